@@ -1,0 +1,66 @@
+/* What instrumented code and the runtime promise each other.
+ *
+ * Each compiled source file is a unit. Its constructor hands the runtime a VivoUnit, and its code
+ * calls the other hooks only after the runtime has set one of the unit's flags. Units refer to
+ * all hooks weakly, so an instrumented library also loads into a program without the runtime. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define VIVO_UNIT_VERSION 1
+#define VIVO_EXPORT __attribute__((visibility("default")))
+
+/* A frame holds a copy of a function's source-level parameters, in order, each laid out as its C
+ * type and starting at a multiple of this. */
+#define VIVO_FRAME_ALIGN 16
+
+typedef struct {
+    uint64_t id;            /* the same in every unit and build: a hash of defining file and name */
+    uint32_t entry_counter; /* index into the unit's counters */
+    uint32_t frame_size;
+} VivoFunction;
+
+typedef struct VivoUnit {
+    uint32_t version;
+    uint32_t n_functions;
+    uint32_t n_counters;
+    uint8_t comparing; /* set by the runtime: call AFL++'s __cmplog_* hooks */
+    uint8_t watching;  /* set by the runtime: call __vivo_indirect and __vivo_setjmp */
+    uint16_t reserved;
+    uint64_t id;        /* names this unit's record in the embedded model */
+    uint32_t *counters; /* incremented at function entries and branch targets */
+    uint8_t *armed;     /* one byte a function, set by the runtime: call __vivo_enter */
+    const VivoFunction *functions;
+    struct VivoUnit *next; /* the runtime's */
+} VivoUnit;
+
+/* One counter that an execution raised. */
+typedef struct {
+    uint64_t unit;
+    uint32_t counter;
+    uint32_t count;
+} VivoHit;
+
+/* Called by a constructor and a destructor of each unit, outside all of the program's own. */
+VIVO_EXPORT void __vivo_register(VivoUnit *unit);
+VIVO_EXPORT void __vivo_unregister(VivoUnit *unit);
+
+/* An armed function calls this before its entry counter. It goes on with the parameters that the
+ * frame holds afterwards; the frame itself is gone once the hook has returned. */
+VIVO_EXPORT void __vivo_enter(VivoUnit *unit, uint32_t function, void *frame);
+
+/* Called at the return of each activation that called __vivo_enter, armed still or not. `result`
+ * is the returned pointer or integer, or 0. */
+VIVO_EXPORT void __vivo_leave(VivoUnit *unit, uint32_t function, uint64_t result);
+
+/* Called before an indirect call; `call` numbers the unit's call sites as its model does. */
+VIVO_EXPORT void __vivo_indirect(VivoUnit *unit, uint32_t call, const void *target);
+
+/* Called each time that setjmp or one of its kin returns. */
+VIVO_EXPORT void __vivo_setjmp(const void *buffer, int result);
+
+/* AFL++ ignores operands that lie near the end of an allocation. This copies what memcmp (or with
+ * `text`, strncmp) would look at into padded storage, for __cmplog_rtn_hook(p, p + STRIDE). */
+#define VIVO_OPERAND_STRIDE 32
+VIVO_EXPORT uint8_t *__vivo_operands(const void *a, const void *b, size_t limit, int text);
