@@ -1,0 +1,34 @@
+/* An amplifier point: a function of a target with its compiled constraints. Immutable and
+ * reference-counted. */
+#pragma once
+
+#include "core/args/args.h"
+#include "core/host/target.h"
+
+typedef enum { POINT_UNTIL_RETURN, POINT_UNTIL_TIME, POINT_UNTIL_EXIT } PointUntil;
+
+typedef struct {
+    Target *target;
+    char *name; /* as in vivo.conf */
+    uint32_t function;
+    ArgSpec *spec;
+    PointUntil until;
+    uint64_t until_us;
+    uint64_t timeout_us;
+    uint64_t memory_limit;
+    bool check_leaks;
+    uint64_t digest; /* differs when the spec or a limit does */
+} Point;
+
+/* The point that `config` has under this name. An error names the line of vivo.conf. */
+Point *point_new(Target *target, const Config *config, const char *name, GError **error);
+
+/* A point that vivo.conf need not have, with the project's limits. `spec` is copied. */
+Point *point_new_from_spec(Target *target, const Config *config, const char *name,
+                           uint32_t function, const ArgSpec *spec, PointUntil until,
+                           uint64_t until_us);
+
+Point *point_ref(Point *point);
+void point_unref(Point *point);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Point, point_unref)

@@ -1,0 +1,38 @@
+/* The calls that hosts make to one point: the places to freeze at, and the seeds. */
+#pragma once
+
+#include "core/host/point.h"
+
+/* One call of one host. With a point it makes a context. */
+typedef struct {
+    char *key;      /* names the call across builds, edits to the point and revisions */
+    char *host;     /* see survey_find_host */
+    char *stack;    /* how the host got here, innermost first, a line each: "name file:line" */
+    GBytes *values; /* the ArgValues that the host passed */
+    bool threaded;  /* other threads were alive */
+
+    /* How the runtime knows the call, within one build. */
+    uint64_t stack_hash;
+    uint64_t values_hash;
+    uint32_t ordinal; /* earlier calls with this stack */
+    uint32_t repeat;  /* earlier calls with this stack and these values */
+} Call;
+
+typedef struct {
+    GPtrArray *calls; /* of Call: a bounded choice, the most unlike first; never empty */
+    GPtrArray *seeds; /* of GBytes: the distinct ArgValues of all calls */
+    GArray *blocks;   /* what the calls covered up to the point's `until`: sorted uint32_t */
+    uint64_t n_calls;
+} Recording;
+
+/* Runs the hosts that reach the point, or only `host`, each in a private tree. The result is kept
+ * with the workspace, so asking again is cheap. A point that no host reaches is a usage error. */
+Recording *recording_new(const Point *point, const char *host, Task *task, GError **error);
+Recording *recording_ref(Recording *recording);
+void recording_unref(Recording *recording);
+
+/* The calls in the order in which to try them for one that was made earlier, perhaps by another
+ * revision: the same key, then the same host, then the rest. Free the array only. */
+GPtrArray *recording_calls_like(const Recording *recording, const char *key, const char *host);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_unref)

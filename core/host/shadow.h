@@ -1,0 +1,36 @@
+/* Single shadow executions, each in a fresh host with the sanitizer's own allocator: the way to
+ * confirm, replay and debug. All functions block, and any thread may call them. */
+#pragma once
+
+#include "core/host/recording.h"
+#include "plugins/wire/outcome.h"
+
+typedef struct {
+    Outcome outcome;
+    bool after_return;  /* it ended after the point had returned */
+    uint64_t signature; /* of a crash: equal for one kind and place, within one frozen host */
+    uint64_t nanoseconds;
+    GArray *blocks;         /* covered: sorted uint32_t */
+    GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
+
+    /* What a fresh host wrote to standard error from the point on; NULL from a runner. Frames are
+     * not symbolised: "    #0 0x4f3a  (/path/module+0x4f3a)". The runtime reports what no
+     * sanitizer does in the same form, under "==1==ERROR: vivo: KIND", KIND being a signal's name
+     * (SEGV, ABRT, ...), stack-overflow, timeout or out-of-memory. */
+    char *report;
+} Shadow;
+
+/* Runs the host to `call`, passes `values` (see args_adapt; constraints are not enforced) and
+ * follows the execution to the point's `until`. An error means that the call was not reached. */
+Shadow *shadow_run(const Point *point, const Call *call, const ArgValues *values, Task *task,
+                   GError **error);
+
+/* Called with a process that waits at the point, arguments in place, until a debugger attaches;
+ * it then stops with SIGTRAP. The sandbox needs SIGSYS to be passed silently. */
+typedef bool (*ShadowDebugger)(int pid, void *data, GError **error);
+bool shadow_debug(const Point *point, const Call *call, const ArgValues *values,
+                  ShadowDebugger debugger, void *data, Task *task, GError **error);
+
+void shadow_free(Shadow *shadow);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shadow, shadow_free)

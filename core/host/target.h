@@ -1,0 +1,44 @@
+/* A target is what vivo fuzzes: a built workspace, its program model and the survey of its hosts.
+ * It is immutable and reference-counted, and keeps the workspace from being rebuilt meanwhile. */
+#pragma once
+
+#include "core/base/task.h"
+#include "core/host/survey.h"
+#include "core/program/program.h"
+#include "core/project/config.h"
+#include "core/project/project.h"
+#include "core/project/workspace.h"
+
+typedef struct Target Target;
+
+/* What to build and run in place of the checkout and the commands of vivo.conf. */
+typedef struct {
+    const char *workspace;  /* its name */
+    const char *source;     /* the folder to copy */
+    const char *build;      /* NULL: as in vivo.conf */
+    const char *tests;      /* NULL: as in vivo.conf; "": none */
+    const GPtrArray *hosts; /* of Host, with name, command, stimulus and seconds; NULL: vivo.conf's */
+    bool lenient;           /* a host that fails or reaches nothing is no error */
+} TargetRecipe;
+
+/* The checkout, built and surveyed first where that is out of date. While a campaign holds an
+ * outdated workspace, another one is used. */
+Target *target_open(const Project *project, const Config *config, Task *task, GError **error);
+
+/* The checkout as it was last built, however outdated; NULL without an error if it never was. */
+Target *target_open_built(const Project *project, const Config *config, GError **error);
+
+Target *target_open_recipe(const Project *project, const Config *config,
+                           const TargetRecipe *recipe, Task *task, GError **error);
+
+Target *target_ref(Target *target);
+void target_unref(Target *target);
+
+const Program *target_program(const Target *target);
+const Survey *target_survey(const Target *target);
+const Workspace *target_workspace(const Target *target);
+
+/* The root of the built tree, which the program's relative file names start from. */
+const char *target_tree(const Target *target);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Target, target_unref)
