@@ -1,0 +1,184 @@
+/* The program model: every instrumented function of a workspace, with its control-flow graph and
+ * its calls, across executables and shared libraries.
+ *
+ * A Program never changes once loaded, and any thread may read it. It owns all that it lends.
+ * Functions, blocks, edges and call sites have dense indices, which hold for one program_id(). */
+#pragma once
+
+#include "core/args/type.h"
+#include "core/base/task.h"
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The index of nothing. */
+#define PROGRAM_NONE UINT32_MAX
+
+typedef struct Program Program;
+
+/* A value that a function compares something with. */
+typedef struct {
+    const uint8_t *bytes; /* a string without its NUL, or an integer in little-endian order */
+    uint32_t size;
+    bool is_integer;
+    int64_t value;  /* of an integer, sign-extended */
+    uint32_t param; /* the parameter that it is directly compared with, or PROGRAM_NONE */
+} Constant;
+
+/* Copies of one static inline function, or of one source compiled twice, are one Function. */
+typedef struct {
+    uint32_t index;
+    uint64_t id; /* the same in every workspace and revision; see VivoFunction */
+    const char *name;
+    const char *display_name; /* unique: the name, or "file.c:name" */
+    const char *file;         /* relative to the root if inside it, else absolute */
+    uint32_t line, last_line;
+    const char *header; /* a header that declares it, named as `file` is, or NULL */
+    const char *exempt; /* why it cannot be a point ("it is variadic"), or NULL */
+    uint64_t unit;      /* the id of a unit that defines it */
+    bool is_static;
+    bool is_hidden;   /* not static, but with hidden visibility */
+    bool is_exported; /* a shared library exports it */
+    bool is_address_taken;
+    bool is_library;         /* as opposed to host, test or example code */
+    bool is_public;          /* library code that is meant for the library's users */
+    uint32_t n_dereferences; /* loads and stores through pointers, not of its own locals */
+    uint32_t n_memory_calls; /* calls of memcpy, strcpy, malloc and their kin */
+    uint32_t first_block;    /* the entry; the other blocks follow it, in source order */
+    uint32_t n_blocks;
+    const uint32_t *callers; /* functions that call it directly: ascending, each once */
+    uint32_t n_callers;
+    const uint32_t *callees; /* likewise */
+    uint32_t n_callees;
+    const Constant *constants;
+    uint32_t n_constants;
+} Function;
+
+typedef enum {
+    EDGE_JUMP,
+    EDGE_TRUE,
+    EDGE_FALSE,
+    EDGE_CASE,
+    EDGE_DEFAULT,
+    EDGE_COMPUTED,  /* of a computed goto or an asm goto */
+    EDGE_EXCEPTION, /* to a C++ handler or cleanup */
+} EdgeKind;
+
+/* Two edges of a block may lead to the same block. */
+typedef struct {
+    uint32_t index;
+    uint32_t from, to; /* blocks */
+    EdgeKind kind;
+    const int64_t *cases; /* the switch's values that take it */
+    uint32_t n_cases;
+} Edge;
+
+typedef struct {
+    uint32_t index;
+    uint32_t block;
+    uint32_t callee;  /* a function, or PROGRAM_NONE if it is external or the call indirect */
+    const char *name; /* of the callee; NULL if the call is indirect */
+    uint32_t line;
+} CallSite;
+
+typedef enum {
+    BLOCK_JUMPS,       /* goes on to its first successor */
+    BLOCK_BRANCHES,    /* a conditional or a switch */
+    BLOCK_RETURNS,     /* leaves the function */
+    BLOCK_UNREACHABLE, /* ends in a call that never returns, or the like */
+} BlockEnd;
+
+/* A basic block of the source, before inlining and without what sanitizers add. */
+typedef struct {
+    uint32_t index;
+    uint32_t function;
+    BlockEnd end;
+    uint32_t line;         /* where it starts; for a block with no code, a line nearby */
+    uint32_t end_line;     /* of the conditional, jump or return that ends it */
+    const uint32_t *lines; /* in the function's file: ascending, each once, possibly none */
+    uint32_t n_lines;
+    const Edge *successors;
+    uint32_t n_successors;
+    const CallSite *calls; /* in the order of execution */
+    uint32_t n_calls;
+} Block;
+
+/* One compiled source file. */
+typedef struct {
+    uint64_t id;
+    const char *file; /* named as a function's is */
+    bool is_library;
+    bool defines_main;
+} Unit;
+
+typedef enum {
+    MODULE_EXECUTABLE,
+    MODULE_SHARED,
+    MODULE_ARCHIVE,
+    MODULE_OBJECT,
+} ModuleKind;
+
+typedef enum {
+    INSTRUMENTED_NONE,
+    INSTRUMENTED_PARTLY,
+    INSTRUMENTED_FULLY,
+} Instrumented;
+
+/* A file that the build left. Objects are listed only if nothing else holds their units. */
+typedef struct {
+    const char *path; /* relative to the root */
+    ModuleKind kind;
+    Instrumented instrumented;
+    const char *const *foreign; /* sources in it that another compiler built, where known */
+    uint32_t n_foreign;
+    const char *const *needed; /* the shared libraries that it names: "libz.so.1" */
+    uint32_t n_needed;
+    const Unit *const *units;
+    uint32_t n_units;
+} Module;
+
+/* Reads the models of all that was built under `root`. Configure probes and objects that a later
+ * compilation has replaced are left out. A tree with no instrumented code gives an empty program;
+ * a damaged model, or one of another version, is an error. */
+Program *program_load(const char *root, Task *task, GError **error);
+
+/* The program that one model section (plugins/wire/model.h) describes. It has no signatures. */
+Program *program_parse(GBytes *section, GError **error);
+
+void program_free(Program *program);
+
+/* Absolute, with symbolic links resolved. */
+const char *program_root(const Program *program);
+
+/* A hash of all units' ids: it changes when any instrumented code does. */
+uint64_t program_id(const Program *program);
+
+uint32_t program_n_functions(const Program *program);
+uint32_t program_n_blocks(const Program *program);
+uint32_t program_n_edges(const Program *program);
+uint32_t program_n_calls(const Program *program);
+uint32_t program_n_modules(const Program *program);
+
+/* Each takes an index below its count. Functions are in the order of file and line. */
+const Function *program_function(const Program *program, uint32_t index);
+const Block *program_block(const Program *program, uint32_t index);
+const Edge *program_edge(const Program *program, uint32_t index);
+const CallSite *program_call(const Program *program, uint32_t index);
+const Module *program_module(const Program *program, uint32_t index);
+
+/* Looks up "name" or "file.c:name", where the file is any tail of the path. An unknown or an
+ * ambiguous name is a usage error that offers the likely ones. */
+const Function *program_find(const Program *program, const char *name, GError **error);
+
+/* NULL if there is none. */
+const Function *program_find_id(const Program *program, uint64_t id);
+const Unit *program_find_unit(const Program *program, uint64_t id);
+
+/* The call site that a unit numbers `call` (see __vivo_indirect), or NULL. */
+const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_t call);
+
+/* Read from DWARF at first use. NULL if the build has left no debug information on it. */
+const Signature *program_signature(const Program *program, const Function *function);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Program, program_free)

@@ -1,0 +1,29 @@
+/* Turns code addresses into source places. Any thread may use one Symbolizer. */
+#pragma once
+
+#include "core/program/program.h"
+
+typedef struct Symbolizer Symbolizer;
+
+/* The strings live as long as the symbolizer. */
+typedef struct {
+    const char *function;  /* or NULL */
+    const char *file;      /* named as a Function's is, or NULL */
+    uint32_t line, column; /* 0 if unknown */
+    uint32_t index;        /* of the function, or PROGRAM_NONE outside instrumented code */
+    bool is_inlined;       /* into the next frame */
+} SourceFrame;
+
+/* `program` must outlive it. Modules are opened at first use, and stay open. */
+Symbolizer *symbolizer_new(const Program *program);
+void symbolizer_free(Symbolizer *symbolizer);
+
+/* An array of at least one SourceFrame, innermost first. `module` is any ELF file, absolute or
+ * relative to the root. `offset` is the address less the module's load bias, as sanitizers print
+ * it; from a raw return address subtract one. vivo's own glue (__vivo_*) has frames too. */
+GArray *symbolizer_frames(Symbolizer *symbolizer, const char *module, uint64_t offset);
+
+/* The function whose own code, not an inlined copy, holds the address; or PROGRAM_NONE. */
+uint32_t symbolizer_function(Symbolizer *symbolizer, const char *module, uint64_t offset);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)
