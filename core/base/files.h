@@ -9,6 +9,16 @@
 #include <stdint.h>
 #include <sys/stat.h>
 
+/* Closes the descriptor unless it is -1, sets it to -1, and keeps errno. */
+void files_close(int *fd);
+
+/* `g_auto(AutoFd) fd = open(...)` is closed at the end of its scope. */
+typedef int AutoFd;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AutoFd, files_close)
+
+/* Goes on after short writes. On failure errno is set. */
+bool files_write_all(int fd, const void *data, size_t size);
+
 /* The whole file with a NUL after it, or NULL. `size` may be NULL. */
 char *files_read(const char *path, size_t *size, GError **error);
 
@@ -24,6 +34,9 @@ bool files_make_folder(const char *path, GError **error);
 
 /* A new private folder in $TMPDIR, which the caller removes. */
 char *files_make_temp_folder(GError **error);
+
+/* The names in a folder, sorted. */
+GStrv files_list(const char *folder, GError **error);
 
 /* Removes a file, a link or a whole tree, read-only folders too. A missing path is fine. */
 bool files_remove(const char *path, GError **error);

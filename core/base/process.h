@@ -1,5 +1,5 @@
-/* The one module that starts processes. Every command but an interactive one runs in its own
- * session under vivo-keeper, which ends all of the command's descendants when the command ends,
+/* The one module that starts processes. Every command runs in a session of its own
+ * under vivo-keeper, which ends all of the command's descendants when the command ends,
  * when it is stopped, and when vivo dies in any way. Any thread may start a process; one Process
  * is used by one thread at a time. */
 #pragma once
@@ -60,7 +60,7 @@ typedef struct {
     uint64_t stack_limit; /* in bytes */
     bool linger;          /* descendants outlive the command, until the process is stopped */
 
-    /* An existing folder that is removed when all is over, even if vivo was killed. */
+    /* An existing folder that is removed when the Process is freed, or vivo is killed. */
     const char *temp_folder;
 
     /* The command sees a throw-away version of this folder, after `changes`. The folder must not
@@ -91,8 +91,8 @@ bool process_run(const ProcessSpec *spec, Task *task, ProcessStatus *status, cha
                  GError **error);
 
 /* Runs a command that takes over the terminal, such as gdb or an editor, and waits for it. Ctrl-C
- * goes to the command alone. It stays in vivo's session, and its output and timeout settings are
- * ignored; the rest of `spec` holds. */
+ * goes to the command alone. It stays in vivo's session, its descendants may outlive it, and
+ * its output and timeout settings are ignored; the rest of `spec` holds. */
 bool process_run_interactive(const ProcessSpec *spec, ProcessStatus *status, GError **error);
 
 /* Starts a command in the background, and returns once it has been executed. `task` must outlive
@@ -130,8 +130,7 @@ ProcessTree process_tree(const Process *process);
 /* The path at which the command sees its private tree, or NULL. */
 const char *process_tree_root(const Process *process);
 
-/* A path at which vivo can read the private tree. It is valid until the command ends or, with
- * `linger`, until the process is stopped. */
+/* A path at which vivo can read the private tree, until the Process is freed; or NULL. */
 const char *process_tree_view(const Process *process);
 
 bool process_status_ok(const ProcessStatus *status);

@@ -1,0 +1,87 @@
+#include "plugins/keeper/family.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    pid_t pid;
+    pid_t parent;
+    bool ended;
+} Member;
+
+static bool member_read(Member *member, int proc, const char *name)
+{
+    char text[512];
+    snprintf(text, sizeof text, "%s/stat", name);
+    int fd = openat(proc, text, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    ssize_t size = read(fd, text, sizeof text - 1);
+    close(fd);
+    text[size > 0 ? size : 0] = '\0';
+    /* "PID (NAME) STATE PARENT ...", where the name may hold anything. */
+    const char *fields = strrchr(text, ')');
+    if (!fields || strlen(fields) < 5)
+        return false;
+    member->pid = (pid_t)strtol(text, NULL, 10);
+    member->parent = (pid_t)strtol(fields + 4, NULL, 10);
+    member->ended = fields[2] == 'Z' || fields[2] == 'X';
+    return true;
+}
+
+/* Not every kernel has /proc/PID/task/TID/children, so this reads all processes. */
+static Member *list_processes(size_t *count)
+{
+    Member *members = NULL;
+    size_t room = 0;
+    DIR *proc = opendir("/proc");
+    *count = 0;
+    for (const struct dirent *entry; proc && (entry = readdir(proc));) {
+        if (*count == room) {
+            room = 2 * room + 256;
+            Member *larger = reallocarray(members, room, sizeof *members);
+            if (!larger)
+                break;
+            members = larger;
+        }
+        if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
+            *count += member_read(&members[*count], dirfd(proc), entry->d_name);
+    }
+    if (proc)
+        closedir(proc);
+    return members;
+}
+
+/* Moves the children of `parent` to the front part, of which `found` are there already. */
+static size_t gather_children(Member *members, size_t count, size_t found, pid_t parent,
+                              pid_t spared)
+{
+    for (size_t i = found; i < count; i++) {
+        if (members[i].parent == parent && members[i].pid != spared) {
+            Member child = members[i];
+            members[i] = members[found];
+            members[found++] = child;
+        }
+    }
+    return found;
+}
+
+size_t family_signal(int signal, pid_t spared)
+{
+    size_t count;
+    Member *members = list_processes(&count);
+    size_t found = gather_children(members, count, 0, getpid(), spared);
+    size_t living = 0;
+    for (size_t i = 0; i < found; i++) {
+        found = gather_children(members, count, found, members[i].pid, spared);
+        living += kill(members[i].pid, signal) == 0 && !members[i].ended;
+    }
+    free(members);
+    return living;
+}

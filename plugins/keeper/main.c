@@ -1,0 +1,212 @@
+/* vivo-keeper: runs one command for vivo, and sees to it that nothing of it is left afterwards,
+ * however vivo or the command ends. See plugins/wire/keeper.h. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "plugins/keeper/family.h"
+#include "plugins/keeper/launch.h"
+#include "plugins/keeper/tree.h"
+
+enum {
+    RESCAN_US = 5000,
+    KILL_PATIENCE_US = 5000000,
+    /* An editor gets the time to save its swap file and to restore the terminal. */
+    INTERACTIVE_GRACE_US = 1000000,
+};
+
+typedef struct {
+    Request request;
+    int control;
+    int status_fd;
+    int signals;
+    pid_t command;
+    bool ended;
+    int status;
+} Keeper;
+
+static int64_t now_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Returns true while there are children. */
+static bool reap(Keeper *keeper)
+{
+    int status;
+    pid_t child;
+    while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (child == keeper->command && !keeper->ended) {
+            keeper->ended = true;
+            keeper->status = status;
+        }
+    }
+    return child == 0;
+}
+
+static void await_child(int64_t microseconds)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigtimedwait(&child, NULL,
+                 &(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000});
+}
+
+/* It goes round again because a descendant may fork between the scan and the kill. */
+static void kill_descendants(Keeper *keeper, pid_t spared)
+{
+    int64_t deadline = now_us() + KILL_PATIENCE_US;
+    while (reap(keeper) && now_us() < deadline) {
+        if (family_signal(SIGKILL, spared) == 0 && spared)
+            break;
+        await_child(RESCAN_US);
+    }
+    reap(keeper);
+}
+
+static void stop_descendants(Keeper *keeper, int64_t grace_us)
+{
+    int64_t deadline = now_us() + grace_us;
+    if (grace_us > 0 && reap(keeper)) {
+        family_signal(SIGTERM, 0);
+        for (int64_t left; reap(keeper) && (left = deadline - now_us()) > 0;)
+            await_child(left);
+    }
+    kill_descendants(keeper, 0);
+}
+
+static void report_end(Keeper *keeper)
+{
+    if (!keeper->ended || keeper->status_fd < 0)
+        return;
+    if (!keeper->request.linger && !keeper->request.interactive)
+        kill_descendants(keeper, 0);
+    send(keeper->status_fd, &keeper->status, sizeof keeper->status, 0);
+    shutdown(keeper->status_fd, SHUT_WR);
+    close(keeper->status_fd);
+    keeper->status_fd = -1;
+}
+
+/* Both return false when it is time to end. */
+static bool obey_order(Keeper *keeper)
+{
+    KeeperOrder order;
+    if (recv(keeper->control, &order, sizeof order, 0) != sizeof order)
+        return false;
+    if (order.kind == KEEPER_PRUNE)
+        kill_descendants(keeper, (pid_t)order.value);
+    else
+        stop_descendants(keeper, order.value);
+    report_end(keeper);
+    return send(keeper->control, "", 1, 0) == 1;
+}
+
+static bool take_signal(Keeper *keeper)
+{
+    struct signalfd_siginfo info = {0};
+    bool told_to_end = read(keeper->signals, &info, sizeof info) == sizeof info &&
+                       (info.ssi_signo == SIGTERM || info.ssi_signo == SIGHUP);
+    reap(keeper);
+    report_end(keeper);
+    return !told_to_end;
+}
+
+static void serve(Keeper *keeper)
+{
+    struct pollfd watched[] = {{keeper->control, POLLIN, 0}, {keeper->signals, POLLIN, 0}};
+    for (;;) {
+        if (poll(watched, 2, -1) <= 0)
+            continue;
+        if ((watched[0].revents && !obey_order(keeper)) ||
+            (watched[1].revents && !take_signal(keeper)))
+            return;
+    }
+}
+
+static int watch_signals(void)
+{
+    static const int taken[] = {SIGCHLD, SIGTERM, SIGHUP, SIGINT, SIGQUIT, SIGPIPE};
+    sigset_t signals;
+    sigemptyset(&signals);
+    for (size_t i = 0; i < sizeof taken / sizeof *taken; i++)
+        sigaddset(&signals, taken[i]);
+    sigprocmask(SIG_BLOCK, &signals, NULL);
+    return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool is_passed(const Request *request, int fd)
+{
+    for (size_t i = 0; i < request->fd_count; i++) {
+        if (request->fds[i] == fd)
+            return true;
+    }
+    return fd <= STDERR_FILENO;
+}
+
+/* Libraries in vivo open descriptors without O_CLOEXEC, and vivo inherits some itself. */
+static void close_strays(const Keeper *keeper)
+{
+    DIR *open_fds = opendir("/proc/self/fd");
+    if (!open_fds)
+        return;
+    for (const struct dirent *entry; (entry = readdir(open_fds));) {
+        int fd = (int)strtol(entry->d_name, NULL, 10);
+        if (fd == keeper->control || fd == keeper->status_fd)
+            fcntl(fd, F_SETFD, FD_CLOEXEC);
+        else if (fd != dirfd(open_fds) && !is_passed(&keeper->request, fd))
+            close(fd);
+    }
+    closedir(open_fds);
+}
+
+/* The other end of a pipe must see it close when the command closes it. */
+static void release_passed(const Request *request)
+{
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (size_t i = 0; i < request->fd_count; i++)
+        dup2(null, request->fds[i]);
+    close(null);
+}
+
+int main(int argc, char **argv)
+{
+    static Keeper keeper;
+    Request *request = &keeper.request;
+    int first = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
+    if (first <= STDERR_FILENO || !request_read(request, first + KEEPER_FD_REQUEST)) {
+        fputs("vivo-keeper: this program is started by vivo\n", stderr);
+        return 2;
+    }
+    keeper.control = first + KEEPER_FD_CONTROL;
+    keeper.status_fd = first + KEEPER_FD_STATUS;
+    close_strays(&keeper);
+    keeper.signals = watch_signals();
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+    KeeperStart start = {0};
+    launch(request, &start);
+    release_passed(request);
+    keeper.command = start.pid;
+    if (send(keeper.control, &start, sizeof start, 0) > 0 && start.pid)
+        serve(&keeper);
+
+    if (!request->interactive || !keeper.ended)
+        stop_descendants(&keeper, request->interactive ? INTERACTIVE_GRACE_US : 0);
+    report_end(&keeper);
+    if (request->temp_folder)
+        tree_remove(AT_FDCWD, request->temp_folder);
+    /* Nothing is buffered, and a leak check at exit would only slow every command down. */
+    _exit(0);
+}

@@ -1,0 +1,8 @@
+/* A throw-away layer over a folder, at the folder's own path, seen only by the keeper and its
+ * descendants. It needs no privilege where user namespaces are allowed. */
+#pragma once
+
+#include "plugins/keeper/request.h"
+
+/* Covers the request's tree. False if the kernel refuses; the folder then looks as before. */
+bool overlay_mount(Request *request);
