@@ -1,6 +1,6 @@
 /* The campaign's policy: which point runs next and for how long, and which of its seeds AFL++
- * mutates. It does no I/O, serves one thread, and is deterministic for a random seed and the same
- * calls. docs/scheduling.md has the rules and their figures.
+ * mutates. It does no I/O, serves one thread, and is deterministic for a random seed, outside
+ * cooldowns. docs/scheduling.md has the rules and their figures.
  *
  * The caller numbers the points with small integers of its choice; a number may be used again once
  * its point is removed. Lists of blocks are sorted uint32_t. `now` is in seconds on any steady
@@ -75,11 +75,11 @@ double scheduler_share(const Scheduler *scheduler, uint32_t point);
 bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point);
 bool scheduler_is_favoured(Scheduler *scheduler, uint32_t point);
 
-/* By the host's calls and the seeds together. Always current. */
+/* By the host's calls and the seeds together. */
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point);
 
-/* Those, and all that the point could still get to. Cached until its coverage grows. */
-uint32_t scheduler_blocks_reachable(Scheduler *scheduler, uint32_t point);
+/* Those, and all that the point could still get to. */
+uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point);
 
 /* By the hosts' whole runs and all points. */
 uint32_t scheduler_total_covered(const Scheduler *scheduler);
