@@ -1,7 +1,7 @@
-/* Coverage in figures, and as an lcov tracefile. Its history is corpus_progress(). */
+/* Coverage in figures. Its history is corpus_progress(). */
 #pragma once
 
-#include "core/reach/overlay.h"
+#include "core/reach/reach.h"
 
 typedef struct {
     uint32_t host;      /* by the hosts' whole runs; for a point, by the host's calls of it */
@@ -24,8 +24,3 @@ typedef struct {
 
 /* `point` NULL means all points together. */
 Coverage coverage_measure(Reach *reach, const char *point);
-
-/* A tracefile for genhtml, as a new string. A count is the number of seeds that run the line, plus
- * one if the host does. Files are named under `source_root` where they exist there, and else in
- * the built tree. */
-char *coverage_format_lcov(const Overlay *overlay, const char *source_root);

@@ -10,8 +10,8 @@ typedef struct Overlay Overlay;
 /* In rising order of coverage. */
 typedef enum {
     STATE_OUT_OF_REACH,
-    STATE_REACHABLE, /* uncovered, but only uncovered blocks lead to it */
-    STATE_FRONTIER,  /* uncovered, and one step from a covered block */
+    STATE_REACHABLE, /* uncovered, and further off */
+    STATE_FRONTIER,  /* uncovered, and one step from the executions */
     STATE_GAINED,    /* covered, but not by the host */
     STATE_HOST,      /* covered by the hosts' runs; for a point or a seed, by the point's calls */
     STATE_COUNT,

@@ -11,6 +11,10 @@ typedef struct Reach Reach;
 
 /* Knows only what the hosts cover, until it is refreshed. Keeps a reference to the target. */
 Reach *reach_new(Target *target);
+
+/* The same without a target. It borrows the program; the lists are as in the survey. */
+Reach *reach_new_for_program(const Program *program, const GArray *host_blocks,
+                             const GArray *indirect_calls);
 void reach_free(Reach *reach);
 
 /* Follows the points of `config`, and reads the seeds that are new. It costs next to nothing when
@@ -26,8 +30,9 @@ const Program *reach_program(const Reach *reach);
 uint32_t reach_point_count(const Reach *reach);
 const char *reach_point_name(const Reach *reach, uint32_t index);
 
-/* False, with a usage error that offers the nearest name, unless it is a point. */
-bool reach_check_point(const Reach *reach, const char *point, GError **error);
+/* The name of the point that a user means by `name`, which may spell its function in another way.
+ * NULL, with a usage error, if there is none. */
+const char *reach_find_point(const Reach *reach, const char *name, GError **error);
 
 /* Of IndirectCall, each once: the hosts' and the shadow executions'. */
 const GArray *reach_indirect_calls(const Reach *reach);
