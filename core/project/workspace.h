@@ -35,7 +35,9 @@ void workspace_free(Workspace *workspace);
 
 /* Returns with a build of `recipe` and a shared lock, building only if it must, for which it waits
  * until all other users have let go. Files are compared by content, so `source` may be another
- * folder every time. A failed build is an environment error with the log's last lines. */
+ * folder every time. Sources that were changed or removed in the tree are put back without a
+ * build. If only files other than code changed and the workspace is in use, the old build serves.
+ * A failed build is an environment error with the log's last lines. */
 bool workspace_update(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
                       GError **error);
 

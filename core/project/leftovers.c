@@ -1,0 +1,195 @@
+#include "core/project/leftovers.h"
+
+#include <fcntl.h>
+#include <git2.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "core/project/names.h"
+
+struct Leftovers {
+    char *root;
+    bool asked_git;
+    git_index *index;   /* or NULL outside git */
+    char *prefix;       /* of the root in the index */
+    char *build_folder; /* the last one met, relative */
+};
+
+Leftovers *leftovers_new(const char *root)
+{
+    Leftovers *leftovers = g_new0(Leftovers, 1);
+    leftovers->root = realpath(root, NULL);
+    return leftovers;
+}
+
+void leftovers_free(Leftovers *leftovers)
+{
+    if (!leftovers)
+        return;
+    git_index_free(leftovers->index);
+    g_free(leftovers->root);
+    g_free(leftovers->prefix);
+    g_free(leftovers->build_folder);
+    g_free(leftovers);
+}
+
+/* Only when a file is in doubt: starting libgit2 takes longer than looking at a whole tree. */
+static void open_index(Leftovers *leftovers)
+{
+    git_repository *repository = NULL;
+    leftovers->asked_git = true;
+    git_libgit2_init();
+    if (git_repository_open_ext(&repository, leftovers->root, 0, NULL) != 0)
+        return;
+    const char *top = git_repository_workdir(repository);
+    const char *prefix = top ? files_relative(top, leftovers->root) : NULL;
+    if (prefix && git_repository_index(&leftovers->index, repository) == 0)
+        leftovers->prefix = g_strconcat(prefix, *prefix ? "/" : "", NULL);
+    git_repository_free(repository);
+}
+
+static bool is_tracked(Leftovers *leftovers, const FilesEntry *entry)
+{
+    if (!leftovers->asked_git && leftovers->root)
+        open_index(leftovers);
+    if (!leftovers->index)
+        return false;
+    bool folder = S_ISDIR(entry->status.st_mode);
+    g_autofree char *path =
+        g_strconcat(leftovers->prefix, entry->relative, folder ? "/" : "", NULL);
+    return folder ? git_index_find_prefix(NULL, leftovers->index, path) == 0
+                  : git_index_get_bypath(leftovers->index, path, 0) != NULL;
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return access(path, F_OK) == 0;
+}
+
+static bool has_sibling(const FilesEntry *entry, const char *name)
+{
+    g_autofree char *folder = g_path_get_dirname(entry->path);
+    return holds(folder, name);
+}
+
+static bool is_build_folder(const char *path)
+{
+    return (holds(path, "CMakeCache.txt") && !holds(path, "CMakeLists.txt")) ||
+           (holds(path, "meson-private") && !holds(path, "meson.build")) ||
+           (holds(path, "config.status") && !holds(path, "configure")) ||
+           holds(path, "CACHEDIR.TAG") || holds(path, "pyvenv.cfg");
+}
+
+typedef struct {
+    char bytes[512];
+} Head;
+
+static Head read_head(const char *path)
+{
+    Head head = {0};
+    g_auto(AutoFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (read(fd, head.bytes, sizeof head.bytes - 1) < 0)
+        head.bytes[0] = '\0';
+    return head;
+}
+
+static bool is_binary(const char *path, mode_t mode)
+{
+    static const char *const names[] = {"*.[oa]", "*.so",  "*.so.*", "*.obj",    "*.lo", "*.os",
+                                        "*.bc",   "*.pic", "*.*_o",  "*.o[a-z]", "core", NULL};
+    if (!S_ISREG(mode) || !((mode & S_IXUSR) || name_matches(path, names)))
+        return false;
+    Head head = read_head(path);
+    return g_str_has_prefix(head.bytes, "\177ELF") || g_str_has_prefix(head.bytes, "!<arch>") ||
+           g_str_has_prefix(head.bytes, "!<thin>") || g_str_has_prefix(head.bytes, "BC\xc0\xde") ||
+           strstr(head.bytes, " - temporary wrapper script for ");
+}
+
+/* Outside git, a folder's name is all that tells a fixture or a vendor's library from output. */
+static bool is_supplied(const FilesEntry *entry)
+{
+    static const char *const places[] = {"fixture*", "testdata",    "test-data", "data",
+                                         "samples",  "corpus",      "seeds",     "prebuilt",
+                                         "vendor",   "third?party", NULL};
+    g_autofree char *folder = g_path_get_dirname(entry->relative);
+    g_auto(GStrv) parts = g_strsplit(folder, "/", -1);
+    bool placed = false;
+    for (char **part = parts; *part; part++)
+        placed |= name_matches(*part, places);
+    g_autofree char *parent = g_path_get_dirname(entry->path);
+    g_auto(GStrv) siblings = placed ? files_list(parent, NULL) : NULL;
+    for (char **name = siblings; name && *name; name++)
+        placed &= !name_is_unit(*name) && !name_is_recipe(*name);
+    return placed;
+}
+
+static bool is_generated(const FilesEntry *entry)
+{
+    static const char *const outputs[] = {"*.lo",
+                                          "*.la",
+                                          "*.lai",
+                                          "*.gcda",
+                                          "*.gcno",
+                                          "*.gch",
+                                          "*.pch",
+                                          "*.trs",
+                                          ".libs",
+                                          "autom4te.cache",
+                                          "config.cache",
+                                          "config.log",
+                                          "CMakeCache.txt",
+                                          "CMakeFiles",
+                                          "cmake_install.cmake",
+                                          "CTestTestfile.cmake",
+                                          "compile_commands.json",
+                                          ".ninja_*",
+                                          "__pycache__",
+                                          ".cache",
+                                          "*~",
+                                          ".*.sw[a-p]",
+                                          ".#*",
+                                          "#*#",
+                                          "nohup.out",
+                                          NULL};
+    static const char *const by_cmake[] = {"Makefile", "build.ninja", NULL};
+    if (name_matches(entry->name, outputs))
+        return true;
+    if (name_matches(entry->name, by_cmake))
+        return strstr(read_head(entry->path).bytes, "CMAKE generated file");
+    if (S_ISREG(entry->status.st_mode) && g_str_has_suffix(entry->name, ".d"))
+        return strstr(read_head(entry->path).bytes, "o:");
+    /* `ln -s libx.so.1 libx.so` fails if the link is there. */
+    g_autofree char *target =
+        S_ISLNK(entry->status.st_mode) ? g_file_read_link(entry->path, NULL) : NULL;
+    g_autofree char *real = target && *target != '/' ? realpath(entry->path, NULL) : NULL;
+    struct stat status;
+    return real && stat(real, &status) == 0 && is_binary(real, status.st_mode);
+}
+
+static bool is_configured(const FilesEntry *entry)
+{
+    return S_ISREG(entry->status.st_mode) &&
+           (g_str_equal(entry->name, "config.status") ||
+            (g_str_equal(entry->name, "Makefile") && has_sibling(entry, "Makefile.in")));
+}
+
+LeftoverKind leftovers_classify(Leftovers *leftovers, const FilesEntry *entry)
+{
+    bool built =
+        leftovers->build_folder && files_relative(leftovers->build_folder, entry->relative);
+    if (built && !is_tracked(leftovers, entry))
+        return LEFTOVER_OUTPUT;
+    if (is_generated(entry) && !is_tracked(leftovers, entry) && !is_supplied(entry))
+        return LEFTOVER_OUTPUT;
+    if (is_binary(entry->path, entry->status.st_mode))
+        return is_tracked(leftovers, entry) || is_supplied(entry) ? LEFTOVER_PREBUILT
+                                                                  : LEFTOVER_OUTPUT;
+    /* The folder itself stays, for a command that begins with `cd build`. */
+    if (!built && S_ISDIR(entry->status.st_mode) && is_build_folder(entry->path)) {
+        g_free(leftovers->build_folder);
+        leftovers->build_folder = g_strdup(entry->relative);
+    }
+    return is_configured(entry) ? LEFTOVER_CONFIGURED : LEFTOVER_NONE;
+}
