@@ -365,6 +365,27 @@ const char *reach_find_point(const Reach *reach, const char *name, GError **erro
     return NULL;
 }
 
+bool reach_has_run(const Reach *reach, const char *point)
+{
+    for (unsigned i = 0; i < reach->points->len; i++) {
+        const KnownPoint *known = reach->points->pdata[i];
+        if ((!point || has_name(known, point)) && known->territory->covered)
+            return true;
+    }
+    return false;
+}
+
+uint32_t reach_untraced_count(const Reach *reach, const char *point)
+{
+    uint32_t count = 0;
+    for (unsigned i = 0; i < reach->points->len; i++) {
+        const KnownPoint *known = reach->points->pdata[i];
+        if (!point || has_name(known, point))
+            count += known->seeds->len - known->territory->traces->len;
+    }
+    return count;
+}
+
 const GArray *reach_indirect_calls(const Reach *reach)
 {
     return reach->atlas->graph->indirect_calls;

@@ -34,6 +34,11 @@ const char *reach_point_name(const Reach *reach, uint32_t index);
  * NULL, with a usage error, if there is none. */
 const char *reach_find_point(const Reach *reach, const char *name, GError **error);
 
+/* Of one point, or with NULL of all: whether a campaign has covered anything in this program, and
+ * how many seeds have not run cleanly in it. */
+bool reach_has_run(const Reach *reach, const char *point);
+uint32_t reach_untraced_count(const Reach *reach, const char *point);
+
 /* Of IndirectCall, each once: the hosts' and the shadow executions'. */
 const GArray *reach_indirect_calls(const Reach *reach);
 
