@@ -1,0 +1,25 @@
+/* Moving the units' counters to a client after each execution: into AFL++'s map, or as a list
+ * into a runner's channel.
+ *
+ * A counter gets its place in the map when it is first raised, so the map need only be as large
+ * as what the point reaches, and no two counters share a place while there is room. */
+#pragma once
+
+#include "plugins/wire/channel.h"
+
+/* At the point: clears the counters. */
+void coverage_prepare(void);
+
+/* In a server. `map` is NULL for a runner. */
+void coverage_connect(Channel *channel, uint8_t *map);
+
+/* The page has been opened for writing. */
+void coverage_watch_page(uintptr_t page);
+
+/* With `watched_only`, no counter on any other page can have changed. */
+void coverage_collect(bool watched_only);
+
+/* The unit is going away in the middle of an execution. */
+void coverage_unload(VivoUnit *unit);
+
+void coverage_indirect(const VivoUnit *unit, uint32_t call, const void *target);

@@ -1,0 +1,144 @@
+#include "plugins/runtime/freeze.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "plugins/runtime/arena.h"
+#include "plugins/runtime/coverage.h"
+#include "plugins/runtime/faults.h"
+#include "plugins/runtime/maps.h"
+#include "plugins/runtime/order.h"
+#include "plugins/runtime/sandbox/descriptors.h"
+#include "plugins/runtime/sandbox/sandbox.h"
+#include "plugins/runtime/sanitizer.h"
+#include "plugins/runtime/server.h"
+#include "plugins/runtime/shadow.h"
+#include "plugins/runtime/units.h"
+#include "plugins/runtime/watchdog.h"
+#include "plugins/wire/message.h"
+
+#define ENGINE_STACK_BYTES ((size_t)256 << 10)
+#define WARM_SIZE_MAX 4096
+
+static KEPT_STRUCT
+{
+    int socket;
+    SysContext point;
+}
+frozen KEPT;
+
+static void announce(bool threaded, const char *problem)
+{
+    OrderArrival arrival = {.threaded = threaded};
+    snprintf(arrival.problem, sizeof arrival.problem, "%s", problem ? problem : "");
+    SYS(sendto, frozen.socket, &arrival, sizeof arrival, MSG_NOSIGNAL);
+    if (problem)
+        sys_exit(0);
+}
+
+/* The sanitizer's allocator maps memory for the first block of each size and for its first freed
+ * block. In a shadow execution that could not be rewound. */
+static void warm_allocator(void)
+{
+    for (size_t size = 8; asan_present() && size <= WARM_SIZE_MAX; size += size / 8 + 8) {
+        void *volatile block = aligned_alloc(8, (size + 7) / 8 * 8);
+        free(block);
+    }
+}
+
+/* The frozen process itself never runs the host's code again: it forks a server for each client,
+ * and ends when core hangs up. */
+static _Noreturn void await_clients(void)
+{
+    announce(false, NULL);
+    for (;;) {
+        ChannelRequest request;
+        Message message;
+        const int *fds = message_init(&message, &request, sizeof request, CHANNEL_FD_COUNT);
+        long got = SYS(recvmsg, frozen.socket, &message.header, 0);
+        if (got == -EINTR)
+            continue;
+        if (got != sizeof request || !message_has_fds(&message, CHANNEL_FD_COUNT))
+            sys_exit(0);
+        while (SYS(wait4, -1, NULL, WNOHANG | __WALL, NULL) > 0)
+            ;
+        if (server_fork() == 0) {
+            SYS(close, frozen.socket);
+            server_run(&request, fds, &frozen.point);
+        }
+        for (int i = 0; i < CHANNEL_FD_COUNT; i++)
+            SYS(close, fds[i]);
+    }
+}
+
+static bool debugger_attached(void)
+{
+    static const char field[] = "TracerPid:";
+    char text[1024] = "";
+    int fd = (int)SYS(open, "/proc/thread-self/status", O_RDONLY);
+    SYS(read, fd, text, sizeof text - 1);
+    SYS(close, fd);
+    const char *found = strstr(text, field);
+    return found && strtol(found + sizeof field, NULL, 10) != 0;
+}
+
+static void await_debugger(void)
+{
+    while (!debugger_attached())
+        SYS(nanosleep, &((struct timespec){0, 10000000}), NULL);
+    __asm__ volatile("int3");
+}
+
+static void run_once(void *frame, bool threaded)
+{
+    SYS(prctl, PR_SET_PTRACER, order->await_debugger ? PR_SET_PTRACER_ANY : 0);
+    announce(threaded, NULL);
+    faults_take_over();
+    if (!order->await_debugger)
+        watchdog_start(NULL);
+    shadow_begin(frame, &(ShadowInput){.values = (void *)(order->payload + order->values_offset)});
+    if (order->await_debugger)
+        await_debugger();
+}
+
+void freeze_at_call(void *frame, const ArgValues *host)
+{
+    bool once = order->mode == ORDER_ONCE;
+    bool threaded = sys_has_other_threads();
+    units_arm(order->function, false);
+    units_set_flags(false, true);
+    descriptors_freeze(threaded);
+    frozen.socket = descriptors_adopt(order_connect());
+    if (threaded && !once) {
+        announce(true, NULL);
+        sys_exit(0);
+    }
+    if (once) {
+        order_keep_log(descriptors_adopt(order_open_file(ORDER_LOG, O_WRONLY | O_APPEND)));
+        descriptors_report_to(order_open_file(ORDER_REPORT, O_WRONLY | O_APPEND));
+    } else {
+        warm_allocator();
+    }
+    shadow_prepare(host);
+    coverage_prepare();
+    if (!maps_freeze())
+        announce(threaded, "cannot read /proc/self/maps");
+    if (!once)
+        arena_prepare();
+    const char *problem = sandbox_enter(threaded);
+    if (problem)
+        announce(threaded, problem);
+    if (once) {
+        run_once(frame, threaded);
+        return;
+    }
+    SYS(rt_sigprocmask, SIG_SETMASK, &(uint64_t){UINT64_MAX}, NULL, sizeof(uint64_t));
+    if (!sys_context_save(&frozen.point))
+        sys_call_on_stack(await_clients,
+                          (char *)sys_reserve(ENGINE_STACK_BYTES) + ENGINE_STACK_BYTES);
+    shadow_begin(frame, server_input());
+}

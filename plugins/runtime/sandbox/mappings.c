@@ -1,0 +1,172 @@
+#include "plugins/runtime/sandbox/mappings.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "plugins/runtime/rewind.h"
+#include "plugins/runtime/sandbox/descriptors.h"
+#include "plugins/runtime/watchdog.h"
+
+#define MADE_MAX 4096
+
+typedef struct {
+    Span span;
+    bool counts; /* towards the memory limit */
+} Made;
+
+static KEPT_STRUCT
+{
+    Made *made; /* by this execution; they do not overlap */
+    size_t count;
+    long brk;
+}
+mappings KEPT;
+
+void mappings_prepare(void)
+{
+    mappings.made = sys_reserve(MADE_MAX * sizeof *mappings.made);
+    mappings.brk = SYS(brk, 0);
+}
+
+static Span span_at(long start, long size)
+{
+    return (Span){(uintptr_t)start, PAGE_UP((uintptr_t)start + (uintptr_t)size)};
+}
+
+/* How many bytes of `span` this execution has mapped; with `counting`, only those that count. */
+static size_t bytes_made(Span span, bool counting)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < mappings.count; i++) {
+        Span made = mappings.made[i].span;
+        uintptr_t start = made.start > span.start ? made.start : span.start;
+        uintptr_t end = made.end < span.end ? made.end : span.end;
+        if (start < end && (!counting || mappings.made[i].counts))
+            total += end - start;
+    }
+    return total;
+}
+
+static void add(Span span, bool counts)
+{
+    if (mappings.count == MADE_MAX)
+        rewind_give_up("makes thousands of mappings");
+    else if (span.start < span.end)
+        mappings.made[mappings.count++] = (Made){span, counts};
+}
+
+static void drop(Span span)
+{
+    for (size_t i = mappings.count; i-- > 0;) {
+        Made made = mappings.made[i];
+        if (made.span.end <= span.start || made.span.start >= span.end)
+            continue;
+        mappings.made[i] = mappings.made[--mappings.count];
+        add((Span){made.span.start, span.start}, made.counts);
+        add((Span){span.end, made.span.end}, made.counts);
+    }
+}
+
+static void expect_change(Span span, const char *reason)
+{
+    if (bytes_made(span, false) != span.end - span.start)
+        rewind_give_up(reason);
+}
+
+static void check_growth(size_t size)
+{
+    watchdog_check_memory(bytes_made((Span){0, UINTPTR_MAX}, true) + size);
+}
+
+static long map(const Call *call)
+{
+    long flags = call->args[3];
+    bool counts = flags & MAP_ANONYMOUS && !(flags & MAP_NORESERVE) && call->args[2] & PROT_WRITE;
+    if (counts)
+        check_growth((size_t)call->args[1]);
+    if (flags & MAP_FIXED)
+        expect_change(span_at(call->args[0], call->args[1]), "maps over the host's memory");
+    if (!(flags & MAP_ANONYMOUS) && !descriptors_make_private((int)call->args[4]))
+        return -EBADF;
+    long start = call_pass(call);
+    if (!sys_failed(start)) {
+        drop(span_at(start, call->args[1]));
+        add(span_at(start, call->args[1]), counts);
+    }
+    return start;
+}
+
+static long remap(const Call *call)
+{
+    Span old = span_at(call->args[0], call->args[1]);
+    bool counts = bytes_made(old, true) > 0;
+    if (counts && (size_t)call->args[2] > (size_t)call->args[1])
+        check_growth((size_t)(call->args[2] - call->args[1]));
+    expect_change(old, "moves the host's memory (mremap)");
+    if (call->args[3] & ~MREMAP_MAYMOVE)
+        rewind_give_up("moves memory to a fixed place (mremap)");
+    long start = call_pass(call);
+    if (!sys_failed(start)) {
+        drop(old);
+        add(span_at(start, call->args[2]), counts);
+    }
+    return start;
+}
+
+static long change(const Call *call, const char *reason)
+{
+    Span span = span_at(call->args[0], call->args[1]);
+    expect_change(span, reason);
+    long result = call_pass(call);
+    if (result == 0 && call->number == SYS_munmap)
+        drop(span);
+    return result;
+}
+
+bool mappings_handle(const Call *call, long *result)
+{
+    switch (call->number) {
+    case SYS_mmap:
+        *result = map(call);
+        return true;
+    case SYS_mremap:
+        *result = remap(call);
+        return true;
+    case SYS_munmap:
+        *result = change(call, "unmaps the host's memory (munmap)");
+        return true;
+    case SYS_mprotect:
+        *result = change(call, "changes the protection of the host's memory (mprotect)");
+        return true;
+    case SYS_madvise:
+        /* All other advice leaves the content alone. */
+        *result = call->args[2] == MADV_DONTNEED ? change(call, "discards the host's memory") : 0;
+        return true;
+    case SYS_brk:
+        /* The break stays, so malloc turns to mmap. */
+        *result = mappings.brk;
+        return true;
+    case SYS_mincore:
+        *result = call_pass(call);
+        return true;
+    case SYS_msync:
+    case SYS_mlock:
+    case SYS_mlock2:
+    case SYS_munlock:
+    case SYS_mlockall:
+    case SYS_munlockall:
+        *result = 0;
+        return true;
+    default:
+        return false;
+    }
+}
+
+void mappings_undo(void)
+{
+    for (size_t i = 0; i < mappings.count; i++) {
+        Span span = mappings.made[i].span;
+        SYS(munmap, span.start, span.end - span.start);
+    }
+    mappings.count = 0;
+}

@@ -1,0 +1,7 @@
+/* The system calls that work on paths. They read the real files, and change only stand-ins. */
+#pragma once
+
+#include "plugins/runtime/sandbox/call.h"
+
+/* False if the call is none of them. */
+bool paths_handle(const Call *call, long *result);

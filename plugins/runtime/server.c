@@ -1,0 +1,204 @@
+#include "plugins/runtime/server.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "plugins/runtime/arena.h"
+#include "plugins/runtime/coverage.h"
+#include "plugins/runtime/faults.h"
+#include "plugins/runtime/rewind.h"
+#include "plugins/runtime/sandbox/descriptors.h"
+#include "plugins/runtime/sandbox/sandbox.h"
+#include "plugins/runtime/sanitizer.h"
+#include "plugins/runtime/units.h"
+#include "plugins/runtime/watchdog.h"
+
+/* Rewinding costs more than a plain fork until an executor has served this many executions. */
+#define BREAK_EVEN 3
+#define SHORT_LIVES_MAX 16 /* in a row, before the server only forks */
+#define FORKS_BEFORE_RETRY 1000
+
+enum {
+    EXECUTOR_SPENT = 70,
+    EXECUTOR_HUNG_UP
+};
+
+extern OPTIONAL void *__afl_cmp_map;
+
+static KEPT_STRUCT
+{
+    Channel *channel;
+    int requests;
+    int answers;
+    int answer_pid;
+    int cpu;
+    const uint8_t *afl_input; /* its size, then its bytes; NULL for a runner */
+    const SysContext *point;
+    SysContext loop;
+    ShadowInput input;
+    bool rewinding;
+}
+server KEPT;
+
+long server_fork(void)
+{
+    long parent = SYS(getpid, 0);
+    long child = SYS(clone, 0);
+    if (child == 0) {
+        SYS(prctl, PR_SET_PDEATHSIG, SIGKILL);
+        if (SYS(getppid, 0) != parent)
+            sys_exit(0);
+    }
+    return child;
+}
+
+static void *attach(int id)
+{
+    long address = id < 0 ? 0 : SYS(shmat, id, NULL, 0);
+    if (sys_failed(address))
+        sys_exit(1);
+    return (void *)address;
+}
+
+/* Two processes that take turns are several times faster on one core than on two. */
+static void follow_client(void)
+{
+    int cpu = atomic_load_explicit(&server.channel->cpu, memory_order_relaxed);
+    if (cpu == server.cpu || cpu < 0 || cpu >= CPU_SETSIZE)
+        return;
+    server.cpu = cpu;
+    cpu_set_t only = {0};
+    CPU_SET(cpu, &only);
+    SYS(sched_setaffinity, 0, sizeof only, &only);
+}
+
+static bool await_request(void)
+{
+    uint32_t unused;
+    long got;
+    while ((got = SYS(read, server.requests, &unused, sizeof unused)) == -EINTR)
+        ;
+    Channel *channel = server.channel;
+    if (server.afl_input) {
+        server.input.size = *(const uint32_t *)server.afl_input;
+        server.input.bytes = server.afl_input + sizeof(uint32_t);
+    } else if (channel->input_size) {
+        server.input = (ShadowInput){.bytes = channel->input, .size = channel->input_size - 1};
+    } else {
+        server.input = (ShadowInput){.values = (const ArgValues *)channel->input};
+    }
+    return got == sizeof unused;
+}
+
+static void answer(void)
+{
+    bool failed = server.channel->result.outcome >= OUTCOME_SLOW;
+    int32_t words[] = {server.answer_pid, failed ? SIGABRT : 0};
+    while (SYS(write, server.answers, words, sizeof words) == -EINTR)
+        ;
+}
+
+static void hand_over_failure(const ShadowResult *result)
+{
+    ChannelFailure *failure = channel_count_failure(server.channel, result);
+    if (!failure)
+        return;
+    failure->size = server.input.size < CHANNEL_INPUT_MAX ? server.input.size : CHANNEL_INPUT_MAX;
+    sys_copy(failure->input, server.input.bytes, failure->size);
+    failure->full = true;
+}
+
+const ShadowInput *server_input(void)
+{
+    return &server.input;
+}
+
+void server_finish(const ShadowResult *result)
+{
+    Channel *channel = server.channel;
+    channel->result = *result;
+    atomic_store_explicit(&channel->execs, channel->execs + 1, memory_order_relaxed);
+    /* With no coverage, failures look alike to AFL++, and it saves only the first. */
+    if (server.afl_input && result->outcome >= OUTCOME_SLOW)
+        hand_over_failure(result);
+    else
+        coverage_collect(rewind_is_exact());
+    if (rewind_is_exact())
+        sys_context_jump(&server.loop);
+    const char *reason = rewind_failure();
+    for (size_t i = 0; server.rewinding && i + 1 < sizeof channel->fork_reason; i++) {
+        channel->fork_reason[i] = *reason;
+        reason += *reason != '\0';
+    }
+    sys_exit(EXECUTOR_SPENT);
+}
+
+static _Noreturn void run_executor(void)
+{
+    faults_take_over();
+    watchdog_start(&server.channel->slow_us);
+    if (server.rewinding)
+        rewind_start();
+    for (;;) {
+        if (!await_request())
+            sys_exit(EXECUTOR_HUNG_UP);
+        follow_client();
+        if (!sys_context_save(&server.loop))
+            sys_context_jump(server.point);
+        sandbox_undo(server.channel->result.outcome != OUTCOME_FINISHED);
+        arena_reset();
+        rewind_restore();
+        answer();
+    }
+}
+
+/* Returns how many executions the executor served. */
+static uint64_t outlive_executor(void)
+{
+    uint64_t before = server.channel->execs;
+    follow_client();
+    long executor = server_fork();
+    if (executor == 0)
+        run_executor();
+    int status = 0;
+    if (executor < 0 || SYS(wait4, executor, &status, __WALL, NULL) != executor)
+        sys_exit(1);
+    /* Whether an executor that died in any other way had answered is unknown. Only hanging up
+     * keeps the client from falling out of step. */
+    if (!WIFEXITED(status) || WEXITSTATUS(status) != EXECUTOR_SPENT)
+        sys_exit(0);
+    answer();
+    return server.channel->execs - before;
+}
+
+void server_run(const ChannelRequest *request, const int *fds, const SysContext *point)
+{
+    long channel = SYS(mmap, NULL, sizeof(Channel), PROT_READ | PROT_WRITE, MAP_SHARED,
+                       fds[CHANNEL_MEMORY_FD], 0);
+    if (sys_failed(channel))
+        sys_exit(1);
+    SYS(close, fds[CHANNEL_MEMORY_FD]);
+    server.channel = (Channel *)channel;
+    server.requests = descriptors_adopt(fds[CHANNEL_REQUEST_FD]);
+    server.answers = descriptors_adopt(fds[CHANNEL_ANSWER_FD]);
+    server.answer_pid = request->answer_pid;
+    server.afl_input = attach(request->input_id);
+    server.point = point;
+    server.cpu = -1;
+    coverage_connect(server.channel, attach(request->map_id));
+    if (request->compare_id >= 0 && &__afl_cmp_map) {
+        __afl_cmp_map = attach(request->compare_id);
+        units_set_flags(true, true);
+    }
+    for (unsigned short_lives = 0;;) {
+        server.rewinding = !server.channel->always_fork && short_lives < SHORT_LIVES_MAX;
+        if (request->compare_id < 0)
+            server.channel->forking = !server.rewinding;
+        short_lives = outlive_executor() < BREAK_EVEN ? short_lives + 1 : 0;
+        if (short_lives == SHORT_LIVES_MAX + FORKS_BEFORE_RETRY)
+            short_lives = SHORT_LIVES_MAX - 1;
+    }
+}

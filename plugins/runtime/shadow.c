@@ -1,0 +1,116 @@
+#include "plugins/runtime/shadow.h"
+
+#include "plugins/runtime/coverage.h"
+#include "plugins/runtime/faults.h"
+#include "plugins/runtime/memory.h"
+#include "plugins/runtime/order.h"
+#include "plugins/runtime/sanitizer.h"
+#include "plugins/runtime/server.h"
+#include "plugins/runtime/units.h"
+#include "plugins/runtime/watchdog.h"
+
+static KEPT_STRUCT
+{
+    const ArgValues *host;
+    ArgValues *decoded;
+    ArgSwaps swaps;
+    atomic_bool running;
+    atomic_bool ending;
+    bool returned;
+    volatile int holds;
+    uint64_t serial;
+    uint64_t started;         /* 0 if it is not timed */
+    volatile uint64_t result; /* where the leak check sees it */
+}
+shadow KEPT;
+
+void shadow_prepare(const ArgValues *host)
+{
+    shadow.host = host;
+    shadow.decoded = sys_reserve(ARG_VALUES_MAX);
+}
+
+void shadow_begin(void *frame, const ShadowInput *input)
+{
+    shadow.serial++;
+    shadow.returned = false;
+    shadow.holds = 0;
+    shadow.started = input->values ? sys_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
+    atomic_store_explicit(&shadow.ending, false, memory_order_relaxed);
+    atomic_store_explicit(&shadow.running, true, memory_order_relaxed);
+    watchdog_wake();
+
+    const ArgValues *values = input->values;
+    if (!values) {
+        values = shadow.decoded;
+        if (!args_decode(order_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
+            shadow_end(OUTCOME_SKIPPED, 0);
+    }
+    args_apply(order_spec(), shadow.host, values, frame, &host_memory, &shadow.swaps);
+    if (order->check_leaks && __lsan_enable)
+        __lsan_enable();
+}
+
+void shadow_returned(uint64_t result)
+{
+    shadow.result = result;
+    if (order->check_leaks)
+        faults_check_leaks();
+    if (order->until == ORDER_UNTIL_RETURN)
+        shadow_end(OUTCOME_FINISHED, 0);
+    args_copy_back(&shadow.swaps, &host_memory);
+    shadow.returned = true;
+    if (order->until == ORDER_UNTIL_TIME)
+        watchdog_finish_in(order->until_us);
+}
+
+void shadow_end(Outcome outcome, uint64_t signature)
+{
+    shadow_hold();
+    while (atomic_exchange(&shadow.ending, true))
+        SYS(pause, 0); /* another thread is ending the process */
+    atomic_store_explicit(&shadow.running, false, memory_order_relaxed);
+    ShadowResult result = {outcome, shadow.returned, signature | 1, 0};
+    if (shadow.started) {
+        uint64_t now = sys_clock(CLOCK_THREAD_CPUTIME_ID);
+        result.nanoseconds = (now > shadow.started ? now - shadow.started : 1) + watchdog_blocked();
+    }
+    if (order->mode == ORDER_FREEZE)
+        server_finish(&result);
+    units_log_hits(false);
+    order->result = result;
+    order->finished = true;
+    sys_exit(0);
+}
+
+bool shadow_running(void)
+{
+    return shadow.running;
+}
+
+bool shadow_has_returned(void)
+{
+    return shadow.returned;
+}
+
+uint64_t shadow_serial(void)
+{
+    return shadow.serial;
+}
+
+void shadow_hold(void)
+{
+    shadow.holds++;
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+void shadow_release(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    shadow.holds--;
+}
+
+bool shadow_held(void)
+{
+    return shadow.holds > 0;
+}
