@@ -1,0 +1,10 @@
+/* Hooks beside calls: of memcmp and its kin, of function pointers, and of setjmp. */
+#pragma once
+
+#include "plugins/cc/comparison.h"
+#include "plugins/cc/unit_data.h"
+
+void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
+                        const ByteComparer *comparer);
+void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCall *indirect);
+void call_hooks_setjmp(const Ir *ir, const UnitData *data, LLVMValueRef call);

@@ -1,0 +1,14 @@
+/* Hooks that report the operands of integer comparisons and switches to AFL++.
+ *
+ * Each is one piece of inline assembly that tests the unit's flag and jumps to a stub at the end
+ * of the section. The stub saves every register, so that the optimiser sees no call and no new
+ * block, and a hook that is off costs two instructions. */
+#pragma once
+
+#include "plugins/cc/unit_data.h"
+
+/* Adds the code that all of a unit's stubs share. */
+void cmplog_add_support(const Ir *ir);
+
+/* `instruction` is one that comparison_is_obstacle() accepts. */
+void cmplog_insert(const Ir *ir, LLVMValueRef instruction);

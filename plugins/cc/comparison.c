@@ -1,0 +1,113 @@
+#include "plugins/cc/comparison.h"
+
+#include <string.h>
+
+static const ByteComparer byte_comparers[] = {
+    {"memcmp", 0, 1, 2, false},
+    {"bcmp", 0, 1, 2, false},
+    {"memmem", 0, 2, 3, false},
+    {"CRYPTO_memcmp", 0, 1, 2, false},
+    {"strcmp", 0, 1, -1, true},
+    {"strncmp", 0, 1, 2, true},
+    {"strcasecmp", 0, 1, -1, true},
+    {"strncasecmp", 0, 1, 2, true},
+    {"strcoll", 0, 1, -1, true},
+    {"strstr", 0, 1, -1, true},
+    {"strcasestr", 0, 1, -1, true},
+    {"g_strcmp0", 0, 1, -1, true},
+    {"g_str_has_prefix", 0, 1, -1, true},
+    {"g_ascii_strcasecmp", 0, 1, -1, true},
+    {"g_ascii_strncasecmp", 0, 1, 2, true},
+    {"xmlStrcmp", 0, 1, -1, true},
+    {"xmlStrncmp", 0, 1, 2, true},
+    {"xmlStrEqual", 0, 1, -1, true},
+};
+
+static bool has_argument(LLVMValueRef call, int position, LLVMTypeKind kind)
+{
+    return position < (int)LLVMGetNumArgOperands(call) &&
+           LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, position))) == kind;
+}
+
+const ByteComparer *comparison_byte_comparer(LLVMValueRef call)
+{
+    LLVMValueRef callee = ir_callee(call);
+    for (size_t i = 0; callee && i < G_N_ELEMENTS(byte_comparers); i++) {
+        const ByteComparer *known = &byte_comparers[i];
+        if (strcmp(ir_name(callee), known->name) == 0 &&
+            has_argument(call, known->first, LLVMPointerTypeKind) &&
+            has_argument(call, known->second, LLVMPointerTypeKind) &&
+            (known->limit < 0 || has_argument(call, known->limit, LLVMIntegerTypeKind)))
+            return known;
+    }
+    return NULL;
+}
+
+bool comparison_is_word(LLVMValueRef value)
+{
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) <= 64;
+}
+
+static unsigned bytes_for_bits(unsigned bits)
+{
+    return bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
+}
+
+unsigned comparison_width(LLVMValueRef value)
+{
+    if (LLVMIsAConstantInt(value)) {
+        int64_t number = LLVMConstIntGetSExtValue(value);
+        return bytes_for_bits(number < 0 ? g_bit_storage(~number) + 1 : g_bit_storage(number));
+    }
+    if (LLVMIsAZExtInst(value) || LLVMIsASExtInst(value))
+        return comparison_width(LLVMGetOperand(value, 0));
+    if (ir_opcode(value) == LLVMAnd && LLVMIsAConstantInt(LLVMGetOperand(value, 1))) {
+        uint64_t mask = LLVMConstIntGetZExtValue(LLVMGetOperand(value, 1));
+        return MIN(bytes_for_bits(g_bit_storage(mask)), comparison_width(LLVMGetOperand(value, 0)));
+    }
+    return bytes_for_bits(LLVMGetIntTypeWidth(LLVMTypeOf(value)));
+}
+
+bool comparison_is_equality(LLVMValueRef compare)
+{
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(compare);
+    return predicate == LLVMIntEQ || predicate == LLVMIntNE;
+}
+
+static bool is_loop_test(LLVMValueRef compare)
+{
+    const char *block = ir_name(LLVMBasicBlockAsValue(LLVMGetInstructionParent(compare)));
+    return g_str_has_prefix(block, "for.cond") || g_str_has_prefix(block, "while.cond") ||
+           g_str_has_prefix(block, "do.cond");
+}
+
+static bool is_from_pointers(LLVMValueRef value)
+{
+    if (ir_opcode(value) == LLVMSDiv)
+        value = LLVMGetOperand(value, 0);
+    if (ir_opcode(value) == LLVMSub)
+        value = LLVMGetOperand(value, 0);
+    return ir_opcode(value) == LLVMPtrToInt;
+}
+
+static bool operand_is_telling(LLVMValueRef value, bool is_equality)
+{
+    if (!LLVMIsAConstantInt(value))
+        return comparison_width(value) > 1 && !is_from_pointers(value);
+    return is_equality ? !LLVMIsNull(value) : comparison_width(value) > 1;
+}
+
+bool comparison_is_obstacle(LLVMValueRef instruction)
+{
+    if (!LLVMIsAICmpInst(instruction) && !LLVMIsASwitchInst(instruction))
+        return false;
+    LLVMValueRef left = LLVMGetOperand(instruction, 0);
+    if (!comparison_is_word(left))
+        return false;
+    if (LLVMIsASwitchInst(instruction))
+        return LLVMGetNumSuccessors(instruction) > 1 && comparison_width(left) > 1;
+    bool is_equality = comparison_is_equality(instruction);
+    return (is_equality || !is_loop_test(instruction)) && operand_is_telling(left, is_equality) &&
+           operand_is_telling(LLVMGetOperand(instruction, 1), is_equality);
+}

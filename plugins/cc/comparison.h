@@ -1,0 +1,27 @@
+/* Recognises comparisons, for the model's constants and for AFL++'s hooks. */
+#pragma once
+
+#include "plugins/cc/ir.h"
+
+/* A library function that compares two runs of bytes. */
+typedef struct {
+    const char *name;
+    int first, second; /* positions of arguments */
+    int limit;         /* that of the length, or -1 */
+    bool is_text;
+} ByteComparer;
+
+/* What a call calls, if it is one of those and has fitting arguments; else NULL. */
+const ByteComparer *comparison_byte_comparer(LLVMValueRef call);
+
+/* Whether a value is an integer of at most 64 bits. */
+bool comparison_is_word(LLVMValueRef value);
+
+/* How many bytes of such an integer carry information: 1, 2, 4 or 8. */
+unsigned comparison_width(LLVMValueRef value);
+
+bool comparison_is_equality(LLVMValueRef compare);
+
+/* Whether knowing the operands of an icmp or a switch could help a fuzzer past it. Those of bytes,
+ * zero tests, small limits, pointers and loop bounds do not, and are the ones that run most. */
+bool comparison_is_obstacle(LLVMValueRef instruction);

@@ -1,0 +1,150 @@
+#include "plugins/cc/compile.h"
+
+#include "plugins/cc/instrument.h"
+#include "plugins/cc/keep.h"
+
+#include <unistd.h>
+
+/* The project's flags, and after them those that it may not override. */
+static GPtrArray *begin_step(const Toolchain *toolchain, const Command *command, unsigned roles)
+{
+    GPtrArray *argv = toolchain_argv(toolchain);
+    command_add_words(argv, command, roles);
+    toolchain_add_sanitizers(toolchain, argv);
+    toolchain_add(argv, "-g", "-gdwarf-aranges", "-gcolumn-info", "-fno-omit-frame-pointer",
+                  "-fasynchronous-unwind-tables", "-Qunused-arguments", "-c", NULL);
+    if (toolchain->stands_for_gcc)
+        toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
+    return argv;
+}
+
+static char *replace_suffix(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    size_t length = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    return g_strdup_printf("%.*s%s", (int)length, path, suffix);
+}
+
+static char *default_object(const Word *source)
+{
+    g_autofree char *name = g_path_get_basename(source->text);
+    return replace_suffix(name, ".o");
+}
+
+/* clang would derive the dependency file's name and target from this step's output. */
+static void name_dependencies(GPtrArray *argv, const Command *command, const Word *source)
+{
+    bool named =
+        command_has_prefix(command, "-Wp,-MD,") || command_has_prefix(command, "-Wp,-MMD,");
+    if (!named && !command_has(command, "-MD") && !command_has(command, "-MMD") &&
+        !command_has_prefix(command, "--write-"))
+        return;
+    g_autofree char *target = command->output ? g_strdup(command->output) : default_object(source);
+    g_autofree char *file = replace_suffix(target, ".d");
+    if (!named && !command_has_prefix(command, "-MF"))
+        toolchain_add(argv, "-MF", file, NULL);
+    if (!command_has_prefix(command, "-MT") && !command_has_prefix(command, "-MQ"))
+        toolchain_add(argv, "-MQ", target, NULL);
+}
+
+/* clang lists one header a line, escaped as a C string is. */
+static GStrv read_headers(int file)
+{
+    g_autoptr(GBytes) listing = toolchain_scratch_take(file);
+    gsize size;
+    const char *data = g_bytes_get_data(listing, &size);
+    g_autofree char *text = g_strndup(size ? data : "", size);
+    g_autofree char *plain = g_strcompress(text);
+    return g_strsplit(plain, "\n", -1);
+}
+
+static int run_front_end(const Toolchain *toolchain, const Command *command, const Word *source,
+                         GBytes **bitcode, GStrv *headers)
+{
+    int output = toolchain_scratch_new(NULL), listing = toolchain_scratch_new(NULL);
+    g_autofree char *listing_path = g_strdup_printf("/proc/self/fd/%d", listing);
+    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL | WORD_FRONT_END);
+    name_dependencies(argv, command, source);
+    /* The instrumenter knows loops and scopes by the names that clang gives their blocks. */
+    toolchain_add(argv, "-emit-llvm", "-fno-discard-value-names", "-Xclang", "-disable-llvm-passes",
+                  "-Xclang", "-no-emit-llvm-uselists", "-Xclang", "-header-include-file", "-Xclang",
+                  listing_path, "-o", "-", NULL);
+    command_add_word(argv, source);
+    int status = toolchain_run(argv, -1, output, NULL);
+    *bitcode = toolchain_scratch_take(output);
+    *headers = read_headers(listing);
+    return status;
+}
+
+static int run_back_end(const Toolchain *toolchain, const Command *command, GBytes *bitcode,
+                        const char *object, GBytes **errors)
+{
+    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
+    /* What the back end warns of, such as large frames, is the instrumentation's doing. */
+    toolchain_add(argv, "-w", "-o", object, "-xir", "-", NULL);
+    int input = toolchain_scratch_new(bitcode);
+    int status = toolchain_run(argv, input, -1, errors);
+    close(input);
+    return status;
+}
+
+int compile_source(const Toolchain *toolchain, const Command *command, const Word *source,
+                   const char *object)
+{
+    g_autoptr(GBytes) bitcode = NULL;
+    g_auto(GStrv) headers = NULL;
+    int status = run_front_end(toolchain, command, source, &bitcode, &headers);
+    if (status != 0) {
+        if (g_file_test(object, G_FILE_TEST_IS_REGULAR))
+            unlink(object);
+        return status;
+    }
+    /* Such as --help beside a source. */
+    if (g_bytes_get_size(bitcode) < 2 || memcmp(g_bytes_get_data(bitcode, NULL), "BC", 2) != 0) {
+        toolchain_print(bitcode, stdout);
+        return 0;
+    }
+
+    InstrumentOptions options = {toolchain->root, toolchain->folder, source->text,
+                                 (const char *const *)headers, ENTRY_HOOK_ALL};
+    for (; options.level < ENTRY_N_LEVELS; options.level++) {
+        uint64_t id;
+        g_autoptr(GBytes) errors = NULL;
+        g_autoptr(GBytes) instrumented = instrument_bitcode(bitcode, &options, &id);
+        if (!instrumented)
+            break;
+        if (run_back_end(toolchain, command, instrumented, object, &errors) != 0)
+            continue;
+        toolchain_print(errors, stderr);
+        const char *lasting = command->kind == COMMAND_COMPILE ? object : NULL;
+        return keep_unit(toolchain, command, source, lasting, id, bitcode) ? 0 : 1;
+    }
+    /* Whatever builds with clang must build here, if need be with no instrumentation. */
+    return run_back_end(toolchain, command, bitcode, object, NULL);
+}
+
+/* Assembly and the like; or a command that clang will refuse. */
+static int pass_on(const Toolchain *toolchain, const Command *command, unsigned files)
+{
+    g_autoptr(GPtrArray) argv = toolchain_argv(toolchain);
+    command_add_words(argv, command,
+                      WORD_GENERAL | WORD_FRONT_END | WORD_OUTPUT | WORD_STAGE | files);
+    return toolchain_run(argv, -1, -1, NULL);
+}
+
+int compile_command(const Toolchain *toolchain, const Command *command)
+{
+    if (command->output && command->n_sources > 1)
+        return pass_on(toolchain, command, WORD_SOURCE | WORD_INPUT);
+    int status = command->n_inputs > 0 ? pass_on(toolchain, command, WORD_INPUT) : 0;
+    for (unsigned i = 0; i < command->words->len; i++) {
+        const Word *word = &g_array_index(command->words, Word, i);
+        if (word->role != WORD_SOURCE)
+            continue;
+        g_autofree char *object =
+            command->output ? g_strdup(command->output) : default_object(word);
+        int result = compile_source(toolchain, command, word, object);
+        status = status ? status : result;
+    }
+    return status;
+}

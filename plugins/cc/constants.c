@@ -1,0 +1,134 @@
+#include "plugins/cc/constants.h"
+
+#include "plugins/cc/comparison.h"
+
+#define MAX_STRING 128
+/* Bytes that are not passed to a known comparer count only if they are as short as a signature. */
+#define MIN_SIGNATURE 2
+#define MAX_SIGNATURE 16
+
+struct Constants {
+    ModelWriter *model;
+    const Source *source;
+    GHashTable *seen; /* hashes */
+};
+
+Constants *constants_new(ModelWriter *model, const Source *source)
+{
+    Constants *constants = g_new(Constants, 1);
+    *constants = (Constants){model, source, g_hash_table_new(NULL, NULL)};
+    return constants;
+}
+
+void constants_free(Constants *constants)
+{
+    g_hash_table_unref(constants->seen);
+    g_free(constants);
+}
+
+static void add(Constants *constants, const void *bytes, size_t size, uint32_t param,
+                bool is_integer)
+{
+    uint64_t hash = model_hash((uint64_t)param << 8 | is_integer << 7, bytes, size);
+    if (size == 0 || !g_hash_table_add(constants->seen, GSIZE_TO_POINTER(hash)))
+        return;
+    ModelConstant constant = {model_writer_add(constants->model, MODEL_TEXT, bytes, size), param,
+                              is_integer};
+    model_writer_add(constants->model, MODEL_CONSTANTS, &constant, 1);
+}
+
+static void add_integer(Constants *constants, LLVMValueRef variable, LLVMValueRef value,
+                        bool is_equality)
+{
+    uint32_t param = source_param_of(constants->source, variable);
+    bool telling = is_equality ? !LLVMIsNull(value) : comparison_width(value) > 1;
+    if (!telling && param == MODEL_NONE)
+        return;
+    int64_t number = LLVMConstIntGetSExtValue(value);
+    add(constants, &number, MAX(comparison_width(variable), comparison_width(value)), param, true);
+}
+
+/* The content of the constant byte array that `address` points into, or NULL. */
+static const char *constant_bytes(LLVMValueRef address, size_t *size)
+{
+    LLVMValueRef global = LLVMIsAGlobalVariable(ir_base(address));
+    LLVMValueRef content =
+        global && LLVMIsGlobalConstant(global) ? LLVMGetInitializer(global) : NULL;
+    if (!content || !LLVMIsAConstantDataArray(content) || !LLVMIsConstantString(content))
+        return NULL;
+    return LLVMGetAsString(content, size);
+}
+
+static void add_compared_bytes(Constants *constants, LLVMValueRef call, const ByteComparer *known,
+                               int position, int other)
+{
+    size_t size;
+    const char *bytes = constant_bytes(LLVMGetOperand(call, position), &size);
+    if (!bytes)
+        return;
+    LLVMValueRef limit = known->limit < 0 ? NULL : LLVMGetOperand(call, known->limit);
+    if (limit && LLVMIsAConstantInt(limit) && comparison_is_word(limit))
+        size = MIN(size, LLVMConstIntGetZExtValue(limit));
+    else if (bytes[size - 1] == '\0')
+        size--;
+    if (known->is_text)
+        size = strnlen(bytes, size);
+    add(constants, bytes, MIN(size, MAX_STRING),
+        source_param_of(constants->source, LLVMGetOperand(call, other)), false);
+}
+
+/* Libraries often compare with a loop or a helper of their own. Messages and formats are left
+ * out by their spaces and percent signs. */
+static void add_signature(Constants *constants, LLVMValueRef address)
+{
+    size_t size;
+    const char *bytes = constant_bytes(address, &size);
+    if (!bytes)
+        return;
+    if (strnlen(bytes, size) == size - 1)
+        size--;
+    if (size >= MIN_SIGNATURE && size <= MAX_SIGNATURE && !memchr(bytes, ' ', size) &&
+        !memchr(bytes + 1, '%', size - 1))
+        add(constants, bytes, size, MODEL_NONE, false);
+}
+
+static void visit_call(Constants *constants, LLVMValueRef call)
+{
+    const ByteComparer *known = comparison_byte_comparer(call);
+    if (known) {
+        add_compared_bytes(constants, call, known, known->first, known->second);
+        add_compared_bytes(constants, call, known, known->second, known->first);
+        return;
+    }
+    LLVMValueRef callee = ir_callee(call);
+    if (!callee || (LLVMIsDeclaration(callee) && !strstr(ir_name(callee), "cmp")))
+        return;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
+        add_signature(constants, LLVMGetOperand(call, i));
+}
+
+static void visit_compare(Constants *constants, LLVMValueRef compare)
+{
+    for (unsigned side = 0; side < 2; side++) {
+        LLVMValueRef value = LLVMGetOperand(compare, side);
+        if (LLVMIsAConstantInt(value) && comparison_is_word(value))
+            add_integer(constants, LLVMGetOperand(compare, 1 - side), value,
+                        comparison_is_equality(compare));
+    }
+}
+
+void constants_visit(Constants *constants, LLVMValueRef instruction)
+{
+    if (ir_is_call(instruction)) {
+        visit_call(constants, instruction);
+    } else if (LLVMIsAICmpInst(instruction)) {
+        visit_compare(constants, instruction);
+    } else if (LLVMIsALoadInst(instruction)) {
+        add_signature(constants, LLVMGetOperand(instruction, 0));
+    } else if (LLVMIsASwitchInst(instruction)) {
+        LLVMValueRef subject = LLVMGetOperand(instruction, 0);
+        for (unsigned i = 1; comparison_is_word(subject) && i < LLVMGetNumSuccessors(instruction);
+             i++)
+            add_integer(constants, subject, ir_case_value(instruction, i), true);
+    }
+}

@@ -1,0 +1,175 @@
+#include "plugins/cc/instrument.h"
+
+#include "plugins/cc/call_hooks.h"
+#include "plugins/cc/cmplog.h"
+#include "plugins/cc/counters.h"
+
+/* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
+static const char *const toolchain_folders[] = {"/include/c++/", "/lib/clang/", "-linux-gnu/bits/",
+                                                "/usr/include/bits/"};
+
+/* Promises that counters and hooks would break. */
+static const char *const purity_attributes[] = {"readonly", "readnone", "argmemonly", "memory",
+                                                "speculatable"};
+
+typedef struct {
+    const Ir *ir;
+    const InstrumentOptions *options;
+    ModelWriter *model;
+    GPtrArray *routines;
+    GHashTable *by_function;
+    GHashTable *file_names; /* the model's name for each path */
+} Instrumenter;
+
+static const char *file_name(Instrumenter *self, const char *path)
+{
+    char *name = g_hash_table_lookup(self->file_names, path);
+    if (!name) {
+        name = model_name_path(self->options->root, self->options->folder, path);
+        g_hash_table_insert(self->file_names, g_strdup(path), name);
+    }
+    return name;
+}
+
+static bool is_toolchain_code(Instrumenter *self, const Source *source)
+{
+    const char *file = file_name(self, source->file);
+    if (!g_path_is_absolute(file))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(toolchain_folders); i++) {
+        if (strstr(file, toolchain_folders[i]))
+            return true;
+    }
+    return LLVMGetLinkage(source->function) == LLVMAvailableExternallyLinkage;
+}
+
+static void find_routines(Instrumenter *self)
+{
+    IR_EACH_FUNCTION (function, self->ir->module) {
+        g_autoptr(Source) source = source_new(self->ir, function);
+        if (!source || is_toolchain_code(self, source))
+            continue;
+        const char *exempt = entry_exemption(source, self->options->level);
+        Routine *routine = routine_new(g_steal_pointer(&source), self->routines->len, exempt);
+        g_ptr_array_add(self->routines, routine);
+        g_hash_table_insert(self->by_function, function, routine);
+    }
+}
+
+static void add_text_row(ModelWriter *model, const char *text)
+{
+    uint32_t offset = model_writer_text(model, text);
+    model_writer_add(model, MODEL_NUMBERS, &offset, 1);
+}
+
+static void describe_unit(Instrumenter *self)
+{
+    ModelWriter *model = self->model;
+    ModelHeader *header = &model->header;
+    header->file = model_writer_text(model, file_name(self, self->options->source));
+    header->root = model_writer_text(model, self->options->root);
+    header->source_hash = model_hash_file(self->options->source);
+
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    uint32_t first = model_writer_next(model, MODEL_NUMBERS);
+    for (const char *const *path = self->options->headers; *path; path++) {
+        if (**path && g_hash_table_add(seen, (char *)file_name(self, *path))) {
+            add_text_row(model, file_name(self, *path));
+            header->source_hash += model_hash_file(*path);
+        }
+    }
+    header->headers = model_writer_since(model, MODEL_NUMBERS, first);
+
+    first = model_writer_next(model, MODEL_NUMBERS);
+    IR_EACH_FUNCTION (function, self->ir->module) {
+        if (LLVMIsDeclaration(function) && routine_address_is_taken(function))
+            add_text_row(model, ir_name(function));
+    }
+    header->taken = model_writer_since(model, MODEL_NUMBERS, first);
+}
+
+static void strip_purity(LLVMValueRef function)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(purity_attributes); i++) {
+        if (!ir_attribute(function, LLVMAttributeFunctionIndex, purity_attributes[i]))
+            continue;
+        ir_remove_attribute(function, purity_attributes[i]);
+        IR_EACH_USE (use, function) {
+            if (ir_callee(LLVMGetUser(use)) == function)
+                ir_remove_attribute(LLVMGetUser(use), purity_attributes[i]);
+        }
+    }
+}
+
+/* Returns whether it added a hook that needs cmplog_add_support(). */
+static bool rewrite_routine(const Ir *ir, const UnitData *data, const Routine *routine)
+{
+    if (ir_attribute(routine->source->function, LLVMAttributeFunctionIndex, "naked"))
+        return false;
+    strip_purity(routine->source->function);
+    counters_insert(ir, data, routine);
+    if (!routine->exempt)
+        entry_insert(ir, data, routine);
+
+    bool has_stubs = false;
+    for (unsigned i = 0; i < routine->comparisons->len; i++) {
+        LLVMValueRef comparison = routine->comparisons->pdata[i];
+        const ByteComparer *comparer = comparison_byte_comparer(comparison);
+        if (comparer)
+            call_hooks_compare(ir, data, comparison, comparer);
+        else
+            cmplog_insert(ir, comparison);
+        has_stubs |= !comparer;
+    }
+    for (unsigned i = 0; i < routine->indirect_calls->len; i++)
+        call_hooks_indirect(ir, data, &g_array_index(routine->indirect_calls, IndirectCall, i));
+    for (unsigned i = 0; i < routine->setjmps->len; i++)
+        call_hooks_setjmp(ir, data, routine->setjmps->pdata[i]);
+    return has_stubs;
+}
+
+static void rewrite_unit(const Instrumenter *self)
+{
+    UnitData data = unit_data_add(self->ir, self->routines, &self->model->header);
+    bool has_stubs = false;
+    for (unsigned i = 0; i < self->routines->len; i++)
+        has_stubs |= rewrite_routine(self->ir, &data, self->routines->pdata[i]);
+    if (has_stubs)
+        cmplog_add_support(self->ir);
+}
+
+static bool is_supported(const Ir *ir)
+{
+    return g_str_has_prefix(LLVMGetTarget(ir->module), "x86_64-") &&
+           LLVMPointerSize(ir->layout) == sizeof(void *);
+}
+
+GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, uint64_t *id)
+{
+    g_autoptr(Ir) ir = ir_new(bitcode);
+    if (!ir || !is_supported(ir))
+        return NULL;
+    g_autoptr(ModelWriter) model = model_writer_new();
+    g_autoptr(GPtrArray) routines = g_ptr_array_new_with_free_func((GDestroyNotify)routine_free);
+    g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Instrumenter self = {ir, options, model, routines, by_function, names};
+
+    find_routines(&self);
+    describe_unit(&self);
+    for (unsigned i = 0; i < routines->len; i++) {
+        Routine *routine = routines->pdata[i];
+        routine_describe(routine, ir, model, file_name(&self, routine->source->file), by_function);
+    }
+    g_autoptr(GByteArray) record = g_byte_array_new();
+    model_writer_finish(model,
+                        model_hash(model->header.source_hash, g_bytes_get_data(bitcode, NULL),
+                                   g_bytes_get_size(bitcode)),
+                        record);
+    *id = model->header.id;
+
+    unit_data_embed_model(ir, record);
+    if (routines->len > 0)
+        rewrite_unit(&self);
+    return ir_bitcode(ir);
+}

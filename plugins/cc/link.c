@@ -1,0 +1,210 @@
+#include "plugins/cc/link.h"
+
+#include "plugins/cc/compile.h"
+#include "plugins/cc/keep.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+
+/* All that an instrumented shared library may call. */
+static const char *const hooks[] = {
+    "__vivo_register",    "__vivo_unregister",  "__vivo_enter",      "__vivo_leave",
+    "__vivo_indirect",    "__vivo_setjmp",      "__vivo_operands",   "__cmplog_ins_hook2",
+    "__cmplog_ins_hook4", "__cmplog_ins_hook8", "__cmplog_rtn_hook", "__sanitizer_cov_trace_switch",
+};
+
+/* These would take debug information away. */
+static const char *const stripping[] = {"-s", "-S", "--strip-all", "--strip-debug", NULL};
+
+/* A library's references to the sanitizers are met only by the executable that loads it. */
+static const char *const demanding[] = {"--no-undefined",
+                                        "-no-undefined",
+                                        "-zdefs",
+                                        "--no-allow-shlib-undefined",
+                                        "--unresolved-symbols=report-all",
+                                        NULL};
+
+typedef struct {
+    const Toolchain *toolchain;
+    const Command *command;
+    GPtrArray *objects; /* one for each source */
+    bool is_shared;
+} Link;
+
+/* Takes the linker's arguments one by one, however the command line wraps them. */
+typedef struct {
+    GPtrArray *argv;
+    bool is_shared;
+    bool after_z;
+} LinkerFilter;
+
+static void filter_linker_arg(LinkerFilter *filter, const char *arg)
+{
+    bool after_z = filter->after_z;
+    filter->after_z = !after_z && strcmp(arg, "-z") == 0;
+    if (after_z && !(filter->is_shared && strcmp(arg, "defs") == 0))
+        toolchain_add(filter->argv, "-z", arg, NULL);
+    if (after_z || filter->after_z || g_strv_contains(stripping, arg) ||
+        (filter->is_shared && g_strv_contains(demanding, arg)))
+        return;
+    toolchain_add(filter->argv, "-Xlinker", arg, NULL);
+}
+
+static void filter_joined(LinkerFilter *filter, const char *joined)
+{
+    g_auto(GStrv) args = g_strsplit(joined, ",", -1);
+    for (char **arg = args; *arg; arg++) {
+        if (**arg)
+            filter_linker_arg(filter, *arg);
+    }
+}
+
+static void add_project_words(const Link *link, GPtrArray *argv)
+{
+    LinkerFilter filter = {argv, link->is_shared, false};
+    const Word *words = (const Word *)link->command->words->data;
+    for (unsigned i = 0, n_objects = 0; i < link->command->words->len; i++) {
+        const char *text = words[i].text;
+        if (words[i].role == WORD_SOURCE) {
+            toolchain_add(argv, link->objects->pdata[n_objects++], NULL);
+        } else if (words[i].role == WORD_LINKER && g_str_has_prefix(text, "-Wl,")) {
+            filter_joined(&filter, text + strlen("-Wl,"));
+        } else if (words[i].role == WORD_LINKER && strcmp(text, "-Xlinker") == 0) {
+            filter_linker_arg(&filter, words[++i].text);
+        } else if (words[i].role == WORD_LINKER && strcmp(text, "-z") == 0) {
+            filter_linker_arg(&filter, text);
+            filter_linker_arg(&filter, words[++i].text);
+        } else if (words[i].role & ~(WORD_OVERRIDDEN | WORD_FRONT_END) &&
+                   !(link->is_shared && g_strv_contains(demanding, text))) {
+            command_add_word(argv, &words[i]);
+        }
+    }
+}
+
+static void add_own_object(GPtrArray *argv, const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *relative = g_build_filename("../../lib/vivo", name, NULL);
+    g_autofree char *path = g_canonicalize_filename(relative, self);
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        toolchain_add(argv, path, NULL);
+}
+
+static bool wants_libfuzzer(const Command *command)
+{
+    for (unsigned i = 0; i < command->words->len; i++) {
+        const char *text = g_array_index(command->words, Word, i).text;
+        if (!g_str_has_prefix(text, "-fsanitize="))
+            continue;
+        g_auto(GStrv) names = g_strsplit(text + strlen("-fsanitize="), ",", -1);
+        if (g_strv_contains((const char *const *)names, "fuzzer"))
+            return true;
+    }
+    return false;
+}
+
+static void add_runtime(const Link *link, GPtrArray *argv, bool with_malloc)
+{
+    add_own_object(argv, "vivo-runtime.o");
+    if (with_malloc)
+        add_own_object(argv, "vivo-malloc.o");
+    /* The project's last words may have left the linker taking static libraries only. */
+    toolchain_add(argv, VIVO_AFL_RUNTIME, "-Wl,-Bdynamic", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
+        g_ptr_array_add(argv, g_strconcat("-Wl,--export-dynamic-symbol=", hooks[i], NULL));
+    /* libFuzzer and AFL++'s runtime both define the __sanitizer_cov_* functions. */
+    if (wants_libfuzzer(link->command))
+        toolchain_add(argv, "-fsanitize=fuzzer", "-Wl,--allow-multiple-definition", NULL);
+}
+
+static bool is_partial(const Command *command)
+{
+    return command_has(command, "-r") || command_has(command, "-Wl,-r") ||
+           command_has(command, "-Wl,--relocatable");
+}
+
+/* The runtime needs the C library, and is built for x86-64. */
+static bool takes_runtime(const Link *link)
+{
+    const Command *command = link->command;
+    bool lacks_libc =
+        (command_has(command, "-nostdlib") || command_has(command, "-nodefaultlibs")) &&
+        !command_has(command, "-lc");
+    return !link->is_shared && !is_partial(command) && !lacks_libc && !command_has(command, "-m32");
+}
+
+static int run_linker(const Link *link, bool with_malloc, GBytes **errors)
+{
+    g_autoptr(GPtrArray) argv = toolchain_argv(link->toolchain);
+    add_project_words(link, argv);
+    toolchain_add(argv, "-Qunused-arguments", NULL);
+    if (link->toolchain->stands_for_gcc)
+        toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
+    if (!is_partial(link->command)) {
+        toolchain_add_sanitizers(link->toolchain, argv);
+        /* Lazy binding would write to memory during shadow executions. */
+        toolchain_add(argv, "-Wl,-z,now", NULL);
+    }
+    if (takes_runtime(link))
+        add_runtime(link, argv, with_malloc);
+    return toolchain_run(argv, -1, -1, errors);
+}
+
+static bool mentions(GBytes *errors, const char *text)
+{
+    gsize size;
+    const void *data = g_bytes_get_data(errors, &size);
+    return size > 0 && memmem(data, size, text, strlen(text));
+}
+
+static int link_objects(const Link *link)
+{
+    g_autoptr(GBytes) errors = NULL;
+    int status = run_linker(link, link->toolchain->address, &errors);
+    /* The program has an allocator of its own. */
+    if (status != 0 && mentions(errors, "vivo-malloc.o"))
+        return run_linker(link, false, NULL);
+    toolchain_print(errors, stderr);
+    return status;
+}
+
+static int compile_sources(const Link *link, const char *folder)
+{
+    int status = 0;
+    for (unsigned i = 0; i < link->command->words->len; i++) {
+        const Word *word = &g_array_index(link->command->words, Word, i);
+        if (word->role != WORD_SOURCE)
+            continue;
+        g_autofree char *name = g_path_get_basename(word->text);
+        char *object = g_strdup_printf("%s/%u-%s.o", folder, link->objects->len, name);
+        g_ptr_array_add(link->objects, object);
+        int result = compile_source(link->toolchain, link->command, word, object);
+        status = status ? status : result;
+    }
+    return status;
+}
+
+int link_command(const Toolchain *toolchain, const Command *command)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = command->n_sources ? g_dir_make_tmp("vivo-cc-XXXXXX", &error) : NULL;
+    if (error) {
+        fprintf(stderr, "vivo-cc: %s; set TMPDIR to a writable folder\n", error->message);
+        return 1;
+    }
+    g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
+    Link link = {toolchain, command, objects,
+                 command_has(command, "-shared") || command_has(command, "--shared") ||
+                     command_has_prefix(command, "-Wl,-shared")};
+    int status = compile_sources(&link, folder);
+    if (status == 0)
+        status = link_objects(&link);
+    if (status == 0 && !keep_link(toolchain, command))
+        status = 1;
+
+    for (unsigned i = 0; i < objects->len; i++)
+        g_unlink(objects->pdata[i]);
+    if (folder)
+        g_rmdir(folder);
+    return status;
+}

@@ -1,0 +1,262 @@
+#include "plugins/cc/routine.h"
+
+#include "plugins/cc/comparison.h"
+#include "plugins/cc/constants.h"
+#include "plugins/cc/flow.h"
+
+static const char *const memory_functions[] = {
+    "bcopy",   "bzero",   "calloc",  "fgets",   "fread",    "free",         "malloc",   "memccpy",
+    "memchr",  "memcmp",  "memcpy",  "memmem",  "memmove",  "mempcpy",      "memset",   "read",
+    "realloc", "recv",    "sprintf", "sscanf",  "snprintf", "reallocarray", "stpcpy",   "strcat",
+    "strchr",  "strcmp",  "strcpy",  "strdup",  "strlcat",  "strlcpy",      "strlen",   "strncat",
+    "strncmp", "strncpy", "strndup", "strrchr", "strstr",   "vsnprintf",    "vsprintf", NULL,
+};
+
+typedef struct {
+    Routine *routine;
+    const Ir *ir;
+    ModelWriter *model;
+    GHashTable *routines;
+    Constants *constants;
+    ModelFunction function;
+    GArray *lines; /* of the block under way */
+} Description;
+
+Routine *routine_new(Source *source, uint32_t index, const char *exempt)
+{
+    Routine *routine = g_new0(Routine, 1);
+    routine->source = source;
+    routine->index = index;
+    routine->exempt = exempt;
+    routine->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
+    routine->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCall));
+    routine->comparisons = g_ptr_array_new();
+    routine->setjmps = g_ptr_array_new();
+    return routine;
+}
+
+void routine_free(Routine *routine)
+{
+    source_free(routine->source);
+    g_array_unref(routine->counters);
+    g_array_unref(routine->indirect_calls);
+    g_ptr_array_unref(routine->comparisons);
+    g_ptr_array_unref(routine->setjmps);
+    g_free(routine);
+}
+
+bool routine_address_is_taken(LLVMValueRef function)
+{
+    IR_EACH_USE (use, function) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (ir_opcode(user) == LLVMBitCast) {
+            if (routine_address_is_taken(user))
+                return true;
+        } else if (!LLVMIsABlockAddress(user) &&
+                   !(ir_is_call(user) && LLVMGetCalledValue(user) == function)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Arguments are used as addresses only where they are a by-value parameter or the result. */
+static bool is_dereference(LLVMValueRef address)
+{
+    LLVMValueRef base = ir_base(address);
+    return !LLVMIsAAllocaInst(base) && !LLVMIsAArgument(base) && !LLVMIsAConstant(address);
+}
+
+static bool is_memory_call(LLVMValueRef call, LLVMValueRef callee)
+{
+    if (!LLVMIsAMemIntrinsic(call))
+        return g_strv_contains(memory_functions, ir_name(callee));
+    /* clang also initialises and copies local variables with these. */
+    return is_dereference(LLVMGetOperand(call, 0)) ||
+           (!LLVMIsAMemSetInst(call) && is_dereference(LLVMGetOperand(call, 1))) ||
+           !LLVMIsAConstant(LLVMGetOperand(call, 2));
+}
+
+static bool is_setjmp(LLVMValueRef call, LLVMValueRef callee)
+{
+    return LLVMIsACallInst(call) && g_str_has_suffix(ir_name(callee), "setjmp") &&
+           ir_attribute(callee, LLVMAttributeFunctionIndex, "returns_twice") &&
+           LLVMGetNumArgOperands(call) > 0 && comparison_is_word(call) &&
+           LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) == LLVMPointerTypeKind;
+}
+
+static void describe_call(Description *d, LLVMValueRef call, uint32_t line)
+{
+    LLVMValueRef target = ir_strip_casts(LLVMGetCalledValue(call));
+    ModelCall site = {.callee = MODEL_NONE, .line = line};
+    if (LLVMIsAInlineAsm(target))
+        return;
+    if (LLVMIsAFunction(target)) {
+        d->function.n_memory_calls += is_memory_call(call, target);
+        if (LLVMGetIntrinsicID(target))
+            return;
+        if (is_setjmp(call, target))
+            g_ptr_array_add(d->routine->setjmps, call);
+        const Routine *callee = g_hash_table_lookup(d->routines, target);
+        site.callee = callee ? callee->index : MODEL_NONE;
+        site.symbol = model_writer_text(d->model, ir_name(target));
+    } else {
+        IndirectCall indirect = {call, model_writer_next(d->model, MODEL_CALLS)};
+        g_array_append_val(d->routine->indirect_calls, indirect);
+    }
+    model_writer_add(d->model, MODEL_CALLS, &site, 1);
+}
+
+static void describe_instruction(Description *d, LLVMValueRef instruction, uint32_t line)
+{
+    LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
+    if (opcode == LLVMLoad || opcode == LLVMStore)
+        d->function.n_dereferences +=
+            is_dereference(LLVMGetOperand(instruction, opcode == LLVMStore));
+    else if (ir_is_call(instruction))
+        describe_call(d, instruction, line);
+    else if (opcode == LLVMSwitch && LLVMIsAInstruction(LLVMGetOperand(instruction, 0)) &&
+             flow_is_scaffolding(LLVMGetOperand(instruction, 0)))
+        return;
+
+    constants_visit(d->constants, instruction);
+    if (comparison_is_obstacle(instruction) || comparison_byte_comparer(instruction))
+        g_ptr_array_add(d->routine->comparisons, instruction);
+}
+
+/* clang gives a jump that only joins control flow the line of the statement that it belongs to,
+ * which lies above the code that has just run; `break` and `goto` lie below. */
+static bool is_joining_jump(const Description *d, LLVMValueRef instruction, uint32_t line)
+{
+    return LLVMGetInstructionOpcode(instruction) == LLVMBr && !LLVMIsConditional(instruction) &&
+           d->lines->len > 0 && line < g_array_index(d->lines, uint32_t, d->lines->len - 1);
+}
+
+static void describe_code(Description *d, LLVMBasicBlockRef code)
+{
+    IR_EACH_INSTRUCTION (instruction, code) {
+        if (ir_is_check(d->ir, instruction) || flow_is_scaffolding(instruction))
+            continue;
+        uint32_t line = source_line(d->routine->source, instruction);
+        if (line && !is_joining_jump(d, instruction, line))
+            g_array_append_val(d->lines, line);
+        describe_instruction(d, instruction, line);
+    }
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+static ModelSpan add_lines(Description *d)
+{
+    uint32_t first = model_writer_next(d->model, MODEL_NUMBERS);
+    g_array_sort(d->lines, compare_lines);
+    const uint32_t *lines = (const uint32_t *)d->lines->data;
+    for (unsigned i = 0; i < d->lines->len; i++) {
+        if (i == 0 || lines[i] != lines[i - 1])
+            model_writer_add(d->model, MODEL_NUMBERS, &lines[i], 1);
+        d->function.last_line = MAX(d->function.last_line, lines[i]);
+    }
+    g_array_set_size(d->lines, 0);
+    return model_writer_since(d->model, MODEL_NUMBERS, first);
+}
+
+static void add_counter(Description *d, ModelCounter counter, CounterPlace place)
+{
+    if (model_writer_add(d->model, MODEL_COUNTERS, &counter, 1).first > d->routine->first_counter)
+        g_array_append_val(d->routine->counters, place);
+}
+
+static ModelSpan add_edges(Description *d, const FlowNode *node)
+{
+    uint32_t first = model_writer_next(d->model, MODEL_EDGES);
+    for (unsigned i = 0; i < node->edges->len; i++) {
+        const FlowEdge *flow = &g_array_index(node->edges, FlowEdge, i);
+        ModelEdge edge = {.to = d->function.blocks.first + flow->to->index, .kind = flow->kind};
+        edge.cases = model_writer_add(d->model, MODEL_CASES, flow->cases ? flow->cases->data : NULL,
+                                      flow->cases ? flow->cases->len : 0);
+        model_writer_add(d->model, MODEL_EDGES, &edge, 1);
+        if (flow_edge_is_choice(flow))
+            add_counter(d, (ModelCounter){flow->to->counted ? MODEL_NONE : edge.to, first + i},
+                        (CounterPlace){node->terminator, flow->target});
+    }
+    return model_writer_since(d->model, MODEL_EDGES, first);
+}
+
+static void describe_node(Description *d, const FlowNode *node)
+{
+    const Source *source = d->routine->source;
+    ModelBlock block = {.end = node->end, .counted = node->counted};
+    if (node->counted)
+        add_counter(d, (ModelCounter){d->function.blocks.first + node->index, MODEL_NONE},
+                    (CounterPlace){NULL, node->blocks->pdata[0]});
+    if (node->index == 0)
+        g_array_append_val(d->lines, source->line);
+
+    uint32_t first_call = model_writer_next(d->model, MODEL_CALLS);
+    for (unsigned i = 0; i < node->blocks->len; i++)
+        describe_code(d, node->blocks->pdata[i]);
+    block.calls = model_writer_since(d->model, MODEL_CALLS, first_call);
+
+    /* A conditional's branch bears the line of its statement, and its test that of the test. */
+    const uint32_t *lines = (const uint32_t *)d->lines->data;
+    block.line = d->lines->len ? lines[0] : d->function.last_line;
+    block.end_line = d->lines->len ? lines[d->lines->len - 1] : block.line;
+    LLVMValueRef test = node->end == MODEL_BRANCHES ? LLVMGetOperand(node->terminator, 0) : NULL;
+    if (test && LLVMIsAInstruction(test) && source_line(source, test))
+        block.end_line = source_line(source, test);
+    block.lines = add_lines(d);
+    block.edges = add_edges(d, node);
+    model_writer_add(d->model, MODEL_BLOCKS, &block, 1);
+}
+
+static uint32_t flags_of(LLVMValueRef function)
+{
+    uint32_t flags = routine_address_is_taken(function) ? MODEL_ADDRESS_TAKEN : 0;
+    if (ir_is_local(function))
+        return flags | MODEL_STATIC;
+    return LLVMGetVisibility(function) == LLVMHiddenVisibility ? flags | MODEL_HIDDEN : flags;
+}
+
+static ModelFunction outline(const Routine *routine, ModelWriter *model, const char *file)
+{
+    const Source *source = routine->source;
+    ModelFunction function = {
+        .id = routine->id,
+        .line = source->line,
+        .last_line = source->line,
+        .flags = flags_of(source->function),
+        .frame_size = source->frame_size,
+        .params = {model_writer_next(model, MODEL_NUMBERS), source->params->len},
+        .blocks.first = model_writer_next(model, MODEL_BLOCKS),
+        .constants.first = model_writer_next(model, MODEL_CONSTANTS),
+    };
+    function.name = model_writer_text(model, source->name);
+    function.symbol = model_writer_text(model, ir_name(source->function));
+    function.file = model_writer_text(model, file);
+    function.exempt = model_writer_text(model, routine->exempt ? routine->exempt : "");
+    for (unsigned i = 0; i < source->params->len; i++)
+        model_writer_add(model, MODEL_NUMBERS, &g_array_index(source->params, Parameter, i).offset,
+                         1);
+    return function;
+}
+
+void routine_describe(Routine *routine, const Ir *ir, ModelWriter *model, const char *file,
+                      GHashTable *routines)
+{
+    g_autoptr(GPtrArray) nodes = flow_build(ir, routine->source->function);
+    g_autoptr(Constants) constants = constants_new(model, routine->source);
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    routine->id = model_function_id(file, ir_name(routine->source->function));
+    routine->first_counter = model_writer_next(model, MODEL_COUNTERS);
+
+    Description d = {routine, ir, model, routines, constants, outline(routine, model, file), lines};
+    for (unsigned i = 0; i < nodes->len; i++)
+        describe_node(&d, nodes->pdata[i]);
+    d.function.blocks.count = nodes->len;
+    d.function.constants = model_writer_since(model, MODEL_CONSTANTS, d.function.constants.first);
+    model_writer_add(model, MODEL_FUNCTIONS, &d.function, 1);
+}

@@ -1,0 +1,173 @@
+#include "plugins/cc/toolchain.h"
+
+#include <errno.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CANNOT_RUN 127
+
+static int complain(const char *action, const char *subject, int number)
+{
+    fprintf(stderr, "vivo-cc: cannot %s %s: %s\n", action, subject, g_strerror(number));
+    return CANNOT_RUN;
+}
+
+static bool read_sanitizers(Toolchain *toolchain)
+{
+    const char *setting = g_getenv("VIVO_SANITIZERS");
+    g_auto(GStrv) names = g_strsplit_set(setting && *setting ? setting : "address", ", ", -1);
+    for (char **name = names; *name; name++) {
+        if (strcmp(*name, "address") == 0) {
+            toolchain->address = true;
+        } else if (strcmp(*name, "undefined") == 0) {
+            toolchain->undefined = true;
+        } else if (strcmp(*name, "leak") == 0) {
+            toolchain->leak = true;
+        } else if (**name && strcmp(*name, "none") != 0) {
+            g_autofree char *shown = g_strescape(*name, NULL);
+            fprintf(stderr,
+                    "vivo-cc: VIVO_SANITIZERS: unknown sanitizer \"%s\"; use address, undefined, "
+                    "leak or none\n",
+                    shown);
+            return false;
+        }
+    }
+    return true;
+}
+
+Toolchain *toolchain_new(const char *program)
+{
+    g_autofree char *name = g_path_get_basename(program);
+    g_autoptr(Toolchain) toolchain = g_new0(Toolchain, 1);
+    toolchain->clang = strstr(name, "++") ? VIVO_LLVM_BINDIR "/clang++" : VIVO_LLVM_BINDIR "/clang";
+    toolchain->stands_for_gcc =
+        strstr(name, "gcc") || (strstr(name, "g++") && !strstr(name, "clang"));
+    toolchain->folder = g_get_current_dir();
+    const char *root = g_getenv("VIVO_ROOT"), *keep = g_getenv("VIVO_KEEP");
+    root = root && *root ? root : toolchain->folder;
+    toolchain->root = realpath(root, NULL);
+    toolchain->keep = keep && *keep ? keep : NULL;
+    if (!toolchain->root) {
+        complain("find VIVO_ROOT", root, errno);
+        return NULL;
+    }
+    return read_sanitizers(toolchain) ? g_steal_pointer(&toolchain) : NULL;
+}
+
+void toolchain_free(Toolchain *toolchain)
+{
+    free(toolchain->root);
+    g_free(toolchain->folder);
+    g_free(toolchain);
+}
+
+GPtrArray *toolchain_argv(const Toolchain *toolchain)
+{
+    GPtrArray *argv = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    toolchain_add(argv, toolchain->clang, NULL);
+    return argv;
+}
+
+void toolchain_add(GPtrArray *argv, ...)
+{
+    va_list words;
+    va_start(words, argv);
+    for (const char *word; (word = va_arg(words, const char *));)
+        g_ptr_array_add(argv, g_strdup(word));
+    va_end(words);
+}
+
+void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv)
+{
+    /* Fortified functions abort on their own, with no report. */
+    if (toolchain->address)
+        toolchain_add(argv, "-fsanitize=address", "-U_FORTIFY_SOURCE", NULL);
+    else if (toolchain->leak)
+        toolchain_add(argv, "-fsanitize=leak", NULL);
+    /* The two that are left out need the C++ library and RTTI, in every program. */
+    if (toolchain->undefined)
+        toolchain_add(argv, "-fsanitize=undefined", "-fno-sanitize=vptr,function",
+                      "-fno-sanitize-recover=all", NULL);
+}
+
+int toolchain_scratch_new(GBytes *content)
+{
+    int file = memfd_create("vivo-cc", 0);
+    ssize_t size = content ? (ssize_t)g_bytes_get_size(content) : 0;
+    if (file < 0 || (size > 0 && pwrite(file, g_bytes_get_data(content, NULL), size, 0) != size))
+        exit(complain("make", "a file in memory", errno));
+    return file;
+}
+
+GBytes *toolchain_scratch_take(int file)
+{
+    g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, NULL);
+    if (!mapped)
+        exit(complain("read", "a file in memory", errno));
+    close(file);
+    return g_mapped_file_get_bytes(mapped);
+}
+
+/* Puts the arguments in a response file, for a command that came in one and is too long without. */
+static GPtrArray *shorten(const GPtrArray *argv)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 1; i < argv->len; i++) {
+        for (const char *c = argv->pdata[i]; *c; c++)
+            g_string_append_len(text, (char[]){'\\', *c}, 2);
+        g_string_append_c(text, '\n');
+    }
+    g_autoptr(GBytes) content = g_string_free_to_bytes(text);
+    GPtrArray *shorter = g_ptr_array_new_null_terminated(2, g_free, TRUE);
+    toolchain_add(shorter, argv->pdata[0], NULL);
+    g_ptr_array_add(shorter, g_strdup_printf("@/proc/self/fd/%d", toolchain_scratch_new(content)));
+    return shorter;
+}
+
+static int spawn(const GPtrArray *argv, const int streams[3], pid_t *child)
+{
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < 3; i++) {
+        if (streams[i] >= 0)
+            posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    }
+    int failure = posix_spawn(child, argv->pdata[0], &actions, NULL, (char **)argv->pdata, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return failure;
+}
+
+int toolchain_run(GPtrArray *argv, int input, int output, GBytes **errors)
+{
+    int streams[] = {input, output, errors ? toolchain_scratch_new(NULL) : -1};
+    pid_t child;
+    int status = 0, failure = spawn(argv, streams, &child);
+    if (failure == E2BIG) {
+        g_autoptr(GPtrArray) shorter = shorten(argv);
+        failure = spawn(shorter, streams, &child);
+    }
+    while (!failure && waitpid(child, &status, 0) < 0)
+        failure = errno == EINTR ? 0 : errno;
+    if (errors)
+        *errors = toolchain_scratch_take(streams[2]);
+    if (failure)
+        return complain("run", argv->pdata[0], failure);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+int toolchain_exec(GPtrArray *argv)
+{
+    execv(argv->pdata[0], (char **)argv->pdata);
+    return toolchain_run(argv, -1, -1, NULL);
+}
+
+void toolchain_print(GBytes *text, FILE *stream)
+{
+    if (g_bytes_get_size(text) > 0)
+        fwrite(g_bytes_get_data(text, NULL), 1, g_bytes_get_size(text), stream);
+}

@@ -1,0 +1,46 @@
+/* The real compiler, what the environment asks of it, and how it is run. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+typedef struct {
+    const char *clang;
+    bool stands_for_gcc;           /* the build asked for gcc, whose warnings are not clang's */
+    char *root;                    /* VIVO_ROOT, or else the current folder; links resolved */
+    char *folder;                  /* the current one */
+    const char *keep;              /* VIVO_KEEP, or NULL */
+    bool address, undefined, leak; /* VIVO_SANITIZERS */
+} Toolchain;
+
+/* `program` is the name that vivo-cc was called by. NULL, with a message printed, if the
+ * environment is wrong. */
+Toolchain *toolchain_new(const char *program);
+void toolchain_free(Toolchain *toolchain);
+
+/* An array of strings that holds the compiler's name. */
+GPtrArray *toolchain_argv(const Toolchain *toolchain);
+
+/* Appends copies of the strings up to NULL. */
+void toolchain_add(GPtrArray *argv, ...) G_GNUC_NULL_TERMINATED;
+
+/* Appends the sanitizers' flags. */
+void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv);
+
+/* A file in memory that a child can inherit, holding `content` if that is not NULL. */
+int toolchain_scratch_new(GBytes *content);
+
+/* Closes such a file, and returns what it holds. */
+GBytes *toolchain_scratch_take(int file);
+
+/* Runs a command with the given standard input and output (-1 to inherit) and returns its exit
+ * status. If `errors` is not NULL, it gets what the command wrote to standard error. */
+int toolchain_run(GPtrArray *argv, int input, int output, GBytes **errors);
+
+/* Becomes the command. It returns an exit status if that fails. */
+int toolchain_exec(GPtrArray *argv);
+
+void toolchain_print(GBytes *text, FILE *stream);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)
