@@ -1,0 +1,148 @@
+/* From values to the fuzzer's bytes: the inverse of decode.c. */
+#include "core/args/solve.h"
+
+typedef struct {
+    uint8_t *input;
+    size_t capacity;
+    size_t cursor;
+} Encoder;
+
+static void put_at(const Encoder *encoder, size_t offset, const void *data, size_t size)
+{
+    size_t room = offset < encoder->capacity ? encoder->capacity - offset : 0;
+    if (room)
+        memcpy(encoder->input + offset, data, size < room ? size : room);
+}
+
+static void put(Encoder *encoder, const void *data, size_t size)
+{
+    put_at(encoder, encoder->cursor, data, size);
+    encoder->cursor += size;
+}
+
+static void put_own_bytes(Encoder *encoder, const Slot *slot, const void *data, size_t size)
+{
+    if (slot->source == FROM_HEADER)
+        put_at(encoder, slot->header, data, size);
+    else if (slot->source == FROM_CURSOR)
+        put(encoder, data, size);
+}
+
+static void encode_counted(Encoder *encoder, const Slot *slot, const Entry *entry)
+{
+    static const uint8_t terminator[16];
+    const uint8_t *data = entry_data(entry);
+    for (uint32_t i = 0; i < entry->instances; i++) {
+        uint8_t null = slot->nullable && entry_counts(entry)[i] == ARG_NULL;
+        if (slot->nullable && slot->axis == NO_SLOT)
+            put_at(encoder, slot->null_header, &null, 1);
+        else if (slot->nullable)
+            put(encoder, &null, 1);
+        if (null && !slot->linked)
+            continue;
+
+        uint32_t count = count_elements(entry_counts(entry)[i]);
+        put_own_bytes(encoder, slot, &count, COUNT_BYTES);
+        if (slot->source == FROM_TEXT) {
+            /* A buffer that became a string may hold a terminator, which would shift the rest. */
+            put(encoder, data, string_length(data, slot->width, count) * slot->width);
+            put(encoder, terminator, slot->width);
+        } else {
+            put(encoder, data, (size_t)count * slot->width);
+        }
+        data += (size_t)count * slot->width;
+    }
+}
+
+size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
+                   uint8_t *input, size_t capacity)
+{
+    (void)host;
+    Encoder encoder = {input, capacity, spec->header_size};
+    Entries entries;
+    entries_index(&entries, spec, values);
+    if (capacity)
+        memset(input, 0, spec->header_size < capacity ? spec->header_size : capacity);
+
+    for (uint32_t i = 0; i < spec->n_slots; i++) {
+        const Slot *slot = &spec->slots[i];
+        const Entry *entry = entries.of[i];
+        if (!entry || !slot->fuzzed || slot->role == ROLE_END)
+            continue;
+        if (slot->role == ROLE_SCALAR)
+            put_own_bytes(&encoder, slot, entry_data(entry), entry->data_size);
+        else
+            encode_counted(&encoder, slot, entry);
+    }
+    return encoder.cursor < capacity ? encoder.cursor : capacity;
+}
+
+static Wide largest_of_host(const Entry *host)
+{
+    Wide largest = 0;
+    for (uint32_t i = 0; i < host->instances; i++) {
+        Wide value = entry_number(host, i).integer;
+        largest = value > largest ? value : largest;
+    }
+    return largest;
+}
+
+/* A bound on an integer slot, from the rules that no other fuzzed value has a part in. */
+static Wide largest_value(Scope *scope, int index)
+{
+    const Slot *slot = &scope->spec->slots[index];
+    if (slot->source == FROM_HOST)
+        return slot_is_counted(slot) ? largest_of_host(scope->host.of[index]) : slot->length;
+
+    Domain domain = {.low = slot->own.low, .high = slot->own.high};
+    const Rule *rules = spec_rules(scope->spec, slot->own.rules);
+    for (uint32_t i = 0; i < slot->own.rules.length; i++) {
+        if (rules[i].fixed)
+            domain_narrow(&domain, scope, &rules[i], &scope->value[index]);
+    }
+    domain_soften(&domain, &slot->own, largest_of_host(scope->host.of[index]));
+    if (slot->tie != NO_SLOT) {
+        const Slot *length = &scope->spec->slots[slot->tie];
+        Wide tied = largest_value(scope, slot->tie) * length->scale + length->bias;
+        domain.high = tied < domain.high ? tied : domain.high;
+    }
+    return domain.high < 0 ? 0 : domain.high;
+}
+
+static size_t cap(Wide size)
+{
+    return size < MAX_DATA ? (size_t)size : MAX_DATA;
+}
+
+/* What one instance takes from the input after its header. */
+static size_t bytes_taken(const Slot *slot, size_t count)
+{
+    if (!slot->fuzzed || slot->role == ROLE_END)
+        return 0;
+    if (slot->role == ROLE_SCALAR)
+        return slot->source == FROM_CURSOR ? slot->width : 0;
+    return (slot->nullable && slot->axis != NO_SLOT) +
+           (slot->source == FROM_CURSOR ? COUNT_BYTES : 0) +
+           (count + (slot->source == FROM_TEXT)) * slot->width;
+}
+
+size_t arg_spec_max_input(const ArgSpec *spec, const ArgValues *host)
+{
+    Scope scope;
+    scope.spec = spec;
+    entries_index(&scope.host, spec, host);
+
+    uint32_t elements[MAX_SLOTS];
+    size_t total = spec->header_size;
+    for (uint32_t i = 0; i < spec->n_slots; i++) {
+        const Slot *slot = &spec->slots[i];
+        size_t instances = slot->axis == NO_SLOT ? 1 : elements[slot->axis];
+        size_t count =
+            slot->role == ROLE_SCALAR || slot->role == ROLE_END ? 0 : cap(largest_value(&scope, i));
+        if (slot->head)
+            scope.value[i] = entry_number(scope.host.of[i], 0);
+        elements[i] = cap((Wide)instances * count);
+        total = cap(total + (Wide)instances * bytes_taken(slot, count));
+    }
+    return total;
+}

@@ -1,0 +1,110 @@
+#include "core/args/layout.h"
+
+size_t arg_spec_size(const ArgSpec *spec)
+{
+    return spec->size;
+}
+
+void entries_index(Entries *entries, const ArgSpec *spec, const ArgValues *values)
+{
+    const Entry *entry = entry_first(values);
+    for (uint32_t i = 0; i < spec->n_slots; i++) {
+        entries->of[i] = spec->slots[i].head ? entry : NULL;
+        if (spec->slots[i].head)
+            entry = entry_next(entry);
+    }
+}
+
+size_t slot_instances(const ArgSpec *spec, const Entries *entries, const Slot *slot)
+{
+    if (slot->axis == NO_SLOT)
+        return 1;
+    const Slot *axis = &spec->slots[slot->axis];
+    size_t sum = 0;
+    if (!slot_is_counted(axis)) {
+        sum = slot_instances(spec, entries, axis) * axis->length;
+    } else {
+        const Entry *entry = entries->of[slot->axis];
+        for (uint32_t i = 0; i < entry->instances; i++)
+            sum += count_elements(entry_counts(entry)[i]);
+    }
+    /* Too many either way, and products of these cannot overflow. */
+    return sum > ARG_VALUES_MAX ? ARG_VALUES_MAX + 1 : sum;
+}
+
+/* Appends `count` scalars: the `available` ones at `data`, then zeros. */
+static bool write_scalars(Writer *writer, const Slot *slot, size_t count, const Entry *from,
+                          const uint8_t *data, size_t available)
+{
+    uint8_t *out = writer_extend(writer, count * slot->width);
+    if (!out)
+        return false;
+    size_t taken = available < count ? available : count;
+    bool from_real = from->number == ARG_FLOAT, to_real = slot->number == ARG_FLOAT;
+    if (from->width == slot->width && from_real == to_real) {
+        memcpy(out, data, taken * slot->width);
+    } else {
+        for (size_t i = 0; i < taken; i++) {
+            Number value = number_load(data + i * from->width, from->number, from->width);
+            number_store(out + i * slot->width, slot->number, slot->width,
+                         number_convert(value, from_real, to_real));
+        }
+    }
+    memset(out + taken * slot->width, 0, (count - taken) * slot->width);
+    return true;
+}
+
+static uint32_t count_that_fits(const Slot *slot, uint32_t count)
+{
+    if (slot->role == ROLE_THROUGH)
+        return count == ARG_NULL ? ARG_NULL : 1;
+    if (slot->role != ROLE_ARRAY)
+        return count;
+    if (!slot->terminated)
+        return slot->length;
+    return count_elements(count) < slot->length ? count_elements(count) : slot->length;
+}
+
+static bool write_instances(Writer *writer, const Slot *slot, size_t instances, const Entry *from)
+{
+    const uint8_t *data = entry_data(from);
+    for (size_t i = 0, source = 0; i < instances; i++) {
+        uint32_t count = !from->instances           ? 0
+                         : from->kind == ARG_SCALAR ? 1
+                                                    : entry_counts(from)[source];
+        uint32_t wanted = slot->kind == ARG_SCALAR ? 1 : count_that_fits(slot, count);
+        if (slot->kind != ARG_SCALAR)
+            entry_counts(writer->entry)[i] = wanted;
+        if (slot->width &&
+            !write_scalars(writer, slot, count_elements(wanted), from, data, count_elements(count)))
+            return false;
+        data += (size_t)count_elements(count) * from->width;
+        if (++source >= from->instances) {
+            source = 0;
+            data = entry_data(from);
+        }
+    }
+    return true;
+}
+
+static bool write_end(Writer *writer, const ArgSpec *spec, const Slot *slot)
+{
+    const char *buffer = entry_name(slot_head(spec, &spec->slots[slot->peer]));
+    size_t size = strlen(buffer) + 1;
+    uint8_t *out = writer_extend(writer, size);
+    if (out)
+        memcpy(out, buffer, size);
+    return out;
+}
+
+bool slot_write_from(Writer *writer, const ArgSpec *spec, const Slot *slot, size_t instances,
+                     const Entry *from)
+{
+    if (!writer_begin(writer, slot_head(spec, slot), instances))
+        return false;
+    if (slot->role == ROLE_END ? !write_end(writer, spec, slot)
+                               : !write_instances(writer, slot, instances, from))
+        return false;
+    writer_end(writer);
+    return true;
+}
