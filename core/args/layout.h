@@ -137,6 +137,7 @@ typedef struct {
 
 typedef enum {
     CHECK_RULE,
+    CHECK_ELEMENTS,
     CHECK_STRING,
     CHECK_FILE,
     CHECK_NOT_NULL,
@@ -146,7 +147,7 @@ typedef enum {
 typedef struct {
     Rule rule;
     uint32_t kind;
-    int32_t slot;  /* what it binds, or NO_SLOT for a condition on the host's values */
+    int32_t slot;  /* whose instances it holds for; NO_SLOT if it is over single values */
     uint32_t text; /* an offset in the spec */
     uint32_t line;
 } Check;
@@ -189,6 +190,9 @@ static inline bool slot_is_counted(const Slot *slot)
 {
     return slot->role == ROLE_POINTER;
 }
+
+/* The result of a binary op. Integers saturate, and a division by zero gives zero. */
+Number number_apply(OpCode code, bool real, Number a, Number b);
 
 /* The entries of values in a spec's shape, by slot; NULL for a slot that has none. */
 typedef struct {

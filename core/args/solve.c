@@ -53,6 +53,12 @@ static double real_apply(unsigned code, double a, double b)
     }
 }
 
+Number number_apply(OpCode code, bool real, Number a, Number b)
+{
+    return real ? (Number){.real = real_apply(code, a.real, b.real)}
+                : (Number){integer_apply(code, a.integer, b.integer)};
+}
+
 static inline Number operand(const Scope *scope, const Op *op, bool real)
 {
     Number value = op->code == OP_VALUE     ? scope->value[op->slot]
@@ -72,10 +78,8 @@ static Number evaluate(const Scope *scope, Span code, bool real)
         if (ops[i].code < OP_ADD) {
             below[depth++] = top;
             top = operand(scope, &ops[i], real);
-        } else if (depth && real) {
-            top.real = real_apply(ops[i].code, below[--depth].real, top.real);
         } else if (depth) {
-            top.integer = integer_apply(ops[i].code, below[--depth].integer, top.integer);
+            top = number_apply(ops[i].code, real, below[--depth], top);
         }
     }
     return top;

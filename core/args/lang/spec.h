@@ -37,6 +37,7 @@ ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, A
 ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
                                const char *const *require, GError **error);
 
+/* Whether they differ in nothing but line numbers. */
 bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b);
 
 /* Whether `values`, of any shape, satisfy the constraints. If not, `broken`, which may be NULL,

@@ -1,0 +1,212 @@
+/* Values as text and as JSON. */
+#include "core/args/entry.h"
+#include "core/args/lang/values.h"
+
+#include <math.h>
+
+static bool is_many(const ArgValue *value)
+{
+    return value->instances != 1 || (value->name && strstr(value->name, "[*]"));
+}
+
+static bool is_bytes(const ArgValue *value)
+{
+    return value->kind != ARG_SCALAR && value->width == 1 && value->number != ARG_BOOL;
+}
+
+/* Steps `instance`, which starts as a copy of `value` with a size of 0, on to number `index`. */
+static void next_instance(const ArgValue *value, uint32_t index, ArgValue *instance)
+{
+    uint32_t count = value->kind == ARG_SCALAR ? 1
+                     : value->counts           ? value->counts[index]
+                     : value->is_null          ? ARG_NULL
+                                               : value->count;
+    instance->data += instance->size;
+    instance->is_null = count == ARG_NULL;
+    instance->count = count_elements(count);
+    instance->size = (size_t)instance->count * value->width;
+}
+
+static void append_integer(GString *text, const uint8_t *bytes, unsigned width, bool is_signed)
+{
+    bool negative = is_signed && (bytes[width - 1] & 0x80);
+    unsigned __int128 magnitude = negative ? ~(unsigned __int128)0 : 0;
+    memcpy(&magnitude, bytes, width);
+    if (negative) {
+        magnitude = -magnitude;
+        g_string_append_c(text, '-');
+    }
+    size_t start = text->len;
+    do
+        g_string_insert_c(text, start, '0' + (int)(magnitude % 10));
+    while (magnitude /= 10);
+}
+
+/* With the fewest digits that read back as the same number. */
+static void append_real(GString *text, double real, bool single)
+{
+    static const char *const formats[] = {"%.6g", "%.9g", "%.15g", "%.17g"};
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        double read =
+            g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, formats[i], real), NULL);
+        if (single ? (float)read == (float)real : read == real)
+            break;
+    }
+    g_string_append(text, digits);
+}
+
+static void append_number(GString *text, const ArgValue *value, size_t index)
+{
+    const uint8_t *bytes = value->data + index * value->width;
+    if (value->number == ARG_FLOAT)
+        append_real(text, arg_value_real(value, index), value->width == sizeof(float));
+    else if (value->number == ARG_BOOL && bytes[0] <= 1)
+        g_string_append(text, bytes[0] ? "true" : "false");
+    else
+        append_integer(text, bytes, value->width, value->number == ARG_SIGNED);
+}
+
+static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
+{
+    static const char special[] = "\n\r\t\"\\", escapes[] = "nrt\"\\";
+    g_string_append_c(text, '"');
+    for (size_t i = 0; i < size; i++) {
+        const char *found = bytes[i] ? strchr(special, bytes[i]) : NULL;
+        if (found)
+            g_string_append_printf(text, "\\%c", escapes[found - special]);
+        else if (g_ascii_isprint(bytes[i]))
+            g_string_append_c(text, (char)bytes[i]);
+        else
+            g_string_append_printf(text, "\\x%02x", bytes[i]);
+    }
+    g_string_append_c(text, '"');
+}
+
+static void append_elements(GString *text, const ArgValue *value, size_t limit)
+{
+    size_t shown = limit ? MIN(limit, value->count) : value->count;
+    if (is_bytes(value)) {
+        append_quoted(text, value->data, shown);
+    } else {
+        g_string_append_c(text, '{');
+        for (size_t i = 0; i < shown; i++)
+            append_number(g_string_append(text, i ? ", " : ""), value, i);
+        g_string_append_c(text, '}');
+    }
+    if (shown < value->count)
+        g_string_append_printf(text, "... (%u %s)", value->count,
+                               is_bytes(value) ? "bytes" : "elements");
+}
+
+static void append_instance(GString *text, const ArgValue *value, size_t limit)
+{
+    if (value->is_null)
+        g_string_append(text, "NULL");
+    else if (value->kind == ARG_SCALAR)
+        append_number(text, value, 0);
+    else if (value->kind == ARG_POINTER)
+        g_string_append_printf(text, "(%u element%s)", value->count, value->count == 1 ? "" : "s");
+    else if (value->kind == ARG_FILE || value->kind == ARG_STREAM)
+        append_elements(g_string_append(text, "file of "), value, limit);
+    else
+        append_elements(text, value, limit);
+}
+
+char *arg_value_format(const ArgValue *value, size_t limit)
+{
+    if (value->kind == ARG_END) {
+        g_autofree char *buffer = g_strescape((const char *)value->data, NULL);
+        return g_strdup_printf("end of %s", buffer);
+    }
+    bool many = is_many(value);
+    size_t shown = limit ? MIN(limit, value->instances) : value->instances;
+    GString *text = g_string_new(many ? "{" : "");
+    ArgValue instance = *value;
+    instance.size = 0;
+    for (uint32_t i = 0; i < shown; i++) {
+        next_instance(value, i, &instance);
+        append_instance(g_string_append(text, i ? ", " : ""), &instance, limit);
+    }
+    g_string_append(text, many ? "}" : "");
+    if (shown < value->instances)
+        g_string_append_printf(text, "... (%u elements)", value->instances);
+    return g_string_free(text, FALSE);
+}
+
+char *arg_values_format(const ArgValues *values, size_t limit)
+{
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i);
+        if (!value.fuzzed)
+            continue;
+        g_autofree char *name = g_strescape(value.name, NULL);
+        g_autofree char *shown = arg_value_format(&value, limit);
+        g_string_append_printf(text, "%s%s = %s", text->len ? ", " : "", name, shown);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static json_t *number_to_json(const ArgValue *value, size_t index)
+{
+    Number number = number_load(value->data + index * value->width, value->number, value->width);
+    if (value->number == ARG_BOOL && number.integer <= 1)
+        return json_boolean(number.integer);
+    if (value->number == ARG_FLOAT && isfinite(number.real))
+        return json_real(number.real);
+    if (value->number != ARG_FLOAT && number.integer == (json_int_t)number.integer)
+        return json_integer((json_int_t)number.integer);
+    g_autoptr(GString) digits = g_string_new(NULL);
+    append_number(digits, value, index);
+    return json_string(digits->str);
+}
+
+static json_t *instance_to_json(const ArgValue *value)
+{
+    if (value->is_null)
+        return json_null();
+    if (value->kind == ARG_SCALAR)
+        return number_to_json(value, 0);
+    if (value->kind == ARG_POINTER)
+        return json_pack("{s:I}", "count", (json_int_t)value->count);
+    if (is_bytes(value)) {
+        g_autoptr(GString) text = g_string_sized_new(value->size);
+        for (size_t i = 0; i < value->size; i++)
+            g_string_append_unichar(text, value->data[i]);
+        return json_stringn(text->str, text->len);
+    }
+    json_t *array = json_array();
+    for (size_t i = 0; i < value->count; i++)
+        json_array_append_new(array, number_to_json(value, i));
+    return array;
+}
+
+json_t *arg_value_to_json(const ArgValue *value)
+{
+    if (value->kind == ARG_END) {
+        g_autofree char *text = arg_value_format(value, 0);
+        return json_string(text);
+    }
+    json_t *array = is_many(value) ? json_array() : NULL;
+    ArgValue instance = *value;
+    instance.size = 0;
+    for (uint32_t i = 0; i < value->instances; i++) {
+        next_instance(value, i, &instance);
+        if (!array)
+            return instance_to_json(&instance);
+        json_array_append_new(array, instance_to_json(&instance));
+    }
+    return array;
+}
+
+json_t *arg_values_to_json(const ArgValues *values)
+{
+    json_t *object = json_object();
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i);
+        if (value.fuzzed)
+            json_object_set_new(object, value.name, arg_value_to_json(&value));
+    }
+    return object;
+}

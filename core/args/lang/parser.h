@@ -1,0 +1,34 @@
+/* Reading one term: parse_expr.c has paths and arithmetic, parse.c what is made of them. Private
+ * to core/args/lang. */
+#pragma once
+
+#include "core/args/lang/compiler.h"
+
+typedef struct {
+    Compiler *compiler;
+    const char *text; /* one term, alone */
+    const char *next;
+    ArgPlace place; /* of the term */
+    unsigned nesting;
+} Parser;
+
+/* Where the next token starts. */
+ArgPlace parser_place(Parser *parser);
+
+/* Steps over `token` if it comes next. */
+bool parser_accept(Parser *parser, const char *token);
+
+/* Steps over `name(` if that comes next; a parameter may have the same name. */
+bool parser_accept_call(Parser *parser, const char *name);
+
+/* These fail with "expected `what`". */
+bool parser_expect(Parser *parser, const char *token, const char *what);
+bool parser_expect_end(Parser *parser, const char *what);
+bool parser_fail_expected(Parser *parser, const char *what);
+
+/* Arithmetic over numbers, and a path of any type. NULL after an error. */
+const Expr *parse_number(Parser *parser);
+Node *parse_path(Parser *parser);
+
+/* Fails unless the node is a pointer to data, or an array. */
+bool parser_need_elements(Parser *parser, const Node *node, ArgPlace place, const char *user);
