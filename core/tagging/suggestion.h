@@ -1,0 +1,31 @@
+/* What to fuzz in a function and under which constraints, from types, names and what the hosts
+ * passed. Any thread may call these. `survey` may be NULL throughout. */
+#pragma once
+
+#include "core/args/lang/paths.h"
+#include "core/host/survey.h"
+#include "core/program/program.h"
+
+/* The lists end in NULL. */
+typedef struct {
+    const Function *function;
+    char **fuzz;
+    char **require;
+    char **reasons; /* for what is fuzzed, and for what is left alone */
+    char *doubt;    /* why it is not tagged automatically, or NULL */
+} Suggestion;
+
+/* NULL if the function has nothing that looks like input. A suggestion always compiles. */
+Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function);
+void suggestion_free(Suggestion *suggestion);
+
+/* The values of `fuzz` and of one `require` line; the latter may be empty. */
+char *suggestion_fuzz_text(const Suggestion *suggestion);
+char *suggestion_require_text(const Suggestion *suggestion);
+
+/* What the hosts passed for a path of the function's signature, as one line of printable ASCII:
+ * `12..4096`, `"GIF8"... (812 bytes)`, `NULL`. It is empty if nothing is known. */
+char *suggestion_describe_passed(const Survey *survey, const Function *function,
+                                 const ArgPath *path);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Suggestion, suggestion_free)

@@ -1,0 +1,33 @@
+/* Adding, changing and removing points in vivo.conf. An edit is compiled against the function's
+ * signature before the file is written, and can be undone. */
+#pragma once
+
+#include "core/host/target.h"
+#include "core/tagging/suggestion.h"
+
+#define TAG_AUTO_DEFAULT 4
+
+/* What is NULL stays as it is. A new point with no `fuzz` takes the suggestion. */
+typedef struct {
+    const char *function;
+    const char *fuzz;
+    const char *const *require; /* ends in NULL */
+    bool replace;               /* `require` takes the place of the point's lines, or is added */
+    const char *until;
+} TagEdit;
+
+/* Returns the point's name in vivo.conf. `warnings`, unless NULL, gets lines for g_strfreev: that
+ * no host calls the function, or that a host's own call breaks a constraint. */
+char *tag_point(const Project *project, const Target *target, const TagEdit *edit, char ***warnings,
+                GError **error);
+
+/* Needs no build, so a point whose function is gone can be removed. Its corpus and findings stay. */
+bool tag_remove(const Project *project, const char *name, GError **error);
+
+/* Up to `count` Suggestions for points that `config` does not have yet, best first: library
+ * functions that a host calls, with a suggestion beyond doubt, each reaching code of its own. */
+GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count);
+
+/* Tags those, and returns them. If there are none, the error says why. */
+GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
+                             GError **error);
