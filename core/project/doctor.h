@@ -1,0 +1,25 @@
+/* Whether this machine has what vivo needs, and what to do where it has not. */
+#pragma once
+
+#include "core/base/task.h"
+
+typedef enum {
+    CHECK_FINE,
+    CHECK_LIMITED, /* vivo works, with less speed or protection */
+    CHECK_FAILED,
+} CheckVerdict;
+
+typedef struct {
+    const char *name;
+    CheckVerdict verdict;
+    char *detail;
+    char *remedy; /* NULL when it is fine */
+} Check;
+
+/* Runs every check. The array owns its Check values. NULL only if `task` was cancelled or there is
+ * no temporary folder. */
+GPtrArray *doctor_examine(Task *task, GError **error);
+
+/* The path of afl-fuzz, as a new string; or NULL and an environment error with the remedy. It runs
+ * nothing. */
+char *doctor_find_afl(GError **error);

@@ -1,0 +1,82 @@
+#include "core/base/error.h"
+#include "core/project/guess.h"
+#include "core/project/init.h"
+#include "tui/cli/cli.h"
+#include "tui/cli/output.h"
+
+static char *build;
+static char **hosts;
+static char *tests;
+
+static const GOptionEntry options[] = {
+    {"build", 0, 0, G_OPTION_ARG_FILENAME, &build, "The shell command that builds the project",
+     "CMD"},
+    {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &hosts,
+     "A run of a program that uses the library; may be repeated", "CMD"},
+    {"tests", 0, 0, G_OPTION_ARG_FILENAME, &tests,
+     "The shell command that runs the test suite; '' for none", "CMD"},
+    {0},
+};
+
+static void print_summary(const Config *config, bool existed)
+{
+    const ConfigProject *project = config_project(config);
+    output_line("%s " CONFIG_FILE_NAME, existed ? "updated" : "wrote");
+    output_line("  build  %s", project->build.text);
+    if (project->tests.text)
+        output_line("  tests  %s", project->tests.text);
+    for (size_t i = 0; i < config_host_count(config); i++)
+        output_line("  host   %s", config_host(config, i)->run.text);
+    if (project->tests.text || config_host_count(config) > 0)
+        output_line("next: `vivo` opens the workbench, and `vivo fuzz` runs headless");
+    else
+        output_line(
+            "next: name a program that uses the library, as in `vivo init --host './tool input'`");
+}
+
+static bool complete_by_guess(InitCommands *commands, const Guess *guess, Task *task,
+                              GError **error)
+{
+    if (!guess->build)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "cannot tell how to build this folder: it has no Makefile, configure, "
+                         "CMakeLists.txt or meson.build; give the command with --build");
+    if (!commands->build)
+        task_report(task, TASK_NOTE, "this project seems to be built with %s", guess->system);
+    commands->build = guess->build;
+    /* Whoever names a host has said what to run, and may not want a long suite on top. */
+    if (!commands->tests && !commands->hosts)
+        commands->tests = guess->tests;
+    return true;
+}
+
+static bool run_init(Invocation *call, GError **error)
+{
+    InitCommands commands = {build, tests, (const char **)hosts};
+    bool existed = g_file_test(CONFIG_FILE_NAME, G_FILE_TEST_EXISTS);
+    if (existed && !build && !hosts && !tests)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         CONFIG_FILE_NAME
+                         " is already there; edit it, or amend it with --build, --host or --tests");
+    g_autoptr(Guess) guess = existed ? NULL : guess_new(".", build);
+    if (guess && !complete_by_guess(&commands, guess, call->task, error))
+        return false;
+    g_autoptr(ConfigEdit) edit = init_begin(".", &commands, error);
+    g_autoptr(Config) config = edit ? config_edit_preview(edit, error) : NULL;
+    if (!config || !config_edit_commit(edit, error))
+        return false;
+    print_summary(config, existed);
+    return true;
+}
+
+const Command command_init = {
+    .name = "init",
+    .usage = "[--build CMD] [--host CMD]... [--tests CMD]",
+    .summary = "write vivo.conf in the current folder",
+    .details =
+        "The build command is guessed for make, autotools, CMake and Meson, and so is the test\n"
+        "command unless a host is given. In an existing vivo.conf, only what is given changes.",
+    .options = options,
+    .projectless = true,
+    .run = run_init,
+};
