@@ -1,0 +1,266 @@
+/* Chooses one copy of each function, lays those out under dense indices, and maps every unit's
+ * rows onto them. */
+#include "core/program/internal.h"
+
+G_STATIC_ASSERT((int)MODEL_UNREACHABLE == (int)BLOCK_UNREACHABLE);
+G_STATIC_ASSERT((int)MODEL_EXCEPTION == (int)EDGE_EXCEPTION);
+G_STATIC_ASSERT(MODEL_NONE == PROGRAM_NONE);
+
+static bool is_better_copy(const ModelFunction *copy, const ModelFunction *best)
+{
+    if (!copy->exempt != !best->exempt)
+        return !copy->exempt;
+    return copy->blocks.count > best->blocks.count;
+}
+
+static int compare_origins(const void *left, const void *right)
+{
+    const Origin *a = left, *b = right;
+    int order = strcmp(a->unit->record->text + a->row->file, b->unit->record->text + b->row->file);
+    if (order == 0)
+        order = (a->row->line > b->row->line) - (a->row->line < b->row->line);
+    return order ? order : strcmp(a->symbol, b->symbol);
+}
+
+static void choose_origins(Program *program)
+{
+    GArray *origins = g_array_new(FALSE, FALSE, sizeof(Origin));
+    g_autoptr(GHashTable) positions = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (unsigned i = 0; i < program->units->len; i++) {
+        const LoadedUnit *unit = program->units->pdata[i];
+        for (uint32_t j = 0; j < record_rows(unit->record, MODEL_FUNCTIONS); j++) {
+            const ModelFunction *row = &unit->record->functions[j];
+            Origin origin = {unit, row, unit->record->text + row->symbol, PROGRAM_NONE};
+            unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, &row->id));
+            if (position == 0) {
+                g_array_append_val(origins, origin);
+                g_hash_table_insert(positions, (void *)&row->id, GUINT_TO_POINTER(origins->len));
+            } else if (is_better_copy(row, g_array_index(origins, Origin, position - 1).row)) {
+                g_array_index(origins, Origin, position - 1) = origin;
+            }
+        }
+    }
+    g_array_sort(origins, compare_origins);
+    program->n_functions = origins->len;
+    program->origins = (Origin *)g_array_free(origins, FALSE);
+}
+
+static void allocate(Program *program)
+{
+    size_t n_blocks = 0, n_edges = 0, n_calls = 0, n_constants = 0;
+    for (uint32_t i = 0; i < program->n_functions; i++) {
+        const ModelFunction *row = program->origins[i].row;
+        const ModelBlock *first = &program->origins[i].unit->record->blocks[row->blocks.first];
+        const ModelBlock *last = first + row->blocks.count - 1;
+        n_blocks += row->blocks.count;
+        n_edges += last->edges.first + last->edges.count - first->edges.first;
+        n_calls += last->calls.first + last->calls.count - first->calls.first;
+        n_constants += row->constants.count;
+    }
+    /* One more of each, so that an empty span has an address. */
+    program->functions = g_new0(Function, program->n_functions + 1);
+    program->blocks = g_new(Block, n_blocks + 1);
+    program->edges = g_new(Edge, n_edges + 1);
+    program->calls = g_new(CallSite, n_calls + 1);
+    program->constants = g_new(Constant, n_constants + 1);
+}
+
+static void add_constant(Program *program, const Record *record, const ModelConstant *row)
+{
+    Constant constant = {.bytes = (const uint8_t *)record->text + row->bytes.first,
+                         .size = row->bytes.count,
+                         .is_integer = row->is_integer,
+                         .param = row->param};
+    if (constant.is_integer) {
+        constant.value = constant.bytes[constant.size - 1] & 0x80 ? -1 : 0;
+        memcpy(&constant.value, constant.bytes, constant.size);
+    }
+    program->constants[program->n_constants++] = constant;
+}
+
+static void add_block(Program *program, const Function *function, const Origin *origin,
+                      const ModelBlock *row)
+{
+    const Record *record = origin->unit->record;
+    uint32_t index = program->n_blocks++;
+    program->blocks[index] = (Block){
+        .index = index,
+        .function = function->index,
+        .end = row->end,
+        .line = row->line,
+        .end_line = row->end_line,
+        .lines = record->numbers + row->lines.first,
+        .n_lines = row->lines.count,
+        .successors = program->edges + program->n_edges,
+        .n_successors = row->edges.count,
+        .calls = program->calls + program->n_calls,
+        .n_calls = row->calls.count,
+    };
+    for (uint32_t i = 0; i < row->edges.count; i++, program->n_edges++) {
+        const ModelEdge *edge = &record->edges[row->edges.first + i];
+        program->edges[program->n_edges] = (Edge){
+            .index = program->n_edges,
+            .from = index,
+            .to = function->first_block + edge->to - origin->row->blocks.first,
+            .kind = edge->kind,
+            .cases = record->cases + edge->cases.first,
+            .n_cases = edge->cases.count,
+        };
+    }
+    for (uint32_t i = 0; i < row->calls.count; i++, program->n_calls++) {
+        const ModelCall *call = &record->calls[row->calls.first + i];
+        program->calls[program->n_calls] = (CallSite){
+            .index = program->n_calls,
+            .block = index,
+            .callee =
+                call->callee == MODEL_NONE ? PROGRAM_NONE : origin->unit->functions[call->callee],
+            .name = call->symbol ? record->text + call->symbol : NULL,
+            .line = call->line,
+        };
+    }
+}
+
+static void add_function(Program *program, uint32_t index)
+{
+    const Origin *origin = &program->origins[index];
+    const Record *record = origin->unit->record;
+    const ModelFunction *row = origin->row;
+    Function *function = &program->functions[index];
+    *function = (Function){
+        .index = index,
+        .id = row->id,
+        .name = record->text + row->name,
+        .file = record->text + row->file,
+        .line = row->line,
+        .last_line = row->last_line,
+        .exempt = row->exempt ? record->text + row->exempt : NULL,
+        .unit = origin->unit->unit.id,
+        .is_static = true,
+        .is_hidden = row->flags & MODEL_HIDDEN,
+        .n_dereferences = row->n_dereferences,
+        .n_memory_calls = row->n_memory_calls,
+    };
+    g_hash_table_insert(program->functions_by_id, &function->id, function);
+}
+
+static void add_body(Program *program, Function *function)
+{
+    const Origin *origin = &program->origins[function->index];
+    const Record *record = origin->unit->record;
+    const ModelFunction *row = origin->row;
+    function->first_block = program->n_blocks;
+    function->n_blocks = row->blocks.count;
+    function->constants = program->constants + program->n_constants;
+    function->n_constants = row->constants.count;
+    for (uint32_t i = 0; i < row->blocks.count; i++)
+        add_block(program, function, origin, &record->blocks[row->blocks.first + i]);
+    for (uint32_t i = 0; i < row->constants.count; i++)
+        add_constant(program, record, &record->constants[row->constants.first + i]);
+}
+
+static uint32_t *new_map(const LoadedUnit *unit, ModelTable table)
+{
+    size_t size = (record_rows(unit->record, table) + (size_t)1) * sizeof(uint32_t);
+    return memset(g_malloc(size), 0xff, size);
+}
+
+static void map_functions(Program *program, LoadedUnit *unit)
+{
+    unit->functions = new_map(unit, MODEL_FUNCTIONS);
+    for (uint32_t i = 0; i < record_rows(unit->record, MODEL_FUNCTIONS); i++) {
+        const ModelFunction *row = &unit->record->functions[i];
+        Function *function = g_hash_table_lookup(program->functions_by_id, &row->id);
+        unit->functions[i] = function->index;
+        function->is_static &= (row->flags & MODEL_STATIC) != 0;
+        function->is_hidden &= (row->flags & (MODEL_HIDDEN | MODEL_STATIC)) != 0;
+        function->is_address_taken |= (row->flags & MODEL_ADDRESS_TAKEN) != 0;
+    }
+}
+
+static void map_block(LoadedUnit *unit, uint32_t local, const Block *block)
+{
+    const ModelBlock *row = &unit->record->blocks[local];
+    unit->blocks[local] = block->index;
+    for (uint32_t i = 0; row->edges.count == block->n_successors && i < row->edges.count; i++)
+        unit->edges[row->edges.first + i] = block->successors[i].index;
+    for (uint32_t i = 0; row->calls.count == block->n_calls && i < row->calls.count; i++)
+        unit->calls[row->calls.first + i] = block->calls[i].index;
+}
+
+/* Macros can give copies of a function different bodies. Blocks that start on the same line are
+ * then paired off in order. */
+static void map_by_line(const Program *program, LoadedUnit *unit, const ModelFunction *row,
+                        const Function *function)
+{
+    const Block *blocks = &program->blocks[function->first_block];
+    g_autoptr(GHashTable) first_on_line = g_hash_table_new(NULL, NULL);
+    g_autofree const Block **next_on_line = g_new0(const Block *, function->n_blocks);
+    for (uint32_t i = function->n_blocks - 1; i > 0; i--) {
+        next_on_line[i] = g_hash_table_lookup(first_on_line, GUINT_TO_POINTER(blocks[i].line));
+        g_hash_table_insert(first_on_line, GUINT_TO_POINTER(blocks[i].line), (void *)&blocks[i]);
+    }
+    map_block(unit, row->blocks.first, blocks);
+    for (uint32_t local = row->blocks.first + 1; local < row->blocks.first + row->blocks.count;
+         local++) {
+        void *line = GUINT_TO_POINTER(unit->record->blocks[local].line);
+        const Block *match = g_hash_table_lookup(first_on_line, line);
+        if (match) {
+            map_block(unit, local, match);
+            g_hash_table_insert(first_on_line, line, (void *)next_on_line[match - blocks]);
+        }
+    }
+}
+
+static void map_bodies(const Program *program, LoadedUnit *unit)
+{
+    unit->blocks = new_map(unit, MODEL_BLOCKS);
+    unit->edges = new_map(unit, MODEL_EDGES);
+    unit->calls = new_map(unit, MODEL_CALLS);
+    for (uint32_t i = 0; i < record_rows(unit->record, MODEL_FUNCTIONS); i++) {
+        const ModelFunction *row = &unit->record->functions[i];
+        const Function *function = &program->functions[unit->functions[i]];
+        const Block *blocks = &program->blocks[function->first_block];
+        bool same = row->blocks.count == function->n_blocks;
+        for (uint32_t j = 0; same && j < row->blocks.count; j++)
+            same = unit->record->blocks[row->blocks.first + j].line == blocks[j].line;
+        for (uint32_t j = 0; same && j < row->blocks.count; j++)
+            map_block(unit, row->blocks.first + j, &blocks[j]);
+        if (!same)
+            map_by_line(program, unit, row, function);
+    }
+}
+
+/* A block that jumps passes its count on. An endless loop has no counter, so each ring is cut. */
+static void find_heirs(LoadedUnit *unit)
+{
+    const Record *record = unit->record;
+    unit->heirs = new_map(unit, MODEL_BLOCKS);
+    g_autofree uint32_t *reached_from = new_map(unit, MODEL_BLOCKS);
+    for (uint32_t start = 0; start < record_rows(record, MODEL_BLOCKS); start++) {
+        for (uint32_t at = start; reached_from[at] == PROGRAM_NONE;) {
+            const ModelBlock *block = &record->blocks[at];
+            reached_from[at] = start;
+            uint32_t next = block->end == MODEL_JUMPS ? record->edges[block->edges.first].to : at;
+            if (reached_from[next] != start && !record->blocks[next].counted) {
+                unit->heirs[at] = next;
+                at = next;
+            }
+        }
+    }
+}
+
+void program_assemble(Program *program)
+{
+    choose_origins(program);
+    allocate(program);
+    for (uint32_t i = 0; i < program->n_functions; i++)
+        add_function(program, i);
+    for (unsigned i = 0; i < program->units->len; i++)
+        map_functions(program, program->units->pdata[i]);
+    for (uint32_t i = 0; i < program->n_functions; i++)
+        add_body(program, &program->functions[i]);
+    for (unsigned i = 0; i < program->units->len; i++) {
+        map_bodies(program, program->units->pdata[i]);
+        find_heirs(program->units->pdata[i]);
+    }
+}

@@ -1,0 +1,107 @@
+/* The inside of a Program, for the files of core/program, and the steps that fill it in. */
+#pragma once
+
+#include "core/program/binary.h"
+#include "core/program/program.h"
+#include "core/program/record.h"
+
+typedef struct Signatures Signatures;
+
+typedef struct {
+    Unit unit;
+    Record *record;
+    GPtrArray *holders; /* of LoadedModule: every file that holds it, linked ones first */
+    bool is_dropped;    /* left over from an earlier build */
+    /* From the record's rows to the program's indices, or PROGRAM_NONE. */
+    uint32_t *functions, *blocks, *edges, *calls;
+    /* For each of the record's blocks, the one that inherits its count, or PROGRAM_NONE. */
+    uint32_t *heirs;
+} LoadedUnit;
+
+typedef struct {
+    Module module;
+    char *path; /* relative to the root */
+    Binary *binary;
+    GPtrArray *units;   /* of LoadedUnit, which starts with its Unit */
+    GPtrArray *foreign; /* some of the binary's sources */
+} LoadedModule;
+
+/* The copy of a function that the program shows. */
+typedef struct {
+    const LoadedUnit *unit;
+    const ModelFunction *row;
+    const char *symbol;
+    uint32_t next_namesake; /* the next function of the same name, or PROGRAM_NONE */
+} Origin;
+
+struct Program {
+    char *root;
+    uint64_t id;
+    GPtrArray *all_units;    /* of LoadedUnit; owns them */
+    GPtrArray *all_modules;  /* of LoadedModule; owns them */
+    GPtrArray *units;        /* those that are not dropped, by file */
+    GPtrArray *modules;      /* those that are listed */
+    GHashTable *units_by_id; /* also the dropped ones */
+
+    Function *functions;
+    Origin *origins;
+    Block *blocks;
+    Edge *edges;
+    CallSite *calls;
+    Constant *constants;
+    uint32_t *neighbours; /* all callers and callees */
+    uint32_t n_functions, n_blocks, n_edges, n_calls, n_constants;
+
+    GHashTable *functions_by_id;
+    GHashTable *functions_by_name; /* the first Function of each name */
+    GStringChunk *strings;
+    Signatures *signatures; /* NULL if there are no files to read them from */
+};
+
+Program *program_new(const char *root);
+
+/* Takes `binary`, and adds the units in it that are new. */
+bool program_add_module(Program *program, const char *path, Binary *binary, GError **error);
+
+/* A path that the model names, made absolute. */
+char *program_path(const Program *program, const char *file);
+
+/* A unit that is not dropped, or NULL. */
+const LoadedUnit *program_loaded_unit(const Program *program, uint64_t id);
+
+/* The model's name for a file that debug information names. */
+char *program_name_file(const Program *program, const char *folder, const char *path);
+
+/* The steps, in order. */
+
+/* stale.c: marks the units that an earlier build has left. */
+void program_drop_stale(Program *program);
+
+/* assemble.c: makes functions, blocks, edges and call sites of the units. */
+void program_assemble(Program *program);
+
+/* names.c: indexes the functions by name, and gives them display names. */
+void program_name_functions(Program *program);
+
+/* roles.c: tells library code from the rest. */
+void program_find_library(Program *program);
+
+/* calls.c: binds calls across units, and lists callers and callees. */
+void program_bind_calls(Program *program);
+
+/* api.c: finds the headers that declare functions, and which functions are public. */
+void program_find_api(Program *program, bool read_headers);
+
+/* signatures.c */
+Signatures *signatures_new(const Program *program);
+void signatures_free(Signatures *self);
+
+/* roles.c: whether a part of a path, split at punctuation, is one of the lower-case `words`. */
+bool path_has_word(const char *path, const char *const *words);
+
+/* Visits the functions that have a name. */
+#define PROGRAM_EACH_NAMED(function, program, wanted)                                    \
+    for (Function *function = g_hash_table_lookup((program)->functions_by_name, wanted); \
+         (function); (function) = program_next_namesake(program, function))
+
+Function *program_next_namesake(const Program *program, const Function *function);

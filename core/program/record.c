@@ -1,0 +1,178 @@
+#include "core/program/record.h"
+
+#include "core/base/error.h"
+
+/* The rows that the spans seen so far have taken. Spans must tile their tables, which also keeps
+ * the work on a record in proportion to its size. */
+typedef struct {
+    const Record *record;
+    uint32_t taken[MODEL_N_TABLES];
+} Check;
+
+static bool damaged(GError **error, const char *part)
+{
+    return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                     "its program model is damaged (%s); delete the file and build again", part);
+}
+
+bool record_next(GBytes *section, size_t *offset, const void **start, size_t *size, uint64_t *id,
+                 GError **error)
+{
+    gsize end;
+    const uint8_t *data = g_bytes_get_data(section, &end);
+    while (*offset < end && data[*offset] == 0)
+        ++*offset;
+    if (*offset == end)
+        return false;
+
+    ModelHeader header = {0};
+    memcpy(&header, data + *offset, MIN(sizeof header, end - *offset));
+    if (header.magic != MODEL_MAGIC)
+        return damaged(error, "not a record");
+    if (header.version != MODEL_VERSION)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "its program model has version %u, and this vivo reads version %u; build "
+                         "it again with this vivo",
+                         header.version, MODEL_VERSION);
+    *size = sizeof header;
+    for (ModelTable table = 0; table < MODEL_N_TABLES; table++)
+        *size += model_padded(header.rows[table] * model_row_size(table));
+    if (*size > end - *offset)
+        return damaged(error, "cut short");
+    *start = data + *offset;
+    *id = header.id;
+    *offset += *size;
+    return true;
+}
+
+static bool is_row(const Check *check, ModelTable table, uint32_t row)
+{
+    return row < record_rows(check->record, table);
+}
+
+static bool is_row_or_none(const Check *check, ModelTable table, uint32_t row)
+{
+    return row == MODEL_NONE || is_row(check, table, row);
+}
+
+static bool is_span(const Check *check, ModelTable table, ModelSpan span)
+{
+    return (uint64_t)span.first + span.count <= record_rows(check->record, table);
+}
+
+static bool take(Check *check, ModelTable table, ModelSpan span)
+{
+    bool follows = span.first == check->taken[table] && is_span(check, table, span);
+    check->taken[table] += span.count;
+    return follows;
+}
+
+static bool are_texts(const Check *check, ModelSpan span)
+{
+    bool valid = is_span(check, MODEL_NUMBERS, span);
+    for (uint32_t i = 0; valid && i < span.count; i++)
+        valid = is_row(check, MODEL_TEXT, check->record->numbers[span.first + i]);
+    return valid;
+}
+
+static bool header_is_valid(const Check *check)
+{
+    const ModelHeader *header = check->record->header;
+    return is_row(check, MODEL_TEXT, header->file) && is_row(check, MODEL_TEXT, header->root) &&
+           check->record->text[header->rows[MODEL_TEXT] - 1] == '\0' &&
+           are_texts(check, header->headers) && are_texts(check, header->taken);
+}
+
+static bool block_is_valid(Check *check, const ModelBlock *block, ModelSpan siblings)
+{
+    bool valid = block->end <= MODEL_UNREACHABLE && is_span(check, MODEL_NUMBERS, block->lines) &&
+                 take(check, MODEL_EDGES, block->edges) && take(check, MODEL_CALLS, block->calls) &&
+                 (block->end != MODEL_JUMPS || block->edges.count > 0);
+    for (uint32_t i = 0; valid && i < block->edges.count; i++) {
+        const ModelEdge *edge = &check->record->edges[block->edges.first + i];
+        valid = edge->to - siblings.first < siblings.count && edge->kind <= MODEL_EXCEPTION &&
+                is_span(check, MODEL_CASES, edge->cases);
+    }
+    for (uint32_t i = 0; valid && i < block->calls.count; i++) {
+        const ModelCall *call = &check->record->calls[block->calls.first + i];
+        valid = is_row(check, MODEL_TEXT, call->symbol) &&
+                is_row_or_none(check, MODEL_FUNCTIONS, call->callee);
+    }
+    return valid;
+}
+
+static bool constant_is_valid(const Check *check, const ModelConstant *constant, uint32_t n_params)
+{
+    return is_span(check, MODEL_TEXT, constant->bytes) && constant->bytes.count > 0 &&
+           (constant->param == MODEL_NONE || constant->param < n_params) &&
+           (!constant->is_integer || constant->bytes.count <= sizeof(int64_t));
+}
+
+static bool function_is_valid(Check *check, const ModelFunction *function)
+{
+    const Record *record = check->record;
+    bool valid =
+        is_row(check, MODEL_TEXT, function->name) && is_row(check, MODEL_TEXT, function->symbol) &&
+        is_row(check, MODEL_TEXT, function->file) && is_row(check, MODEL_TEXT, function->exempt) &&
+        is_span(check, MODEL_NUMBERS, function->params) && function->blocks.count > 0 &&
+        take(check, MODEL_BLOCKS, function->blocks) &&
+        take(check, MODEL_CONSTANTS, function->constants);
+    for (uint32_t i = 0; valid && i < function->blocks.count; i++)
+        valid =
+            block_is_valid(check, &record->blocks[function->blocks.first + i], function->blocks);
+    for (uint32_t i = 0; valid && i < function->constants.count; i++)
+        valid = constant_is_valid(check, &record->constants[function->constants.first + i],
+                                  function->params.count);
+    return valid;
+}
+
+static bool check_record(const Record *record, GError **error)
+{
+    static const ModelTable tiled[] = {MODEL_BLOCKS, MODEL_EDGES, MODEL_CALLS, MODEL_CONSTANTS};
+    Check check = {.record = record};
+    if (!header_is_valid(&check))
+        return damaged(error, "a header");
+    for (uint32_t i = 0; i < record_rows(record, MODEL_FUNCTIONS); i++) {
+        if (!function_is_valid(&check, &record->functions[i]))
+            return damaged(error, "a function");
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(tiled); i++) {
+        if (check.taken[tiled[i]] != record_rows(record, tiled[i]))
+            return damaged(error, "rows without an owner");
+    }
+    for (uint32_t i = 0; i < record_rows(record, MODEL_COUNTERS); i++) {
+        if (!is_row_or_none(&check, MODEL_BLOCKS, record->counters[i].block) ||
+            !is_row_or_none(&check, MODEL_EDGES, record->counters[i].edge))
+            return damaged(error, "a counter");
+    }
+    return true;
+}
+
+Record *record_new(const void *start, size_t size, GError **error)
+{
+    const ModelHeader *header = g_memdup2(start, size);
+    const void *tables[MODEL_N_TABLES];
+    const char *at = (const char *)(header + 1);
+    for (ModelTable table = 0; table < MODEL_N_TABLES; table++) {
+        tables[table] = at;
+        at += model_padded(header->rows[table] * model_row_size(table));
+    }
+    g_autoptr(Record) record = g_new(Record, 1);
+    *record = (Record){header,
+                       tables[MODEL_FUNCTIONS],
+                       tables[MODEL_BLOCKS],
+                       tables[MODEL_EDGES],
+                       tables[MODEL_CALLS],
+                       tables[MODEL_COUNTERS],
+                       tables[MODEL_CONSTANTS],
+                       tables[MODEL_CASES],
+                       tables[MODEL_NUMBERS],
+                       tables[MODEL_TEXT]};
+    return check_record(record, error) ? g_steal_pointer(&record) : NULL;
+}
+
+void record_free(Record *record)
+{
+    g_free((void *)record->header);
+    g_free(record);
+}

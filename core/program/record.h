@@ -1,0 +1,42 @@
+/* Reads the records of a model section (plugins/wire/model.h), trusting nothing in them. */
+#pragma once
+
+#include "plugins/wire/model.h"
+
+#include <stdbool.h>
+
+/* A record in which every index, span and text is within its bounds. */
+typedef struct {
+    const ModelHeader *header;
+    const ModelFunction *functions;
+    const ModelBlock *blocks;
+    const ModelEdge *edges;
+    const ModelCall *calls;
+    const ModelCounter *counters;
+    const ModelConstant *constants;
+    const int64_t *cases;
+    const uint32_t *numbers;
+    const char *text;
+} Record;
+
+/* Finds the record at or after `*offset`, and moves the offset past it. It returns false at the
+ * section's end, and then sets `error` if that came too early or was no record. */
+bool record_next(GBytes *section, size_t *offset, const void **start, size_t *size, uint64_t *id,
+                 GError **error);
+
+/* Checks a copy of what record_next() found. */
+Record *record_new(const void *start, size_t size, GError **error);
+void record_free(Record *record);
+
+static inline uint32_t record_rows(const Record *record, ModelTable table)
+{
+    return record->header->rows[table];
+}
+
+/* The string that an entry of MODEL_NUMBERS names, in a span of texts. */
+static inline const char *record_listed_text(const Record *record, ModelSpan span, uint32_t index)
+{
+    return record->text + record->numbers[span.first + index];
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)

@@ -1,0 +1,180 @@
+#include "core/program/symbolizer.h"
+
+#include "core/program/die.h"
+#include "core/program/internal.h"
+
+#define MAX_SCOPE_DEPTH 256
+
+typedef struct {
+    Dwfl *session;
+    Dwfl_Module *module; /* or NULL */
+    GHashTable *frames;  /* by offset */
+} Image;
+
+struct Symbolizer {
+    GMutex lock;
+    const Program *program;
+    GHashTable *images; /* by the path as given */
+    GStringChunk *strings;
+};
+
+static void image_free(void *data)
+{
+    Image *image = data;
+    g_hash_table_unref(image->frames);
+    dwfl_end(image->session);
+    g_free(image);
+}
+
+Symbolizer *symbolizer_new(const Program *program)
+{
+    Symbolizer *symbolizer = g_new0(Symbolizer, 1);
+    g_mutex_init(&symbolizer->lock);
+    symbolizer->program = program;
+    symbolizer->images = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, image_free);
+    symbolizer->strings = g_string_chunk_new(4096);
+    return symbolizer;
+}
+
+void symbolizer_free(Symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    g_string_chunk_free(symbolizer->strings);
+    g_hash_table_unref(symbolizer->images);
+    g_mutex_clear(&symbolizer->lock);
+    g_free(symbolizer);
+}
+
+static int take_module(Dwfl_Module *module, G_GNUC_UNUSED void **data,
+                       G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr start, void *image)
+{
+    ((Image *)image)->module = module;
+    return DWARF_CB_ABORT;
+}
+
+static Image *image_of(Symbolizer *symbolizer, const char *module)
+{
+    Image *image = g_hash_table_lookup(symbolizer->images, module);
+    if (image)
+        return image;
+    g_autofree char *path =
+        g_path_is_absolute(module) ? g_strdup(module) : program_path(symbolizer->program, module);
+    image = g_new0(Image, 1);
+    image->session = debug_open(path);
+    image->frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    dwfl_getmodules(image->session, take_module, image, 0);
+    g_hash_table_insert(symbolizer->images, g_strdup(module), image);
+    return image;
+}
+
+/* Adds the functions that hold `address` to `chain`, from the outside in. */
+static bool find_scopes(Dwarf_Die *scope, Dwarf_Addr address, GArray *chain, unsigned depth)
+{
+    DIE_EACH_CHILD (die, scope) {
+        int tag = dwarf_tag(die);
+        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
+        bool holds = (is_function || tag == DW_TAG_lexical_block) && dwarf_haspc(die, address) == 1;
+        if (holds && is_function)
+            g_array_append_vals(chain, die, 1);
+        if ((holds || tag == DW_TAG_namespace) && depth < MAX_SCOPE_DEPTH)
+            holds |= find_scopes(die, address, chain, depth + 1);
+        if (holds)
+            return true;
+    }
+    return false;
+}
+
+static const char *name_file(Symbolizer *symbolizer, Dwarf_Die *die, const char *path)
+{
+    g_autofree char *file = path ? die_name_path(symbolizer->program, die, path) : NULL;
+    return file ? g_string_chunk_insert_const(symbolizer->strings, file) : NULL;
+}
+
+static uint32_t function_of(Symbolizer *symbolizer, Dwarf_Die *die)
+{
+    const char *name = dwarf_diename(die);
+    const char *file = name ? name_file(symbolizer, die, die_file(die, DW_AT_decl_file)) : NULL;
+    uint32_t best = PROGRAM_NONE;
+    PROGRAM_EACH_NAMED (function, symbolizer->program, file ? name : "") {
+        if (g_strcmp0(function->file, file) == 0 &&
+            (best == PROGRAM_NONE || function->line == die_number(die, DW_AT_decl_line, 0)))
+            best = function->index;
+    }
+    return best;
+}
+
+static SourceFrame place_of(Symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int line = 0, column = 0;
+    dwarf_lineno(row, &line);
+    dwarf_linecol(row, &column);
+    return (SourceFrame){.file = name_file(symbolizer, unit, dwarf_linesrc(row, NULL, NULL)),
+                         .line = line,
+                         .column = column};
+}
+
+static void add_debug_frames(Symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Addr address,
+                             GArray *frames)
+{
+    g_autoptr(GArray) chain = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    find_scopes(unit, address, chain, 0);
+    SourceFrame frame = place_of(symbolizer, unit, address);
+    for (unsigned i = chain->len; i-- > 0;) {
+        Dwarf_Die *die = &g_array_index(chain, Dwarf_Die, i);
+        frame.function = dwarf_diename(die);
+        frame.index = function_of(symbolizer, die);
+        frame.is_inlined = i > 0;
+        g_array_append_val(frames, frame);
+        frame.file = name_file(symbolizer, die, die_file(die, DW_AT_call_file));
+        frame.line = die_number(die, DW_AT_call_line, 0);
+        frame.column = die_number(die, DW_AT_call_column, 0);
+    }
+}
+
+/* Without debug information, a function is known by its symbol if no other has that name. */
+static SourceFrame symbol_frame(const Symbolizer *symbolizer, const char *symbol)
+{
+    SourceFrame frame = {.function = symbol, .index = PROGRAM_NONE};
+    const Function *function =
+        symbol ? g_hash_table_lookup(symbolizer->program->functions_by_name, symbol) : NULL;
+    if (function && !function->is_static && !program_next_namesake(symbolizer->program, function))
+        frame.index = function->index;
+    return frame;
+}
+
+static GArray *read_frames(Symbolizer *symbolizer, const Image *image, uint64_t offset)
+{
+    GArray *frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
+    Dwarf_Addr load_bias = 0, debug_bias;
+    bool readable = image->module && dwfl_module_getelf(image->module, &load_bias);
+    Dwarf_Addr address = offset + load_bias;
+    Dwarf_Die *unit = readable ? dwfl_module_addrdie(image->module, address, &debug_bias) : NULL;
+    if (unit)
+        add_debug_frames(symbolizer, unit, address - debug_bias, frames);
+    if (frames->len == 0) {
+        SourceFrame frame = symbol_frame(
+            symbolizer, readable ? dwfl_module_addrname(image->module, address) : NULL);
+        g_array_append_val(frames, frame);
+    }
+    return frames;
+}
+
+GArray *symbolizer_frames(Symbolizer *symbolizer, const char *module, uint64_t offset)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
+    Image *image = image_of(symbolizer, module);
+    GArray *frames = g_hash_table_lookup(image->frames, GSIZE_TO_POINTER(offset));
+    if (!frames) {
+        frames = read_frames(symbolizer, image, offset);
+        g_hash_table_insert(image->frames, GSIZE_TO_POINTER(offset), frames);
+    }
+    return g_array_copy(frames);
+}
+
+uint32_t symbolizer_function(Symbolizer *symbolizer, const char *module, uint64_t offset)
+{
+    g_autoptr(GArray) frames = symbolizer_frames(symbolizer, module, offset);
+    return g_array_index(frames, SourceFrame, frames->len - 1).index;
+}
