@@ -41,9 +41,9 @@ static const Rule rules[] = {
 
 static const char translating[] = "-E -S -M -MM -fsyntax-only -emit-llvm -emit-ast --analyze "
                                   "--precompile --preprocess --assemble -###";
-static const char source_suffixes[] = ".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .ii";
+static const char source_suffixes[] = ".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX .ii .bc .ll";
 static const char header_suffixes[] = ".h .hh .hpp .hxx .H";
-static const char source_languages[] = "c c++ cpp-output c++-cpp-output";
+static const char source_languages[] = "c c++ cpp-output c++-cpp-output ir";
 
 /* What autoconf, CMake and Meson compile to learn about the compiler. */
 static const char *const probe_marks[] = {"/conftest.", "/CMakeFiles/CMakeTmp/",

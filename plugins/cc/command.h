@@ -9,7 +9,7 @@ typedef enum {
     WORD_GENERAL = 1 << 0,    /* for every step; unknown flags are these */
     WORD_FRONT_END = 1 << 1,  /* for reading a source only: dependency files, -include */
     WORD_LINKER = 1 << 2,     /* -l, -Wl, and their kin */
-    WORD_SOURCE = 1 << 3,     /* C or C++ */
+    WORD_SOURCE = 1 << 3,     /* C, C++ or bitcode */
     WORD_INPUT = 1 << 4,      /* any other file: objects, archives, assembly */
     WORD_OUTPUT = 1 << 5,     /* -o FILE */
     WORD_STAGE = 1 << 6,      /* -c */
