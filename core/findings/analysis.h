@@ -11,11 +11,13 @@ typedef enum {
     BLAME_UNCHANGED,  /* the value is the host's */
     BLAME_INCIDENTAL, /* it crashes with the host's value too */
     BLAME_NEEDED,
+    BLAME_DERIVED, /* a constraint makes it follow a needed one, as a length follows its buffer */
 } Blame;
 
 /* One fuzzed argument or field of the best input. */
 typedef struct {
     char *path;
+    char *type;  /* as C spells it */
     char *value; /* as one escaped line, like the next two */
     char *host_value;
     char *difference; /* where a buffer differs from the host's, or NULL */
@@ -65,6 +67,9 @@ void analysis_free(Analysis *analysis);
 
 /* "likely a bug", "likely misuse" or "unclear". */
 const char *leaning_name(Leaning leaning);
+
+/* "unknown", "unchanged", "incidental", "needed" or "derived". */
+const char *blame_name(Blame blame);
 
 /* The effect of giving `point` this fuzz list and these constraints (NULL-terminated) in place of
  * its own. Nothing is run, so a constraint on a value that was never recorded counts as met. Text

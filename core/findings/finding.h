@@ -1,6 +1,7 @@
 /* Findings as the store holds them. A finding is one bug, with a few inputs that show it. */
 #pragma once
 
+#include "core/args/args.h"
 #include "core/findings/report.h"
 #include "core/project/config.h"
 #include "core/store/store.h"
@@ -20,10 +21,12 @@ typedef struct {
 
     /* The point as it was. */
     char *point;
+    uint64_t function; /* see Function.id */
     char *fuzz;
     GStrv require;
     GStrv parameters; /* the function's, by name */
     ConfigUntil until;
+    uint64_t timeout_us;
     char *sanitizers;
     bool invented; /* it rests on lazily invented state */
 
@@ -36,6 +39,7 @@ typedef struct {
 
     /* What happened when it last crashed. */
     Report *report;
+    bool in_host;
     bool after_return;
     unsigned reproduced, runs;
 
@@ -85,6 +89,10 @@ void finding_free(Finding *finding);
 
 /* The input to show and to replay, of a finding from finding_load. */
 const FindingInput *finding_best_input(const Finding *finding);
+
+/* The crashing arguments of an input, and the host's own. */
+const ArgValues *finding_input_values(const FindingInput *input);
+const ArgValues *finding_input_host_values(const FindingInput *input);
 
 /* Records the user's verdict: "open", "false-positive", "flaky" or "fixed"; "auto" withdraws it.
  * It outlasts constraints and campaigns. Only a later build overrules one: an open finding that no

@@ -16,3 +16,6 @@ bool group_same_bug(const Report *a, const Report *b);
  * have been renamed, added or removed. `program` is the one that gave `seen`: a function that it
  * still has was not renamed. It may be NULL. */
 bool group_same_crash(const Report *known, const Report *seen, const Program *program);
+
+/* True if the kinds alone allow two reports to be of one bug. */
+bool group_same_kind(const Report *a, const Report *b);

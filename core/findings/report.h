@@ -39,6 +39,7 @@ typedef struct {
 
 typedef struct {
     char *text;
+    size_t start; /* where the sanitizer's part of `text` begins, after the program's output */
     char *kind; /* as the sanitizer names it, or "assertion-failure"; "unknown" if there is none */
     CrashClass class;
     const char *access; /* "read", "write" or NULL */
@@ -58,10 +59,15 @@ Report *report_symbolize(const char *text, const Program *program, Symbolizer *s
 
 void report_free(Report *report);
 
-/* The innermost frame of the library, or if `in_host` says so, of the host. NULL if none. */
+/* The innermost frame that is not foreign, or NULL. */
 const Frame *report_place(const Report *report);
 
-/* True if the innermost frame that is not foreign is the host's. */
-bool report_in_host(const Report *report);
+/* Reads one line of a stack into a new frame; NULL if it is no such line. */
+Frame *frame_parse(const char *line);
+void frame_free(Frame *frame);
 
+/* "parse at src/a.c:12:3", or "memcpy (libc.so.6+0x1f0)", as a new string. */
+char *frame_format(const Frame *frame);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

@@ -22,7 +22,8 @@ CREATE TABLE findings (
     runs INTEGER NOT NULL DEFAULT 0,
     in_host INTEGER NOT NULL DEFAULT 0,
     after_return INTEGER NOT NULL DEFAULT 0,
-    invented INTEGER NOT NULL DEFAULT 0
+    invented INTEGER NOT NULL DEFAULT 0,
+    build INTEGER NOT NULL DEFAULT 0
 );
 
 -- `require` and `parameters` hold one item a line.
@@ -30,15 +31,18 @@ CREATE TABLE finding_inputs (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     finding TEXT NOT NULL REFERENCES findings (id),
     point TEXT NOT NULL,
+    function INTEGER NOT NULL,
     fuzz TEXT NOT NULL,
     require TEXT NOT NULL,
     parameters TEXT NOT NULL,
     until INTEGER NOT NULL,
     until_us INTEGER NOT NULL,
+    timeout_us INTEGER NOT NULL,
     sanitizers TEXT NOT NULL,
     invented INTEGER NOT NULL,
     call TEXT NOT NULL,
     host TEXT NOT NULL,
+    in_host INTEGER NOT NULL,
     after_return INTEGER NOT NULL,
     reproduced INTEGER NOT NULL,
     runs INTEGER NOT NULL,

@@ -1,0 +1,52 @@
+#include "core/findings/debug.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/base/process.h"
+#include "core/findings/scene.h"
+
+typedef struct {
+    const Scene *scene;
+    const char *const *arguments;
+} Session;
+
+/* The host waits inside vivo's hook. Leaving the hook's frames, and stepping over the code that
+ * copies the arguments back, ends on the function's first statement. */
+static bool run_gdb(int pid, void *data, GError **error)
+{
+    const Session *session = data;
+    g_autofree char *process = g_strdup_printf("%d", pid);
+    g_autofree char *frame = g_strdup_printf("frame function %s", session->scene->function->name);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "gdb", "-q", "-d", target_tree(session->scene->point->target),
+                            "-iex", "set print thread-events off", "-iex",
+                            "handle SIGSYS nostop noprint pass", "-p", process, NULL);
+    const char *const commands[] = {"continue", frame, "down-silently", "finish", "next"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        g_strv_builder_add_many(builder, "-ex", commands[i], NULL);
+    if (session->arguments)
+        g_strv_builder_addv(builder, (const char **)session->arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    ProcessStatus status;
+    return process_run_interactive(&(ProcessSpec){.argv = (const char *const *)argv}, &status,
+                                   error);
+}
+
+bool debug_finding(const Finding *finding, Target *target, const Config *config,
+                   const char *const *gdb_arguments, Task *task, GError **error)
+{
+    g_autofree char *gdb = g_find_program_in_path("gdb");
+    if (!gdb)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "gdb is not on the PATH; install it (Debian: apt install gdb)");
+    const FindingInput *input = finding_best_input(finding);
+    g_autoptr(Scene) scene = scene_new(input, NULL, target, config, NULL, task, error);
+    /* A replay leaves the scene at the call that crashes, should the recorded one be gone. */
+    g_autoptr(Replay) replay =
+        scene && !scene->exact ? scene_replay(scene, input, NULL, NULL) : NULL;
+    if (!scene || task_cancelled(task, error))
+        return false;
+    g_autoptr(ArgValues) values = scene_adapt(scene, finding_input_values(input));
+    Session session = {scene, gdb_arguments};
+    return shadow_debug(scene->point, scene->call, values, run_gdb, &session, task, error);
+}

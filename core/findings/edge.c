@@ -1,0 +1,83 @@
+#include "core/findings/edge.h"
+
+/* Steps grow by this fraction of the distance, slowly enough not to leap a red zone. */
+#define STEP_DIVISOR 16
+/* Huge numbers may make slow runs, and on the side without a known crash there may be none. */
+#define FAR_SIDE_US (2 * G_USEC_PER_SEC)
+
+typedef struct {
+    Probe *probe;
+    const ArgValues *values;
+    ArgValue crashing, own;
+} Axis;
+
+static ArgValues *with_length(const Axis *axis, size_t count)
+{
+    const ArgValue *source = axis->own.size ? &axis->own : &axis->crashing;
+    size_t size = count * axis->crashing.width;
+    g_autofree uint8_t *bytes = g_malloc0(size + 1);
+    for (size_t i = 0; i < size && source->size; i++)
+        bytes[i] = source->data[i % source->size];
+    return arg_values_with_bytes(axis->values, axis->crashing.name, bytes, size);
+}
+
+/* NULL where the constraints do not allow the number. */
+static ArgValues *axis_values(const Axis *axis, Wide number)
+{
+    const char *name = axis->crashing.name;
+    g_autoptr(ArgValues) edited = scalar_is_integer(&axis->crashing)
+                                      ? arg_values_with_integer(axis->values, name, (int64_t)number)
+                                      : with_length(axis, (size_t)number);
+    g_autoptr(ArgValues) values = scene_conform(probe_scene(axis->probe), edited);
+    ArgValue value;
+    bool kept = values && arg_values_find(values, name, &value) && value_measure(&value) == number;
+    return kept ? g_steal_pointer(&values) : NULL;
+}
+
+static bool crashes_at(const Axis *axis, Wide number)
+{
+    g_autoptr(ArgValues) values = axis_values(axis, number);
+    return values && probe_crashes(axis->probe, values);
+}
+
+static Brink scan(const Axis *axis, Wide limit, int64_t deadline)
+{
+    Wide start = value_measure(&axis->own), direction = limit > start ? 1 : -1;
+    Wide reach = (limit - start) * direction, good = 0, bad = 0;
+    while (!bad && good < reach && !probe_spent(axis->probe) && g_get_monotonic_time() < deadline) {
+        Wide distance = MIN(good + 1 + good / STEP_DIVISOR, reach);
+        if (crashes_at(axis, start + direction * distance))
+            bad = distance;
+        else if (!probe_spent(axis->probe))
+            good = distance;
+    }
+    while (bad - good > 1) {
+        Wide middle = good + (bad - good) / 2;
+        bool crashes = crashes_at(axis, start + direction * middle);
+        if (probe_spent(axis->probe))
+            break;
+        *(crashes ? &bad : &good) = middle;
+    }
+    return (Brink){bad > 0, start + direction * good};
+}
+
+Edges edges_find(Probe *probe, const ArgValues *values, const char *name)
+{
+    Edges edges = {0};
+    Axis axis = {.probe = probe, .values = values};
+    if (!arg_values_find(values, name, &axis.crashing) ||
+        !arg_values_find(scene_host_values(probe_scene(probe)), name, &axis.own))
+        return edges;
+    Wide crash = value_measure(&axis.crashing);
+    bool above = crash > value_measure(&axis.own);
+    *(above ? &edges.high : &edges.low) = scan(&axis, crash, G_MAXINT64);
+    if (!scalar_is_integer(&axis.crashing))
+        return edges;
+
+    Wide min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
+    edges.isolated = crash > min && crash < max && !crashes_at(&axis, crash - 1) &&
+                     !crashes_at(&axis, crash + 1) && !probe_spent(probe);
+    *(above ? &edges.low : &edges.high) =
+        scan(&axis, above ? min : max, g_get_monotonic_time() + FAR_SIDE_US);
+    return edges;
+}

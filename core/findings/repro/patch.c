@@ -1,0 +1,214 @@
+/* A reproducer that lets the host build its state, and changes the arguments of one call. */
+#include "core/findings/repro/repro.h"
+
+#include "core/base/files.h"
+#include "core/base/process.h"
+#include "core/findings/repro/ctext.h"
+#include "core/findings/scalar.h"
+
+#define MATCHED_BYTES 48
+#define WRAPPER_PREFIX "repro_call_"
+
+/* A file of the tree, being changed. */
+typedef struct {
+    const char *name;
+    GString *text;
+} Source;
+
+static bool source_read(Source *source, const Scene *scene, const char *name)
+{
+    g_autofree char *path = g_build_filename(target_tree(scene->point->target), name, NULL);
+    size_t size;
+    g_autofree char *text = g_path_is_absolute(name) ? NULL : files_read(path, &size, NULL);
+    if (!text)
+        return false;
+    source->name = name;
+    g_string_append_len(g_string_truncate(source->text, 0), text, (gssize)size);
+    return true;
+}
+
+static size_t line_offset(const GString *text, uint32_t line)
+{
+    size_t offset = 0;
+    for (uint32_t i = 1; i < line && offset < text->len; i++)
+        offset += strcspn(text->str + offset, "\n") + 1;
+    return MIN(offset, text->len);
+}
+
+/* Where a definition begins: its type and its comment may stand on the lines above its name. */
+static size_t definition_offset(const GString *text, uint32_t line)
+{
+    for (; line > 1; line--) {
+        const char *start = text->str + line_offset(text, line - 1);
+        g_autofree char *above = g_strstrip(g_strndup(start, strcspn(start, "\n")));
+        if (!*above || *above == '#' || g_str_has_suffix(above, "}") ||
+            g_str_has_suffix(above, ";"))
+            break;
+    }
+    /* A blank line may lie within that comment. */
+    size_t offset = line_offset(text, line);
+    const char *open = g_strrstr_len(text->str, (gssize)offset, "/*");
+    const char *close = open ? strstr(open, "*/") : NULL;
+    return close && close >= text->str + offset ? (size_t)(open - text->str) : offset;
+}
+
+static void write_match(GString *code, const ArgValues *host)
+{
+    for (size_t i = 0; i < arg_values_length(host); i++) {
+        ArgValue value = arg_values_at(host, i);
+        if (!value.fuzzed || !scalar_is_integer(&value))
+            continue;
+        g_autofree char *number = ctext_scalar(&value, 0);
+        g_string_append_printf(code, "%s == %s && ", value.name, number);
+    }
+    for (size_t i = 0; i < arg_values_length(host); i++) {
+        ArgValue value = arg_values_at(host, i);
+        /* A buffer that is there to be written holds anything. */
+        bool is_input = value.kind == ARG_STRING ||
+                        (value.kind == ARG_BUFFER && strstr(value.spelling, "const"));
+        if (!value.fuzzed || !is_input || !value.size || strstr(value.name, "[*]"))
+            continue;
+        size_t size = MIN(value.size, MATCHED_BYTES);
+        g_autofree char *literal = ctext_bytes(value.data, size);
+        g_string_append_printf(code, "repro_begins(%s, %s, %zu) &&\n        ", value.name, literal,
+                               size);
+    }
+}
+
+/* Leaves the `if` open. */
+static bool write_substitution(GString *code, const Repro *repro, PatchPlan plan)
+{
+    g_string_append(code, "    static unsigned repro_calls;\n    if (");
+    if (plan.by_values)
+        write_match(code, scene_host_values(repro->scene));
+    g_string_append_printf(code, "++repro_calls == %u) {\n", plan.skip + 1);
+    return ctext_assign(code, "        ", repro->scene->signature, repro->values, true);
+}
+
+static char *write_wrapper(const Repro *repro, PatchPlan plan)
+{
+    const Signature *signature = repro->scene->signature;
+    const char *name = repro->scene->function->name;
+    g_autoptr(GString) head = g_string_new(WRAPPER_PREFIX);
+    g_autoptr(GString) call = g_string_new(name);
+    g_string_append(head, name);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        g_autofree char *declaration = ctext_declare(param->type, param->name);
+        g_string_append_printf(head, "%s%s", i ? ", " : "(", declaration);
+        g_string_append_printf(call, "%s%s", i ? ", " : "(", param->name);
+    }
+    g_autofree char *declaration = ctext_declare(signature->result, head->str);
+    g_autoptr(GString) code = g_string_new(NULL);
+    g_string_printf(code,
+                    "/* Passes the crashing arguments in place of those of one call. */\n"
+                    "static %s)\n{\n",
+                    declaration);
+    if (!write_substitution(code, repro, plan))
+        return NULL;
+    if (repro->scene->point->until == POINT_UNTIL_RETURN)
+        g_string_append_printf(
+            code, "        %s%s);\n        exit(0);\n",
+            signature->result->kind == TYPE_POINTER ? "const void *volatile repro_result = " : "",
+            call->str);
+    g_string_append_printf(code, "    }\n    %s%s);\n}\n\n",
+                           signature->result->kind == TYPE_VOID ? "" : "return ", call->str);
+    g_autofree char *prelude = ctext_prelude(code->str);
+    return g_strconcat(prelude, code->str, NULL);
+}
+
+/* The offset of `name(` on a line, or 0. */
+static size_t find_call(const GString *text, uint32_t line, const char *name)
+{
+    const char *start = text->str + line_offset(text, line);
+    const char *end = start + strcspn(start, "\n");
+    for (const char *at = start; (at = strstr(at, name)) && at < end; at++) {
+        const char *after = at + strlen(name);
+        if (at > text->str && !g_ascii_isalnum(at[-1]) && !strchr("_.>", at[-1]) &&
+            after[strspn(after, " \t")] == '(')
+            return (size_t)(at - text->str);
+    }
+    return 0;
+}
+
+/* Reads a line of Call.stack. */
+static const Function *find_caller(const Program *program, const char *frame, uint32_t *line)
+{
+    const char *colon = strrchr(frame, ':');
+    *line = colon ? (uint32_t)g_ascii_strtoull(colon + 1, NULL, 10) : 0;
+    for (uint32_t i = 0; i < program_n_functions(program); i++) {
+        const Function *function = program_function(program, i);
+        if (!g_str_has_prefix(frame, function->name))
+            continue;
+        g_autofree char *place = g_strdup_printf("%s %s:%u", function->name, function->file, *line);
+        if (g_str_equal(place, frame))
+            return function;
+    }
+    return NULL;
+}
+
+static bool patch_call(Source *source, const Repro *repro, PatchPlan plan)
+{
+    const Scene *scene = repro->scene;
+    g_auto(GStrv) frames = g_strsplit(scene->call->stack, "\n", 3);
+    for (size_t i = 0; i < 2 && frames[i]; i++) {
+        uint32_t line;
+        const Function *caller = find_caller(scene_program(scene), frames[i], &line);
+        if (!caller || caller == scene->function || !source_read(source, scene, caller->file))
+            continue;
+        size_t call = find_call(source->text, line, scene->function->name);
+        g_autofree char *wrapper = call ? write_wrapper(repro, plan) : NULL;
+        if (!wrapper)
+            return false;
+        g_string_insert(source->text, (gssize)call, WRAPPER_PREFIX);
+        g_string_insert(source->text, (gssize)definition_offset(source->text, caller->line),
+                        wrapper);
+        return true;
+    }
+    return false;
+}
+
+static bool patch_entry(Source *source, const Repro *repro, PatchPlan plan)
+{
+    const Function *function = repro->scene->function;
+    if (!source_read(source, repro->scene, function->file))
+        return false;
+    const char *brace = strchr(source->text->str + line_offset(source->text, function->line), '{');
+    g_autoptr(GString) code =
+        g_string_new("\n    /* Takes the crashing arguments in place of those of one call. */\n");
+    if (!brace || !write_substitution(code, repro, plan))
+        return false;
+    g_string_append(code, "    }");
+    g_autofree char *prelude = ctext_prelude(code->str);
+    g_string_insert(source->text, brace + 1 - source->text->str, code->str);
+    g_string_insert(source->text, (gssize)definition_offset(source->text, function->line), prelude);
+    return true;
+}
+
+static char *diff_source(const Source *source, const Scene *scene)
+{
+    g_autofree char *folder = files_make_temp_folder(NULL);
+    if (!folder)
+        return NULL;
+    g_autofree char *before =
+        g_build_filename(target_tree(scene->point->target), source->name, NULL);
+    g_autofree char *after = g_build_filename(folder, "after", NULL);
+    /* The tab tells patch where a name with spaces ends. */
+    g_autofree char *old_label = g_strdup_printf("--label=a/%s\t", source->name);
+    g_autofree char *new_label = g_strdup_printf("--label=b/%s\t", source->name);
+    const char *argv[] = {"diff", "-u", old_label, new_label, before, after, NULL};
+    ProcessStatus status;
+    g_autofree char *diff = NULL;
+    bool ok = files_write(after, source->text->str, (gssize)source->text->len, NULL) &&
+              process_run(&(ProcessSpec){.argv = argv}, scene->task, &status, &diff, NULL);
+    files_remove(folder, NULL);
+    return ok && status.exit_code == 1 ? g_steal_pointer(&diff) : NULL;
+}
+
+char *repro_patch(const Repro *repro, PatchPlan plan)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    Source source = {.text = text};
+    bool ok = plan.at_entry ? patch_entry(&source, repro, plan) : patch_call(&source, repro, plan);
+    return ok ? diff_source(&source, repro->scene) : NULL;
+}

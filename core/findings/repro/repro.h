@@ -1,0 +1,42 @@
+/* Writes reproducers that need nothing of vivo. Each is only an attempt: export.c tries it. */
+#pragma once
+
+#include "core/findings/scene.h"
+
+#define REPRO_PROGRAM "repro.c"
+#define REPRO_PATCH "repro.patch"
+#define REPRO_SCRIPT "run.sh"
+
+/* What is to be reproduced. */
+typedef struct {
+    const Finding *finding;
+    const Scene *scene;
+    const ArgValues *values;
+    const char *root; /* of the checkout */
+} Repro;
+
+/* A C program that builds the arguments and calls the function. NULL if an argument rests on state
+ * that only the host can make. */
+char *repro_program(const Repro *repro);
+
+/* The source file that such a program includes to see the function, or NULL if a header serves. */
+const char *repro_included_unit(const Repro *repro);
+
+/* How a patch finds the host's call. */
+typedef struct {
+    bool at_entry;  /* in the function itself, rather than where it is called */
+    bool by_values; /* it counts only the calls that have the host's arguments */
+    unsigned skip;  /* so many calls pass unchanged */
+} PatchPlan;
+
+/* A unified diff of the checkout; NULL if the source gives the plan no hold. */
+char *repro_patch(const Repro *repro, PatchPlan plan);
+
+typedef enum {
+    SCRIPT_COMPILE, /* compiles the program with the library's sources */
+    SCRIPT_LINK,    /* runs the project's build, and links the program with its libraries */
+    SCRIPT_PATCH,   /* applies the patch, runs the project's build, and then the host */
+} ScriptKind;
+
+/* The shell script that builds and runs a reproducer; NULL if it has nothing to work with. */
+char *repro_script(const Repro *repro, ScriptKind kind);

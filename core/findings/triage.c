@@ -1,0 +1,194 @@
+/* Takes in crashes, and the findings of other stores. */
+#include "core/findings/intake.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/findings/ledger.h"
+#include "core/findings/shrink.h"
+
+#define FIRST_TRIES 5
+#define SIMPLIFY_SECONDS 3
+
+/* The input as it first fails in a fresh host. With a crash that never does, it has no report;
+ * with a slow or greedy one, it is NULL. */
+static FindingInput *first_failure(const Scene *scene, const ArgValues *values, Outcome outcome)
+{
+    unsigned tries = outcome == OUTCOME_CRASHED ? FIRST_TRIES : 1;
+    FindingInput *input = NULL;
+    for (unsigned run = 1; run <= tries && !input && !task_cancelled(scene->task, NULL); run++) {
+        g_autoptr(Trial) trial = scene_run(scene, values, NULL);
+        bool failed = trial && trial->report;
+        if (failed || (run == tries && outcome == OUTCOME_CRASHED)) {
+            input = scene_input(scene, values, failed ? trial : NULL);
+            input->runs = run;
+        }
+    }
+    return input;
+}
+
+/* The fuzzer changes many values at once. Were the needless changes kept, a constraint on any of
+ * them would hide the finding. NULL if there are none. */
+static FindingInput *simplify(const Scene *scene, const FindingInput *input)
+{
+    const ArgValues *original = finding_input_values(input);
+    g_autoptr(Probe) probe =
+        probe_new(scene, input->report, original, PROBE_SAME_BUG, SIMPLIFY_SECONDS);
+    g_autoptr(ArgValues) values = arg_values_copy(original);
+    probe_restore(probe, &values, NULL);
+    /* A far-flung index crashes by the luck of the layout; the nearest bad one always does. */
+    if (input->report->class == CRASH_MEMORY)
+        shrink_scalars(probe, &values);
+    g_autoptr(Trial) trial =
+        arg_values_equal(values, original) ? NULL : probe_confirm(probe, values);
+    return trial ? scene_input(scene, values, trial) : NULL;
+}
+
+/* Replaces `*input` by the one to keep, with its rate. */
+static void establish(const Scene *scene, FindingInput **input, bool confirm)
+{
+    if (!(*input)->reproduced)
+        return;
+    g_autoptr(FindingInput) simple =
+        (*input)->runs == 1 && !(*input)->excluded_by ? simplify(scene, *input) : NULL;
+    if (simple && confirm)
+        scene_confirm(scene, simple);
+    if (simple && simple->reproduced == simple->runs) {
+        finding_input_free(*input);
+        *input = g_steal_pointer(&simple);
+    } else if (confirm) {
+        scene_confirm(scene, *input);
+    }
+}
+
+/* Sets the result's id, and `*finding` if the crash has one already. */
+static bool identify(Store *store, const FindingInput *input, TriageResult *result,
+                     Finding **finding, GError **error)
+{
+    bool known;
+    g_autofree char *id = ledger_identify(store, input->report, input->point, &known, error);
+    if (!id)
+        return false;
+    g_strlcpy(result->id, id, sizeof result->id);
+    *finding = known ? finding_load(store, id, error) : NULL;
+    return !known || *finding;
+}
+
+static bool record(Store *store, const Finding *before, const FindingInput *input,
+                   TriageResult *result, GError **error)
+{
+    if (!store_begin(store, error))
+        return false;
+    bool ok =
+        (before && !ledger_wants(before, input)) || ledger_add(store, result->id, input, error);
+    if (!store_end(store, ok && triage_count(store, result->id, 1, error), error))
+        return false;
+    g_autoptr(Finding) after = finding_load(store, result->id, error);
+    if (!after)
+        return false;
+    result->state = after->state;
+    if (!before)
+        result->news = TRIAGE_NEW;
+    else if (after->state <= FINDING_FLAKY && after->state < before->state)
+        result->news = TRIAGE_REOPENED;
+    else
+        result->news = TRIAGE_KNOWN;
+    return true;
+}
+
+bool intake_crash(Store *store, const Scene *scene, const ArgValues *values, Outcome outcome,
+                  TriageResult *result, GError **error)
+{
+    *result = (TriageResult){0};
+    g_autoptr(ArgValues) adapted = scene_adapt(scene, values);
+    g_autoptr(FindingInput) input = first_failure(scene, adapted, outcome);
+    if (!input)
+        return !task_cancelled(scene->task, error);
+    g_autoptr(Finding) finding = NULL;
+    if (!identify(store, input, result, &finding, error))
+        return false;
+
+    /* Each run of a hang takes the whole time limit, and one input shows it well enough. */
+    bool hang = input->report->class == CRASH_HANG;
+    bool open = finding && finding->state == FINDING_OPEN;
+    if (!finding || (ledger_wants(finding, input) && !(open && hang)))
+        establish(scene, &input, !open);
+    if (task_cancelled(scene->task, error))
+        return false;
+    if (hang && input->reproduced < input->runs) {
+        *result = (TriageResult){0};
+        return true;
+    }
+    return (finding || identify(store, input, result, &finding, error)) &&
+           record(store, finding, input, result, error);
+}
+
+bool triage_take(Store *store, const Config *config, Point *point, const Call *call,
+                 const ArgValues *values, Outcome outcome, TriageResult *result, Task *task,
+                 GError **error)
+{
+    g_autoptr(Rules) rules = rules_of_config(config, point->name);
+    if (!rules)
+        return error_set(error, VIVO_ERROR_USAGE, "vivo.conf has no point %s", point->name);
+    g_autoptr(Scene) scene = scene_at(point, rules, call, config, task);
+    return intake_crash(store, scene, values, outcome, result, error);
+}
+
+bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error)
+{
+    return store_exec(store, error,
+                      "UPDATE findings SET count = count + ?, last_seen = ? WHERE id = ?", "iis",
+                      (int64_t)occurrences, g_get_real_time() / G_USEC_PER_SEC, id);
+}
+
+static bool merge_inputs(Store *store, const char *id, bool known, const Finding *theirs,
+                         GError **error)
+{
+    for (guint i = 0; i < theirs->inputs->len; i++) {
+        g_autoptr(Finding) ours = known || i ? finding_load(store, id, error) : NULL;
+        if (!ours && (known || i))
+            return false;
+        /* Only what has run here since may say that a fixed finding is back. */
+        FindingInput input = *(const FindingInput *)theirs->inputs->pdata[i];
+        input.gone |= ours && finding_best_input(ours)->gone;
+        input.minimized &= !known;
+        if ((!ours || ledger_wants(ours, &input)) && !ledger_add(store, id, &input, error))
+            return false;
+    }
+    return true;
+}
+
+static bool merge_finding(Store *store, const Finding *theirs, unsigned *added, GError **error)
+{
+    bool known;
+    const FindingInput *best = finding_best_input(theirs);
+    g_autoptr(Finding) namesake = finding_load(store, theirs->id, NULL);
+    g_autofree char *found = ledger_identify(store, best->report, best->point, &known, error);
+    if (!found)
+        return false;
+    const char *id = known && !namesake ? found : theirs->id;
+    known |= namesake != NULL;
+    *added += !known;
+    return merge_inputs(store, id, known, theirs, error) &&
+           store_exec(store, error,
+                      "UPDATE findings SET count = max(count, ?), first_seen = min(first_seen, ?),"
+                      " last_seen = iif(?, max(last_seen, ?4), ?4), note = coalesce(note, ?),"
+                      " verdict = coalesce(verdict, nullif(?, -1)) WHERE id = ?",
+                      "iinisns", (int64_t)theirs->count, theirs->first_seen, known,
+                      theirs->last_seen, theirs->note,
+                      theirs->marked && !known ? (int)theirs->state : -1, id) &&
+           ledger_settle(store, id, error);
+}
+
+bool triage_merge(Store *store, Store *other, unsigned *added, GError **error)
+{
+    *added = 0;
+    g_auto(GStrv) ids = ledger_strings(store_query(other, "SELECT id FROM findings", ""), error);
+    if (!ids || !store_begin(store, error))
+        return false;
+    bool ok = true;
+    for (char **id = ids; ok && *id; id++) {
+        g_autoptr(Finding) theirs = finding_load(other, *id, error);
+        ok = theirs && merge_finding(store, theirs, added, error);
+    }
+    return store_end(store, ok, error);
+}
