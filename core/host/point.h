@@ -5,7 +5,11 @@
 #include "core/args/args.h"
 #include "core/host/target.h"
 
-typedef enum { POINT_UNTIL_RETURN, POINT_UNTIL_TIME, POINT_UNTIL_EXIT } PointUntil;
+typedef enum {
+    POINT_UNTIL_RETURN,
+    POINT_UNTIL_TIME,
+    POINT_UNTIL_EXIT
+} PointUntil;
 
 typedef struct {
     Target *target;
@@ -17,6 +21,7 @@ typedef struct {
     uint64_t timeout_us;
     uint64_t memory_limit;
     bool check_leaks;
+    bool invented;   /* its arguments rest on lazily invented state */
     uint64_t digest; /* differs when the spec or a limit does */
 } Point;
 
@@ -27,6 +32,9 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
 Point *point_new_from_spec(Target *target, const Config *config, const char *name,
                            uint32_t function, const ArgSpec *spec, PointUntil until,
                            uint64_t until_us);
+
+/* The signature of a function that can be a point. The error says why another cannot. */
+const Signature *point_signature(const Program *program, const Function *function, GError **error);
 
 Point *point_ref(Point *point);
 void point_unref(Point *point);

@@ -16,7 +16,13 @@ typedef struct {
     uint64_t values_hash;
     uint32_t ordinal; /* earlier calls with this stack */
     uint32_t repeat;  /* earlier calls with this stack and these values */
+    int unsteady;     /* atomic: the values have been seen to differ from run to run */
 } Call;
+
+static inline const ArgValues *call_values(const Call *call)
+{
+    return g_bytes_get_data(call->values, NULL);
+}
 
 typedef struct {
     GPtrArray *calls; /* of Call: a bounded choice, the most unlike first; never empty */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/host/recording.h"
-#include "plugins/wire/outcome.h"
+#include "plugins/wire/order.h"
 
 typedef struct {
     Outcome outcome;
@@ -32,5 +32,10 @@ bool shadow_debug(const Point *point, const Call *call, const ArgValues *values,
                   ShadowDebugger debugger, void *data, Task *task, GError **error);
 
 void shadow_free(Shadow *shadow);
+
+/* For runner.c. The first takes `blocks`. The second waits for a word from an execution, or for
+ * its end; `came` is false if that took far longer than the runtime allows. */
+Shadow *shadow_new(const ShadowResult *result, GArray *blocks);
+bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shadow, shadow_free)

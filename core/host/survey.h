@@ -5,25 +5,11 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "core/host/surveyor.h"
 #include "core/program/sample.h"
+#include "core/program/symbolizer.h"
 
 typedef struct Survey Survey;
-
-/* A run that can be repeated: a [host] of vivo.conf, or one process of the test suite. */
-typedef struct {
-    char *name;     /* unique; for a test, its command line */
-    char *command;  /* a shell command; NULL for a test */
-    char *stimulus; /* a shell command that drives a server, or NULL */
-    double seconds; /* how long a server is left running; 0 if the host ends by itself */
-
-    /* How a test was started. */
-    char *program;
-    char **argv;
-    char **environment;
-    char *folder;
-    char *input;        /* a file that holds its standard input, or NULL */
-    GPtrArray *changes; /* of FileChange: how the tree differed then from what it is now */
-} Host;
 
 /* An indirect call that was seen to happen. */
 typedef struct {
@@ -47,3 +33,10 @@ const GArray *survey_blocks(const Survey *survey);
 
 /* Of IndirectCall. */
 const GArray *survey_indirect_calls(const Survey *survey);
+
+/* For target.c, which builds a survey from its runs. */
+Survey *survey_new(const Program *program);
+void survey_free(Survey *survey);
+
+/* Takes the run. Returns how many of the program's functions it reached. */
+uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer);

@@ -37,12 +37,10 @@ typedef struct {
 
 /* Of Progress, a row for each gain, oldest first. The point "" stands for all together. */
 GArray *corpus_progress(Store *store, const char *point, GError **error);
-bool corpus_add_progress(Store *store, const char *point, const Progress *progress,
-                         GError **error);
+bool corpus_add_progress(Store *store, const char *point, const Progress *progress, GError **error);
 
 /* Of IndirectCall: those that shadow executions made. The survey has the hosts'. */
 GArray *corpus_indirect_calls(Store *store, uint64_t program, GError **error);
-bool corpus_add_indirect_calls(Store *store, uint64_t program, const GArray *calls,
-                               GError **error);
+bool corpus_add_indirect_calls(Store *store, uint64_t program, const GArray *calls, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Seed, seed_free)

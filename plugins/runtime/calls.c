@@ -10,7 +10,6 @@
 #include "plugins/runtime/units.h"
 
 #define CALL_FRAMES 16
-#define CALLS_MAX 20000
 #define LOGGED_BYTES_MAX ((uint64_t)32 << 20)
 #define STACK_TEXT_MAX 16384
 #define FIRST_REPEATS 4
@@ -85,7 +84,8 @@ static bool worth_logging(const LogCall *call)
 
 void calls_record_enter(const void *frame, uintptr_t caller)
 {
-    if (++order->calls >= CALLS_MAX)
+    order->open_calls++;
+    if (++order->calls >= ORDER_CALLS_MAX)
         units_arm(order->function, false);
     Stack stack;
     stack_capture(&stack, caller, CALL_FRAMES);
@@ -108,6 +108,7 @@ void calls_record_leave(void)
         covering = order->until != ORDER_UNTIL_RETURN;
     }
     unlock();
+    order->open_calls--;
 }
 
 bool calls_covering(void)

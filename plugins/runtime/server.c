@@ -85,10 +85,8 @@ static bool await_request(void)
     if (server.afl_input) {
         server.input.size = *(const uint32_t *)server.afl_input;
         server.input.bytes = server.afl_input + sizeof(uint32_t);
-    } else if (channel->input_size) {
-        server.input = (ShadowInput){.bytes = channel->input, .size = channel->input_size - 1};
     } else {
-        server.input = (ShadowInput){.values = (const ArgValues *)channel->input};
+        server.input = (ShadowInput){.values = (const ArgValues *)channel->values};
     }
     return got == sizeof unused;
 }

@@ -15,10 +15,11 @@
 #define NEAR_BYTES 1024 /* kept of what the frame points at */
 #define FAR_BYTES 64    /* and of what that points at */
 #define OBJECTS_MAX 48
-#define FIRST_CALLS 4   /* of a function in a process are sampled, then each power of two */
-#define LAST_CALL 1024  /* until this one */
-#define SAMPLES_FREE 24 /* of a function in all processes; later ones give only their first call \
-                         */
+#define FIRST_CALLS 4  /* of a function in a process are sampled, then each power of two */
+#define LAST_CALL 1024 /* until this one */
+#define SAMPLES_FREE                                                            \
+    24 /* of a function in all processes; later ones give only their first call \
+        */
 #define SAMPLES_MAX 64
 #define NESTING_MAX 128
 

@@ -59,8 +59,7 @@ typedef struct {
     ChannelFailure failures[CHANNEL_FAILURES];
 
     /* A runner's execution. */
-    uint32_t input_size; /* 0 when `input` holds ArgValues, else 1 more than the bytes to decode */
-    _Alignas(16) uint8_t input[ARG_VALUES_MAX];
+    _Alignas(16) uint8_t values[ARG_VALUES_MAX];
     ShadowResult result;
     uint32_t n_hits;
     VivoHit hits[CHANNEL_HITS];

@@ -37,6 +37,7 @@ typedef struct {
     uint64_t nanoseconds;
 } ShadowResult;
 
+#define ORDER_CALLS_MAX 20000 /* are recorded */
 #define ORDER_TALLIES (1U << 16)
 
 typedef struct {
@@ -60,6 +61,7 @@ typedef struct {
     /* Written by the host's processes. */
     atomic_uint processes;
     atomic_uint calls;
+    atomic_uint open_calls;       /* recorded, and not yet returned */
     atomic_uint unreadable_calls; /* a path to an argument ran through a bad pointer */
     atomic_uint claimed;
     atomic_ullong logged_bytes;

@@ -1,0 +1,115 @@
+#include "core/host/point.h"
+
+#include <string.h>
+
+#include "core/args/lang/spec.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+static void point_seal(Point *point)
+{
+    uint64_t facts[] = {program_function(target_program(point->target), point->function)->id,
+                        point->until,
+                        point->until_us,
+                        point->timeout_us,
+                        point->memory_limit,
+                        point->check_leaks};
+    point->digest = text_hash_bytes(text_hash_bytes(0, facts, sizeof facts), point->spec,
+                                    arg_spec_size(point->spec));
+}
+
+Point *point_new_from_spec(Target *target, const Config *config, const char *name,
+                           uint32_t function, const ArgSpec *spec, PointUntil until,
+                           uint64_t until_us)
+{
+    const ConfigProject *project = config_project(config);
+    const ConfigPoint *tagged = config_find_point(config, name);
+    Point *point = g_atomic_rc_box_new(Point);
+    *point = (Point){
+        .target = target_ref(target),
+        .name = g_strdup(name),
+        .function = function,
+        .spec = g_memdup2(spec, arg_spec_size(spec)),
+        .until = until,
+        .until_us = until_us,
+        .timeout_us = (uint64_t)(tagged ? tagged->timeout_us : project->timeout_us),
+        .memory_limit = project->memory_bytes,
+        .check_leaks = strstr(project->sanitizers, "leak") != NULL,
+    };
+    point_seal(point);
+    return point;
+}
+
+const Signature *point_signature(const Program *program, const Function *function, GError **error)
+{
+    if (function->exempt) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s cannot be a point: %s; tag one of its callers or callees instead",
+                  function->display_name, function->exempt);
+        return NULL;
+    }
+    const Signature *signature = program_signature(program, function);
+    if (!signature)
+        error_set(error, VIVO_ERROR_ENVIRONMENT,
+                  "the build has left no debug information on %s; take `strip` and `-s` out of it",
+                  function->display_name);
+    return signature;
+}
+
+static ArgSpec *compile(const Signature *signature, const ConfigPoint *tagged, GError **error)
+{
+    g_autofree ArgLine *require = g_new(ArgLine, tagged->require.count + 1);
+    for (size_t i = 0; i < tagged->require.count; i++)
+        require[i] = (ArgLine){tagged->require.items[i].text, tagged->require.items[i].line};
+    ArgSource source = {
+        CONFIG_FILE_NAME, {tagged->fuzz.text, tagged->fuzz.line}, require, tagged->require.count};
+    if (!source.fuzz.text)
+        source.fuzz = (ArgLine){"", tagged->line};
+    return arg_spec_compile(signature, &source, NULL, error);
+}
+
+Point *point_new(Target *target, const Config *config, const char *name, GError **error)
+{
+    static const PointUntil untils[] = {
+        [CONFIG_UNTIL_RETURN] = POINT_UNTIL_RETURN,
+        [CONFIG_UNTIL_TIME] = POINT_UNTIL_TIME,
+        [CONFIG_UNTIL_EXIT] = POINT_UNTIL_EXIT,
+    };
+    const ConfigPoint *tagged = config_find_point(config, name);
+    if (!tagged) {
+        error_set(error, VIVO_ERROR_USAGE, "%s is not a point; tag it with `vivo tag %s`", name,
+                  name);
+        return NULL;
+    }
+    const Function *function = program_find(target_program(target), name, error);
+    const Signature *signature =
+        function ? point_signature(target_program(target), function, error) : NULL;
+    if (!signature) {
+        g_prefix_error(error, CONFIG_FILE_NAME ":%u: ", tagged->line);
+        return NULL;
+    }
+    g_autoptr(ArgSpec) spec = compile(signature, tagged, error);
+    if (!spec)
+        return NULL;
+    return point_new_from_spec(target, config, name, function->index, spec,
+                               untils[tagged->until.kind], (uint64_t)tagged->until.time_us);
+}
+
+Point *point_ref(Point *point)
+{
+    return g_atomic_rc_box_acquire(point);
+}
+
+static void point_clear(void *data)
+{
+    Point *point = data;
+    target_unref(point->target);
+    g_free(point->name);
+    g_free(point->spec);
+}
+
+void point_unref(Point *point)
+{
+    if (point)
+        g_atomic_rc_box_release_full(point, point_clear);
+}

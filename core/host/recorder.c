@@ -1,0 +1,221 @@
+#include "core/host/recorder.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "core/args/lang/values.h"
+#include "core/base/text.h"
+#include "core/host/launch.h"
+#include "core/host/log.h"
+
+#define SEEDS_MAX 4096
+#define LOOK_EVERY_US 50000
+
+/* The calls that one host makes from one stack. */
+typedef struct {
+    uint64_t stack_hash;
+    char *stack;
+    uint64_t name_hash; /* of the stack's functions, and which of the places with those it is */
+    uint32_t index;
+    uint32_t n_calls;
+} Place;
+
+typedef struct {
+    Harvest *harvest;
+    const Point *point;
+    const Host *host;
+    const char *root;
+    GHashTable *places; /* by stack hash */
+    GHashTable *namesakes;
+} Reading;
+
+void call_free(Call *call)
+{
+    if (!call)
+        return;
+    g_free(call->key);
+    g_free(call->host);
+    g_free(call->stack);
+    g_bytes_unref(call->values);
+    g_free(call);
+}
+
+static void ranked_call_free(void *data)
+{
+    call_free(((RankedCall *)data)->call);
+    g_free(data);
+}
+
+static void place_free(void *data)
+{
+    g_free(((Place *)data)->stack);
+    g_free(data);
+}
+
+void harvest_init(Harvest *harvest)
+{
+    *harvest = (Harvest){
+        .calls = g_ptr_array_new_with_free_func(ranked_call_free),
+        .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .known = g_hash_table_new(g_bytes_hash, g_bytes_equal),
+        .blocks = g_array_new(false, false, sizeof(uint32_t)),
+    };
+}
+
+void harvest_clear(Harvest *harvest)
+{
+    g_ptr_array_unref(harvest->calls);
+    g_hash_table_unref(harvest->known);
+    g_ptr_array_unref(harvest->seeds);
+    g_array_unref(harvest->blocks);
+    g_free(harvest->last_end);
+}
+
+/* Adds the program's frames at "OFFSET MODULE". */
+static void add_frames(const Reading *reading, const char *line, GString *stack,
+                       uint64_t *name_hash)
+{
+    char *module;
+    uint64_t offset = g_ascii_strtoull(line, &module, 16);
+    if (*module++ != ' ')
+        return;
+    const Target *target = reading->point->target;
+    if (g_path_is_absolute(module) && !files_relative(reading->root, module) &&
+        !files_relative(target_tree(target), module))
+        return;
+    g_autoptr(GArray) frames =
+        symbolizer_frames(target_symbolizer(target), log_module(reading->root, module), offset);
+    for (unsigned i = 0; i < frames->len; i++) {
+        const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
+        if (frame->index == PROGRAM_NONE || !frame->function)
+            continue;
+        g_string_append_printf(stack, "%s %s:%u\n", frame->function,
+                               frame->file ? frame->file : "?", frame->line);
+        *name_hash = text_hash_bytes(*name_hash, frame->function, strlen(frame->function));
+    }
+}
+
+static Place *find_place(Reading *reading, const LogCall *logged, const char *text)
+{
+    Place *place = g_hash_table_lookup(reading->places, &logged->stack_hash);
+    if (place)
+        return place;
+    g_autofree char *copy = g_strndup(text, logged->stack_size);
+    g_auto(GStrv) lines = g_strsplit(copy, "\n", -1);
+    GString *stack = g_string_new(NULL);
+    uint64_t names = text_hash(reading->host->name);
+    for (char **line = lines; *line; line++)
+        add_frames(reading, *line, stack, &names);
+    size_t namesakes =
+        GPOINTER_TO_SIZE(g_hash_table_lookup(reading->namesakes, GSIZE_TO_POINTER(names)));
+    g_hash_table_insert(reading->namesakes, GSIZE_TO_POINTER(names),
+                        GSIZE_TO_POINTER(namesakes + 1));
+    place = g_new(Place, 1);
+    *place = (Place){logged->stack_hash, g_string_free(stack, false),
+                     text_hash_bytes(names, &namesakes, sizeof namesakes),
+                     g_hash_table_size(reading->places), 0};
+    g_hash_table_insert(reading->places, &place->stack_hash, place);
+    return place;
+}
+
+/* The first calls of each place, and then ever rarer ones, so that late states are among them. */
+static uint32_t rank_call(Place *place, const LogCall *logged)
+{
+    uint32_t before = place->n_calls++;
+    if (before < 3)
+        return place->index + before;
+    uint32_t ordinal = logged->ordinal;
+    return place->index + (ordinal & (ordinal - 1) ? 32 + before : g_bit_storage(ordinal));
+}
+
+static void read_call(Reading *reading, LogCursor body)
+{
+    Harvest *harvest = reading->harvest;
+    const LogCall *logged = log_take(&body, sizeof *logged);
+    const char *stack = logged ? log_take(&body, logged->stack_size) : NULL;
+    ArgValues *values = stack ? arg_values_load(body.at, body.left, NULL) : NULL;
+    if (!values)
+        return;
+    Place *place = find_place(reading, logged, stack);
+    Call *call = g_new(Call, 1);
+    *call = (Call){
+        .key = g_strdup_printf("%012" G_GINT64_MODIFIER "x-%u", place->name_hash >> 16,
+                               logged->ordinal),
+        .host = g_strdup(reading->host->name),
+        .stack = g_strdup(place->stack),
+        .values = g_bytes_new_take(values, arg_values_size(values)),
+        .threaded = logged->threaded,
+        .stack_hash = logged->stack_hash,
+        .values_hash = logged->values_hash,
+        .ordinal = logged->ordinal,
+        .repeat = logged->repeat,
+    };
+    RankedCall *ranked = g_new(RankedCall, 1);
+    *ranked = (RankedCall){call, rank_call(place, logged)};
+    g_ptr_array_add(harvest->calls, ranked);
+    if (harvest->seeds->len < SEEDS_MAX && !g_hash_table_contains(harvest->known, call->values)) {
+        g_hash_table_add(harvest->known, call->values);
+        g_ptr_array_add(harvest->seeds, g_bytes_ref(call->values));
+    }
+}
+
+static void read_launch(Harvest *harvest, const Point *point, const Host *host,
+                        const Launch *launch)
+{
+    g_autoptr(GHashTable) places =
+        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, place_free);
+    g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
+    Reading reading = {harvest, point, host, launch_root(launch), places, namesakes};
+    g_autoptr(GBytes) log = order_folder_log(launch_order(launch));
+    LogCursor cursor = log_cursor(log);
+    for (LogRecord record; log_next(&cursor, &record);) {
+        if (record.kind == LOG_CALL)
+            read_call(&reading, record.body);
+    }
+    g_autoptr(GArray) before = harvest->blocks;
+    g_autoptr(GArray) added = log_blocks(target_program(point->target), log);
+    harvest->blocks = blocks_union(before, added);
+}
+
+/* The rest of the host's run does not matter once all calls that the survey saw have returned. */
+static bool follow(Launch *launch, const Point *point, uint64_t expected, LaunchEvent *event,
+                   GError **error)
+{
+    const Order *order = order_folder_order(launch_order(launch));
+    unsigned seen = 0;
+    for (int connection; launch_wait(launch, LOOK_EVERY_US, event, &connection, error);) {
+        if (*event == LAUNCH_CONNECTED)
+            close(connection);
+        else if (*event != LAUNCH_QUIET ||
+                 (point->until != POINT_UNTIL_EXIT && order->calls == seen && !order->open_calls &&
+                  seen >= MIN(expected, ORDER_CALLS_MAX)))
+            return true;
+        seen = order->calls;
+    }
+    return false;
+}
+
+bool harvest_host(Harvest *harvest, const Point *point, uint32_t host_index, Task *task,
+                  GError **error)
+{
+    const Survey *survey = target_survey(point->target);
+    const Host *host = survey_host(survey, host_index);
+    OrderPlan plan = {.mode = ORDER_RECORD, .point = point};
+    g_autoptr(Launch) launch = launch_new(target_workspace(point->target), host, &plan,
+                                          target_host_limit(point->target, host), task, error);
+    LaunchEvent event;
+    if (!launch || !follow(launch, point, survey_host_calls(survey, host_index, point->function),
+                           &event, error))
+        return false;
+    launch_stop(launch);
+    const Order *order = order_folder_order(launch_order(launch));
+    harvest->n_calls += order->calls;
+    harvest->n_unreadable += order->unreadable_calls;
+    if (!order->calls) {
+        g_autofree char *end = launch_describe_end(launch, event);
+        g_free(harvest->last_end);
+        harvest->last_end = g_strdup_printf("Host \"%s\" %s", host->name, end);
+    }
+    read_launch(harvest, point, host, launch);
+    return true;
+}

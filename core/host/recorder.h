@@ -1,0 +1,31 @@
+/* Running one host to see its calls of a point. */
+#pragma once
+
+#include "core/host/recording.h"
+
+/* What the hosts have given so far. */
+typedef struct {
+    GPtrArray *calls;  /* of RankedCall */
+    GPtrArray *seeds;  /* of GBytes */
+    GHashTable *known; /* the same seeds */
+    GArray *blocks;
+    uint64_t n_calls;
+    uint64_t n_unreadable;
+    char *last_end; /* how the last host that made no call ended */
+} Harvest;
+
+typedef struct {
+    Call *call;
+    uint32_t rank; /* low for a call that is unlike those before it in its host */
+} RankedCall;
+
+void harvest_init(Harvest *harvest);
+void harvest_clear(Harvest *harvest);
+
+/* `host_index` is the one in the survey. */
+bool harvest_host(Harvest *harvest, const Point *point, uint32_t host_index, Task *task,
+                  GError **error);
+
+void call_free(Call *call);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Harvest, harvest_clear)

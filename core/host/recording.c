@@ -1,0 +1,224 @@
+#include "core/host/recording.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/host/cache.h"
+#include "core/host/recorder.h"
+
+#define HOSTS_MAX 32
+#define CALLS_MAX 256
+
+#define CALL_TYPE "(ayayayaybttuu)"
+#define RECORDING_TYPE "(a" CALL_TYPE "aayaut)"
+
+static Recording *recording_make(void)
+{
+    Recording *recording = g_atomic_rc_box_new0(Recording);
+    recording->calls = g_ptr_array_new_with_free_func((GDestroyNotify)call_free);
+    recording->seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    recording->blocks = g_array_new(false, false, sizeof(uint32_t));
+    return recording;
+}
+
+Recording *recording_ref(Recording *recording)
+{
+    return g_atomic_rc_box_acquire(recording);
+}
+
+static void recording_clear(void *data)
+{
+    Recording *recording = data;
+    g_ptr_array_unref(recording->calls);
+    g_ptr_array_unref(recording->seeds);
+    g_array_unref(recording->blocks);
+}
+
+void recording_unref(Recording *recording)
+{
+    if (recording)
+        g_atomic_rc_box_release_full(recording, recording_clear);
+}
+
+static GVariant *values_to_variant(GBytes *values)
+{
+    return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, values, true);
+}
+
+/* Consumes the variant. */
+static GBytes *values_from_variant(GVariant *variant)
+{
+    ArgValues *values =
+        arg_values_load(g_variant_get_data(variant), g_variant_get_size(variant), NULL);
+    g_variant_unref(variant);
+    return values ? g_bytes_new_take(values, arg_values_size(values)) : NULL;
+}
+
+static void save(const Recording *recording, const char *path)
+{
+    GVariantBuilder calls;
+    GVariantBuilder seeds;
+    g_variant_builder_init(&calls, G_VARIANT_TYPE("a" CALL_TYPE));
+    g_variant_builder_init(&seeds, G_VARIANT_TYPE("aay"));
+    for (unsigned i = 0; i < recording->calls->len; i++) {
+        const Call *call = recording->calls->pdata[i];
+        g_variant_builder_add(&calls, "(^ay^ay^ay@aybttuu)", call->key, call->host, call->stack,
+                              values_to_variant(call->values), call->threaded, call->stack_hash,
+                              call->values_hash, call->ordinal, call->repeat);
+    }
+    for (unsigned i = 0; i < recording->seeds->len; i++)
+        g_variant_builder_add_value(&seeds, values_to_variant(recording->seeds->pdata[i]));
+    GVariant *blocks = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, recording->blocks->data,
+                                                 recording->blocks->len, sizeof(uint32_t));
+    cache_write(
+        path, g_variant_new("(a" CALL_TYPE "aay@aut)", &calls, &seeds, blocks, recording->n_calls),
+        NULL);
+}
+
+static bool load_calls(Recording *recording, GVariantIter *calls)
+{
+    Call call = {0};
+    GVariant *values;
+    gboolean threaded;
+    while (g_variant_iter_next(calls, "(^ay^ay^ay@aybttuu)", &call.key, &call.host, &call.stack,
+                               &values, &threaded, &call.stack_hash, &call.values_hash,
+                               &call.ordinal, &call.repeat)) {
+        call.values = values_from_variant(values);
+        call.threaded = threaded;
+        g_ptr_array_add(recording->calls, g_memdup2(&call, sizeof call));
+        if (!call.values)
+            return false;
+    }
+    return recording->calls->len > 0;
+}
+
+static Recording *load(const Point *point, const char *path)
+{
+    g_autoptr(GVariant) kept = cache_read(path, RECORDING_TYPE);
+    if (!kept)
+        return NULL;
+    g_autoptr(Recording) recording = recording_make();
+    g_autoptr(GVariantIter) calls = NULL;
+    g_autoptr(GVariantIter) seeds = NULL;
+    g_autoptr(GVariantIter) blocks = NULL;
+    g_variant_get(kept, RECORDING_TYPE, &calls, &seeds, &blocks, &recording->n_calls);
+    for (GVariant *seed; (seed = g_variant_iter_next_value(seeds));) {
+        GBytes *values = values_from_variant(seed);
+        if (values)
+            g_ptr_array_add(recording->seeds, values);
+    }
+    for (uint32_t block; g_variant_iter_next(blocks, "u", &block);) {
+        if (block < program_n_blocks(target_program(point->target)))
+            g_array_append_val(recording->blocks, block);
+    }
+    return load_calls(recording, calls) ? g_steal_pointer(&recording) : NULL;
+}
+
+/* Those of vivo.conf, then the tests that call the point most. */
+static int compare_hosts(const void *a, const void *b, void *data)
+{
+    const Point *point = data;
+    const Survey *survey = target_survey(point->target);
+    uint64_t weights[2];
+    for (int i = 0; i < 2; i++) {
+        uint32_t host = *(const uint32_t *)(i ? b : a);
+        weights[i] = survey_host(survey, host)->command
+                         ? UINT64_MAX
+                         : survey_host_calls(survey, host, point->function);
+    }
+    return (weights[0] < weights[1]) - (weights[0] > weights[1]);
+}
+
+static GArray *choose_hosts(const Point *point, const char *only)
+{
+    const Survey *survey = target_survey(point->target);
+    GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t i = 0; i < survey_host_count(survey); i++) {
+        if (survey_host_calls(survey, i, point->function) &&
+            (!only || g_str_equal(only, survey_host(survey, i)->name)))
+            g_array_append_val(hosts, i);
+    }
+    g_array_sort_with_data(hosts, compare_hosts, (void *)point);
+    return g_array_set_size(hosts, MIN(hosts->len, HOSTS_MAX));
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    uint32_t left = (*(const RankedCall *const *)a)->rank;
+    uint32_t right = (*(const RankedCall *const *)b)->rank;
+    return (left > right) - (left < right);
+}
+
+static void explain_no_call(const Point *point, const Harvest *harvest, GError **error)
+{
+    if (harvest->n_unreadable)
+        error_set(
+            error, VIVO_ERROR_USAGE,
+            "%s: in each of the hosts' %" G_GUINT64_FORMAT " calls, something that the point "
+            "names lies behind a null or invalid pointer; take it out of `fuzz` and `require`",
+            point->name, harvest->n_unreadable);
+    else
+        error_set(
+            error, VIVO_ERROR_ENVIRONMENT,
+            "%s: the hosts called it when they were first recorded, but not when run again; a "
+            "host must do the same on every run. %s",
+            point->name, harvest->last_end ? harvest->last_end : "");
+}
+
+static Recording *record(const Point *point, const GArray *hosts, Task *task, GError **error)
+{
+    g_auto(Harvest) harvest;
+    harvest_init(&harvest);
+    for (unsigned i = 0; i < hosts->len; i++) {
+        if (!harvest_host(&harvest, point, g_array_index(hosts, uint32_t, i), task, error))
+            return NULL;
+    }
+    if (harvest.calls->len == 0) {
+        explain_no_call(point, &harvest, error);
+        return NULL;
+    }
+    Recording *recording = recording_make();
+    g_ptr_array_sort(harvest.calls, compare_ranks);
+    for (unsigned i = 0; i < harvest.calls->len && i < CALLS_MAX; i++)
+        g_ptr_array_add(recording->calls,
+                        g_steal_pointer(&((RankedCall *)harvest.calls->pdata[i])->call));
+    for (unsigned i = 0; i < harvest.seeds->len; i++)
+        g_ptr_array_add(recording->seeds, g_bytes_ref(harvest.seeds->pdata[i]));
+    g_array_append_vals(recording->blocks, harvest.blocks->data, harvest.blocks->len);
+    recording->n_calls = harvest.n_calls;
+    return recording;
+}
+
+Recording *recording_new(const Point *point, const char *host, Task *task, GError **error)
+{
+    g_autoptr(GArray) hosts = choose_hosts(point, host);
+    if (hosts->len == 0) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s is never reached%s%s; add a [host] or `tests` that calls it, or run "
+                  "`vivo synth %s`",
+                  point->name, host ? " by " : " by any host", host ? host : "", point->name);
+        return NULL;
+    }
+    uint64_t key = text_hash_bytes(point->digest ^ target_stamp(point->target), hosts->data,
+                                   hosts->len * sizeof(uint32_t));
+    g_autofree char *path =
+        g_strdup_printf("%s/calls-%016" G_GINT64_MODIFIER "x",
+                        workspace_records_folder(target_workspace(point->target)), key);
+    Recording *recording = load(point, path);
+    if (!recording && (recording = record(point, hosts, task, error)))
+        save(recording, path);
+    return recording;
+}
+
+GPtrArray *recording_calls_like(const Recording *recording, const char *key, const char *host)
+{
+    GPtrArray *calls = g_ptr_array_new();
+    for (int likeness = 2; likeness >= 0; likeness--) {
+        for (unsigned i = 0; i < recording->calls->len; i++) {
+            Call *call = recording->calls->pdata[i];
+            if ((g_strcmp0(call->key, key) == 0 ? 2 : g_strcmp0(call->host, host) == 0) == likeness)
+                g_ptr_array_add(calls, call);
+        }
+    }
+    return calls;
+}

@@ -1,0 +1,105 @@
+#include "core/host/shadow.h"
+
+#include <poll.h>
+#include <string.h>
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/host/launch.h"
+#include "core/host/log.h"
+
+void shadow_free(Shadow *shadow)
+{
+    if (!shadow)
+        return;
+    g_array_unref(shadow->blocks);
+    g_array_unref(shadow->indirect_calls);
+    g_free(shadow->report);
+    g_free(shadow);
+}
+
+Shadow *shadow_new(const ShadowResult *result, GArray *blocks)
+{
+    Shadow *shadow = g_new(Shadow, 1);
+    *shadow = (Shadow){
+        .outcome = (Outcome)MIN(result->outcome, OUTCOME_EXHAUSTED),
+        .after_return = result->after_return,
+        .signature = result->signature,
+        .nanoseconds = result->nanoseconds,
+        .blocks = blocks,
+        .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
+    };
+    return shadow;
+}
+
+bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error)
+{
+    /* The runtime counts processor time, of which a busy machine may give little. */
+    int64_t patience_us =
+        (int64_t)(point->timeout_us + point->until_us) * 20 + (int64_t)30 * G_USEC_PER_SEC;
+    int64_t deadline = g_get_monotonic_time() + patience_us;
+    struct pollfd fds[] = {{fd, POLLIN, 0}, {task_cancel_fd(task), POLLIN, 0}};
+    for (int64_t left = patience_us; left > 0 && !fds[0].revents;
+         left = deadline - g_get_monotonic_time()) {
+        if (task_cancelled(task, error))
+            return false;
+        poll(fds, G_N_ELEMENTS(fds), (int)MIN(left / 1000 + 1, G_MAXINT));
+    }
+    *came = fds[0].revents != 0;
+    return true;
+}
+
+static Launch *launch_once(const Point *point, const Call *call, const ArgValues *values,
+                           bool debugging, Task *task, GError **error)
+{
+    g_autoptr(ArgValues) adapted = arg_values_adapt(point->spec, call_values(call), values, NULL);
+    OrderPlan plan = {.mode = ORDER_ONCE,
+                      .point = point,
+                      .call = call,
+                      .values = adapted,
+                      .await_debugger = debugging};
+    return launch_to_call(&plan, task, error);
+}
+
+/* Tells crashes apart by their first frames, which are at the same offsets in every run. */
+static uint64_t signature_of(const char *report)
+{
+    uint64_t signature = 1;
+    const char *at = report;
+    for (int frames = 0; frames < 4 && (at = strstr(at, "+0x")); frames++, at++)
+        signature = text_hash_bytes(signature, at, strcspn(at, ")"));
+    return signature | 1;
+}
+
+Shadow *shadow_run(const Point *point, const Call *call, const ArgValues *values, Task *task,
+                   GError **error)
+{
+    g_autoptr(Launch) launch = launch_once(point, call, values, false, task, error);
+    bool ended;
+    if (!launch || !shadow_await(point, launch_connection(launch), &ended, task, error))
+        return NULL;
+    const OrderFolder *folder = launch_order(launch);
+    const Order *order = order_folder_order(folder);
+    g_autofree char *text = order_folder_report(folder);
+    GString *report = g_string_new(text);
+    g_string_replace(report, launch_root(launch), target_tree(point->target), 0);
+    ShadowResult result = order->result;
+    if (!order->finished) {
+        result = (ShadowResult){.outcome = ended ? OUTCOME_CRASHED : OUTCOME_HUNG};
+        g_string_append_printf(report, "\n==1==ERROR: vivo: %s\n",
+                               ended ? "KILL (the process died without a report)" : "timeout");
+    }
+    result.signature = signature_of(report->str);
+    g_autoptr(GBytes) log = order_folder_log(folder);
+    Shadow *shadow = shadow_new(&result, log_blocks(target_program(point->target), log));
+    shadow->report = g_string_free(report, false);
+    return shadow;
+}
+
+bool shadow_debug(const Point *point, const Call *call, const ArgValues *values,
+                  ShadowDebugger debugger, void *data, Task *task, GError **error)
+{
+    g_autoptr(Launch) launch = launch_once(point, call, values, true, task, error);
+    return launch && debugger(launch_pid(launch), data, error);
+}

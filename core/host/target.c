@@ -1,0 +1,307 @@
+#include "core/host/target.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+/* For the checkout, while a campaign keeps the main workspace from being rebuilt. */
+#define WORKSPACE_SPARE "spare"
+#define TARGET_NOTE "work/in-use"
+
+struct Target {
+    Workspace *workspace;
+    Program *program;
+    Symbolizer *symbolizer;
+    Survey *survey;
+    int64_t host_limit_us;
+    int64_t tests_limit_us;
+    uint64_t stamp;
+    uint64_t config_digest;
+};
+
+/* The runs to survey: the suite first, since it may build programs that the hosts use. */
+typedef struct {
+    GPtrArray *hosts;
+    GArray *plans;
+} Agenda;
+
+static void agenda_clear(Agenda *agenda)
+{
+    g_ptr_array_unref(agenda->hosts);
+    g_array_unref(agenda->plans);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Agenda, agenda_clear)
+
+static void agenda_add(Agenda *agenda, SurveyPlan plan, Host *host)
+{
+    plan.host = host;
+    g_ptr_array_add(agenda->hosts, host);
+    g_array_append_val(agenda->plans, plan);
+}
+
+static Agenda agenda_for(const Workspace *workspace, const Config *config,
+                         const TargetRecipe *recipe)
+{
+    const ConfigProject *project = config_project(config);
+    Agenda agenda = {g_ptr_array_new_with_free_func((GDestroyNotify)host_free),
+                     g_array_new(false, false, sizeof(SurveyPlan))};
+    const char *tests = recipe->tests ? recipe->tests : project->tests.text;
+    if (tests && *tests)
+        agenda_add(&agenda,
+                   (SurveyPlan){workspace, recipe->source, NULL, true, project->tests_time_us},
+                   host_new("tests", tests, NULL, 0));
+    SurveyPlan plan = {workspace, recipe->source, NULL, false, project->record_time_us};
+    for (unsigned i = 0; recipe->hosts && i < recipe->hosts->len; i++) {
+        const Host *host = recipe->hosts->pdata[i];
+        agenda_add(&agenda, plan,
+                   host_new(host->name, host->command, host->stimulus, host->seconds));
+    }
+    for (size_t i = 0; !recipe->hosts && i < config_host_count(config); i++) {
+        const ConfigHost *host = config_host(config, i);
+        agenda_add(&agenda, plan,
+                   host_new(host->name, host->run.text, host->stimulus.text,
+                            (double)host->time_us / G_USEC_PER_SEC));
+    }
+    return agenda;
+}
+
+static uint64_t agenda_hash(const Agenda *agenda, uint64_t seed)
+{
+    for (unsigned i = 0; i < agenda->plans->len; i++) {
+        uint64_t hash = survey_plan_hash(&g_array_index(agenda->plans, SurveyPlan, i));
+        seed = text_hash_bytes(seed, &hash, sizeof hash);
+    }
+    return seed;
+}
+
+static uint64_t config_digest(const Config *config)
+{
+    g_auto(Agenda) agenda = agenda_for(NULL, config, &(TargetRecipe){0});
+    const ConfigProject *project = config_project(config);
+    return agenda_hash(&agenda, text_hash(project->build.text) + text_hash(project->sanitizers));
+}
+
+static char *name_run(const SurveyPlan *plan, const Config *config)
+{
+    const ConfigHost *host = config_find_host(config, plan->host->name);
+    if (plan->is_suite)
+        return g_strdup_printf(CONFIG_FILE_NAME ":%u: the test suite",
+                               config_project(config)->tests.line);
+    return g_strdup_printf(CONFIG_FILE_NAME ":%u: host \"%s\"", host ? host->run.line : 0,
+                           plan->host->name);
+}
+
+static const char *find_uninstrumented(const Program *program, const char *command)
+{
+    for (uint32_t i = 0; i < program_n_modules(program); i++) {
+        const Module *module = program_module(program, i);
+        if (module->kind == MODULE_EXECUTABLE && module->instrumented != INSTRUMENTED_FULLY &&
+            strstr(command, module->path))
+            return module->path;
+    }
+    return NULL;
+}
+
+static bool judge_run(const Target *target, const Config *config, const SurveyPlan *plan,
+                      const SurveyRun *run, uint32_t reached, Task *task, GError **error)
+{
+    g_autofree char *name = name_run(plan, config);
+    const char *foreign = find_uninstrumented(target->program, plan->host->command);
+    if (run->overdue && !reached)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "%s reached no instrumented code in time; if it waits for input, give it "
+                         "some or a `stimulus`, and if it is slow, raise `%s`. It %s",
+                         name, plan->is_suite ? "tests_time" : "record_time", run->failure);
+    if (run->failure && !run->overdue && (!plan->is_suite || !reached))
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "%s failed; mend its command, which runs in %s, or end it with `|| true` "
+                         "if it is meant to fail. It %s",
+                         name, target_tree(target), run->failure);
+    if (!reached)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "%s ran no instrumented code%s%s%s; it must run a program that `build` "
+                         "compiles with $CC, not an installed or prebuilt one",
+                         name, foreign ? ", and " : "", foreign ? foreign : "",
+                         foreign ? " has none" : "");
+    if (run->fresh && run->overdue)
+        task_report(task, TASK_WARNING, "%s did not end and was stopped; %s", name,
+                    plan->is_suite ? "raise `tests_time` to record all tests"
+                                   : "give a server a `time`, or raise `record_time`");
+    else if (run->fresh && run->failure)
+        task_report(task, TASK_WARNING, "%s is used although it %s", name, run->failure);
+    else if (run->fresh && foreign)
+        task_report(task, TASK_WARNING,
+                    "%s runs %s, of which some or all was not compiled with $CC and is not fuzzed",
+                    name, foreign);
+    return true;
+}
+
+/* Takes the workspace, which is built and locked. With `running` false nothing is run, and the
+ * result is NULL without an error where something would have to be. */
+static Target *target_new(Workspace *workspace, const Config *config, const TargetRecipe *recipe,
+                          bool running, Task *task, GError **error)
+{
+    g_autoptr(Target) target = g_atomic_rc_box_new0(Target);
+    target->workspace = workspace;
+    target->host_limit_us = config_project(config)->record_time_us;
+    target->tests_limit_us = config_project(config)->tests_time_us;
+    target->config_digest = config_digest(config);
+    g_auto(Agenda) agenda = agenda_for(workspace, config, recipe);
+    target->stamp = agenda_hash(&agenda, workspace_stamp(workspace));
+    g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)survey_run_free);
+    for (unsigned i = 0; i < agenda.plans->len; i++) {
+        const SurveyPlan *plan = &g_array_index(agenda.plans, SurveyPlan, i);
+        SurveyRun *run = running ? survey_run_new(plan, task, error) : survey_run_load(plan);
+        if (!run)
+            return NULL;
+        g_ptr_array_add(runs, run);
+    }
+    target->program = program_load(workspace_tree(workspace), task, error);
+    if (!target->program)
+        return NULL;
+    target->symbolizer = symbolizer_new(target->program);
+    target->survey = survey_new(target->program);
+    bool judging = running && !recipe->lenient;
+    if (judging && program_n_functions(target->program) == 0) {
+        error_set(error, VIVO_ERROR_ENVIRONMENT,
+                  CONFIG_FILE_NAME
+                  ":%u: the build compiled no C code with vivo's compiler; it must "
+                  "use $CC or `cc`, not an absolute path (see %s)",
+                  config_project(config)->build.line, workspace_log_path(workspace));
+        return NULL;
+    }
+    for (unsigned i = 0; i < runs->len; i++) {
+        SurveyRun *run = g_steal_pointer(&runs->pdata[i]);
+        uint32_t reached = survey_add_run(target->survey, run, target->symbolizer);
+        if (judging && !judge_run(target, config, &g_array_index(agenda.plans, SurveyPlan, i), run,
+                                  reached, task, error))
+            return NULL;
+    }
+    return g_steal_pointer(&target);
+}
+
+Target *target_open_recipe(const Project *project, const Config *config, const TargetRecipe *recipe,
+                           Task *task, GError **error)
+{
+    WorkspaceRecipe build = workspace_recipe(project, config);
+    build.pristine = !g_str_equal(recipe->source, build.source);
+    build.source = recipe->source;
+    if (recipe->build)
+        build.build = recipe->build;
+    g_autoptr(Workspace) workspace = workspace_new(project, recipe->workspace, error);
+    if (!workspace || !workspace_update(workspace, &build, task, error))
+        return NULL;
+    return target_new(g_steal_pointer(&workspace), config, recipe, true, task, error);
+}
+
+/* The main one, unless it is out of date and in use. One that is being built is waited for. */
+static const char *choose_workspace(const Project *project, const Config *config)
+{
+    WorkspaceRecipe recipe = workspace_recipe(project, config);
+    g_autoptr(Workspace) main_one = workspace_new(project, WORKSPACE_MAIN, NULL);
+    if (!main_one || workspace_try_lock(main_one, FILE_LOCK_EXCLUSIVE) ||
+        !workspace_try_lock(main_one, FILE_LOCK_SHARED) || workspace_is_current(main_one, &recipe))
+        return WORKSPACE_MAIN;
+    return WORKSPACE_SPARE;
+}
+
+Target *target_open(const Project *project, const Config *config, Task *task, GError **error)
+{
+    TargetRecipe recipe = {.workspace = choose_workspace(project, config),
+                           .source = project_root(project)};
+    return target_open_recipe(project, config, &recipe, task, error);
+}
+
+static int64_t build_time(const Project *project, const char *name)
+{
+    g_autofree char *relative = g_strdup_printf("work/%s/build.log", name);
+    g_autofree char *log = project_state_path(project, relative);
+    struct stat status;
+    return stat(log, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec
+                                   : 0;
+}
+
+Target *target_open_built(const Project *project, const Config *config, GError **error)
+{
+    /* Seeds are traced in the program of the latest campaign, which says which one that is. */
+    g_autofree char *note = project_state_path(project, TARGET_NOTE);
+    g_autofree char *noted = files_read(note, NULL, NULL);
+    bool spare = noted && g_str_equal(noted, WORKSPACE_SPARE) &&
+                 build_time(project, WORKSPACE_SPARE) > build_time(project, WORKSPACE_MAIN);
+    TargetRecipe recipe = {.workspace = spare ? WORKSPACE_SPARE : WORKSPACE_MAIN,
+                           .source = project_root(project)};
+    g_autoptr(Workspace) workspace = workspace_new(project, recipe.workspace, error);
+    if (!workspace || !workspace_try_lock(workspace, FILE_LOCK_SHARED) ||
+        !workspace_stamp(workspace))
+        return NULL;
+    return target_new(g_steal_pointer(&workspace), config, &recipe, false, NULL, error);
+}
+
+void target_note_in_use(const Target *target, const Project *project)
+{
+    g_autofree char *note = project_state_path(project, TARGET_NOTE);
+    files_write(note, workspace_name(target->workspace), -1, NULL);
+}
+
+Target *target_ref(Target *target)
+{
+    return g_atomic_rc_box_acquire(target);
+}
+
+static void target_clear(void *data)
+{
+    Target *target = data;
+    survey_free(target->survey);
+    g_clear_pointer(&target->symbolizer, symbolizer_free);
+    g_clear_pointer(&target->program, program_free);
+    workspace_free(target->workspace);
+}
+
+void target_unref(Target *target)
+{
+    if (target)
+        g_atomic_rc_box_release_full(target, target_clear);
+}
+
+const Program *target_program(const Target *target)
+{
+    return target->program;
+}
+
+const Survey *target_survey(const Target *target)
+{
+    return target->survey;
+}
+
+Symbolizer *target_symbolizer(const Target *target)
+{
+    return target->symbolizer;
+}
+
+const Workspace *target_workspace(const Target *target)
+{
+    return target->workspace;
+}
+
+const char *target_tree(const Target *target)
+{
+    return workspace_tree(target->workspace);
+}
+
+int64_t target_host_limit(const Target *target, const Host *host)
+{
+    return host->command ? target->host_limit_us
+                         : MIN(target->host_limit_us, target->tests_limit_us);
+}
+
+uint64_t target_stamp(const Target *target)
+{
+    return target->stamp;
+}
+
+bool target_follows(const Target *target, const Config *config)
+{
+    return target->config_digest == config_digest(config);
+}
