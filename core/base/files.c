@@ -307,17 +307,17 @@ bool files_walk(const char *root, FilesVisitor visit, void *data, GError **error
 
 FileLock *file_lock_try(const char *path, FileLockMode mode, GError **error)
 {
-    g_auto(AutoFd) fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (fd < 0 && errno == EISDIR)
         fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0 || flock(fd, (mode == FILE_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK)
             error_set_errno(error, "cannot lock %s", path);
+        files_close(&fd);
         return NULL;
     }
     FileLock *lock = g_new(FileLock, 1);
     lock->fd = fd;
-    fd = -1;
     return lock;
 }
 

@@ -147,7 +147,8 @@ static char *guess_tests(const char *folder, const char *build)
                    : NULL;
     }
     /* Elsewhere, or with another Makefile, the root's targets mean nothing. */
-    bool plain = mentions("\\bmake\\b", build) && !mentions("\\bcd | -[Cf] ?\\S", build);
+    bool plain =
+        mentions("\\bmake\\b", build) && !mentions("\\bcd |\\bmake\\b[^;&|]* -[Cf]", build);
     return plain ? make_tests(folder) : NULL;
 }
 

@@ -5,7 +5,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { SIDE = 8, CHANNELS = 3, JPEG_QUALITY = 80 };
+enum {
+    SIDE = 8,
+    CHANNELS = 3,
+    JPEG_QUALITY = 80
+};
 
 typedef struct {
     unsigned char bytes[4096];
@@ -26,7 +30,8 @@ static bool decode(const char *format, const Encoded *encoded)
     int width;
     int height;
     int channels;
-    stbi_uc *pixels = stbi_load_from_memory(encoded->bytes, encoded->size, &width, &height, &channels, 0);
+    stbi_uc *pixels =
+        stbi_load_from_memory(encoded->bytes, encoded->size, &width, &height, &channels, 0);
     if (!pixels) {
         fprintf(stderr, "%s: %s\n", format, stbi_failure_reason());
         return false;

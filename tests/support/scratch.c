@@ -1,7 +1,9 @@
 #include "tests/support/scratch.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/process.h"
 
@@ -57,4 +59,17 @@ char *source_path(const char *relative)
 {
     const char *source = g_getenv("SOURCE");
     return g_canonicalize_filename(relative, source && *source == '/' ? source : NULL);
+}
+
+void scratch_expect(const char *folder, const char *command, const char *expected)
+{
+    g_autofree char *output = scratch_output(folder, command);
+    g_assert_cmpstr(g_strchomp(output), ==, expected);
+}
+
+void assert_error_mentions(const GError *error, int code, const char *text)
+{
+    g_assert_error(error, VIVO_ERROR, code);
+    if (!strstr(error->message, text))
+        g_error("the message \"%s\" lacks \"%s\"", error->message, text);
 }

@@ -22,6 +22,12 @@ char *scratch_output(const char *folder, const char *command);
 /* The same, without the output. */
 void scratch_run(const char *folder, const char *command);
 
+/* The same, and asserts that it prints `expected`, give or take white space at the end. */
+void scratch_expect(const char *folder, const char *command, const char *expected);
+
+/* Asserts that there is an error with this VivoError code, and with `text` in its message. */
+void assert_error_mentions(const GError *error, int code, const char *text);
+
 /* A path in the source tree, such as "tests/fixtures/x", as a new string. */
 char *source_path(const char *relative);
 

@@ -5,7 +5,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { PARCEL_MAX_ENTRIES = 16, PARCEL_MAX_NAME = 31, PARCEL_MAX_LABEL = 63, PARCEL_SEAL_SIZE = 16 };
+enum {
+    PARCEL_MAX_ENTRIES = 16,
+    PARCEL_MAX_NAME = 31,
+    PARCEL_MAX_LABEL = 63,
+    PARCEL_SEAL_SIZE = 16
+};
 
 typedef enum {
     PARCEL_OK,

@@ -121,7 +121,7 @@ void parcel_clear(parcel *contents)
 
 const char *parcel_status_text(parcel_status status)
 {
-    static const char *const texts[] = {"fine",       "not a parcel", "cut short",
+    static const char *const texts[] = {"fine",    "not a parcel", "cut short",
                                         "corrupt", "too large",    "out of memory"};
     return (size_t)status < sizeof texts / sizeof *texts ? texts[status] : "unknown";
 }

@@ -60,7 +60,8 @@ parcel_status parcel_write_entry(parcel_writer *writer, const char *name, const 
         packed_size += 2;
     bool packed = packed_size < size;
     if (name_size > PARCEL_MAX_NAME || size > MAX_BODY_SIZE ||
-        !begin_chunk(writer, TAG_ENTRY, ENTRY_HEADER_SIZE + name_size + (packed ? packed_size : size)))
+        !begin_chunk(writer, TAG_ENTRY,
+                     ENTRY_HEADER_SIZE + name_size + (packed ? packed_size : size)))
         return PARCEL_TOO_LARGE;
     put_number(writer, name_size, 1);
     put_bytes(writer, name, name_size);

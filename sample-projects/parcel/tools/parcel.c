@@ -5,7 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LARGEST_FILE = 1 << 16 };
+enum {
+    LARGEST_FILE = 1 << 16
+};
 
 static _Noreturn void fail(const char *subject, const char *cause)
 {
@@ -74,7 +76,8 @@ int main(int argc, char **argv)
 {
     if (argc >= 3 && strcmp(argv[1], "pack") == 0)
         pack(argv[2], argv + 3);
-    else if ((argc == 3 && strcmp(argv[1], "list") == 0) || (argc == 4 && strcmp(argv[1], "cat") == 0))
+    else if ((argc == 3 && strcmp(argv[1], "list") == 0) ||
+             (argc == 4 && strcmp(argv[1], "cat") == 0))
         show(argv[2], argv[3]);
     else
         fail("usage", "parcel pack KEY=VALUE FILE... | list PARCEL | cat PARCEL NAME");

@@ -1,0 +1,118 @@
+#include "core/base/text.h"
+
+#include "core/base/error.h"
+
+static void assert_text(char *actual, const char *expected)
+{
+    g_assert_cmpstr(actual, ==, expected);
+    g_free(actual);
+}
+
+static void test_escape(void)
+{
+    assert_text(text_escape("a\tb\n\033[2J\177 \xff é \xc2\x9b"),
+                "a\\tb\\n\\x1b[2J\\x7f \\xff é \\u009b");
+    assert_text(text_escape((const char[]){'\xe2', '\x80', '\xae', 0}), "\\u202e");
+    assert_text(text_escape("cut \xe2\x82"), "cut \\xe2\\x82");
+    assert_text(text_escape_lines("a\tb\r\nc"), "a\tb\\x0d\nc");
+    g_assert_cmpuint(text_width("a日本e\u0301"), ==, 6);
+}
+
+static void test_escape_any_bytes(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        char bytes[16] = "";
+        for (size_t i = 0; i + 1 < sizeof bytes; i++)
+            bytes[i] = (char)g_rand_int_range(random, 1, 256);
+        g_autofree char *safe = text_escape(bytes);
+        g_assert_true(g_utf8_validate(safe, -1, NULL));
+        for (const char *at = safe; *at; at = g_utf8_next_char(at))
+            g_assert_false(g_unichar_iscntrl(g_utf8_get_char(at)));
+        assert_text(text_escape(safe), safe);
+    }
+}
+
+static void test_nearest(void)
+{
+    const char *const names[] = {"buf", "len", "out", "png_decode", "png_encode", NULL};
+    g_assert_cmpstr(text_nearest("lenght", names), ==, "len");
+    g_assert_cmpstr(text_nearest("png_deocde", names), ==, "png_decode");
+    g_assert_cmpstr(text_nearest("BUF", names), ==, "buf");
+    g_assert_null(text_nearest("inflate", names));
+    g_assert_null(text_nearest("", names));
+    assert_text(text_did_you_mean("otu", names), "; did you mean \"out\"?");
+    assert_text(text_did_you_mean("x", names), "");
+}
+
+static void test_last_lines(void)
+{
+    assert_text(text_last_lines("a\nb\nc\n", 2), "b\nc");
+    assert_text(text_last_lines("a\nb", 5), "a\nb");
+    assert_text(text_last_lines("\n", 1), "");
+}
+
+static void test_durations(void)
+{
+    static const struct {
+        const char *text;
+        int64_t microseconds;
+        const char *printed;
+    } cases[] = {
+        {"250us", 250, "250us"},
+        {"5ms", 5000, "5ms"},
+        {"1.5s", 1500000, "1.5s"},
+        {"30", 30000000, "30s"},
+        {" 2 Min 41 s", 161000000, "2m41s"},
+        {"1h30m", 5400000000, "1h30m"},
+        {"1d", 86400000000, "24h"},
+    };
+    int64_t value;
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_assert_true(text_parse_duration(cases[i].text, &value, NULL));
+        g_assert_cmpint(value, ==, cases[i].microseconds);
+        assert_text(text_format_duration(value), cases[i].printed);
+    }
+    const char *const wrong[] = {"",    "s",   "-1s", "1,5s", "1.2.3s",      "1h30",
+                                 "5 5", "1e9", "nan", "5x",   "99999999999d"};
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_false(text_parse_duration(wrong[i], &value, &error));
+        g_assert_error(error, VIVO_ERROR, VIVO_ERROR_USAGE);
+    }
+}
+
+static void test_sizes_and_rates(void)
+{
+    uint64_t bytes;
+    g_assert_true(text_parse_size("1.5 GiB", &bytes, NULL));
+    g_assert_cmpuint(bytes, ==, 3 << 29);
+    assert_text(text_format_size(bytes), "1.5G");
+    assert_text(text_format_size(512), "512B");
+    g_assert_false(text_parse_size("1G1M", &bytes, NULL));
+    g_assert_false(text_parse_size("99999999T", &bytes, NULL));
+    assert_text(text_format_rate(48249), "48.2k/s");
+    assert_text(text_format_count(783), "783");
+    assert_text(text_format_count(999999), "1M");
+}
+
+static void test_hash(void)
+{
+    /* Stored identifiers depend on it. */
+    g_assert_cmphex(text_hash("in-vivo fuzzing"), ==, 0x21a5c143c77f1c31U);
+    g_assert_cmphex(text_hash_bytes(0, "a\0", 1), !=, text_hash_bytes(0, "a\0", 2));
+    g_assert_cmphex(text_hash_bytes(1, "", 0), !=, text_hash_bytes(2, "", 0));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/text/escape", test_escape);
+    g_test_add_func("/text/escape-any-bytes", test_escape_any_bytes);
+    g_test_add_func("/text/nearest", test_nearest);
+    g_test_add_func("/text/last-lines", test_last_lines);
+    g_test_add_func("/text/durations", test_durations);
+    g_test_add_func("/text/sizes-and-rates", test_sizes_and_rates);
+    g_test_add_func("/text/hash", test_hash);
+    return g_test_run();
+}
