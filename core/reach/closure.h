@@ -9,7 +9,7 @@ typedef struct {
     uint32_t blocks;
 } ClosureSize;
 
-/* One for each function of the program, by index; free with g_free(). It takes about a tenth of a
+/* One for each function of the program, by index; free with g_free(). It takes a few tenths of a
  * second for 20,000 functions. */
 ClosureSize *closure_sizes(const Program *program, const GArray *indirect_calls);
 

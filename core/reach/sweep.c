@@ -1,35 +1,62 @@
 #include "core/reach/sweep.h"
 
-/* The blocks that wait at one depth, and the lanes that wait at each. */
+#include <string.h>
+
+#define WORD_BITS 64
+
+/* The blocks that wait at one depth, and the lanes that wait at each. They are taken in the order
+ * of their indices, round and round: that is kind to the cache, and lets the lanes that arrive by
+ * several ways move on together. */
 typedef struct {
     Lanes *waiting;
-    uint32_t *blocks; /* a ring, so that lanes which arrive by several ways move on together */
-    uint32_t capacity, head, count;
+    uint64_t *occupied; /* a bit for each block */
+    uint32_t n_words, word, count;
 } Level;
+
+/* An arc from a block at which searches stop to one at which they do not. */
+typedef struct {
+    uint32_t from, to;
+} Exit;
 
 struct Sweep {
     const BlockGraph *graph;
     const uint8_t *marks;
     Lanes *origins; /* the lanes whose paths hold a block */
     bool has_origins;
-    Lanes *seen; /* all lanes, where a search stops */
+    GArray *exits; /* of Exit */
+    Lanes *seen;   /* all lanes, where a search stops */
     Level levels[2];
     Visit *visits;
     size_t n_visits, capacity;
 };
 
+static GArray *list_exits(const BlockGraph *graph, const uint8_t *marks)
+{
+    GArray *exits = g_array_new(FALSE, FALSE, sizeof(Exit));
+    for (uint32_t block = 0; block < graph->n_blocks; block++) {
+        if (!(marks[block] & MARKS_STOP))
+            continue;
+        for (uint32_t i = graph->first[block]; i < graph->first[block + 1]; i++)
+            if (!(marks[graph->arcs[i].to] & MARKS_STOP))
+                g_array_append_vals(exits, &(Exit){block, graph->arcs[i].to}, 1);
+    }
+    return exits;
+}
+
 Sweep *sweep_new(const BlockGraph *graph, const uint8_t *marks)
 {
-    uint32_t size = graph->n_blocks + 1;
+    uint32_t size = graph->n_blocks + 1, n_words = size / WORD_BITS + 1;
     Sweep *sweep = g_new0(Sweep, 1);
     sweep->graph = graph;
     sweep->marks = marks;
     sweep->origins = g_new0(Lanes, size);
+    sweep->exits = list_exits(graph, marks);
     sweep->seen = g_new(Lanes, size);
     for (uint32_t block = 0; block < graph->n_blocks; block++)
         sweep->seen[block] = marks[block] & MARKS_STOP ? ~(Lanes)0 : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(sweep->levels); i++)
-        sweep->levels[i] = (Level){g_new0(Lanes, size), g_new(uint32_t, size), .capacity = size};
+        sweep->levels[i] =
+            (Level){g_new0(Lanes, size), g_new0(uint64_t, n_words), .n_words = n_words};
     return sweep;
 }
 
@@ -39,29 +66,31 @@ void sweep_free(Sweep *sweep)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(sweep->levels); i++) {
         g_free(sweep->levels[i].waiting);
-        g_free(sweep->levels[i].blocks);
+        g_free(sweep->levels[i].occupied);
     }
     g_free(sweep->visits);
     g_free(sweep->seen);
+    g_array_unref(sweep->exits);
     g_free(sweep->origins);
     g_free(sweep);
 }
 
+/* It has no branches, since none of its cases could be predicted. */
 static inline void level_push(Level *level, uint32_t block, Lanes lanes)
 {
-    if (!lanes)
-        return;
-    if (!level->waiting[block]) {
-        uint32_t tail = level->head + level->count++;
-        level->blocks[tail < level->capacity ? tail : tail - level->capacity] = block;
-    }
+    uint64_t is_new = (lanes != 0) & (level->waiting[block] == 0);
+    level->occupied[block / WORD_BITS] |= is_new << block % WORD_BITS;
+    level->count += is_new;
     level->waiting[block] |= lanes;
 }
 
 static inline uint32_t level_pop(Level *level, Lanes *lanes)
 {
-    uint32_t block = level->blocks[level->head];
-    level->head = level->head + 1 < level->capacity ? level->head + 1 : 0;
+    while (!level->occupied[level->word])
+        level->word = level->word + 1 < level->n_words ? level->word + 1 : 0;
+    uint64_t *word = &level->occupied[level->word];
+    uint32_t block = level->word * WORD_BITS + __builtin_ctzll(*word);
+    *word &= *word - 1;
     level->count--;
     *lanes = level->waiting[block];
     level->waiting[block] = 0;
@@ -84,17 +113,11 @@ void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block)
 
 static void leave_origins(Sweep *sweep)
 {
-    const BlockGraph *graph = sweep->graph;
-    for (uint32_t block = 0; block < graph->n_blocks; block++) {
-        Lanes lanes = sweep->origins[block];
-        if (!lanes)
-            continue;
-        sweep->origins[block] = 0;
-        for (uint32_t i = graph->first[block]; i < graph->first[block + 1]; i++) {
-            uint32_t to = graph->arcs[i].to;
-            level_push(&sweep->levels[1], to, lanes & ~sweep->seen[to]);
-        }
+    for (unsigned i = 0; i < sweep->exits->len; i++) {
+        Exit way = g_array_index(sweep->exits, Exit, i);
+        level_push(&sweep->levels[1], way.to, sweep->origins[way.from]);
     }
+    memset(sweep->origins, 0, sweep->graph->n_blocks * sizeof(Lanes));
     sweep->has_origins = false;
 }
 
