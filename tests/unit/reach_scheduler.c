@@ -1,0 +1,276 @@
+/* The scheduler's policy, in simulated time. */
+#include "core/reach/scheduler.h"
+#include "tests/support/maze.h"
+#include "tests/support/sketch.h"
+
+/* Each point's function has the point's number. */
+enum {
+    RICH,
+    POOR,
+    SPENT,
+    N_POINTS
+};
+
+static const char text[] = "function rich\n"
+                           " r -> r_exit r_gate\n r_gate -> r_exit r1\n r1 calls deep\n r_exit\n"
+                           "function poor\n"
+                           " p -> p_exit p1\n p1\n p_exit\n"
+                           "function spent\n"
+                           " s\n"
+                           "function deep\n"
+                           " d -> d1 d2 d3 d4\n d1\n d2\n d3\n d4\n";
+
+typedef struct {
+    Program *program;
+    Scheduler *scheduler;
+    double now;
+    Readiness readiness[N_POINTS];
+    double seconds[N_POINTS];
+} Campaign;
+
+static void add_seed(Campaign *campaign, uint32_t point, int64_t id, const char *labels,
+                     uint64_t nanoseconds)
+{
+    g_autoptr(GArray) blocks = maze_blocks(campaign->program, text, labels);
+    scheduler_add_seed(campaign->scheduler, point, id, blocks, nanoseconds);
+}
+
+/* RICH is a thousand times slower than the others. */
+static Campaign campaign_new(ScheduleMode mode, bool screened)
+{
+    Campaign campaign = {.program = sketch_program(text)};
+    campaign.scheduler = scheduler_new(campaign.program, NULL, NULL, mode, 7);
+    for (uint32_t point = 0; point < N_POINTS; point++) {
+        scheduler_add_point(campaign.scheduler, point, point, false, NULL, screened);
+        campaign.readiness[point] = READINESS_WARM;
+    }
+    add_seed(&campaign, RICH, 0, "r r_exit", 1000000);
+    add_seed(&campaign, RICH, 1, "r r_gate r_exit", 1000000);
+    add_seed(&campaign, POOR, 2, "p p_exit", 1000);
+    add_seed(&campaign, SPENT, 3, "s", 1000);
+    return campaign;
+}
+
+static void campaign_clear(Campaign *campaign)
+{
+    scheduler_free(campaign->scheduler);
+    program_free(campaign->program);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Campaign, campaign_clear)
+
+static Readiness probe(uint32_t point, void *data)
+{
+    return ((const Campaign *)data)->readiness[point];
+}
+
+static Turn next_turn(Campaign *campaign)
+{
+    Turn turn;
+    g_assert_true(scheduler_next_turn(campaign->scheduler, campaign->now, probe, campaign, &turn));
+    g_assert_cmpfloat(turn.seconds, >=, 0.1);
+    g_assert_cmpfloat(turn.seconds, <=, 2);
+    return turn;
+}
+
+/* Leaves each point's part of these seconds in `campaign->seconds`. */
+static void run_for(Campaign *campaign, double seconds)
+{
+    for (uint32_t point = 0; point < N_POINTS; point++)
+        campaign->seconds[point] = 0;
+    for (double end = campaign->now + seconds - 0.001; campaign->now < end;) {
+        Turn turn = next_turn(campaign);
+        scheduler_charge(campaign->scheduler, &turn, turn.seconds, 100);
+        campaign->seconds[turn.point] += turn.seconds;
+        campaign->now += turn.seconds;
+    }
+}
+
+/* The part of many draws that falls to one seed. */
+static double drawn(Campaign *campaign, uint32_t point, int64_t seed)
+{
+    const int draws = 20000;
+    int hits = 0;
+    for (int i = 0; i < draws; i++) {
+        int64_t id;
+        g_assert_true(scheduler_draw_seed(campaign->scheduler, campaign->now, point, &id));
+        hits += id == seed;
+    }
+    return (double)hits / draws;
+}
+
+static void test_screening(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, false);
+    g_assert_true(scheduler_is_screening(campaign.scheduler, SPENT));
+    run_for(&campaign, N_POINTS);
+    for (uint32_t point = 0; point < N_POINTS; point++) {
+        g_assert_cmpfloat_with_epsilon(campaign.seconds[point], 1, 0.01);
+        g_assert_false(scheduler_is_screening(campaign.scheduler, point));
+    }
+
+    scheduler_add_point(campaign.scheduler, SPENT, SPENT, false, NULL, false);
+    campaign.readiness[SPENT] = READINESS_COLD;
+    Turn turn = next_turn(&campaign);
+    g_assert_cmpuint(turn.point, ==, SPENT);
+    g_assert_true(turn.screening);
+    g_assert_cmpfloat(turn.seconds, ==, 1);
+    g_assert_false(next_turn(&campaign).screening);
+
+    scheduler_charge(campaign.scheduler, &turn, 0, 0);
+    g_assert_true(next_turn(&campaign).screening);
+}
+
+static void test_time_follows_reach_not_speed(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    next_turn(&campaign);
+    g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, RICH),
+                                   0.25 / 3 + 0.75 * 4 / 5, 1e-9);
+    run_for(&campaign, 12);
+    g_assert_cmpfloat(campaign.seconds[RICH], >, 2 * campaign.seconds[POOR]);
+    g_assert_cmpfloat(campaign.seconds[POOR], >, 2 * campaign.seconds[SPENT]);
+    g_assert_cmpfloat_with_epsilon(campaign.seconds[SPENT], 1, 0.3);
+}
+
+static void test_barren_points_yield(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    run_for(&campaign, 1000);
+    double patient = scheduler_share(campaign.scheduler, RICH);
+    g_assert_cmpfloat(patient, <, 0.6);
+    add_seed(&campaign, RICH, 9, "r r_gate r1", 1000000);
+    run_for(&campaign, 1);
+    g_assert_cmpfloat(scheduler_share(campaign.scheduler, RICH), >, patient + 0.15);
+}
+
+static void test_controls_share_evenly(void)
+{
+    g_auto(Campaign) afl = campaign_new(SCHEDULE_AFL, true);
+    g_auto(Campaign) uniform = campaign_new(SCHEDULE_UNIFORM, true);
+    uniform.readiness[POOR] = READINESS_COLD;
+    run_for(&afl, 90);
+    run_for(&uniform, 90);
+    for (uint32_t point = 0; point < N_POINTS; point++) {
+        g_assert_cmpfloat_with_epsilon(afl.seconds[point], 30, 0.3);
+        g_assert_cmpfloat_with_epsilon(uniform.seconds[point], 30, 2.1);
+    }
+    int64_t id;
+    g_assert_false(scheduler_draw_seed(afl.scheduler, 0, RICH, &id));
+    g_assert_cmpfloat_with_epsilon(drawn(&uniform, RICH, 0), 0.5, 0.02);
+    g_assert_cmpfloat(scheduler_seconds_recomputing(uniform.scheduler), ==, 0);
+}
+
+static void test_pauses_earn_nothing(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_AFL, true);
+    campaign.readiness[POOR] = READINESS_NONE;
+    run_for(&campaign, 100);
+    g_assert_cmpfloat(campaign.seconds[POOR], ==, 0);
+    campaign.readiness[POOR] = READINESS_WARM;
+    run_for(&campaign, 3);
+    g_assert_cmpfloat_with_epsilon(campaign.seconds[POOR], 1, 0.3);
+
+    Campaign paused = {0};
+    Turn turn;
+    g_assert_false(scheduler_next_turn(campaign.scheduler, campaign.now, probe, &paused, &turn));
+}
+
+static void test_overruns_are_repaid(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_AFL, true);
+    Turn turn = next_turn(&campaign);
+    g_assert_cmpuint(next_turn(&campaign).point, !=, turn.point);
+    scheduler_charge(campaign.scheduler, &turn, 10, 1);
+    run_for(&campaign, 18);
+    g_assert_cmpfloat(campaign.seconds[turn.point], ==, 0);
+}
+
+static void test_favour(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_AFL, false);
+    g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_array_append_vals(changed, &program_find(campaign.program, "deep", NULL)->index, 1);
+    scheduler_favour(campaign.scheduler, changed);
+    g_assert_true(scheduler_is_favoured(campaign.scheduler, RICH));
+    g_assert_false(scheduler_is_favoured(campaign.scheduler, POOR));
+    run_for(&campaign, 1);
+    g_assert_false(scheduler_is_screening(campaign.scheduler, RICH));
+    run_for(&campaign, 2);
+    run_for(&campaign, 30);
+    g_assert_cmpfloat_with_epsilon(campaign.seconds[RICH], 26, 0.5);
+    scheduler_favour(campaign.scheduler, NULL);
+    g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, RICH), 1 / 3.0, 1e-9);
+}
+
+static void test_cooldown(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.05, 0.01);
+    double cost = scheduler_seconds_recomputing(campaign.scheduler);
+
+    add_seed(&campaign, RICH, 9, "r r_exit", 1000000);
+    campaign.now = 10.9 * cost;
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 1 / 3.0, 0.02);
+    g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
+
+    campaign.now = 11.1 * cost;
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 0.1 / 3, 0.01);
+    cost = scheduler_seconds_recomputing(campaign.scheduler);
+    run_for(&campaign, 10);
+    g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
+}
+
+static void test_nothing_left_uncovered(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    add_seed(&campaign, RICH, 8, "r r_gate r1 d d1 d2 d3 d4", 1000000);
+    add_seed(&campaign, POOR, 9, "p p1", 1000);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, POOR, 9), 0.5, 0.02);
+    g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, SPENT), 1 / 3.0, 1e-9);
+}
+
+static void test_counts_and_removal(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    Scheduler *scheduler = campaign.scheduler;
+    g_assert_cmpuint(scheduler_blocks_covered(scheduler, RICH), ==, 3);
+    g_assert_cmpuint(scheduler_blocks_reachable(scheduler, RICH), ==, 9);
+    g_assert_cmpuint(scheduler_total_covered(scheduler), ==, 6);
+
+    scheduler_drop_seed(scheduler, RICH, 1);
+    g_assert_cmpfloat(drawn(&campaign, RICH, 0), ==, 1);
+    g_assert_cmpuint(scheduler_blocks_covered(scheduler, RICH), ==, 3);
+
+    Turn turn = next_turn(&campaign);
+    scheduler_remove_point(scheduler, turn.point);
+    scheduler_charge(scheduler, &turn, 1, 1);
+    g_assert_cmpuint(turn.point, ==, POOR);
+    g_assert_cmpuint(scheduler_total_covered(scheduler), ==, 4);
+    int64_t id;
+    g_assert_false(scheduler_draw_seed(scheduler, 0, POOR, &id));
+}
+
+static void test_same_seed_same_draws(void)
+{
+    g_auto(Campaign) first = campaign_new(SCHEDULE_REACH, true);
+    g_auto(Campaign) second = campaign_new(SCHEDULE_REACH, true);
+    g_assert_cmpfloat(drawn(&first, RICH, 0), ==, drawn(&second, RICH, 0));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/scheduler/screening", test_screening);
+    g_test_add_func("/scheduler/reach-not-speed", test_time_follows_reach_not_speed);
+    g_test_add_func("/scheduler/barren-points", test_barren_points_yield);
+    g_test_add_func("/scheduler/controls", test_controls_share_evenly);
+    g_test_add_func("/scheduler/pauses", test_pauses_earn_nothing);
+    g_test_add_func("/scheduler/overruns", test_overruns_are_repaid);
+    g_test_add_func("/scheduler/favour", test_favour);
+    g_test_add_func("/scheduler/cooldown", test_cooldown);
+    g_test_add_func("/scheduler/nothing-left", test_nothing_left_uncovered);
+    g_test_add_func("/scheduler/counts", test_counts_and_removal);
+    g_test_add_func("/scheduler/deterministic", test_same_seed_same_draws);
+    return g_test_run();
+}
