@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/host/recording.h"
 #include "core/reach/internal.h"
 #include "core/reach/lines.h"
 #include "core/store/corpus.h"
@@ -255,17 +256,21 @@ static void forget_unseen_seeds(Reach *reach, KnownPoint *point)
     }
 }
 
+static void set_host_blocks(Reach *reach, KnownPoint *point, const GArray *blocks)
+{
+    if (!blocks->len || same_blocks(blocks, point->host_blocks))
+        return;
+    g_array_set_size(point->host_blocks, 0);
+    g_array_append_vals(point->host_blocks, blocks->data, blocks->len);
+    map_point(reach, point);
+}
+
 static bool read_host_blocks(Reach *reach, Store *store, KnownPoint *point, GError **error)
 {
-    GArray *blocks = corpus_host_blocks(store, point->name, stored_program(reach), error);
-    if (!blocks)
-        return false;
-    bool changed = !same_blocks(blocks, point->host_blocks);
-    g_array_unref(point->host_blocks);
-    point->host_blocks = blocks;
-    if (changed)
-        map_point(reach, point);
-    return true;
+    g_autoptr(GArray) blocks = corpus_host_blocks(store, point->name, stored_program(reach), error);
+    if (blocks)
+        set_host_blocks(reach, point, blocks);
+    return blocks != NULL;
 }
 
 static bool audit_store(Reach *reach, Store *store, GError **error)
@@ -320,6 +325,27 @@ bool reach_refresh(Reach *reach, const Config *config, Store *store, GError **er
             map_point(reach, point);
     }
     return ok;
+}
+
+bool reach_record_missing(Reach *reach, const Config *config, const char *point, Task *task,
+                          GError **error)
+{
+    for (unsigned i = 0; reach->target && i < reach->points->len; i++) {
+        KnownPoint *known = reach->points->pdata[i];
+        if (known->host_blocks->len || (point && !has_name(known, point)))
+            continue;
+        g_autoptr(GError) failure = NULL;
+        g_autoptr(Point) compiled = point_new(reach->target, config, known->name, &failure);
+        g_autoptr(Recording) recording =
+            compiled ? recording_new(compiled, NULL, task, &failure) : NULL;
+        if (task_cancelled(task, error))
+            return false;
+        if (recording)
+            set_host_blocks(reach, known, recording->blocks);
+        else
+            task_report(task, TASK_WARNING, "%s", failure->message);
+    }
+    return true;
 }
 
 uint64_t reach_revision(const Reach *reach)

@@ -21,6 +21,11 @@ void reach_free(Reach *reach);
  * neither has changed. A point whose function is unknown is left out. */
 bool reach_refresh(Reach *reach, const Config *config, Store *store, GError **error);
 
+/* Records the hosts' calls of one point, or with NULL of all, where no campaign has done so for
+ * this build. It runs the hosts, and only warns of a point that cannot be recorded. */
+bool reach_record_missing(Reach *reach, const Config *config, const char *point, Task *task,
+                          GError **error);
+
 /* Differs after a refresh that changed coverage or weights: overlays are then out of date. */
 uint64_t reach_revision(const Reach *reach);
 
@@ -34,7 +39,7 @@ const char *reach_point_name(const Reach *reach, uint32_t index);
  * NULL, with a usage error, if there is none. */
 const char *reach_find_point(const Reach *reach, const char *name, GError **error);
 
-/* Of one point, or with NULL of all: whether a campaign has covered anything in this program, and
+/* Of one point, or with NULL of all: whether it has covered anything in this program, and
  * how many seeds have not run cleanly in it. */
 bool reach_has_run(const Reach *reach, const char *point);
 uint32_t reach_untraced_count(const Reach *reach, const char *point);

@@ -1,0 +1,136 @@
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "tui/cli/explore.h"
+#include "tui/cli/output.h"
+
+#include <inttypes.h>
+
+static gint64 explained;
+
+static json_t *seed_to_json(const SeedWeight *seed)
+{
+    return json_pack("{sI sf si sf sf si si sI so}", "id", (json_int_t)seed->id, "weight",
+                     seed->weight, "reachable", seed->reachable, "exec_us",
+                     (double)seed->nanoseconds / 1000, "score", seed->score, "nearest",
+                     seed->nearest, "blocks", seed->blocks->len, "draws", (json_int_t)seed->draws,
+                     "origin", output_json_text(seed->origin));
+}
+
+static void print_seeds_json(const GArray *seeds)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < seeds->len; i++)
+        json_array_append_new(list, seed_to_json(&g_array_index(seeds, SeedWeight, i)));
+    output_json(list);
+}
+
+static void print_seeds(const GArray *seeds)
+{
+    g_autoptr(Table) table = table_new(">SEED", ">WEIGHT", ">SCORE", ">REACHABLE", ">NEAREST",
+                                       ">TIME", ">BLOCKS", ">DRAWS", "ORIGIN", NULL);
+    for (unsigned i = 0; i < seeds->len; i++) {
+        const SeedWeight *seed = &g_array_index(seeds, SeedWeight, i);
+        g_autofree char *time = text_format_duration((int64_t)(seed->nanoseconds + 999) / 1000);
+        table_cell(table, "%" PRId64, seed->id);
+        table_cell(table, "%.2f%%", 100 * seed->weight);
+        table_cell(table, "%.3f", seed->score);
+        table_cell(table, "%u", seed->reachable);
+        table_cell(table, seed->nearest ? "%u" : "-", seed->nearest);
+        table_cell(table, "%s", seed->blocks->len ? time : "-");
+        table_cell(table, "%u", seed->blocks->len);
+        table_cell(table, "%" PRIu64, seed->draws);
+        table_cell(table, "%s", seed->origin);
+    }
+    table_print(table);
+}
+
+static void print_goals_json(const Program *program, const GArray *goals)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < goals->len; i++) {
+        const SeedGoal *goal = &g_array_index(goals, SeedGoal, i);
+        const Block *block = program_block(program, goal->block);
+        const Function *function = program_function(program, block->function);
+        json_array_append_new(list, json_pack("{so so si si si sf}", "function",
+                                              output_json_text(function->display_name), "file",
+                                              output_json_text(function->file), "line", block->line,
+                                              "depth", goal->depth, "seeds", goal->seeds, "score",
+                                              goal->score));
+    }
+    output_json(list);
+}
+
+static void print_goals(const Program *program, const GArray *goals)
+{
+    g_autoptr(Table) table = table_new(">SCORE", ">DEPTH", ">SEEDS", "FUNCTION", "PLACE", NULL);
+    for (unsigned i = 0; i < goals->len; i++) {
+        const SeedGoal *goal = &g_array_index(goals, SeedGoal, i);
+        const Block *block = program_block(program, goal->block);
+        const Function *function = program_function(program, block->function);
+        table_cell(table, "%.4f", goal->score);
+        table_cell(table, "%u", goal->depth);
+        table_cell(table, "%u", goal->seeds);
+        table_cell(table, "%s", function->display_name);
+        table_cell(table, "%s:%u", function->file, block->line);
+    }
+    table_print(table);
+}
+
+static bool explain_seed(const Invocation *call, const Exploration *exploration,
+                         const GArray *seeds, GError **error)
+{
+    bool known = false;
+    for (unsigned i = 0; i < seeds->len; i++)
+        known |= g_array_index(seeds, SeedWeight, i).id == explained;
+    if (!known)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "%s has no seed %" G_GINT64_FORMAT "; `vivo seeds %s` lists them",
+                         exploration->point, explained, exploration->point);
+    g_autoptr(GArray) goals = reach_seed_goals(exploration->reach, explained);
+    if (call->json)
+        print_goals_json(reach_program(exploration->reach), goals);
+    else if (goals->len)
+        print_goals(reach_program(exploration->reach), goals);
+    else
+        output_line("No uncovered block is within this seed's reach.");
+    return true;
+}
+
+static bool run_seeds(Invocation *call, GError **error)
+{
+    g_autoptr(Exploration) exploration = exploration_open(call, call->argv[0], error);
+    if (!exploration)
+        return false;
+    g_autoptr(GArray) seeds = reach_seeds(exploration->reach, exploration->point);
+    if (explained)
+        return explain_seed(call, exploration, seeds, error);
+    if (call->json)
+        print_seeds_json(seeds);
+    else if (seeds->len)
+        print_seeds(seeds);
+    else
+        output_line("%s has no seeds yet: `vivo fuzz` records them.", exploration->point);
+    return true;
+}
+
+static const GOptionEntry options[] = {
+    {"explain", 0, 0, G_OPTION_ARG_INT64, &explained,
+     "list the uncovered blocks that make up one seed's score", "SEED"},
+    {0},
+};
+
+const Command command_seeds = {
+    .name = "seeds",
+    .usage = "FUNC [--explain SEED]",
+    .summary = "list a point's seeds, with their weights",
+    .details =
+        "WEIGHT is a seed's chance of being mutated next. It rises with SCORE and falls with\n"
+        "TIME. SCORE sums over the REACHABLE uncovered blocks, and is higher for those that\n"
+        "are near and that few seeds can reach. NEAREST counts the conditionals up to the\n"
+        "first of them, and DRAWS how often AFL++ has been given the seed.",
+    .options = options,
+    .min_args = 1,
+    .max_args = 1,
+    .json = true,
+    .run = run_seeds,
+};
