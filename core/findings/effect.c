@@ -1,7 +1,6 @@
 #include "core/findings/effect.h"
 
 #include "core/args/lang/spec.h"
-#include "core/base/error.h"
 #include "core/store/corpus.h"
 
 struct Stock {
@@ -84,13 +83,9 @@ Effect *effect_preview(Store *store, const Program *program, const char *point, 
                        const char *const *require, GError **error)
 {
     const Function *function = program_find(program, point, error);
-    if (!function)
+    const Signature *signature = function ? point_signature(program, function, error) : NULL;
+    if (!signature)
         return NULL;
-    const Signature *signature = program_signature(program, function);
-    if (!signature) {
-        error_set(error, VIVO_ERROR_USAGE, "%s has no debug information", point);
-        return NULL;
-    }
     /* The preview is not about `until`, so it takes the one that excludes nothing. */
     g_autoptr(Rules) rules = rules_new(fuzz, require, (ConfigUntil){CONFIG_UNTIL_EXIT, 0});
     g_autoptr(ArgSpec) spec = rules_compile(rules, signature, error);

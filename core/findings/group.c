@@ -104,16 +104,15 @@ bool group_same_kind(const Report *a, const Report *b)
            (a->class == CRASH_EXHAUSTION && b->class == CRASH_EXHAUSTION);
 }
 
-/* One expression, reached in the same way. Past a recursive function the way does not matter. */
+/* One expression, reached in the same way: as far as both are in the library, since one host may
+ * enter it further in, and up to a recursive function, past which the way varies. */
 static bool same_site(const Top *a, const Top *b)
 {
     const Frame *left = a->frames[0], *right = b->frames[0];
     if (!g_str_equal(left->file, right->file) || left->line != right->line ||
         left->column != right->column)
         return false;
-    for (unsigned i = 0; i < TOP_FRAMES; i++) {
-        if (i == a->count || i == b->count)
-            return a->count == b->count;
+    for (unsigned i = 0; i < MIN(MIN(a->count, b->count), TOP_FRAMES); i++) {
         const char *name = a->frames[i]->function;
         if (!g_str_equal(name, b->frames[i]->function))
             return false;

@@ -236,7 +236,7 @@ static ArgValues *values_around(const Inquiry *inquiry, const Recording *recordi
     g_autoptr(GPtrArray) calls = recording_calls_like(recording, call->key, call->host);
     const Call *like = calls->pdata[0];
     ArgValues *around = arg_values_copy(inquiry->values);
-    const ArgValues *host = g_bytes_get_data(like->values, NULL);
+    const ArgValues *host = call_values(like);
     for (size_t i = 0; g_str_equal(like->key, call->key) && i < arg_values_length(host); i++) {
         ArgValue value = arg_values_at(host, i), present;
         if (arg_values_find(around, value.name, &present))

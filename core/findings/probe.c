@@ -6,6 +6,8 @@
 
 /* Freezing a host costs about as much as this many fresh ones. */
 #define FRESH_QUESTIONS 2
+/* However slow the host or busy the machine, a few arguments can be tried. */
+#define MIN_EXECUTIONS 8
 
 struct Probe {
     const Scene *scene;
@@ -49,7 +51,8 @@ const Scene *probe_scene(const Probe *probe)
 
 bool probe_spent(const Probe *probe)
 {
-    return g_get_monotonic_time() > probe->deadline || task_cancelled(probe->scene->task, NULL);
+    bool late = probe->executions >= MIN_EXECUTIONS && g_get_monotonic_time() > probe->deadline;
+    return late || task_cancelled(probe->scene->task, NULL);
 }
 
 unsigned probe_executions(const Probe *probe)

@@ -195,7 +195,7 @@ char *judge_values(const Judge *judge, const char *call, const ArgValues *host,
     for (guint i = 0; calls && i < calls->len; i++) {
         const Call *recorded = calls->pdata[i];
         if (g_strcmp0(recorded->key, call) == 0)
-            return broken_term(judge, g_bytes_get_data(recorded->values, NULL), values);
+            return broken_term(judge, call_values(recorded), values);
     }
     char *broken = broken_term(judge, host, values);
     if (broken || !calls)
@@ -204,7 +204,7 @@ char *judge_values(const Judge *judge, const char *call, const ArgValues *host,
     for (guint i = 0; i < calls->len; i++) {
         const Call *recorded = calls->pdata[i];
         g_free(broken);
-        broken = broken_term(judge, g_bytes_get_data(recorded->values, NULL), values);
+        broken = broken_term(judge, call_values(recorded), values);
         if (!broken)
             break;
     }

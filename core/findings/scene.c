@@ -24,7 +24,6 @@ Scene *scene_at(Point *point, const Rules *rules, const Call *call, const Config
     scene->signature = program_signature(program, scene->function);
     scene->call = call;
     scene->exact = true;
-    scene->symbolizer = symbolizer_new(program);
     return scene;
 }
 
@@ -70,9 +69,10 @@ static Point *make_point(const FindingInput *input, const Rules *rules, Target *
     Point *point = point_new_from_spec(target, config, input->point, function->index, spec,
                                        untils[rules->until.kind % G_N_ELEMENTS(untils)],
                                        (uint64_t)rules->until.time_us);
-    /* Nobody else has the point yet. A limit that was raised since may cure a hang. */
-    const ConfigPoint *section = config_find_point(config, input->point);
-    point->timeout_us = section ? (uint64_t)section->timeout_us : input->timeout_us;
+    /* Nobody else has the point yet. One that is still tagged has today's time limit. */
+    if (!config_find_point(config, input->point))
+        point->timeout_us = input->timeout_us;
+    point->invented = input->invented;
     return point;
 }
 
@@ -122,12 +122,9 @@ Scene *scene_new(const FindingInput *input, const Rules *rules, Target *target,
     if (!check_sanitizer(input, config, error))
         return NULL;
     *obstacle = OBSTACLE_PARAMETERS;
-    const Signature *signature = program_signature(target_program(target), function);
-    if (!signature || function->exempt) {
-        error_set(error, VIVO_ERROR_USAGE, "%s cannot be a point: %s", input->point,
-                  function->exempt ? function->exempt : "it has no debug information");
+    const Signature *signature = point_signature(target_program(target), function, error);
+    if (!signature)
         return NULL;
-    }
     g_autoptr(Rules) adapted = rules ? NULL : rules_adapt(input, signature);
     g_autoptr(Point) point =
         make_point(input, rules ? rules : adapted, target, function, config, error);
@@ -168,7 +165,6 @@ void scene_free(Scene *scene)
     if (!scene)
         return;
     report_free(scene->crash);
-    symbolizer_free(scene->symbolizer);
     g_clear_pointer(&scene->recording, recording_unref);
     rules_free(scene->rules);
     point_unref(scene->point);
@@ -182,7 +178,7 @@ const Program *scene_program(const Scene *scene)
 
 const ArgValues *scene_host_values(const Scene *scene)
 {
-    return g_bytes_get_data(scene->call->values, NULL);
+    return call_values(scene->call);
 }
 
 ArgValues *scene_adapt(const Scene *scene, const ArgValues *values)
@@ -195,14 +191,6 @@ ArgValues *scene_conform(const Scene *scene, const ArgValues *values)
     return values ? arg_values_conform(scene->point->spec, scene_host_values(scene), values) : NULL;
 }
 
-/* A host may die without a word, as when the kernel kills it. */
-static const char *report_for(Outcome outcome)
-{
-    if (outcome == OUTCOME_HUNG)
-        return "==1==ERROR: vivo: timeout\n";
-    return outcome == OUTCOME_EXHAUSTED ? "==1==ERROR: vivo: out-of-memory\n" : "";
-}
-
 Trial *scene_run(const Scene *scene, const ArgValues *values, GError **error)
 {
     Shadow *shadow = shadow_run(scene->point, scene->call, values, scene->task, error);
@@ -210,14 +198,9 @@ Trial *scene_run(const Scene *scene, const ArgValues *values, GError **error)
         return NULL;
     Trial *trial = g_new0(Trial, 1);
     trial->shadow = shadow;
-    if (outcome_is_failure(shadow->outcome)) {
-        g_autofree char *text = g_strconcat(shadow->report ? shadow->report : "", "\n",
-                                            shadow->report && strstr(shadow->report, "==ERROR: ")
-                                                ? ""
-                                                : report_for(shadow->outcome),
-                                            NULL);
-        trial->report = report_symbolize(text, scene_program(scene), scene->symbolizer);
-    }
+    if (outcome_is_failure(shadow->outcome))
+        trial->report = report_symbolize(shadow->report, scene_program(scene),
+                                         target_symbolizer(scene->point->target));
     return trial;
 }
 
@@ -242,6 +225,7 @@ static void note_point(FindingInput *input, const Scene *scene)
     input->until = scene->rules->until;
     input->timeout_us = scene->point->timeout_us;
     input->sanitizers = g_strdup(config_project(scene->config)->sanitizers);
+    input->invented = scene->point->invented;
     input->build = workspace_stamp(target_workspace(scene->point->target));
     input->rules = rules_hash(scene->rules);
 }

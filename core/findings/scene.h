@@ -15,7 +15,6 @@ typedef struct {
     const Call *call;     /* may be set to any other call of `recording` */
     bool exact;           /* the call that was asked for still exists */
     Report *crash;        /* as it is here; only in a scene from scene_of_crash */
-    Symbolizer *symbolizer;
 } Scene;
 
 /* One execution in a fresh host. */
