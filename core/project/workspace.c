@@ -15,7 +15,9 @@
 #define STATE_GROUP "workspace 1"
 
 enum {
+    COMMAND_NOT_FOUND = 127,
     LOG_LINES = 15,
+    LOG_COLUMNS = 240,
     RETRY_MS = 100
 };
 
@@ -186,23 +188,31 @@ GStrv workspace_environment(const Workspace *workspace)
     return prepend_variable(env, "GIT_CEILING_DIRECTORIES", workspace->folder, NULL);
 }
 
+static const char *build_remedy(const char *command, const ProcessStatus *status)
+{
+    if (status->exit_code != COMMAND_NOT_FOUND)
+        return "mend the sources, or `build` in " CONFIG_FILE_NAME
+               ": it must work with clang, in a copy of the project that holds no earlier build "
+               "output";
+    if (*command == '"' || *command == '\'')
+        return "write `build` in " CONFIG_FILE_NAME " without quotes around it";
+    return "install the missing program, or correct `build` in " CONFIG_FILE_NAME;
+}
+
 static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
                          const ProcessStatus *status, GError **error)
 {
     g_autofree char *ending = process_status_describe(status);
     g_autofree char *tail = files_tail(workspace->log, LOG_LINES);
-    g_autoptr(GString) quoted = g_string_new(*tail ? "\n" : "");
-    g_string_append(quoted, tail);
-    g_string_replace(quoted, "\n", "\n  | ", 0);
+    g_auto(GStrv) lines = g_strsplit(tail, "\n", -1);
+    g_autoptr(GString) quoted = g_string_new(NULL);
+    for (char **line = lines; *line; line++)
+        g_string_append_printf(quoted, "  | %.*s%s\n", LOG_COLUMNS, *line,
+                               strlen(*line) > LOG_COLUMNS ? "..." : "");
     workspace->build_failed = true;
     return error_set(error, VIVO_ERROR_ENVIRONMENT,
-                     "the build failed: `%s` %s%s\nthe whole log is %s\n%s", recipe->build, ending,
-                     quoted->str, workspace->log,
-                     status->exit_code == 127
-                         ? "install the missing program, or correct `build` in " CONFIG_FILE_NAME
-                         : "mend the sources, or `build` in " CONFIG_FILE_NAME
-                           ": it must work with clang, in a copy of the project that holds no "
-                           "earlier build output");
+                     "the build failed: `%s` %s\n%sthe whole log is %s\n%s", recipe->build, ending,
+                     quoted->str, workspace->log, build_remedy(recipe->build, status));
 }
 
 static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,

@@ -34,7 +34,7 @@ list_source_packages() {
 debian_source() {
     if [ ! -d "$BENCH_CACHE/$1" ]; then
         mkdir -p "$SCRATCH/source-$1"
-        list_source_packages >&2 && (cd "$SCRATCH/source-$1" && apt_sources source "$1" >&2) &&
+        list_source_packages >&2 && (cd "$SCRATCH/source-$1" && apt_sources source "$1" >/dev/null) &&
             mv "$SCRATCH/source-$1"/*/ "$BENCH_CACHE/$1" || return
     fi
     echo "$BENCH_CACHE/$1"
@@ -49,7 +49,11 @@ subject_commands() {
         SUBJECT_TESTS='ctest --test-dir _build'
         ;;
     stb_image) SUBJECT_BUILD=make SUBJECT_HOST=./decode ;;
-    libexif) SUBJECT_BUILD='./configure --disable-nls --disable-docs --disable-shared && make' SUBJECT_TESTS='make check' ;;
+    libexif)
+        command -v autopoint >/dev/null || fail 'libexif needs the packages autopoint and gettext'
+        SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-nls --disable-docs --disable-shared && make'
+        SUBJECT_TESTS='make check'
+        ;;
     bzip2) SUBJECT_BUILD='make bzip2' SUBJECT_HOST='./bzip2 -dc sample1.bz2' ;;
     libyaml)
         SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-shared && make'

@@ -206,6 +206,11 @@ static void test_failure(Fixture *f, G_GNUC_UNUSED const void *name)
     g_assert_cmpuint(workspace_stamp(f->workspace), ==, 0);
     scratch_write(f->root, "other.c", "int mended;\n");
     g_assert_true(update(f));
+
+    g_clear_error(&error);
+    f->recipe.build = "\"make all\"";
+    g_assert_false(workspace_update(f->workspace, &f->recipe, NULL, &error));
+    assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, "without quotes");
 }
 
 static void cancel_when_waiting(TaskEvent event, const char *text, void *task)
