@@ -12,11 +12,16 @@ typedef struct {
     char **fuzz;
     char **require;
     char **reasons; /* for what is fuzzed, and for what is left alone */
+    double merit;   /* up to 1: how quickly and directly this form of input is fuzzed */
     char *doubt;    /* why it is not tagged automatically, or NULL */
 } Suggestion;
 
 /* NULL if the function has nothing that looks like input. A suggestion always compiles. */
 Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function);
+
+/* The same from a signature and its Samples, of which there were `calls`; `function` is NULL. */
+Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray *samples,
+                                    uint64_t calls);
 void suggestion_free(Suggestion *suggestion);
 
 /* The values of `fuzz` and of one `require` line; the latter may be empty. */

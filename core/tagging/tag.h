@@ -28,6 +28,6 @@ bool tag_remove(const Project *project, const char *name, GError **error);
  * functions that a host calls, with a suggestion beyond doubt, each reaching code of its own. */
 GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count);
 
-/* Tags those, and returns them. If there are none, the error says why. */
+/* Tags those, and returns them. It is an error if that leaves vivo.conf without any point. */
 GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
                              GError **error);

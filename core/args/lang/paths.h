@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/args/type.h"
+#include "core/args/value.h"
 
 #include <glib.h>
 
@@ -29,6 +30,7 @@ GPtrArray *arg_paths(const Signature *signature, unsigned depth);
 char **arg_complete(const Signature *signature, const char *text, size_t cursor, size_t *start);
 
 bool type_is_scalar(const Type *type);
+ArgNumber type_number(const Type *type);
 
 /* Whether it is `FILE *`. */
 bool type_is_stream(const Type *type);

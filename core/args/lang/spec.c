@@ -120,3 +120,12 @@ bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b)
     /* The checks come last, and only they know of lines. */
     return a->size == b->size && a->checks == b->checks && memcmp(a, b, a->checks) == 0;
 }
+
+bool arg_spec_has_stream(const ArgSpec *spec)
+{
+    for (uint32_t i = 0; i < spec->n_slots; i++) {
+        if (spec->slots[i].kind == ARG_STREAM)
+            return true;
+    }
+    return false;
+}

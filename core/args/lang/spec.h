@@ -40,6 +40,9 @@ ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
 /* Whether they differ in nothing but line numbers. */
 bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b);
 
+/* Whether it fuzzes a `FILE *` or a descriptor, which only the host's own process can read. */
+bool arg_spec_has_stream(const ArgSpec *spec);
+
 /* Whether `values`, of any shape, satisfy the constraints. If not, `broken`, which may be NULL,
  * gets the first that they break, one term of an `&&`, with text borrowed from the spec. Names are
  * looked up in `values`, then in `host`, which may be NULL and also serves orig(). A constraint

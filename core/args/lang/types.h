@@ -3,14 +3,11 @@
 #pragma once
 
 #include "core/args/lang/paths.h"
-#include "core/args/value.h"
 
 static inline bool type_is_record(const Type *type)
 {
     return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
 }
-
-ArgNumber type_number(const Type *type);
 
 /* The named members of a struct or union as Fields, those of anonymous members among them. */
 GArray *type_members(const Type *type);

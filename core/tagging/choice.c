@@ -1,0 +1,109 @@
+/* Chooses points automatically. Wrappers of one parser all rank high, so each choice must reach
+ * code that the earlier ones do not. */
+#include "core/reach/closure.h"
+#include "core/tagging/ranking.h"
+#include "core/tagging/tag.h"
+
+#include <math.h>
+
+#define MOST_CANDIDATES 200
+#define FOR_MERIT 6 /* points of the score, for a form of input that is twice as good */
+
+/* A further point must add this many blocks, and these shares of its own and of the first's. */
+#define LEAST_NEW_BLOCKS 4
+#define LEAST_OF_OWN 0.3
+#define LEAST_OF_FIRST 0.02
+
+typedef struct {
+    Suggestion *suggestion;
+    double worth;
+    uint32_t blocks;
+} Candidate;
+
+static void candidate_clear(void *candidate)
+{
+    suggestion_free(((Candidate *)candidate)->suggestion);
+}
+
+static int compare_candidates(const void *a, const void *b)
+{
+    double x = ((const Candidate *)a)->worth, y = ((const Candidate *)b)->worth;
+    return (x < y) - (x > y);
+}
+
+/* Callers of an internal function often check what it takes for granted, so those are a last
+ * resort; and host code is one for a project that has no library. */
+static int tier_of(const Function *function)
+{
+    return function->is_public ? 0 : function->is_library ? 1 : 2;
+}
+
+static void find_candidates(const Target *target, const Ranking *ranking, int tier, GArray *candidates)
+{
+    for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < MOST_CANDIDATES; i++) {
+        const Rank *rank = ranking_at(ranking, i);
+        if (!rank->calls || tier_of(rank->function) != tier)
+            continue;
+        g_autoptr(Suggestion) suggestion =
+            suggestion_new(target_program(target), target_survey(target), rank->function);
+        if (!suggestion || suggestion->doubt)
+            continue;
+        double worth = rank->score + FOR_MERIT * log2(suggestion->merit);
+        g_array_append_val(candidates, ((Candidate){g_steal_pointer(&suggestion), worth, rank->blocks}));
+    }
+    g_array_sort(candidates, compare_candidates);
+}
+
+/* Marks what `function` reaches, if at least `least` blocks of it are new. */
+static bool claim(const Target *target, const Function *function, double least, bool *claimed)
+{
+    const Program *program = target_program(target);
+    g_autoptr(GArray) closure =
+        closure_functions(program, survey_indirect_calls(target_survey(target)), function->index);
+    const uint32_t *reached = (const uint32_t *)closure->data;
+    uint64_t fresh = 0;
+    for (guint i = 0; i < closure->len; i++)
+        fresh += claimed[reached[i]] ? 0 : program_function(program, reached[i])->n_blocks;
+    if ((double)fresh < least)
+        return false;
+    for (guint i = 0; i < closure->len; i++)
+        claimed[reached[i]] = true;
+    return true;
+}
+
+static bool library_is_reached(const Ranking *ranking)
+{
+    for (uint32_t i = 0; i < ranking_length(ranking); i++) {
+        if (ranking_at(ranking, i)->calls && ranking_at(ranking, i)->function->is_library)
+            return true;
+    }
+    return false;
+}
+
+GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count)
+{
+    const Program *program = target_program(target);
+    g_autoptr(Ranking) ranking = ranking_new(program, target_survey(target));
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    g_array_set_clear_func(candidates, candidate_clear);
+    int tiers = library_is_reached(ranking) ? 2 : 3;
+    for (int tier = 0; tier < tiers && !candidates->len; tier++)
+        find_candidates(target, ranking, tier, candidates);
+
+    g_autofree bool *claimed = g_new0(bool, program_n_functions(program) + 1);
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const Function *tagged = program_find(program, config_point(config, i)->name, NULL);
+        if (tagged)
+            claim(target, tagged, 0, claimed);
+    }
+
+    GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
+    for (guint i = 0; i < candidates->len && chosen->len < count; i++) {
+        Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        double least = MAX(LEAST_OF_OWN * candidate->blocks,
+                           LEAST_OF_FIRST * g_array_index(candidates, Candidate, 0).blocks);
+        if (claim(target, candidate->suggestion->function, MAX(least, i ? LEAST_NEW_BLOCKS : 1), claimed))
+            g_ptr_array_add(chosen, g_steal_pointer(&candidate->suggestion));
+    }
+    return chosen;
+}

@@ -1,0 +1,39 @@
+/* Which of the things that a function is handed are its input, and in what form. */
+#pragma once
+
+#include "core/tagging/regions.h"
+
+/* A function's input is of the first of these forms that it has any of. */
+typedef enum {
+    INPUT_BUFFER, /* with a length or an end */
+    INPUT_FILE,
+    INPUT_STREAM,
+    INPUT_STRING,
+    INPUT_FRAME, /* of the size that the host's has */
+    INPUT_HELD_BUFFER, /* these three lie in a struct */
+    INPUT_HELD_STREAM,
+    INPUT_HELD_DATA, /* with nothing but its type to say that it is input */
+    INPUT_NONE,
+} InputForm;
+
+/* What is known of one function. */
+typedef struct {
+    unsigned verbs; /* of its name; see words.h */
+    const GPtrArray *samples;
+    GPtrArray *paths;
+    GArray *regions;
+} Evidence;
+
+/* `samples` is of Sample, and is borrowed. */
+Evidence evidence_gather(const Signature *signature, const GPtrArray *samples);
+void evidence_clear(Evidence *evidence);
+
+InputForm input_of_region(const Evidence *evidence, const Region *region);
+
+/* For a `FILE *` or a descriptor. */
+InputForm input_of_stream(const Evidence *evidence, const ArgPath *path);
+
+/* Whether it is a parameter that the function fills with more than one value. */
+bool region_is_output_buffer(const Evidence *evidence, const Region *region);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)

@@ -1,0 +1,254 @@
+#include "core/tagging/regions.h"
+
+#include "core/tagging/passed.h"
+#include "core/tagging/words.h"
+
+#include <string.h>
+
+/* The least evidence on which an integer is taken for a length. */
+#define ENOUGH 3
+
+const ArgPath *path_owner(const ArgPath *path)
+{
+    return path->name[0] == '*' ? path_owner(path->parent) : path->parent;
+}
+
+const char *path_own_name(const ArgPath *path)
+{
+    return path_owner(path) ? path->name + strcspn(path->name, ".>") + 1 : path->name;
+}
+
+static const char *last_name(const ArgPath *path)
+{
+    return path_owner(path) ? path->name + strlen(path_owner(path)->name) : path->name;
+}
+
+static void observe(Region *region, const GPtrArray *samples)
+{
+    bool any_text = false;
+    region->all_text = region->always_ends = region->all_files = region->all_exact = true;
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *object = passed_object(samples, i, region->path);
+        if (!object)
+            continue;
+        if (!region->seen++) {
+            region->starts_blank = object_is_blank(object);
+            region->smallest = region->extent = object->extent;
+        }
+        if (region->extent != object->extent)
+            region->extent = 0;
+        region->all_text &= object_is_text(object);
+        region->smallest = MIN(region->smallest, object->extent);
+        region->always_ends &= object->text >= 0;
+        region->all_files &= object->names_file;
+        region->all_exact &= object->exact;
+        any_text |= object->text > 0;
+    }
+    region->all_text &= any_text && region->width == 1;
+    region->all_files &= region->seen && region->width == 1;
+    region->all_exact &= region->seen > 0;
+}
+
+/* How an integer, or a product of two, compares with a region over all samples. */
+typedef struct {
+    unsigned seen; /* samples in which it is above 0 */
+    unsigned exact;
+    unsigned like_text;
+    unsigned most; /* it covers half of the object or more */
+    bool too_long;
+    bool past_text;
+    int64_t longest;
+} Fit;
+
+static Fit fit_length(const Region *region, const ArgPath *length, const ArgPath *factor,
+                      const GPtrArray *samples)
+{
+    Fit fit = {0};
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *object = passed_object(samples, i, region->path);
+        int64_t count = passed_at(samples->pdata[i], length).integer;
+        int64_t times = factor ? passed_at(samples->pdata[i], factor).integer : 1;
+        if (!object || count <= 0 || times <= 0)
+            continue;
+        count = MIN(count, G_MAXINT32) * MIN(times, G_MAXINT32);
+        int64_t room = object->extent / region->width;
+        bool like_text = region->width == 1 && (count == object->text || count == object->text + 1);
+        fit.seen++;
+        fit.like_text += like_text;
+        fit.exact += like_text || (object->exact && (count == room || count + 1 == room));
+        fit.most += count >= room / 2;
+        fit.too_long |= count > room && object->exact;
+        fit.past_text |= region->all_text && count > object->text + 1 && count != room;
+        fit.longest = MAX(fit.longest, count);
+    }
+    return fit;
+}
+
+/* 2 if `length` comes right after the pointer, 1 if right before. */
+static int adjacency(const ArgPath *pointer, const ArgPath *length)
+{
+    if (!path_owner(pointer))
+        return length->param == pointer->param + 1 ? 2 : length->param + 1 == pointer->param;
+    if (length->offset == pointer->offset + pointer->type->size)
+        return 2;
+    return length->offset < pointer->offset && length->offset + 8 >= pointer->offset;
+}
+
+static int weigh_length(const Region *region, const ArgPath *length, const GPtrArray *samples)
+{
+    const ArgPath *pointer = region->path;
+    unsigned hints = words_of_variable(last_name(length));
+    unsigned directions = (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
+    Fit fit = fit_length(region, length, NULL, samples);
+    if (fit.too_long || (fit.past_text && pointer->type->target->is_const) ||
+        (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
+        return 0;
+
+    bool named = hints & HINT_LENGTH;
+    /* Small numbers meet by chance. */
+    bool exact = fit.seen && fit.exact == fit.seen && (named || fit.longest >= 4);
+    int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
+    weight += strstr(length->type->spelling, "size_t") != NULL;
+    weight += fit.seen && fit.most == fit.seen && !region->all_text;
+    weight += (named || exact) && words_are_akin(last_name(pointer), last_name(length)) ? 3 : 0;
+    weight -= hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR) ? (named ? 2 : 4) : 0;
+    /* A struct has many integers that are about something else. */
+    return weight - (path_owner(pointer) != NULL);
+}
+
+static bool may_count(const Region *region, const ArgPath *length)
+{
+    return length->type->kind == TYPE_INT && !length->type->is_char &&
+           path_owner(length) == path_owner(region->path);
+}
+
+typedef struct {
+    Region *region;
+    const ArgPath *length;
+    int weight;
+} Pairing;
+
+static int compare_pairings(const void *a, const void *b)
+{
+    return ((const Pairing *)b)->weight - ((const Pairing *)a)->weight;
+}
+
+/* As in fwrite(data, size, count, stream). */
+static void find_factor(Region *region, const GPtrArray *paths, const GPtrArray *samples)
+{
+    for (guint i = 0; !region->length->parent && i < paths->len; i++) {
+        const ArgPath *factor = paths->pdata[i];
+        if (factor->parent || factor->type->kind != TYPE_INT || factor == region->length ||
+            MIN(factor->param, region->length->param) != region->path->param + 1 ||
+            MAX(factor->param, region->length->param) != region->path->param + 2 ||
+            region->path->type->target->kind != TYPE_VOID)
+            continue;
+        unsigned hints = words_of_variable(factor->name);
+        if (hints == HINT_LENGTH && !fit_length(region, region->length, factor, samples).too_long)
+            region->factor = factor;
+    }
+}
+
+static void take_length(Region *region, const ArgPath *length, const GPtrArray *paths,
+                        const GPtrArray *samples)
+{
+    region->length = length;
+    find_factor(region, paths, samples);
+    Fit fit = fit_length(region, length, region->factor, samples);
+    region->length_is_exact = fit.seen && fit.exact == fit.seen;
+    region->length_is_loose = region->all_text && !fit.like_text;
+    region->longest = fit.longest;
+}
+
+/* The best pairs go first, so a size goes to the error buffer that it fits and not to the string
+ * that it stands beside. */
+static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArray *samples)
+{
+    g_autoptr(GArray) pairings = g_array_new(FALSE, FALSE, sizeof(Pairing));
+    for (guint i = 0; i < regions->len; i++) {
+        Region *region = &g_array_index(regions, Region, i);
+        /* An `int *` before a length is most often a result. */
+        bool plausible = region->width <= 2 || region->path->type->target->is_const ||
+                         (region->hints & (HINT_DATA | HINT_INPUT)) || region->extent != region->width;
+        plausible &= !region->end && !region->is_end && !(region->hints & HINT_CONTEXT) &&
+                     (region->seen || !samples->len);
+        for (guint j = 0; plausible && j < paths->len; j++) {
+            const ArgPath *length = paths->pdata[j];
+            if (!may_count(region, length) || length->parent == region->path)
+                continue;
+            Pairing pairing = {region, length, weigh_length(region, length, samples)};
+            if (pairing.weight >= ENOUGH)
+                g_array_append_val(pairings, pairing);
+        }
+    }
+    g_array_sort(pairings, compare_pairings);
+
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < pairings->len; i++) {
+        const Pairing *pairing = &g_array_index(pairings, Pairing, i);
+        if (!pairing->region->length && g_hash_table_add(taken, (void *)pairing->length))
+            take_length(pairing->region, pairing->length, paths, samples);
+    }
+}
+
+/* Whether the second lies within the first's object in every sample, and past its start in some. */
+static bool bounds_object(const Region *first, const Region *last, const GPtrArray *samples)
+{
+    bool any = false;
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *object = passed_object(samples, i, first->path);
+        uint64_t end = passed_at(samples->pdata[i], last->path).integer;
+        if (object && (end < object->address || (object->exact && end - object->address > object->extent)))
+            return false;
+        any |= object && end > object->address;
+    }
+    return any || (!samples->len && !path_owner(first->path) && !first->path->parent);
+}
+
+/* A cursor is where reading goes on, so it is a better start than the start. */
+static int start_merit(const Region *first, const Region *last)
+{
+    unsigned hints = words_of_variable(last_name(first->path));
+    if (first == last || path_owner(first->path) != path_owner(last->path) ||
+        first->width != last->width || (hints & HINT_LAST) || first->end)
+        return 0;
+    if (hints & (HINT_CURSOR | HINT_FIRST))
+        return hints & HINT_CURSOR ? 3 : 2;
+    return !last->path->parent && first->path->param + 1 == last->path->param;
+}
+
+static void pair_ends(GArray *regions, const GPtrArray *samples)
+{
+    for (guint i = 0; i < regions->len; i++) {
+        Region *last = &g_array_index(regions, Region, i), *best = NULL;
+        if (!(words_of_variable(last_name(last->path)) & HINT_LAST) || last->path->name[0] == '*')
+            continue;
+        for (guint j = 0; j < regions->len; j++) {
+            Region *first = &g_array_index(regions, Region, j);
+            if (start_merit(first, last) > (best ? start_merit(best, last) : 0) &&
+                bounds_object(first, last, samples))
+                best = first;
+        }
+        if (best) {
+            best->end = last->path;
+            last->is_end = true;
+        }
+    }
+}
+
+GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
+{
+    GArray *regions = g_array_new(FALSE, FALSE, sizeof(Region));
+    for (guint i = 0; i < paths->len; i++) {
+        const ArgPath *path = paths->pdata[i];
+        const Type *target = path->type->target;
+        if (path->type->kind != TYPE_POINTER || (target->kind != TYPE_VOID && !type_is_scalar(target)))
+            continue;
+        Region region = {path, words_of_variable(path_own_name(path)), .width = MAX(target->size, 1)};
+        observe(&region, samples);
+        g_array_append_val(regions, region);
+    }
+    pair_ends(regions, samples);
+    pair_lengths(regions, paths, samples);
+    return regions;
+}

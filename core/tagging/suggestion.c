@@ -1,0 +1,362 @@
+#include "core/tagging/suggestion.h"
+
+#include "core/args/lang/spec.h"
+#include "core/tagging/inputs.h"
+#include "core/tagging/lines.h"
+#include "core/tagging/passed.h"
+#include "core/tagging/words.h"
+
+#define USUAL_BOUND 4096
+#define LARGEST_BOUND 65536 /* the language's own default */
+
+typedef struct {
+    const Evidence *evidence;
+    bool all_calls_seen;
+    const Region *unsized_output; /* a buffer to fill whose size the function is not told */
+    GPtrArray *fuzzed;            /* of ArgPath */
+    GStrvBuilder *require;
+    GStrvBuilder *reasons;
+    const char *doubt;
+} Proposal;
+
+static void fuzz(Proposal *proposal, const ArgPath *path)
+{
+    g_ptr_array_add(proposal->fuzzed, (void *)path);
+}
+
+static bool is_fuzzed(const Proposal *proposal, const ArgPath *path)
+{
+    return g_ptr_array_find(proposal->fuzzed, path, NULL);
+}
+
+static bool is_a_length(const Evidence *evidence, const ArgPath *path)
+{
+    for (guint i = 0; i < evidence->regions->len; i++) {
+        const Region *region = &g_array_index(evidence->regions, Region, i);
+        if (region->length == path || region->factor == path)
+            return true;
+    }
+    return false;
+}
+
+/* An integer beside the region that is nobody's length, and has one of `hints` if any are given. */
+static const ArgPath *spare_integer(const Evidence *evidence, const Region *region, unsigned hints)
+{
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *path = evidence->paths->pdata[i];
+        if (path->type->kind == TYPE_INT && path->parent == path_owner(region->path) &&
+            !is_a_length(evidence, path) && (!hints || (words_of_variable(path_own_name(path)) & hints)))
+            return path;
+    }
+    return NULL;
+}
+
+static void bound_size(Proposal *proposal, const Region *region, const char *size)
+{
+    const ArgPath *offset = spare_integer(proposal->evidence, region, HINT_OFFSET);
+    if (offset) {
+        lines_add(proposal->require, "%s >= %s", size, offset->name);
+        lines_add(proposal->reasons, "%s looks like a place in %s", offset->name, region->path->name);
+    }
+    if (proposal->unsized_output) {
+        lines_add(proposal->require, "%s <= orig(%s)", size, size);
+        lines_add(proposal->reasons, "%s never grows, since nothing tells how much fits in %s",
+            region->path->name, proposal->unsized_output->path->name);
+        return;
+    }
+    /* A call that was not sampled may be longer, and no suggestion should refuse a host's call. */
+    if (!region->length || !proposal->all_calls_seen || region->longest > LARGEST_BOUND / 2)
+        return;
+    int64_t bound = USUAL_BOUND;
+    while (bound < 2 * region->longest)
+        bound *= 2;
+    if (region->length->type->size > 1)
+        lines_add(proposal->require, "%s <= %" G_GINT64_FORMAT, size, bound);
+}
+
+/* Whether some other pointer that the function gets leads into the same bytes. */
+static bool is_aliased(const Proposal *proposal, const Region *region)
+{
+    const Evidence *evidence = proposal->evidence;
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        const SampleObject *object = passed_object(evidence->samples, i, region->path);
+        uint64_t size = object ? object->extent : 0;
+        if (object && region->length)
+            size = MIN(size, passed_at(evidence->samples->pdata[i], region->length).integer * region->width);
+        for (guint j = 0; object && j < evidence->regions->len; j++) {
+            const Region *other = &g_array_index(evidence->regions, Region, j);
+            uint64_t address = passed_at(evidence->samples->pdata[i], other->path).integer;
+            bool mere_start = region->end && (other->hints & HINT_FIRST);
+            bool result = other->path->name[0] == '*' && !other->length;
+            if (other != region && other->path != region->end && !mere_start && !result &&
+                address - object->address < size)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void propose_range(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name;
+    fuzz(proposal, region->end);
+    lines_add(proposal->require, "range(%s, %s)", name, region->end->name);
+    lines_add(proposal->reasons, "%s and %s bound one buffer", name, region->end->name);
+    g_autofree char *size = g_strdup_printf("count(%s)", name);
+    bound_size(proposal, region, size);
+}
+
+static void propose_counted(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name, *length = region->length->name;
+    fuzz(proposal, region->length);
+    if (region->factor) {
+        fuzz(proposal, region->factor);
+        lines_add(proposal->require, "count(%s) == %s * %s", name, length, region->factor->name);
+    } else {
+        lines_add(proposal->require, "count(%s) == %s", name, length);
+    }
+    if (region->length_is_exact)
+        lines_add(proposal->reasons, "%s was the length of %s in every call seen", length, name);
+    else
+        lines_add(proposal->reasons, "%s is named and placed like the length of %s%s", length, name,
+            region->seen ? ", and never exceeded it" : "");
+    if (region->length_is_loose && region->path->type->target->is_char) {
+        lines_add(proposal->require, "string(%s)", name);
+        lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name, length);
+    }
+    g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
+    bound_size(proposal, region, size);
+}
+
+static void propose_string(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name;
+    lines_add(proposal->require, "string(%s)", name);
+    lines_add(proposal->reasons, "%s %s", name,
+        region->seen ? "was a string in every call seen" : "has the type of a string");
+    g_autofree char *size = g_strdup_printf("count(%s)", name);
+    bound_size(proposal, region, size);
+    /* It may use the room that the host's buffer has after the text. */
+    if (!region->path->type->target->is_const && !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))
+        proposal->doubt = "it may write to its string";
+}
+
+static void propose_frame(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name;
+    if (region->extent && !spare_integer(proposal->evidence, region, 0)) {
+        uint64_t count = region->extent / region->width;
+        lines_add(proposal->require, "count(%s) == %" G_GUINT64_FORMAT, name, count);
+        lines_add(proposal->reasons, "%s had %" G_GUINT64_FORMAT " elements in every call seen", name, count);
+    } else {
+        lines_add(proposal->require, "count(%s) == orig(count(%s))", name, name);
+        lines_add(proposal->reasons, "%s has no length, so it keeps the size of the host's", name);
+    }
+    if (!region->extent)
+        proposal->doubt = "its data varies in size, and nothing tells it by how much";
+}
+
+static void propose_region(Proposal *proposal, const Region *region, InputForm form)
+{
+    fuzz(proposal, region->path);
+    if (form == INPUT_FILE) {
+        lines_add(proposal->require, "is_file(%s)", region->path->name);
+        lines_add(proposal->reasons, "%s named an existing file in every call seen", region->path->name);
+        return;
+    }
+    if (region->end)
+        propose_range(proposal, region);
+    else if (region->length)
+        propose_counted(proposal, region);
+    else if (form == INPUT_STRING)
+        propose_string(proposal, region);
+    else
+        propose_frame(proposal, region);
+
+    if (form == INPUT_HELD_DATA && !(proposal->evidence->verbs & VERB_PARSE))
+        proposal->doubt = "other members of the struct may depend on its data";
+    if (is_aliased(proposal, region))
+        proposal->doubt = "another pointer leads into its input";
+}
+
+static void propose_stream(Proposal *proposal, const ArgPath *path)
+{
+    fuzz(proposal, path);
+    lines_add(proposal->require, "is_file(%s)", path->name);
+    lines_add(proposal->reasons, "%s is a file to read from", path->name);
+}
+
+static bool propose_form(Proposal *proposal, InputForm form)
+{
+    const Evidence *evidence = proposal->evidence;
+    /* Parameters are separate inputs, but a struct's members tend to be stages of one. */
+    bool several = form < INPUT_HELD_BUFFER;
+    for (guint i = 0; i < evidence->regions->len && (several || !proposal->fuzzed->len); i++) {
+        const Region *region = &g_array_index(evidence->regions, Region, i);
+        if (input_of_region(evidence, region) == form)
+            propose_region(proposal, region, form);
+    }
+    bool streams = form == INPUT_STREAM || form == INPUT_HELD_STREAM;
+    for (guint i = 0; streams && i < evidence->paths->len && !proposal->fuzzed->len; i++) {
+        if (input_of_stream(evidence, evidence->paths->pdata[i]) == form)
+            propose_stream(proposal, evidence->paths->pdata[i]);
+    }
+    return proposal->fuzzed->len;
+}
+
+static bool is_ever_negative(const Evidence *evidence, const ArgPath *path)
+{
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        if (passed_at(evidence->samples->pdata[i], path).integer < 0)
+            return true;
+    }
+    return false;
+}
+
+static void propose_scalars(Proposal *proposal)
+{
+    const Evidence *evidence = proposal->evidence;
+    proposal->doubt = "it takes only numbers, and their limits are not known";
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *path = evidence->paths->pdata[i];
+        unsigned hints = path->parent ? 0 : words_of_variable(path->name);
+        if (path->parent || !type_is_scalar(path->type) || is_a_length(evidence, path) ||
+            (hints & HINT_DESCRIPTOR))
+            continue;
+        fuzz(proposal, path);
+        if (path->type->kind != TYPE_INT || !(hints & (HINT_LENGTH | HINT_OFFSET)) ||
+            is_ever_negative(evidence, path)) {
+            lines_add(proposal->reasons, "%s may take any value of its type", path->name);
+            continue;
+        }
+        if (path->type->is_signed)
+            lines_add(proposal->require, "%s >= 0", path->name);
+        lines_add(proposal->require, "%s <= orig(%s)", path->name, path->name);
+        lines_add(proposal->reasons, "%s looks like a size or an index, so it never grows", path->name);
+    }
+}
+
+static void explain_the_rest(Proposal *proposal)
+{
+    const Evidence *evidence = proposal->evidence;
+    for (guint i = 0; i < evidence->regions->len; i++) {
+        const Region *region = &g_array_index(evidence->regions, Region, i);
+        if (!region_is_output_buffer(evidence, region))
+            continue;
+        if (region->length)
+            lines_add(proposal->reasons, "%s is for output, with room for %s: both are left alone",
+                region->path->name, region->length->name);
+        else
+            lines_add(proposal->reasons, "%s is for output, and is left alone", region->path->name);
+    }
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *path = evidence->paths->pdata[i];
+        if (!path->parent && path->type->kind == TYPE_POINTER && !is_fuzzed(proposal, path) &&
+            (path->type->target->kind == TYPE_STRUCT || path->type->target->kind == TYPE_OPAQUE))
+            lines_add(proposal->reasons, "%s otherwise stays as the host set it up", path->name);
+    }
+}
+
+static const Region *find_unsized_output(const Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->regions->len; i++) {
+        const Region *region = &g_array_index(evidence->regions, Region, i);
+        if (!region->length && !region->end && region_is_output_buffer(evidence, region))
+            return region;
+    }
+    return NULL;
+}
+
+static char **fuzzed_names(const Proposal *proposal)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+    for (guint i = 0; i < proposal->evidence->paths->len; i++) {
+        const ArgPath *path = proposal->evidence->paths->pdata[i];
+        if (is_fuzzed(proposal, path))
+            g_strv_builder_add(names, path->name);
+    }
+    return g_strv_builder_end(names);
+}
+
+static bool compiles(const Signature *signature, const Suggestion *suggestion)
+{
+    g_autofree char *list = suggestion_fuzz_text(suggestion);
+    g_autoptr(ArgSpec) spec =
+        arg_spec_compile_text(signature, list, (const char *const *)suggestion->require, NULL);
+    return spec;
+}
+
+Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray *samples,
+                                    uint64_t calls)
+{
+    /* Files cost system calls, and a string hides a read of one byte too many. */
+    static const double merits[] = {
+        [INPUT_BUFFER] = 1,        [INPUT_FILE] = 0.6,       [INPUT_STREAM] = 0.7,
+        [INPUT_STRING] = 0.85,     [INPUT_FRAME] = 0.85,     [INPUT_HELD_BUFFER] = 0.9,
+        [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5,  [INPUT_NONE] = 0.1};
+    g_auto(Evidence) evidence = evidence_gather(signature, samples);
+    g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
+    g_autoptr(GStrvBuilder) require = g_strv_builder_new(), reasons = g_strv_builder_new();
+    Proposal proposal = {&evidence, calls <= samples->len, find_unsized_output(&evidence), fuzzed, require, reasons, NULL};
+
+    InputForm form = 0;
+    while (form < INPUT_NONE && !propose_form(&proposal, form))
+        form++;
+    if (form == INPUT_NONE)
+        propose_scalars(&proposal);
+    if (!fuzzed->len)
+        return NULL;
+    explain_the_rest(&proposal);
+    if (!samples->len)
+        proposal.doubt = "no host was seen to call it";
+    else if (form >= INPUT_HELD_BUFFER && form < INPUT_NONE && (evidence.verbs & VERB_MANAGE))
+        proposal.doubt = "it only sets up or tears down";
+
+    g_autoptr(Suggestion) suggestion = g_new(Suggestion, 1);
+    *suggestion = (Suggestion){NULL, fuzzed_names(&proposal), g_strv_builder_end(require),
+                               g_strv_builder_end(reasons), merits[form], g_strdup(proposal.doubt)};
+    return compiles(signature, suggestion) ? g_steal_pointer(&suggestion) : NULL;
+}
+
+Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function)
+{
+    const Signature *signature = function->exempt ? NULL : program_signature(program, function);
+    if (!signature || g_str_equal(function->name, "main"))
+        return NULL;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Suggestion *suggestion =
+        survey ? suggestion_from_samples(signature, survey_samples(survey, function->index),
+                                         survey_calls(survey, function->index))
+               : suggestion_from_samples(signature, none, 0);
+    if (suggestion)
+        suggestion->function = function;
+    return suggestion;
+}
+
+void suggestion_free(Suggestion *suggestion)
+{
+    if (!suggestion)
+        return;
+    g_strfreev(suggestion->fuzz);
+    g_strfreev(suggestion->require);
+    g_strfreev(suggestion->reasons);
+    g_free(suggestion->doubt);
+    g_free(suggestion);
+}
+
+char *suggestion_fuzz_text(const Suggestion *suggestion)
+{
+    return g_strjoinv(", ", suggestion->fuzz);
+}
+
+char *suggestion_require_text(const Suggestion *suggestion)
+{
+    return g_strjoinv(" && ", suggestion->require);
+}
+
+char *suggestion_describe_passed(const Survey *survey, const Function *function,
+                                 const ArgPath *path)
+{
+    return survey ? passed_describe(survey_samples(survey, function->index), path) : g_strdup("");
+}

@@ -1,0 +1,224 @@
+#include "core/tagging/tag.h"
+
+#include "core/args/lang/spec.h"
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/host/point.h"
+#include "core/project/config_edit.h"
+#include "core/tagging/lines.h"
+#include "core/tagging/replica.h"
+
+#define SECTION "point"
+
+/* An edit of vivo.conf under its lock, with the file as it was. */
+typedef struct {
+    const Project *project;
+    ConfigEdit *edit;
+    Config *before;
+} Change;
+
+static void change_clear(Change *change)
+{
+    g_clear_pointer(&change->edit, config_edit_free);
+    g_clear_pointer(&change->before, config_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Change, change_clear)
+
+static bool change_begin(Change *change, const Project *project, GError **error)
+{
+    change->project = project;
+    change->edit = config_edit_new(project_config_path(project), error);
+    change->before = change->edit ? config_edit_preview(change->edit, error) : NULL;
+    return change->before;
+}
+
+static bool change_commit(Change *change, const char *verb, const char *subject, GError **error)
+{
+    (void)verb;
+    (void)subject;
+    return config_edit_commit(change->edit, error);
+}
+
+/* A point may be there under another spelling, such as "file.c:name". */
+static const ConfigPoint *find_tagged(const Config *config, const Program *program, const Function *function)
+{
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        if (program_find(program, config_point(config, i)->name, NULL) == function)
+            return config_point(config, i);
+    }
+    return NULL;
+}
+
+static void write_suggestion(ConfigEdit *edit, const char *name, const Suggestion *suggestion)
+{
+    g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
+    g_autofree char *require = suggestion_require_text(suggestion);
+    config_edit_set(edit, SECTION, name, "fuzz", fuzz);
+    if (require[0])
+        config_edit_append(edit, SECTION, name, "require", require);
+}
+
+static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, GError **error)
+{
+    ConfigUntil until;
+    if (edit->until && !config_parse_until(edit->until, &until, error))
+        return false;
+    if (edit->fuzz) {
+        g_auto(GStrv) paths = arg_split_paths(edit->fuzz);
+        g_autofree char *list = g_strjoinv(", ", paths);
+        if (!list[0])
+            return error_set(error, VIVO_ERROR_USAGE, "the list of what to fuzz is empty; name parameters, as in \"buf, len\"");
+        config_edit_set(file, SECTION, name, "fuzz", list);
+    }
+    if (edit->replace)
+        config_edit_set(file, SECTION, name, "require", NULL);
+    for (size_t i = 0; edit->require && edit->require[i]; i++) {
+        g_autofree char *line = g_strstrip(g_strdup(edit->require[i]));
+        if (line[0])
+            config_edit_append(file, SECTION, name, "require", line);
+    }
+    if (edit->until)
+        config_edit_set(file, SECTION, name, "until", edit->until);
+    return true;
+}
+
+/* The line at which the file has this value already; 0 if it is new. */
+static ArgLine as_in_file(ConfigValue value, const ConfigValue *old, size_t n_old)
+{
+    for (size_t i = 0; i < n_old; i++) {
+        if (g_strcmp0(old[i].text, value.text) == 0)
+            return (ArgLine){value.text, old[i].line};
+    }
+    return (ArgLine){value.text, 0};
+}
+
+static ArgSpec *compile_edited(const Signature *signature, const ConfigPoint *point,
+                               const ConfigPoint *old, GError **error)
+{
+    g_autofree ArgLine *require = g_new(ArgLine, point->require.count + 1);
+    for (size_t i = 0; i < point->require.count; i++)
+        require[i] = as_in_file(point->require.items[i], old ? old->require.items : NULL, old ? old->require.count : 0);
+    ArgSource source = {CONFIG_FILE_NAME, as_in_file(point->fuzz, old ? &old->fuzz : NULL, old != NULL), require, point->require.count};
+    return arg_spec_compile(signature, &source, NULL, error);
+}
+
+static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Function *function, const ArgSpec *spec)
+{
+    if (!survey_calls(survey, function->index))
+        lines_add(warnings, "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run `vivo synth %s`",
+                  function->display_name, function->display_name);
+
+    const GPtrArray *samples = survey_samples(survey, function->index);
+    for (guint i = 0; i < samples->len; i++) {
+        const Sample *sample = samples->pdata[i];
+        g_autoptr(ArgValues) passed = replica_read(spec, sample);
+        ArgLine broken;
+        if (!passed || args_check(spec, passed, passed, &broken))
+            continue;
+        g_autofree char *shown = arg_values_format(passed, 12);
+        lines_add(warnings, "host \"%s\" itself breaks \"%s\" in a call of %s with %s", sample->host, broken.text,
+                  function->display_name, shown);
+        return;
+    }
+}
+
+static char **warn(const Target *target, const Function *function, const ConfigPoint *point, const ArgSpec *spec)
+{
+    g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
+    warn_of_hosts(warnings, target_survey(target), function, spec);
+    g_autoptr(Suggestion) suggestion = suggestion_new(target_program(target), target_survey(target), function);
+    if (suggestion && !point->require.count && suggestion->require[0] &&
+        g_str_has_prefix(suggestion->require[0], "count(")) {
+        lines_add(warnings, "%s has no constraints, which may give false findings; consider \"%s\"", point->name,
+                  suggestion->require[0]);
+    }
+    return g_strv_builder_end(warnings);
+}
+
+static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *target, const Function *function, GError **error)
+{
+    g_autoptr(Suggestion) suggestion = suggestion_new(target_program(target), target_survey(target), function);
+    if (!suggestion)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "nothing that %s takes looks like input; say what to fuzz, as in `vivo tag %s --fuzz PARAMETER`",
+                         name, name);
+    write_suggestion(edit, name, suggestion);
+    return true;
+}
+
+char *tag_point(const Project *project, const Target *target, const TagEdit *edit, char ***warnings,
+                GError **error)
+{
+    const Program *program = target_program(target);
+    const Function *function = program_find(program, edit->function, error);
+    const Signature *signature = function ? point_signature(program, function, error) : NULL;
+    g_auto(Change) change = {0};
+    if (!signature || !change_begin(&change, project, error))
+        return NULL;
+
+    const ConfigPoint *old = find_tagged(change.before, program, function);
+    const char *name = old ? old->name : function->display_name;
+    if (!edit->fuzz && !(old && old->fuzz.text) && !take_suggestion(change.edit, name, target, function, error))
+        return NULL;
+    g_autoptr(Config) after = write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;
+    const ConfigPoint *point = after ? config_find_point(after, name) : NULL;
+    g_autoptr(ArgSpec) spec = point ? compile_edited(signature, point, old, error) : NULL;
+    if (!spec || !change_commit(&change, "tag", name, error))
+        return NULL;
+    if (warnings)
+        *warnings = warn(target, function, point, spec);
+    return g_strdup(name);
+}
+
+/* The point of that name, or else the only one that is "FILE:name". */
+static const ConfigPoint *find_by_name(const Config *config, const char *name, GError **error)
+{
+    const ConfigPoint *point = config_find_point(config, name), *qualified = NULL;
+    g_autofree char *suffix = g_strconcat(":", name, NULL);
+    g_autofree const char **names = g_new0(const char *, config_point_count(config) + 1);
+    unsigned matches = 0;
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        names[i] = config_point(config, i)->name;
+        if (g_str_has_suffix(names[i], suffix) && matches++ == 0)
+            qualified = config_point(config, i);
+    }
+    if (point || matches == 1)
+        return point ? point : qualified;
+
+    g_autofree char *hint = qualified ? g_strdup_printf("; did you mean \"%s\"?", qualified->name) : text_did_you_mean(name, names);
+    error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
+              hint[0] ? hint : "; `vivo status` lists the points");
+    return NULL;
+}
+
+bool tag_remove(const Project *project, const char *name, GError **error)
+{
+    g_auto(Change) change = {0};
+    const ConfigPoint *point = change_begin(&change, project, error) ? find_by_name(change.before, name, error) : NULL;
+    if (!point)
+        return false;
+    config_edit_remove_section(change.edit, SECTION, point->name);
+    return change_commit(&change, "untag", point->name, error);
+}
+
+GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
+                             GError **error)
+{
+    g_auto(Change) change = {0};
+    if (!change_begin(&change, project, error))
+        return NULL;
+    g_autoptr(GPtrArray) chosen = tag_choose(target, change.before, count);
+    if (!chosen->len && !config_point_count(change.before)) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "no function that a host calls takes input that can be tagged safely; choose one "
+                  "from `vivo functions` and run `vivo tag FUNC`, add a host, or run `vivo synth`");
+        return NULL;
+    }
+    for (guint i = 0; i < chosen->len; i++) {
+        const Suggestion *suggestion = chosen->pdata[i];
+        write_suggestion(change.edit, suggestion->function->display_name, suggestion);
+    }
+    return !chosen->len || change_commit(&change, "tag", "--auto", error) ? g_steal_pointer(&chosen) : NULL;
+}

@@ -1,0 +1,129 @@
+#include "core/tagging/words.h"
+
+#include <glib.h>
+#include <string.h>
+
+/* Each word has a space on both sides. */
+typedef struct {
+    unsigned meaning;
+    const char *words;
+} Glossary;
+
+static const Glossary nouns[] = {
+    {HINT_INPUT, " in input src source from compressed encoded packet request "},
+    {HINT_OUTPUT, " out output dst dest destination target to result res ret return err error "
+                  "scratch tmp temp work reply response "},
+    {HINT_DATA, " buf buff buffer data bytes text str string msg message payload content contents "
+                "mem memory blob chunk frame line "},
+    {HINT_LENGTH, " len length size sz siz n nb cb num count cnt avail nbytes nmemb left remaining "
+                  "cap capacity "},
+    {HINT_OFFSET, " offset off ofs pos position index idx start skip "},
+    {HINT_SETTING, " flags flag mode type kind level options opts depth width height stride indent "
+                   "version id tag order action base radix channels rate seed crc hash total "},
+    {HINT_FIRST, " first begin beg start "},
+    {HINT_CURSOR, " cur curr current cursor pos ptr pointer next p "},
+    {HINT_LAST, " end last limit stop "},
+    {HINT_PATH, " path file filename fname dir directory "},
+    {HINT_FORMAT, " fmt format "},
+    {HINT_CONTEXT, " ctx context state handle user userdata opaque cookie priv private self "},
+    {HINT_DESCRIPTOR, " fd fildes "},
+};
+
+static const Glossary verbs[] = {
+    {VERB_PARSE, " parse decode decompress uncompress inflate unpack deserialize deserialise "
+                 "unmarshal load scan lex tokenize unescape unquote read from import demux decrypt "
+                 "verify validate compile eval "},
+    {VERB_CONSUME, " encode compress deflate pack write put feed push process update append add "
+                   "convert minify encrypt handle consume send set escape normalize strip trim "},
+    {VERB_FILL, " read get fill recv receive fetch print format dump save render generate "},
+    {VERB_EMIT, " write save dump print emit emitter put store log output export "},
+    {VERB_MANAGE, " init initialize free destroy delete close end cleanup release reset unref "},
+};
+
+/* In lower case, cut at underscores, digits, capitals and the signs of a path. */
+static GPtrArray *split_name(const char *name)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+    for (const char *start = name; *start;) {
+        const char *end = start;
+        while (g_ascii_isupper(*end) && (end == start || !g_ascii_islower(end[1])))
+            end++;
+        while (g_ascii_islower(*end))
+            end++;
+        if (end > start)
+            g_ptr_array_add(words, g_ascii_strdown(start, end - start));
+        start = MAX(end, start + 1);
+    }
+    return words;
+}
+
+static unsigned look_up(const Glossary *glossary, size_t entries, const char *word, size_t length)
+{
+    char padded[32];
+    if (length + 3 > sizeof padded)
+        return 0;
+    padded[0] = ' ';
+    memcpy(padded + 1, word, length);
+    memcpy(padded + 1 + length, " ", 2);
+    unsigned meanings = 0;
+    for (size_t i = 0; i < entries; i++)
+        meanings |= strstr(glossary[i].words, padded) ? glossary[i].meaning : 0;
+    return meanings;
+}
+
+/* Also takes two words run together: `inbuf`, `keylen`. */
+static unsigned noun_meaning(const char *word)
+{
+    size_t length = strlen(word);
+    unsigned meanings = look_up(nouns, G_N_ELEMENTS(nouns), word, length);
+    for (size_t cut = 1; !meanings && cut + 3 <= length; cut++) {
+        unsigned tail = look_up(nouns, G_N_ELEMENTS(nouns), word + cut, length - cut);
+        if (tail & (HINT_LENGTH | HINT_DATA | HINT_PATH))
+            meanings = tail | look_up(nouns, G_N_ELEMENTS(nouns), word, cut);
+    }
+    return meanings;
+}
+
+unsigned words_of_variable(const char *name)
+{
+    g_autoptr(GPtrArray) words = split_name(name);
+    unsigned meanings = 0;
+    for (guint i = 0; i < words->len; i++)
+        meanings |= noun_meaning(words->pdata[i]);
+    return meanings;
+}
+
+/* Also takes a verb with an ending: `parser`, `loadf`. */
+static unsigned verb_meaning(const char *word)
+{
+    size_t length = strlen(word);
+    unsigned meanings = look_up(verbs, G_N_ELEMENTS(verbs), word, length);
+    for (size_t cut = length; !meanings && cut-- > 4;)
+        meanings = look_up(verbs, G_N_ELEMENTS(verbs), word, cut);
+    return meanings;
+}
+
+unsigned words_of_function(const char *name)
+{
+    g_autoptr(GPtrArray) words = split_name(name);
+    unsigned meanings = 0;
+    for (guint i = 0; i < words->len; i++)
+        meanings |= verb_meaning(words->pdata[i]);
+    return meanings;
+}
+
+bool words_are_akin(const char *pointer, const char *length)
+{
+    g_autoptr(GPtrArray) stems = split_name(pointer);
+    g_autoptr(GPtrArray) words = split_name(length);
+    for (guint i = 0; i < stems->len; i++) {
+        const char *stem = stems->pdata[i];
+        for (guint j = 0; j < words->len; j++) {
+            const char *word = words->pdata[j];
+            if (g_str_has_prefix(word, stem) &&
+                (!word[strlen(stem)] || (noun_meaning(word + strlen(stem)) & HINT_LENGTH)))
+                return true;
+        }
+    }
+    return false;
+}
