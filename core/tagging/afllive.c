@@ -28,8 +28,8 @@ typedef struct {
     GPtrArray *require; /* ends in NULL */
 } Import;
 
-#define WARN(import, format, ...)                                                                  \
-    task_report((import)->task, TASK_WARNING, "%s: %s: " format, (import)->file->path,             \
+#define WARN(import, format, ...)                                                      \
+    task_report((import)->task, TASK_WARNING, "%s: %s: " format, (import)->file->path, \
                 (import)->target, __VA_ARGS__)
 
 AflLive *afllive_load(const char *path, GError **error)
@@ -42,7 +42,8 @@ AflLive *afllive_load(const char *path, GError **error)
     else if (!file->root)
         error_set(error, VIVO_ERROR_USAGE, "%s", problem.text);
     else if (!json_is_array(json_object_get(file->root, "targets")))
-        error_set(error, VIVO_ERROR_USAGE, "%s has no list of \"targets\", so it is not a configuration of AFLLive", path);
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s has no list of \"targets\", so it is not a configuration of AFLLive", path);
     else
         return g_steal_pointer(&file);
     return NULL;
@@ -92,7 +93,8 @@ static void number_arguments(Import *import)
 
     for (guint i = 0; i < import->paths->len; i++) {
         ArgPath *path = import->paths->pdata[i];
-        bool two = path->type->size > 8 && path->type->size <= IN_REGISTERS && path->type->kind != TYPE_FLOAT;
+        bool two = path->type->size > 8 && path->type->size <= IN_REGISTERS &&
+                   path->type->kind != TYPE_FLOAT;
         for (int part = 0; !path->parent && part <= two; part++) {
             if (!is_skipped(import, position++))
                 g_ptr_array_add(import->arguments, path);
@@ -102,8 +104,8 @@ static void number_arguments(Import *import)
 
 static bool compiles(const Import *import, GError **error)
 {
-    g_autoptr(ArgSpec) spec = arg_spec_compile_text(import->signature, import->fuzz->str,
-                                                    (const char *const *)import->require->pdata, error);
+    g_autoptr(ArgSpec) spec = arg_spec_compile_text(
+        import->signature, import->fuzz->str, (const char *const *)import->require->pdata, error);
     return spec;
 }
 
@@ -156,7 +158,8 @@ static bool is_dereferenced(const Import *import, const ArgPath *path)
 {
     for (size_t i = 0; i < json_array_size(import->constraints); i++) {
         const json_t *constraint = json_array_get(import->constraints, i);
-        if (json_object_get(constraint, "deref") && argument_at(import, json_object_get(constraint, "lhs")) == path)
+        if (json_object_get(constraint, "deref") &&
+            argument_at(import, json_object_get(constraint, "lhs")) == path)
             return path->type->kind == TYPE_POINTER;
     }
     return false;
@@ -193,11 +196,14 @@ static char *constant_for(const Type *type, const json_t *number, bool is_signed
     return g_strdup_printf("%" G_GUINT64_FORMAT, top >> unused);
 }
 
-static char *right_side(const Import *import, const json_t *constraint, const ArgPath *left, bool equation)
+static char *right_side(const Import *import, const json_t *constraint, const ArgPath *left,
+                        bool equation)
 {
-    const json_t *rhs = json_object_get(constraint, "rhs"), *constant = json_object_get(rhs, "constant");
+    const json_t *rhs = json_object_get(constraint, "rhs"),
+                 *constant = json_object_get(rhs, "constant");
     if (json_is_number(constant))
-        return constant_for(constrained_type(import, left), constant, json_is_true(json_object_get(constraint, "signed")), equation);
+        return constant_for(constrained_type(import, left), constant,
+                            json_is_true(json_object_get(constraint, "signed")), equation);
     if (g_strcmp0(json_string_value(rhs), "rec") == 0) {
         g_autofree char *term = term_of(import, left);
         return g_strdup_printf("orig(%s)", term);
@@ -209,22 +215,26 @@ static bool import_comparison(Import *import, const json_t *constraint, const Ar
 {
     const char *rel = json_string_value(json_object_get(constraint, "rel"));
     bool equation = g_strcmp0(rel, "eq") == 0, at_most = g_strcmp0(rel, "le") == 0;
-    g_autofree char *term = term_of(import, left), *right = right_side(import, constraint, left, equation);
+    g_autofree char *term = term_of(import, left),
+                    *right = right_side(import, constraint, left, equation);
     if (!right || (!equation && !at_most && g_strcmp0(rel, "ge") != 0))
         return false;
     const Type *type = constrained_type(import, left);
     /* Compared without sign, a negative number is a huge one. */
-    if (at_most && type->kind == TYPE_INT && type->is_signed && !json_is_true(json_object_get(constraint, "signed")))
+    if (at_most && type->kind == TYPE_INT && type->is_signed &&
+        !json_is_true(json_object_get(constraint, "signed")))
         require(import, "%s >= 0", term);
     require(import, "%s %s %s", term, equation ? "==" : at_most ? "<=" : ">=", right);
     return true;
 }
 
-static void warn_of_unknown_keys(const Import *import, const json_t *object, const char *const *known)
+static void warn_of_unknown_keys(const Import *import, const json_t *object,
+                                 const char *const *known)
 {
     const char *key;
     json_t *value;
-    json_object_foreach((json_t *)object, key, value) {
+    json_object_foreach((json_t *)object, key, value)
+    {
         if (!g_strv_contains(known, key))
             WARN(import, "ignored the unknown key \"%s\"", key);
     }
@@ -237,16 +247,21 @@ static void import_constraint(Import *import, size_t index)
     warn_of_unknown_keys(import, constraint, keys);
     const ArgPath *left = argument_at(import, json_object_get(constraint, "lhs"));
     if (!left) {
-        WARN(import, "left out constraint %zu: its \"lhs\" is none of the arguments that are not skipped", index + 1);
+        WARN(import,
+             "left out constraint %zu: its \"lhs\" is none of the arguments that are not skipped",
+             index + 1);
         return;
     }
-    bool dereferenced = is_dereferenced(import, left), is_file = json_object_get(constraint, "is_file");
+    bool dereferenced = is_dereferenced(import, left),
+         is_file = json_object_get(constraint, "is_file");
     if (dereferenced && left->type->target->kind != TYPE_POINTER)
         require(import, "count(%s) == 1", left->name);
     if (is_file)
         require(import, "is_file(%s%s)", dereferenced ? "*" : "", left->name);
-    if (!import_comparison(import, constraint, left) && (json_object_get(constraint, "rel") || !(is_file || dereferenced)))
-        WARN(import, "left out constraint %zu: its \"rel\" or \"rhs\" is not understood", index + 1);
+    if (!import_comparison(import, constraint, left) &&
+        (json_object_get(constraint, "rel") || !(is_file || dereferenced)))
+        WARN(import, "left out constraint %zu: its \"rel\" or \"rhs\" is not understood",
+             index + 1);
 }
 
 static char *until_of(const AflLive *file)
@@ -319,7 +334,8 @@ static bool is_listed(const AflLive *file, const char *name)
 static void warn_of_unlisted(Import import, const char *table)
 {
     json_t *value;
-    json_object_foreach(json_object_get(import.file->root, table), import.target, value) {
+    json_object_foreach(json_object_get(import.file->root, table), import.target, value)
+    {
         if (!is_listed(import.file, import.target))
             WARN(&import, "ignored its \"%s\": it is not among the \"targets\"", table);
     }
@@ -327,7 +343,8 @@ static void warn_of_unlisted(Import import, const char *table)
 
 unsigned afllive_import(const AflLive *file, const Program *program, ConfigEdit *edit, Task *task)
 {
-    static const char *const keys[] = {"targets", "skip", "constraints", "exit_on_ret", "max_millis", NULL};
+    static const char *const keys[] = {"targets",     "skip",       "constraints",
+                                       "exit_on_ret", "max_millis", NULL};
     Import import = {.file = file, .task = task, .target = "top level"};
     warn_of_unknown_keys(&import, file->root, keys);
     warn_of_unlisted(import, "skip");

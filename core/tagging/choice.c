@@ -38,7 +38,8 @@ static int tier_of(const Function *function)
     return function->is_public ? 0 : function->is_library ? 1 : 2;
 }
 
-static void find_candidates(const Target *target, const Ranking *ranking, int tier, GArray *candidates)
+static void find_candidates(const Target *target, const Ranking *ranking, int tier,
+                            GArray *candidates)
 {
     for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < MOST_CANDIDATES; i++) {
         const Rank *rank = ranking_at(ranking, i);
@@ -49,7 +50,8 @@ static void find_candidates(const Target *target, const Ranking *ranking, int ti
         if (!suggestion || suggestion->doubt)
             continue;
         double worth = rank->score + FOR_MERIT * log2(suggestion->merit);
-        g_array_append_val(candidates, ((Candidate){g_steal_pointer(&suggestion), worth, rank->blocks}));
+        g_array_append_val(candidates,
+                           ((Candidate){g_steal_pointer(&suggestion), worth, rank->blocks}));
     }
     g_array_sort(candidates, compare_candidates);
 }
@@ -102,7 +104,8 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         double least = MAX(LEAST_OF_OWN * candidate->blocks,
                            LEAST_OF_FIRST * g_array_index(candidates, Candidate, 0).blocks);
-        if (claim(target, candidate->suggestion->function, MAX(least, i ? LEAST_NEW_BLOCKS : 1), claimed))
+        if (claim(target, candidate->suggestion->function, MAX(least, i ? LEAST_NEW_BLOCKS : 1),
+                  claimed))
             g_ptr_array_add(chosen, g_steal_pointer(&candidate->suggestion));
     }
     return chosen;

@@ -9,7 +9,8 @@
 Evidence evidence_gather(const Signature *signature, const GPtrArray *samples)
 {
     GPtrArray *paths = arg_paths(signature, 1);
-    return (Evidence){words_of_function(signature->name), samples, paths, regions_find(paths, samples)};
+    return (Evidence){words_of_function(signature->name), samples, paths,
+                      regions_find(paths, samples)};
 }
 
 void evidence_clear(Evidence *evidence)
@@ -36,7 +37,8 @@ static bool is_plainly_output(const Region *region)
     return !is_const(region) && (region->hints & HINT_OUTPUT);
 }
 
-static bool other_parameter(const Evidence *evidence, const Region *region, bool (*test)(const Region *))
+static bool other_parameter(const Evidence *evidence, const Region *region,
+                            bool (*test)(const Region *))
 {
     for (guint i = 0; i < evidence->regions->len; i++) {
         const Region *other = &g_array_index(evidence->regions, Region, i);
@@ -73,7 +75,8 @@ static InputForm input_of_member(const Region *region)
         return INPUT_NONE;
     if ((region->hints & (HINT_INPUT | HINT_OUTPUT)) == HINT_INPUT)
         return INPUT_HELD_BUFFER;
-    return is_const(region) && region->seen && !(region->hints & HINT_OUTPUT) ? INPUT_HELD_DATA : INPUT_NONE;
+    return is_const(region) && region->seen && !(region->hints & HINT_OUTPUT) ? INPUT_HELD_DATA
+                                                                              : INPUT_NONE;
 }
 
 static bool is_string(const Evidence *evidence, const Region *region)
@@ -83,29 +86,33 @@ static bool is_string(const Evidence *evidence, const Region *region)
     if (!evidence->samples->len)
         return region->path->type->target->is_char && is_const(region);
     return region->path->type->target->kind != TYPE_VOID &&
-           (region->all_text || (region->path->type->target->is_char && is_const(region) && region->always_ends));
+           (region->all_text ||
+            (region->path->type->target->is_char && is_const(region) && region->always_ends));
 }
 
 static bool is_frame(const Region *region)
 {
     return region->all_exact && region->path->type->target->kind != TYPE_VOID &&
-           !region->path->parent && !region->all_text && region->smallest >= SMALLEST_FRAME * region->width &&
-           !(region->hints & HINT_LENGTH);
+           !region->path->parent && !region->all_text &&
+           region->smallest >= SMALLEST_FRAME * region->width && !(region->hints & HINT_LENGTH);
 }
 
 InputForm input_of_region(const Evidence *evidence, const Region *region)
 {
-    if (region->is_end || (region->hints & HINT_CONTEXT) || (evidence->samples->len && !region->seen))
+    if (region->is_end || (region->hints & HINT_CONTEXT) ||
+        (evidence->samples->len && !region->seen))
         return INPUT_NONE;
     if (path_owner(region->path))
         return input_of_member(region);
     if (region->all_files && !region->length)
-        return (evidence->verbs & VERB_EMIT) || (region->hints & HINT_OUTPUT) ? INPUT_NONE : INPUT_FILE;
+        return (evidence->verbs & VERB_EMIT) || (region->hints & HINT_OUTPUT) ? INPUT_NONE
+                                                                              : INPUT_FILE;
     if (!is_read(evidence, region))
         return INPUT_NONE;
     if (region->length || region->end)
         return INPUT_BUFFER;
-    if (region->path->parent && !(evidence->verbs & VERB_PARSE && !(region->hints & (HINT_LAST | HINT_OUTPUT))))
+    if (region->path->parent &&
+        !(evidence->verbs & VERB_PARSE && !(region->hints & (HINT_LAST | HINT_OUTPUT))))
         return INPUT_NONE;
     if (is_string(evidence, region))
         return INPUT_STRING;
@@ -126,14 +133,16 @@ static bool is_open_for_reading(const Evidence *evidence, const ArgPath *path)
 
 InputForm input_of_stream(const Evidence *evidence, const ArgPath *path)
 {
-    bool descriptor = !path->parent && path->type->kind == TYPE_INT && path->type->size == sizeof(int);
+    bool descriptor =
+        !path->parent && path->type->kind == TYPE_INT && path->type->size == sizeof(int);
     if (!descriptor && !type_is_stream(path->type))
         return INPUT_NONE;
     unsigned hints = words_of_variable(path_own_name(path));
     if ((hints & HINT_OUTPUT) || ((evidence->verbs & VERB_EMIT) && !(hints & HINT_INPUT)))
         return INPUT_NONE;
     if (descriptor)
-        return (hints & HINT_DESCRIPTOR) && (evidence->verbs & VERB_PARSE) ? INPUT_STREAM : INPUT_NONE;
+        return (hints & HINT_DESCRIPTOR) && (evidence->verbs & VERB_PARSE) ? INPUT_STREAM
+                                                                           : INPUT_NONE;
     if (!is_open_for_reading(evidence, path))
         return INPUT_NONE;
     return path_owner(path) ? INPUT_HELD_STREAM : INPUT_STREAM;
@@ -141,11 +150,13 @@ InputForm input_of_stream(const Evidence *evidence, const ArgPath *path)
 
 bool region_is_output_buffer(const Evidence *evidence, const Region *region)
 {
-    if (region->path->parent || is_const(region) || region->is_end || (region->hints & HINT_CONTEXT) ||
-        (evidence->samples->len && !region->seen) || input_of_region(evidence, region) != INPUT_NONE)
+    if (region->path->parent || is_const(region) || region->is_end ||
+        (region->hints & HINT_CONTEXT) || (evidence->samples->len && !region->seen) ||
+        input_of_region(evidence, region) != INPUT_NONE)
         return false;
     bool named = region->hints & (HINT_OUTPUT | HINT_DATA);
     if (region->length || (region->width <= 2 && region->path->type->target->kind != TYPE_VOID))
         return region->length || !region->seen || region->smallest > region->width;
-    return named && !(region->hints & HINT_LENGTH) && (!region->seen || region->smallest >= SMALLEST_FRAME * region->width);
+    return named && !(region->hints & HINT_LENGTH) &&
+           (!region->seen || region->smallest >= SMALLEST_FRAME * region->width);
 }

@@ -9,7 +9,7 @@ typedef enum {
     INPUT_FILE,
     INPUT_STREAM,
     INPUT_STRING,
-    INPUT_FRAME, /* of the size that the host's has */
+    INPUT_FRAME,       /* of the size that the host's has */
     INPUT_HELD_BUFFER, /* these three lie in a struct */
     INPUT_HELD_STREAM,
     INPUT_HELD_DATA, /* with nothing but its type to say that it is input */

@@ -131,7 +131,8 @@ static char *describe_one(const ArgPath *path, Passed passed)
             return g_strescape(type->enumerators[i].name, NULL);
     }
     if (type->kind == TYPE_ARRAY && type_is_scalar(type->target)) {
-        size_t count = type->target->is_char ? strnlen((const char *)passed.bytes, type->length) : type->length;
+        size_t count = type->target->is_char ? strnlen((const char *)passed.bytes, type->length)
+                                             : type->length;
         ArgValue value = value_of(type->target, ARG_ARRAY, passed.bytes, count);
         return arg_value_format(&value, SHOWN_ELEMENTS);
     }

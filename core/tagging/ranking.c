@@ -72,7 +72,8 @@ static void add_up_priorities(Ranking *ranking, const Program *program)
             } else if (call->callee != PROGRAM_NONE && !begun[call->callee]) {
                 begin_visit(stack, begun, program_function(program, call->callee));
             } else {
-                uint64_t more = call->callee == PROGRAM_NONE ? 0 : ranking->ranks[call->callee].priority;
+                uint64_t more =
+                    call->callee == PROGRAM_NONE ? 0 : ranking->ranks[call->callee].priority;
                 visit->sum = MIN(visit->sum + more, MAX_PRIORITY);
                 visit->call++;
             }
@@ -149,14 +150,16 @@ Ranking *ranking_new(const Program *program, const Survey *survey)
     *ranking = (Ranking){survey, length, g_new0(Rank, length + 1), g_new(const Rank *, length + 1)};
     add_up_priorities(ranking, program);
 
-    g_autofree ClosureSize *sizes = closure_sizes(program, survey ? survey_indirect_calls(survey) : NULL);
+    g_autofree ClosureSize *sizes =
+        closure_sizes(program, survey ? survey_indirect_calls(survey) : NULL);
     for (uint32_t i = 0; i < length; i++) {
         Rank *rank = &ranking->ranks[i];
         rank->function = program_function(program, i);
         rank->blocks = sizes[i].blocks;
         rank->calls = survey ? survey_calls(survey, i) : 0;
         rank->takes_bytes = takes_bytes(program_signature(program, rank->function));
-        rank->is_parser = rank->takes_bytes && (words_of_function(rank->function->name) & VERB_PARSE);
+        rank->is_parser =
+            rank->takes_bytes && (words_of_function(rank->function->name) & VERB_PARSE);
         rank->score = score(rank);
         ranking->order[i] = rank;
     }
@@ -199,15 +202,19 @@ char **ranking_explain(const Ranking *ranking, uint32_t function)
               own->is_public    ? "a public entry point of the library"
               : own->is_library ? "internal to the library"
                                 : "host or test code");
-    lines_add(lines, "%+5.1f  reaches %u blocks, %u of them its own", for_blocks(rank), rank->blocks, own->n_blocks);
-    lines_add(lines, "%+5.1f  priority %" G_GUINT64_FORMAT ": %u dereferences, %u memory calls, the rest in callees",
+    lines_add(lines, "%+5.1f  reaches %u blocks, %u of them its own", for_blocks(rank),
+              rank->blocks, own->n_blocks);
+    lines_add(lines,
+              "%+5.1f  priority %" G_GUINT64_FORMAT
+              ": %u dereferences, %u memory calls, the rest in callees",
               for_priority(rank), rank->priority, own->n_dereferences, own->n_memory_calls);
     if (rank->takes_bytes)
         lines_add(lines, "%+5.1f  takes bytes", (double)FOR_BYTES);
     if (rank->is_parser)
         lines_add(lines, "%+5.1f  is named like a parser", (double)FOR_PARSER);
     if (rank->calls)
-        lines_add(lines, "%+5.1f  hosts call it: %" G_GUINT64_FORMAT " in all", (double)FOR_CALLED, rank->calls);
+        lines_add(lines, "%+5.1f  hosts call it: %" G_GUINT64_FORMAT " in all", (double)FOR_CALLED,
+                  rank->calls);
     else if (ranking->survey)
         lines_add(lines, "%+5.1f  no host calls it", 0.0);
     if (own->exempt)

@@ -1,6 +1,7 @@
 /* All functions of a program, best point first. See docs/choosing-points.md.
  *
- * A Ranking never changes, so any thread may make or read one. It borrows its program and survey. */
+ * A Ranking never changes, so any thread may make or read one. It borrows its program and survey.
+ */
 #pragma once
 
 #include "core/host/survey.h"

@@ -98,7 +98,8 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
 {
     const ArgPath *pointer = region->path;
     unsigned hints = words_of_variable(last_name(length));
-    unsigned directions = (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
+    unsigned directions =
+        (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
     if (fit.too_long || (fit.past_text && pointer->type->target->is_const) ||
         (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
@@ -169,7 +170,8 @@ static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArra
         Region *region = &g_array_index(regions, Region, i);
         /* An `int *` before a length is most often a result. */
         bool plausible = region->width <= 2 || region->path->type->target->is_const ||
-                         (region->hints & (HINT_DATA | HINT_INPUT)) || region->extent != region->width;
+                         (region->hints & (HINT_DATA | HINT_INPUT)) ||
+                         region->extent != region->width;
         plausible &= !region->end && !region->is_end && !(region->hints & HINT_CONTEXT) &&
                      (region->seen || !samples->len);
         for (guint j = 0; plausible && j < paths->len; j++) {
@@ -198,7 +200,8 @@ static bool bounds_object(const Region *first, const Region *last, const GPtrArr
     for (guint i = 0; i < samples->len; i++) {
         const SampleObject *object = passed_object(samples, i, first->path);
         uint64_t end = passed_at(samples->pdata[i], last->path).integer;
-        if (object && (end < object->address || (object->exact && end - object->address > object->extent)))
+        if (object &&
+            (end < object->address || (object->exact && end - object->address > object->extent)))
             return false;
         any |= object && end > object->address;
     }
@@ -242,9 +245,11 @@ GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
     for (guint i = 0; i < paths->len; i++) {
         const ArgPath *path = paths->pdata[i];
         const Type *target = path->type->target;
-        if (path->type->kind != TYPE_POINTER || (target->kind != TYPE_VOID && !type_is_scalar(target)))
+        if (path->type->kind != TYPE_POINTER ||
+            (target->kind != TYPE_VOID && !type_is_scalar(target)))
             continue;
-        Region region = {path, words_of_variable(path_own_name(path)), .width = MAX(target->size, 1)};
+        Region region = {path, words_of_variable(path_own_name(path)),
+                         .width = MAX(target->size, 1)};
         observe(&region, samples);
         g_array_append_val(regions, region);
     }

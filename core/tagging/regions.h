@@ -20,7 +20,7 @@ typedef struct {
 
     /* Over the samples in which it points at something. */
     unsigned seen;
-    bool all_text; /* also, not all empty */
+    bool all_text;    /* also, not all empty */
     bool always_ends; /* there is a NUL in it, after text or other bytes */
     bool all_files;
     bool all_exact;

@@ -83,7 +83,8 @@ ArgValues *replica_read(const ArgSpec *spec, const Sample *sample)
 
     g_autoptr(ArgValues) values = g_malloc(ARG_VALUES_MAX);
     current = &replica;
-    bool read = args_read(spec, frame, &(ArgMemory){.extent = extent, .read_file = read_file}, values);
+    bool read =
+        args_read(spec, frame, &(ArgMemory){.extent = extent, .read_file = read_file}, values);
     current = NULL;
     return read && !replica.incomplete ? arg_values_copy(values) : NULL;
 }

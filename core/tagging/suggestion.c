@@ -45,7 +45,8 @@ static const ArgPath *spare_integer(const Evidence *evidence, const Region *regi
     for (guint i = 0; i < evidence->paths->len; i++) {
         const ArgPath *path = evidence->paths->pdata[i];
         if (path->type->kind == TYPE_INT && path->parent == path_owner(region->path) &&
-            !is_a_length(evidence, path) && (!hints || (words_of_variable(path_own_name(path)) & hints)))
+            !is_a_length(evidence, path) &&
+            (!hints || (words_of_variable(path_own_name(path)) & hints)))
             return path;
     }
     return NULL;
@@ -56,12 +57,13 @@ static void bound_size(Proposal *proposal, const Region *region, const char *siz
     const ArgPath *offset = spare_integer(proposal->evidence, region, HINT_OFFSET);
     if (offset) {
         lines_add(proposal->require, "%s >= %s", size, offset->name);
-        lines_add(proposal->reasons, "%s looks like a place in %s", offset->name, region->path->name);
+        lines_add(proposal->reasons, "%s looks like a place in %s", offset->name,
+                  region->path->name);
     }
     if (proposal->unsized_output) {
         lines_add(proposal->require, "%s <= orig(%s)", size, size);
         lines_add(proposal->reasons, "%s never grows, since nothing tells how much fits in %s",
-            region->path->name, proposal->unsized_output->path->name);
+                  region->path->name, proposal->unsized_output->path->name);
         return;
     }
     /* A call that was not sampled may be longer, and no suggestion should refuse a host's call. */
@@ -82,7 +84,8 @@ static bool is_aliased(const Proposal *proposal, const Region *region)
         const SampleObject *object = passed_object(evidence->samples, i, region->path);
         uint64_t size = object ? object->extent : 0;
         if (object && region->length)
-            size = MIN(size, passed_at(evidence->samples->pdata[i], region->length).integer * region->width);
+            size = MIN(size, passed_at(evidence->samples->pdata[i], region->length).integer *
+                                 region->width);
         for (guint j = 0; object && j < evidence->regions->len; j++) {
             const Region *other = &g_array_index(evidence->regions, Region, j);
             uint64_t address = passed_at(evidence->samples->pdata[i], other->path).integer;
@@ -120,10 +123,11 @@ static void propose_counted(Proposal *proposal, const Region *region)
         lines_add(proposal->reasons, "%s was the length of %s in every call seen", length, name);
     else
         lines_add(proposal->reasons, "%s is named and placed like the length of %s%s", length, name,
-            region->seen ? ", and never exceeded it" : "");
+                  region->seen ? ", and never exceeded it" : "");
     if (region->length_is_loose && region->path->type->target->is_char) {
         lines_add(proposal->require, "string(%s)", name);
-        lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name, length);
+        lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name,
+                  length);
     }
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
@@ -134,11 +138,12 @@ static void propose_string(Proposal *proposal, const Region *region)
     const char *name = region->path->name;
     lines_add(proposal->require, "string(%s)", name);
     lines_add(proposal->reasons, "%s %s", name,
-        region->seen ? "was a string in every call seen" : "has the type of a string");
+              region->seen ? "was a string in every call seen" : "has the type of a string");
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
     /* It may use the room that the host's buffer has after the text. */
-    if (!region->path->type->target->is_const && !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))
+    if (!region->path->type->target->is_const &&
+        !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))
         proposal->doubt = "it may write to its string";
 }
 
@@ -148,7 +153,8 @@ static void propose_frame(Proposal *proposal, const Region *region)
     if (region->extent && !spare_integer(proposal->evidence, region, 0)) {
         uint64_t count = region->extent / region->width;
         lines_add(proposal->require, "count(%s) == %" G_GUINT64_FORMAT, name, count);
-        lines_add(proposal->reasons, "%s had %" G_GUINT64_FORMAT " elements in every call seen", name, count);
+        lines_add(proposal->reasons, "%s had %" G_GUINT64_FORMAT " elements in every call seen",
+                  name, count);
     } else {
         lines_add(proposal->require, "count(%s) == orig(count(%s))", name, name);
         lines_add(proposal->reasons, "%s has no length, so it keeps the size of the host's", name);
@@ -162,7 +168,8 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
     fuzz(proposal, region->path);
     if (form == INPUT_FILE) {
         lines_add(proposal->require, "is_file(%s)", region->path->name);
-        lines_add(proposal->reasons, "%s named an existing file in every call seen", region->path->name);
+        lines_add(proposal->reasons, "%s named an existing file in every call seen",
+                  region->path->name);
         return;
     }
     if (region->end)
@@ -233,7 +240,8 @@ static void propose_scalars(Proposal *proposal)
         if (path->type->is_signed)
             lines_add(proposal->require, "%s >= 0", path->name);
         lines_add(proposal->require, "%s <= orig(%s)", path->name, path->name);
-        lines_add(proposal->reasons, "%s looks like a size or an index, so it never grows", path->name);
+        lines_add(proposal->reasons, "%s looks like a size or an index, so it never grows",
+                  path->name);
     }
 }
 
@@ -246,7 +254,7 @@ static void explain_the_rest(Proposal *proposal)
             continue;
         if (region->length)
             lines_add(proposal->reasons, "%s is for output, with room for %s: both are left alone",
-                region->path->name, region->length->name);
+                      region->path->name, region->length->name);
         else
             lines_add(proposal->reasons, "%s is for output, and is left alone", region->path->name);
     }
@@ -292,13 +300,15 @@ Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray 
 {
     /* Files cost system calls, and a string hides a read of one byte too many. */
     static const double merits[] = {
-        [INPUT_BUFFER] = 1,        [INPUT_FILE] = 0.6,       [INPUT_STREAM] = 0.7,
-        [INPUT_STRING] = 0.85,     [INPUT_FRAME] = 0.85,     [INPUT_HELD_BUFFER] = 0.9,
-        [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5,  [INPUT_NONE] = 0.1};
+        [INPUT_BUFFER] = 1,        [INPUT_FILE] = 0.6,      [INPUT_STREAM] = 0.7,
+        [INPUT_STRING] = 0.85,     [INPUT_FRAME] = 0.85,    [INPUT_HELD_BUFFER] = 0.9,
+        [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5, [INPUT_NONE] = 0.1};
     g_auto(Evidence) evidence = evidence_gather(signature, samples);
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     g_autoptr(GStrvBuilder) require = g_strv_builder_new(), reasons = g_strv_builder_new();
-    Proposal proposal = {&evidence, calls <= samples->len, find_unsized_output(&evidence), fuzzed, require, reasons, NULL};
+    Proposal proposal = {
+        &evidence, calls <= samples->len, find_unsized_output(&evidence), fuzzed, require, reasons,
+        NULL};
 
     InputForm form = 0;
     while (form < INPUT_NONE && !propose_form(&proposal, form))
@@ -314,8 +324,12 @@ Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray 
         proposal.doubt = "it only sets up or tears down";
 
     g_autoptr(Suggestion) suggestion = g_new(Suggestion, 1);
-    *suggestion = (Suggestion){NULL, fuzzed_names(&proposal), g_strv_builder_end(require),
-                               g_strv_builder_end(reasons), merits[form], g_strdup(proposal.doubt)};
+    *suggestion = (Suggestion){NULL,
+                               fuzzed_names(&proposal),
+                               g_strv_builder_end(require),
+                               g_strv_builder_end(reasons),
+                               merits[form],
+                               g_strdup(proposal.doubt)};
     return compiles(signature, suggestion) ? g_steal_pointer(&suggestion) : NULL;
 }
 

@@ -42,7 +42,8 @@ static bool change_commit(Change *change, const char *verb, const char *subject,
 }
 
 /* A point may be there under another spelling, such as "file.c:name". */
-static const ConfigPoint *find_tagged(const Config *config, const Program *program, const Function *function)
+static const ConfigPoint *find_tagged(const Config *config, const Program *program,
+                                      const Function *function)
 {
     for (size_t i = 0; i < config_point_count(config); i++) {
         if (program_find(program, config_point(config, i)->name, NULL) == function)
@@ -69,7 +70,9 @@ static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, 
         g_auto(GStrv) paths = arg_split_paths(edit->fuzz);
         g_autofree char *list = g_strjoinv(", ", paths);
         if (!list[0])
-            return error_set(error, VIVO_ERROR_USAGE, "the list of what to fuzz is empty; name parameters, as in \"buf, len\"");
+            return error_set(
+                error, VIVO_ERROR_USAGE,
+                "the list of what to fuzz is empty; name parameters, as in \"buf, len\"");
         config_edit_set(file, SECTION, name, "fuzz", list);
     }
     if (edit->replace)
@@ -99,15 +102,21 @@ static ArgSpec *compile_edited(const Signature *signature, const ConfigPoint *po
 {
     g_autofree ArgLine *require = g_new(ArgLine, point->require.count + 1);
     for (size_t i = 0; i < point->require.count; i++)
-        require[i] = as_in_file(point->require.items[i], old ? old->require.items : NULL, old ? old->require.count : 0);
-    ArgSource source = {CONFIG_FILE_NAME, as_in_file(point->fuzz, old ? &old->fuzz : NULL, old != NULL), require, point->require.count};
+        require[i] = as_in_file(point->require.items[i], old ? old->require.items : NULL,
+                                old ? old->require.count : 0);
+    ArgSource source = {CONFIG_FILE_NAME,
+                        as_in_file(point->fuzz, old ? &old->fuzz : NULL, old != NULL), require,
+                        point->require.count};
     return arg_spec_compile(signature, &source, NULL, error);
 }
 
-static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Function *function, const ArgSpec *spec)
+static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Function *function,
+                          const ArgSpec *spec)
 {
     if (!survey_calls(survey, function->index))
-        lines_add(warnings, "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run `vivo synth %s`",
+        lines_add(warnings,
+                  "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run "
+                  "`vivo synth %s`",
                   function->display_name, function->display_name);
 
     const GPtrArray *samples = survey_samples(survey, function->index);
@@ -118,31 +127,36 @@ static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Fu
         if (!passed || args_check(spec, passed, passed, &broken))
             continue;
         g_autofree char *shown = arg_values_format(passed, 12);
-        lines_add(warnings, "host \"%s\" itself breaks \"%s\" in a call of %s with %s", sample->host, broken.text,
-                  function->display_name, shown);
+        lines_add(warnings, "host \"%s\" itself breaks \"%s\" in a call of %s with %s",
+                  sample->host, broken.text, function->display_name, shown);
         return;
     }
 }
 
-static char **warn(const Target *target, const Function *function, const ConfigPoint *point, const ArgSpec *spec)
+static char **warn(const Target *target, const Function *function, const ConfigPoint *point,
+                   const ArgSpec *spec)
 {
     g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
     warn_of_hosts(warnings, target_survey(target), function, spec);
-    g_autoptr(Suggestion) suggestion = suggestion_new(target_program(target), target_survey(target), function);
+    g_autoptr(Suggestion) suggestion =
+        suggestion_new(target_program(target), target_survey(target), function);
     if (suggestion && !point->require.count && suggestion->require[0] &&
         g_str_has_prefix(suggestion->require[0], "count(")) {
-        lines_add(warnings, "%s has no constraints, which may give false findings; consider \"%s\"", point->name,
-                  suggestion->require[0]);
+        lines_add(warnings, "%s has no constraints, which may give false findings; consider \"%s\"",
+                  point->name, suggestion->require[0]);
     }
     return g_strv_builder_end(warnings);
 }
 
-static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *target, const Function *function, GError **error)
+static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *target,
+                            const Function *function, GError **error)
 {
-    g_autoptr(Suggestion) suggestion = suggestion_new(target_program(target), target_survey(target), function);
+    g_autoptr(Suggestion) suggestion =
+        suggestion_new(target_program(target), target_survey(target), function);
     if (!suggestion)
         return error_set(error, VIVO_ERROR_USAGE,
-                         "nothing that %s takes looks like input; say what to fuzz, as in `vivo tag %s --fuzz PARAMETER`",
+                         "nothing that %s takes looks like input; say what to fuzz, as in `vivo "
+                         "tag %s --fuzz PARAMETER`",
                          name, name);
     write_suggestion(edit, name, suggestion);
     return true;
@@ -160,9 +174,11 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
 
     const ConfigPoint *old = find_tagged(change.before, program, function);
     const char *name = old ? old->name : function->display_name;
-    if (!edit->fuzz && !(old && old->fuzz.text) && !take_suggestion(change.edit, name, target, function, error))
+    if (!edit->fuzz && !(old && old->fuzz.text) &&
+        !take_suggestion(change.edit, name, target, function, error))
         return NULL;
-    g_autoptr(Config) after = write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;
+    g_autoptr(Config) after =
+        write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;
     const ConfigPoint *point = after ? config_find_point(after, name) : NULL;
     g_autoptr(ArgSpec) spec = point ? compile_edited(signature, point, old, error) : NULL;
     if (!spec || !change_commit(&change, "tag", name, error))
@@ -187,7 +203,8 @@ static const ConfigPoint *find_by_name(const Config *config, const char *name, G
     if (point || matches == 1)
         return point ? point : qualified;
 
-    g_autofree char *hint = qualified ? g_strdup_printf("; did you mean \"%s\"?", qualified->name) : text_did_you_mean(name, names);
+    g_autofree char *hint = qualified ? g_strdup_printf("; did you mean \"%s\"?", qualified->name)
+                                      : text_did_you_mean(name, names);
     error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
               hint[0] ? hint : "; `vivo status` lists the points");
     return NULL;
@@ -196,7 +213,8 @@ static const ConfigPoint *find_by_name(const Config *config, const char *name, G
 bool tag_remove(const Project *project, const char *name, GError **error)
 {
     g_auto(Change) change = {0};
-    const ConfigPoint *point = change_begin(&change, project, error) ? find_by_name(change.before, name, error) : NULL;
+    const ConfigPoint *point =
+        change_begin(&change, project, error) ? find_by_name(change.before, name, error) : NULL;
     if (!point)
         return false;
     config_edit_remove_section(change.edit, SECTION, point->name);
@@ -220,5 +238,6 @@ GPtrArray *tag_automatically(const Project *project, const Target *target, unsig
         const Suggestion *suggestion = chosen->pdata[i];
         write_suggestion(change.edit, suggestion->function->display_name, suggestion);
     }
-    return !chosen->len || change_commit(&change, "tag", "--auto", error) ? g_steal_pointer(&chosen) : NULL;
+    return !chosen->len || change_commit(&change, "tag", "--auto", error) ? g_steal_pointer(&chosen)
+                                                                          : NULL;
 }

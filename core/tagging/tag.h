@@ -21,7 +21,8 @@ typedef struct {
 char *tag_point(const Project *project, const Target *target, const TagEdit *edit, char ***warnings,
                 GError **error);
 
-/* Needs no build, so a point whose function is gone can be removed. Its corpus and findings stay. */
+/* Needs no build, so a point whose function is gone can be removed. Its corpus and findings stay.
+ */
 bool tag_remove(const Project *project, const char *name, GError **error);
 
 /* Up to `count` Suggestions for points that `config` does not have yet, best first: library

@@ -38,8 +38,10 @@ static json_t *suggestion_to_json(const Suggestion *suggestion)
 {
     if (!suggestion)
         return json_null();
-    return json_pack("{so so so so}", "fuzz", strings_to_json(suggestion->fuzz), "require", strings_to_json(suggestion->require),
-                     "reasons", strings_to_json(suggestion->reasons), "doubt", output_json_text(suggestion->doubt));
+    return json_pack("{so so so so}", "fuzz", strings_to_json(suggestion->fuzz), "require",
+                     strings_to_json(suggestion->require), "reasons",
+                     strings_to_json(suggestion->reasons), "doubt",
+                     output_json_text(suggestion->doubt));
 }
 
 static json_t *hosts_to_json(const Survey *survey, const Rank *rank)
@@ -48,7 +50,9 @@ static json_t *hosts_to_json(const Survey *survey, const Rank *rank)
     for (uint32_t i = 0; rank->calls && i < survey_host_count(survey); i++) {
         json_int_t calls = (json_int_t)survey_host_calls(survey, i, rank->function->index);
         if (calls)
-            json_array_append_new(hosts, json_pack("{so sI}", "name", output_json_text(survey_host(survey, i)->name), "calls", calls));
+            json_array_append_new(hosts, json_pack("{so sI}", "name",
+                                                   output_json_text(survey_host(survey, i)->name),
+                                                   "calls", calls));
     }
     return hosts;
 }
@@ -58,11 +62,13 @@ static json_t *rank_to_json(const Listing *listing, const Rank *rank)
     const Function *function = rank->function;
     g_autoptr(Suggestion) suggestion = suggestion_new(listing->program, listing->survey, function);
     g_auto(GStrv) why = ranking_explain(listing->ranking, function->index);
-    return json_pack("{so so si sI si sI so sf ss so so so}", "name", output_json_text(function->display_name), "file",
-                     output_json_text(function->file), "line", (int)function->line, "priority", (json_int_t)rank->priority,
-                     "blocks", (int)rank->blocks, "calls", (json_int_t)rank->calls, "suggestion", suggestion_to_json(suggestion),
-                     "score", rank->score, "role", role_of(function), "exempt", output_json_text(function->exempt), "hosts",
-                     hosts_to_json(listing->survey, rank), "why", strings_to_json(why));
+    return json_pack(
+        "{so so si sI si sI so sf ss so so so}", "name", output_json_text(function->display_name),
+        "file", output_json_text(function->file), "line", (int)function->line, "priority",
+        (json_int_t)rank->priority, "blocks", (int)rank->blocks, "calls", (json_int_t)rank->calls,
+        "suggestion", suggestion_to_json(suggestion), "score", rank->score, "role",
+        role_of(function), "exempt", output_json_text(function->exempt), "hosts",
+        hosts_to_json(listing->survey, rank), "why", strings_to_json(why));
 }
 
 static char *describe_hosts(const Survey *survey, const Rank *rank)
@@ -71,7 +77,8 @@ static char *describe_hosts(const Survey *survey, const Rank *rank)
     unsigned hosts = 0;
     for (uint32_t i = 0; rank->calls && i < survey_host_count(survey); i++) {
         if (survey_host_calls(survey, i, rank->function->index) && hosts++ < HOSTS_IN_A_ROW)
-            g_string_append_printf(text, "%s%s", text->len ? ", " : "", survey_host(survey, i)->name);
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "",
+                                   survey_host(survey, i)->name);
     }
     if (hosts > HOSTS_IN_A_ROW || text->len > 24)
         g_string_printf(text, "%u host%s", hosts, hosts == 1 ? "" : "s");
@@ -82,7 +89,8 @@ static char *describe_suggestion(const Suggestion *suggestion)
 {
     if (!suggestion)
         return g_strdup("");
-    g_autofree char *fuzz = suggestion_fuzz_text(suggestion), *require = suggestion_require_text(suggestion);
+    g_autofree char *fuzz = suggestion_fuzz_text(suggestion),
+                    *require = suggestion_require_text(suggestion);
     return g_strconcat(suggestion->doubt ? "? " : "", fuzz, require[0] ? ": " : "", require, NULL);
 }
 
@@ -90,7 +98,8 @@ static void add_row(Table *table, const Listing *listing, const Rank *rank)
 {
     const Function *function = rank->function;
     g_autoptr(Suggestion) suggestion = suggestion_new(listing->program, listing->survey, function);
-    g_autofree char *hosts = describe_hosts(listing->survey, rank), *tag = describe_suggestion(suggestion);
+    g_autofree char *hosts = describe_hosts(listing->survey, rank),
+                    *tag = describe_suggestion(suggestion);
     table_cell(table, "%s", function->display_name);
     table_cell(table, "%s:%u", function->file, function->line);
     table_cell(table, "%s", role_of(function));
@@ -103,9 +112,11 @@ static void add_row(Table *table, const Listing *listing, const Rank *rank)
 
 static void list_functions(const Listing *listing, bool as_json)
 {
-    g_autoptr(Table) table = table_new("FUNCTION", "PLACE", "ROLE", ">PRIORITY", ">BLOCKS", ">CALLS", "FROM", "SUGGESTION", NULL);
+    g_autoptr(Table) table = table_new("FUNCTION", "PLACE", "ROLE", ">PRIORITY", ">BLOCKS",
+                                       ">CALLS", "FROM", "SUGGESTION", NULL);
     json_t *list = as_json ? json_array() : NULL;
-    for (uint32_t i = 0, shown = 0; i < ranking_length(listing->ranking) && (!top || shown < (uint32_t)top); i++) {
+    for (uint32_t i = 0, shown = 0;
+         i < ranking_length(listing->ranking) && (!top || shown < (uint32_t)top); i++) {
         const Rank *rank = ranking_at(listing->ranking, i);
         if (reached && !rank->calls)
             continue;
@@ -136,7 +147,8 @@ static void explain_calls(const Listing *listing, const Function *function)
     for (uint32_t i = 0; i < survey_host_count(listing->survey); i++) {
         uint64_t calls = survey_host_calls(listing->survey, i, function->index);
         if (calls)
-            output_line("  %5" G_GUINT64_FORMAT "  %s", calls, survey_host(listing->survey, i)->name);
+            output_line("  %5" G_GUINT64_FORMAT "  %s", calls,
+                        survey_host(listing->survey, i)->name);
     }
     if (!signature || !signature->n_params)
         return;
@@ -158,18 +170,21 @@ static void explain_calls(const Listing *listing, const Function *function)
 static void explain_function(const Listing *listing, const Rank *rank)
 {
     const Function *function = rank->function;
-    output_line("%s at %s:%u ranks %u of %u, with a score of %.1f", function->display_name, function->file,
-                function->line, rank->position + 1, ranking_length(listing->ranking), rank->score);
+    output_line("%s at %s:%u ranks %u of %u, with a score of %.1f", function->display_name,
+                function->file, function->line, rank->position + 1,
+                ranking_length(listing->ranking), rank->score);
     g_auto(GStrv) why = ranking_explain(listing->ranking, function->index);
     print_indented(why);
     explain_calls(listing, function);
 
     g_autoptr(Suggestion) suggestion = suggestion_new(listing->program, listing->survey, function);
     if (!suggestion) {
-        output_line("\nno suggestion: %s", function->exempt ? function->exempt : "nothing that it takes looks like input");
+        output_line("\nno suggestion: %s",
+                    function->exempt ? function->exempt : "nothing that it takes looks like input");
         return;
     }
-    g_autofree char *fuzz = suggestion_fuzz_text(suggestion), *require = suggestion_require_text(suggestion);
+    g_autofree char *fuzz = suggestion_fuzz_text(suggestion),
+                    *require = suggestion_require_text(suggestion);
     output_line("\nsuggestion\n  fuzz = %s", fuzz);
     if (require[0])
         output_line("  require = %s", require);
@@ -184,7 +199,8 @@ static bool run_functions(Invocation *call, GError **error)
     if (top < 0)
         return error_set(error, VIVO_ERROR_USAGE, "--top takes a positive number, not %d", top);
     g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Target) target = config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Target) target =
+        config ? target_open(call->project, config, call->task, error) : NULL;
     if (!target)
         return false;
     const Program *program = target_program(target);
@@ -207,9 +223,10 @@ const Command command_functions = {
     .name = "functions",
     .usage = "[FUNC] [--top N] [--reached]",
     .summary = "rank every function, with who reaches it and a suggested tag",
-    .details = "A suggestion that begins with \"?\" is in doubt, and `vivo tag --auto` passes it over.\n"
-               "With FUNC, it tells why that function ranks where it does, what the hosts passed to it,\n"
-               "and the reasons for its suggestion.",
+    .details =
+        "A suggestion that begins with \"?\" is in doubt, and `vivo tag --auto` passes it over.\n"
+        "With FUNC, it tells why that function ranks where it does, what the hosts passed to it,\n"
+        "and the reasons for its suggestion.",
     .options = options,
     .max_args = 1,
     .json = true,

@@ -1,12 +1,15 @@
 #include "core/base/error.h"
+#include "core/host/target.h"
 #include "core/project/guess.h"
 #include "core/project/init.h"
+#include "core/tagging/afllive.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 
 static char *build;
 static char **hosts;
 static char *tests;
+static char *afllive;
 
 static const GOptionEntry options[] = {
     {"build", 0, 0, G_OPTION_ARG_FILENAME, &build, "The shell command that builds the project",
@@ -15,6 +18,8 @@ static const GOptionEntry options[] = {
      "A run of a program that uses the library; may be repeated", "CMD"},
     {"tests", 0, 0, G_OPTION_ARG_FILENAME, &tests,
      "The shell command that runs the test suite; '' for none", "CMD"},
+    {"from-afllive", 0, 0, G_OPTION_ARG_FILENAME, &afllive,
+     "Build the project, and import the points of AFLLive's JSON configuration", "FILE"},
     {0},
 };
 
@@ -27,6 +32,8 @@ static void print_summary(const Config *config, bool existed)
         output_line("  tests  %s", project->tests.text);
     for (size_t i = 0; i < config_host_count(config); i++)
         output_line("  host   %s", config_host(config, i)->run.text);
+    for (size_t i = 0; afllive && i < config_point_count(config); i++)
+        output_line("  point  %s", config_point(config, i)->name);
     if (project->tests.text || config_host_count(config) > 0)
         output_line("next: `vivo` opens the workbench, and `vivo fuzz` runs headless");
     else
@@ -50,20 +57,52 @@ static bool complete_by_guess(InitCommands *commands, const Guess *guess, Task *
     return true;
 }
 
+/* Returns the configuration with the points in it. */
+static Config *import_points(const AflLive *file, const Config *config, Task *task, GError **error)
+{
+    g_autoptr(Project) project = project_open(".", error);
+    if (!project)
+        return NULL;
+    /* Only signatures are needed, so it is no error if there is no host yet. */
+    TargetRecipe recipe = {WORKSPACE_MAIN, project_root(project), .lenient = true};
+    g_autoptr(Target) target = target_open_recipe(project, config, &recipe, task, error);
+    g_autoptr(ConfigEdit) edit =
+        target ? config_edit_new(project_config_path(project), error) : NULL;
+    if (!edit)
+        return NULL;
+    if (!afllive_import(file, target_program(target), edit, task)) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "none of the targets in %s could be imported; is it meant for this project?",
+                  afllive);
+        return NULL;
+    }
+    return config_edit_commit(edit, error) ? project_load_config(project, error) : NULL;
+}
+
+static Config *write_commands(const InitCommands *commands, GError **error)
+{
+    g_autoptr(ConfigEdit) edit = init_begin(".", commands, error);
+    return edit && config_edit_commit(edit, error) ? config_edit_preview(edit, error) : NULL;
+}
+
 static bool run_init(Invocation *call, GError **error)
 {
     InitCommands commands = {build, tests, (const char **)hosts};
     bool existed = g_file_test(CONFIG_FILE_NAME, G_FILE_TEST_EXISTS);
-    if (existed && !build && !hosts && !tests)
+    if (existed && !build && !hosts && !tests && !afllive)
         return error_set(error, VIVO_ERROR_USAGE,
                          CONFIG_FILE_NAME
                          " is already there; edit it, or amend it with --build, --host or --tests");
     g_autoptr(Guess) guess = existed ? NULL : guess_new(".", build);
     if (guess && !complete_by_guess(&commands, guess, call->task, error))
         return false;
-    g_autoptr(ConfigEdit) edit = init_begin(".", &commands, error);
-    g_autoptr(Config) config = edit ? config_edit_preview(edit, error) : NULL;
-    if (!config || !config_edit_commit(edit, error))
+    g_autoptr(AflLive) file = afllive ? afllive_load(afllive, error) : NULL;
+    g_autoptr(Config) written = !afllive || file ? write_commands(&commands, error) : NULL;
+    if (!written)
+        return false;
+    g_autoptr(Config) config =
+        file ? import_points(file, written, call->task, error) : config_ref(written);
+    if (!config)
         return false;
     print_summary(config, existed);
     return true;
@@ -71,7 +110,7 @@ static bool run_init(Invocation *call, GError **error)
 
 const Command command_init = {
     .name = "init",
-    .usage = "[--build CMD] [--host CMD]... [--tests CMD]",
+    .usage = "[--build CMD] [--host CMD]... [--tests CMD] [--from-afllive FILE]",
     .summary = "write vivo.conf in the current folder",
     .details =
         "The build command is guessed for make, autotools, CMake and Meson, and so is the test\n"

@@ -12,11 +12,15 @@ static gboolean replace;
 static gboolean automatic;
 
 static const GOptionEntry options[] = {
-    {"fuzz", 0, 0, G_OPTION_ARG_FILENAME, &fuzz, "What to mutate: parameters and paths, with commas", "LIST"},
-    {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &require, "Add a constraint; may be repeated", "EXPR"},
+    {"fuzz", 0, 0, G_OPTION_ARG_FILENAME, &fuzz,
+     "What to mutate: parameters and paths, with commas", "LIST"},
+    {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &require, "Add a constraint; may be repeated",
+     "EXPR"},
     {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Drop the point's other constraints", NULL},
-    {"until", 0, 0, G_OPTION_ARG_FILENAME, &until, "When an execution ends: return, exit, or a time after the return", "WHEN"},
-    {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic, "Tag the best N functions (" G_STRINGIFY(TAG_AUTO_DEFAULT) " unless given)", NULL},
+    {"until", 0, 0, G_OPTION_ARG_FILENAME, &until,
+     "When an execution ends: return, exit, or a time after the return", "WHEN"},
+    {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic,
+     "Tag the best N functions (" G_STRINGIFY(TAG_AUTO_DEFAULT) " unless given)", NULL},
     {0},
 };
 
@@ -27,8 +31,9 @@ static void show_point(const ConfigPoint *point, json_t *list)
         json_t *lines = json_array();
         for (size_t i = 0; i < point->require.count; i++)
             json_array_append_new(lines, output_json_text(point->require.items[i].text));
-        json_array_append_new(list, json_pack("{so so so ss}", "name", output_json_text(point->name), "fuzz",
-                                              output_json_text(point->fuzz.text), "require", lines, "until", end));
+        json_array_append_new(
+            list, json_pack("{so so so ss}", "name", output_json_text(point->name), "fuzz",
+                            output_json_text(point->fuzz.text), "require", lines, "until", end));
         return;
     }
     output_line("tagged %s", point->name);
@@ -55,20 +60,24 @@ static bool show_points(const Invocation *call, const GPtrArray *names, GError *
     return true;
 }
 
-static bool tag_best(const Invocation *call, const Target *target, unsigned count, GPtrArray *names, GError **error)
+static bool tag_best(const Invocation *call, const Target *target, unsigned count, GPtrArray *names,
+                     GError **error)
 {
     g_autoptr(GPtrArray) chosen = tag_automatically(call->project, target, count, error);
     if (!chosen)
         return false;
     for (guint i = 0; i < chosen->len; i++)
-        g_ptr_array_add(names, g_strdup(((const Suggestion *)chosen->pdata[i])->function->display_name));
+        g_ptr_array_add(names,
+                        g_strdup(((const Suggestion *)chosen->pdata[i])->function->display_name));
     if (chosen->len < count && (call->argc || !chosen->len))
         task_report(call->task, TASK_NOTE,
-                    "no other function has a safe suggestion and reaches enough new code; `vivo functions` lists the rest");
+                    "no other function has a safe suggestion and reaches enough new code; `vivo "
+                    "functions` lists the rest");
     return true;
 }
 
-static bool tag_named(const Invocation *call, const Target *target, GPtrArray *names, GError **error)
+static bool tag_named(const Invocation *call, const Target *target, GPtrArray *names,
+                      GError **error)
 {
     TagEdit edit = {call->argv[0], fuzz, (const char *const *)require, replace, until};
     g_auto(GStrv) warnings = NULL;
@@ -84,20 +93,30 @@ static bool tag_named(const Invocation *call, const Target *target, GPtrArray *n
 static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 {
     if (!automatic)
-        return call->argc || error_set(error, VIVO_ERROR_USAGE, "name a function to tag, or give --auto; `vivo functions` lists them");
+        return call->argc ||
+               error_set(error, VIVO_ERROR_USAGE,
+                         "name a function to tag, or give --auto; `vivo functions` lists them");
     if (fuzz || require || until || replace)
-        return error_set(error, VIVO_ERROR_USAGE, "--auto takes no other option; amend its points afterwards with `vivo tag FUNC`");
-    return !call->argc || g_ascii_string_to_unsigned(call->argv[0], 10, 1, MOST_AUTOMATIC, count, NULL) ||
-           error_set(error, VIVO_ERROR_USAGE, "--auto takes a number from 1 to %d, not \"%s\"", MOST_AUTOMATIC, call->argv[0]);
+        return error_set(
+            error, VIVO_ERROR_USAGE,
+            "--auto takes no other option; amend its points afterwards with `vivo tag FUNC`");
+    return !call->argc ||
+           g_ascii_string_to_unsigned(call->argv[0], 10, 1, MOST_AUTOMATIC, count, NULL) ||
+           error_set(error, VIVO_ERROR_USAGE, "--auto takes a number from 1 to %d, not \"%s\"",
+                     MOST_AUTOMATIC, call->argv[0]);
 }
 
 static bool run_tag(Invocation *call, GError **error)
 {
     guint64 count = TAG_AUTO_DEFAULT;
-    g_autoptr(Config) config = check_usage(call, &count, error) ? project_load_config(call->project, error) : NULL;
-    g_autoptr(Target) target = config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Config) config =
+        check_usage(call, &count, error) ? project_load_config(call->project, error) : NULL;
+    g_autoptr(Target) target =
+        config ? target_open(call->project, config, call->task, error) : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    return target && (automatic ? tag_best(call, target, count, names, error) : tag_named(call, target, names, error)) &&
+    return target &&
+           (automatic ? tag_best(call, target, count, names, error)
+                      : tag_named(call, target, names, error)) &&
            show_points(call, names, error);
 }
 
@@ -105,9 +124,10 @@ const Command command_tag = {
     .name = "tag",
     .usage = "FUNC [--fuzz LIST] [--require EXPR]... [--until WHEN] | --auto [N]",
     .summary = "add or amend a point",
-    .details = "A new point without --fuzz takes the suggestion that `vivo functions FUNC` explains.\n"
-               "vivo.conf changes only if the result compiles against the function's signature.\n"
-               "A running campaign follows the change.",
+    .details =
+        "A new point without --fuzz takes the suggestion that `vivo functions FUNC` explains.\n"
+        "vivo.conf changes only if the result compiles against the function's signature.\n"
+        "A running campaign follows the change.",
     .options = options,
     .max_args = 1,
     .json = true,
