@@ -57,5 +57,13 @@ VIVO_NEED([the sanitizer runtimes], [libclang-rt$llvm-dev],
 AS_IF([test -n "$missing"], [AC_MSG_ERROR([packages are missing. Run ./bootstrap, or on Debian:
   sudo apt-get install$missing])])
 
+dnl Loading the shared LLVM would add over 10 ms to every compilation, link and probe of a build.
+AC_MSG_CHECKING([whether LLVM can be linked statically])
+LIBS=$("$LLVM_BINDIR/llvm-config" --link-static --ldflags --libs --system-libs \
+  bitreader bitwriter core target analysis linker 2>&AS_MESSAGE_LOG_FD | tr '\n' ' ')-lstdc++
+AC_LINK_IFELSE([AC_LANG_CALL([], [LLVMContextCreate])], [AC_MSG_RESULT([yes])],
+               [AC_MSG_RESULT([no]); LIBS=$("$LLVM_BINDIR/llvm-config" --ldflags --libs | tr '\n' ' ')])
+AC_SUBST([LLVM_LIBS], [$LIBS])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
