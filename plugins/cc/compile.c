@@ -9,6 +9,8 @@
 static GPtrArray *begin_step(const Toolchain *toolchain, const Command *command, unsigned roles)
 {
     GPtrArray *argv = toolchain_argv(toolchain);
+    /* Some builds put default objects in a shared library, which a sanitizer's code prevents. */
+    toolchain_add(argv, "-fPIC", NULL);
     command_add_words(argv, command, roles);
     toolchain_add_sanitizers(toolchain, argv);
     toolchain_add(argv, "-g", "-gdwarf-aranges", "-gcolumn-info", "-fno-omit-frame-pointer",

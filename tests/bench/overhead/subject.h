@@ -1,0 +1,7 @@
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Whether the library accepted the data. */
+bool subject_decode(unsigned char *data, size_t size);
