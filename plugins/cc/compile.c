@@ -14,9 +14,8 @@ static GPtrArray *begin_step(const Toolchain *toolchain, const Command *command,
     command_add_words(argv, command, roles);
     toolchain_add_sanitizers(toolchain, argv);
     toolchain_add(argv, "-g", "-gdwarf-aranges", "-gcolumn-info", "-fno-omit-frame-pointer",
-                  "-fasynchronous-unwind-tables", "-Qunused-arguments", "-c", NULL);
-    if (toolchain->stands_for_gcc)
-        toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
+                  "-fasynchronous-unwind-tables", "-c", NULL);
+    toolchain_add_leniency(toolchain, argv);
     return argv;
 }
 
@@ -53,9 +52,7 @@ static void name_dependencies(GPtrArray *argv, const Command *command, const Wor
 static GStrv read_headers(int file)
 {
     g_autoptr(GBytes) listing = toolchain_scratch_take(file);
-    gsize size;
-    const char *data = g_bytes_get_data(listing, &size);
-    g_autofree char *text = g_strndup(size ? data : "", size);
+    g_autofree char *text = toolchain_text(listing);
     g_autofree char *plain = g_strcompress(text);
     return g_strsplit(plain, "\n", -1);
 }
@@ -84,10 +81,7 @@ static int run_back_end(const Toolchain *toolchain, const Command *command, GByt
     g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
     /* What the back end warns of, such as large frames, is the instrumentation's doing. */
     toolchain_add(argv, "-w", "-o", object, "-xir", "-", NULL);
-    int input = toolchain_scratch_new(bitcode);
-    int status = toolchain_run(argv, input, -1, errors);
-    close(input);
-    return status;
+    return toolchain_feed(argv, bitcode, errors);
 }
 
 int compile_source(const Toolchain *toolchain, const Command *command, const Word *source,

@@ -3,6 +3,7 @@
 #include "plugins/cc/call_hooks.h"
 #include "plugins/cc/cmplog.h"
 #include "plugins/cc/counters.h"
+#include "plugins/cc/link_assertions.h"
 
 /* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
 static const char *const toolchain_folders[] = {"/include/c++/", "/lib/clang/", "-linux-gnu/bits/",
@@ -130,6 +131,7 @@ static bool rewrite_routine(const Ir *ir, const UnitData *data, const Routine *r
 
 static void rewrite_unit(const Instrumenter *self)
 {
+    link_assertions_mark(self->ir);
     UnitData data = unit_data_add(self->ir, self->routines, &self->model->header);
     bool has_stubs = false;
     for (unsigned i = 0; i < self->routines->len; i++)

@@ -34,9 +34,10 @@ static void set_text(GKeyFile *file, const char *group, const char *key, const c
 static void set_words(GKeyFile *file, const char *group, const char *key, const Command *command,
                       unsigned roles)
 {
-    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(1, g_free, TRUE);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
     command_add_words(words, command, roles);
-    g_key_file_set_string_list(file, group, key, (const char *const *)words->pdata, words->len);
+    g_ptr_array_add(words, NULL);
+    g_key_file_set_string_list(file, group, key, (const char *const *)words->pdata, words->len - 1);
 }
 
 static GKeyFile *describe(const Toolchain *toolchain, const Command *command, const char *group)

@@ -2,6 +2,7 @@
 
 #include "plugins/cc/compile.h"
 #include "plugins/cc/keep.h"
+#include "plugins/cc/link_assertions.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -29,6 +30,8 @@ typedef struct {
     const Command *command;
     GPtrArray *objects; /* one for each source */
     bool is_shared;
+    bool with_malloc;
+    GBytes *stand_ins; /* assembly, or NULL */
 } Link;
 
 /* Takes the linker's arguments one by one, however the command line wraps them. */
@@ -103,10 +106,10 @@ static bool wants_libfuzzer(const Command *command)
     return false;
 }
 
-static void add_runtime(const Link *link, GPtrArray *argv, bool with_malloc)
+static void add_runtime(const Link *link, GPtrArray *argv)
 {
     add_own_object(argv, "vivo-runtime.o");
-    if (with_malloc)
+    if (link->with_malloc)
         add_own_object(argv, "vivo-malloc.o");
     /* The project's last words may have left the linker taking static libraries only. */
     toolchain_add(argv, VIVO_AFL_RUNTIME, "-Wl,-Bdynamic", NULL);
@@ -133,39 +136,47 @@ static bool takes_runtime(const Link *link)
     return !link->is_shared && !is_partial(command) && !lacks_libc && !command_has(command, "-m32");
 }
 
-static int run_linker(const Link *link, bool with_malloc, GBytes **errors)
+static int run_linker(const Link *link, GBytes **errors)
 {
     g_autoptr(GPtrArray) argv = toolchain_argv(link->toolchain);
     add_project_words(link, argv);
-    toolchain_add(argv, "-Qunused-arguments", NULL);
-    if (link->toolchain->stands_for_gcc)
-        toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
+    toolchain_add_leniency(link->toolchain, argv);
     if (!is_partial(link->command)) {
         toolchain_add_sanitizers(link->toolchain, argv);
         /* Lazy binding would write to memory during shadow executions. */
         toolchain_add(argv, "-Wl,-z,now", NULL);
     }
     if (takes_runtime(link))
-        add_runtime(link, argv, with_malloc);
-    return toolchain_run(argv, -1, -1, errors);
+        add_runtime(link, argv);
+    if (!link->stand_ins)
+        return toolchain_run(argv, -1, -1, errors);
+    toolchain_add(argv, "-xassembler", "-", NULL);
+    return toolchain_feed(argv, link->stand_ins, errors);
 }
 
-static bool mentions(GBytes *errors, const char *text)
+/* Changes the link if that may cure its failure. */
+static bool amend(Link *link, GBytes *errors)
 {
-    gsize size;
-    const void *data = g_bytes_get_data(errors, &size);
-    return size > 0 && memmem(data, size, text, strlen(text));
-}
-
-static int link_objects(const Link *link)
-{
-    g_autoptr(GBytes) errors = NULL;
-    int status = run_linker(link, link->toolchain->address, &errors);
+    g_autofree char *messages = toolchain_text(errors);
     /* The program has an allocator of its own. */
-    if (status != 0 && mentions(errors, "vivo-malloc.o"))
-        return run_linker(link, false, NULL);
-    toolchain_print(errors, stderr);
-    return status;
+    if (link->with_malloc && strstr(messages, "vivo-malloc.o")) {
+        link->with_malloc = false;
+        return true;
+    }
+    return !link->stand_ins && (link->stand_ins = link_assertions_define(messages));
+}
+
+static int link_objects(Link *link)
+{
+    for (;;) {
+        g_autoptr(GBytes) errors = NULL;
+        int status = run_linker(link, &errors);
+        if (status == 0 || !amend(link, errors)) {
+            toolchain_print(errors, stderr);
+            g_clear_pointer(&link->stand_ins, g_bytes_unref);
+            return status;
+        }
+    }
 }
 
 static int compile_sources(const Link *link, const char *folder)
@@ -193,9 +204,12 @@ int link_command(const Toolchain *toolchain, const Command *command)
         return 1;
     }
     g_autoptr(GPtrArray) objects = g_ptr_array_new_with_free_func(g_free);
-    Link link = {toolchain, command, objects,
-                 command_has(command, "-shared") || command_has(command, "--shared") ||
-                     command_has_prefix(command, "-Wl,-shared")};
+    Link link = {.toolchain = toolchain,
+                 .command = command,
+                 .objects = objects,
+                 .is_shared = command_has(command, "-shared") || command_has(command, "--shared") ||
+                              command_has_prefix(command, "-Wl,-shared"),
+                 .with_malloc = toolchain->address};
     int status = compile_sources(&link, folder);
     if (status == 0)
         status = link_objects(&link);

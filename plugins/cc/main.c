@@ -10,9 +10,10 @@ static int pass_through(const Toolchain *toolchain, const Command *command, char
             toolchain_add(argv, *args, NULL);
     } else {
         /* Feature tests and precompiled headers must agree with the compilation that follows. */
+        toolchain_add(argv, "-fPIC", NULL);
         command_add_words(argv, command, ~WORD_OVERRIDDEN);
         toolchain_add_sanitizers(toolchain, argv);
-        toolchain_add(argv, "-Qunused-arguments", NULL);
+        toolchain_add_leniency(toolchain, argv);
     }
     return toolchain_exec(argv);
 }

@@ -68,7 +68,7 @@ void toolchain_free(Toolchain *toolchain)
 
 GPtrArray *toolchain_argv(const Toolchain *toolchain)
 {
-    GPtrArray *argv = g_ptr_array_new_null_terminated(0, g_free, TRUE);
+    GPtrArray *argv = g_ptr_array_new_with_free_func(g_free);
     toolchain_add(argv, toolchain->clang, NULL);
     return argv;
 }
@@ -93,6 +93,13 @@ void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv)
     if (toolchain->undefined)
         toolchain_add(argv, "-fsanitize=undefined", "-fno-sanitize=vptr,function",
                       "-fno-sanitize-recover=all", NULL);
+}
+
+void toolchain_add_leniency(const Toolchain *toolchain, GPtrArray *argv)
+{
+    toolchain_add(argv, "-Qunused-arguments", NULL);
+    if (toolchain->stands_for_gcc)
+        toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
 }
 
 int toolchain_scratch_new(GBytes *content)
@@ -123,21 +130,28 @@ static GPtrArray *shorten(const GPtrArray *argv)
         g_string_append_c(text, '\n');
     }
     g_autoptr(GBytes) content = g_string_free_to_bytes(text);
-    GPtrArray *shorter = g_ptr_array_new_null_terminated(2, g_free, TRUE);
+    GPtrArray *shorter = g_ptr_array_new_with_free_func(g_free);
     toolchain_add(shorter, argv->pdata[0], NULL);
     g_ptr_array_add(shorter, g_strdup_printf("@/proc/self/fd/%d", toolchain_scratch_new(content)));
     return shorter;
 }
 
+/* The array's strings and a NULL. Only the list is the caller's to free. */
+static char **terminated(const GPtrArray *argv)
+{
+    return memcpy(g_new0(char *, argv->len + 1), argv->pdata, argv->len * sizeof(char *));
+}
+
 static int spawn(const GPtrArray *argv, const int streams[3], pid_t *child)
 {
+    g_autofree char **words = terminated(argv);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < 3; i++) {
         if (streams[i] >= 0)
             posix_spawn_file_actions_adddup2(&actions, streams[i], i);
     }
-    int failure = posix_spawn(child, argv->pdata[0], &actions, NULL, (char **)argv->pdata, environ);
+    int failure = posix_spawn(child, words[0], &actions, NULL, words, environ);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -160,10 +174,26 @@ int toolchain_run(GPtrArray *argv, int input, int output, GBytes **errors)
     return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
+int toolchain_feed(GPtrArray *argv, GBytes *input, GBytes **errors)
+{
+    int file = toolchain_scratch_new(input);
+    int status = toolchain_run(argv, file, -1, errors);
+    close(file);
+    return status;
+}
+
 int toolchain_exec(GPtrArray *argv)
 {
-    execv(argv->pdata[0], (char **)argv->pdata);
+    g_autofree char **words = terminated(argv);
+    execv(words[0], words);
     return toolchain_run(argv, -1, -1, NULL);
+}
+
+char *toolchain_text(GBytes *text)
+{
+    gsize size;
+    const char *data = g_bytes_get_data(text, &size);
+    return g_strndup(size ? data : "", size);
 }
 
 void toolchain_print(GBytes *text, FILE *stream)

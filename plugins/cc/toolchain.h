@@ -28,6 +28,9 @@ void toolchain_add(GPtrArray *argv, ...) G_GNUC_NULL_TERMINATED;
 /* Appends the sanitizers' flags. */
 void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv);
 
+/* Appends flags that keep clang from objecting to what it has no use for. */
+void toolchain_add_leniency(const Toolchain *toolchain, GPtrArray *argv);
+
 /* A file in memory that a child can inherit, holding `content` if that is not NULL. */
 int toolchain_scratch_new(GBytes *content);
 
@@ -38,9 +41,14 @@ GBytes *toolchain_scratch_take(int file);
  * status. If `errors` is not NULL, it gets what the command wrote to standard error. */
 int toolchain_run(GPtrArray *argv, int input, int output, GBytes **errors);
 
+/* The same, with `input` as its standard input. */
+int toolchain_feed(GPtrArray *argv, GBytes *input, GBytes **errors);
+
 /* Becomes the command. It returns an exit status if that fails. */
 int toolchain_exec(GPtrArray *argv);
 
+/* What a command wrote: as a new string, or to a stream. */
+char *toolchain_text(GBytes *text);
 void toolchain_print(GBytes *text, FILE *stream);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Toolchain, toolchain_free)

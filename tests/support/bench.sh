@@ -103,11 +103,6 @@ median() {
     printf '%s\n' "$@" | sort -g | sed -n "$((($# + 1) / 2))p"
 }
 
-# The clang that vivo-cc runs.
-real_clang() {
-    echo "$(vivo-cc --version | sed -n 's/^InstalledDir: //p')/clang"
-}
-
 # least FILE: the least of the numbers in it, one a line.
 least() {
     sort -g "$1" | head -n 1

@@ -176,3 +176,8 @@ assert_json() {
 json() {
     jq -r "$@" "$OUT"
 }
+
+# The clang that vivo-cc runs.
+real_clang() {
+    echo "$(vivo-cc --version | sed -n 's/^InstalledDir: //p')/clang"
+}

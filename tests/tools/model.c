@@ -1,10 +1,15 @@
 /* Prints the program model of a built tree: its modules and functions, or the named functions in
- * full. For tests, and for looking at what vivo-cc made of some code. */
+ * full. For tests, and for looking at what vivo-cc made of some code. With --usage it ends with the
+ * CPU time and the memory that it took. */
 #include "core/program/dictionary.h"
 #include "core/program/program.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <time.h>
 
 static void print_module(const Module *module)
 {
@@ -80,10 +85,22 @@ static bool print_in_full(const Program *program, const char *name, GError **err
     return true;
 }
 
+static void print_usage(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    fprintf(stderr, "%.3f s, %ld MiB\n", (double)clock() / CLOCKS_PER_SEC, usage.ru_maxrss / 1024);
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--usage") == 0) {
+        atexit(print_usage);
+        argc--;
+        argv++;
+    }
     if (argc < 2) {
-        fputs("usage: model FOLDER [FUNCTION]...\n", stderr);
+        fputs("usage: model [--usage] FOLDER [FUNCTION]...\n", stderr);
         return 2;
     }
     g_autoptr(GError) error = NULL;
