@@ -5,6 +5,7 @@
 #include "core/tagging/tag.h"
 
 #include <math.h>
+#include <string.h>
 
 #define MOST_CANDIDATES 200
 #define FOR_MERIT 6 /* points of the score, for a form of input that is twice as good */
@@ -56,21 +57,68 @@ static void find_candidates(const Target *target, const Ranking *ranking, int ti
     g_array_sort(candidates, compare_candidates);
 }
 
-/* Marks what `function` reaches, if at least `least` blocks of it are new. */
-static bool claim(const Target *target, const Function *function, double least, bool *claimed)
+static GArray *reached_from(const Target *target, const Function *function)
 {
-    const Program *program = target_program(target);
-    g_autoptr(GArray) closure =
-        closure_functions(program, survey_indirect_calls(target_survey(target)), function->index);
-    const uint32_t *reached = (const uint32_t *)closure->data;
+    return closure_functions(target_program(target), survey_indirect_calls(target_survey(target)),
+                             function->index);
+}
+
+static bool calls_a_reader(const Program *program, const Function *function)
+{
+    static const char *const readers[] = {"read",  "getc", "gets", "getline", "getdelim",
+                                          "scanf", "mmap", "recv", "uflow"};
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(program, function->first_block + i);
+        for (const CallSite *call = block->calls; call < block->calls + block->n_calls; call++) {
+            for (size_t j = 0;
+                 call->name && call->callee == PROGRAM_NONE && j < G_N_ELEMENTS(readers); j++) {
+                if (strstr(call->name, readers[j]))
+                    return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A function that only keeps a file for later calls gains nothing from its contents. */
+static bool uses_its_input(const Program *program, const Suggestion *suggestion,
+                           const GArray *reached)
+{
+    if (!suggestion->require[0] || !g_str_has_prefix(suggestion->require[0], "is_file("))
+        return true;
+    for (guint i = 0; i < reached->len; i++) {
+        if (calls_a_reader(program, program_function(program, g_array_index(reached, uint32_t, i))))
+            return true;
+    }
+    return false;
+}
+
+/* Marks the functions, if at least `least` of their blocks are new. */
+static bool claim(const Program *program, const GArray *functions, double least, bool *claimed)
+{
+    const uint32_t *reached = (const uint32_t *)functions->data;
     uint64_t fresh = 0;
-    for (guint i = 0; i < closure->len; i++)
+    for (guint i = 0; i < functions->len; i++)
         fresh += claimed[reached[i]] ? 0 : program_function(program, reached[i])->n_blocks;
     if ((double)fresh < least)
         return false;
-    for (guint i = 0; i < closure->len; i++)
+    for (guint i = 0; i < functions->len; i++)
         claimed[reached[i]] = true;
     return true;
+}
+
+/* By function: whether a point of `config` reaches it. */
+static bool *claimed_by_points(const Target *target, const Config *config)
+{
+    const Program *program = target_program(target);
+    bool *claimed = g_new0(bool, program_n_functions(program) + 1);
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const Function *tagged = program_find(program, config_point(config, i)->name, NULL);
+        g_autoptr(GArray) reached = tagged ? reached_from(target, tagged) : NULL;
+        if (reached)
+            claim(program, reached, 0, claimed);
+    }
+    return claimed;
 }
 
 static bool library_is_reached(const Ranking *ranking)
@@ -92,20 +140,15 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
     for (int tier = 0; tier < tiers && !candidates->len; tier++)
         find_candidates(target, ranking, tier, candidates);
 
-    g_autofree bool *claimed = g_new0(bool, program_n_functions(program) + 1);
-    for (size_t i = 0; i < config_point_count(config); i++) {
-        const Function *tagged = program_find(program, config_point(config, i)->name, NULL);
-        if (tagged)
-            claim(target, tagged, 0, claimed);
-    }
-
+    g_autofree bool *claimed = claimed_by_points(target, config);
     GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
     for (guint i = 0; i < candidates->len && chosen->len < count; i++) {
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
         double least = MAX(LEAST_OF_OWN * candidate->blocks,
                            LEAST_OF_FIRST * g_array_index(candidates, Candidate, 0).blocks);
-        if (claim(target, candidate->suggestion->function, MAX(least, i ? LEAST_NEW_BLOCKS : 1),
-                  claimed))
+        g_autoptr(GArray) reached = reached_from(target, candidate->suggestion->function);
+        if (uses_its_input(program, candidate->suggestion, reached) &&
+            claim(program, reached, MAX(least, i ? LEAST_NEW_BLOCKS : 1), claimed))
             g_ptr_array_add(chosen, g_steal_pointer(&candidate->suggestion));
     }
     return chosen;

@@ -57,6 +57,7 @@ typedef struct {
     unsigned most; /* it covers half of the object or more */
     bool too_long;
     bool past_text;
+    bool past_text_in_part; /* yet it is not the size of the object either */
     int64_t longest;
 } Fit;
 
@@ -78,7 +79,9 @@ static Fit fit_length(const Region *region, const ArgPath *length, const ArgPath
         fit.exact += like_text || (object->exact && (count == room || count + 1 == room));
         fit.most += count >= room / 2;
         fit.too_long |= count > room && object->exact;
-        fit.past_text |= region->all_text && count > object->text + 1 && count != room;
+        bool past_text = region->all_text && count > object->text + 1;
+        fit.past_text |= past_text;
+        fit.past_text_in_part |= past_text && count != room;
         fit.longest = MAX(fit.longest, count);
     }
     return fit;
@@ -101,7 +104,9 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     unsigned directions =
         (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
-    if (fit.too_long || (fit.past_text && pointer->type->target->is_const) ||
+    if (fit.too_long ||
+        (fit.past_text_in_part && pointer->type->target->is_char &&
+         pointer->type->target->is_const) ||
         (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
         return 0;
 
@@ -158,6 +163,7 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     Fit fit = fit_length(region, length, region->factor, samples);
     region->length_is_exact = fit.seen && fit.exact == fit.seen;
     region->length_is_loose = region->all_text && !fit.like_text;
+    region->length_passes_text = fit.past_text;
     region->longest = fit.longest;
 }
 

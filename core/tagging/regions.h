@@ -10,12 +10,13 @@ typedef struct {
     unsigned hints; /* of its name; see words.h */
     size_t width;
 
-    const ArgPath *length; /* the integer that counts its elements, or NULL */
-    const ArgPath *factor; /* a second one that multiplies it, or NULL */
-    bool length_is_exact;  /* in every sample it is the object's size, or its text's */
-    bool length_is_loose;  /* in no sample is it the length of the text that the object holds */
-    int64_t longest;       /* the largest length seen */
-    const ArgPath *end;    /* or else the pointer to its end, or NULL */
+    const ArgPath *length;   /* the integer that counts its elements, or NULL */
+    const ArgPath *factor;   /* a second one that multiplies it, or NULL */
+    bool length_is_exact;    /* in every sample it is the object's size, or its text's */
+    bool length_is_loose;    /* in no sample is it the length of the text that the object holds */
+    bool length_passes_text; /* in some it goes beyond the NUL */
+    int64_t longest;         /* the largest length seen */
+    const ArgPath *end;      /* or else the pointer to its end, or NULL */
     bool is_end;
 
     /* Over the samples in which it points at something. */

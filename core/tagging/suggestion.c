@@ -124,13 +124,25 @@ static void propose_counted(Proposal *proposal, const Region *region)
     else
         lines_add(proposal->reasons, "%s is named and placed like the length of %s%s", length, name,
                   region->seen ? ", and never exceeded it" : "");
-    if (region->length_is_loose && region->path->type->target->is_char) {
-        lines_add(proposal->require, "string(%s)", name);
-        lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name,
-                  length);
-    }
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
+}
+
+/* The integer was never the length of the text. It may be a limit, or mark a part of a longer
+ * text, so the tag has to be right for both. */
+static void propose_limited_string(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name, *length = region->length->name;
+    fuzz(proposal, region->length);
+    lines_add(proposal->require, "string(%s)", name);
+    if (region->length->type->is_signed)
+        lines_add(proposal->require, "%s >= 0", length);
+    lines_add(proposal->require, "%s <= count(%s)", length, name);
+    lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name, length);
+    g_autofree char *size = g_strdup_printf("count(%s)", name);
+    bound_size(proposal, region, size);
+    if (region->length_passes_text)
+        proposal->doubt = "its length was that of a buffer with a shorter text in it";
 }
 
 static void propose_string(Proposal *proposal, const Region *region)
@@ -174,6 +186,9 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
     }
     if (region->end)
         propose_range(proposal, region);
+    else if (region->length_is_loose && !region->path->parent && !region->factor &&
+             region->path->type->target->is_char)
+        propose_limited_string(proposal, region);
     else if (region->length)
         propose_counted(proposal, region);
     else if (form == INPUT_STRING)

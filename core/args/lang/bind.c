@@ -46,9 +46,9 @@ static void imply_enumerators(Compiler *compiler, Node *node)
     if (type->kind != TYPE_ENUM || node->widened || !type->n_enumerators ||
         type->n_enumerators > MAX_ENUMERATORS)
         return;
-    /* The host may combine flags. */
+    /* The host may combine flags. Where a constraint has its say, that is left to `in`. */
     const Expr *set = NULL;
-    if (!node->is_element && !node->draft->axis)
+    if (!node->is_element && !node->draft->axis && !node->used)
         set = expr_set(compiler, expr_operand(compiler, EXPR_VALUE, node, true), NULL);
     for (size_t i = type->n_enumerators; i-- > 0;) {
         Number value = {type->enumerators[i].value};
