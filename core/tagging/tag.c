@@ -8,6 +8,7 @@
 #include "core/project/config_edit.h"
 #include "core/tagging/lines.h"
 #include "core/tagging/replica.h"
+#include "core/tagging/undo.h"
 
 #define SECTION "point"
 
@@ -36,9 +37,10 @@ static bool change_begin(Change *change, const Project *project, GError **error)
 
 static bool change_commit(Change *change, const char *verb, const char *subject, GError **error)
 {
-    (void)verb;
-    (void)subject;
-    return config_edit_commit(change->edit, error);
+    g_autofree char *before = undo_snapshot(change->project);
+    g_autofree char *what = g_strdup_printf("%s %s", verb, subject);
+    return config_edit_commit(change->edit, error) &&
+           undo_record(change->project, before, what, error);
 }
 
 /* A point may be there under another spelling, such as "file.c:name". */

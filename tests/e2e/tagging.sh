@@ -77,6 +77,8 @@ tags_amends_and_untags() {
     assert_err 'did you mean "list_parse"?'
     expect 0 vivo untag list_parse
     assert cmp vivo.conf untagged.conf
+    expect 0 vivo undo
+    assert grep -qxF 'fuzz = buf' vivo.conf
 }
 
 refuses_without_changing_the_file() {
