@@ -2,9 +2,12 @@
  * campaign ends. */
 #pragma once
 
-#include "core/base/task.h"
+#include "core/base/files.h"
 #include "core/project/project.h"
 #include "core/store/store.h"
+
+/* For the campaign: it counts as running for as long as it holds this. */
+FileLock *control_claim(const Project *project, GError **error);
 
 bool control_running(const Project *project);
 

@@ -50,7 +50,8 @@ static GStrv extra_environment(const Launch *launch, const OrderPlan *plan)
                                        ":detect_odr_violation=0:detect_stack_use_after_return=0:"
                                        "quarantine_size_mb=64:print_legend=0",
                                        NULL));
-    g_ptr_array_add(extra, g_strconcat("UBSAN_OPTIONS=", common, ":print_stacktrace=1", NULL));
+    g_ptr_array_add(extra, g_strconcat("UBSAN_OPTIONS=", common,
+                                       ":print_stacktrace=1:report_error_type=1", NULL));
     g_ptr_array_add(extra, g_strconcat("LSAN_OPTIONS=", common, NULL));
     if (launch->host->command)
         g_ptr_array_add(extra, g_strconcat("TMPDIR=", workspace_tree(launch->workspace),

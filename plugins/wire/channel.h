@@ -51,6 +51,12 @@ typedef struct {
     atomic_ullong slow_us; /* an execution that takes longer is cut short; 0 for no such limit */
     atomic_int cpu;        /* the one to run on, or -1 */
 
+    /* afl-fuzz has the turn while `may_run` is set and `fuzzed`, its own count, is under `quota`.
+     */
+    atomic_uint may_run;
+    atomic_ullong quota;
+    atomic_ullong fuzzed;
+
     /* Set by the runtime. */
     atomic_ullong execs;
     atomic_uint forking;  /* rewinding is not exact often enough to be worth it */

@@ -1,0 +1,226 @@
+#include "core/campaign/afl.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/install.h"
+#include "core/campaign/control.h"
+#include "core/campaign/leftovers.h"
+#include "core/project/doctor.h"
+#include "plugins/wire/fuzzer.h"
+
+#define LOG_LINES 40
+
+struct Afl {
+    Process *process;
+    SharedChannel channel;
+    int plugin[2]; /* ours, then afl-fuzz's */
+    int target[2];
+    char *folder;
+    char *log;
+};
+
+static bool write_file(const Afl *afl, const char *name, GBytes *content, GError **error)
+{
+    g_autofree char *path = g_build_filename(afl->folder, name, NULL);
+    size_t size;
+    const char *data = g_bytes_get_data(content, &size);
+    g_autoptr(GError) cause = NULL;
+    if (g_file_set_contents_full(path, data ? data : "", (gssize)size, G_FILE_SET_CONTENTS_NONE,
+                                 0600, &cause))
+        return true;
+    return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s; free some disk space", cause->message);
+}
+
+/* afl-fuzz gets only relative names, since it splits some at colons and bounds their length. */
+static bool link_helper(const Afl *afl, const char *name, GError **error)
+{
+    g_autofree char *helper = install_lib_path(name);
+    g_autofree char *link = g_build_filename(afl->folder, name, NULL);
+    return symlink(helper, link) == 0 || error_set_errno(error, "cannot make %s", link);
+}
+
+static bool fill_folder(Afl *afl, const AflPlan *plan, GError **error)
+{
+    g_autofree char *name = g_strdup_printf("run/%d-afl-XXXXXX", (int)getpid());
+    afl->folder = project_state_path(plan->project, name);
+    if (!g_mkdtemp(afl->folder))
+        return error_set_errno(error, "cannot make %s", afl->folder);
+    g_autofree char *inputs = g_build_filename(afl->folder, "in", NULL);
+    if (!files_make_folder(inputs, error))
+        return false;
+    for (unsigned i = 0; i < plan->seeds->len; i++) {
+        const AflSeed *seed = &g_array_index(plan->seeds, AflSeed, i);
+        g_autofree char *file =
+            g_strdup_printf("in/" FUZZER_SEED_PREFIX "%" G_GINT64_FORMAT, seed->seed);
+        if (!write_file(afl, file, seed->input, error))
+            return false;
+    }
+    return write_file(afl, "dictionary", plan->dictionary, error) &&
+           link_helper(afl, "vivo-afl.so", error) && link_helper(afl, "vivo-afl-target", error);
+}
+
+static void add_number(GStrvBuilder *builder, const char *flag, uint64_t number)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT, number);
+    g_strv_builder_add_many(builder, flag, text, NULL);
+}
+
+static GStrv command_line(const char *program, const AflPlan *plan)
+{
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    /* The runtime keeps the time itself; -t only stops AFL++ from deriving a limit. */
+    g_strv_builder_add_many(argv, program, "-i", "in", "-o", "out", "-c", "./vivo-afl-target", "-t",
+                            "1000", NULL);
+    add_number(argv, "-G", MAX(arg_spec_max_input(plan->point->spec, call_values(plan->call)), 1));
+    if (g_bytes_get_size(plan->dictionary))
+        g_strv_builder_add_many(argv, "-x", "dictionary", NULL);
+    /* In order, every entry is offered; and path frequencies, which cost a hash for each
+     * execution, would only distort the scheduler's weights. */
+    if (plan->options->schedule != SCHEDULE_AFL)
+        g_strv_builder_add_many(argv, "-Z", "-p", "explore", NULL);
+    if (plan->options->has_seed)
+        add_number(argv, "-s", plan->random);
+    g_strv_builder_add(argv, "--");
+    add_number(argv, "./vivo-afl-target", plan->map_size);
+    return g_strv_builder_end(argv);
+}
+
+static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
+{
+    g_autofree char *program = doctor_find_afl(error);
+    if (!program)
+        return false;
+    g_auto(GStrv) argv = command_line(program, plan);
+    g_autofree char *map_size = g_strdup_printf("AFL_MAP_SIZE=%u", plan->map_size);
+    const char *const environment[] = {
+        map_size,
+        "AFL_CUSTOM_MUTATOR_LIBRARY=./vivo-afl.so",
+        "AFL_FAST_CAL=1",
+        "AFL_FORKSRV_INIT_TMOUT=60000",
+        "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+        "AFL_NO_AFFINITY=1",
+        "AFL_NO_COLOR=1",
+        "AFL_NO_CRASH_README=1",
+        "AFL_NO_UI=1",
+        "AFL_SKIP_BIN_CHECK=1",
+        "AFL_SKIP_CPUFREQ=1",
+        "TZ=UTC0", /* or it looks at /etc/localtime in every round */
+        NULL,
+    };
+    const ProcessFd fds[] = {{afl->plugin[1], FUZZER_PLUGIN_SOCKET},
+                             {afl->target[1], FUZZER_TARGET_SOCKET},
+                             {afl->channel.fd, FUZZER_CHANNEL}};
+    ProcessSpec spec = {
+        .argv = (const char *const *)argv,
+        .cwd = afl->folder,
+        .env = environment,
+        .fds = fds,
+        .fd_count = G_N_ELEMENTS(fds),
+        .output_path = afl->log,
+        .no_core_dumps = true,
+        .temp_folder = afl->folder,
+    };
+    afl->process = process_start(&spec, NULL, error);
+    return afl->process != NULL;
+}
+
+static void close_once(int *fd)
+{
+    if (*fd >= 0)
+        close(*fd);
+    *fd = -1;
+}
+
+static bool open_channels(Afl *afl, const AflPlan *plan, GError **error)
+{
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->plugin) != 0 ||
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->target) != 0)
+        return error_set_errno(error, "cannot connect to afl-fuzz");
+    if (!shared_channel_init(&afl->channel, error))
+        return false;
+    afl->channel.memory->map_size = plan->map_size;
+    afl->channel.memory->always_fork = plan->options->engine == ENGINE_FORK;
+    afl->channel.memory->slow_us = plan->slow_us;
+    return true;
+}
+
+Afl *afl_start(const AflPlan *plan, GError **error)
+{
+    Afl *afl = g_new(Afl, 1);
+    *afl = (Afl){.plugin = {-1, -1}, .target = {-1, -1}};
+    g_autofree char *logs = control_log_folder(plan->project);
+    g_autofree char *name =
+        g_strcanon(g_strdup(plan->point->name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
+    afl->log = g_strdup_printf("%s/afl-%.100s-%u.log", logs, name, plan->context + 1);
+    bool ok = files_make_folder(logs, error) && fill_folder(afl, plan, error) &&
+              open_channels(afl, plan, error) && spawn(afl, plan, error);
+    close_once(&afl->plugin[1]);
+    close_once(&afl->target[1]);
+    if (ok)
+        return afl;
+    afl_free(afl);
+    return NULL;
+}
+
+void afl_free(Afl *afl)
+{
+    if (!afl)
+        return;
+    if (afl->process) {
+        pid_t pid = process_pid(afl->process);
+        process_free(afl->process);
+        leftovers_remove_segments(pid);
+    }
+    close_once(&afl->plugin[0]);
+    close_once(&afl->target[0]);
+    shared_channel_clear(&afl->channel);
+    files_remove(afl->folder ? afl->folder : "", NULL);
+    g_free(afl->folder);
+    g_free(afl->log);
+    g_free(afl);
+}
+
+const SharedChannel *afl_channel(const Afl *afl)
+{
+    return &afl->channel;
+}
+
+int afl_plugin_socket(const Afl *afl)
+{
+    return afl->plugin[0];
+}
+
+int afl_target_socket(const Afl *afl)
+{
+    return afl->target[0];
+}
+
+int afl_end_fd(const Afl *afl)
+{
+    return process_end_fd(afl->process);
+}
+
+char *afl_explain_end(Afl *afl)
+{
+    g_autofree char *tail = files_tail(afl->log, LOG_LINES);
+    g_autoptr(GRegex) colours =
+        g_regex_new("\\e[[(][0-9;?]*[A-Za-z]|[\\x0e\\x0f]", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(colours, tail, -1, 0, "", 0, NULL);
+    if (strstr(plain, "fork server (OOM?)") || strstr(plain, "communicate with fork server"))
+        return g_strdup("the frozen host died");
+    const char *fatal = strstr(plain, "PROGRAM ABORT : ");
+    if (!fatal)
+        fatal = strstr(plain, "SYSTEM ERROR : ");
+    if (fatal) {
+        fatal = strchr(fatal, ':') + 2;
+        return g_strdup_printf("afl-fuzz gave up: %.*s (see %s)", (int)strcspn(fatal, "\n"), fatal,
+                               afl->log);
+    }
+    ProcessStatus status = {0};
+    process_ended(afl->process, &status);
+    g_autofree char *how = process_status_describe(&status);
+    return g_strdup_printf("afl-fuzz %s (see %s)", how, afl->log);
+}

@@ -1,0 +1,38 @@
+/* The campaign: fuzzes the points of vivo.conf, follows that file as it changes, and keeps what it
+ * finds in the store. A project has one at a time. */
+#pragma once
+
+#include "core/host/runner.h"
+#include "core/reach/scheduler.h"
+
+typedef struct {
+    double seconds;            /* of fuzzing, not counting the build; 0 for no limit */
+    uint64_t execs;            /* 0 for no limit */
+    unsigned jobs;             /* 0 for as many as suit the machine */
+    const char *const *points; /* only these, ending in NULL; or NULL for all */
+    bool has_seed;
+    uint32_t seed;
+    bool stop_on_finding;
+    ScheduleMode schedule;
+    EngineChoice engine;
+
+    /* Optional. Gives the functions (uint32_t) whose points are to get most of the time. */
+    GArray *(*favoured)(const Target *target, void *data, GError **error);
+
+    /* Optional. Called a few times a second, when the store has fresh figures. */
+    void (*progress)(const Config *config, void *data);
+    void *data;
+} CampaignOptions;
+
+typedef struct {
+    double seconds;
+    uint64_t execs;
+    double scheduling_seconds; /* of processor time, on weights */
+    unsigned open_findings;    /* of the points that were asked for */
+    Config *config;            /* the last good one, for the caller to release */
+} CampaignSummary;
+
+/* Builds first if need be, and tags automatically if there is no point. It ends at a limit, on a
+ * wish to stop, or when `task` is cancelled, which is no error once fuzzing has begun. */
+bool campaign_run(const Project *project, const CampaignOptions *options, Task *task,
+                  CampaignSummary *summary, GError **error);

@@ -1,0 +1,112 @@
+#include "core/campaign/control.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/base/install.h"
+#include "core/base/process.h"
+
+#define LOOK_EVERY_US 20000
+#define CLAIM_TRIES 15
+
+static FileLock *try_lock(const Project *project, FileLockMode mode, GError **error)
+{
+    g_autofree char *path = project_state_path(project, "campaign.lock");
+    return file_lock_try(path, mode, error);
+}
+
+FileLock *control_claim(const Project *project, GError **error)
+{
+    /* Whoever looks whether one is running holds the lock for a moment. */
+    for (int tries = 0; tries < CLAIM_TRIES; tries++) {
+        GError *failure = NULL;
+        FileLock *lock = try_lock(project, FILE_LOCK_EXCLUSIVE, &failure);
+        if (failure)
+            g_propagate_error(error, failure);
+        if (lock || failure)
+            return lock;
+        g_usleep(LOOK_EVERY_US);
+    }
+    error_set(
+        error, VIVO_ERROR_USAGE,
+        "a campaign is already running in %s; watch it with `vivo`, or end it with `vivo stop`",
+        project_root(project));
+    return NULL;
+}
+
+bool control_running(const Project *project)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(FileLock) lock = try_lock(project, FILE_LOCK_SHARED, &failure);
+    return !lock && !failure;
+}
+
+char *control_log_folder(const Project *project)
+{
+    return project_state_path(project, "logs");
+}
+
+bool control_start(const Project *project, const char *const *arguments, GError **error)
+{
+    g_autofree char *logs = control_log_folder(project);
+    g_autofree char *log = g_build_filename(logs, "campaign.log", NULL);
+    g_autofree char *vivo = install_bin_path("vivo");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, "setsid", "--fork", vivo, "fuzz", NULL);
+    if (arguments)
+        g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    if (!files_make_folder(logs, error))
+        return false;
+    int output = open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (output < 0)
+        return error_set_errno(error, "cannot write %s", log);
+    const ProcessFd fds[] = {
+        {output, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}};
+    ProcessSpec spec = {.argv = (const char *const *)argv,
+                        .cwd = project_root(project),
+                        .fds = fds,
+                        .fd_count = G_N_ELEMENTS(fds)};
+    /* Of all ways to run a command, only this one leaves its descendants alive. */
+    ProcessStatus status;
+    bool ok = process_run_interactive(&spec, &status, error);
+    close(output);
+    return ok;
+}
+
+bool control_stop(const Project *project, Store *store, Task *task, GError **error)
+{
+    /* One that is only just starting clears the wishes, so the wish is made until it is heard. */
+    while (control_running(project)) {
+        if (task_cancelled(task, error) ||
+            !store_exec(store, error, "INSERT OR IGNORE INTO wishes VALUES ('stop', '')", ""))
+            return false;
+        g_usleep(LOOK_EVERY_US);
+    }
+    return true;
+}
+
+bool control_pause(Store *store, const char *point, bool paused, GError **error)
+{
+    if (paused)
+        return store_exec(store, error,
+                          "INSERT OR IGNORE INTO wishes VALUES ('pause', ifnull(?, ''))", "s",
+                          point);
+    /* To resume one point of a paused campaign, the others must be paused each. */
+    return store_exec(store, error,
+                      "INSERT OR IGNORE INTO wishes SELECT 'pause', name FROM points"
+                      " WHERE EXISTS (SELECT * FROM wishes WHERE wish = 'pause' AND point = '')",
+                      "") &&
+           store_exec(
+               store, error,
+               "DELETE FROM wishes WHERE wish = 'pause' AND (?1 IS NULL OR point IN (?1, ''))", "s",
+               point);
+}
+
+bool control_focus(Store *store, const char *point, GError **error)
+{
+    return store_exec(store, error, "DELETE FROM wishes WHERE wish = 'focus'", "") &&
+           (!point ||
+            store_exec(store, error, "INSERT INTO wishes VALUES ('focus', ?)", "s", point));
+}

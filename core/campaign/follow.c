@@ -1,0 +1,120 @@
+/* Following vivo.conf and the wishes in the store. */
+
+#include "core/base/error.h"
+#include "core/campaign/internal.h"
+
+/* Any spelling of the function will do. */
+static bool names_point(const Program *program, const char *given, const char *point)
+{
+    const Function *function = program_find(program, given, NULL);
+    return g_str_equal(given, point) ||
+           (function && function == program_find(program, point, NULL));
+}
+
+static bool is_asked_for(const Campaign *campaign, const char *name)
+{
+    const char *const *asked = campaign->options->points;
+    for (; asked && *asked; asked++) {
+        if (names_point(target_program(campaign->target), *asked, name))
+            return true;
+    }
+    return !asked;
+}
+
+/* A point that does not compile keeps its last good version, and the others follow. */
+bool follow_points(Campaign *campaign, Config *config, GError **error)
+{
+    bool ok = true;
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const char *name = config_point(config, i)->name;
+        if (!is_asked_for(campaign, name))
+            continue;
+        g_autoptr(GError) problem = NULL;
+        g_autoptr(Point) point = point_new(campaign->target, config, name, &problem);
+        Lane *lane = lane_find(campaign, name);
+        if (!lane)
+            lane = lane_new(campaign, name);
+        if (point)
+            lane_follow(lane, config, point);
+        else if (!lane->supplies && !lane->preparing)
+            lane_fail(lane, problem);
+        lane->tagged = true;
+        if (!point && ok)
+            g_propagate_error(error, g_steal_pointer(&problem));
+        ok &= point != NULL;
+    }
+    for (unsigned i = 0; i < campaign->lanes->len; i++) {
+        Lane *lane = campaign->lanes->pdata[i];
+        if (lane->tagged && !config_find_point(config, lane->name))
+            lane_untag(lane);
+    }
+    campaign->wishes_seen = 0;
+    return ok;
+}
+
+static uint64_t file_stamp(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 1;
+    return ((uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec) ^
+           status.st_ino << 40 ^ (uint64_t)status.st_size << 20;
+}
+
+static void set_problem(Campaign *campaign, const GError *problem)
+{
+    if (problem && g_strcmp0(problem->message, campaign->config_problem) != 0)
+        task_report(campaign->task, TASK_WARNING, "%s; going on with the last good version",
+                    problem->message);
+    g_free(campaign->config_problem);
+    campaign->config_problem = problem ? g_strdup(problem->message) : NULL;
+}
+
+void follow_config(Campaign *campaign)
+{
+    uint64_t stamp = file_stamp(project_config_path(campaign->project));
+    if (stamp == campaign->config_seen)
+        return;
+    campaign->config_seen = stamp;
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Config) config = project_load_config(campaign->project, &problem);
+    if (config && config_hash(config) == campaign->config_refused)
+        return;
+    if (config && !target_follows(campaign->target, config)) {
+        campaign->outdated = true;
+        return;
+    }
+    if (config &&
+        (config_hash(config) != config_hash(campaign->config) || campaign->config_problem)) {
+        follow_points(campaign, config, &problem);
+        config_unref(campaign->config);
+        campaign->config = g_steal_pointer(&config);
+    }
+    set_problem(campaign, problem);
+}
+
+void follow_wishes(Campaign *campaign)
+{
+    /* Its own writes change only the lower half. */
+    uint64_t revision = store_revision(campaign->store) | UINT32_MAX;
+    if (revision == campaign->wishes_seen)
+        return;
+    campaign->wishes_seen = revision;
+    campaign->paused = false;
+    campaign->focus = NULL;
+    for (unsigned i = 0; i < campaign->lanes->len; i++)
+        ((Lane *)campaign->lanes->pdata[i])->paused = false;
+    g_autoptr(Query) wishes = store_query(campaign->store, "SELECT wish, point FROM wishes", "");
+    while (query_next(wishes)) {
+        const char *wish = query_text(wishes, 0);
+        Lane *lane = lane_find(campaign, query_text(wishes, 1));
+        if (g_str_equal(wish, "stop"))
+            campaign->ending = true;
+        else if (g_str_equal(wish, "pause") && !*query_text(wishes, 1))
+            campaign->paused = true;
+        else if (g_str_equal(wish, "pause") && lane)
+            lane->paused = true;
+        else if (g_str_equal(wish, "focus") && lane && lane->tagged)
+            campaign->focus = lane;
+    }
+}

@@ -1,0 +1,222 @@
+#include "core/campaign/supplies.h"
+
+#include <string.h>
+
+#include "core/args/lang/spec.h"
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/program/dictionary.h"
+#include "core/reach/closure.h"
+#include "plugins/wire/channel.h"
+
+#define TOKENS_MAX 512
+#define MAP_SLACK 4096 /* for code behind indirect calls that no one has seen yet */
+#define MAP_SIZE_MAX (1U << 23)
+
+static void add_seed(Supplies *supplies, const char *origin, GBytes *values)
+{
+    Seed *seed = g_new0(Seed, 1);
+    seed->origin = g_strdup(origin);
+    seed->values = values;
+    seed->blocks = g_array_new(false, false, sizeof(uint32_t));
+    g_ptr_array_add(supplies->seeds, seed);
+}
+
+/* A file of the user's is the fuzzer's input, which for a buffer or a string is just its content.
+ */
+static bool add_user_file(Supplies *supplies, const char *path, GError **error)
+{
+    size_t size;
+    g_autofree char *content = files_read(path, &size, error);
+    if (!content)
+        return false;
+    ArgValues *values =
+        arg_values_decode(supplies->point->spec, call_values(supplies->recording->calls->pdata[0]),
+                          content, MIN(size, CHANNEL_INPUT_MAX));
+    if (values)
+        add_seed(supplies, "user", g_bytes_new_take(values, arg_values_size(values)));
+    return true;
+}
+
+static FilesVerdict visit_user_file(const FilesEntry *entry, void *data, GError **error)
+{
+    if (entry->name[0] == '.')
+        return FILES_SKIP;
+    return !g_file_test(entry->path, G_FILE_TEST_IS_REGULAR) ||
+                   add_user_file(data, entry->path, error)
+               ? FILES_CONTINUE
+               : FILES_FAIL;
+}
+
+static bool refuse_value(const ConfigValue *value, GError **error)
+{
+    g_prefix_error(error, CONFIG_FILE_NAME ":%u: ", value->line);
+    if (error && *error)
+        (*error)->code = VIVO_ERROR_USAGE;
+    return false;
+}
+
+static bool add_user_seeds(Supplies *supplies, const Project *project, const ConfigList *paths,
+                           GError **error)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        g_autofree char *path =
+            g_canonicalize_filename(paths->items[i].text, project_root(project));
+        if (g_file_test(path, G_FILE_TEST_IS_DIR)
+                ? !files_walk(path, visit_user_file, supplies, error)
+                : !add_user_file(supplies, path, error))
+            return refuse_value(&paths->items[i], error);
+    }
+    return true;
+}
+
+static bool gather_seeds(Supplies *supplies, const Project *project, const ConfigPoint *tagged,
+                         GError **error)
+{
+    g_autoptr(Store) store = store_open(project_state_folder(project), error);
+    uint64_t program = program_id(target_program(supplies->point->target));
+    supplies->seeds = store ? corpus_seeds(store, supplies->point->name, program, 0, error) : NULL;
+    if (!supplies->seeds)
+        return false;
+    for (unsigned i = supplies->seeds->len; i-- > 0;) {
+        GBytes *stored = ((Seed *)supplies->seeds->pdata[i])->values;
+        g_autoptr(ArgValues) sound =
+            arg_values_load(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), NULL);
+        if (!sound)
+            g_ptr_array_remove_index(supplies->seeds, i);
+    }
+    for (unsigned i = 0; i < supplies->recording->seeds->len; i++)
+        add_seed(supplies, "host", g_bytes_ref(supplies->recording->seeds->pdata[i]));
+    return add_user_seeds(supplies, project, &tagged->seeds, error);
+}
+
+static void append_token(GString *dictionary, GBytes *token)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(token, &size);
+    g_string_append_c(dictionary, '"');
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(dictionary, "\\x%02x", bytes[i]);
+    g_string_append(dictionary, "\"\n");
+}
+
+/* afl-fuzz would refuse a bad line too, but could not say where it is. */
+static bool append_user_dictionary(GString *dictionary, const char *path, GError **error)
+{
+    g_autofree char *text = files_read(path, NULL, error);
+    if (!text)
+        return false;
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (unsigned i = 0; lines[i]; i++) {
+        const char *line = g_strstrip(lines[i]);
+        if (!*line || *line == '#')
+            continue;
+        if (!g_regex_match_simple("^(\\w+(@\\d+)?)?\\s*=?\\s*\"([ "
+                                  "-[\\]-~]|\\\\([\\\\\"]|x[[:xdigit:]]{2})){1,128}\"$",
+                                  line, G_REGEX_RAW, 0))
+            return error_set(error, VIVO_ERROR_USAGE,
+                             "%s:%u: not a dictionary entry; write up to 128 bytes as \"text\" or "
+                             "name=\"text\", with \\\\, \\\" and \\xNN",
+                             path, i + 1);
+        g_string_append_printf(dictionary, "%s\n", line);
+    }
+    return true;
+}
+
+static bool gather_dictionary(Supplies *supplies, const Project *project, const ConfigList *paths,
+                              const GArray *functions, GError **error)
+{
+    g_autoptr(GString) dictionary = g_string_new(NULL);
+    for (size_t i = 0; i < paths->count; i++) {
+        g_autofree char *path =
+            g_canonicalize_filename(paths->items[i].text, project_root(project));
+        if (!append_user_dictionary(dictionary, path, error))
+            return refuse_value(&paths->items[i], error);
+    }
+    g_autoptr(GPtrArray) tokens = program_dictionary(
+        target_program(supplies->point->target), (const uint32_t *)functions->data, functions->len);
+    for (unsigned i = 0; i < tokens->len && i < TOKENS_MAX; i++)
+        append_token(dictionary, tokens->pdata[i]);
+    supplies->dictionary = g_string_free_to_bytes(g_steal_pointer(&dictionary));
+    return true;
+}
+
+static uint32_t map_size_for(const Point *point, const GArray *functions)
+{
+    const Program *program = target_program(point->target);
+    uint32_t blocks = point->until == POINT_UNTIL_RETURN ? MAP_SLACK : program_n_blocks(program);
+    for (unsigned i = 0; i < functions->len; i++)
+        blocks += program_function(program, g_array_index(functions, uint32_t, i))->n_blocks;
+    return MIN((MIN(blocks, program_n_blocks(program)) / 64 + 2) * 64, MAP_SIZE_MAX);
+}
+
+static char *check_hosts(const Point *point, const Recording *recording)
+{
+    for (unsigned i = 0; i < recording->calls->len; i++) {
+        const Call *call = recording->calls->pdata[i];
+        ArgLine broken;
+        if (!args_check(point->spec, call_values(call), call_values(call), &broken))
+            return g_strdup_printf(CONFIG_FILE_NAME
+                                   ":%u: a call that host \"%s\" makes itself breaks "
+                                   "`%s`, so its seed is changed to fit",
+                                   broken.line, call->host, broken.text);
+    }
+    return NULL;
+}
+
+Supplies *supplies_new(const Project *project, Config *config, Point *point, Task *task,
+                       GError **error)
+{
+    g_autoptr(Supplies) supplies = g_atomic_rc_box_new0(Supplies);
+    supplies->point = point_ref(point);
+    supplies->config = config_ref(config);
+    supplies->recording = recording_new(point, NULL, task, error);
+    if (!supplies->recording)
+        return NULL;
+    const ConfigPoint *tagged = config_find_point(config, point->name);
+    g_autoptr(GArray) functions =
+        closure_functions(target_program(point->target),
+                          survey_indirect_calls(target_survey(point->target)), point->function);
+    if (!gather_seeds(supplies, project, tagged, error) ||
+        !gather_dictionary(supplies, project, &tagged->dictionaries, functions, error))
+        return NULL;
+    supplies->map_size = map_size_for(point, functions);
+    supplies->warning = check_hosts(point, supplies->recording);
+    return g_steal_pointer(&supplies);
+}
+
+Supplies *supplies_ref(Supplies *supplies)
+{
+    return g_atomic_rc_box_acquire(supplies);
+}
+
+static void supplies_clear(void *data)
+{
+    Supplies *supplies = data;
+    point_unref(supplies->point);
+    config_unref(supplies->config);
+    recording_unref(supplies->recording);
+    g_clear_pointer(&supplies->seeds, g_ptr_array_unref);
+    g_clear_pointer(&supplies->dictionary, g_bytes_unref);
+    g_free(supplies->warning);
+}
+
+void supplies_unref(Supplies *supplies)
+{
+    if (supplies)
+        g_atomic_rc_box_release_full(supplies, supplies_clear);
+}
+
+static uint64_t hash_list(uint64_t hash, const ConfigList *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        hash = text_hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
+    return text_hash_bytes(hash, &list->count, sizeof list->count);
+}
+
+uint64_t supplies_digest(const Point *point, const Config *config)
+{
+    const ConfigPoint *tagged = config_find_point(config, point->name);
+    return hash_list(hash_list(point->digest, &tagged->seeds), &tagged->dictionaries);
+}

@@ -1,0 +1,27 @@
+/* What fuzzing a point starts from: the hosts' calls, the corpus, the user's own seeds, and a
+ * dictionary. Immutable and reference-counted. */
+#pragma once
+
+#include "core/host/recording.h"
+#include "core/store/corpus.h"
+
+typedef struct {
+    Point *point;
+    Config *config; /* that the point was made from */
+    Recording *recording;
+    GPtrArray *seeds; /* of Seed; those that are new have the id 0 */
+    GBytes *dictionary;
+    uint32_t map_size;
+    char *warning; /* or NULL */
+} Supplies;
+
+/* Runs hosts, so it blocks. */
+Supplies *supplies_new(const Project *project, Config *config, Point *point, Task *task,
+                       GError **error);
+Supplies *supplies_ref(Supplies *supplies);
+void supplies_unref(Supplies *supplies);
+
+/* Differs when the point's section asks for other supplies. */
+uint64_t supplies_digest(const Point *point, const Config *config);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplies, supplies_unref)

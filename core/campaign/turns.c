@@ -1,0 +1,222 @@
+/* Giving the jobs to workers, a turn at a time. */
+
+#include "core/campaign/internal.h"
+#include "plugins/wire/fuzzer.h"
+#include "plugins/wire/message.h"
+
+/* Each afl-fuzz holds some 130 MiB for CmpLog. */
+#define PARKED_MAX 6
+
+/* A worker that has just started fuzzes for at least this many times as long as that took. */
+#define START_PAYBACK 3
+
+/* Calls that behave as the first one does share this part of a point's turns. They are not left
+ * out: a bug may need their state although no seed shows a difference. */
+#define ALIKE_SHARE 0.15
+
+/* Under a limit on executions, there are at least this many turns. */
+#define LIMITED_TURNS 32
+#define QUOTA_MIN 250
+
+static bool is_live(const Worker *worker)
+{
+    return worker->state != WORKER_ENDING;
+}
+
+static unsigned count_live(const Campaign *campaign)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < campaign->workers->len; i++)
+        count += is_live(campaign->workers->pdata[i]);
+    return count;
+}
+
+static bool may_run(const Lane *lane)
+{
+    const Campaign *campaign = lane->campaign;
+    return lane->supplies && !lane->failure && !lane->paused && !campaign->paused &&
+           !campaign->ending && (!campaign->focus || campaign->focus == lane);
+}
+
+/* How many turns the point will have had when this context's next one is due. */
+static double due_at(const Lane *lane, unsigned index)
+{
+    const Context *context = &lane->contexts[index];
+    unsigned n_calls = MIN(lane->supplies->recording->calls->len, lane->n_contexts);
+    if (index >= n_calls)
+        return G_MAXDOUBLE / 2; /* a second worker for a call: only if all calls are taken */
+    if (index == 0 || context->distinct || context->turns == 0)
+        return context->turns + index;
+    /* One that is running anyway for want of others keeps its corpus up to date. */
+    bool main_one = index < lane->campaign->n_jobs && lane->contexts[0].worker &&
+                    lane->contexts[0].worker->job >= 0;
+    return main_one ? context->turns + index : context->turns * (n_calls - 1) / ALIKE_SHARE;
+}
+
+static Context *choose_context(const Lane *lane)
+{
+    Context *best = NULL;
+    double soonest = G_MAXDOUBLE;
+    for (unsigned i = 0; i < lane->n_contexts; i++) {
+        Context *context = &lane->contexts[i];
+        if (!context->failed && (!context->worker || context->worker->job < 0) &&
+            due_at(lane, i) < soonest) {
+            best = context;
+            soonest = due_at(lane, i);
+        }
+    }
+    return best;
+}
+
+static Readiness probe_lane(uint32_t number, void *data)
+{
+    const Campaign *campaign = data;
+    const Lane *lane = campaign->lanes->pdata[number];
+    const Context *context = may_run(lane) ? choose_context(lane) : NULL;
+    if (!context)
+        return READINESS_NONE;
+    return context->worker || count_live(campaign) < campaign->n_jobs + PARKED_MAX ? READINESS_WARM
+                                                                                   : READINESS_COLD;
+}
+
+static void make_room(Campaign *campaign)
+{
+    Worker *oldest = NULL;
+    for (unsigned i = 0; i < campaign->workers->len; i++) {
+        Worker *worker = campaign->workers->pdata[i];
+        if (worker->state == WORKER_PARKED && (!oldest || worker->used_at < oldest->used_at))
+            oldest = worker;
+    }
+    if (oldest && count_live(campaign) >= campaign->n_jobs + PARKED_MAX)
+        worker_retire(oldest);
+}
+
+static Worker *job_holder(const Campaign *campaign, int job)
+{
+    for (unsigned i = 0; i < campaign->workers->len; i++) {
+        Worker *worker = campaign->workers->pdata[i];
+        if (worker->job == job)
+            return worker;
+    }
+    return NULL;
+}
+
+/* The executions that are neither made nor promised to a worker. */
+static uint64_t execs_left(const Campaign *campaign)
+{
+    uint64_t taken = campaign->execs;
+    for (unsigned i = 0; i < campaign->workers->len; i++) {
+        const Worker *worker = campaign->workers->pdata[i];
+        if (worker->state == WORKER_FUZZING)
+            taken += worker_channel(worker)->quota - worker->accounted_execs;
+    }
+    return campaign->options->execs - MIN(taken, campaign->options->execs);
+}
+
+void turns_assign(Campaign *campaign)
+{
+    for (int job = 0; job < (int)campaign->n_jobs; job++) {
+        Turn turn;
+        if (job_holder(campaign, job))
+            continue;
+        if ((campaign->options->execs && !execs_left(campaign)) ||
+            !scheduler_next_turn(campaign->scheduler, campaign_now(), probe_lane, campaign, &turn))
+            return;
+        Lane *lane = campaign->lanes->pdata[turn.point];
+        Context *context = choose_context(lane);
+        if (!context->worker)
+            make_room(campaign);
+        Worker *worker = context->worker ? context->worker : worker_start(lane, context);
+        worker->job = job;
+        worker->turn = turn;
+        worker->job_since = campaign_now();
+        worker->turn_first_exec = worker->accounted_execs;
+        if (worker->state == WORKER_PARKED)
+            turns_begin(worker);
+    }
+}
+
+/* With a job for every processor each has its own; otherwise the kernel knows an idle one best. */
+static Note choose_cpu(const Worker *worker)
+{
+    const Campaign *campaign = worker->campaign;
+    Note go = {.kind = NOTE_GO, .cpu = -1};
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
+        (int)campaign->n_jobs >= CPU_COUNT(&allowed)) {
+        for (int place = worker->job % CPU_COUNT(&allowed); place >= 0;)
+            place -= CPU_ISSET(++go.cpu, &allowed) != 0;
+        return go;
+    }
+    for (unsigned i = 0; i < campaign->workers->len; i++) {
+        const Worker *other = campaign->workers->pdata[i];
+        if (other->state == WORKER_FUZZING && worker_channel(other)->cpu >= 0)
+            CPU_SET(worker_channel(other)->cpu, &go.busy);
+    }
+    return go;
+}
+
+void turns_begin(Worker *worker)
+{
+    Campaign *campaign = worker->campaign;
+    uint64_t limit = campaign->options->execs;
+    uint64_t quota =
+        limit ? MIN(execs_left(campaign), MAX(limit / LIMITED_TURNS, QUOTA_MIN)) : G_MAXINT64;
+    if (!quota || !may_run(worker->lane)) {
+        turns_end(worker);
+        return;
+    }
+    double now = campaign_now();
+    Note go = choose_cpu(worker);
+    Channel *channel = worker_channel(worker);
+    channel->quota = channel->fuzzed + quota;
+    channel->may_run = true;
+    worker->state = WORKER_FUZZING;
+    worker->accounted_at = worker->moved_at = now;
+    worker->turn_ends =
+        now + MAX(worker->turn.seconds, MIN((now - worker->job_since) * START_PAYBACK, 5));
+    campaign->has_fuzzed = true;
+    message_send(afl_plugin_socket(rig_afl(worker->rig)), &go, sizeof go, -1, 0);
+    worker_feed(worker);
+}
+
+void turns_account(Worker *worker)
+{
+    if (worker->state != WORKER_FUZZING)
+        return;
+    double now = campaign_now();
+    uint64_t fuzzed = worker_channel(worker)->fuzzed;
+    worker->lane->execs += fuzzed - worker->accounted_execs;
+    worker->campaign->execs += fuzzed - worker->accounted_execs;
+    worker->lane->seconds += now - worker->accounted_at;
+    worker->accounted_execs = fuzzed;
+    worker->accounted_at = now;
+}
+
+void turns_end(Worker *worker)
+{
+    if (worker->job < 0)
+        return;
+    turns_account(worker);
+    if (worker->state == WORKER_FUZZING) {
+        rig_collect_failures(worker->rig);
+        worker_note_engine(worker);
+        worker->context->turns++;
+    }
+    worker->used_at = campaign_now();
+    scheduler_charge(worker->campaign->scheduler, &worker->turn,
+                     worker->used_at - worker->job_since,
+                     worker->accounted_execs - worker->turn_first_exec);
+    worker->job = -1;
+}
+
+void turns_enforce(Campaign *campaign)
+{
+    double now = campaign_now();
+    for (unsigned i = 0; i < campaign->workers->len; i++) {
+        Worker *worker = campaign->workers->pdata[i];
+        turns_account(worker);
+        if (worker->state == WORKER_FUZZING && (now >= worker->turn_ends || !may_run(worker->lane)))
+            worker_channel(worker)->may_run = false;
+    }
+}

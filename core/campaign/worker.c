@@ -1,0 +1,281 @@
+/* A worker's life, and its talk with the plugin in afl-fuzz. */
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/campaign/internal.h"
+#include "plugins/wire/fuzzer.h"
+#include "plugins/wire/message.h"
+
+#define DEATHS_MAX 3
+#define SOUND_EXECS 20000 /* after which a death is not one in a row */
+#define DRAW_TRIES 16
+#define SILENCE_SECONDS 60
+
+Channel *worker_channel(const Worker *worker)
+{
+    return afl_channel(rig_afl(worker->rig))->memory;
+}
+
+static void map_entry(Worker *worker, uint32_t entry, int64_t seed)
+{
+    if (entry >= worker->seeds->len)
+        g_array_set_size(worker->seeds, entry + 1);
+    g_array_index(worker->seeds, int64_t, entry) = seed;
+    g_hash_table_insert(worker->entries, GSIZE_TO_POINTER(seed), GUINT_TO_POINTER(entry + 1));
+}
+
+static void on_traced(void *owner, const Trace *trace)
+{
+    Worker *worker = owner;
+    int64_t seed = lane_take_trace(worker->lane, worker, trace);
+    if (!trace->seed)
+        map_entry(worker, trace->entry, seed);
+}
+
+static void on_started(void *owner, const GError *failure)
+{
+    Worker *worker = owner;
+    if (worker->state == WORKER_ENDING)
+        return;
+    if (failure)
+        worker_die(worker, failure);
+    else
+        worker->state = WORKER_CALIBRATING;
+    worker->moved_at = campaign_now();
+}
+
+static void on_gone(void *owner)
+{
+    Worker *worker = owner;
+    g_ptr_array_remove(worker->campaign->workers, worker);
+    rig_free(worker->rig);
+    supplies_unref(worker->supplies);
+    g_array_unref(worker->seeds);
+    g_hash_table_unref(worker->entries);
+    g_free(worker);
+}
+
+Worker *worker_start(Lane *lane, Context *context)
+{
+    static const RigListener listener = {on_traced, on_started, on_gone};
+    Campaign *campaign = lane->campaign;
+    Worker *worker = g_new(Worker, 1);
+    *worker = (Worker){
+        .campaign = campaign,
+        .lane = lane,
+        .context = context,
+        .supplies = supplies_ref(lane->supplies),
+        .call = context->call,
+        .job = -1,
+        .seeds = g_array_new(false, true, sizeof(int64_t)),
+        .entries = g_hash_table_new(NULL, NULL),
+        .next_import = lane->seeds->len,
+    };
+    RigPlan plan = {
+        .project = campaign->project,
+        .options = campaign->options,
+        .mailbox = campaign->mailbox,
+        .inspector = campaign->inspector,
+        .listener = &listener,
+        .owner = worker,
+        .supplies = lane->supplies,
+        .call = context->call,
+        .context = (unsigned)(context - lane->contexts),
+        .random = g_rand_int(campaign->random) >> 1,
+        .first = context->starts++ == 0,
+    };
+    worker->rig = rig_start(&plan, lane->seeds);
+    context->worker = worker;
+    g_ptr_array_add(campaign->workers, worker);
+    return worker;
+}
+
+static void take_found(Worker *worker, const Note *note, int fd)
+{
+    if (note->kind == NOTE_FOUND && fd >= 0)
+        rig_trace_entry(worker->rig, note->entry, fd);
+    else if (fd >= 0)
+        close(fd);
+}
+
+static bool next_note(const Worker *worker, Note *note, int *fd)
+{
+    return message_receive(afl_plugin_socket(rig_afl(worker->rig)), note, sizeof *note, fd,
+                           MSG_DONTWAIT) == sizeof *note;
+}
+
+void worker_retire(Worker *worker)
+{
+    if (worker->state == WORKER_ENDING)
+        return;
+    turns_end(worker);
+    if (worker->state == WORKER_STARTING) {
+        rig_hurry(worker->rig);
+    } else {
+        worker_channel(worker)->may_run = false;
+        Note note;
+        for (int fd; next_note(worker, &note, &fd);)
+            take_found(worker, &note, fd);
+    }
+    worker->state = WORKER_ENDING;
+    worker->context->worker = NULL;
+    worker->context = NULL;
+    rig_stop(worker->rig);
+}
+
+void worker_die(Worker *worker, const GError *cause)
+{
+    Lane *lane = worker->lane;
+    Context *context = worker->context;
+    if (worker->accounted_execs >= SOUND_EXECS)
+        context->deaths = 0;
+    context->failed = ++context->deaths >= DEATHS_MAX || cause->code == VIVO_ERROR_USAGE;
+    worker_retire(worker);
+    if (!context->failed)
+        return;
+    unsigned left = 0;
+    for (unsigned i = 0; i < lane->n_contexts; i++) {
+        lane->contexts[i].failed |=
+            lane->contexts[i].call == context->call && !lane->contexts[i].worker;
+        left += !lane->contexts[i].failed;
+    }
+    if (!left)
+        lane_fail(lane, cause);
+    else if (lane->supplies->recording->calls->len > 1)
+        task_report(lane->campaign->task, TASK_WARNING, "%s goes on without one of its calls: %s",
+                    lane->name, cause->message);
+}
+
+static bool send_note(const Worker *worker, Note note, int fd)
+{
+    return message_send(afl_plugin_socket(rig_afl(worker->rig)), &note, sizeof note, fd,
+                        MSG_DONTWAIT);
+}
+
+/* A seed that this worker does not have is drawn again. */
+static uint32_t draw_entry(Worker *worker)
+{
+    Campaign *campaign = worker->campaign;
+    double now = campaign_now();
+    uint32_t entry = 0;
+    int64_t seed;
+    for (int tries = 0; !entry && tries < DRAW_TRIES &&
+                        scheduler_draw_seed(campaign->scheduler, now, worker->lane->number, &seed);
+         tries++)
+        entry = GPOINTER_TO_UINT(g_hash_table_lookup(worker->entries, GSIZE_TO_POINTER(seed)));
+    return entry ? entry - 1 : NOTE_ANY_ENTRY;
+}
+
+static bool send_import(Worker *worker, const Seed *seed)
+{
+    g_autoptr(GBytes) input =
+        arg_values_encode(worker->supplies->point->spec, call_values(worker->call),
+                          g_bytes_get_data(seed->values, NULL));
+    size_t size;
+    const void *data = g_bytes_get_data(input, &size);
+    int fd = memfd_create("import", MFD_CLOEXEC);
+    bool sent = fd >= 0 && write(fd, data, size) == (ssize_t)size &&
+                send_note(worker, (Note){.kind = NOTE_IMPORT}, fd);
+    if (fd >= 0)
+        close(fd);
+    return sent;
+}
+
+void worker_feed(Worker *worker)
+{
+    while (worker->draws_out < FUZZER_DRAWS &&
+           send_note(worker, (Note){.kind = NOTE_DRAW, .entry = draw_entry(worker)}, -1))
+        worker->draws_out++;
+    const GPtrArray *seeds = worker->lane->seeds;
+    for (; worker->next_import < seeds->len && worker->imports_out < FUZZER_IMPORTS;
+         worker->next_import++) {
+        const Seed *seed = seeds->pdata[worker->next_import];
+        if (g_hash_table_contains(worker->entries, GSIZE_TO_POINTER(seed->id)))
+            continue;
+        if (!send_import(worker, seed))
+            return;
+        worker->imports_out++;
+    }
+}
+
+static void settle_draw(Worker *worker, const Note *note)
+{
+    worker->draws_out--;
+    int64_t seed =
+        note->entry < worker->seeds->len ? g_array_index(worker->seeds, int64_t, note->entry) : 0;
+    void *key = GSIZE_TO_POINTER(seed);
+    GHashTable *draws = worker->lane->draws;
+    if (note->kind == NOTE_UNAVAILABLE)
+        g_hash_table_insert(worker->entries, key, NULL);
+    else if (seed)
+        g_hash_table_insert(
+            draws, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(draws, key)) + 1));
+}
+
+static void take_parking(Worker *worker)
+{
+    bool fresh = worker->state == WORKER_CALIBRATING;
+    if (!fresh)
+        turns_end(worker);
+    worker->state = WORKER_PARKED;
+    if (fresh)
+        turns_begin(worker);
+}
+
+void worker_read_notes(Worker *worker)
+{
+    Note note;
+    for (int fd; next_note(worker, &note, &fd);) {
+        take_found(worker, &note, fd);
+        if (note.kind == NOTE_SEED)
+            map_entry(worker, note.entry, note.seed);
+        else if (note.kind == NOTE_PARKED)
+            take_parking(worker);
+        else if (note.kind == NOTE_MUTATING || note.kind == NOTE_UNAVAILABLE)
+            settle_draw(worker, &note);
+        else if (note.kind == NOTE_IMPORTED)
+            worker->imports_out--;
+    }
+    if (worker->state == WORKER_FUZZING)
+        worker_feed(worker);
+}
+
+void worker_note_engine(const Worker *worker)
+{
+    Lane *lane = worker->lane;
+    const Channel *channel = worker_channel(worker);
+    g_clear_pointer(&lane->engine_reason, g_free);
+    lane->engine = rig_spawns(worker->rig) ? "spawn" : channel->forking ? "fork" : "rewind";
+    if (rig_spawns(worker->rig))
+        lane->engine_reason = g_strdup("the host has other threads at the point");
+    else if (channel->always_fork)
+        lane->engine_reason = g_strdup("--engine fork was given");
+    else if (channel->forking)
+        lane->engine_reason = g_strdup_printf("the point %.*s", (int)sizeof channel->fork_reason,
+                                              channel->fork_reason);
+}
+
+void worker_watch(Worker *worker)
+{
+    if (worker->state != WORKER_CALIBRATING && worker->state != WORKER_FUZZING)
+        return;
+    rig_collect_failures(worker->rig);
+    worker_note_engine(worker);
+    double now = campaign_now();
+    uint64_t execs = worker_channel(worker)->execs;
+    if (execs != worker->moved_execs)
+        worker->moved_at = now;
+    worker->moved_execs = execs;
+    const Point *point = worker->supplies->point;
+    if (now - worker->moved_at >
+        SILENCE_SECONDS + (double)(point->timeout_us + point->until_us) * 20e-6) {
+        g_autoptr(GError) cause = g_error_new(VIVO_ERROR, VIVO_ERROR_ENVIRONMENT,
+                                              "%s: its worker stopped answering", point->name);
+        worker_die(worker, cause);
+    }
+}

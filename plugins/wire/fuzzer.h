@@ -1,0 +1,44 @@
+/* How the campaign talks to what it loads into afl-fuzz: the plugin, which takes turns and runs the
+ * seeds that the scheduler draws, and the target, which hands afl-fuzz's pipes to a frozen host. */
+#pragma once
+
+#include <sched.h>
+#include <stdint.h>
+
+/* Descriptors that afl-fuzz inherits. The sockets are SOCK_SEQPACKET. */
+#define FUZZER_PLUGIN_SOCKET 190
+#define FUZZER_TARGET_SOCKET 191 /* a ChannelRequest comes through it, with the two pipes */
+#define FUZZER_CHANNEL 192
+
+/* The files that afl-fuzz starts from are named by this and the seed's id. */
+#define FUZZER_SEED_PREFIX "seed-"
+
+/* Draws that the plugin holds at once. AFL++ passes over most entries that it offers, so waiting
+ * for one at a time would take a hundred rounds through its queue for each. */
+#define FUZZER_DRAWS 8
+#define FUZZER_IMPORTS 32
+
+typedef enum {
+    /* To the campaign. `entry` numbers AFL++'s queue. */
+    NOTE_SEED,        /* `entry` is the seed `seed` */
+    NOTE_FOUND,       /* `entry` is new; with a descriptor of its file */
+    NOTE_PARKED,      /* it is ready, or its turn is over, and it waits */
+    NOTE_MUTATING,    /* it has begun on a drawn entry */
+    NOTE_UNAVAILABLE, /* AFL++ never offers this drawn entry */
+    NOTE_IMPORTED,    /* it has tried an import */
+
+    /* To the plugin. */
+    NOTE_GO,     /* on `cpu`, or if that is negative on any but `busy` */
+    NOTE_DRAW,   /* mutate `entry`, or whatever AFL++ likes if that is NOTE_ANY_ENTRY */
+    NOTE_IMPORT, /* try the input in the file that comes with it */
+} NoteKind;
+
+#define NOTE_ANY_ENTRY UINT32_MAX
+
+typedef struct {
+    uint32_t kind;
+    uint32_t entry;
+    int64_t seed;
+    int32_t cpu;
+    cpu_set_t busy;
+} Note;

@@ -1,0 +1,16 @@
+#include "core/campaign/control.h"
+#include "tui/cli/points.h"
+
+static bool run_focus(Invocation *call, GError **error)
+{
+    g_autoptr(Store) store = points_open_running(call, error);
+    return store && control_focus(store, call->argc ? call->argv[0] : NULL, error);
+}
+
+const Command command_focus = {
+    .name = "focus",
+    .usage = "[FUNC]",
+    .summary = "give one point all the time; with no point, share it again",
+    .max_args = 1,
+    .run = run_focus,
+};

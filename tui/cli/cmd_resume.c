@@ -1,0 +1,16 @@
+#include "core/campaign/control.h"
+#include "tui/cli/points.h"
+
+static bool run_resume(Invocation *call, GError **error)
+{
+    g_autoptr(Store) store = points_open_running(call, error);
+    return store && control_pause(store, call->argc ? call->argv[0] : NULL, false, error);
+}
+
+const Command command_resume = {
+    .name = "resume",
+    .usage = "[FUNC]",
+    .summary = "resume the paused campaign, or one point",
+    .max_args = 1,
+    .run = run_resume,
+};

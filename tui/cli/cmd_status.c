@@ -1,0 +1,29 @@
+#include "tui/cli/output.h"
+#include "tui/cli/points.h"
+
+static bool run_status(Invocation *call, GError **error)
+{
+    g_autoptr(Config) config = project_load_config(call->project, error);
+    g_autoptr(Store) store = config ? store_open(project_state_folder(call->project), error) : NULL;
+    g_autoptr(Status) status = store ? status_read(call->project, config, store, error) : NULL;
+    if (!status)
+        return false;
+    if (call->json)
+        output_json(points_to_json(status));
+    else if (status->points->len)
+        points_print_table(status);
+    else
+        output_line(
+            "no points yet: `vivo functions` ranks the candidates, and `vivo tag FUNC` adds one");
+    return true;
+}
+
+const Command command_status = {
+    .name = "status",
+    .summary = "show each point's state, speed and coverage",
+    .details =
+        "HOST, COVERED and REACHABLE count blocks: those that the host's own calls cover, those\n"
+        "covered with fuzzing, and all that the point could get to.",
+    .json = true,
+    .run = run_status,
+};

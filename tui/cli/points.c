@@ -1,0 +1,88 @@
+#include "tui/cli/points.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/campaign/control.h"
+#include "tui/cli/output.h"
+
+static void add_row(Table *table, const PointStatus *point)
+{
+    g_autofree char *execs = text_format_count((double)point->execs);
+    g_autofree char *rate =
+        text_format_count(point->seconds > 0 ? (double)point->execs / point->seconds : 0);
+    g_autofree char *time = text_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
+    table_cell(table, "%s", point->name);
+    table_cell(table, "%s%s", point->state, point->focused ? ", focus" : "");
+    table_cell(table, "%s", point->engine ? point->engine : "-");
+    table_cell(table, "%s", execs);
+    table_cell(table, "%s", rate);
+    table_cell(table, "%s", time);
+    table_cell(table, "%u", point->seeds);
+    table_cell(table, "%u", point->blocks_host);
+    table_cell(table, "%u", point->blocks_covered);
+    table_cell(table, "%u", point->blocks_reachable);
+}
+
+void points_print_table(const Status *status)
+{
+    g_autoptr(Table) table = table_new("POINT", "STATE", "ENGINE", ">EXECS", ">EXEC/S", ">TIME",
+                                       ">SEEDS", ">HOST", ">COVERED", ">REACHABLE", NULL);
+    for (unsigned i = 0; i < status->points->len; i++)
+        add_row(table, status->points->pdata[i]);
+    table_print(table);
+    for (unsigned i = 0; i < status->points->len; i++) {
+        const PointStatus *point = status->points->pdata[i];
+        if (point->engine_reason)
+            output_line("%s uses the %s engine: %s", point->name, point->engine,
+                        point->engine_reason);
+        if (point->message)
+            output_line("%s", point->message);
+    }
+    if (status->message)
+        output_line("the campaign keeps its last good version: %s", status->message);
+}
+
+static json_t *point_to_json(const PointStatus *point)
+{
+    return json_pack(
+        "{so ss so so so sb sI sf sf sf sI sI sI sI sI}", "name", output_json_text(point->name),
+        "state", point->state, "engine", output_json_text(point->engine), "engine_reason",
+        output_json_text(point->engine_reason), "message", output_json_text(point->message),
+        "focused", point->focused, "execs", (json_int_t)point->execs, "seconds", point->seconds,
+        "rate", point->rate, "share", point->share, "contexts", (json_int_t)point->contexts,
+        "seeds", (json_int_t)point->seeds, "blocks_host", (json_int_t)point->blocks_host,
+        "blocks_covered", (json_int_t)point->blocks_covered, "blocks_reachable",
+        (json_int_t)point->blocks_reachable);
+}
+
+json_t *points_to_json(const Status *status)
+{
+    json_t *points = json_array();
+    for (unsigned i = 0; i < status->points->len; i++)
+        json_array_append_new(points, point_to_json(status->points->pdata[i]));
+    return json_pack("{sb sb so so}", "running", status->running, "paused", status->paused,
+                     "message", output_json_text(status->message), "points", points);
+}
+
+static bool check_point(const Project *project, const char *name, GError **error)
+{
+    g_autoptr(Config) config = project_load_config(project, error);
+    if (!config || config_find_point(config, name))
+        return config != NULL;
+    g_autofree const char **names = g_new0(const char *, config_point_count(config) + 1);
+    for (size_t i = 0; i < config_point_count(config); i++)
+        names[i] = config_point(config, i)->name;
+    g_autofree char *hint = text_did_you_mean(name, names);
+    return error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
+                     hint);
+}
+
+Store *points_open_running(const Invocation *call, GError **error)
+{
+    if (call->argc > 0 && !check_point(call->project, call->argv[0], error))
+        return NULL;
+    if (control_running(call->project))
+        return store_open(project_state_folder(call->project), error);
+    error_set(error, VIVO_ERROR_USAGE, "no campaign is running; start one with `vivo fuzz`");
+    return NULL;
+}
