@@ -7,7 +7,7 @@
 /* How a bisect stands. It lends, for the time of the call. */
 typedef struct {
     const char *testing;           /* the commit that is tested next */
-    const GPtrArray *steps;        /* of Visit: those done so far */
+    const GPtrArray *steps;        /* of CommitReplay: those done so far */
     const char *const *candidates; /* newest first; NULL while the ends are looked for */
     unsigned n_candidates;
     unsigned steps_left; /* about, with this one; 0 while the ends are looked for */
@@ -41,7 +41,7 @@ typedef struct {
      * range. */
     char *commit;
     GStrv candidates;    /* the culprit is one of these; newest first */
-    GPtrArray *steps;    /* of Visit, in order */
+    GPtrArray *steps;    /* of CommitReplay, in order */
     bool moves_function; /* the culprit adds the point's function, or with `fix` removes it */
     char *summary;       /* the result in a sentence or two, a line each */
 } Bisection;

@@ -17,7 +17,7 @@ typedef struct {
     char *log;         /* the end of what the build printed */
     unsigned runs;
     bool cached; /* nothing was run this time */
-} Visit;
+} CommitReplay;
 
 typedef enum {
     HISTORY_TRUST_CACHE,
@@ -34,17 +34,17 @@ Repo *history_repo(const History *history);
 /* Replays a finding from finding_load at a commit, which may be COMMIT_UNCOMMITTED. A commit that
  * does not build is a verdict; NULL means that the repository or the machine failed, or that `task`
  * was cancelled. */
-Visit *history_replay(History *history, const Finding *finding, const char *commit,
-                      HistoryCaching caching, Task *task, GError **error);
+CommitReplay *history_replay(History *history, const Finding *finding, const char *commit,
+                             HistoryCaching caching, Task *task, GError **error);
 
-/* The cached verdicts that hold for today's vivo.conf: a commit's hash -> its Visit. */
+/* The cached verdicts that hold for today's vivo.conf: a commit's hash -> its CommitReplay. */
 GHashTable *history_known(History *history, const Finding *finding, GError **error);
 
 /* The names of the functions on a crash's stacks: the finding's own, and those that it has at the
  * commits where it is known to occur, since they may have been renamed. */
 GStrv history_stack_functions(History *history, const Finding *finding);
 
-void visit_free(Visit *visit);
+void commit_replay_free(CommitReplay *replay);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Visit, visit_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CommitReplay, commit_replay_free)
