@@ -14,13 +14,13 @@ static void argument_free(Argument *argument)
     g_free(argument);
 }
 
-static void evidence_free(Evidence *evidence)
+static void clue_free(Clue *evidence)
 {
     g_free(evidence->text);
     g_free(evidence);
 }
 
-static void suggestion_free(Suggestion *suggestion)
+static void exclusion_free(Exclusion *suggestion)
 {
     g_free(suggestion->constraint);
     g_free(suggestion->reason);
@@ -93,14 +93,16 @@ Analysis *analysis_new(Store *store, const Finding *finding, Target *target, con
 {
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
-    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_free);
-    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
+    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)clue_free);
+    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)exclusion_free);
 
     const FindingInput *input = finding_best_input(finding);
     g_autoptr(GError) obstacle = NULL;
     g_autoptr(ArgValues) crashing = NULL;
     g_autoptr(Scene) scene =
-        target ? scene_of_crash(input, NULL, target, config, &crashing, task, &obstacle) : NULL;
+        target && input->reproduced
+            ? scene_of_crash(input, NULL, target, config, &crashing, task, &obstacle)
+            : NULL;
     if (task_cancelled(task, error))
         return NULL;
     Inquiry inquiry = {.finding = finding, .input = input, .analysis = analysis, .scene = scene};

@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     Leaning leaning;
     char *text;
-} Evidence;
+} Clue;
 
 /* What a change of constraints would do. */
 typedef struct {
@@ -49,13 +49,13 @@ typedef struct {
     char *constraint; /* to append to the point's `require` */
     char *reason;
     Effect *effect;
-} Suggestion;
+} Exclusion;
 
 typedef struct {
     GPtrArray *arguments; /* of Argument */
     Leaning leaning;
-    GPtrArray *evidence;    /* of Evidence */
-    GPtrArray *suggestions; /* of Suggestion, the best first */
+    GPtrArray *evidence;    /* of Clue */
+    GPtrArray *suggestions; /* of Exclusion, the best first */
     char *limitation;       /* why nothing could be run, or NULL */
 } Analysis;
 

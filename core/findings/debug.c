@@ -19,11 +19,16 @@ static bool run_gdb(int pid, void *data, GError **error)
     g_autofree char *frame = g_strdup_printf("frame function %s", session->scene->function->name);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "gdb", "-q", "-d", target_tree(session->scene->point->target),
-                            "-iex", "set print thread-events off", "-iex",
+                            "-iex", "set print entry-values no", "-iex",
                             "handle SIGSYS nostop noprint pass", "-p", process, NULL);
     const char *const commands[] = {"continue", frame, "down-silently", "finish", "next"};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        g_strv_builder_add_many(builder, "-ex", commands[i], NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autofree char *quiet = g_strdup_printf("pipe -d ### %s ### cat >/dev/null", commands[i]);
+        g_strv_builder_add_many(builder, "-ex", quiet, NULL);
+    }
+    g_strv_builder_add_many(builder, "-ex", "frame", "-ex",
+                            "echo The arguments are in place; `continue` runs on to the crash.\\n",
+                            NULL);
     if (session->arguments)
         g_strv_builder_addv(builder, (const char **)session->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);

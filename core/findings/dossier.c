@@ -155,7 +155,7 @@ static void write_evidence(Writer *writer, const Analysis *analysis)
     static const char *const sides[] = {
         [LEANING_UNCLEAR] = "", [LEANING_BUG] = "bug", [LEANING_MISUSE] = "misuse"};
     for (guint i = 0; i < analysis->evidence->len; i++) {
-        const Evidence *evidence = analysis->evidence->pdata[i];
+        const Clue *evidence = analysis->evidence->pdata[i];
         line(writer, "%-7s %s", sides[evidence->leaning], evidence->text);
     }
     if (analysis->limitation)
@@ -181,7 +181,7 @@ static char *describe_excluded(const Effect *effect, const char *id)
 static void write_suggestions(Writer *writer, const Analysis *analysis)
 {
     for (guint i = 0; i < analysis->suggestions->len; i++) {
-        const Suggestion *suggestion = analysis->suggestions->pdata[i];
+        const Exclusion *suggestion = analysis->suggestions->pdata[i];
         const Effect *effect = suggestion->effect;
         g_autofree char *excluded = describe_excluded(effect, writer->finding->id);
         line(writer, "%u. %s", i + 1, suggestion->constraint);
@@ -189,7 +189,7 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
              excluded, effect->seeds_changed, effect->seeds);
     }
     if (analysis->suggestions->len) {
-        const Suggestion *best = analysis->suggestions->pdata[0];
+        const Exclusion *best = analysis->suggestions->pdata[0];
         g_autofree char *point = g_shell_quote(writer->finding->point);
         g_autofree char *constraint = g_shell_quote(best->constraint);
         line(writer, "If no real caller breaks it: vivo tag %s --require %s", point, constraint);

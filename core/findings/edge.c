@@ -81,3 +81,45 @@ Edges edges_find(Probe *probe, const ArgValues *values, const char *name)
         scan(&axis, above ? min : max, g_get_monotonic_time() + FAR_SIDE_US);
     return edges;
 }
+
+static bool acts_as_length(const GPtrArray *seeds, const ArgValue *length, const ArgValue *buffer)
+{
+    bool exact = true;
+    for (guint i = 0; i < seeds->len; i++) {
+        const ArgValues *host = g_bytes_get_data(seeds->pdata[i], NULL);
+        ArgValue own_length, own_buffer;
+        if (!arg_values_find(host, length->name, &own_length) ||
+            !arg_values_find(host, buffer->name, &own_buffer) ||
+            scalar_get(&own_length, 0) > own_buffer.count)
+            return false;
+        exact &= scalar_get(&own_length, 0) == own_buffer.count;
+    }
+    /* A host may pass the start of a larger buffer; then only their places link the two. */
+    return exact || (length->fuzzed && length->param - buffer->param <= 1);
+}
+
+/* Whether some integer follows when the buffer's size changes. */
+static bool has_length(const Scene *scene, const ArgValues *values, const ArgValue *buffer)
+{
+    Axis axis = {.values = values, .crashing = *buffer, .own = *buffer};
+    g_autoptr(ArgValues) edited = with_length(&axis, buffer->count ? buffer->count - 1 : 1);
+    g_autoptr(ArgValues) conformed = scene_conform(scene, edited);
+    for (size_t i = 0; conformed && i < arg_values_length(values); i++) {
+        ArgValue before = arg_values_at(values, i), after;
+        if (scalar_is_integer(&before) && arg_values_find(conformed, before.name, &after) &&
+            !arg_value_equal(&before, &after))
+            return true;
+    }
+    return false;
+}
+
+bool edge_is_overstated(Probe *probe, const ArgValues *values, const GPtrArray *seeds,
+                        const ArgValue *length, const ArgValue *buffer)
+{
+    if (buffer->kind != ARG_BUFFER || !buffer->fuzzed || !value_is_resizable(buffer) ||
+        !scalar_is_integer(length) || scalar_get(length, 0) <= buffer->count ||
+        !acts_as_length(seeds, length, buffer) || has_length(probe_scene(probe), values, buffer))
+        return false;
+    Axis axis = {.probe = probe, .values = values, .crashing = *length};
+    return !length->fuzzed || !crashes_at(&axis, buffer->count);
+}

@@ -18,3 +18,8 @@ typedef struct {
 /* Varies the integer `name` of the crashing `values`, or if it is a buffer, the length of the
  * host's own data, outwards from what the host passed. */
 Edges edges_find(Probe *probe, const ArgValues *values, const char *name);
+
+/* Whether the crash comes of `length` claiming more than `buffer` holds: it does so, unlike in any
+ * of the hosts' `seeds`, and no constraint gives the buffer another length. */
+bool edge_is_overstated(Probe *probe, const ArgValues *values, const GPtrArray *seeds,
+                        const ArgValue *length, const ArgValue *buffer);

@@ -1,7 +1,7 @@
 /* Weighs what is known of a finding: a bug, or an argument that no real caller passes? */
 #include "core/findings/inquiry.h"
 
-#include "core/findings/scalar.h"
+#include "core/findings/edge.h"
 
 /* A decisive fact outweighs all others; a weak one only tips the scales. */
 enum {
@@ -20,7 +20,7 @@ static void add(Scales *scales, Leaning leaning, int weight, const char *format,
 {
     va_list args;
     va_start(args, format);
-    Evidence *evidence = g_new0(Evidence, 1);
+    Clue *evidence = g_new0(Clue, 1);
     evidence->leaning = leaning;
     evidence->text = g_strdup_vprintf(format, args);
     va_end(args);
@@ -128,9 +128,30 @@ static void weigh_value(Scales *scales, const ArgValue *value)
     }
 }
 
+static bool weigh_lengths(Scales *scales)
+{
+    const ArgValues *values = scales->inquiry->values;
+    size_t count = arg_values_length(values);
+    for (size_t i = 0; i < count * count; i++) {
+        ArgValue length = arg_values_at(values, i / count),
+                 buffer = arg_values_at(values, i % count);
+        if (!edge_is_overstated(scales->inquiry->probe, values,
+                                scales->inquiry->scene->recording->seeds, &length, &buffer))
+            continue;
+        g_autofree char *number = scalar_format(scalar_get(&length, 0));
+        add(scales, LEANING_MISUSE, 2 * STRONG,
+            "it needs %s = %s with only %u elements in %s, a mismatch that no host makes",
+            length.name, number, buffer.count, buffer.name);
+        return true;
+    }
+    return false;
+}
+
 static void weigh_arguments(Scales *scales)
 {
     const Inquiry *inquiry = scales->inquiry;
+    if (weigh_lengths(scales))
+        return;
     for (guint i = 0; i < inquiry->analysis->arguments->len; i++) {
         const Argument *argument = inquiry->analysis->arguments->pdata[i];
         ArgValue value;

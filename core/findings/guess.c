@@ -7,9 +7,12 @@
 #include <math.h>
 
 #define MAX_ENUMERATORS 32
+/* Bytes that hosts keep this small are codes or indices; others are data, of any value. */
+#define MAX_BYTE_CODE 31
 
 enum {
     DOUBT_STRUCTURE,
+    DOUBT_STRING,
     DOUBT_RELATION,
     DOUBT_ONE_VALUE,
     DOUBT_EDGE,
@@ -89,20 +92,23 @@ static void guess_relation(Guesser *guesser, const Suspect *suspect, const ArgVa
             g_strjoin(" ", suspect->label, number == high.good ? "<=" : "<", label, NULL);
         add_guess(guesser, DOUBT_RELATION, suspect->low, text, reason);
     }
-    if (low.found && (number == low.good || number == low.good - 1)) {
+    /* Crashes begin at 0 or 1 for reasons of their own. */
+    if (low.found && low.good > 1 && (number == low.good || number == low.good - 1)) {
         g_autofree char *text =
             g_strjoin(" ", suspect->label, number == low.good ? ">=" : ">", label, NULL);
         add_guess(guesser, DOUBT_RELATION, text, suspect->high, reason);
     }
 }
 
-static void guess_length(Guesser *guesser, const ArgValue *a, const ArgValue *b)
+static void guess_length(Guesser *guesser, const ArgValue *length, const ArgValue *buffer)
 {
-    const ArgValue *buffer = value_is_resizable(a) ? a : b, *length = buffer == a ? b : a;
-    if (buffer->kind != ARG_BUFFER || !buffer->fuzzed || !scalar_is_integer(length))
+    const Inquiry *inquiry = guesser->inquiry;
+    if (!edge_is_overstated(inquiry->probe, inquiry->values, guesser->recording->seeds, length,
+                            buffer))
         return;
     g_autofree char *text = g_strdup_printf("count(%s) == %s", buffer->name, length->name);
-    add_guess(guesser, DOUBT_STRUCTURE, text, NULL, "it holds in every call of the hosts");
+    add_guess(guesser, DOUBT_STRUCTURE, text, NULL, "no host claims more than it passes");
+    ((Guess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
 }
 
 static void guess_host_range(Guesser *guesser, const Suspect *suspect)
@@ -133,6 +139,7 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
         if (!scalar_is_integer(&other) && !value_is_resizable(&other))
             continue;
         guess_length(guesser, value, &other);
+        guess_length(guesser, &other, value);
         if (!edges.isolated)
             guess_relation(guesser, &suspect, &other);
     }
@@ -141,7 +148,9 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
         add_guess(guesser, DOUBT_ONE_VALUE, text, NULL, "the values next to it do not crash");
     }
     add_guess(guesser, DOUBT_EDGE, low, high, "the crash begins just beyond");
-    guess_host_range(guesser, &suspect);
+    /* A length is to blame only if the host's own data crashes at it too. */
+    if (scalar_is_integer(value) || low || high)
+        guess_host_range(guesser, &suspect);
 }
 
 static void guess_enumerators(Guesser *guesser, const ArgValue *value)
@@ -193,7 +202,8 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
             }
         }
     }
-    if (!bound)
+    bool is_bytes = value->kind == ARG_BUFFER && value->width == 1;
+    if (!bound || (is_bytes && (!upper || extreme > MAX_BYTE_CODE)))
         return;
     g_autofree char *text =
         g_strdup_printf("%s%s %s %s", value->name, value->kind == ARG_SCALAR ? "" : "[*]",
@@ -201,13 +211,26 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
     add_guess(guesser, DOUBT_HOST_RANGE, text, NULL, "no host went further");
 }
 
-static bool hosts_pass_text(const Guesser *guesser, const char *name)
+static bool is_terminated_text(const ArgValue *value)
 {
+    const char *text = (const char *)value->data;
+    const char *end = value->size ? memchr(text, '\0', value->size) : NULL;
+    for (const char *at = text; end && at < end; at++) {
+        if (g_ascii_iscntrl(*at) && !g_ascii_isspace(*at))
+            return false;
+    }
+    return end && end > text && g_utf8_validate(text, end - text, NULL);
+}
+
+static bool lacks_terminator(const Guesser *guesser, const ArgValue *value)
+{
+    if (value->kind != ARG_BUFFER || value->width != 1 || !strstr(value->spelling, "char") ||
+        (value->size && memchr(value->data, '\0', value->size)))
+        return false;
     for (guint i = 0; i < guesser->recording->seeds->len; i++) {
+        const ArgValues *host = g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL);
         ArgValue own;
-        if (!arg_values_find(g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL), name,
-                             &own) ||
-            !own.size || !memchr(own.data, '\0', own.size))
+        if (!arg_values_find(host, value->name, &own) || !is_terminated_text(&own))
             return false;
     }
     return true;
@@ -215,16 +238,17 @@ static bool hosts_pass_text(const Guesser *guesser, const char *name)
 
 static void guess_value(Guesser *guesser, const ArgValue *value)
 {
-    bool has_numbers = value->kind == ARG_SCALAR || value->kind == ARG_ARRAY ||
-                       (value->kind == ARG_BUFFER && value->width > 1);
+    bool has_numbers =
+        value->kind == ARG_SCALAR || value->kind == ARG_ARRAY || value->kind == ARG_BUFFER;
     if (scalar_is_integer(value)) {
         guess_enumerators(guesser, value);
     } else if (has_numbers && value->width <= sizeof(double)) {
         guess_elements(guesser, value, true);
         guess_elements(guesser, value, false);
-    } else if (value->kind == ARG_BUFFER && hosts_pass_text(guesser, value->name)) {
+    }
+    if (lacks_terminator(guesser, value)) {
         g_autofree char *text = g_strdup_printf("string(%s)", value->name);
-        add_guess(guesser, DOUBT_STRUCTURE, text, NULL, "every host passes a terminated string");
+        add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");
     }
     if (scalar_is_integer(value) || value_is_resizable(value))
         guess_number(guesser, value);

@@ -25,6 +25,8 @@ typedef struct {
     char *constraint;
     char *reason;
     unsigned doubt; /* the least is the likeliest to be what the function's author meant */
+    /* It says how much of a host's buffer counts, so the counts recorded without it are moot. */
+    bool defines_count;
 } Guess;
 
 /* Of Guess, unchecked. `recording` has the hosts' calls with the integers around the fuzzed ones.

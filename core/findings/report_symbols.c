@@ -13,9 +13,10 @@ typedef struct {
     const Program *program;
     Symbolizer *symbolizer;
     GString *text;
-    unsigned depth; /* the next frame's number */
-    bool seek_loop; /* frames are dropped until one's function has a loop */
-    char *place;    /* the first frame that is not foreign */
+    unsigned depth;     /* the next frame's number */
+    bool seek_loop;     /* frames are dropped until one's function has a loop */
+    bool in_allocation; /* the stack at hand is where a block was allocated */
+    char *place;        /* the first frame that is not foreign */
 } Writer;
 
 static bool is_vivos(const SourceFrame *source)
@@ -97,7 +98,11 @@ static void write_address(Writer *writer, const Frame *raw)
     for (guint i = 0; i < sources->len; i++) {
         const SourceFrame *source = &g_array_index(sources, SourceFrame, i);
         writer->seek_loop = writer->seek_loop && !has_loop(writer->program, source->index);
-        if (!writer->seek_loop && !is_vivos(source))
+        /* Or the point would seem to have allocated its own argument. */
+        if (writer->in_allocation && g_strcmp0(source->function, "__vivo_enter") == 0)
+            g_string_append_printf(writer->text, "    #%u in <fuzzed-argument-of>\n",
+                                   writer->depth++);
+        else if (!writer->seek_loop && !is_vivos(source))
             write_frame(writer, raw, source);
     }
 }
@@ -110,6 +115,7 @@ static void write_line(Writer *writer, const char *line)
         return;
     }
     writer->depth = 0;
+    writer->in_allocation = strstr(line, "allocated by thread") != NULL;
     const char *module = g_str_has_prefix(line, "SUMMARY: ") ? strstr(line, " (/") : NULL;
     if (module && writer->place)
         g_string_append_printf(writer->text, "%.*s in %s\n", (int)(module - line), line,

@@ -58,12 +58,17 @@ static Recording *record_neighbours(const Scene *scene)
     return recording ? recording : recording_ref(scene->recording);
 }
 
-static bool admits_hosts(const Judge *before, const Judge *after)
+/* It is checked alone, since a host may break the point's other constraints. */
+static bool admits_hosts(const Judge *judge, const Guess *guess)
 {
-    for (guint i = 0; i < after->recording->seeds->len; i++) {
-        const ArgValues *values = g_bytes_get_data(after->recording->seeds->pdata[i], NULL);
-        if (!args_check(after->spec, values, values, NULL) &&
-            args_check(before->spec, values, values, NULL))
+    if (guess->defines_count)
+        return true;
+    const char *require[] = {guess->constraint, NULL};
+    g_autoptr(ArgSpec) alone =
+        arg_spec_compile_text(judge->signature, judge->rules->fuzz, require, NULL);
+    for (guint i = 0; i < judge->recording->seeds->len; i++) {
+        const ArgValues *values = g_bytes_get_data(judge->recording->seeds->pdata[i], NULL);
+        if (!args_check(alone ? alone : judge->spec, values, values, NULL))
             return false;
     }
     return true;
@@ -76,7 +81,7 @@ static bool weigh_guess(const Inquiry *inquiry, const Stock *stock, const Judge 
     g_autoptr(ArgSpec) spec = rules_compile(rules, before->signature, NULL);
     Judge after = {rules, before->signature, spec, before->recording};
     g_autofree char *broken = spec ? judge_input(&after, inquiry->input) : NULL;
-    if (!broken || !admits_hosts(before, &after))
+    if (!broken || !admits_hosts(&after, candidate->guess))
         return false;
     candidate->effect = stock_effect(stock, before, &after);
     candidate->complete = g_ptr_array_find_with_equal_func(candidate->effect->excluded,
@@ -101,14 +106,14 @@ static void offer(GPtrArray *suggestions, const Candidate *candidate)
 {
     bool wanted = suggestions->len < MAX_SUGGESTIONS;
     for (guint i = 0; i < suggestions->len; i++) {
-        const Suggestion *earlier = suggestions->pdata[i];
+        const Exclusion *earlier = suggestions->pdata[i];
         wanted &= !g_str_equal(earlier->constraint, candidate->guess->constraint);
     }
     if (!wanted) {
         effect_free(candidate->effect);
         return;
     }
-    Suggestion *suggestion = g_new0(Suggestion, 1);
+    Exclusion *suggestion = g_new0(Exclusion, 1);
     suggestion->constraint = g_strdup(candidate->guess->constraint);
     suggestion->reason = g_strdup(candidate->guess->reason);
     suggestion->effect = candidate->effect;

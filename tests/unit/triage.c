@@ -243,7 +243,7 @@ static void assert_analysis(const Finding *finding, Leaning leaning, const char 
     if (!suggestion)
         return;
     g_assert_cmpuint(analysis->suggestions->len, >, 0);
-    g_assert_cmpstr(((Suggestion *)analysis->suggestions->pdata[0])->constraint, ==, suggestion);
+    g_assert_cmpstr(((Exclusion *)analysis->suggestions->pdata[0])->constraint, ==, suggestion);
 }
 
 static void test_suggestions(void)
@@ -256,6 +256,8 @@ static void test_suggestions(void)
     assert_analysis(order, LEANING_MISUSE, "from <= to");
     g_autoptr(Finding) data = find("check_record", "data:ab<!ef");
     assert_analysis(data, LEANING_BUG, NULL);
+    g_autoptr(Finding) empty = find("last_of", "data:,len=0");
+    assert_analysis(empty, LEANING_BUG, "len > 0");
 }
 
 static void test_host_misuses_a_result(void)

@@ -161,9 +161,9 @@ static bool is_assignable(const Assigner *assigner, const char *name)
         const ArgPath *path = assigner->paths->pdata[i];
         if (!g_str_equal(path->name, name))
             continue;
-        for (; !path->type->is_const && path->parent && !path->indirect; path = path->parent)
-            ;
-        return !path->type->is_const && !(path->indirect && path->parent->type->target->is_const);
+        while (!path->type->is_const && path->parent && !path->indirect)
+            path = path->parent;
+        return !path->type->is_const && !(path->parent && path->parent->type->target->is_const);
     }
     return false;
 }

@@ -78,17 +78,20 @@ static void write_copy(const Script *script)
 
 static void write_build(const Script *script)
 {
-    g_string_append(script->text,
-                    "\n# Whichever compiler the build calls is clang with the sanitizer.\n"
-                    "cat >\"$work/bin/cc\" <<'END'\n"
-                    "#!/bin/sh\n"
-                    "case $0 in *++) mode=g++ ;; *) mode=gcc ;; esac\n"
-                    "exec \"$CLANG\" --driver-mode=$mode \"$@\" $SANITIZE\n"
-                    "END\n"
-                    "chmod +x \"$work/bin/cc\"\n"
-                    "for name in gcc clang c++ g++ clang++; do ln -s cc \"$work/bin/$name\"; done\n"
-                    "export PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ ASAN_OPTIONS=detect_leaks=0\n"
-                    "$steady sh -c");
+    g_string_append(
+        script->text,
+        "\n# Whichever compiler the build calls is clang with the sanitizer.\n"
+        "cat >\"$work/bin/cc\" <<'END'\n"
+        "#!/bin/sh\n"
+        "case $0 in *++) mode=g++ ;; *) mode=gcc ;; esac\n"
+        "case \" $* \" in *' -shared '*) set -- \"$@\" -Wl,-z,undefs ;; esac\n"
+        "PATH=${PATH#*\"$SHIMS\":} exec \"$CLANG\" --driver-mode=$mode \"$@\" $SANITIZE\n"
+        "END\n"
+        "chmod +x \"$work/bin/cc\"\n"
+        "for name in gcc clang c++ g++ clang++; do ln -s cc \"$work/bin/$name\"; done\n"
+        "export SHIMS=\"$work/bin\" PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ "
+        "ASAN_OPTIONS=detect_leaks=0\n"
+        "$steady sh -c");
     word(script->text, "", config_project(script->scene->config)->build.text);
     g_string_append(script->text,
                     " >\"$work/log\" 2>&1 ||\n    { cat \"$work/log\" >&2; exit 125; }\n");

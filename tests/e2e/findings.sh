@@ -1,0 +1,149 @@
+#!/bin/sh
+# The daily loop on sample-projects/marquee, which has two bugs and two unstated preconditions.
+. "$(dirname "$0")/../support/e2e.sh"
+
+# id_of FUNCTION: the finding that crashes there.
+id_of() {
+    vivo findings --json | jq -er --arg name "$1" '.[] | select(.function == $name) | .id'
+}
+
+# in_state STATE COUNT
+in_state() {
+    [ "$(vivo findings --json | jq --arg state "$1" 'map(select(.state == $state)) | length')" = "$2" ]
+}
+
+accept_top_suggestion() {
+    expect 0 vivo show --json "$(id_of "$1")"
+    assert_json '.leaning == "likely misuse" and .effects[0].excludes == [.id]'
+    assert_equal "$(json '.suggestions[0]')" "$2"
+    expect 0 vivo tag "$1" --require "$2"
+}
+
+executions() {
+    vivo status --json | jq '[.points[].execs] | min'
+}
+
+has_executed() {
+    [ "$(executions)" -gt "$1" ]
+}
+
+tune_a_running_campaign() {
+    use_sample marquee
+    background vivo fuzz --seed 1 2>campaign.log
+    wait_until in_state open 4
+    accept_top_suggestion marquee_width 'tab_stop > 0'
+    accept_top_suggestion marquee_write 'colour >= 0 && colour < sign->colours'
+    wait_until in_state excluded 2
+    wait_until has_executed $(($(executions) + 5000))
+    assert is_running "$PID"
+    expect 0 vivo stop
+    wait_until has_ended "$PID"
+}
+
+the_bugs_stay_open() {
+    cd "$SHARED"
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .state]) | sort == [["marquee_width", "excluded"],
+        ["marquee_write", "excluded"], ["next_character", "open"], ["rub_out", "open"]]'
+    expect 0 vivo findings
+    assert_out 'by tab_stop > 0'
+}
+
+show_explains_a_bug() {
+    cd "$SHARED"
+    expect 0 vivo show "$(id_of rub_out | cut -c1-5)"
+    assert_out 'heap-buffer-overflow in rub_out (src/sign.c:'
+    assert_out '| sign->cells[--sign->cursor].letter = 0;'
+    assert_out 'Allocated at'
+    assert_out 'show board.c:'
+    assert_out '(the crash needs this)'
+    assert_out 'Evidence: likely a bug'
+}
+
+replay_gives_its_verdict_as_status() {
+    cd "$SHARED"
+    expect 1 vivo replay --json "$(id_of next_character)"
+    assert_json '.verdict == "same-crash"'
+    expect 2 vivo replay zzz
+    assert_err 'no finding "zzz"'
+}
+
+minimize_keeps_the_crash() {
+    cd "$SHARED"
+    expect 0 vivo minimize --json "$(id_of next_character)"
+    assert_json '.args.len == 2 and .args.tab_stop == 8 and .state == "open"'
+}
+
+exports_plain_c() {
+    expect 0 vivo -C "$SHARED" export "$(cd "$SHARED" && id_of next_character)" "$PWD/out"
+    assert grep -q 'Evidence: likely a bug' out/report.md
+    use_sample marquee
+    expect 0 clang -g -fsanitize=address -I. out/repro.c src/width.c -o repro
+    expect 1 setarch -R ./repro
+    assert_err 'heap-buffer-overflow'
+}
+
+exports_a_patch() {
+    expect 0 vivo -C "$SHARED" export "$(cd "$SHARED" && id_of rub_out)" "$PWD/it's out"
+    use_sample marquee
+    expect 0 patch -p1 -i "it's out/repro.patch"
+    expect 0 make CC=clang CFLAGS='-g -fsanitize=address'
+    expect 1 setarch -R ./board departures.txt
+    assert_err 'WRITE of size 1'
+}
+
+export_overwrites_nothing_else() {
+    echo mine >run.sh
+    expect 2 vivo -C "$SHARED" export "$(cd "$SHARED" && id_of rub_out)" "$PWD"
+    assert_equal "$(cat run.sh)" mine
+}
+
+debug_stops_at_the_point() {
+    cd "$SHARED"
+    expect 0 vivo debug "$(id_of marquee_width)" -- -batch -ex frame -ex 'print tab_stop' -ex continue
+    assert grep -q '^#0  marquee_width ' "$OUT"
+    assert_out '1 = 0'
+    assert_out 'SIGFPE'
+}
+
+writes_sarif() {
+    expect 0 vivo -C "$SHARED" findings --sarif -
+    assert_json '.version == "2.1.0" and (.runs[0].results | length == 4)'
+    assert_json '[.runs[0].results[] | select(.suppressions == []) |
+        .locations[0].physicalLocation.artifactLocation.uri] | sort == ["src/sign.c", "src/width.c"]'
+}
+
+a_verdict_lasts_and_a_constraint_can_be_taken_back() {
+    cd "$SHARED"
+    expect 0 vivo mark "$(id_of marquee_write)" false-positive --note 'documented elsewhere'
+    expect 2 vivo mark "$(id_of marquee_write)" wrong
+    sed -i '/tab_stop > 0/d; /sign->colours/d' vivo.conf
+    assert in_state open 3
+    expect 0 vivo findings --json
+    assert_json '.[3] | .state == "false-positive" and .note == "documented elsewhere"'
+}
+
+a_repair_marks_it_fixed() {
+    cd "$SHARED"
+    cp src/width.c width.c.bad
+    sed -i 's/while (more-- > 0)/while (more-- > 0 \&\& *at < len)/' src/width.c
+    expect 0 vivo build
+    assert in_state fixed 1
+    expect 0 vivo replay "$(id_of next_character)"
+    mv width.c.bad src/width.c
+    expect 1 vivo replay "$(id_of next_character)"
+    assert in_state fixed 0
+}
+
+shared tune_a_running_campaign
+check the_bugs_stay_open
+check show_explains_a_bug
+check replay_gives_its_verdict_as_status
+check minimize_keeps_the_crash
+check exports_plain_c
+check exports_a_patch
+check export_overwrites_nothing_else
+check debug_stops_at_the_point
+check writes_sarif
+check a_verdict_lasts_and_a_constraint_can_be_taken_back
+check a_repair_marks_it_fixed

@@ -1,0 +1,101 @@
+#include "tui/cli/casework.h"
+
+#include "core/args/lang/values.h"
+#include "core/campaign/control.h"
+#include "core/findings/triage.h"
+#include "tui/cli/output.h"
+
+/* A running campaign keeps the states true to its own build, which may not be the last. */
+static bool follow_last_build(const Casework *work, const Invocation *call, GError **error)
+{
+    g_autoptr(GPtrArray) findings = findings_list(work->store, NULL, error);
+    if (!findings || !findings->len || control_running(call->project))
+        return findings != NULL;
+    g_autoptr(Target) target = work->target ? target_ref(work->target)
+                                            : target_open_built(call->project, work->config, NULL);
+    return !target || triage_recheck(work->store, work->config, target, call->task, error);
+}
+
+static bool refresh(const Casework *work, const Invocation *call, GError **error)
+{
+    return triage_refresh(work->store, call->project, work->config, call->task, error) &&
+           follow_last_build(work, call, error);
+}
+
+Casework *casework_open(const Invocation *call, GError **error)
+{
+    g_autoptr(Casework) work = g_new0(Casework, 1);
+    work->config = project_load_config(call->project, error);
+    work->store = work->config ? store_open(project_state_folder(call->project), error) : NULL;
+    if (!work->store || !refresh(work, call, error))
+        return NULL;
+    if (call->argc > 0 && !(work->finding = finding_load(work->store, call->argv[0], error)))
+        return NULL;
+    return g_steal_pointer(&work);
+}
+
+void casework_free(Casework *work)
+{
+    if (!work)
+        return;
+    finding_free(work->finding);
+    g_clear_pointer(&work->target, target_unref);
+    g_clear_pointer(&work->store, store_free);
+    g_clear_pointer(&work->config, config_unref);
+    g_free(work);
+}
+
+bool casework_build(Casework *work, const Invocation *call, GError **error)
+{
+    work->target = target_open(call->project, work->config, call->task, error);
+    return work->target && refresh(work, call, error) && casework_reload(work, error);
+}
+
+bool casework_reload(Casework *work, GError **error)
+{
+    Finding *finding = finding_load(work->store, work->finding->id, error);
+    if (!finding)
+        return false;
+    finding_free(work->finding);
+    work->finding = finding;
+    return true;
+}
+
+json_t *casework_json(const Finding *finding)
+{
+    const FindingInput *input = finding_best_input(finding);
+    json_t *json = json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:I, s:o}", "id", finding->id, "point",
+        output_json_text(finding->point), "kind", output_json_text(finding->kind), "function",
+        output_json_text(finding->function), "file", output_json_text(finding->file), "line",
+        finding->file ? json_integer(finding->line) : json_null(), "state",
+        finding_state_name(finding->state), "count", (json_int_t)finding->count, "args",
+        arg_values_to_json(finding_input_values(input)));
+    json_object_update_new(
+        json,
+        json_pack("{s:s?, s:o, s:b, s:o, s:i, s:i, s:b, s:b, s:b, s:I, s:I}", "access",
+                  input->report->access, "excluded_by", output_json_text(finding->excluded_by),
+                  "marked", finding->marked, "note", output_json_text(finding->note), "reproduced",
+                  (int)finding->reproduced, "runs", (int)finding->runs, "in_host", finding->in_host,
+                  "after_return", finding->after_return, "invented", finding->invented,
+                  "first_seen", (json_int_t)finding->first_seen, "last_seen",
+                  (json_int_t)finding->last_seen));
+    return json;
+}
+
+json_t *casework_frames_json(const GPtrArray *stack)
+{
+    static const char *const owners[] = {
+        [FRAME_FOREIGN] = "foreign", [FRAME_HOST] = "host", [FRAME_LIBRARY] = "library"};
+    json_t *frames = json_array();
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        json_array_append_new(
+            frames,
+            json_pack("{s:o, s:o, s:I, s:I, s:s, s:o}", "function",
+                      output_json_text(frame->function), "file", output_json_text(frame->file),
+                      "line", (json_int_t)frame->line, "column", (json_int_t)frame->column, "owner",
+                      owners[frame->owner], "module", output_json_text(frame->module)));
+    }
+    return frames;
+}

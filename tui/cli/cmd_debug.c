@@ -1,0 +1,26 @@
+#include "core/findings/debug.h"
+#include "tui/cli/casework.h"
+#include "tui/cli/progress.h"
+
+static bool run_debug(Invocation *call, GError **error)
+{
+    g_autoptr(Casework) work = casework_open(call, error);
+    if (!work || !casework_build(work, call, error))
+        return false;
+    g_autofree const char **arguments = g_new0(const char *, call->argc);
+    for (int i = 1; i < call->argc; i++)
+        arguments[i - 1] = call->argv[i];
+    progress_clear();
+    return debug_finding(work->finding, work->target, work->config, arguments, call->task, error);
+}
+
+const Command command_debug = {
+    .name = "debug",
+    .usage = "ID [-- GDB-OPTION...]",
+    .summary = "open a finding's shadow execution in gdb",
+    .details = "gdb stops in the point's function, with the finding's arguments in place. "
+               "`continue` runs on to the crash.",
+    .min_args = 1,
+    .max_args = COMMAND_ANY_ARGS,
+    .run = run_debug,
+};

@@ -1,0 +1,35 @@
+#include "core/findings/export.h"
+#include "tui/cli/casework.h"
+#include "tui/cli/output.h"
+
+static bool run_export(Invocation *call, GError **error)
+{
+    const char *folder = call->argv[1];
+    g_autoptr(Casework) work = casework_open(call, error);
+    ExportForm form;
+    if (!work || !casework_build(work, call, error) ||
+        !export_finding(work->store, work->finding, call->project, work->target, work->config,
+                        folder, &form, call->task, error))
+        return false;
+    const char *file = form == EXPORT_PROGRAM ? "repro.c" : "repro.patch";
+    if (call->json)
+        output_json(json_pack("{s:o, s:s, s:[s, s, s]}", "folder", output_json_text(folder), "form",
+                              form == EXPORT_PROGRAM ? "program" : "patch", "files", "report.md",
+                              file, "run.sh"));
+    else
+        output_line("wrote report.md, %s and run.sh to %s; run.sh was seen to give the crash", file,
+                    folder);
+    return true;
+}
+
+const Command command_export = {
+    .name = "export",
+    .usage = "ID DIR",
+    .summary = "write a report and a reproducer that need no vivo",
+    .details = "The reproducer is plain C where the arguments can be built alone, and otherwise a "
+               "patch of the host's call. It is built and run before it is written.",
+    .min_args = 2,
+    .max_args = 2,
+    .json = true,
+    .run = run_export,
+};

@@ -1,0 +1,98 @@
+#include "core/base/error.h"
+#include "core/base/files.h"
+#include "core/findings/sarif.h"
+#include "tui/cli/casework.h"
+#include "tui/cli/output.h"
+
+static char *sarif_path;
+static char *point_name;
+
+static const GOptionEntry options[] = {
+    {"point", 0, 0, G_OPTION_ARG_STRING, &point_name, "list only the findings of this point",
+     "FUNC"},
+    {"sarif", 0, 0, G_OPTION_ARG_FILENAME, &sarif_path,
+     "also write all as SARIF 2.1.0; - for standard output alone", "FILE"},
+    {0},
+};
+
+static bool write_sarif(const Casework *work, const Invocation *call, GError **error)
+{
+    json_t *log = sarif_log(work->store, project_root(call->project), error);
+    if (!log)
+        return false;
+    if (g_str_equal(sarif_path, "-")) {
+        output_json(log);
+        return true;
+    }
+    g_autofree char *text = json_dumps(log, JSON_INDENT(2));
+    json_decref(log);
+    return files_write(sarif_path, text, -1, error);
+}
+
+static bool print_json(Store *store, const GPtrArray *findings, GError **error)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *summary = findings->pdata[i];
+        g_autoptr(Finding) finding = finding_load(store, summary->id, error);
+        if (!finding) {
+            json_decref(list);
+            return false;
+        }
+        json_array_append_new(list, casework_json(finding));
+    }
+    output_json(list);
+    return true;
+}
+
+static void print_table(const GPtrArray *findings)
+{
+    g_autoptr(Table) table =
+        table_new("ID", "STATE", "KIND", "PLACE", "POINT", ">COUNT", "REMARKS", NULL);
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *finding = findings->pdata[i];
+        g_autofree char *remarks = finding_remarks(finding);
+        table_cell(table, "%s", finding->id);
+        table_cell(table, "%s", finding_state_name(finding->state));
+        table_cell(table, "%s", finding->kind);
+        if (finding->function)
+            table_cell(table, "%s %s:%u", finding->function, finding->file, finding->line);
+        else
+            table_cell(table, "-");
+        table_cell(table, "%s", finding->point);
+        table_cell(table, "%" G_GUINT64_FORMAT, finding->count);
+        table_cell(table, "%s", remarks);
+    }
+    table_print(table);
+}
+
+static bool run_findings(Invocation *call, GError **error)
+{
+    g_autoptr(Casework) work = casework_open(call, error);
+    if (!work || (sarif_path && !write_sarif(work, call, error)))
+        return false;
+    if (g_strcmp0(sarif_path, "-") == 0)
+        return true;
+    g_autoptr(GPtrArray) findings = findings_list(work->store, point_name, error);
+    if (!findings)
+        return false;
+    if (point_name && !findings->len && !config_find_point(work->config, point_name))
+        return error_set(error, VIVO_ERROR_USAGE, "no point \"%s\"; `vivo status` lists them",
+                         point_name);
+    if (call->json)
+        return print_json(work->store, findings, error);
+    if (findings->len)
+        print_table(findings);
+    else
+        task_report(call->task, TASK_NOTE, "no findings so far; `vivo fuzz` looks for them");
+    return true;
+}
+
+const Command command_findings = {
+    .name = "findings",
+    .usage = "[--point FUNC] [--sarif FILE]",
+    .summary = "list the findings, the most serious first",
+    .options = options,
+    .json = true,
+    .run = run_findings,
+};

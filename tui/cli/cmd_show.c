@@ -1,0 +1,124 @@
+#include "core/args/lang/values.h"
+#include "core/findings/dossier.h"
+#include "tui/cli/casework.h"
+#include "tui/cli/output.h"
+
+static gboolean quick;
+
+static const GOptionEntry options[] = {
+    {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "show what is stored, without blame or suggestions",
+     NULL},
+    {0},
+};
+
+static json_t *arguments_json(const Analysis *analysis)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < analysis->arguments->len; i++) {
+        const Argument *argument = analysis->arguments->pdata[i];
+        json_array_append_new(
+            list, json_pack("{s:o, s:o, s:b, s:s}", "name", output_json_text(argument->path),
+                            "type", output_json_text(argument->type), "differs", argument->differs,
+                            "blame", blame_name(argument->blame)));
+    }
+    return list;
+}
+
+static json_t *evidence_json(const Analysis *analysis)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < analysis->evidence->len; i++) {
+        const Clue *evidence = analysis->evidence->pdata[i];
+        json_array_append_new(list,
+                              json_pack("{s:s, s:o}", "leaning", leaning_name(evidence->leaning),
+                                        "text", output_json_text(evidence->text)));
+    }
+    return list;
+}
+
+static json_t *effect_json(const Exclusion *suggestion)
+{
+    const Effect *effect = suggestion->effect;
+    json_t *excludes = json_array();
+    for (guint i = 0; i < effect->excluded->len; i++)
+        json_array_append_new(excludes, output_json_text(effect->excluded->pdata[i]));
+    return json_pack("{s:o, s:o, s:o, s:i, s:i}", "constraint",
+                     output_json_text(suggestion->constraint), "reason",
+                     output_json_text(suggestion->reason), "excludes", excludes, "seeds_changed",
+                     (int)effect->seeds_changed, "seeds", (int)effect->seeds);
+}
+
+static void print_json(const Finding *finding, const Analysis *analysis)
+{
+    const FindingInput *input = finding_best_input(finding);
+    json_t *suggestions = json_array(), *effects = json_array();
+    for (guint i = 0; i < analysis->suggestions->len; i++) {
+        const Exclusion *suggestion = analysis->suggestions->pdata[i];
+        json_array_append_new(suggestions, output_json_text(suggestion->constraint));
+        json_array_append_new(effects, effect_json(suggestion));
+    }
+    json_t *json = casework_json(finding);
+    json_object_set_new(json, "frames", casework_frames_json(input->report->stack));
+    json_object_set_new(json, "allocated", casework_frames_json(input->report->allocated));
+    json_object_set_new(json, "freed", casework_frames_json(input->report->freed));
+    json_object_set_new(json, "report", output_json_text(input->report->text));
+    json_object_set_new(json, "host", output_json_text(input->host));
+    json_object_set_new(json, "host_stack", output_json_text(input->host_stack));
+    json_object_set_new(json, "host_args", arg_values_to_json(finding_input_host_values(input)));
+    json_object_set_new(json, "arguments", arguments_json(analysis));
+    json_object_set_new(json, "leaning", json_string(leaning_name(analysis->leaning)));
+    json_object_set_new(json, "evidence", evidence_json(analysis));
+    json_object_set_new(json, "limitation", output_json_text(analysis->limitation));
+    json_object_set_new(json, "suggestions", suggestions);
+    json_object_set_new(json, "effects", effects);
+    json_object_set_new(json, "inputs", json_integer(finding->inputs->len));
+    output_json(json);
+}
+
+static void print_text(const Casework *work, const Analysis *analysis)
+{
+    g_autofree char *title = finding_title(work->finding);
+    g_autoptr(GPtrArray) sections = dossier_new(work->finding, analysis, work->target);
+    output_line("%s  %s", work->finding->id, title);
+    for (guint i = 0; i < sections->len; i++) {
+        const Section *section = sections->pdata[i];
+        if (section->kind != SECTION_SUMMARY)
+            output_line("\n%s", section->title);
+        g_auto(GStrv) lines = g_strsplit(section->body, "\n", -1);
+        for (char **line = lines; *line; line++)
+            output_line("  %s", *line);
+    }
+}
+
+static bool run_show(Invocation *call, GError **error)
+{
+    g_autoptr(Casework) work = casework_open(call, error);
+    if (!work)
+        return false;
+    /* A tree that does not build is no reason to withhold what is known. */
+    g_autoptr(GError) failure = NULL;
+    if (!quick && !casework_build(work, call, &failure) && !task_cancelled(call->task, NULL))
+        task_report(call->task, TASK_WARNING, "showing only what is stored: %s", failure->message);
+    g_autoptr(Analysis) analysis =
+        analysis_new(work->store, work->finding, work->target, work->config, call->task, error);
+    if (!analysis)
+        return false;
+    if (call->json)
+        print_json(work->finding, analysis);
+    else
+        print_text(work, analysis);
+    return true;
+}
+
+const Command command_show = {
+    .name = "show",
+    .usage = "ID [--quick]",
+    .summary = "explain a finding, and suggest constraints that would exclude it",
+    .details =
+        "ID may be any unique prefix. The host is run to see which arguments the crash needs.",
+    .options = options,
+    .min_args = 1,
+    .max_args = 1,
+    .json = true,
+    .run = run_show,
+};
