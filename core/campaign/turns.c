@@ -7,8 +7,9 @@
 /* Each afl-fuzz holds some 130 MiB for CmpLog. */
 #define PARKED_MAX 6
 
-/* A worker that has just started fuzzes for at least this many times as long as that took. */
-#define START_PAYBACK 3
+/* A worker that had to be started again fuzzes for this many times as long as that took. */
+#define START_PAYBACK 5
+#define PAYBACK_SECONDS_MAX 10
 
 /* Calls that behave as the first one does share this part of a point's turns. They are not left
  * out: a bug may need their state although no seed shows a difference. */
@@ -73,7 +74,8 @@ static Readiness probe_lane(uint32_t number, void *data)
     const Campaign *campaign = data;
     const Lane *lane = campaign->lanes->pdata[number];
     const Context *context = may_run(lane) ? choose_context(lane) : NULL;
-    if (!context)
+    /* The first point to be ready must not take the jobs that the next ones will want. */
+    if (!context || (campaign->n_preparing && !campaign->has_fuzzed && context != lane->contexts))
         return READINESS_NONE;
     return context->worker || count_live(campaign) < campaign->n_jobs + PARKED_MAX ? READINESS_WARM
                                                                                    : READINESS_COLD;
@@ -173,8 +175,8 @@ void turns_begin(Worker *worker)
     channel->may_run = true;
     worker->state = WORKER_FUZZING;
     worker->accounted_at = worker->moved_at = now;
-    worker->turn_ends =
-        now + MAX(worker->turn.seconds, MIN((now - worker->job_since) * START_PAYBACK, 5));
+    double payback = worker->context->starts > 1 ? (now - worker->job_since) * START_PAYBACK : 0;
+    worker->turn_ends = now + MAX(worker->turn.seconds, MIN(payback, PAYBACK_SECONDS_MAX));
     campaign->has_fuzzed = true;
     message_send(afl_plugin_socket(rig_afl(worker->rig)), &go, sizeof go, -1, 0);
     worker_feed(worker);

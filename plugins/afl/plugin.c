@@ -2,6 +2,7 @@
  * hooks it waits for turns, declines queue entries until a drawn one comes up, reports new
  * entries, and offers those that other workers have found. See plugins/wire/fuzzer.h. */
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -97,16 +98,25 @@ static void park(Plugin *plugin)
         ;
 }
 
-/* afl-fuzz prints a line for every round through its queue, and rounds race by. */
+/* afl-fuzz prints lines for every seed and every round through its queue, and rounds race by. */
 static ssize_t write_log(void *unused, const char *text, size_t size)
 {
-    static const char *const chatter[] = {"Entering queue cycle", "Fuzzing test case"};
+    static const char *const chatter[] = {"Entering queue cycle", "Fuzzing test case",
+                                          "Attempting dry run", "    len = ", "may be useless"};
     (void)unused;
     for (size_t i = 0; i < sizeof chatter / sizeof *chatter; i++) {
         if (memmem(text, size, chatter[i], strlen(chatter[i])))
             return (ssize_t)size;
     }
-    return write(STDOUT_FILENO, text, size);
+    char plain[BUFSIZ];
+    size_t length = 0;
+    bool in_colour = false;
+    for (size_t i = 0; i < size && length < sizeof plain; i++) {
+        if (!in_colour && text[i] != '\033')
+            plain[length++] = text[i];
+        in_colour = text[i] == '\033' || (in_colour && !isalpha((unsigned char)text[i]));
+    }
+    return write(STDOUT_FILENO, plain, length) < 0 ? -1 : (ssize_t)size;
 }
 
 Plugin *afl_custom_init(void *afl, unsigned seed)
@@ -127,6 +137,7 @@ Plugin *afl_custom_init(void *afl, unsigned seed)
     plugin->channel = channel;
     plugin->accepted = NO_ENTRY;
     sched_getaffinity(0, sizeof plugin->cpus, &plugin->cpus);
+    take_cpu(plugin, &(Note){.cpu = -1});
     return plugin;
 }
 
