@@ -62,7 +62,7 @@ subject_commands() {
     mxml) SUBJECT_BUILD='./configure --disable-shared && make libmxml.a testmxml' SUBJECT_HOST='./testmxml test.xml' ;;
     libgsm)
         SUBJECT_BUILD='mkdir -p bin lib && make'
-        SUBJECT_HOST='head -c 3200 README | bin/toast -l | bin/untoast -l'
+        SUBJECT_HOST='export LD_LIBRARY_PATH=lib; head -c 3200 README | bin/toast -l | bin/untoast -l'
         ;;
     *) fail "no subject \"$1\"" ;;
     esac
