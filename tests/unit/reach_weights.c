@@ -258,9 +258,9 @@ static void flag_blocks(bool *flags, const GArray *blocks)
 }
 
 /* Returns how many blocks were within reach, summed over the seeds. */
-static unsigned compare_with_naive(GRand *random)
+static unsigned compare_with_naive(GRand *random, unsigned n_functions)
 {
-    g_autoptr(Program) program = maze_random(random, g_rand_int_range(random, 1, 40), 12);
+    g_autoptr(Program) program = maze_random(random, n_functions, 12);
     uint32_t n_blocks = program_n_blocks(program);
     g_autoptr(GArray) calls = random_calls(random, program);
     g_autoptr(GArray) host = maze_walk(random, program, any_function(random, program), 40);
@@ -299,7 +299,7 @@ static void test_scores_equal_naive(void)
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned compared = 0;
     for (int round = 0; round < 150; round++)
-        compared += compare_with_naive(random);
+        compared += compare_with_naive(random, round % 30 ? g_rand_int_range(random, 1, 40) : 500);
     g_assert_cmpuint(compared, >, 100000);
 }
 
