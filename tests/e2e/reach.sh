@@ -1,0 +1,121 @@
+#!/bin/sh
+# vivo seeds, blockers and coverage, and that AFL++ mutates what the scheduler draws.
+# shellcheck source=../support/e2e.sh
+# shellcheck disable=SC2016 # jq's variables
+. "$(dirname "$0")/../support/e2e.sh"
+
+line_of() {
+    grep -nF -- "$1" "$FIXTURES/gates/gates.c" | cut -d: -f1
+}
+
+# Its seeds for every kind of message leave the fuzzer nothing to find, so the weights stay put.
+fuzz_gates() {
+    use_fixture gates
+    vivo fuzz --execs 20000 --jobs 1 --seed 1
+}
+
+gates() {
+    vivo -C "$SHARED" "$@"
+}
+
+seeds_at_gates_weigh_most() {
+    expect 0 gates seeds gates_handle --json
+    assert_json 'map(.weight) | add | . > 0.999 and . < 1.001'
+    assert_json 'map(.weight) | . == (sort | reverse) and min > 0'
+    assert_json 'all(.exec_us > 0)'
+    assert_json '[.[].reachable | select(. > 0)] | length == 2 and max > 7 and min <= 2'
+    best=$(json 'max_by(.score).id')
+    score=$(json 'max_by(.score).score')
+    expect 0 gates seeds gates_handle --explain "$best" --json
+    assert_json --argjson score "$score" '(map(.score) | add) - $score | fabs < 1e-6'
+    assert_json 'map(select(.function == "administer") | .depth) | unique == [1, 2]'
+    expect 0 gates seeds gates_handle
+    assert_out WEIGHT
+}
+
+blockers_are_the_gates() {
+    expect 0 gates blockers --json
+    assert_json --argjson large "$(line_of 'large gate')" --argjson small "$(line_of 'small gate')" \
+        'map([.function, .file, .line, .seeds, .untaken])
+         == [["gates_handle", "gates.c", $large, 1, "true"], ["gates_handle", "gates.c", $small, 1, "true"]]'
+    assert_json '.[0].hidden_blocks > .[1].hidden_blocks + 6'
+    expect 0 gates blockers gates_handle --top 1
+    assert_out 'if (is_signed(message)) /* the large gate */'
+    assert_out 'and 1 more'
+}
+
+coverage_agrees_with_status() {
+    expect 0 gates status --json
+    counts=$(json -c '.points[0] | [.blocks_host, .blocks_covered, .blocks_reachable]')
+    expect 0 gates coverage --point gates_handle --json
+    assert_json --argjson counts "$counts" '.all.blocks | [.host, .covered, .reachable] == $counts'
+    assert_json '.library.functions | .host == 1 and .gained == 1 and .reachable == 3 and .total == 4'
+    assert_json '.other.blocks.reachable == 0 and .history[-1].blocks == .all.blocks.covered'
+    expect 0 gates coverage --json
+    assert_json '.library.functions.host == 2 and .other.functions.host == 1'
+    assert_json '.points | map(.point) == ["gates_handle"]'
+    expect 0 gates coverage
+    assert_out 'hosts, tests'
+}
+
+genhtml_accepts_the_tracefile() {
+    expect 0 gates coverage --lcov "$PWD/out.info" --json
+    lines=$(json '.all.lines | "(\(.covered) of \(.total) lines)"')
+    expect 0 genhtml -o html out.info
+    assert_out "$lines"
+    assert test ! -s "$ERR"
+    assert grep -qx "SF:$SHARED/gates.c" out.info
+    assert grep -qx "DA:$(line_of 'return 20'),0" out.info
+    assert grep -qx "DA:$(line_of 'return -3'),1" out.info
+}
+
+mistakes_are_explained() {
+    expect 2 gates seeds gates_handel
+    assert_err 'did you mean "gates_handle"?'
+    expect 2 gates blockers administer
+    assert_err 'vivo tag administer'
+    expect 2 gates seeds gates_handle --explain 999
+    assert_err 'has no seed 999'
+    expect 3 gates coverage --lcov "$PWD/missing/out.info"
+    assert_err missing/out.info
+}
+
+has_draws() {
+    gates seeds gates_handle --json | jq -e --argjson least "$1" 'map(.draws) | add >= $least' >/dev/null
+}
+
+# draw SCHEDULE COUNT: leaves the seeds in $OUT, each with the draws of one more campaign.
+draw() {
+    gates seeds gates_handle --json >before.json
+    background vivo -C "$SHARED" fuzz --jobs 1 --seed 2 --schedule "$1"
+    PATIENCE=240 wait_until has_draws "$(jq "map(.draws) | add + $2" before.json)"
+    gates stop
+    wait "$PID"
+    gates seeds gates_handle --json >after.json
+    expect 0 jq --slurpfile old before.json \
+        'map(.id as $id | .draws -= ([$old[0][] | select(.id == $id) | .draws] | add // 0))' after.json
+}
+
+# Each seed's draws are binomial, and stay within five standard deviations.
+follows='(map(.draws) | add) as $n | all(((.draws - $n * .weight) | fabs) <= 5 * ($n * .weight * (1 - .weight) | sqrt) + 2)'
+
+mutated_seeds_follow_the_weights() {
+    draw reach 200
+    assert_json "$follows"
+    assert_json "length as \$seeds | map(.weight = 1 / \$seeds) | $follows | not"
+}
+
+the_control_draws_evenly() {
+    draw uniform 100
+    assert_json "length as \$seeds | map(.weight = 1 / \$seeds) | $follows"
+    assert_json "$follows | not"
+}
+
+shared fuzz_gates
+check seeds_at_gates_weigh_most
+check blockers_are_the_gates
+check coverage_agrees_with_status
+check genhtml_accepts_the_tracefile
+check mistakes_are_explained
+check mutated_seeds_follow_the_weights
+check the_control_draws_evenly
