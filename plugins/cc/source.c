@@ -56,8 +56,9 @@ static void add_declared(LLVMValueRef instruction, GPtrArray *addresses)
 /* NULL if the parameter's value is not the function's own to replace. */
 static LLVMTypeRef stored_type(LLVMValueRef function, LLVMValueRef address)
 {
+    /* Newer clangs declare such a parameter through a variable that holds its address. */
     if (LLVMIsAAllocaInst(address))
-        return LLVMGetAllocatedType(address);
+        return strstr(ir_name(address), ".indirect_addr") ? NULL : LLVMGetAllocatedType(address);
     for (unsigned i = 0; i < LLVMCountParams(function); i++) {
         LLVMAttributeRef by_value = ir_attribute(function, i + 1, "byval");
         if (LLVMGetParam(function, i) == address && by_value)
