@@ -3,6 +3,7 @@
 #include "plugins/cc/compile.h"
 #include "plugins/cc/keep.h"
 #include "plugins/cc/link_assertions.h"
+#include "plugins/cc/run_path.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -139,6 +140,7 @@ static bool takes_runtime(const Link *link)
 static int run_linker(const Link *link, GBytes **errors)
 {
     g_autoptr(GPtrArray) argv = toolchain_argv(link->toolchain);
+    run_path_add(argv, link->toolchain, link->command);
     add_project_words(link, argv);
     toolchain_add_leniency(link->toolchain, argv);
     if (!is_partial(link->command)) {

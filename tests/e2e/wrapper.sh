@@ -83,8 +83,8 @@ writes_the_dependencies_that_clang_would() {
 reads_standard_input_and_response_files() {
     write_project
     mv lib.c 'odd name.txt'
-    echo "-x c 'odd name.txt' @more" >arguments
-    echo '-o "my tool" -I.' >more
+    echo "-x c 'odd name.txt' @nested" >arguments
+    echo '-o "my tool" -I.' >nested
     vivo-cc @arguments - <tool.c
     expect 42 setarch -R './my tool'
     expect 0 model . lib_answer main
@@ -116,6 +116,19 @@ links_shared_libraries_that_demand_all_symbols() {
     refute sh -c 'nm --defined-only libx.so | grep -e __afl_ -e " __vivo_register"'
     assert sh -c 'nm -D --defined-only tool | grep -q __cmplog_ins_hook4'
     assert_project_built ./tool
+}
+
+programs_find_the_libraries_of_their_tree() {
+    mkdir -p tree/lib tree/deep/bin
+    cd tree
+    write_project
+    vivo-cc -shared lib.c -Wl,-soname,libx.so -o lib/libx.so
+    vivo-cc tool.c -L lib -lx -o deep/bin/searched
+    vivo-cc tool.c lib/libx.so -o named
+    cd ..
+    mv tree moved
+    expect 42 setarch -R moved/deep/bin/searched
+    expect 42 setarch -R moved/named
 }
 
 links_with() {
@@ -246,6 +259,7 @@ check writes_the_dependencies_that_clang_would
 check reads_standard_input_and_response_files
 check tells_equal_names_apart_and_copies_not
 check links_shared_libraries_that_demand_all_symbols
+check programs_find_the_libraries_of_their_tree
 check links_with -static
 check links_with -no-pie -fno-pie -fuse-ld=gold
 check programs_behave_as_usual_outside_vivo
