@@ -92,7 +92,9 @@ static void apply_records(const Instance *at)
 {
     const Slot *slot = at->slot;
     size_t size = (size_t)at->count * slot->stride;
-    if (stays_in_place(at, slot->role == ROLE_THROUGH ? slot->span : size))
+    bool handle = slot->role == ROLE_THROUGH && !slot->writes;
+    if (handle || !slot->stride ||
+        stays_in_place(at, slot->role == ROLE_THROUGH ? slot->span : size))
         return;
 
     const uint8_t *host = pointer_at(at->address);
@@ -177,7 +179,7 @@ static void apply_slot(const Call *call, int index, Instance *at)
     const Entry *entry = call->values.of[index], *host = call->host.of[index];
     bool has_counts = entry && slot->role != ROLE_SCALAR;
     size_t instances = entry ? entry->instances : slot_instances(call->spec, &call->values, slot);
-    at->data = entry ? entry_data(entry) : NULL;
+    at->data = entry ? entry_data(entry) : (const uint8_t *)"";
 
     Walk walk;
     walk_start(&walk, call->spec, &call->values, slot, call->frame);

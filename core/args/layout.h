@@ -133,6 +133,7 @@ typedef struct {
     bool is_const;   /* of the elements */
     bool descriptor; /* ARG_STREAM: an `int`, not a `FILE *` */
     bool terminated; /* a string, or an array of pointers that may end in NULL */
+    uint8_t reserved[3];
 } Slot;
 
 typedef enum {

@@ -72,9 +72,9 @@ bool object_is_text(const SampleObject *object)
            (length < (uint64_t)object->text && (const char *)object->bytes + length - end < 4);
 }
 
-bool object_is_blank(const SampleObject *object)
+bool object_is_blank(const SampleObject *object, uint64_t start, uint64_t end)
 {
-    for (uint32_t i = 0; i < MIN(object->size, 64); i++) {
+    for (uint64_t i = start; i < MIN(object->size, end); i++) {
         if (object->bytes[i] != 0 && object->bytes[i] != FRESH_HEAP_BYTE)
             return false;
     }

@@ -19,8 +19,8 @@ const SampleObject *passed_object(const GPtrArray *samples, guint index, const A
 /* It holds printable text, possibly none, and then a NUL. */
 bool object_is_text(const SampleObject *object);
 
-/* Nothing seems to have been put into it yet. */
-bool object_is_blank(const SampleObject *object);
+/* Nothing seems to have been put into it yet from byte `start` up to `end`. */
+bool object_is_blank(const SampleObject *object, uint64_t start, uint64_t end);
 
 /* It is a FILE that is open for reading. */
 bool object_is_readable_stream(const SampleObject *object);

@@ -7,6 +7,7 @@
 
 /* The least evidence on which an integer is taken for a length. */
 #define ENOUGH 3
+#define BLANK_BYTES 64
 
 const ArgPath *path_owner(const ArgPath *path)
 {
@@ -32,7 +33,7 @@ static void observe(Region *region, const GPtrArray *samples)
         if (!object)
             continue;
         if (!region->seen++) {
-            region->starts_blank = object_is_blank(object);
+            region->starts_blank = object_is_blank(object, 0, BLANK_BYTES);
             region->smallest = region->extent = object->extent;
         }
         if (region->extent != object->extent)
@@ -57,7 +58,7 @@ typedef struct {
     unsigned most; /* it covers half of the object or more */
     bool too_long;
     bool past_text;
-    bool past_text_in_part; /* yet it is not the size of the object either */
+    bool binary; /* it counts bytes that go on after a NUL */
     int64_t longest;
 } Fit;
 
@@ -81,7 +82,7 @@ static Fit fit_length(const Region *region, const ArgPath *length, const ArgPath
         fit.too_long |= count > room && object->exact;
         bool past_text = region->all_text && count > object->text + 1;
         fit.past_text |= past_text;
-        fit.past_text_in_part |= past_text && count != room;
+        fit.binary |= past_text && !object_is_blank(object, object->text, count);
         fit.longest = MAX(fit.longest, count);
     }
     return fit;
@@ -105,8 +106,7 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
         (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
     if (fit.too_long ||
-        (fit.past_text_in_part && pointer->type->target->is_char &&
-         pointer->type->target->is_const) ||
+
         (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
         return 0;
 
@@ -115,7 +115,9 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     bool exact = fit.seen && fit.exact == fit.seen && (named || fit.longest >= 4);
     int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
     weight += strstr(length->type->spelling, "size_t") != NULL;
-    weight += fit.seen && fit.most == fit.seen && !region->all_text;
+    weight += fit.seen && fit.most == fit.seen && (!region->all_text || fit.binary);
+    weight -= fit.past_text && pointer->type->target->is_char && pointer->type->target->is_const &&
+              !fit.binary;
     weight += (named || exact) && words_are_akin(last_name(pointer), last_name(length)) ? 3 : 0;
     weight -= hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR) ? (named ? 2 : 4) : 0;
     /* A struct has many integers that are about something else. */
@@ -162,7 +164,7 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     find_factor(region, paths, samples);
     Fit fit = fit_length(region, length, region->factor, samples);
     region->length_is_exact = fit.seen && fit.exact == fit.seen;
-    region->length_is_loose = region->all_text && !fit.like_text;
+    region->length_is_loose = region->all_text && !fit.like_text && !fit.binary;
     region->length_passes_text = fit.past_text;
     region->longest = fit.longest;
 }

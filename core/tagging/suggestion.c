@@ -153,6 +153,8 @@ static void propose_string(Proposal *proposal, const Region *region)
               region->seen ? "was a string in every call seen" : "has the type of a string");
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
+    if (!region->path->type->target->is_char && spare_integer(proposal->evidence, region, 0))
+        proposal->doubt = "an integer beside its bytes may be their length";
     /* It may use the room that the host's buffer has after the text. */
     if (!region->path->type->target->is_const &&
         !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))

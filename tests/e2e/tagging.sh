@@ -28,6 +28,7 @@ suggests_by_what_was_passed() {
     suggests list_parse_file 'path: is_file(path)'
     suggests field_decode '*pp, length: count(*pp) == length && length <= 4096'
     suggests span_sum 'first, last: range(first, last)'
+    suggests chunk_kind 'd, ds: count(d) == ds && ds <= 4096'
     suggests frame_decode 'c: count(c) == 12'
     suggests totals_add 'values, n: count(values) == n && n <= 4096'
 }

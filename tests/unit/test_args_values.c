@@ -117,6 +117,18 @@ static void test_streams(void)
     assert_values(values, "in = file of \"line\\nmore\"");
 }
 
+static void test_nullable_handle(void)
+{
+    g_autoptr(MockCall) call =
+        mock_call_new(c_signature("f", "handle", c_pointer(&c_opaque), NULL));
+    PARAM(call, void *, handle) = call;
+    mock_call_tag(call, "handle", "nullable(handle)");
+    g_free(mock_call_run(call, "\0", 1));
+    g_assert_true(PARAM(call, void *, handle) == call);
+    g_free(mock_call_run(call, "\1", 1));
+    g_assert_null(PARAM(call, void *, handle));
+}
+
 static const char *broken_by(const MockCall *call, const ArgValues *values)
 {
     ArgLine broken = {"nothing", 0};
@@ -271,6 +283,7 @@ int main(int argc, char **argv)
     g_test_add_func("/args/values/default-bound", test_default_bound);
     g_test_add_func("/args/values/copy-back", test_copy_back);
     g_test_add_func("/args/values/streams", test_streams);
+    g_test_add_func("/args/values/nullable-handle", test_nullable_handle);
     g_test_add_func("/args/values/edits-to-constraints", test_edits_to_constraints);
     g_test_add_func("/args/values/edits-to-the-list-and-signature",
                     test_edits_to_the_list_and_signature);

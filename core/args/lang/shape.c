@@ -57,7 +57,7 @@ static bool shape_children(Compiler *compiler, Node *node, Site site, const Node
     g_ptr_array_sort(node->children, compare_nodes);
     for (guint i = 0; i < node->children->len; i++) {
         Node *child = node->children->pdata[i];
-        if (!shape_node(compiler, child, site, child == inherits))
+        if (!shape_node(compiler, child, site, inherits && child == inherits))
             return false;
     }
     return true;
@@ -187,7 +187,7 @@ static bool shape_many(Compiler *compiler, Node *node, Site site)
     bool array = node->type->kind == TYPE_ARRAY;
     Draft *draft = draft_new(compiler, node, site, array ? ROLE_ARRAY : ROLE_POINTER);
     const Type *element = node->type->target;
-    draft->slot.stride = element->kind == TYPE_VOID ? 1 : element->size;
+    draft->slot.stride = MAX(element->size, 1);
     draft->slot.length = node->type->length;
     draft->slot.is_const = element->is_const;
     if (node->fuzzed && has_scalar_elements(node)) {
@@ -233,6 +233,12 @@ static bool points_at_many(const Node *node)
     return node->fuzzed && has_scalar_elements(node) && !(node->starred && target->size > 1);
 }
 
+static bool has_layout(const Type *type)
+{
+    return type->kind == TYPE_VOID || (type->kind != TYPE_FUNCTION && type->kind != TYPE_OPAQUE &&
+                                       type->size && type->size <= MAX_DATA);
+}
+
 static bool shape_pointer(Compiler *compiler, Node *node, Site site)
 {
     const Type *target = node->type->target;
@@ -248,9 +254,12 @@ static bool shape_pointer(Compiler *compiler, Node *node, Site site)
         draft_new(compiler, node, site, ROLE_END)->slot.kind = ARG_END;
         return true;
     }
-    if (node->fuzzed && target->kind != TYPE_VOID &&
-        (target->kind == TYPE_FUNCTION || target->kind == TYPE_OPAQUE || !target->size ||
-         target->size > MAX_DATA))
+    if (node->fuzzed && !has_layout(target) && node->nullable) {
+        /* A handle or a callback is either NULL or the host's. */
+        draft_new(compiler, node, site, ROLE_THROUGH)->slot.length = 1;
+        return true;
+    }
+    if (node->fuzzed && !has_layout(target))
         return compiler_fail(compiler, node->place,
                              "%s is %s, which cannot be fuzzed; leave it out, and it keeps the "
                              "host's value",

@@ -121,6 +121,11 @@ bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b)
     return a->size == b->size && a->checks == b->checks && memcmp(a, b, a->checks) == 0;
 }
 
+uint64_t arg_spec_hash(const ArgSpec *spec)
+{
+    return text_hash_bytes(0, spec, spec->checks);
+}
+
 bool arg_spec_has_stream(const ArgSpec *spec)
 {
     for (uint32_t i = 0; i < spec->n_slots; i++) {

@@ -40,6 +40,9 @@ ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
 /* Whether they differ in nothing but line numbers. */
 bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b);
 
+/* The same for equal specs. */
+uint64_t arg_spec_hash(const ArgSpec *spec);
+
 /* Whether it fuzzes a `FILE *` or a descriptor, which only the host's own process can read. */
 bool arg_spec_has_stream(const ArgSpec *spec);
 
