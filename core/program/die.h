@@ -6,8 +6,8 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
-#define DIE_EACH_CHILD(child, parent)                                                      \
-    for (Dwarf_Die child##_room, *child = die_first_child(parent, &child##_room); (child); \
+#define DIE_EACH_CHILD(child, parent)                                                        \
+    for (Dwarf_Die child##_room, *(child) = die_first_child(parent, &child##_room); (child); \
          (child) = die_next_sibling(child))
 
 /* Opens an ELF file or an archive, and looks for debug information in no other file. NULL if it

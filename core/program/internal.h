@@ -100,8 +100,8 @@ void signatures_free(Signatures *self);
 bool path_has_word(const char *path, const char *const *words);
 
 /* Visits the functions that have a name. */
-#define PROGRAM_EACH_NAMED(function, program, wanted)                                    \
-    for (Function *function = g_hash_table_lookup((program)->functions_by_name, wanted); \
+#define PROGRAM_EACH_NAMED(function, program, wanted)                                       \
+    for (Function * (function) = g_hash_table_lookup((program)->functions_by_name, wanted); \
          (function); (function) = program_next_namesake(program, function))
 
 Function *program_next_namesake(const Program *program, const Function *function);

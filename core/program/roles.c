@@ -83,8 +83,8 @@ static void demote_clients(Program *program)
 static bool is_companion(const char *file, const char *unit_file)
 {
     const char *dot = strrchr(unit_file, '.');
-    return strncmp(file, unit_file, dot ? (size_t)(dot - unit_file) + 1 : strlen(unit_file) + 1) ==
-           0;
+    g_autofree char *stem = dot ? g_strndup(unit_file, dot + 1 - unit_file) : g_strdup(unit_file);
+    return g_str_has_prefix(file, stem);
 }
 
 /* What a host includes from elsewhere is a library in a header, or a library's source. */
