@@ -31,6 +31,7 @@ typedef struct {
     uint64_t memory_bytes;
     int64_t record_time_us; /* the limit for one host */
     int64_t tests_time_us;  /* the limit for the test suite */
+    uint64_t history_bytes; /* for built trees of revisions */
 } ConfigProject;
 
 typedef struct {

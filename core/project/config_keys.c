@@ -22,6 +22,9 @@ static const ConfigKey project_keys[] = {
      "The longest that one host may run while it is recorded.", .fallback = "60s"},
     {"tests_time", KEY_DURATION, PROJECT(tests_time_us), "1h",
      "The longest that the test suite may run.", .fallback = "30m"},
+    {"history_cache", KEY_SIZE, PROJECT(history_bytes), "500M",
+     "The disk space for built trees of revisions, which replay and bisect use again.",
+     .fallback = "2G"},
     {0},
 };
 

@@ -46,7 +46,7 @@ static void print_command(const Command *command)
 
 static void print_program_page(void)
 {
-    output_line(".TH VIVO 1 \"\" \"vivo " VIVO_VERSION "\"\n.SH NAME\n"
+    output_line(".TH VIVO 1 \"\" \"vivo " VIVO_VERSION "\"\n.ad l\n.nh\n.SH NAME\n"
                 "vivo \\- fuzz a C library inside real runs of its programs\n"
                 ".SH SYNOPSIS\n.B vivo\n[\\-C DIR] [COMMAND [ARGUMENT]...]\n.SH DESCRIPTION");
     print_text(
@@ -84,7 +84,7 @@ static void print_key(const ConfigKey *key)
 
 static void print_configuration_page(void)
 {
-    output_line(".TH VIVO.CONF 5 \"\" \"vivo " VIVO_VERSION "\"\n.SH NAME\n"
+    output_line(".TH VIVO.CONF 5 \"\" \"vivo " VIVO_VERSION "\"\n.ad l\n.nh\n.SH NAME\n"
                 "vivo.conf \\- how vivo builds, runs and fuzzes a project\n.SH DESCRIPTION");
     print_text(
         "A line is a [section], a key = value, or a comment that begins with #. A value runs to\n"
