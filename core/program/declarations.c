@@ -56,9 +56,7 @@ GHashTable *declarations_scan(const char *text)
         if (is_word_part(*at)) {
             while (is_word_part(*at))
                 at++;
-            /* A comma or a closing parenthesis follows a name that is a macro's argument. */
-            char next = *skip_gap(at);
-            if (depth == 0 && next && strchr("(),", next))
+            if (depth == 0)
                 g_hash_table_add(names, g_strndup(start, at - start));
         } else if (*at == '"' || *at == '\'') {
             at = skip_literal(at);

@@ -3,6 +3,6 @@
 
 #include <glib.h>
 
-/* The set of identifiers that stand in C text outside comments, literals, directives and braces,
- * and before a parenthesis or a comma. Its functions are among them, however macros wrap them. */
+/* The set of words that stand in C text outside comments, literals, directives and braces. The
+ * names of its functions are among them, however macros wrap a name or its parameters. */
 GHashTable *declarations_scan(const char *text);

@@ -96,8 +96,8 @@ static void test_declarations(void)
                           "int plain /* gap */ (void);\n"
                           "API(int) WRAP(wrapped) (char c);\n"
                           "static int f(void) { in_body('}'); in_body(); }\n"
-                          "int last(void); } /* open");
-    static const char *const declared[] = {"plain", "wrapped", "last"};
+                          "int old_style PROTO((int n)); int last(void); } /* open");
+    static const char *const declared[] = {"plain", "wrapped", "old_style", "last"};
     static const char *const others[] = {"in_macro", "in_comment", "in_remark", "in_body"};
     for (size_t i = 0; i < G_N_ELEMENTS(declared); i++)
         g_assert_true(g_hash_table_contains(names, declared[i]));
