@@ -101,6 +101,16 @@ char *doctor_find_afl(GError **error)
     return path;
 }
 
+char *doctor_afl_version(const char *path)
+{
+    ProcessSpec spec = {.argv = (const char *[]){path, "-h", NULL}, .timeout_us = PROBE_TIMEOUT_US};
+    g_autofree char *usage = NULL;
+    process_run(&spec, NULL, NULL, &usage, NULL);
+    const char *banner = usage ? strstr(usage, "afl-fuzz++") : NULL;
+    banner = banner ? banner + strlen("afl-fuzz++") : "";
+    return g_strndup(banner, strspn(banner, G_CSET_DIGITS G_CSET_a_2_z "."));
+}
+
 static void check_afl(const Exam *exam)
 {
     g_autofree char *path = doctor_find_afl(NULL);
@@ -109,12 +119,7 @@ static void check_afl(const Exam *exam)
                  path ? VIVO_AFL_RUNTIME " is missing" : "afl-fuzz is not on PATH");
         return;
     }
-    bool ignored;
-    g_autofree char *usage =
-        probe(exam, (ProcessSpec){.argv = (const char *[]){path, "-h", NULL}}, &ignored);
-    const char *banner = strstr(usage, "afl-fuzz++");
-    banner = banner ? banner + strlen("afl-fuzz++") : "";
-    g_autofree char *version = g_strndup(banner, strspn(banner, G_CSET_DIGITS G_CSET_a_2_z "."));
+    g_autofree char *version = doctor_afl_version(path);
     if (!*version)
         conclude(exam, CHECK_FAILED, INSTALL_AFL ", first on PATH", "%s is not AFL++", path);
     else if (!g_str_equal(version, TESTED_AFL))

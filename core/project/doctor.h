@@ -23,3 +23,6 @@ GPtrArray *doctor_examine(Task *task, GError **error);
 /* The path of afl-fuzz, as a new string; or NULL and an environment error with the remedy. It runs
  * nothing. */
 char *doctor_find_afl(GError **error);
+
+/* What that afl-fuzz calls its version, such as "4.04c"; empty if it is not AFL++. */
+char *doctor_afl_version(const char *path);
