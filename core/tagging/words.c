@@ -84,15 +84,6 @@ static unsigned noun_meaning(const char *word)
     return meanings;
 }
 
-unsigned words_of_variable(const char *name)
-{
-    g_autoptr(GPtrArray) words = split_name(name);
-    unsigned meanings = 0;
-    for (guint i = 0; i < words->len; i++)
-        meanings |= noun_meaning(words->pdata[i]);
-    return meanings;
-}
-
 /* Also takes a verb with an ending: `parser`, `loadf`. */
 static unsigned verb_meaning(const char *word)
 {
@@ -103,13 +94,23 @@ static unsigned verb_meaning(const char *word)
     return meanings;
 }
 
-unsigned words_of_function(const char *name)
+static unsigned meanings_of(const char *name, unsigned (*meaning)(const char *word))
 {
     g_autoptr(GPtrArray) words = split_name(name);
     unsigned meanings = 0;
     for (guint i = 0; i < words->len; i++)
-        meanings |= verb_meaning(words->pdata[i]);
+        meanings |= meaning(words->pdata[i]);
     return meanings;
+}
+
+unsigned words_of_variable(const char *name)
+{
+    return meanings_of(name, noun_meaning);
+}
+
+unsigned words_of_function(const char *name)
+{
+    return meanings_of(name, verb_meaning);
 }
 
 bool words_are_akin(const char *pointer, const char *length)

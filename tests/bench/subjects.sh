@@ -3,14 +3,14 @@
 # shellcheck source=../support/bench.sh
 . "$(dirname "$0")/../support/bench.sh"
 
-TIME=${TIME:-10s}
+EXECS=${EXECS:-40000}
 
 echo '| library | point | executions/s | host blocks | covered | findings |'
 echo '|---|---|--:|--:|--:|--:|'
 for subject in $SUBJECTS; do
     enter_folder "$subject"
     use_subject "$subject"
-    run vivo fuzz --time "$TIME" --jobs 1 --seed 1 2>/dev/null
+    run vivo fuzz --execs "$EXECS" --jobs 1 --seed 1 2>/dev/null
     [ "$STATUS" -le 1 ] || fail "$subject: $(tail -n 20 "$ERR")"
     vivo findings --json >findings.json
     vivo status --json | jq -r --arg subject "$subject" --slurpfile findings findings.json '

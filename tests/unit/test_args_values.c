@@ -157,6 +157,12 @@ static void test_edits_to_constraints(void)
     mock_call_tag(call, "key", "key > 100");
     g_assert_true(args_check(call->spec, NULL, stored, NULL));
     g_assert_cmpstr(broken_by(call, call->host), ==, "key > 100");
+
+    PARAM(call, char *, s) = NULL;
+    mock_call_tag(call, "s", NULL);
+    g_autoptr(ArgValues) null = arg_values_copy(call->host);
+    g_assert_cmpstr(broken_by(call, null), ==, "s is not NULL");
+    g_assert_cmpstr(broken_by(call, call->host), ==, "nothing");
 }
 
 static void assert_adapted(const MockCall *call, const ArgValues *stored, const char *expected,

@@ -121,7 +121,8 @@ bool args_check(const ArgSpec *spec, const ArgValues *host, const ArgValues *val
 
     const Check *checks = spec_at(spec, spec->checks);
     for (uint32_t i = 0; i < spec->n_checks; i++) {
-        if (check_holds(checker, &checks[i]))
+        if ((checks[i].kind == CHECK_NOT_NULL && values == host) ||
+            check_holds(checker, &checks[i]))
             continue;
         if (broken)
             *broken = (ArgLine){spec_at(spec, checks[i].text), checks[i].line};

@@ -49,7 +49,8 @@ bool arg_spec_has_stream(const ArgSpec *spec);
 /* Whether `values`, of any shape, satisfy the constraints. If not, `broken`, which may be NULL,
  * gets the first that they break, one term of an `&&`, with text borrowed from the spec. Names are
  * looked up in `values`, then in `host`, which may be NULL and also serves orig(). A constraint
- * over a name that neither has counts as satisfied. */
+ * over a name that neither has counts as satisfied. Where `values` is `host` itself, a NULL pointer
+ * breaks nothing: the user has asked for no more than that fuzzed ones are not NULL. */
 bool args_check(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
                 ArgLine *broken);
 
