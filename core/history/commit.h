@@ -23,11 +23,14 @@ typedef struct {
 Commit *commit_load(Repo *repo, const char *hash, GError **error);
 void commit_free(Commit *commit);
 
+/* "1a2b3c4d5e" or "the working tree", as a new string. */
+char *commit_name(const char *hash);
+
 /* "2024-03-01 12:00:00 +0100", in the author's zone, as a new string. */
 char *commit_format_date(const Commit *commit);
 
-/* Of Commit, each before its parents: the history of HEAD and of the branches that are ahead of it.
- * A `limit` of 0 is none. */
+/* Of Commit, each before its parents: the history of HEAD and of all branches. A `limit` of 0 is
+ * none. */
 GPtrArray *commit_log(Repo *repo, unsigned limit, Task *task, GError **error);
 
 /* The hashes that a revision or a range "A..B" stands for, the oldest first. */

@@ -1,0 +1,236 @@
+#include "core/history/diff.h"
+
+#include <string.h>
+
+#include "core/base/files.h"
+#include "core/history/commit.h"
+#include "core/history/internal.h"
+#include "core/history/outline.h"
+#include "core/project/names.h"
+
+/* A diff of the repository or of a submodule, on its way into `hunks`. */
+typedef struct {
+    Repo *repo;
+    const char *folder; /* of the submodule in the repository, or empty */
+    bool to_working_tree;
+    GPtrArray *hunks;
+    Task *task;
+} Reading;
+
+static bool read_diff(const Reading *reading, git_diff *diff, GError **error);
+
+static void clear_line(void *line)
+{
+    g_free(((DiffLine *)line)->text);
+}
+
+static void hunk_free(void *data)
+{
+    Hunk *hunk = data;
+    g_free(hunk->file);
+    g_free(hunk->header);
+    g_array_unref(hunk->lines);
+    g_strfreev(hunk->functions);
+    g_free(hunk);
+}
+
+/* Takes the header. */
+static Hunk *add_hunk(const Reading *reading, const char *file, char *header)
+{
+    Hunk *hunk = g_new(Hunk, 1);
+    *hunk = (Hunk){g_strdup(file), header, g_array_new(false, false, sizeof(DiffLine)),
+                   g_new0(char *, 1)};
+    g_array_set_clear_func(hunk->lines, clear_line);
+    g_ptr_array_add(reading->hunks, hunk);
+    return hunk;
+}
+
+static void add_function(Hunk *hunk, const char *name)
+{
+    if (!name || g_strv_contains((const char *const *)hunk->functions, name))
+        return;
+    unsigned count = g_strv_length(hunk->functions);
+    hunk->functions = g_renew(char *, hunk->functions, count + 2);
+    hunk->functions[count] = g_strdup(name);
+    hunk->functions[count + 1] = NULL;
+}
+
+static GArray *outline_side(const Reading *reading, const git_diff_file *file, bool on_disk)
+{
+    bool is_code = name_is_unit(file->path) || name_is_header(file->path);
+    g_autoptr(git_blob) blob = NULL;
+    if (is_code && !on_disk && git_blob_lookup(&blob, reading->repo->git, &file->id) == 0)
+        return outline_new(git_blob_rawcontent(blob), git_blob_rawsize(blob));
+    g_autofree char *path = g_build_filename(reading->repo->top, reading->folder, file->path, NULL);
+    size_t size = 0;
+    g_autofree char *text = is_code && on_disk ? files_read(path, &size, NULL) : NULL;
+    return text ? outline_new(text, size) : outline_new("", 0);
+}
+
+static void add_line(Hunk *hunk, const git_diff_line *line, const GArray *before,
+                     const GArray *after)
+{
+    if (!strchr("+- ", line->origin))
+        return;
+    size_t length = line->content_len;
+    while (length && (line->content[length - 1] == '\n' || line->content[length - 1] == '\r'))
+        length--;
+    DiffLine added = {line->origin, MAX(line->old_lineno, 0), MAX(line->new_lineno, 0),
+                      g_strndup(line->content, length)};
+    g_array_append_val(hunk->lines, added);
+    if (line->origin == '+')
+        add_function(hunk, outline_function_at(after, added.new_line));
+    else if (line->origin == '-')
+        add_function(hunk, outline_function_at(before, added.old_line));
+}
+
+static char *remark_on(const git_diff_delta *delta)
+{
+    if (delta->status == GIT_DELTA_RENAMED)
+        return g_strconcat("renamed from ", delta->old_file.path, NULL);
+    if (delta->flags & GIT_DIFF_FLAG_BINARY)
+        return g_strdup("binary file");
+    return g_strdup(delta->status == GIT_DELTA_MODIFIED ? "mode changed" : "empty file");
+}
+
+static void read_patch(const Reading *reading, git_patch *patch, const char *file)
+{
+    const git_diff_delta *delta = git_patch_get_delta(patch);
+    g_autoptr(GArray) before = outline_side(reading, &delta->old_file, false);
+    g_autoptr(GArray) after = outline_side(reading, &delta->new_file, reading->to_working_tree);
+    if (git_patch_num_hunks(patch) == 0 || delta->status == GIT_DELTA_RENAMED)
+        add_hunk(reading, file, remark_on(delta));
+    const git_diff_hunk *stored;
+    size_t count;
+    for (size_t i = 0; git_patch_get_hunk(&stored, &count, patch, i) == 0; i++) {
+        Hunk *hunk =
+            add_hunk(reading, file, g_strchomp(g_strndup(stored->header, stored->header_len)));
+        const git_diff_line *line;
+        for (size_t j = 0; j < count && git_patch_get_line_in_hunk(&line, patch, i, j) == 0; j++)
+            add_line(hunk, line, before, after);
+    }
+}
+
+/* NULL if the submodule's commits were not fetched. `git` must outlive the diff. */
+static git_diff *diff_submodule(const Reading *inner, const git_diff_delta *delta,
+                                git_repository **git)
+{
+    Repo *repo = inner->repo;
+    git_diff_options options = repo_diff_options();
+    g_autoptr(git_tree) before = repo_submodule_tree(repo, &delta->old_file.id);
+    git_diff *diff = NULL;
+    if (!before && delta->old_file.mode == GIT_FILEMODE_COMMIT)
+        return NULL;
+    if (inner->to_working_tree) {
+        g_autofree char *path = g_build_filename(repo->top, inner->folder, NULL);
+        g_autoptr(git_tree) own = NULL;
+        if (git_repository_open(git, path) == 0 &&
+            (!before || git_tree_lookup(&own, *git, git_tree_id(before)) == 0))
+            git_diff_tree_to_workdir_with_index(&diff, *git, own, &options);
+    } else {
+        g_autoptr(git_tree) after = repo_submodule_tree(repo, &delta->new_file.id);
+        if (after)
+            git_diff_tree_to_tree(&diff, repo->git, before, after, &options);
+    }
+    return diff;
+}
+
+static bool read_delta(const Reading *reading, git_diff *diff, size_t index, GError **error)
+{
+    const git_diff_delta *delta = git_diff_get_delta(diff, index);
+    g_autofree char *path = g_build_filename(reading->folder, delta->new_file.path, NULL);
+    const char *file = *reading->repo->folder ? files_relative(reading->repo->folder, path) : path;
+    if (!file || (reading->to_working_tree && g_str_equal(file, CONFIG_FILE_NAME)))
+        return true;
+    if (delta->new_file.mode == GIT_FILEMODE_COMMIT) {
+        Reading inner = *reading;
+        inner.folder = path;
+        g_autoptr(git_repository) git = NULL;
+        g_autoptr(git_diff) within = diff_submodule(&inner, delta, &git);
+        if (within)
+            return read_diff(&inner, within, error);
+    }
+    g_autoptr(git_patch) patch = NULL;
+    if (git_patch_from_diff(&patch, diff, index) != 0)
+        return repo_fail(reading->repo, error, "cannot read the changes to %s", path);
+    if (patch)
+        read_patch(reading, patch, file);
+    return true;
+}
+
+static bool read_diff(const Reading *reading, git_diff *diff, GError **error)
+{
+    git_diff_find_options options;
+    git_diff_find_options_init(&options, GIT_DIFF_FIND_OPTIONS_VERSION);
+    options.flags = GIT_DIFF_FIND_RENAMES | GIT_DIFF_FIND_FOR_UNTRACKED;
+    git_diff_find_similar(diff, &options);
+    for (size_t i = 0; i < git_diff_num_deltas(diff); i++) {
+        if (task_cancelled(reading->task, error) || !read_delta(reading, diff, i, error))
+            return false;
+    }
+    return true;
+}
+
+/* `from` may be NULL. */
+static GPtrArray *diff_between(Repo *repo, const char *from, const char *to, Task *task,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) hunks = g_ptr_array_new_with_free_func(hunk_free);
+    Reading reading = {repo, "", g_str_equal(to, COMMIT_UNCOMMITTED), hunks, task};
+    g_autoptr(git_tree) before = NULL;
+    g_autoptr(git_tree) after = NULL;
+    if ((from && !(before = repo_tree(repo, from, error))) ||
+        (!reading.to_working_tree && !(after = repo_tree(repo, to, error))))
+        return NULL;
+    g_autoptr(git_diff) diff = repo_diff(repo, before, after, error);
+    return diff && read_diff(&reading, diff, error) ? g_steal_pointer(&hunks) : NULL;
+}
+
+GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error)
+{
+    g_autoptr(Commit) commit = commit_load(repo, hash, error);
+    return commit ? diff_between(repo, commit->parents[0], hash, task, error) : NULL;
+}
+
+bool hunk_touches(const Hunk *hunk, const char *const *functions)
+{
+    for (char **name = hunk->functions; *name; name++) {
+        if (g_strv_contains(functions, *name))
+            return true;
+    }
+    return false;
+}
+
+/* By name, for lines that are gone; and by line, for a function that a macro defines. */
+static bool hunk_changes(const Hunk *hunk, const Function *function)
+{
+    if (!g_str_equal(hunk->file, function->file))
+        return false;
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
+        if (line->origin == '+' && line->new_line >= function->line &&
+            line->new_line <= function->last_line)
+            return true;
+    }
+    return g_strv_contains((const char *const *)hunk->functions, function->name);
+}
+
+GArray *diff_changed_functions(const Project *project, const Program *program, const char *revision,
+                               Task *task, GError **error)
+{
+    g_autoptr(Repo) repo = repo_open(project, error);
+    g_autofree char *hash = repo ? repo_resolve(repo, revision, error) : NULL;
+    g_autoptr(GPtrArray) hunks =
+        hash ? diff_between(repo, hash, COMMIT_UNCOMMITTED, task, error) : NULL;
+    if (!hunks)
+        return NULL;
+    GArray *changed = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t index = 0; index < program_n_functions(program); index++) {
+        bool differs = false;
+        for (guint i = 0; !differs && i < hunks->len; i++)
+            differs = hunk_changes(hunks->pdata[i], program_function(program, index));
+        if (differs)
+            g_array_append_val(changed, index);
+    }
+    return changed;
+}

@@ -1,0 +1,291 @@
+#include "core/history/ends.h"
+
+#include "core/base/error.h"
+
+/* How many commits are sampled for a crash that the newest does not have, and how many branches
+ * for a fix that it does not have. */
+#define MAX_SAMPLES 32
+#define MAX_BRANCHES 4
+
+/* Each is a node, or DAG_NONE. */
+typedef struct {
+    uint32_t head;
+    uint32_t working; /* if it differs from HEAD */
+    uint32_t good;
+    uint32_t bad;
+} Ends;
+
+static GArray *nodes_new(void)
+{
+    return g_array_new(false, false, sizeof(uint32_t));
+}
+
+static void nodes_add(GArray *nodes, uint32_t node)
+{
+    if (node != DAG_NONE)
+        g_array_append_val(nodes, node);
+}
+
+static bool is_ancestor(const Trail *trail, uint32_t older, uint32_t newer)
+{
+    return dag_merge_base(lineage_dag(trail->lineage), older, newer) == older;
+}
+
+static bool add_end(Trail *trail, const char *revision, uint32_t *node, GError **error)
+{
+    *node =
+        revision ? lineage_add_revision(trail->lineage, revision, trail->task, error) : DAG_NONE;
+    return !revision || *node != DAG_NONE;
+}
+
+static bool load_ends(Trail *trail, Ends *ends, GError **error)
+{
+    if (!add_end(trail, "HEAD", &ends->head, error) ||
+        !add_end(trail, trail->plan->good, &ends->good, error) ||
+        !add_end(trail, trail->plan->bad, &ends->bad, error))
+        return false;
+    ends->working = repo_is_dirty(history_repo(trail->history))
+                        ? lineage_add(trail->lineage, COMMIT_UNCOMMITTED, NULL, NULL)
+                        : DAG_NONE;
+    return true;
+}
+
+static bool check_order(const Trail *trail, const Ends *ends, GError **error)
+{
+    if (ends->good == DAG_NONE || ends->bad == DAG_NONE)
+        return true;
+    if (ends->good == ends->bad)
+        return error_set(error, VIVO_ERROR_USAGE, "--good and --bad are the same commit");
+    if (trail->plan->fix && is_ancestor(trail, ends->good, ends->bad))
+        return error_set(
+            error, VIVO_ERROR_USAGE,
+            "--good comes before --bad; with --fix, --bad is the older revision, which "
+            "crashes, and --good the newer one");
+    if (!trail->plan->fix && is_ancestor(trail, ends->bad, ends->good))
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "--bad comes before --good; swap them, or add --fix to find the commit "
+                         "that fixed the crash");
+    return true;
+}
+
+/* An old end that cannot be tested is passed over: the search finds another. */
+static bool check_end(Trail *trail, uint32_t node, Answer expected, GError **error)
+{
+    Answer answer = node == DAG_NONE ? expected : trail_test(trail, node, NULL, error);
+    if (answer == expected || !answer)
+        return answer;
+    bool is_bad = expected == ANSWER_CRASHES;
+    const CommitReplay *step = trail_step(trail, node);
+    g_autofree char *fact = g_strdup_printf("%s %s is %s: %s", is_bad ? "--bad" : "--good",
+                                            is_bad ? trail->plan->bad : trail->plan->good,
+                                            verdict_name(step->verdict), step->reason);
+    if (answer != ANSWER_UNTESTABLE || is_bad != trail->plan->fix)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "%s\nname a revision %s this crash, or leave the option out", fact,
+                         is_bad ? "with" : "without");
+    task_report(trail->task, TASK_WARNING, "%s; looking for another", fact);
+    return true;
+}
+
+/* Tests nodes in turn until one gives `wanted`. `found` stays if none does. */
+static bool find_first(Trail *trail, const GArray *nodes, Answer wanted, uint32_t *found,
+                       GError **error)
+{
+    for (guint i = 0; *found == DAG_NONE && i < nodes->len; i++) {
+        Answer answer = trail_test(trail, g_array_index(nodes, uint32_t, i), NULL, error);
+        if (!answer)
+            return false;
+        if (answer == wanted)
+            *found = g_array_index(nodes, uint32_t, i);
+    }
+    return true;
+}
+
+/* Where the finding was made, and then where it is known to crash. */
+static void add_hints(const Trail *trail, const bool *allowed, GArray *nodes)
+{
+    g_autofree char *then = repo_head_at(history_repo(trail->history), trail->finding->first_seen);
+    uint32_t found_at = lineage_find(trail->lineage, then);
+    nodes_add(nodes, found_at != DAG_NONE && allowed[found_at] ? found_at : DAG_NONE);
+    g_autoptr(GHashTable) known = history_known(trail->history, trail->finding, NULL);
+    for (uint32_t node = dag_size(lineage_dag(trail->lineage)); known && node-- > 0;) {
+        const CommitReplay *replay = g_hash_table_lookup(known, lineage_hash(trail->lineage, node));
+        if (allowed[node] && replay && replay->verdict == VERDICT_SAME_CRASH)
+            nodes_add(nodes, node);
+    }
+}
+
+/* Back in growing strides, and then ever finer over all that have the function. */
+static void add_samples(const Trail *trail, const bool *allowed, GArray *nodes)
+{
+    g_autoptr(GArray) all = nodes_new();
+    g_autoptr(GArray) likely = nodes_new();
+    for (uint32_t node = dag_size(lineage_dag(trail->lineage)); node-- > 0;) {
+        if (!allowed[node] || task_cancelled(trail->task, NULL))
+            continue;
+        nodes_add(all, node);
+        if (presence_in(trail->presence, lineage_hash(trail->lineage, node)))
+            nodes_add(likely, node);
+    }
+    const GArray *pool = likely->len ? likely : all;
+    for (uint64_t stride = 1; stride < pool->len; stride *= 4)
+        nodes_add(nodes, g_array_index(pool, uint32_t, stride));
+    uint64_t limit = trail->plan->exhaustive ? 2 * (uint64_t)pool->len : MAX_SAMPLES;
+    for (uint64_t parts = 2; pool->len && parts <= limit; parts *= 2) {
+        for (uint64_t part = 1; part < parts; part += 2)
+            nodes_add(nodes, g_array_index(pool, uint32_t, pool->len * part / parts));
+    }
+}
+
+static const CommitReplay *find_untestable(const Trail *trail)
+{
+    for (guint i = 0; i < trail->steps->len; i++) {
+        const CommitReplay *step = trail->steps->pdata[i];
+        if (step->verdict == VERDICT_UNTESTABLE)
+            return step;
+    }
+    return NULL;
+}
+
+static void explain_no_crash(const Trail *trail, GError **error)
+{
+    const CommitReplay *untestable = find_untestable(trail);
+    g_autofree char *obstacle =
+        untestable
+            ? g_strdup_printf(
+                  "\nnot all could be tested (%s); a [revisions] section in " CONFIG_FILE_NAME
+                  " can give them other commands",
+                  untestable->reason)
+            : g_strdup("");
+    error_set(error, VIVO_ERROR_USAGE,
+              "the crash shows at none of the %u revisions that were tried; name one that has it "
+              "with --bad, or try all with --exhaustive%s",
+              trail->steps->len, obstacle);
+}
+
+/* A crash among the ancestors of `newest` that are not ancestors of `clean`. */
+static uint32_t find_crash(Trail *trail, uint32_t newest, uint32_t clean, GError **error)
+{
+    const Dag *dag = lineage_dag(trail->lineage);
+    g_autofree bool *allowed = dag_ancestors(dag, newest);
+    g_autofree bool *early = clean == DAG_NONE ? dag_set_new(dag) : dag_ancestors(dag, clean);
+    for (uint32_t node = 0; node < dag_size(dag); node++)
+        allowed[node] &= !early[node];
+    g_autoptr(GArray) nodes = nodes_new();
+    uint32_t found = DAG_NONE;
+    add_hints(trail, allowed, nodes);
+    if (!find_first(trail, nodes, ANSWER_CRASHES, &found, error))
+        return DAG_NONE;
+    if (found == DAG_NONE)
+        add_samples(trail, allowed, nodes);
+    if (find_first(trail, nodes, ANSWER_CRASHES, &found, error) && found == DAG_NONE)
+        explain_no_crash(trail, error);
+    return found;
+}
+
+/* An old end on another branch speaks for this one only through the commit where they parted. */
+static Answer test_fork(Trail *trail, uint32_t old, uint32_t start, GError **error)
+{
+    uint32_t base =
+        old == DAG_NONE ? DAG_NONE : dag_merge_base(lineage_dag(trail->lineage), old, start);
+    return base == DAG_NONE ? ANSWER_UNTESTABLE : trail_test(trail, base, NULL, error);
+}
+
+static uint32_t find_for_introduction(Trail *trail, const Ends *ends, GError **error)
+{
+    g_autoptr(GArray) newest = nodes_new();
+    nodes_add(newest, ends->head);
+    nodes_add(newest, ends->working);
+    uint32_t start = ends->bad;
+    if (!find_first(trail, newest, ANSWER_CRASHES, &start, error))
+        return DAG_NONE;
+    if (start == DAG_NONE)
+        start = find_crash(trail, ends->head, ends->good, error);
+    return start != DAG_NONE && test_fork(trail, ends->good, start, error) ? start : DAG_NONE;
+}
+
+/* Where a fix may be: HEAD and the working tree, then the branches that are ahead of `crashing`,
+ * then those that parted from it. */
+static GArray *list_newest(Trail *trail, const Ends *ends, uint32_t crashing, GError **error)
+{
+    g_autoptr(GArray) tips = lineage_add_branches(trail->lineage, trail->task, error);
+    if (!tips)
+        return NULL;
+    g_autofree bool *behind = dag_ancestors(lineage_dag(trail->lineage), crashing);
+    g_autofree bool *ahead = dag_descendants(lineage_dag(trail->lineage), crashing);
+    GArray *nodes = nodes_new();
+    nodes_add(nodes, ends->head);
+    nodes_add(nodes, ends->working);
+    guint limit = nodes->len + MAX_BRANCHES;
+    for (int parted = 0; parted <= 1; parted++) {
+        for (guint i = 0; i < tips->len && nodes->len < limit; i++) {
+            uint32_t tip = g_array_index(tips, uint32_t, i);
+            if (tip != ends->head && !behind[tip] && ahead[tip] != parted)
+                nodes_add(nodes, tip);
+        }
+    }
+    return nodes;
+}
+
+static void explain_no_fix(const Trail *trail, uint32_t head, GError **error)
+{
+    const CommitReplay *step = trail_step(trail, head);
+    error_set(error, VIVO_ERROR_USAGE,
+              "%s: HEAD is %s (%s), and no recent branch has a fix; fetch it, or name a later "
+              "revision without the crash with --good",
+              step->verdict == VERDICT_SAME_CRASH ? "it is not fixed" : "no fix is known",
+              verdict_name(step->verdict), step->reason);
+}
+
+/* A branch that parted before the bug came is clean without a fix. */
+static uint32_t find_fixed(Trail *trail, const Ends *ends, GError **error)
+{
+    uint32_t crashing = ends->bad == DAG_NONE ? ends->head : ends->bad;
+    g_autoptr(GArray) newest = list_newest(trail, ends, crashing, error);
+    for (guint i = 0; newest && i < newest->len; i++) {
+        uint32_t node = g_array_index(newest, uint32_t, i);
+        Answer answer = trail_test(trail, node, NULL, error);
+        Answer fork = answer == ANSWER_CLEAN && !is_ancestor(trail, crashing, node)
+                          ? test_fork(trail, crashing, node, error)
+                          : ANSWER_CRASHES;
+        if (!answer || !fork)
+            return DAG_NONE;
+        if (answer == ANSWER_CLEAN && fork != ANSWER_CLEAN)
+            return node;
+    }
+    if (newest)
+        explain_no_fix(trail, ends->head, error);
+    return DAG_NONE;
+}
+
+static bool follows_crash(const Trail *trail, uint32_t node)
+{
+    for (guint i = 0; i < trail->steps->len; i++) {
+        const CommitReplay *step = trail->steps->pdata[i];
+        if (step->verdict == VERDICT_SAME_CRASH &&
+            is_ancestor(trail, lineage_find(trail->lineage, step->commit), node))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t find_for_fix(Trail *trail, const Ends *ends, GError **error)
+{
+    uint32_t start = ends->good == DAG_NONE ? find_fixed(trail, ends, error) : ends->good;
+    if (start == DAG_NONE || !test_fork(trail, ends->bad, start, error))
+        return DAG_NONE;
+    return follows_crash(trail, start) || find_crash(trail, start, DAG_NONE, error) != DAG_NONE
+               ? start
+               : DAG_NONE;
+}
+
+uint32_t ends_find(Trail *trail, GError **error)
+{
+    Ends ends;
+    if (!load_ends(trail, &ends, error) || !check_order(trail, &ends, error) ||
+        !check_end(trail, ends.bad, ANSWER_CRASHES, error) ||
+        !check_end(trail, ends.good, ANSWER_CLEAN, error))
+        return DAG_NONE;
+    return trail->plan->fix ? find_for_fix(trail, &ends, error)
+                            : find_for_introduction(trail, &ends, error);
+}

@@ -1,0 +1,313 @@
+#include "core/history/history.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/history/checkout.h"
+#include "core/history/inputs.h"
+#include "core/history/recipes.h"
+#include "core/history/stage.h"
+#include "core/history/verdicts.h"
+
+#define LOG_LINES 40
+
+/* One wrong "clean" misleads a whole bisect, and a run is cheap beside a build. Even a crash that
+ * never failed to reproduce was seen only a few times. */
+#define STEADY_ROUNDS 4
+#define FLAKY_ROUNDS 2
+
+struct History {
+    Project *project;
+    Config *config;
+    Repo *repo;
+    Store *store;
+    Recipes *recipes;
+    HostInputs *inputs;
+};
+
+/* A replay under way. */
+typedef struct {
+    History *history;
+    const Finding *finding;
+    Task *task;
+    CommitReplay *result;
+} Attempt;
+
+History *history_open(const Project *project, const Config *config, GError **error)
+{
+    g_autoptr(History) history = g_new0(History, 1);
+    history->project = project_ref((Project *)project);
+    history->config = config_ref((Config *)config);
+    bool opened = (history->repo = repo_open(project, error)) &&
+                  (history->recipes = recipes_new(history->repo, config, error)) &&
+                  (history->inputs = host_inputs_new(project, history->repo, config, error)) &&
+                  (history->store = store_open(project_state_folder(project), error));
+    return opened ? g_steal_pointer(&history) : NULL;
+}
+
+void history_free(History *history)
+{
+    if (!history)
+        return;
+    store_free(history->store);
+    host_inputs_free(history->inputs);
+    recipes_free(history->recipes);
+    repo_free(history->repo);
+    config_unref(history->config);
+    project_unref(history->project);
+    g_free(history);
+}
+
+Repo *history_repo(const History *history)
+{
+    return history->repo;
+}
+
+void commit_replay_free(CommitReplay *replay)
+{
+    if (!replay)
+        return;
+    g_free(replay->commit);
+    g_free(replay->reason);
+    report_free(replay->report);
+    g_free(replay->log);
+    g_free(replay);
+}
+
+static void set_reason(CommitReplay *replay, char *reason)
+{
+    g_free(replay->reason);
+    replay->reason = reason;
+}
+
+static bool run_in(const Attempt *attempt, Target *target, GError **error)
+{
+    CommitReplay *result = attempt->result;
+    bool steady = replay_runs_needed(finding_best_input(attempt->finding)) == 1;
+    task_report(attempt->task, TASK_STEP, "replaying %s", attempt->finding->id);
+    for (int round = 0; round < (steady ? STEADY_ROUNDS : FLAKY_ROUNDS); round++) {
+        g_autoptr(Replay) replay = replay_finding(attempt->finding, target,
+                                                  attempt->history->config, attempt->task, error);
+        if (!replay)
+            return false;
+        result->runs += replay->runs;
+        if (round == 0 || replay->verdict < result->verdict) {
+            result->verdict = replay->verdict;
+            result->obstacle = replay->obstacle;
+            set_reason(result, g_steal_pointer(&replay->reason));
+            report_free(result->report);
+            result->report = g_steal_pointer(&replay->report);
+        }
+        if (result->verdict == VERDICT_SAME_CRASH || result->verdict == VERDICT_UNTESTABLE)
+            break;
+    }
+    /* The reason counts the runs of one round, and may go on after a semicolon. */
+    if (result->verdict == VERDICT_CLEAN)
+        set_reason(result, g_strdup_printf("no crash in %u runs%s", result->runs,
+                                           result->reason + strcspn(result->reason, ";")));
+    return true;
+}
+
+static bool survey_and_run(const Attempt *attempt, const TargetRecipe *recipe, GError **error)
+{
+    const History *history = attempt->history;
+    g_autoptr(Target) target =
+        target_open_recipe(history->project, history->config, recipe, attempt->task, error);
+    return target && run_in(attempt, target, error);
+}
+
+/* A test suite may take long, so it is run only if the finding came from it or needs it. */
+static bool run_hosts(const Attempt *attempt, const char *source, const Recipe *recipe,
+                      GError **error)
+{
+    TargetRecipe target = {STAGE_WORKSPACE, source, recipe->build, "", recipe->hosts, true};
+    const char *host = finding_best_input(attempt->finding)->host;
+    if (!*recipe->tests || config_find_host(attempt->history->config, host)) {
+        if (!survey_and_run(attempt, &target, error))
+            return false;
+        if (!*recipe->tests || attempt->result->verdict != VERDICT_UNTESTABLE)
+            return true;
+    }
+    target.tests = recipe->tests;
+    return survey_and_run(attempt, &target, error);
+}
+
+static char *explain_failed_build(const char *log)
+{
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    const char *telling = NULL;
+    for (char **line = lines; *line; line++) {
+        if (**line)
+            telling = *line;
+        if (strstr(*line, "error:") || strstr(*line, "undefined reference"))
+            break;
+    }
+    return g_strdup_printf("the build failed%s%.200s", telling ? ": " : "", telling ? telling : "");
+}
+
+/* Sets `built`, or else the verdict. */
+static bool build(const Attempt *attempt, const char *name, const WorkspaceRecipe *recipe,
+                  bool *built, GError **error)
+{
+    g_autoptr(Workspace) workspace = workspace_new(attempt->history->project, name, error);
+    if (!workspace)
+        return false;
+    g_autoptr(GError) failure = NULL;
+    *built = workspace_update(workspace, recipe, attempt->task, &failure);
+    if (!*built && !workspace_build_failed(workspace)) {
+        g_propagate_error(error, g_steal_pointer(&failure));
+        return false;
+    }
+    g_free(attempt->result->log);
+    attempt->result->log = files_tail(workspace_log_path(workspace), LOG_LINES);
+    if (!*built)
+        set_reason(attempt->result, explain_failed_build(attempt->result->log));
+    return true;
+}
+
+static bool replay_checkout(const Attempt *attempt, const Checkout *checkout, const Recipe *recipe,
+                            GError **error)
+{
+    const History *history = attempt->history;
+    WorkspaceRecipe sources = {checkout->root, true, recipe->build,
+                               .sanitizers = config_project(history->config)->sanitizers};
+    bool built = false;
+    return host_inputs_carry(history->inputs, checkout->root, error) &&
+           build(attempt, STAGE_WORKSPACE, &sources, &built, error) &&
+           (!built || run_hosts(attempt, checkout->root, recipe, error));
+}
+
+static bool replay_anew(const Attempt *attempt, const VerdictKey *key, const Recipe *recipe,
+                        GError **error)
+{
+    History *history = attempt->history;
+    CommitReplay *result = attempt->result;
+    g_autoptr(Stage) stage = stage_open(history->project, attempt->task, error);
+    g_autoptr(Checkout) checkout =
+        stage ? checkout_new(history->repo, result->commit, stage_source_folder(stage),
+                             attempt->task, error)
+              : NULL;
+    if (!checkout)
+        return false;
+    if (!checkout->root)
+        set_reason(result, g_strdup("the project's folder is not in this commit"));
+    else if (!stage_prepare(stage, text_hash(key->sources) ^ key->recipe,
+                            config_project(history->config)->history_bytes, attempt->task, error) ||
+             !replay_checkout(attempt, checkout, recipe, error))
+        return false;
+    if (!checkout->missing || result->verdict != VERDICT_UNTESTABLE)
+        return verdicts_save(history->store, key, result, error);
+    /* Not cached, since fetching changes nothing in the key. */
+    set_reason(result,
+               g_strdup_printf("the submodule %s is empty, as its pinned commit was never fetched "
+                               "(see `git submodule update --init --recursive`), and %s",
+                               checkout->missing, result->reason));
+    return true;
+}
+
+static uint64_t hash_recipe(const History *history, const Recipe *recipe)
+{
+    return recipe->hash ^ host_inputs_hash(history->inputs);
+}
+
+static bool replay_commit(Attempt *attempt, HistoryCaching caching, GError **error)
+{
+    History *history = attempt->history;
+    CommitReplay *result = attempt->result;
+    g_autofree char *sources = checkout_identify(history->repo, result->commit, error);
+    if (!sources)
+        return false;
+    g_autoptr(Recipe) recipe = recipes_find(history->recipes, result->commit);
+    VerdictKey key = {verdicts_hash_input(attempt->finding, history->config), sources,
+                      hash_recipe(history, recipe)};
+    g_autoptr(CommitReplay) known =
+        caching == HISTORY_IGNORE_CACHE ? NULL : verdicts_find(history->store, &key);
+    if (!known || (caching == HISTORY_RETRY_UNTESTABLE && known->verdict == VERDICT_UNTESTABLE))
+        return replay_anew(attempt, &key, recipe, error);
+    g_free(known->commit);
+    known->commit = g_steal_pointer(&result->commit);
+    commit_replay_free(result);
+    attempt->result = g_steal_pointer(&known);
+    /* It may have come from another commit, and is now the most recently used. */
+    return verdicts_save(history->store, &key, attempt->result, error);
+}
+
+static bool replay_working_tree(const Attempt *attempt, GError **error)
+{
+    const History *history = attempt->history;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Target) target =
+        target_open(history->project, history->config, attempt->task, &failure);
+    if (target)
+        return run_in(attempt, target, error);
+    set_reason(attempt->result, g_strndup(failure->message, strcspn(failure->message, "\n")));
+    g_free(attempt->result->log);
+    attempt->result->log = g_strdup(failure->message);
+    return !task_cancelled(attempt->task, error);
+}
+
+CommitReplay *history_replay(History *history, const Finding *finding, const char *commit,
+                             HistoryCaching caching, Task *task, GError **error)
+{
+    Attempt attempt = {history, finding, task, g_new(CommitReplay, 1)};
+    *attempt.result = (CommitReplay){g_strdup(commit), VERDICT_UNTESTABLE, .log = g_strdup("")};
+    if (g_str_equal(commit, COMMIT_UNCOMMITTED) ? replay_working_tree(&attempt, error)
+                                                : replay_commit(&attempt, caching, error))
+        return attempt.result;
+    commit_replay_free(attempt.result);
+    return NULL;
+}
+
+typedef struct {
+    const History *history;
+    GHashTable *known;
+} Recall;
+
+static void recall_if_current(CommitReplay *replay, uint64_t hash, void *data)
+{
+    const Recall *recall = data;
+    g_autoptr(Recipe) recipe = recipes_find(recall->history->recipes, replay->commit);
+    if (hash == hash_recipe(recall->history, recipe))
+        g_hash_table_replace(recall->known, replay->commit, replay);
+    else
+        commit_replay_free(replay);
+}
+
+GHashTable *history_known(History *history, const Finding *finding, GError **error)
+{
+    g_autoptr(GHashTable) known =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)commit_replay_free);
+    return verdicts_each(history->store, verdicts_hash_input(finding, history->config),
+                         recall_if_current, &(Recall){history, known}, error)
+               ? g_steal_pointer(&known)
+               : NULL;
+}
+
+static void add_functions(GPtrArray *names, const Report *report)
+{
+    const GPtrArray *stacks[] = {report->stack, report->allocated, report->freed};
+    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
+        for (guint j = 0; j < stacks[i]->len; j++) {
+            const Frame *frame = stacks[i]->pdata[j];
+            if (frame->owner != FRAME_FOREIGN &&
+                !g_ptr_array_find_with_equal_func(names, frame->function, g_str_equal, NULL))
+                g_ptr_array_add(names, g_strdup(frame->function));
+        }
+    }
+}
+
+GStrv history_stack_functions(History *history, const Finding *finding)
+{
+    GPtrArray *names = g_ptr_array_new();
+    add_functions(names, finding_best_input(finding)->report);
+    g_autoptr(GHashTable) known = history_known(history, finding, NULL);
+    g_autoptr(GList) replays = known ? g_hash_table_get_values(known) : NULL;
+    for (const GList *link = replays; link; link = link->next) {
+        const CommitReplay *replay = link->data;
+        if (replay->verdict == VERDICT_SAME_CRASH && replay->report)
+            add_functions(names, replay->report);
+    }
+    g_ptr_array_add(names, NULL);
+    return (GStrv)g_ptr_array_free(names, false);
+}

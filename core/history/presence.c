@@ -1,0 +1,105 @@
+#include "core/history/presence.h"
+
+#include <string.h>
+
+#include "core/history/diff.h"
+#include "core/history/internal.h"
+#include "core/history/outline.h"
+#include "core/project/names.h"
+
+struct Presence {
+    Repo *repo;
+    char *name;
+    GHashTable *known; /* the hash of a tree or a file -> whether it has the function */
+};
+
+Presence *presence_new(Repo *repo, const char *point)
+{
+    const char *colon = strrchr(point, ':');
+    Presence *presence = g_new(Presence, 1);
+    *presence = (Presence){repo, g_strdup(colon ? colon + 1 : point),
+                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return presence;
+}
+
+void presence_free(Presence *presence)
+{
+    if (!presence)
+        return;
+    g_free(presence->name);
+    g_hash_table_unref(presence->known);
+    g_free(presence);
+}
+
+static bool in_file(const Presence *presence, const git_oid *id)
+{
+    g_autoptr(git_blob) blob = NULL;
+    if (git_blob_lookup(&blob, presence->repo->git, id) != 0)
+        return true;
+    const char *text = git_blob_rawcontent(blob);
+    size_t size = git_blob_rawsize(blob);
+    if (!memmem(text, size, presence->name, strlen(presence->name)))
+        return false;
+    g_autoptr(GArray) outline = outline_new(text, size);
+    for (guint i = 0; i < outline->len; i++) {
+        if (g_str_equal(g_array_index(outline, Definition, i).name, presence->name))
+            return true;
+    }
+    return false;
+}
+
+static bool in_tree(Presence *presence, const git_tree *tree);
+
+static bool look_into(Presence *presence, const git_tree_entry *entry)
+{
+    const git_oid *id = git_tree_entry_id(entry);
+    g_autoptr(git_tree) tree = NULL;
+    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB)
+        return in_file(presence, id);
+    if (git_tree_entry_type(entry) == GIT_OBJECT_TREE)
+        return git_tree_lookup(&tree, presence->repo->git, id) != 0 || in_tree(presence, tree);
+    tree = repo_submodule_tree(presence->repo, id);
+    return !tree || in_tree(presence, tree);
+}
+
+static bool in_tree(Presence *presence, const git_tree *tree)
+{
+    for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        const char *name = git_tree_entry_name(entry);
+        if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && !name_is_unit(name) &&
+            !name_is_header(name))
+            continue;
+        g_autofree char *hash = oid_format(git_tree_entry_id(entry));
+        void *found;
+        if (!g_hash_table_lookup_extended(presence->known, hash, NULL, &found)) {
+            found = GINT_TO_POINTER(look_into(presence, entry));
+            g_hash_table_insert(presence->known, g_steal_pointer(&hash), found);
+        }
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+static bool in_changes(const Presence *presence)
+{
+    g_autoptr(GPtrArray) hunks = diff_commit(presence->repo, COMMIT_UNCOMMITTED, NULL, NULL);
+    for (guint i = 0; hunks && i < hunks->len; i++) {
+        if (hunk_touches(hunks->pdata[i], (const char *[]){presence->name, NULL}))
+            return true;
+    }
+    return !hunks;
+}
+
+bool presence_in(Presence *presence, const char *hash)
+{
+    if (g_str_equal(hash, COMMIT_UNCOMMITTED))
+        return in_changes(presence);
+    g_autoptr(git_tree) whole = repo_tree(presence->repo, hash, NULL);
+    if (!whole)
+        return true;
+    /* A project that is not in its folder may have been elsewhere. */
+    g_autoptr(git_tree) own = repo_project_tree(presence->repo, whole);
+    return in_tree(presence, own ? own : whole);
+}

@@ -1,0 +1,239 @@
+#include "core/history/bisect.h"
+#include "core/history/commit.h"
+#include "core/history/diff.h"
+#include "tui/cli/casework.h"
+#include "tui/cli/output.h"
+#include "tui/cli/revisions.h"
+
+#define MAX_FILES_NAMED 10
+
+static char *good, *bad;
+static gboolean fix, first_parent, fresh, exhaustive;
+
+/* The commit that a bisect has found. */
+typedef struct {
+    Commit *commit;
+    GPtrArray *hunks;
+    GStrv stack;
+} Culprit;
+
+static void culprit_clear(Culprit *culprit)
+{
+    commit_free(culprit->commit);
+    g_clear_pointer(&culprit->hunks, g_ptr_array_unref);
+    g_strfreev(culprit->stack);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Culprit, culprit_clear)
+
+static bool culprit_load(Culprit *culprit, History *history, const Finding *finding,
+                         const char *hash, Task *task, GError **error)
+{
+    culprit->stack = history_stack_functions(history, finding);
+    return (culprit->commit = commit_load(history_repo(history), hash, error)) &&
+           (culprit->hunks = diff_commit(history_repo(history), hash, task, error));
+}
+
+static void report_last_step(Task *task, const GPtrArray *steps)
+{
+    const CommitReplay *step = steps->len ? steps->pdata[steps->len - 1] : NULL;
+    if (step)
+        task_report(task, TASK_NOTE, "  %s%s: %s", verdict_name(step->verdict),
+                    step->cached ? " (cached)" : "", step->reason);
+}
+
+static void report_progress(const BisectProgress *progress, void *task)
+{
+    report_last_step(task, progress->steps);
+    g_autofree char *name = commit_name(progress->testing);
+    if (progress->candidates)
+        task_report(task, TASK_NOTE, "testing %s: %u candidate%s, about %u step%s left", name,
+                    progress->n_candidates, progress->n_candidates == 1 ? "" : "s",
+                    progress->steps_left, progress->steps_left == 1 ? "" : "s");
+    else
+        task_report(task, TASK_NOTE, "testing %s: looking for the ends", name);
+}
+
+static json_t *hunk_to_json(const Hunk *hunk)
+{
+    json_t *functions = json_array();
+    for (char **name = hunk->functions; *name; name++)
+        json_array_append_new(functions, output_json_text(*name));
+    json_t *lines = json_array();
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
+        g_autofree char *text = g_strdup_printf("%c%s", line->origin, line->text);
+        json_array_append_new(lines, output_json_text(text));
+    }
+    return json_pack("{s:o, s:o, s:o, s:o}", "file", output_json_text(hunk->file), "header",
+                     output_json_text(hunk->header), "functions", functions, "lines", lines);
+}
+
+static json_t *culprit_to_json(const Culprit *culprit)
+{
+    const Commit *commit = culprit->commit;
+    if (!commit)
+        return json_null();
+    json_t *hunks = json_array();
+    for (guint i = 0; i < culprit->hunks->len; i++) {
+        if (hunk_touches(culprit->hunks->pdata[i], (const char *const *)culprit->stack))
+            json_array_append_new(hunks, hunk_to_json(culprit->hunks->pdata[i]));
+    }
+    g_autofree char *date = commit_format_date(commit);
+    return json_pack("{s:o, s:o, s:s, s:o, s:o}", "author", output_json_text(commit->author),
+                     "email", output_json_text(commit->email), "date", date, "message",
+                     output_json_text(commit->message), "hunks", hunks);
+}
+
+static void print_json(const Bisection *bisection, const Culprit *culprit)
+{
+    json_t *candidates = json_array();
+    for (char **hash = bisection->candidates; *hash; hash++) {
+        if (!g_str_equal(*hash, COMMIT_UNCOMMITTED))
+            json_array_append_new(candidates, json_string(*hash));
+    }
+    json_t *steps = json_array();
+    for (guint i = 0; i < bisection->steps->len; i++)
+        json_array_append_new(steps, revisions_replay_json(bisection->steps->pdata[i]));
+    output_json(json_pack(
+        "{s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o}", "result", bisect_result_name(bisection->result),
+        "commit", revisions_commit_json(bisection->commit), "candidates", candidates, "uncommitted",
+        g_str_equal(bisection->candidates[0], COMMIT_UNCOMMITTED),
+        fix ? "removes_function" : "adds_function", bisection->moves_function, "summary",
+        output_json_text(bisection->summary), "culprit", culprit_to_json(culprit), "steps", steps));
+}
+
+static void print_commit(const Commit *commit)
+{
+    g_autofree char *date = commit_format_date(commit);
+    output_line("\ncommit %s\nAuthor: %s <%s>\nDate:   %s\n", commit->hash, commit->author,
+                commit->email, date);
+    g_auto(GStrv) lines = g_strsplit(commit->message, "\n", -1);
+    for (char **line = lines; *line; line++)
+        output_line("%s%s", **line ? "    " : "", *line);
+}
+
+static void print_hunk(const Hunk *hunk)
+{
+    output_line("\n%s %s", hunk->file, hunk->header);
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
+        output_line("%c%s", line->origin, line->text);
+    }
+}
+
+static void print_changes(const Culprit *culprit)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    bool shown = false;
+    for (guint i = 0; i < culprit->hunks->len; i++) {
+        const Hunk *hunk = culprit->hunks->pdata[i];
+        if (hunk_touches(hunk, (const char *const *)culprit->stack)) {
+            print_hunk(hunk);
+            shown = true;
+        } else if (!others->len || !g_str_equal(others->pdata[others->len - 1], hunk->file)) {
+            g_ptr_array_add(others, hunk->file);
+        }
+    }
+    g_autoptr(GString) files = g_string_new(NULL);
+    for (guint i = 0; i < MIN(others->len, MAX_FILES_NAMED); i++)
+        g_string_append_printf(files, "%s%s", i ? ", " : "", (const char *)others->pdata[i]);
+    if (others->len > MAX_FILES_NAMED)
+        g_string_append_printf(files, " and %u more", others->len - MAX_FILES_NAMED);
+    if (others->len)
+        output_line("\n%s %s",
+                    shown ? "Its other changes are in"
+                          : "It touches no function on the crash's stack. Its changes are in",
+                    files->str);
+}
+
+static const char *verdict_at(const Bisection *bisection, const char *hash)
+{
+    for (guint i = 0; i < bisection->steps->len; i++) {
+        const CommitReplay *step = bisection->steps->pdata[i];
+        if (g_str_equal(step->commit, hash))
+            return verdict_name(step->verdict);
+    }
+    return "not tried";
+}
+
+static bool print_range(const Bisection *bisection, Repo *repo, GError **error)
+{
+    g_autoptr(Table) table = table_new("COMMIT", "VERDICT", "SUBJECT", NULL);
+    for (char **hash = bisection->candidates; *hash; hash++) {
+        g_autoptr(Commit) commit = commit_load(repo, *hash, error);
+        if (!commit)
+            return false;
+        table_cell(table, "%.*s", COMMIT_SHORT, *hash);
+        table_cell(table, "%s", verdict_at(bisection, *hash));
+        table_cell(table, "%s", commit->subject);
+    }
+    output_line("%s", "");
+    table_print(table);
+    return true;
+}
+
+static bool print_text(const Bisection *bisection, const Culprit *culprit, Repo *repo,
+                       GError **error)
+{
+    output_line("%s", bisection->summary);
+    if (bisection->result == BISECT_RANGE)
+        return print_range(bisection, repo, error);
+    g_autoptr(Commit) commit = commit_load(repo, bisection->commit, error);
+    if (commit && !g_str_equal(commit->hash, COMMIT_UNCOMMITTED))
+        print_commit(commit);
+    if (commit && culprit->commit)
+        print_changes(culprit);
+    return commit != NULL;
+}
+
+static bool run_bisect(Invocation *call, GError **error)
+{
+    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(History) history = work ? history_open(call->project, work->config, error) : NULL;
+    if (!history)
+        return false;
+    BisectPlan plan = {good,      bad, fix, first_parent, fresh, exhaustive, report_progress,
+                       call->task};
+    g_autoptr(Bisection) bisection = bisect_run(history, work->finding, &plan, call->task, error);
+    if (!bisection) {
+        if (task_cancelled(call->task, NULL))
+            task_report(call->task, TASK_NOTE, "the same command resumes this bisect");
+        return false;
+    }
+    report_last_step(call->task, bisection->steps);
+    g_auto(Culprit) culprit = {0};
+    bool found = bisection->result == BISECT_COMMIT || bisection->result == BISECT_UNCOMMITTED;
+    if (found &&
+        !culprit_load(&culprit, history, work->finding, bisection->commit, call->task, error))
+        return false;
+    if (call->json)
+        print_json(bisection, &culprit);
+    return call->json || print_text(bisection, &culprit, history_repo(history), error);
+}
+
+static const GOptionEntry options[] = {
+    {"good", 0, 0, G_OPTION_ARG_FILENAME, &good, "a revision without the crash", "REV"},
+    {"bad", 0, 0, G_OPTION_ARG_FILENAME, &bad, "a revision with the crash", "REV"},
+    {"fix", 0, 0, G_OPTION_ARG_NONE, &fix, "find the commit that fixed the crash", NULL},
+    {"first-parent", 0, 0, G_OPTION_ARG_NONE, &first_parent,
+     "take a merged branch as one commit, its merge", NULL},
+    {"exhaustive", 0, 0, G_OPTION_ARG_NONE, &exhaustive,
+     "try every commit of a long untestable stretch", NULL},
+    {"fresh", 0, 0, G_OPTION_ARG_NONE, &fresh, "do not use cached verdicts", NULL},
+    {0},
+};
+
+const Command command_bisect = {
+    .name = "bisect",
+    .usage = "ID [--good REV] [--bad REV] [--fix] [--first-parent]",
+    .summary = "find the commit that introduced a finding, or fixed it",
+    .details = "Revisions are built apart from your checkout, which is never touched. Ends that\n"
+               "you do not give are looked for. The answer is a commit, a range if untestable\n"
+               "commits are in the way, or \"at least since\". An interrupted bisect resumes.",
+    .options = options,
+    .min_args = 1,
+    .max_args = 1,
+    .json = true,
+    .run = run_bisect,
+};
