@@ -1,0 +1,242 @@
+#!/bin/sh
+# Fuzzing inside awkward hosts. The numbered cases are the faults of AFLLive, the paper's tool.
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+build() {
+    use_fixture hosts
+    echo header >input
+    configure_hosts ./tool
+    expect 0 vivo build
+}
+
+# The cases share one build, and each starts with no findings.
+with_hosts() {
+    cd "$SHARED"
+    rm -f .vivo/store.db*
+    configure_hosts "$@"
+}
+
+fault_1_and_2_a_read_past_the_end_is_found_and_replays() {
+    with_hosts ./tool
+    add_point peek_past_end
+    finds peek_past_end
+    assert_json '.[0] | .kind == "heap-buffer-overflow" and .args.size == (.args.data | length)'
+    expect 1 vivo replay "$(json '.[0].id')"
+}
+
+the_empty_input_is_tried() {
+    with_hosts ./tool
+    add_point first_byte
+    finds first_byte
+    assert_json '.[0] | .kind == "heap-buffer-overflow" and .args.size == 0'
+}
+
+fault_3_a_later_call_is_fuzzed_too() {
+    with_hosts ./tool
+    add_point store_in_table
+    finds store_in_table
+    assert_json '.[0].function == "store_in_table"'
+}
+
+fault_4_file_offsets_do_not_leak() {
+    with_hosts './tool file input'
+    add_point check_header
+    finds_nothing check_header
+    assert_json '.engine == "rewind"'
+    expect 0 vivo fuzz --engine fork --execs 300 --jobs 2
+    show_status check_header
+    assert_json '.engine == "fork" and (.engine_reason | contains("--engine fork"))'
+    assert test -f input
+}
+
+fault_5_a_log_outside_gets_only_the_hosts_own_lines() {
+    log=$PWD/log
+    with_hosts "./tool log '$log'"
+    add_point log_message 'fuzz = text' 'require = string(text)'
+    finds_nothing log_message
+    assert_equal "$(sort -u "$log")" started
+    assert test "$(wc -l <"$log")" -le 4
+}
+
+fault_6_a_host_with_threads_is_started_anew() {
+    with_hosts './tool worker'
+    add_point ask_worker
+    finds ask_worker
+    assert_json 'length == 1 and .[0].kind == "heap-buffer-overflow" and .[0].function == "work"'
+    show_status ask_worker
+    assert_json '.engine == "spawn" and (.engine_reason | contains("threads"))'
+}
+
+fault_7_the_host_sees_what_was_written_to_a_buffer() {
+    with_hosts './tool buffers'
+    add_point to_upper 'fuzz = data' 'require = count(data) == size' 'until = exit'
+    finds_nothing to_upper
+}
+
+fault_8_a_crash_after_the_return_is_the_hosts() {
+    with_hosts './tool buffers'
+    add_point measure 'fuzz = data, size' 'require = count(data) == size && size <= 12' 'until = 5ms'
+    finds measure
+    assert_json '.[0] | .function == "use_buffers" and .after_return and .in_host'
+}
+
+fault_9_integers_keep_their_top_half() {
+    with_hosts ./tool
+    add_point match_wide 'fuzz = key'
+    finds match_wide
+    expect 0 vivo findings --json
+    assert_out 1234605616436508552
+}
+
+fault_10_a_misspelt_name_is_explained() {
+    with_hosts ./tool
+    add_point sum_byts
+    expect 2 vivo fuzz --execs 1
+    assert_err 'vivo.conf:6:'
+    assert_err 'did you mean "sum_bytes"?'
+    with_hosts ./tool
+    add_point sum_bytes 'fuzz = data, sizes'
+    expect 2 vivo fuzz --execs 1
+    assert_err 'vivo.conf:7:'
+    assert_err 'did you mean "size"?'
+}
+
+buffers_may_be_freed_or_kept() {
+    with_hosts './tool buffers'
+    for point in consume keep; do
+        add_point $point 'fuzz = data, size' 'require = count(data) == size' 'until = exit'
+        finds_nothing $point
+    done
+}
+
+a_time_after_the_return_hides_no_hang() {
+    PROJECT_KEYS='timeout = 200ms' with_hosts ./tool
+    add_point spin 'fuzz = data, size' 'require = count(data) == size && size <= 8' 'until = 1ms'
+    finds spin
+    assert_json '.[0] | .kind == "timeout" and .function == "spin"'
+}
+
+a_file_is_fuzzed_through_its_name() {
+    with_hosts './tool file input'
+    add_point load_file 'fuzz = path' 'require = is_file(path)'
+    finds load_file
+    expect 1 vivo replay "$(json '.[0].id')"
+}
+
+scripts_with_pipes_and_several_hosts_give_seeds() {
+    with_hosts "printf 'one\\ntwo\\none\\n' | ./tool input; echo three | ./tool input" ./tool
+    add_point peek_past_end 'fuzz = data, size' 'require = count(data) == size && data[*] < 92'
+    expect 0 vivo fuzz --execs 1 --jobs 1
+    assert_err 'breaks `data[*] < 92`'
+    expect 0 vivo seeds peek_past_end --json
+    assert_json 'map(select(.origin == "host")) | length == 4'
+}
+
+a_call_is_found_again_although_its_values_change() {
+    with_hosts './tool changing'
+    add_point peek_past_end
+    finds peek_past_end
+}
+
+a_server_is_driven_by_its_stimulus() {
+    port=$PWD/port
+    with_hosts "./tool serve '$port'"
+    printf 'time = 2s\nstimulus = ./tool ask %s request\n' "'$port'" >>vivo.conf
+    add_point peek_past_end
+    finds peek_past_end
+    expect 0 vivo show "$(json '.[0].id')"
+    assert_out server_run
+    assert nothing_is_left
+}
+
+users_add_seeds_and_dictionaries() {
+    mkdir seeds
+    printf 'mine,' >seeds/one
+    printf '# words\nword="a,b\\x00"\n' >words
+    here=$PWD
+    with_hosts ./tool
+    add_point sum_bytes 'fuzz = data, size' 'require = count(data) == size' \
+        "seeds = $here/seeds" "dictionary = $here/words"
+    finds_nothing sum_bytes 100
+    expect 0 vivo seeds sum_bytes --json
+    assert_json 'any(.origin == "user")'
+    echo unquoted >>"$here/words"
+    expect 2 vivo fuzz --execs 1
+    assert_err 'words:3: not a dictionary entry'
+}
+
+hosts_work_without_namespaces() {
+    with_hosts './tool file input'
+    add_point load_file 'fuzz = path' 'require = is_file(path)'
+    export VIVO_PRIVATE_TREE=copy
+    finds load_file
+    assert_json '.[0].file == "cases.c"'
+}
+
+each_test_process_becomes_a_host_with_its_files_and_input() {
+    use_fixture hosts
+    echo header >shipped
+    cat >check.sh <<'END'
+mkdir work && cd work && echo header >made && ../tool file made && cd .. && rmdir work
+./tool file shipped
+echo piped | ./tool input
+END
+    PROJECT_KEYS='tests = sh check.sh' configure_hosts
+    expect 0 vivo build --json
+    assert_json '.hosts == ["test tool file made", "test tool file shipped", "test tool input"]'
+    add_point check_header
+    add_point peek_past_end
+    finds_nothing check_header
+    assert_json '.contexts == 2'
+    finds peek_past_end
+    expect 0 vivo show "$(json '.[0].id')"
+    assert_out '"piped"'
+    refute grep -q 'running the tests' "$ERR"
+}
+
+leaks_and_undefined_behaviour_are_found_when_asked_for() {
+    use_fixture hosts
+    PROJECT_KEYS='sanitizers = address, leak, undefined' configure_hosts ./tool
+    add_point lose_block
+    add_point shift_by 'fuzz = bits' 'require = bits >= 0'
+    add_point sum_bytes
+    finds lose_block
+    assert_json 'length == 1 and (.[0].kind | contains("leak")) and .[0].args.data[0:1] == "L"'
+    finds shift_by
+    assert_json '.[0].kind | contains("shift")'
+    finds_nothing sum_bytes 500
+}
+
+crashes_are_found_without_sanitizers() {
+    use_fixture hosts
+    PROJECT_KEYS='sanitizers = none' configure_hosts ./tool './tool buffers'
+    add_point match_wide 'fuzz = key'
+    add_point consume
+    finds match_wide
+    assert_json '.[0].function == "match_wide"'
+    finds_nothing consume
+    assert_json '.engine == "rewind"'
+}
+
+shared build
+check fault_1_and_2_a_read_past_the_end_is_found_and_replays
+check the_empty_input_is_tried
+check fault_3_a_later_call_is_fuzzed_too
+check fault_4_file_offsets_do_not_leak
+check fault_5_a_log_outside_gets_only_the_hosts_own_lines
+check fault_6_a_host_with_threads_is_started_anew
+check fault_7_the_host_sees_what_was_written_to_a_buffer
+check fault_8_a_crash_after_the_return_is_the_hosts
+check fault_9_integers_keep_their_top_half
+check fault_10_a_misspelt_name_is_explained
+check buffers_may_be_freed_or_kept
+check a_time_after_the_return_hides_no_hang
+check a_file_is_fuzzed_through_its_name
+check scripts_with_pipes_and_several_hosts_give_seeds
+check a_call_is_found_again_although_its_values_change
+check a_server_is_driven_by_its_stimulus
+check users_add_seeds_and_dictionaries
+check hosts_work_without_namespaces
+check each_test_process_becomes_a_host_with_its_files_and_input
+check leaks_and_undefined_behaviour_are_found_when_asked_for
+check crashes_are_found_without_sanitizers
