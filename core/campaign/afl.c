@@ -68,6 +68,11 @@ static void add_number(GStrvBuilder *builder, const char *flag, uint64_t number)
     g_strv_builder_add_many(builder, flag, text, NULL);
 }
 
+static void *ask_version(void *program)
+{
+    return doctor_afl_version(program);
+}
+
 static GStrv command_line(const char *program, const AflPlan *plan)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
@@ -85,6 +90,8 @@ static GStrv command_line(const char *program, const AflPlan *plan)
         add_number(argv, "-s", plan->random);
     g_strv_builder_add(argv, "--");
     add_number(argv, "./vivo-afl-target", plan->map_size);
+    static GOnce version = G_ONCE_INIT;
+    g_strv_builder_add(argv, g_once(&version, ask_version, (void *)program));
     return g_strv_builder_end(argv);
 }
 
@@ -107,7 +114,8 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
         "AFL_NO_UI=1",
         "AFL_SKIP_BIN_CHECK=1",
         "AFL_SKIP_CPUFREQ=1",
-        "TZ=UTC0", /* or it looks at /etc/localtime in every round */
+        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", /* it copies 64 MiB for CmpLog */
+        "TZ=UTC0",                               /* or it looks at /etc/localtime in every round */
         NULL,
     };
     const ProcessFd fds[] = {{afl->plugin[1], FUZZER_PLUGIN_SOCKET},

@@ -16,7 +16,7 @@
 #include "core/base/text.h"
 
 #define INSTALL_AFL "install AFL++ (on Debian: sudo apt-get install afl++)"
-#define TESTED_AFL "4.04c"
+#define TESTED_AFL "4.04c and 4.22a"
 
 enum {
     PROBE_TIMEOUT_US = 60 * G_USEC_PER_SEC,
@@ -122,8 +122,8 @@ static void check_afl(const Exam *exam)
     g_autofree char *version = doctor_afl_version(path);
     if (!*version)
         conclude(exam, CHECK_FAILED, INSTALL_AFL ", first on PATH", "%s is not AFL++", path);
-    else if (!g_str_equal(version, TESTED_AFL))
-        conclude(exam, CHECK_LIMITED, "if workers fail to start, use AFL++ " TESTED_AFL,
+    else if (!strstr(TESTED_AFL, version))
+        conclude(exam, CHECK_LIMITED, "if workers fail to start, use one of those",
                  "%s, at %s; vivo was tested with " TESTED_AFL, version, path);
     else
         conclude(exam, CHECK_FINE, NULL, "%s, at %s; vivo was tested with " TESTED_AFL, version,
