@@ -30,7 +30,7 @@ static const char *state_of(const Status *status, const char *stored, bool pause
         return "stopped";
     if (paused || status->paused)
         return "paused";
-    return stored ? stored : "waiting";
+    return stored && !g_str_equal(stored, "paused") ? stored : "waiting";
 }
 
 static bool read_point(Status *status, Store *store, const char *name, GError **error)

@@ -14,8 +14,7 @@ static void point_seal(Point *point)
                         point->timeout_us,
                         point->memory_limit,
                         point->check_leaks};
-    point->digest = text_hash_bytes(text_hash_bytes(0, facts, sizeof facts), point->spec,
-                                    arg_spec_size(point->spec));
+    point->digest = text_hash_bytes(arg_spec_hash(point->spec), facts, sizeof facts);
 }
 
 Point *point_new_from_spec(Target *target, const Config *config, const char *name,

@@ -20,7 +20,8 @@ GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
     g_autoptr(Query) query = store_query(
         store,
-        "SELECT id, origin, call, arguments, iif(program = ?, blocks, NULL), nanoseconds, draws"
+        "SELECT id, origin, call, arguments, iif(program = ?, blocks, NULL), nanoseconds, draws,"
+        " added"
         " FROM seeds WHERE +point = ? AND id > ? ORDER BY id",
         "isi", (int64_t)program, point, after);
     while (query_next(query)) {
@@ -33,6 +34,7 @@ GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64
             .blocks = query_array(query, 4, sizeof(uint32_t)),
             .nanoseconds = (uint64_t)query_int(query, 5),
             .draws = (uint64_t)query_int(query, 6),
+            .added = query_double(query, 7),
         };
         g_ptr_array_add(seeds, seed);
     }

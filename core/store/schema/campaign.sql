@@ -22,6 +22,7 @@ CREATE TABLE seeds (
     point TEXT NOT NULL,
     hash INTEGER NOT NULL,
     origin TEXT NOT NULL,
+    added REAL NOT NULL DEFAULT ((julianday('now') - 2440587.5) * 86400),
     call TEXT,
     draws INTEGER NOT NULL DEFAULT 0,
     program INTEGER NOT NULL DEFAULT 0,
