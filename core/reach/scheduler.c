@@ -321,7 +321,8 @@ void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, ui
         entrant->booked_seconds = MAX(0, entrant->booked_seconds - turn->seconds);
     else
         entrant->debt = MAX(0, entrant->debt + seconds - turn->seconds);
-    entrant->screened_seconds += seconds;
+    /* A turn that overran has mostly waited for its host to start. */
+    entrant->screened_seconds += MIN(seconds, 2 * turn->seconds);
     entrant->screened_execs += execs;
     if (entrant->screened_seconds + slack >= SCREENING_SECONDS ||
         entrant->screened_execs >= SCREENING_EXECS)

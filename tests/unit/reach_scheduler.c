@@ -121,6 +121,14 @@ static void test_screening(void)
     g_assert_true(next_turn(&campaign).screening);
 }
 
+static void test_slow_start_leaves_screening(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, false);
+    Turn turn = next_turn(&campaign);
+    scheduler_charge(campaign.scheduler, &turn, 5, 10);
+    g_assert_true(scheduler_is_screening(campaign.scheduler, turn.point));
+}
+
 static void test_time_follows_reach_not_speed(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
@@ -262,6 +270,7 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/scheduler/screening", test_screening);
+    g_test_add_func("/scheduler/slow-start", test_slow_start_leaves_screening);
     g_test_add_func("/scheduler/reach-not-speed", test_time_follows_reach_not_speed);
     g_test_add_func("/scheduler/barren-points", test_barren_points_yield);
     g_test_add_func("/scheduler/controls", test_controls_share_evenly);
