@@ -3,6 +3,7 @@
 #include "core/reach/closure.h"
 #include "core/tagging/ranking.h"
 #include "core/tagging/tag.h"
+#include "core/tagging/words.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 #define LEAST_NEW_BLOCKS 4
 #define LEAST_OF_OWN 0.3
 #define LEAST_OF_FIRST 0.02
+#define LEAST_CHARACTERS 2
 
 typedef struct {
     Suggestion *suggestion;
@@ -78,6 +80,31 @@ static bool calls_a_reader(const Program *program, const Function *function)
         }
     }
     return false;
+}
+
+static unsigned count_characters(const Function *function)
+{
+    unsigned characters = 0;
+    for (const Constant *constant = function->constants;
+         constant < function->constants + function->n_constants; constant++)
+        characters += !constant->is_integer || (constant->value >= ' ' && constant->value <= '~');
+    return characters;
+}
+
+/* Many functions take a string only to store it or to look it up. One that looks into it compares
+ * with characters. */
+static bool looks_into_text(const Program *program, const Suggestion *suggestion,
+                            const GArray *reached, const bool *claimed)
+{
+    if (!suggestion->require[0] || !g_str_has_prefix(suggestion->require[0], "string(") ||
+        (words_of_function(suggestion->function->name) & VERB_PARSE))
+        return true;
+    unsigned characters = 0;
+    for (guint i = 0; i < reached->len; i++) {
+        uint32_t function = g_array_index(reached, uint32_t, i);
+        characters += claimed[function] ? 0 : count_characters(program_function(program, function));
+    }
+    return characters >= LEAST_CHARACTERS;
 }
 
 /* A function that only keeps a file for later calls gains nothing from its contents. */
@@ -148,6 +175,7 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
                            LEAST_OF_FIRST * g_array_index(candidates, Candidate, 0).blocks);
         g_autoptr(GArray) reached = reached_from(target, candidate->suggestion->function);
         if (uses_its_input(program, candidate->suggestion, reached) &&
+            (!i || looks_into_text(program, candidate->suggestion, reached, claimed)) &&
             claim(program, reached, MAX(least, i ? LEAST_NEW_BLOCKS : 1), claimed))
             g_ptr_array_add(chosen, g_steal_pointer(&candidate->suggestion));
     }

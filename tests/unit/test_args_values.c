@@ -159,7 +159,7 @@ static void test_edits_to_constraints(void)
     g_assert_cmpstr(broken_by(call, call->host), ==, "key > 100");
 
     PARAM(call, char *, s) = NULL;
-    mock_call_tag(call, "s", NULL);
+    mock_call_tag(call, "s, len", "count(s) == len");
     g_autoptr(ArgValues) null = arg_values_copy(call->host);
     g_assert_cmpstr(broken_by(call, null), ==, "s is not NULL");
     g_assert_cmpstr(broken_by(call, call->host), ==, "nothing");

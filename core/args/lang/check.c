@@ -14,9 +14,10 @@ static bool load_number(const Slot *slot, const Entry *entry, uint32_t instance,
         return false;
     if (slot->role != ROLE_SCALAR) {
         *number = entry_number(entry, instance);
-        /* NULL has no count to speak of, unless a length goes with it. */
+        /* NULL has no count to speak of, unless it is allowed and a length goes with it. */
+        bool null_counts = slot->linked && (slot->nullable || !slot->fuzzed);
         return entry->kind != ARG_SCALAR &&
-               (slot->linked || entry_counts(entry)[instance] != ARG_NULL);
+               (null_counts || entry_counts(entry)[instance] != ARG_NULL);
     }
     size_t offset = (size_t)instance * entry->width;
     if (!entry->width || offset >= entry->data_size)
