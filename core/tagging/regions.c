@@ -259,7 +259,9 @@ GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
         Region region = {path, words_of_variable(path_own_name(path)),
                          .width = MAX(target->size, 1)};
         observe(&region, samples);
-        g_array_append_val(regions, region);
+        /* Weighing every pair of a large struct's members would be most of the work. */
+        if (!path_owner(path) || region.seen || (region.hints & (HINT_INPUT | HINT_LAST)))
+            g_array_append_val(regions, region);
     }
     pair_ends(regions, samples);
     pair_lengths(regions, paths, samples);

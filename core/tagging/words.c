@@ -103,9 +103,19 @@ static unsigned meanings_of(const char *name, unsigned (*meaning)(const char *wo
     return meanings;
 }
 
+/* A program's functions use the same few names over and over. */
 unsigned words_of_variable(const char *name)
 {
-    return meanings_of(name, noun_meaning);
+    static GPrivate key = G_PRIVATE_INIT((GDestroyNotify)g_hash_table_unref);
+    GHashTable *known = g_private_get(&key);
+    if (!known)
+        g_private_set(&key, known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL));
+    void *meanings;
+    if (!g_hash_table_lookup_extended(known, name, NULL, &meanings)) {
+        meanings = GUINT_TO_POINTER(meanings_of(name, noun_meaning));
+        g_hash_table_insert(known, g_strdup(name), meanings);
+    }
+    return GPOINTER_TO_UINT(meanings);
 }
 
 unsigned words_of_function(const char *name)
