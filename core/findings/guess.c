@@ -78,22 +78,39 @@ static char *label_of(const Inquiry *inquiry, const ArgValue *value)
     return g_strdup_printf("count(%s)", value->name);
 }
 
-/* An edge that lies exactly at another value is hardly there by chance. */
+/* If the other value is fuzzed, moving it along with the edge must move the edge. */
+static bool edge_follows(const Inquiry *inquiry, const Suspect *suspect, Brink brink, int step,
+                         const ArgValue *other)
+{
+    if (!other->fuzzed || !scalar_is_integer(other) || !scalar_is_integer(&suspect->value))
+        return true;
+    g_autoptr(ArgValues) beyond =
+        arg_values_with_integer(inquiry->values, suspect->value.name, (int64_t)(brink.good + step));
+    g_autoptr(ArgValues) moved =
+        arg_values_with_integer(beyond, other->name, (int64_t)(scalar_get(other, 0) + step));
+    g_autoptr(ArgValues) values = scene_conform(inquiry->scene, moved);
+    return !values || !arg_values_equal(values, moved) || !probe_crashes(inquiry->probe, values);
+}
+
+/* An edge that lies exactly at another value is seldom there by chance. */
 static void guess_relation(Guesser *guesser, const Suspect *suspect, const ArgValue *other)
 {
-    g_autofree char *label = label_of(guesser->inquiry, other);
+    const Inquiry *inquiry = guesser->inquiry;
+    g_autofree char *label = label_of(inquiry, other);
     g_autofree char *reason = g_strdup_printf("the crash begins exactly at %s", label);
     Wide number = value_measure(other);
     Brink low = suspect->edges.low, high = suspect->edges.high;
     if (g_str_equal(label, suspect->label) || number == 0)
         return;
-    if (high.found && (number == high.good || number == high.good + 1)) {
+    if (high.found && (number == high.good || number == high.good + 1) &&
+        edge_follows(inquiry, suspect, high, 1, other)) {
         g_autofree char *text =
             g_strjoin(" ", suspect->label, number == high.good ? "<=" : "<", label, NULL);
         add_guess(guesser, DOUBT_RELATION, suspect->low, text, reason);
     }
     /* Crashes begin at 0 or 1 for reasons of their own. */
-    if (low.found && low.good > 1 && (number == low.good || number == low.good - 1)) {
+    if (low.found && low.good > 1 && (number == low.good || number == low.good - 1) &&
+        edge_follows(inquiry, suspect, low, -1, other)) {
         g_autofree char *text =
             g_strjoin(" ", suspect->label, number == low.good ? ">=" : ">", label, NULL);
         add_guess(guesser, DOUBT_RELATION, text, suspect->high, reason);
@@ -203,7 +220,7 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
         }
     }
     bool is_bytes = value->kind == ARG_BUFFER && value->width == 1;
-    if (!bound || (is_bytes && (!upper || extreme > MAX_BYTE_CODE)))
+    if (!bound || (is_bytes && (!upper || extreme < 1 || extreme > MAX_BYTE_CODE)))
         return;
     g_autofree char *text =
         g_strdup_printf("%s%s %s %s", value->name, value->kind == ARG_SCALAR ? "" : "[*]",

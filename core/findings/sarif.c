@@ -69,8 +69,7 @@ static json_t *suppressions_json(const Finding *finding)
                                ? g_strconcat("excluded by ", finding->excluded_by, NULL)
                                : g_strdup(finding->note ? finding->note : "marked false-positive");
     g_autofree char *valid = g_utf8_make_valid(why, -1);
-    return json_pack("[{s:s, s:s, s:s}]", "kind", "external", "status", "accepted", "justification",
-                     valid);
+    return json_pack("[{s:s, s:s}]", "kind", "external", "justification", valid);
 }
 
 static json_t *result_json(const Finding *finding, size_t rule)
