@@ -36,10 +36,15 @@ static bool renew_input(const Recheck *recheck, const char *id, const FindingInp
     renewed->reproduced = input->reproduced;
     renewed->runs = input->runs;
     renewed->minimized = input->minimized;
-    renewed->rules = input->rules;
+    /* Under their old names the values could not be held against today's constraints. */
+    bool renamed = !g_strv_equal((const char *const *)renewed->parameters,
+                                 (const char *const *)input->parameters);
+    renewed->rules = renamed ? 0 : input->rules;
     g_free(renewed->excluded_by);
     renewed->excluded_by = g_strdup(input->excluded_by);
-    return ledger_update(recheck->store, id, renewed, error);
+    return ledger_update(recheck->store, id, renewed, error) &&
+           (!renamed || classify_point(recheck->store, input->point, recheck->target,
+                                       recheck->config, recheck->task, error));
 }
 
 /* A repair may only have moved the crash; that is a finding of its own. */
@@ -105,9 +110,8 @@ bool triage_recheck(Store *store, const Config *config, Target *target, Task *ta
 {
     Recheck recheck = {store, config, target, task, workspace_stamp(target_workspace(target))};
     g_auto(GStrv) ids = ledger_strings(
-        store_query(store,
-                    "SELECT id FROM findings WHERE build != ? AND state != ? ORDER BY state, class",
-                    "in", (int64_t)recheck.build, FINDING_FALSE_POSITIVE),
+        store_query(store, "SELECT id FROM findings WHERE build != ? ORDER BY state, class", "i",
+                    (int64_t)recheck.build),
         error);
     if (!ids)
         return false;

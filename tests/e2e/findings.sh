@@ -16,7 +16,9 @@ accept_top_suggestion() {
     expect 0 vivo show --json "$(id_of "$1")"
     assert_json '.leaning == "likely misuse" and .effects[0].excludes == [.id]'
     assert_equal "$(json '.suggestions[0]')" "$2"
+    id=$(json .id)
     expect 0 vivo tag "$1" --require "$2"
+    wait_until grep -q "finding $id is excluded by" campaign.log
 }
 
 executions() {
@@ -29,15 +31,15 @@ has_executed() {
 
 tune_a_running_campaign() {
     use_sample marquee
-    background vivo fuzz --seed 1 2>campaign.log
+    background vivo fuzz --seed 1 >/dev/null 2>campaign.log
     wait_until in_state open 4
     accept_top_suggestion marquee_width 'tab_stop > 0'
     accept_top_suggestion marquee_write 'colour >= 0 && colour < sign->colours'
-    wait_until in_state excluded 2
     wait_until has_executed $(($(executions) + 5000))
     assert is_running "$PID"
     expect 0 vivo stop
     wait_until has_ended "$PID"
+    assert_equal "$(grep -c '^building' campaign.log)" 1
 }
 
 the_bugs_stay_open() {

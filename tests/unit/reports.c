@@ -114,36 +114,16 @@ static void test_limits(void)
 
 static void test_shuffled_text(void)
 {
-    static const char *const pieces[] = {READ_OVERFLOW,
-                                         ABORT,
-                                         RECURSION,
-                                         HANG,
-                                         "    #1 ",
-                                         "0x1f ",
-                                         "in ",
-                                         "f",
-                                         " at ",
-                                         "a.c",
-                                         ":",
-                                         "12",
-                                         " [host]",
-                                         "(",
-                                         "+0x",
-                                         ")",
-                                         "\n",
-                                         "\n",
-                                         "SUMMARY: ",
-                                         ": ",
-                                         "\xff",
-                                         "Assertion `",
-                                         "' failed",
-                                         "freed by thread",
-                                         "    #2 in g at a.c:3\n"};
+    g_auto(GStrv) pieces = g_strsplit(READ_OVERFLOW "|" ABORT "|" RECURSION "|" HANG
+                                                    "|    #1 |0x1f |in |f| at |a.c|:|12| [host]|"
+                                                    "(|+0x|)|\n|\n|SUMMARY: |: |\xff|Assertion `|' "
+                                                    "failed|freed by thread|    #2 in g at a.c:3\n",
+                                      "|", -1);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 3000; round++) {
         g_autoptr(GString) text = g_string_new(NULL);
         for (int i = 0; i < 40; i++)
-            g_string_append(text, pieces[g_rand_int_range(random, 0, G_N_ELEMENTS(pieces))]);
+            g_string_append(text, pieces[g_rand_int_range(random, 0, g_strv_length(pieces))]);
         g_autoptr(Report) report = parse(text->str);
         g_autoptr(Report) again = parse(report->text);
         g_assert_true(group_same_crash(report, again, NULL));

@@ -12,8 +12,7 @@
 #include "tests/support/scratch.h"
 
 enum {
-    FINE,
-    ASSERTION,
+    ASSERTION = 1,
     USE_AFTER_FREE,
     RECURSION,
     HANG,
@@ -192,6 +191,20 @@ static void test_what_does_not_reproduce(void)
     g_assert_cmpuint(open, ==, 0);
 }
 
+static void test_crash_every_other_time(void)
+{
+    g_autoptr(Finding) finding = find("trip", "how=9");
+    g_assert_cmpint(finding->state, ==, FINDING_FLAKY);
+    g_assert_cmpstr(finding->function, ==, "trip");
+    g_assert_cmpuint(finding->runs, ==, 10);
+    g_assert_cmpuint(finding->reproduced, >=, 4);
+    g_assert_cmpuint(finding->reproduced, <=, 6);
+    for (int i = 0; i < 2; i++) {
+        g_autoptr(Replay) replay = replay_finding(finding, world.target, world.config, NULL, NULL);
+        g_assert_cmpint(replay->verdict, ==, VERDICT_SAME_CRASH);
+    }
+}
+
 static void test_constraints(void)
 {
     g_autoptr(Finding) finding = find("trip", "how=2,spare=77");
@@ -343,6 +356,10 @@ static void test_source_changes(void)
     g_autoptr(Finding) repaired = find("check_record", "data:<!,len=2");
     g_autoptr(Finding) moved = find("trip", "how=8");
     g_autoptr(Finding) removed = find("sum", "len=900");
+    g_autoptr(Finding) excluded = find("trip", "how=7");
+    set_key("trip", "require", "how != 7");
+    set_key("trip", "fuzz", "mode, spare");
+    set_key("trip", "require", "mode != 7");
     edit_source("sed -i 's/use_freed/read_late/; s/how/mode/g; s/data\\[len\\]/1/; s/sum(/total(/;"
                 " s/^        abort();$/assert(0);/; 1i /* Moved. */' crashes.[ch] host.c");
     assert_verdict(renamed, "same-crash");
@@ -354,7 +371,8 @@ static void test_source_changes(void)
     assert_verdict(removed, "untestable");
     assert_state(removed, "open");
     g_autoptr(GPtrArray) findings = findings_list(world.store, NULL, NULL);
-    g_assert_cmpuint(findings->len, ==, 5);
+    g_assert_cmpuint(findings->len, ==, 6);
+    assert_state(excluded, "excluded");
 
     copy_from_fixture("*.[ch]");
     edit_source("true");
@@ -371,6 +389,7 @@ int main(int argc, char **argv)
         {"/triage/kinds-and-ranks", test_kinds_and_ranks},
         {"/triage/across-points-and-floods", test_one_finding_across_points_and_floods},
         {"/triage/not-reproduced", test_what_does_not_reproduce},
+        {"/triage/flaky", test_crash_every_other_time},
         {"/triage/constraints", test_constraints},
         {"/triage/within-a-new-bound", test_crash_within_a_new_bound_stays_open},
         {"/triage/verdicts", test_verdicts_last},
@@ -386,6 +405,9 @@ int main(int argc, char **argv)
         g_test_add_data_func(cases[i].path, &cases[i].function, run_case);
 
     g_autoptr(Scratch) folder = world.folder = scratch_new();
+    g_autoptr(Scratch) outside = scratch_new();
+    g_autofree char *tally = scratch_path(outside, "tally");
+    g_setenv("CRASHES_TALLY", tally, true);
     copy_from_fixture("*");
     g_autoptr(Project) project = world.project = project_open(folder, NULL);
     g_autoptr(Store) store = world.store = store_open(project_state_folder(project), NULL);

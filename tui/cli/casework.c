@@ -85,17 +85,17 @@ json_t *casework_json(const Finding *finding)
 
 json_t *casework_frames_json(const GPtrArray *stack)
 {
-    static const char *const owners[] = {
-        [FRAME_FOREIGN] = "foreign", [FRAME_HOST] = "host", [FRAME_LIBRARY] = "library"};
     json_t *frames = json_array();
     for (guint i = 0; i < stack->len; i++) {
         const Frame *frame = stack->pdata[i];
-        json_array_append_new(
-            frames,
-            json_pack("{s:o, s:o, s:I, s:I, s:s, s:o}", "function",
-                      output_json_text(frame->function), "file", output_json_text(frame->file),
-                      "line", (json_int_t)frame->line, "column", (json_int_t)frame->column, "owner",
-                      owners[frame->owner], "module", output_json_text(frame->module)));
+        if (frame->owner == FRAME_FOREIGN)
+            continue;
+        json_array_append_new(frames, json_pack("{s:o, s:o, s:I, s:I, s:s}", "function",
+                                                output_json_text(frame->function), "file",
+                                                output_json_text(frame->file), "line",
+                                                (json_int_t)frame->line, "column",
+                                                (json_int_t)frame->column, "owner",
+                                                frame->owner == FRAME_HOST ? "host" : "library"));
     }
     return frames;
 }

@@ -27,7 +27,7 @@ bool casework_reload(Casework *work, GError **error);
 /* A finding from finding_load, as `vivo findings --json` lists it. */
 json_t *casework_json(const Finding *finding);
 
-/* An array of the Frames of a stack. */
+/* An array of a stack's library and host frames. */
 json_t *casework_frames_json(const GPtrArray *stack);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Casework, casework_free)
