@@ -134,7 +134,22 @@ static void complete(Program *program)
     program_bind_calls(program);
 }
 
+static bool add_others(Program *program, const char *const *others, GError **error)
+{
+    for (; others && *others; others++) {
+        Binary *binary = binary_read(*others);
+        if (binary && !program_add_module(program, *others, binary, error))
+            return false;
+    }
+    return true;
+}
+
 Program *program_load(const char *root, Task *task, GError **error)
+{
+    return program_load_with(root, NULL, task, error);
+}
+
+Program *program_load_with(const char *root, const char *const *others, Task *task, GError **error)
 {
     g_autofree char *resolved = realpath(root, NULL);
     if (!resolved) {
@@ -144,7 +159,7 @@ Program *program_load(const char *root, Task *task, GError **error)
     g_autoptr(Program) program = program_new(resolved);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Scan scan = {program, task, names};
-    if (!files_walk(resolved, visit, &scan, error))
+    if (!files_walk(resolved, visit, &scan, error) || !add_others(program, others, error))
         return NULL;
     forget_own_sources(names);
     for (unsigned i = 0; i < program->all_modules->len; i++)

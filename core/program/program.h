@@ -143,6 +143,9 @@ typedef struct {
  * a damaged model, or one of another version, is an error. */
 Program *program_load(const char *root, Task *task, GError **error);
 
+/* The same, with executables from outside the tree: absolute paths, ending in NULL. */
+Program *program_load_with(const char *root, const char *const *others, Task *task, GError **error);
+
 /* The program that one model section (plugins/wire/model.h) describes. It has no signatures. */
 Program *program_parse(GBytes *section, GError **error);
 

@@ -45,7 +45,8 @@ bool flow_is_scaffolding(LLVMValueRef instruction)
     if (LLVMIsABitCastInst(instruction))
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0));
     return ir_calls(instruction, "llvm.dbg.") || ir_calls(instruction, "llvm.lifetime.") ||
-           loads_slot(instruction) || stores_slot(instruction);
+           ir_calls(instruction, "__vivo_lazy_") || loads_slot(instruction) ||
+           stores_slot(instruction);
 }
 
 bool flow_edge_is_choice(const FlowEdge *edge)

@@ -30,7 +30,8 @@ struct FlowNode {
 /* The reachable FlowNodes in the order of the source, the entry first. */
 GPtrArray *flow_build(const Ir *ir, LLVMValueRef function);
 
-/* Whether an instruction does nothing that the source says: it describes or scopes a variable. */
+/* Whether an instruction does nothing that the source says: it describes or scopes a variable, or
+ * serves a synthesised driver's lazy store. */
 bool flow_is_scaffolding(LLVMValueRef instruction);
 
 /* Whether the edge is one side of a conditional or a switch. */
