@@ -1,6 +1,7 @@
 #include "core/history/ends.h"
 
 #include "core/base/error.h"
+#include "core/history/commit.h"
 
 /* How many commits are sampled for a crash that the newest does not have, and how many branches
  * for a fix that it does not have. */
@@ -115,16 +116,17 @@ static void add_hints(const Trail *trail, const bool *allowed, GArray *nodes)
     }
 }
 
-/* Back in growing strides, and then ever finer over all that have the function. */
-static void add_samples(const Trail *trail, const bool *allowed, GArray *nodes)
+/* From one end in growing strides, and then ever finer, over those that have the function. */
+static void add_samples(const Trail *trail, const bool *allowed, bool forward, GArray *nodes)
 {
     g_autoptr(GArray) all = nodes_new();
     g_autoptr(GArray) likely = nodes_new();
-    for (uint32_t node = dag_size(lineage_dag(trail->lineage)); node-- > 0;) {
-        if (!allowed[node] || task_cancelled(trail->task, NULL))
-            continue;
-        nodes_add(all, node);
-        if (presence_in(trail->presence, lineage_hash(trail->lineage, node)))
+    uint32_t size = dag_size(lineage_dag(trail->lineage));
+    for (uint32_t i = 0; i < size && !task_cancelled(trail->task, NULL); i++) {
+        uint32_t node = forward ? i : size - 1 - i;
+        if (allowed[node])
+            nodes_add(all, node);
+        if (allowed[node] && presence_in(trail->presence, lineage_hash(trail->lineage, node)))
             nodes_add(likely, node);
     }
     const GArray *pool = likely->len ? likely : all;
@@ -137,26 +139,24 @@ static void add_samples(const Trail *trail, const bool *allowed, GArray *nodes)
     }
 }
 
-static const CommitReplay *find_untestable(const Trail *trail)
+/* Made to end a message; empty if all steps could be tested. */
+static char *describe_untestable(const Trail *trail)
 {
     for (guint i = 0; i < trail->steps->len; i++) {
         const CommitReplay *step = trail->steps->pdata[i];
+        g_autofree char *name = commit_name(step->commit);
         if (step->verdict == VERDICT_UNTESTABLE)
-            return step;
+            return g_strdup_printf(
+                "\n%s is untestable: %s\na [revisions] section in " CONFIG_FILE_NAME
+                " can give such commits other commands",
+                name, step->reason);
     }
-    return NULL;
+    return g_strdup("");
 }
 
 static void explain_no_crash(const Trail *trail, GError **error)
 {
-    const CommitReplay *untestable = find_untestable(trail);
-    g_autofree char *obstacle =
-        untestable
-            ? g_strdup_printf(
-                  "\nnot all could be tested (%s); a [revisions] section in " CONFIG_FILE_NAME
-                  " can give them other commands",
-                  untestable->reason)
-            : g_strdup("");
+    g_autofree char *obstacle = describe_untestable(trail);
     error_set(error, VIVO_ERROR_USAGE,
               "the crash shows at none of the %u revisions that were tried; name one that has it "
               "with --bad, or try all with --exhaustive%s",
@@ -177,7 +177,7 @@ static uint32_t find_crash(Trail *trail, uint32_t newest, uint32_t clean, GError
     if (!find_first(trail, nodes, ANSWER_CRASHES, &found, error))
         return DAG_NONE;
     if (found == DAG_NONE)
-        add_samples(trail, allowed, nodes);
+        add_samples(trail, allowed, false, nodes);
     if (find_first(trail, nodes, ANSWER_CRASHES, &found, error) && found == DAG_NONE)
         explain_no_crash(trail, error);
     return found;
@@ -227,14 +227,38 @@ static GArray *list_newest(Trail *trail, const Ends *ends, uint32_t crashing, GE
     return nodes;
 }
 
-static void explain_no_fix(const Trail *trail, uint32_t head, GError **error)
+static void explain_no_fix(const Trail *trail, GError **error)
 {
-    const CommitReplay *step = trail_step(trail, head);
+    g_autofree char *obstacle = describe_untestable(trail);
     error_set(error, VIVO_ERROR_USAGE,
-              "%s: HEAD is %s (%s), and no recent branch has a fix; fetch it, or name a later "
-              "revision without the crash with --good",
-              step->verdict == VERDICT_SAME_CRASH ? "it is not fixed" : "no fix is known",
-              verdict_name(step->verdict), step->reason);
+              "%s: neither HEAD nor a recent branch has gone from this crash to none; fetch the "
+              "fix, or name a revision that has it with --good%s",
+              *obstacle ? "no fix was found" : "it is not fixed", obstacle);
+}
+
+/* The newest commits may be too far from the finding to be tested, and yet a fix lie on the way. */
+static uint32_t find_fixed_before(Trail *trail, const GArray *newest, uint32_t crashing,
+                                  GError **error)
+{
+    const Dag *dag = lineage_dag(trail->lineage);
+    if (trail_answer(trail, crashing) != ANSWER_CRASHES &&
+        (crashing = find_crash(trail, crashing, DAG_NONE, error)) == DAG_NONE)
+        return DAG_NONE;
+    g_autofree bool *later = dag_descendants(dag, crashing);
+    g_autofree bool *allowed = dag_set_new(dag);
+    for (guint i = 0; i < newest->len; i++) {
+        uint32_t node = g_array_index(newest, uint32_t, i);
+        allowed[node] = trail_answer(trail, node) == ANSWER_UNTESTABLE;
+    }
+    dag_add_ancestors(dag, allowed);
+    for (uint32_t node = 0; node < dag_size(dag); node++)
+        allowed[node] &= later[node];
+    g_autoptr(GArray) nodes = nodes_new();
+    uint32_t found = DAG_NONE;
+    add_samples(trail, allowed, true, nodes);
+    if (find_first(trail, nodes, ANSWER_CLEAN, &found, error) && found == DAG_NONE)
+        explain_no_fix(trail, error);
+    return found;
 }
 
 /* A branch that parted before the bug came is clean without a fix. */
@@ -250,12 +274,10 @@ static uint32_t find_fixed(Trail *trail, const Ends *ends, GError **error)
                           : ANSWER_CRASHES;
         if (!answer || !fork)
             return DAG_NONE;
-        if (answer == ANSWER_CLEAN && fork != ANSWER_CLEAN)
+        if (answer == ANSWER_CLEAN && fork == ANSWER_CRASHES)
             return node;
     }
-    if (newest)
-        explain_no_fix(trail, ends->head, error);
-    return DAG_NONE;
+    return newest ? find_fixed_before(trail, newest, crashing, error) : DAG_NONE;
 }
 
 static bool follows_crash(const Trail *trail, uint32_t node)

@@ -46,11 +46,16 @@ const CommitReplay *trail_step(const Trail *trail, uint32_t node)
     return find_step(trail, node, &index) ? trail->steps->pdata[index] : NULL;
 }
 
-bool trail_lacks_function(const Trail *trail, uint32_t node)
+Answer trail_answer(const Trail *trail, uint32_t node)
 {
     guint index;
-    return find_step(trail, node, &index) &&
-           g_array_index(trail->answers, Answer, index) == ANSWER_CLEAN &&
+    return find_step(trail, node, &index) ? g_array_index(trail->answers, Answer, index)
+                                          : ANSWER_UNKNOWN;
+}
+
+bool trail_lacks_function(const Trail *trail, uint32_t node)
+{
+    return trail_answer(trail, node) == ANSWER_CLEAN &&
            trail_step(trail, node)->verdict == VERDICT_UNTESTABLE;
 }
 
@@ -113,9 +118,8 @@ static void announce(const Trail *trail, uint32_t node, const CulpritSearch *sea
 
 Answer trail_test(Trail *trail, uint32_t node, const CulpritSearch *search, GError **error)
 {
-    guint index;
-    if (find_step(trail, node, &index))
-        return g_array_index(trail->answers, Answer, index);
+    if (trail_step(trail, node))
+        return trail_answer(trail, node);
     announce(trail, node, search);
     CommitReplay *step = history_replay(
         trail->history, trail->finding, lineage_hash(trail->lineage, node),

@@ -25,6 +25,9 @@ void trail_free(Trail *trail);
 /* ANSWER_UNKNOWN on failure. `search` tells the observer what remains, and may be NULL. */
 Answer trail_test(Trail *trail, uint32_t node, const CulpritSearch *search, GError **error);
 
+/* ANSWER_UNKNOWN for a node that was not tested. */
+Answer trail_answer(const Trail *trail, uint32_t node);
+
 /* The step at a node, or NULL. */
 const CommitReplay *trail_step(const Trail *trail, uint32_t node);
 
