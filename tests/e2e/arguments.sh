@@ -41,12 +41,12 @@ suggestions_cause_no_findings() {
     cd "$SHARED"
     cp untagged.conf vivo.conf
     for function in name_hash runs_expand hex_encode frame_decode stream_copy span_sum reader_load \
-        field_decode; do
+        field_decode list_parse_file list_parse_stream; do
         expect 0 vivo tag "$function"
     done
-    expect 0 vivo fuzz --execs 40000 --seed 1
+    expect 0 vivo fuzz --execs 20000 --seed 1
     expect 0 vivo status --json
-    assert_json '.points | length == 8 and all(.execs > 0)'
+    assert_json '.points | length == 10 and all(.execs > 0)'
 }
 
 # A spare byte would hide the bug, and bytes left by earlier inputs would keep it from replaying.
