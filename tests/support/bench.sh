@@ -54,7 +54,7 @@ subject_commands() {
         SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-nls --disable-docs --disable-shared && make'
         SUBJECT_TESTS='make check'
         ;;
-    bzip2) SUBJECT_BUILD='make bzip2' SUBJECT_HOST='./bzip2 -dc sample1.bz2' ;;
+    bzip2) SUBJECT_BUILD='make bzip2' SUBJECT_HOST='LD_LIBRARY_PATH=. ./bzip2 -dc sample1.bz2' ;;
     libyaml)
         SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-shared && make'
         SUBJECT_HOST='tests/run-loader examples/anchors.yaml examples/mapping.yaml examples/tags.yaml'
