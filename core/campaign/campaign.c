@@ -138,9 +138,6 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     } while (campaign->outdated && !campaign->ending);
     summary->seconds = campaign->ended - campaign->began;
     summary->execs = campaign->execs;
-    if (!findings_count_open(campaign->store, campaign->options->points, &summary->open_findings,
-                             error))
-        return false;
     summary->config = config_ref(campaign->config);
     return true;
 }

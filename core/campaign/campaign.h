@@ -28,7 +28,6 @@ typedef struct {
     double seconds;
     uint64_t execs;
     double scheduling_seconds; /* of processor time, on weights */
-    unsigned open_findings;    /* of the points that were asked for */
     Config *config;            /* the last good one, for the caller to release */
 } CampaignSummary;
 

@@ -1,4 +1,4 @@
-/* Following vivo.conf and the wishes in the store. */
+/* Following vivo.conf and what other processes put into the store. */
 
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
@@ -93,7 +93,7 @@ void follow_config(Campaign *campaign)
     set_problem(campaign, problem);
 }
 
-void follow_wishes(Campaign *campaign)
+void follow_store(Campaign *campaign)
 {
     /* Its own writes change only the lower half. */
     uint64_t revision = store_revision(campaign->store) | UINT32_MAX;
@@ -102,8 +102,12 @@ void follow_wishes(Campaign *campaign)
     campaign->wishes_seen = revision;
     campaign->paused = false;
     campaign->focus = NULL;
-    for (unsigned i = 0; i < campaign->lanes->len; i++)
-        ((Lane *)campaign->lanes->pdata[i])->paused = false;
+    for (unsigned i = 0; i < campaign->lanes->len; i++) {
+        Lane *lane = campaign->lanes->pdata[i];
+        lane->paused = false;
+        if (lane->supplies)
+            lane_take_merged(lane);
+    }
     g_autoptr(Query) wishes = store_query(campaign->store, "SELECT wish, point FROM wishes", "");
     while (query_next(wishes)) {
         const char *wish = query_text(wishes, 0);

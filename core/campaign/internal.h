@@ -33,6 +33,7 @@ typedef struct {
     unsigned n_contexts;
     GPtrArray *seeds;
     GHashTable *seeds_by_id;
+    int64_t last_read_seed;
     GHashTable *draws; /* by seed id: those that are not in the store yet */
     bool paused;
 
@@ -134,6 +135,7 @@ void lane_free(Lane *lane);
 void lane_follow(Lane *lane, Config *config, Point *point);
 void lane_untag(Lane *lane);
 void lane_fail(Lane *lane, const GError *cause);
+void lane_take_merged(Lane *lane);
 void lane_prepare(void *data, void *unused);
 int64_t lane_take_trace(Lane *lane, Worker *worker, const Trace *trace);
 
@@ -160,7 +162,7 @@ void loop_run(Campaign *campaign);
 /* follow.c */
 bool follow_points(Campaign *campaign, Config *config, GError **error);
 void follow_config(Campaign *campaign);
-void follow_wishes(Campaign *campaign);
+void follow_store(Campaign *campaign);
 
 /* ledger.c */
 void ledger_open(Campaign *campaign);

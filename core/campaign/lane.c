@@ -99,6 +99,20 @@ static Seed *adopt_seed(Lane *lane, Seed *seed)
     return seed;
 }
 
+/* Those that another process has put into the store. Workers try them as they do each other's. */
+void lane_take_merged(Lane *lane)
+{
+    Campaign *campaign = lane->campaign;
+    g_autoptr(GPtrArray) seeds =
+        corpus_seeds(campaign->store, lane->name, 0, lane->last_read_seed, NULL);
+    for (unsigned i = 0; seeds && i < seeds->len; i++) {
+        Seed *seed = seeds->pdata[i];
+        lane->last_read_seed = seed->id;
+        if (g_str_equal(seed->origin, "merged"))
+            adopt_seed(lane, g_steal_pointer(&seeds->pdata[i]));
+    }
+}
+
 /* With fewer calls than jobs, several workers serve the same call. */
 static void make_contexts(Lane *lane)
 {

@@ -124,7 +124,7 @@ static void tick(Campaign *campaign)
     for (unsigned i = 0; i < campaign->workers->len; i++)
         worker_watch(campaign->workers->pdata[i]);
     follow_config(campaign);
-    follow_wishes(campaign);
+    follow_store(campaign);
     review_lanes(campaign);
     if (campaign_now() - campaign->reported_at >= REPORT_SECONDS)
         report(campaign);

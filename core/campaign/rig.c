@@ -109,6 +109,11 @@ static bool measure_call(Rig *rig, GError **error)
     return true;
 }
 
+static bool is_found(const Seed *seed)
+{
+    return g_str_equal(seed->origin, "fuzzer") || g_str_equal(seed->origin, "merged");
+}
+
 static void clear_afl_seed(void *data)
 {
     g_bytes_unref(((AflSeed *)data)->input);
@@ -124,8 +129,7 @@ static bool try_seed(Rig *rig, const Seed *seed, GArray *usable, GError **error)
     bool clean = false;
     if (values && !trace(rig, (Trace){.seed = seed->id}, values, &clean, error))
         return false;
-    if (clean && rig->plan.first &&
-        (rig->plan.context == 0 || !g_str_equal(seed->origin, "fuzzer")))
+    if (clean && rig->plan.first && (rig->plan.context == 0 || !is_found(seed)))
         check_leaks(rig, values);
     g_autoptr(GBytes) input = clean ? arg_values_encode(spec, host, values) : NULL;
     if (input && g_bytes_get_size(input))
@@ -241,7 +245,7 @@ static GPtrArray *copy_seeds(const GPtrArray *seeds)
         for (unsigned i = 0; i < seeds->len; i++) {
             /* Of those that were found, the latest go furthest. */
             const Seed *seed = seeds->pdata[found ? seeds->len - 1 - i : i];
-            if (g_str_equal(seed->origin, "fuzzer") != found)
+            if (is_found(seed) != found)
                 continue;
             Seed copy = {.id = seed->id,
                          .origin = g_strdup(seed->origin),

@@ -1,10 +1,13 @@
 #include "core/store/store.h"
 
 #include <sqlite3.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/files.h"
 
+#define STORE_FILE "store.db"
 #define STORE_VERSION 1
 #define STORE_APPLICATION_ID 0x7669766f /* "vivo" */
 #define BUSY_TIMEOUT_MS 20000
@@ -256,7 +259,7 @@ Store *store_open(const char *state_folder, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
     store->folder = g_strdup(state_folder);
-    store->path = g_build_filename(state_folder, "store.db", NULL);
+    store->path = g_build_filename(state_folder, STORE_FILE, NULL);
     int status =
         sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
     if (status != SQLITE_OK) {
@@ -276,6 +279,31 @@ Store *store_open(const char *state_folder, GError **error)
 Store *store_open_again(const Store *store, GError **error)
 {
     return store_open(store->folder, error);
+}
+
+bool store_exists(const char *state_folder)
+{
+    g_autofree char *path = g_build_filename(state_folder, STORE_FILE, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+/* Only a store that is worked in has a write-ahead log, which byte 18 of its header tells. */
+static bool is_working_store(const char *path)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    return file && g_mapped_file_get_length(file) > 18 && g_mapped_file_get_contents(file)[18] == 2;
+}
+
+bool store_snapshot(Store *store, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, STORE_FILE, NULL);
+    g_autofree char *draft = g_strconcat(path, ".new", NULL);
+    if (is_working_store(path))
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "%s is a project's own store; put the snapshot elsewhere", path);
+    return files_make_folder(folder, error) && files_remove(draft, error) &&
+           store_exec(store, error, "VACUUM INTO ?", "s", draft) &&
+           (rename(draft, path) == 0 || error_set_errno(error, "cannot write %s", path));
 }
 
 void store_free(Store *store)

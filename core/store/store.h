@@ -15,6 +15,11 @@ Store *store_open(const char *state_folder, GError **error);
 Store *store_open_again(const Store *store, GError **error);
 void store_free(Store *store);
 
+bool store_exists(const char *state_folder);
+
+/* Writes a whole, consistent copy into a folder, which store_open can then open. */
+bool store_snapshot(Store *store, const char *folder, GError **error);
+
 /* Differs after any connection has changed anything. */
 uint64_t store_revision(Store *store);
 

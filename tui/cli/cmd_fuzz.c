@@ -2,12 +2,15 @@
 #include "core/base/text.h"
 #include "core/campaign/campaign.h"
 #include "core/findings/finding.h"
+#include "core/fleet/machine.h"
+#include "core/history/diff.h"
 #include "tui/cli/output.h"
 #include "tui/cli/points.h"
 #include "tui/cli/progress.h"
 
 #define JOBS_MAX 256
 #define PLAIN_LINE_SECONDS 5
+#define MERGE_EVERY "30s"
 
 static struct {
     char *time;
@@ -18,6 +21,9 @@ static struct {
     gboolean stop_on_finding;
     char *schedule;
     char *engine;
+    char *changed_since;
+    char *machines;
+    char *merge_every;
 } given;
 
 static const GOptionEntry options[] = {
@@ -33,6 +39,12 @@ static const GOptionEntry options[] = {
      "choose seeds by reach (default), afl or uniform", "HOW"},
     {"engine", 0, 0, G_OPTION_ARG_STRING, &given.engine,
      "auto (default) rewinds where it is exact; fork never does", "WHICH"},
+    {"changed-since", 0, 0, G_OPTION_ARG_STRING, &given.changed_since,
+     "favour the points that reach functions changed since then", "REV"},
+    {"on", 0, 0, G_OPTION_ARG_STRING, &given.machines, "fuzz on these machines too, over ssh",
+     "HOST,..."},
+    {"merge-every", 0, 0, G_OPTION_ARG_STRING, &given.merge_every,
+     "how often to merge with them (default 30s)", "TIME"},
     {0},
 };
 
@@ -40,6 +52,9 @@ typedef struct {
     const Invocation *call;
     Store *store;
     double printed_at;
+    GStrv logins;
+    int64_t merge_every_us;
+    GPtrArray *machines;
 } Watcher;
 
 static bool parse_number(const char *flag, const char *text, uint64_t least, uint64_t most,
@@ -53,24 +68,77 @@ static bool parse_number(const char *flag, const char *text, uint64_t least, uin
                      flag, least, most, text);
 }
 
-static bool parse_time(double *seconds, GError **error)
+static bool parse_time(const char *flag, const char *text, int64_t *microseconds, GError **error)
 {
-    int64_t microseconds = 0;
-    if (given.time && !text_parse_duration(given.time, &microseconds, error)) {
-        g_prefix_error(error, "--time: ");
+    if (text && !text_parse_duration(text, microseconds, error)) {
+        g_prefix_error(error, "--%s: ", flag);
         return false;
     }
-    *seconds = (double)microseconds / G_USEC_PER_SEC;
-    return !given.time || microseconds > 0 ||
-           error_set(error, VIVO_ERROR_USAGE,
-                     "--time must be more than 0; leave it out for no limit");
+    return !text || *microseconds > 0 ||
+           error_set(error, VIVO_ERROR_USAGE, "--%s must be more than 0", flag);
+}
+
+static bool parse_machines(Watcher *watcher, GError **error)
+{
+    watcher->logins = g_strsplit(given.machines ? given.machines : "", ",", -1);
+    for (char **login = watcher->logins; *login; login++) {
+        if (!machine_check(*login, error))
+            return false;
+        if (g_strv_contains((const char *const *)login + 1, *login))
+            return error_set(error, VIVO_ERROR_USAGE, "--on names %s twice", *login);
+    }
+    return parse_time("merge-every", given.merge_every ? given.merge_every : MERGE_EVERY,
+                      &watcher->merge_every_us, error);
+}
+
+static GArray *find_changed(const Target *target, void *data, GError **error)
+{
+    const Invocation *call = ((const Watcher *)data)->call;
+    GArray *changed = diff_changed_functions(call->project, target_program(target),
+                                             given.changed_since, call->task, error);
+    if (changed)
+        task_report(call->task, TASK_NOTE, "functions changed since %s: %u", given.changed_since,
+                    changed->len);
+    return changed;
+}
+
+/* Once the campaign here runs, since by then vivo.conf has points and is known to work. */
+static void start_machines(Watcher *watcher)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    const char *const passed[][2] = {{"--schedule", given.schedule},
+                                     {"--engine", given.engine},
+                                     {"--changed-since", given.changed_since},
+                                     {"--jobs", given.jobs}};
+    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
+        if (passed[i][1])
+            g_strv_builder_add_many(builder, passed[i][0], passed[i][1], NULL);
+    }
+    for (char **point = given.points; point && *point; point++)
+        g_strv_builder_add_many(builder, "--point", *point, NULL);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    for (char **login = watcher->logins; *login; login++)
+        g_ptr_array_add(watcher->machines,
+                        machine_start(watcher->call->project, *login,
+                                      (const char *const *)arguments, watcher->merge_every_us,
+                                      watcher->call->task));
+}
+
+static void stop_machines(const Watcher *watcher)
+{
+    if (watcher->machines->len)
+        task_report(watcher->call->task, TASK_STEP, "merging a last time");
+    for (unsigned i = 0; i < watcher->machines->len; i++)
+        machine_stop(watcher->machines->pdata[i]);
+    g_ptr_array_unref(watcher->machines);
 }
 
 static bool parse_options(CampaignOptions *parsed, GError **error)
 {
     uint64_t jobs = 0;
     uint64_t seed = 0;
-    if (!parse_time(&parsed->seconds, error) ||
+    int64_t time_us = 0;
+    if (!parse_time("time", given.time, &time_us, error) ||
         !parse_number("execs", given.execs, 1, G_MAXINT64, &parsed->execs, error) ||
         !parse_number("jobs", given.jobs, 1, JOBS_MAX, &jobs, error) ||
         !parse_number("seed", given.seed, 0, UINT32_MAX, &seed, error) ||
@@ -80,6 +148,8 @@ static bool parse_options(CampaignOptions *parsed, GError **error)
         return error_set(error, VIVO_ERROR_USAGE, "--engine takes auto or fork, not \"%s\"",
                          given.engine);
     parsed->engine = g_strcmp0(given.engine, "fork") == 0 ? ENGINE_FORK : ENGINE_AUTO;
+    parsed->seconds = (double)time_us / G_USEC_PER_SEC;
+    parsed->favoured = given.changed_since ? find_changed : NULL;
     parsed->jobs = (unsigned)jobs;
     parsed->has_seed = given.seed != NULL;
     parsed->seed = (uint32_t)seed;
@@ -92,8 +162,10 @@ static void show_progress(const Config *config, void *data)
 {
     Watcher *watcher = data;
     double now = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-    if (watcher->printed_at == 0)
+    if (watcher->printed_at == 0) {
         watcher->printed_at = now;
+        start_machines(watcher);
+    }
     if (!progress_is_live() && now - watcher->printed_at < PLAIN_LINE_SECONDS)
         return;
     watcher->printed_at = now;
@@ -118,43 +190,51 @@ static void show_progress(const Config *config, void *data)
 }
 
 static void print_summary(const Invocation *call, const Status *status,
-                          const CampaignSummary *summary)
+                          const CampaignSummary *summary, unsigned open)
 {
     if (call->json) {
         json_t *result = points_to_json(status);
-        json_object_update_new(result, json_pack("{sf sI sf si}", "seconds", summary->seconds,
-                                                 "execs", (json_int_t)summary->execs,
-                                                 "scheduling_seconds", summary->scheduling_seconds,
-                                                 "open_findings", (int)summary->open_findings));
+        json_object_update_new(result,
+                               json_pack("{sf sI sf si}", "seconds", summary->seconds, "execs",
+                                         (json_int_t)summary->execs, "scheduling_seconds",
+                                         summary->scheduling_seconds, "open_findings", (int)open));
         output_json(result);
         return;
     }
     points_print_table(status);
-    if (summary->open_findings)
-        output_line("%u open finding%s: see `vivo findings`", summary->open_findings,
-                    summary->open_findings == 1 ? "" : "s");
+    if (open)
+        output_line("%u open finding%s: see `vivo findings`", open, open == 1 ? "" : "s");
     else
         output_line("no open findings");
+}
+
+static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *parsed, GError **error)
+{
+    CampaignSummary summary;
+    watcher->machines = g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
+    bool ok = campaign_run(call->project, parsed, call->task, &summary, error);
+    stop_machines(watcher);
+    g_autoptr(Config) config = summary.config;
+    g_autoptr(Status) status =
+        ok ? status_read(call->project, config, watcher->store, error) : NULL;
+    unsigned open = 0;
+    if (!status || !findings_count_open(watcher->store, parsed->points, &open, error))
+        return false;
+    call->status = open > 0;
+    print_summary(call, status, &summary, open);
+    return true;
 }
 
 static bool run_fuzz(Invocation *call, GError **error)
 {
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
-    if (!parse_options(&parsed, error))
-        return false;
-    g_autoptr(Store) store = watcher.store = store_open(project_state_folder(call->project), error);
-    CampaignSummary summary;
-    if (!store || !campaign_run(call->project, &parsed, call->task, &summary, error))
-        return false;
-    call->status = summary.open_findings > 0;
-    g_autoptr(Status) status = status_read(call->project, summary.config, store, error);
-    config_unref(summary.config);
-    if (status)
-        print_summary(call, status, &summary);
-    else
-        call->status = 0;
-    return status != NULL;
+    bool ok = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
+              (watcher.store = store_open(project_state_folder(call->project), error)) &&
+              fuzz(call, &watcher, &parsed, error);
+    store_free(watcher.store);
+    g_strfreev(watcher.logins);
+    return ok;
 }
 
 const Command command_fuzz = {
