@@ -1,0 +1,115 @@
+#include "tests/support/stage.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/files.h"
+#include "core/findings/triage.h"
+#include "core/host/runner.h"
+#include "core/reach/coverage.h"
+#include "core/store/corpus.h"
+
+#include <string.h>
+
+typedef struct {
+    Config *config;
+    Target *target;
+    Store *store;
+    Point *point;
+    const Call *call;
+    Runner *runner;
+    Progress progress;
+} Stage;
+
+void stage_copy(const char *folder)
+{
+    g_autofree char *fixture = source_path("tests/fixtures/abacus");
+    g_assert_true(files_copy(fixture, folder, NULL));
+    scratch_run(folder, "sed -i \"s/beads/$(printf '\\033')[5m&/\" abacus.c && sh make-history.sh");
+}
+
+static void execute(Stage *stage, const ArgValues *values, const char *origin)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Shadow) shadow = runner_run(stage->runner, values, &error);
+    g_assert_no_error(error);
+    if (shadow->outcome == OUTCOME_CRASHED) {
+        TriageResult result;
+        triage_take(stage->store, stage->config, stage->point, stage->call, values, shadow->outcome,
+                    &result, NULL, &error);
+    } else {
+        g_autoptr(GBytes) bytes = g_bytes_new(values, arg_values_size(values));
+        Seed seed = {.origin = (char *)origin,
+                     .call = stage->call->key,
+                     .values = bytes,
+                     .blocks = shadow->blocks,
+                     .nanoseconds = 20000};
+        corpus_add(stage->store, stage->point->name, program_id(target_program(stage->target)),
+                   &seed, &error);
+    }
+    g_assert_no_error(error);
+}
+
+/* Each input is taken to have needed ten seconds and half a million executions. */
+static void record_progress(Stage *stage)
+{
+    g_autoptr(Reach) reach = reach_new(stage->target);
+    g_assert_true(reach_refresh(reach, stage->config, stage->store, NULL));
+    CoverageCount blocks = coverage_measure(reach, stage->point->name).all.blocks;
+    Progress *progress = &stage->progress;
+    *progress = (Progress){progress->seconds + 10, progress->execs + 500000, blocks.covered};
+    g_assert_true(corpus_add_progress(stage->store, stage->point->name, progress, NULL));
+    g_assert_true(store_exec(stage->store, NULL,
+                             "UPDATE points SET seconds = ?, execs = ?, blocks_covered = ?,"
+                             " blocks_reachable = ? WHERE name = ?",
+                             "dinns", progress->seconds, (int64_t)progress->execs, blocks.covered,
+                             blocks.reachable, stage->point->name));
+}
+
+static ArgValues *values_for(const ArgValues *host, const char *input)
+{
+    ArgValues *values = arg_values_with_integer(host, "depth", g_ascii_strtoll(input, NULL, 10));
+    if (values)
+        return values;
+    g_autoptr(ArgValues) sized = arg_values_with_integer(host, "len", (int64_t)strlen(input));
+    return arg_values_with_bytes(sized, "text", input, strlen(input));
+}
+
+static void stage_point(Stage stage, const char *name, double share, const char *const *inputs)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Point) point = stage.point = point_new(stage.target, stage.config, name, &error);
+    g_assert_no_error(error);
+    g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);
+    g_assert_no_error(error);
+    stage.call = recording->calls->pdata[0];
+    g_autoptr(Runner) runner = stage.runner =
+        runner_new(point, stage.call, ENGINE_AUTO, NULL, &error);
+    g_assert_no_error(error);
+    g_assert_true(
+        store_exec(stage.store, NULL,
+                   "INSERT INTO points (name, state, engine, rate, share, contexts,"
+                   " program, host_blocks) VALUES (?, 'fuzzing', 'rewind', ?, ?, 1, ?, ?)",
+                   "sddia", name, 48200 * share, share,
+                   (int64_t)program_id(target_program(stage.target)), recording->blocks));
+    const ArgValues *host = g_bytes_get_data(stage.call->values, NULL);
+    execute(&stage, host, "host");
+    for (; *inputs; inputs++) {
+        g_autoptr(ArgValues) values = values_for(host, *inputs);
+        execute(&stage, values, "fuzzer");
+        record_progress(&stage);
+    }
+}
+
+void stage_campaign(const char *folder)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Project) project = project_open(folder, &error);
+    g_assert_no_error(error);
+    g_autoptr(Config) config = project_load_config(project, NULL);
+    g_autoptr(Target) target = target_open(project, config, NULL, &error);
+    g_assert_no_error(error);
+    g_autoptr(Store) store = store_open(project_state_folder(project), NULL);
+    const Stage stage = {.config = config, .target = target, .store = store};
+    stage_point(stage, "abacus_run", 0.8,
+                (const char *const[]){"++++", "\033[2J123456789", "82/", "10/", NULL});
+    stage_point(stage, "abacus_peek", 0.2, (const char *const[]){"3", NULL});
+}

@@ -1,0 +1,100 @@
+#include "core/base/error.h"
+#include "core/findings/finding.h"
+#include "tui/cli/cli.h"
+#include "tui/cli/output.h"
+#include "tui/terminal.h"
+#include "views/graph/dot.h"
+#include "views/graph/paint.h"
+#include "views/graph/scene.h"
+
+static char *format;
+static char *point;
+static int depth = -1;
+static gboolean compact;
+
+static const GOptionEntry options[] = {
+    {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (the default), dot or svg", "FORMAT"},
+    {"depth", 0, 0, G_OPTION_ARG_INT, &depth,
+     "calls to follow each way (2); 0 for all, with nothing folded", "N"},
+    {"point", 0, 0, G_OPTION_ARG_STRING, &point, "show the coverage of this point alone", "FUNC"},
+    {"compact", 0, 0, G_OPTION_ARG_NONE, &compact, "one line for each node", NULL},
+    {0},
+};
+
+static bool check_usage(const char *kind, GError **error)
+{
+    static const char *const formats[] = {"text", "dot", "svg", NULL};
+    if (!g_str_equal(kind, calls_scene.name) && !g_str_equal(kind, cfg_scene.name))
+        return error_set(error, VIVO_ERROR_USAGE, "there is no graph \"%s\"; use calls or cfg",
+                         kind);
+    if (format && !g_strv_contains(formats, format))
+        return error_set(error, VIVO_ERROR_USAGE, "there is no format \"%s\"; use text, dot or svg",
+                         format);
+    if (depth < -1)
+        return error_set(error, VIVO_ERROR_USAGE, "--depth takes 0 or more");
+    return true;
+}
+
+static char *render(const Graph *graph, const char *name, Task *task, GError **error)
+{
+    if (!g_strcmp0(format, "dot"))
+        return dot_describe(graph, name);
+    if (!g_strcmp0(format, "svg"))
+        return dot_render_svg(graph, name, task, error);
+    g_autoptr(Layout) layout = layout_new(graph, task, error);
+    return layout ? paint_text(graph, layout, terminal_needs_ascii()) : NULL;
+}
+
+static bool print_graph(const Invocation *call, const SceneData *data, GError **error)
+{
+    const Function *function = program_find(data->program, call->argv[1], error);
+    if (!function)
+        return false;
+    bool calls = g_str_equal(call->argv[0], calls_scene.name);
+    const Scene *scene = calls ? &calls_scene : &cfg_scene;
+    SceneRequest request = {
+        .centre = calls ? function->index : function->first_block,
+        .extent = !calls || depth == 0 ? SCENE_WHOLE
+                  : depth < 0          ? scene->default_extent
+                                       : depth,
+        .compact = compact,
+    };
+    g_autoptr(Graph) graph = scene->build(data, &request);
+    g_autofree char *text = render(graph, function->display_name, call->task, error);
+    if (text)
+        output_line("%s", g_strchomp(text));
+    return text != NULL;
+}
+
+static bool run(Invocation *call, GError **error)
+{
+    if (!check_usage(call->argv[0], error))
+        return false;
+    g_autoptr(Config) config = project_load_config(call->project, error);
+    g_autoptr(Target) target =
+        config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Store) store = target ? store_open(project_state_folder(call->project), error) : NULL;
+    g_autoptr(GPtrArray) findings = store ? findings_list(store, NULL, error) : NULL;
+    if (!findings)
+        return false;
+    g_autoptr(Reach) reach = reach_new(target);
+    const char *name = NULL;
+    if (!reach_refresh(reach, config, store, error) ||
+        (point && !(name = reach_find_point(reach, point, error))))
+        return false;
+    g_autoptr(Overlay) overlay = overlay_new(reach, name);
+    g_autoptr(Sources) sources = sources_new(target_tree(target));
+    const SceneData data = {target_program(target),      sources, overlay,
+                            reach_indirect_calls(reach), config,  findings};
+    return print_graph(call, &data, error);
+}
+
+const Command command_graph = {
+    .name = "graph",
+    .usage = "calls|cfg FUNC [--format text|dot|svg]",
+    .summary = "print a function's call graph or control-flow graph, with coverage",
+    .options = options,
+    .min_args = 2,
+    .max_args = 2,
+    .run = run,
+};

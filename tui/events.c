@@ -1,0 +1,112 @@
+#include "tui/events.h"
+
+#include "tui/terminal.h"
+#include "views/frame/workbench.h"
+
+#include <glib-unix.h>
+#include <unistd.h>
+
+typedef struct {
+    Terminal *terminal;
+    Workbench *workbench;
+    bool dirty;
+    bool interrupted;
+} Loop;
+
+static void redraw(void *data)
+{
+    ((Loop *)data)->dirty = true;
+}
+
+static void release(void *data)
+{
+    terminal_release(((Loop *)data)->terminal);
+}
+
+static void reclaim(void *data)
+{
+    terminal_reclaim(((Loop *)data)->terminal);
+    redraw(data);
+}
+
+/* The whole process group stops, as it would if the terminal had sent the signal. */
+static void suspend(void *data)
+{
+    struct sigaction of_curses;
+    release(data);
+    sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &of_curses);
+    kill(0, SIGTSTP);
+    sigaction(SIGTSTP, &of_curses, NULL);
+    reclaim(data);
+}
+
+static void dispatch(Loop *loop, const Event *event)
+{
+    if (event->kind == EVENT_KEY)
+        workbench_key(loop->workbench, event->key);
+    else if (event->kind == EVENT_CLICK)
+        workbench_click(loop->workbench, event->x, event->y);
+    else if (event->kind == EVENT_WHEEL)
+        workbench_wheel(loop->workbench, event->x, event->y);
+    redraw(loop);
+}
+
+static gboolean on_input(int fd G_GNUC_UNUSED, GIOCondition condition, void *data)
+{
+    Loop *loop = data;
+    Event event;
+    loop->interrupted |= (condition & (G_IO_HUP | G_IO_ERR)) != 0;
+    while (!loop->interrupted && !workbench_finished(loop->workbench) &&
+           terminal_read(loop->terminal, &event))
+        dispatch(loop, &event);
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_cancel(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
+{
+    ((Loop *)data)->interrupted = true;
+    return G_SOURCE_CONTINUE;
+}
+
+static gboolean on_resize(void *data)
+{
+    redraw(data);
+    return G_SOURCE_CONTINUE;
+}
+
+static void iterate(Loop *loop)
+{
+    while (!loop->interrupted && !workbench_finished(loop->workbench)) {
+        if (loop->dirty) {
+            g_autoptr(Grid) grid = terminal_new_grid(loop->terminal);
+            workbench_draw(loop->workbench, grid);
+            terminal_show(loop->terminal, grid);
+            loop->dirty = false;
+        }
+        g_main_context_iteration(NULL, true);
+    }
+}
+
+bool events_run(bool fuzz, const char *const *commands, Task *task, GError **error)
+{
+    Loop loop = {.terminal = terminal_new(error), .dirty = true};
+    if (!loop.terminal)
+        return false;
+    const Console console = {redraw, release, reclaim, suspend, &loop, commands, .patient = false};
+    g_autoptr(Workbench) workbench = loop.workbench = workbench_new(NULL, fuzz, &console, error);
+    if (workbench) {
+        const unsigned sources[] = {
+            g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_input, &loop),
+            g_unix_fd_add(task_cancel_fd(task), G_IO_IN, on_cancel, &loop),
+            g_unix_signal_add(SIGWINCH, on_resize, &loop),
+        };
+        iterate(&loop);
+        for (size_t i = 0; i < G_N_ELEMENTS(sources); i++)
+            g_source_remove(sources[i]);
+    }
+    /* The shell gets its terminal back before the jobs have wound down. */
+    terminal_free(loop.terminal);
+    if (workbench && loop.interrupted)
+        workbench_abandon(workbench);
+    return workbench != NULL;
+}

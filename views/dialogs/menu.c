@@ -1,0 +1,134 @@
+#include "views/dialogs/menu.h"
+
+#include "views/frame/workbench.h"
+
+#include <string.h>
+
+enum {
+    USUAL_WIDTH = 72,
+    WIDEST = 120,
+    LABEL_INDENT = 5
+};
+
+typedef struct {
+    char key;
+    Line *label;
+    MenuChoice choose;
+    char *argument;
+} Item;
+
+struct Menu {
+    Dialog dialog;
+    char *title, *text;
+    GArray *items;
+    int cursor; /* in a notice, the first line that is shown */
+    Rect list;  /* where the items were drawn */
+};
+
+static Item *item_at(const Menu *menu, int index)
+{
+    return &g_array_index(menu->items, Item, index);
+}
+
+static int wanted_width(const Menu *menu)
+{
+    int width = menu->text && strchr(menu->text, '\n') && !menu->items->len ? WIDEST : USUAL_WIDTH;
+    for (int i = 0; i < (int)menu->items->len; i++)
+        width = MAX(width, line_width(item_at(menu, i)->label) + LABEL_INDENT + 4);
+    return MIN(width, WIDEST);
+}
+
+static void draw_menu(Dialog *dialog, Area screen)
+{
+    Menu *menu = (Menu *)dialog;
+    int width = wanted_width(menu), count = (int)menu->items->len;
+    g_autoptr(Page) text = page_new();
+    if (menu->text)
+        page_add_text(text, ROLE_TEXT, 0, dialog_inner_width(screen, width), menu->text);
+    if (menu->text && count)
+        page_line(text);
+    Area inside = dialog_frame(screen, width, (int)text->len + count, menu->title,
+                               count ? "Enter choose, Esc cancel" : "j/k scroll, Enter close");
+    int text_rows = MAX(inside.height - count, 0);
+    if (!count)
+        menu->cursor = CLAMP(menu->cursor, 0, MAX((int)text->len - text_rows, 0));
+    area_page(area_part(inside, 0, 0, inside.width, text_rows), text, count ? 0 : menu->cursor);
+    menu->list = (Rect){inside.x, inside.y + text_rows, inside.width, count};
+    for (int i = 0; i < count; i++) {
+        Area row = area_row(inside, text_rows + i);
+        area_put(row, 0, 0, ROLE_KEY, i == menu->cursor ? U'▸' : ' ');
+        area_put(row, 2, 0, ROLE_KEY, item_at(menu, i)->key);
+        area_line(row, LABEL_INDENT, 0, item_at(menu, i)->label);
+        area_add_style(row, i == menu->cursor ? STYLE_SELECTED : 0);
+    }
+}
+
+static void choose(Menu *menu, int index)
+{
+    workbench_set_dialog(menu->dialog.workbench, NULL);
+    const Item *item = index >= 0 && index < (int)menu->items->len ? item_at(menu, index) : NULL;
+    if (item && item->choose)
+        item->choose(menu->dialog.workbench, item->argument);
+}
+
+static void take_key(Dialog *dialog, Key key)
+{
+    Menu *menu = (Menu *)dialog;
+    int count = (int)menu->items->len;
+    for (int i = 0; i < count; i++) {
+        if ((Key)item_at(menu, i)->key == key) {
+            choose(menu, i);
+            return;
+        }
+    }
+    if (key == INPUT_ENTER)
+        choose(menu, menu->cursor);
+    else if (dialog_key_cancels(key) || key == 'q')
+        choose(menu, -1);
+    else if (key == INPUT_UP || key == 'k')
+        menu->cursor = MAX(menu->cursor - 1, 0);
+    else if ((key == INPUT_DOWN || key == 'j') && menu->cursor + 1 != count)
+        menu->cursor++;
+}
+
+static void take_click(Dialog *dialog, int x, int y)
+{
+    Menu *menu = (Menu *)dialog;
+    choose(menu, rect_contains(menu->list, x, y) ? y - menu->list.y : -1);
+}
+
+static void free_menu(Dialog *dialog)
+{
+    Menu *menu = (Menu *)dialog;
+    for (int i = 0; i < (int)menu->items->len; i++) {
+        line_free(item_at(menu, i)->label);
+        g_free(item_at(menu, i)->argument);
+    }
+    g_array_unref(menu->items);
+    g_free(menu->title);
+    g_free(menu->text);
+    g_free(menu);
+}
+
+Menu *menu_new(Workbench *workbench, const char *title, const char *text)
+{
+    static const DialogOps ops = {draw_menu, take_key, take_click, free_menu};
+    Menu *menu = g_new0(Menu, 1);
+    *menu = (Menu){.dialog = {.ops = &ops, .workbench = workbench},
+                   .title = g_strdup(title),
+                   .text = g_strdup(text),
+                   .items = g_array_new(false, false, sizeof(Item))};
+    return menu;
+}
+
+Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument)
+{
+    Item item = {key, line_new(), choice, g_strdup(argument)};
+    g_array_append_val(menu->items, item);
+    return item.label;
+}
+
+void menu_show(Menu *menu)
+{
+    workbench_set_dialog(menu->dialog.workbench, &menu->dialog);
+}

@@ -1,0 +1,20 @@
+/* A box with some text and a few choices, each with a key of its own. Enter takes the one under
+ * the cursor, which starts on the first. With no choices it is a notice. */
+#pragma once
+
+#include "views/dialogs/dialog.h"
+
+typedef struct Menu Menu;
+
+/* Called when the menu has closed, with the text that came with the choice. */
+typedef void (*MenuChoice)(Workbench *workbench, const char *argument);
+
+/* `text` may be NULL. */
+Menu *menu_new(Workbench *workbench, const char *title, const char *text);
+
+/* Returns the choice's label, to be filled. `argument` is copied, and may be NULL; so may
+ * `choose`, for a choice that does nothing. */
+Line *menu_add(Menu *menu, char key, MenuChoice choose, const char *argument);
+
+/* Hands the menu to the workbench. */
+void menu_show(Menu *menu);

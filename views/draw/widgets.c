@@ -1,0 +1,255 @@
+#include "views/draw/widgets.h"
+
+#include "core/base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const levels[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+
+enum {
+    EIGHTHS = 8
+};
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Anything is more than nothing, and only everything fills the width. */
+static int share_of(int width, uint32_t part, uint32_t total)
+{
+    if (part == 0 || total == 0)
+        return 0;
+    if (part >= total)
+        return width;
+    return CLAMP((int)lround((double)width * part / total), 1, MAX(width - 1, 1));
+}
+
+void widget_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
+{
+    int filled = share_of(width, covered, total);
+    int by_host = MIN(share_of(width, host, total), filled - (covered > host && filled > 1));
+    line_repeat(line, ROLE_HOST, "▓", by_host);
+    line_repeat(line, ROLE_GAINED, "█", filled - by_host);
+    line_repeat(line, ROLE_FAINT, "░", width - filled);
+}
+
+void widget_percent(Line *line, Style style, double fraction)
+{
+    line_add(line, style, "%3d%%", fraction < 1 ? MIN((int)lround(100 * fraction), 99) : 100);
+}
+
+void widget_coverage_figures(Line *line, int digits, uint32_t covered, uint32_t total)
+{
+    line_add(line, ROLE_TEXT, "%*u", digits, covered);
+    line_add(line, ROLE_FAINT, "/%-*u ", digits, total);
+    widget_percent(line, ROLE_TEXT, total ? (double)covered / total : 0);
+}
+
+void widget_gauge(Line *line, int width, double fraction)
+{
+    int filled = (int)ceil(CLAMP(fraction, 0, 1) * width);
+    line_repeat(line, ROLE_FRONTIER, "■", filled);
+    line_repeat(line, ROLE_FAINT, "·", width - filled);
+}
+
+void widget_count(Line *line, Style style, double count)
+{
+    g_autofree char *text = text_format_count(count);
+    line_add_text(line, style, text);
+}
+
+void widget_weight(Line *line, Style style, double weight)
+{
+    if (weight >= 9999)
+        line_add(line, style, "%.0fk", weight / 1000);
+    else if (weight > 0 && weight < 0.005)
+        line_add_text(line, style, "<.01");
+    else
+        line_add(line, style, "%.*f", weight < 9.995 ? 2 : weight < 99.95 ? 1 : 0, weight);
+}
+
+static uint32_t blocks_at(Growth growth, double seconds)
+{
+    unsigned low = 0, high = growth.progress ? growth.progress->len : 0;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (g_array_index(growth.progress, Progress, middle).seconds <= seconds)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return MAX(low ? g_array_index(growth.progress, Progress, low - 1).blocks : 0, growth.host);
+}
+
+static uint32_t blocks_in_column(Growth growth, int column, int width)
+{
+    return blocks_at(growth, column + 1 < width ? growth.seconds * (column + 1) / width : INFINITY);
+}
+
+void widget_sparkline(Line *line, int width, Growth growth)
+{
+    uint32_t gained = blocks_at(growth, INFINITY) - growth.host;
+    for (int x = 0; x < width && growth.seconds > 0; x++) {
+        uint32_t so_far = blocks_in_column(growth, x, width) - growth.host;
+        line_add_text(line, so_far ? ROLE_GAINED : ROLE_FAINT,
+                      levels[1 + share_of(EIGHTHS - 1, so_far, gained)]);
+    }
+}
+
+static void chart_columns(Area plot, Growth growth)
+{
+    uint32_t gained = blocks_at(growth, INFINITY) - growth.host;
+    for (int x = 0; x < plot.width; x++) {
+        uint32_t so_far = blocks_in_column(growth, x, plot.width) - growth.host;
+        int height = share_of(plot.height * EIGHTHS, so_far, gained);
+        for (int y = 0; y < plot.height; y++)
+            area_text(plot, x, plot.height - 1 - y, ROLE_GAINED,
+                      levels[CLAMP(height - y * EIGHTHS, 0, EIGHTHS)]);
+    }
+}
+
+static void chart_label(Area axis, int y, Style style, const char *prefix, uint32_t blocks)
+{
+    g_autoptr(Line) label = line_add(line_new(), style, "%s%u", prefix, blocks);
+    line_add_text(label, ROLE_FAINT, " ┤");
+    area_line(axis, axis.width - line_width(label), y, label);
+}
+
+/* The scale begins at the host's own coverage, which is the bottom row: gains are often a small
+ * part of the whole. */
+void widget_chart(Area area, Growth growth)
+{
+    enum {
+        AXIS = 12
+    };
+    uint32_t most = blocks_at(growth, INFINITY);
+    int rows = most > growth.host ? area.height - 2 : 0;
+    if (area.height < 4 || area.width < AXIS + 8)
+        return;
+    Area axis = area_part(area, 0, 0, AXIS, rows + 1);
+    Area plot = area_part(area, AXIS, 0, area.width - AXIS, rows);
+    chart_columns(plot, growth);
+    area_fill(area_part(area, AXIS, rows, plot.width, 1), ROLE_HOST, U'▓');
+    area_fill(area_part(axis, AXIS - 1, 0, 1, rows), ROLE_FAINT, U'│');
+    if (rows > 0)
+        chart_label(axis, 0, ROLE_GAINED, "", most);
+    chart_label(axis, rows, ROLE_HOST, "host ", growth.host);
+
+    Area base = area_part(area, AXIS - 1, rows + 1, plot.width + 1, 1);
+    g_autofree char *time = text_format_duration((int64_t)(growth.seconds * G_USEC_PER_SEC));
+    g_autoptr(Line) end = line_add(line_new(), ROLE_FAINT, " %s", time);
+    area_fill(base, ROLE_FAINT, U'─');
+    area_text(base, 0, 0, ROLE_FAINT, "└ blocks over time ");
+    area_line(base, base.width - line_width(end), 0, end);
+}
+
+void widget_rule(Area area, const Line *title, const char *place)
+{
+    Area row = area_row(area, 0);
+    area_fill(row, ROLE_FAINT, U'─');
+    int room = row.width - 4;
+    if (place && (int)text_width(place) < room / 2) {
+        g_autoptr(Line) right = line_add(line_new(), ROLE_PLACE, " %s ", place);
+        room -= line_width(right) + 1;
+        area_line(row, row.width - line_width(right) - 1, 0, right);
+    }
+    int width = MIN(line_width(title), room);
+    if (width <= 0)
+        return;
+    area_fill(area_part(row, 1, 0, width + 2, 1), ROLE_TEXT, ' ');
+    area_line(area_part(row, 2, 0, width, 1), 0, 0, title);
+}
+
+static void add_hex_row(Line *line, size_t per_row, const uint8_t *bytes, size_t count)
+{
+    for (size_t i = 0; i < per_row; i++) {
+        const char *gap = i % 8 ? " " : "  ";
+        if (i < count)
+            line_add(line, bytes[i] ? ROLE_TEXT : ROLE_FAINT, "%s%02x", gap, bytes[i]);
+        else
+            line_add(line, ROLE_TEXT, "%s  ", gap);
+    }
+    line_add_text(line, ROLE_TEXT, "  ");
+    for (size_t i = 0; i < count; i++) {
+        bool plain = g_ascii_isprint((char)bytes[i]);
+        line_add(line, plain ? ROLE_LITERAL : ROLE_FAINT, "%c", plain ? bytes[i] : '.');
+    }
+}
+
+void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes, size_t size)
+{
+    size_t per_row = width >= 76 ? 16 : 8;
+    for (size_t at = 0, row = 1; at < size; at += per_row, row++) {
+        if (row == rows && size - at > per_row) {
+            page_add(page, ROLE_FAINT, "  … %zu more bytes", size - at);
+            return;
+        }
+        add_hex_row(page_add(page, ROLE_FAINT, "  %05zx", at), per_row, bytes + at,
+                    MIN(per_row, size - at));
+    }
+}
+
+void widget_signature(Line *line, const Program *program, const Function *function)
+{
+    const Signature *signature = program_signature(program, function);
+    line_add_text(line, ROLE_NAME | STYLE_BOLD, function->display_name);
+    if (!signature)
+        return;
+    line_add_text(line, ROLE_TEXT, "(");
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        const char *type = param->type->spelling;
+        line_add(line, ROLE_FAINT, "%s%s%s", i ? ", " : "", type,
+                 g_str_has_suffix(type, "*") ? "" : " ");
+        line_add_text(line, ROLE_TEXT, param->name);
+    }
+    line_add_text(line, ROLE_TEXT, ")");
+}
+
+void widget_function_rule(Area area, const Program *program, const Function *function)
+{
+    g_autoptr(Line) title = line_new();
+    g_autofree char *name = function ? g_path_get_basename(function->file) : NULL;
+    g_autofree char *place = NULL;
+    if (function) {
+        widget_signature(title, program, function);
+        bool roomy = line_width(title) + (int)strlen(function->file) + 16 < area.width;
+        place = g_strdup_printf("%s:%u", roomy ? function->file : name, function->line);
+    }
+    widget_rule(area, title, place);
+}
+
+void widget_key_line(Page *page, const char *key, const char *effect)
+{
+    line_add(page_add(page, ROLE_KEY, "%s", key), ROLE_TEXT, " %s", effect);
+}
+
+const StateLook *look_of_state(BlockState state)
+{
+    static const StateLook looks[STATE_COUNT] = {
+        [STATE_OUT_OF_REACH] = {"out of reach", "×", ROLE_FAINT, BORDER_DASHED},
+        [STATE_REACHABLE] = {"reachable", "░", ROLE_REACHABLE, BORDER_ROUND},
+        [STATE_FRONTIER] = {"frontier", "►", ROLE_FRONTIER, BORDER_DOUBLE},
+        [STATE_GAINED] = {"gained", "█", ROLE_GAINED, BORDER_PLAIN},
+        [STATE_HOST] = {"host", "▓", ROLE_HOST, BORDER_PLAIN},
+    };
+    return &looks[state];
+}
+
+Style look_of_finding(FindingState state)
+{
+    if (state == FINDING_OPEN)
+        return ROLE_BAD | STYLE_BOLD;
+    return state == FINDING_FLAKY ? ROLE_WARNING : state == FINDING_FIXED ? ROLE_GOOD : ROLE_FAINT;
+}
+
+void widget_state_legend(Line *line)
+{
+    for (int state = STATE_COUNT - 1; state >= 0; state--) {
+        const StateLook *look = look_of_state(state);
+        line_add_text(line, look->style, look->glyph);
+        line_add(line, ROLE_FAINT, " %s%s", look->word, state ? "  " : "");
+    }
+}

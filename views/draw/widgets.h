@@ -1,0 +1,64 @@
+/* Small pictures of numbers, and the look of things that several views show. */
+#pragma once
+
+#include "core/findings/finding.h"
+#include "core/reach/overlay.h"
+#include "core/store/corpus.h"
+#include "views/draw/grid.h"
+
+/* What the host covers, what was gained, and the rest of `total`. */
+void widget_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total);
+
+/* "612/840  73%", in a fixed width if `digits` is not 0. */
+void widget_coverage_figures(Line *line, int digits, uint32_t covered, uint32_t total);
+
+/* A fraction from 0 to 1. */
+void widget_gauge(Line *line, int width, double fraction);
+void widget_percent(Line *line, Style style, double fraction);
+
+/* "783" or "48.2k". */
+void widget_count(Line *line, Style style, double count);
+
+/* A weight, in at most four columns. */
+void widget_weight(Line *line, Style style, double weight);
+
+/* Coverage over `seconds` of fuzzing, from an array of Progress and the host's own blocks. */
+typedef struct {
+    const GArray *progress; /* may be NULL */
+    double seconds;
+    uint32_t host;
+} Growth;
+
+void widget_sparkline(Line *line, int width, Growth growth);
+void widget_chart(Area area, Growth growth);
+
+/* A line across the top row, with a title on the left and a place, or NULL, on the right. */
+void widget_rule(Area area, const Line *title, const char *place);
+
+/* Offset, hexadecimal and text, for as many bytes as fit in `rows` lines (0: all). */
+void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes, size_t size);
+
+/* "name(type parameter, ...)". */
+void widget_signature(Line *line, const Program *program, const Function *function);
+
+/* A rule with the function's signature and place. `function` may be NULL. */
+void widget_function_rule(Area area, const Program *program, const Function *function);
+
+/* Adds a line that tells what a key does. */
+void widget_key_line(Page *page, const char *key, const char *effect);
+
+/* "1 seed", "2 seeds". */
+const char *plural(uint64_t count);
+
+typedef struct {
+    const char *word;
+    const char *glyph;
+    Style style;
+    Border border;
+} StateLook;
+
+const StateLook *look_of_state(BlockState state);
+Style look_of_finding(FindingState state);
+
+/* Each state's glyph and word. */
+void widget_state_legend(Line *line);

@@ -1,0 +1,160 @@
+#include "views/flows/campaign.h"
+
+#include "core/campaign/control.h"
+#include "views/dialogs/menu.h"
+#include "views/flows/startup.h"
+#include "views/screens/screens.h"
+
+typedef struct {
+    char *point;
+    bool on;
+    char *outcome;
+    void (*then)(Workbench *workbench);
+} Wish;
+
+static void free_wish(void *data)
+{
+    Wish *wish = data;
+    g_free(wish->point);
+    g_free(wish->outcome);
+    g_free(wish);
+}
+
+static void report_wish(void *workbench, void *data)
+{
+    const Wish *wish = data;
+    workbench_announce(workbench, ROLE_GOOD, wish->outcome);
+    session_refresh(workbench_session(workbench));
+    if (wish->then)
+        wish->then(workbench);
+}
+
+static void make_wish(Workbench *workbench, const JobOps *ops, Wish wish, const char *label)
+{
+    jobs_start(workbench_jobs(workbench), ops, workbench, g_memdup2(&wish, sizeof wish), label);
+}
+
+void campaign_start(Workbench *workbench)
+{
+    Session *session = workbench_session(workbench);
+    g_autoptr(GError) error = NULL;
+    if (!control_running(session->project) && !control_start(session->project, NULL, &error)) {
+        workbench_fail(workbench, error);
+        return;
+    }
+    startup_note_campaign(workbench_startup(workbench), true);
+    workbench_announce(workbench, ROLE_GOOD, "the campaign is starting");
+    session_refresh(session);
+}
+
+static bool run_stop(const Work *work, void *data G_GNUC_UNUSED, GError **error)
+{
+    return !control_running(work->project) ||
+           control_stop(work->project, work->store, work->task, error);
+}
+
+void campaign_stop(Workbench *workbench, void (*then)(Workbench *workbench))
+{
+    static const JobOps job = {.run = run_stop, .done = report_wish, .free = free_wish};
+    startup_note_campaign(workbench_startup(workbench), false);
+    make_wish(workbench, &job,
+              (Wish){.outcome = g_strdup("the campaign has stopped"), .then = then},
+              "stopping the campaign");
+}
+
+void campaign_toggle(View *view)
+{
+    if (control_running(view_session(view)->project))
+        campaign_stop(view_workbench(view), NULL);
+    else
+        startup_fuzz(workbench_startup(view_workbench(view)));
+}
+
+static bool check_running(View *view)
+{
+    if (!session_campaign_runs(view_session(view)))
+        workbench_say(view_workbench(view), ROLE_WARNING, "no campaign is running; S starts one");
+    return session_campaign_runs(view_session(view));
+}
+
+static bool run_pause(const Work *work, void *data, GError **error)
+{
+    const Wish *wish = data;
+    return control_pause(work->store, wish->point, wish->on, error);
+}
+
+static void wish_pause(Workbench *workbench, const char *point, bool on)
+{
+    static const JobOps job = {.run = run_pause, .done = report_wish, .free = free_wish};
+    char *outcome =
+        g_strdup_printf("%s %s", on ? "paused" : "resumed", point ? point : "the campaign");
+    make_wish(workbench, &job, (Wish){g_strdup(point), on, outcome, NULL}, NULL);
+}
+
+void campaign_pause(View *view)
+{
+    if (check_running(view))
+        wish_pause(view_workbench(view), NULL, !view_session(view)->status->paused);
+}
+
+static const PointStatus *running_point(View *view)
+{
+    const char *name = points_selected(view_workbench(view));
+    return check_running(view) ? session_point_status(view_session(view), name) : NULL;
+}
+
+void campaign_pause_point(View *view)
+{
+    const PointStatus *point = running_point(view);
+    if (point)
+        wish_pause(view_workbench(view), point->name, !g_str_equal(point->state, "paused"));
+}
+
+static bool run_focus(const Work *work, void *data, GError **error)
+{
+    return control_focus(work->store, ((const Wish *)data)->point, error);
+}
+
+void campaign_focus(View *view)
+{
+    static const JobOps job = {.run = run_focus, .done = report_wish, .free = free_wish};
+    const PointStatus *point = running_point(view);
+    if (!point)
+        return;
+    Wish wish = {.point = point->focused ? NULL : g_strdup(point->name)};
+    wish.outcome = wish.point
+                       ? g_strdup_printf("all time goes to %s; f again ends that", wish.point)
+                       : g_strdup("all points share the time again");
+    make_wish(view_workbench(view), &job, wish, NULL);
+}
+
+static void leave_running(Workbench *workbench, const char *argument G_GNUC_UNUSED)
+{
+    workbench_finish(workbench);
+}
+
+static void stop_and_quit(Workbench *workbench, const char *argument G_GNUC_UNUSED)
+{
+    campaign_stop(workbench, workbench_finish);
+}
+
+/* Enter leaves things as they were before the workbench came. */
+void campaign_quit(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    const Project *project = view_session(view)->project;
+    if (!project || !control_running(project)) {
+        workbench_finish(workbench);
+        return;
+    }
+    bool ours = startup_owns_campaign(workbench_startup(workbench));
+    Menu *menu = menu_new(workbench, "Quit", "A campaign is running.");
+    if (ours)
+        line_add_text(menu_add(menu, 's', stop_and_quit, NULL), ROLE_TEXT, "Stop it and quit");
+    Line *leave = menu_add(menu, 'l', leave_running, NULL);
+    line_add_text(leave, ROLE_TEXT, "Leave it running");
+    line_add_text(leave, ROLE_FAINT, "  `vivo` comes back to it, `vivo stop` ends it");
+    if (!ours)
+        line_add_text(menu_add(menu, 's', stop_and_quit, NULL), ROLE_TEXT, "Stop it and quit");
+    menu_show(menu);
+}

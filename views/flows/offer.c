@@ -1,0 +1,107 @@
+#include "views/flows/offer.h"
+
+#include "core/tagging/tag.h"
+#include "views/dialogs/form.h"
+#include "views/draw/widgets.h"
+#include "views/flows/tagging.h"
+#include "views/screens/screens.h"
+
+#include <string.h>
+
+enum {
+    MOST_OFFERED = 12,
+    WIDEST_NAME = 34
+};
+
+typedef struct {
+    Workbench *workbench;
+    GPtrArray *suggestions;
+    Form *form;
+} Offer;
+
+static void free_offer(void *data)
+{
+    g_clear_pointer(&((Offer *)data)->suggestions, g_ptr_array_unref);
+    g_free(data);
+}
+
+static bool tag_ticked(void *data)
+{
+    const Offer *offer = data;
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    for (unsigned i = 0; i < offer->suggestions->len; i++) {
+        const Suggestion *suggestion = offer->suggestions->pdata[i];
+        if (form_box(offer->form, i))
+            g_strv_builder_add(builder, suggestion->function->display_name);
+    }
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    tagging_take_suggestions(offer->workbench, (const char *const *)names);
+    return true;
+}
+
+static void add_notes(void *data G_GNUC_UNUSED, Page *page, int width)
+{
+    page_add_text(page, ROLE_FAINT, 0, width,
+                  "Points can be added (t), tuned (c) and removed (d) at any time, without a "
+                  "rebuild.");
+}
+
+static void add_choice(const Offer *offer, unsigned index, int name_width)
+{
+    const Suggestion *suggestion = offer->suggestions->pdata[index];
+    const Survey *survey = target_survey(workbench_session(offer->workbench)->target);
+    g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
+    g_autofree char *require = suggestion_require_text(suggestion);
+    Line *label = form_add_box(offer->form, index < TAG_AUTO_DEFAULT);
+    line_add_text(label, ROLE_NAME | STYLE_BOLD, suggestion->function->display_name);
+    widget_count(line_add_text(line_pad(label, name_width), ROLE_TEXT, "  "), ROLE_TEXT,
+                 (double)survey_calls(survey, suggestion->function->index));
+    line_add_text(line_pad(label, name_width + 9), ROLE_TEXT, fuzz);
+    line_add(label, ROLE_FAINT, "  %s", require);
+}
+
+static void show_offer(void *view G_GNUC_UNUSED, void *data)
+{
+    static const FormOps ops = {.keys = "Enter tag these, Space tick, Esc not now",
+                                .borrows_program = true,
+                                .note_rows = 2,
+                                .add_notes = add_notes,
+                                .accept = tag_ticked,
+                                .free = free_offer};
+    Offer *found = data;
+    if (found->suggestions->len == 0) {
+        workbench_say(found->workbench, ROLE_WARNING,
+                      "no other function is an obvious point; choose one in view 2 and press t");
+        return;
+    }
+    Offer *offer = g_memdup2(found, sizeof *found);
+    found->suggestions = NULL;
+    offer->form = form_new(offer->workbench, &ops, "The best points to fuzz", offer);
+    int name_width = strlen("FUNCTION");
+    for (unsigned i = 0; i < offer->suggestions->len; i++) {
+        const Function *function = ((const Suggestion *)offer->suggestions->pdata[i])->function;
+        name_width = CLAMP((int)strlen(function->display_name), name_width, WIDEST_NAME);
+    }
+    line_add(form_box_heading(offer->form), ROLE_HEADING, "%-*s  CALLS  FUZZ", name_width,
+             "FUNCTION");
+    for (unsigned i = 0; i < offer->suggestions->len; i++)
+        add_choice(offer, i, name_width);
+    form_show(offer->form);
+}
+
+static bool choose_points(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+{
+    ((Offer *)data)->suggestions = tag_choose(work->target, work->config, MOST_OFFERED);
+    return true;
+}
+
+/* The Points view owns the job, so that a new program drops it. */
+void offer_points(View *view)
+{
+    static const JobOps job = {
+        .storeless = true, .run = choose_points, .done = show_offer, .free = free_offer};
+    Offer *offer = g_new0(Offer, 1);
+    offer->workbench = view_workbench(view);
+    view_start_job(workbench_find_view(offer->workbench, &points_view), &job, offer,
+                   "choosing points");
+}

@@ -1,0 +1,90 @@
+#include "views/flows/preview.h"
+
+#include "core/findings/analysis.h"
+#include "views/draw/widgets.h"
+
+struct Preview {
+    Workbench *workbench;
+    Effect *effect;
+};
+
+typedef struct {
+    char *point, *fuzz;
+    GStrv require;
+    Effect *effect;
+} Question;
+
+Preview *preview_new(Workbench *workbench)
+{
+    Preview *preview = g_new0(Preview, 1);
+    preview->workbench = workbench;
+    return preview;
+}
+
+void preview_free(Preview *preview)
+{
+    jobs_drop(workbench_jobs(preview->workbench), NULL, preview);
+    g_clear_pointer(&preview->effect, effect_free);
+    g_free(preview);
+}
+
+static void free_question(void *data)
+{
+    Question *question = data;
+    g_free(question->point);
+    g_free(question->fuzz);
+    g_strfreev(question->require);
+    g_clear_pointer(&question->effect, effect_free);
+    g_free(question);
+}
+
+static bool answer(const Work *work, void *data, GError **error)
+{
+    Question *question = data;
+    question->effect =
+        effect_preview(work->store, target_program(work->target), question->point, question->fuzz,
+                       (const char *const *)question->require, error);
+    return question->effect != NULL;
+}
+
+static void take_answer(void *preview, void *question)
+{
+    SWAP(((Preview *)preview)->effect, ((Question *)question)->effect);
+}
+
+void preview_request(Preview *preview, const char *point, const char *fuzz,
+                     const char *const *require)
+{
+    static const JobOps job = {
+        .reader = true, .run = answer, .done = take_answer, .free = free_question};
+    Question *question = g_new0(Question, 1);
+    *question = (Question){g_strdup(point), g_strdup(fuzz), g_strdupv((char **)require), NULL};
+    jobs_start(workbench_jobs(preview->workbench), &job, preview, question, NULL);
+}
+
+static void list_findings(Page *page, const Session *session, const char *verb,
+                          const GPtrArray *ids)
+{
+    for (unsigned i = 0; i < ids->len; i++) {
+        const Finding *finding = session_finding(session, ids->pdata[i]);
+        g_autofree char *title = finding ? finding_title(finding) : g_strdup("");
+        Line *line = page_add(page, ROLE_WARNING, "  %s %s ", verb, (const char *)ids->pdata[i]);
+        line_add_text(line, ROLE_TEXT, title);
+    }
+}
+
+void preview_describe(const Preview *preview, Page *page)
+{
+    const Effect *effect = preview->effect;
+    const Session *session = workbench_session(preview->workbench);
+    if (!effect || (!effect->seeds && !effect->excluded->len && !effect->reopened->len))
+        return;
+    Line *line = page_add(page, ROLE_TEXT, "This would exclude %u finding%s", effect->excluded->len,
+                          plural(effect->excluded->len));
+    if (effect->reopened->len)
+        line_add(line, ROLE_TEXT, ", reopen %u", effect->reopened->len);
+    line_add(line, ROLE_TEXT, " and change %u of %u seed%s.", effect->seeds_changed, effect->seeds,
+             plural(effect->seeds));
+    list_findings(page, session, "excludes", effect->excluded);
+    list_findings(page, session, "reopens", effect->reopened);
+}

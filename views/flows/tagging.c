@@ -1,0 +1,151 @@
+#include "views/flows/tagging.h"
+
+#include "core/base/error.h"
+#include "core/tagging/tag.h"
+#include "core/tagging/undo.h"
+#include "views/screens/screens.h"
+
+typedef struct {
+    Workbench *workbench;
+    GStrv functions;
+    char *fuzz, *until;
+    GStrv require;
+    bool replace, redo;
+    char *outcome;
+    char *warning;
+} Change;
+
+static void free_change(void *data)
+{
+    Change *change = data;
+    g_strfreev(change->functions);
+    g_strfreev(change->require);
+    g_free(change->fuzz);
+    g_free(change->until);
+    g_free(change->outcome);
+    g_free(change->warning);
+    g_free(change);
+}
+
+static void report_change(void *owner G_GNUC_UNUSED, void *data)
+{
+    const Change *change = data;
+    workbench_announce(change->workbench, ROLE_GOOD, change->outcome);
+    if (change->warning)
+        workbench_say(change->workbench, ROLE_WARNING, "saved, but %s", change->warning);
+    session_refresh(workbench_session(change->workbench));
+}
+
+/* As readers they keep their order, and as their own owners none drops another. */
+static void start_change(const JobOps *ops, Change change)
+{
+    Change *copy = g_memdup2(&change, sizeof change);
+    jobs_start(workbench_jobs(change.workbench), ops, copy, copy, NULL);
+}
+
+static bool run_tag(const Work *work, void *data, GError **error)
+{
+    Change *change = data;
+    if (!work->target)
+        return error_set(error, VIVO_ERROR_USAGE, "the project is not built yet");
+    for (char **function = change->functions; *function; function++) {
+        const TagEdit edit = {*function, change->fuzz, (const char *const *)change->require,
+                              change->replace, change->until};
+        g_auto(GStrv) warnings = NULL;
+        g_autofree char *name = tag_point(work->project, work->target, &edit, &warnings, error);
+        if (!name)
+            return false;
+        for (char **warning = warnings; warning && *warning; warning++)
+            task_report(work->task, TASK_WARNING, "%s", *warning);
+        if (warnings && *warnings && !change->warning)
+            change->warning = g_strdup(*warnings);
+    }
+    return true;
+}
+
+static const JobOps tag_job = {
+    .reader = true, .run = run_tag, .done = report_change, .free = free_change};
+
+static GStrv list_of(const char *only)
+{
+    return g_strdupv((char *[]){(char *)only, NULL});
+}
+
+void tagging_set(Workbench *workbench, const char *function, const char *fuzz,
+                 const char *const *require, const char *until)
+{
+    start_change(&tag_job,
+                 (Change){.workbench = workbench,
+                          .functions = list_of(function),
+                          .fuzz = g_strdup(fuzz),
+                          .until = g_strdup(until),
+                          .require = g_strdupv((char **)require),
+                          .replace = true,
+                          .outcome = g_strdup_printf("tagged %s; u undoes it", function)});
+}
+
+void tagging_require(Workbench *workbench, const char *point, const char *constraint)
+{
+    char *outcome = g_strdup_printf("%s now requires %s; u undoes it", point, constraint);
+    start_change(&tag_job, (Change){.workbench = workbench,
+                                    .functions = list_of(point),
+                                    .require = list_of(constraint),
+                                    .outcome = outcome});
+}
+
+void tagging_take_suggestions(Workbench *workbench, const char *const *functions)
+{
+    g_autofree char *names = g_strjoinv(", ", (char **)functions);
+    if (*functions)
+        start_change(&tag_job, (Change){.workbench = workbench,
+                                        .functions = g_strdupv((char **)functions),
+                                        .outcome = g_strdup_printf("tagged %s", names)});
+}
+
+const char *tagging_selected_point(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    if (view_ops(view)->scope & (SCOPE_FINDINGS | SCOPE_FINDING | SCOPE_HISTORY)) {
+        const Finding *finding = findings_selected(workbench);
+        return finding ? finding->point : NULL;
+    }
+    if (view_ops(view) == &points_view)
+        return points_selected(workbench);
+    const ConfigPoint *point =
+        session_point_of(view_session(view), workbench_subject(workbench).function);
+    return point ? point->name : NULL;
+}
+
+static bool run_untag(const Work *work, void *data, GError **error)
+{
+    return tag_remove(work->project, ((Change *)data)->functions[0], error);
+}
+
+void tagging_untag(View *view)
+{
+    static const JobOps job = {
+        .reader = true, .run = run_untag, .done = report_change, .free = free_change};
+    const char *point = tagging_selected_point(view);
+    if (!point) {
+        workbench_say(view_workbench(view), ROLE_WARNING, "this is not a point");
+        return;
+    }
+    char *outcome = g_strdup_printf("untagged %s, keeping its corpus; u undoes it", point);
+    start_change(&job, (Change){view_workbench(view), list_of(point), .outcome = outcome});
+}
+
+static bool run_undo(const Work *work, void *data, GError **error)
+{
+    Change *change = data;
+    g_autofree char *what = undo_step(work->project, change->redo, error);
+    if (what)
+        change->outcome = g_strdup_printf("%s: %s", change->redo ? "redone" : "undone", what);
+    return what != NULL;
+}
+
+void tagging_undo(View *view, int redo)
+{
+    static const JobOps job = {
+        .reader = true, .run = run_undo, .done = report_change, .free = free_change};
+    start_change(&job, (Change){.workbench = view_workbench(view), .redo = redo});
+}

@@ -1,0 +1,20 @@
+/* Changes to the points of vivo.conf. Each runs as a job, and says what it did. */
+#pragma once
+
+#include "views/frame/view.h"
+
+/* Gives a function exactly these settings. `require` ends in NULL; a NULL `until` stays. */
+void tagging_set(Workbench *workbench, const char *function, const char *fuzz,
+                 const char *const *require, const char *until);
+
+void tagging_require(Workbench *workbench, const char *point, const char *constraint);
+
+/* Tags each of these functions as suggested. */
+void tagging_take_suggestions(Workbench *workbench, const char *const *functions);
+
+void tagging_untag(View *view);
+void tagging_undo(View *view, int redo);
+
+/* The point that keys act on: the selected finding's in the views of findings, else the selected
+ * function's. NULL if there is none. */
+const char *tagging_selected_point(View *view);

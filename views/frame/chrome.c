@@ -1,0 +1,219 @@
+#include "views/frame/chrome.h"
+
+#include "core/base/text.h"
+#include "views/frame/workbench.h"
+#include "views/screens/screens.h"
+
+#include <string.h>
+
+typedef struct {
+    Rect place;
+    const Action *action;
+} Hotspot;
+
+struct Chrome {
+    Workbench *workbench;
+    GArray *hotspots;
+};
+
+/* How much of each tab is spelt out. */
+typedef enum {
+    TABS_ROOMY,
+    TABS_TIGHT,
+    TABS_SHORT,
+    TABS_NUMBERS
+} TabSize;
+
+Chrome *chrome_new(Workbench *workbench)
+{
+    Chrome *chrome = g_new0(Chrome, 1);
+    *chrome = (Chrome){workbench, g_array_new(false, false, sizeof(Hotspot))};
+    return chrome;
+}
+
+void chrome_free(Chrome *chrome)
+{
+    g_array_unref(chrome->hotspots);
+    g_free(chrome);
+}
+
+const Action *chrome_action_at(const Chrome *chrome, int x, int y)
+{
+    for (unsigned i = 0; i < chrome->hotspots->len; i++) {
+        const Hotspot *hotspot = &g_array_index(chrome->hotspots, Hotspot, i);
+        if (rect_contains(hotspot->place, x, y))
+            return hotspot->action;
+    }
+    return NULL;
+}
+
+static int draw_hotspot(Chrome *chrome, Area row, int x, const Line *line, const Action *action)
+{
+    Hotspot hotspot = {{row.x + x, row.y, line_width(line), 1}, action};
+    g_array_append_val(chrome->hotspots, hotspot);
+    return area_line(row, x, 0, line);
+}
+
+static unsigned count_open(const Session *session)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < session->findings->len; i++)
+        count += ((const Finding *)session->findings->pdata[i])->state == FINDING_OPEN;
+    return count;
+}
+
+static Line *tab_line(const Chrome *chrome, int index, TabSize size)
+{
+    static const char *const short_names[SCREEN_COUNT] = {"Pts",   "Funcs", "Calls", "CFG", "Src",
+                                                          "Seeds", "Finds", "Hist",  "Log"};
+    const ViewOps *ops = numbered_screens[index];
+    bool current = workbench_tab(chrome->workbench) == ops;
+    unsigned open = ops == &findings_view ? count_open(workbench_session(chrome->workbench)) : 0;
+    Style style = current ? ROLE_TAB : ROLE_BAR;
+    Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%d",
+                          current ? "[" : " ", index + 1);
+    if (current || size < TABS_NUMBERS)
+        line_add(line, style, "%s%s", current || size < TABS_SHORT ? " " : "",
+                 current || size < TABS_SHORT ? ops->name : short_names[index]);
+    if (open)
+        line_add(line, style | STYLE_BOLD, "(%u)", open);
+    return line_add_text(line, style, current ? "]" : size == TABS_ROOMY ? " " : "");
+}
+
+static int tabs_width(const Chrome *chrome, TabSize size)
+{
+    int width = 0;
+    for (int i = 0; i < SCREEN_COUNT; i++) {
+        g_autoptr(Line) line = tab_line(chrome, i, size);
+        width += line_width(line);
+    }
+    return width;
+}
+
+static Line *pulse_line(const Session *session)
+{
+    Line *line = line_new();
+    const Status *status = session->status;
+    if (!status || !status->running)
+        return line_add_text(line, ROLE_BAR, "○ stopped ");
+    g_autofree char *rate = text_format_rate(status->rate);
+    unsigned seconds = (unsigned)status->elapsed;
+    line_add(line, ROLE_BAR | STYLE_BOLD, "%s %s ", status->paused ? "■" : "●",
+             status->paused ? "paused" : rate);
+    if (seconds >= 3600)
+        line_add(line, ROLE_BAR, "%u:", seconds / 3600);
+    return line_add(line, ROLE_BAR, "%02u:%02u ", seconds / 60 % 60, seconds % 60);
+}
+
+/* The pulse has a fixed allowance, so that the tabs do not jump as its figures change. */
+static void draw_top(Chrome *chrome, Area row)
+{
+    static const char name[] = " vivo ";
+    enum {
+        PULSE_WIDTH = sizeof "* 100.0k/s 00:00"
+    };
+    g_autoptr(Line) pulse = pulse_line(workbench_session(chrome->workbench));
+    int room = row.width - MAX(line_width(pulse), PULSE_WIDTH), x = 0;
+    TabSize size = TABS_ROOMY;
+    while (size < TABS_NUMBERS && tabs_width(chrome, size) > room)
+        size++;
+    area_fill(row, ROLE_BAR, ' ');
+    if (tabs_width(chrome, size) + (int)strlen(name) + 6 <= room)
+        x = area_text(row, 0, 0, ROLE_BAR | STYLE_BOLD, name);
+    for (int i = 0; i < SCREEN_COUNT; i++) {
+        g_autoptr(Line) line = tab_line(chrome, i, size);
+        x = draw_hotspot(chrome, row, x, line, action_for_key(SCOPE_EVERYWHERE, '1' + i));
+    }
+    area_line(row, MAX(row.width - line_width(pulse), x + 1), 0, pulse);
+}
+
+static Line *hint_line(const Action *action, const char *word)
+{
+    Line *line =
+        line_add(line_new(), ROLE_KEY, "%.*s", (int)strcspn(action->keys, " "), action->keys);
+    return line_add(line, ROLE_TEXT, " %s", word);
+}
+
+static int draw_hint(Chrome *chrome, Area row, int x, int room, const char *spec)
+{
+    g_auto(GStrv) parts = g_strsplit(spec, "=", 2);
+    const Action *action =
+        action_named(view_ops(workbench_view(chrome->workbench))->scope, parts[0]);
+    g_autoptr(Line) line = hint_line(action, parts[1] ? parts[1] : parts[0]);
+    return x + line_width(line) > room ? x : draw_hotspot(chrome, row, x, line, action) + 2;
+}
+
+static void draw_hints(Chrome *chrome, Area row)
+{
+    View *view = workbench_view(chrome->workbench);
+    size_t position, count;
+    view_position(view, &position, &count);
+    g_autoptr(Line) right = line_new();
+    if (*view_needle(view))
+        line_add(right, ROLE_WARNING, " /%s", view_needle(view));
+    if (count > 1)
+        line_add(right, ROLE_FAINT, " %zu/%zu", position, count);
+    int room = row.width - line_width(right) - 1, x = 1;
+    area_line(row, room, 0, right);
+
+    g_auto(GStrv) hints = g_strsplit(view_ops(view)->hints, ",", -1);
+    for (size_t i = 0; hints[i]; i++)
+        x = draw_hint(chrome, row, x, room - (int)sizeof "? help  q quit" - 1, hints[i]);
+    x = draw_hint(chrome, row, x, room, "help");
+    draw_hint(chrome, row, x, room, workbench_at_top(chrome->workbench) ? "back=quit" : "back");
+}
+
+static void draw_progress(Area row, const JobProgress *progress)
+{
+    static const char spinner[] = "|/-\\";
+    g_autoptr(Line) right = line_new();
+    g_autoptr(Line) line = line_add(line_new(), ROLE_KEY, " %c ",
+                                    spinner[progress->elapsed_us / 125000 % strlen(spinner)]);
+    line_add_text(line, ROLE_TEXT | STYLE_BOLD, progress->label);
+    if (progress->others)
+        line_add(line, ROLE_TEXT, " (and %u more)", progress->others);
+    if (*progress->step)
+        line_add(line, ROLE_TEXT, ": %s", progress->step);
+    line_add(line, ROLE_FAINT, "  %s", progress->output);
+    line_add(right, ROLE_FAINT, " %ds  ", (int)(progress->elapsed_us / G_USEC_PER_SEC));
+    line_add_text(line_add_text(right, ROLE_KEY, "Ctrl-C"), ROLE_TEXT, " cancel ");
+    int room = row.width - line_width(right);
+    area_line(area_part(row, 0, 0, room, 1), 0, 0, line);
+    area_line(row, room, 0, right);
+}
+
+/* Takes rows from the bottom, up to three. */
+static int draw_problem(Area screen, int bottom, const char *problem)
+{
+    g_autoptr(Page) page = page_new();
+    g_autofree char *text = g_strconcat("! ", problem, NULL);
+    page_add_text(page, ROLE_BAD, 1, screen.width - 1, text);
+    int rows = MIN((int)page->len, 3);
+    area_page(area_part(screen, 0, bottom - rows, screen.width, rows), page, 0);
+    return bottom - rows;
+}
+
+Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
+{
+    /* A job that is over in a moment would only make the screen jump. */
+    enum {
+        PATIENCE_US = 150000
+    };
+    const Session *session = workbench_session(chrome->workbench);
+    int bottom = screen.height - 1;
+    g_array_set_size(chrome->hotspots, 0);
+    draw_top(chrome, area_row(screen, 0));
+    if (message)
+        area_line(screen, 1, bottom, message);
+    else if (!workbench_has_dialog(chrome->workbench))
+        draw_hints(chrome, area_row(screen, bottom));
+    JobProgress progress;
+    if (jobs_progress(workbench_jobs(chrome->workbench), &progress) &&
+        progress.elapsed_us > PATIENCE_US)
+        draw_progress(area_row(screen, --bottom), &progress);
+    if (session->problem)
+        bottom = draw_problem(screen, bottom, session->problem);
+    else if (session_campaign_runs(session) && session->status->message)
+        bottom = draw_problem(screen, bottom, session->status->message);
+    return area_part(screen, 0, CHROME_TOP, screen.width, bottom - CHROME_TOP);
+}

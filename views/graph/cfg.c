@@ -1,0 +1,396 @@
+/* The control-flow graph of one function, with its source in the blocks. */
+#include "core/base/text.h"
+#include "views/draw/widgets.h"
+#include "views/graph/scene.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    BLOCKS_PER_EXTENT = 40,
+    MOST_LINES = 8,
+    WIDEST_BOX = 50,
+    TAG_WIDTH = sizeof "reachable 0.00" - 1,
+    WIDEST_CASES = 22,
+    MOST_ROWS_OF_CONDITION = 4,
+};
+
+static const char *code_at(const SceneData *data, const Block *block, uint32_t line)
+{
+    const char *text =
+        sources_text(data->sources, program_function(data->program, block->function)->file, line);
+    return text + strspn(text, " \t");
+}
+
+static bool jumps_back(const Block *block)
+{
+    return block->n_successors == 1 && block->successors[0].to <= block->index;
+}
+
+/* Whether a block has a line only because a jump was put there: a closing brace, or the `while`
+ * that is jumped to from before the loop or from its end. */
+static bool is_only_a_jump(const SceneData *data, const Block *block, uint32_t nth)
+{
+    uint32_t line = block->lines[nth];
+    const char *code = code_at(data, block, line);
+    if (*code && !code[strspn(code, "{}; \t")])
+        return true;
+    const Block *next =
+        block->n_successors == 1 ? program_block(data->program, block->successors[0].to) : NULL;
+    return next && next->line == line && g_str_has_prefix(code, "while") &&
+           (jumps_back(block) || block->line != line);
+}
+
+/* The end of a loop stays, since it gathers the ways back into one arrow. */
+static bool is_empty(const SceneData *data, const Block *block)
+{
+    return block->n_calls == 0 && block->n_successors == 1 && !jumps_back(block) &&
+           block->index != program_function(data->program, block->function)->first_block &&
+           (block->n_lines == 0 || (block->n_lines == 1 && is_only_a_jump(data, block, 0)));
+}
+
+uint32_t cfg_shown_block(const SceneData *data, uint32_t index)
+{
+    const Block *block = program_block(data->program, index);
+    while (is_empty(data, block))
+        block = program_block(data->program, block->successors[0].to);
+    return block->index;
+}
+
+BlockView cfg_block_view(const SceneData *data, const Block *block)
+{
+    const Function *function = program_function(data->program, block->function);
+    BlockView view = *overlay_block(data->overlay, block->index);
+    for (uint32_t i = 0; i < function->n_blocks && view.state == STATE_REACHABLE; i++) {
+        uint32_t other = function->first_block + i;
+        const BlockView *before = overlay_block(data->overlay, other);
+        if (before->state == STATE_FRONTIER && cfg_shown_block(data, other) == block->index)
+            view.state = STATE_FRONTIER;
+    }
+    return view;
+}
+
+uint32_t cfg_block_at_line(const SceneData *data, const Function *function, unsigned line)
+{
+    uint32_t best = function->first_block, best_line = function->line;
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(data->program, function->first_block + i);
+        for (uint32_t j = 0; j < block->n_lines; j++) {
+            if (block->lines[j] <= line && block->lines[j] > best_line) {
+                best = block->index;
+                best_line = block->lines[j];
+            }
+        }
+    }
+    return cfg_shown_block(data, best);
+}
+
+/* The blocks of one function, counted from its first. */
+typedef struct {
+    const SceneData *data;
+    const Program *program;
+    const Function *function;
+    GArray **predecessors; /* of uint32_t; NULL for none */
+    bool *chosen;
+} Flow;
+
+static uint32_t successor(const Flow *flow, uint32_t block, uint32_t nth)
+{
+    uint32_t first = flow->function->first_block;
+    const Block *source = program_block(flow->program, first + block);
+    return cfg_shown_block(flow->data, source->successors[nth].to) - first;
+}
+
+static uint32_t successor_count(const Flow *flow, uint32_t block)
+{
+    return program_block(flow->program, flow->function->first_block + block)->n_successors;
+}
+
+static void find_predecessors(const Flow *flow)
+{
+    uint32_t first = flow->function->first_block;
+    for (uint32_t i = 0; i < flow->function->n_blocks; i++) {
+        if (cfg_shown_block(flow->data, first + i) != first + i)
+            continue;
+        for (uint32_t j = 0; j < successor_count(flow, i); j++) {
+            GArray **list = &flow->predecessors[successor(flow, i, j)];
+            if (!*list)
+                *list = g_array_new(false, false, sizeof(uint32_t));
+            g_array_append_val(*list, i);
+        }
+    }
+}
+
+static void choose(const Flow *flow, GArray *queue, uint32_t block, unsigned budget)
+{
+    if (!flow->chosen[block] && queue->len < budget) {
+        flow->chosen[block] = true;
+        g_array_append_val(queue, block);
+    }
+}
+
+static void choose_predecessors(const Flow *flow, GArray *queue, uint32_t block, unsigned budget)
+{
+    const GArray *list = flow->predecessors[block];
+    for (unsigned i = 0; list && i < list->len; i++)
+        choose(flow, queue, g_array_index(list, uint32_t, i), budget);
+}
+
+/* Nearest first. A block that many lead to, such as the one that returns, is near to everything,
+ * so the walk goes back from those only when there is room to spare. */
+static void choose_around(const Flow *flow, uint32_t centre, unsigned budget)
+{
+    enum {
+        FEW = 3
+    };
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
+    choose(flow, queue, centre, budget);
+    for (int thorough = 0; thorough < 2; thorough++) {
+        for (unsigned i = 0; i < queue->len && queue->len < budget; i++) {
+            uint32_t block = g_array_index(queue, uint32_t, i);
+            const GArray *before = flow->predecessors[block];
+            if (before && (thorough || before->len <= FEW))
+                choose_predecessors(flow, queue, block, budget);
+            for (uint32_t j = 0; j < successor_count(flow, block); j++)
+                choose(flow, queue, successor(flow, block, j), budget);
+        }
+    }
+}
+
+/* Adds the names in "case A: case B:" at the start of a line. True if the line has no more. */
+static bool read_cases(const char *code, GPtrArray *names, unsigned at)
+{
+    while (g_str_has_prefix(code, "case ")) {
+        const char *name = code + strlen("case ");
+        const char *colon = strchr(name + (g_str_has_prefix(name, "':'") ? 3 : 0), ':');
+        if (!colon)
+            return false;
+        g_ptr_array_insert(names, (int)at++, g_strstrip(g_strndup(name, colon - name)));
+        code = colon + 1 + strspn(colon + 1, " \t{");
+    }
+    return !*code || g_str_has_prefix(code, "/*") || g_str_has_prefix(code, "//");
+}
+
+/* As the source spells them where it has just that many labels there, and else as numbers. */
+static GPtrArray *name_cases(const SceneData *data, const Edge *edge)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    const Block *target = program_block(data->program, edge->to);
+    if (target->n_lines == 0)
+        target = program_block(data->program, cfg_shown_block(data, edge->to));
+    read_cases(code_at(data, target, target->line), names, 0);
+    for (uint32_t line = target->line; line-- > 1;) {
+        unsigned before = names->len;
+        if (!read_cases(code_at(data, target, line), names, 0)) {
+            g_ptr_array_remove_range(names, 0, names->len - before);
+            break;
+        }
+    }
+    if (names->len == edge->n_cases)
+        return names;
+    g_ptr_array_set_size(names, 0);
+    for (uint32_t i = 0; i < edge->n_cases; i++)
+        g_ptr_array_add(names, g_strdup_printf("%" PRId64, edge->cases[i]));
+    return names;
+}
+
+static char *label_cases(const SceneData *data, const Edge *edge)
+{
+    g_autoptr(GPtrArray) names = name_cases(data, edge);
+    g_autoptr(GString) label = g_string_new("case");
+    unsigned shown = 0;
+    for (; shown < names->len; shown++) {
+        const char *name = names->pdata[shown];
+        if (shown > 0 && label->len + strlen(name) > WIDEST_CASES)
+            break;
+        g_string_append_printf(label, "%s %.*s", shown ? "," : "", WIDEST_BOX, name);
+    }
+    if (shown < names->len)
+        g_string_append_printf(label, " +%u", names->len - shown);
+    return text_escape(label->str);
+}
+
+static GraphEdge look_of_edge(const SceneData *data, const Edge *edge)
+{
+    switch (edge->kind) {
+    case EDGE_TRUE:
+        return (GraphEdge){.label = g_strdup("T"), .style = ROLE_GOOD};
+    case EDGE_FALSE:
+        return (GraphEdge){.label = g_strdup("F"), .style = ROLE_BAD};
+    case EDGE_CASE:
+        return (GraphEdge){.label = label_cases(data, edge), .fans_out = true};
+    case EDGE_DEFAULT:
+        return (GraphEdge){.label = g_strdup("default"), .fans_out = true};
+    case EDGE_EXCEPTION:
+        return (GraphEdge){.label = g_strdup("E")};
+    case EDGE_COMPUTED:
+        return (GraphEdge){.fans_out = true};
+    case EDGE_JUMP:
+        break;
+    }
+    return (GraphEdge){0};
+}
+
+static GraphEdge arrow_for(const SceneData *data, const Edge *edge, uint32_t from, uint32_t to)
+{
+    GraphEdge arrow = look_of_edge(data, edge);
+    arrow.key = edge->index;
+    arrow.from = from;
+    arrow.to = to;
+    return arrow;
+}
+
+/* The fold takes the place of the one arrow that is missing, if it is only one. */
+static void add_arrows(Graph *graph, const Flow *flow, uint32_t node)
+{
+    uint32_t first = flow->function->first_block;
+    const Block *block = program_block(flow->program, (uint32_t)graph_node(graph, node)->key);
+    const Edge *missing = NULL;
+    unsigned n_missing = 0;
+    for (uint32_t i = 0; i < block->n_successors; i++) {
+        const Edge *edge = &block->successors[i];
+        uint32_t to = graph_find(graph, first + successor(flow, block->index - first, i));
+        if (to == GRAPH_NONE) {
+            missing = edge;
+            n_missing++;
+        } else {
+            graph_add_edge(graph, arrow_for(flow->data, edge, node, to));
+        }
+    }
+    if (n_missing > 0)
+        scene_add_fold(graph, node, SCENE_FOLD_AFTER, n_missing, "block");
+    if (n_missing == 1) {
+        GraphEdge *fold = graph_edge(graph, graph->edges->len - 1);
+        *fold = arrow_for(flow->data, missing, node, fold->to);
+    }
+}
+
+static void add_fold_before(Graph *graph, const Flow *flow, uint32_t node)
+{
+    const GArray *before =
+        flow->predecessors[graph_node(graph, node)->key - flow->function->first_block];
+    unsigned missing = 0;
+    for (unsigned i = 0; before && i < before->len; i++)
+        missing += !flow->chosen[g_array_index(before, uint32_t, i)];
+    if (missing > 0)
+        scene_add_fold(graph, node, SCENE_FOLD_BEFORE, missing, "block");
+}
+
+static void fill_body(Page *body, const SceneData *data, const Block *block)
+{
+    const char *file = program_function(data->program, block->function)->file;
+    for (uint32_t i = 0; i < block->n_lines; i++) {
+        if (block->n_lines > MOST_LINES && i == MOST_LINES - 3) {
+            page_add(body, ROLE_FAINT, "… %u more lines", block->n_lines - i - 2);
+            i = block->n_lines - 2;
+        }
+        if (is_only_a_jump(data, block, i))
+            continue;
+        g_autoptr(Line) line = line_new();
+        sources_add_line(data->sources, line, file, block->lines[i], true);
+        if (line->text->len == 0)
+            line_add(line, ROLE_FAINT, "line %u", block->lines[i]);
+        /* The condition is what a reader has come for. */
+        bool decides = block->end == BLOCK_BRANCHES && block->lines[i] == block->end_line;
+        page_add_folded(body, line, WIDEST_BOX - 4, decides ? MOST_ROWS_OF_CONDITION : 1);
+    }
+    if (body->len == 0 && jumps_back(block))
+        page_add(body, ROLE_LOOP, "↺ repeat");
+    else if (body->len == 0)
+        page_add(body, ROLE_FAINT, "%s", block->end == BLOCK_RETURNS ? "(return)" : "(no code)");
+}
+
+static bool has_finding(const SceneData *data, const Block *block)
+{
+    const Function *function = program_function(data->program, block->function);
+    for (uint32_t i = 0; i < block->n_lines; i++) {
+        if (scene_findings_at(data->findings, function, block->lines[i]))
+            return true;
+    }
+    return false;
+}
+
+static void fill_captions(GraphNode *node, const SceneData *data)
+{
+    const Block *block = program_block(data->program, (uint32_t)node->key);
+    BlockView view = cfg_block_view(data, block);
+    const StateLook *look = look_of_state(view.state);
+    Card *card = &node->card;
+    Page *body = g_ptr_array_ref(card->body);
+    card_reset(card);
+    g_ptr_array_unref(card->body);
+    *card = (Card){card->title, card->tag, body, look->style, look->border};
+    if (node->height == 1)
+        line_add(card->title, look->style, "%s ", look->glyph);
+    line_add(card->title, node->height == 1 ? look->style : ROLE_PLACE, ":%u", block->line);
+    if (has_finding(data, block))
+        line_add_text(card->title, ROLE_BAD | STYLE_BOLD, " ✗");
+    line_add_text(card->tag, look->style, look->word);
+    if (view.weight > 0)
+        widget_weight(line_add_text(card->tag, look->style, " "), look->style, view.weight);
+}
+
+static bool is_covered(const SceneData *data, uint32_t block)
+{
+    return overlay_block(data->overlay, block)->state >= STATE_GAINED;
+}
+
+static void refresh_cfg(Graph *graph, const SceneData *data)
+{
+    for (uint32_t i = 0; i < graph->nodes->len; i++) {
+        if (!scene_is_fold(graph_node(graph, i)->key))
+            fill_captions(graph_node(graph, i), data);
+    }
+    for (uint32_t i = 0; i < graph->edges->len; i++) {
+        GraphEdge *arrow = graph_edge(graph, i);
+        const Edge *edge =
+            arrow->key == GRAPH_NONE ? NULL : program_edge(data->program, arrow->key);
+        arrow->untaken = edge && is_covered(data, edge->from) && !is_covered(data, edge->to);
+    }
+}
+
+/* With room for any state, since the size must hold when that changes. */
+static void add_block(Graph *graph, const SceneData *data, uint32_t block, bool compact)
+{
+    GraphNode *node = graph_node(graph, graph_add_node(graph, block));
+    node->height = compact ? 1 : 3;
+    fill_captions(node, data);
+    node->width = line_width(node->card.title) + (compact ? 4 : TAG_WIDTH + 7);
+    if (compact)
+        return;
+    const Page *body = node->card.body;
+    fill_body(node->card.body, data, program_block(data->program, block));
+    node->height = (int)body->len + 2;
+    for (unsigned i = 0; i < body->len; i++)
+        node->width = MAX(node->width, MIN(line_width(body->pdata[i]) + 4, WIDEST_BOX));
+}
+
+static Graph *build_cfg(const SceneData *data, const SceneRequest *request)
+{
+    const Block *centre = program_block(data->program, (uint32_t)request->centre);
+    const Function *function = program_function(data->program, centre->function);
+    g_autofree GArray **predecessors = g_new0(GArray *, function->n_blocks);
+    g_autofree bool *chosen = g_new0(bool, function->n_blocks);
+    const Flow flow = {data, data->program, function, predecessors, chosen};
+    find_predecessors(&flow);
+    choose_around(&flow, centre->index - function->first_block,
+                  request->extent == SCENE_WHOLE ? G_MAXINT : request->extent * BLOCKS_PER_EXTENT);
+
+    Graph *graph = graph_new(false);
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        if (chosen[i])
+            add_block(graph, data, function->first_block + i, request->compact);
+    }
+    for (uint32_t i = 0, count = graph->nodes->len; i < count; i++) {
+        add_arrows(graph, &flow, i);
+        add_fold_before(graph, &flow, i);
+    }
+    for (uint32_t i = 0; i < function->n_blocks; i++)
+        g_clear_pointer(&predecessors[i], g_array_unref);
+    graph_mark_cycles(graph);
+    refresh_cfg(graph, data);
+    return graph;
+}
+
+const Scene cfg_scene = {
+    .name = "cfg", .default_extent = 2, .build = build_cfg, .refresh = refresh_cfg};

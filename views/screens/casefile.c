@@ -1,0 +1,164 @@
+#include "views/screens/casefile.h"
+
+#include "core/args/lang/values.h"
+#include "core/findings/dossier.h"
+#include "views/draw/widgets.h"
+#include "views/screens/describe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    INDENT = 2,
+    DUMP_ROWS = 32
+};
+
+static unsigned editions;
+
+unsigned casefile_latest_edition(void)
+{
+    return editions;
+}
+
+Casefile *casefile_new(const char *id, bool thorough)
+{
+    Casefile *casefile = g_new0(Casefile, 1);
+    *casefile = (Casefile){.id = g_strdup(id), .thorough = thorough, .edition = ++editions};
+    return casefile;
+}
+
+bool casefile_read(const Work *work, void *data, GError **error)
+{
+    Casefile *casefile = data;
+    casefile->finding = finding_load(work->store, casefile->id, error);
+    if (!casefile->finding)
+        return false;
+    casefile->analysis =
+        analysis_new(work->store, casefile->finding, casefile->thorough ? work->target : NULL,
+                     work->config, work->task, error);
+    if (casefile->analysis)
+        casefile->sections = dossier_new(casefile->finding, casefile->analysis, work->target);
+    return casefile->analysis != NULL;
+}
+
+void casefile_free(void *data)
+{
+    Casefile *casefile = data;
+    g_clear_pointer(&casefile->sections, g_ptr_array_unref);
+    g_clear_pointer(&casefile->analysis, analysis_free);
+    g_clear_pointer(&casefile->finding, finding_free);
+    g_free(casefile->id);
+    g_free(casefile);
+}
+
+Line *casefile_title(const Finding *finding)
+{
+    g_autofree char *title = finding_title(finding);
+    Line *line = line_add(line_new(), look_of_finding(finding->state), "%s ", finding->id);
+    return line_add(line, ROLE_TEXT | STYLE_BOLD, " %s", title);
+}
+
+/* A frame reads "#3  name file:line", and the line after it may hold its source. */
+static void add_frames(Page *page, char *const *lines, int indent)
+{
+    g_autoptr(GRegex) frame =
+        g_regex_new("^(#\\d+ +| +)(\\S+) (?:at )?(.+?):(\\d+)(.*)$", G_REGEX_RAW, 0, NULL);
+    for (; *lines; lines++) {
+        Link above = ((Line *)page->pdata[page->len - 1])->link;
+        Line *line = page_add(page, ROLE_TEXT, "%*s", indent, "");
+        if (above.file && (*lines)[strspn(*lines, " ")] == '|') {
+            line_link(line_add_text(line, ROLE_LITERAL, *lines), above.function, above.file,
+                      above.line);
+            continue;
+        }
+        g_auto(GStrv) parts = g_regex_split(frame, *lines, 0);
+        if (g_strv_length(parts) < 6) {
+            line_add_text(line, ROLE_FAINT, *lines);
+            continue;
+        }
+        line_add_text(line, ROLE_FAINT, parts[1]);
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, parts[2]);
+        line_add(line, ROLE_PLACE, " %s:%s%s", parts[3], parts[4], parts[5]);
+        line_link(line, parts[2], parts[3], strtoul(parts[4], NULL, 10));
+    }
+}
+
+static Style style_of_line(SectionKind kind, const char *text)
+{
+    if (kind == SECTION_ARGUMENTS)
+        return *text == '*' ? ROLE_WARNING : ROLE_FAINT;
+    if (kind == SECTION_EVIDENCE && g_str_has_prefix(text, "bug"))
+        return ROLE_BAD;
+    if (kind == SECTION_EVIDENCE && g_str_has_prefix(text, "misuse"))
+        return ROLE_WARNING;
+    if (kind == SECTION_SUGGESTIONS)
+        return g_ascii_isdigit(*text) ? ROLE_GOOD | STYLE_BOLD
+               : *text == ' '         ? ROLE_TEXT
+                                      : ROLE_FAINT;
+    return ROLE_TEXT;
+}
+
+static void add_section(Page *page, const Section *section, int width, bool brief)
+{
+    g_auto(GStrv) lines = g_strsplit(section->body, "\n", -1);
+    Line *heading = page_add(page, ROLE_HEADING, "%s", section->title);
+    if (section->kind == SECTION_SUGGESTIONS)
+        line_add_text(line_add_text(heading, ROLE_KEY, "  a"), ROLE_FAINT, " accepts the first");
+    if (section->kind == SECTION_STACK || section->kind == SECTION_HOST) {
+        add_frames(page, lines, INDENT);
+        return;
+    }
+    for (size_t i = 0; lines[i]; i++) {
+        int spaces = (int)strspn(lines[i], " ");
+        if (brief && section->kind == SECTION_SUGGESTIONS && i > 0 && spaces == 0)
+            break;
+        page_add_text(page, style_of_line(section->kind, lines[i]), INDENT + spaces, width,
+                      lines[i] + spaces);
+    }
+}
+
+static void add_bytes(Page *page, const Finding *finding, int width)
+{
+    const ArgValues *values = finding_input_values(finding_best_input(finding));
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i);
+        if (value.fuzzed && value_is_bytes(&value)) {
+            page_line(page);
+            describe_value(page, &value, width, DUMP_ROWS);
+        }
+    }
+}
+
+static void add_sections(Page *page, const Casefile *casefile, SectionKind kind, int width,
+                         bool brief)
+{
+    for (unsigned i = 0; i < casefile->sections->len; i++) {
+        const Section *section = casefile->sections->pdata[i];
+        if (section->kind != kind)
+            continue;
+        if (!brief && page->len > 0)
+            page_line(page);
+        add_section(page, section, width, brief);
+    }
+}
+
+Page *casefile_page(const Casefile *casefile, const Session *session, int width, bool brief)
+{
+    static const SectionKind brief_order[] = {SECTION_EVIDENCE, SECTION_SUGGESTIONS,
+                                              SECTION_ARGUMENTS, SECTION_STACK};
+    static const SectionKind full_order[] = {
+        SECTION_SUMMARY,     SECTION_STACK, SECTION_ARGUMENTS, SECTION_EVIDENCE,
+        SECTION_SUGGESTIONS, SECTION_HOST,  SECTION_REPORT,    SECTION_INPUTS};
+    const Finding *finding = casefile->finding;
+    Page *page = page_new();
+    if (brief && finding->file && session->sources) {
+        Line *line = page_add(page, look_of_finding(finding->state), "%u ✗ ", finding->line);
+        sources_add_line(session->sources, line, finding->file, finding->line, true);
+    }
+    size_t count = brief ? G_N_ELEMENTS(brief_order) : G_N_ELEMENTS(full_order);
+    for (size_t i = 0; i < count; i++)
+        add_sections(page, casefile, (brief ? brief_order : full_order)[i], width, brief);
+    if (!brief)
+        add_bytes(page, finding, width);
+    return page;
+}

@@ -1,0 +1,83 @@
+#include "views/screens/describe.h"
+
+#include "core/args/lang/values.h"
+#include "views/draw/widgets.h"
+
+Subject subject_of_blocker(const Session *session, const Blocker *blocker)
+{
+    return (Subject){.function = blocker->function,
+                     .line = blocker->line,
+                     .block = program_block(session->program, blocker->block)};
+}
+
+int blocker_rank(const Session *session, const Block *block)
+{
+    for (unsigned i = 0; block && i < session->blockers->len; i++) {
+        if (((const Blocker *)session->blockers->pdata[i])->block == block->index)
+            return (int)i;
+    }
+    return -1;
+}
+
+static void add_place(Line *line, const char *file, unsigned number)
+{
+    g_autofree char *name = g_path_get_basename(file);
+    line_add(line, ROLE_PLACE, "%s:%u  ", name, number);
+}
+
+void describe_function(Line *line, const Session *session, const Function *function)
+{
+    const FunctionView *sums = overlay_function(session->overlay, function->index);
+    uint64_t calls = survey_calls(target_survey(session->target), function->index);
+    add_place(line, function->file, function->line);
+    line_add(line, look_of_state(sums->state)->style, "%u/%u blocks  ", sums->covered,
+             function->n_blocks);
+    widget_count(line, ROLE_TEXT, (double)calls);
+    line_add(line, ROLE_TEXT, " host call%s  ", plural(calls));
+    widget_signature(line, session->program, function);
+}
+
+void describe_block(Line *line, const Session *session, const Block *block)
+{
+    SceneData data = session_scene(session);
+    BlockView view = cfg_block_view(&data, block);
+    const StateLook *look = look_of_state(view.state);
+    int rank = blocker_rank(session, block);
+    add_place(line, program_function(session->program, block->function)->file, block->line);
+    if (rank >= 0) {
+        const Blocker *blocker = session->blockers->pdata[rank];
+        g_autofree char *sides = blocker_describe_sides(blocker);
+        line_add(line, ROLE_FRONTIER | STYLE_BOLD, "blocker %d", rank + 1);
+        line_add(line, ROLE_TEXT, ": hides %u block%s, %u seed%s here; never %s",
+                 blocker->hidden_blocks, plural(blocker->hidden_blocks), blocker->seeds->len,
+                 blocker->seeds->len == 1 ? " stops" : "s stop", sides);
+        return;
+    }
+    line_add(line, look->style, "%s %s", look->glyph, look->word);
+    if (view.seeds)
+        line_add(line, ROLE_TEXT, ", run by %u seed%s", view.seeds, plural(view.seeds));
+    if (view.depth)
+        line_add(line, ROLE_TEXT, ", %u conditional%s away", view.depth, plural(view.depth));
+    if (view.weight > 0)
+        widget_weight(line_add_text(line, ROLE_TEXT, ", weight "), ROLE_TEXT, view.weight);
+}
+
+bool value_is_bytes(const ArgValue *value)
+{
+    return value->width == 1 && value->kind != ARG_SCALAR && value->kind != ARG_END &&
+           value->size > 0;
+}
+
+void describe_value(Page *page, const ArgValue *value, int width, unsigned dump_rows)
+{
+    bool is_bytes = value_is_bytes(value);
+    g_autofree char *text = arg_value_format(value, MAX(width / 3, 8));
+    Line *line = page_add(page, ROLE_NAME | STYLE_BOLD, "%s", value->name);
+    if (is_bytes)
+        line_add(line, ROLE_TEXT, ": %zu byte%s", value->size, plural(value->size));
+    else
+        line_add_text(line_add_text(line, ROLE_TEXT, " = "), ROLE_LITERAL, text);
+    line_add(line, ROLE_FAINT, "  %s", value->spelling);
+    if (is_bytes)
+        widget_hex_dump(page, width, dump_rows, value->data, value->size);
+}

@@ -1,0 +1,361 @@
+/* The Findings view, and the page of one finding that Enter opens from it. */
+#include "core/base/text.h"
+#include "views/dialogs/menu.h"
+#include "views/draw/widgets.h"
+#include "views/flows/tagging.h"
+#include "views/screens/casefile.h"
+#include "views/screens/screens.h"
+
+enum {
+    ID,
+    STATE,
+    KIND,
+    PLACE,
+    POINT,
+    COUNT,
+    REMARKS
+};
+enum {
+    MOST_SUGGESTIONS = 9
+};
+
+static const Column columns[] = {
+    [ID] = {"ID", 8, 8},
+    [STATE] = {"STATE", 5, 14, .whole = true},
+    [KIND] = {"KIND", 12, 28, .whole = true},
+    [PLACE] = {"WHERE", 12, 56, .whole = true},
+    [POINT] = {"POINT", 5, 30, .spare = 3, .whole = true},
+    [COUNT] = {"SEEN", 5, 5, .spare = 1, .right = true},
+    [REMARKS] = {"REMARKS", 14, 80, .spare = 2},
+    {0},
+};
+
+typedef struct {
+    GPtrArray *list;
+    GHashTable *casefiles; /* by id */
+    unsigned stale_up_to;  /* the editions that a change has overtaken */
+    char *accepting;       /* the finding whose suggestion was accepted before it was known */
+} Findings;
+
+static size_t count_findings(View *view)
+{
+    return ((Findings *)view_state(view))->list->len;
+}
+
+static const Finding *finding_at(View *view, size_t row)
+{
+    return row < count_findings(view) ? ((Findings *)view_state(view))->list->pdata[row] : NULL;
+}
+
+static View *list_view(Workbench *workbench)
+{
+    return workbench_find_view(workbench, &findings_view);
+}
+
+const Finding *findings_selected(Workbench *workbench)
+{
+    View *view = list_view(workbench);
+    return finding_at(view, view_row(view));
+}
+
+static const Casefile *selected_casefile(View *view)
+{
+    const Finding *finding = finding_at(view, view_row(view));
+    return finding ? g_hash_table_lookup(((Findings *)view_state(view))->casefiles, finding->id)
+                   : NULL;
+}
+
+static void accept_suggestion(Workbench *workbench, const char *constraint)
+{
+    const Finding *finding = findings_selected(workbench);
+    if (finding)
+        tagging_require(workbench, finding->point, constraint);
+}
+
+static void accept_best(View *view, const Casefile *casefile)
+{
+    const GPtrArray *suggestions = casefile->analysis->suggestions;
+    if (suggestions->len > 0)
+        tagging_require(view_workbench(view), casefile->finding->point,
+                        ((const Exclusion *)suggestions->pdata[0])->constraint);
+    else
+        workbench_say(
+            view_workbench(view), ROLE_WARNING,
+            "no constraint excludes this crash and admits the host's calls; c edits them");
+}
+
+static void request_casefile(View *view);
+
+static void take_casefile(void *view, void *data)
+{
+    Findings *findings = view_state(view);
+    Casefile *casefile = casefile_new(((Casefile *)data)->id, false);
+    SWAP(*casefile, *(Casefile *)data);
+    g_hash_table_replace(findings->casefiles, casefile->id, casefile);
+    if (casefile->thorough && !g_strcmp0(findings->accepting, casefile->id)) {
+        g_clear_pointer(&findings->accepting, g_free);
+        accept_best(view, casefile);
+    }
+    view_notify(workbench_view(view_workbench(view)), CHANGED_STATUS);
+    request_casefile(view);
+}
+
+/* What is stored comes at once; then hosts are run for the rest. An overtaken casefile stays on
+ * show until its successor is complete. */
+static void request_casefile(View *view)
+{
+    static const JobOps job = {.run = casefile_read, .done = take_casefile, .free = casefile_free};
+    const Findings *findings = view_state(view);
+    const Finding *finding = finding_at(view, view_row(view));
+    const Casefile *known = selected_casefile(view);
+    bool can_run = view_session(view)->program != NULL;
+    if (!finding ||
+        (known && known->edition > findings->stale_up_to && (known->thorough || !can_run)))
+        return;
+    view_start_job(view, &job, casefile_new(finding->id, known && can_run), NULL);
+}
+
+static void on_selection(View *view)
+{
+    g_clear_pointer(&((Findings *)view_state(view))->accepting, g_free);
+    request_casefile(view);
+}
+
+static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UNUSED, Line *line)
+{
+    const Finding *finding = finding_at(view, row);
+    Style style = finding->state <= FINDING_FLAKY ? ROLE_TEXT : ROLE_FAINT;
+    g_autofree char *text = NULL;
+    if (column == ID) {
+        line_add_text(line, ROLE_PLACE, finding->id);
+    } else if (column == STATE) {
+        line_add_text(line, look_of_finding(finding->state), finding_state_name(finding->state));
+    } else if (column == KIND) {
+        line_add_text(line, style, finding->kind);
+    } else if (column == PLACE && finding->function) {
+        line_add_text(line, style | STYLE_BOLD, finding->function);
+        line_add(line, ROLE_PLACE, " %s:%u", text = g_path_get_basename(finding->file),
+                 finding->line);
+    } else if (column == POINT) {
+        line_add_text(line, style, finding->point);
+    } else if (column == COUNT) {
+        widget_count(line, style, (double)finding->count);
+    } else if (column == REMARKS) {
+        line_add_text(line, ROLE_FAINT, text = finding_remarks(finding));
+        if (finding->note)
+            line_add(line, ROLE_LITERAL, "%s%s", *text ? "; " : "", finding->note);
+    }
+}
+
+static void fit_columns(View *view)
+{
+    for (int column = STATE; column <= POINT; column++) {
+        int width = 0;
+        for (size_t row = 0; row < count_findings(view); row++) {
+            g_autoptr(Line) line = line_new();
+            draw_finding(view, row, column, 0, line);
+            width = MAX(width, line_width(line));
+        }
+        view_fit_column(view, column, width);
+    }
+}
+
+static void load_findings(View *view, Changes changes)
+{
+    Findings *findings = view_state(view);
+    if (!findings->casefiles)
+        findings->casefiles = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, casefile_free);
+    g_clear_pointer(&findings->list, g_ptr_array_unref);
+    findings->list = g_ptr_array_ref(view_session(view)->findings);
+    view_rows_changed(view);
+    if (changes & (CHANGED_FINDINGS | CHANGED_CONFIG)) {
+        findings->stale_up_to = casefile_latest_edition();
+        fit_columns(view);
+        request_casefile(view);
+    }
+}
+
+static void clear_findings(View *view)
+{
+    Findings *findings = view_state(view);
+    g_clear_pointer(&findings->list, g_ptr_array_unref);
+    g_clear_pointer(&findings->casefiles, g_hash_table_unref);
+    g_free(findings->accepting);
+}
+
+static uint64_t finding_identity(View *view, size_t row)
+{
+    return text_hash(finding_at(view, row)->id);
+}
+
+static SortKey finding_key(View *view, size_t row, int column)
+{
+    const Finding *finding = finding_at(view, row);
+    const SortKey keys[] = {
+        [ID] = {.text = finding->id},
+        [STATE] = {.number = -(double)finding->state},
+        [KIND] = {.text = finding->kind},
+        [PLACE] = {.text = finding->function ? finding->function : ""},
+        [POINT] = {.text = finding->point},
+        [COUNT] = {.number = (double)finding->count},
+        [REMARKS] = {.number = (double)finding->first_seen},
+    };
+    return keys[column];
+}
+
+static void draw_finding_detail(View *view, size_t row, Area area)
+{
+    const Casefile *casefile = selected_casefile(view);
+    g_autoptr(Line) title = casefile_title(finding_at(view, row));
+    bool settled = casefile && (casefile->thorough || !view_session(view)->program);
+    widget_rule(area, title, settled ? leaning_name(casefile->analysis->leaning) : "analysing…");
+    if (!casefile)
+        return;
+    Area rest = area_part(area, 1, 1, area.width - 1, area.height - 1);
+    g_autoptr(Page) page = casefile_page(casefile, view_session(view), rest.width, true);
+    area_page(rest, page, 0);
+}
+
+static void finding_subject(View *view, Subject *subject)
+{
+    const Finding *finding = findings_selected(view_workbench(view));
+    if (finding && finding->file)
+        *subject = (Subject){session_function(view_session(view), finding->function, finding->file),
+                             finding->file, finding->line, NULL};
+}
+
+static void open_finding(View *view)
+{
+    if (view_row(view) != VIEW_NO_ROW)
+        workbench_open(view_workbench(view), &finding_view, NULL);
+}
+
+static void explain_no_findings(View *view, Page *page)
+{
+    page_add(page, ROLE_TEXT, "No findings so far.");
+    page_line(page);
+    if (session_campaign_runs(view_session(view)))
+        page_add(page, ROLE_TEXT, "A crash appears here once it has been confirmed.");
+    else
+        widget_key_line(page, "S", "starts a campaign");
+    widget_key_line(page, "b", "in the CFG (4) shows the branches that hide most code");
+}
+
+void findings_accept(View *shown)
+{
+    View *view = list_view(view_workbench(shown));
+    Findings *findings = view_state(view);
+    const Finding *finding = finding_at(view, view_row(view));
+    const Casefile *casefile = selected_casefile(view);
+    if (finding && finding->state == FINDING_EXCLUDED) {
+        workbench_say(view_workbench(view), ROLE_WARNING, "%s is excluded already", finding->id);
+    } else if (casefile && casefile->thorough) {
+        accept_best(view, casefile);
+    } else if (finding) {
+        g_free(findings->accepting);
+        findings->accepting = g_strdup(finding->id);
+        workbench_say(view_workbench(view), ROLE_TEXT, "looking for a constraint to accept…");
+    }
+}
+
+void findings_choose_suggestion(View *shown)
+{
+    Workbench *workbench = view_workbench(shown);
+    const Casefile *casefile = selected_casefile(list_view(workbench));
+    const GPtrArray *suggestions = casefile ? casefile->analysis->suggestions : NULL;
+    if (!suggestions || suggestions->len == 0) {
+        workbench_say(workbench, ROLE_WARNING, "no constraint is suggested; c edits them");
+        return;
+    }
+    Menu *menu = menu_new(workbench, "Add a constraint", NULL);
+    for (unsigned i = 0; i < MIN(suggestions->len, MOST_SUGGESTIONS); i++) {
+        const Exclusion *suggestion = suggestions->pdata[i];
+        const Effect *effect = suggestion->effect;
+        Line *label = menu_add(menu, (char)('1' + i), accept_suggestion, suggestion->constraint);
+        line_add(label, ROLE_GOOD | STYLE_BOLD, "%s", suggestion->constraint);
+        line_add(label, ROLE_FAINT, "  excludes %u, changes %u of %u seeds", effect->excluded->len,
+                 effect->seeds_changed, effect->seeds);
+    }
+    menu_show(menu);
+}
+
+const ViewOps findings_view = {
+    .name = "Findings",
+    .scope = SCOPE_FINDINGS,
+    .hints = "enter=in full,accept,mark,minimize,replay,bisect,export,debug,path",
+    .state_size = sizeof(Findings),
+    .load = load_findings,
+    .clear = clear_findings,
+    .subject = finding_subject,
+    .enter = open_finding,
+    .columns = columns,
+    .row_count = count_findings,
+    .draw_cell = draw_finding,
+    .row_key = finding_identity,
+    .sort_key = finding_key,
+    .filters = true,
+    .selected = on_selection,
+    .explain_empty = explain_no_findings,
+    .draw_detail = draw_finding_detail,
+    .detail_rows = 30,
+};
+
+void findings_reread(Workbench *workbench)
+{
+    view_notify(list_view(workbench), CHANGED_FINDINGS);
+    session_refresh(workbench_session(workbench));
+}
+
+typedef struct {
+    Page *page;
+    unsigned edition;
+    int width;
+} FindingPage;
+
+static void load_page(View *view, Changes changes G_GNUC_UNUSED)
+{
+    FindingPage *state = view_state(view);
+    const Casefile *casefile = selected_casefile(list_view(view_workbench(view)));
+    int width = workbench_width(view_workbench(view)) - 2;
+    if (!casefile || (casefile->edition == state->edition && width == state->width))
+        return;
+    g_clear_pointer(&state->page, g_ptr_array_unref);
+    *state = (FindingPage){casefile_page(casefile, view_session(view), width, false),
+                           casefile->edition, width};
+    view_rows_changed(view);
+}
+
+static void clear_page(View *view)
+{
+    g_clear_pointer(&((FindingPage *)view_state(view))->page, g_ptr_array_unref);
+}
+
+static const Page *lend_page(View *view)
+{
+    return ((FindingPage *)view_state(view))->page;
+}
+
+static void draw_page_title(View *view, Area area)
+{
+    const Finding *finding = findings_selected(view_workbench(view));
+    g_autoptr(Line) title = finding ? casefile_title(finding) : line_new();
+    widget_rule(area, title, finding ? finding_state_name(finding->state) : NULL);
+}
+
+static void open_frame(View *view)
+{
+    workbench_open(view_workbench(view), &source_view, NULL);
+}
+
+const ViewOps finding_view = {
+    .name = "Finding",
+    .scope = SCOPE_FINDING,
+    .hints = "enter=source,path=CFG,accept,mark,minimize,replay,bisect,export,debug",
+    .state_size = sizeof(FindingPage),
+    .load = load_page,
+    .clear = clear_page,
+    .subject = finding_subject,
+    .enter = open_frame,
+    .draw_title = draw_page_title,
+    .page = lend_page,
+};

@@ -1,0 +1,197 @@
+/* The Log view: what the workbench, the build, the campaign, the hosts and AFL++ have printed. It
+ * follows the end of a log while the cursor is on the last line. */
+#include "core/base/files.h"
+#include "core/base/text.h"
+#include "core/campaign/control.h"
+#include "views/draw/widgets.h"
+#include "views/screens/screens.h"
+
+#include <string.h>
+
+enum {
+    MOST_LINES = 2000
+};
+
+#define JOURNAL "workbench"
+#define BUILD "build"
+
+typedef struct {
+    char *name; /* of the log that is shown */
+    uint64_t edition;
+    GPtrArray *names;
+    Page *page; /* from a job, NULL if the edition is as it was */
+} Log;
+
+static void clear_log(Log *log)
+{
+    g_free(log->name);
+    g_clear_pointer(&log->names, g_ptr_array_unref);
+    g_clear_pointer(&log->page, g_ptr_array_unref);
+}
+
+static void free_log(void *log)
+{
+    clear_log(log);
+    g_free(log);
+}
+
+/* AFL++ and compilers colour their output. Colours alone are dropped; the rest is escaped. */
+static Page *page_of(const char *text)
+{
+    g_autoptr(GRegex) colours = g_regex_new("\\e\\[[0-9;]*[mK]|\\r(?=\\n)", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(colours, text, -1, 0, "", 0, NULL);
+    Page *page = page_new();
+    page_add_text(page, ROLE_TEXT, 0, 0, plain);
+    return page;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    const char *left = *(char *const *)a, *right = *(char *const *)b;
+    int campaign_first = g_str_equal(right, "campaign") - g_str_equal(left, "campaign");
+    return campaign_first ? campaign_first : strcmp(left, right);
+}
+
+static GPtrArray *list_logs(const char *folder)
+{
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    for (const char *name; dir && (name = g_dir_read_name(dir));) {
+        if (g_str_has_suffix(name, ".log"))
+            g_ptr_array_add(names, g_strndup(name, strlen(name) - strlen(".log")));
+    }
+    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_insert(names, 0, g_strdup(BUILD));
+    g_ptr_array_insert(names, 0, g_strdup(JOURNAL));
+    return names;
+}
+
+static char *path_of(const Work *work, const char *folder, const char *name)
+{
+    if (!g_str_equal(name, BUILD))
+        return g_strdup_printf("%s/%s.log", folder, name);
+    g_autoptr(Workspace) main_workspace =
+        work->target ? NULL : workspace_new(work->project, WORKSPACE_MAIN, NULL);
+    const Workspace *workspace = work->target ? target_workspace(work->target) : main_workspace;
+    return g_strdup(workspace ? workspace_log_path(workspace) : "");
+}
+
+static bool read_log(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+{
+    Log *log = data;
+    g_autofree char *folder = control_log_folder(work->project);
+    g_autofree char *path = path_of(work, folder, log->name);
+    log->names = list_logs(folder);
+    struct stat status = {0};
+    stat(path, &status);
+    uint64_t edition = text_hash_bytes(status.st_size, &status.st_mtim, sizeof status.st_mtim);
+    if (g_str_equal(log->name, JOURNAL) || edition == log->edition)
+        return true;
+    g_autofree char *text = files_tail(path, MOST_LINES);
+    log->edition = edition;
+    log->page = page_of(text);
+    return true;
+}
+
+static void show_page(View *view, Page *page, uint64_t edition)
+{
+    Log *log = view_state(view);
+    g_clear_pointer(&log->page, g_ptr_array_unref);
+    log->page = page;
+    log->edition = edition;
+    view_rows_changed(view);
+    view_move(view, MOTION_LAST);
+}
+
+static bool is_following(const View *view)
+{
+    size_t position, count;
+    view_position(view, &position, &count);
+    return position == count;
+}
+
+static void take_log(void *view, void *data)
+{
+    Log *log = view_state(view), *read = data;
+    SWAP(log->names, read->names);
+    if (read->page && is_following(view))
+        show_page(view, g_steal_pointer(&read->page), read->edition);
+}
+
+static void load_log(View *view, Changes changes G_GNUC_UNUSED)
+{
+    static const JobOps job = {
+        .storeless = true, .run = read_log, .done = take_log, .free = free_log};
+    Log *log = view_state(view);
+    const Journal *journal = workbench_journal(view_workbench(view));
+    if (!log->name)
+        log->name = g_strdup(JOURNAL);
+    if (g_str_equal(log->name, JOURNAL) && log->edition != journal_revision(journal) &&
+        is_following(view))
+        show_page(view, journal_tail(journal, MOST_LINES), journal_revision(journal));
+    if (!view_session(view)->project)
+        return;
+    Log *wanted = g_new0(Log, 1);
+    *wanted = (Log){.name = g_strdup(log->name), .edition = log->edition};
+    view_start_job(view, &job, wanted, NULL);
+}
+
+static unsigned index_of_shown(const Log *log)
+{
+    unsigned index = 0;
+    g_ptr_array_find_with_equal_func(log->names, log->name, g_str_equal, &index);
+    return index;
+}
+
+void log_next_source(View *view, int direction)
+{
+    Log *log = view_state(view);
+    if (!log->names)
+        return;
+    unsigned index = (index_of_shown(log) + log->names->len + direction) % log->names->len;
+    g_free(log->name);
+    log->name = g_strdup(log->names->pdata[index]);
+    show_page(view, NULL, 0);
+    load_log(view, 0);
+}
+
+static void draw_names(View *view, Area area)
+{
+    const Log *log = view_state(view);
+    g_autoptr(Line) line = line_new();
+    unsigned shown = log->names ? index_of_shown(log) : 0;
+    unsigned first = shown > 3 ? shown - 1 : 0;
+    line_add_text(line, ROLE_FAINT, first ? "… " : "");
+    for (unsigned i = first; log->names && i < log->names->len; i++)
+        line_add(line, i == shown ? ROLE_TEXT | STYLE_BOLD : ROLE_FAINT,
+                 i == shown ? "[%s]" : " %s ", (const char *)log->names->pdata[i]);
+    widget_rule(area, line, is_following(view) ? NULL : "G follows");
+}
+
+static const Page *lend_page(View *view)
+{
+    return ((Log *)view_state(view))->page;
+}
+
+static void explain_empty_log(View *view G_GNUC_UNUSED, Page *page)
+{
+    page_add(page, ROLE_TEXT, "Nothing here yet. Tab shows the next log.");
+}
+
+static void clear_view(View *view)
+{
+    clear_log(view_state(view));
+}
+
+const ViewOps log_view = {
+    .name = "Log",
+    .scope = SCOPE_LOG,
+    .hints = "next-log=next log,search,last=follow",
+    .state_size = sizeof(Log),
+    .lasting = true,
+    .load = load_log,
+    .clear = clear_view,
+    .explain_empty = explain_empty_log,
+    .draw_title = draw_names,
+    .page = lend_page,
+};

@@ -1,0 +1,386 @@
+/* The Points view: how each point is doing, and for the selected one, what holds it back. */
+#include "core/base/text.h"
+#include "views/draw/widgets.h"
+#include "views/screens/screens.h"
+
+#include <string.h>
+
+enum {
+    NAME,
+    STATE,
+    ENGINE,
+    RATE,
+    BAR,
+    BLOCKS,
+    GROWTH,
+    WEIGHT,
+    SEEDS,
+    FINDINGS
+};
+enum {
+    MOST_BLOCKERS = 8
+};
+
+static const Column columns[] = {
+    [NAME] = {"POINT", 12, 36},
+    [STATE] = {"STATE", 9, 9},
+    [ENGINE] = {"ENGINE", 6, 6, .spare = 4},
+    [RATE] = {"EXEC/S", 6, 6, .right = true},
+    [BAR] = {"COVERAGE", 8, 32},
+    [BLOCKS] = {"BLOCKS", 4, 18, .right = true},
+    [GROWTH] = {"GROWTH", 6, 16, .spare = 2},
+    [WEIGHT] = {"WEIGHT", 6, 6, .spare = 1, .right = true},
+    [SEEDS] = {"SEEDS", 5, 5, .spare = 5, .right = true},
+    [FINDINGS] = {"FINDINGS", 8, 22},
+    {0},
+};
+
+typedef struct {
+    char *point;
+    GPtrArray *blockers;
+} Obstacles;
+
+typedef struct {
+    Obstacles obstacles; /* of the selected point, once they have been found */
+    int digits;
+} Points;
+
+static size_t count_points(View *view)
+{
+    const Status *status = view_session(view)->status;
+    return status ? status->points->len : 0;
+}
+
+static const PointStatus *point_at(View *view, size_t row)
+{
+    return row < count_points(view) ? view_session(view)->status->points->pdata[row] : NULL;
+}
+
+const char *points_selected(Workbench *workbench)
+{
+    View *view = workbench_find_view(workbench, &points_view);
+    const PointStatus *point = point_at(view, view_row(view));
+    return point ? point->name : NULL;
+}
+
+static void clear_obstacles(Obstacles *obstacles)
+{
+    g_free(obstacles->point);
+    g_clear_pointer(&obstacles->blockers, g_ptr_array_unref);
+}
+
+static void free_obstacles(void *obstacles)
+{
+    clear_obstacles(obstacles);
+    g_free(obstacles);
+}
+
+static bool find_obstacles(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+{
+    Obstacles *obstacles = data;
+    if (reach_find_point(work->reach, obstacles->point, NULL))
+        obstacles->blockers = blockers_find(work->reach, obstacles->point, MOST_BLOCKERS);
+    return true;
+}
+
+static void take_obstacles(void *view, void *data)
+{
+    SWAP(((Points *)view_state(view))->obstacles, *(Obstacles *)data);
+}
+
+static void request_obstacles(View *view)
+{
+    static const JobOps job = {
+        .reader = true, .run = find_obstacles, .done = take_obstacles, .free = free_obstacles};
+    const PointStatus *point = point_at(view, view_row(view));
+    if (!point)
+        return;
+    Obstacles *obstacles = g_new0(Obstacles, 1);
+    obstacles->point = g_strdup(point->name);
+    view_start_job(view, &job, obstacles, NULL);
+}
+
+static const GPtrArray *blockers_of(View *view, const PointStatus *point)
+{
+    const Obstacles *obstacles = &((Points *)view_state(view))->obstacles;
+    return point && !g_strcmp0(obstacles->point, point->name) ? obstacles->blockers : NULL;
+}
+
+static void load_points(View *view, Changes changes)
+{
+    Points *points = view_state(view);
+    int name_width = 0;
+    points->digits = 1;
+    for (size_t i = 0; i < count_points(view); i++) {
+        const PointStatus *point = point_at(view, i);
+        name_width = MAX(name_width, (int)strlen(point->name));
+        points->digits = MAX(points->digits, g_snprintf(NULL, 0, "%u", point->blocks_reachable));
+    }
+    view_fit_column(view, NAME, name_width);
+    view_fit_column(view, BLOCKS, 2 * points->digits + 6);
+    view_rows_changed(view);
+    if (changes & CHANGED_COVERAGE)
+        request_obstacles(view);
+}
+
+static void clear_points(View *view)
+{
+    clear_obstacles(&((Points *)view_state(view))->obstacles);
+}
+
+static unsigned count_findings(const Session *session, const char *point, FindingState state)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < session->findings->len; i++) {
+        const Finding *finding = session->findings->pdata[i];
+        count += finding->state == state && g_str_equal(finding->point, point);
+    }
+    return count;
+}
+
+static void add_findings(Line *line, const Session *session, const char *point, int width)
+{
+    for (FindingState state = FINDING_OPEN; state <= FINDING_FIXED; state++) {
+        unsigned count = count_findings(session, point, state);
+        g_autofree char *text = g_strdup_printf(
+            "%s%u %s", line->text->len ? ", " : "", count,
+            width < 12 && state == FINDING_EXCLUDED ? "excl." : finding_state_name(state));
+        if (count && (!line->text->len || line_width(line) + (int)strlen(text) <= width))
+            line_add_text(line, look_of_finding(state), text);
+    }
+}
+
+static Style style_of_state(const char *state)
+{
+    if (g_str_equal(state, "failed"))
+        return ROLE_BAD | STYLE_BOLD;
+    if (g_str_equal(state, "fuzzing") || g_str_equal(state, "screening"))
+        return ROLE_GOOD;
+    return g_str_equal(state, "paused") ? ROLE_WARNING : ROLE_FAINT;
+}
+
+static Growth growth_of(const Session *session, const PointStatus *point)
+{
+    return (Growth){session_progress(session, point->name), point->seconds, point->blocks_host};
+}
+
+static void add_blocks(Line *line, const PointStatus *point, int digits, int width)
+{
+    if (point->blocks_reachable == 0)
+        return;
+    if (width >= 2 * digits + 6)
+        widget_coverage_figures(line, digits, point->blocks_covered, point->blocks_reachable);
+    else
+        widget_percent(line, ROLE_TEXT, (double)point->blocks_covered / point->blocks_reachable);
+}
+
+static void draw_point(View *view, size_t row, int column, int width, Line *line)
+{
+    const Session *session = view_session(view);
+    const PointStatus *point = point_at(view, row);
+    if (column == NAME)
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, point->name);
+    else if (column == STATE && point->focused && style_of_state(point->state) == ROLE_GOOD)
+        line_add_text(line, ROLE_KEY, "focused");
+    else if (column == STATE)
+        line_add_text(line, style_of_state(point->state), point->state);
+    else if (column == ENGINE && point->engine)
+        line_add_text(line, point->engine_reason ? ROLE_WARNING : ROLE_TEXT, point->engine);
+    else if (column == RATE && point->rate > 0)
+        widget_count(line, ROLE_TEXT, point->rate);
+    else if (column == BAR)
+        widget_coverage_bar(line, width, point->blocks_host, point->blocks_covered,
+                            point->blocks_reachable);
+    else if (column == BLOCKS)
+        add_blocks(line, point, ((Points *)view_state(view))->digits, width);
+    else if (column == GROWTH)
+        widget_sparkline(line, width, growth_of(session, point));
+    else if (column == WEIGHT && point->share > 0)
+        widget_percent(line, ROLE_TEXT, point->share);
+    else if (column == SEEDS)
+        widget_count(line, ROLE_TEXT, point->seeds);
+    else if (column == FINDINGS)
+        add_findings(line, session, point->name, width);
+}
+
+static SortKey point_key(View *view, size_t row, int column)
+{
+    const PointStatus *point = point_at(view, row);
+    const SortKey keys[] = {
+        [NAME] = {.text = point->name},
+        [STATE] = {.text = point->state},
+        [ENGINE] = {.text = point->engine ? point->engine : ""},
+        [RATE] = {.number = point->rate},
+        [BAR] = {.number = point->blocks_covered / MAX(point->blocks_reachable, 1.0)},
+        [BLOCKS] = {.number = point->blocks_covered},
+        [GROWTH] = {.number = (double)point->blocks_covered - point->blocks_host},
+        [WEIGHT] = {.number = point->share},
+        [SEEDS] = {.number = point->seeds},
+        [FINDINGS] = {.number = count_findings(view_session(view), point->name, FINDING_OPEN)},
+    };
+    return keys[column];
+}
+
+static uint64_t point_identity(View *view, size_t row)
+{
+    return text_hash(point_at(view, row)->name);
+}
+
+static void describe_constraints(Page *page, const ConfigPoint *point)
+{
+    g_autofree char *until = config_format_until(point->until);
+    Line *line = page_add(page, ROLE_HEADING, "fuzz     ");
+    line_add_text(line, ROLE_TEXT, point->fuzz.text ? point->fuzz.text : "as suggested");
+    line_add_text(line_add_text(line, ROLE_HEADING, "    until "), ROLE_TEXT, until);
+    for (size_t i = 0; i < point->require.count; i++)
+        line_add_text(page_add(page, ROLE_HEADING, "%-9s", i ? "" : "require"), ROLE_TEXT,
+                      point->require.items[i].text);
+}
+
+static void describe_work(Page *page, const PointStatus *point, int width)
+{
+    if (point->engine) {
+        g_autofree char *time = text_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
+        Line *line = page_add(page, ROLE_HEADING, "engine   ");
+        widget_count(line_add(line, ROLE_TEXT, "%s: ", point->engine), ROLE_TEXT,
+                     (double)point->execs);
+        line_add(line, ROLE_TEXT, " executions in %s, %u seed%s, %u context%s", time, point->seeds,
+                 plural(point->seeds), point->contexts, plural(point->contexts));
+    }
+    if (point->engine_reason)
+        page_add_text(page, ROLE_WARNING, 9, width, point->engine_reason);
+    if (point->blocks_reachable) {
+        Line *line = page_add(page, ROLE_HEADING, "blocks   ");
+        line_add(line, ROLE_HOST, "▓ %u by the host  ", point->blocks_host);
+        line_add(line, ROLE_GAINED, "█ %u gained  ",
+                 point->blocks_covered - MIN(point->blocks_host, point->blocks_covered));
+        line_add(line, ROLE_FAINT, "░ %u more within reach",
+                 point->blocks_reachable - MIN(point->blocks_covered, point->blocks_reachable));
+    }
+    if (point->message)
+        page_add_text(page, g_str_equal(point->state, "failed") ? ROLE_BAD : ROLE_WARNING, 0, width,
+                      point->message);
+}
+
+/* Returns the rows that it has used. */
+static int draw_blockers(Area area, const Session *session, const GPtrArray *blockers)
+{
+    int rows = blockers ? MIN((int)blockers->len, area.height) : 0;
+    for (int y = 0; y < rows; y++) {
+        const Blocker *blocker = blockers->pdata[y];
+        g_autofree char *file = g_path_get_basename(blocker->function->file);
+        g_autoptr(Line) line = line_add(line_new(), ROLE_HEADING, "%-9s", y ? "" : "blockers");
+        g_autoptr(Line) cost =
+            line_add(line_new(), ROLE_FRONTIER, " hides %4u", blocker->hidden_blocks);
+        line_add(cost, ROLE_FAINT, ", %4u seed%-1s ", blocker->seeds->len,
+                 plural(blocker->seeds->len));
+        line_add(line, ROLE_PLACE, "%s:%-5u ", file, blocker->line);
+        sources_add_line(session->sources, line, blocker->function->file, blocker->line, true);
+        int room = MIN(area.width, 130) - line_width(cost);
+        area_line(area_part(area, 0, y, room, 1), 0, 0, line);
+        area_line(area, room, y, cost);
+    }
+    return rows;
+}
+
+static void draw_point_detail(View *view, size_t row, Area area)
+{
+    enum {
+        LEAST_CHART = 6,
+        MOST_CHART = 12
+    };
+    const Session *session = view_session(view);
+    const PointStatus *point = point_at(view, row);
+    const ConfigPoint *settings = config_find_point(session->config, point->name);
+    widget_function_rule(area, session->program, session_function(session, point->name, NULL));
+    area = area_part(area, 3, 1, area.width - 3, area.height - 1);
+
+    g_autoptr(Page) page = page_new();
+    if (settings)
+        describe_constraints(page, settings);
+    describe_work(page, point, area.width);
+    area_page(area, page, 0);
+    int y = (int)page->len, rows = MAX((area.height - y - LEAST_CHART) / 2, 2);
+    y += draw_blockers(area_part(area, 0, y, area.width, MIN(rows, area.height - y)), session,
+                       blockers_of(view, point));
+    y += area.height - y > LEAST_CHART;
+    if (point->seconds > 0)
+        widget_chart(area_part(area, -3, y, area.width + 2, MIN(area.height - y, MOST_CHART)),
+                     growth_of(session, point));
+}
+
+static void explain_no_points(View *view G_GNUC_UNUSED, Page *page)
+{
+    page_add(page, ROLE_TEXT, "No function is tagged as an amplifier point yet.");
+    page_line(page);
+    widget_key_line(page, "a", "offers the best points");
+    widget_key_line(page, "2", "lists all functions, where t tags one");
+}
+
+static void follow_function(View *view, const Subject *subject)
+{
+    const ConfigPoint *point = session_point_of(view_session(view), subject->function);
+    for (size_t i = 0; point && i < count_points(view); i++) {
+        if (g_str_equal(point_at(view, i)->name, point->name))
+            view_select(view, i);
+    }
+}
+
+static void point_subject(View *view, Subject *subject)
+{
+    const PointStatus *point = point_at(view, view_row(view));
+    const Function *function =
+        point ? session_function(view_session(view), point->name, NULL) : NULL;
+    if (function && function != subject->function)
+        *subject = (Subject){.function = function};
+}
+
+static void open_cfg(View *view)
+{
+    if (view_row(view) != VIEW_NO_ROW)
+        workbench_open(view_workbench(view), &cfg_view, NULL);
+}
+
+void points_show_overlay(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    session_set_lens(workbench_session(workbench), (Lens){.point = points_selected(workbench)});
+    open_cfg(view);
+}
+
+void points_show_blocker(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    const GPtrArray *blockers = blockers_of(view, point_at(view, view_row(view)));
+    if (!blockers || blockers->len == 0) {
+        workbench_say(workbench, ROLE_WARNING, "no branch holds this point back");
+        return;
+    }
+    session_set_lens(workbench_session(workbench), (Lens){.point = points_selected(workbench)});
+    Subject subject = subject_of_blocker(view_session(view), blockers->pdata[0]);
+    workbench_open(workbench, &cfg_view, &subject);
+}
+
+const ViewOps points_view = {
+    .name = "Points",
+    .scope = SCOPE_POINTS,
+    .hints = "tag,constraints,enter=CFG,pause,focus,top-blocker=blocker,search=filter,untag,"
+             "campaign=start/stop,offer=more points",
+    .state_size = sizeof(Points),
+    .needs_program = true,
+    .load = load_points,
+    .clear = clear_points,
+    .follow = follow_function,
+    .subject = point_subject,
+    .enter = open_cfg,
+    .columns = columns,
+    .row_count = count_points,
+    .draw_cell = draw_point,
+    .row_key = point_identity,
+    .sort_key = point_key,
+    .filters = true,
+    .selected = request_obstacles,
+    .explain_empty = explain_no_points,
+    .draw_detail = draw_point_detail,
+    .detail_rows = 20,
+};

@@ -1,0 +1,207 @@
+/* The Source view: the file as it was built, with coverage in the gutter. */
+#include "views/draw/widgets.h"
+#include "views/screens/screens.h"
+
+enum {
+    SEEDS_WIDTH = 5,
+    MARKS_WIDTH = 4
+};
+
+typedef struct {
+    char *file;
+    GArray *coverage;   /* of LineView */
+    const Block *block; /* that was followed here, while the cursor stays on its line */
+} Source;
+
+static size_t count_lines(View *view)
+{
+    const Source *source = view_state(view);
+    return source->file ? sources_line_count(view_session(view)->sources, source->file) : 0;
+}
+
+static void load_source(View *view, Changes changes)
+{
+    Source *source = view_state(view);
+    if (!source->file || !(changes & CHANGED_COVERAGE))
+        return;
+    g_clear_pointer(&source->coverage, g_array_unref);
+    source->coverage = overlay_lines(view_session(view)->overlay, source->file);
+}
+
+static void clear_source(View *view)
+{
+    Source *source = view_state(view);
+    g_free(source->file);
+    g_clear_pointer(&source->coverage, g_array_unref);
+}
+
+static void follow_subject(View *view, const Subject *subject)
+{
+    Source *source = view_state(view);
+    const char *file = subject->file;
+    if (!file && !subject->function)
+        return;
+    file = file ? file : subject->function->file;
+    if (g_strcmp0(file, source->file) != 0) {
+        g_free(source->file);
+        source->file = g_strdup(file);
+        load_source(view, CHANGED_COVERAGE);
+        view_rows_changed(view);
+    }
+    unsigned line = subject->line || !subject->function ? subject->line : subject->function->line;
+    view_select(view, CLAMP(line, 1, MAX(count_lines(view), 1)) - 1);
+    source->block = subject->block;
+}
+
+static void forget_block(View *view)
+{
+    ((Source *)view_state(view))->block = NULL;
+}
+
+static const Function *function_at_cursor(View *view)
+{
+    const Source *source = view_state(view);
+    if (view_row(view) == VIEW_NO_ROW)
+        return NULL;
+    return session_function_at(view_session(view), source->file, view_row(view) + 1);
+}
+
+static void source_subject(View *view, Subject *subject)
+{
+    const Source *source = view_state(view);
+    if (view_row(view) != VIEW_NO_ROW)
+        *subject =
+            (Subject){function_at_cursor(view), source->file, view_row(view) + 1, source->block};
+}
+
+static bool has_finding(const Session *session, const char *file, unsigned number)
+{
+    for (unsigned i = 0; i < session->findings->len; i++) {
+        const Finding *finding = session->findings->pdata[i];
+        if (finding->line == number && finding->state == FINDING_OPEN &&
+            !g_strcmp0(finding->file, file))
+            return true;
+    }
+    return false;
+}
+
+static void add_gutter(Line *line, const Source *source, unsigned number)
+{
+    const LineView none = {0};
+    const LineView *coverage =
+        number < source->coverage->len ? &g_array_index(source->coverage, LineView, number) : &none;
+    const StateLook *look = look_of_state(coverage->state);
+    g_autoptr(Line) seeds = line_new();
+    if (coverage->seeds)
+        widget_count(seeds, ROLE_FAINT, coverage->seeds);
+    line_repeat(line, ROLE_TEXT, " ", SEEDS_WIDTH - line_width(seeds));
+    line_append(line, seeds);
+    line_add(line, look->style, " %s", coverage->has_code ? look->glyph : " ");
+    line_add_text(line, ROLE_FRONTIER, coverage->partial ? "►" : " ");
+}
+
+static int number_width(View *view)
+{
+    return g_snprintf(NULL, 0, "%zu", count_lines(view));
+}
+
+static int gutter_width(View *view)
+{
+    return number_width(view) + SEEDS_WIDTH + MARKS_WIDTH;
+}
+
+static void draw_line(View *view, size_t row, int column G_GNUC_UNUSED, int width G_GNUC_UNUSED,
+                      Line *line)
+{
+    const Source *source = view_state(view);
+    const Session *session = view_session(view);
+    unsigned number = row + 1;
+    line_add(line, ROLE_PLACE, "%*u", number_width(view), number);
+    add_gutter(line, source, number);
+    line_add_text(line, ROLE_BAD | STYLE_BOLD,
+                  has_finding(session, source->file, number) ? "✗" : " ");
+    sources_add_line(session->sources, line, source->file, number, false);
+}
+
+static bool line_matches(View *view, size_t row, const char *word)
+{
+    const Source *source = view_state(view);
+    return view_text_has(sources_text(view_session(view)->sources, source->file, row + 1), word);
+}
+
+static void draw_title(View *view, Area area)
+{
+    const Source *source = view_state(view);
+    const Function *function = function_at_cursor(view);
+    g_autofree char *lens = session_describe_lens(view_session(view));
+    g_autofree char *place = g_strdup_printf("overlay: %s", lens);
+    g_autoptr(Line) title = line_add_text(line_new(), ROLE_PLACE, source->file ? source->file : "");
+    if (function)
+        line_add(title, ROLE_NAME | STYLE_BOLD, "  %s", function->display_name);
+    widget_rule(area, title, place);
+}
+
+static void draw_legend(View *view, size_t row G_GNUC_UNUSED, Area area)
+{
+    const Source *source = view_state(view);
+    g_autoptr(Line) line = line_new();
+    if (blocker_rank(view_session(view), source->block) >= 0)
+        describe_block(line, view_session(view), source->block);
+    else
+        widget_state_legend(line_add_text(line, ROLE_FAINT, "line, seeds, "));
+    widget_rule(area_row(area, area.height - 1), line, NULL);
+}
+
+static void explain_no_source(View *view, Page *page)
+{
+    const Source *source = view_state(view);
+    if (source->file)
+        page_add(page, ROLE_TEXT, "%s is not in the built tree. 4 shows its graph.", source->file);
+    else
+        page_add(page, ROLE_TEXT, "No function is selected. Press 2 and choose one.");
+}
+
+static void open_cfg(View *view)
+{
+    if (function_at_cursor(view))
+        workbench_open(view_workbench(view), &cfg_view, NULL);
+    else
+        workbench_say(view_workbench(view), ROLE_WARNING, "this line is in no function");
+}
+
+void source_next_function(View *view, int direction)
+{
+    const Source *source = view_state(view);
+    const Program *program = view_session(view)->program;
+    uint32_t count = view_row(view) == VIEW_NO_ROW ? 0 : program_n_functions(program);
+    for (uint32_t i = 0; i < count; i++) {
+        const Function *function = program_function(program, direction > 0 ? i : count - 1 - i);
+        long distance = (long)function->line - (long)(view_row(view) + 1);
+        if (distance * direction > 0 && g_str_equal(function->file, source->file)) {
+            view_select(view, function->line - 1);
+            return;
+        }
+    }
+}
+
+const ViewOps source_view = {
+    .name = "Source",
+    .scope = SCOPE_SOURCE,
+    .hints = "enter=CFG,edit,next-blocker=blocker,overlay,search,next-function=next function,tag",
+    .state_size = sizeof(Source),
+    .needs_program = true,
+    .load = load_source,
+    .clear = clear_source,
+    .follow = follow_subject,
+    .subject = source_subject,
+    .enter = open_cfg,
+    .row_count = count_lines,
+    .draw_cell = draw_line,
+    .gutter = gutter_width,
+    .matches = line_matches,
+    .selected = forget_block,
+    .explain_empty = explain_no_source,
+    .draw_title = draw_title,
+    .draw_detail = draw_legend,
+    .detail_rows = 1,
+};
