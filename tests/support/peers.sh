@@ -29,7 +29,7 @@ prepare_library() {
     libexif)
         echo '#define GETTEXT_PACKAGE "libexif"' >lib/config.h
         echo '#include <stdint.h>' >lib/libexif/_stdint.h
-        LIBRARY=$(echo lib/libexif/*.c lib/libexif/canon/*.c lib/libexif/fuji/*.c \
+        LIBRARY=$(echo lib/libexif/*.c lib/libexif/apple/*.c lib/libexif/canon/*.c lib/libexif/fuji/*.c \
             lib/libexif/olympus/*.c lib/libexif/pentax/*.c)
         add_seeds lib/test/testdata/*.jpg
         ;;

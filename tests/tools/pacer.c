@@ -196,6 +196,8 @@ static void pace_engine(const Supplies *supplies, EngineChoice engine, const GPt
     check(frozen_serve(runner_frozen(runner), &(ChannelRequest){link.map_id, link.input_id, -1, 1},
                        link.requests[0], link.answers[1], &channel, &error));
     pace(&link, inputs, seconds);
+    if (channel.memory->fork_reason[0])
+        fprintf(stderr, "pacer: not all was rewound: the point %s\n", channel.memory->fork_reason);
     shared_channel_clear(&channel);
 }
 

@@ -15,6 +15,7 @@ void *__interceptor_reallocarray(void *block, size_t count, size_t size);
 void __interceptor_free(void *block);
 size_t __interceptor_malloc_usable_size(const void *block);
 char *__interceptor_strdup(const char *text);
+char *__interceptor_strndup(const char *text, size_t limit);
 int __interceptor_pthread_sigmask(int how, const sigset_t *set, sigset_t *old);
 int __sanitizer_get_ownership(const void *block);
 VIVO_EXPORT const char *__asan_default_options(void);
@@ -84,6 +85,13 @@ VIVO_EXPORT char *strdup(const char *s)
     size_t size = strlen(s) + 1;
     char *copy = __vivo_arena_allocate(size, false);
     return copy ? memcpy(copy, s, size) : __interceptor_strdup(s);
+}
+
+VIVO_EXPORT char *strndup(const char *string, size_t n)
+{
+    size_t length = strnlen(string, n);
+    char *copy = __vivo_arena_allocate(length + 1, true);
+    return copy ? memcpy(copy, string, length) : __interceptor_strndup(string, n);
 }
 
 /* The sandbox cannot take in a thread that has SIGSYS blocked, as worker threads often have. */

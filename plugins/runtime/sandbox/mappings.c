@@ -3,11 +3,13 @@
 #include <errno.h>
 #include <sys/mman.h>
 
+#include "plugins/runtime/maps.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/watchdog.h"
 
 #define MADE_MAX 4096
+#define RESERVATION_MIN ((size_t)1 << 30)
 
 typedef struct {
     Span span;
@@ -18,6 +20,8 @@ static KEPT_STRUCT
 {
     Made *made; /* by this execution; they do not overlap */
     size_t count;
+    Span claimed[64]; /* from reservations, to which they go back */
+    size_t n_claimed;
     long brk;
 }
 mappings KEPT;
@@ -78,13 +82,33 @@ static void check_growth(size_t size)
     watchdog_check_memory(bytes_made((Span){0, UINTPTR_MAX}, true) + size);
 }
 
+/* An allocator, the sanitizer's too, reserves a large range and maps parts of it as it needs them.
+ * If such a part has never held anything, it can be reserved again. */
+static bool claim_reserved(Span span)
+{
+    uint8_t resident[1024];
+    const Mapping *reservation = maps_find(span.start);
+    size_t pages = (span.end - span.start) / PAGE_BYTES;
+    if (!reservation || reservation->protection != PROT_NONE || span.end > reservation->span.end ||
+        reservation->span.end - reservation->span.start < RESERVATION_MIN ||
+        pages > sizeof resident || mappings.n_claimed == COUNT_OF(mappings.claimed) ||
+        SYS(mincore, span.start, span.end - span.start, resident) != 0)
+        return false;
+    for (size_t i = 0; i < pages; i++) {
+        if (resident[i] & 1)
+            return false;
+    }
+    mappings.claimed[mappings.n_claimed++] = span;
+    return true;
+}
+
 static long map(const Call *call)
 {
     long flags = call->args[3];
     bool counts = flags & MAP_ANONYMOUS && !(flags & MAP_NORESERVE) && call->args[2] & PROT_WRITE;
     if (counts)
         check_growth((size_t)call->args[1]);
-    if (flags & MAP_FIXED)
+    if (flags & MAP_FIXED && !claim_reserved(span_at(call->args[0], call->args[1])))
         expect_change(span_at(call->args[0], call->args[1]), "maps over the host's memory");
     if (!(flags & MAP_ANONYMOUS) && !descriptors_make_private((int)call->args[4]))
         return -EBADF;
@@ -169,4 +193,9 @@ void mappings_undo(void)
         SYS(munmap, span.start, span.end - span.start);
     }
     mappings.count = 0;
+    for (; mappings.n_claimed > 0; mappings.n_claimed--) {
+        Span span = mappings.claimed[mappings.n_claimed - 1];
+        SYS(mmap, span.start, span.end - span.start, PROT_NONE,
+            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    }
 }
