@@ -23,6 +23,7 @@ Point *point_new_from_spec(Target *target, const Config *config, const char *nam
 {
     const ConfigProject *project = config_project(config);
     const ConfigPoint *tagged = config_find_point(config, name);
+    const Driver *driver = target_driver(target, name);
     Point *point = g_atomic_rc_box_new(Point);
     *point = (Point){
         .target = target_ref(target),
@@ -33,7 +34,9 @@ Point *point_new_from_spec(Target *target, const Config *config, const char *nam
         .until_us = until_us,
         .timeout_us = (uint64_t)(tagged ? tagged->timeout_us : project->timeout_us),
         .memory_limit = project->memory_bytes,
-        .check_leaks = strstr(project->sanitizers, "leak") != NULL,
+        /* A driver leaves alone what it may not own, and the rewind releases that. */
+        .check_leaks = !driver && strstr(project->sanitizers, "leak") != NULL,
+        .invented = driver && driver->is_lazy,
     };
     point_seal(point);
     return point;
@@ -67,6 +70,17 @@ static ArgSpec *compile(const Signature *signature, const ConfigPoint *tagged, G
     return arg_spec_compile(signature, &source, NULL, error);
 }
 
+static void refuse_driver(const Driver *driver, const ConfigPoint *tagged, GError **error)
+{
+    if (g_str_has_prefix(driver->failure, CONFIG_FILE_NAME))
+        error_set(error, VIVO_ERROR_USAGE, "%s", driver->failure);
+    else
+        error_set(error, VIVO_ERROR_USAGE,
+                  CONFIG_FILE_NAME
+                  ":%u: %s; mend the `driver` lines of %s, or untag it and run `vivo synth` again",
+                  tagged->line, driver->failure, driver->name);
+}
+
 Point *point_new(Target *target, const Config *config, const char *name, GError **error)
 {
     static const PointUntil untils[] = {
@@ -78,6 +92,11 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
     if (!tagged) {
         error_set(error, VIVO_ERROR_USAGE, "%s is not a point; tag it with `vivo tag %s`", name,
                   name);
+        return NULL;
+    }
+    const Driver *driver = target_driver(target, name);
+    if (driver && driver->failure) {
+        refuse_driver(driver, tagged, error);
         return NULL;
     }
     const Function *function = program_find(target_program(target), name, error);

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "plugins/wire/order.h"
 
 /* For the checkout, while a campaign keeps the main workspace from being rebuilt. */
 #define WORKSPACE_SPARE "spare"
@@ -14,6 +15,7 @@ struct Target {
     Program *program;
     Symbolizer *symbolizer;
     Survey *survey;
+    GPtrArray *drivers;
     int64_t host_limit_us;
     int64_t tests_limit_us;
     uint64_t stamp;
@@ -80,7 +82,8 @@ static uint64_t config_digest(const Config *config)
 {
     g_auto(Agenda) agenda = agenda_for(NULL, config, &(TargetRecipe){0});
     const ConfigProject *project = config_project(config);
-    return agenda_hash(&agenda, text_hash(project->build.text) + text_hash(project->sanitizers));
+    return drivers_hash(config, agenda_hash(&agenda, text_hash(project->build.text) +
+                                                         text_hash(project->sanitizers)));
 }
 
 static char *name_run(const SurveyPlan *plan, const Config *config)
@@ -138,6 +141,49 @@ static bool judge_run(const Target *target, const Config *config, const SurveyPl
     return true;
 }
 
+static Program *load_program(const Target *target, Task *task, GError **error)
+{
+    g_autofree const char **executables = g_new0(const char *, target->drivers->len + 1);
+    for (unsigned i = 0, count = 0; i < target->drivers->len; i++) {
+        const Driver *driver = target->drivers->pdata[i];
+        if (driver->executable)
+            executables[count++] = driver->executable;
+    }
+    return program_load_with(target_tree(target), executables, task, error);
+}
+
+/* A run that is known, without being made, to call just one function. It takes `host`. */
+static SurveyRun *assume_run(Host *host, const char *root, uint64_t function)
+{
+    struct {
+        LogHeader header;
+        uint64_t function;
+    } log = {{LOG_REACHED, 1, sizeof function}, function};
+    SurveyRun *run = g_new(SurveyRun, 1);
+    *run = (SurveyRun){.log = g_bytes_new(&log, sizeof log),
+                       .root = g_strdup(root),
+                       .hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_free),
+                       .owners = g_array_new(false, false, sizeof(uint32_t))};
+    g_ptr_array_add(run->hosts, host);
+    return run;
+}
+
+/* A driver is the host of its own point alone: what it makes up says nothing of real use. */
+static void add_drivers(const Target *target)
+{
+    for (unsigned i = 0; i < target->drivers->len; i++) {
+        const Driver *driver = target->drivers->pdata[i];
+        const Function *entry = program_find(target->program, driver->name, NULL);
+        if (!entry || !driver->executable)
+            continue;
+        g_autofree char *name = g_strconcat("driver ", driver->name, NULL);
+        g_autofree char *command = g_shell_quote(driver->executable);
+        survey_add_run(target->survey,
+                       assume_run(host_new(name, command, NULL, 0), target_tree(target), entry->id),
+                       target->symbolizer);
+    }
+}
+
 /* Takes the workspace, which is built and locked. With `running` false nothing is run, and the
  * result is NULL without an error where something would have to be. */
 static Target *target_new(Workspace *workspace, const Config *config, const TargetRecipe *recipe,
@@ -149,7 +195,7 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     target->tests_limit_us = config_project(config)->tests_time_us;
     target->config_digest = config_digest(config);
     g_auto(Agenda) agenda = agenda_for(workspace, config, recipe);
-    target->stamp = agenda_hash(&agenda, workspace_stamp(workspace));
+    target->stamp = drivers_hash(config, agenda_hash(&agenda, workspace_stamp(workspace)));
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)survey_run_free);
     for (unsigned i = 0; i < agenda.plans->len; i++) {
         const SurveyPlan *plan = &g_array_index(agenda.plans, SurveyPlan, i);
@@ -158,7 +204,8 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
             return NULL;
         g_ptr_array_add(runs, run);
     }
-    target->program = program_load(workspace_tree(workspace), task, error);
+    target->drivers = drivers_open(workspace, config, running, task, error);
+    target->program = target->drivers ? load_program(target, task, error) : NULL;
     if (!target->program)
         return NULL;
     target->symbolizer = symbolizer_new(target->program);
@@ -179,6 +226,7 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
                                   reached, task, error))
             return NULL;
     }
+    add_drivers(target);
     return g_steal_pointer(&target);
 }
 
@@ -256,6 +304,7 @@ static void target_clear(void *data)
     survey_free(target->survey);
     g_clear_pointer(&target->symbolizer, symbolizer_free);
     g_clear_pointer(&target->program, program_free);
+    g_clear_pointer(&target->drivers, g_ptr_array_unref);
     workspace_free(target->workspace);
 }
 
@@ -278,6 +327,16 @@ const Survey *target_survey(const Target *target)
 Symbolizer *target_symbolizer(const Target *target)
 {
     return target->symbolizer;
+}
+
+const Driver *target_driver(const Target *target, const char *point)
+{
+    for (unsigned i = 0; i < target->drivers->len; i++) {
+        const Driver *driver = target->drivers->pdata[i];
+        if (g_str_equal(driver->name, point))
+            return driver;
+    }
+    return NULL;
 }
 
 const Workspace *target_workspace(const Target *target)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/task.h"
+#include "core/driver/driver.h"
 #include "core/host/survey.h"
 #include "core/program/symbolizer.h"
 #include "core/project/config.h"
@@ -42,6 +43,9 @@ const Program *target_program(const Target *target);
 const Survey *target_survey(const Target *target);
 Symbolizer *target_symbolizer(const Target *target);
 const Workspace *target_workspace(const Target *target);
+
+/* The driver of a point, or NULL if its calls come from hosts. */
+const Driver *target_driver(const Target *target, const char *point);
 
 /* The root of the built tree, which the program's relative file names start from. */
 const char *target_tree(const Target *target);

@@ -57,6 +57,7 @@ typedef struct {
 typedef struct {
     const char *name;
     unsigned line;
+    ConfigList driver; /* the plan of its own host; see core/driver/plan.h */
     ConfigValue fuzz;
     ConfigList require;
     ConfigUntil until;

@@ -151,8 +151,8 @@ void config_edit_set(ConfigEdit *edit, const char *kind, const char *name, const
     }
 }
 
-void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, const char *key,
-                        const char *value)
+static void add_value(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                      const char *value, bool once)
 {
     guint header = ensure_section(edit, kind, name);
     guint end = section_end(edit, header);
@@ -161,11 +161,23 @@ void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, co
     for (guint i = header + 1; i < end; i++) {
         if (!sets_key(line_at(edit, i), key))
             continue;
-        if (g_str_equal(line_at(edit, i)->value, bare))
+        if (once && g_str_equal(line_at(edit, i)->value, bare))
             return;
         place = i + 1;
     }
     insert_setting(edit, place, line_at(edit, place - 1), key, bare);
+}
+
+void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                        const char *value)
+{
+    add_value(edit, kind, name, key, value, true);
+}
+
+void config_edit_push(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                      const char *value)
+{
+    add_value(edit, kind, name, key, value, false);
 }
 
 void config_edit_comment(ConfigEdit *edit, const char *text)

@@ -29,6 +29,10 @@ void config_edit_set(ConfigEdit *edit, const char *kind, const char *name, const
 void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, const char *key,
                         const char *value);
 
+/* The same for a key whose values are a sequence, in which one may come twice. */
+void config_edit_push(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                      const char *value);
+
 /* Adds a comment line at the end of the file. */
 void config_edit_comment(ConfigEdit *edit, const char *text);
 

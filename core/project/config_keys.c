@@ -45,6 +45,8 @@ static const ConfigKey point_keys[] = {
      .help = "The parameters and fields to mutate. All else keeps the host's value."},
     {"require", KEY_LIST, POINT(require), "count(buf) == len && len <= 4096",
      .help = "Constraints that every shadow execution keeps."},
+    {"driver", KEY_LIST, POINT(driver), "parse(bytes(buf), length(len, buf))",
+     .help = "A step of the driver that stands in for a host. `vivo synth` writes these."},
     {"until", KEY_UNTIL, POINT(until), "5ms",
      "Where a shadow execution ends: return, exit, or a time after the return.",
      .fallback = "return"},

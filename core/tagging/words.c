@@ -40,8 +40,7 @@ static const Glossary verbs[] = {
     {VERB_MANAGE, " init initialize free destroy delete close end cleanup release reset unref "},
 };
 
-/* In lower case, cut at underscores, digits, capitals and the signs of a path. */
-static GPtrArray *split_name(const char *name)
+GPtrArray *words_split(const char *name)
 {
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     for (const char *start = name; *start;) {
@@ -96,7 +95,7 @@ static unsigned verb_meaning(const char *word)
 
 static unsigned meanings_of(const char *name, unsigned (*meaning)(const char *word))
 {
-    g_autoptr(GPtrArray) words = split_name(name);
+    g_autoptr(GPtrArray) words = words_split(name);
     unsigned meanings = 0;
     for (guint i = 0; i < words->len; i++)
         meanings |= meaning(words->pdata[i]);
@@ -125,8 +124,8 @@ unsigned words_of_function(const char *name)
 
 bool words_are_akin(const char *pointer, const char *length)
 {
-    g_autoptr(GPtrArray) stems = split_name(pointer);
-    g_autoptr(GPtrArray) words = split_name(length);
+    g_autoptr(GPtrArray) stems = words_split(pointer);
+    g_autoptr(GPtrArray) words = words_split(length);
     for (guint i = 0; i < stems->len; i++) {
         const char *stem = stems->pdata[i];
         for (guint j = 0; j < words->len; j++) {

@@ -1,6 +1,7 @@
 /* What the words in a C name hint at: `srcLen`, `avail_in`, `png_decode`. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 
 typedef enum {
@@ -26,6 +27,9 @@ typedef enum {
     VERB_EMIT = 1 << 3,    /* puts data into a file: write, save */
     VERB_MANAGE = 1 << 4,  /* init, free, close */
 } Verb;
+
+/* In lower case, cut at underscores, digits, capitals and the signs of a path. */
+GPtrArray *words_split(const char *name);
 
 /* Sets of the above. */
 unsigned words_of_variable(const char *name);

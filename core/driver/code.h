@@ -1,0 +1,45 @@
+/* A driver as C: its plan, bound to the signatures of one build. The entry function has the point's
+ * name, and its parameters are what is fuzzed. */
+#pragma once
+
+#include "core/program/program.h"
+#include "core/project/config.h"
+
+/* The most elements that a buffer gets unless its plan says otherwise, and the size of a room. */
+#define DRIVER_BUFFER 4096
+
+typedef struct DriverCode DriverCode;
+
+/* Errors name the line of vivo.conf. It borrows `program`. */
+DriverCode *driver_code_new(const Program *program, const char *name, const ConfigList *plan,
+                            GError **error);
+void driver_code_free(DriverCode *code);
+
+const char *driver_code_name(const DriverCode *code);
+
+/* Whether it needs lazy store. */
+bool driver_code_is_lazy(const DriverCode *code);
+
+/* The Functions that it calls, each once; never none. */
+const GPtrArray *driver_code_calls(const DriverCode *code);
+
+/* The source file that it includes to see a function without a declaration, or NULL. */
+const char *driver_code_unit(const DriverCode *code);
+
+/* The files that it includes, named as a Function's are. */
+const GPtrArray *driver_code_includes(const DriverCode *code);
+
+/* The point's `fuzz` list, which is empty if it takes no input, and its `require` lines. */
+char *driver_code_fuzz(const DriverCode *code);
+GStrv driver_code_require(const DriverCode *code);
+
+/* The whole source, with a main() that calls the entry function once. `includes` has a spelling
+ * for each of driver_code_includes(). */
+char *driver_code_host(const DriverCode *code, const char *const *includes);
+
+/* The same with LLVMFuzzerTestOneInput. It passes over inputs that break those of the constraints
+ * that compare numbers. */
+char *driver_code_fuzzer(const DriverCode *code, const char *const *includes,
+                         const ConfigList *require);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DriverCode, driver_code_free)

@@ -1,0 +1,182 @@
+#include "core/driver/driver.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/install.h"
+#include "core/base/text.h"
+#include "core/driver/library.h"
+
+/* In a driver's folder, written last: "plain", "lazy", or a line break and why it failed. */
+#define VERDICT "verdict"
+
+typedef struct {
+    const Workspace *workspace;
+    Task *task;
+    Program *program; /* these three are made for the first driver that is missing */
+    Library *library;
+    FileLock *lock;
+} Builder;
+
+static void builder_clear(Builder *builder)
+{
+    library_free(builder->library);
+    g_clear_pointer(&builder->program, program_free);
+    g_clear_pointer(&builder->lock, file_lock_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
+static uint64_t hash_plan(const ConfigPoint *point, uint64_t seed)
+{
+    seed = text_hash_bytes(seed, point->name, strlen(point->name) + 1);
+    for (size_t i = 0; i < point->driver.count; i++) {
+        const char *line = point->driver.items[i].text;
+        seed = text_hash_bytes(seed, line, strlen(line) + 1);
+    }
+    return seed;
+}
+
+uint64_t drivers_hash(const Config *config, uint64_t seed)
+{
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        if (config_point(config, i)->driver.count)
+            seed = hash_plan(config_point(config, i), seed);
+    }
+    return seed;
+}
+
+static bool builder_prepare(Builder *builder, GError **error)
+{
+    if (builder->library)
+        return true;
+    g_autofree char *folder =
+        g_build_filename(workspace_records_folder(builder->workspace), "drivers", NULL);
+    if (!files_make_folder(folder, error) ||
+        !(builder->lock = file_lock_new(folder, FILE_LOCK_EXCLUSIVE, builder->task, error)) ||
+        !(builder->program =
+              program_load(workspace_tree(builder->workspace), builder->task, error)))
+        return false;
+    builder->library = library_new(builder->workspace, builder->program, builder->task);
+    return true;
+}
+
+/* The project's own archives come last, for what was not compiled from C: assembly, say. */
+static void add_libraries(const Builder *builder, GStrvBuilder *words)
+{
+    for (uint32_t i = 0; i < program_n_modules(builder->program); i++) {
+        const Module *module = program_module(builder->program, i);
+        g_autofree char *path =
+            g_canonicalize_filename(module->path, program_root(builder->program));
+        if (module->kind == MODULE_ARCHIVE)
+            g_strv_builder_add(words, path);
+    }
+    g_auto(GStrv) flags = library_link_flags(builder->library);
+    g_strv_builder_add_many(words, "-Wl,--end-group", "-Wl,--as-needed", NULL);
+    g_strv_builder_addv(words, (const char **)flags);
+}
+
+static bool compile(const Builder *builder, const DriverCode *code, const char *executable,
+                    GError **error)
+{
+    bool lazy = driver_code_is_lazy(code);
+    g_auto(LibraryView) view = library_view(builder->library, code);
+    g_autofree char *text = driver_code_host(code, (const char *const *)view.includes);
+    g_autofree char *source = g_strconcat(executable, ".c", NULL);
+    g_autofree char *bitcode =
+        lazy && driver_code_unit(code) ? g_strconcat(executable, ".bc", NULL) : NULL;
+    g_autofree char *archive = library_archive(builder->library, lazy, error);
+    if (!archive || !files_write(source, text, -1, error) ||
+        (bitcode && !library_compile_lazy(builder->library, &view, source, bitcode, error)))
+        return false;
+    g_autofree char *support = install_lib_path("driver");
+    g_autofree char *runtime = install_lib_path("vivo-lazy.o");
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "vivo-cc", "-O1", "-Wno-everything",
+                            "-Werror=implicit-function-declaration", "-Werror=int-conversion", "-I",
+                            support, bitcode ? bitcode : source, "-o", executable,
+                            lazy ? runtime : NULL, NULL);
+    g_strv_builder_addv(words, (const char **)view.flags);
+    g_strv_builder_add_many(words, "-Wl,--start-group", archive, NULL);
+    add_libraries(builder, words);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return library_run(builder->library, view.folder, NULL, argv, error);
+}
+
+/* Returns the verdict. What is wrong with the plan is one; what is wrong with the machine is not.
+ */
+static char *build(const Builder *builder, const ConfigPoint *point, const char *executable,
+                   GError **error)
+{
+    task_report(builder->task, TASK_STEP, "compiling the driver %s", point->name);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(DriverCode) code =
+        driver_code_new(builder->program, point->name, &point->driver, &problem);
+    if (code && compile(builder, code, executable, &problem))
+        return g_strdup(driver_code_is_lazy(code) ? "lazy" : "plain");
+    if (problem->code == VIVO_ERROR_USAGE)
+        return g_strconcat("\n", problem->message, NULL);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return NULL;
+}
+
+/* A verdict that names a line of vivo.conf would outlast a move of that line. */
+static char *read_verdict(const char *path, bool building)
+{
+    char *verdict = files_read(path, NULL, NULL);
+    if (verdict && building && g_str_has_prefix(verdict, "\n" CONFIG_FILE_NAME))
+        g_clear_pointer(&verdict, g_free);
+    return verdict;
+}
+
+static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool building,
+                           GError **error)
+{
+    g_autofree char *folder = g_strdup_printf("%s/drivers/%016" G_GINT64_MODIFIER "x",
+                                              workspace_records_folder(builder->workspace),
+                                              hash_plan(point, text_hash(VIVO_VERSION)));
+    g_autofree char *path = g_build_filename(folder, VERDICT, NULL);
+    g_autofree char *executable = g_build_filename(folder, point->name, NULL);
+    g_autofree char *verdict = read_verdict(path, building);
+    if (!verdict && (!building || !builder_prepare(builder, error)))
+        return NULL;
+    /* Another vivo may have built it while this one waited for the lock. */
+    if (!verdict && !(verdict = read_verdict(path, building)) &&
+        !(files_make_folder(folder, error) &&
+          (verdict = build(builder, point, executable, error)) &&
+          files_write(path, verdict, -1, error)))
+        return NULL;
+    Driver *driver = g_new(Driver, 1);
+    *driver = (Driver){.name = g_strdup(point->name), .is_lazy = g_str_equal(verdict, "lazy")};
+    if (*verdict == '\n')
+        driver->failure = g_strdup(verdict + 1);
+    else
+        driver->executable = g_steal_pointer(&executable);
+    return driver;
+}
+
+static void driver_free(void *data)
+{
+    Driver *driver = data;
+    g_free(driver->name);
+    g_free(driver->executable);
+    g_free(driver->failure);
+    g_free(driver);
+}
+
+GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool building, Task *task,
+                        GError **error)
+{
+    g_auto(Builder) builder = {.workspace = workspace, .task = task};
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(driver_free);
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const ConfigPoint *point = config_point(config, i);
+        if (!point->driver.count)
+            continue;
+        Driver *driver = open_driver(&builder, point, building, error);
+        if (!driver)
+            return NULL;
+        g_ptr_array_add(drivers, driver);
+    }
+    return g_steal_pointer(&drivers);
+}

@@ -1,0 +1,234 @@
+#include "core/synth/candidate.h"
+
+#include <string.h>
+
+#include "core/args/lang/spec.h"
+#include "core/base/error.h"
+
+#define SECTION "point"
+
+Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group)
+{
+    Candidate *candidate = g_new(Candidate, 1);
+    *candidate = (Candidate){.name = name,
+                             .entries = entries,
+                             .is_group = is_group,
+                             .lessons.avoided = g_ptr_array_new(),
+                             .require = g_ptr_array_new_with_free_func(g_free)};
+    return candidate;
+}
+
+static void forget_attempt(Candidate *candidate)
+{
+    g_clear_pointer(&candidate->plan, g_strfreev);
+    g_clear_pointer(&candidate->code, driver_code_free);
+    g_clear_pointer(&candidate->trial, driver_trial_free);
+}
+
+void candidate_free(Candidate *candidate)
+{
+    forget_attempt(candidate);
+    g_free(candidate->name);
+    g_ptr_array_unref(candidate->entries);
+    g_ptr_array_unref(candidate->lessons.avoided);
+    g_ptr_array_unref(candidate->require);
+    g_free(candidate->failure);
+    g_free(candidate);
+}
+
+void candidate_drop(Candidate *candidate, char *reason)
+{
+    candidate->is_settled = true;
+    candidate->failure = reason;
+}
+
+/* A message about a plan that is not in the file yet has no line to name. */
+static char *without_place(const GError *problem)
+{
+    const char *message = problem->message;
+    const char *rest =
+        g_str_has_prefix(message, CONFIG_FILE_NAME ":") ? strstr(message, ": ") : NULL;
+    message = rest ? rest + 2 : message;
+    const char *remedy = g_strrstr(message, "; mend ");
+    return g_strndup(message, remedy ? (size_t)(remedy - message) : strcspn(message, "\n"));
+}
+
+void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *habits)
+{
+    forget_attempt(candidate);
+    candidate->plan = planner_write(catalog, habits, candidate->entries, &candidate->lessons);
+    if (candidate->is_group && candidate->entries->len < 2) {
+        candidate_drop(candidate,
+                       g_strdup("fewer than two of its functions can be called in turn"));
+        return;
+    }
+    guint count = g_strv_length(candidate->plan);
+    g_autofree ConfigValue *lines = g_new(ConfigValue, count);
+    for (guint i = 0; i < count; i++)
+        lines[i] = (ConfigValue){candidate->plan[i], i + 1};
+    g_autoptr(GError) problem = NULL;
+    candidate->code =
+        driver_code_new(catalog->program, candidate->name, &(ConfigList){lines, count}, &problem);
+    g_autofree char *fuzz = candidate->code ? driver_code_fuzz(candidate->code) : NULL;
+    if (!fuzz)
+        candidate_drop(candidate, without_place(problem));
+    else if (!*fuzz)
+        candidate_drop(candidate, g_strdup("it gains nothing: it takes no input"));
+}
+
+bool candidate_require(Candidate *candidate, const Target *target, const char *constraint)
+{
+    const Function *entry = program_find(target_program(target), candidate->name, NULL);
+    const Signature *signature = entry ? program_signature(target_program(target), entry) : NULL;
+    g_autofree char *fuzz = driver_code_fuzz(candidate->code);
+    g_auto(GStrv) own = driver_code_require(candidate->code);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)own);
+    for (guint i = 0; i < candidate->require->len; i++)
+        g_strv_builder_add(builder, candidate->require->pdata[i]);
+    g_strv_builder_add(builder, constraint);
+    g_auto(GStrv) lines = g_strv_builder_end(builder);
+    g_autoptr(ArgSpec) spec =
+        signature ? arg_spec_compile_text(signature, fuzz, (const char *const *)lines, NULL) : NULL;
+    if (!spec ||
+        g_ptr_array_find_with_equal_func(candidate->require, constraint, g_str_equal, NULL))
+        return false;
+    g_ptr_array_add(candidate->require, g_strdup(constraint));
+    return true;
+}
+
+void candidate_write(const Candidate *candidate, ConfigEdit *edit)
+{
+    const char *name = candidate->name;
+    g_autofree char *fuzz = driver_code_fuzz(candidate->code);
+    g_auto(GStrv) require = driver_code_require(candidate->code);
+    config_edit_remove_section(edit, SECTION, name);
+    for (char **line = candidate->plan; *line; line++)
+        config_edit_push(edit, SECTION, name, "driver", *line);
+    config_edit_set(edit, SECTION, name, "fuzz", fuzz);
+    for (char **line = require; *line; line++)
+        config_edit_append(edit, SECTION, name, "require", *line);
+    for (guint i = 0; i < candidate->require->len; i++)
+        config_edit_append(edit, SECTION, name, "require", candidate->require->pdata[i]);
+}
+
+/* The function that the driver had called, in the catalog's program; NULL if it was in none. */
+static const Function *find_culprit(const Candidate *candidate, const Report *crash)
+{
+    const GPtrArray *calls = driver_code_calls(candidate->code);
+    for (guint i = crash->stack->len; i-- > 0;) {
+        const Frame *frame = crash->stack->pdata[i];
+        for (guint j = 0; frame->owner == FRAME_LIBRARY && j < calls->len; j++) {
+            if (g_strcmp0(frame->function, ((const Function *)calls->pdata[j])->name) == 0)
+                return calls->pdata[j];
+        }
+    }
+    return NULL;
+}
+
+static bool avoid(Candidate *candidate, const Function *function)
+{
+    if (!function || (!candidate->is_group && function == candidate->entries->pdata[0]) ||
+        g_ptr_array_find(candidate->lessons.avoided, function, NULL))
+        return false;
+    g_ptr_array_add(candidate->lessons.avoided, (void *)function);
+    return true;
+}
+
+static bool learn(bool *lesson)
+{
+    bool is_new = !*lesson;
+    *lesson = true;
+    return is_new;
+}
+
+static bool is_own_crash(const Report *crash)
+{
+    const Frame *place = report_place(crash);
+    return place && place->owner == FRAME_HOST;
+}
+
+/* What a function asserts as soon as it is called is a precondition, and the driver's to keep. */
+static bool learn_precondition(Candidate *candidate, const Target *target, const Report *crash)
+{
+    const Function *culprit = find_culprit(candidate, crash);
+    const Frame *place = report_place(crash);
+    if (crash->class != CRASH_ASSERTION || !culprit ||
+        g_strcmp0(place->function, culprit->name) != 0)
+        return false;
+    return (crash->detail && candidate_require(candidate, target, crash->detail)) ||
+           avoid(candidate, culprit);
+}
+
+static bool learn_from_crashes(Candidate *candidate, const Target *target)
+{
+    const DriverTrial *trial = candidate->trial;
+    bool learnt = false;
+    for (guint i = 0; i < trial->crashes->len; i++)
+        learnt |= learn_precondition(candidate, target, trial->crashes->pdata[i]);
+    if (learnt || !trial->crashes->len)
+        return learnt;
+    const Report *first = trial->crashes->pdata[0];
+    if (trial->entered && !is_own_crash(first))
+        return false;
+    return avoid(candidate, find_culprit(candidate, first)) || learn(&candidate->lessons.is_plain);
+}
+
+/* It never came to its entry function: a test may be the wrong way round, or another maker easier
+ * to satisfy. A parser is left to the campaign, which has the time to find its format. */
+static bool learn_from_absence(Candidate *candidate, const Catalog *catalog)
+{
+    const GPtrArray *calls = driver_code_calls(candidate->code);
+    for (guint i = 0;
+         i < calls->len && !g_ptr_array_find(candidate->entries, calls->pdata[i], NULL); i++) {
+        const Function *function = calls->pdata[i];
+        if (candidate->trial->paths < 3 && catalog_success(catalog, function, false) &&
+            !ranking_of(catalog->ranking, function->index)->is_parser)
+            return learn(&candidate->lessons.doubts);
+    }
+    return false;
+}
+
+static char *describe_crash(const char *how, const Report *crash)
+{
+    const Frame *place = report_place(crash);
+    return g_strdup_printf("it crashes %s: %s%s%s", how, crash->kind, place ? " in " : "",
+                           place ? place->function : "");
+}
+
+/* A real bug spares some inputs, however soon it shows. */
+static char *judge(const DriverTrial *trial)
+{
+    for (guint i = 0; i < trial->crashes->len; i++) {
+        if (is_own_crash(trial->crashes->pdata[i]) && (i == 0 || !trial->entered))
+            return describe_crash("in its own code", trial->crashes->pdata[i]);
+    }
+    if (trial->entered || trial->clean == trial->runs)
+        return NULL;
+    if (!trial->crashes->len)
+        return trial->clean ? NULL : g_strdup("it hangs at once");
+    return describe_crash("at once", trial->crashes->pdata[0]);
+}
+
+bool candidate_try(Candidate *candidate, const Catalog *catalog, Target *target,
+                   const Config *config, bool is_last, Task *task, GError **error)
+{
+    task_report(task, TASK_STEP, "trying %s", candidate->name);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(Point) point = point_new(target, config, candidate->name, &problem);
+    candidate->trial = point ? driver_trial_run(point, candidate->entries, task, &problem) : NULL;
+    if (task_cancelled(task, error))
+        return false;
+    if (!candidate->trial) {
+        if (is_last || point || !learn(&candidate->lessons.invents))
+            candidate_drop(candidate, without_place(problem));
+        return true;
+    }
+    if (!is_last && (learn_from_crashes(candidate, target) ||
+                     (!candidate->trial->entered && !candidate->trial->crashes->len &&
+                      learn_from_absence(candidate, catalog))))
+        return true;
+    candidate->is_settled = true;
+    candidate->failure = judge(candidate->trial);
+    return true;
+}

@@ -1,0 +1,42 @@
+/* A driver on its way to being kept or dropped, and what its trials teach about it. */
+#pragma once
+
+#include "core/project/config_edit.h"
+#include "core/synth/planner.h"
+#include "core/synth/trial.h"
+
+typedef struct {
+    char *name;
+    GPtrArray *entries; /* Functions */
+    bool is_group;
+    Lessons lessons;
+    GPtrArray *require; /* constraints beyond the plan's own */
+
+    /* Of the latest attempt. */
+    GStrv plan;
+    DriverCode *code;
+    DriverTrial *trial;
+    bool is_settled;
+    char *failure; /* why it is dropped, or NULL */
+} Candidate;
+
+/* It takes `name` and `entries`. */
+Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group);
+void candidate_free(Candidate *candidate);
+
+/* Takes `reason`. */
+void candidate_drop(Candidate *candidate, char *reason);
+
+/* Writes its plan by what has been learnt. It is dropped if that gives nothing to fuzz. */
+void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *habits);
+
+/* Adds a constraint if it fits the driver's parameters in `target`. */
+bool candidate_require(Candidate *candidate, const Target *target, const char *constraint);
+
+/* Makes it a point, in the place of any with its name. */
+void candidate_write(const Candidate *candidate, ConfigEdit *edit);
+
+/* Tries it in a target that has it as a point. It is then settled, or has learnt something and
+ * wants another plan; `is_last` allows no other. An error is none of the driver's. */
+bool candidate_try(Candidate *candidate, const Catalog *catalog, Target *target,
+                   const Config *config, bool is_last, Task *task, GError **error);

@@ -1,0 +1,24 @@
+/* A short trial of one driver: a few thousand executions, mutated under guidance of coverage. It
+ * keeps nothing, and the same driver always gets the same inputs. */
+#pragma once
+
+#include "core/findings/report.h"
+#include "core/host/point.h"
+
+typedef struct {
+    unsigned runs;
+    unsigned clean;     /* that ended without a failure */
+    unsigned entered;   /* that were clean, and reached one of the entry functions */
+    unsigned paths;     /* inputs that added to the coverage */
+    GHashTable *blocks; /* of the library, that any run covered: keys by function id and position */
+    GPtrArray *crashes; /* of Report: one for each of the first few places */
+} DriverTrial;
+
+/* `entries` is of Function, of any program. An error means that the driver cannot be run. */
+DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, Task *task, GError **error);
+void driver_trial_free(DriverTrial *trial);
+
+/* A key of DriverTrial.blocks, which is the same in every program of one build. */
+void *driver_trial_block_key(const Program *program, uint32_t block);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DriverTrial, driver_trial_free)

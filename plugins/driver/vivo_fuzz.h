@@ -1,0 +1,126 @@
+/* What the drivers that vivo writes have in common: cutting an input into arguments. */
+#pragma once
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define FUZZ_REST SIZE_MAX
+
+/* What is left of an input. */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+} FuzzInput;
+
+/* Copies what fits, and pads with zeros. */
+static inline void fuzz_fill(void *to, size_t room, const void *from, size_t size)
+{
+    memset(to, 0, room);
+    if (size)
+        memcpy(to, from, size < room ? size : room);
+}
+
+/* A block of exactly `room` bytes, so that the sanitizer sees any access beyond it. */
+static inline void *fuzz_block(size_t room, const void *from, size_t size)
+{
+    void *block = malloc(room);
+    if (room)
+        fuzz_fill(block, room, from, size);
+    return block;
+}
+
+/* The next bytes; zeros where the input has ended. */
+static inline void fuzz_take(FuzzInput *input, void *value, size_t size)
+{
+    size_t taken = size < input->size ? size : input->size;
+    fuzz_fill(value, size, input->data, taken);
+    input->data += taken;
+    input->size -= taken;
+}
+
+static inline long long fuzz_take_range(FuzzInput *input, long long low, long long high)
+{
+    uint64_t span = (uint64_t)high - (uint64_t)low;
+    uint64_t number = 0;
+    fuzz_take(input, &number, span < 256 ? 1 : span < 65536 ? 2 : sizeof number);
+    return (long long)((uint64_t)low + (span == UINT64_MAX ? number : number % (span + 1)));
+}
+
+/* How many elements a buffer gets, up to `limit`. The last one takes all that is left. */
+static inline size_t fuzz_take_count(FuzzInput *input, size_t element, size_t limit, int is_last)
+{
+    size_t count = is_last ? SIZE_MAX : (size_t)fuzz_take_range(input, 0, 65535);
+    if (count > input->size / element)
+        count = is_last ? input->size / element : count % (input->size / element + 1);
+    return count < limit ? count : limit;
+}
+
+/* Each of these two returns a block to free. */
+static inline void *fuzz_take_block(FuzzInput *input, size_t size)
+{
+    void *block = malloc(size);
+    if (size)
+        fuzz_take(input, block, size);
+    return block;
+}
+
+static inline void *fuzz_take_text(FuzzInput *input, int is_last)
+{
+    const uint8_t *end = input->size ? memchr(input->data, 0, input->size) : NULL;
+    size_t length = end ? (size_t)(end - input->data) : input->size;
+    if (!end && !is_last)
+        length /= 2;
+    void *text = fuzz_block(length + 1, input->data, length);
+    input->data += length + (end != NULL);
+    input->size -= length + (end != NULL);
+    return text;
+}
+
+/* A temporary file, in the three forms in which a library may want it. */
+typedef struct {
+    FILE *stream;
+    int descriptor;
+    char path[4096];
+} FuzzFile;
+
+static inline FuzzFile fuzz_file_new(const void *data, size_t size)
+{
+    FuzzFile file;
+    const char *folder = getenv("TMPDIR");
+    snprintf(file.path, sizeof file.path, "%s/fuzz-XXXXXX", folder && *folder ? folder : "/tmp");
+    file.descriptor = mkstemp(file.path);
+    if (file.descriptor < 0 || pwrite(file.descriptor, data, size, 0) != (ssize_t)size ||
+        !(file.stream = fdopen(file.descriptor, "rb"))) {
+        perror(file.path);
+        exit(1);
+    }
+    return file;
+}
+
+static inline FuzzFile fuzz_take_file(FuzzInput *input, int is_last)
+{
+    size_t size = fuzz_take_count(input, 1, FUZZ_REST, is_last);
+    input->data += size;
+    input->size -= size;
+    return fuzz_file_new(input->data - size, size);
+}
+
+/* `is_closed` says that the library has closed the stream itself. */
+static inline void fuzz_file_free(FuzzFile *file, int is_closed)
+{
+    if (!is_closed)
+        fclose(file->stream);
+    unlink(file->path);
+}
+
+/* A stream that discards what is written to it. */
+static inline FILE *fuzz_sink(void)
+{
+    static FILE *sink;
+    if (!sink)
+        sink = fopen("/dev/null", "wb");
+    return sink;
+}
