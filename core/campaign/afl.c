@@ -108,8 +108,8 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
         "AFL_FAST_CAL=1",
         "AFL_FORKSRV_INIT_TMOUT=60000",
         "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
+        "AFL_IGNORE_UNKNOWN_ENVS=1", /* or a release that lacks one of these waits for 2 s */
         "AFL_NO_AFFINITY=1",
-        "AFL_NO_COLOR=1",
         "AFL_NO_CRASH_README=1",
         "AFL_NO_UI=1",
         "AFL_SKIP_BIN_CHECK=1",

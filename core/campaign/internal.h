@@ -12,7 +12,8 @@ typedef struct Worker Worker;
 typedef struct {
     const Call *call;
     Worker *worker; /* or NULL */
-    double turns;
+    unsigned turns;
+    double seconds;
     unsigned starts;
     unsigned deaths; /* in a row */
     bool distinct;   /* a seed runs differently here than in another context */
@@ -31,6 +32,7 @@ typedef struct {
     bool failure_told;
     Context *contexts;
     unsigned n_contexts;
+    double start_seconds; /* that its last worker took to start */
     GPtrArray *seeds;
     GHashTable *seeds_by_id;
     int64_t last_read_seed;

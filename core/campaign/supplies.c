@@ -12,6 +12,7 @@
 
 #define TOKENS_MAX 512
 #define MAP_SLACK 4096 /* for code behind indirect calls that no one has seen yet */
+#define MAP_GROUP 16
 #define MAP_SIZE_MAX (1U << 23)
 
 static void add_seed(Supplies *supplies, const char *origin, GBytes *values)
@@ -142,13 +143,17 @@ static bool gather_dictionary(Supplies *supplies, const Project *project, const 
     return true;
 }
 
+/* A function has fewer counters than blocks, and brings those of its neighbours along in the groups
+ * at both its ends. */
 static uint32_t map_size_for(const Point *point, const GArray *functions)
 {
     const Program *program = target_program(point->target);
-    uint32_t blocks = point->until == POINT_UNTIL_RETURN ? MAP_SLACK : program_n_blocks(program);
+    uint64_t all = program_n_blocks(program) + (uint64_t)MAP_GROUP * program_n_functions(program);
+    uint64_t size = point->until == POINT_UNTIL_RETURN ? MAP_SLACK : all;
     for (unsigned i = 0; i < functions->len; i++)
-        blocks += program_function(program, g_array_index(functions, uint32_t, i))->n_blocks;
-    return MIN((MIN(blocks, program_n_blocks(program)) / 64 + 2) * 64, MAP_SIZE_MAX);
+        size += program_function(program, g_array_index(functions, uint32_t, i))->n_blocks +
+                2 * MAP_GROUP;
+    return (uint32_t)MIN((MIN(size, all) / 64 + 2) * 64, MAP_SIZE_MAX);
 }
 
 static char *check_hosts(const Point *point, const Recording *recording)

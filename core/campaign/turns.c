@@ -11,9 +11,9 @@
 #define START_PAYBACK 5
 #define PAYBACK_SECONDS_MAX 10
 
-/* Calls that behave as the first one does share this part of a point's turns. They are not left
+/* Calls that behave as the first one does get this much beside the others' time. They are not left
  * out: a bug may need their state although no seed shows a difference. */
-#define ALIKE_SHARE 0.15
+#define ALIKE_SHARE 0.1
 
 /* Under a limit on executions, there are at least this many turns. */
 #define LIMITED_TURNS 32
@@ -39,34 +39,44 @@ static bool may_run(const Lane *lane)
            !campaign->ending && (!campaign->focus || campaign->focus == lane);
 }
 
-/* How many turns the point will have had when this context's next one is due. */
-static double due_at(const Lane *lane, unsigned index)
+/* What a context has had: seconds, its starts included; or turns, if only executions count. */
+static double spent_on(const Lane *lane, const Context *context)
 {
-    const Context *context = &lane->contexts[index];
-    unsigned n_calls = MIN(lane->supplies->recording->calls->len, lane->n_contexts);
-    if (index >= n_calls)
-        return G_MAXDOUBLE / 2; /* a second worker for a call: only if all calls are taken */
-    if (index == 0 || context->distinct || context->turns == 0)
-        return context->turns + index;
-    /* One that is running anyway for want of others keeps its corpus up to date. */
-    bool main_one = index < lane->campaign->n_jobs && lane->contexts[0].worker &&
-                    lane->contexts[0].worker->job >= 0;
-    return main_one ? context->turns + index : context->turns * (n_calls - 1) / ALIKE_SHARE;
+    return lane->campaign->options->execs ? context->turns : context->seconds;
+}
+
+static bool is_main(const Lane *lane, unsigned index)
+{
+    return index == 0 || lane->contexts[index].distinct;
+}
+
+/* Whether the calls that are not known to differ have had less than their share, even after one
+ * more has been started. */
+static bool others_are_due(const Lane *lane)
+{
+    double main_ones = 0;
+    double others = lane->campaign->options->execs ? 0 : lane->start_seconds;
+    for (unsigned i = 0; i < lane->n_contexts; i++)
+        *(is_main(lane, i) ? &main_ones : &others) += spent_on(lane, &lane->contexts[i]);
+    return others < main_ones * (lane->campaign->options->execs ? 1 : ALIKE_SHARE);
 }
 
 static Context *choose_context(const Lane *lane)
 {
-    Context *best = NULL;
-    double soonest = G_MAXDOUBLE;
+    unsigned n_calls = lane->supplies->recording->calls->len;
+    bool others = others_are_due(lane);
+    Context *due = NULL;
+    Context *spare = NULL; /* for a job that would otherwise be idle */
     for (unsigned i = 0; i < lane->n_contexts; i++) {
         Context *context = &lane->contexts[i];
-        if (!context->failed && (!context->worker || context->worker->job < 0) &&
-            due_at(lane, i) < soonest) {
-            best = context;
-            soonest = due_at(lane, i);
-        }
+        if (context->failed || (context->worker && context->worker->job >= 0))
+            continue;
+        if (i < n_calls && is_main(lane, i) != others && (!due || spent_on(lane, context) < spent_on(lane, due)))
+            due = context;
+        if (!spare)
+            spare = context;
     }
-    return best;
+    return due ? due : spare;
 }
 
 static Readiness probe_lane(uint32_t number, void *data)
@@ -206,6 +216,7 @@ void turns_end(Worker *worker)
         worker->context->turns++;
     }
     worker->used_at = campaign_now();
+    worker->context->seconds += worker->used_at - worker->job_since;
     scheduler_charge(worker->campaign->scheduler, &worker->turn,
                      worker->used_at - worker->job_since,
                      worker->accounted_execs - worker->turn_first_exec);

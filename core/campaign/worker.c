@@ -223,8 +223,10 @@ static void take_parking(Worker *worker)
     if (!fresh)
         turns_end(worker);
     worker->state = WORKER_PARKED;
-    if (fresh)
+    if (fresh) {
+        worker->lane->start_seconds = campaign_now() - worker->job_since;
         turns_begin(worker);
+    }
 }
 
 void worker_read_notes(Worker *worker)

@@ -5,6 +5,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -16,6 +17,14 @@
 
 #define NO_ENTRY (NOTE_ANY_ENTRY - 1)
 #define ROUNDS_UNSEEN_MAX 3 /* before an entry counts as one that AFL++ has disabled */
+
+/* AFL++ would mutate one entry 600 times as often as another, which would undo the weights. */
+#define MUTANTS_A_DRAW 1024
+
+/* AFL++ stacks up to this many changes, and more after rounds that found nothing. Rounds that race
+ * by make it do so at once, so larger stacks are dropped until finds have really dried up. */
+#define STACK_MAX 16
+#define DRY_MUTANTS 1000000
 
 typedef struct {
     uint32_t entry;
@@ -30,6 +39,10 @@ typedef struct {
     size_t n_draws;
     uint32_t offered;  /* last */
     uint32_t accepted; /* and not yet seen to run, or NO_ENTRY */
+    bool drawn;        /* the entry at hand was the scheduler's choice, not AFL++'s */
+    uint32_t mutants;  /* of it, since the last find */
+    uint32_t stacked;  /* changes in the next one */
+    uint64_t dry;      /* mutants of any entry since the last find */
     int imports[FUZZER_IMPORTS];
     size_t n_imports;
     uint8_t import[CHANNEL_INPUT_MAX];
@@ -45,6 +58,8 @@ VIVO_EXPORT size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_
 VIVO_EXPORT uint32_t afl_custom_fuzz_count(Plugin *plugin, const uint8_t *input, size_t size);
 VIVO_EXPORT size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out,
                                    uint8_t *other, size_t other_size, size_t capacity);
+VIVO_EXPORT uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin);
+VIVO_EXPORT size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out, size_t capacity);
 
 static void tell(Note note, int fd)
 {
@@ -157,7 +172,8 @@ static uint32_t entry_of(const char *path)
 
 uint8_t afl_custom_queue_new_entry(Plugin *plugin, const char *path, const char *parent)
 {
-    (void)plugin;
+    plugin->mutants = 0;
+    plugin->dry = 0;
     const char *seed = parent ? NULL : strstr(path, FUZZER_SEED_PREFIX);
     if (seed) {
         int64_t id = strtoll(seed + strlen(FUZZER_SEED_PREFIX), NULL, 10);
@@ -225,6 +241,21 @@ uint8_t afl_custom_queue_get(Plugin *plugin, const char *path)
     return plugin->accepted != NO_ENTRY;
 }
 
+/* False if the input is not to be run. */
+static bool ration_mutant(Plugin *plugin)
+{
+    uint32_t stacked = plugin->stacked;
+    plugin->stacked = 0;
+    if (!plugin->drawn || !stacked)
+        return true;
+    if (stacked > STACK_MAX && plugin->dry < DRY_MUTANTS)
+        return false;
+    plugin->dry++;
+    if (++plugin->mutants == MUTANTS_A_DRAW)
+        raise(SIGUSR1); /* asks afl-fuzz to go on to the next entry */
+    return true;
+}
+
 /* It is called before every execution. No timer runs then, so waiting here is no hang. */
 size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out)
 {
@@ -232,9 +263,14 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
     if (!plugin->ready)
         return size;
     if (plugin->accepted != NO_ENTRY) {
-        settle_draw(plugin, find_draw(plugin, plugin->accepted), NOTE_MUTATING, plugin->accepted);
+        size_t draw = find_draw(plugin, plugin->accepted);
+        plugin->drawn = plugin->draws[draw].entry != NOTE_ANY_ENTRY;
+        plugin->mutants = 0;
+        settle_draw(plugin, draw, NOTE_MUTATING, plugin->accepted);
         plugin->accepted = NO_ENTRY;
     }
+    if (!ration_mutant(plugin))
+        return 0;
     Channel *channel = plugin->channel;
     while (!channel->may_run || channel->fuzzed >= channel->quota)
         park(plugin);
@@ -265,4 +301,19 @@ size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **ou
     close(fd);
     tell((Note){.kind = NOTE_IMPORTED}, -1);
     return got > 0 ? (size_t)got : 0;
+}
+
+uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin)
+{
+    (void)plugin;
+    return 100;
+}
+
+/* It is called before each of AFL++'s own changes, and only counts them. */
+size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out, size_t capacity)
+{
+    (void)capacity;
+    plugin->stacked++;
+    *out = input;
+    return size;
 }

@@ -9,16 +9,17 @@
 #include "plugins/runtime/sys.h"
 #include "plugins/runtime/units.h"
 
-#define FIRST_SLOT 8 /* AFL++ reads a meaning into the map's first word */
 #define SEEN_CALLS ((size_t)4 * CHANNEL_INDIRECTS)
-#define GROUP 4 /* counters that are tested at once */
+
+/* Counters move to the map in groups. The first slot holds none: AFL++ reads a meaning into it. */
+#define GROUP 16
 
 /* A unit's counters, as far as they lie on one page. */
 typedef struct {
     uint32_t *counters;
     uint32_t count;
     uint32_t first; /* its first counter's index in the unit */
-    uint32_t place; /* and among all counters */
+    uint32_t place; /* its first group's index among all groups */
     bool watched;
     const VivoUnit *unit;
 } Segment;
@@ -39,7 +40,7 @@ static KEPT_STRUCT
     size_t n_segments;
     Segment **watched;
     size_t n_watched;
-    uint32_t n_counters;
+    uint32_t n_groups;
     uint64_t listed_serial; /* the execution whose hits the channel holds */
 }
 coverage KEPT;
@@ -55,8 +56,8 @@ static void add_segments(const VivoUnit *unit)
         if (count > unit->n_counters - first)
             count = unit->n_counters - first;
         coverage.segments[coverage.n_segments++] =
-            (Segment){unit->counters + first, count, first, coverage.n_counters, false, unit};
-        coverage.n_counters += count;
+            (Segment){unit->counters + first, count, first, coverage.n_groups, false, unit};
+        coverage.n_groups += (count + GROUP - 1) / GROUP;
     }
 }
 
@@ -75,7 +76,7 @@ void coverage_prepare(void)
 
 void coverage_connect(Channel *channel, uint8_t *map)
 {
-    long shared = SYS(mmap, NULL, sizeof(Shared) + coverage.n_counters * sizeof(uint32_t),
+    long shared = SYS(mmap, NULL, sizeof(Shared) + coverage.n_groups * sizeof(uint32_t),
                       PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (sys_failed(shared))
         sys_exit(1);
@@ -97,12 +98,7 @@ void coverage_watch_page(uintptr_t page)
 
 static uint32_t slot_for(uint64_t number)
 {
-    return FIRST_SLOT + number % (coverage.channel->map_size - FIRST_SLOT);
-}
-
-static void put_in_map(uint32_t slot, uint32_t count)
-{
-    coverage.map[slot] = count < UINT8_MAX ? count : UINT8_MAX;
+    return 1 + number % (coverage.channel->map_size / GROUP - 1);
 }
 
 static void start_list(void)
@@ -118,31 +114,42 @@ static void put_in_list(uint64_t unit, uint32_t counter, uint32_t count)
         coverage.channel->hits[coverage.channel->n_hits++] = (VivoHit){unit, counter, count};
 }
 
-static inline void collect_counter(const Segment *segment, uint32_t i)
+static inline void map_group(uint32_t place, const uint32_t *counters)
 {
-    if (!coverage.map) {
-        put_in_list(segment->unit->id, segment->first + i, segment->counters[i]);
-        return;
-    }
-    uint32_t *slot = &coverage.shared->slots[segment->place + i];
-    if (!*slot)
+    const __m128i *quarters = (const __m128i *)counters;
+    __m128i bytes = _mm_packus_epi16(
+        _mm_packs_epi32(_mm_loadu_si128(quarters), _mm_loadu_si128(quarters + 1)),
+        _mm_packs_epi32(_mm_loadu_si128(quarters + 2), _mm_loadu_si128(quarters + 3)));
+    uint32_t *slot = &coverage.shared->slots[place];
+    if (!*slot) {
+        if (_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) == 0xffff)
+            return;
         *slot = slot_for(coverage.shared->n_slots++);
-    put_in_map(*slot, segment->counters[i]);
+    }
+    ((__m128i *)coverage.map)[*slot] |= bytes;
+}
+
+static void map_segment(const Segment *segment)
+{
+    size_t whole = segment->count / GROUP;
+    for (size_t i = 0; i < whole; i++)
+        map_group(segment->place + i, segment->counters + i * GROUP);
+    uint32_t rest[GROUP] = {0};
+    for (size_t i = 0; i < segment->count % GROUP; i++)
+        ((volatile uint32_t *)rest)[i] = segment->counters[whole * GROUP + i];
+    if (segment->count % GROUP)
+        map_group(segment->place + whole, rest);
 }
 
 static void collect_segment(const Segment *segment)
 {
-    uint32_t i = 0;
-    for (; i + GROUP <= segment->count; i += GROUP) {
-        __m128i group = _mm_loadu_si128((const __m128i *)(segment->counters + i));
-        __m128i zero = _mm_cmpeq_epi32(group, _mm_setzero_si128());
-        for (unsigned raised = _mm_movemask_ps(_mm_castsi128_ps(zero)) ^ 0xf; raised;
-             raised &= raised - 1)
-            collect_counter(segment, i + __builtin_ctz(raised));
+    if (coverage.map) {
+        map_segment(segment);
+        return;
     }
-    for (; i < segment->count; i++) {
+    for (uint32_t i = 0; i < segment->count; i++) {
         if (segment->counters[i])
-            collect_counter(segment, i);
+            put_in_list(segment->unit->id, segment->first + i, segment->counters[i]);
     }
 }
 
@@ -153,7 +160,8 @@ static void collect_stranger(const VivoUnit *unit)
         if (!unit->counters[i])
             continue;
         if (coverage.map)
-            put_in_map(slot_for(unit->id + i), unit->counters[i]);
+            coverage.map[slot_for(unit->id + i / GROUP) * GROUP + i % GROUP] |=
+                unit->counters[i] < UINT8_MAX ? unit->counters[i] : UINT8_MAX;
         else
             put_in_list(unit->id, i, unit->counters[i]);
     }

@@ -1,8 +1,9 @@
 /* Moving the units' counters to a client after each execution: into AFL++'s map, or as a list
  * into a runner's channel.
  *
- * A counter gets its place in the map when it is first raised, so the map need only be as large
- * as what the point reaches, and no two counters share a place while there is room. */
+ * A group of counters gets its place in the map when one of them is first raised, so the map need
+ * only be as large as what the point reaches, and no two counters share a place while there is
+ * room. */
 #pragma once
 
 #include "plugins/wire/channel.h"

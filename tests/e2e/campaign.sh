@@ -61,6 +61,8 @@ shares_the_jobs_and_resumes() {
     assert_json "([.points[].execs] | add == 8001) and ([.points[].seeds] | add >= $seeds) and
         ([.points[].blocks_covered] | add >= $covered)"
     refute grep -q building "$ERR"
+    # afl-fuzz sleeps after such a warning.
+    refute grep -qiE 'mistyped|deprecated' .vivo/logs/afl-*.log
 }
 
 follows_edits_and_keeps_the_last_good_version() {
