@@ -71,7 +71,8 @@ static Context *choose_context(const Lane *lane)
         Context *context = &lane->contexts[i];
         if (context->failed || (context->worker && context->worker->job >= 0))
             continue;
-        if (i < n_calls && is_main(lane, i) != others && (!due || spent_on(lane, context) < spent_on(lane, due)))
+        if (i < n_calls && is_main(lane, i) != others &&
+            (!due || spent_on(lane, context) < spent_on(lane, due)))
             due = context;
         if (!spare)
             spare = context;

@@ -59,7 +59,8 @@ VIVO_EXPORT uint32_t afl_custom_fuzz_count(Plugin *plugin, const uint8_t *input,
 VIVO_EXPORT size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out,
                                    uint8_t *other, size_t other_size, size_t capacity);
 VIVO_EXPORT uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin);
-VIVO_EXPORT size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out, size_t capacity);
+VIVO_EXPORT size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size,
+                                             uint8_t **out, size_t capacity);
 
 static void tell(Note note, int fd)
 {
@@ -310,7 +311,8 @@ uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin)
 }
 
 /* It is called before each of AFL++'s own changes, and only counts them. */
-size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out, size_t capacity)
+size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out,
+                                 size_t capacity)
 {
     (void)capacity;
     plugin->stacked++;
