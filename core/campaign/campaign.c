@@ -138,6 +138,7 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     } while (campaign->outdated && !campaign->ending);
     summary->seconds = campaign->ended - campaign->began;
     summary->execs = campaign->execs;
+    summary->scheduling_seconds += campaign->choosing_seconds;
     summary->config = config_ref(campaign->config);
     return true;
 }

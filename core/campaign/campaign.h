@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     double seconds;
     uint64_t execs;
-    double scheduling_seconds; /* of processor time, on weights */
+    double scheduling_seconds; /* on weights, and on getting AFL++ to the drawn seeds */
     Config *config;            /* the last good one, for the caller to release */
 } CampaignSummary;
 

@@ -117,6 +117,7 @@ struct Campaign {
     uint64_t earlier_execs;
     uint64_t execs;
     uint32_t blocks_reported;
+    double choosing_seconds; /* of workers that have ended */
 };
 
 static inline double campaign_now(void)

@@ -118,6 +118,7 @@ void worker_retire(Worker *worker)
         rig_hurry(worker->rig);
     } else {
         worker_channel(worker)->may_run = false;
+        worker->campaign->choosing_seconds += (double)worker_channel(worker)->choosing_ns / 1e9;
         Note note;
         for (int fd; next_note(worker, &note, &fd);)
             take_found(worker, &note, fd);

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "plugins/wire/channel.h"
@@ -37,12 +38,13 @@ typedef struct {
     bool ready;     /* past the calibration of its seeds */
     Draw draws[FUZZER_DRAWS];
     size_t n_draws;
-    uint32_t offered;  /* last */
-    uint32_t accepted; /* and not yet seen to run, or NO_ENTRY */
-    bool drawn;        /* the entry at hand was the scheduler's choice, not AFL++'s */
-    uint32_t mutants;  /* of it, since the last find */
-    uint32_t stacked;  /* changes in the next one */
-    uint64_t dry;      /* mutants of any entry since the last find */
+    uint32_t offered;        /* last */
+    uint32_t accepted;       /* and not yet seen to run, or NO_ENTRY */
+    bool drawn;              /* the entry at hand was the scheduler's choice, not AFL++'s */
+    uint32_t mutants;        /* of it, since the last find */
+    uint32_t stacked;        /* changes in the next one */
+    uint64_t dry;            /* mutants of any entry since the last find */
+    uint64_t choosing_since; /* or 0 */
     int imports[FUZZER_IMPORTS];
     size_t n_imports;
     uint8_t import[CHANNEL_INPUT_MAX];
@@ -68,6 +70,13 @@ static void tell(Note note, int fd)
         if (errno != EINTR)
             _exit(0); /* the campaign is gone */
     }
+}
+
+static uint64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
 static void take_cpu(Plugin *plugin, const Note *go)
@@ -227,6 +236,8 @@ uint8_t afl_custom_queue_get(Plugin *plugin, const char *path)
         plugin->ready = true;
         park(plugin);
     }
+    if (!plugin->choosing_since)
+        plugin->choosing_since = now_ns();
     uint32_t entry = entry_of(path);
     if (entry <= plugin->offered)
         end_round(plugin);
@@ -269,6 +280,8 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
         plugin->mutants = 0;
         settle_draw(plugin, draw, NOTE_MUTATING, plugin->accepted);
         plugin->accepted = NO_ENTRY;
+        plugin->channel->choosing_ns += now_ns() - plugin->choosing_since;
+        plugin->choosing_since = 0;
     }
     if (!ration_mutant(plugin))
         return 0;

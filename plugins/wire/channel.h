@@ -56,6 +56,7 @@ typedef struct {
     atomic_uint may_run;
     atomic_ullong quota;
     atomic_ullong fuzzed;
+    atomic_ullong choosing_ns; /* from the end of one entry to the start of the next, in all */
 
     /* Set by the runtime. */
     atomic_ullong execs;

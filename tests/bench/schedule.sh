@@ -58,7 +58,7 @@ report() {
 }
 
 echo "Blocks covered: medians of $trials campaigns of $length s, by the part of that time"
-echo '| subject | schedule | host | 5% | 10% | 25% | 50% | end | range at the end | k execs | % on weights, at most |'
+echo '| subject | schedule | host | 5% | 10% | 25% | 50% | end | range at the end | k execs | % on scheduling, at most |'
 echo '|---|---|---|---|---|---|---|---|---|---|---|'
 for subject in $SUBJECTS; do
     enter_folder "$subject"

@@ -17,17 +17,10 @@ saved() {
     sqlite3 -cmd '.timeout 20000' .vivo/store.db 'SELECT hash FROM seeds UNION SELECT id FROM findings' | sort
 }
 
-# named NAME: the processes of this project with that command name.
-named() {
-    for pid in $(processes_here); do
-        [ "$(cat "/proc/$pid/comm" 2>/dev/null)" != "$1" ] || echo "$pid"
-    done
-}
-
 # kill_one NAME PICK: fails if there is none.
 kill_one() {
     # shellcheck disable=SC2046 # a list of numbers
-    set -- "$2" $(named "$1")
+    set -- "$2" $(processes_named "$1")
     [ $# -gt 1 ] || return
     shift $((1 + $1 % ($# - 1)))
     echo "$1" >>"$SCRATCH/killed"
@@ -55,7 +48,7 @@ survives_kills_at_random_moments() {
         fi
         pick=$(od -An -N2 -tu2 /dev/urandom)
         wait_until has_ticked $(($(date +%s%N) + pick % 250 * 1000000))
-        named afl-fuzz >>"$SCRATCH/killed"
+        processes_named afl-fuzz >>"$SCRATCH/killed"
         if ! case $((round % 3)) in 1) kill_one afl-fuzz "$pick" ;; 2) kill_one tool "$pick" ;; *) false ;; esac then
             kill -KILL "$campaign" 2>/dev/null || true
         fi
@@ -76,7 +69,7 @@ survives_kills_at_random_moments() {
 
 has_failed_or_kill() {
     status_is '.points[0].state == "failed"' && return
-    for pid in $(named afl-fuzz); do
+    for pid in $(processes_named afl-fuzz); do
         case $(readlink "/proc/$pid/fd/1") in *afl-sum_bytes-*) kill -KILL "$pid" 2>/dev/null ;; esac
     done
     false

@@ -3,6 +3,8 @@
 
 # shellcheck source=e2e.sh
 . "$(dirname "$0")/../support/e2e.sh"
+# shellcheck source=campaigns.sh
+. "$(dirname "$0")/../support/campaigns.sh"
 
 # configure_hosts RUN...: a vivo.conf for tests/fixtures/hosts, with these hosts and no point.
 # $PROJECT_KEYS has further lines for [project].
@@ -13,14 +15,6 @@ configure_hosts() {
         host_count=$((host_count + 1))
         printf '[host "h%s"]\nrun = %s\n' "$host_count" "$command" >>vivo.conf
     done
-}
-
-# add_point FUNCTION [LINE]...: with no lines, it fuzzes (data, size).
-add_point() {
-    printf '[point "%s"]\n' "$1" >>vivo.conf
-    shift
-    [ $# != 0 ] || set -- 'fuzz = data, size' 'require = count(data) == size && size <= 32'
-    printf '%s\n' "$@" >>vivo.conf
 }
 
 # finds POINT: fuzzing it ends in an open finding. The findings of the point are then in $OUT.
@@ -44,22 +38,4 @@ list_findings() {
 
 show_status() {
     vivo status --json | jq --arg point "$1" '.points[] | select(.name == $point)' >"$OUT"
-}
-
-# status_is FILTER, findings_are FILTER: for wait_until.
-status_is() {
-    vivo status --json | jq -e "$1" >/dev/null
-}
-
-findings_are() {
-    vivo findings --json | jq -e "$1" >/dev/null
-}
-
-# The processes that work in a folder below this one: hosts, afl-fuzz and their keepers.
-processes_here() {
-    find /proc/[0-9]*/cwd -maxdepth 0 -lname "$PWD/.vivo/*" 2>/dev/null | cut -d/ -f3
-}
-
-nothing_is_left() {
-    [ -z "$(processes_here)" ] && [ -z "$(ls .vivo/run)" ]
 }

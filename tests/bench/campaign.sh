@@ -1,0 +1,101 @@
+#!/bin/sh
+# What a campaign costs and how soon it answers: memory with many points, the gain from a second
+# job, an edit to a constraint, Ctrl-C, and with SOAK_SECONDS what a long run does to the campaign.
+. "$(dirname "$0")/../support/bench.sh"
+. "$(dirname "$0")/../support/campaigns.sh"
+
+POINTS=${POINTS:-100}
+TRIALS=${TRIALS:-3}
+TRIAL_SECONDS=${TRIAL_SECONDS:-5}
+
+generate_project() {
+    enter_folder points
+    for i in $(seq "$POINTS"); do
+        echo "int parse_$i(const char *data, unsigned long size) { int sum = 0;"
+        echo "if (size > 8 && *(const int *)data == $i * 65537) sum = data[5] > 3 ? 1 : 2;"
+        echo "while (size--) sum += data[size] == $i ? 2 : data[size] < 0; return sum; }"
+    done >points.c
+    printf 'int main(void) { %s return 0; }\n' "$(seq -f 'parse_%g("0123456789", 10);' "$POINTS" | tr -d '\n')" >>points.c
+    printf '[project]\nbuild = cc points.c -o host\n[host "all"]\nrun = ./host\n' >vivo.conf
+    for i in $(seq "$POINTS"); do add_point "parse_$i"; done
+    vivo build >/dev/null 2>&1
+}
+
+# mebibytes PID...: their proportional set size, in which shared pages count once.
+mebibytes() {
+    for pid; do cat "/proc/$pid/smaps_rollup"; done 2>/dev/null | awk '/^Pss:/ { sum += $2 } END { printf "%d\n", sum / 1024 }'
+}
+
+start_campaign() {
+    vivo fuzz "$@" >/dev/null 2>&1 &
+    campaign=$!
+    wait_until status_is '.running and ([.points[].rate] | add > 0)'
+}
+
+interrupt() {
+    kill -INT "$campaign"
+    wait "$campaign"
+    nothing_is_left
+}
+
+measure_points() {
+    start_campaign --jobs 2
+    started=$(date +%s)
+    until status_is 'all(.points[]; .execs > 0)'; do
+        # shellcheck disable=SC2046 # a list of numbers
+        mebibytes "$campaign" $(processes_here) >>"$SCRATCH/memory"
+        sleep 0.5
+    done
+    echo "$POINTS points on 2 jobs: all screened after $(($(date +%s) - started)) s," \
+        "in at most $(sort -n "$SCRATCH/memory" | tail -n 1) MiB"
+    echo "Ctrl-C ends that campaign and all its processes in $(seconds interrupt) s"
+}
+
+measure_jobs() {
+    for _ in $(seq "$TRIALS"); do
+        for jobs in 1 2; do
+            vivo fuzz --jobs $jobs --time "$TRIAL_SECONDS" --json "$@" 2>/dev/null | jq .execs >>"$SCRATCH/jobs-$jobs-$#"
+        done
+    done
+    # shellcheck disable=SC2046 # lists of numbers
+    echo "two jobs against one, on $(($# / 2)) point(s):" \
+        "$(ratio "$(median $(cat "$SCRATCH/jobs-2-$#"))" "$(median $(cat "$SCRATCH/jobs-1-$#"))")x"
+}
+
+has_new_worker() {
+    pids=$(processes_named afl-fuzz)
+    [ -n "$pids" ] && [ "$pids" != "$1" ] && [ "$(echo "$pids" | wc -l)" = 1 ]
+}
+
+edit_constraint() {
+    before=$(processes_named afl-fuzz)
+    sed -i '0,/size <= 32/s//size <= 16/' vivo.conf
+    wait_until has_new_worker "$before"
+}
+
+measure_edit() {
+    start_campaign --jobs 1 --point parse_1
+    echo "an edited constraint has a new worker after $(seconds edit_constraint) s"
+    interrupt
+}
+
+soak() {
+    enter_folder soak
+    use_sample parcel
+    start_campaign --jobs 2
+    for part in 1 2 3 4 5 6; do
+        sleep $((SOAK_SECONDS / 6))
+        # shellcheck disable=SC2046 # a list of numbers
+        echo "after $((part * SOAK_SECONDS / 6)) s: $(mebibytes "$campaign") MiB and" \
+            "$(find "/proc/$campaign/fd" -type l | wc -l) descriptors in the campaign," \
+            "$(mebibytes $(processes_here)) MiB in its workers"
+    done
+    interrupt
+}
+
+generate_project
+measure_points
+measure_jobs --point parse_1
+measure_jobs --point parse_1 --point parse_2 --point parse_3 --point parse_4
+measure_edit
+[ -z "${SOAK_SECONDS:-}" ] || soak
