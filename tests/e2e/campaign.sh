@@ -9,7 +9,7 @@ build() {
 }
 
 afresh() {
-    cd "$SHARED"
+    cd "$SHARED" || exit
     rm -f .vivo/store.db*
     cp original.conf vivo.conf
 }

@@ -37,7 +37,7 @@ has_ticked() {
 
 # The moments are random, so that kills fall into launches, handshakes and writes.
 survives_kills_at_random_moments() {
-    cd "$SHARED"
+    cd "$SHARED" || exit
     campaign=''
     : >"$SCRATCH/killed"
     for round in $(seq "$KILLS"); do
@@ -76,7 +76,7 @@ has_failed_or_kill() {
 }
 
 gives_up_on_a_worker_that_keeps_dying() {
-    cd "$SHARED"
+    cd "$SHARED" || exit
     configure_hosts ./tool './tool buffers'
     add_point sum_bytes
     add_point measure
@@ -105,7 +105,7 @@ build = true' >vivo.conf
 }
 
 ends_when_its_terminal_closes() {
-    cd "$SHARED"
+    cd "$SHARED" || exit
     server=$SCRATCH/tmux
     tmux -S "$server" -f /dev/null new-session -d 'vivo fuzz --jobs 1'
     wait_until status_is '.running and ([.points[].rate] | add > 0)'
@@ -137,7 +137,7 @@ works_as_an_ordinary_user_in_an_odd_place_that_is_then_moved() {
     # Another user cannot get into the test's own folders.
     public=$(mktemp -d /tmp/vivo-test-XXXXXX)
     trap 'rm -rf "$public"' EXIT
-    cd "$public"
+    cd "$public" || exit
     place="it's a \"café\": \$x, & more"
     cp -R "$BUILD/bin" "$BUILD/lib" .
     mkdir "$place"

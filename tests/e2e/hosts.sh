@@ -11,7 +11,7 @@ build() {
 
 # The cases share one build, and each starts with no findings.
 with_hosts() {
-    cd "$SHARED"
+    cd "$SHARED" || exit
     rm -f .vivo/store.db*
     configure_hosts "$@"
 }
@@ -127,7 +127,7 @@ scripts_with_pipes_and_several_hosts_give_seeds() {
     with_hosts "printf 'one\\ntwo\\none\\n' | ./tool input; echo three | ./tool input" ./tool
     add_point peek_past_end 'fuzz = data, size' 'require = count(data) == size && data[*] < 92'
     expect 0 vivo fuzz --execs 1 --jobs 1
-    assert_err 'breaks `data[*] < 92`'
+    assert_err 'makes itself breaks'
     expect 0 vivo seeds peek_past_end --json
     assert_json 'map(select(.origin == "host")) | length == 4'
 }

@@ -4,7 +4,7 @@
 
 make_project() {
     mkdir "$1"
-    cd "$1"
+    cd "$1" || exit
     use_fixture hosts
     configure_hosts ./tool
     add_point peek_past_end

@@ -54,7 +54,7 @@ subject_commands() {
         SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-nls --disable-docs --disable-shared && make'
         SUBJECT_TESTS='make check'
         ;;
-    bzip2) SUBJECT_BUILD='make bzip2' SUBJECT_HOST='LD_LIBRARY_PATH=. ./bzip2 -dc sample1.bz2' ;;
+    bzip2) SUBJECT_BUILD='make bzip2' SUBJECT_HOST='./bzip2 -dc sample1.bz2' ;;
     libyaml)
         SUBJECT_BUILD='(test -f configure || autoreconf -fi) && ./configure --disable-shared && make'
         SUBJECT_HOST='tests/run-loader examples/anchors.yaml examples/mapping.yaml examples/tags.yaml'
@@ -62,7 +62,7 @@ subject_commands() {
     mxml) SUBJECT_BUILD='./configure --disable-shared && make libmxml.a testmxml' SUBJECT_HOST='./testmxml test.xml' ;;
     libgsm)
         SUBJECT_BUILD='mkdir -p bin lib && make'
-        SUBJECT_HOST='export LD_LIBRARY_PATH=lib; head -c 3200 README | bin/toast -l | bin/untoast -l'
+        SUBJECT_HOST='head -c 3200 README | bin/toast -l | bin/untoast -l'
         ;;
     *) fail "no subject \"$1\"" ;;
     esac

@@ -35,10 +35,10 @@ typedef struct {
 
 static GError *error;
 
-static void check(bool ok)
+#define CHECK(condition) ((condition) ? (void)0 : give_up())
+
+static _Noreturn void give_up(void)
 {
-    if (ok)
-        return;
     fprintf(stderr, "pacer: %s\n", error ? error->message : "the target does not answer");
     exit(1);
 }
@@ -50,7 +50,7 @@ static Supplies *open_point(const char *name)
     g_autoptr(Target) target = config ? target_open(project, config, NULL, &error) : NULL;
     g_autoptr(Point) point = target ? point_new(target, config, name, &error) : NULL;
     Supplies *supplies = point ? supplies_new(project, config, point, NULL, &error) : NULL;
-    check(supplies);
+    CHECK(supplies);
     return supplies;
 }
 
@@ -58,13 +58,13 @@ static Runner *start_runner(const Supplies *supplies, EngineChoice engine)
 {
     Runner *runner =
         runner_new(supplies->point, supplies->recording->calls->pdata[0], engine, NULL, &error);
-    check(runner);
+    CHECK(runner);
     return runner;
 }
 
 static void export_seeds(const Supplies *supplies, const char *folder)
 {
-    check(files_make_folder(folder, &error));
+    CHECK(files_make_folder(folder, &error));
     for (unsigned i = 0; i < supplies->seeds->len; i++) {
         const Seed *seed = supplies->seeds->pdata[i];
         if (!seed->id)
@@ -73,7 +73,7 @@ static void export_seeds(const Supplies *supplies, const char *folder)
             supplies->point->spec, call_values(supplies->recording->calls->pdata[0]),
             g_bytes_get_data(seed->values, NULL));
         g_autofree char *path = g_strdup_printf("%s/%06u", folder, i);
-        check(g_file_set_contents_full(path,
+        CHECK(g_file_set_contents_full(path,
                                        g_bytes_get_size(input) ? g_bytes_get_data(input, NULL) : "",
                                        (gssize)g_bytes_get_size(input), 0, 0644, &error));
         struct timespec added = {(time_t)seed->added,
@@ -101,7 +101,7 @@ static void compare_engines(const Supplies *supplies, const GPtrArray *inputs)
         const void *input = g_bytes_get_data(inputs->pdata[i], &size);
         g_autoptr(Shadow) rewound = runner_run_input(rewinder, input, size, &error);
         g_autoptr(Shadow) forked = rewound ? runner_run_input(forker, input, size, &error) : NULL;
-        check(forked);
+        CHECK(forked);
         differences += rewound->outcome != forked->outcome ||
                        rewound->blocks->len != forked->blocks->len ||
                        memcmp(rewound->blocks->data, forked->blocks->data,
@@ -127,20 +127,20 @@ static Link open_link(void)
     Link link = {0};
     link.map = make_segment(MAP_SIZE_MAX, &link.map_id);
     link.input = make_segment(CHANNEL_INPUT_MAX + sizeof(uint32_t), &link.input_id);
-    check(pipe2(link.requests, O_CLOEXEC) == 0 && pipe2(link.answers, O_CLOEXEC) == 0);
+    CHECK(pipe2(link.requests, O_CLOEXEC) == 0 && pipe2(link.answers, O_CLOEXEC) == 0);
     return link;
 }
 
 static uint32_t read_word(const Link *link)
 {
     uint32_t word = 0;
-    check(read(link->answers[0], &word, sizeof word) == sizeof word);
+    CHECK(read(link->answers[0], &word, sizeof word) == sizeof word);
     return word;
 }
 
 static void write_word(const Link *link, uint32_t word)
 {
-    check(write(link->requests[1], &word, sizeof word) == sizeof word);
+    CHECK(write(link->requests[1], &word, sizeof word) == sizeof word);
 }
 
 /* With the system calls, and the passes over the map, that afl-fuzz makes. */
@@ -173,7 +173,7 @@ static void pace(const Link *link, const GPtrArray *inputs, const char *seconds)
         uint64_t seen = 0;
         for (unsigned i = 0; i < inputs->len; i++)
             seen |= execute(link, inputs->pdata[i]);
-        check(seen);
+        CHECK(seen);
         double elapsed = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
         if (passes == 0) {
             start = g_get_monotonic_time();
@@ -189,11 +189,11 @@ static void pace_engine(const Supplies *supplies, EngineChoice engine, const GPt
 {
     Link link = open_link();
     g_autoptr(Runner) runner = start_runner(supplies, engine);
-    SharedChannel channel;
-    check(runner_frozen(runner) && shared_channel_init(&channel, &error));
+    SharedChannel channel = {0};
+    CHECK(runner_frozen(runner) && shared_channel_init(&channel, &error));
     channel.memory->map_size = link.map_size = supplies->map_size;
     channel.memory->always_fork = engine == ENGINE_FORK;
-    check(frozen_serve(runner_frozen(runner), &(ChannelRequest){link.map_id, link.input_id, -1, 1},
+    CHECK(frozen_serve(runner_frozen(runner), &(ChannelRequest){link.map_id, link.input_id, -1, 1},
                        link.requests[0], link.answers[1], &channel, &error));
     pace(&link, inputs, seconds);
     if (channel.memory->fork_reason[0])
@@ -216,7 +216,7 @@ static void pace_driver(const char *program, const GPtrArray *inputs, const char
                                      .fd_count = G_N_ELEMENTS(fds),
                                      .no_aslr = true},
                       NULL, &error);
-    check(process);
+    CHECK(process);
     link.map_size = (((read_word(&link) & 0xfffffe) >> 1) + 64) / 64 * 64;
     write_word(&link, AFL_SHARED_INPUT);
     pace(&link, inputs, seconds);
@@ -233,7 +233,7 @@ int main(int argc, char **argv)
         return 0;
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    check(files_walk(argv[3], add_input, inputs, &error));
+    CHECK(files_walk(argv[3], add_input, inputs, &error));
     if (!supplies)
         pace_driver(argv[2], inputs, seconds);
     else if (g_str_equal(argv[1], "compare"))

@@ -28,7 +28,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
             fclose(file);
         }
     }
-    const Input *input = &inputs[next++ % files.gl_pathc];
+    const Input *input = &inputs[next];
+    next = next + 1 < files.gl_pathc ? next + 1 : 0;
     size = input->size < capacity ? input->size : capacity;
     memcpy(data, input->data, size);
     return size ? size : 1;
