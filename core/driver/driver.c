@@ -180,3 +180,18 @@ GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool b
     }
     return g_steal_pointer(&drivers);
 }
+
+char *driver_standalone_source(const Driver *driver)
+{
+    g_autofree char *path = g_strconcat(driver->executable, ".c", NULL);
+    g_autofree char *header_path = install_lib_path("driver/vivo_fuzz.h");
+    g_autofree char *source = driver->is_lazy || !path ? NULL : files_read(path, NULL, NULL);
+    g_autofree char *header = files_read(header_path, NULL, NULL);
+    if (!source || !header)
+        return NULL;
+    GString *text = g_string_new(source);
+    g_string_replace(text, "#include \"vivo_fuzz.h\"\n", header, 1);
+    g_string_replace(text, "#pragma once\n", "", 1);
+    g_string_replace(text, "\nint main(void)\n", "\nint driver_main(void)\n", 1);
+    return g_string_free(text, false);
+}

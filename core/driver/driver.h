@@ -18,5 +18,8 @@ typedef struct {
 GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool building, Task *task,
                         GError **error);
 
+/* Its source with all that it includes of vivo's; NULL if it cannot stand alone. */
+char *driver_standalone_source(const Driver *driver);
+
 /* Chains a hash of all plans to `seed`, which is returned as it is if there are none. */
 uint64_t drivers_hash(const Config *config, uint64_t seed);

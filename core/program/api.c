@@ -80,10 +80,18 @@ static void read_header(Api *api, const char *header)
     }
 }
 
+/* A synthesised driver, which lies outside the tree, says nothing of what is meant for users. */
+static bool is_driver_unit(const LoadedUnit *unit)
+{
+    return unit->holders->len && g_path_is_absolute(((Module *)unit->holders->pdata[0])->path);
+}
+
 static bool is_called_by_host(const Program *program, const Function *function)
 {
     for (uint32_t i = 0; i < function->n_callers; i++) {
-        if (!program->functions[function->callers[i]].is_library)
+        uint32_t caller = function->callers[i];
+        if (!program->functions[caller].is_library &&
+            !is_driver_unit(program->origins[caller].unit))
             return true;
     }
     return false;
@@ -122,8 +130,10 @@ void program_find_api(Program *program, bool read_headers)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
     Api api = {program, ranks};
-    for (unsigned i = 0; i < program->units->len; i++)
-        note_headers(&api, program->units->pdata[i]);
+    for (unsigned i = 0; i < program->units->len; i++) {
+        if (!is_driver_unit(program->units->pdata[i]))
+            note_headers(&api, program->units->pdata[i]);
+    }
     g_autoptr(GList) headers = g_list_sort(g_hash_table_get_keys(ranks), (GCompareFunc)strcmp);
     for (const GList *header = headers; read_headers && header; header = header->next)
         read_header(&api, header->data);

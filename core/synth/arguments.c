@@ -152,7 +152,7 @@ static uint64_t bound_of(const Slot *slot)
     bool is_dimension = name_has_word(
         slot->param->name, " w h width height stride pitch rows cols columns channels depth ");
     if (has_unsized_buffer(slot->site) &&
-        (is_dimension || slot->hints & (HINT_LENGTH | HINT_OFFSET)))
+        (is_dimension || slot->uses & USE_INDEX || slot->hints & (HINT_LENGTH | HINT_OFFSET)))
         return DIMENSION_MAX;
     if (slot->uses & USE_SIZE || slot->hints & HINT_LENGTH)
         return type_clamp(slot->type, is_dimension ? 8 * DIMENSION_MAX : DRIVER_BUFFER);

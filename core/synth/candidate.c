@@ -148,26 +148,50 @@ static bool is_own_crash(const Report *crash)
     return place && place->owner == FRAME_HOST;
 }
 
-/* What a function asserts as soon as it is called is a precondition, and the driver's to keep. */
-static bool learn_precondition(Candidate *candidate, const Target *target, const Report *crash)
+static bool asserts_at(const Program *program, const Function *function, uint32_t line)
+{
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(program, function->first_block + i);
+        for (uint32_t j = 0; j < block->n_calls; j++) {
+            if (block->calls[j].line == line && block->calls[j].name &&
+                g_str_has_prefix(block->calls[j].name, "__assert"))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* What a function asserts before it decides anything is a precondition, and its caller's to keep.
+ * A later assertion may be a bug. */
+static bool breaks_precondition(const Candidate *candidate, const Program *program,
+                                const Report *crash)
 {
     const Function *culprit = find_culprit(candidate, crash);
     const Frame *place = report_place(crash);
     if (crash->class != CRASH_ASSERTION || !culprit ||
         g_strcmp0(place->function, culprit->name) != 0)
         return false;
-    return (crash->detail && candidate_require(candidate, target, crash->detail)) ||
-           avoid(candidate, culprit);
+    for (uint32_t i = 0; i < culprit->n_blocks; i++) {
+        const Block *block = program_block(program, culprit->first_block + i);
+        if (block->end == BLOCK_BRANCHES && block->end_line < place->line &&
+            !asserts_at(program, culprit, block->end_line))
+            return false;
+    }
+    return true;
 }
 
-static bool learn_from_crashes(Candidate *candidate, const Target *target)
+static bool learn_from_crashes(Candidate *candidate, const Round *round)
 {
     const DriverTrial *trial = candidate->trial;
     bool learnt = false;
-    for (guint i = 0; i < trial->crashes->len; i++)
-        learnt |= learn_precondition(candidate, target, trial->crashes->pdata[i]);
-    if (learnt || !trial->crashes->len)
-        return learnt;
+    for (guint i = 0; i < trial->crashes->len; i++) {
+        const Report *crash = trial->crashes->pdata[i];
+        if (breaks_precondition(candidate, round->catalog->program, crash))
+            learnt |= candidate_require(candidate, round->target, crash->detail) ||
+                      avoid(candidate, find_culprit(candidate, crash));
+    }
+    if (learnt)
+        return true;
     const Report *first = trial->crashes->pdata[0];
     if (trial->entered && !is_own_crash(first))
         return false;
@@ -197,11 +221,16 @@ static char *describe_crash(const char *how, const Report *crash)
 }
 
 /* A real bug spares some inputs, however soon it shows. */
-static char *judge(const DriverTrial *trial)
+static char *judge(const Candidate *candidate, const Program *program)
 {
+    const DriverTrial *trial = candidate->trial;
     for (guint i = 0; i < trial->crashes->len; i++) {
-        if (is_own_crash(trial->crashes->pdata[i]) && (i == 0 || !trial->entered))
-            return describe_crash("in its own code", trial->crashes->pdata[i]);
+        const Report *crash = trial->crashes->pdata[i];
+        if (is_own_crash(crash) && (i == 0 || !trial->entered))
+            return describe_crash("in its own code", crash);
+        if (breaks_precondition(candidate, program, crash))
+            return g_strdup_printf("it breaks a precondition of %s: %s",
+                                   report_place(crash)->function, crash->detail);
     }
     if (trial->entered || trial->clean == trial->runs)
         return NULL;
@@ -210,25 +239,26 @@ static char *judge(const DriverTrial *trial)
     return describe_crash("at once", trial->crashes->pdata[0]);
 }
 
-bool candidate_try(Candidate *candidate, const Catalog *catalog, Target *target,
-                   const Config *config, bool is_last, Task *task, GError **error)
+bool candidate_try(Candidate *candidate, const Round *round, GError **error)
 {
-    task_report(task, TASK_STEP, "trying %s", candidate->name);
+    task_report(round->task, TASK_STEP, "trying %s", candidate->name);
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Point) point = point_new(target, config, candidate->name, &problem);
-    candidate->trial = point ? driver_trial_run(point, candidate->entries, task, &problem) : NULL;
-    if (task_cancelled(task, error))
+    g_autoptr(Point) point = point_new(round->target, round->config, candidate->name, &problem);
+    const DriverTrial *trial = candidate->trial =
+        point ? driver_trial_run(point, candidate->entries, round->seeds, round->task, &problem)
+              : NULL;
+    if (task_cancelled(round->task, error))
         return false;
-    if (!candidate->trial) {
-        if (is_last || point || !learn(&candidate->lessons.invents))
+    if (!trial) {
+        if (round->is_last || point || !learn(&candidate->lessons.invents))
             candidate_drop(candidate, without_place(problem));
         return true;
     }
-    if (!is_last && (learn_from_crashes(candidate, target) ||
-                     (!candidate->trial->entered && !candidate->trial->crashes->len &&
-                      learn_from_absence(candidate, catalog))))
-        return true;
-    candidate->is_settled = true;
-    candidate->failure = judge(candidate->trial);
+    candidate->is_settled =
+        round->is_last ||
+        !(trial->crashes->len ? learn_from_crashes(candidate, round)
+                              : !trial->entered && learn_from_absence(candidate, round->catalog));
+    if (candidate->is_settled)
+        candidate->failure = judge(candidate, round->catalog->program);
     return true;
 }

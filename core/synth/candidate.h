@@ -36,7 +36,16 @@ bool candidate_require(Candidate *candidate, const Target *target, const char *c
 /* Makes it a point, in the place of any with its name. */
 void candidate_write(const Candidate *candidate, ConfigEdit *edit);
 
-/* Tries it in a target that has it as a point. It is then settled, or has learnt something and
- * wants another plan; `is_last` allows no other. An error is none of the driver's. */
-bool candidate_try(Candidate *candidate, const Catalog *catalog, Target *target,
-                   const Config *config, bool is_last, Task *task, GError **error);
+/* One round of trials. */
+typedef struct {
+    const Catalog *catalog;
+    Target *target; /* it has the candidates as points, as `config` does */
+    const Config *config;
+    GPtrArray *seeds; /* see driver_trial_run() */
+    bool is_last;
+    Task *task;
+} Round;
+
+/* It is then settled or, unless the round is the last, has learnt something and wants another
+ * plan. An error is none of the driver's. */
+bool candidate_try(Candidate *candidate, const Round *round, GError **error);

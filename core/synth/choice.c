@@ -28,14 +28,16 @@ static int compare_functions(const void *left, const void *right, void *catalog)
     return (first < second) - (first > second);
 }
 
-/* Destructors are called by every driver of their kind. Three objects of one kind must stand in
- * some relation, which no driver would give them. */
+/* Destructors and bare initialisers are called by every driver of their kind. Three objects of one
+ * kind must stand in some relation, which no driver would give them. */
 static bool is_worth_driving(const Catalog *catalog, const Function *function)
 {
     if (!function->is_library || function->exempt || survey_calls(catalog->survey, function->index))
         return false;
     const Signature *signature = program_signature(catalog->program, function);
     if (!signature || !signature->n_params || catalog_is_destructor(catalog, function))
+        return false;
+    if (signature->n_params == 1 && catalog_produces(catalog, function, 0))
         return false;
     unsigned alike = 0;
     const char *last = catalog_kind(signature->params[signature->n_params - 1].type);
@@ -157,6 +159,13 @@ static uint64_t weigh(const Catalog *catalog, const GPtrArray *functions)
     return blocks;
 }
 
+/* `node` for `_node_s`, and `reader` for `src/reader.c`. */
+static char *name_topic(const char *text)
+{
+    g_autoptr(GRegex) affixes = g_regex_new("^.*/|^_+|_[st]$|\\.\\w+$", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(affixes, text, -1, 0, "", 0, NULL);
+}
+
 GPtrArray *choice_related(const Catalog *catalog, const GPtrArray *entries, bool widen,
                           char **topic)
 {
@@ -178,7 +187,7 @@ GPtrArray *choice_related(const Catalog *catalog, const GPtrArray *entries, bool
             if (is_better) {
                 best = related;
                 g_free(*topic);
-                *topic = by_file ? g_path_get_basename(function->file) : g_strdup(kind);
+                *topic = name_topic(by_file ? function->file : kind);
             }
         }
     }

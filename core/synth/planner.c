@@ -344,8 +344,9 @@ const char *draft_object(Draft *draft, const Site *site, size_t param)
 static bool feeds_receiver(const Draft *draft, const Site *site)
 {
     const Catalog *catalog = draft->catalog;
-    int receiver = catalog_receiver(catalog, site->function, NULL);
-    if (receiver == PARAM_NONE || !site->takes_input || draft->lessons->is_plain || draft->loops)
+    unsigned objects;
+    int receiver = catalog_receiver(catalog, site->function, &objects);
+    if (objects != 1 || !site->takes_input || draft->lessons->is_plain || draft->loops)
         return false;
     unsigned uses = usage_of(catalog->usage, site->function, (size_t)receiver);
     return (uses & (USE_READ | USE_WRITE | USE_FREE)) == (USE_READ | USE_WRITE) &&

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/store/corpus.h"
 #include "core/synth/candidate.h"
 #include "core/synth/choice.h"
 #include "core/synth/export.h"
@@ -19,12 +20,14 @@ typedef struct {
     Catalog *catalog;
     Habits *habits;
     GPtrArray *candidates;
+    GPtrArray *seeds; /* of all trials so far */
     GPtrArray *results;
 } Synthesis;
 
 static void synthesis_clear(Synthesis *synthesis)
 {
     g_clear_pointer(&synthesis->results, g_ptr_array_unref);
+    g_ptr_array_unref(synthesis->seeds);
     g_clear_pointer(&synthesis->candidates, g_ptr_array_unref);
     habits_free(synthesis->habits);
     catalog_free(synthesis->catalog);
@@ -166,14 +169,14 @@ static bool attempt(Synthesis *synthesis, bool is_last, unsigned *left, GError *
     g_autoptr(Config) config = trial_config(synthesis, error);
     g_autoptr(Target) target =
         config ? target_open(synthesis->project, config, synthesis->task, error) : NULL;
+    Round round = {synthesis->catalog, target, config, synthesis->seeds, is_last, synthesis->task};
     *left = 0;
     for (guint i = 0; target && i < synthesis->candidates->len; i++) {
         Candidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
             continue;
         inherit_constraints(synthesis, candidate, target);
-        if (!candidate_try(candidate, synthesis->catalog, target, config, is_last, synthesis->task,
-                           error))
+        if (!candidate_try(candidate, &round, error))
             return false;
         *left += !candidate->is_settled;
     }
@@ -242,6 +245,24 @@ static void drop_useless(const Synthesis *synthesis)
         if (is_alive(candidate))
             candidate->failure = judge_gain(synthesis, candidate, covered);
     }
+}
+
+/* The campaign starts from what the trials found, and confirms their crashes. */
+static bool store_seeds(const Synthesis *synthesis, GError **error)
+{
+    g_autoptr(Store) store = store_open(project_state_folder(synthesis->project), error);
+    g_autoptr(GArray) untraced = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; store && i < synthesis->candidates->len; i++) {
+        const Candidate *candidate = synthesis->candidates->pdata[i];
+        for (guint j = 0; is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
+            Seed seed = {.origin = (char *)"fuzzer",
+                         .values = candidate->trial->seeds->pdata[j],
+                         .blocks = untraced};
+            if (!corpus_add(store, candidate->name, 0, &seed, error))
+                return false;
+        }
+    }
+    return store != NULL;
 }
 
 static bool write_points(const Synthesis *synthesis, GError **error)
@@ -345,8 +366,11 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
                      GError **error)
 {
     g_auto(Synthesis) synthesis = {
-        project, options, task,
+        project,
+        options,
+        task,
         .candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
+        .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .results = g_ptr_array_new_with_free_func(result_free)};
     g_autofree char *out = options->out ? g_canonicalize_filename(options->out, NULL) : NULL;
     if ((out && !export_prepare(out, error)) || !study_library(&synthesis, error) ||
@@ -358,7 +382,8 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
     }
     drop_useless(&synthesis);
     list_results(&synthesis);
-    if (!write_points(&synthesis, error) || (out && !export_all(&synthesis, out, error)))
+    if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
+        (out && !export_all(&synthesis, out, error)))
         return NULL;
     return g_steal_pointer(&synthesis.results);
 }

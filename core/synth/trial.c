@@ -10,7 +10,8 @@
 #define SLOW_MAX 10
 #define PATIENCE_US 100000
 #define CRASHES_MAX 4
-#define INPUT_MAX 1024
+#define INPUT_MAX 4096
+#define BORROWED_MAX 500
 
 typedef struct {
     Point *point;
@@ -75,13 +76,20 @@ static GBytes *mutate(const Bench *bench)
     return g_byte_array_free_to_bytes(g_byte_array_set_size(input, MIN(input->len, INPUT_MAX)));
 }
 
+static const ArgValues *add_seed(const Bench *bench, GBytes *input)
+{
+    ArgValues *values = arg_values_decode(bench->point->spec, call_values(bench->call),
+                                          g_bytes_get_data(input, NULL), g_bytes_get_size(input));
+    if (values)
+        g_ptr_array_add(bench->trial->seeds, g_bytes_new_take(values, arg_values_size(values)));
+    return values;
+}
+
 /* A runner's executions have no reports, so the crash is repeated in a fresh host. */
 static void add_crash(const Bench *bench, GBytes *input)
 {
     const Point *point = bench->point;
-    g_autoptr(ArgValues) values =
-        arg_values_decode(point->spec, call_values(bench->call), g_bytes_get_data(input, NULL),
-                          g_bytes_get_size(input));
+    const ArgValues *values = add_seed(bench, input);
     g_autoptr(Shadow) shadow =
         values ? shadow_run(point, bench->call, values, bench->task, NULL) : NULL;
     if (shadow && shadow->report && outcome_is_failure(shadow->outcome))
@@ -130,27 +138,43 @@ static bool run_input(Bench *bench, GBytes *input, GError **error)
     trial->entered += is_clean && entered;
     trial->paths += gained;
     bench->slow += shadow->outcome == OUTCOME_SLOW || shadow->outcome == OUTCOME_HUNG;
-    if (gained && is_clean)
+    if (gained && is_clean) {
         g_ptr_array_add(bench->queue, g_bytes_ref(input));
+        add_seed(bench, input);
+    }
     if (shadow->outcome == OUTCOME_CRASHED && trial->crashes->len < CRASHES_MAX &&
         g_hash_table_add(bench->signatures, GSIZE_TO_POINTER(shadow->signature)))
         add_crash(bench, input);
     return true;
 }
 
-static bool run_all(Bench *bench, GError **error)
+static bool may_go_on(const Bench *bench)
 {
-    const DriverTrial *trial = bench->trial;
-    for (guint i = 0, seeds = bench->queue->len;
-         i < RUNS && trial->runs - trial->clean < FAILURES_MAX && bench->slow < SLOW_MAX; i++) {
-        g_autoptr(GBytes) input = i < seeds ? g_bytes_ref(bench->queue->pdata[i]) : mutate(bench);
+    return bench->trial->runs - bench->trial->clean < FAILURES_MAX && bench->slow < SLOW_MAX;
+}
+
+/* Drivers of one library share their makers, and so the names of what those parse. */
+static bool run_all(Bench *bench, const GPtrArray *seeds, GError **error)
+{
+    const ArgValues *host = call_values(bench->call);
+    g_autoptr(GPtrArray) first = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_ptr_array_add(first, arg_values_encode(bench->point->spec, host, host));
+    g_ptr_array_add(first, g_bytes_new_static("", 0));
+    for (guint i = 0; i < first->len; i++)
+        g_ptr_array_add(bench->queue, g_bytes_ref(first->pdata[i]));
+    for (guint i = 0; i < seeds->len; i += seeds->len / BORROWED_MAX + 1)
+        g_ptr_array_add(first, arg_values_encode(bench->point->spec, host,
+                                                 g_bytes_get_data(seeds->pdata[i], NULL)));
+    for (guint i = 0; i < first->len + RUNS && may_go_on(bench); i++) {
+        g_autoptr(GBytes) input = i < first->len ? g_bytes_ref(first->pdata[i]) : mutate(bench);
         if (task_cancelled(bench->task, error) || !run_input(bench, input, error))
             return false;
     }
     return true;
 }
 
-DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, Task *task, GError **error)
+DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds, Task *task,
+                              GError **error)
 {
     g_autoptr(Recording) recording = recording_new(point, NULL, task, error);
     const Call *call = recording ? recording->calls->pdata[0] : NULL;
@@ -163,15 +187,19 @@ DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, Task *task
     g_autoptr(GPtrArray) tokens =
         program_dictionary(program, (const uint32_t *)closure->data, closure->len);
     g_autoptr(GPtrArray) queue = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_ptr_array_add(queue, arg_values_encode(point->spec, call_values(call), call_values(call)));
-    g_ptr_array_add(queue, g_bytes_new_static("", 0));
+
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(GHashTable) signatures = g_hash_table_new(NULL, NULL);
     g_autoptr(DriverTrial) trial = g_new(DriverTrial, 1);
     *trial = (DriverTrial){.blocks = g_hash_table_new(NULL, NULL),
-                           .crashes = g_ptr_array_new_with_free_func((GDestroyNotify)report_free)};
+                           .crashes = g_ptr_array_new_with_free_func((GDestroyNotify)report_free),
+                           .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     Bench bench = {point, call, entries, task, runner, random, tokens, queue, signatures, 0, trial};
-    return run_all(&bench, error) ? g_steal_pointer(&trial) : NULL;
+    if (!run_all(&bench, seeds, error))
+        return NULL;
+    for (guint i = 0; i < trial->seeds->len; i++)
+        g_ptr_array_add(seeds, g_bytes_ref(trial->seeds->pdata[i]));
+    return g_steal_pointer(&trial);
 }
 
 void driver_trial_free(DriverTrial *trial)
@@ -180,5 +208,6 @@ void driver_trial_free(DriverTrial *trial)
         return;
     g_hash_table_unref(trial->blocks);
     g_ptr_array_unref(trial->crashes);
+    g_ptr_array_unref(trial->seeds);
     g_free(trial);
 }

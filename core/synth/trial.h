@@ -1,5 +1,5 @@
-/* A short trial of one driver: a few thousand executions, mutated under guidance of coverage. It
- * keeps nothing, and the same driver always gets the same inputs. */
+/* A short trial of one driver: a few thousand executions, mutated under guidance of coverage. The
+ * same driver and seeds always give the same inputs. */
 #pragma once
 
 #include "core/findings/report.h"
@@ -12,10 +12,13 @@ typedef struct {
     unsigned paths;     /* inputs that added to the coverage */
     GHashTable *blocks; /* of the library, that any run covered: keys by function id and position */
     GPtrArray *crashes; /* of Report: one for each of the first few places */
+    GPtrArray *seeds;   /* of GBytes: the ArgValues that added to the coverage, or crashed */
 } DriverTrial;
 
-/* `entries` is of Function, of any program. An error means that the driver cannot be run. */
-DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, Task *task, GError **error);
+/* `entries` is of Function, of any program. It starts from `seeds`, which are as a trial's and may
+ * be any driver's, and adds its own to them. An error means that the driver cannot be run. */
+DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds, Task *task,
+                              GError **error);
 void driver_trial_free(DriverTrial *trial);
 
 /* A key of DriverTrial.blocks, which is the same in every program of one build. */

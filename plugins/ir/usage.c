@@ -19,7 +19,7 @@ typedef enum {
 /* Which uses of such a value are uses of the parameter. */
 static const unsigned carried[N_KINS] = {
     [KIN_SAME] = USE_ANY,
-    [KIN_MOVED] = USE_READ | USE_WRITE | USE_ARRAY | USE_MEMBER | USE_STRING | USE_SIZE,
+    [KIN_MOVED] = USE_READ | USE_WRITE | USE_ARRAY | USE_MEMBER | USE_STRING | USE_SIZE | USE_INDEX,
     [KIN_MEMBER] = USE_READ | USE_WRITE,
 };
 
@@ -71,6 +71,8 @@ static unsigned follow_call(const Trail *trail, LLVMValueRef call, LLVMValueRef 
             continue;
         if (roles)
             uses |= use_of_role(libc_role(roles, i));
+        else if (!callee && is_pointer(call)) /* a hook for allocating, as a rule */
+            uses |= USE_VALUE | USE_SIZE;
         else if (!callee || i >= LLVMCountParams(callee))
             uses |= USE_VALUE;
         else
@@ -140,8 +142,9 @@ static unsigned follow_user(Trail *trail, LLVMValueRef user, LLVMValueRef value,
         return USE_READ | (is_pointer(user) ? USE_MEMBER : 0);
     if (LLVMIsAICmpInst(user))
         return use_in_comparison(user, value);
-    if (LLVMIsAGetElementPtrInst(user) && LLVMGetOperand(user, 0) == value)
-        return follow_address(trail, user, kin);
+    if (LLVMIsAGetElementPtrInst(user))
+        return LLVMGetOperand(user, 0) == value ? follow_address(trail, user, kin)
+                                                : USE_VALUE | USE_INDEX;
     if (LLVMIsACastInst(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
         follow(trail, user, kin);
         return 0;

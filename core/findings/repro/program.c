@@ -187,6 +187,14 @@ char *repro_program(const Repro *repro)
     g_autofree char *title = finding_title(repro->finding);
     g_autofree char *comment = ctext_comment(title);
     g_autofree char *prelude = ctext_prelude(code->str);
+    const Driver *driver = target_driver(scene->point->target, scene->point->name);
+    if (driver) {
+        g_autofree char *source = driver_standalone_source(driver);
+        return source ? g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT
+                                        " builds and runs it. */\n%s\n%s%s",
+                                        comment, source, prelude, code->str)
+                      : NULL;
+    }
     if (unit)
         return g_strdup_printf(
             "/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n"

@@ -162,12 +162,16 @@ static void write_compiler(const Script *script)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     add_once(folders, g_strdup("."));
+    const Point *point = script->scene->point;
+    bool has_driver = target_driver(point->target, point->name) != NULL;
     for (uint32_t i = 0; i < program_n_functions(script->program); i++) {
         const Function *function = program_function(script->program, i);
-        if (!function->is_library || !function->header || g_path_is_absolute(function->header))
+        /* A driver includes the source of a function that has no header. */
+        const char *file = function->header || !has_driver ? function->header : function->file;
+        if (!function->is_library || !file || g_path_is_absolute(file))
             continue;
         /* A header in include/name/ is included as <name/header.h>. */
-        g_autofree char *folder = g_path_get_dirname(function->header);
+        g_autofree char *folder = g_path_get_dirname(file);
         add_once(folders, g_path_get_dirname(folder));
         add_once(folders, g_steal_pointer(&folder));
     }
