@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
 #include "core/history/checkout.h"
 #include "core/history/inputs.h"
 #include "core/history/recipes.h"
@@ -147,10 +145,11 @@ static char *explain_failed_build(const char *log)
 }
 
 /* Sets `built`, or else the verdict. */
-static bool build(const Attempt *attempt, const char *name, const WorkspaceRecipe *recipe,
-                  bool *built, GError **error)
+static bool build(const Attempt *attempt, const WorkspaceRecipe *recipe, bool *built,
+                  GError **error)
 {
-    g_autoptr(Workspace) workspace = workspace_new(attempt->history->project, name, error);
+    g_autoptr(Workspace) workspace =
+        workspace_new(attempt->history->project, STAGE_WORKSPACE, error);
     if (!workspace)
         return false;
     g_autoptr(GError) failure = NULL;
@@ -166,15 +165,17 @@ static bool build(const Attempt *attempt, const char *name, const WorkspaceRecip
     return true;
 }
 
-static bool replay_checkout(const Attempt *attempt, const Checkout *checkout, const Recipe *recipe,
-                            GError **error)
+static bool replay_checkout(const Attempt *attempt, Stage *stage, const Checkout *checkout,
+                            const Recipe *recipe, GError **error)
 {
     const History *history = attempt->history;
     WorkspaceRecipe sources = {checkout->root, true, recipe->build,
                                .sanitizers = config_project(history->config)->sanitizers};
     bool built = false;
     return host_inputs_carry(history->inputs, checkout->root, error) &&
-           build(attempt, STAGE_WORKSPACE, &sources, &built, error) &&
+           stage_prepare(stage, &sources, config_project(history->config)->history_bytes,
+                         attempt->task, error) &&
+           build(attempt, &sources, &built, error) &&
            (!built || run_hosts(attempt, checkout->root, recipe, error));
 }
 
@@ -192,9 +193,7 @@ static bool replay_anew(const Attempt *attempt, const VerdictKey *key, const Rec
         return false;
     if (!checkout->root)
         set_reason(result, g_strdup("the project's folder is not in this commit"));
-    else if (!stage_prepare(stage, text_hash(key->sources) ^ key->recipe,
-                            config_project(history->config)->history_bytes, attempt->task, error) ||
-             !replay_checkout(attempt, checkout, recipe, error))
+    else if (!replay_checkout(attempt, stage, checkout, recipe, error))
         return false;
     if (!checkout->missing || result->verdict != VERDICT_UNTESTABLE)
         return verdicts_save(history->store, key, result, error);

@@ -3,33 +3,38 @@
 #include <stdio.h>
 
 #include "core/project/manifest.h"
-#include "core/project/workspace.h"
 
 #define CACHE_FOLDER "cache/history-1"
 
-/* In a workspace's folder: the key that it was built for and, on the shelf, its size in bytes. */
-#define KEY_FILE "revision"
+/* In a shelved workspace: its size in bytes. */
 #define SIZE_FILE "size"
+
+/* How many of the latest builds are compared, and the objects' part of the size limit. */
+#define MAX_COMPARED 64
+#define OBJECTS_SHARE 4
 
 struct Stage {
     FileLock *lock;
     Workspace *workspace;
     char *source;
     char *shelf;
+    char *objects;
     char *draft; /* a copy that is under way */
 };
 
+/* A shelved build, or an object. */
 typedef struct {
     char *path;
     int64_t used;
     uint64_t size;
-} Shelved;
+} Item;
 
 Stage *stage_open(const Project *project, Task *task, GError **error)
 {
     g_autoptr(Stage) stage = g_new0(Stage, 1);
     stage->source = project_state_path(project, CACHE_FOLDER "/source");
     stage->shelf = project_state_path(project, CACHE_FOLDER "/shelf");
+    stage->objects = project_state_path(project, CACHE_FOLDER "/objects");
     stage->draft = project_state_path(project, CACHE_FOLDER "/draft");
     g_autofree char *lock = project_state_path(project, STAGE_WORKSPACE ".lock");
     if (!(stage->lock = file_lock_try(lock, FILE_LOCK_EXCLUSIVE, NULL))) {
@@ -41,7 +46,7 @@ Stage *stage_open(const Project *project, Task *task, GError **error)
     stage->workspace = workspace_new(project, STAGE_WORKSPACE, error);
     bool ready = stage->workspace &&
                  workspace_lock(stage->workspace, FILE_LOCK_SHARED, task, error) &&
-                 files_make_folder(stage->shelf, error);
+                 files_make_folder(stage->shelf, error) && files_make_folder(stage->objects, error);
     return ready ? g_steal_pointer(&stage) : NULL;
 }
 
@@ -53,6 +58,7 @@ void stage_free(Stage *stage)
     file_lock_free(stage->lock);
     g_free(stage->source);
     g_free(stage->shelf);
+    g_free(stage->objects);
     g_free(stage->draft);
     g_free(stage);
 }
@@ -60,25 +66,6 @@ void stage_free(Stage *stage)
 const char *stage_source_folder(const Stage *stage)
 {
     return stage->source;
-}
-
-static uint64_t read_number(const char *folder, const char *name)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = files_read(path, NULL, NULL);
-    return text ? g_ascii_strtoull(text, NULL, 10) : 0;
-}
-
-static bool write_number(const char *folder, const char *name, uint64_t number, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT "\n", number);
-    return files_write(path, text, -1, error);
-}
-
-static char *shelf_path(const Stage *stage, uint64_t key)
-{
-    return g_strdup_printf("%s/%016" G_GINT64_MODIFIER "x", stage->shelf, key);
 }
 
 /* Folders come and go by renaming, so that a kill never leaves half of one under a real name. */
@@ -102,53 +89,60 @@ static void copy(const Stage *stage, const char *from, const char *to)
         files_remove(stage->draft, NULL);
 }
 
-static void clear_shelved(void *shelved)
+static void clear_item(void *item)
 {
-    g_free(((Shelved *)shelved)->path);
+    g_free(((Item *)item)->path);
 }
 
 static int compare_latest_first(const void *left, const void *right)
 {
-    int64_t a = ((const Shelved *)left)->used, b = ((const Shelved *)right)->used;
+    int64_t a = ((const Item *)left)->used, b = ((const Item *)right)->used;
     return (a < b) - (a > b);
 }
 
-static GArray *list_shelf(const Stage *stage)
+static GArray *list_items(const char *folder)
 {
-    GArray *list = g_array_new(false, false, sizeof(Shelved));
-    g_array_set_clear_func(list, clear_shelved);
-    g_auto(GStrv) names = files_list(stage->shelf, NULL);
+    GArray *items = g_array_new(false, false, sizeof(Item));
+    g_array_set_clear_func(items, clear_item);
+    g_auto(GStrv) names = files_list(folder, NULL);
     for (char **name = names; name && *name; name++) {
-        char *path = g_build_filename(stage->shelf, *name, NULL);
+        char *path = g_build_filename(folder, *name, NULL);
         struct stat status = {0};
         stat(path, &status);
-        Shelved shelved = {path, manifest_nanoseconds(status.st_mtim),
-                           read_number(path, SIZE_FILE)};
-        g_array_append_val(list, shelved);
+        g_autofree char *note = g_build_filename(path, SIZE_FILE, NULL);
+        g_autofree char *size = S_ISDIR(status.st_mode) ? files_read(note, NULL, NULL) : NULL;
+        Item item = {path, manifest_nanoseconds(status.st_mtim),
+                     size ? g_ascii_strtoull(size, NULL, 10) : (uint64_t)status.st_size};
+        g_array_append_val(items, item);
     }
-    g_array_sort(list, compare_latest_first);
-    return list;
+    g_array_sort(items, compare_latest_first);
+    return items;
 }
 
-static void trim_shelf(const Stage *stage, uint64_t limit)
+/* Returns the bytes that are left. */
+static uint64_t trim(const Stage *stage, const char *folder, uint64_t limit)
 {
-    g_autoptr(GArray) list = list_shelf(stage);
-    uint64_t total = 0;
-    for (guint i = 0; i < list->len; i++) {
-        const Shelved *shelved = &g_array_index(list, Shelved, i);
-        total += shelved->size;
-        if (total > limit)
-            discard(stage, shelved->path);
+    g_autoptr(GArray) items = list_items(folder);
+    uint64_t kept = 0;
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        if (item->size <= limit - kept)
+            kept += item->size;
+        else
+            discard(stage, item->path);
     }
+    return kept;
 }
 
 /* Writing the size also dates the folder. */
 static void shelve(const Stage *stage, uint64_t limit, bool still_needed)
 {
     const char *folder = workspace_folder(stage->workspace);
-    g_autofree char *path = shelf_path(stage, read_number(folder, KEY_FILE));
-    uint64_t size = files_disk_usage(folder);
-    if (size > limit || !write_number(folder, SIZE_FILE, size, NULL))
+    uint64_t stamp = workspace_stamp(stage->workspace), size = files_disk_usage(folder);
+    g_autofree char *path = g_strdup_printf("%s/%" G_GUINT64_FORMAT, stage->shelf, stamp);
+    g_autofree char *note = g_build_filename(folder, SIZE_FILE, NULL);
+    g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT "\n", size);
+    if (!stamp || size > limit || !files_write(note, text, -1, NULL))
         return;
     if (still_needed)
         copy(stage, folder, path);
@@ -156,31 +150,38 @@ static void shelve(const Stage *stage, uint64_t limit, bool still_needed)
         move(stage, folder, path);
 }
 
-static void change_builds(const Stage *stage, uint64_t key, uint64_t limit)
+static void change_builds(const Stage *stage, const WorkspaceRecipe *recipe, Manifest *sources,
+                          uint64_t limit)
 {
     const char *folder = workspace_folder(stage->workspace);
-    g_autofree char *wanted = shelf_path(stage, key);
-    bool shelved = g_file_test(wanted, G_FILE_TEST_IS_DIR);
-    bool good = workspace_stamp(stage->workspace) != 0;
-    if (good && read_number(folder, KEY_FILE) == key)
+    size_t least = workspace_distance(stage->workspace, folder, recipe, sources);
+    if (least == 0)
         return;
-    if (good)
-        shelve(stage, limit, !shelved);
-    g_autoptr(GArray) list = good || shelved ? NULL : list_shelf(stage);
-    if (shelved)
-        move(stage, wanted, folder);
-    else if (list && list->len > 0)
-        copy(stage, g_array_index(list, Shelved, 0).path, folder);
+    g_autoptr(GArray) builds = list_items(stage->shelf);
+    const char *nearest = NULL;
+    for (guint i = 0; i < MIN(builds->len, MAX_COMPARED) && least > 0; i++) {
+        const char *path = g_array_index(builds, Item, i).path;
+        size_t distance = workspace_distance(stage->workspace, path, recipe, sources);
+        nearest = distance < least ? path : nearest;
+        least = MIN(least, distance);
+    }
+    shelve(stage, limit, !nearest && least != SIZE_MAX);
+    if (nearest && least == 0)
+        move(stage, nearest, folder);
+    else if (nearest)
+        copy(stage, nearest, folder);
 }
 
-bool stage_prepare(Stage *stage, uint64_t key, uint64_t shelf_bytes, Task *task, GError **error)
+bool stage_prepare(Stage *stage, WorkspaceRecipe *recipe, uint64_t limit_bytes, Task *task,
+                   GError **error)
 {
-    const char *folder = workspace_folder(stage->workspace);
-    if (!workspace_lock(stage->workspace, FILE_LOCK_EXCLUSIVE, task, error))
+    g_autoptr(Manifest) sources = manifest_scan(recipe->source, true, NULL, task, error);
+    if (!sources || !workspace_lock(stage->workspace, FILE_LOCK_EXCLUSIVE, task, error))
         return false;
-    change_builds(stage, key, shelf_bytes);
-    trim_shelf(stage, shelf_bytes);
-    bool ready = files_make_folder(folder, error) && write_number(folder, KEY_FILE, key, error);
+    uint64_t room = limit_bytes - trim(stage, stage->objects, limit_bytes / OBJECTS_SHARE);
+    change_builds(stage, recipe, sources, room);
+    trim(stage, stage->shelf, room);
     workspace_unlock(stage->workspace);
-    return ready;
+    recipe->objects = stage->objects;
+    return true;
 }

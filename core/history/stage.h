@@ -1,15 +1,14 @@
-/* The one workspace in which all revisions are built, so that each build starts from the last. What
- * a build makes names its own path, so earlier builds are kept on a shelf and moved back when their
- * revision is wanted again.
+/* The one workspace in which all revisions are built. What a build makes names its own path, so
+ * earlier builds are kept on a shelf, and the nearest is put back for the next build to start from.
  *
- *   .vivo/work/history/                the workspace
- *   .vivo/cache/history-1/source/      the exported revision
- *                        /shelf/KEY/   built workspaces; the least recently used go first
+ *   .vivo/work/history/                  the workspace
+ *   .vivo/cache/history-1/source/        the exported revision
+ *                         shelf/STAMP/   built workspaces
+ *                         objects/       vivo-cc's cache, for builds that must start from nothing
  */
 #pragma once
 
-#include "core/base/task.h"
-#include "core/project/project.h"
+#include "core/project/workspace.h"
 
 #define STAGE_WORKSPACE "history"
 
@@ -22,8 +21,10 @@ void stage_free(Stage *stage);
 /* Where to export a revision. */
 const char *stage_source_folder(const Stage *stage);
 
-/* Gives the workspace the build that `key` names if that is on the shelf, or else the latest good
- * one, and trims the shelf. This only saves time: the build that follows compares the sources. */
-bool stage_prepare(Stage *stage, uint64_t key, uint64_t shelf_bytes, Task *task, GError **error);
+/* Gives the workspace the build that is nearest to `recipe`, and the recipe the cache of objects.
+ * Past `limit_bytes` the least recently used builds and objects go. This only saves time: the build
+ * that follows compares the sources. */
+bool stage_prepare(Stage *stage, WorkspaceRecipe *recipe, uint64_t limit_bytes, Task *task,
+                   GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Stage, stage_free)

@@ -12,6 +12,8 @@
 #include "core/project/sync.h"
 
 #define WORK_FOLDER "work"
+#define MANIFEST_FILE "manifest"
+#define STATE_FILE "state"
 #define STATE_GROUP "workspace 1"
 
 enum {
@@ -74,8 +76,8 @@ Workspace *workspace_new(const Project *project, const char *name, GError **erro
     workspace->keep = g_build_filename(folder, "keep", NULL);
     workspace->records = g_build_filename(folder, "records", NULL);
     workspace->log = g_build_filename(folder, "build.log", NULL);
-    workspace->manifest_path = g_build_filename(folder, "manifest", NULL);
-    workspace->state_path = g_build_filename(folder, "state", NULL);
+    workspace->manifest_path = g_build_filename(folder, MANIFEST_FILE, NULL);
+    workspace->state_path = g_build_filename(folder, STATE_FILE, NULL);
     workspace->lock_path = g_strconcat(folder, ".lock", NULL);
     return make_folders(workspace, error) ? g_steal_pointer(&workspace) : NULL;
 }
@@ -151,6 +153,21 @@ static Manifest *load_usable_manifest(const Workspace *workspace, const Workspac
     return usable ? manifest_load(workspace->manifest_path) : NULL;
 }
 
+size_t workspace_distance(const Workspace *workspace, const char *folder,
+                          const WorkspaceRecipe *recipe, Manifest *sources)
+{
+    g_autofree char *state = g_build_filename(folder, STATE_FILE, NULL);
+    g_autofree char *manifest = g_build_filename(folder, MANIFEST_FILE, NULL);
+    Workspace copy = {.tree = workspace->tree, .state_path = state, .manifest_path = manifest};
+    g_autoptr(Manifest) before =
+        workspace_stamp(&copy) ? load_usable_manifest(&copy, recipe) : NULL;
+    if (!before ||
+        sync_needs_clean_tree(&(Sync){.before = before, .after = sources}, recipe->build))
+        return SIZE_MAX;
+    g_autoptr(GPtrArray) differences = manifest_differences(before, sources);
+    return differences->len;
+}
+
 static GStrv prepend_variable(GStrv env, const char *name, const char *first, const char *fallback)
 {
     const char *rest = g_environ_getenv(env, name);
@@ -218,7 +235,8 @@ static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
 static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
                       GError **error)
 {
-    g_auto(GStrv) env = workspace_environment(workspace);
+    g_auto(GStrv) env = g_environ_setenv(workspace_environment(workspace), "VIVO_OBJECTS",
+                                         recipe->objects ? recipe->objects : "", true);
     ProcessSpec spec = {.shell = recipe->build,
                         .cwd = workspace->tree,
                         .env = (const char **)env,

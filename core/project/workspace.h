@@ -15,6 +15,7 @@
 /* The workspace of the working tree. */
 #define WORKSPACE_MAIN "main"
 
+typedef struct Manifest Manifest;
 typedef struct Workspace Workspace;
 
 /* What a workspace should hold. */
@@ -24,6 +25,7 @@ typedef struct {
     const char *build;      /* a shell command */
     const char *sanitizers; /* as in ConfigProject */
     int64_t timeout_us;     /* for the build command, or 0 */
+    const char *objects;    /* a folder in which vivo-cc caches objects, or NULL */
 } WorkspaceRecipe;
 
 /* The working tree, built as `config` says. It borrows from both. */
@@ -44,6 +46,12 @@ bool workspace_update(Workspace *workspace, const WorkspaceRecipe *recipe, Task 
 /* True if the last build succeeded and was of this recipe and these sources. It reads only files
  * whose size or times have changed, and needs no lock. */
 bool workspace_is_current(const Workspace *workspace, const WorkspaceRecipe *recipe);
+
+/* About how much work it would be to build `sources` (see manifest_scan) in this workspace if
+ * `folder`, a copy of it from earlier, were put in its place: the number of files that differ, or
+ * SIZE_MAX if nothing could be built upon. */
+size_t workspace_distance(const Workspace *workspace, const char *folder,
+                          const WorkspaceRecipe *recipe, Manifest *sources);
 
 /* Syncs and builds, even if all is current. The caller holds the exclusive lock. */
 bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,

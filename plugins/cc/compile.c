@@ -2,6 +2,7 @@
 
 #include "plugins/cc/instrument.h"
 #include "plugins/cc/keep.h"
+#include "plugins/cc/objects.h"
 
 #include <unistd.h>
 
@@ -75,13 +76,22 @@ static int run_front_end(const Toolchain *toolchain, const Command *command, con
     return status;
 }
 
+/* An object from the cache leaves `errors` empty. */
 static int run_back_end(const Toolchain *toolchain, const Command *command, GBytes *bitcode,
-                        const char *object, GBytes **errors)
+                        const char *object, bool cacheable, GBytes **errors)
 {
     g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
+    g_autofree char *cached = cacheable ? objects_locate(toolchain, argv, bitcode) : NULL;
+    if (cached && objects_fetch(cached, object)) {
+        *errors = g_bytes_new_static("", 0);
+        return 0;
+    }
     /* What the back end warns of, such as large frames, is the instrumentation's doing. */
     toolchain_add(argv, "-w", "-o", object, "-xir", "-", NULL);
-    return toolchain_feed(argv, bitcode, errors);
+    int status = toolchain_feed(argv, bitcode, errors);
+    if (cached && status == 0)
+        objects_store(cached, object);
+    return status;
 }
 
 int compile_source(const Toolchain *toolchain, const Command *command, const Word *source,
@@ -103,20 +113,21 @@ int compile_source(const Toolchain *toolchain, const Command *command, const Wor
 
     InstrumentOptions options = {toolchain->root, toolchain->folder, source->text,
                                  (const char *const *)headers, ENTRY_HOOK_ALL};
+    bool cacheable = toolchain->objects && !objects_depend_on_files(source->text, options.headers);
     for (; options.level < ENTRY_N_LEVELS; options.level++) {
         uint64_t id;
         g_autoptr(GBytes) errors = NULL;
         g_autoptr(GBytes) instrumented = instrument_bitcode(bitcode, &options, &id);
         if (!instrumented)
             break;
-        if (run_back_end(toolchain, command, instrumented, object, &errors) != 0)
+        if (run_back_end(toolchain, command, instrumented, object, cacheable, &errors) != 0)
             continue;
         toolchain_print(errors, stderr);
         const char *lasting = command->kind == COMMAND_COMPILE ? object : NULL;
         return keep_unit(toolchain, command, source, lasting, id, bitcode) ? 0 : 1;
     }
     /* Whatever builds with clang must build here, if need be with no instrumentation. */
-    return run_back_end(toolchain, command, bitcode, object, NULL);
+    return run_back_end(toolchain, command, bitcode, object, false, NULL);
 }
 
 /* Assembly and the like; or a command that clang will refuse. */

@@ -52,6 +52,8 @@ Toolchain *toolchain_new(const char *program)
     root = root && *root ? root : toolchain->folder;
     toolchain->root = realpath(root, NULL);
     toolchain->keep = keep && *keep ? keep : NULL;
+    const char *objects = g_getenv("VIVO_OBJECTS");
+    toolchain->objects = objects && *objects ? objects : NULL;
     if (!toolchain->root) {
         complain("find VIVO_ROOT", root, errno);
         return NULL;

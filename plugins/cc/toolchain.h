@@ -11,6 +11,7 @@ typedef struct {
     char *root;                    /* VIVO_ROOT, or else the current folder; links resolved */
     char *folder;                  /* the current one */
     const char *keep;              /* VIVO_KEEP, or NULL */
+    const char *objects;           /* VIVO_OBJECTS, or NULL */
     bool address, undefined, leak; /* VIVO_SANITIZERS */
 } Toolchain;
 

@@ -235,6 +235,25 @@ builds_are_incremental_and_kept_within_the_limit() {
     assert_equal "$(shelved)" 1
 }
 
+objects() {
+    find .vivo/cache/*/objects -type f | wc -l
+}
+
+# A changed Makefile empties the tree, and then only flags that change the code make new objects.
+a_clean_build_takes_objects_from_the_cache() {
+    commits bug
+    echo '# the same' >>Makefile
+    git commit -qam comment
+    echo 'CFLAGS = -DOTHER_BUG=1' >>Makefile
+    git commit -qam flag
+    adopt_finding
+    expect 1 vivo replay "$ID" --rev ..HEAD~1 --json
+    assert_json 'map(.verdict) == ["same-crash", "same-crash"]'
+    assert_equal "$(objects)" 2
+    expect 0 vivo replay "$ID" --rev HEAD
+    assert_out other-crash
+}
+
 shared prepare
 check untestable_commits_at_the_boundary_give_a_range
 check a_commit_that_adds_the_function_is_reported_as_that
@@ -251,3 +270,4 @@ check a_subfolder_of_a_linked_worktree_works
 check a_submodule_is_built_at_its_pinned_commit
 check a_flaky_crash_is_run_until_it_shows
 check builds_are_incremental_and_kept_within_the_limit
+check a_clean_build_takes_objects_from_the_cache
