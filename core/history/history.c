@@ -107,12 +107,35 @@ static bool run_in(const Attempt *attempt, Target *target, GError **error)
     return true;
 }
 
+/* Most often an old host reaches nothing because its command does not fit the revision. */
+static void blame_failed_host(CommitReplay *result, const Target *target,
+                              const TargetRecipe *recipe)
+{
+    for (guint i = 0; i < recipe->hosts->len; i++) {
+        const Host *host = recipe->hosts->pdata[i];
+        g_autoptr(SurveyRun) run = survey_run_load(&(SurveyPlan){
+            .workspace = target_workspace(target), .source = recipe->source, .host = host});
+        if (!run || !run->failure)
+            continue;
+        g_autofree char *log = result->log;
+        result->log = g_strdup_printf("%s\n$ %s\n%s", log, host->command, run->failure);
+        set_reason(result,
+                   g_strdup_printf("the function is never reached: host \"%s\" %.*s", host->name,
+                                   (int)strcspn(run->failure, ",\n"), run->failure));
+        return;
+    }
+}
+
 static bool survey_and_run(const Attempt *attempt, const TargetRecipe *recipe, GError **error)
 {
     const History *history = attempt->history;
     g_autoptr(Target) target =
         target_open_recipe(history->project, history->config, recipe, attempt->task, error);
-    return target && run_in(attempt, target, error);
+    if (!target || !run_in(attempt, target, error))
+        return false;
+    if (attempt->result->obstacle == OBSTACLE_NOT_REACHED)
+        blame_failed_host(attempt->result, target, recipe);
+    return true;
 }
 
 /* A test suite may take long, so it is run only if the finding came from it or needs it. */

@@ -14,7 +14,7 @@ typedef struct {
     Obstacle obstacle; /* OBSTACLE_NONE for an untestable commit means that it does not build */
     char *reason;      /* one line */
     Report *report;    /* of the crash, or NULL */
-    char *log;         /* the end of what the build printed */
+    char *log;         /* the end of what the build printed, and a host that failed */
     unsigned runs;
     bool cached; /* nothing was run this time */
 } CommitReplay;

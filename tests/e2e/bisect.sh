@@ -95,6 +95,17 @@ other_calls_are_tried_and_misfits_are_untestable() {
         and (.[2] | test("parameters"))'
 }
 
+a_host_that_fails_is_named_and_the_tests_stand_in() {
+    commits bug
+    adopt_finding
+    printf '[revisions "HEAD"]\nrun = ./gone\n' >>vivo.conf
+    expect 125 vivo replay "$ID" --rev HEAD
+    assert_out 'host "host" exited with status 127'
+    assert_out 'gone: not found'
+    echo 'tests = ./host' >>vivo.conf
+    expect 1 vivo replay "$ID" --rev HEAD
+}
+
 without_a_clean_commit_it_says_at_least_since() {
     commits broken bug bug
     adopt_finding
@@ -259,6 +270,7 @@ check untestable_commits_at_the_boundary_give_a_range
 check a_commit_that_adds_the_function_is_reported_as_that
 check a_function_that_is_away_for_a_while_is_not_clean
 check other_calls_are_tried_and_misfits_are_untestable
+check a_host_that_fails_is_named_and_the_tests_stand_in
 check without_a_clean_commit_it_says_at_least_since
 check a_shallow_clone_is_named_as_the_limit
 check no_repository_is_a_clear_error

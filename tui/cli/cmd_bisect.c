@@ -98,7 +98,7 @@ static void print_json(const Bisection *bisection, const Culprit *culprit)
     output_json(json_pack(
         "{s:s, s:o, s:o, s:b, s:b, s:o, s:o, s:o}", "result", bisect_result_name(bisection->result),
         "commit", revisions_commit_json(bisection->commit), "candidates", candidates, "uncommitted",
-        g_str_equal(bisection->candidates[0], COMMIT_UNCOMMITTED),
+        g_strcmp0(bisection->candidates[0], COMMIT_UNCOMMITTED) == 0,
         fix ? "removes_function" : "adds_function", bisection->moves_function, "summary",
         output_json_text(bisection->summary), "culprit", culprit_to_json(culprit), "steps", steps));
 }
