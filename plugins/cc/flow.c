@@ -177,6 +177,23 @@ static void add_many_edges(Flow *flow, FlowNode *node, LLVMValueRef slot)
     }
 }
 
+static bool is_named_like(LLVMBasicBlockRef block, const char *const *prefixes)
+{
+    while (*prefixes && !g_str_has_prefix(ir_name(LLVMBasicBlockAsValue(block)), *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
+/* For `if (!x)` clang tests x and swaps the targets, whose names still tell the source's sense. */
+static bool is_negated(LLVMBasicBlockRef first, LLVMBasicBlockRef second)
+{
+    static const char *const true_sides[] = {"if.then",  "cond.true", "land.lhs.true",
+                                             "land.rhs", "lor.end",   NULL};
+    static const char *const false_sides[] = {"if.else", "if.end",   "cond.false", "lor.lhs.false",
+                                              "lor.rhs", "land.end", NULL};
+    return is_named_like(first, false_sides) && is_named_like(second, true_sides);
+}
+
 static ModelEnd add_edges(Flow *flow, FlowNode *node)
 {
     LLVMValueRef terminator = node->terminator;
@@ -198,8 +215,10 @@ static ModelEnd add_edges(Flow *flow, FlowNode *node)
         return MODEL_JUMPS;
     }
     if (opcode == LLVMBr && first != LLVMGetSuccessor(terminator, 1)) {
-        add_edge(flow, node, MODEL_TRUE, first, slot);
-        add_edge(flow, node, MODEL_FALSE, LLVMGetSuccessor(terminator, 1), slot);
+        LLVMBasicBlockRef second = LLVMGetSuccessor(terminator, 1);
+        bool negated = is_negated(first, second);
+        add_edge(flow, node, negated ? MODEL_FALSE : MODEL_TRUE, first, slot);
+        add_edge(flow, node, negated ? MODEL_TRUE : MODEL_FALSE, second, slot);
     } else if (opcode == LLVMBr) {
         add_edge(flow, node, MODEL_JUMP, first, slot);
         return MODEL_JUMPS;

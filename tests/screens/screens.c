@@ -8,12 +8,16 @@
  *   rush K...      and do not wait for jobs  click X Y, wheel ROWS
  *   show [A B]     print the screen, or its rows A to B;  ascii [A B]  the same without UTF-8
  *   sh COMMAND     run it in the project     campaign     act as if one were running
+ *   mash N         press N keys at random, seeded by N, among clicks and resizes
  *   unstaged       change to a copy of the project that was never built */
 #include "core/base/files.h"
 #include "core/campaign/control.h"
 #include "tests/support/stage.h"
+#include "views/frame/actions.h"
+#include "views/frame/help.h"
 #include "views/frame/workbench.h"
 
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -129,11 +133,16 @@ static void run_wheel(Player *player, const char *rows)
 }
 
 /* Times of day and addresses differ from run to run. */
-static gboolean mask_digits(const GMatchInfo *match, GString *result, void *data G_GNUC_UNUSED)
+static void mask_digits(char *text, const char *pattern)
 {
-    g_autofree char *text = g_match_info_fetch(match, 0);
-    g_string_append(result, g_strcanon(text, ":- ", '#'));
-    return false;
+    regex_t compiled;
+    regmatch_t match;
+    g_assert_cmpint(regcomp(&compiled, pattern, REG_EXTENDED), ==, 0);
+    for (; regexec(&compiled, text, 1, &match, 0) == 0; text += match.rm_eo) {
+        for (int i = match.rm_so; i < match.rm_eo; i++)
+            text[i] = g_ascii_isxdigit(text[i]) ? '#' : text[i];
+    }
+    regfree(&compiled);
 }
 
 static void print_screen(Player *player, const char *rows, bool ascii)
@@ -143,11 +152,8 @@ static void print_screen(Player *player, const char *rows, bool ascii)
     if (ascii)
         grid_make_ascii(grid);
     g_autofree char *text = grid_text(grid);
-    g_autoptr(GRegex) changing = g_regex_new(
-        "(\\d{4}-\\d\\d-\\d\\d )?(?<= )\\d\\d:\\d\\d(:\\d\\d)?\\b|0x[0-9a-f]{4,}", 0, 0, NULL);
-    g_autofree char *masked =
-        g_regex_replace_eval(changing, text, -1, 0, 0, mask_digits, NULL, NULL);
-    g_auto(GStrv) lines = g_strsplit(masked, "\n", -1);
+    mask_digits(text, "([0-9]{4}-..-..)? [0-9]{2}:[0-9]{2}(:[0-9]{2})?|0x[0-9a-f]{4,}");
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     int first = 0, last = player->height - 1;
     if (*rows)
         read_pair(rows, &first, &last);
@@ -186,6 +192,58 @@ static void run_campaign(Player *player, const char *argument G_GNUC_UNUSED)
     player->campaign = control_claim(project, NULL);
 }
 
+/* Left out are the keys that start other programs or take seconds, and those that quit. */
+static Key random_key(Player *player, GRand *random)
+{
+    static const char spared[] = "SRQq:eE\003";
+    static const char *const slow[] = {"debug",    "bisect", "bisect-fix", "export",
+                                       "minimize", "replay", NULL};
+    Scope scope = view_ops(workbench_view(player->workbench))->scope;
+    int count = 0;
+    while (action_table[count].name)
+        count++;
+    for (;;) {
+        const Action *action = &action_table[g_rand_int_range(random, 0, count)];
+        g_auto(GStrv) keys = g_strsplit(action->keys, " ", -1);
+        Key key = key_parse(keys[g_rand_int_range(random, 0, (int)g_strv_length(keys))]);
+        if (action->scope & scope && !g_strv_contains(slow, action->name) &&
+            !g_utf8_strchr(spared, -1, key))
+            return key;
+    }
+}
+
+static void run_mash(Player *player, const char *number)
+{
+    int count = (int)strtol(number, NULL, 10);
+    size_t length = player->transcript->len;
+    g_autoptr(GRand) random = g_rand_new_with_seed(count);
+    for (int i = 0; i < count; i++) {
+        int dice = g_rand_int_range(random, 0, 40);
+        int x = g_rand_int_range(random, 0, player->width), y = g_rand_int_range(random, 0, 24);
+        bool had_dialog = workbench_has_dialog(player->workbench);
+        if (dice == 0) {
+            player->width = g_rand_int_range(random, 1, 160);
+            player->height = g_rand_int_range(random, 1, 50);
+        } else if (dice < 4 && y < player->height - 1) {
+            workbench_click(player->workbench, x, y);
+        } else if (dice < 6) {
+            workbench_wheel(player->workbench, x % 3 - 1, y - 12);
+        } else {
+            workbench_key(player->workbench, dice < 10   ? INPUT_ESCAPE
+                                             : dice < 14 ? INPUT_ENTER
+                                                         : random_key(player, random));
+        }
+        /* A dialog may have started something slow. */
+        if (had_dialog)
+            jobs_cancel(workbench_jobs(player->workbench));
+        if (i % 4 == 0)
+            settle(player);
+        else
+            grid_free(draw(player));
+    }
+    g_string_truncate(player->transcript, length);
+}
+
 static void run_unstaged(Player *player, const char *argument G_GNUC_UNUSED)
 {
     player->unstaged = scratch_new();
@@ -199,10 +257,11 @@ static void run_line(Player *player, const char *line)
         const char *name;
         void (*run)(Player *player, const char *argument);
     } commands[] = {
-        {"open", open_workbench}, {"size", run_size},         {"keys", run_keys},
-        {"type", run_type},       {"rush", run_rush},         {"click", run_click},
-        {"wheel", run_wheel},     {"show", run_show},         {"ascii", run_ascii},
-        {"sh", run_shell},        {"campaign", run_campaign}, {"unstaged", run_unstaged},
+        {"open", open_workbench},   {"size", run_size}, {"keys", run_keys},
+        {"type", run_type},         {"rush", run_rush}, {"click", run_click},
+        {"wheel", run_wheel},       {"show", run_show}, {"ascii", run_ascii},
+        {"sh", run_shell},          {"mash", run_mash}, {"campaign", run_campaign},
+        {"unstaged", run_unstaged},
     };
     g_auto(GStrv) words = g_strsplit(line, " ", 2);
     size_t i = 0;
@@ -260,6 +319,30 @@ static void play_script(const void *path)
     compare(path, script, transcript->str);
 }
 
+static void test_keys_are_unambiguous(void)
+{
+    for (const Action *action = action_table; action->name; action++) {
+        g_auto(GStrv) keys = g_strsplit(action->keys, " ", -1);
+        g_assert_true(action_named(action->scope, action->name) == action);
+        for (char **key = keys; *key; key++) {
+            g_assert_cmpuint(key_parse(*key), !=, INPUT_NONE);
+            g_assert_true(action_for_key(action->scope, key_parse(*key)) == action);
+        }
+    }
+}
+
+static void test_manual_lists_the_keys(void)
+{
+    g_autofree char *path = source_path("docs/workbench.md");
+    g_autofree char *manual = files_read(path, NULL, NULL);
+    g_autofree char *table = help_markdown();
+    const char *start = strstr(manual, "| view | keys |");
+    g_assert_nonnull(start);
+    g_autofree char *expected = g_strdup_printf("%.*s%s%s", (int)(start - manual), manual, table,
+                                                strstr(start, "\n\n") + 1);
+    compare(path, manual, expected);
+}
+
 static FilesVerdict add_script(const FilesEntry *entry, void *data G_GNUC_UNUSED,
                                GError **error G_GNUC_UNUSED)
 {
@@ -276,6 +359,8 @@ int main(int argc, char **argv)
     g_setenv("VISUAL", "echo >.vivo/edited", true);
     g_autofree char *folder = source_path("tests/screens");
     g_assert_true(files_walk(folder, add_script, NULL, NULL));
+    g_test_add_func("/keys/unambiguous", test_keys_are_unambiguous);
+    g_test_add_func("/keys/manual", test_manual_lists_the_keys);
     int status = g_test_run();
     g_clear_pointer(&staged, scratch_free);
     return status;

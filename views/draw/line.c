@@ -165,7 +165,7 @@ void page_add_text(Page *page, Style style, int indent, int width, const char *t
     }
 }
 
-static void append_slice(Line *line, const Line *whole, size_t from, size_t to)
+void line_append_part(Line *line, const Line *whole, size_t from, size_t to)
 {
     for (unsigned i = 0; i < whole->runs->len && from < to; i++) {
         const LineRun *run = &g_array_index(whole->runs, LineRun, i);
@@ -188,7 +188,7 @@ void page_add_folded(Page *page, const Line *line, int width, int rows)
     for (int row = 0; row < rows && (row == 0 || text[at]); row++) {
         int indent = row ? HANGING : 0;
         size_t end = row + 1 < rows ? at + break_offset(text + at, width - indent) : strlen(text);
-        append_slice(line_pad(page_line(page), indent), line, at, end);
+        line_append_part(line_pad(page_line(page), indent), line, at, end);
         at = end + strspn(text + end, " ");
     }
 }

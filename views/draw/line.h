@@ -34,6 +34,9 @@ Line *line_add_text(Line *line, Style style, const char *text);
 Line *line_repeat(Line *line, Style style, const char *text, int count);
 Line *line_append(Line *line, const Line *more);
 
+/* Adds the text of `whole` between two byte offsets. */
+void line_append_part(Line *line, const Line *whole, size_t from, size_t to);
+
 /* Adds spaces until the line is `width` columns wide. */
 Line *line_pad(Line *line, int width);
 

@@ -26,7 +26,7 @@ static int share_of(int width, uint32_t part, uint32_t total)
     return CLAMP((int)lround((double)width * part / total), 1, MAX(width - 1, 1));
 }
 
-void widget_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
+static void add_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
 {
     int filled = share_of(width, covered, total);
     int by_host = MIN(share_of(width, host, total), filled - (covered > host && filled > 1));
@@ -40,11 +40,11 @@ void widget_percent(Line *line, Style style, double fraction)
     line_add(line, style, "%3d%%", fraction < 1 ? MIN((int)lround(100 * fraction), 99) : 100);
 }
 
-void widget_coverage_figures(Line *line, int digits, uint32_t covered, uint32_t total)
+void widget_coverage(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
 {
-    line_add(line, ROLE_TEXT, "%*u", digits, covered);
-    line_add(line, ROLE_FAINT, "/%-*u ", digits, total);
-    widget_percent(line, ROLE_TEXT, total ? (double)covered / total : 0);
+    add_coverage_bar(line, width - (int)strlen(" 100%"), host, covered, total);
+    line_add_text(line, ROLE_TEXT, " ");
+    widget_percent(line, covered ? ROLE_TEXT : ROLE_FAINT, total ? (double)covered / total : 0);
 }
 
 void widget_gauge(Line *line, int width, double fraction)

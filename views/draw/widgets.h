@@ -6,11 +6,8 @@
 #include "core/store/corpus.h"
 #include "views/draw/grid.h"
 
-/* What the host covers, what was gained, and the rest of `total`. */
-void widget_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total);
-
-/* "612/840  73%", in a fixed width if `digits` is not 0. */
-void widget_coverage_figures(Line *line, int digits, uint32_t covered, uint32_t total);
+/* A bar of what the host covers, what was gained and the rest of `total`, then a percentage. */
+void widget_coverage(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total);
 
 /* A fraction from 0 to 1. */
 void widget_gauge(Line *line, int width, double fraction);

@@ -95,7 +95,7 @@ static Line *pulse_line(const Session *session)
     Line *line = line_new();
     const Status *status = session->status;
     if (!status || !status->running)
-        return line_add_text(line, ROLE_BAR, "○ stopped ");
+        return line_add_text(line, ROLE_BAR, session->program ? "○ stopped " : "○ not built ");
     g_autofree char *rate = text_format_rate(status->rate);
     unsigned seconds = (unsigned)status->elapsed;
     line_add(line, ROLE_BAR | STYLE_BOLD, "%s %s ", status->paused ? "■" : "●",
@@ -156,7 +156,8 @@ static void draw_hints(Chrome *chrome, Area row)
     int room = row.width - line_width(right) - 1, x = 1;
     area_line(row, room, 0, right);
 
-    g_auto(GStrv) hints = g_strsplit(view_ops(view)->hints, ",", -1);
+    const char *unbuilt = "view-log=logs,edit-config=edit " CONFIG_FILE_NAME;
+    g_auto(GStrv) hints = g_strsplit(view_update(view) ? view_ops(view)->hints : unbuilt, ",", -1);
     for (size_t i = 0; hints[i]; i++)
         x = draw_hint(chrome, row, x, room - (int)sizeof "? help  q quit" - 1, hints[i]);
     x = draw_hint(chrome, row, x, room, "help");

@@ -342,10 +342,10 @@ char *session_describe_lens(const Session *session)
 {
     const Lens *lens = &session->lens;
     if (lens->finding)
-        return g_strdup_printf("finding %s", lens->finding);
+        return g_strdup_printf("overlay: finding %s", lens->finding);
     if (lens->seed)
-        return g_strdup_printf("seed %" PRId64, lens->seed);
-    return lens->point ? g_strdup_printf("point %s", lens->point) : g_strdup("all points");
+        return g_strdup_printf("overlay: seed %" PRId64, lens->seed);
+    return g_strdup_printf("overlay: %s", lens->point ? lens->point : "all points");
 }
 
 bool session_campaign_runs(const Session *session)

@@ -62,7 +62,7 @@ void session_refresh(Session *session);
 /* Copies the lens. */
 void session_set_lens(Session *session, Lens lens);
 
-/* "all points", "seed 12", as a new string. */
+/* "overlay: all points" or the like, as a new string. */
 char *session_describe_lens(const Session *session);
 
 bool session_campaign_runs(const Session *session);

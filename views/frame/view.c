@@ -17,7 +17,8 @@ struct View {
     void *state;
     Changes pending;
     Columns columns;
-    GArray *shown; /* of size_t: the rows after filtering and sorting */
+    GArray *order; /* of size_t: all rows, sorted */
+    GArray *shown; /* those of them that the filter lets through */
     size_t cursor, top;
     uint64_t cursor_key;
     bool has_cursor_key;
@@ -35,6 +36,7 @@ static void init_view(View *view, const ViewOps *ops, Workbench *workbench)
                    .workbench = workbench,
                    .state = g_malloc0(MAX(ops->state_size, 1)),
                    .pending = CHANGED_ALL,
+                   .order = g_array_new(false, false, sizeof(size_t)),
                    .shown = g_array_new(false, false, sizeof(size_t)),
                    .sorted_by = UNSORTED,
                    .needle = g_strdup("")};
@@ -47,6 +49,7 @@ static void clear_view(View *view)
     if (view->ops->clear)
         view->ops->clear(view);
     g_free(view->state);
+    g_array_unref(view->order);
     g_array_unref(view->shown);
     g_free(view->needle);
 }
@@ -95,6 +98,8 @@ void view_notify(View *view, Changes changes)
     if (changes & CHANGED_PROGRAM && !view->ops->lasting) {
         clear_view(view);
         init_view(view, view->ops, view->workbench);
+        if (view->ops->eager)
+            view_update(view);
     }
 }
 
@@ -173,15 +178,20 @@ static int compare_rows(const void *a, const void *b, void *data)
     return (left->number < right->number) - (left->number > right->number);
 }
 
-static void sort_rows(View *view, size_t count)
+static void sort_rows(View *view)
 {
-    size_t *rows = (size_t *)view->shown->data, shown = view->shown->len;
+    size_t count = count_rows(view);
+    size_t *rows = (size_t *)g_array_set_size(view->order, count)->data;
+    for (size_t row = 0; row < count; row++)
+        rows[row] = row;
+    if (view->sorted_by == UNSORTED)
+        return;
     g_autofree SortKey *keys = g_new(SortKey, count);
-    for (size_t i = 0; i < shown; i++)
-        keys[rows[i]] = view->ops->sort_key(view, rows[i], view->sorted_by);
-    g_array_sort_with_data(view->shown, compare_rows, keys);
-    for (size_t i = 0; view->reversed && i < shown / 2; i++)
-        SWAP(rows[i], rows[shown - 1 - i]);
+    for (size_t row = 0; row < count; row++)
+        keys[row] = view->ops->sort_key(view, row, view->sorted_by);
+    g_array_sort_with_data(view->order, compare_rows, keys);
+    for (size_t i = 0; view->reversed && i < count / 2; i++)
+        SWAP(rows[i], rows[count - 1 - i]);
 }
 
 static void place_cursor(View *view, size_t position)
@@ -198,22 +208,28 @@ static void place_cursor(View *view, size_t position)
         view->ops->selected(view);
 }
 
+static void filter_rows(View *view)
+{
+    const size_t *rows = (const size_t *)view->order->data;
+    size_t *shown = (size_t *)g_array_set_size(view->shown, view->order->len)->data;
+    size_t count = 0, position = view->cursor;
+    bool keyed = view->ops->row_key && view->has_cursor_key;
+    g_auto(GStrv) words = g_strsplit(view->ops->filters ? view->needle : "", " ", -1);
+    for (size_t i = 0; i < view->order->len; i++) {
+        if (!row_has_all(view, rows[i], words))
+            continue;
+        if (keyed && view->ops->row_key(view, rows[i]) == view->cursor_key)
+            position = count;
+        shown[count++] = rows[i];
+    }
+    g_array_set_size(view->shown, count);
+    place_cursor(view, position);
+}
+
 void view_rows_changed(View *view)
 {
-    size_t count = count_rows(view), position = view->cursor;
-    g_auto(GStrv) words = g_strsplit(view->ops->filters ? view->needle : "", " ", -1);
-    g_array_set_size(view->shown, 0);
-    for (size_t row = 0; row < count; row++) {
-        if (row_has_all(view, row, words))
-            g_array_append_val(view->shown, row);
-    }
-    if (view->sorted_by != UNSORTED)
-        sort_rows(view, count);
-    for (size_t i = 0; view->ops->row_key && view->has_cursor_key && i < view->shown->len; i++) {
-        if (view->ops->row_key(view, row_at(view, i)) == view->cursor_key)
-            position = i;
-    }
-    place_cursor(view, position);
+    sort_rows(view);
+    filter_rows(view);
 }
 
 void view_fit_column(View *view, int column, int width)
@@ -339,7 +355,7 @@ bool view_set_needle(View *view, const char *needle)
     view->needle = copy;
     if (!view->ops->filters)
         return !*copy || view_find_next(view, 0);
-    view_rows_changed(view);
+    filter_rows(view);
     if (*copy)
         place_cursor(view, 0);
     view->recentre = true;

@@ -67,6 +67,7 @@ typedef struct {
     const char *hints;
     size_t state_size;
     bool needs_program; /* nothing below is called until the project is built */
+    bool eager;         /* it loads as soon as there is a program, to be ready when shown */
     bool lasting;       /* it keeps its state when the program changes */
 
     /* Takes in changes. It is called before anything else is, and only while the view is shown. */

@@ -32,6 +32,7 @@ struct Workbench {
     GPtrArray *closed_views, *closed_dialogs;
     Subject subject;
     char *subject_file;
+    char *subject_name; /* of its function, to find that again in a new build */
     Line *message;
     int64_t message_until_us;
     GHashTable *histories;
@@ -126,6 +127,10 @@ static void set_subject(Workbench *workbench, Subject subject)
     g_free(workbench->subject_file);
     subject.file = workbench->subject_file = file;
     workbench->subject = subject;
+    if (subject.function) {
+        g_free(workbench->subject_name);
+        workbench->subject_name = g_strdup(subject.function->display_name);
+    }
 }
 
 static const Function *first_function(const Session *session)
@@ -307,7 +312,8 @@ static void on_change(void *data, Changes changes)
 {
     Workbench *workbench = data;
     if (changes & CHANGED_PROGRAM) {
-        set_subject(workbench, (Subject){0});
+        set_subject(workbench, (Subject){.function = session_function(
+                                             workbench->session, workbench->subject_name, NULL)});
         if (workbench->dialog && workbench->dialog->borrows_program)
             workbench_set_dialog(workbench, NULL);
     }
@@ -372,6 +378,7 @@ void workbench_free(Workbench *workbench)
     g_hash_table_unref(workbench->histories);
     line_free(workbench->message);
     g_free(workbench->subject_file);
+    g_free(workbench->subject_name);
     g_free(workbench);
 }
 

@@ -8,7 +8,7 @@ enum {
     FAN_UNFOLDED = 24, /* more, each time that a fold is opened */
     MOST_NODES = 300,
     LONGEST_NAME = 36,
-    BAR_WIDTH = 6,
+    COVERAGE_WIDTH = 11,
     FULL_WIDTH = 22,
 };
 
@@ -195,17 +195,14 @@ static void fill_card(GraphNode *node, const SceneData *data)
     if (node->height == 1)
         return;
     Line *line = page_line(card->body);
-    if (view->covered) {
-        widget_coverage_bar(line, BAR_WIDTH, view->blocks[STATE_HOST], view->covered,
-                            function->n_blocks);
-        line_add_text(line, ROLE_TEXT, " ");
-        widget_percent(line, ROLE_TEXT, (double)view->covered / function->n_blocks);
-    } else {
+    if (view->covered)
+        widget_coverage(line, COVERAGE_WIDTH, view->blocks[STATE_HOST], view->covered,
+                        function->n_blocks);
+    else
         line_add_text(line, look->style, look->word);
-    }
     if (view->weight > 0)
-        widget_weight(line_add_text(line_pad(line, BAR_WIDTH + 6), ROLE_FAINT, "w "), ROLE_FRONTIER,
-                      view->weight);
+        widget_weight(line_add_text(line_pad(line, COVERAGE_WIDTH + 1), ROLE_FAINT, "w "),
+                      ROLE_FRONTIER, view->weight);
 }
 
 static void refresh_calls(Graph *graph, const SceneData *data)

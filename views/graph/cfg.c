@@ -1,58 +1,16 @@
 /* The control-flow graph of one function, with its source in the blocks. */
-#include "core/base/text.h"
 #include "views/draw/widgets.h"
-#include "views/graph/scene.h"
-
-#include <inttypes.h>
-#include <string.h>
+#include "views/graph/excerpt.h"
 
 enum {
     BLOCKS_PER_EXTENT = 40,
-    MOST_LINES = 8,
-    WIDEST_BOX = 50,
     TAG_WIDTH = sizeof "reachable 0.00" - 1,
-    WIDEST_CASES = 22,
-    MOST_ROWS_OF_CONDITION = 4,
 };
-
-static const char *code_at(const SceneData *data, const Block *block, uint32_t line)
-{
-    const char *text =
-        sources_text(data->sources, program_function(data->program, block->function)->file, line);
-    return text + strspn(text, " \t");
-}
-
-static bool jumps_back(const Block *block)
-{
-    return block->n_successors == 1 && block->successors[0].to <= block->index;
-}
-
-/* Whether a block has a line only because a jump was put there: a closing brace, or the `while`
- * that is jumped to from before the loop or from its end. */
-static bool is_only_a_jump(const SceneData *data, const Block *block, uint32_t nth)
-{
-    uint32_t line = block->lines[nth];
-    const char *code = code_at(data, block, line);
-    if (*code && !code[strspn(code, "{}; \t")])
-        return true;
-    const Block *next =
-        block->n_successors == 1 ? program_block(data->program, block->successors[0].to) : NULL;
-    return next && next->line == line && g_str_has_prefix(code, "while") &&
-           (jumps_back(block) || block->line != line);
-}
-
-/* The end of a loop stays, since it gathers the ways back into one arrow. */
-static bool is_empty(const SceneData *data, const Block *block)
-{
-    return block->n_calls == 0 && block->n_successors == 1 && !jumps_back(block) &&
-           block->index != program_function(data->program, block->function)->first_block &&
-           (block->n_lines == 0 || (block->n_lines == 1 && is_only_a_jump(data, block, 0)));
-}
 
 uint32_t cfg_shown_block(const SceneData *data, uint32_t index)
 {
     const Block *block = program_block(data->program, index);
-    while (is_empty(data, block))
+    while (excerpt_is_empty(data, block))
         block = program_block(data->program, block->successors[0].to);
     return block->index;
 }
@@ -157,59 +115,6 @@ static void choose_around(const Flow *flow, uint32_t centre, unsigned budget)
     }
 }
 
-/* Adds the names in "case A: case B:" at the start of a line. True if the line has no more. */
-static bool read_cases(const char *code, GPtrArray *names, unsigned at)
-{
-    while (g_str_has_prefix(code, "case ")) {
-        const char *name = code + strlen("case ");
-        const char *colon = strchr(name + (g_str_has_prefix(name, "':'") ? 3 : 0), ':');
-        if (!colon)
-            return false;
-        g_ptr_array_insert(names, (int)at++, g_strstrip(g_strndup(name, colon - name)));
-        code = colon + 1 + strspn(colon + 1, " \t{");
-    }
-    return !*code || g_str_has_prefix(code, "/*") || g_str_has_prefix(code, "//");
-}
-
-/* As the source spells them where it has just that many labels there, and else as numbers. */
-static GPtrArray *name_cases(const SceneData *data, const Edge *edge)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    const Block *target = program_block(data->program, edge->to);
-    if (target->n_lines == 0)
-        target = program_block(data->program, cfg_shown_block(data, edge->to));
-    read_cases(code_at(data, target, target->line), names, 0);
-    for (uint32_t line = target->line; line-- > 1;) {
-        unsigned before = names->len;
-        if (!read_cases(code_at(data, target, line), names, 0)) {
-            g_ptr_array_remove_range(names, 0, names->len - before);
-            break;
-        }
-    }
-    if (names->len == edge->n_cases)
-        return names;
-    g_ptr_array_set_size(names, 0);
-    for (uint32_t i = 0; i < edge->n_cases; i++)
-        g_ptr_array_add(names, g_strdup_printf("%" PRId64, edge->cases[i]));
-    return names;
-}
-
-static char *label_cases(const SceneData *data, const Edge *edge)
-{
-    g_autoptr(GPtrArray) names = name_cases(data, edge);
-    g_autoptr(GString) label = g_string_new("case");
-    unsigned shown = 0;
-    for (; shown < names->len; shown++) {
-        const char *name = names->pdata[shown];
-        if (shown > 0 && label->len + strlen(name) > WIDEST_CASES)
-            break;
-        g_string_append_printf(label, "%s %.*s", shown ? "," : "", WIDEST_BOX, name);
-    }
-    if (shown < names->len)
-        g_string_append_printf(label, " +%u", names->len - shown);
-    return text_escape(label->str);
-}
-
 static GraphEdge look_of_edge(const SceneData *data, const Edge *edge)
 {
     switch (edge->kind) {
@@ -218,7 +123,7 @@ static GraphEdge look_of_edge(const SceneData *data, const Edge *edge)
     case EDGE_FALSE:
         return (GraphEdge){.label = g_strdup("F"), .style = ROLE_BAD};
     case EDGE_CASE:
-        return (GraphEdge){.label = label_cases(data, edge), .fans_out = true};
+        return (GraphEdge){.label = excerpt_cases(data, edge), .fans_out = true};
     case EDGE_DEFAULT:
         return (GraphEdge){.label = g_strdup("default"), .fans_out = true};
     case EDGE_EXCEPTION:
@@ -274,30 +179,6 @@ static void add_fold_before(Graph *graph, const Flow *flow, uint32_t node)
         missing += !flow->chosen[g_array_index(before, uint32_t, i)];
     if (missing > 0)
         scene_add_fold(graph, node, SCENE_FOLD_BEFORE, missing, "block");
-}
-
-static void fill_body(Page *body, const SceneData *data, const Block *block)
-{
-    const char *file = program_function(data->program, block->function)->file;
-    for (uint32_t i = 0; i < block->n_lines; i++) {
-        if (block->n_lines > MOST_LINES && i == MOST_LINES - 3) {
-            page_add(body, ROLE_FAINT, "… %u more lines", block->n_lines - i - 2);
-            i = block->n_lines - 2;
-        }
-        if (is_only_a_jump(data, block, i))
-            continue;
-        g_autoptr(Line) line = line_new();
-        sources_add_line(data->sources, line, file, block->lines[i], true);
-        if (line->text->len == 0)
-            line_add(line, ROLE_FAINT, "line %u", block->lines[i]);
-        /* The condition is what a reader has come for. */
-        bool decides = block->end == BLOCK_BRANCHES && block->lines[i] == block->end_line;
-        page_add_folded(body, line, WIDEST_BOX - 4, decides ? MOST_ROWS_OF_CONDITION : 1);
-    }
-    if (body->len == 0 && jumps_back(block))
-        page_add(body, ROLE_LOOP, "↺ repeat");
-    else if (body->len == 0)
-        page_add(body, ROLE_FAINT, "%s", block->end == BLOCK_RETURNS ? "(return)" : "(no code)");
 }
 
 static bool has_finding(const SceneData *data, const Block *block)
@@ -359,10 +240,10 @@ static void add_block(Graph *graph, const SceneData *data, uint32_t block, bool 
     if (compact)
         return;
     const Page *body = node->card.body;
-    fill_body(node->card.body, data, program_block(data->program, block));
+    excerpt_fill(node->card.body, data, program_block(data->program, block));
     node->height = (int)body->len + 2;
     for (unsigned i = 0; i < body->len; i++)
-        node->width = MAX(node->width, MIN(line_width(body->pdata[i]) + 4, WIDEST_BOX));
+        node->width = MAX(node->width, MIN(line_width(body->pdata[i]), EXCERPT_WIDTH) + 4);
 }
 
 static Graph *build_cfg(const SceneData *data, const SceneRequest *request)

@@ -49,6 +49,9 @@ static void fill_bands(Band *bands, const Layers *layers, const Graph *graph)
         Hop *hop = &g_array_index(layers->hops, Hop, i);
         hop->wire.upper = hop->upper->position;
         hop->wire.lower = hop->lower->position;
+        /* With a pin to itself, a wire can join the trunk at its other end and save a track. */
+        if (hop->upper->peers->len == 1 || hop->lower->peers->len == 1)
+            hop->wire.shares_upper = hop->upper->peers->len > 1;
         g_ptr_array_add(bands[layers_slot(layers, hop->upper->slot)->rank].wires, &hop->wire);
     }
 }

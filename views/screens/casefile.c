@@ -59,27 +59,37 @@ Line *casefile_title(const Finding *finding)
 }
 
 /* A frame reads "#3  name file:line", and the line after it may hold its source. */
-static void add_frames(Page *page, char *const *lines, int indent)
+static void add_frame(Line *line, const char *text)
 {
-    g_autoptr(GRegex) frame =
-        g_regex_new("^(#\\d+ +| +)(\\S+) (?:at )?(.+?):(\\d+)(.*)$", G_REGEX_RAW, 0, NULL);
+    const char *name = text + (*text == '#' ? strcspn(text, " ") : 0);
+    name += strspn(name, " ");
+    const char *gap = name + strcspn(name, " ");
+    const char *file = gap + (g_str_has_prefix(gap, " at ") ? strlen(" at ") : *gap != '\0');
+    const char *colon = strchr(file, ':');
+    while (colon && !g_ascii_isdigit(colon[1]))
+        colon = strchr(colon + 1, ':');
+    if (name == text || !colon) {
+        line_add_text(line, ROLE_FAINT, text);
+        return;
+    }
+    g_autofree char *function = g_strndup(name, gap - name);
+    g_autofree char *path = g_strndup(file, colon - file);
+    line_add(line, ROLE_FAINT, "%.*s", (int)(name - text), text);
+    line_add_text(line, ROLE_NAME | STYLE_BOLD, function);
+    line_add(line, ROLE_PLACE, " %s", file);
+    line_link(line, function, path, strtoul(colon + 1, NULL, 10));
+}
+
+static void add_frames(Page *page, char *const *lines)
+{
     for (; *lines; lines++) {
         Link above = ((Line *)page->pdata[page->len - 1])->link;
-        Line *line = page_add(page, ROLE_TEXT, "%*s", indent, "");
-        if (above.file && (*lines)[strspn(*lines, " ")] == '|') {
+        Line *line = page_add(page, ROLE_TEXT, "%*s", INDENT, "");
+        if (above.file && (*lines)[strspn(*lines, " ")] == '|')
             line_link(line_add_text(line, ROLE_LITERAL, *lines), above.function, above.file,
                       above.line);
-            continue;
-        }
-        g_auto(GStrv) parts = g_regex_split(frame, *lines, 0);
-        if (g_strv_length(parts) < 6) {
-            line_add_text(line, ROLE_FAINT, *lines);
-            continue;
-        }
-        line_add_text(line, ROLE_FAINT, parts[1]);
-        line_add_text(line, ROLE_NAME | STYLE_BOLD, parts[2]);
-        line_add(line, ROLE_PLACE, " %s:%s%s", parts[3], parts[4], parts[5]);
-        line_link(line, parts[2], parts[3], strtoul(parts[4], NULL, 10));
+        else
+            add_frame(line, *lines);
     }
 }
 
@@ -105,15 +115,15 @@ static void add_section(Page *page, const Section *section, int width, bool brie
     if (section->kind == SECTION_SUGGESTIONS)
         line_add_text(line_add_text(heading, ROLE_KEY, "  a"), ROLE_FAINT, " accepts the first");
     if (section->kind == SECTION_STACK || section->kind == SECTION_HOST) {
-        add_frames(page, lines, INDENT);
+        add_frames(page, lines);
         return;
     }
     for (size_t i = 0; lines[i]; i++) {
         int spaces = (int)strspn(lines[i], " ");
         if (brief && section->kind == SECTION_SUGGESTIONS && i > 0 && spaces == 0)
             break;
-        page_add_text(page, style_of_line(section->kind, lines[i]), INDENT + spaces, width,
-                      lines[i] + spaces);
+        page_add_text(page, style_of_line(section->kind, lines[i]), INDENT + spaces,
+                      brief && section->kind == SECTION_ARGUMENTS ? 0 : width, lines[i] + spaces);
     }
 }
 

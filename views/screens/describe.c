@@ -19,7 +19,7 @@ int blocker_rank(const Session *session, const Block *block)
     return -1;
 }
 
-static void add_place(Line *line, const char *file, unsigned number)
+void describe_place(Line *line, const char *file, unsigned number)
 {
     g_autofree char *name = g_path_get_basename(file);
     line_add(line, ROLE_PLACE, "%s:%u  ", name, number);
@@ -29,7 +29,7 @@ void describe_function(Line *line, const Session *session, const Function *funct
 {
     const FunctionView *sums = overlay_function(session->overlay, function->index);
     uint64_t calls = survey_calls(target_survey(session->target), function->index);
-    add_place(line, function->file, function->line);
+    describe_place(line, function->file, function->line);
     line_add(line, look_of_state(sums->state)->style, "%u/%u blocks  ", sums->covered,
              function->n_blocks);
     widget_count(line, ROLE_TEXT, (double)calls);
@@ -43,14 +43,13 @@ void describe_block(Line *line, const Session *session, const Block *block)
     BlockView view = cfg_block_view(&data, block);
     const StateLook *look = look_of_state(view.state);
     int rank = blocker_rank(session, block);
-    add_place(line, program_function(session->program, block->function)->file, block->line);
+    describe_place(line, program_function(session->program, block->function)->file, block->line);
     if (rank >= 0) {
         const Blocker *blocker = session->blockers->pdata[rank];
         g_autofree char *sides = blocker_describe_sides(blocker);
         line_add(line, ROLE_FRONTIER | STYLE_BOLD, "blocker %d", rank + 1);
-        line_add(line, ROLE_TEXT, ": hides %u block%s, %u seed%s here; never %s",
-                 blocker->hidden_blocks, plural(blocker->hidden_blocks), blocker->seeds->len,
-                 blocker->seeds->len == 1 ? " stops" : "s stop", sides);
+        line_add(line, ROLE_TEXT, ": hides %u, never %s in %u seed%s", blocker->hidden_blocks,
+                 sides, blocker->seeds->len, plural(blocker->seeds->len));
         return;
     }
     line_add(line, look->style, "%s %s", look->glyph, look->word);

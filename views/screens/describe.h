@@ -4,6 +4,9 @@
 #include "core/args/value.h"
 #include "views/frame/view.h"
 
+/* "name.c:12", and a gap. */
+void describe_place(Line *line, const char *file, unsigned number);
+
 /* Each adds one line's worth, as seen through the session's lens. */
 void describe_function(Line *line, const Session *session, const Function *function);
 void describe_block(Line *line, const Session *session, const Block *block);

@@ -201,10 +201,7 @@ static void add_tag(Line *line, const Suggestion *suggestion)
 static void add_coverage(Line *line, const Session *session, const Function *function, int width)
 {
     const FunctionView *sums = overlay_function(session->overall, function->index);
-    widget_coverage_bar(line, width - 5, sums->blocks[STATE_HOST], sums->covered,
-                        function->n_blocks);
-    widget_percent(line_add_text(line, ROLE_TEXT, " "), sums->covered ? ROLE_TEXT : ROLE_FAINT,
-                   (double)sums->covered / function->n_blocks);
+    widget_coverage(line, width, sums->blocks[STATE_HOST], sums->covered, function->n_blocks);
 }
 
 static void draw_function(View *view, size_t row, int column, int width, Line *line)
@@ -299,6 +296,7 @@ const ViewOps functions_view = {
     .hints = "tag,enter=call graph,search=filter,sort-next=sort,edit,offer=best points,untag",
     .state_size = sizeof(Functions),
     .needs_program = true,
+    .eager = true,
     .load = load_functions,
     .clear = clear_functions,
     .follow = follow_function,

@@ -491,16 +491,15 @@ static void draw_heading(View *view, Area area)
     const Graphs *graphs = view_state(view);
     const Function *function = function_of(view, graphs->place.centre);
     g_autofree char *lens = session_describe_lens(view_session(view));
-    g_autofree char *place = g_strdup_printf("overlay: %s", lens);
     g_autoptr(Line) title =
         line_add_text(line_new(), ROLE_NAME | STYLE_BOLD, function->display_name);
     if (is_cfg(view)) {
         const FunctionView *sums = overlay_function(view_session(view)->overlay, function->index);
-        line_add(title, ROLE_FAINT, "  %u of %u blocks covered", sums->covered, function->n_blocks);
+        line_add(title, ROLE_FAINT, "  %u/%u blocks", sums->covered, function->n_blocks);
     } else {
-        line_add(title, ROLE_FAINT, "  callers and callees to depth %d", graphs->extent);
+        line_add(title, ROLE_FAINT, "  depth %d", graphs->extent);
     }
-    widget_rule(area, title, place);
+    widget_rule(area, title, lens);
 }
 
 static void draw_footing(View *view, Area row)

@@ -38,10 +38,17 @@ static void free_log(void *log)
 /* AFL++ and compilers colour their output. Colours alone are dropped; the rest is escaped. */
 static Page *page_of(const char *text)
 {
-    g_autoptr(GRegex) colours = g_regex_new("\\e\\[[0-9;]*[mK]|\\r(?=\\n)", G_REGEX_RAW, 0, NULL);
-    g_autofree char *plain = g_regex_replace_literal(colours, text, -1, 0, "", 0, NULL);
+    g_autoptr(GString) plain = g_string_new(NULL);
+    for (const char *at = text; *at; at++) {
+        const char *end =
+            at[0] == '\033' && at[1] == '[' ? at + 2 + strspn(at + 2, "0123456789;") : "";
+        if (*end == 'm' || *end == 'K')
+            at = end;
+        else if (at[0] != '\r' || at[1] != '\n')
+            g_string_append_c(plain, *at);
+    }
     Page *page = page_new();
-    page_add_text(page, ROLE_TEXT, 0, 0, plain);
+    page_add_text(page, ROLE_TEXT, 0, 0, plain->str);
     return page;
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/history/diff.h"
 
+#include <string.h>
+
 enum {
     MOST_LINES = 20000
 };
@@ -24,10 +26,12 @@ static void add_hunk(Page *page, const Hunk *hunk, bool suspect)
 {
     g_autofree char *functions = g_strjoinv(", ", hunk->functions);
     Line *heading = page_add(page, ROLE_HEADING, "%s ", hunk->file);
-    line_add_text(heading, ROLE_PLACE, hunk->header);
-    line_add(heading, ROLE_NAME | STYLE_BOLD, " %s", functions);
+    const char *context = strstr(hunk->header, " @@");
+    line_add(heading, ROLE_PLACE, "%.*s ", context ? (int)(context + 3 - hunk->header) : G_MAXINT,
+             hunk->header);
     if (suspect)
-        line_add_text(heading, ROLE_BAD | STYLE_BOLD, "  ✗ on the crash's stack");
+        line_add_text(heading, ROLE_BAD | STYLE_BOLD, "✗ on the crash's stack: ");
+    line_add_text(heading, ROLE_NAME | STYLE_BOLD, functions);
     for (unsigned i = 0; i < hunk->lines->len && page->len < MOST_LINES; i++) {
         const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
         g_autofree char *text = line_expand_tabs(line->text);

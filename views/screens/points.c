@@ -22,12 +22,12 @@ enum {
 };
 
 static const Column columns[] = {
-    [NAME] = {"POINT", 12, 36},
-    [STATE] = {"STATE", 9, 9},
+    [NAME] = {"POINT", 18, 40},
+    [STATE] = {"STATE", 7, 9, .whole = true},
     [ENGINE] = {"ENGINE", 6, 6, .spare = 4},
     [RATE] = {"EXEC/S", 6, 6, .right = true},
-    [BAR] = {"COVERAGE", 8, 32},
-    [BLOCKS] = {"BLOCKS", 4, 18, .right = true},
+    [BAR] = {"COVERAGE", 10, 36},
+    [BLOCKS] = {"BLOCKS", 6, 18, .spare = 3, .right = true, .whole = true},
     [GROWTH] = {"GROWTH", 6, 16, .spare = 2},
     [WEIGHT] = {"WEIGHT", 6, 6, .spare = 1, .right = true},
     [SEEDS] = {"SEEDS", 5, 5, .spare = 5, .right = true},
@@ -109,15 +109,17 @@ static const GPtrArray *blockers_of(View *view, const PointStatus *point)
 static void load_points(View *view, Changes changes)
 {
     Points *points = view_state(view);
-    int name_width = 0;
+    int name_width = 0, state_width = 0;
     points->digits = 1;
     for (size_t i = 0; i < count_points(view); i++) {
         const PointStatus *point = point_at(view, i);
         name_width = MAX(name_width, (int)strlen(point->name));
+        state_width = MAX(state_width, (int)strlen(point->state));
         points->digits = MAX(points->digits, g_snprintf(NULL, 0, "%u", point->blocks_reachable));
     }
+    view_fit_column(view, STATE, state_width);
     view_fit_column(view, NAME, name_width);
-    view_fit_column(view, BLOCKS, 2 * points->digits + 6);
+    view_fit_column(view, BLOCKS, 2 * points->digits + 1);
     view_rows_changed(view);
     if (changes & CHANGED_COVERAGE)
         request_obstacles(view);
@@ -164,14 +166,10 @@ static Growth growth_of(const Session *session, const PointStatus *point)
     return (Growth){session_progress(session, point->name), point->seconds, point->blocks_host};
 }
 
-static void add_blocks(Line *line, const PointStatus *point, int digits, int width)
+static void add_blocks(Line *line, const PointStatus *point, int digits)
 {
-    if (point->blocks_reachable == 0)
-        return;
-    if (width >= 2 * digits + 6)
-        widget_coverage_figures(line, digits, point->blocks_covered, point->blocks_reachable);
-    else
-        widget_percent(line, ROLE_TEXT, (double)point->blocks_covered / point->blocks_reachable);
+    line_add(line, ROLE_TEXT, "%u", point->blocks_covered);
+    line_add(line, ROLE_FAINT, "/%-*u", digits, point->blocks_reachable);
 }
 
 static void draw_point(View *view, size_t row, int column, int width, Line *line)
@@ -188,11 +186,11 @@ static void draw_point(View *view, size_t row, int column, int width, Line *line
         line_add_text(line, point->engine_reason ? ROLE_WARNING : ROLE_TEXT, point->engine);
     else if (column == RATE && point->rate > 0)
         widget_count(line, ROLE_TEXT, point->rate);
-    else if (column == BAR)
-        widget_coverage_bar(line, width, point->blocks_host, point->blocks_covered,
-                            point->blocks_reachable);
-    else if (column == BLOCKS)
-        add_blocks(line, point, ((Points *)view_state(view))->digits, width);
+    else if (column == BAR && point->blocks_reachable)
+        widget_coverage(line, width, point->blocks_host, point->blocks_covered,
+                        point->blocks_reachable);
+    else if (column == BLOCKS && point->blocks_reachable)
+        add_blocks(line, point, ((Points *)view_state(view))->digits);
     else if (column == GROWTH)
         widget_sparkline(line, width, growth_of(session, point));
     else if (column == WEIGHT && point->share > 0)
@@ -262,37 +260,62 @@ static void describe_work(Page *page, const PointStatus *point, int width)
                       point->message);
 }
 
-/* Returns the rows that it has used. */
+static Line *place_of(const Blocker *blocker)
+{
+    Line *line = line_new();
+    describe_place(line, blocker->function->file, blocker->line);
+    return line;
+}
+
+static void draw_blocker(Area row, const Session *session, const Blocker *blocker, int place_width)
+{
+    enum {
+        ROOMY = 100,
+        WIDEST = 130
+    };
+    g_autoptr(Line) line = line_pad(place_of(blocker), place_width);
+    g_autoptr(Line) cost =
+        line_add(line_new(), ROLE_FRONTIER, " hides %-4u", blocker->hidden_blocks);
+    if (row.width >= ROOMY)
+        line_add(cost, ROLE_FAINT, " %4u seed%-1s ", blocker->seeds->len,
+                 plural(blocker->seeds->len));
+    sources_add_line(session->sources, line, blocker->function->file, blocker->line, true);
+    int room = MIN(row.width, WIDEST) - line_width(cost);
+    area_line(area_part(row, 0, 0, room, 1), 0, 0, line);
+    area_line(row, room, 0, cost);
+}
+
+/* Returns the rows that it has used. The operands of one condition get one row. */
 static int draw_blockers(Area area, const Session *session, const GPtrArray *blockers)
 {
-    int rows = blockers ? MIN((int)blockers->len, area.height) : 0;
-    for (int y = 0; y < rows; y++) {
-        const Blocker *blocker = blockers->pdata[y];
-        g_autofree char *file = g_path_get_basename(blocker->function->file);
-        g_autoptr(Line) line = line_add(line_new(), ROLE_HEADING, "%-9s", y ? "" : "blockers");
-        g_autoptr(Line) cost =
-            line_add(line_new(), ROLE_FRONTIER, " hides %4u", blocker->hidden_blocks);
-        line_add(cost, ROLE_FAINT, ", %4u seed%-1s ", blocker->seeds->len,
-                 plural(blocker->seeds->len));
-        line_add(line, ROLE_PLACE, "%s:%-5u ", file, blocker->line);
-        sources_add_line(session->sources, line, blocker->function->file, blocker->line, true);
-        int room = MIN(area.width, 130) - line_width(cost);
-        area_line(area_part(area, 0, y, room, 1), 0, 0, line);
-        area_line(area, room, y, cost);
+    const Blocker *above = NULL;
+    int y = 0, place_width = 0;
+    for (unsigned i = 0; blockers && i < MIN(blockers->len, (unsigned)area.height); i++) {
+        g_autoptr(Line) place = place_of(blockers->pdata[i]);
+        place_width = MAX(place_width, line_width(place));
     }
-    return rows;
+    for (unsigned i = 0; blockers && i < blockers->len && y < area.height; i++) {
+        const Blocker *blocker = blockers->pdata[i];
+        if (above && above->function == blocker->function && above->line == blocker->line)
+            continue;
+        int x = area_text(area, 0, y, ROLE_HEADING, y ? "         " : "blockers ");
+        draw_blocker(area_part(area, x, y++, area.width - x, 1), session, blocker, place_width);
+        above = blocker;
+    }
+    return y;
 }
 
 static void draw_point_detail(View *view, size_t row, Area area)
 {
     enum {
         LEAST_CHART = 6,
-        MOST_CHART = 12
+        MOST_CHART = 16
     };
     const Session *session = view_session(view);
     const PointStatus *point = point_at(view, row);
     const ConfigPoint *settings = config_find_point(session->config, point->name);
     widget_function_rule(area, session->program, session_function(session, point->name, NULL));
+    Area whole = area;
     area = area_part(area, 3, 1, area.width - 3, area.height - 1);
 
     g_autoptr(Page) page = page_new();
@@ -305,7 +328,7 @@ static void draw_point_detail(View *view, size_t row, Area area)
                        blockers_of(view, point));
     y += area.height - y > LEAST_CHART;
     if (point->seconds > 0)
-        widget_chart(area_part(area, -3, y, area.width + 2, MIN(area.height - y, MOST_CHART)),
+        widget_chart(area_part(whole, 0, y + 1, whole.width - 1, MIN(area.height - y, MOST_CHART)),
                      growth_of(session, point));
 }
 

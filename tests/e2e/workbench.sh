@@ -1,0 +1,268 @@
+#!/bin/sh
+# Whole sessions in a real terminal, and what the workbench owes the terminal. Each case has a tmux
+# server of its own.
+# shellcheck source=../support/e2e.sh
+. "$(dirname "$0")/../support/e2e.sh"
+
+ESC=$(printf '\033')
+unset NO_COLOR VIVO_THEME COLORFGBG TMUX
+
+terminal() {
+    tmux -u -S "$SCRATCH/tmux-$case_count" "$@"
+}
+
+# The screen is also kept in $OUT, which a failure prints.
+shows() {
+    terminal capture-pane -p >"$OUT" && grep -qF -- "$1" "$OUT"
+}
+
+see() {
+    wait_until shows "$1"
+}
+
+press() {
+    terminal send-keys -- "$@"
+}
+
+write() {
+    terminal send-keys -l -- "$1"
+}
+
+terminal_is() {
+    [ "$(terminal display-message -p "$1")" = "$2" ]
+}
+
+# open_terminal COMMAND: runs it in an interactive shell, 80 columns by 24 rows.
+open_terminal() {
+    printf 'set -g status off\nset -g default-terminal screen-256color\nset -s escape-time 0\n' \
+        >"$SCRATCH/tmux.conf"
+    terminal -f "$SCRATCH/tmux.conf" new-session -d -x 80 -y 24 'ulimit -c 0; PS1="ready> " sh -i'
+    trap 'terminal kill-server 2>/dev/null || :; vivo stop >/dev/null 2>&1 || :; end_background' EXIT
+    see 'ready>'
+    write "stty -g >'$SCRATCH/modes'; $1"
+    press Enter
+}
+
+assert_terminal_restored() {
+    wait_until terminal_is '#{alternate_on} #{mouse_any_flag} #{cursor_flag}' '0 0 1'
+    write "clear; stty -g | cmp - '$SCRATCH/modes' && echo as-it-\$((1))-was"
+    press Enter
+    see as-it-1-was
+}
+
+campaign_runs() {
+    vivo status --json | jq -e '.points | any(.state != "stopped")' >/dev/null
+}
+
+campaign_ended() {
+    ! campaign_runs
+}
+
+has_finding() {
+    vivo findings --json | jq -e "any(.[]; $1)" >/dev/null
+}
+
+explore_and_tag() {
+    use_fixture abacus
+    rm vivo.conf
+    open_terminal vivo
+    see 'It seems to be built with make'
+    write "./tool '12+(3d+)p'"
+    press Enter
+    see '[x] abacus_run'
+    press Enter
+    see 'rewind: '
+    press Space
+    see '■ paused'
+
+    press 2
+    see SUGGESTED
+    press / r u n Enter Enter
+    see '┏ ◆ abacus_run'
+    press / g r o u p Enter Enter
+    see '┏ group'
+    press 4
+    see 'return abacus_run(abacus, text, len) + 1;'
+    press t
+    see 'count(text) == len'
+    press Enter
+    see 'tagged group'
+    press Space 1
+    wait_until sh -c "vivo status --json | jq -e '.points[] | select(.name == \"group\").execs > 0'"
+
+    press q
+    see 'Leave it running'
+    press l
+    assert_terminal_restored
+    assert campaign_runs
+}
+
+tune_away_a_false_positive() {
+    use_fixture abacus
+    vivo untag abacus_run
+    background vivo fuzz --jobs 1
+    wait_until has_finding '.state == "open"'
+    open_terminal vivo
+    see '1 open'
+    press 7
+    see 'likely misuse'
+    press a
+    see excluded
+    assert campaign_runs
+    assert grep -q '^require = .*depth' vivo.conf
+    assert has_finding '.state == "excluded"'
+
+    press u
+    wait_until has_finding '.state == "open"'
+    press q
+    see 'Stop it and quit'
+    press s
+    assert_terminal_restored
+    assert campaign_ended
+}
+
+bisect() {
+    use_fixture abacus
+    sh make-history.sh
+    vivo untag abacus_peek
+    background vivo fuzz --jobs 1
+    wait_until has_finding '.kind == "FPE"'
+    vivo stop
+    open_terminal 'vivo --no-fuzz'
+    see EXEC/S
+    press 7 / F P E Enter b
+    see 'introduced the crash'
+    assert grep -q 'culprit .* Simplify division' "$OUT"
+    see '+    push(abacus, pop(abacus) / divisor);'
+    assert_equal "$(git status --porcelain)" '?? vivo.conf'
+}
+
+build_abacus() {
+    use_fixture abacus
+    vivo build
+}
+
+browse() {
+    cd "$SHARED"
+    open_terminal "$1 sh -c 'echo \$\$ >\"$SCRATCH/pid\"; exec vivo --no-fuzz'"
+    see EXEC/S
+}
+
+resizes_and_takes_the_mouse() {
+    browse ''
+    terminal resize-window -x 132 -y 40
+    see '7 Findings  8 History'
+    write "${ESC}[M 4!${ESC}[M#4!"
+    see SUGGESTED
+    write "${ESC}[Ma4%"
+    see ' 4/10'
+    terminal resize-window -x 5 -y 2
+    press 3 4 t Escape 1
+    terminal resize-window -x 80 -y 24
+    see '9Log'
+}
+
+suspends_and_resumes() {
+    browse ''
+    press C-z
+    assert_terminal_restored
+    write fg
+    press Enter
+    see EXEC/S
+    press 2
+    see SUGGESTED
+    press q
+    assert_terminal_restored
+}
+
+is_restored_after_a_signal() {
+    browse ''
+    kill "-$1" "$(cat "$SCRATCH/pid")"
+    assert_terminal_restored
+}
+
+takes_its_campaign_along_when_the_terminal_closes() {
+    use_fixture abacus
+    open_terminal vivo
+    wait_until campaign_runs
+    terminal kill-server
+    wait_until campaign_ended
+}
+
+# paints ENVIRONMENT PRESENT ABSENT: two patterns for the screen with its attributes.
+paints() {
+    browse "$1"
+    press 4
+    see 'at = 0'
+    terminal capture-pane -e -p >"$OUT"
+    assert env LC_ALL=C grep -Eq "$2" "$OUT"
+    refute env LC_ALL=C grep -Eq "$3" "$OUT"
+}
+
+# A terminal answers the question for its background among the keys.
+follows_a_light_background() {
+    browse ''
+    write "$ESC]11;rgb:ffff/ffff/ffff$ESC\\"
+    press 2
+    see SUGGESTED
+    terminal capture-pane -e -p >"$OUT"
+    assert grep -q '48;5;253' "$OUT"
+}
+
+needs_a_terminal() {
+    cd "$SHARED"
+    expect 2 vivo
+    assert_err 'needs a terminal'
+}
+
+prints_graphs() {
+    cd "$SHARED"
+    expect 0 vivo graph cfg abacus_run
+    assert_out "▼ case '+'"
+    expect 0 env LC_ALL=C vivo graph calls abacus_run --depth 1
+    assert_out '+ * abacus_run -'
+    expect 0 vivo graph calls abacus_run --format dot
+    assert_equal "$(gc -n <"$OUT" | awk '{ print $1 }')" 9
+    assert_out 'style=dashed'
+    expect 0 vivo graph cfg abacus_run --format svg
+    assert_out 'while (at &lt; len'
+    expect 2 vivo graph cfg abacus_rnu
+    assert_err abacus_run
+    expect 2 vivo graph flow abacus_run
+    expect 2 vivo graph cfg abacus_run --format png
+    expect 2 vivo graph cfg abacus_run --point main
+}
+
+undoes_edits() {
+    use_fixture abacus
+    vivo untag abacus_run
+    vivo untag abacus_peek
+    vivo undo
+    vivo undo
+    assert cmp vivo.conf "$FIXTURES/abacus/vivo.conf"
+    expect 2 vivo undo
+    expect 0 vivo undo --redo
+    assert_out 'untag abacus_run'
+    echo '# by hand' >>vivo.conf
+    expect 2 vivo undo
+    assert grep -q 'by hand' vivo.conf
+}
+
+check explore_and_tag
+check tune_away_a_false_positive
+check bisect
+shared build_abacus
+check resizes_and_takes_the_mouse
+check suspends_and_resumes
+check is_restored_after_a_signal TERM
+check is_restored_after_a_signal SEGV
+check takes_its_campaign_along_when_the_terminal_closes
+check paints '' '38;5;69' '48;5;253'
+check paints VIVO_THEME=light '38;5;26' '38;5;69'
+check paints TERM=screen '\[34m' '38;5'
+check paints NO_COLOR=1 '[[;]7m' '\[(3[0-8]|4[0-8])'
+check paints LC_ALL=C '###' "$(printf '[\200-\377]')"
+check follows_a_light_background
+check needs_a_terminal
+check prints_graphs
+check undoes_edits

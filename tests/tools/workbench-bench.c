@@ -1,0 +1,162 @@
+/* Times the real workbench through a pseudo-terminal, in the project of the current folder.
+ *
+ *   workbench-bench keys    from each key to the first byte of the new screen, and from a key to
+ *                           the graph that it asks for; tests/bench/workbench.sh makes the project
+ *   workbench-bench watch SECONDS    its share of a core in each view, beside a running campaign */
+#include "core/base/install.h"
+#include "core/base/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    ROWS = 50,
+    COLUMNS = 160,
+    QUIET_MS = 60,
+    PATIENCE_MS = 15000,
+    GRAPH_TRIALS = 5
+};
+
+static int terminal;
+
+static Process *start_workbench(void)
+{
+    terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+    g_assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
+    ioctl(terminal, TIOCSWINSZ, &(struct winsize){.ws_row = ROWS, .ws_col = COLUMNS});
+    int inside = open(ptsname(terminal), O_RDWR | O_NOCTTY | O_CLOEXEC);
+    g_autofree char *vivo = install_bin_path("vivo");
+    const ProcessFd fds[] = {{inside, STDIN_FILENO}, {inside, STDOUT_FILENO}};
+    const ProcessSpec spec = {
+        .argv = (const char *const[]){vivo, "--no-fuzz", NULL},
+        .extra_env = (const char *const[]){"TERM=screen-256color", "LC_ALL=C.UTF-8", NULL},
+        .fds = fds,
+        .fd_count = G_N_ELEMENTS(fds)};
+    g_autoptr(GError) error = NULL;
+    Process *process = process_start(&spec, NULL, &error);
+    g_assert_no_error(error);
+    close(inside);
+    return process;
+}
+
+static bool read_more(GString *output, int timeout_ms)
+{
+    char buffer[65536];
+    if (poll(&(struct pollfd){terminal, POLLIN, 0}, 1, timeout_ms) <= 0)
+        return false;
+    ssize_t size = read(terminal, buffer, sizeof buffer);
+    g_assert_cmpint(size, >, 0);
+    g_string_append_len(output, buffer, size);
+    return true;
+}
+
+/* Milliseconds until the output has `text`, which may be empty. Then it waits for quiet. */
+static double press(const char *keys, const char *text)
+{
+    g_autoptr(GString) output = g_string_new(NULL);
+    int64_t start = g_get_monotonic_time();
+    g_assert_cmpint(write(terminal, keys, strlen(keys)), ==, strlen(keys));
+    do {
+        if (!read_more(output, PATIENCE_MS))
+            g_error("the keys \"%s\" did not bring \"%s\"", keys, text);
+    } while (!strstr(output->str, text));
+    double elapsed = (double)(g_get_monotonic_time() - start) / 1000;
+    while (read_more(output, QUIET_MS))
+        ;
+    return elapsed;
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static void report(const char *what, double *times, size_t count, int target)
+{
+    qsort(times, count, sizeof *times, compare_times);
+    printf("%-46s %4zu %8.1f %8.1f %8d\n", what, count, times[count / 2], times[count - 1], target);
+}
+
+/* Each character is one key, and must change the screen. */
+static void time_keys(const char *what, const char *keys)
+{
+    size_t count = strlen(keys);
+    g_autofree double *times = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        times[i] = press((char[]){keys[i], '\0'}, "");
+    report(what, times, count, 16);
+}
+
+/* A small function is shown in between, so that each trial is laid out afresh. */
+static void time_graph(const char *what, const char *view, const char *function, const char *text)
+{
+    g_autofree char *choose = g_strdup_printf("2/%s\r", function);
+    double times[GRAPH_TRIALS];
+    for (size_t i = 0; i < GRAPH_TRIALS; i++) {
+        press("2/lonely\r", "");
+        press(view, "┏");
+        press(choose, "");
+        times[i] = press(view, text);
+    }
+    report(what, times, GRAPH_TRIALS, 200);
+}
+
+static void measure_keys(void)
+{
+    printf("%-46s %4s %8s %8s %8s\n", "milliseconds", "n", "median", "worst", "target");
+    press("2", "SUGGESTED");
+    time_keys("Functions: move and page", "jjjjjjjjjj\006\006\006\006\006\006GgGg");
+    time_keys("Functions: sort by each column", "ssssssssII");
+    time_keys("Functions: filter as you type", "/step_123\177\177\177\177\177\177\177\177\r");
+    time_graph("call graph of a function with 200 callees", "3", "dispatch", "callees");
+    time_keys("call graph: move and deepen", "ljjjkkh++--");
+    time_graph("call graph of a function with 20,000 callers", "3", "helper", "callers");
+    time_graph("CFG of a function of 1,000 blocks", "4", "giant", "data[");
+    time_keys("CFG: move, pan, next blocker", "jjjjjjjjkkkJKbbb");
+    time_keys("Source: open, move and page", "5jjjj\006\006\006\006Gg");
+    time_keys("switch views", "123456789123456789");
+}
+
+static double seconds_used(pid_t pid)
+{
+    clockid_t clock;
+    struct timespec used;
+    g_assert_true(clock_getcpuclockid(pid, &clock) == 0 && clock_gettime(clock, &used) == 0);
+    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+}
+
+static void measure_watching(pid_t pid, int seconds)
+{
+    static const char *const views[] = {"1 Points", "2 Functions", "4 CFG", "6 Seeds"};
+    g_autoptr(GString) output = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        double before = 0;
+        g_assert_cmpint(write(terminal, views[i], 1), ==, 1);
+        for (int measuring = 0; measuring < 2; measuring++) {
+            int64_t end = g_get_monotonic_time() + (measuring ? seconds : 2) * G_USEC_PER_SEC;
+            before = seconds_used(pid);
+            while (g_get_monotonic_time() < end)
+                read_more(g_string_truncate(output, 0), QUIET_MS);
+        }
+        printf("watching a campaign in %-12s %5.2f%% of a core (target: under 3%%)\n", views[i] + 2,
+               100 * (seconds_used(pid) - before) / seconds);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(Process) workbench = start_workbench();
+    setlinebuf(stdout);
+    press("", "EXEC/S");
+    if (argc == 3 && g_str_equal(argv[1], "watch"))
+        measure_watching(process_pid(workbench), (int)strtol(argv[2], NULL, 10));
+    else
+        measure_keys();
+    return 0;
+}
