@@ -5,6 +5,7 @@
 
 #include "core/args/lang/spec.h"
 
+#define COLUMNS 100
 #define SEED_TEXT "\"a\""
 #define SEED_BYTES "\"a\\0\\0\\0\\0\\0\\0\\0\""
 
@@ -127,6 +128,30 @@ static GString *write_entry(const DriverCode *code, const char *const *includes,
     return text;
 }
 
+/* Breaks long lines after a comma, and consumes `text`. */
+static char *wrap_lines(GString *text)
+{
+    size_t line = 0, indent = 0, comma = 0;
+    bool in_string = false;
+    for (size_t at = 0; at < text->len; at++) {
+        char here = text->str[at];
+        at += in_string && here == '\\';
+        in_string ^= here == '"';
+        if (here == '\n') {
+            line = at + 1;
+            indent = strspn(text->str + line, " ");
+        } else if (at - line >= COLUMNS && comma > line) {
+            g_autofree char *gap = g_strdup_printf("\n%*s", (int)indent + 7, "");
+            g_string_insert(text, (gssize)comma + 1, gap);
+            at += strlen(gap);
+            line = comma + 2;
+        }
+        if (here == ',' && !in_string && text->str[at + 1] == ' ')
+            comma = at;
+    }
+    return g_string_free(text, false);
+}
+
 static void write_call(GString *text, const DriverCode *code, const char *indent)
 {
     g_autofree char *arguments = list_inputs(code, true);
@@ -192,7 +217,7 @@ char *driver_code_host(const DriverCode *code, const char *const *includes)
     for (guint i = 0; i < count_inputs(code); i++)
         write_seed(text, input_at(code, i));
     write_call(text, code, "    ");
-    return g_string_free(g_string_append(text, "    return 0;\n}\n"), false);
+    return wrap_lines(g_string_append(text, "    return 0;\n}\n"));
 }
 
 static void write_scalar_take(GString *text, const Input *input)
@@ -266,6 +291,11 @@ char *driver_code_fuzzer(const DriverCode *code, const char *const *includes,
     g_string_append(text,
                     "int LLVMFuzzerTestOneInput(const uint8_t *fuzz_data, size_t fuzz_size)\n{\n"
                     "    FuzzInput fuzz_input = {fuzz_data, fuzz_size};\n");
+    if (code->closing->len)
+        g_string_append_printf(text,
+                               "    /* The blocks for output are sized for no more than this. */\n "
+                               "   fuzz_input.size = fuzz_size < %1$d ? fuzz_size : %1$d;\n",
+                               DRIVER_BUFFER);
     guint last = 0;
     for (guint i = 0; i < count_inputs(code); i++) {
         if (input_at(code, i)->kind == INPUT_SCALAR)
@@ -282,5 +312,5 @@ char *driver_code_fuzzer(const DriverCode *code, const char *const *includes,
     if (*guards)
         g_string_append_printf(text, "    if (%s)\n", guards);
     write_call(text, code, *guards ? "        " : "    ");
-    return g_string_free(g_string_append(text, "    release_end();\n    return 0;\n}\n"), false);
+    return wrap_lines(g_string_append(text, "    release_end();\n    return 0;\n}\n"));
 }

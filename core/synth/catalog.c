@@ -10,6 +10,9 @@
 #define STARTING " init initialize initialise setup begin start "
 #define ENDING \
     " free destroy delete del close release dispose end cleanup fini deinit unref term terminate "
+#define PARSING                                                                                   \
+    " parse load read decode decompress deserialize deserialise unpack unmarshal compile import " \
+    "scan from "
 #define SETTING " set use enable option "
 
 bool name_has_word(const char *name, const char *words)
@@ -21,6 +24,11 @@ bool name_has_word(const char *name, const char *words)
             return true;
     }
     return false;
+}
+
+bool catalog_parses(const Function *function)
+{
+    return name_has_word(function->name, PARSING);
 }
 
 const char *catalog_kind(const Type *type)
@@ -153,7 +161,7 @@ static bool creates(const Catalog *catalog, const Function *function)
     if (name_has_word(function->name, " get find lookup next "))
         return false;
     return name_has_word(function->name, MAKING) || name_has_word(function->name, STARTING) ||
-           words_of_function(function->name) & VERB_PARSE ||
+           catalog_parses(function) ||
            (catalog_receiver(catalog, function, NULL) == PARAM_NONE &&
             catalog_leads_to(catalog, function, allocators));
 }
@@ -176,14 +184,14 @@ static bool initialises(const Catalog *catalog, const Function *function, int pa
     const Type *type = signature_of(catalog, function)->params[param].type;
     unsigned uses = usage_of(catalog->usage, function, (size_t)param);
     if (!catalog_kind(type) || !type->target->n_fields || !(uses & USE_WRITE) ||
-        name_has_word(function->name, ENDING) || is_ever_returned(catalog, catalog_kind(type)))
+        name_has_word(function->name, " set use ") || name_has_word(function->name, ENDING) ||
+        is_ever_returned(catalog, catalog_kind(type)))
         return false;
     if (param == catalog_receiver(catalog, function, NULL) &&
         (name_has_word(function->name, STARTING) ||
          name_has_word(function->name, " open create new ")))
         return true;
-    bool is_output = param != catalog_receiver(catalog, function, NULL) ||
-                     words_of_function(function->name) & VERB_PARSE;
+    bool is_output = param != catalog_receiver(catalog, function, NULL) || catalog_parses(function);
     return is_output && (uses & USE_CLEAR || !(uses & USE_READ));
 }
 
@@ -226,7 +234,7 @@ static int rate_maker(const Catalog *catalog, const Function *maker, const char 
                       const Function *user)
 {
     const Signature *signature = signature_of(catalog, maker);
-    bool parses = words_of_function(maker->name) & VERB_PARSE;
+    bool parses = catalog_parses(maker);
     int product = catalog_product(catalog, maker, kind);
     int score = (maker->is_public ? 10000 : 0) + (parses ? 1000 : 0) + 3 * affinity(maker, user);
     score += (int)g_bit_storage(ranking_of(catalog->ranking, maker->index)->blocks);

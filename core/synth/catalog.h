@@ -25,6 +25,9 @@ Catalog *catalog_new(const Program *program, const Survey *survey, const Library
                      Task *task, GError **error);
 void catalog_free(Catalog *catalog);
 
+/* By a verb of its name: `parser_load` does, and `parser_reset` does not. */
+bool catalog_parses(const Function *function);
+
 /* The kind of object that a pointer of this type points at, or NULL. */
 const char *catalog_kind(const Type *type);
 

@@ -4,7 +4,6 @@
 
 #include "core/args/lang/paths.h"
 #include "core/driver/plan.h"
-#include "core/tagging/words.h"
 
 #define MAKING_DEPTH 4
 #define OPTIONS_MAX 8
@@ -265,8 +264,8 @@ static const char *make_object(Draft *draft, const char *kind, const Function *u
         if (!is_avoided(draft, call->function))
             write_setup(draft, call->function, call->sample, making.wanted);
     }
-    if (calls->len == 1 && !(words_of_function(first->function->name) & VERB_PARSE &&
-                             (making.fills || making.site.takes_input)))
+    if (calls->len == 1 &&
+        !(catalog_parses(first->function) && (making.fills || making.site.takes_input)))
         set_up(draft, kind, making.wanted, user);
     g_ptr_array_set_size(draft->making, (gint)draft->making->len - 1);
     return making.wanted;
@@ -335,7 +334,7 @@ const char *draft_object(Draft *draft, const Site *site, size_t param)
     }
     /* A parser that can add to a tree is fuzzed fastest without one. */
     if (g_strcmp0(catalog_kind(site->signature->result), kind) == 0 &&
-        words_of_function(site->function->name) & VERB_PARSE &&
+        catalog_parses(site->function) &&
         usage_of(draft->catalog->usage, site->function, param) & USE_NULL_TEST)
         return "NULL";
     return make_object(draft, kind, site->function, may_take_over(draft, site, param, kind));
@@ -379,16 +378,20 @@ static void write_entry(Draft *draft, const Function *function, const char *obje
     draft->loops = loops;
 }
 
-static guint count_steps(const Draft *draft, guint first)
+/* Whether the lines from `first` on are one step, and leave all other steps' findings free of
+ * invented state. */
+static bool is_choosable(const Draft *draft, guint first)
 {
     guint steps = 0;
     for (guint i = first, depth = 0; i < draft->lines->len; i++) {
         const char *line = draft->lines->pdata[i];
+        if (strstr(line, "lazy()"))
+            return false;
         steps += depth == 0;
         depth += g_str_has_prefix(line, "if ") || g_str_has_prefix(line, "while ");
         depth -= g_str_equal(line, "end");
     }
-    return steps;
+    return steps == 1;
 }
 
 static const char *receiver_kind(const Draft *draft, const Function *function)
@@ -412,7 +415,7 @@ static void write_group(Draft *draft, GPtrArray *entries)
         guint first = draft->lines->len;
         if (!is_avoided(draft, entries->pdata[i]))
             write_entry(draft, entries->pdata[i], object, false);
-        if (count_steps(draft, first) == 1) {
+        if (is_choosable(draft, first)) {
             i++;
         } else {
             g_ptr_array_set_size(draft->lines, (gint)first);

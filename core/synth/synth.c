@@ -158,6 +158,19 @@ static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate
         candidate_require(candidate, target, old->require.items[i].text);
 }
 
+/* A function that fails in a driver of its own would do so among others too. */
+static bool shun_failures(const Synthesis *synthesis, Candidate *group)
+{
+    bool has_changed = false;
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        const Candidate *other = synthesis->candidates->pdata[i];
+        if (!other->is_group && other->failure && other->trial &&
+            g_ptr_array_find(group->entries, other->entries->pdata[0], NULL))
+            has_changed |= candidate_avoid(group, other->entries->pdata[0]);
+    }
+    return has_changed;
+}
+
 /* Plans, builds and tries all that are not settled. `left` gets how many still are not. */
 static bool attempt(Synthesis *synthesis, bool is_last, unsigned *left, GError **error)
 {
@@ -176,7 +189,8 @@ static bool attempt(Synthesis *synthesis, bool is_last, unsigned *left, GError *
         if (candidate->is_settled)
             continue;
         inherit_constraints(synthesis, candidate, target);
-        if (!candidate_try(candidate, &round, error))
+        bool is_outdated = candidate->is_group && !is_last && shun_failures(synthesis, candidate);
+        if (!is_outdated && !candidate_try(candidate, &round, error))
             return false;
         *left += !candidate->is_settled;
     }

@@ -1,6 +1,10 @@
 /* What the drivers that vivo writes have in common: cutting an input into arguments. */
 #pragma once
 
+#ifndef _DEFAULT_SOURCE
+#define _DEFAULT_SOURCE 1
+#endif
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

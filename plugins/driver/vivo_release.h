@@ -4,7 +4,7 @@
  * may be freed. Leftovers gather for a while; then those that no global leads to are released. */
 #pragma once
 
-#include <link.h>
+#include <elf.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -31,6 +31,20 @@ static struct {
     int is_tracking;
     char lock;
 } release;
+
+/* <link.h> has these only under a feature macro, which is the library's to choose. */
+typedef struct {
+    uintptr_t address;
+    const char *name;
+    const Elf64_Phdr *segments;
+    Elf64_Half n_segments;
+    unsigned long long n_loaded, n_unloaded;
+    size_t tls_id;
+    void *tls_data;
+} ReleaseModule;
+
+int release_each_module(int (*visit)(ReleaseModule *, size_t, void *),
+                        void *data) __asm__("dl_iterate_phdr");
 
 __attribute__((weak)) void __lsan_disable(void);
 __attribute__((weak)) void __lsan_enable(void);
@@ -85,7 +99,12 @@ RELEASE_HIDDEN static void release_note_free(const volatile void *block)
     __atomic_clear(&release.lock, __ATOMIC_RELEASE);
 }
 
-#if __has_feature(address_sanitizer) || __has_feature(memory_sanitizer)
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer) || \
+    __has_feature(memory_sanitizer)
 #include <sanitizer/allocator_interface.h>
 
 __attribute__((constructor)) static void release_install(void)
@@ -151,16 +170,16 @@ RELEASE_HIDDEN static void release_scan(uintptr_t start, size_t size)
     }
 }
 
-RELEASE_HIDDEN static int release_scan_module(struct dl_phdr_info *module, size_t size, void *data)
+RELEASE_HIDDEN static int release_scan_module(ReleaseModule *module, size_t size, void *data)
 {
     (void)size;
     (void)data;
-    for (size_t i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+    for (size_t i = 0; i < module->n_segments; i++) {
+        const Elf64_Phdr *segment = &module->segments[i];
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
-            release_scan(module->dlpi_addr + segment->p_vaddr, segment->p_memsz);
-        else if (segment->p_type == PT_TLS && module->dlpi_tls_data)
-            release_scan((uintptr_t)module->dlpi_tls_data, segment->p_memsz);
+            release_scan(module->address + segment->p_vaddr, segment->p_memsz);
+        else if (segment->p_type == PT_TLS && module->tls_data)
+            release_scan((uintptr_t)module->tls_data, segment->p_memsz);
     }
     return 0;
 }
@@ -179,7 +198,7 @@ RELEASE_HIDDEN static void release_collect(void)
             release.sorted[release.n_sorted++] = release.slots[slot];
     }
     qsort(release.sorted, release.n_sorted, sizeof *release.sorted, release_compare);
-    dl_iterate_phdr(release_scan_module, NULL);
+    release_each_module(release_scan_module, NULL);
     for (pthread_key_t key = 0; key < 1024; key++)
         release_mark((uintptr_t)pthread_getspecific(key));
     while (release.n_unscanned) {
