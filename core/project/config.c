@@ -388,6 +388,13 @@ const ConfigPoint *config_find_point(const Config *config, const char *name)
     return g_hash_table_lookup(config->by_name[SECTION_POINT], name);
 }
 
+const char *config_resolve_point(const Config *config, const char *name)
+{
+    g_autofree char *longer = g_strconcat(CONFIG_DRIVER_PREFIX, name, NULL);
+    const ConfigPoint *driven = config_find_point(config, longer);
+    return driven && driven->driver.count && !config_find_point(config, name) ? driven->name : name;
+}
+
 size_t config_revisions_count(const Config *config)
 {
     return config->sections[SECTION_REVISIONS]->len;

@@ -9,6 +9,9 @@
 
 #define CONFIG_FILE_NAME "vivo.conf"
 
+/* Of the points that `vivo synth` writes. */
+#define CONFIG_DRIVER_PREFIX "fuzz_"
+
 typedef struct Config Config;
 
 /* A value as typed. `text` is NULL where the key is absent. */
@@ -96,6 +99,10 @@ const ConfigHost *config_find_host(const Config *config, const char *name);
 size_t config_point_count(const Config *config);
 const ConfigPoint *config_point(const Config *config, size_t index);
 const ConfigPoint *config_find_point(const Config *config, const char *name);
+
+/* The name of the point that a user means by `name`: fuzz_NAME if only that exists and has a
+ * driver, else `name` itself. */
+const char *config_resolve_point(const Config *config, const char *name);
 
 size_t config_revisions_count(const Config *config);
 const ConfigRevisions *config_revisions(const Config *config, size_t index);

@@ -166,13 +166,18 @@ static bool creates(const Catalog *catalog, const Function *function)
             catalog_leads_to(catalog, function, allocators));
 }
 
+/* Whether the library allocates objects of the kind itself. */
 static bool is_ever_returned(const Catalog *catalog, const char *kind)
 {
     const GPtrArray *functions = catalog_dealing_in(catalog, kind);
     for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
-        if (g_strcmp0(catalog_kind(signature_of(catalog, function)->result), kind) == 0 &&
-            creates(catalog, function))
+        const Signature *signature = signature_of(catalog, functions->pdata[i]);
+        bool gives = g_strcmp0(catalog_kind(signature->result), kind) == 0;
+        for (size_t j = 0; j < signature->n_params; j++) {
+            const Type *type = signature->params[j].type;
+            gives |= !catalog_kind(type) && g_strcmp0(kind_behind(type), kind) == 0;
+        }
+        if (gives && creates(catalog, functions->pdata[i]))
             return true;
     }
     return false;
@@ -192,7 +197,7 @@ static bool initialises(const Catalog *catalog, const Function *function, int pa
          name_has_word(function->name, " open create new ")))
         return true;
     bool is_output = param != catalog_receiver(catalog, function, NULL) || catalog_parses(function);
-    return is_output && (uses & USE_CLEAR || !(uses & USE_READ));
+    return is_output && (uses & USE_CLEAR || !(uses & (USE_READ | USE_KEEP)));
 }
 
 bool catalog_produces(const Catalog *catalog, const Function *function, int param)

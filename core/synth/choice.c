@@ -10,7 +10,7 @@
 
 char *choice_point_name(const Function *function)
 {
-    return g_strcanon(g_strconcat("fuzz_", function->display_name, NULL),
+    return g_strcanon(g_strconcat(CONFIG_DRIVER_PREFIX, function->display_name, NULL),
                       G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
 }
 

@@ -133,7 +133,7 @@ static bool choose_candidates(Synthesis *synthesis, GError **error)
         choice_related(synthesis->catalog, entries, is_automatic(synthesis), &topic);
     if (related->len > 1 && entries->len > 1)
         add_candidate(synthesis,
-                      g_strcanon(g_strconcat("fuzz_", topic, "_calls", NULL),
+                      g_strcanon(g_strconcat(CONFIG_DRIVER_PREFIX, topic, "_calls", NULL),
                                  G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'),
                       g_steal_pointer(&related), true);
     return true;
@@ -285,9 +285,9 @@ static bool write_points(const Synthesis *synthesis, GError **error)
     bool has_changed = false;
     for (guint i = 0; edit && i < synthesis->candidates->len; i++) {
         const Candidate *candidate = synthesis->candidates->pdata[i];
-        const Function *function = candidate->entries->len ? candidate->entries->pdata[0] : NULL;
         if (!is_alive(candidate))
             continue;
+        const Function *function = candidate->entries->pdata[0];
         has_changed = true;
         candidate_write(candidate, edit);
         if (!candidate->is_group && !survey_calls(synthesis->catalog->survey, function->index) &&

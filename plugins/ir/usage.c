@@ -110,6 +110,8 @@ static unsigned use_in_comparison(LLVMValueRef compare, LLVMValueRef value)
     if (LLVMIsAConstantPointerNull(other))
         return is_asserted(compare) ? 0 : USE_NULL_TEST;
     bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
+    if (!is_equality && !LLVMIsAConstant(other))
+        return USE_VALUE | USE_INDEX;
     return is_equality && LLVMIsAConstantInt(other) ? 0 : USE_VALUE;
 }
 

@@ -21,6 +21,6 @@ typedef enum {
     USE_VALUE = 1 << 9, /* a number serves for more than tests of equality with constants */
     USE_SIZE = 1 << 10, /* a number sizes an allocation */
     USE_FORMAT = 1 << 11,
-    USE_INDEX = 1 << 12, /* a number is added to a pointer */
+    USE_INDEX = 1 << 12, /* a number is added to a pointer, or bounds another */
     USE_ANY = (1 << 13) - 1,
 } Use;

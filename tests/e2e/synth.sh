@@ -33,7 +33,8 @@ assert_verdict() {
 has_findings() {
     count=$1
     shift
-    vivo fuzz --execs 20000 --jobs 1 "$@" >/dev/null 2>&1 || true
+    run vivo fuzz --execs 20000 --jobs 1 "$@"
+    [ "$STATUS" -le 1 ] || fail "vivo fuzz ended with status $STATUS"
     [ "$(vivo findings --json | jq length)" -ge "$count" ]
 }
 

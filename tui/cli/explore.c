@@ -24,7 +24,8 @@ Exploration *exploration_open(const Invocation *call, const char *point, GError 
         !reach_refresh(exploration->reach, config, exploration->store, error))
         return NULL;
     if (point) {
-        exploration->point = reach_find_point(exploration->reach, point, error);
+        exploration->point =
+            reach_find_point(exploration->reach, config_resolve_point(config, point), error);
         if (!exploration->point)
             return NULL;
     }
