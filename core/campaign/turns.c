@@ -61,23 +61,32 @@ static bool others_are_due(const Lane *lane)
     return others < main_ones * (lane->campaign->options->execs ? 1 : ALIKE_SHARE);
 }
 
+static bool is_free(const Context *context)
+{
+    return !context->failed && (!context->worker || context->worker->job < 0);
+}
+
+static Context *least_served(const Lane *lane, bool main_ones)
+{
+    Context *least = NULL;
+    for (unsigned i = 0; i < lane->n_contexts && i < lane->supplies->recording->calls->len; i++) {
+        Context *context = &lane->contexts[i];
+        if (is_free(context) && is_main(lane, i) == main_ones &&
+            (!least || spent_on(lane, context) < spent_on(lane, least)))
+            least = context;
+    }
+    return least;
+}
+
 static Context *choose_context(const Lane *lane)
 {
-    unsigned n_calls = lane->supplies->recording->calls->len;
-    bool others = others_are_due(lane);
-    Context *due = NULL;
-    Context *spare = NULL; /* for a job that would otherwise be idle */
-    for (unsigned i = 0; i < lane->n_contexts; i++) {
-        Context *context = &lane->contexts[i];
-        if (context->failed || (context->worker && context->worker->job >= 0))
-            continue;
-        if (i < n_calls && is_main(lane, i) != others &&
-            (!due || spent_on(lane, context) < spent_on(lane, due)))
-            due = context;
-        if (!spare)
-            spare = context;
-    }
-    return due ? due : spare;
+    Context *context = others_are_due(lane) ? least_served(lane, false) : NULL;
+    if (!context)
+        context = least_served(lane, true);
+    /* For a job that would otherwise be idle. Always the same one, so that it is started once. */
+    for (unsigned i = 0; !context && i < lane->n_contexts; i++)
+        context = is_free(&lane->contexts[i]) ? &lane->contexts[i] : NULL;
+    return context;
 }
 
 static Readiness probe_lane(uint32_t number, void *data)

@@ -30,8 +30,8 @@ has_more_execs() {
 
 finds_the_samples_bugs_and_replays_them() {
     afresh
-    for round in 1 2 3 4 5 6 7 8 9 10; do
-        run vivo fuzz --point parcel_parse --jobs 1 --seed "$round" --execs 200000
+    for round in $(seq 30); do
+        run vivo fuzz --jobs 1 --seed "$round" --execs 100000
         if findings_are 'length >= 3'; then break; fi
     done
     assert_status 1

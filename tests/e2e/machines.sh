@@ -48,7 +48,7 @@ start_sshd() {
 
 # remote_is NAME FILTER: of that machine's status.
 remote_is() {
-    vivo -C "$(echo "../$1"/vivo/*)" status --json 2>/dev/null | jq -e "$2" >/dev/null
+    vivo -C "$(echo "../$1"/vivo/*)" status --json 2>/dev/null | jq -en "input | $2" >/dev/null 2>&1
 }
 
 fuzzes_elsewhere_and_outlives_a_lost_machine() {

@@ -11,11 +11,11 @@ add_point() {
 
 # status_is FILTER, findings_are FILTER: for wait_until.
 status_is() {
-    vivo status --json | jq -e "$1" >/dev/null
+    vivo status --json | jq -en "input | $1" >/dev/null 2>&1
 }
 
 findings_are() {
-    vivo findings --json | jq -e "$1" >/dev/null
+    vivo findings --json | jq -en "input | $1" >/dev/null 2>&1
 }
 
 # The processes that work in a folder below this one: hosts, afl-fuzz and their keepers.
