@@ -167,6 +167,20 @@ static void test_closed_pages(void)
     }
 }
 
+/* The checker stops the host at a random moment, often within the sandbox's handler. */
+static void test_leak_checks(void)
+{
+    g_autoptr(Point) point = make_point("change_heap");
+    point->check_leaks = true;
+    g_autoptr(Recording) recording = recording_new(point, NULL, NULL, NULL);
+    const Call *call = recording->calls->pdata[0];
+    for (int i = 0; i < 20; i++) {
+        g_autoptr(ArgValues) values = arg_values_decode(point->spec, call_values(call), "1", 1);
+        g_autoptr(Shadow) shadow = shadow_run(point, call, values, NULL, NULL);
+        g_assert_cmpint(shadow->outcome, ==, OUTCOME_FINISHED);
+    }
+}
+
 /* After the attacks above. The hosts' own connections are there, with nothing in them. */
 static void test_victims(void)
 {
@@ -191,6 +205,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &effects[i], test_effect);
     }
     g_test_add_func("/engines/closed-pages", test_closed_pages);
+    g_test_add_func("/engines/leak-checks", test_leak_checks);
     g_test_add_func("/engines/victims", test_victims);
     int status = g_test_run();
     process_free(world.bystander);

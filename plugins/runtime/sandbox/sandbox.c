@@ -37,7 +37,8 @@ sandbox KEPT;
 static void lock(void)
 {
     shadow_hold();
-    while (atomic_flag_test_and_set(&sandbox.busy) && sandbox.threaded)
+    /* A leak check stops the other threads wherever they are, with the lock too. */
+    while (atomic_flag_test_and_set(&sandbox.busy) && sandbox.threaded && !faults_reporting())
         SYS(sched_yield, 0);
 }
 
