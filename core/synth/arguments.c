@@ -385,6 +385,8 @@ static void complete_pairs(Draft *draft, Site *site)
         if (partners[i] < 0 || site->arguments[i] || site->arguments[partners[i]])
             continue;
         Slot buffer = slot_at(draft, site, i), length = slot_at(draft, site, (size_t)partners[i]);
+        if (length.type->kind == TYPE_POINTER && !(length.uses & (USE_READ | USE_VALUE)))
+            continue;
         const char *kind = catalog_kind(buffer.type);
         g_autoptr(GPtrArray) makers =
             kind ? catalog_makers(draft->catalog, kind, site->function) : NULL;

@@ -126,7 +126,7 @@ static const Function *find_culprit(const Candidate *candidate, const Report *cr
     return NULL;
 }
 
-bool candidate_avoid(Candidate *candidate, const Function *function)
+static bool avoid(Candidate *candidate, const Function *function)
 {
     if (!function || (!candidate->is_group && function == candidate->entries->pdata[0]) ||
         g_ptr_array_find(candidate->lessons.avoided, function, NULL))
@@ -188,17 +188,16 @@ static bool learn_from_crashes(Candidate *candidate, const Round *round)
         const Report *crash = trial->crashes->pdata[i];
         if (breaks_precondition(candidate, round->catalog->program, crash))
             learnt |= candidate_require(candidate, round->target, crash->detail) ||
-                      candidate_avoid(candidate, find_culprit(candidate, crash));
+                      avoid(candidate, find_culprit(candidate, crash));
         else if (is_own_crash(crash))
-            learnt |= candidate_avoid(candidate, find_culprit(candidate, crash));
+            learnt |= avoid(candidate, find_culprit(candidate, crash));
     }
     if (learnt)
         return true;
     const Report *first = trial->crashes->pdata[0];
     if (trial->entered && !is_own_crash(first))
         return false;
-    return candidate_avoid(candidate, find_culprit(candidate, first)) ||
-           learn(&candidate->lessons.is_plain);
+    return avoid(candidate, find_culprit(candidate, first)) || learn(&candidate->lessons.is_plain);
 }
 
 /* It never came to its entry function: a test may be the wrong way round, or another maker easier

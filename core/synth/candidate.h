@@ -33,9 +33,6 @@ void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *
 /* Adds a constraint if it fits the driver's parameters in `target`. */
 bool candidate_require(Candidate *candidate, const Target *target, const char *constraint);
 
-/* Keeps a function out of its next plan. False if that changes nothing. */
-bool candidate_avoid(Candidate *candidate, const Function *function);
-
 /* Makes it a point, in the place of any with its name. */
 void candidate_write(const Candidate *candidate, ConfigEdit *edit);
 

@@ -37,9 +37,9 @@ const char *catalog_kind(const Type *type)
         return NULL;
     TypeKind held = type->target->kind;
     if (held == TYPE_VOID) {
-        const char *name =
-            type->spelling + (g_str_has_prefix(type->spelling, "const ") ? strlen("const ") : 0);
-        return strchr(name, '*') ? NULL : name;
+        const char *name = strchr(type->spelling, '*') ? type->target->spelling : type->spelling;
+        name += g_str_has_prefix(name, "const ") ? strlen("const ") : 0;
+        return g_str_equal(name, "void") ? NULL : name;
     }
     return held == TYPE_STRUCT || held == TYPE_UNION || held == TYPE_OPAQUE ? type->target->tag
                                                                             : NULL;

@@ -115,28 +115,36 @@ static void add_candidate(Synthesis *synthesis, char *name, GPtrArray *entries, 
     g_ptr_array_add(synthesis->candidates, candidate);
 }
 
-static bool choose_candidates(Synthesis *synthesis, GError **error)
+static GPtrArray *add_singles(Synthesis *synthesis, GError **error)
 {
     unsigned top = synthesis->options->top ? synthesis->options->top : SYNTH_TOP_DEFAULT;
-    g_autoptr(GPtrArray) entries = is_automatic(synthesis)
-                                       ? choice_best(synthesis->catalog, synthesis->config, top)
-                                       : find_named(synthesis, error);
-    if (!entries)
-        return false;
-    for (guint i = 0; i < entries->len; i++) {
+    GPtrArray *entries = is_automatic(synthesis)
+                             ? choice_best(synthesis->catalog, synthesis->config, top)
+                             : find_named(synthesis, error);
+    for (guint i = 0; entries && i < entries->len; i++) {
         GPtrArray *one = g_ptr_array_new();
         g_ptr_array_add(one, entries->pdata[i]);
         add_candidate(synthesis, choice_point_name(entries->pdata[i]), one, false);
     }
+    return entries;
+}
+
+/* A function that fails in a driver of its own would do so among others too. */
+static void add_group(Synthesis *synthesis, const GPtrArray *entries)
+{
     g_autofree char *topic = NULL;
     g_autoptr(GPtrArray) related =
         choice_related(synthesis->catalog, entries, is_automatic(synthesis), &topic);
-    if (related->len > 1 && entries->len > 1)
-        add_candidate(synthesis,
-                      g_strcanon(g_strconcat(CONFIG_DRIVER_PREFIX, topic, "_calls", NULL),
-                                 G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'),
-                      g_steal_pointer(&related), true);
-    return true;
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        const Candidate *single = synthesis->candidates->pdata[i];
+        if (single->failure && single->trial)
+            g_ptr_array_remove(related, single->entries->pdata[0]);
+    }
+    if (related->len < 2 || entries->len < 2)
+        return;
+    char *name = g_strconcat(CONFIG_DRIVER_PREFIX, topic, "_calls", NULL);
+    add_candidate(synthesis, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'),
+                  g_steal_pointer(&related), true);
 }
 
 static bool calls_all(const DriverCode *code, const GPtrArray *functions)
@@ -158,21 +166,8 @@ static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate
         candidate_require(candidate, target, old->require.items[i].text);
 }
 
-/* A function that fails in a driver of its own would do so among others too. */
-static bool shun_failures(const Synthesis *synthesis, Candidate *group)
-{
-    bool has_changed = false;
-    for (guint i = 0; i < synthesis->candidates->len; i++) {
-        const Candidate *other = synthesis->candidates->pdata[i];
-        if (!other->is_group && other->failure && other->trial &&
-            g_ptr_array_find(group->entries, other->entries->pdata[0], NULL))
-            has_changed |= candidate_avoid(group, other->entries->pdata[0]);
-    }
-    return has_changed;
-}
-
-/* Plans, builds and tries all that are not settled. `left` gets how many still are not. */
-static bool attempt(Synthesis *synthesis, bool is_last, unsigned *left, GError **error)
+/* Plans, builds and tries all that are not settled. */
+static bool attempt(Synthesis *synthesis, bool is_last, GError **error)
 {
     for (guint i = 0; i < synthesis->candidates->len; i++) {
         Candidate *candidate = synthesis->candidates->pdata[i];
@@ -183,18 +178,27 @@ static bool attempt(Synthesis *synthesis, bool is_last, unsigned *left, GError *
     g_autoptr(Target) target =
         config ? target_open(synthesis->project, config, synthesis->task, error) : NULL;
     Round round = {synthesis->catalog, target, config, synthesis->seeds, is_last, synthesis->task};
-    *left = 0;
+
     for (guint i = 0; target && i < synthesis->candidates->len; i++) {
         Candidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
             continue;
         inherit_constraints(synthesis, candidate, target);
-        bool is_outdated = candidate->is_group && !is_last && shun_failures(synthesis, candidate);
-        if (!is_outdated && !candidate_try(candidate, &round, error))
+        if (!candidate_try(candidate, &round, error))
             return false;
-        *left += !candidate->is_settled;
     }
     return target != NULL;
+}
+
+static bool settle(Synthesis *synthesis, GError **error)
+{
+    for (guint i = 0, round = 1; i < synthesis->candidates->len;) {
+        if (((const Candidate *)synthesis->candidates->pdata[i])->is_settled)
+            i++;
+        else if (!attempt(synthesis, round++ == ATTEMPTS, error))
+            return false;
+    }
+    return true;
 }
 
 static bool is_alive(const Candidate *candidate)
@@ -387,13 +391,14 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
         .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .results = g_ptr_array_new_with_free_func(result_free)};
     g_autofree char *out = options->out ? g_canonicalize_filename(options->out, NULL) : NULL;
-    if ((out && !export_prepare(out, error)) || !study_library(&synthesis, error) ||
-        !choose_candidates(&synthesis, error))
+    if ((out && !export_prepare(out, error)) || !study_library(&synthesis, error))
         return NULL;
-    for (unsigned round = 1, left = synthesis.candidates->len; left > 0; round++) {
-        if (!attempt(&synthesis, round == ATTEMPTS, &left, error))
-            return NULL;
-    }
+    g_autoptr(GPtrArray) entries = add_singles(&synthesis, error);
+    if (!entries || !settle(&synthesis, error))
+        return NULL;
+    add_group(&synthesis, entries);
+    if (!settle(&synthesis, error))
+        return NULL;
     drop_useless(&synthesis);
     list_results(&synthesis);
     if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
