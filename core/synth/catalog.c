@@ -242,6 +242,8 @@ static int rate_maker(const Catalog *catalog, const Function *maker, const char 
     bool parses = catalog_parses(maker);
     int product = catalog_product(catalog, maker, kind);
     int score = (maker->is_public ? 10000 : 0) + (parses ? 1000 : 0) + 3 * affinity(maker, user);
+    /* What `stream_write_open` makes is for `stream_write`. */
+    score += g_str_has_prefix(maker->name, user->name) && !parses ? 2000 : 0;
     score += (int)g_bit_storage(ranking_of(catalog->ranking, maker->index)->blocks);
     for (int i = 0; i < (int)signature->n_params; i++) {
         const Field *param = &signature->params[i];

@@ -61,9 +61,9 @@ list_findings() {
 printf '%-8s %5s %8s %12s %8s %6s\n' library kept dropped synthesised written ratio
 for subject in $SUBJECTS; do
     library_commands "$subject" || continue
-    source=$(debian_source "$subject") || fail "cannot get the source of $subject"
-    prepare_synthesised "$subject" "$source"
-    prepare_written "$subject" "$source"
+    origin=$(debian_source "$subject") || fail "cannot get the source of $subject"
+    prepare_synthesised "$subject" "$origin"
+    prepare_written "$subject" "$origin"
     cd "$SCRATCH/$subject" || exit
     for side in synthesised written; do
         vivo -C $side fuzz --time "$SYNTH_TIME" --jobs 1 >/dev/null 2>&1 &

@@ -128,6 +128,8 @@ drivers_are_rebuilt_for_other_revisions() {
     git commit -qam broken
     wait_until has_findings 1
     id=$(vivo findings --json | jq -r '.[0].id')
+    expect 0 vivo replay "$id" --rev HEAD~
+    expect 1 vivo replay "$id" --rev HEAD
     expect 0 vivo bisect "$id" --json
     # shellcheck disable=SC2016 # that is jq's variable
     assert_json --arg head "$(git rev-parse HEAD)" '.result == "commit" and .commit == $head'
@@ -148,15 +150,14 @@ a_running_campaign_takes_up_a_new_driver() {
 
 a_broken_driver_fails_only_its_own_point() {
     use_control_point
-    printf '[point "fuzz_gone"]\ndriver = gauge_series_add(any(x))\nfuzz = x\n' >>vivo.conf
-    printf '[point "fuzz_typo"]\ndriver = gauge_on_tick(lazzy())\nfuzz = x\n' >>vivo.conf
-    printf '[point "fuzz_unknown"]\ndriver = gauge_series_new(NO_SUCH_MACRO)\nfuzz = x\n' >>vivo.conf
+    printf '[point "%s"]\ndriver = %s\nfuzz = x\n' fuzz_gone 'gauge_series_add(any(x))' \
+        fuzz_typo 'gauge_on_tick(lazzy())' fuzz_unknown 'gauge_series_new(NO_SUCH_MACRO)' >>vivo.conf
     run vivo fuzz --execs 500 --jobs 1
     assert_err 'gauge_series_add takes 2 arguments, not 1'
     assert has_execs fuzz_gauge_control
     expect 2 vivo tag fuzz_typo --require 'x > 0'
     assert_err 'did you mean "lazy"'
-    expect 2 vivo fuzz --execs 500 --point fuzz_unknown
+    expect 2 vivo tag fuzz_unknown --require 'x > 0'
     assert_err NO_SUCH_MACRO
 }
 
