@@ -22,7 +22,7 @@
 #include "plugins/wire/message.h"
 
 #define ENGINE_STACK_BYTES ((size_t)256 << 10)
-#define WARM_SIZE_MAX 4096
+#define WARM_SIZE_MAX 128 /* each size that is in use makes forks slower */
 
 static KEPT_STRUCT
 {
@@ -41,7 +41,7 @@ static void announce(bool threaded, const char *problem)
 }
 
 /* The sanitizer's allocator maps memory for the first block of each size and for its first freed
- * block. In a shadow execution that could not be rewound. */
+ * block. Each shadow execution would have to do that anew. */
 static void warm_allocator(void)
 {
     for (size_t size = 8; asan_present() && size <= WARM_SIZE_MAX; size += size / 8 + 8) {

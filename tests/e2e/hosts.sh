@@ -218,6 +218,24 @@ crashes_are_found_without_sanitizers() {
     assert_json '.engine == "rewind"'
 }
 
+init_and_fuzz_are_enough_for_meson_a_shared_library_and_cxx_tests() {
+    cp "$FIXTURES"/hosts/cases.[ch] .
+    cat >test.cc <<'END'
+#include <string>
+extern "C" int peek_past_end(const char *data, size_t size);
+int main() { std::string text(40, 'x'); return peek_past_end(text.data(), text.size()); }
+END
+    cat >meson.build <<'END'
+project('cases', 'c', 'cpp')
+cases = shared_library('cases', 'cases.c', dependencies: dependency('threads'))
+test('peek', executable('peek', 'test.cc', link_with: cases))
+END
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --execs 2000000 --stop-on-finding
+    assert_err 'tagged peek_past_end automatically'
+    assert findings_are '.[0] | .file == "cases.c" and .kind == "heap-buffer-overflow"'
+}
+
 shared build
 check fault_1_and_2_a_read_past_the_end_is_found_and_replays
 check the_empty_input_is_tried
@@ -240,3 +258,4 @@ check hosts_work_without_namespaces
 check each_test_process_becomes_a_host_with_its_files_and_input
 check leaks_and_undefined_behaviour_are_found_when_asked_for
 check crashes_are_found_without_sanitizers
+check init_and_fuzz_are_enough_for_meson_a_shared_library_and_cxx_tests
