@@ -13,8 +13,8 @@ typedef void (*MenuChoice)(Workbench *workbench, const char *argument);
 Menu *menu_new(Workbench *workbench, const char *title, const char *text);
 
 /* Returns the choice's label, to be filled. `argument` is copied, and may be NULL; so may
- * `choose`, for a choice that does nothing. */
-Line *menu_add(Menu *menu, char key, MenuChoice choose, const char *argument);
+ * `choice`, for one that does nothing. */
+Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument);
 
 /* Hands the menu to the workbench. */
 void menu_show(Menu *menu);

@@ -233,7 +233,8 @@ static void take_path(void *cfg G_GNUC_UNUSED, void *data)
 void casework_trace(Workbench *workbench)
 {
     static const JobOps job = {.run = run_trace, .done = take_path, .free = free_errand};
-    Errand *errand = errand_for_selected(workbench, NULL);
+    Errand *errand =
+        workbench_session(workbench)->program ? errand_for_selected(workbench, NULL) : NULL;
     if (errand)
         view_start_job(workbench_find_view(workbench, &cfg_view), &job, errand,
                        "tracing the finding");

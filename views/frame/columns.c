@@ -1,7 +1,8 @@
 #include "views/frame/columns.h"
 
 enum {
-    GAP = 2
+    GAP = 2,
+    WORTH_A_SHORTER_NAME = 2, /* the highest `spare` that fitted columns give way to */
 };
 
 void columns_init(Columns *table, const Column *columns)
@@ -19,49 +20,71 @@ static int used_width(const Columns *table)
     return used;
 }
 
-static bool drop_a_column(Columns *table)
+/* What a column is given, in the order of giving. */
+typedef enum {
+    CLAIM_LEAST,
+    CLAIM_WHOLE,
+    CLAIM_FITTED,
+    CLAIM_MOST
+} Claim;
+
+static int claimed_width(const Columns *table, int index, Claim claim)
 {
-    int victim = -1;
-    for (int i = 0; i < table->count; i++) {
-        int spare = table->width[i] ? table->columns[i].spare : 0;
-        if (spare > (victim < 0 ? 0 : table->columns[victim].spare))
-            victim = i;
-    }
-    if (victim >= 0)
-        table->width[victim] = 0;
-    return victim >= 0;
+    const Column *column = &table->columns[index];
+    int fitted = table->fitted[index];
+    bool fits = claim >= CLAIM_FITTED || (claim == CLAIM_WHOLE && column->whole);
+    int wanted = fitted && fits ? fitted : claim == CLAIM_MOST ? column->most : 0;
+    return CLAMP(wanted, column->least, column->most);
 }
 
-/* Gives `room` out one cell at a time, and returns what is left. */
-static int grow(Columns *table, int room, bool fitted_only)
+static void set_widths(Columns *table, Claim claim)
 {
-    for (int before = room + 1; room < before;) {
+    for (int i = 0; i < table->count; i++)
+        table->width[i] = table->width[i] ? claimed_width(table, i, claim) : 0;
+}
+
+/* Drops columns whose `spare` is above `keep` until the others have their claims. */
+static void make_room(Columns *table, int width, Claim claim, int keep)
+{
+    set_widths(table, claim);
+    while (used_width(table) > width) {
+        int victim = -1;
+        for (int i = 0; i < table->count; i++) {
+            int spare = table->width[i] ? table->columns[i].spare : 0;
+            if (spare > (victim < 0 ? keep : table->columns[victim].spare))
+                victim = i;
+        }
+        if (victim < 0)
+            return;
+        table->width[victim] = 0;
+    }
+}
+
+/* Gives what is left out one cell at a time. */
+static void grow(Columns *table, int width, Claim claim)
+{
+    for (int room = width - used_width(table), before = room + 1; room < before;) {
         before = room;
         for (int i = 0; i < table->count && room > 0; i++) {
-            int most = table->fitted[i] || fitted_only ? table->fitted[i] : table->columns[i].most;
-            if (table->width[i] && table->width[i] < MIN(most, table->columns[i].most)) {
+            if (table->width[i] && table->width[i] < claimed_width(table, i, claim)) {
                 table->width[i]++;
                 room--;
             }
         }
     }
-    return room;
 }
 
-/* Names are what a reader looks for, so the columns that were fitted to them grow first. */
 void columns_arrange(Columns *table, int width)
 {
     if (!table->columns)
         return;
     for (int i = 0; i < table->count; i++)
-        table->width[i] =
-            MAX(table->columns[i].least,
-                table->columns[i].whole ? MIN(table->fitted[i], table->columns[i].most) : 0);
-    while (used_width(table) > width && drop_a_column(table))
-        ;
-    for (int i = 0; i < table->count; i++)
-        table->width[i] = MIN(table->width[i], table->columns[i].least);
-    grow(table, grow(table, width - used_width(table), true), false);
+        table->width[i] = table->columns[i].least;
+    make_room(table, width, CLAIM_FITTED, WORTH_A_SHORTER_NAME);
+    make_room(table, width, CLAIM_WHOLE, 0);
+    set_widths(table, CLAIM_LEAST);
+    for (Claim claim = CLAIM_WHOLE; claim <= CLAIM_MOST; claim++)
+        grow(table, width, claim);
     for (int i = 0, x = TABLE_MARGIN; i < table->count; i++) {
         table->x[i] = x;
         x += table->width[i] ? table->width[i] + GAP : 0;

@@ -83,15 +83,29 @@ static void exchange_insight(Watch *watch, Insight *insight)
     SWAP(watch->progress, insight->progress);
 }
 
+/* A campaign that resumes counts from the host's blocks again until its seeds have run. */
+static void fill_dips(GArray *progress)
+{
+    Progress *rows = (Progress *)progress->data;
+    for (unsigned i = 1; i + 1 < progress->len; i++)
+        rows[i].blocks =
+            MAX(rows[i].blocks, MIN(rows[i - 1].blocks, rows[progress->len - 1].blocks));
+}
+
 static bool read_progress(const Work *work, Insight *insight, GError **error)
 {
     insight->progress =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     for (size_t i = 0; i < config_point_count(work->config); i++) {
         const char *name = config_point(work->config, i)->name;
+        /* The first signature is slow to read, which must not happen while drawing. */
+        const Function *function = program_find(reach_program(work->reach), name, NULL);
+        if (function)
+            program_signature(reach_program(work->reach), function);
         GArray *progress = corpus_progress(work->store, name, error);
         if (!progress)
             return false;
+        fill_dips(progress);
         g_hash_table_insert(insight->progress, g_strdup(name), progress);
     }
     return true;

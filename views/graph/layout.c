@@ -77,8 +77,9 @@ static void add_spot(GArray *route, bool sideways, int along, int across)
     Spot *last = route->len ? &g_array_index(route, Spot, route->len - 1) : NULL;
     if (last && last->x == spot.x && last->y == spot.y)
         return;
-    if (route->len >= 2 && ((last[-1].x == last->x && last->x == spot.x) ||
-                            (last[-1].y == last->y && last->y == spot.y)))
+    if (last && route->len >= 2 &&
+        ((last[-1].x == last->x && last->x == spot.x) ||
+         (last[-1].y == last->y && last->y == spot.y)))
         *last = spot;
     else
         g_array_append_val(route, spot);

@@ -51,7 +51,7 @@ bool scene_is_fold(uint64_t key);
 void scene_add_fold(Graph *graph, uint32_t node, uint64_t side, unsigned count, const char *noun);
 
 /* The block that the CFG shows for this one: those with no code of their own are passed over. */
-uint32_t cfg_shown_block(const SceneData *data, uint32_t block);
+uint32_t cfg_shown_block(const SceneData *data, uint32_t index);
 
 /* A shown block's state: it is on the frontier if one that was passed over for it is. */
 BlockView cfg_block_view(const SceneData *data, const Block *block);

@@ -15,8 +15,8 @@ typedef struct {
 
 /* An empty one, for casefile_read() to fill in a job. */
 Casefile *casefile_new(const char *id, bool thorough);
-bool casefile_read(const Work *work, void *casefile, GError **error);
-void casefile_free(void *casefile);
+bool casefile_read(const Work *work, void *data, GError **error);
+void casefile_free(void *data);
 
 unsigned casefile_latest_edition(void);
 

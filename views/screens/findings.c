@@ -134,14 +134,15 @@ static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UN
         line_add_text(line, style, finding->kind);
     } else if (column == PLACE && finding->function) {
         line_add_text(line, style | STYLE_BOLD, finding->function);
-        line_add(line, ROLE_PLACE, " %s:%u", text = g_path_get_basename(finding->file),
-                 finding->line);
+        text = g_path_get_basename(finding->file);
+        line_add(line, ROLE_PLACE, " %s:%u", text, finding->line);
     } else if (column == POINT) {
         line_add_text(line, style, finding->point);
     } else if (column == COUNT) {
         widget_count(line, style, (double)finding->count);
     } else if (column == REMARKS) {
-        line_add_text(line, ROLE_FAINT, text = finding_remarks(finding));
+        text = finding_remarks(finding);
+        line_add_text(line, ROLE_FAINT, text);
         if (finding->note)
             line_add(line, ROLE_LITERAL, "%s%s", *text ? "; " : "", finding->note);
     }

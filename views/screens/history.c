@@ -83,13 +83,13 @@ static void draw_commit(View *view, size_t row, int column, int width G_GNUC_UNU
     bool ruled_out = chronicle->bisecting && g_hash_table_size(chronicle->candidates) > 0 &&
                      !g_hash_table_contains(chronicle->candidates, commit->hash);
     bool real = !g_str_equal(commit->hash, COMMIT_UNCOMMITTED);
-    g_autofree char *text = NULL;
     if (column == VERDICT) {
         add_verdict(line, chronicle, commit->hash);
     } else if (column == HASH && real) {
         line_add(line, ROLE_PLACE, "%.*s", COMMIT_SHORT, commit->hash);
     } else if (column == DATE && real) {
-        line_add(line, ROLE_FAINT, "%.10s", text = commit_format_date(commit));
+        g_autofree char *date = commit_format_date(commit);
+        line_add(line, ROLE_FAINT, "%.10s", date);
     } else if (column == AUTHOR && real) {
         line_add_text(line, ROLE_FAINT, commit->author);
     } else if (column == SUBJECT) {

@@ -53,13 +53,13 @@ const Finding *findings_selected(Workbench *workbench);
 /* To be called when a finding's inputs or verdict have changed. */
 void findings_reread(Workbench *workbench);
 
-void findings_accept(View *view);
-void findings_choose_suggestion(View *view);
+void findings_accept(View *shown);
+void findings_choose_suggestion(View *shown);
 
 extern const ViewOps history_view;
 
 void history_replay_here(View *view);
-void history_bisect(View *view, int fix);
+void history_bisect(View *shown, int fix);
 void history_set_bound(View *view, int good);
 
 extern const ViewOps log_view;

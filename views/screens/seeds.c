@@ -222,7 +222,7 @@ static bool change_point(View *view, Motion motion)
     const Config *config = view_session(view)->config;
     const char *point = ((Seeds *)view_state(view))->point;
     size_t count = config_point_count(config), index = 0;
-    if (!point || (motion != MOTION_LEFT && motion != MOTION_RIGHT))
+    if (count == 0 || !point || (motion != MOTION_LEFT && motion != MOTION_RIGHT))
         return false;
     while (index < count && !g_str_equal(config_point(config, index)->name, point))
         index++;
@@ -253,20 +253,20 @@ static SortKey seed_key(View *view, size_t row, int column)
 static void draw_seed(View *view, size_t row, int column, int width, Line *line)
 {
     SortKey key = seed_key(view, row, column);
-    g_autofree char *text = NULL;
     if (column == ID) {
         line_add(line, ROLE_NAME | STYLE_BOLD, "%.0f", key.number);
     } else if (column == WEIGHT) {
         line_add(line, ROLE_TEXT, "%5.1f%% ", 100 * key.number);
         widget_gauge(line, width - 7, key.number / MAX(weight_at(view, 0)->weight, 1e-12));
     } else if (column == TIME) {
-        line_add_text(line, ROLE_TEXT, text = text_format_duration((int64_t)key.number / 1000));
+        g_autofree char *time = text_format_duration((int64_t)key.number / 1000);
+        line_add_text(line, ROLE_TEXT, time);
     } else if (column == ORIGIN) {
         line_add_text(line, g_str_equal(key.text, "host") ? ROLE_HOST : ROLE_FAINT, key.text);
     } else if (column == ARGUMENTS) {
         g_autoptr(ArgValues) values = values_of(seed_at(view, row));
-        if (values)
-            line_add_text(line, ROLE_LITERAL, text = arg_values_format(values, MAX(width / 5, 8)));
+        g_autofree char *text = values ? arg_values_format(values, MAX(width / 5, 8)) : NULL;
+        line_add_text(line, ROLE_LITERAL, text ? text : "");
     } else {
         widget_count(line, ROLE_TEXT, key.number);
     }
