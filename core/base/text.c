@@ -282,6 +282,15 @@ static uint64_t mix(uint64_t value)
     return value ^ (value >> 31);
 }
 
+const char *text_format_in(GStringChunk *texts, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    return g_string_chunk_insert(texts, text);
+}
+
 uint64_t text_hash_bytes(uint64_t seed, const void *data, size_t size)
 {
     uint64_t hash = mix(mix(seed + 0x9e3779b97f4a7c15U) + size);

@@ -41,6 +41,9 @@ char *text_format_size(uint64_t bytes);
 char *text_format_count(double count);
 char *text_format_rate(double per_second);
 
+/* Formats a text that belongs to `texts`, not to the caller. */
+const char *text_format_in(GStringChunk *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* A hash that is the same on every machine and in every version, so it may be stored. Pass 0 as
  * `seed`, or an earlier result to chain. It is no defence against chosen collisions. */
 uint64_t text_hash_bytes(uint64_t seed, const void *data, size_t size);

@@ -15,15 +15,6 @@ typedef struct {
     GError **error;
 } Writer;
 
-const char *code_format(DriverCode *code, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    return g_string_chunk_insert(code->texts, text);
-}
-
 const char *code_declare(DriverCode *code, const char *type, const char *name)
 {
     if (strpbrk(type, "(["))

@@ -1,6 +1,7 @@
 /* What code.c, terms.c, stubs.c and harness.c share. */
 #pragma once
 
+#include "core/base/text.h"
 #include "core/driver/code.h"
 #include "core/driver/plan.h"
 
@@ -46,7 +47,7 @@ struct DriverCode {
 };
 
 /* A text that lives as long as the code. */
-const char *code_format(DriverCode *code, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define code_format(code, ...) text_format_in((code)->texts, __VA_ARGS__)
 
 /* `char *name`; `type` is a spelling. */
 const char *code_declare(DriverCode *code, const char *type, const char *name);

@@ -1,6 +1,7 @@
 /* A plan while it is written: what planner.c, arguments.c and members.c share. */
 #pragma once
 
+#include "core/base/text.h"
 #include "core/synth/planner.h"
 
 typedef struct {
@@ -25,7 +26,7 @@ typedef struct {
 } Site;
 
 /* These texts live as long as the draft. The second is a name that nothing else has. */
-const char *draft_format(Draft *draft, const char *format, ...) G_GNUC_PRINTF(2, 3);
+#define draft_format(draft, ...) text_format_in((draft)->texts, __VA_ARGS__)
 const char *draft_name(Draft *draft, const char *wish);
 
 void draft_add(Draft *draft, const char *line);

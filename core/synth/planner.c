@@ -24,15 +24,6 @@ typedef struct {
     bool fills;             /* a product is a struct of the driver's, beside the receiver */
 } Making;
 
-const char *draft_format(Draft *draft, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    g_autofree char *text = g_strdup_vprintf(format, args);
-    va_end(args);
-    return g_string_chunk_insert(draft->texts, text);
-}
-
 const char *draft_name(Draft *draft, const char *wish)
 {
     wish = plan_is_identifier(wish) ? wish : "arg";

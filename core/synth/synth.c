@@ -9,6 +9,7 @@
 #include "core/synth/export.h"
 
 #define ATTEMPTS 4
+#define MAKING_FACTOR 4
 
 typedef struct {
     const Project *project;
@@ -206,15 +207,33 @@ static bool is_alive(const Candidate *candidate)
     return candidate->trial && !candidate->failure;
 }
 
-/* Another driver that makes all of this one's calls on its way to an entry function of its own. */
+/* Whether fuzzing it would be mostly fuzzing the parser that makes its object. */
+static bool is_mostly_making(const Catalog *catalog, const Candidate *candidate)
+{
+    const GPtrArray *calls = driver_code_calls(candidate->code);
+    uint32_t own =
+        ranking_of(catalog->ranking, ((const Function *)candidate->entries->pdata[0])->index)
+            ->blocks;
+    for (guint i = 0; i < calls->len; i++) {
+        if (ranking_of(catalog->ranking, ((const Function *)calls->pdata[i])->index)->blocks >
+            MAKING_FACTOR * own)
+            return true;
+    }
+    return false;
+}
+
+/* Another driver that makes all of this one's calls, and more. One that chooses among functions
+ * gives each little of its time, so it stands in for small ones only. */
 static const Candidate *find_superior(const Synthesis *synthesis, const Candidate *candidate)
 {
     const GPtrArray *calls = driver_code_calls(candidate->code);
     for (guint i = 0; i < synthesis->candidates->len; i++) {
         const Candidate *other = synthesis->candidates->pdata[i];
-        if (is_alive(other) && !other->is_group && other->trial->entered &&
-            !other->trial->crashes->len && driver_code_calls(other->code)->len > calls->len &&
-            calls_all(other->code, calls))
+        if (!is_alive(other) || !other->trial->entered ||
+            driver_code_calls(other->code)->len <= calls->len || !calls_all(other->code, calls))
+            continue;
+        if (other->is_group ? is_mostly_making(synthesis->catalog, candidate)
+                            : !other->trial->crashes->len)
             return other;
     }
     return NULL;

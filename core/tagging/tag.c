@@ -164,14 +164,32 @@ static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *ta
     return true;
 }
 
+/* A function that no host reaches stands for its driver, if it has one. */
+static const Function *find_meant(const Target *target, const Config *config, const char *name,
+                                  GError **error)
+{
+    const Program *program = target_program(target);
+    const Function *function = program_find(program, name, NULL);
+    if (!function || !survey_calls(target_survey(target), function->index))
+        name = config_resolve_point(config, name);
+    const Driver *driver = target_driver(target, name);
+    if (driver && driver->failure) {
+        error_set(error, VIVO_ERROR_USAGE, "the driver %s is broken: %s", name, driver->failure);
+        return NULL;
+    }
+    return program_find(program, name, error);
+}
+
 char *tag_point(const Project *project, const Target *target, const TagEdit *edit, char ***warnings,
                 GError **error)
 {
     const Program *program = target_program(target);
-    const Function *function = program_find(program, edit->function, error);
-    const Signature *signature = function ? point_signature(program, function, error) : NULL;
     g_auto(Change) change = {0};
-    if (!signature || !change_begin(&change, project, error))
+    const Function *function = change_begin(&change, project, error)
+                                   ? find_meant(target, change.before, edit->function, error)
+                                   : NULL;
+    const Signature *signature = function ? point_signature(program, function, error) : NULL;
+    if (!signature)
         return NULL;
 
     const ConfigPoint *old = find_tagged(change.before, program, function);
@@ -216,7 +234,9 @@ bool tag_remove(const Project *project, const char *name, GError **error)
 {
     g_auto(Change) change = {0};
     const ConfigPoint *point =
-        change_begin(&change, project, error) ? find_by_name(change.before, name, error) : NULL;
+        change_begin(&change, project, error)
+            ? find_by_name(change.before, config_resolve_point(change.before, name), error)
+            : NULL;
     if (!point)
         return false;
     config_edit_remove_section(change.edit, SECTION, point->name);

@@ -145,6 +145,8 @@ a_running_campaign_takes_up_a_new_driver() {
     wait_until has_execs fuzz_gauge_control
     expect 0 vivo synth gauge_format
     wait_until has_execs fuzz_gauge_format
+    expect 0 vivo tag gauge_format --require 'reading > 0'
+    assert_out 'tagged fuzz_gauge_format'
     expect 0 vivo stop
 }
 
