@@ -39,6 +39,10 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
         else if (!lane->supplies && !lane->preparing)
             lane_fail(lane, problem);
         lane->tagged = true;
+        /* A driver goes stale with the library, which is no fault of vivo.conf's. */
+        const Driver *driver = target_driver(campaign->target, name);
+        if (driver && driver->failure)
+            continue;
         if (!point && ok)
             g_propagate_error(error, g_steal_pointer(&problem));
         ok &= point != NULL;

@@ -3,8 +3,9 @@
 
 static bool run_focus(Invocation *call, GError **error)
 {
-    g_autoptr(Store) store = points_open_running(call, error);
-    return store && control_focus(store, call->argc ? call->argv[0] : NULL, error);
+    g_autofree char *point = NULL;
+    g_autoptr(Store) store = points_open_running(call, &point, error);
+    return store && control_focus(store, point, error);
 }
 
 const Command command_focus = {

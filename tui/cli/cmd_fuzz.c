@@ -208,6 +208,17 @@ static void print_summary(const Invocation *call, const Status *status,
         output_line("no open findings");
 }
 
+static bool resolve_points(const Project *project, GError **error)
+{
+    g_autoptr(Config) config = given.points ? project_load_config(project, error) : NULL;
+    for (char **name = given.points; config && *name; name++) {
+        char *resolved = g_strdup(config_resolve_point(config, *name));
+        g_free(*name);
+        *name = resolved;
+    }
+    return config || !given.points;
+}
+
 static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *parsed, GError **error)
 {
     CampaignSummary summary;
@@ -230,6 +241,7 @@ static bool run_fuzz(Invocation *call, GError **error)
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
     bool ok = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
+              resolve_points(call->project, error) &&
               (watcher.store = store_open(project_state_folder(call->project), error)) &&
               fuzz(call, &watcher, &parsed, error);
     store_free(watcher.store);

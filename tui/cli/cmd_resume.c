@@ -3,8 +3,9 @@
 
 static bool run_resume(Invocation *call, GError **error)
 {
-    g_autoptr(Store) store = points_open_running(call, error);
-    return store && control_pause(store, call->argc ? call->argv[0] : NULL, false, error);
+    g_autofree char *point = NULL;
+    g_autoptr(Store) store = points_open_running(call, &point, error);
+    return store && control_pause(store, point, false, error);
 }
 
 const Command command_resume = {

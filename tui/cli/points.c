@@ -64,22 +64,25 @@ json_t *points_to_json(const Status *status)
                      "message", output_json_text(status->message), "points", points);
 }
 
-static bool check_point(const Project *project, const char *name, GError **error)
+static char *find_point(const Project *project, const char *given, GError **error)
 {
     g_autoptr(Config) config = project_load_config(project, error);
-    if (!config || config_find_point(config, name))
-        return config != NULL;
+    if (!config)
+        return NULL;
+    const ConfigPoint *point = config_find_point(config, config_resolve_point(config, given));
+    if (point)
+        return g_strdup(point->name);
     g_autofree const char **names = g_new0(const char *, config_point_count(config) + 1);
     for (size_t i = 0; i < config_point_count(config); i++)
         names[i] = config_point(config, i)->name;
-    g_autofree char *hint = text_did_you_mean(name, names);
-    return error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
-                     hint);
+    g_autofree char *hint = text_did_you_mean(given, names);
+    error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", given, hint);
+    return NULL;
 }
 
-Store *points_open_running(const Invocation *call, GError **error)
+Store *points_open_running(const Invocation *call, char **point, GError **error)
 {
-    if (call->argc > 0 && !check_point(call->project, call->argv[0], error))
+    if (call->argc > 0 && !(*point = find_point(call->project, call->argv[0], error)))
         return NULL;
     if (control_running(call->project))
         return store_open(project_state_folder(call->project), error);

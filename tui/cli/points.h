@@ -9,5 +9,6 @@ void points_print_table(const Status *status);
 /* The object that `vivo status --json` prints. */
 struct json_t *points_to_json(const Status *status);
 
-/* For a command that steers: the store of a running campaign. An argument must name a point. */
-Store *points_open_running(const Invocation *call, GError **error);
+/* For a command that steers: the store of a running campaign. `point` gets the name of the one that
+ * an argument means, if there is one. */
+Store *points_open_running(const Invocation *call, char **point, GError **error);
