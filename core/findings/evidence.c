@@ -72,9 +72,26 @@ static void weigh_assertion(Scales *scales)
     add(scales, LEANING_BUG, WEAK, "the assertion checks inner state, not an argument");
 }
 
+/* The point's own function, or the one that its driver had called; NULL if that is not known. */
+static const Function *find_entry(const Inquiry *inquiry)
+{
+    const Point *point = inquiry->scene->point;
+    const GPtrArray *stack = inquiry->input->report->stack;
+    if (!target_driver(point->target, point->name))
+        return inquiry->scene->function;
+    for (guint i = stack->len; i-- > 0;) {
+        const Frame *frame = stack->pdata[i];
+        if (frame->owner == FRAME_LIBRARY)
+            return program_find(target_program(point->target), frame->function, NULL);
+    }
+    return NULL;
+}
+
 static void weigh_visibility(Scales *scales)
 {
-    const Function *function = scales->inquiry->scene->function;
+    const Function *function = find_entry(scales->inquiry);
+    if (!function)
+        return;
     if (function->is_public)
         add(scales, LEANING_BUG, WEAK, "%s is public, so any caller may pass this", function->name);
     else

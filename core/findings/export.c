@@ -210,6 +210,12 @@ static bool export_from(Trials *trials, const GPtrArray *sections, const char *f
     if (!write_file(trials->folder, REPORT_NAME, report, error) ||
         !hand_over(trials->folder, folder, works, error))
         return false;
+    if (!works && trials->repro.scene->point->invented)
+        return error_set(
+            error, VIVO_ERROR_ENVIRONMENT,
+            "the finding rests on lazy store, which plain C cannot repeat, so %s has only the "
+            "report; `vivo synth --out DIR` writes its driver with what that needs",
+            folder);
     g_autofree char *tail = text_last_lines(trials->output ? trials->output : "", LOG_LINES);
     return works || error_set(error, VIVO_ERROR_ENVIRONMENT,
                               "no reproducer crashed in the same way without vivo, so %s has only "

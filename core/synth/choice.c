@@ -3,8 +3,10 @@
 #include <string.h>
 
 #include "core/reach/closure.h"
+#include "core/tagging/words.h"
 
 #define RELATED_MAX 32
+#define FORMS_MAX 16
 #define TWIN_BLOCKS 50  /* smaller functions are never twins */
 #define TWIN_PERCENT 90 /* of either one's blocks that the other reaches too */
 
@@ -83,6 +85,41 @@ static bool has_twin(const Catalog *catalog, const GPtrArray *closures, const Fu
     return false;
 }
 
+static bool reads_memory(const Catalog *catalog, const Function *function)
+{
+    const Signature *signature = program_signature(catalog->program, function);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        const Type *element = param->type->kind == TYPE_POINTER ? param->type->target : NULL;
+        if (element && element->is_const && element->size <= 1 && !catalog_kind(param->type) &&
+            !(words_of_variable(param->name) & HINT_PATH))
+            return true;
+    }
+    return false;
+}
+
+/* A parser often comes in several forms, of which the one that reads memory is fuzzed best. */
+static void advance_memory_form(const Catalog *catalog, GPtrArray *all, guint first)
+{
+    Function *function = all->pdata[first];
+    if (!(words_of_function(function->name) & VERB_PARSE) || reads_memory(catalog, function))
+        return;
+    for (guint i = first + 1; i < MIN(all->len, first + FORMS_MAX); i++) {
+        Function *other = all->pdata[i];
+        if (other->is_public != function->is_public ||
+            !(words_of_function(other->name) & VERB_PARSE) || !reads_memory(catalog, other))
+            continue;
+        g_autoptr(GPtrArray) closures =
+            g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+        g_ptr_array_add(closures, closure_set(catalog, other));
+        if (has_twin(catalog, closures, function)) {
+            all->pdata[first] = other;
+            all->pdata[i] = function;
+            return;
+        }
+    }
+}
+
 GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned count)
 {
     g_autoptr(GPtrArray) all = g_ptr_array_new();
@@ -96,6 +133,7 @@ GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned co
     g_autoptr(GPtrArray) closures =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (guint i = 0; i < all->len && chosen->len < count; i++) {
+        advance_memory_form(catalog, all, i);
         Function *function = all->pdata[i];
         g_autofree char *name = choice_point_name(function);
         while (!function->is_public && twins->len && chosen->len < count)

@@ -54,6 +54,7 @@ a_finding_is_exported_with_its_driver() {
     id=$(vivo -C "$SHARED/gauge" findings --json | jq -r '.[] | select(.function == "add_run") | .id')
     expect 0 vivo -C "$SHARED/gauge" export "$id" "$PWD/report"
     refute grep -q '\.vivo/' report/repro.c
+    assert grep -q 'gauge_series_unpack is public' report/report.md
     mkdir checkout
     (cd checkout && use_sample gauge)
     expect 1 sh report/run.sh checkout
