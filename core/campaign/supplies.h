@@ -1,5 +1,5 @@
 /* What fuzzing a point starts from: the hosts' calls, the corpus, the user's own seeds, and a
- * dictionary. Immutable and reference-counted. */
+ * dictionary. Reference-counted, and immutable but for `seeds`. */
 #pragma once
 
 #include "core/host/recording.h"
@@ -9,7 +9,7 @@ typedef struct {
     Point *point;
     Config *config; /* that the point was made from */
     Recording *recording;
-    GPtrArray *seeds; /* of Seed; those that are new have the id 0 */
+    GPtrArray *seeds; /* of Seed, for the caller to take; those that are new have the id 0 */
     GBytes *dictionary;
     uint32_t map_size;
     char *warning; /* or NULL */

@@ -351,8 +351,7 @@ const char *target_tree(const Target *target)
 
 int64_t target_host_limit(const Target *target, const Host *host)
 {
-    return host->command ? target->host_limit_us
-                         : MIN(target->host_limit_us, target->tests_limit_us);
+    return host->command ? target->host_limit_us : target->tests_limit_us;
 }
 
 uint64_t target_stamp(const Target *target)

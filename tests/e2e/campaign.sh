@@ -125,6 +125,19 @@ ends_on_an_interrupt_and_leaves_nothing() {
     assert nothing_is_left
 }
 
+favours_the_point_that_reaches_a_change() {
+    use_fixture hosts
+    configure_hosts ./tool
+    add_point first_byte 'fuzz = data' 'require = count(data) == size'
+    add_point sum_bytes
+    git init -q && git add . && git commit -qm first
+    sed -i 's/? 100 : 1/? 200 : 1/' cases.c
+    expect 2 vivo fuzz --changed-since nowhere --execs 1
+    expect 0 vivo fuzz --changed-since HEAD --jobs 1 --execs 2000 --json
+    assert_err 'functions changed since HEAD: 1'
+    assert_json '.points[1].share >= 0.8'
+}
+
 explains_a_failing_build() {
     printf '[project]\nbuild = echo no such rule; exit 4\n' >vivo.conf
     expect 3 vivo fuzz
@@ -175,6 +188,7 @@ check shares_the_jobs_and_resumes
 check follows_edits_and_keeps_the_last_good_version
 check is_paused_focused_and_stopped
 check ends_on_an_interrupt_and_leaves_nothing
+check favours_the_point_that_reaches_a_change
 check explains_a_failing_build
 check explains_hosts_that_are_of_no_use
 check explains_a_missing_afl_and_wrong_options
