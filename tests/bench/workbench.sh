@@ -24,10 +24,10 @@ generate_entries() {
         print "int lonely(void)\n{\n    return 0;\n}"
         print "int giant(const unsigned char *data, size_t size)\n{\n    int sum = 0;"
         print "    if (size < 16)\n        return 0;"
-        for (n = 0; n < 25; n++) {
+        for (n = 0; n < 28; n++) {
             print "    for (int i = 0; i < 2; i++) {"
             for (m = 0; m < 12; m++) {
-                printf "        if (data[%d] == %d)\n", m, n * 10 + m
+                printf "        if (data[%d] == %d)\n", m, n * 8 + m
                 printf "            %s;\n        else\n            sum++;\n", m % 4 ? "sum *= 3" : "goto out"
             }
             print "    }"
@@ -64,7 +64,7 @@ campaign=$!
 is_fuzzing() { vivo status --json | jq -e '.points[0].seeds > 100' >/dev/null; }
 wait_until is_fuzzing
 workbench-bench watch "${BENCH_WATCH:-10}"
-vivo stop >/dev/null
+vivo stop >/dev/null 2>&1
 wait "$campaign"
 vivo status
 workbench-bench keys

@@ -79,38 +79,34 @@ static void find_predecessors(const Flow *flow)
     }
 }
 
-static void choose(const Flow *flow, GArray *queue, uint32_t block, unsigned budget)
+typedef struct {
+    uint32_t block;
+    bool leads_to_centre;
+} Choice;
+
+static void choose(const Flow *flow, GArray *queue, Choice choice, unsigned budget)
 {
-    if (!flow->chosen[block] && queue->len < budget) {
-        flow->chosen[block] = true;
-        g_array_append_val(queue, block);
+    if (!flow->chosen[choice.block] && queue->len < budget) {
+        flow->chosen[choice.block] = true;
+        g_array_append_val(queue, choice);
     }
 }
 
-static void choose_predecessors(const Flow *flow, GArray *queue, uint32_t block, unsigned budget)
-{
-    const GArray *list = flow->predecessors[block];
-    for (unsigned i = 0; list && i < list->len; i++)
-        choose(flow, queue, g_array_index(list, uint32_t, i), budget);
-}
-
 /* Nearest first. A block that many lead to, such as the one that returns, is near to everything,
- * so the walk goes back from those only when there is room to spare. */
+ * so the walk goes backwards from blocks after the centre only when there is room to spare. */
 static void choose_around(const Flow *flow, uint32_t centre, unsigned budget)
 {
-    enum {
-        FEW = 3
-    };
-    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
-    choose(flow, queue, centre, budget);
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Choice));
+    choose(flow, queue, (Choice){centre, true}, budget);
     for (int thorough = 0; thorough < 2; thorough++) {
         for (unsigned i = 0; i < queue->len && queue->len < budget; i++) {
-            uint32_t block = g_array_index(queue, uint32_t, i);
-            const GArray *before = flow->predecessors[block];
-            if (before && (thorough || before->len <= FEW))
-                choose_predecessors(flow, queue, block, budget);
-            for (uint32_t j = 0; j < successor_count(flow, block); j++)
-                choose(flow, queue, successor(flow, block, j), budget);
+            Choice choice = g_array_index(queue, Choice, i);
+            const GArray *before =
+                thorough || choice.leads_to_centre ? flow->predecessors[choice.block] : NULL;
+            for (uint32_t j = 0; j < successor_count(flow, choice.block); j++)
+                choose(flow, queue, (Choice){successor(flow, choice.block, j), false}, budget);
+            for (unsigned j = 0; before && j < before->len; j++)
+                choose(flow, queue, (Choice){g_array_index(before, uint32_t, j), true}, budget);
         }
     }
 }
