@@ -8,6 +8,7 @@
 static void argument_free(Argument *argument)
 {
     g_free(argument->path);
+    g_free(argument->type);
     g_free(argument->value);
     g_free(argument->host_value);
     g_free(argument->difference);

@@ -118,7 +118,7 @@ static void measure_keys(void)
     time_keys("call graph: move and deepen", "ljjjkkh++--");
     time_graph("call graph of a function with 20,000 callers", "3", "helper", "callers");
     time_graph("CFG of a function of 1,000 blocks", "4", "giant", "data[");
-    time_keys("CFG: move, pan, next blocker", "jjjjjjjjkkkJKbbb");
+    time_keys("CFG: move, pan, next blocker", "JKFjTkkkbbb");
     time_keys("Source: open, move and page", "5jjjj\006\006\006\006Gg");
     time_keys("switch views", "123456789123456789");
 }
