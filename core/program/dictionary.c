@@ -3,6 +3,8 @@
 #include <string.h>
 
 #define MAX_TOKEN 128
+#define MIN_WORD 3
+#define MAX_WORD 6
 
 /* Strings, then integers by their width. */
 static const uint32_t ranks[] = {0, 8, 4, 2, 1};
@@ -42,6 +44,25 @@ static void add_constant(GPtrArray *tokens, GHashTable *seen, const Constant *co
     add(tokens, seen, (const uint8_t *)&big + sizeof big - rank, rank);
 }
 
+/* Code that checks a signature a letter at a time spells it out. Where the letters stop being a
+ * sequence and become alternatives is not known, so each beginning is a token. */
+static void add_words(GPtrArray *tokens, GHashTable *seen, const Function *function)
+{
+    char word[MAX_WORD];
+    size_t length = 0;
+    for (uint32_t i = 0; i < function->n_constants; i++) {
+        const Constant *constant = &function->constants[i];
+        if (!constant->is_integer || constant->value != (char)constant->value ||
+            !g_ascii_isalnum(constant->value)) {
+            length = 0;
+        } else if (length < MAX_WORD) {
+            word[length++] = (char)constant->value;
+            if (length >= MIN_WORD)
+                add(tokens, seen, word, length);
+        }
+    }
+}
+
 GPtrArray *program_dictionary(const Program *program, const uint32_t *functions, size_t n_functions)
 {
     GPtrArray *tokens = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -51,6 +72,8 @@ GPtrArray *program_dictionary(const Program *program, const uint32_t *functions,
             const Function *function = program_function(program, functions[i]);
             for (uint32_t j = 0; j < function->n_constants; j++)
                 add_constant(tokens, seen, &function->constants[j], ranks[rank]);
+            if (ranks[rank] == 0)
+                add_words(tokens, seen, function);
         }
     }
     return tokens;

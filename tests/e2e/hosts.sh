@@ -236,6 +236,13 @@ END
     assert findings_are '.[0] | .file == "cases.c" and .kind == "heap-buffer-overflow"'
 }
 
+a_signature_that_is_checked_by_the_letter_is_in_the_dictionary() {
+    echo "int main(int n, char **v) { return **v == 'G' && v[0][1] == 'I' && v[0][2] == 'F'; }" >sign.c
+    vivo-cc sign.c -o sign
+    expect 0 model . main
+    assert_out GIF
+}
+
 shared build
 check fault_1_and_2_a_read_past_the_end_is_found_and_replays
 check the_empty_input_is_tried
@@ -259,3 +266,4 @@ check each_test_process_becomes_a_host_with_its_files_and_input
 check leaks_and_undefined_behaviour_are_found_when_asked_for
 check crashes_are_found_without_sanitizers
 check init_and_fuzz_are_enough_for_meson_a_shared_library_and_cxx_tests
+check a_signature_that_is_checked_by_the_letter_is_in_the_dictionary
