@@ -34,7 +34,7 @@ start_campaign() {
 
 interrupt() {
     kill -INT "$campaign"
-    wait "$campaign"
+    wait_until has_ended "$campaign"
     nothing_is_left
 }
 
