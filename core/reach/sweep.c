@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define WORD_BITS 64
+#define TILE_BLOCKS 4096 /* whose origins fit in the first-level cache */
 
 /* The blocks that wait at one depth, and the lanes that wait at each. They are taken in the order
  * of their indices, round and round: that is kind to the cache, and lets the lanes that arrive by
@@ -18,13 +19,18 @@ typedef struct {
     uint32_t from, to;
 } Exit;
 
+/* What is left of a path that a lane starts beyond. */
+typedef struct {
+    const uint32_t *next, *end;
+    Lanes lane;
+} Start;
+
 struct Sweep {
     const BlockGraph *graph;
     const uint8_t *marks;
-    Lanes *origins; /* the lanes whose paths hold a block */
-    bool has_origins;
-    GArray *exits; /* of Exit */
-    Lanes *seen;   /* all lanes, where a search stops */
+    GArray *starts; /* of Start */
+    GArray *exits;  /* of Exit */
+    Lanes *seen;    /* all lanes, where a search stops */
     Level levels[2];
     Visit *visits;
     size_t n_visits, capacity;
@@ -49,7 +55,7 @@ Sweep *sweep_new(const BlockGraph *graph, const uint8_t *marks)
     Sweep *sweep = g_new0(Sweep, 1);
     sweep->graph = graph;
     sweep->marks = marks;
-    sweep->origins = g_new0(Lanes, size);
+    sweep->starts = g_array_new(FALSE, FALSE, sizeof(Start));
     sweep->exits = list_exits(graph, marks);
     sweep->seen = g_new(Lanes, size);
     for (uint32_t block = 0; block < graph->n_blocks; block++)
@@ -71,7 +77,7 @@ void sweep_free(Sweep *sweep)
     g_free(sweep->visits);
     g_free(sweep->seen);
     g_array_unref(sweep->exits);
-    g_free(sweep->origins);
+    g_array_unref(sweep->starts);
     g_free(sweep);
 }
 
@@ -99,11 +105,9 @@ static inline uint32_t level_pop(Level *level, Lanes *lanes)
 
 void sweep_start_beyond(Sweep *sweep, unsigned lane, const GArray *path)
 {
-    Lanes *origins = sweep->origins, bit = lane_bit(lane);
     const uint32_t *blocks = (const void *)path->data;
-    for (unsigned i = 0, count = path->len; i < count; i++)
-        origins[blocks[i]] |= bit;
-    sweep->has_origins = true;
+    if (path->len)
+        g_array_append_vals(sweep->starts, &(Start){blocks, blocks + path->len, lane_bit(lane)}, 1);
 }
 
 void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block)
@@ -111,14 +115,26 @@ void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block)
     level_push(&sweep->levels[1], block, lane_bit(lane));
 }
 
+static void mark_origins(Start *start, Lanes *origins, uint32_t first)
+{
+    const uint32_t *next = start->next, *end = start->end;
+    for (Lanes lane = start->lane; next < end && *next - first < TILE_BLOCKS; next++)
+        origins[*next - first] |= lane;
+    start->next = next;
+}
+
+/* Paths and exits are both in the order of blocks, so they can be matched a tile at a time. */
 static void leave_origins(Sweep *sweep)
 {
-    for (unsigned i = 0; i < sweep->exits->len; i++) {
-        Exit way = g_array_index(sweep->exits, Exit, i);
-        level_push(&sweep->levels[1], way.to, sweep->origins[way.from]);
+    const Exit *exits = (const void *)sweep->exits->data;
+    for (uint32_t first = 0, way = 0; first < sweep->graph->n_blocks; first += TILE_BLOCKS) {
+        Lanes origins[TILE_BLOCKS] = {0};
+        for (unsigned i = 0; i < sweep->starts->len; i++)
+            mark_origins(&g_array_index(sweep->starts, Start, i), origins, first);
+        for (; way < sweep->exits->len && exits[way].from - first < TILE_BLOCKS; way++)
+            level_push(&sweep->levels[1], exits[way].to, origins[exits[way].from - first]);
     }
-    memset(sweep->origins, 0, sweep->graph->n_blocks * sizeof(Lanes));
-    sweep->has_origins = false;
+    g_array_set_size(sweep->starts, 0);
 }
 
 static inline void record_visit(Sweep *sweep, Visit visit)
@@ -154,7 +170,7 @@ static void run_level(Sweep *sweep, uint32_t depth)
 
 const Visit *sweep_run(Sweep *sweep, size_t *count)
 {
-    if (sweep->has_origins)
+    if (sweep->starts->len)
         leave_origins(sweep);
     sweep->n_visits = 0;
     for (uint32_t depth = 1; sweep->levels[depth % 2].count; depth++)

@@ -28,8 +28,8 @@ typedef struct Sweep Sweep;
 Sweep *sweep_new(const BlockGraph *graph, const uint8_t *marks);
 void sweep_free(Sweep *sweep);
 
-/* Starts a lane at depth 1 on all that these blocks (uint32_t) lead to. They must be marked with
- * one of MARKS_STOP. */
+/* Starts a lane at depth 1 on all that these blocks (sorted uint32_t) lead to. They must be marked
+ * with one of MARKS_STOP, and last until sweep_run. */
 void sweep_start_beyond(Sweep *sweep, unsigned lane, const GArray *path);
 
 /* Starts a lane at depth 1 on one block. */
