@@ -9,8 +9,8 @@
 enum {
     PULSE_MS = 500,
     /* Coverage is read again only after this many times the processor time that it last took, so
-     * watching a campaign costs under 2% of a core at any size. */
-    COOLDOWN_FACTOR = 60,
+     * watching a campaign costs about 1% of a core more at any size. */
+    COOLDOWN_FACTOR = 100,
     MOST_BLOCKERS = 2000,
 };
 
