@@ -3,10 +3,10 @@
 # shellcheck source=../support/bench.sh
 . "$(dirname "$0")/../support/bench.sh"
 
-EXECS=${EXECS:-40000}
+EXECS=${EXECS:-200000}
 
 echo '| library | point | executions/s | host blocks | covered | findings |'
-echo '|---|---|--:|--:|--:|--:|'
+echo '|---|---|--:|--:|--:|---|'
 for subject in $SUBJECTS; do
     enter_folder "$subject"
     use_subject "$subject"
@@ -15,6 +15,6 @@ for subject in $SUBJECTS; do
     vivo findings --json >findings.json
     vivo status --json | jq -r --arg subject "$subject" --slurpfile findings findings.json '
         .points[] | .name as $name | [$subject, "`\(.name)`", (.execs / ([.seconds, 0.001] | max) | round),
-            .blocks_host, .blocks_covered, ($findings[0] | map(select(.point == $name)) | length)] |
+            .blocks_host, .blocks_covered, ($findings[0] | map(select(.point == $name) | "\(.kind) in `\(.function)`") | join(", "))] |
         "| \(join(" | ")) |"'
 done
