@@ -135,13 +135,6 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
     return afl->process != NULL;
 }
 
-static void close_once(int *fd)
-{
-    if (*fd >= 0)
-        close(*fd);
-    *fd = -1;
-}
-
 static bool open_channels(Afl *afl, const AflPlan *plan, GError **error)
 {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->plugin) != 0 ||
@@ -165,8 +158,8 @@ Afl *afl_start(const AflPlan *plan, GError **error)
     afl->log = g_strdup_printf("%s/afl-%.100s-%u.log", logs, name, plan->context + 1);
     bool ok = files_make_folder(logs, error) && fill_folder(afl, plan, error) &&
               open_channels(afl, plan, error) && spawn(afl, plan, error);
-    close_once(&afl->plugin[1]);
-    close_once(&afl->target[1]);
+    files_close(&afl->plugin[1]);
+    files_close(&afl->target[1]);
     if (ok)
         return afl;
     afl_free(afl);
@@ -182,8 +175,8 @@ void afl_free(Afl *afl)
         process_free(afl->process);
         leftovers_remove_segments(pid);
     }
-    close_once(&afl->plugin[0]);
-    close_once(&afl->target[0]);
+    files_close(&afl->plugin[0]);
+    files_close(&afl->target[0]);
     shared_channel_clear(&afl->channel);
     files_remove(afl->folder ? afl->folder : "", NULL);
     g_free(afl->folder);

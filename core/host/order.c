@@ -56,13 +56,11 @@ static bool write_order(OrderFolder *folder, int folder_fd, const OrderPlan *pla
     size_t spec_size = plan->point ? LOG_ALIGN(arg_spec_size(plan->point->spec)) : 0;
     size_t values_size = plan->values ? arg_values_size(plan->values) : 0;
     folder->order_size = sizeof(Order) + spec_size + values_size;
-    int fd = create_file(folder_fd, ORDER_FILE);
+    g_auto(AutoFd) fd = create_file(folder_fd, ORDER_FILE);
     /* With holes, a full disk would end whoever writes to the mapping with SIGBUS. */
     void *mapped = fd < 0 || (errno = posix_fallocate(fd, 0, (off_t)folder->order_size))
                        ? MAP_FAILED
                        : mmap(NULL, folder->order_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (fd >= 0)
-        close(fd);
     if (mapped == MAP_FAILED)
         return false;
     Order *order = folder->order = mapped;
@@ -94,15 +92,12 @@ static bool listen_in(OrderFolder *folder, int folder_fd)
 
 static bool fill_folder(OrderFolder *folder, const OrderPlan *plan)
 {
-    int fd = open(folder->path, O_PATH | O_CLOEXEC);
-    bool ok = fd >= 0 && (folder->log = create_file(fd, ORDER_LOG)) >= 0 &&
-              (folder->report = create_file(fd, ORDER_REPORT)) >= 0 &&
-              (folder->output = create_file(fd, ORDER_OUTPUT)) >= 0 &&
-              mkdirat(fd, ORDER_EMPTY_FOLDER, 0700) == 0 && listen_in(folder, fd) &&
-              write_order(folder, fd, plan);
-    if (fd >= 0)
-        close(fd);
-    return ok;
+    g_auto(AutoFd) fd = open(folder->path, O_PATH | O_CLOEXEC);
+    return fd >= 0 && (folder->log = create_file(fd, ORDER_LOG)) >= 0 &&
+           (folder->report = create_file(fd, ORDER_REPORT)) >= 0 &&
+           (folder->output = create_file(fd, ORDER_OUTPUT)) >= 0 &&
+           mkdirat(fd, ORDER_EMPTY_FOLDER, 0700) == 0 && listen_in(folder, fd) &&
+           write_order(folder, fd, plan);
 }
 
 OrderFolder *order_folder_new(const char *parent, const OrderPlan *plan, GError **error)
@@ -128,11 +123,10 @@ void order_folder_free(OrderFolder *folder)
         return;
     if (folder->order)
         munmap(folder->order, folder->order_size);
-    const int fds[] = {folder->socket, folder->log, folder->report, folder->output};
-    for (size_t i = 0; i < G_N_ELEMENTS(fds); i++) {
-        if (fds[i] >= 0)
-            close(fds[i]);
-    }
+    files_close(&folder->socket);
+    files_close(&folder->log);
+    files_close(&folder->report);
+    files_close(&folder->output);
     files_remove(folder->path, NULL);
     g_free(folder->path);
     g_free(folder);

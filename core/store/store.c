@@ -14,7 +14,6 @@
 
 struct Store {
     sqlite3 *db;
-    char *folder;
     char *path;
     unsigned depth; /* of open transactions */
 };
@@ -169,16 +168,6 @@ GArray *query_array(const Query *query, int column, unsigned element_size)
     return g_array_append_vals(g_array_sized_new(false, false, element_size, count), data, count);
 }
 
-int64_t store_last_id(const Store *store)
-{
-    return sqlite3_last_insert_rowid(store->db);
-}
-
-int store_changes(const Store *store)
-{
-    return sqlite3_changes(store->db);
-}
-
 bool store_begin(Store *store, GError **error)
 {
     if (!store_exec(store, error, store->depth ? "SAVEPOINT nested" : "BEGIN IMMEDIATE", ""))
@@ -258,7 +247,6 @@ static bool create_schema(Store *store, GError **error)
 Store *store_open(const char *state_folder, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
-    store->folder = g_strdup(state_folder);
     store->path = g_build_filename(state_folder, STORE_FILE, NULL);
     int status =
         sqlite3_open_v2(store->path, &store->db, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, NULL);
@@ -274,11 +262,6 @@ Store *store_open(const char *state_folder, GError **error)
         !store_exec(store, error, "PRAGMA foreign_keys = ON", ""))
         return NULL;
     return g_steal_pointer(&store);
-}
-
-Store *store_open_again(const Store *store, GError **error)
-{
-    return store_open(store->folder, error);
 }
 
 bool store_exists(const char *state_folder)
@@ -311,7 +294,6 @@ void store_free(Store *store)
     if (!store)
         return;
     sqlite3_close(store->db);
-    g_free(store->folder);
     g_free(store->path);
     g_free(store);
 }

@@ -12,7 +12,6 @@ typedef struct Query Query;
 
 /* Opens or creates the store in a state folder. A damaged or newer one is refused untouched. */
 Store *store_open(const char *state_folder, GError **error);
-Store *store_open_again(const Store *store, GError **error);
 void store_free(Store *store);
 
 bool store_exists(const char *state_folder);
@@ -39,9 +38,6 @@ double query_double(const Query *query, int column);
 const char *query_text(const Query *query, int column); /* until the next row; NULL for NULL */
 GBytes *query_bytes(const Query *query, int column);    /* an aligned copy; NULL for NULL */
 GArray *query_array(const Query *query, int column, unsigned element_size); /* never NULL */
-
-int64_t store_last_id(const Store *store);
-int store_changes(const Store *store);
 
 /* Transactions nest. store_end commits if `ok`, else rolls back, and says whether it committed. */
 bool store_begin(Store *store, GError **error);
