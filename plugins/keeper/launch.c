@@ -36,8 +36,10 @@ static bool copy_tree(Request *request, KeeperStart *start)
     return true;
 }
 
-static bool prepare_tree(Request *request, KeeperStart *start)
+bool launch_prepare(Request *request, KeeperStart *start)
 {
+    if (!request->tree)
+        return true;
     /* An inherited working folder would be the real one, under the overlay. */
     if (!request->cwd)
         request->cwd = getcwd(NULL, 0);
@@ -91,10 +93,8 @@ static _Noreturn void become_command(const Request *request, int complaints)
     _exit(127);
 }
 
-void launch(Request *request, KeeperStart *start)
+void launch_command(const Request *request, KeeperStart *start)
 {
-    if (request->tree && !prepare_tree(request, start))
-        return;
     int complaints[2];
     pid_t child = pipe2(complaints, O_CLOEXEC) == 0 ? fork() : -1;
     if (child < 0) {

@@ -3,5 +3,8 @@
 
 #include "plugins/keeper/request.h"
 
-/* Sets up the private tree, if there is one, and executes the command in a child. */
-void launch(Request *request, KeeperStart *start);
+/* Sets up the private tree, if there is one. After a failure of either, `start` says why. */
+bool launch_prepare(Request *request, KeeperStart *start);
+
+/* Executes the command in a child. */
+void launch_command(const Request *request, KeeperStart *start);

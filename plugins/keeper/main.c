@@ -1,6 +1,7 @@
 /* vivo-keeper: runs one command for vivo, and sees to it that nothing of it is left afterwards,
- * however vivo or the command ends. See plugins/wire/keeper.h. */
+ * however vivo, the command or the keeper ends. See plugins/wire/keeper.h. */
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -15,6 +16,7 @@
 
 #include "plugins/keeper/family.h"
 #include "plugins/keeper/launch.h"
+#include "plugins/keeper/segments.h"
 #include "plugins/keeper/tree.h"
 
 enum {
@@ -29,6 +31,7 @@ typedef struct {
     int control;
     int status_fd;
     int signals;
+    time_t began;
     pid_t command;
     bool ended;
     int status;
@@ -47,6 +50,8 @@ static bool reap(Keeper *keeper)
     int status;
     pid_t child;
     while ((child = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+        if (WIFSIGNALED(status))
+            segments_remove(child, keeper->began);
         if (child == keeper->command && !keeper->ended) {
             keeper->ended = true;
             keeper->status = status;
@@ -180,6 +185,40 @@ static void release_passed(const Request *request)
     close(null);
 }
 
+static void remove_temp_folder(const Request *request)
+{
+    if (request->temp_folder)
+        tree_remove(AT_FDCWD, request->temp_folder);
+}
+
+/* The guard inherits the orphans of a keeper that is killed. It holds the channels open meanwhile,
+ * so vivo learns of the end only when they are gone. */
+static _Noreturn void guard(Keeper *keeper, pid_t guarded)
+{
+    int status = 0;
+    prctl(PR_SET_NAME, "vivo-guard");
+    release_passed(&keeper->request);
+    if (TEMP_FAILURE_RETRY(waitpid(guarded, &status, 0)) == guarded && WIFSIGNALED(status)) {
+        kill_descendants(keeper, 0);
+        remove_temp_folder(&keeper->request);
+    }
+    _exit(0);
+}
+
+/* Returns in a child, which goes on as the keeper and ends all if the guard is killed. Without a
+ * process to spare, the command will not start either, and that is reported. */
+static void post_guard(Keeper *keeper)
+{
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t child = fork();
+    if (child > 0)
+        guard(keeper, child);
+    if (child == 0) {
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+        prctl(PR_SET_PDEATHSIG, SIGTERM);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static Keeper keeper;
@@ -193,10 +232,14 @@ int main(int argc, char **argv)
     keeper.status_fd = first + KEEPER_FD_STATUS;
     close_strays(&keeper);
     keeper.signals = watch_signals();
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    keeper.began = time(NULL);
 
+    /* The tree comes first: vivo reads it through the process that it started, the guard. */
     KeeperStart start = {0};
-    launch(request, &start);
+    if (launch_prepare(request, &start)) {
+        post_guard(&keeper);
+        launch_command(request, &start);
+    }
     release_passed(request);
     keeper.command = start.pid;
     if (send(keeper.control, &start, sizeof start, 0) > 0 && start.pid)
@@ -205,8 +248,7 @@ int main(int argc, char **argv)
     if (!request->interactive || !keeper.ended)
         stop_descendants(&keeper, request->interactive ? INTERACTIVE_GRACE_US : 0);
     report_end(&keeper);
-    if (request->temp_folder)
-        tree_remove(AT_FDCWD, request->temp_folder);
+    remove_temp_folder(request);
     /* Nothing is buffered, and a leak check at exit would only slow every command down. */
     _exit(0);
 }

@@ -3,7 +3,10 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/shm.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -223,6 +226,46 @@ static void test_killed_parent(void)
     g_assert_false(exists(daemon));
 }
 
+/* `finder` is a command that prints the pid of the keeper or of its guard. */
+static void test_killed_keeper(const void *finder)
+{
+    g_autoptr(Scratch) temp = scratch_new();
+    g_autofree char *command = g_strdup_printf("%s >&7; (" DAEMON "); " FOREVER, (char *)finder);
+    pid_t pids[2];
+    ProcessSpec spec = {.shell = command, .temp_folder = temp};
+    g_autoptr(Process) process = start_telling(spec, NULL, pids, 2);
+    kill(pids[0], SIGKILL);
+    ProcessStatus status;
+    g_assert_true(process_wait(process, &status, NULL));
+    g_assert_cmpint(status.signal, ==, SIGKILL);
+    g_assert_false(exists(pids[1]) || exists(process_pid(process)));
+    while (access(temp, F_OK) == 0)
+        g_usleep(1000);
+}
+
+/* This program as a command: it makes a segment, prints its id, and ends by that signal or by 0. */
+static int leave_segment(const char *signal)
+{
+    dprintf(STDOUT_FILENO, "%d", shmget(IPC_PRIVATE, 1, 0600));
+    return raise((int)strtol(signal, NULL, 10));
+}
+
+static bool segment_outlives(const char *signal)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *output = NULL;
+    ProcessSpec spec = {.argv = (const char *[]){self, "leave-segment", signal, NULL}};
+    g_assert_true(process_run(&spec, NULL, NULL, &output, NULL));
+    g_assert_true(g_ascii_isdigit(*output));
+    return shmctl((int)strtol(output, NULL, 10), IPC_RMID, NULL) == 0;
+}
+
+static void test_segments(void)
+{
+    g_assert_false(segment_outlives("9"));
+    g_assert_true(segment_outlives("0"));
+}
+
 static void *echo_often(void *word)
 {
     for (int i = 0; i < 10; i++)
@@ -302,6 +345,8 @@ static void test_private_tree(const void *method)
 
 int main(int argc, char **argv)
 {
+    if (argc == 3 && strcmp(argv[1], "leave-segment") == 0)
+        return leave_segment(argv[2]);
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/process/surroundings", test_surroundings);
     g_test_add_func("/process/descriptors", test_descriptors);
@@ -314,6 +359,10 @@ int main(int argc, char **argv)
     g_test_add_func("/process/grace", test_grace);
     g_test_add_func("/process/prune", test_prune);
     g_test_add_func("/process/killed-parent", test_killed_parent);
+    g_test_add_data_func("/process/killed-keeper", "echo $PPID", test_killed_keeper);
+    g_test_add_data_func("/process/killed-guard", "cut -d' ' -f4 /proc/$PPID/stat",
+                         test_killed_keeper);
+    g_test_add_func("/process/segments", test_segments);
     g_test_add_func("/process/threads", test_threads);
     g_test_add_func("/process/interactive", test_interactive);
     g_test_add_data_func("/process/private-tree/best", "", test_private_tree);
