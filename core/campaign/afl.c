@@ -6,9 +6,9 @@
 
 #include "core/base/error.h"
 #include "core/base/install.h"
-#include "core/campaign/control.h"
-#include "core/campaign/leftovers.h"
 #include "core/project/doctor.h"
+#include "core/project/logs.h"
+#include "core/project/runs.h"
 #include "plugins/wire/fuzzer.h"
 
 #define LOG_LINES 40
@@ -44,10 +44,9 @@ static bool link_helper(const Afl *afl, const char *name, GError **error)
 
 static bool fill_folder(Afl *afl, const AflPlan *plan, GError **error)
 {
-    g_autofree char *name = g_strdup_printf("run/%d-afl-XXXXXX", (int)getpid());
-    afl->folder = project_state_path(plan->project, name);
-    if (!g_mkdtemp(afl->folder))
-        return error_set_errno(error, "cannot make %s", afl->folder);
+    afl->folder = runs_make(plan->project, error);
+    if (!afl->folder)
+        return false;
     g_autofree char *inputs = g_build_filename(afl->folder, "in", NULL);
     if (!files_make_folder(inputs, error))
         return false;
@@ -152,12 +151,9 @@ Afl *afl_start(const AflPlan *plan, GError **error)
 {
     Afl *afl = g_new(Afl, 1);
     *afl = (Afl){.plugin = {-1, -1}, .target = {-1, -1}};
-    g_autofree char *logs = control_log_folder(plan->project);
-    g_autofree char *name =
-        g_strcanon(g_strdup(plan->point->name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-", '_');
-    afl->log = g_strdup_printf("%s/afl-%.100s-%u.log", logs, name, plan->context + 1);
-    bool ok = files_make_folder(logs, error) && fill_folder(afl, plan, error) &&
-              open_channels(afl, plan, error) && spawn(afl, plan, error);
+    afl->log = logs_path(plan->project, "afl-%s-%u", plan->point->name, plan->context + 1);
+    bool ok =
+        fill_folder(afl, plan, error) && open_channels(afl, plan, error) && spawn(afl, plan, error);
     files_close(&afl->plugin[1]);
     files_close(&afl->target[1]);
     if (ok)
@@ -170,11 +166,7 @@ void afl_free(Afl *afl)
 {
     if (!afl)
         return;
-    if (afl->process) {
-        pid_t pid = process_pid(afl->process);
-        process_free(afl->process);
-        leftovers_remove_segments(pid);
-    }
+    process_free(afl->process);
     files_close(&afl->plugin[0]);
     files_close(&afl->target[0]);
     shared_channel_clear(&afl->channel);

@@ -3,9 +3,9 @@
 #include "core/base/error.h"
 #include "core/campaign/control.h"
 #include "core/campaign/internal.h"
-#include "core/campaign/leftovers.h"
 #include "core/findings/triage.h"
 #include "core/project/doctor.h"
+#include "core/project/runs.h"
 #include "core/tagging/tag.h"
 
 /* Leaves a processor to confirmations and to the user, where there are enough. */
@@ -161,7 +161,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
     g_autoptr(Store) store = lock ? store_open(project_state_folder(project), error) : NULL;
     if (!store || !announce_start(store, error))
         return false;
-    leftovers_remove_folders(project);
+    runs_remove_abandoned(project);
     Campaign campaign = {
         .project = project,
         .options = options,

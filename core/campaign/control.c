@@ -1,14 +1,19 @@
 #include "core/campaign/control.h"
 
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
+#include "core/project/logs.h"
 
 #define LOOK_EVERY_US 20000
 #define CLAIM_TRIES 15
+
+/* The other end of the standard input of the campaign that this process started: see leash.h. */
+static int leash = -1;
 
 static FileLock *try_lock(const Project *project, FileLockMode mode, GError **error)
 {
@@ -42,37 +47,36 @@ bool control_running(const Project *project)
     return !lock && !failure;
 }
 
-char *control_log_folder(const Project *project)
+bool control_start(const Project *project, GError **error)
 {
-    return project_state_path(project, "logs");
-}
-
-bool control_start(const Project *project, const char *const *arguments, GError **error)
-{
-    g_autofree char *logs = control_log_folder(project);
-    g_autofree char *log = g_build_filename(logs, "campaign.log", NULL);
-    g_autofree char *vivo = install_bin_path("vivo");
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, "setsid", "--fork", vivo, "fuzz", NULL);
-    if (arguments)
-        g_strv_builder_addv(builder, (const char **)arguments);
-    g_auto(GStrv) argv = g_strv_builder_end(builder);
-    if (!files_make_folder(logs, error))
-        return false;
-    int output = open(log, O_RDWR | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    g_autofree char *log = logs_path(project, "campaign");
+    g_auto(AutoFd) output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
     if (output < 0)
         return error_set_errno(error, "cannot write %s", log);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_set_errno(error, "cannot start the campaign");
+    g_auto(AutoFd) input = ends[0];
+    files_close(&leash);
+    leash = ends[1];
+    g_autofree char *vivo = install_bin_path("vivo");
     const ProcessFd fds[] = {
-        {output, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}};
-    ProcessSpec spec = {.argv = (const char *const *)argv,
-                        .cwd = project_root(project),
-                        .fds = fds,
-                        .fd_count = G_N_ELEMENTS(fds)};
+        {input, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}};
+    ProcessSpec spec = {
+        .argv = (const char *[]){"setsid", "--fork", vivo, "fuzz", "--leashed", NULL},
+        .cwd = project_root(project),
+        .fds = fds,
+        .fd_count = G_N_ELEMENTS(fds),
+    };
     /* Of all ways to run a command, only this one leaves its descendants alive. */
-    ProcessStatus status;
-    bool ok = process_run_interactive(&spec, &status, error);
-    close(output);
-    return ok;
+    return process_run_interactive(&spec, NULL, error);
+}
+
+void control_unleash(void)
+{
+    if (leash >= 0)
+        send(leash, "", 1, MSG_NOSIGNAL);
+    files_close(&leash);
 }
 
 bool control_stop(const Project *project, Store *store, Task *task, GError **error)

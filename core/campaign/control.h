@@ -11,9 +11,10 @@ FileLock *control_claim(const Project *project, GError **error);
 
 bool control_running(const Project *project);
 
-/* Starts `vivo fuzz` with these further arguments (or NULL) as a process that outlives the
- * caller, and returns at once. Its output goes to the campaign's log. */
-bool control_start(const Project *project, const char *const *arguments, GError **error);
+/* Starts `vivo fuzz` in the background, with its output in the log "campaign". It is on a leash:
+ * it stops when this process ends, in whatever way, unless control_unleash() is called first. */
+bool control_start(const Project *project, GError **error);
+void control_unleash(void);
 
 /* Asks the campaign to end, and waits until it has. */
 bool control_stop(const Project *project, Store *store, Task *task, GError **error);
@@ -23,7 +24,3 @@ bool control_pause(Store *store, const char *point, bool paused, GError **error)
 
 /* Gives one point all the time; NULL ends that. */
 bool control_focus(Store *store, const char *point, GError **error);
-
-/* The folder of the *.log files: the campaign's, the hosts' and AFL++'s. The build's log is with
- * its workspace. */
-char *control_log_folder(const Project *project);

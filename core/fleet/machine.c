@@ -8,8 +8,8 @@
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
-#include "core/campaign/control.h"
 #include "core/fleet/merge.h"
+#include "core/project/logs.h"
 
 #define DEFAULT_SSH "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10"
 #define COMMAND_LIMIT_US ((int64_t)120 * G_USEC_PER_SEC)
@@ -231,7 +231,6 @@ Machine *machine_start(const Project *project, const char *login, const char *co
                        int64_t interval_us, Task *task)
 {
     g_autofree char *here = g_strconcat("cache/machines/", login, NULL);
-    g_autofree char *logs = control_log_folder(project);
     Machine *machine = g_new(Machine, 1);
     *machine = (Machine){
         .project = project,
@@ -242,9 +241,8 @@ Machine *machine_start(const Project *project, const char *login, const char *co
         .stopping = task_new(NULL, NULL),
         .hurry = task_new(NULL, NULL),
         .here = project_state_path(project, here),
-        .log = g_strdup_printf("%s/machine-%s.log", logs, login),
+        .log = logs_path(project, "machine-%s", login),
     };
-    files_make_folder(logs, NULL);
     machine->thread = g_thread_new("machine", tend, machine);
     return machine;
 }

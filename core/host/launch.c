@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/project/runs.h"
 
 #define STACK_LIMIT ((uint64_t)8 << 20)
 #define STIMULUS_RETRY_US 100000
@@ -106,11 +107,13 @@ Launch *launch_new(const Workspace *workspace, const Host *host, const OrderPlan
 {
     g_autoptr(Launch) launch = g_new(Launch, 1);
     *launch = (Launch){.workspace = workspace, .host = host, .task = task, .connection = -1};
-    g_autofree char *runs = g_canonicalize_filename("../../run", workspace_folder(workspace));
+    const Project *project = workspace_project(workspace);
     g_autofree char *temp = g_build_filename(workspace_tree(workspace), LAUNCH_TEMP_FOLDER, NULL);
-    if (!files_make_folder(temp, error) || !(launch->order = order_folder_new(runs, plan, error)))
+    if (!files_make_folder(temp, error) ||
+        !(launch->order = order_folder_new(project, plan, error)))
         return NULL;
     if (host->seconds > 0 || host->stimulus) {
+        g_autofree char *runs = runs_folder(project);
         launch->turn = file_lock_new(runs, FILE_LOCK_EXCLUSIVE, task, error);
         if (!launch->turn)
             return NULL;

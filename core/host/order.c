@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/project/runs.h"
 
 #define TEXT_BYTES_MAX ((off_t)1 << 20)
 
@@ -100,19 +101,16 @@ static bool fill_folder(OrderFolder *folder, const OrderPlan *plan)
            write_order(folder, fd, plan);
 }
 
-OrderFolder *order_folder_new(const char *parent, const OrderPlan *plan, GError **error)
+OrderFolder *order_folder_new(const Project *project, const OrderPlan *plan, GError **error)
 {
-    if (!files_make_folder(parent, error))
+    char *path = runs_make(project, error);
+    if (!path)
         return NULL;
     OrderFolder *folder = g_new(OrderFolder, 1);
-    *folder = (OrderFolder){.path = g_strdup_printf("%s/%d-XXXXXX", parent, (int)getpid()),
-                            .socket = -1,
-                            .log = -1,
-                            .report = -1,
-                            .output = -1};
-    if (g_mkdtemp(folder->path) && fill_folder(folder, plan))
+    *folder = (OrderFolder){.path = path, .socket = -1, .log = -1, .report = -1, .output = -1};
+    if (fill_folder(folder, plan))
         return folder;
-    error_set_errno(error, "cannot prepare a host's launch in %s", parent);
+    error_set_errno(error, "cannot prepare a host's launch in %s", path);
     order_folder_free(folder);
     return NULL;
 }

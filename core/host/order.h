@@ -18,8 +18,8 @@ typedef struct {
 
 typedef struct OrderFolder OrderFolder;
 
-/* Makes a new folder in `parent`. Its files stay readable here after the folder is removed. */
-OrderFolder *order_folder_new(const char *parent, const OrderPlan *plan, GError **error);
+/* Its files stay readable here after the folder is removed. */
+OrderFolder *order_folder_new(const Project *project, const OrderPlan *plan, GError **error);
 void order_folder_free(OrderFolder *folder);
 
 const char *order_folder_path(const OrderFolder *folder);

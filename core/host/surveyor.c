@@ -8,6 +8,7 @@
 #include "core/host/launch.h"
 #include "core/host/log.h"
 #include "core/host/suite.h"
+#include "core/project/logs.h"
 
 /* The root, the failure, whether that is being overdue, the tests, and their owners. */
 #define INDEX_TYPE "(ayayba" HOST_VARIANT_TYPE "au)"
@@ -115,15 +116,12 @@ static bool keep_run(const SurveyPlan *plan, const Launch *launch, const Suite *
 /* For the Log view. */
 static void keep_output(const SurveyPlan *plan, const Launch *launch)
 {
-    g_autofree char *folder =
-        g_canonicalize_filename("../../logs", workspace_folder(plan->workspace));
-    g_autofree char *name =
-        g_strcanon(g_strdup(plan->host->name), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-", '_');
-    g_autofree char *path = g_strdup_printf("%s/host-%.100s.log", folder, name);
+    if (!g_str_equal(workspace_name(plan->workspace), WORKSPACE_MAIN))
+        return;
+    g_autofree char *path =
+        logs_path(workspace_project(plan->workspace), "host-%s", plan->host->name);
     g_autofree char *output = order_folder_output(launch_order(launch));
-    if (g_str_equal(workspace_name(plan->workspace), WORKSPACE_MAIN) &&
-        files_make_folder(folder, NULL))
-        files_write(path, output, -1, NULL);
+    files_write(path, output, -1, NULL);
 }
 
 static bool follow(Launch *launch, Suite *suite, LaunchEvent *event, GError **error)

@@ -1,5 +1,7 @@
 #include "core/project/clean.h"
 
+#include "core/project/logs.h"
+#include "core/project/runs.h"
 #include "core/project/workspace.h"
 
 static bool remove_workspaces(const Project *project, Task *task, bool *in_use, GError **error)
@@ -21,14 +23,16 @@ static bool remove_workspaces(const Project *project, Task *task, bool *in_use, 
 
 bool project_clean(const Project *project, Task *task, uint64_t *freed_bytes, GError **error)
 {
-    static const char *const disposable[] = {"run", "logs", "cache"};
+    g_autofree char *runs = runs_folder(project);
+    g_autofree char *logs = logs_folder(project);
+    g_autofree char *cache = project_state_path(project, "cache");
+    const char *const disposable[] = {runs, logs, cache};
     uint64_t before = files_disk_usage(project_state_folder(project));
     bool in_use = false;
     if (!remove_workspaces(project, task, &in_use, error))
         return false;
     for (size_t i = 0; !in_use && i < G_N_ELEMENTS(disposable); i++) {
-        g_autofree char *path = project_state_path(project, disposable[i]);
-        if (!files_remove(path, error))
+        if (!files_remove(disposable[i], error))
             return false;
     }
     uint64_t after = files_disk_usage(project_state_folder(project));

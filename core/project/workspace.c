@@ -24,8 +24,8 @@ enum {
 };
 
 struct Workspace {
+    Project *project;
     char *name;
-    char *project_root;
     char *folder;
     char *tree;
     char *keep;
@@ -70,7 +70,7 @@ Workspace *workspace_new(const Project *project, const char *name, GError **erro
     g_autoptr(Workspace) workspace = g_new0(Workspace, 1);
     char *folder = g_build_filename(project_state_folder(project), WORK_FOLDER, name, NULL);
     workspace->name = g_strdup(name);
-    workspace->project_root = g_strdup(project_root(project));
+    workspace->project = project_ref((Project *)project);
     workspace->folder = folder;
     workspace->tree = g_build_filename(folder, "tree", NULL);
     workspace->keep = g_build_filename(folder, "keep", NULL);
@@ -87,12 +87,12 @@ void workspace_free(Workspace *workspace)
     if (!workspace)
         return;
     workspace_unlock(workspace);
-    char *texts[] = {workspace->name,     workspace->project_root,  workspace->folder,
-                     workspace->tree,     workspace->keep,          workspace->records,
-                     workspace->log,      workspace->manifest_path, workspace->state_path,
-                     workspace->lock_path};
+    char *texts[] = {workspace->name,          workspace->folder,     workspace->tree,
+                     workspace->keep,          workspace->records,    workspace->log,
+                     workspace->manifest_path, workspace->state_path, workspace->lock_path};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    project_unref(workspace->project);
     g_free(workspace);
 }
 
@@ -198,7 +198,7 @@ GStrv workspace_environment(const Workspace *workspace)
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         env = g_environ_setenv(env, settings[i][0], settings[i][1], true);
     g_autofree char *temp = realpath(g_get_tmp_dir(), NULL);
-    if (!temp || files_relative(workspace->project_root, temp))
+    if (!temp || files_relative(project_root(workspace->project), temp))
         env = g_environ_unsetenv(env, "TMPDIR");
     g_autofree char *shims = install_lib_path("shims");
     env = prepend_variable(env, "PATH", shims, "/usr/local/bin:/usr/bin:/bin");
@@ -397,6 +397,11 @@ bool workspace_try_lock(Workspace *workspace, FileLockMode mode)
 void workspace_unlock(Workspace *workspace)
 {
     g_clear_pointer(&workspace->lock, file_lock_free);
+}
+
+const Project *workspace_project(const Workspace *workspace)
+{
+    return workspace->project;
 }
 
 const char *workspace_name(const Workspace *workspace)

@@ -69,6 +69,8 @@ bool workspace_lock(Workspace *workspace, FileLockMode mode, Task *task, GError 
 bool workspace_try_lock(Workspace *workspace, FileLockMode mode);
 void workspace_unlock(Workspace *workspace);
 
+const Project *workspace_project(const Workspace *workspace);
+
 /* Absolute paths, but for the name. Other modules may keep files of their own in the folder. */
 const char *workspace_name(const Workspace *workspace);
 const char *workspace_folder(const Workspace *workspace);

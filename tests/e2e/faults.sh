@@ -17,54 +17,101 @@ saved() {
     sqlite3 -cmd '.timeout 20000' .vivo/store.db 'SELECT hash FROM seeds UNION SELECT id FROM findings' | sort
 }
 
-# kill_one NAME PICK: fails if there is none.
-kill_one() {
-    # shellcheck disable=SC2046 # a list of numbers
-    set -- "$2" $(processes_named "$1")
-    [ $# -gt 1 ] || return
-    shift $((1 + $1 % ($# - 1)))
-    echo "$1" >>"$SCRATCH/killed"
-    kill -KILL "$1" 2>/dev/null
+# running NAME...: the processes with these command names that work in this folder or below it.
+running() {
+    names=" $* "
+    find /proc/[0-9]*/cwd -maxdepth 0 \( -lname "$PWD" -o -lname "$PWD/*" \) 2>/dev/null |
+        while IFS=/ read -r _ _ pid _; do
+            { read -r name <"/proc/$pid/comm"; } 2>/dev/null || continue
+            case $names in *" $name "*) echo "$pid" ;; esac
+        done
 }
 
 no_process_is_left() {
-    [ -z "$(processes_here)" ]
+    [ -z "$(running vivo vivo-keeper vivo-guard vivo-afl-target afl-fuzz tool)" ]
 }
 
 has_ticked() {
     [ "$(date +%s%N)" -ge "$1" ]
 }
 
-# The moments are random, so that kills fall into launches, handshakes and writes.
+# So that kills fall into launches, handshakes and writes. It sets $pick to a random number.
+await_random_moment() {
+    pick=$(od -An -N2 -tu2 /dev/urandom)
+    wait_until has_ticked $(($(date +%s%N) + pick % 250 * 1000000))
+    running afl-fuzz >>"$SCRATCH/fuzzers"
+}
+
+keep_campaign_running() {
+    [ -z "$campaign" ] || has_ended "$campaign" || return 0
+    background vivo fuzz --jobs 1 >/dev/null 2>"$ERR"
+    campaign=$PID
+}
+
+# kill_one NAME...: fails if there is none.
+kill_one() {
+    keep_campaign_running
+    # shellcheck disable=SC2046 # a list of numbers
+    set -- $(running "$@")
+    [ $# -gt 0 ] || return
+    shift $((pick % $#))
+    echo "$1" >>"$SCRATCH/fuzzers"
+    kill -KILL "$1" 2>/dev/null
+}
+
+kill_part() {
+    await_random_moment
+    wait_until kill_one "$@"
+}
+
+kill_campaign() {
+    keep_campaign_running
+    await_random_moment
+    kill -KILL "$campaign" 2>/dev/null || has_ended "$campaign"
+    wait_until no_process_is_left
+}
+
+has_fuzzer() {
+    [ -n "$(running afl-fuzz)" ]
+}
+
+# kill_workbench CONDITION: the campaign that it has started must go with it.
+kill_workbench() {
+    workbench=$(tmux -S "$SCRATCH/tmux-$round" -f /dev/null new-session -dP -F '#{pane_pid}' 'exec vivo')
+    echo "$workbench" >>"$SCRATCH/background"
+    wait_until "$1"
+    await_random_moment
+    kill -KILL "$workbench"
+    wait_until no_process_is_left
+}
+
 survives_kills_at_random_moments() {
     cd "$SHARED" || exit
+    TMPDIR=$(mktemp -d "$SCRATCH/temp-XXXXXX")
+    export TMPDIR
     campaign=''
-    : >"$SCRATCH/killed"
+    files=$(ls -A)
     for round in $(seq "$KILLS"); do
         saved >"$SCRATCH/before"
-        if [ -z "$campaign" ]; then
-            background vivo fuzz --jobs 1 >/dev/null 2>"$ERR"
-            campaign=$PID
-        fi
-        pick=$(od -An -N2 -tu2 /dev/urandom)
-        wait_until has_ticked $(($(date +%s%N) + pick % 250 * 1000000))
-        processes_named afl-fuzz >>"$SCRATCH/killed"
-        if ! case $((round % 3)) in 1) kill_one afl-fuzz "$pick" ;; 2) kill_one tool "$pick" ;; *) false ;; esac then
-            kill -KILL "$campaign" 2>/dev/null || true
-        fi
-        if [ $((round % 3)) = 0 ] || has_ended "$campaign"; then
-            kill -KILL "$campaign" 2>/dev/null || true
-            campaign=''
-            wait_until no_process_is_left
-        fi
+        case $((round % 7)) in
+        1) kill_part afl-fuzz ;;
+        2) kill_part tool ;;
+        3) kill_part vivo-keeper vivo-guard ;;
+        4 | 5) kill_campaign ;;
+        6) kill_workbench true ;;
+        0) kill_workbench has_fuzzer ;;
+        esac
         assert_equal "$(saved | comm -13 - "$SCRATCH/before")" ''
     done
     expect 0 vivo stop
     assert_equal "$(sqlite3 .vivo/store.db 'PRAGMA integrity_check')" ok
     assert cmp vivo.conf original.conf
     expect 1 vivo fuzz --jobs 1 --execs 500
+    assert findings_are 'map([.function, .state]) == [["peek_past_end", "open"]]'
     assert nothing_is_left
-    assert_equal "$(awk 'NR > 1 { print $5 }' /proc/sysvipc/shm | grep -xFf "$SCRATCH/killed")" ''
+    assert no_process_is_left
+    assert_equal "$(ls -A)$(ls -A "$TMPDIR")" "$files"
+    assert_equal "$(awk 'NR > 1 { print $5 }' /proc/sysvipc/shm | grep -xFf "$SCRATCH/fuzzers")" ''
 }
 
 has_failed_or_kill() {

@@ -1,6 +1,9 @@
+#include <unistd.h>
+
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/campaign/campaign.h"
+#include "core/campaign/leash.h"
 #include "core/findings/finding.h"
 #include "core/fleet/machine.h"
 #include "core/history/diff.h"
@@ -24,6 +27,7 @@ static struct {
     char *changed_since;
     char *machines;
     char *merge_every;
+    gboolean leashed;
 } given;
 
 static const GOptionEntry options[] = {
@@ -45,6 +49,7 @@ static const GOptionEntry options[] = {
      "HOST,..."},
     {"merge-every", 0, 0, G_OPTION_ARG_STRING, &given.merge_every,
      "how often to merge with them (default 30s)", "TIME"},
+    {"leashed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &given.leashed, NULL, NULL},
     {0},
 };
 
@@ -238,6 +243,7 @@ static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *pars
 
 static bool run_fuzz(Invocation *call, GError **error)
 {
+    g_autoptr(Leash) leash = given.leashed ? leash_new(STDIN_FILENO, call->task) : NULL;
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
     bool ok = parse_options(&parsed, error) && parse_machines(&watcher, error) &&

@@ -38,7 +38,7 @@ void campaign_start(Workbench *workbench)
 {
     Session *session = workbench_session(workbench);
     g_autoptr(GError) error = NULL;
-    if (!control_running(session->project) && !control_start(session->project, NULL, &error)) {
+    if (!control_running(session->project) && !control_start(session->project, &error)) {
         workbench_fail(workbench, error);
         return;
     }
@@ -130,6 +130,7 @@ void campaign_focus(View *view)
 
 static void leave_running(Workbench *workbench, const char *argument G_GNUC_UNUSED)
 {
+    control_unleash();
     workbench_finish(workbench);
 }
 

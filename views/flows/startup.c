@@ -4,6 +4,7 @@
 #include "core/base/files.h"
 #include "core/campaign/control.h"
 #include "core/findings/triage.h"
+#include "core/project/logs.h"
 #include "views/draw/widgets.h"
 #include "views/flows/campaign.h"
 #include "views/flows/first_run.h"
@@ -157,8 +158,7 @@ static bool has_executed(const Status *status)
 
 static void report_lost_campaign(const Startup *startup)
 {
-    g_autofree char *folder = control_log_folder(workbench_session(startup->workbench)->project);
-    g_autofree char *path = g_build_filename(folder, "campaign.log", NULL);
+    g_autofree char *path = logs_path(workbench_session(startup->workbench)->project, "campaign");
     g_autofree char *tail = files_tail(path, 8);
     g_autoptr(GError) error = NULL;
     error_set(&error, VIVO_ERROR_ENVIRONMENT,

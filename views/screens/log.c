@@ -2,7 +2,7 @@
  * follows the end of a log while the cursor is on the last line. */
 #include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/campaign/control.h"
+#include "core/project/logs.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
 
@@ -86,7 +86,7 @@ static char *path_of(const Work *work, const char *folder, const char *name)
 static bool read_log(const Work *work, void *data, GError **error G_GNUC_UNUSED)
 {
     Log *log = data;
-    g_autofree char *folder = control_log_folder(work->project);
+    g_autofree char *folder = logs_folder(work->project);
     g_autofree char *path = path_of(work, folder, log->name);
     log->names = list_logs(folder);
     struct stat status = {0};
