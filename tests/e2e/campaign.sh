@@ -125,6 +125,29 @@ ends_on_an_interrupt_and_leaves_nothing() {
     assert nothing_is_left
 }
 
+# As in CI: no terminal, a limit on time, and a store from the run before.
+replays_known_findings_first_and_prints_plain_lines() {
+    use_fixture hosts
+    configure_hosts ./tool
+    add_point peek_past_end
+    finds peek_past_end
+    id=$(json '.[0].id')
+    echo '/* An edit that mends nothing. */' >>cases.c
+    expect 1 vivo fuzz --jobs 1 --time 1ms
+    assert_equal "$(grep -Ex 'replaying finding .*|fuzzing' "$ERR" | xargs)" \
+        "replaying finding $id (1 of 1) fuzzing"
+    assert_out '1 open finding'
+
+    sed -i '/^int peek_past_end/,/^}/s/data\[size\]/0/' cases.c
+    background vivo fuzz --jobs 1 --time 1h >"$OUT" 2>"$ERR"
+    wait_until grep -q ' execs .* seeds .* blocks (host [0-9]*)  0 open findings$' "$ERR"
+    kill -TERM "$PID"
+    assert wait "$PID"
+    assert_out 'no open findings'
+    assert findings_are '.[0].state == "fixed"'
+    refute grep -q '[[:cntrl:]]' "$OUT" "$ERR"
+}
+
 favours_the_point_that_reaches_a_change() {
     use_fixture hosts
     configure_hosts ./tool
@@ -188,6 +211,7 @@ check shares_the_jobs_and_resumes
 check follows_edits_and_keeps_the_last_good_version
 check is_paused_focused_and_stopped
 check ends_on_an_interrupt_and_leaves_nothing
+check replays_known_findings_first_and_prints_plain_lines
 check favours_the_point_that_reaches_a_change
 check explains_a_failing_build
 check explains_hosts_that_are_of_no_use

@@ -31,7 +31,7 @@ listens() {
     grep -qs 'Server listening' "$1.log" || has_ended "$PID"
 }
 
-# start_sshd NAME: on a free loopback port, under that name in the file ssh_config.
+# start_sshd NAME: on a free loopback port, under that name for `ssh -F ssh_config`.
 start_sshd() {
     [ "$(id -u)" != 0 ] || mkdir -p /run/sshd
     port=$((20000 + $$ % 20000))
@@ -43,7 +43,7 @@ start_sshd() {
             -o PasswordAuthentication=no -o "SetEnv=PATH=$PATH HOME=$PWD XDG_CACHE_HOME=$PWD/$1 TMPDIR=$PWD"
         wait_until listens "$1"
     done
-    printf 'Host %s\nHostName 127.0.0.1\nPort %s\n' "$1" "$port" >>ssh_config
+    printf 'Host %s\nHostName 127.0.0.1\nPort %s\n' "$1" "$port" >"$1.host"
 }
 
 # remote_is NAME FILTER: of that machine's status.
@@ -51,14 +51,33 @@ remote_is() {
     vivo -C "$(echo "../$1"/vivo/*)" status --json 2>/dev/null | jq -en "input | $2" >/dev/null 2>&1
 }
 
-fuzzes_elsewhere_and_outlives_a_lost_machine() {
+# The machines "first" and "second" are down until their sshd is started.
+prepare_ssh() {
     ssh-keygen -q -t ed25519 -N '' -f key
     printf 'BatchMode yes\nStrictHostKeyChecking no\nUserKnownHostsFile /dev/null\nLogLevel error\n' >ssh_config
-    echo "IdentityFile $PWD/key" >>ssh_config
-    start_sshd first
+    printf 'IdentityFile %s/key\nInclude %s/*.host\n' "$PWD" "$PWD" >>ssh_config
+    for name in first second; do printf 'Host %s\nProxyCommand false\n' "$name" >"$name.host"; done
+    export PARALLEL_SSH="ssh -F $PWD/ssh_config" HOME="$PWD"
+}
+
+# lose_machine NAME SSHD: with all that runs there, and its disk.
+lose_machine() {
+    kill -KILL "$2"
+    wait_until all_are_killed "XDG_CACHE_HOME=$HOME/$1"
+    mv "../$1" ../wreck
+}
+
+all_are_killed() {
+    pids=$(grep -lszxF "$1" /proc/[0-9]*/environ | cut -d/ -f3)
+    # shellcheck disable=SC2086 # a list of numbers
+    kill -KILL $pids 2>/dev/null
+    [ -z "$pids" ]
+}
+
+fuzzes_elsewhere_and_outlives_a_lost_machine() {
+    prepare_ssh
     start_sshd second
     second=$PID
-    export PARALLEL_SSH="ssh -F $PWD/ssh_config" HOME="$PWD"
     make_project "my project"
     expect 2 vivo fuzz --on '-oProxyCommand=x'
     assert_err 'is not HOST or USER@HOST'
@@ -66,20 +85,38 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     background vivo fuzz --jobs 1 --on first,second --merge-every 200ms >../out 2>../err
     campaign=$PID
     wait_until status_is '.points[0].execs > 0'
+    wait_until grep -q 'going on without first' ../err
+    # From now on nothing runs here, so only the second machine can find this.
     expect 0 vivo pause
-    wait_until remote_is second '.running'
-    kill "$second"
-    wait_until grep -q 'going on without second' ../err
-    vivo -C "$(echo ../second/vivo/*)" stop
-    # Nothing runs here, so only the first machine can find this.
     add_point peek_past_end
     wait_until findings_are 'length == 1 and .[0].state == "open"'
     assert status_is '.points[1] | .execs == 0 and .seeds > 0'
+    seeds=$(vivo status --json | jq '.points[1].seeds')
+
+    cd .. && start_sshd first && cd "my project" || exit
+    wait_until remote_is first '.running'
+    lose_machine second "$second"
+    wait_until grep -q 'going on without second' ../err
+    # And only the first this.
+    add_point first_byte
+    wait_until findings_are 'map(select(.state == "open").point) | sort == ["first_byte", "peek_past_end"]'
+    assert status_is "all(.points[1:][]; .execs == 0) and .points[1].seeds >= $seeds"
     expect 0 vivo stop
     wait_until has_ended "$campaign"
     assert remote_is first '.running | not'
-    assert grep -q '1 open finding' ../out
+    assert grep -q '2 open findings' ../out
+}
+
+leaves_no_campaign_elsewhere_when_it_is_killed() {
+    prepare_ssh
+    start_sshd first
+    make_project project
+    background vivo fuzz --jobs 1 --on first >../out 2>../err
+    wait_until remote_is first '.running and .points[0].execs > 0'
+    kill -KILL "$PID"
+    wait_until remote_is first '.running | not'
 }
 
 check merges_once_and_keeps_snapshots_apart
 check fuzzes_elsewhere_and_outlives_a_lost_machine
+check leaves_no_campaign_elsewhere_when_it_is_killed
