@@ -1,7 +1,7 @@
 #include "tui/events.h"
 
 #include "tui/terminal.h"
-#include "views/frame/workbench.h"
+#include "views/app/app.h"
 
 #include <glib-unix.h>
 #include <unistd.h>
@@ -93,7 +93,7 @@ bool events_run(bool fuzz, const char *const *commands, Task *task, GError **err
     if (!loop.terminal)
         return false;
     const Console console = {redraw, release, reclaim, suspend, &loop, commands, .patient = false};
-    g_autoptr(Workbench) workbench = loop.workbench = workbench_new(NULL, fuzz, &console, error);
+    g_autoptr(Workbench) workbench = loop.workbench = app_open(NULL, fuzz, &console, error);
     if (workbench) {
         const unsigned sources[] = {
             g_unix_fd_add(STDIN_FILENO, G_IO_IN | G_IO_HUP | G_IO_ERR, on_input, &loop),
@@ -107,6 +107,6 @@ bool events_run(bool fuzz, const char *const *commands, Task *task, GError **err
     /* The shell gets its terminal back before the jobs have wound down. */
     terminal_free(loop.terminal);
     if (workbench && loop.interrupted)
-        workbench_abandon(workbench);
+        app_abandon(workbench);
     return workbench != NULL;
 }

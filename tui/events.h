@@ -4,5 +4,5 @@
 #include "core/base/task.h"
 
 /* Runs the workbench until the user quits, `task` is cancelled or the terminal closes. See
- * workbench_new() for `fuzz`, and Console for `commands`. */
+ * app_open() for `fuzz`, and Console for `commands`. */
 bool events_run(bool fuzz, const char *const *commands, Task *task, GError **error);

@@ -13,9 +13,8 @@
 #include "core/base/files.h"
 #include "core/campaign/control.h"
 #include "tests/support/stage.h"
-#include "views/frame/actions.h"
-#include "views/frame/help.h"
-#include "views/frame/workbench.h"
+#include "views/app/actions.h"
+#include "views/app/app.h"
 
 #include <regex.h>
 #include <stdlib.h>
@@ -69,7 +68,7 @@ static void open_workbench(Player *player, const char *how)
                              player,      commands,     .patient = true};
     g_autoptr(GError) error = NULL;
     workbench_free(player->workbench);
-    player->workbench = workbench_new(player->folder, g_str_equal(how, "fuzz"), &console, &error);
+    player->workbench = app_open(player->folder, g_str_equal(how, "fuzz"), &console, &error);
     g_assert_no_error(error);
     settle(player);
 }
@@ -323,19 +322,59 @@ static void test_keys_are_unambiguous(void)
 {
     for (const Action *action = action_table; action->name; action++) {
         g_auto(GStrv) keys = g_strsplit(action->keys, " ", -1);
-        g_assert_true(action_named(action->scope, action->name) == action);
+        g_assert_true(action_named(action_table, action->scope, action->name) == action);
         for (char **key = keys; *key; key++) {
             g_assert_cmpuint(key_parse(*key), !=, INPUT_NONE);
-            g_assert_true(action_for_key(action->scope, key_parse(*key)) == action);
+            g_assert_true(action_for_key(action_table, action->scope, key_parse(*key)) == action);
         }
     }
+}
+
+static void append_scope(GString *text, Scope scope)
+{
+    const char *separator = "";
+    if (scope == SCOPE_EVERYWHERE) {
+        g_string_append(text, "all");
+        return;
+    }
+    for (size_t i = 0; i < TAB_COUNT; i++) {
+        if (scope & app_parts.tabs[i]->scope) {
+            g_string_append_printf(text, "%s%s", separator, app_parts.tabs[i]->name);
+            separator = ", ";
+        }
+    }
+}
+
+static void append_rows(GString *text, bool common)
+{
+    for (const Action *action = action_table; action->name; action++) {
+        if ((action->scope == SCOPE_EVERYWHERE) != common)
+            continue;
+        g_autoptr(GString) keys = g_string_new(action->keys);
+        g_string_replace(keys, " ", "` `", 0);
+        append_scope(g_string_append(text, "| "), action->scope);
+        g_string_append_printf(text, " | `%s` | %s | `:%s` |", keys->str, action->help,
+                               action->name);
+        if (action->command)
+            g_string_append_printf(text, " `vivo %s`", action->command);
+        g_string_append(text, " |\n");
+    }
+}
+
+static char *keys_as_markdown(void)
+{
+    GString *text = g_string_new("| view | keys | effect | action | in a shell |\n"
+                                 "|---|---|---|---|---|\n");
+    append_rows(text, true);
+    append_rows(text, false);
+    return g_string_free(text, false);
 }
 
 static void test_manual_lists_the_keys(void)
 {
     g_autofree char *path = source_path("docs/workbench.md");
     g_autofree char *manual = files_read(path, NULL, NULL);
-    g_autofree char *table = help_markdown();
+    g_autofree char *table = keys_as_markdown();
     const char *start = strstr(manual, "| view | keys |");
     g_assert_nonnull(start);
     g_autofree char *expected = g_strdup_printf("%.*s%s%s", (int)(start - manual), manual, table,

@@ -2,8 +2,8 @@
  * Up and Down move between them, Space ticks a box, and Enter accepts the whole from anywhere. */
 #pragma once
 
-#include "views/dialogs/dialog.h"
 #include "views/dialogs/input.h"
+#include "views/frame/dialog.h"
 
 typedef struct Form Form;
 

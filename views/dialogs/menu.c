@@ -132,3 +132,8 @@ void menu_show(Menu *menu)
 {
     workbench_set_dialog(menu->dialog.workbench, &menu->dialog);
 }
+
+void menu_show_notice(Workbench *workbench, const char *title, const char *text)
+{
+    menu_show(menu_new(workbench, title, text));
+}

@@ -1,8 +1,8 @@
 /* A box with some text and a few choices, each with a key of its own. Enter takes the one under
- * the cursor, which starts on the first. With no choices it is a notice. */
+ * the cursor, which starts on the first. */
 #pragma once
 
-#include "views/dialogs/dialog.h"
+#include "views/frame/dialog.h"
 
 typedef struct Menu Menu;
 
@@ -18,3 +18,6 @@ Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument);
 
 /* Hands the menu to the workbench. */
 void menu_show(Menu *menu);
+
+/* Shows a menu that has text and no choices. */
+void menu_show_notice(Workbench *workbench, const char *title, const char *text);

@@ -1,8 +1,8 @@
 /* A question on the bottom line. */
 #pragma once
 
-#include "views/dialogs/dialog.h"
 #include "views/dialogs/input.h"
+#include "views/frame/dialog.h"
 
 /* Each callback gets the prompt's data, and all but `accepted` may be NULL. */
 typedef struct {

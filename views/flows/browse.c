@@ -11,7 +11,8 @@
 
 void browse_switch(View *view, int index)
 {
-    workbench_switch(view_workbench(view), numbered_screens[index]);
+    Workbench *workbench = view_workbench(view);
+    workbench_switch(workbench, workbench_parts(workbench)->tabs[index]);
 }
 
 void browse_move(View *view, int motion)
@@ -168,6 +169,8 @@ void browse_repaint(View *view)
 
 void browse_help(View *view)
 {
-    pager_open(view_workbench(view), "Keys",
-               help_page(view_ops(view)->scope, workbench_width(view_workbench(view))));
+    Workbench *workbench = view_workbench(view);
+    pager_open(workbench, "Keys",
+               help_page(workbench_parts(workbench)->actions, view_ops(view)->scope,
+                         workbench_width(workbench)));
 }

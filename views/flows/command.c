@@ -6,7 +6,6 @@
 #include "core/base/text.h"
 #include "views/dialogs/prompt.h"
 #include "views/flows/tagging.h"
-#include "views/frame/actions.h"
 #include "views/screens/screens.h"
 
 #include <string.h>
@@ -127,7 +126,7 @@ static GStrv first_words(Workbench *workbench)
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     const char *const *commands = workbench_console(workbench)->commands;
     g_strv_builder_addv(builder, (const char **)commands);
-    for (const Action *action = action_table; action->name; action++) {
+    for (const Action *action = workbench_parts(workbench)->actions; action->name; action++) {
         if (action->scope & view_ops(workbench_view(workbench))->scope &&
             !g_strv_contains(commands, action->name))
             g_strv_builder_add(builder, action->name);
@@ -165,7 +164,8 @@ static bool run_words(Workbench *workbench, const char *const *words, GError **e
 {
     View *view = workbench_view(workbench);
     const char *name = g_str_equal(words[0], "q") ? "quit" : words[0];
-    const Action *action = words[1] ? NULL : action_named(view_ops(view)->scope, name);
+    const Action *actions = workbench_parts(workbench)->actions;
+    const Action *action = words[1] ? NULL : action_named(actions, view_ops(view)->scope, name);
     bool is_command = g_strv_contains(workbench_console(workbench)->commands, name);
     guint64 row;
     if (action) {

@@ -33,10 +33,10 @@ enum {
     CAMPAIGN_START_US = 5 * G_USEC_PER_SEC
 };
 
-Startup *startup_new(Workbench *workbench, bool fuzz)
+Startup *startup_new(Workbench *workbench)
 {
     Startup *startup = g_new0(Startup, 1);
-    *startup = (Startup){.workbench = workbench, .wants_campaign = fuzz};
+    startup->workbench = workbench;
     return startup;
 }
 
@@ -57,8 +57,9 @@ static bool open_project(void *data, const char *folder, GError **error)
     return true;
 }
 
-bool startup_begin(Startup *startup, const char *folder, GError **error)
+bool startup_begin(Startup *startup, const char *folder, bool fuzz, GError **error)
 {
+    startup->wants_campaign = fuzz;
     g_autofree char *root = project_find_root(folder);
     if (root)
         return open_project(startup, root, error);

@@ -4,13 +4,14 @@
 
 #include "views/frame/workbench.h"
 
-/* With `fuzz`, a campaign is started once the project is built. */
-Startup *startup_new(Workbench *workbench, bool fuzz);
+Startup *startup_new(Workbench *workbench);
 void startup_free(Startup *startup);
 
-/* False if there is a project, but it cannot be opened. */
-bool startup_begin(Startup *startup, const char *folder, GError **error);
+/* With `fuzz`, a campaign is started once the project is built. False if there is a project, but
+ * it cannot be opened. */
+bool startup_begin(Startup *startup, const char *folder, bool fuzz, GError **error);
 
+/* Takes the next step that the session now allows. */
 void startup_notify(Startup *startup, Changes changes);
 
 /* What stands in for a view until there is a program: the build's output, or why it failed. */
@@ -23,7 +24,7 @@ void startup_fuzz(Startup *startup);
 void startup_note_campaign(Startup *startup, bool ours);
 bool startup_owns_campaign(const Startup *startup);
 
-/* See workbench_abandon(). */
+/* See app_abandon(). */
 void startup_abandon(const Startup *startup);
 
 /* Builds the working tree again. A campaign is stopped for that, and then resumed. */

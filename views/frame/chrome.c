@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 #include "views/frame/workbench.h"
-#include "views/screens/screens.h"
 
 #include <string.h>
 
@@ -47,6 +46,11 @@ const Action *chrome_action_at(const Chrome *chrome, int x, int y)
     return NULL;
 }
 
+static const Action *actions_of(const Chrome *chrome)
+{
+    return workbench_parts(chrome->workbench)->actions;
+}
+
 static int draw_hotspot(Chrome *chrome, Area row, int x, const Line *line, const Action *action)
 {
     Hotspot hotspot = {{row.x + x, row.y, line_width(line), 1}, action};
@@ -54,36 +58,26 @@ static int draw_hotspot(Chrome *chrome, Area row, int x, const Line *line, const
     return area_line(row, x, 0, line);
 }
 
-static unsigned count_open(const Session *session)
-{
-    unsigned count = 0;
-    for (unsigned i = 0; i < session->findings->len; i++)
-        count += ((const Finding *)session->findings->pdata[i])->state == FINDING_OPEN;
-    return count;
-}
-
 static Line *tab_line(const Chrome *chrome, int index, TabSize size)
 {
-    static const char *const short_names[SCREEN_COUNT] = {"Pts",   "Funcs", "Calls", "CFG", "Src",
-                                                          "Seeds", "Finds", "Hist",  "Log"};
-    const ViewOps *ops = numbered_screens[index];
+    const ViewOps *ops = workbench_parts(chrome->workbench)->tabs[index];
     bool current = workbench_tab(chrome->workbench) == ops;
-    unsigned open = ops == &findings_view ? count_open(workbench_session(chrome->workbench)) : 0;
+    unsigned badge = ops->badge ? ops->badge(workbench_session(chrome->workbench)) : 0;
     Style style = current ? ROLE_TAB : ROLE_BAR;
     Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%d",
                           current ? "[" : " ", index + 1);
     if (current || size < TABS_NUMBERS)
         line_add(line, style, "%s%s", current || size < TABS_SHORT ? " " : "",
-                 current || size < TABS_SHORT ? ops->name : short_names[index]);
-    if (open)
-        line_add(line, style | STYLE_BOLD, "(%u)", open);
+                 current || size < TABS_SHORT ? ops->name : ops->short_name);
+    if (badge)
+        line_add(line, style | STYLE_BOLD, "(%u)", badge);
     return line_add_text(line, style, current ? "]" : size == TABS_ROOMY ? " " : "");
 }
 
 static int tabs_width(const Chrome *chrome, TabSize size)
 {
     int width = 0;
-    for (int i = 0; i < SCREEN_COUNT; i++) {
+    for (int i = 0; i < TAB_COUNT; i++) {
         g_autoptr(Line) line = tab_line(chrome, i, size);
         width += line_width(line);
     }
@@ -120,9 +114,10 @@ static void draw_top(Chrome *chrome, Area row)
     area_fill(row, ROLE_BAR, ' ');
     if (tabs_width(chrome, size) + (int)strlen(name) + 6 <= room)
         x = area_text(row, 0, 0, ROLE_BAR | STYLE_BOLD, name);
-    for (int i = 0; i < SCREEN_COUNT; i++) {
+    for (int i = 0; i < TAB_COUNT; i++) {
         g_autoptr(Line) line = tab_line(chrome, i, size);
-        x = draw_hotspot(chrome, row, x, line, action_for_key(SCOPE_EVERYWHERE, '1' + i));
+        x = draw_hotspot(chrome, row, x, line,
+                         action_for_key(actions_of(chrome), SCOPE_EVERYWHERE, '1' + i));
     }
     area_line(row, MAX(row.width - line_width(pulse), x + 1), 0, pulse);
 }
@@ -137,8 +132,8 @@ static Line *hint_line(const Action *action, const char *word)
 static int draw_hint(Chrome *chrome, Area row, int x, int room, const char *spec)
 {
     g_auto(GStrv) parts = g_strsplit(spec, "=", 2);
-    const Action *action =
-        action_named(view_ops(workbench_view(chrome->workbench))->scope, parts[0]);
+    const Action *action = action_named(
+        actions_of(chrome), view_ops(workbench_view(chrome->workbench))->scope, parts[0]);
     g_autoptr(Line) line = hint_line(action, parts[1] ? parts[1] : parts[0]);
     return x + line_width(line) > room ? x : draw_hotspot(chrome, row, x, line, action) + 2;
 }

@@ -2,7 +2,7 @@
  * hints below. */
 #pragma once
 
-#include "views/frame/actions.h"
+#include "views/frame/action.h"
 
 typedef struct Chrome Chrome;
 

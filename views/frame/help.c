@@ -1,12 +1,10 @@
 #include "views/frame/help.h"
 
 #include "views/draw/widgets.h"
-#include "views/frame/actions.h"
-#include "views/screens/screens.h"
 
-static void add_actions(Page *page, Scope scope, bool common, int width)
+static void add_actions(Page *page, const Action *table, Scope scope, bool common, int width)
 {
-    for (const Action *action = action_table; action->name; action++) {
+    for (const Action *action = table; action->name; action++) {
         if (!(action->scope & scope) || (action->scope == SCOPE_EVERYWHERE) != common)
             continue;
         Line *line = page_add(page, ROLE_KEY, "  %-19s", action->keys);
@@ -36,57 +34,17 @@ static void add_symbols(Page *page)
                       symbols[i][1]);
 }
 
-Page *help_page(Scope scope, int width)
+Page *help_page(const Action *table, Scope scope, int width)
 {
     Page *page = page_new();
     if (scope != SCOPE_PAGER) {
         page_add(page, ROLE_HEADING, "In this view");
-        add_actions(page, scope, false, width);
+        add_actions(page, table, scope, false, width);
         page_line(page);
     }
     page_add(page, ROLE_HEADING, "Everywhere");
-    add_actions(page, scope, true, width);
+    add_actions(page, table, scope, true, width);
     page_line(page);
     add_symbols(page);
     return page;
-}
-
-static void append_scope(GString *text, Scope scope)
-{
-    const char *separator = "";
-    if (scope == SCOPE_EVERYWHERE) {
-        g_string_append(text, "all");
-        return;
-    }
-    for (size_t i = 0; i < SCREEN_COUNT; i++) {
-        if (scope & numbered_screens[i]->scope) {
-            g_string_append_printf(text, "%s%s", separator, numbered_screens[i]->name);
-            separator = ", ";
-        }
-    }
-}
-
-static void append_rows(GString *text, bool common)
-{
-    for (const Action *action = action_table; action->name; action++) {
-        if ((action->scope == SCOPE_EVERYWHERE) != common)
-            continue;
-        g_autoptr(GString) keys = g_string_new(action->keys);
-        g_string_replace(keys, " ", "` `", 0);
-        append_scope(g_string_append(text, "| "), action->scope);
-        g_string_append_printf(text, " | `%s` | %s | `:%s` |", keys->str, action->help,
-                               action->name);
-        if (action->command)
-            g_string_append_printf(text, " `vivo %s`", action->command);
-        g_string_append(text, " |\n");
-    }
-}
-
-char *help_markdown(void)
-{
-    GString *text = g_string_new("| view | keys | effect | action | in a shell |\n"
-                                 "|---|---|---|---|---|\n");
-    append_rows(text, true);
-    append_rows(text, false);
-    return g_string_free(text, false);
 }

@@ -1,10 +1,7 @@
 /* The table of actions, for people. */
 #pragma once
 
-#include "views/frame/view.h"
+#include "views/frame/action.h"
 
 /* The keys that work in a view, its own first, and what its symbols mean. */
-Page *help_page(Scope scope, int width);
-
-/* All keys as a Markdown table, as docs/workbench.md has it. A new string. */
-char *help_markdown(void);
+Page *help_page(const Action *table, Scope scope, int width);

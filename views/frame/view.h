@@ -61,6 +61,8 @@ typedef struct {
  * NULL, but a view needs `draw`, or `page`, or `row_count` and `draw_cell`. */
 typedef struct {
     const char *name;
+    const char *short_name;                    /* for a tab, where room is short */
+    unsigned (*badge)(const Session *session); /* a number for the tab, shown unless it is 0 */
     Scope scope;
     /* The actions for the bottom line, the most useful first: "tag,enter=CFG" shows the second
      * under another word. */

@@ -2,11 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "views/dialogs/menu.h"
-#include "views/flows/startup.h"
-#include "views/frame/actions.h"
 #include "views/frame/chrome.h"
-#include "views/screens/screens.h"
 
 #include <string.h>
 
@@ -19,13 +15,14 @@ enum {
 };
 
 struct Workbench {
+    const WorkbenchParts *parts;
     Console console;
     Jobs *jobs;
     Session *session;
     Journal *journal;
     Startup *startup;
     Chrome *chrome;
-    View *tabs[SCREEN_COUNT];
+    View *tabs[TAB_COUNT];
     GPtrArray *stack; /* of View, the one that is shown last */
     Dialog *dialog;
     /* Closed from within their own code, and freed when that has returned. */
@@ -40,6 +37,11 @@ struct Workbench {
     int width;
     bool finished;
 };
+
+const WorkbenchParts *workbench_parts(const Workbench *workbench)
+{
+    return workbench->parts;
+}
 
 Session *workbench_session(const Workbench *workbench)
 {
@@ -92,14 +94,9 @@ void workbench_finish(Workbench *workbench)
     redraw(workbench);
 }
 
-void workbench_abandon(Workbench *workbench)
-{
-    startup_abandon(workbench->startup);
-}
-
 static View *find_tab(const Workbench *workbench, const ViewOps *ops)
 {
-    for (size_t i = 0; i < SCREEN_COUNT; i++) {
+    for (size_t i = 0; i < TAB_COUNT; i++) {
         if (view_ops(workbench->tabs[i]) == ops)
             return workbench->tabs[i];
     }
@@ -270,7 +267,7 @@ void workbench_fail(Workbench *workbench, const GError *error)
     if (fits || workbench->dialog)
         workbench_say(workbench, ROLE_BAD, "error: %s", error->message);
     else
-        menu_show(menu_new(workbench, "Error", error->message));
+        workbench->parts->show_notice(workbench, "Error", error->message);
 }
 
 GPtrArray *workbench_history(Workbench *workbench, const char *name)
@@ -317,7 +314,7 @@ static void on_change(void *data, Changes changes)
         if (workbench->dialog && workbench->dialog->borrows_program)
             workbench_set_dialog(workbench, NULL);
     }
-    for (size_t i = 0; i < SCREEN_COUNT; i++)
+    for (size_t i = 0; i < TAB_COUNT; i++)
         view_notify(workbench->tabs[i], changes);
     for (unsigned i = 0; i < workbench->stack->len; i++) {
         if (!find_tab(workbench, view_ops(workbench->stack->pdata[i])))
@@ -326,7 +323,7 @@ static void on_change(void *data, Changes changes)
     if (changes & CHANGED_PROGRAM)
         follow_subject(workbench);
     view_update(workbench_view(workbench));
-    startup_notify(workbench->startup, changes);
+    workbench->parts->startup.notify(workbench->startup, changes);
     redraw(workbench);
 }
 
@@ -335,10 +332,11 @@ static void free_dialog(void *dialog)
     ((Dialog *)dialog)->ops->free(dialog);
 }
 
-Workbench *workbench_new(const char *folder, bool fuzz, const Console *console, GError **error)
+Workbench *workbench_new(const WorkbenchParts *parts, const Console *console)
 {
     static const JobListener listener = {on_report, on_failure, on_job_end};
-    g_autoptr(Workbench) workbench = g_new0(Workbench, 1);
+    Workbench *workbench = g_new0(Workbench, 1);
+    workbench->parts = parts;
     workbench->console = *console;
     workbench->width = 80;
     workbench->jobs = jobs_new(&listener, workbench);
@@ -350,11 +348,11 @@ Workbench *workbench_new(const char *folder, bool fuzz, const Console *console, 
     workbench->closed_dialogs = g_ptr_array_new_with_free_func(free_dialog);
     workbench->histories =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
-    for (size_t i = 0; i < SCREEN_COUNT; i++)
-        workbench->tabs[i] = view_new(numbered_screens[i], workbench);
+    for (size_t i = 0; i < TAB_COUNT; i++)
+        workbench->tabs[i] = view_new(parts->tabs[i], workbench);
     g_ptr_array_add(workbench->stack, workbench->tabs[0]);
-    workbench->startup = startup_new(workbench, fuzz);
-    return startup_begin(workbench->startup, folder, error) ? g_steal_pointer(&workbench) : NULL;
+    workbench->startup = parts->startup.make(workbench);
+    return workbench;
 }
 
 void workbench_free(Workbench *workbench)
@@ -368,11 +366,11 @@ void workbench_free(Workbench *workbench)
         remove_view(workbench, 0);
     g_ptr_array_unref(workbench->closed_views);
     g_ptr_array_unref(workbench->stack);
-    for (size_t i = 0; i < SCREEN_COUNT; i++)
+    for (size_t i = 0; i < TAB_COUNT; i++)
         view_free(workbench->tabs[i]);
     session_free(workbench->session);
     jobs_free(workbench->jobs);
-    startup_free(workbench->startup);
+    workbench->parts->startup.free(workbench->startup);
     chrome_free(workbench->chrome);
     journal_free(workbench->journal);
     g_hash_table_unref(workbench->histories);
@@ -394,7 +392,7 @@ void workbench_key(Workbench *workbench, Key key)
 {
     begin_input(workbench);
     View *view = workbench_view(workbench);
-    const Action *action = action_for_key(view_ops(view)->scope, key);
+    const Action *action = action_for_key(workbench->parts->actions, view_ops(view)->scope, key);
     if (workbench->dialog && !(action && action->despite_dialogs))
         workbench->dialog->ops->key(workbench->dialog, key);
     else if (action)
@@ -447,7 +445,7 @@ void workbench_draw(Workbench *workbench, Grid *grid)
     if (ready)
         view_draw(view, body);
     else
-        startup_draw(workbench->startup, body);
+        workbench->parts->startup.draw(workbench->startup, body);
     if (workbench->dialog)
         workbench->dialog->ops->draw(workbench->dialog, screen);
     JobProgress progress;

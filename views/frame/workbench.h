@@ -1,12 +1,34 @@
-/* The whole workbench, without a terminal: it takes keys and clicks, and draws into a grid. Its
- * timers and jobs need GLib's default main context to be iterated. */
+/* The workbench's frame, without a terminal: it hands keys and clicks to the view or dialog on top,
+ * and draws them into a grid. Its timers and jobs need GLib's default main context to be iterated.
+ */
 #pragma once
 
-#include "views/dialogs/dialog.h"
+#include "views/frame/action.h"
+#include "views/frame/dialog.h"
 #include "views/frame/journal.h"
 #include "views/frame/view.h"
 
 typedef struct Startup Startup;
+
+enum {
+    TAB_COUNT = 9
+};
+
+/* What the frame is filled with. It knows no view and no key by name. */
+typedef struct {
+    const ViewOps *tabs[TAB_COUNT]; /* in the order of the number keys */
+    const Action *actions;
+    void (*show_notice)(Workbench *workbench, const char *title, const char *text);
+
+    /* Whatever gets the project built. It hears of every change, and is drawn in place of a view
+     * that has no program yet. */
+    struct {
+        Startup *(*make)(Workbench *workbench);
+        void (*notify)(Startup *startup, Changes changes);
+        void (*draw)(const Startup *startup, Area area);
+        void (*free)(Startup *startup);
+    } startup;
+} WorkbenchParts;
 
 /* What the workbench needs of whoever shows it. */
 typedef struct {
@@ -19,9 +41,8 @@ typedef struct {
     bool patient;                /* a message stays until the next key, however long that takes */
 } Console;
 
-/* Opens the project that `folder` is in, or offers to set one up there. With `fuzz`, it goes on to
- * start a campaign unless one is running. */
-Workbench *workbench_new(const char *folder, bool fuzz, const Console *console, GError **error);
+/* Borrows `parts`, and copies `console`. It has no project until its session is opened. */
+Workbench *workbench_new(const WorkbenchParts *parts, const Console *console);
 
 /* Cancels its jobs. A campaign is left as it is. */
 void workbench_free(Workbench *workbench);
@@ -34,12 +55,9 @@ void workbench_draw(Workbench *workbench, Grid *grid);
 /* True once the user has quit. */
 bool workbench_finished(const Workbench *workbench);
 
-/* For when the terminal is gone or vivo is told to end: stops the campaign if the workbench has
- * started it, and waits for that. */
-void workbench_abandon(Workbench *workbench);
-
 /* For views, actions and dialogs: */
 
+const WorkbenchParts *workbench_parts(const Workbench *workbench);
 Session *workbench_session(const Workbench *workbench);
 Jobs *workbench_jobs(const Workbench *workbench);
 Journal *workbench_journal(const Workbench *workbench);
@@ -90,6 +108,7 @@ void workbench_fail(Workbench *workbench, const GError *error);
 /* What was entered earlier in prompts of this name, oldest first. */
 GPtrArray *workbench_history(Workbench *workbench, const char *name);
 
+/* Quits, without a question. */
 void workbench_finish(Workbench *workbench);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workbench, workbench_free)

@@ -1,9 +1,6 @@
-/* The Findings view, and the page of one finding that Enter opens from it. */
+/* The Findings view: the list, and below it the evidence on the selected one. */
 #include "core/base/text.h"
-#include "views/dialogs/menu.h"
 #include "views/draw/widgets.h"
-#include "views/flows/tagging.h"
-#include "views/screens/casefile.h"
 #include "views/screens/screens.h"
 
 enum {
@@ -14,9 +11,6 @@ enum {
     POINT,
     COUNT,
     REMARKS
-};
-enum {
-    MOST_SUGGESTIONS = 9
 };
 
 static const Column columns[] = {
@@ -34,7 +28,7 @@ typedef struct {
     GPtrArray *list;
     GHashTable *casefiles; /* by id */
     unsigned stale_up_to;  /* the editions that a change has overtaken */
-    char *accepting;       /* the finding whose suggestion was accepted before it was known */
+    CasefileUser awaiting; /* the analysis of the selected finding; or NULL */
 } Findings;
 
 static size_t count_findings(View *view)
@@ -65,25 +59,6 @@ static const Casefile *selected_casefile(View *view)
                    : NULL;
 }
 
-static void accept_suggestion(Workbench *workbench, const char *constraint)
-{
-    const Finding *finding = findings_selected(workbench);
-    if (finding)
-        tagging_require(workbench, finding->point, constraint);
-}
-
-static void accept_best(View *view, const Casefile *casefile)
-{
-    const GPtrArray *suggestions = casefile->analysis->suggestions;
-    if (suggestions->len > 0)
-        tagging_require(view_workbench(view), casefile->finding->point,
-                        ((const Exclusion *)suggestions->pdata[0])->constraint);
-    else
-        workbench_say(
-            view_workbench(view), ROLE_WARNING,
-            "no constraint excludes this crash and admits the host's calls; c edits them");
-}
-
 static void request_casefile(View *view);
 
 static void take_casefile(void *view, void *data)
@@ -92,9 +67,10 @@ static void take_casefile(void *view, void *data)
     Casefile *casefile = casefile_new(((Casefile *)data)->id, false);
     SWAP(*casefile, *(Casefile *)data);
     g_hash_table_replace(findings->casefiles, casefile->id, casefile);
-    if (casefile->thorough && !g_strcmp0(findings->accepting, casefile->id)) {
-        g_clear_pointer(&findings->accepting, g_free);
-        accept_best(view, casefile);
+    CasefileUser use = findings->awaiting;
+    if (use && casefile->thorough && casefile == selected_casefile(view)) {
+        findings->awaiting = NULL;
+        use(view_workbench(view), casefile);
     }
     view_notify(workbench_view(view_workbench(view)), CHANGED_STATUS);
     request_casefile(view);
@@ -117,7 +93,7 @@ static void request_casefile(View *view)
 
 static void on_selection(View *view)
 {
-    g_clear_pointer(&((Findings *)view_state(view))->accepting, g_free);
+    ((Findings *)view_state(view))->awaiting = NULL;
     request_casefile(view);
 }
 
@@ -181,7 +157,6 @@ static void clear_findings(View *view)
     Findings *findings = view_state(view);
     g_clear_pointer(&findings->list, g_ptr_array_unref);
     g_clear_pointer(&findings->casefiles, g_hash_table_unref);
-    g_free(findings->accepting);
 }
 
 static uint64_t finding_identity(View *view, size_t row)
@@ -217,7 +192,7 @@ static void draw_finding_detail(View *view, size_t row, Area area)
     area_page(rest, page, 0);
 }
 
-static void finding_subject(View *view, Subject *subject)
+void findings_subject(View *view, Subject *subject)
 {
     const Finding *finding = findings_selected(view_workbench(view));
     if (finding && finding->file)
@@ -242,52 +217,40 @@ static void explain_no_findings(View *view, Page *page)
     widget_key_line(page, "b", "in the CFG (4) shows the branches that hide most code");
 }
 
-void findings_accept(View *shown)
+const Casefile *findings_selected_casefile(Workbench *workbench)
 {
-    View *view = list_view(view_workbench(shown));
-    Findings *findings = view_state(view);
-    const Finding *finding = finding_at(view, view_row(view));
-    const Casefile *casefile = selected_casefile(view);
-    if (finding && finding->state == FINDING_EXCLUDED) {
-        workbench_say(view_workbench(view), ROLE_WARNING, "%s is excluded already", finding->id);
-    } else if (casefile && casefile->thorough) {
-        accept_best(view, casefile);
-    } else if (finding) {
-        g_free(findings->accepting);
-        findings->accepting = g_strdup(finding->id);
-        workbench_say(view_workbench(view), ROLE_TEXT, "looking for a constraint to accept…");
-    }
+    return selected_casefile(list_view(workbench));
 }
 
-void findings_choose_suggestion(View *shown)
+bool findings_await_analysis(Workbench *workbench, CasefileUser use)
 {
-    Workbench *workbench = view_workbench(shown);
-    const Casefile *casefile = selected_casefile(list_view(workbench));
-    const GPtrArray *suggestions = casefile ? casefile->analysis->suggestions : NULL;
-    if (!suggestions || suggestions->len == 0) {
-        workbench_say(workbench, ROLE_WARNING, "no constraint is suggested; c edits them");
-        return;
-    }
-    Menu *menu = menu_new(workbench, "Add a constraint", NULL);
-    for (unsigned i = 0; i < MIN(suggestions->len, MOST_SUGGESTIONS); i++) {
-        const Exclusion *suggestion = suggestions->pdata[i];
-        const Effect *effect = suggestion->effect;
-        Line *label = menu_add(menu, (char)('1' + i), accept_suggestion, suggestion->constraint);
-        line_add(label, ROLE_GOOD | STYLE_BOLD, "%s", suggestion->constraint);
-        line_add(label, ROLE_FAINT, "  excludes %u, changes %u of %u seeds", effect->excluded->len,
-                 effect->seeds_changed, effect->seeds);
-    }
-    menu_show(menu);
+    View *view = list_view(workbench);
+    const Casefile *casefile = selected_casefile(view);
+    bool ready = casefile && casefile->thorough;
+    ((Findings *)view_state(view))->awaiting = ready ? NULL : use;
+    if (ready)
+        use(workbench, casefile);
+    return ready;
+}
+
+static unsigned count_open(const Session *session)
+{
+    unsigned count = 0;
+    for (unsigned i = 0; i < session->findings->len; i++)
+        count += ((const Finding *)session->findings->pdata[i])->state == FINDING_OPEN;
+    return count;
 }
 
 const ViewOps findings_view = {
     .name = "Findings",
+    .short_name = "Finds",
+    .badge = count_open,
     .scope = SCOPE_FINDINGS,
     .hints = "enter=in full,accept,mark,minimize,replay,bisect,export,debug,path",
     .state_size = sizeof(Findings),
     .load = load_findings,
     .clear = clear_findings,
-    .subject = finding_subject,
+    .subject = findings_subject,
     .enter = open_finding,
     .columns = columns,
     .row_count = count_findings,
@@ -306,57 +269,3 @@ void findings_reread(Workbench *workbench)
     view_notify(list_view(workbench), CHANGED_FINDINGS);
     session_refresh(workbench_session(workbench));
 }
-
-typedef struct {
-    Page *page;
-    unsigned edition;
-    int width;
-} FindingPage;
-
-static void load_page(View *view, Changes changes G_GNUC_UNUSED)
-{
-    FindingPage *state = view_state(view);
-    const Casefile *casefile = selected_casefile(list_view(view_workbench(view)));
-    int width = workbench_width(view_workbench(view)) - 2;
-    if (!casefile || (casefile->edition == state->edition && width == state->width))
-        return;
-    g_clear_pointer(&state->page, g_ptr_array_unref);
-    *state = (FindingPage){casefile_page(casefile, view_session(view), width, false),
-                           casefile->edition, width};
-    view_rows_changed(view);
-}
-
-static void clear_page(View *view)
-{
-    g_clear_pointer(&((FindingPage *)view_state(view))->page, g_ptr_array_unref);
-}
-
-static const Page *lend_page(View *view)
-{
-    return ((FindingPage *)view_state(view))->page;
-}
-
-static void draw_page_title(View *view, Area area)
-{
-    const Finding *finding = findings_selected(view_workbench(view));
-    g_autoptr(Line) title = finding ? casefile_title(finding) : line_new();
-    widget_rule(area, title, finding ? finding_state_name(finding->state) : NULL);
-}
-
-static void open_frame(View *view)
-{
-    workbench_open(view_workbench(view), &source_view, NULL);
-}
-
-const ViewOps finding_view = {
-    .name = "Finding",
-    .scope = SCOPE_FINDING,
-    .hints = "enter=source,path=CFG,accept,mark,minimize,replay,bisect,export,debug",
-    .state_size = sizeof(FindingPage),
-    .load = load_page,
-    .clear = clear_page,
-    .subject = finding_subject,
-    .enter = open_frame,
-    .draw_title = draw_page_title,
-    .page = lend_page,
-};

@@ -292,6 +292,7 @@ static void explain_no_functions(View *view, Page *page)
 
 const ViewOps functions_view = {
     .name = "Functions",
+    .short_name = "Funcs",
     .scope = SCOPE_FUNCTIONS,
     .hints = "tag,enter=call graph,search=filter,sort-next=sort,edit,offer=best points,untag",
     .state_size = sizeof(Functions),

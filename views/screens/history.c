@@ -1,7 +1,6 @@
 /* The History view: the log, with what became of the selected finding at each commit. */
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
-#include "views/screens/casefile.h"
 #include "views/screens/chronicle.h"
 #include "views/screens/screens.h"
 
@@ -249,6 +248,7 @@ void history_set_bound(View *view, int good)
 
 const ViewOps history_view = {
     .name = "History",
+    .short_name = "Hist",
     .scope = SCOPE_HISTORY,
     .hints = "replay=replay here,bisect,bisect-fix=find the fix,enter=diff,search,good,bad",
     .state_size = sizeof(Chronicle),

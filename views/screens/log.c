@@ -192,6 +192,7 @@ static void clear_view(View *view)
 
 const ViewOps log_view = {
     .name = "Log",
+    .short_name = "Log",
     .scope = SCOPE_LOG,
     .hints = "next-log=next log,search,last=follow",
     .state_size = sizeof(Log),

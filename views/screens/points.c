@@ -386,6 +386,7 @@ void points_show_blocker(View *view)
 
 const ViewOps points_view = {
     .name = "Points",
+    .short_name = "Pts",
     .scope = SCOPE_POINTS,
     .hints = "tag,constraints,enter=CFG,pause,focus,top-blocker=blocker,search=filter,untag,"
              "campaign=start/stop,offer=more points",

@@ -1,22 +1,18 @@
 /* The views, and what each lets keys and other views do with it. A function that takes a View is
- * an action of frame/actions.c, and gets the view that is shown. */
+ * an action of app/actions.c, and gets the view that is shown. */
 #pragma once
 
 #include "core/findings/finding.h"
 #include "views/frame/workbench.h"
+#include "views/screens/casefile.h"
 #include "views/screens/describe.h"
-
-enum {
-    SCREEN_COUNT = 9
-};
-
-/* In the order of the number keys. */
-extern const ViewOps *const numbered_screens[SCREEN_COUNT];
 
 extern const ViewOps points_view;
 
 /* The name of the point under the cursor of the Points view, or NULL. */
 const char *points_selected(Workbench *workbench);
+
+/* Each opens the CFG with the selected point as its overlay; the first at its top blocker. */
 void points_show_blocker(View *view);
 void points_show_overlay(View *view);
 
@@ -25,14 +21,8 @@ extern const ViewOps functions_view;
 extern const ViewOps calls_view;
 extern const ViewOps cfg_view;
 
-void graphs_pan(View *view, int motion);
-void graphs_centre(View *view);
-void graphs_zoom(View *view);
-void graphs_toggle_minimap(View *view);
-void graphs_widen(View *view, int steps);
-void graphs_retrace(View *view, int direction);
-void graphs_next_node(View *view, int direction);
-void graphs_take_branch(View *view, int edge_kind);
+/* Moves along the arrow of this EdgeKind, if the selected block has one. */
+void cfg_take_branch(View *view, int edge_kind);
 
 extern const ViewOps source_view;
 
@@ -42,6 +32,8 @@ extern const ViewOps seeds_view;
 
 /* The seed under the cursor of the Seeds view, as a lens; its `seed` is 0 if there is none. */
 Lens seeds_selected(Workbench *workbench);
+
+/* Opens the CFG with that lens. */
 void seeds_show_overlay(View *view);
 
 extern const ViewOps findings_view;
@@ -53,13 +45,27 @@ const Finding *findings_selected(Workbench *workbench);
 /* To be called when a finding's inputs or verdict have changed. */
 void findings_reread(Workbench *workbench);
 
-void findings_accept(View *shown);
-void findings_choose_suggestion(View *shown);
+/* What has been read of the selected finding so far, or NULL. */
+const Casefile *findings_selected_casefile(Workbench *workbench);
+
+typedef void (*CasefileUser)(Workbench *workbench, const Casefile *casefile);
+
+/* Calls `use` once hosts have been run for the selected finding, unless the cursor has moved by
+ * then. True if that was at once. */
+bool findings_await_analysis(Workbench *workbench, CasefileUser use);
+
+/* The `subject` operation of both views: where the selected finding crashes. */
+void findings_subject(View *view, Subject *subject);
 
 extern const ViewOps history_view;
 
+/* Replays the selected finding at the commit under the cursor. */
 void history_replay_here(View *view);
+
+/* Opens the History view from any other, and bisects the selected finding there. */
 void history_bisect(View *shown, int fix);
+
+/* Makes the commit under the cursor an end of the next bisect, or no longer one. */
 void history_set_bound(View *view, int good);
 
 extern const ViewOps log_view;

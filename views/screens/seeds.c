@@ -382,6 +382,7 @@ static void explain_no_seeds(View *view, Page *page)
 
 const ViewOps seeds_view = {
     .name = "Seeds",
+    .short_name = "Seeds",
     .scope = SCOPE_SEEDS,
     .hints = "enter=in full,seed-overlay=its path,sort-next=sort,search=filter,constraints",
     .state_size = sizeof(Seeds),

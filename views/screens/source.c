@@ -185,6 +185,7 @@ void source_next_function(View *view, int direction)
 
 const ViewOps source_view = {
     .name = "Source",
+    .short_name = "Src",
     .scope = SCOPE_SOURCE,
     .hints = "enter=CFG,edit,next-blocker=blocker,overlay,search,next-function=next function,tag",
     .state_size = sizeof(Source),

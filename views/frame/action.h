@@ -1,5 +1,4 @@
-/* The one table of keys and actions. The bottom line's hints, the help, `:` and the tables in
- * docs/workbench.md all come from it. */
+/* Something that the user can do, by a key, by a click on its hint, or by its name after `:`. */
 #pragma once
 
 #include "views/frame/key.h"
@@ -26,12 +25,9 @@ typedef struct {
     const char *command; /* what does the same in a shell, if it changes or makes something */
 } Action;
 
-/* Ended by one without a name. Actions of one scope are together. */
-extern const Action action_table[];
-
-/* NULL if there is none in this scope. */
-const Action *action_for_key(Scope scope, Key key);
-const Action *action_named(Scope scope, const char *name);
+/* Each searches a table that ends in an action without a name. NULL if this scope has none. */
+const Action *action_for_key(const Action *table, Scope scope, Key key);
+const Action *action_named(const Action *table, Scope scope, const char *name);
 
 /* Runs it, or says why it cannot run yet. */
 void action_run(const Action *action, View *view);

@@ -1,13 +1,15 @@
-#include "views/frame/actions.h"
+#include "views/app/actions.h"
 
 #include "views/flows/browse.h"
 #include "views/flows/campaign.h"
 #include "views/flows/casework.h"
 #include "views/flows/command.h"
+#include "views/flows/exclusion.h"
 #include "views/flows/offer.h"
 #include "views/flows/startup.h"
 #include "views/flows/tag_form.h"
 #include "views/flows/tagging.h"
+#include "views/screens/graphs.h"
 #include "views/screens/screens.h"
 
 #define ANY SCOPE_EVERYWHERE
@@ -33,8 +35,8 @@ const Action action_table[] = {
     {SCOPE_POINTS | SCOPE_FUNCTIONS, "offer", "a", "offer the best points that are not tagged",
      .run = offer_points, .command = "tag --auto"},
 
-    {SCOPE_CFG, "true", "T", "take the true branch", WITH(graphs_take_branch, EDGE_TRUE)},
-    {SCOPE_CFG, "false", "F", "take the false branch", WITH(graphs_take_branch, EDGE_FALSE)},
+    {SCOPE_CFG, "true", "T", "take the true branch", WITH(cfg_take_branch, EDGE_TRUE)},
+    {SCOPE_CFG, "false", "F", "take the false branch", WITH(cfg_take_branch, EDGE_FALSE)},
 
     {GRAPHS, "pan-left", "H", "pan left", WITH(graphs_pan, MOTION_LEFT)},
     {GRAPHS, "pan-down", "J", "pan down", WITH(graphs_pan, MOTION_DOWN)},
@@ -63,11 +65,10 @@ const Action action_table[] = {
     {SCOPE_SEEDS, "seed-overlay", "o", "show this seed's path in the CFG",
      .run = seeds_show_overlay},
 
-    {FINDINGS, "accept", "a", "accept the first suggested constraint", .run = findings_accept,
+    {FINDINGS, "accept", "a", "accept the first suggested constraint", .run = exclusion_accept,
      .needs = NEEDS_PROGRAM, .command = "tag FUNC --require EXPR"},
-    {FINDINGS, "choose", "A", "choose among the suggested constraints",
-     .run = findings_choose_suggestion, .needs = NEEDS_PROGRAM,
-     .command = "tag FUNC --require EXPR"},
+    {FINDINGS, "choose", "A", "choose among the suggested constraints", .run = exclusion_choose,
+     .needs = NEEDS_PROGRAM, .command = "tag FUNC --require EXPR"},
     {FINDINGS, "false-positive", "f", "mark it a false positive, or withdraw that",
      .run = casework_toggle_false_positive, .command = "mark ID false-positive"},
     {FINDINGS, "mark", "M", "record a verdict, with a note", .run = casework_mark,
@@ -160,39 +161,3 @@ const Action action_table[] = {
     {ANY, "quit", "Q", "quit", .run = campaign_quit, .needs = NEEDS_NOTHING},
     {0},
 };
-
-const Action *action_for_key(Scope scope, Key key)
-{
-    for (const Action *action = action_table; action->name; action++) {
-        g_auto(GStrv) names = action->scope & scope ? g_strsplit(action->keys, " ", -1) : NULL;
-        for (size_t i = 0; names && names[i]; i++) {
-            if (key_parse(names[i]) == key)
-                return action;
-        }
-    }
-    return NULL;
-}
-
-const Action *action_named(Scope scope, const char *name)
-{
-    for (const Action *action = action_table; action->name; action++) {
-        if (action->scope & scope && g_str_equal(action->name, name))
-            return action;
-    }
-    return NULL;
-}
-
-void action_run(const Action *action, View *view)
-{
-    const Session *session = view_session(view);
-    const bool ready[] = {[NEEDS_VIEW] = view_update(view),
-                          [NEEDS_NOTHING] = true,
-                          [NEEDS_CONFIG] = session->config != NULL,
-                          [NEEDS_PROGRAM] = session->program != NULL};
-    if (!ready[action->needs])
-        workbench_say(view_workbench(view), ROLE_WARNING, "that needs the project to be built");
-    else if (action->run)
-        action->run(view);
-    else
-        action->run_with(view, action->argument);
-}

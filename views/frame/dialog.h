@@ -1,5 +1,5 @@
-/* A dialog lies over the view and takes all keys until it closes. See prompt.h, menu.h and form.h,
- * whose structs begin with a Dialog. */
+/* A dialog lies over the view and takes all keys until it closes. The structs of views/dialogs
+ * begin with a Dialog. */
 #pragma once
 
 #include "views/draw/grid.h"

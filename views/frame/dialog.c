@@ -1,4 +1,4 @@
-#include "views/dialogs/dialog.h"
+#include "views/frame/dialog.h"
 
 #include <string.h>
 
