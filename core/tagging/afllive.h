@@ -1,18 +1,10 @@
-/* Imports the JSON configuration of AFLLive, the first in-vivo fuzzer. It numbers arguments where
- * vivo names them, so an import needs the built program. */
+/* Imports the targets of AFLLive's configuration as points. */
 #pragma once
 
 #include "core/program/program.h"
 #include "core/project/config_edit.h"
+#include "core/tagging/afllive_file.h"
 
-typedef struct AflLive AflLive;
-
-/* A file that cannot be read, is not JSON or has no list of targets is a usage error. */
-AflLive *afllive_load(const char *path, GError **error);
-void afllive_free(AflLive *file);
-
-/* Adds its targets to `edit` as points, and returns how many. Whatever cannot be carried over is
- * left out with a warning. */
+/* Adds them to `edit`, and returns how many. Whatever cannot be carried over is a warning to the
+ * task. */
 unsigned afllive_import(const AflLive *file, const Program *program, ConfigEdit *edit, Task *task);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(AflLive, afllive_free)

@@ -132,7 +132,7 @@ imports_afllive() {
     "shapes.c:list_parse": [{"lhs": 0, "rhs": 1, "rel": "eq"}, {"lhs": 1, "rhs": "rec", "rel": "le"}],
     "field_decode": [{"lhs": 0, "rhs": 1, "rel": "eq", "deref": false},
                      {"lhs": 1, "rhs": {"constant": 4096}, "rel": "le", "why": "usual"}],
-    "list_parse_file": [{"lhs": 0, "rhs": {"constant": 99}, "rel": "le", "is_file": true}],
+    "list_parse_file": [{"lhs": 0, "rel": "eq", "is_file": true}],
     "totals_add": [{"lhs": 0, "rhs": 1, "rel": "eq"}, {"lhs": 7, "rhs": 0, "rel": "eq"},
                    {"lhs": 1, "rhs": {"constant": 4294967304}, "rel": "le", "signed": true}],
     "unlisted": []
@@ -147,7 +147,7 @@ END
     done
     for line in 'require = count(buf) == len && len <= orig(len)' \
         'require = count(*pp) == length && length >= 0 && length <= 4096' \
-        'require = is_file(path) && count(path) <= 99' 'fuzz = values, n' \
+        'require = is_file(path)' 'fuzz = values, n' \
         'require = count(values) == n && n <= 8' 'until = 5ms'; do
         assert grep -qxF "$line" vivo.conf
     done

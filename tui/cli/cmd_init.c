@@ -96,7 +96,7 @@ static bool run_init(Invocation *call, GError **error)
     g_autoptr(Guess) guess = existed ? NULL : guess_new(".", build);
     if (guess && !complete_by_guess(&commands, guess, call->task, error))
         return false;
-    g_autoptr(AflLive) file = afllive ? afllive_load(afllive, error) : NULL;
+    g_autoptr(AflLive) file = afllive ? afllive_load(afllive, call->task, error) : NULL;
     g_autoptr(Config) written = !afllive || file ? write_commands(&commands, error) : NULL;
     if (!written)
         return false;
