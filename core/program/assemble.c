@@ -187,31 +187,58 @@ static void map_block(LoadedUnit *unit, uint32_t local, const Block *block)
         unit->calls[row->calls.first + i] = block->calls[i].index;
 }
 
+/* For each line, the function's first block on it; and for each block, the next on its line. The
+ * entry is left out. */
+typedef struct {
+    GHashTable *first;
+    const Block **next;
+} BlocksByLine;
+
+static void blocks_by_line_free(void *data)
+{
+    BlocksByLine *lines = data;
+    g_hash_table_unref(lines->first);
+    g_free(lines->next);
+    g_free(lines);
+}
+
+/* Made once for a function, which may be large and have many small copies. */
+static const BlocksByLine *blocks_by_line(GHashTable *made, const Block *blocks, uint32_t n_blocks)
+{
+    BlocksByLine *lines = g_hash_table_lookup(made, blocks);
+    if (lines)
+        return lines;
+    lines = g_new(BlocksByLine, 1);
+    *lines = (BlocksByLine){g_hash_table_new(NULL, NULL), g_new0(const Block *, n_blocks)};
+    for (uint32_t i = n_blocks - 1; i > 0; i--) {
+        lines->next[i] = g_hash_table_lookup(lines->first, GUINT_TO_POINTER(blocks[i].line));
+        g_hash_table_insert(lines->first, GUINT_TO_POINTER(blocks[i].line), (void *)&blocks[i]);
+    }
+    g_hash_table_insert(made, (void *)blocks, lines);
+    return lines;
+}
+
 /* Macros can give copies of a function different bodies. Blocks that start on the same line are
  * then paired off in order. */
-static void map_by_line(const Program *program, LoadedUnit *unit, const ModelFunction *row,
-                        const Function *function)
+static void map_by_line(LoadedUnit *unit, const ModelFunction *row, const Block *blocks,
+                        const BlocksByLine *lines)
 {
-    const Block *blocks = &program->blocks[function->first_block];
-    g_autoptr(GHashTable) first_on_line = g_hash_table_new(NULL, NULL);
-    g_autofree const Block **next_on_line = g_new0(const Block *, function->n_blocks);
-    for (uint32_t i = function->n_blocks - 1; i > 0; i--) {
-        next_on_line[i] = g_hash_table_lookup(first_on_line, GUINT_TO_POINTER(blocks[i].line));
-        g_hash_table_insert(first_on_line, GUINT_TO_POINTER(blocks[i].line), (void *)&blocks[i]);
-    }
+    g_autoptr(GHashTable) last_on_line = g_hash_table_new(NULL, NULL);
     map_block(unit, row->blocks.first, blocks);
     for (uint32_t local = row->blocks.first + 1; local < row->blocks.first + row->blocks.count;
          local++) {
         void *line = GUINT_TO_POINTER(unit->record->blocks[local].line);
-        const Block *match = g_hash_table_lookup(first_on_line, line);
+        const Block *last = g_hash_table_lookup(last_on_line, line);
+        const Block *match =
+            last ? lines->next[last - blocks] : g_hash_table_lookup(lines->first, line);
         if (match) {
             map_block(unit, local, match);
-            g_hash_table_insert(first_on_line, line, (void *)next_on_line[match - blocks]);
+            g_hash_table_insert(last_on_line, line, (void *)match);
         }
     }
 }
 
-static void map_bodies(const Program *program, LoadedUnit *unit)
+static void map_bodies(const Program *program, LoadedUnit *unit, GHashTable *by_line)
 {
     unit->blocks = new_map(unit, MODEL_BLOCKS);
     unit->edges = new_map(unit, MODEL_EDGES);
@@ -226,7 +253,7 @@ static void map_bodies(const Program *program, LoadedUnit *unit)
         for (uint32_t j = 0; same && j < row->blocks.count; j++)
             map_block(unit, row->blocks.first + j, &blocks[j]);
         if (!same)
-            map_by_line(program, unit, row, function);
+            map_by_line(unit, row, blocks, blocks_by_line(by_line, blocks, function->n_blocks));
     }
 }
 
@@ -259,8 +286,9 @@ void program_assemble(Program *program)
         map_functions(program, program->units->pdata[i]);
     for (uint32_t i = 0; i < program->n_functions; i++)
         add_body(program, &program->functions[i]);
+    g_autoptr(GHashTable) by_line = g_hash_table_new_full(NULL, NULL, NULL, blocks_by_line_free);
     for (unsigned i = 0; i < program->units->len; i++) {
-        map_bodies(program, program->units->pdata[i]);
+        map_bodies(program, program->units->pdata[i], by_line);
         find_heirs(program->units->pdata[i]);
     }
 }

@@ -6,6 +6,27 @@ typedef struct {
     GHashTable *definitions; /* for each symbol, a GPtrArray of the Functions that have it */
 } Binder;
 
+static bool is_held_alike(const LoadedUnit *one, const LoadedUnit *other)
+{
+    return one->holders->len == other->holders->len &&
+           memcmp(one->holders->pdata, other->holders->pdata, one->holders->len * sizeof(void *)) ==
+               0;
+}
+
+/* Whether resolve() would rank an earlier definition as high for every caller. Without those, a
+ * symbol has no more definitions than the files of the build allow. */
+static bool is_shadowed(const Program *program, const GPtrArray *earlier, const Function *function)
+{
+    for (unsigned i = 0; i < earlier->len; i++) {
+        const Function *other = earlier->pdata[i];
+        if (other->is_library >= function->is_library &&
+            is_held_alike(program->origins[other->index].unit,
+                          program->origins[function->index].unit))
+            return true;
+    }
+    return false;
+}
+
 static void index_definitions(Binder *binder)
 {
     for (uint32_t i = 0; i < binder->program->n_functions; i++) {
@@ -17,7 +38,8 @@ static void index_definitions(Binder *binder)
             functions = g_ptr_array_sized_new(1);
             g_hash_table_insert(binder->definitions, (char *)symbol, functions);
         }
-        g_ptr_array_add(functions, &binder->program->functions[i]);
+        if (!is_shadowed(binder->program, functions, &binder->program->functions[i]))
+            g_ptr_array_add(functions, &binder->program->functions[i]);
     }
 }
 

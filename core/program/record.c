@@ -2,11 +2,12 @@
 
 #include "core/base/error.h"
 
-/* The rows that the spans seen so far have taken. Spans must tile their tables, which also keeps
- * the work on a record in proportion to its size. */
+/* The rows that the spans seen so far have taken. No table gives more than it has, which keeps the
+ * work on a record in proportion to its size. */
 typedef struct {
     const Record *record;
-    uint32_t taken[MODEL_N_TABLES];
+    uint64_t taken[MODEL_N_TABLES];
+    bool name_too_long;
 } Check;
 
 static bool damaged(GError **error, const char *part)
@@ -39,6 +40,11 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
         *size += model_padded(header.rows[table] * model_row_size(table));
     if (*size > end - *offset)
         return damaged(error, "cut short");
+    if (*size > RECORD_MAX_SIZE)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "the program model of one of its sources is past the limit of %zu MiB; "
+                         "split that source",
+                         RECORD_MAX_SIZE >> 20);
     *start = data + *offset;
     *id = header.id;
     *offset += *size;
@@ -55,55 +61,74 @@ static bool is_row_or_none(const Check *check, ModelTable table, uint32_t row)
     return row == MODEL_NONE || is_row(check, table, row);
 }
 
-static bool is_span(const Check *check, ModelTable table, ModelSpan span)
-{
-    return (uint64_t)span.first + span.count <= record_rows(check->record, table);
-}
-
 static bool take(Check *check, ModelTable table, ModelSpan span)
 {
-    bool follows = span.first == check->taken[table] && is_span(check, table, span);
     check->taken[table] += span.count;
-    return follows;
+    return MAX((uint64_t)span.first + span.count, check->taken[table]) <=
+           record_rows(check->record, table);
 }
 
-static bool are_texts(const Check *check, ModelSpan span)
+/* For the tables that their spans tile. */
+static bool take_next(Check *check, ModelTable table, ModelSpan span)
 {
-    bool valid = is_span(check, MODEL_NUMBERS, span);
+    return span.first == check->taken[table] && take(check, table, span);
+}
+
+static bool is_text(Check *check, uint32_t offset)
+{
+    if (!is_row(check, MODEL_TEXT, offset))
+        return false;
+    size_t left = record_rows(check->record, MODEL_TEXT) - offset;
+    bool ends = memchr(check->record->text + offset, 0, MIN(left, RECORD_MAX_NAME + 1));
+    check->name_too_long = !ends && left > RECORD_MAX_NAME;
+    return ends;
+}
+
+static bool take_texts(Check *check, ModelSpan span)
+{
+    bool valid = take(check, MODEL_NUMBERS, span);
     for (uint32_t i = 0; valid && i < span.count; i++)
-        valid = is_row(check, MODEL_TEXT, check->record->numbers[span.first + i]);
+        valid = is_text(check, check->record->numbers[span.first + i]);
     return valid;
 }
 
-static bool header_is_valid(const Check *check)
+static bool take_lines(Check *check, ModelSpan span)
+{
+    bool valid = take(check, MODEL_NUMBERS, span);
+    for (uint32_t i = 1; valid && i < span.count; i++)
+        valid = check->record->numbers[span.first + i - 1] < check->record->numbers[span.first + i];
+    return valid;
+}
+
+static bool header_is_valid(Check *check)
 {
     const ModelHeader *header = check->record->header;
-    return is_row(check, MODEL_TEXT, header->file) && is_row(check, MODEL_TEXT, header->root) &&
-           check->record->text[header->rows[MODEL_TEXT] - 1] == '\0' &&
-           are_texts(check, header->headers) && are_texts(check, header->taken);
+    return is_text(check, header->file) && is_text(check, header->root) &&
+           take_texts(check, header->headers) && take_texts(check, header->taken);
 }
 
 static bool block_is_valid(Check *check, const ModelBlock *block, ModelSpan siblings)
 {
-    bool valid = block->end <= MODEL_UNREACHABLE && is_span(check, MODEL_NUMBERS, block->lines) &&
-                 take(check, MODEL_EDGES, block->edges) && take(check, MODEL_CALLS, block->calls) &&
+    bool valid = block->end <= MODEL_UNREACHABLE && take_lines(check, block->lines) &&
+                 take_next(check, MODEL_EDGES, block->edges) &&
+                 take_next(check, MODEL_CALLS, block->calls) &&
                  (block->end != MODEL_JUMPS || block->edges.count > 0);
     for (uint32_t i = 0; valid && i < block->edges.count; i++) {
         const ModelEdge *edge = &check->record->edges[block->edges.first + i];
         valid = edge->to - siblings.first < siblings.count && edge->kind <= MODEL_EXCEPTION &&
-                is_span(check, MODEL_CASES, edge->cases);
+                take(check, MODEL_CASES, edge->cases);
     }
     for (uint32_t i = 0; valid && i < block->calls.count; i++) {
         const ModelCall *call = &check->record->calls[block->calls.first + i];
-        valid = is_row(check, MODEL_TEXT, call->symbol) &&
-                is_row_or_none(check, MODEL_FUNCTIONS, call->callee);
+        valid =
+            is_text(check, call->symbol) && is_row_or_none(check, MODEL_FUNCTIONS, call->callee);
     }
     return valid;
 }
 
-static bool constant_is_valid(const Check *check, const ModelConstant *constant, uint32_t n_params)
+static bool constant_is_valid(Check *check, const ModelConstant *constant, uint32_t n_params)
 {
-    return is_span(check, MODEL_TEXT, constant->bytes) && constant->bytes.count > 0 &&
+    return take(check, MODEL_TEXT, constant->bytes) && constant->bytes.count > 0 &&
            (constant->param == MODEL_NONE || constant->param < n_params) &&
            (!constant->is_integer || constant->bytes.count <= sizeof(int64_t));
 }
@@ -111,12 +136,11 @@ static bool constant_is_valid(const Check *check, const ModelConstant *constant,
 static bool function_is_valid(Check *check, const ModelFunction *function)
 {
     const Record *record = check->record;
-    bool valid =
-        is_row(check, MODEL_TEXT, function->name) && is_row(check, MODEL_TEXT, function->symbol) &&
-        is_row(check, MODEL_TEXT, function->file) && is_row(check, MODEL_TEXT, function->exempt) &&
-        is_span(check, MODEL_NUMBERS, function->params) && function->blocks.count > 0 &&
-        take(check, MODEL_BLOCKS, function->blocks) &&
-        take(check, MODEL_CONSTANTS, function->constants);
+    bool valid = is_text(check, function->name) && is_text(check, function->symbol) &&
+                 is_text(check, function->file) && is_text(check, function->exempt) &&
+                 take(check, MODEL_NUMBERS, function->params) && function->blocks.count > 0 &&
+                 take_next(check, MODEL_BLOCKS, function->blocks) &&
+                 take_next(check, MODEL_CONSTANTS, function->constants);
     for (uint32_t i = 0; valid && i < function->blocks.count; i++)
         valid =
             block_is_valid(check, &record->blocks[function->blocks.first + i], function->blocks);
@@ -126,15 +150,25 @@ static bool function_is_valid(Check *check, const ModelFunction *function)
     return valid;
 }
 
+static bool refuse(const Check *check, const char *part, GError **error)
+{
+    if (!check->name_too_long)
+        return damaged(error, part);
+    return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                     "a name in its program model is past the limit of %zu KiB; shorten it, or "
+                     "leave its source out of the build",
+                     RECORD_MAX_NAME >> 10);
+}
+
 static bool check_record(const Record *record, GError **error)
 {
     static const ModelTable tiled[] = {MODEL_BLOCKS, MODEL_EDGES, MODEL_CALLS, MODEL_CONSTANTS};
     Check check = {.record = record};
     if (!header_is_valid(&check))
-        return damaged(error, "a header");
+        return refuse(&check, "a header", error);
     for (uint32_t i = 0; i < record_rows(record, MODEL_FUNCTIONS); i++) {
         if (!function_is_valid(&check, &record->functions[i]))
-            return damaged(error, "a function");
+            return refuse(&check, "a function", error);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(tiled); i++) {
         if (check.taken[tiled[i]] != record_rows(record, tiled[i]))

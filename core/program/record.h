@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 
+#define RECORD_MAX_SIZE ((size_t)256 << 20)
+#define RECORD_MAX_NAME ((size_t)64 << 10) /* of a function, a symbol or a file */
+
 /* A record in which every index, span and text is within its bounds. */
 typedef struct {
     const ModelHeader *header;

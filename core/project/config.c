@@ -7,6 +7,8 @@
 #include "core/project/config_keys.h"
 #include "core/project/config_syntax.h"
 
+#define MAX_SECTIONS 5000 /* of one kind */
+
 typedef struct {
     /* First, so that a pointer to any of these is a pointer to its Section. */
     union {
@@ -183,9 +185,10 @@ static bool parse_setting(Parser *parser, ConfigLine *line, GError **error)
     g_autoptr(GError) cause = NULL;
     if (store_value(parser->section, key, (ConfigValue){line->value, parser->line}, &cause))
         return true;
-    return config_syntax_error(error, parser->line, "%s%s", cause->message,
-                               strchr(line->value, '#') ? " (a comment needs a line of its own)"
-                                                        : "");
+    const char *habit = strchr(line->value, '#')      ? " (a comment needs a line of its own)"
+                        : strpbrk(line->value, "\"'") ? " (a value takes no quotes)"
+                                                      : "";
+    return config_syntax_error(error, parser->line, "%s%s", cause->message, habit);
 }
 
 static bool finish_section(Parser *parser, GError **error)
@@ -235,6 +238,10 @@ static bool begin_section(Parser *parser, ConfigSectionId id, const char *name, 
         return config_syntax_error(error, parser->line,
                                    "this section is already on line %u; merge the two",
                                    earlier->line);
+    if (parser->config->sections[id]->len == MAX_SECTIONS)
+        return config_syntax_error(error, parser->line,
+                                   "the file is past the limit of %d [%s] sections", MAX_SECTIONS,
+                                   syntax->kind);
     parser->section = add_section(parser->config, id, name, parser->line);
     return true;
 }

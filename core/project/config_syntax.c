@@ -155,6 +155,15 @@ static const char *ending_at(const char *at)
     return at[1] == '\n' ? "\r\n" : "\r";
 }
 
+static bool check_line(unsigned line, size_t length, GError **error)
+{
+    if (length > LONGEST_LINE)
+        return config_syntax_error(error, line, "this line is longer than the limit of %d KiB",
+                                   LONGEST_LINE >> 10);
+    return line <= MOST_LINES ||
+           config_syntax_error(error, line, "the file is past the limit of %d lines", MOST_LINES);
+}
+
 GPtrArray *config_syntax_split(const char *text, size_t size, bool *marked, GError **error)
 {
     g_autofree char *decoded = check_size(size, error) ? decode(text, size, error) : NULL;
@@ -166,11 +175,8 @@ GPtrArray *config_syntax_split(const char *text, size_t size, bool *marked, GErr
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(line_free);
     for (const char *at = decoded + mark; *at;) {
         size_t length = strcspn(at, "\r\n");
-        if (length > LONGEST_LINE || lines->len == MOST_LINES) {
-            config_syntax_error(error, lines->len + 1, "past the limit of %d lines of %d KiB each",
-                                MOST_LINES, LONGEST_LINE >> 10);
+        if (!check_line(lines->len + 1, length, error))
             return NULL;
-        }
         g_autofree char *raw = g_strndup(at, length);
         const char *ending = ending_at(at + length);
         g_ptr_array_add(lines, config_line_new(raw, ending));

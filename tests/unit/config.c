@@ -106,6 +106,7 @@ static void test_refusals(void)
         {MINIMAL "sanitizers = adress", "did you mean \"address\"?"},
         {MINIMAL "sanitizers = none, leak", "either"},
         {MINIMAL "timeout = 1s # long", "a comment needs a line of its own"},
+        {MINIMAL "timeout = \"1s\"", "a value takes no quotes"},
         {MINIMAL "timeout = 0", "more than zero"},
         {MINIMAL "memory = 512", "give a unit"},
         {MINIMAL "[revisions \"a..b\"]\nrun.tol = x\n[host \"tool\"]\nrun = y",
@@ -117,7 +118,12 @@ static void test_refusals(void)
     expect_refusal(MINIMAL, sizeof MINIMAL, "NUL bytes");
     g_autofree char *huge = g_strnfill(5 << 20, '#');
     expect_refusal(huge, 5 << 20, "limit of 4 MiB");
-    expect_refusal(huge, 1 << 20, ":1: past the limit");
+    expect_refusal(huge, 1 << 20, ":1: this line is longer than the limit of 64 KiB");
+    expect_refusal(memset(huge, '\n', 1 << 20), 1 << 20, ":100001: the file is past the limit");
+    g_autoptr(GString) many = g_string_new(MINIMAL);
+    for (int i = 0; i <= 5000; i++)
+        g_string_append_printf(many, "[point \"f%d\"]\n", i);
+    expect_refusal(many->str, many->len, ":5003: the file is past the limit of 5000 [point]");
 }
 
 static void test_damaged_files(void)

@@ -2,7 +2,7 @@
 #include "core/program/cover.h"
 #include "core/program/declarations.h"
 #include "core/program/dictionary.h"
-#include "plugins/wire/model.h"
+#include "core/program/record.h"
 #include "tests/support/sketch.h"
 
 static const char sample[] = "function main file=tools/tool.c\n"
@@ -150,13 +150,42 @@ static void test_damage_is_refused_or_harmless(void)
     g_assert_cmpuint(n_refused, <, n_rounds);
 }
 
+static void assert_section_refused(GBytes *section, const char *message)
+{
+    g_autoptr(GError) error = NULL;
+    g_assert_null(program_parse(section, &error));
+    g_assert_nonnull(strstr(error->message, message));
+    g_bytes_unref(section);
+}
+
 static void test_other_version(void)
 {
     ModelHeader header = {.magic = MODEL_MAGIC, .version = MODEL_VERSION + 1};
-    g_autoptr(GBytes) section = g_bytes_new(&header, sizeof header);
-    g_autoptr(GError) error = NULL;
-    g_assert_null(program_parse(section, &error));
-    g_assert_nonnull(strstr(error->message, "build it again"));
+    assert_section_refused(g_bytes_new(&header, sizeof header), "build it again");
+}
+
+static void test_limits(void)
+{
+    g_autofree char *name = g_strnfill(RECORD_MAX_NAME + 1, 'f');
+    g_autofree char *longest = g_strdup_printf("function %s\n entry", name + 1);
+    g_autofree char *too_long = g_strdup_printf("function %s\n entry", name);
+    program_free(sketch_program(longest));
+    assert_section_refused(sketch_section(too_long), "past the limit of 64 KiB");
+
+    ModelHeader *huge = g_malloc0(sizeof *huge + RECORD_MAX_SIZE);
+    *huge = (ModelHeader){MODEL_MAGIC, MODEL_VERSION, .rows[MODEL_TEXT] = RECORD_MAX_SIZE};
+    assert_section_refused(g_bytes_new_take(huge, sizeof *huge + RECORD_MAX_SIZE),
+                           "past the limit of 256 MiB");
+}
+
+/* Or a small section could stand for a large program. */
+static void test_shared_rows_are_refused(void)
+{
+    gsize size;
+    ModelHeader *header = g_bytes_unref_to_data(sketch_section("function f\n a -> b\n b"), &size);
+    ModelBlock *blocks = (ModelBlock *)((ModelFunction *)(header + 1) + 1);
+    blocks[0].lines = blocks[1].lines = (ModelSpan){0, 2};
+    assert_section_refused(g_bytes_new_take(header, size), "damaged (a function)");
 }
 
 int main(int argc, char **argv)
@@ -168,5 +197,7 @@ int main(int argc, char **argv)
     g_test_add_func("/program/declarations", test_declarations);
     g_test_add_func("/program/damage", test_damage_is_refused_or_harmless);
     g_test_add_func("/program/other-version", test_other_version);
+    g_test_add_func("/program/limits", test_limits);
+    g_test_add_func("/program/shared-rows", test_shared_rows_are_refused);
     return g_test_run();
 }

@@ -103,13 +103,32 @@ static void test_limits(void)
         g_string_append(sum, "+a");
     for (int i = 0; i < 300; i++)
         g_string_append(many, "&&b!=1");
-    const char *texts[] = {deep, stars, wide, sum->str, many->str};
+    const char *texts[][2] = {{deep, "nested more than 24 deep"},
+                              {stars, "nested more than 24 deep"},
+                              {wide, "longer than 4096 bytes"},
+                              {sum->str, "more than 128 operands and operators"},
+                              {many->str, "at most 256 constraints"}};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
         g_assert_null(
-            arg_spec_compile_text(signature(), "b", (const char *[]){texts[i], NULL}, &error));
+            arg_spec_compile_text(signature(), "b", (const char *[]){texts[i][0], NULL}, &error));
+        g_assert_nonnull(strstr(error->message, texts[i][1]));
         g_assert_cmpuint(strlen(error->message), <, 200);
     }
+}
+
+/* As many constraints as there may be, as large, and with bounds that creep in every round. */
+static void test_at_the_limits(void)
+{
+    g_autoptr(GString) line = g_string_new("b < count");
+    for (int i = 0; i < 63; i++)
+        g_string_append(line, " + a");
+    const char *require[257] = {"count + 16100 < b"};
+    for (int i = 1; i < 256; i++)
+        require[i] = line->str;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(ArgSpec) spec = arg_spec_compile_text(signature(), "b, a", require, &error);
+    g_assert_no_error(error);
 }
 
 static void test_spellings(void)
@@ -170,6 +189,7 @@ int main(int argc, char **argv)
     g_test_add_func("/args/language/refusals", test_refusals);
     g_test_add_func("/args/language/place", test_place);
     g_test_add_func("/args/language/limits", test_limits);
+    g_test_add_func("/args/language/at-the-limits", test_at_the_limits);
     g_test_add_func("/args/language/spellings", test_spellings);
     g_test_add_func("/args/language/lines-do-not-matter", test_lines_do_not_matter);
     g_test_add_func("/args/language/completion", test_completion);

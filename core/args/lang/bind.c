@@ -78,10 +78,15 @@ static void imply_from_type(Compiler *compiler, Draft *draft)
     imply_enumerators(compiler, every);
 }
 
+/* Putting definitions in may have made it larger than it was written. */
+static bool is_small(const Expr *expr)
+{
+    return (expr->kind == EXPR_SET || expr->size <= 2 * MAX_EXPR_SIZE) && expr->depth <= MAX_STACK;
+}
+
 static bool check_size(Compiler *compiler, const Constraint *constraint, Comparison comparison)
 {
-    return (MAX(comparison.left->size, comparison.right->size) <= 2 * MAX_EXPR_SIZE &&
-            MAX(comparison.left->depth, comparison.right->depth) <= MAX_STACK) ||
+    return (is_small(comparison.left) && is_small(comparison.right)) ||
            compiler_fail(compiler, constraint->place, "\"%.60s\" is too complex; simplify it",
                          constraint->text);
 }
@@ -101,7 +106,9 @@ static const Expr *substitute(Compiler *compiler, const Expr *operand, const voi
 /* Whether `count == expr` lets `other` be solved for the operands of `expr` instead. */
 static bool can_substitute(const Comparison *definition, const Comparison *other)
 {
-    if (definition->right->real || other->left->real || other->right->real ||
+    if (!(expr_mentions(other->left, definition->left) ||
+          expr_mentions(other->right, definition->left)) ||
+        definition->right->real || other->left->real || other->right->real ||
         (other->relation == RELATION_IN && !definition->right->node))
         return false;
     bool any_fuzzed = false;

@@ -61,20 +61,20 @@ static Interval *variable_of(const Expr *operand)
     return operand_is_element(operand) ? &draft->element : &draft->own;
 }
 
-static Interval interval_of(const Expr *expr)
+static Interval interval_of_leaf(const Expr *expr)
 {
     if (expr->kind == EXPR_CONSTANT) {
         long double value = expr->real ? expr->constant.real : (long double)expr->constant.integer;
         return (Interval){value, value};
     }
-    if (expr->node && !expr->orig)
+    if (!expr->orig)
         return *variable_of(expr);
-    if (expr->node)
-        return expr->kind == EXPR_COUNT
-                   ? (Interval){0, UINT32_MAX}
-                   : type_interval(expr->node->type, expr->node->field.bit_size);
+    return expr->kind == EXPR_COUNT ? (Interval){0, UINT32_MAX}
+                                    : type_interval(expr->node->type, expr->node->field.bit_size);
+}
 
-    Interval a = interval_of(expr->left), b = expr->right ? interval_of(expr->right) : a;
+static Interval combine(const Expr *expr, Interval a, Interval b)
+{
     if (expr->kind == EXPR_SET)
         return hull4(a.low, a.high, b.low, b.high);
     if (expr->op == OP_ADD)
@@ -87,6 +87,22 @@ static Interval interval_of(const Expr *expr)
     /* Rounded outwards, since the division may be of integers or not. */
     Interval exact = quotient(a, b);
     return (Interval){floorl(exact.low), ceill(exact.high)};
+}
+
+/* `parts`, unless NULL, gets the interval of each subtree, in prefix order. */
+static Interval interval_of(const Expr *expr, Interval *parts)
+{
+    Interval whole;
+    if (expr->left) {
+        Interval a = interval_of(expr->left, parts ? parts + 1 : NULL);
+        Interval *rest = parts ? parts + 1 + expr->left->size : NULL;
+        whole = combine(expr, a, expr->right ? interval_of(expr->right, rest) : a);
+    } else {
+        whole = interval_of_leaf(expr);
+    }
+    if (parts)
+        *parts = whole;
+    return whole;
 }
 
 static void narrow_variable(const Expr *operand, Interval within, Progress *progress)
@@ -103,35 +119,43 @@ static void narrow_variable(const Expr *operand, Interval within, Progress *prog
     *variable = within;
 }
 
-static void narrow(const Expr *expr, Interval within, Progress *progress)
+static void narrow_parts(const Expr *expr, const Interval *parts, Interval within,
+                         Progress *progress)
 {
-    Interval now = interval_of(expr);
-    progress->empty |= within.low > now.high || within.high < now.low;
+    progress->empty |= within.low > parts->high || within.high < parts->low;
     if (progress->empty)
         return;
     if (expr->node && !expr->orig)
         narrow_variable(expr, within, progress);
-    if (expr->kind != EXPR_BINARY || expr->real)
+    if (expr->kind != EXPR_BINARY || expr->real || expr->op == OP_DIVIDE)
         return;
 
-    Interval a = interval_of(expr->left), b = interval_of(expr->right);
+    const Interval *a = parts + 1, *b = a + expr->left->size;
+    Interval left = quotient(within, *b), right = quotient(within, *a);
     if (expr->op == OP_ADD) {
-        narrow(expr->left, difference(within, b), progress);
-        narrow(expr->right, difference(within, a), progress);
+        left = difference(within, *b);
+        right = difference(within, *a);
     } else if (expr->op == OP_SUBTRACT) {
-        narrow(expr->left, sum(within, b), progress);
-        narrow(expr->right, difference(a, within), progress);
-    } else if (expr->op == OP_MULTIPLY) {
-        narrow(expr->left, quotient(within, b), progress);
-        narrow(expr->right, quotient(within, a), progress);
+        left = sum(within, *b);
+        right = difference(*a, within);
     }
+    narrow_parts(expr->left, a, left, progress);
+    narrow_parts(expr->right, b, right, progress);
+}
+
+static void narrow(const Expr *expr, Interval within, Progress *progress)
+{
+    g_autofree Interval *parts = g_new(Interval, expr->size);
+    interval_of(expr, parts);
+    narrow_parts(expr, parts, within, progress);
 }
 
 static void narrow_left(Comparison side, Progress *progress)
 {
     if (side.left->kind == EXPR_SET)
         return;
-    Interval other = interval_of(side.right), within = other, now = interval_of(side.left);
+    Interval other = interval_of(side.right, NULL), within = other,
+             now = interval_of(side.left, NULL);
     bool real = side.left->real || side.right->real;
     long double strict = !real && (side.relation == RELATION_LT || side.relation == RELATION_GT);
     if (side.relation == RELATION_LT || side.relation == RELATION_LE) {

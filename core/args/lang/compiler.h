@@ -10,7 +10,7 @@
 
 #define MAX_TEXT 4096       /* bytes in one line */
 #define MAX_CONSTRAINTS 256 /* of one point */
-#define MAX_EXPR_SIZE 512   /* operands and operators on one side */
+#define MAX_EXPR_SIZE 128   /* operands and operators on one side, unless that is a set */
 #define MAX_NESTING 24
 
 typedef struct Node Node;
@@ -132,8 +132,9 @@ struct Draft {
 typedef struct {
     const Signature *signature;
     const ArgSource *source;
-    GPtrArray *pool; /* all that `compiler_new0` made */
-    GPtrArray *nodes;
+    GPtrArray *pool;         /* all that `compiler_new0` made */
+    GHashTable *nodes;       /* by name */
+    GHashTable *enumerators; /* by name; made at first use */
     GPtrArray *roots;
     GPtrArray *constraints;
     GPtrArray *drafts; /* in order of declaration */

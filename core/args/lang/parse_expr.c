@@ -120,10 +120,10 @@ static const Expr *parse_character(Parser *parser)
     return integer(parser, escape ? meanings[escape - escapes] : text[0]);
 }
 
-static void fail_unknown_name(Parser *parser, const char *word, ArgPlace place,
-                              const GPtrArray *enumerators)
+static void fail_unknown_name(Parser *parser, const char *word, ArgPlace place)
 {
     const Signature *signature = parser->compiler->signature;
+    g_autoptr(GPtrArray) enumerators = signature_enumerators(signature);
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) params = g_string_new(NULL);
     for (unsigned i = 0; i < signature->n_params; i++) {
@@ -154,6 +154,18 @@ static void fail_unknown_function(Parser *parser, const char *word, ArgPlace pla
                   hint[0] ? hint : "; there are count, orig, string, range, is_file and nullable");
 }
 
+static const Enumerator *find_enumerator(Compiler *compiler, const char *name)
+{
+    if (!compiler->enumerators) {
+        compiler->enumerators = g_hash_table_new(g_str_hash, g_str_equal);
+        g_autoptr(GPtrArray) all = signature_enumerators(compiler->signature);
+        for (guint i = all->len; i-- > 0;)
+            g_hash_table_insert(compiler->enumerators, (char *)((Enumerator *)all->pdata[i])->name,
+                                all->pdata[i]);
+    }
+    return g_hash_table_lookup(compiler->enumerators, name);
+}
+
 static const Expr *parse_name(Parser *parser)
 {
     Compiler *compiler = parser->compiler;
@@ -168,15 +180,12 @@ static const Expr *parse_name(Parser *parser)
         if (g_str_equal(name, word))
             return expr_operand(compiler, EXPR_VALUE, node_param(compiler, i, place), false);
     }
-    g_autoptr(GPtrArray) enumerators = signature_enumerators(compiler->signature);
-    for (guint i = 0; i < enumerators->len; i++) {
-        const Enumerator *enumerator = enumerators->pdata[i];
-        if (g_str_equal(enumerator->name, word))
-            return integer(parser, enumerator->value);
-    }
+    const Enumerator *enumerator = find_enumerator(compiler, word);
+    if (enumerator)
+        return integer(parser, enumerator->value);
     if (g_str_equal(word, "true") || g_str_equal(word, "false"))
         return integer(parser, word[0] == 't');
-    fail_unknown_name(parser, word, place, enumerators);
+    fail_unknown_name(parser, word, place);
     return NULL;
 }
 
@@ -421,6 +430,12 @@ const Expr *parse_number(Parser *parser)
 {
     ArgPlace place = parser_place(parser);
     const Expr *expr = parse_sum(parser);
+    if (expr && expr->size > MAX_EXPR_SIZE) {
+        compiler_fail(parser->compiler, place,
+                      "\"%.60s\" has more than %d operands and operators on one side; simplify it",
+                      parser->text, MAX_EXPR_SIZE);
+        return NULL;
+    }
     return expr && need_number(parser, expr, place) ? expr : NULL;
 }
 

@@ -32,7 +32,8 @@ static void node_clear(void *node)
 
 static void compiler_clear(Compiler *compiler)
 {
-    g_ptr_array_unref(compiler->nodes);
+    g_hash_table_unref(compiler->nodes);
+    g_clear_pointer(&compiler->enumerators, g_hash_table_unref);
     g_ptr_array_unref(compiler->roots);
     g_ptr_array_unref(compiler->constraints);
     g_ptr_array_unref(compiler->drafts);
@@ -80,7 +81,7 @@ ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, A
         .signature = signature,
         .source = source,
         .pool = g_ptr_array_new_with_free_func(g_free),
-        .nodes = g_ptr_array_new_with_free_func(node_clear),
+        .nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, node_clear),
         .roots = g_ptr_array_new(),
         .constraints = g_ptr_array_new(),
         .drafts = g_ptr_array_new(),

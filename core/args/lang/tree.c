@@ -4,15 +4,12 @@
 
 static Node *node_get(Compiler *compiler, Node model, char *name)
 {
-    GPtrArray *siblings = model.parent ? model.parent->children : compiler->roots;
-    for (guint i = 0; i < siblings->len; i++) {
-        Node *node = siblings->pdata[i];
-        if (g_str_equal(node->name, name)) {
-            g_free(name);
-            return node;
-        }
+    Node *node = g_hash_table_lookup(compiler->nodes, name);
+    if (node) {
+        g_free(name);
+        return node;
     }
-    Node *node = compiler_new0(compiler, Node);
+    node = compiler_new0(compiler, Node);
     *node = model;
     node->name = compiler_keep(compiler, name);
     node->type = model.field.type;
@@ -21,8 +18,8 @@ static Node *node_get(Compiler *compiler, Node model, char *name)
         node->param = node->parent->param;
         node->depth = node->parent->depth + 1;
     }
-    g_ptr_array_add(siblings, node);
-    g_ptr_array_add(compiler->nodes, node);
+    g_ptr_array_add(node->parent ? node->parent->children : compiler->roots, node);
+    g_hash_table_insert(compiler->nodes, name, node);
     return node;
 }
 
@@ -149,14 +146,20 @@ bool expr_mentions(const Expr *expr, const Expr *operand)
                     expr_mentions(expr->right, operand));
 }
 
-bool expr_is_linear_in(const Expr *expr, const Expr *operand)
+/* As a polynomial in `operand`; more than 1 if it is none. */
+static unsigned degree(const Expr *expr, const Expr *operand)
 {
     if (expr->kind != EXPR_BINARY)
-        return true;
-    bool left = expr_mentions(expr->left, operand), right = expr_mentions(expr->right, operand);
-    if ((expr->op == OP_DIVIDE && (left || right)) || (expr->op == OP_MULTIPLY && left && right))
-        return false;
-    return expr_is_linear_in(expr->left, operand) && expr_is_linear_in(expr->right, operand);
+        return expr_is(expr, operand);
+    unsigned left = degree(expr->left, operand), right = degree(expr->right, operand);
+    if (expr->op == OP_DIVIDE)
+        return left || right ? 2 : 0;
+    return expr->op == OP_MULTIPLY ? left + right : MAX(left, right);
+}
+
+bool expr_is_linear_in(const Expr *expr, const Expr *operand)
+{
+    return degree(expr, operand) <= 1;
 }
 
 const Expr *expr_map(Compiler *compiler, const Expr *expr, ExprReplace *replace, const void *data)
