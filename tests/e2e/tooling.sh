@@ -55,7 +55,32 @@ counts_every_kind_of_failure() {
     assert_out 'ran out of time'
 }
 
+# Each script expects the failure, and hides the output.
+notices_every_sanitizer_report() {
+    cat >faulty.c <<'END'
+#include <stdlib.h>
+int main(int argc, char **argv)
+{
+    char *volatile block = malloc(1);
+    int sum = argv[1][0] == 'u' ? 2147483647 + argc : argv[1][0] == 'a' ? block[argc] : 0;
+    block = NULL;
+    return sum | 1;
+}
+END
+    gcc -fsanitize=address,undefined -fno-sanitize-recover=all -static-libasan -static-libubsan \
+        faulty.c "$SOURCE/tests/sanitized.c" -o faulty
+    for fault in undefined address leak; do
+        echo "'$PWD/faulty' $fault 2>/dev/null || echo ok 1" >"$fault.sh"
+    done
+    expect 1 env TEST_CASE= "$SOURCE/tests/run" undefined.sh address.sh leak.sh
+    for text in 'signed integer overflow' heap-buffer-overflow 'memory leaks' '3 passed, 3 failed'; do
+        assert_out "$text"
+    done
+    expect 99 env -u VIVO_TEST_REPORTS ./faulty leak
+}
+
 check installs_only_what_is_missing
 check uses_no_sudo_as_root
 check needs_no_test_tools_to_build
 check counts_every_kind_of_failure
+check notices_every_sanitizer_report

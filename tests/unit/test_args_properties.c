@@ -1,90 +1,11 @@
 /* For many points and any bytes: the callee sees arguments that meet the constraints, as plain C
  * judges them, and encoding then decoding gives the values back. */
-#include "tests/support/c_types.h"
-#include "tests/support/mock_call.h"
+#include "tests/support/rich_call.h"
 
 #include <math.h>
 #include <string.h>
 
 #define ROUNDS 300
-
-typedef struct {
-    uint8_t *next_in;
-    unsigned avail_in;
-    unsigned level : 3;
-    int bias : 5;
-    unsigned kept : 9;
-    char name[6];
-    int16_t taps[3];
-    void *state;
-} Stream;
-
-typedef struct {
-    int x;
-    int y;
-} Pair;
-
-typedef struct {
-    uint8_t *base;
-    size_t length;
-    void *owner;
-} Chunk;
-
-static const Signature *signature(void)
-{
-    const Type *bytes = c_pointer(&c_u8), *any = c_pointer(&c_void), *text = c_pointer(&c_char);
-    const Type *stream = c_record(TYPE_STRUCT, "Stream", sizeof(Stream),
-                                  (Field[]){C_FIELD(Stream, next_in, bytes),
-                                            C_FIELD(Stream, avail_in, &c_unsigned),
-                                            {"level", &c_unsigned, 12, 0, 3},
-                                            {"bias", &c_int, 12, 3, 5},
-                                            {"kept", &c_unsigned, 13, 0, 9},
-                                            C_FIELD(Stream, name, c_array(&c_char, 6)),
-                                            C_FIELD(Stream, taps, c_array(&c_i16, 3)),
-                                            C_FIELD(Stream, state, any),
-                                            {0}});
-    const Type *pair = c_record(TYPE_STRUCT, "Pair", sizeof(Pair),
-                                (Field[]){C_FIELD(Pair, x, &c_int), C_FIELD(Pair, y, &c_int), {0}});
-    const Type *chunk = c_record(TYPE_STRUCT, "Chunk", sizeof(Chunk),
-                                 (Field[]){C_FIELD(Chunk, base, bytes),
-                                           C_FIELD(Chunk, length, &c_size),
-                                           C_FIELD(Chunk, owner, any),
-                                           {0}});
-    const Type *mode = c_enum("Mode", (Enumerator[]){{"SLOW", 1}, {"FAST", 4}, {"BEST", 9}, {0}});
-    return c_signature("f", "buf", bytes, "len", &c_size, "end", bytes, "s", text, "t", text, "w",
-                       &c_int, "h", &c_int, "a", &c_u8, "b", &c_u8, "big", &c_i64, "huge", &c_u128,
-                       "x", &c_float, "y", &c_double, "z", &c_long_double, "flag", &c_bool, "mode",
-                       mode, "v", c_pointer(&c_int), "out_len", c_pointer(&c_int), "pp",
-                       c_pointer(bytes), "strm", c_pointer(stream), "at", pair, "pairs",
-                       c_pointer(pair), "chunks", c_pointer(chunk), "argv", c_pointer(text), "path",
-                       text, NULL);
-}
-
-static void pass_as_host(MockCall *call)
-{
-    uint8_t *buf = PARAM(call, uint8_t *, buf) = mock_object("abcdefgh", 8);
-    PARAM(call, size_t, len) = 8;
-    PARAM(call, uint8_t *, end) = buf + 8;
-    PARAM(call, char *, s) = mock_string("left");
-    PARAM(call, char *, t) = mock_string("right");
-    PARAM(call, int, w) = 2;
-    PARAM(call, int, h) = 1;
-    PARAM(call, uint8_t, b) = 7;
-    PARAM(call, float, x) = 0.5F;
-    PARAM(call, double, y) = 2;
-    PARAM(call, int, mode) = 4;
-    PARAM(call, int *, v) = mock_object((int[8]){1, 2, 3}, 8 * sizeof(int));
-    PARAM(call, int *, out_len) = mock_object(&(int){8}, sizeof(int));
-    PARAM(call, uint8_t **, pp) = mock_object(&buf, sizeof buf);
-    Stream stream = {buf, 8, 1, -2, 300, "host", {1, 2, 3}, call};
-    PARAM(call, Stream *, strm) = mock_object(&stream, sizeof stream);
-    PARAM(call, Pair *, pairs) = mock_constant((Pair[]){{1, 2}, {3, 4}}, 2 * sizeof(Pair));
-    PARAM(call, Chunk *, chunks) =
-        mock_object((Chunk[]){{buf, 3, call}, {buf, 8, call}}, 2 * sizeof(Chunk));
-    PARAM(call, char **, argv) =
-        mock_object((char *[]){mock_string("tool"), mock_string("-v"), NULL}, 3 * sizeof(char *));
-    PARAM(call, char *, path) = mock_file(".png", "contents", 8);
-}
 
 #define INT(name) PARAM(call, int, name)
 #define BYTE(name) PARAM(call, uint8_t, name)
@@ -326,8 +247,8 @@ static void assert_round_trip(const MockCall *call, const ArgValues *values)
 static void test_case(const void *data)
 {
     const Case *tested = data;
-    g_autoptr(MockCall) call = mock_call_new(signature());
-    pass_as_host(call);
+    g_autoptr(MockCall) call = mock_call_new(rich_signature());
+    rich_call_pass(call);
     mock_call_tag(call, tested->fuzz, tested->require);
     if (args_check(call->spec, call->host, call->host, NULL))
         assert_round_trip(call, call->host);
@@ -390,7 +311,7 @@ static void test_any_text(void)
                                         "pairs, strm, mode, len, out_len",
                                         "argv, buf, v, len, huge, h"};
 #define PICK(list) (list)[g_rand_int_range(random, 0, G_N_ELEMENTS(list))]
-    const Signature *f = signature();
+    const Signature *f = rich_signature();
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     unsigned compiled = 0;
     for (int round = 0; round < 4000; round++) {
@@ -420,7 +341,7 @@ static void test_any_text(void)
 
         compiled++;
         g_autoptr(MockCall) call = mock_call_new(f);
-        pass_as_host(call);
+        rich_call_pass(call);
         mock_call_tag(call, fuzz, text->str);
         uint8_t input[64];
         g_autoptr(ArgValues) values =

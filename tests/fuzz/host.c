@@ -1,0 +1,45 @@
+/* Passes the files of seeds/ to the probes, and the models of the objects that are named. */
+#include "core/base/files.h"
+#include "core/program/binary.h"
+#include "tests/fuzz/probes.h"
+
+static void pass_files(const char *folder, void (*probe)(const char *data, size_t size))
+{
+    g_auto(GStrv) names = files_list(folder, NULL);
+    g_assert_nonnull(names);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        size_t size;
+        g_autofree char *data = files_read(path, &size, NULL);
+        g_assert_nonnull(data);
+        probe(data, size);
+    }
+}
+
+/* Each alone, and then one after the other, as a linker leaves them. */
+static void pass_models(char **objects)
+{
+    g_autoptr(GString) linked = g_string_new(NULL);
+    for (; *objects; objects++) {
+        g_autoptr(Binary) binary = binary_read(*objects);
+        g_assert_true(binary && binary->models->len == 1);
+        size_t size;
+        const char *data = g_bytes_get_data(binary->models->pdata[0], &size);
+        probe_model(data, size);
+        g_string_append_len(linked, data, (gssize)size);
+    }
+    probe_model(linked->str, linked->len);
+}
+
+int main(G_GNUC_UNUSED int argc, char **argv)
+{
+    /* GLib only warns of its misuse. */
+    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    probe_constraints_prepare();
+    pass_files("seeds/config", probe_config);
+    pass_files("seeds/constraints", probe_constraints);
+    pass_files("seeds/report", probe_report);
+    pass_files("seeds/afllive", probe_afllive);
+    pass_models(argv + 1);
+    return 0;
+}

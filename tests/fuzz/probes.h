@@ -1,0 +1,21 @@
+/* One function for each parser. It takes any bytes, and aborts if the parser breaks a promise. */
+#pragma once
+
+#include <glib.h>
+
+/* Comes before the others. */
+void probe_constraints_prepare(void);
+
+void probe_config(const char *data, size_t size);
+void probe_model(const char *data, size_t size);
+void probe_report(const char *data, size_t size);
+void probe_afllive(const char *data, size_t size);
+
+/* The first line is a `fuzz` list for rich_signature(), and the others are `require` lines. */
+void probe_constraints(const char *data, size_t size);
+
+/* Either there is a result, or an error that says something. */
+static inline void assert_result_or_message(const void *result, const GError *error)
+{
+    g_assert_true(result ? !error : error && error->message[0]);
+}
