@@ -113,6 +113,9 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     bool named = hints & HINT_LENGTH;
     /* Small numbers meet by chance. */
     bool exact = fit.seen && fit.exact == fit.seen && (named || fit.longest >= 4);
+    /* Its place alone says too little of what may be an unset result, or a file's flags. */
+    if (!named && !exact && (length->name[0] == '*' || region->all_files))
+        return 0;
     int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
     weight += strstr(length->type->spelling, "size_t") != NULL;
     weight += fit.seen && fit.most == fit.seen && (!region->all_text || fit.binary);

@@ -51,6 +51,21 @@ leaves_outputs_alone() {
     suggests main nothing
 }
 
+takes_no_result_or_flags_for_the_length_of_a_file_name() {
+    cat >open.c <<'END'
+int open_result(const char *name, int *error) { return *error = !*name; }
+int open_flags(const char *name, int how) { return how && !*name; }
+int main(int argc, char **argv)
+{
+    int unset = 65536;
+    return open_result(argv[1], &unset) + open_flags(argv[1], 65536);
+}
+END
+    expect 0 vivo init --build 'cc open.c -o open' --host './open open.c'
+    expect 0 vivo functions --json
+    assert_json 'map(select(.name != "main").suggestion.require) == [["is_file(name)"], ["is_file(name)"]]'
+}
+
 ranks_entry_points_first() {
     enter_shapes
     expect 0 vivo functions --json
@@ -160,6 +175,7 @@ shared build_shapes
 check suggests_by_what_was_passed
 check suggests_members_of_structs
 check leaves_outputs_alone
+check takes_no_result_or_flags_for_the_length_of_a_file_name
 check ranks_entry_points_first
 check tags_amends_and_untags
 check refuses_without_changing_the_file
