@@ -208,9 +208,9 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
     return g_strdup(name);
 }
 
-/* The point of that name, or else the only one that is "FILE:name". */
-static const ConfigPoint *find_by_name(const Config *config, const char *name, GError **error)
+const ConfigPoint *tag_find_point(const Config *config, const char *name, GError **error)
 {
+    name = config_resolve_point(config, name);
     const ConfigPoint *point = config_find_point(config, name), *qualified = NULL;
     g_autofree char *suffix = g_strconcat(":", name, NULL);
     g_autofree const char **names = g_new0(const char *, config_point_count(config) + 1);
@@ -234,9 +234,7 @@ bool tag_remove(const Project *project, const char *name, GError **error)
 {
     g_auto(Change) change = {0};
     const ConfigPoint *point =
-        change_begin(&change, project, error)
-            ? find_by_name(change.before, config_resolve_point(change.before, name), error)
-            : NULL;
+        change_begin(&change, project, error) ? tag_find_point(change.before, name, error) : NULL;
     if (!point)
         return false;
     config_edit_remove_section(change.edit, SECTION, point->name);

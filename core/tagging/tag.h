@@ -32,3 +32,7 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
 /* Tags those, and returns them. It is an error if that leaves vivo.conf without any point. */
 GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
                              GError **error);
+
+/* The point that a user means: that of this name, or the function's driver, or else the only one
+ * that is "FILE:name". NULL, with a usage error, if there is none. It needs no build. */
+const ConfigPoint *tag_find_point(const Config *config, const char *name, GError **error);

@@ -46,6 +46,8 @@ finds_the_planted_bugs_and_no_others() {
     assert_json '.[] | select(.function == "rename_sensor") | .args.request == 1162690894 and .args.size == 16'
     expect 0 vivo findings
     assert_equal "$(grep 'invented state' "$OUT" | grep -c gauge_on_alarm)/$(grep -c invented "$OUT")" 1/1
+    expect 0 vivo findings --point gauge_control
+    expect 0 vivo graph calls gauge_control --point gauge_control
     expect 0 vivo status --json
     assert_json '.points | all(.engine != "fork") and any(.name == "fuzz_GaugeSeries_calls")'
 }

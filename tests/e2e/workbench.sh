@@ -231,6 +231,8 @@ prints_graphs() {
     expect 2 vivo graph flow abacus_run
     expect 2 vivo graph cfg abacus_run --format png
     expect 2 vivo graph cfg abacus_run --point main
+    expect 0 vivo graph cfg abacus_run --point abacus_run
+    assert_out ' host '
 }
 
 undoes_edits() {

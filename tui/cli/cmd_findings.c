@@ -1,6 +1,6 @@
-#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/findings/sarif.h"
+#include "core/tagging/tag.h"
 #include "tui/cli/casework.h"
 #include "tui/cli/output.h"
 
@@ -66,6 +66,16 @@ static void print_table(const GPtrArray *findings)
     table_print(table);
 }
 
+/* A point that was untagged keeps its findings, so its name need not be in vivo.conf. */
+static GPtrArray *list_findings(const Casework *work, GError **error)
+{
+    g_autoptr(GPtrArray) findings = findings_list(work->store, point_name, error);
+    if (!findings || findings->len || !point_name)
+        return g_steal_pointer(&findings);
+    const ConfigPoint *point = tag_find_point(work->config, point_name, error);
+    return point ? findings_list(work->store, point->name, error) : NULL;
+}
+
 static bool run_findings(Invocation *call, GError **error)
 {
     g_autoptr(Casework) work = casework_open(call, error);
@@ -73,12 +83,9 @@ static bool run_findings(Invocation *call, GError **error)
         return false;
     if (g_strcmp0(sarif_path, "-") == 0)
         return true;
-    g_autoptr(GPtrArray) findings = findings_list(work->store, point_name, error);
+    g_autoptr(GPtrArray) findings = list_findings(work, error);
     if (!findings)
         return false;
-    if (point_name && !findings->len && !config_find_point(work->config, point_name))
-        return error_set(error, VIVO_ERROR_USAGE, "no point \"%s\"; `vivo status` lists them",
-                         point_name);
     if (call->json)
         return print_json(work->store, findings, error);
     if (findings->len)

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/findings/finding.h"
-#include "tui/cli/cli.h"
+#include "tui/cli/explore.h"
 #include "tui/cli/output.h"
 #include "tui/terminal.h"
 #include "views/graph/dot.h"
@@ -68,24 +68,20 @@ static bool print_graph(const Invocation *call, const SceneData *data, GError **
 
 static bool run(Invocation *call, GError **error)
 {
-    if (!check_usage(call->argv[0], error))
-        return false;
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
-    g_autoptr(Store) store = target ? store_open(project_state_folder(call->project), error) : NULL;
-    g_autoptr(GPtrArray) findings = store ? findings_list(store, NULL, error) : NULL;
+    g_autoptr(Exploration) exploration =
+        check_usage(call->argv[0], error) ? exploration_open(call, point, error) : NULL;
+    g_autoptr(GPtrArray) findings =
+        exploration ? findings_list(exploration->store, NULL, error) : NULL;
     if (!findings)
         return false;
-    g_autoptr(Reach) reach = reach_new(target);
-    const char *name = NULL;
-    if (!reach_refresh(reach, config, store, error) ||
-        (point && !(name = reach_find_point(reach, point, error))))
-        return false;
-    g_autoptr(Overlay) overlay = overlay_new(reach, name);
-    g_autoptr(Sources) sources = sources_new(target_tree(target));
-    const SceneData data = {target_program(target),      sources, overlay,
-                            reach_indirect_calls(reach), config,  findings};
+    g_autoptr(Overlay) overlay = overlay_new(exploration->reach, exploration->point);
+    g_autoptr(Sources) sources = sources_new(target_tree(exploration->target));
+    const SceneData data = {.program = target_program(exploration->target),
+                            .sources = sources,
+                            .overlay = overlay,
+                            .indirect_calls = reach_indirect_calls(exploration->reach),
+                            .config = exploration->config,
+                            .findings = findings};
     return print_graph(call, &data, error);
 }
 

@@ -12,13 +12,11 @@ static void warn_of_untraced(const Exploration *exploration, Task *task)
 
 Exploration *exploration_open(const Invocation *call, const char *point, GError **error)
 {
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
-    if (!target)
-        return NULL;
     g_autoptr(Exploration) exploration = g_new0(Exploration, 1);
-    exploration->reach = reach_new(target);
+    Config *config = exploration->config = project_load_config(call->project, error);
+    if (!config || !(exploration->target = target_open(call->project, config, call->task, error)))
+        return NULL;
+    exploration->reach = reach_new(exploration->target);
     exploration->store = store_open(project_state_folder(call->project), error);
     if (!exploration->store ||
         !reach_refresh(exploration->reach, config, exploration->store, error))
@@ -41,5 +39,7 @@ void exploration_free(Exploration *exploration)
         return;
     reach_free(exploration->reach);
     g_clear_pointer(&exploration->store, store_free);
+    g_clear_pointer(&exploration->target, target_unref);
+    g_clear_pointer(&exploration->config, config_unref);
     g_free(exploration);
 }

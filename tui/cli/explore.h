@@ -5,6 +5,8 @@
 #include "tui/cli/cli.h"
 
 typedef struct {
+    Config *config;
+    Target *target;
     Store *store;
     Reach *reach;
     const char *point; /* the one that was asked for, as vivo.conf names it; or NULL for all */

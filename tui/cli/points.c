@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/campaign/control.h"
+#include "core/tagging/tag.h"
 #include "tui/cli/output.h"
 
 static void add_row(Table *table, const PointStatus *point)
@@ -67,17 +68,8 @@ json_t *points_to_json(const Status *status)
 static char *find_point(const Project *project, const char *given, GError **error)
 {
     g_autoptr(Config) config = project_load_config(project, error);
-    if (!config)
-        return NULL;
-    const ConfigPoint *point = config_find_point(config, config_resolve_point(config, given));
-    if (point)
-        return g_strdup(point->name);
-    g_autofree const char **names = g_new0(const char *, config_point_count(config) + 1);
-    for (size_t i = 0; i < config_point_count(config); i++)
-        names[i] = config_point(config, i)->name;
-    g_autofree char *hint = text_did_you_mean(given, names);
-    error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", given, hint);
-    return NULL;
+    const ConfigPoint *point = config ? tag_find_point(config, given, error) : NULL;
+    return point ? g_strdup(point->name) : NULL;
 }
 
 Store *points_open_running(const Invocation *call, char **point, GError **error)
