@@ -223,6 +223,11 @@ static bool export_from(Trials *trials, const GPtrArray *sections, const char *f
                               folder, *tail ? ". The last attempt ended with:\n" : "", tail);
 }
 
+const char *export_reproducer_name(ExportForm form)
+{
+    return form == EXPORT_PATCH ? REPRO_PATCH : REPRO_PROGRAM;
+}
+
 bool export_finding(Store *store, const Finding *finding, const Project *project, Target *target,
                     const Config *config, const char *folder, ExportForm *form, Task *task,
                     GError **error)

@@ -9,6 +9,9 @@ typedef enum {
     EXPORT_PATCH,   /* repro.patch substitutes the arguments at the host's call */
 } ExportForm;
 
+/* The name of the file that holds the reproducer. */
+const char *export_reproducer_name(ExportForm form);
+
 /* Writes report.md, the reproducer, and run.sh, which builds and runs it in a copy of the
  * checkout with plain clang. `folder` is made if missing. run.sh is tried first: if no form of
  * reproducer crashes in the same way, only the report is written, and that is an error. */

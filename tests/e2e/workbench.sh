@@ -121,7 +121,7 @@ tune_away_a_false_positive() {
     assert campaign_ended
 }
 
-bisect() {
+bisect_and_fix() {
     use_fixture abacus
     sh make-history.sh
     vivo untag abacus_peek
@@ -135,6 +135,10 @@ bisect() {
     assert grep -q 'culprit .* Simplify division' "$OUT"
     see '+    push(abacus, pop(abacus) / divisor);'
     assert_equal "$(git status --porcelain)" '?? vivo.conf'
+
+    sed -i 's,/ divisor),/ (divisor ? divisor : 1)),' abacus.c
+    press 7 r
+    see ' fixed '
 }
 
 build_abacus() {
@@ -252,7 +256,7 @@ undoes_edits() {
 
 check explore_and_tag
 check tune_away_a_false_positive
-check bisect
+check bisect_and_fix
 shared build_abacus
 check resizes_and_takes_the_mouse
 check suspends_and_resumes

@@ -1,25 +1,13 @@
 #include "tui/cli/casework.h"
 
 #include "core/args/lang/values.h"
-#include "core/campaign/control.h"
-#include "core/findings/triage.h"
+#include "core/campaign/standing.h"
 #include "tui/cli/output.h"
-
-/* A running campaign keeps the states true to its own build, which may not be the last. */
-static bool follow_last_build(const Casework *work, const Invocation *call, GError **error)
-{
-    g_autoptr(GPtrArray) findings = findings_list(work->store, NULL, error);
-    if (!findings || !findings->len || control_running(call->project))
-        return findings != NULL;
-    g_autoptr(Target) target = work->target ? target_ref(work->target)
-                                            : target_open_built(call->project, work->config, NULL);
-    return !target || triage_recheck(work->store, work->config, target, call->task, error);
-}
 
 static bool refresh(const Casework *work, const Invocation *call, GError **error)
 {
-    return triage_refresh(work->store, call->project, work->config, call->task, error) &&
-           follow_last_build(work, call, error);
+    return standing_update(work->store, call->project, work->config, work->target, call->task,
+                           error);
 }
 
 Casework *casework_open(const Invocation *call, GError **error)

@@ -11,7 +11,7 @@ static bool run_export(Invocation *call, GError **error)
         !export_finding(work->store, work->finding, call->project, work->target, work->config,
                         folder, &form, call->task, error))
         return false;
-    const char *file = form == EXPORT_PROGRAM ? "repro.c" : "repro.patch";
+    const char *file = export_reproducer_name(form);
     if (call->json)
         output_json(json_pack("{s:o, s:s, s:[s, s, s]}", "folder", output_json_text(folder), "form",
                               form == EXPORT_PROGRAM ? "program" : "patch", "files", "report.md",

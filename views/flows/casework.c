@@ -1,6 +1,7 @@
 #include "views/flows/casework.h"
 
 #include "core/base/error.h"
+#include "core/campaign/standing.h"
 #include "core/findings/debug.h"
 #include "core/findings/export.h"
 #include "core/findings/minimize.h"
@@ -122,11 +123,14 @@ void casework_toggle_false_positive(View *view)
                  &mark_job, "marking");
 }
 
-/* The working tree as it is now, as the commands have it. */
+/* The working tree as it is now, as the commands have it. A new build may change the finding. */
 static Target *open_case(const Work *work, Errand *errand, GError **error)
 {
-    errand->finding = finding_load(work->store, errand->id, error);
-    return errand->finding ? target_open(work->project, work->config, work->task, error) : NULL;
+    g_autoptr(Target) target = target_open(work->project, work->config, work->task, error);
+    if (target &&
+        standing_update(work->store, work->project, work->config, target, work->task, error))
+        errand->finding = finding_load(work->store, errand->id, error);
+    return errand->finding ? g_steal_pointer(&target) : NULL;
 }
 
 static bool run_minimize(const Work *work, void *data, GError **error)
@@ -160,9 +164,8 @@ static bool run_export(const Work *work, void *data, GError **error)
     if (!target || !export_finding(work->store, errand->finding, work->project, target,
                                    work->config, folder, &form, work->task, error))
         return false;
-    errand->outcome =
-        g_strdup_printf("wrote report.md, %s and run.sh to %s",
-                        form == EXPORT_PROGRAM ? "repro.c" : "repro.patch", errand->argument);
+    errand->outcome = g_strdup_printf("wrote report.md, %s and run.sh to %s",
+                                      export_reproducer_name(form), errand->argument);
     return true;
 }
 

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
+#include "core/campaign/standing.h"
 #include "core/findings/triage.h"
 #include "core/project/logs.h"
 #include "views/draw/widgets.h"
@@ -84,8 +85,8 @@ static bool run_build(const Work *work, void *data, GError **error)
         return true;
     g_clear_pointer(target, target_unref);
     *target = target_open(work->project, work->config, work->task, error);
-    return *target && (control_running(work->project) ||
-                       triage_recheck(work->store, work->config, *target, work->task, error));
+    return *target &&
+           standing_update(work->store, work->project, work->config, *target, work->task, error);
 }
 
 static void take_build(void *owner, void *data)
