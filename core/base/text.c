@@ -60,7 +60,10 @@ char *text_escape_lines(const char *text)
 size_t text_width(const char *text)
 {
     size_t width = 0;
-    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+    while (g_ascii_isprint(text[width]))
+        width++;
+    g_autofree char *rest = text[width] ? text_escape(text + width) : NULL;
+    for (const char *at = rest; at && *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
         if (!g_unichar_iszerowidth(c))
             width += g_unichar_iswide(c) ? 2 : 1;
@@ -274,12 +277,9 @@ char *text_format_rate(double per_second)
     return g_strconcat(count, "/s", NULL);
 }
 
-/* The finaliser of SplitMix64: a bijection in which every bit affects every other. */
-static uint64_t mix(uint64_t value)
+const char *text_plural(uint64_t count)
 {
-    value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9U;
-    value = (value ^ (value >> 27)) * 0x94d049bb133111ebU;
-    return value ^ (value >> 31);
+    return count == 1 ? "" : "s";
 }
 
 const char *text_format_in(GStringChunk *texts, const char *format, ...)
@@ -289,6 +289,14 @@ const char *text_format_in(GStringChunk *texts, const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     return g_string_chunk_insert(texts, text);
+}
+
+/* The finaliser of SplitMix64: a bijection in which every bit affects every other. */
+static uint64_t mix(uint64_t value)
+{
+    value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9U;
+    value = (value ^ (value >> 27)) * 0x94d049bb133111ebU;
+    return value ^ (value >> 31);
 }
 
 uint64_t text_hash_bytes(uint64_t seed, const void *data, size_t size)

@@ -13,7 +13,7 @@ char *text_escape(const char *text);
 /* The same, but newlines and tabs stay. */
 char *text_escape_lines(const char *text);
 
-/* The number of terminal columns that escaped text fills. */
+/* The number of terminal columns that any text fills once it is escaped. */
 size_t text_width(const char *text);
 
 /* The one of the NULL-terminated `candidates` of which `word` is most likely a misspelling, or
@@ -40,6 +40,9 @@ char *text_format_size(uint64_t bytes);
 /* "783", "48.2k", "1.3M"; and the same with "/s". */
 char *text_format_count(double count);
 char *text_format_rate(double per_second);
+
+/* "s", or for a count of one "". */
+const char *text_plural(uint64_t count);
 
 /* Formats a text that belongs to `texts`, not to the caller. */
 const char *text_format_in(GStringChunk *texts, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -16,6 +16,7 @@ static void test_escape(void)
     assert_text(text_escape("cut \xe2\x82"), "cut \\xe2\\x82");
     assert_text(text_escape_lines("a\tb\r\nc"), "a\tb\\x0d\nc");
     g_assert_cmpuint(text_width("a日本e\u0301"), ==, 6);
+    g_assert_cmpuint(text_width("\033a\xf0"), ==, strlen("\\x1ba\\xf0"));
 }
 
 static void test_escape_any_bytes(void)

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/history/bisect.h"
 #include "core/history/commit.h"
 #include "core/history/diff.h"
@@ -48,8 +49,8 @@ static void report_progress(const BisectProgress *progress, void *task)
     g_autofree char *name = commit_name(progress->testing);
     if (progress->candidates)
         task_report(task, TASK_NOTE, "testing %s: %u candidate%s, about %u step%s left", name,
-                    progress->n_candidates, progress->n_candidates == 1 ? "" : "s",
-                    progress->steps_left, progress->steps_left == 1 ? "" : "s");
+                    progress->n_candidates, text_plural(progress->n_candidates),
+                    progress->steps_left, text_plural(progress->steps_left));
     else
         task_report(task, TASK_NOTE, "testing %s: looking for the ends", name);
 }

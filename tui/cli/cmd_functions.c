@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/tagging/ranking.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
@@ -81,7 +82,7 @@ static char *describe_hosts(const Survey *survey, const Rank *rank)
                                    survey_host(survey, i)->name);
     }
     if (hosts > HOSTS_IN_A_ROW || text->len > 24)
-        g_string_printf(text, "%u host%s", hosts, hosts == 1 ? "" : "s");
+        g_string_printf(text, "%u host%s", hosts, text_plural(hosts));
     return g_string_free(text, FALSE);
 }
 

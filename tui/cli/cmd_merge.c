@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/fleet/merge.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
@@ -28,7 +29,8 @@ static bool run_merge(Invocation *call, GError **error)
     if (call->json)
         output_json(json_pack("{si si}", "seeds", (int)gain.seeds, "findings", (int)gain.findings));
     else if (call->argc)
-        output_line("%u new seeds, %u new findings", gain.seeds, gain.findings);
+        output_line("%u new seed%s, %u new finding%s", gain.seeds, text_plural(gain.seeds),
+                    gain.findings, text_plural(gain.findings));
     return true;
 }
 

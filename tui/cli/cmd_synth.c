@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/synth/synth.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
@@ -66,7 +67,7 @@ static void report_files(const Invocation *call, const GPtrArray *results)
     }
     if (written)
         task_report(call->task, TASK_NOTE, "wrote %u driver%s to %s; its build.sh builds them",
-                    written, written == 1 ? "" : "s", out);
+                    written, text_plural(written), out);
 }
 
 static bool run_synth(Invocation *call, GError **error)

@@ -203,8 +203,7 @@ bool input_key(Input *input, Key key)
 static int columns_before(const Input *input, size_t offset)
 {
     g_autofree char *start = g_strndup(input->text->str, offset);
-    g_autofree char *escaped = text_escape(start);
-    return (int)text_width(escaped);
+    return (int)text_width(start);
 }
 
 void input_draw(const Input *input, Area area, bool focused)

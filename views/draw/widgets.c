@@ -11,11 +11,6 @@ enum {
     EIGHTHS = 8
 };
 
-const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* Anything is more than nothing, and only everything fills the width. */
 static int share_of(int width, uint32_t part, uint32_t total)
 {

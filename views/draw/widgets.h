@@ -44,9 +44,6 @@ void widget_function_rule(Area area, const Program *program, const Function *fun
 /* Adds a line that tells what a key does. */
 void widget_key_line(Page *page, const char *key, const char *effect);
 
-/* "1 seed", "2 seeds". */
-const char *plural(uint64_t count);
-
 typedef struct {
     const char *word;
     const char *glyph;

@@ -1,6 +1,7 @@
 #include "views/flows/casework.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/campaign/standing.h"
 #include "core/findings/debug.h"
 #include "core/findings/export.h"
@@ -8,7 +9,6 @@
 #include "core/findings/replay.h"
 #include "views/dialogs/menu.h"
 #include "views/dialogs/prompt.h"
-#include "views/draw/widgets.h"
 #include "views/screens/screens.h"
 
 /* One job on one finding. */
@@ -141,10 +141,10 @@ static bool run_minimize(const Work *work, void *data, GError **error)
     if (!target || !minimize_finding(work->store, errand->finding, target, work->config, &result,
                                      work->task, error))
         return false;
-    errand->outcome =
-        g_strdup_printf("minimised %s: %zu to %zu byte%s, %u to %u changed scalar%s", errand->id,
-                        result.bytes_before, result.bytes_after, plural(result.bytes_after),
-                        result.changed_before, result.changed_after, plural(result.changed_after));
+    errand->outcome = g_strdup_printf("minimised %s: %zu to %zu byte%s, %u to %u changed scalar%s",
+                                      errand->id, result.bytes_before, result.bytes_after,
+                                      text_plural(result.bytes_after), result.changed_before,
+                                      result.changed_after, text_plural(result.changed_after));
     return true;
 }
 

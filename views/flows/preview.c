@@ -1,7 +1,7 @@
 #include "views/flows/preview.h"
 
+#include "core/base/text.h"
 #include "core/findings/analysis.h"
-#include "views/draw/widgets.h"
 
 struct Preview {
     Workbench *workbench;
@@ -80,11 +80,11 @@ void preview_describe(const Preview *preview, Page *page)
     if (!effect || (!effect->seeds && !effect->excluded->len && !effect->reopened->len))
         return;
     Line *line = page_add(page, ROLE_TEXT, "This would exclude %u finding%s", effect->excluded->len,
-                          plural(effect->excluded->len));
+                          text_plural(effect->excluded->len));
     if (effect->reopened->len)
         line_add(line, ROLE_TEXT, ", reopen %u", effect->reopened->len);
     line_add(line, ROLE_TEXT, " and change %u of %u seed%s.", effect->seeds_changed, effect->seeds,
-             plural(effect->seeds));
+             text_plural(effect->seeds));
     list_findings(page, session, "excludes", effect->excluded);
     list_findings(page, session, "reopens", effect->reopened);
 }

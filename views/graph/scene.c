@@ -1,7 +1,7 @@
 #include "views/graph/scene.h"
 
+#include "core/base/text.h"
 #include "core/findings/finding.h"
-#include "views/draw/widgets.h"
 
 #include <string.h>
 
@@ -14,7 +14,7 @@ void scene_add_fold(Graph *graph, uint32_t node, uint64_t side, unsigned count, 
 {
     uint32_t index = graph_add_node(graph, graph_node(graph, node)->key | side);
     GraphNode *fold = graph_node(graph, index);
-    line_add(fold->card.title, ROLE_FAINT, "+%u %s%s", count, noun, plural(count));
+    line_add(fold->card.title, ROLE_FAINT, "+%u %s%s", count, noun, text_plural(count));
     fold->card.style = ROLE_FAINT;
     fold->width = line_width(fold->card.title) + 2;
     fold->height = 1;

@@ -1,6 +1,7 @@
 #include "views/screens/describe.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/text.h"
 #include "views/draw/widgets.h"
 
 Subject subject_of_blocker(const Session *session, const Blocker *blocker)
@@ -33,7 +34,7 @@ void describe_function(Line *line, const Session *session, const Function *funct
     line_add(line, look_of_state(sums->state)->style, "%u/%u blocks  ", sums->covered,
              function->n_blocks);
     widget_count(line, ROLE_TEXT, (double)calls);
-    line_add(line, ROLE_TEXT, " host call%s  ", plural(calls));
+    line_add(line, ROLE_TEXT, " host call%s  ", text_plural(calls));
     widget_signature(line, session->program, function);
 }
 
@@ -49,14 +50,14 @@ void describe_block(Line *line, const Session *session, const Block *block)
         g_autofree char *sides = blocker_describe_sides(blocker);
         line_add(line, ROLE_FRONTIER | STYLE_BOLD, "blocker %d", rank + 1);
         line_add(line, ROLE_TEXT, ": hides %u, never %s in %u seed%s", blocker->hidden_blocks,
-                 sides, blocker->seeds->len, plural(blocker->seeds->len));
+                 sides, blocker->seeds->len, text_plural(blocker->seeds->len));
         return;
     }
     line_add(line, look->style, "%s %s", look->glyph, look->word);
     if (view.seeds)
-        line_add(line, ROLE_TEXT, ", run by %u seed%s", view.seeds, plural(view.seeds));
+        line_add(line, ROLE_TEXT, ", run by %u seed%s", view.seeds, text_plural(view.seeds));
     if (view.depth)
-        line_add(line, ROLE_TEXT, ", %u conditional%s away", view.depth, plural(view.depth));
+        line_add(line, ROLE_TEXT, ", %u conditional%s away", view.depth, text_plural(view.depth));
     if (view.weight > 0)
         widget_weight(line_add_text(line, ROLE_TEXT, ", weight "), ROLE_TEXT, view.weight);
 }
@@ -73,7 +74,7 @@ void describe_value(Page *page, const ArgValue *value, int width, unsigned dump_
     g_autofree char *text = arg_value_format(value, MAX(width / 3, 8));
     Line *line = page_add(page, ROLE_NAME | STYLE_BOLD, "%s", value->name);
     if (is_bytes)
-        line_add(line, ROLE_TEXT, ": %zu byte%s", value->size, plural(value->size));
+        line_add(line, ROLE_TEXT, ": %zu byte%s", value->size, text_plural(value->size));
     else
         line_add_text(line_add_text(line, ROLE_TEXT, " = "), ROLE_LITERAL, text);
     line_add(line, ROLE_FAINT, "  %s", value->spelling);

@@ -161,8 +161,8 @@ static void describe_bisect(Page *page, const Chronicle *chronicle, int width)
                  chronicle->steps_done + 1);
     else if (chronicle->bisecting)
         page_add(page, ROLE_FRONTIER, "step %u: %u commit%s in range, about %u step%s to go",
-                 chronicle->steps_done + 1, left, plural(left), chronicle->steps_left,
-                 plural(chronicle->steps_left));
+                 chronicle->steps_done + 1, left, text_plural(left), chronicle->steps_left,
+                 text_plural(chronicle->steps_left));
 }
 
 static void draw_commit_detail(View *view, size_t row, Area area)

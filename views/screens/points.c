@@ -243,7 +243,7 @@ static void describe_work(Page *page, const PointStatus *point, int width)
         widget_count(line_add(line, ROLE_TEXT, "%s: ", point->engine), ROLE_TEXT,
                      (double)point->execs);
         line_add(line, ROLE_TEXT, " executions in %s, %u seed%s, %u context%s", time, point->seeds,
-                 plural(point->seeds), point->contexts, plural(point->contexts));
+                 text_plural(point->seeds), point->contexts, text_plural(point->contexts));
     }
     if (point->engine_reason)
         page_add_text(page, ROLE_WARNING, 9, width, point->engine_reason);
@@ -278,7 +278,7 @@ static void draw_blocker(Area row, const Session *session, const Blocker *blocke
         line_add(line_new(), ROLE_FRONTIER, " hides %-4u", blocker->hidden_blocks);
     if (row.width >= ROOMY)
         line_add(cost, ROLE_FAINT, " %4u seed%-1s ", blocker->seeds->len,
-                 plural(blocker->seeds->len));
+                 text_plural(blocker->seeds->len));
     sources_add_line(session->sources, line, blocker->function->file, blocker->line, true);
     int room = MIN(row.width, WIDEST) - line_width(cost);
     area_line(area_part(row, 0, 0, room, 1), 0, 0, line);

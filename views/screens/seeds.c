@@ -294,9 +294,9 @@ static void describe_goals(Page *page, View *view, size_t row)
     if (goals->seed != weight_at(view, row)->id)
         return;
     unsigned count = goals->goals->len;
-    line_add_text(
-        page_add(page, ROLE_HEADING, "%u uncovered block%s within reach", count, plural(count)),
-        ROLE_FAINT, count ? "  (score, depth)" : "");
+    line_add_text(page_add(page, ROLE_HEADING, "%u uncovered block%s within reach", count,
+                           text_plural(count)),
+                  ROLE_FAINT, count ? "  (score, depth)" : "");
     for (unsigned i = 0; i < MIN(count, MOST_GOALS); i++) {
         const SeedGoal *goal = &g_array_index(goals->goals, SeedGoal, i);
         const Block *block = program_block(session->program, goal->block);
@@ -365,7 +365,7 @@ static void draw_title(View *view, Area area)
     size_t count = count_seeds(view), points = config_point_count(view_session(view)->config);
     g_autoptr(Line) title =
         line_add_text(line_new(), ROLE_NAME | STYLE_BOLD, seeds->point ? seeds->point : "no point");
-    line_add(title, ROLE_FAINT, "  %zu seed%s", count, plural(count));
+    line_add(title, ROLE_FAINT, "  %zu seed%s", count, text_plural(count));
     widget_rule(area, title, points > 1 ? "h, l: other points" : NULL);
 }
 
