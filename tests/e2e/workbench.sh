@@ -228,7 +228,7 @@ prints_graphs() {
     expect 0 vivo graph calls abacus_run --format dot
     assert_equal "$(gc -n <"$OUT" | awk '{ print $1 }')" 9
     assert_out 'style=dashed'
-    expect 0 vivo graph cfg abacus_run --format svg
+    expect 0 env TMPDIR="$SCRATCH/missing" vivo graph cfg abacus_run --format svg
     assert_out 'while (at &lt; len'
     expect 2 vivo graph cfg abacus_rnu
     assert_err abacus_run

@@ -8,6 +8,8 @@
 #include <cgraph.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     POINTS_PER_CELL = 4, /* dot counts in whole points, and refuses distances over 65535 */
@@ -71,27 +73,7 @@ static Agedge_t *add_edge(Agraph_t *graph, uint32_t from, uint32_t to)
     return agedge(graph, tail, node_at(graph, to), NULL, true);
 }
 
-static char *run_dot_in(const char *folder, const char *format, const char *source, Task *task,
-                        GError **error)
-{
-    g_autofree char *input = g_build_filename(folder, "graph", NULL);
-    g_autofree char *result = g_build_filename(folder, "result", NULL);
-    const char *const argv[] = {"dot", "-T", format, "-o", result, input, NULL};
-    const ProcessSpec spec = {.argv = argv, .no_core_dumps = true};
-    g_autofree char *output = NULL;
-    ProcessStatus status;
-    if (!g_file_set_contents_full(input, source, -1, G_FILE_SET_CONTENTS_NONE, 0600, error) ||
-        !process_run(&spec, task, &status, &output, error))
-        return NULL;
-    if (process_status_ok(&status))
-        return files_read(result, NULL, error);
-    g_autofree char *how = process_status_describe(&status);
-    g_autofree char *last = text_last_lines(output, 1);
-    error_set(error, VIVO_ERROR_ENVIRONMENT, "Graphviz's dot %s (%s); try a smaller graph", how,
-              last);
-    return NULL;
-}
-
+/* Through files in memory, so that nothing is left behind if vivo is killed. */
 static char *run_dot(const char *format, const char *source, Task *task, GError **error)
 {
     g_autofree char *program = g_find_program_in_path("dot");
@@ -99,12 +81,30 @@ static char *run_dot(const char *format, const char *source, Task *task, GError 
         error_set(error, VIVO_ERROR_ENVIRONMENT, "dot is not in PATH; install graphviz");
         return NULL;
     }
-    g_autofree char *folder = files_make_temp_folder(error);
-    if (!folder)
+    g_auto(AutoFd) input = memfd_create("graph", MFD_CLOEXEC);
+    g_auto(AutoFd) result = memfd_create("result", MFD_CLOEXEC);
+    if (input < 0 || result < 0 || !files_write_all(input, source, strlen(source)) ||
+        lseek(input, 0, SEEK_SET) != 0) {
+        error_set_errno(error, "cannot pass a graph to dot");
         return NULL;
-    char *result = run_dot_in(folder, format, source, task, error);
-    files_remove(folder, NULL);
-    return result;
+    }
+    const ProcessFd fds[] = {{input, STDIN_FILENO}, {result, STDOUT_FILENO}};
+    const ProcessSpec spec = {.argv = (const char *const[]){program, "-T", format, NULL},
+                              .fds = fds,
+                              .fd_count = G_N_ELEMENTS(fds),
+                              .no_core_dumps = true};
+    g_autofree char *complaints = NULL;
+    ProcessStatus status;
+    if (!process_run(&spec, task, &status, &complaints, error))
+        return NULL;
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", result);
+    if (process_status_ok(&status))
+        return files_read(path, NULL, error);
+    g_autofree char *how = process_status_describe(&status);
+    g_autofree char *last = text_last_lines(complaints, 1);
+    error_set(error, VIVO_ERROR_ENVIRONMENT, "Graphviz's dot %s (%s); try a smaller graph", how,
+              last);
+    return NULL;
 }
 
 static char *describe_skeleton(const GArray *nodes, const GArray *links, bool ranks_only)
