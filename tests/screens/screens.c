@@ -8,6 +8,7 @@
  *   rush K...      and do not wait for jobs  click X Y, wheel ROWS
  *   show [A B]     print the screen, or its rows A to B;  ascii [A B]  the same without UTF-8
  *   sh COMMAND     run it in the project     campaign     act as if one were running
+ *   sql STATEMENT  run it on the store
  *   mash N         press N keys at random, seeded by N, among clicks and resizes
  *   unstaged       change to a copy of the project that was never built */
 #include "core/base/files.h"
@@ -150,9 +151,13 @@ static void print_screen(Player *player, const char *rows, bool ascii)
     g_autoptr(Grid) grid = draw(player);
     if (ascii)
         grid_make_ascii(grid);
-    g_autofree char *text = grid_text(grid);
-    mask_digits(text, "([0-9]{4}-..-..)? [0-9]{2}:[0-9]{2}(:[0-9]{2})?|0x[0-9a-f]{4,}");
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_autofree char *drawn = grid_text(grid);
+    g_autoptr(GString) text = g_string_new(drawn);
+    const Project *project = workbench_session(player->workbench)->project;
+    if (project)
+        g_string_replace(text, project_root(project), "PROJECT", 0);
+    mask_digits(text->str, "([0-9]{4}-..-..)? [0-9]{2}:[0-9]{2}(:[0-9]{2})?|0x[0-9a-f]{4,}");
+    g_auto(GStrv) lines = g_strsplit(text->str, "\n", -1);
     int first = 0, last = player->height - 1;
     if (*rows)
         read_pair(rows, &first, &last);
@@ -170,16 +175,29 @@ static void run_ascii(Player *player, const char *rows)
     print_screen(player, rows, true);
 }
 
+static void reread(Player *player)
+{
+    if (player->workbench && workbench_session(player->workbench)->project) {
+        session_refresh(workbench_session(player->workbench));
+        settle(player);
+    }
+}
+
 static void run_shell(Player *player, const char *command)
 {
     g_autofree char *output = scratch_output(player->folder, command);
     g_auto(GStrv) lines = g_strsplit(g_strchomp(output), "\n", -1);
     for (char **line = lines; *line; line++)
         g_string_append_printf(player->transcript, "|%s\n", *line);
-    if (player->workbench && workbench_session(player->workbench)->project) {
-        session_refresh(workbench_session(player->workbench));
-        settle(player);
-    }
+    reread(player);
+}
+
+static void run_sql(Player *player, const char *statement)
+{
+    g_autoptr(Project) project = project_open(player->folder, NULL);
+    g_autoptr(Store) store = store_open(project_state_folder(project), NULL);
+    g_assert_true(store_exec(store, NULL, statement, ""));
+    reread(player);
 }
 
 static void run_campaign(Player *player, const char *argument G_GNUC_UNUSED)
@@ -260,7 +278,7 @@ static void run_line(Player *player, const char *line)
         {"type", run_type},         {"rush", run_rush}, {"click", run_click},
         {"wheel", run_wheel},       {"show", run_show}, {"ascii", run_ascii},
         {"sh", run_shell},          {"mash", run_mash}, {"campaign", run_campaign},
-        {"unstaged", run_unstaged},
+        {"unstaged", run_unstaged}, {"sql", run_sql},
     };
     g_auto(GStrv) words = g_strsplit(line, " ", 2);
     size_t i = 0;

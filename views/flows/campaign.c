@@ -6,6 +6,7 @@
 #include "views/screens/screens.h"
 
 typedef struct {
+    Workbench *workbench;
     char *point;
     bool on;
     char *outcome;
@@ -20,18 +21,22 @@ static void free_wish(void *data)
     g_free(wish);
 }
 
-static void report_wish(void *workbench, void *data)
+static void report_wish(void *owner G_GNUC_UNUSED, void *data)
 {
     const Wish *wish = data;
+    Workbench *workbench = wish->workbench;
     workbench_announce(workbench, ROLE_GOOD, wish->outcome);
     session_refresh(workbench_session(workbench));
     if (wish->then)
         wish->then(workbench);
 }
 
+/* The wish is the job's owner, so that one never drops another. */
 static void make_wish(Workbench *workbench, const JobOps *ops, Wish wish, const char *label)
 {
-    jobs_start(workbench_jobs(workbench), ops, workbench, g_memdup2(&wish, sizeof wish), label);
+    Wish *copy = g_memdup2(&wish, sizeof wish);
+    copy->workbench = workbench;
+    jobs_start(workbench_jobs(workbench), ops, copy, copy, label);
 }
 
 void campaign_start(Workbench *workbench)
@@ -88,7 +93,8 @@ static void wish_pause(Workbench *workbench, const char *point, bool on)
     static const JobOps job = {.run = run_pause, .done = report_wish, .free = free_wish};
     char *outcome =
         g_strdup_printf("%s %s", on ? "paused" : "resumed", point ? point : "the campaign");
-    make_wish(workbench, &job, (Wish){g_strdup(point), on, outcome, NULL}, NULL);
+    make_wish(workbench, &job, (Wish){.point = g_strdup(point), .on = on, .outcome = outcome},
+              NULL);
 }
 
 void campaign_pause(View *view)

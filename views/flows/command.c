@@ -69,7 +69,8 @@ static void report_end(void *pager, void *data)
     bool ok = process_status_ok(&run->status);
     const Line *only = page->len == 1 ? page->pdata[0] : NULL;
     session_refresh(workbench_session(workbench));
-    if (workbench_view(workbench) == pager && page->len <= 1 &&
+    /* A search that is being typed holds on to the pager. */
+    if (workbench_view(workbench) == pager && !workbench_has_dialog(workbench) && page->len <= 1 &&
         (!only || line_width(only) < workbench_width(workbench) - 1)) {
         workbench_say(workbench, ok ? ROLE_GOOD : ROLE_BAD, "%s", only ? only->text->str : "done");
         workbench_close_view(workbench);

@@ -1,7 +1,6 @@
 #include "views/frame/session.h"
 
 #include "core/base/text.h"
-#include "core/store/corpus.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -11,7 +10,6 @@ enum {
     /* Coverage is read again only after this many times the processor time that it last took, so
      * watching a campaign costs about 1% of a core more at any size. */
     COOLDOWN_FACTOR = 100,
-    MOST_BLOCKERS = 2000,
 };
 
 typedef struct {
@@ -24,6 +22,7 @@ typedef struct {
     GHashTable *progress;
     uint64_t store_revision, coverage_revision, findings_hash;
     bool coverage_stale;
+    char *coverage_problem; /* why the last reading of coverage failed, or NULL */
     int64_t cooldown_start_us, cooldown_cost_us;
 } Watch;
 
@@ -36,44 +35,6 @@ typedef struct {
     GPtrArray *findings; /* NULL if the store has not changed */
 } Pulse;
 
-/* One reading of coverage. */
-typedef struct {
-    Lens lens;
-    uint64_t revision;
-    bool forced;
-    Overlay *overall, *overlay;
-    GPtrArray *blockers;
-    GArray *indirect_calls;
-    GHashTable *progress;
-} Insight;
-
-static Lens copy_lens(Lens lens)
-{
-    return (Lens){g_strdup(lens.point), lens.seed, g_strdup(lens.finding),
-                  lens.path ? g_array_ref(lens.path) : NULL};
-}
-
-static void clear_lens(Lens *lens)
-{
-    g_free((char *)lens->point);
-    g_free((char *)lens->finding);
-    g_clear_pointer(&lens->path, g_array_unref);
-    *lens = (Lens){0};
-}
-
-static void free_insight(void *data)
-{
-    Insight *insight = data;
-    clear_lens(&insight->lens);
-    if (insight->overlay != insight->overall)
-        overlay_free(insight->overlay);
-    g_clear_pointer(&insight->overall, overlay_free);
-    g_clear_pointer(&insight->blockers, g_ptr_array_unref);
-    g_clear_pointer(&insight->indirect_calls, g_array_unref);
-    g_clear_pointer(&insight->progress, g_hash_table_unref);
-    g_free(insight);
-}
-
 static void exchange_insight(Watch *watch, Insight *insight)
 {
     SWAP(watch->session.overall, insight->overall);
@@ -83,55 +44,6 @@ static void exchange_insight(Watch *watch, Insight *insight)
     SWAP(watch->progress, insight->progress);
 }
 
-/* A campaign that resumes counts from the host's blocks again until its seeds have run. */
-static void fill_dips(GArray *progress)
-{
-    Progress *rows = (Progress *)progress->data;
-    for (unsigned i = 1; i + 1 < progress->len; i++)
-        rows[i].blocks =
-            MAX(rows[i].blocks, MIN(rows[i - 1].blocks, rows[progress->len - 1].blocks));
-}
-
-static bool read_progress(const Work *work, Insight *insight, GError **error)
-{
-    insight->progress =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < config_point_count(work->config); i++) {
-        const char *name = config_point(work->config, i)->name;
-        /* The first signature is slow to read, which must not happen while drawing. */
-        const Function *function = program_find(reach_program(work->reach), name, NULL);
-        if (function)
-            program_signature(reach_program(work->reach), function);
-        GArray *progress = corpus_progress(work->store, name, error);
-        if (!progress)
-            return false;
-        fill_dips(progress);
-        g_hash_table_insert(insight->progress, g_strdup(name), progress);
-    }
-    return true;
-}
-
-static bool read_insight(const Work *work, void *data, GError **error)
-{
-    Insight *insight = data;
-    Reach *reach = work->reach;
-    if (!reach_refresh(reach, work->config, work->store, error))
-        return false;
-    if (!insight->forced && insight->revision == reach_revision(reach))
-        return true;
-    const Lens *lens = &insight->lens;
-    const char *point = lens->point ? reach_find_point(reach, lens->point, NULL) : NULL;
-    insight->revision = reach_revision(reach);
-    insight->overall = overlay_new(reach, NULL);
-    insight->overlay = lens->path            ? overlay_new_path(reach, point, lens->path)
-                       : lens->seed && point ? overlay_new_seed(reach, lens->seed)
-                       : point               ? overlay_new(reach, point)
-                                             : insight->overall;
-    insight->blockers = blockers_find(reach, point, MOST_BLOCKERS);
-    insight->indirect_calls = g_array_copy((GArray *)reach_indirect_calls(reach));
-    return read_progress(work, insight, error);
-}
-
 static void take_insight(void *owner, void *data)
 {
     Watch *watch = owner;
@@ -139,6 +51,9 @@ static void take_insight(void *owner, void *data)
     Insight *insight = data;
     if (!insight->overall)
         return;
+    if (watch->coverage_problem)
+        session_refresh(session);
+    g_clear_pointer(&watch->coverage_problem, g_free);
     Changes changes = session->program ? CHANGED_COVERAGE : CHANGED_ALL;
     exchange_insight(watch, insight);
     watch->coverage_revision = insight->revision;
@@ -158,20 +73,30 @@ static void note_problem(void *owner, const GError *error)
     watch->listener(watch->listener_data, 0);
 }
 
+/* It stays on show, and the reading is tried again, until that succeeds. */
+static void note_coverage_problem(void *owner, const GError *error)
+{
+    Watch *watch = owner;
+    g_free(watch->coverage_problem);
+    watch->coverage_problem = g_strdup(error->message);
+    watch->coverage_stale = true;
+    note_problem(watch, error);
+}
+
 static const JobOps insight_job = {.reader = true,
-                                   .run = read_insight,
+                                   .run = insight_read,
                                    .done = take_insight,
-                                   .failed = note_problem,
-                                   .free = free_insight};
+                                   .failed = note_coverage_problem,
+                                   .free = insight_free};
 
 static void start_insight(Watch *watch, bool forced)
 {
     if (!watch->target || !watch->session.config)
         return;
     Insight *insight = g_new0(Insight, 1);
-    *insight = (Insight){.lens = copy_lens(watch->session.lens),
+    *insight = (Insight){.lens = lens_copy(watch->session.lens),
                          .revision = watch->coverage_revision,
-                         .forced = forced || !watch->session.program};
+                         .forced = forced || !watch->session.program || watch->coverage_problem};
     watch->coverage_stale = false;
     watch->cooldown_start_us = g_get_monotonic_time();
     watch->cooldown_cost_us = jobs_reader_time_us(watch->jobs);
@@ -239,6 +164,8 @@ static void take_pulse(void *owner, void *data)
     Pulse *pulse = data;
     Changes changes = CHANGED_STATUS;
     SWAP(session->problem, pulse->problem);
+    if (!session->problem)
+        session->problem = g_strdup(watch->coverage_problem);
     SWAP(session->status, pulse->status);
     if (pulse->config &&
         (!session->config || config_hash(session->config) != config_hash(pulse->config))) {
@@ -311,13 +238,13 @@ static void release_program(Watch *watch, bool announce)
     Insight *old = g_new0(Insight, 1);
     jobs_drop(watch->jobs, &insight_job, watch);
     exchange_insight(watch, old);
-    clear_lens(&session->lens);
+    lens_clear(&session->lens);
     g_clear_pointer(&session->sources, sources_free);
     session->target = NULL;
     session->program = NULL;
     if (announce)
         watch->listener(watch->listener_data, CHANGED_ALL);
-    free_insight(old);
+    insight_free(old);
     g_clear_pointer(&watch->target, target_unref);
 }
 
@@ -341,13 +268,14 @@ void session_free(Session *session)
     g_clear_pointer(&session->project, project_unref);
     g_ptr_array_unref(session->findings);
     g_free(session->problem);
+    g_free(watch->coverage_problem);
     g_free(watch);
 }
 
 void session_set_lens(Session *session, Lens lens)
 {
-    Lens copy = copy_lens(lens);
-    clear_lens(&session->lens);
+    Lens copy = lens_copy(lens);
+    lens_clear(&session->lens);
     session->lens = copy;
     start_insight((Watch *)session, true);
 }

@@ -5,8 +5,7 @@
 
 #include "core/campaign/status.h"
 #include "core/findings/finding.h"
-#include "core/reach/blockers.h"
-#include "views/frame/jobs.h"
+#include "views/frame/insight.h"
 #include "views/graph/scene.h"
 
 typedef enum {
@@ -17,14 +16,6 @@ typedef enum {
     CHANGED_COVERAGE = 1 << 4,
     CHANGED_ALL = (1 << 5) - 1,
 } Changes;
-
-/* Whose coverage the graphs and the source show. All zero: that of all points. */
-typedef struct {
-    const char *point;
-    int64_t seed;        /* one seed of `point`, or 0 */
-    const char *finding; /* the id of a finding, whose path is `path` */
-    GArray *path;
-} Lens;
 
 typedef struct {
     Project *project; /* NULL before the first run has made one */
