@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 typedef struct {
-    Terminal *terminal;
     Workbench *workbench;
     bool dirty;
     bool interrupted;
@@ -18,14 +17,14 @@ static void redraw(void *data)
     ((Loop *)data)->dirty = true;
 }
 
-static void release(void *data)
+static void release(void *data G_GNUC_UNUSED)
 {
-    terminal_release(((Loop *)data)->terminal);
+    terminal_release();
 }
 
 static void reclaim(void *data)
 {
-    terminal_reclaim(((Loop *)data)->terminal);
+    terminal_reclaim();
     redraw(data);
 }
 
@@ -56,8 +55,7 @@ static gboolean on_input(int fd G_GNUC_UNUSED, GIOCondition condition, void *dat
     Loop *loop = data;
     Event event;
     loop->interrupted |= (condition & (G_IO_HUP | G_IO_ERR)) != 0;
-    while (!loop->interrupted && !workbench_finished(loop->workbench) &&
-           terminal_read(loop->terminal, &event))
+    while (!loop->interrupted && !workbench_finished(loop->workbench) && terminal_read(&event))
         dispatch(loop, &event);
     return G_SOURCE_CONTINUE;
 }
@@ -78,9 +76,9 @@ static void iterate(Loop *loop)
 {
     while (!loop->interrupted && !workbench_finished(loop->workbench)) {
         if (loop->dirty) {
-            g_autoptr(Grid) grid = terminal_new_grid(loop->terminal);
+            g_autoptr(Grid) grid = terminal_new_grid();
             workbench_draw(loop->workbench, grid);
-            terminal_show(loop->terminal, grid);
+            terminal_show(grid);
             loop->dirty = false;
         }
         g_main_context_iteration(NULL, true);
@@ -89,9 +87,9 @@ static void iterate(Loop *loop)
 
 bool events_run(bool fuzz, const char *const *commands, Task *task, GError **error)
 {
-    Loop loop = {.terminal = terminal_new(error), .dirty = true};
-    if (!loop.terminal)
+    if (!terminal_open(error))
         return false;
+    Loop loop = {.dirty = true};
     const Console console = {redraw, release, reclaim, suspend, &loop, commands, .patient = false};
     g_autoptr(Workbench) workbench = loop.workbench = app_open(NULL, fuzz, &console, error);
     if (workbench) {
@@ -105,7 +103,7 @@ bool events_run(bool fuzz, const char *const *commands, Task *task, GError **err
             g_source_remove(sources[i]);
     }
     /* The shell gets its terminal back before the jobs have wound down. */
-    terminal_free(loop.terminal);
+    terminal_close();
     if (workbench && loop.interrupted)
         app_abandon(workbench);
     return workbench != NULL;

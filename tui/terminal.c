@@ -21,9 +21,7 @@ enum {
     LONGEST_REPLY = 64
 };
 
-struct Terminal {
-    SCREEN *screen;
-};
+static SCREEN *open_terminal;
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGQUIT};
 
@@ -83,11 +81,11 @@ static SCREEN *open_screen(GError **error)
     return NULL;
 }
 
-Terminal *terminal_new(GError **error)
+bool terminal_open(GError **error)
 {
-    SCREEN *screen = open_screen(error);
-    if (!screen)
-        return NULL;
+    open_terminal = open_screen(error);
+    if (!open_terminal)
+        return false;
     raw();
     noecho();
     nonl();
@@ -102,27 +100,22 @@ Terminal *terminal_new(GError **error)
         fputs(ASK_BACKGROUND, stdout);
         fflush(stdout);
     }
-    Terminal *terminal = g_new0(Terminal, 1);
-    terminal->screen = screen;
-    return terminal;
+    return true;
 }
 
-void terminal_free(Terminal *terminal)
+void terminal_close(void)
 {
-    if (!terminal)
-        return;
     endwin();
     stand_down_rescue();
-    delscreen(terminal->screen);
-    g_free(terminal);
+    g_clear_pointer(&open_terminal, delscreen);
 }
 
-void terminal_release(Terminal *terminal G_GNUC_UNUSED)
+void terminal_release(void)
 {
     endwin();
 }
 
-void terminal_reclaim(Terminal *terminal G_GNUC_UNUSED)
+void terminal_reclaim(void)
 {
     clearok(curscr, true);
     refresh();
@@ -214,7 +207,7 @@ static Event translate_special(wint_t code)
     return (Event){.kind = EVENT_REPAINT};
 }
 
-bool terminal_read(Terminal *terminal G_GNUC_UNUSED, Event *event)
+bool terminal_read(Event *event)
 {
     wint_t code;
     int kind = get_wch(&code);
@@ -232,7 +225,7 @@ bool terminal_read(Terminal *terminal G_GNUC_UNUSED, Event *event)
     return true;
 }
 
-Grid *terminal_new_grid(const Terminal *terminal G_GNUC_UNUSED)
+Grid *terminal_new_grid(void)
 {
     struct winsize size;
     if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 0 && size.ws_col > 0 &&
@@ -265,7 +258,7 @@ static int convert_cell(const Cell *cell, int width, cchar_t *out)
     return count;
 }
 
-void terminal_show(Terminal *terminal G_GNUC_UNUSED, Grid *grid)
+void terminal_show(Grid *grid)
 {
     Area screen = grid_area(grid);
     g_autofree cchar_t *cells = g_new(cchar_t, screen.width + 1);

@@ -5,8 +5,6 @@
 #include "views/draw/grid.h"
 #include "views/frame/key.h"
 
-typedef struct Terminal Terminal;
-
 typedef enum {
     EVENT_KEY,
     EVENT_CLICK,
@@ -20,24 +18,22 @@ typedef struct {
     int x, y; /* a click's place, or how far the wheel goes each way */
 } Event;
 
-/* There is one terminal at a time. */
-Terminal *terminal_new(GError **error);
-void terminal_free(Terminal *terminal);
+/* Takes over standard input and output, until it is closed. */
+bool terminal_open(GError **error);
+void terminal_close(void);
 
 /* Does not wait: false if there is no more input. */
-bool terminal_read(Terminal *terminal, Event *event);
+bool terminal_read(Event *event);
 
 /* An empty grid of the terminal's present size. */
-Grid *terminal_new_grid(const Terminal *terminal);
+Grid *terminal_new_grid(void);
 
 /* Outside a UTF-8 locale this changes the grid. */
-void terminal_show(Terminal *terminal, Grid *grid);
+void terminal_show(Grid *grid);
 
 /* Lends the terminal to another program, and takes it back. */
-void terminal_release(Terminal *terminal);
-void terminal_reclaim(Terminal *terminal);
+void terminal_release(void);
+void terminal_reclaim(void);
 
-/* Whether the locale's character set is other than UTF-8. */
+/* Whether the locale's character set is other than UTF-8. It needs no open terminal. */
 bool terminal_needs_ascii(void);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terminal, terminal_free)

@@ -29,7 +29,6 @@ struct Process {
     char *temp_folder;
     ProcessTree tree;
     char *tree_root;
-    char *tree_view;
 };
 
 /* Returns what the command should write to. */
@@ -90,9 +89,6 @@ static bool await_start(Process *process, const ProcessSpec *spec, GError **erro
     if (spec->private_tree) {
         process->tree = start.copied ? PROCESS_TREE_COPY : PROCESS_TREE_OVERLAY;
         process->tree_root = g_strdup(start.text);
-        process->tree_view = start.copied
-                                 ? g_strdup(start.text)
-                                 : g_strdup_printf("/proc/%d/root%s", process->keeper, start.text);
     }
     return true;
 }
@@ -134,7 +130,6 @@ void process_free(Process *process)
     files_close(&process->end);
     g_free(process->temp_folder);
     g_free(process->tree_root);
-    g_free(process->tree_view);
     g_free(process);
 }
 
@@ -254,11 +249,6 @@ ProcessTree process_tree(const Process *process)
 const char *process_tree_root(const Process *process)
 {
     return process->tree_root;
-}
-
-const char *process_tree_view(const Process *process)
-{
-    return process->tree_view;
 }
 
 bool process_status_ok(const ProcessStatus *status)

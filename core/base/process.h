@@ -102,6 +102,7 @@ Process *process_start(const ProcessSpec *spec, Task *task, GError **error);
 /* Kills whatever still runs, and waits until it is gone. */
 void process_free(Process *process);
 
+/* The command's own, not its keeper's. */
 pid_t process_pid(const Process *process);
 
 /* A descriptor for poll() that becomes readable, and stays so, when the command has ended. */
@@ -130,9 +131,7 @@ ProcessTree process_tree(const Process *process);
 /* The path at which the command sees its private tree, or NULL. */
 const char *process_tree_root(const Process *process);
 
-/* A path at which vivo can read the private tree, until the Process is freed; or NULL. */
-const char *process_tree_view(const Process *process);
-
+/* True if it exited with status 0, in time. */
 bool process_status_ok(const ProcessStatus *status);
 
 /* A new string: "exited with status 2", "was killed by SIGSEGV" or "ran out of time". */

@@ -15,4 +15,5 @@ typedef enum {
 /* Why a function cannot have the hooks, or NULL. */
 const char *entry_exemption(const Source *source, EntryLevel level);
 
+/* For a routine that is not exempt, once its counters are in. */
 void entry_insert(const Ir *ir, const UnitData *data, const Routine *routine);

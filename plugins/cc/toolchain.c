@@ -188,6 +188,7 @@ int toolchain_exec(GPtrArray *argv)
 {
     g_autofree char **words = terminated(argv);
     execv(words[0], words);
+    /* This copes with a command that is too long, and reports any other cause. */
     return toolchain_run(argv, -1, -1, NULL);
 }
 

@@ -300,8 +300,6 @@ static void check_private_tree(Process *process, const char *tree)
         g_strdup_printf("%s\n%s/x %s2\ngiven\n700\nkept\n", root, root, tree);
     g_assert_cmpstr(output, ==, expected);
     g_assert_cmpint(g_str_equal(root, tree), ==, process_tree(process) == PROCESS_TREE_OVERLAY);
-    g_autofree char *written = scratch_path(process_tree_view(process), "folder/written");
-    g_assert_no_errno(access(written, F_OK));
 }
 
 static void test_private_tree(const void *method)
@@ -335,9 +333,9 @@ static void test_private_tree(const void *method)
     check_private_tree(second, tree);
     g_test_message("used %s", process_tree(first) == PROCESS_TREE_COPY ? "a copy" : "an overlay");
     g_assert_true(process_tree(first) == PROCESS_TREE_COPY || !g_str_equal(method, "copy"));
-    g_autofree char *view = g_strdup(process_tree_view(first));
+    g_autofree char *root = g_strdup(process_tree_root(first));
     process_free(first);
-    g_assert_false(g_file_test(view, G_FILE_TEST_EXISTS));
+    g_assert_cmpint(g_file_test(root, G_FILE_TEST_EXISTS), ==, g_str_equal(root, tree));
     scratch_expect(tree, "find . | sort | xargs; ls .. | wc -l",
                    ". ./exit ./folder ./folder/old ./gone ./kept\n2");
     g_unsetenv("VIVO_PRIVATE_TREE");

@@ -3,12 +3,16 @@
 
 #include "views/frame/view.h"
 
+/* Starts one in the background, unless one runs. The project must be built. */
 void campaign_start(Workbench *workbench);
 
 /* Stops it, and then calls `then`, which may be NULL. */
 void campaign_stop(Workbench *workbench, void (*then)(Workbench *workbench));
 
+/* Stops it, or starts one as soon as there is a build and a point. */
 void campaign_toggle(View *view);
+
+/* Each undoes itself when repeated. The last two are for the selected point. */
 void campaign_pause(View *view);
 void campaign_pause_point(View *view);
 void campaign_focus(View *view);

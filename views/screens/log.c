@@ -52,22 +52,15 @@ static Page *page_of(const char *text)
     return page;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    const char *left = *(char *const *)a, *right = *(char *const *)b;
-    int campaign_first = g_str_equal(right, "campaign") - g_str_equal(left, "campaign");
-    return campaign_first ? campaign_first : strcmp(left, right);
-}
-
 static GPtrArray *list_logs(const char *folder)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-    for (const char *name; dir && (name = g_dir_read_name(dir));) {
-        if (g_str_has_suffix(name, ".log"))
-            g_ptr_array_add(names, g_strndup(name, strlen(name) - strlen(".log")));
+    g_auto(GStrv) files = files_list(folder, NULL);
+    for (char **file = files; file && *file; file++) {
+        if (g_str_has_suffix(*file, ".log"))
+            g_ptr_array_insert(names, g_str_equal(*file, "campaign.log") ? 0 : -1,
+                               g_strndup(*file, strlen(*file) - strlen(".log")));
     }
-    g_ptr_array_sort(names, compare_names);
     g_ptr_array_insert(names, 0, g_strdup(BUILD));
     g_ptr_array_insert(names, 0, g_strdup(JOURNAL));
     return names;
