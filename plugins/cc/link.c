@@ -90,8 +90,7 @@ static void add_own_object(GPtrArray *argv, const char *name)
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *relative = g_build_filename("../../lib/vivo", name, NULL);
     g_autofree char *path = g_canonicalize_filename(relative, self);
-    if (g_file_test(path, G_FILE_TEST_EXISTS))
-        toolchain_add(argv, path, NULL);
+    toolchain_add(argv, path, NULL);
 }
 
 static bool wants_libfuzzer(const Command *command)

@@ -192,6 +192,14 @@ forgets_what_an_earlier_build_left() {
     assert_project_built ./tool
 }
 
+refuses_to_link_without_the_runtime() {
+    write_project
+    mkdir bin
+    cp "$BUILD/bin/vivo-cc" bin
+    expect 1 bin/vivo-cc -o tool tool.c lib.c
+    assert_err lib/vivo/vivo-runtime.o
+}
+
 keeps_bitcode_and_link_commands() {
     write_project
     export VIVO_KEEP="$SCRATCH/keep"
@@ -266,6 +274,7 @@ check programs_behave_as_usual_outside_vivo
 check a_program_may_have_its_own_allocator
 check says_what_is_not_instrumented
 check forgets_what_an_earlier_build_left
+check refuses_to_link_without_the_runtime
 check keeps_bitcode_and_link_commands
 check builds_with_make_that_insists_on_gcc
 check builds_with_cmake
