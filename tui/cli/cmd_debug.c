@@ -18,7 +18,7 @@ const Command command_debug = {
     .name = "debug",
     .usage = "ID [-- GDB-OPTION...]",
     .summary = "open a finding's shadow execution in gdb",
-    .details = "gdb stops in the point's function, with the finding's arguments in place. "
+    .details = "gdb stops in the point's function, with the finding's arguments in place.\n"
                "`continue` runs on to the crash.",
     .min_args = 1,
     .max_args = COMMAND_ANY_ARGS,

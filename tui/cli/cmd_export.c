@@ -26,8 +26,8 @@ const Command command_export = {
     .name = "export",
     .usage = "ID DIR",
     .summary = "write a report and a reproducer that need no vivo",
-    .details = "The reproducer is plain C where the arguments can be built alone, and otherwise a "
-               "patch of the host's call. It is built and run before it is written.",
+    .details = "The reproducer is plain C where the arguments can be built alone, and otherwise\n"
+               "a patch of the host's call. It is built and run before it is written.",
     .min_args = 2,
     .max_args = 2,
     .json = true,

@@ -11,8 +11,8 @@ static int top;
 static gboolean reached;
 
 static const GOptionEntry options[] = {
-    {"top", 0, 0, G_OPTION_ARG_INT, &top, "List only the best N", "N"},
-    {"reached", 0, 0, G_OPTION_ARG_NONE, &reached, "List only functions that a host calls", NULL},
+    {"top", 0, 0, G_OPTION_ARG_INT, &top, "list only the best N", "N"},
+    {"reached", 0, 0, G_OPTION_ARG_NONE, &reached, "list only functions that a host calls", NULL},
     {0},
 };
 

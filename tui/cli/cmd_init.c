@@ -12,14 +12,14 @@ static char *tests;
 static char *afllive;
 
 static const GOptionEntry options[] = {
-    {"build", 0, 0, G_OPTION_ARG_FILENAME, &build, "The shell command that builds the project",
+    {"build", 0, 0, G_OPTION_ARG_FILENAME, &build, "the shell command that builds the project",
      "CMD"},
     {"host", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &hosts,
-     "A run of a program that uses the library; may be repeated", "CMD"},
+     "a run of a program that uses the library; may be repeated", "CMD"},
     {"tests", 0, 0, G_OPTION_ARG_FILENAME, &tests,
-     "The shell command that runs the test suite; '' for none", "CMD"},
+     "the shell command that runs the test suite; '' for none", "CMD"},
     {"from-afllive", 0, 0, G_OPTION_ARG_FILENAME, &afllive,
-     "Build the project, and import the points of AFLLive's JSON configuration", "FILE"},
+     "build the project, and import the points of AFLLive's JSON configuration", "FILE"},
     {0},
 };
 

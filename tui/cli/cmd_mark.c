@@ -26,7 +26,7 @@ const Command command_mark = {
     .name = "mark",
     .usage = "ID STATE [--note TEXT]",
     .summary = "record your verdict on a finding",
-    .details = "STATE is open, false-positive, flaky or fixed; auto withdraws the verdict. It "
+    .details = "STATE is open, false-positive, flaky or fixed; auto withdraws the verdict. It\n"
                "outlasts constraints and campaigns.",
     .options = options,
     .min_args = 2,

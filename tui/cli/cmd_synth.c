@@ -11,8 +11,8 @@ static char *out;
 
 static const GOptionEntry options[] = {
     {"top", 0, 0, G_OPTION_ARG_STRING, &top,
-     "With no FUNC: how many functions to choose (" G_STRINGIFY(SYNTH_TOP_DEFAULT) ")", "N"},
-    {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "Also write the drivers as C for other fuzzers",
+     "with no FUNC: how many functions to choose (" G_STRINGIFY(SYNTH_TOP_DEFAULT) ")", "N"},
+    {"out", 0, 0, G_OPTION_ARG_FILENAME, &out, "also write the drivers as C for other fuzzers",
      "DIR"},
     {0},
 };

@@ -13,14 +13,14 @@ static gboolean automatic;
 
 static const GOptionEntry options[] = {
     {"fuzz", 0, 0, G_OPTION_ARG_FILENAME, &fuzz,
-     "What to mutate: parameters and paths, with commas", "LIST"},
-    {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &require, "Add a constraint; may be repeated",
+     "what to mutate: parameters and paths, with commas", "LIST"},
+    {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &require, "add a constraint; may be repeated",
      "EXPR"},
-    {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "Drop the point's other constraints", NULL},
+    {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "drop the point's other constraints", NULL},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, &until,
-     "When an execution ends: return, exit, or a time after the return", "WHEN"},
+     "when an execution ends: return, exit, or a time after the return", "WHEN"},
     {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic,
-     "Tag the best N functions (" G_STRINGIFY(TAG_AUTO_DEFAULT) " unless given)", NULL},
+     "tag the best N functions (" G_STRINGIFY(TAG_AUTO_DEFAULT) " unless given)", NULL},
     {0},
 };
 

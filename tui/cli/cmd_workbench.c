@@ -23,9 +23,9 @@ const Command command_workbench = {
     .name = "workbench",
     .usage = "[--no-fuzz]",
     .summary = "browse, tag and watch in the terminal; `vivo` alone does this",
-    .details = "Builds the project, then starts a campaign or attaches to the one that is running. "
-               "In a folder without vivo.conf it asks how to build and run the project. Press ? "
-               "for the keys.",
+    .details = "Builds the project, then starts a campaign or attaches to the one that is\n"
+               "running. In a folder without vivo.conf it asks how to build and run the project.\n"
+               "Press ? for the keys.",
     .options = options,
     .projectless = true,
     .run = run,

@@ -5,7 +5,7 @@
 GArray *help_options(const Command *command)
 {
     static const GOptionEntry json = {.long_name = "json",
-                                      .description = "Print the result as JSON"};
+                                      .description = "print the result as JSON"};
     GArray *options = g_array_new(false, false, sizeof(GOptionEntry));
     for (const GOptionEntry *option = command->options; option && option->long_name; option++) {
         if (*option->long_name && !(option->flags & G_OPTION_FLAG_HIDDEN))
