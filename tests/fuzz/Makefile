@@ -8,7 +8,7 @@ SOURCES = $(wildcard *.c core/args/*.c core/args/lang/*.c core/program/*.c core/
 	$(addprefix core/base/,error.c files.c install.c task.c text.c) \
 	$(addprefix core/project/,config.c config_keys.c config_syntax.c) \
 	core/findings/group.c core/tagging/afllive_file.c core/tagging/afllive_point.c \
-	$(addprefix tests/support/,c_types.c mock_call.c rich_call.c)
+	$(addprefix tests/support/,c_types.c mock_call.c rich_call.c sketch.c)
 
 host: $(SOURCES:.c=.o)
 	$(CC) $^ $(LDLIBS) -o $@

@@ -2,6 +2,7 @@
 #include "core/base/files.h"
 #include "core/program/binary.h"
 #include "tests/fuzz/probes.h"
+#include "tests/support/sketch.h"
 
 static void pass_files(const char *folder, void (*probe)(const char *data, size_t size))
 {
@@ -31,6 +32,22 @@ static void pass_models(char **objects)
     probe_model(linked->str, linked->len);
 }
 
+/* Two builds of one source that differ, and functions that share a name. */
+static void pass_copies(void)
+{
+    g_autoptr(GString) linked = g_string_new(NULL);
+    static const char *const sketches[] = {
+        "function f\n a -> b c\n b calls g -> c\n c\nfunction g file=x/a.c\n a",
+        "function f\n a -> c\n c calls g\nfunction g file=y/a.c static\n a",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(sketches); i++) {
+        g_autoptr(GBytes) section = sketch_section(sketches[i]);
+        g_string_append_len(linked, g_bytes_get_data(section, NULL),
+                            (gssize)g_bytes_get_size(section));
+    }
+    probe_model(linked->str, linked->len);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* GLib only warns of its misuse. */
@@ -38,8 +55,10 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     probe_constraints_prepare();
     pass_files("seeds/config", probe_config);
     pass_files("seeds/constraints", probe_constraints);
+    pass_files("seeds/constraints", probe_grammar);
     pass_files("seeds/report", probe_report);
     pass_files("seeds/afllive", probe_afllive);
     pass_models(argv + 1);
+    pass_copies();
     return 0;
 }

@@ -14,6 +14,9 @@ void probe_afllive(const char *data, size_t size);
 /* The first line is a `fuzz` list for rich_signature(), and the others are `require` lines. */
 void probe_constraints(const char *data, size_t size);
 
+/* The same, for a text that the bytes choose. */
+void probe_grammar(const char *data, size_t size);
+
 /* Either there is a result, or an error that says something. */
 static inline void assert_result_or_message(const void *result, const GError *error)
 {
