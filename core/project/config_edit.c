@@ -98,11 +98,6 @@ static guint ensure_section(ConfigEdit *edit, const char *kind, const char *name
     return header;
 }
 
-void config_edit_add_section(ConfigEdit *edit, const char *kind, const char *name)
-{
-    ensure_section(edit, kind, name);
-}
-
 bool config_edit_remove_section(ConfigEdit *edit, const char *kind, const char *name)
 {
     guint header;

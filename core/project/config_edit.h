@@ -2,7 +2,8 @@
  * its beginning until it is freed, so two edits never lose each other's work, and the file is
  * replaced all at once or not at all.
  *
- * A section is given by its kind and name: ("point", "png_decode"), or ("project", NULL). */
+ * A section is given by its kind and name: ("point", "png_decode"), or ("project", NULL). Giving
+ * it a value adds it at the end, unless it is there. */
 #pragma once
 
 #include "core/project/config.h"
@@ -14,9 +15,6 @@ ConfigEdit *config_edit_new(const char *path, GError **error);
 
 /* Drops what was not committed. */
 void config_edit_free(ConfigEdit *edit);
-
-/* Adds an empty section at the end, unless it is there. Setting a key does so too. */
-void config_edit_add_section(ConfigEdit *edit, const char *kind, const char *name);
 
 /* Returns false if there was no such section. */
 bool config_edit_remove_section(ConfigEdit *edit, const char *kind, const char *name);

@@ -133,16 +133,14 @@ char *config_syntax_read(const char *path, size_t *size, GError **error)
 /* Returns UTF-8, or bytes of any 8-bit encoding, as a string. */
 static char *decode(const char *text, size_t size, GError **error)
 {
-    char *decoded = NULL;
-    if (match_mark(text, size, (const char *const[]){"\xff\xfe", "\xfe\xff", NULL}, false))
-        decoded = g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
-    if (!decoded)
-        decoded = g_strndup(text, size);
-    if (strlen(decoded) == size)
-        return decoded;
-    g_free(decoded);
-    error_set(error, VIVO_ERROR_USAGE,
-              CONFIG_FILE_NAME ": it holds NUL bytes; save it as UTF-8 text");
+    bool wide = match_mark(text, size, (const char *const[]){"\xff\xfe", "\xfe\xff", NULL}, false);
+    g_autofree char *decoded =
+        wide ? g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL)
+             : g_strndup(text, size);
+    if (decoded && strlen(decoded) == size)
+        return g_steal_pointer(&decoded);
+    error_set(error, VIVO_ERROR_USAGE, CONFIG_FILE_NAME ": it holds %s; save it as UTF-8 text",
+              decoded ? "NUL bytes" : "damaged UTF-16");
     return NULL;
 }
 

@@ -116,6 +116,7 @@ static void test_refusals(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         expect_refusal(cases[i][0], strlen(cases[i][0]), cases[i][1]);
     expect_refusal(MINIMAL, sizeof MINIMAL, "NUL bytes");
+    expect_refusal("\xff\xfe\x11\x22\x11\x22\x11\x22\x11\x22\x11", 11, "damaged UTF-16");
     g_autofree char *huge = g_strnfill(5 << 20, '#');
     expect_refusal(huge, 5 << 20, "limit of 4 MiB");
     expect_refusal(huge, 1 << 20, ":1: this line is longer than the limit of 64 KiB");
@@ -213,7 +214,7 @@ static void *add_points(void *path)
     for (int i = 0; i < 10; i++) {
         g_autofree char *name = g_strdup_printf("f%p_%d", (void *)g_thread_self(), i);
         g_autoptr(ConfigEdit) edit = config_edit_new(path, NULL);
-        config_edit_add_section(edit, "point", name);
+        config_edit_set(edit, "point", name, "fuzz", "x");
         g_assert_true(config_edit_commit(edit, NULL));
     }
     return NULL;
