@@ -261,7 +261,7 @@ shared build_abacus
 check resizes_and_takes_the_mouse
 check suspends_and_resumes
 check is_restored_after_a_signal TERM
-check is_restored_after_a_signal SEGV
+check is_restored_after_a_signal ABRT
 check takes_its_campaign_along_when_the_terminal_closes
 check paints '' '38;5;69' '48;5;253'
 check paints VIVO_THEME=light '38;5;26' '38;5;69'
