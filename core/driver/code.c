@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/strings.h"
+#include "core/base/syntax.h"
 
 #define ROUNDS_WATCHED 1024 /* of a loop that can be seen to make no progress */
 #define ROUNDS_BLIND 16
@@ -17,9 +19,8 @@ typedef struct {
 
 const char *code_declare(DriverCode *code, const char *type, const char *name)
 {
-    if (strpbrk(type, "(["))
-        return code_format(code, "__typeof__(%s) %s", type, name);
-    return code_format(code, "%s%s%s", type, g_str_has_suffix(type, "*") ? "" : " ", name);
+    g_autofree char *declaration = syntax_declaration(type, name);
+    return code_format(code, "%s", declaration);
 }
 
 const char *code_mutable(DriverCode *code, const Type *type)
@@ -32,16 +33,10 @@ const char *code_mutable(DriverCode *code, const Type *type)
     return spelling;
 }
 
-static void add_once(GPtrArray *files, const char *file)
-{
-    if (!g_ptr_array_find_with_equal_func(files, file, g_str_equal, NULL))
-        g_ptr_array_add(files, (char *)file);
-}
-
 bool code_include(DriverCode *code, const Function *function, const Step *step, GError **error)
 {
     if (function->header && !function->is_static) {
-        add_once(code->includes, function->header);
+        strings_add_once(code->includes, g_strdup(function->header));
         return true;
     }
     const char *unit = program_find_unit(code->program, function->unit)->file;
@@ -124,7 +119,7 @@ static const Signature *bind_call(DriverCode *code, const Step *step, GError **e
 /* A name that is passed by address, or as a whole struct, before anything has made it. */
 static void declare_local(DriverCode *code, const Term *term, const Type *type)
 {
-    if (term->kind != TERM_NAME || !plan_is_identifier(term->name) ||
+    if (term->kind != TERM_NAME || !syntax_is_identifier(term->name) ||
         g_hash_table_contains(code->variables, term->name))
         return;
     const Type *held = term->by_address ? type->target : type;
@@ -376,13 +371,13 @@ DriverCode *driver_code_new(const Program *program, const char *name, const Conf
         .inputs = g_ptr_array_new_with_free_func(g_free),
         .variables = g_hash_table_new(g_str_hash, g_str_equal),
         .calls = g_ptr_array_new(),
-        .includes = g_ptr_array_new(),
+        .includes = g_ptr_array_new_with_free_func(g_free),
         .helpers = g_string_new(NULL),
         .opening = g_string_new(NULL),
         .body = g_string_new(NULL),
         .closing = g_string_new(NULL),
     };
-    if (!plan_is_identifier(name) || program_find(program, name, NULL)) {
+    if (!syntax_is_identifier(name) || program_find(program, name, NULL)) {
         plan_error(error, steps->pdata[0],
                    "a point with a driver needs a name that C allows and no function has, such as "
                    "\"fuzz_parse\", not \"%s\"",
@@ -394,7 +389,7 @@ DriverCode *driver_code_new(const Program *program, const char *name, const Conf
     /* A source file includes its own headers, which need not bear being read twice. */
     if (code->unit) {
         g_ptr_array_set_size(code->includes, 0);
-        g_ptr_array_add(code->includes, (char *)code->unit);
+        g_ptr_array_add(code->includes, g_strdup(code->unit));
     }
     return g_steal_pointer(&code);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/args/lang/spec.h"
+#include "core/base/strings.h"
 
 #define COLUMNS 100
 #define SEED_TEXT "\"a\""
@@ -84,8 +85,7 @@ GStrv driver_code_require(const DriverCode *code)
         if (line)
             g_ptr_array_add(lines, line);
     }
-    g_ptr_array_add(lines, NULL);
-    return (GStrv)g_ptr_array_free(lines, false);
+    return strings_end(lines);
 }
 
 static void write_parameter(GString *text, const Input *input)

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
+#include "core/base/strings.h"
 #include "core/base/text.h"
 
 struct Library {
@@ -108,20 +109,6 @@ const GPtrArray *library_units(const Library *library)
     return library->units;
 }
 
-static void add_word(GPtrArray *words, char *word)
-{
-    if (g_ptr_array_find_with_equal_func(words, word, g_str_equal, NULL))
-        g_free(word);
-    else
-        g_ptr_array_add(words, word);
-}
-
-static GStrv end_words(GPtrArray *words)
-{
-    g_ptr_array_add(words, NULL);
-    return (GStrv)g_ptr_array_free(words, false);
-}
-
 /* Copies the flags that begin with one of `options`, each joined to its value. */
 static void copy_flags(GPtrArray *words, char *const *flags, const char *const *options,
                        const char *folder)
@@ -136,7 +123,7 @@ static void copy_flags(GPtrArray *words, char *const *flags, const char *const *
         if (!value)
             continue;
         g_autofree char *path = folder ? g_canonicalize_filename(value, folder) : NULL;
-        add_word(words, g_strconcat(*option, path ? path : value, NULL));
+        strings_add_once(words, g_strconcat(*option, path ? path : value, NULL));
     }
 }
 
@@ -152,7 +139,7 @@ GStrv library_unit_flags(const LibraryUnit *unit)
 {
     GPtrArray *words = g_ptr_array_new();
     copy_unit_flags(words, unit);
-    return end_words(words);
+    return strings_end(words);
 }
 
 /* As its users would write it: from the nearest folder that is searched. */
@@ -169,7 +156,7 @@ static char *spell_include(const Library *library, const char *file, GPtrArray *
     if (shortest)
         return g_strdup(shortest);
     g_autofree char *folder = g_path_get_dirname(path);
-    add_word(flags, g_strconcat("-I", folder, NULL));
+    strings_add_once(flags, g_strconcat("-I", folder, NULL));
     return g_path_get_basename(path);
 }
 
@@ -189,7 +176,7 @@ LibraryView library_view(const Library *library, const DriverCode *code)
     }
     for (guint i = 0; i < files->len; i++)
         g_ptr_array_add(includes, spell_include(library, files->pdata[i], flags));
-    return (LibraryView){end_words(includes), end_words(flags), folder};
+    return (LibraryView){strings_end(includes), strings_end(flags), folder};
 }
 
 void library_view_clear(LibraryView *view)
@@ -224,7 +211,7 @@ static void add_link_flags(const Library *library, GPtrArray *words, const char 
         bool is_library = g_str_has_suffix(*input, ".so") || g_str_has_suffix(*input, ".a");
         if (is_library && g_path_is_absolute(*input) &&
             !files_relative(workspace_tree(library->workspace), *input))
-            add_word(words, g_strdup(*input));
+            strings_add_once(words, g_strdup(*input));
     }
 }
 
@@ -244,11 +231,11 @@ GStrv library_link_flags(const Library *library)
     }
     for (guint i = 0; i < library->units->len; i++) {
         if (((LibraryUnit *)library->units->pdata[i])->is_cxx)
-            add_word(words, g_strdup("-lstdc++"));
+            strings_add_once(words, g_strdup("-lstdc++"));
     }
-    add_word(words, g_strdup("-lm"));
-    add_word(words, g_strdup("-lpthread"));
-    return end_words(words);
+    strings_add_once(words, g_strdup("-lm"));
+    strings_add_once(words, g_strdup("-lpthread"));
+    return strings_end(words);
 }
 
 static char *first_complaint(const char *output)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/syntax.h"
 #include "core/base/text.h"
 
 #define TOKEN_PATTERN                                                            \
@@ -31,12 +32,6 @@ bool plan_error(GError **error, const Step *step, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, args);
     va_end(args);
     return error_set(error, VIVO_ERROR_USAGE, CONFIG_FILE_NAME ":%u: %s", step->line, message);
-}
-
-bool plan_is_identifier(const char *text)
-{
-    return *text && !g_ascii_isdigit(*text) &&
-           !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_")];
 }
 
 bool plan_is_keyword(const char *text)
@@ -87,7 +82,7 @@ static bool is_name(const char *token)
 /* A static function whose name is not unique is file.c:name. */
 static bool is_function(const char *token)
 {
-    return plan_is_identifier(token) || (*token != '"' && strchr(token, ':') && token[1]);
+    return syntax_is_identifier(token) || (*token != '"' && strchr(token, ':') && token[1]);
 }
 
 static bool is_value(const char *token)
@@ -127,7 +122,7 @@ static bool read_operands(Reader *reader, Term *term)
 {
     if (term->kind == TERM_SINK || term->kind == TERM_LAZY)
         return expect(reader, ")", "\")\"");
-    if (!read_word(reader, plan_is_identifier, "a name", &term->name) ||
+    if (!read_word(reader, syntax_is_identifier, "a name", &term->name) ||
         (take(reader, "=") && !read_word(reader, is_value, "a value", &term->seed)))
         return false;
     for (char *value; take(reader, ",");) {
@@ -224,7 +219,7 @@ static bool read_step(Reader *reader)
     case STEP_REPEAT:
         return read_word(reader, is_value, "a number", &step->target);
     case STEP_CHOOSE:
-        return read_word(reader, plan_is_identifier, "a name", &step->target);
+        return read_word(reader, syntax_is_identifier, "a name", &step->target);
     case STEP_BREAK:
         return expect(reader, "unless", "\"unless\"") && read_action(reader) && read_test(reader);
     default:

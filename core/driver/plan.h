@@ -57,7 +57,5 @@ GPtrArray *plan_parse(const ConfigList *lines, GError **error);
 /* Sets a usage error that begins with the step's place, and returns false. */
 bool plan_error(GError **error, const Step *step, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-bool plan_is_identifier(const char *text);
-
 /* Whether a variable may not have this name. */
 bool plan_is_keyword(const char *text);

@@ -2,11 +2,11 @@
 
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
+#include "core/base/strings.h"
+#include "core/base/syntax.h"
 #include "core/base/text.h"
 
 #include <string.h>
-
-#define WORD_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
 
 Rules *rules_new(const char *fuzz, const char *const *require, ConfigUntil until)
 {
@@ -35,11 +35,9 @@ Rules *rules_of_config(const Config *config, const char *point)
 
 Rules *rules_with(const Rules *rules, const char *constraint)
 {
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)rules->require);
-    g_strv_builder_add(builder, constraint);
-    g_auto(GStrv) require = g_strv_builder_end(builder);
-    return rules_new(rules->fuzz, (const char *const *)require, rules->until);
+    Rules *more = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
+    strings_append(&more->require, constraint);
+    return more;
 }
 
 void rules_free(Rules *rules)
@@ -68,8 +66,8 @@ ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **
 static size_t next_variable(const char *text, size_t *at)
 {
     for (;;) {
-        *at += strcspn(text + *at, WORD_CHARACTERS);
-        size_t length = strspn(text + *at, WORD_CHARACTERS);
+        *at += strcspn(text + *at, SYNTAX_NAME_CHARACTERS);
+        size_t length = strspn(text + *at, SYNTAX_NAME_CHARACTERS);
         bool member = (*at > 0 && text[*at - 1] == '.') ||
                       (*at > 1 && text[*at - 2] == '-' && text[*at - 1] == '>');
         if (!length || !member)
@@ -160,10 +158,8 @@ static Rules *drop_what_is_gone(const Rules *rules, const Signature *signature)
     for (char **line = rules->require; *line; line++) {
         g_auto(GStrv) terms = arg_split_constraints(*line);
         for (char **term = terms; *term; term++) {
-            if (find_fault(signature, fuzz->str, *term, &place) && place.require >= 0)
-                continue;
-            g_autoptr(Rules) earlier = kept;
-            kept = rules_with(earlier, *term);
+            if (!find_fault(signature, fuzz->str, *term, &place) || place.require < 0)
+                strings_append(&kept->require, *term);
         }
     }
     return kept;
@@ -215,8 +211,8 @@ char *judge_values(const Judge *judge, const char *call, const ArgValues *host,
 static char *path_outline(const char *path)
 {
     GString *outline = g_string_new(NULL);
-    for (const char *at = path; *(at += strcspn(at, WORD_CHARACTERS));) {
-        size_t length = strspn(at, WORD_CHARACTERS);
+    for (const char *at = path; *(at += strcspn(at, SYNTAX_NAME_CHARACTERS));) {
+        size_t length = strspn(at, SYNTAX_NAME_CHARACTERS);
         g_string_append_printf(outline, "%.*s.", (int)length, at);
         at += length;
     }

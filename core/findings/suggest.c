@@ -3,6 +3,7 @@
 
 #include "core/args/lang/paths.h"
 #include "core/args/lang/spec.h"
+#include "core/base/strings.h"
 #include "core/findings/effect.h"
 #include "core/findings/scalar.h"
 
@@ -84,8 +85,7 @@ static bool weigh_guess(const Inquiry *inquiry, const Stock *stock, const Judge 
     if (!broken || !admits_hosts(&after, candidate->guess))
         return false;
     candidate->effect = stock_effect(stock, before, &after);
-    candidate->complete = g_ptr_array_find_with_equal_func(candidate->effect->excluded,
-                                                           inquiry->finding->id, g_str_equal, NULL);
+    candidate->complete = strings_contain(candidate->effect->excluded, inquiry->finding->id);
     return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "core/base/strings.h"
 #include "core/history/internal.h"
 #include "core/history/lineage.h"
 
@@ -80,12 +81,8 @@ static void attach_ref(GHashTable *commits, const git_reference *ref, const char
     Commit *commit = git_reference_peel(&target, ref, GIT_OBJECT_COMMIT) == 0
                          ? g_hash_table_lookup(commits, git_oid_tostr_s(git_object_id(target)))
                          : NULL;
-    if (!commit)
-        return;
-    unsigned count = g_strv_length(commit->refs);
-    commit->refs = g_renew(char *, commit->refs, count + 2);
-    commit->refs[count] = g_strdup(name);
-    commit->refs[count + 1] = NULL;
+    if (commit)
+        strings_append(&commit->refs, name);
 }
 
 static void attach_refs(Repo *repo, const GPtrArray *log)
@@ -136,7 +133,7 @@ GStrv commit_expand(Repo *repo, const char *revisions, Task *task, GError **erro
 {
     g_autofree char *single = repo_resolve(repo, revisions, NULL);
     if (single)
-        return g_strsplit(single, " ", 1);
+        return g_strdupv((char *[]){single, NULL});
     g_autoptr(Lineage) lineage = lineage_new(repo, false);
     g_autoptr(GArray) nodes = lineage_add_range(lineage, revisions, task, error);
     GStrv hashes = nodes ? g_new0(char *, nodes->len + 1) : NULL;

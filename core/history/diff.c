@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/files.h"
+#include "core/base/strings.h"
 #include "core/history/commit.h"
 #include "core/history/internal.h"
 #include "core/history/outline.h"
@@ -47,12 +48,8 @@ static Hunk *add_hunk(const Reading *reading, const char *file, char *header)
 
 static void add_function(Hunk *hunk, const char *name)
 {
-    if (!name || g_strv_contains((const char *const *)hunk->functions, name))
-        return;
-    unsigned count = g_strv_length(hunk->functions);
-    hunk->functions = g_renew(char *, hunk->functions, count + 2);
-    hunk->functions[count] = g_strdup(name);
-    hunk->functions[count + 1] = NULL;
+    if (name && !g_strv_contains((const char *const *)hunk->functions, name))
+        strings_append(&hunk->functions, name);
 }
 
 static GArray *outline_side(const Reading *reading, const git_diff_file *file, bool on_disk)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/strings.h"
 #include "core/history/checkout.h"
 #include "core/history/inputs.h"
 #include "core/history/recipes.h"
@@ -312,9 +313,8 @@ static void add_functions(GPtrArray *names, const Report *report)
     for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
         for (guint j = 0; j < stacks[i]->len; j++) {
             const Frame *frame = stacks[i]->pdata[j];
-            if (frame->owner != FRAME_FOREIGN &&
-                !g_ptr_array_find_with_equal_func(names, frame->function, g_str_equal, NULL))
-                g_ptr_array_add(names, g_strdup(frame->function));
+            if (frame->owner != FRAME_FOREIGN)
+                strings_add_once(names, g_strdup(frame->function));
         }
     }
 }
@@ -330,6 +330,5 @@ GStrv history_stack_functions(History *history, const Finding *finding)
         if (replay->verdict == VERDICT_SAME_CRASH && replay->report)
             add_functions(names, replay->report);
     }
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, false);
+    return strings_end(names);
 }

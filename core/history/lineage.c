@@ -47,7 +47,7 @@ static GStrv read_parents(const Lineage *lineage, const char *hash, GError **err
 {
     if (g_str_equal(hash, COMMIT_UNCOMMITTED)) {
         g_autofree char *head = repo_resolve(lineage->repo, "HEAD", error);
-        return head ? g_strsplit(head, " ", 1) : NULL;
+        return head ? g_strdupv((char *[]){head, NULL}) : NULL;
     }
     g_autoptr(git_commit) commit = repo_commit(lineage->repo, hash, error);
     return commit ? repo_parents(lineage->repo, commit) : NULL;

@@ -6,6 +6,8 @@
 
 #include "core/args/lang/paths.h"
 #include "core/base/files.h"
+#include "core/base/strings.h"
+#include "core/base/syntax.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/words.h"
 
@@ -45,14 +47,8 @@ static const char *name_for(const Slot *slot)
 
 static const char *quote(Draft *draft, const void *data, size_t size)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (const uint8_t *byte = data; size--; byte++) {
-        if (*byte == '"' || *byte == '\\')
-            g_string_append_c(text, '\\');
-        g_string_append_printf(text, g_ascii_isprint(*byte) && *byte != '?' ? "%c" : "\\%03o",
-                               *byte);
-    }
-    return draft_format(draft, "\"%s\"", text->str);
+    g_autofree char *literal = syntax_literal(data, size);
+    return draft_format(draft, "%s", literal);
 }
 
 static const char *spell_integer(Draft *draft, const Type *type, int64_t value)
@@ -268,7 +264,7 @@ static const char *record_term(const Slot *slot)
     Draft *draft = slot->draft;
     const char *kind = catalog_kind(slot->type);
     bool is_optional = slot->uses & USE_NULL_TEST && draft->making->len > 0;
-    if (kind && g_ptr_array_find_with_equal_func(draft->making, kind, g_str_equal, NULL))
+    if (kind && strings_contain(draft->making, kind))
         return "NULL";
     const char *made = kind ? draft_object(draft, slot->site, slot->index) : NULL;
     if (made)

@@ -4,6 +4,7 @@
 
 #include "core/args/lang/spec.h"
 #include "core/base/error.h"
+#include "core/base/strings.h"
 
 #define SECTION "point"
 
@@ -81,17 +82,13 @@ bool candidate_require(Candidate *candidate, const Target *target, const char *c
     const Function *entry = program_find(target_program(target), candidate->name, NULL);
     const Signature *signature = entry ? program_signature(target_program(target), entry) : NULL;
     g_autofree char *fuzz = driver_code_fuzz(candidate->code);
-    g_auto(GStrv) own = driver_code_require(candidate->code);
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, (const char **)own);
+    g_auto(GStrv) lines = driver_code_require(candidate->code);
     for (guint i = 0; i < candidate->require->len; i++)
-        g_strv_builder_add(builder, candidate->require->pdata[i]);
-    g_strv_builder_add(builder, constraint);
-    g_auto(GStrv) lines = g_strv_builder_end(builder);
+        strings_append(&lines, candidate->require->pdata[i]);
+    strings_append(&lines, constraint);
     g_autoptr(ArgSpec) spec =
         signature ? arg_spec_compile_text(signature, fuzz, (const char *const *)lines, NULL) : NULL;
-    if (!spec ||
-        g_ptr_array_find_with_equal_func(candidate->require, constraint, g_str_equal, NULL))
+    if (!spec || strings_contain(candidate->require, constraint))
         return false;
     g_ptr_array_add(candidate->require, g_strdup(constraint));
     return true;

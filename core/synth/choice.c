@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/syntax.h"
 #include "core/reach/closure.h"
 #include "core/tagging/words.h"
 
@@ -12,8 +13,7 @@
 
 char *choice_point_name(const Function *function)
 {
-    return g_strcanon(g_strconcat(CONFIG_DRIVER_PREFIX, function->display_name, NULL),
-                      G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
+    return syntax_identifier(CONFIG_DRIVER_PREFIX, function->display_name);
 }
 
 static const Rank *rank_of(const Catalog *catalog, const Function *function)

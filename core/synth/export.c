@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/install.h"
+#include "core/base/syntax.h"
 
 #define LAZY_FOLDER "lazy"
 #define SCRIPT "build.sh"
@@ -53,11 +54,6 @@ char *export_driver(const Library *library, const DriverCode *code, const Config
     return g_steal_pointer(&source);
 }
 
-static char *unit_stem(const LibraryUnit *unit)
-{
-    return g_strcanon(g_strdup(unit->file), G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_');
-}
-
 static bool write_lazy_library(const Library *library, const char *folder, GError **error)
 {
     g_autofree char *home = g_build_filename(folder, LAZY_FOLDER, NULL);
@@ -68,7 +64,7 @@ static bool write_lazy_library(const Library *library, const char *folder, GErro
     const GPtrArray *units = library_units(library);
     for (guint i = 0; i < units->len; i++) {
         const LibraryUnit *unit = units->pdata[i];
-        g_autofree char *stem = unit_stem(unit);
+        g_autofree char *stem = syntax_identifier("", unit->file);
         g_autofree char *bitcode = g_strdup_printf("%s/%s.bc", units_folder, stem);
         if (unit->is_library && !library_make_lazy(library, unit->bitcode, bitcode, error))
             return false;
@@ -84,8 +80,7 @@ static void append_words(GString *text, const char *tree, char *const *words)
         g_autofree char *word = inside ? g_strdup_printf("%.*s.%s", (int)(inside - *words), *words,
                                                          inside + strlen(tree))
                                        : g_strdup(*words);
-        bool is_plain = !word[strspn(word, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./+=-")];
-        g_autofree char *quoted = is_plain ? g_strdup(word) : g_shell_quote(word);
+        g_autofree char *quoted = syntax_shell_word(word);
         g_string_append_printf(text, " %s", quoted);
     }
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/args/lang/paths.h"
+#include "core/base/strings.h"
 #include "core/tagging/words.h"
 
 #define DEPTH_MAX 3
@@ -138,7 +139,7 @@ static void fill_pointer(Draft *draft, const char *variable, const Field *field)
                                                          : "frame";
         assign(draft, variable, field,
                draft_format(draft, "%s(%s)", term, draft_name(draft, field->name)));
-    } else if (kind && g_ptr_array_find_with_equal_func(draft->making, kind, g_str_equal, NULL)) {
+    } else if (kind && strings_contain(draft->making, kind)) {
         return; /* a list ends here */
     } else if (target->kind == TYPE_STRUCT && draft->making->len < DEPTH_MAX) {
         const char *name = draft_name(draft, field->name);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/args/lang/paths.h"
+#include "core/base/syntax.h"
 #include "core/driver/plan.h"
 
 #define MAKING_DEPTH 4
@@ -26,7 +27,7 @@ typedef struct {
 
 const char *draft_name(Draft *draft, const char *wish)
 {
-    wish = plan_is_identifier(wish) ? wish : "arg";
+    wish = syntax_is_identifier(wish) ? wish : "arg";
     const char *name = wish;
     for (unsigned number = 2; plan_is_keyword(name) || g_strv_contains(reserved_names, name) ||
                               program_find(draft->catalog->program, name, NULL) ||

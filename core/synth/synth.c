@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/syntax.h"
 #include "core/store/corpus.h"
 #include "core/synth/candidate.h"
 #include "core/synth/choice.h"
@@ -143,8 +144,8 @@ static void add_group(Synthesis *synthesis, const GPtrArray *entries)
     }
     if (related->len < 2 || entries->len < 2)
         return;
-    char *name = g_strconcat(CONFIG_DRIVER_PREFIX, topic, "_calls", NULL);
-    add_candidate(synthesis, g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'),
+    g_autofree char *name = g_strconcat(topic, "_calls", NULL);
+    add_candidate(synthesis, syntax_identifier(CONFIG_DRIVER_PREFIX, name),
                   g_steal_pointer(&related), true);
 }
 

@@ -1,6 +1,7 @@
 #include "core/tagging/passed.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/strings.h"
 
 #include <string.h>
 
@@ -156,7 +157,7 @@ char *passed_describe(const GPtrArray *samples, const ArgPath *path)
     for (guint i = 0; i < samples->len; i++) {
         Passed passed = passed_at(samples->pdata[i], path);
         g_autofree char *text = passed.known ? describe_one(path, passed) : NULL;
-        if (!text || g_ptr_array_find_with_equal_func(texts, text, g_str_equal, NULL))
+        if (!text || strings_contain(texts, text))
             continue;
         g_ptr_array_add(texts, g_steal_pointer(&text));
         least = !least.known || is_less(path->type, passed, least) ? passed : least;

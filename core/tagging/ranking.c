@@ -1,8 +1,8 @@
 #include "core/tagging/ranking.h"
 
 #include "core/args/lang/paths.h"
+#include "core/base/strings.h"
 #include "core/reach/closure.h"
-#include "core/tagging/lines.h"
 #include "core/tagging/words.h"
 
 #include <math.h>
@@ -198,26 +198,27 @@ char **ranking_explain(const Ranking *ranking, uint32_t function)
     const Rank *rank = ranking_of(ranking, function);
     const Function *own = rank->function;
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    lines_add(lines, "%+5.1f  %s", for_role(own),
-              own->is_public    ? "a public entry point of the library"
-              : own->is_library ? "internal to the library"
-                                : "host or test code");
-    lines_add(lines, "%+5.1f  reaches %u blocks, %u of them its own", for_blocks(rank),
-              rank->blocks, own->n_blocks);
-    lines_add(lines,
-              "%+5.1f  priority %" G_GUINT64_FORMAT
-              ": %u dereferences, %u memory calls, the rest in callees",
-              for_priority(rank), rank->priority, own->n_dereferences, own->n_memory_calls);
+    strings_add_format(lines, "%+5.1f  %s", for_role(own),
+                       own->is_public    ? "a public entry point of the library"
+                       : own->is_library ? "internal to the library"
+                                         : "host or test code");
+    strings_add_format(lines, "%+5.1f  reaches %u blocks, %u of them its own", for_blocks(rank),
+                       rank->blocks, own->n_blocks);
+    strings_add_format(lines,
+                       "%+5.1f  priority %" G_GUINT64_FORMAT
+                       ": %u dereferences, %u memory calls, the rest in callees",
+                       for_priority(rank), rank->priority, own->n_dereferences,
+                       own->n_memory_calls);
     if (rank->takes_bytes)
-        lines_add(lines, "%+5.1f  takes bytes", (double)FOR_BYTES);
+        strings_add_format(lines, "%+5.1f  takes bytes", (double)FOR_BYTES);
     if (rank->is_parser)
-        lines_add(lines, "%+5.1f  is named like a parser", (double)FOR_PARSER);
+        strings_add_format(lines, "%+5.1f  is named like a parser", (double)FOR_PARSER);
     if (rank->calls)
-        lines_add(lines, "%+5.1f  hosts call it: %" G_GUINT64_FORMAT " in all", (double)FOR_CALLED,
-                  rank->calls);
+        strings_add_format(lines, "%+5.1f  hosts call it: %" G_GUINT64_FORMAT " in all",
+                           (double)FOR_CALLED, rank->calls);
     else if (ranking->survey)
-        lines_add(lines, "%+5.1f  no host calls it", 0.0);
+        strings_add_format(lines, "%+5.1f  no host calls it", 0.0);
     if (own->exempt)
-        lines_add(lines, "%+5.1f  cannot be a point: %s", (double)FOR_EXEMPT, own->exempt);
+        strings_add_format(lines, "%+5.1f  cannot be a point: %s", (double)FOR_EXEMPT, own->exempt);
     return g_strv_builder_end(lines);
 }

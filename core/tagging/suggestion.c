@@ -1,8 +1,8 @@
 #include "core/tagging/suggestion.h"
 
 #include "core/args/lang/spec.h"
+#include "core/base/strings.h"
 #include "core/tagging/inputs.h"
-#include "core/tagging/lines.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/words.h"
 
@@ -56,14 +56,15 @@ static void bound_size(Proposal *proposal, const Region *region, const char *siz
 {
     const ArgPath *offset = spare_integer(proposal->evidence, region, HINT_OFFSET);
     if (offset) {
-        lines_add(proposal->require, "%s >= %s", size, offset->name);
-        lines_add(proposal->reasons, "%s looks like a place in %s", offset->name,
-                  region->path->name);
+        strings_add_format(proposal->require, "%s >= %s", size, offset->name);
+        strings_add_format(proposal->reasons, "%s looks like a place in %s", offset->name,
+                           region->path->name);
     }
     if (proposal->unsized_output) {
-        lines_add(proposal->require, "%s <= orig(%s)", size, size);
-        lines_add(proposal->reasons, "%s never grows, since nothing tells how much fits in %s",
-                  region->path->name, proposal->unsized_output->path->name);
+        strings_add_format(proposal->require, "%s <= orig(%s)", size, size);
+        strings_add_format(proposal->reasons,
+                           "%s never grows, since nothing tells how much fits in %s",
+                           region->path->name, proposal->unsized_output->path->name);
         return;
     }
     /* A call that was not sampled may be longer, and no suggestion should refuse a host's call. */
@@ -73,7 +74,7 @@ static void bound_size(Proposal *proposal, const Region *region, const char *siz
     while (bound < 2 * region->longest)
         bound *= 2;
     if (region->length->type->size > 1)
-        lines_add(proposal->require, "%s <= %" G_GINT64_FORMAT, size, bound);
+        strings_add_format(proposal->require, "%s <= %" G_GINT64_FORMAT, size, bound);
 }
 
 /* Whether some other pointer that the function gets leads into the same bytes. */
@@ -103,8 +104,8 @@ static void propose_range(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name;
     fuzz(proposal, region->end);
-    lines_add(proposal->require, "range(%s, %s)", name, region->end->name);
-    lines_add(proposal->reasons, "%s and %s bound one buffer", name, region->end->name);
+    strings_add_format(proposal->require, "range(%s, %s)", name, region->end->name);
+    strings_add_format(proposal->reasons, "%s and %s bound one buffer", name, region->end->name);
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
 }
@@ -115,15 +116,17 @@ static void propose_counted(Proposal *proposal, const Region *region)
     fuzz(proposal, region->length);
     if (region->factor) {
         fuzz(proposal, region->factor);
-        lines_add(proposal->require, "count(%s) == %s * %s", name, length, region->factor->name);
+        strings_add_format(proposal->require, "count(%s) == %s * %s", name, length,
+                           region->factor->name);
     } else {
-        lines_add(proposal->require, "count(%s) == %s", name, length);
+        strings_add_format(proposal->require, "count(%s) == %s", name, length);
     }
     if (region->length_is_exact)
-        lines_add(proposal->reasons, "%s was the length of %s in every call seen", length, name);
+        strings_add_format(proposal->reasons, "%s was the length of %s in every call seen", length,
+                           name);
     else
-        lines_add(proposal->reasons, "%s is named and placed like the length of %s%s", length, name,
-                  region->seen ? ", and never exceeded it" : "");
+        strings_add_format(proposal->reasons, "%s is named and placed like the length of %s%s",
+                           length, name, region->seen ? ", and never exceeded it" : "");
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
 }
@@ -134,11 +137,12 @@ static void propose_limited_string(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name, *length = region->length->name;
     fuzz(proposal, region->length);
-    lines_add(proposal->require, "string(%s)", name);
+    strings_add_format(proposal->require, "string(%s)", name);
     if (region->length->type->is_signed)
-        lines_add(proposal->require, "%s >= 0", length);
-    lines_add(proposal->require, "%s <= count(%s)", length, name);
-    lines_add(proposal->reasons, "%s stays terminated, since %s may only be a limit", name, length);
+        strings_add_format(proposal->require, "%s >= 0", length);
+    strings_add_format(proposal->require, "%s <= count(%s)", length, name);
+    strings_add_format(proposal->reasons, "%s stays terminated, since %s may only be a limit", name,
+                       length);
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
     if (region->length_passes_text)
@@ -148,9 +152,10 @@ static void propose_limited_string(Proposal *proposal, const Region *region)
 static void propose_string(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name;
-    lines_add(proposal->require, "string(%s)", name);
-    lines_add(proposal->reasons, "%s %s", name,
-              region->seen ? "was a string in every call seen" : "has the type of a string");
+    strings_add_format(proposal->require, "string(%s)", name);
+    strings_add_format(proposal->reasons, "%s %s", name,
+                       region->seen ? "was a string in every call seen"
+                                    : "has the type of a string");
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
     if (!region->path->type->target->is_char && spare_integer(proposal->evidence, region, 0))
@@ -166,12 +171,13 @@ static void propose_frame(Proposal *proposal, const Region *region)
     const char *name = region->path->name;
     if (region->extent && !spare_integer(proposal->evidence, region, 0)) {
         uint64_t count = region->extent / region->width;
-        lines_add(proposal->require, "count(%s) == %" G_GUINT64_FORMAT, name, count);
-        lines_add(proposal->reasons, "%s had %" G_GUINT64_FORMAT " elements in every call seen",
-                  name, count);
+        strings_add_format(proposal->require, "count(%s) == %" G_GUINT64_FORMAT, name, count);
+        strings_add_format(proposal->reasons,
+                           "%s had %" G_GUINT64_FORMAT " elements in every call seen", name, count);
     } else {
-        lines_add(proposal->require, "count(%s) == orig(count(%s))", name, name);
-        lines_add(proposal->reasons, "%s has no length, so it keeps the size of the host's", name);
+        strings_add_format(proposal->require, "count(%s) == orig(count(%s))", name, name);
+        strings_add_format(proposal->reasons,
+                           "%s has no length, so it keeps the size of the host's", name);
     }
     if (!region->extent)
         proposal->doubt = "its data varies in size, and nothing tells it by how much";
@@ -181,9 +187,9 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
 {
     fuzz(proposal, region->path);
     if (form == INPUT_FILE) {
-        lines_add(proposal->require, "is_file(%s)", region->path->name);
-        lines_add(proposal->reasons, "%s named an existing file in every call seen",
-                  region->path->name);
+        strings_add_format(proposal->require, "is_file(%s)", region->path->name);
+        strings_add_format(proposal->reasons, "%s named an existing file in every call seen",
+                           region->path->name);
         return;
     }
     if (region->end)
@@ -207,8 +213,8 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
 static void propose_stream(Proposal *proposal, const ArgPath *path)
 {
     fuzz(proposal, path);
-    lines_add(proposal->require, "is_file(%s)", path->name);
-    lines_add(proposal->reasons, "%s is a file to read from", path->name);
+    strings_add_format(proposal->require, "is_file(%s)", path->name);
+    strings_add_format(proposal->reasons, "%s is a file to read from", path->name);
 }
 
 static bool propose_form(Proposal *proposal, InputForm form)
@@ -251,14 +257,14 @@ static void propose_scalars(Proposal *proposal)
         fuzz(proposal, path);
         if (path->type->kind != TYPE_INT || !(hints & (HINT_LENGTH | HINT_OFFSET)) ||
             is_ever_negative(evidence, path)) {
-            lines_add(proposal->reasons, "%s may take any value of its type", path->name);
+            strings_add_format(proposal->reasons, "%s may take any value of its type", path->name);
             continue;
         }
         if (path->type->is_signed)
-            lines_add(proposal->require, "%s >= 0", path->name);
-        lines_add(proposal->require, "%s <= orig(%s)", path->name, path->name);
-        lines_add(proposal->reasons, "%s looks like a size or an index, so it never grows",
-                  path->name);
+            strings_add_format(proposal->require, "%s >= 0", path->name);
+        strings_add_format(proposal->require, "%s <= orig(%s)", path->name, path->name);
+        strings_add_format(proposal->reasons, "%s looks like a size or an index, so it never grows",
+                           path->name);
     }
 }
 
@@ -270,16 +276,19 @@ static void explain_the_rest(Proposal *proposal)
         if (!region_is_output_buffer(evidence, region))
             continue;
         if (region->length)
-            lines_add(proposal->reasons, "%s is for output, with room for %s: both are left alone",
-                      region->path->name, region->length->name);
+            strings_add_format(proposal->reasons,
+                               "%s is for output, with room for %s: both are left alone",
+                               region->path->name, region->length->name);
         else
-            lines_add(proposal->reasons, "%s is for output, and is left alone", region->path->name);
+            strings_add_format(proposal->reasons, "%s is for output, and is left alone",
+                               region->path->name);
     }
     for (guint i = 0; i < evidence->paths->len; i++) {
         const ArgPath *path = evidence->paths->pdata[i];
         if (!path->parent && path->type->kind == TYPE_POINTER && !is_fuzzed(proposal, path) &&
             (path->type->target->kind == TYPE_STRUCT || path->type->target->kind == TYPE_OPAQUE))
-            lines_add(proposal->reasons, "%s otherwise stays as the host set it up", path->name);
+            strings_add_format(proposal->reasons, "%s otherwise stays as the host set it up",
+                               path->name);
     }
 }
 

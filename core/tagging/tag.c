@@ -3,10 +3,10 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/strings.h"
 #include "core/base/text.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
-#include "core/tagging/lines.h"
 #include "core/tagging/replica.h"
 #include "core/tagging/undo.h"
 
@@ -116,10 +116,11 @@ static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Fu
                           const ArgSpec *spec)
 {
     if (!survey_calls(survey, function->index))
-        lines_add(warnings,
-                  "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run "
-                  "`vivo synth %s`",
-                  function->display_name, function->display_name);
+        strings_add_format(
+            warnings,
+            "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run "
+            "`vivo synth %s`",
+            function->display_name, function->display_name);
 
     const GPtrArray *samples = survey_samples(survey, function->index);
     for (guint i = 0; i < samples->len; i++) {
@@ -129,8 +130,8 @@ static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Fu
         if (!passed || args_check(spec, passed, passed, &broken))
             continue;
         g_autofree char *shown = arg_values_format(passed, 12);
-        lines_add(warnings, "host \"%s\" itself breaks \"%s\" in a call of %s with %s",
-                  sample->host, broken.text, function->display_name, shown);
+        strings_add_format(warnings, "host \"%s\" itself breaks \"%s\" in a call of %s with %s",
+                           sample->host, broken.text, function->display_name, shown);
         return;
     }
 }
@@ -144,8 +145,9 @@ static char **warn(const Target *target, const Function *function, const ConfigP
         suggestion_new(target_program(target), target_survey(target), function);
     if (suggestion && !point->require.count && suggestion->require[0] &&
         g_str_has_prefix(suggestion->require[0], "count(")) {
-        lines_add(warnings, "%s has no constraints, which may give false findings; consider \"%s\"",
-                  point->name, suggestion->require[0]);
+        strings_add_format(warnings,
+                           "%s has no constraints, which may give false findings; consider \"%s\"",
+                           point->name, suggestion->require[0]);
     }
     return g_strv_builder_end(warnings);
 }

@@ -1,6 +1,7 @@
 #include "core/findings/repro/ctext.h"
 
 #include "core/args/lang/paths.h"
+#include "core/base/syntax.h"
 #include "core/findings/scalar.h"
 
 #include <math.h>
@@ -64,28 +65,16 @@ char *ctext_prelude(const char *code)
 
 char *ctext_bytes(const uint8_t *data, size_t size)
 {
-    GString *text = g_string_new("\"");
-    size_t line_start = 0;
-    for (size_t i = 0; i < size; i++) {
-        if (text->len - line_start >= LITERAL_COLUMNS) {
-            g_string_append(text, "\"\n            \"");
-            line_start = text->len;
-        }
-        /* Octal, since a hexadecimal escape swallows the digits after it; and no trigraphs. */
-        if (g_ascii_isprint(data[i]) && !strchr("\"\\?", data[i]))
-            g_string_append_c(text, (char)data[i]);
-        else
-            g_string_append_printf(text, "\\%03o", data[i]);
+    GString *text = g_string_new(NULL);
+    for (size_t at = 0; at < size || !text->len;) {
+        size_t end = at;
+        for (size_t columns = 0; end < size && columns < LITERAL_COLUMNS; end++)
+            columns += g_ascii_isprint(data[end]) ? 1 : strlen("\\000");
+        g_autofree char *piece = syntax_literal(size ? data + at : NULL, end - at);
+        g_string_append_printf(text, "%s%s", at ? "\n            " : "", piece);
+        at = end;
     }
-    return g_string_free(g_string_append_c(text, '"'), false);
-}
-
-char *ctext_declare(const Type *type, const char *name)
-{
-    if (strpbrk(type->spelling, "(["))
-        return g_strdup_printf("__typeof__(%s) %s", type->spelling, name);
-    return g_strconcat(type->spelling, g_str_has_suffix(type->spelling, "*") ? "" : " ", name,
-                       NULL);
+    return g_string_free(text, false);
 }
 
 static char *real_constant(double real)
@@ -227,14 +216,4 @@ bool ctext_assign(GString *code, const char *indent, const Signature *signature,
         }
     }
     return true;
-}
-
-char *ctext_comment(const char *text)
-{
-    char *plain = g_strdup(text);
-    for (char *at = plain; *at; at++) {
-        if (!g_ascii_isprint(*at) || *at == '*' || *at == '\\')
-            *at = '_';
-    }
-    return plain;
 }

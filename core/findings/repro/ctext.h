@@ -10,9 +10,6 @@ char *ctext_prelude(const char *code);
 /* A string literal of any bytes, in pieces of a readable length. */
 char *ctext_bytes(const uint8_t *data, size_t size);
 
-/* `const char *name`. */
-char *ctext_declare(const Type *type, const char *name);
-
 /* Scalar `index` of a value, as a constant. */
 char *ctext_scalar(const ArgValue *value, size_t index);
 
@@ -24,6 +21,3 @@ char *ctext_value(const ArgValues *values, const ArgValue *value);
  * `parameters`. False if some value cannot be written in C. */
 bool ctext_assign(GString *code, const char *indent, const Signature *signature,
                   const ArgValues *values, bool parameters);
-
-/* `text` made fit to stand in a comment, of C or of the shell. */
-char *ctext_comment(const char *text);

@@ -3,6 +3,7 @@
 
 #include "core/base/files.h"
 #include "core/base/process.h"
+#include "core/base/syntax.h"
 #include "core/findings/repro/ctext.h"
 #include "core/findings/scalar.h"
 
@@ -94,11 +95,11 @@ static char *write_wrapper(const Repro *repro, PatchPlan plan)
     g_string_append(head, name);
     for (size_t i = 0; i < signature->n_params; i++) {
         const Field *param = &signature->params[i];
-        g_autofree char *declaration = ctext_declare(param->type, param->name);
+        g_autofree char *declaration = syntax_declaration(param->type->spelling, param->name);
         g_string_append_printf(head, "%s%s", i ? ", " : "(", declaration);
         g_string_append_printf(call, "%s%s", i ? ", " : "(", param->name);
     }
-    g_autofree char *declaration = ctext_declare(signature->result, head->str);
+    g_autofree char *declaration = syntax_declaration(signature->result->spelling, head->str);
     g_autoptr(GString) code = g_string_new(NULL);
     g_string_printf(code,
                     "/* Passes the crashing arguments in place of those of one call. */\n"

@@ -2,6 +2,7 @@
 #include "core/findings/repro/repro.h"
 
 #include "core/args/lang/paths.h"
+#include "core/base/syntax.h"
 #include "core/findings/repro/ctext.h"
 #include "core/findings/scalar.h"
 
@@ -135,7 +136,7 @@ static bool declare_parameter(const Builder *builder, size_t index, const char *
                                                           : ctext_value(values, &value);
     if (!expression)
         return false;
-    g_autofree char *declaration = ctext_declare(param->type, name);
+    g_autofree char *declaration = syntax_declaration(param->type->spelling, name);
     g_string_append_printf(builder->code, "    %s = %s;\n", declaration, expression);
     return true;
 }
@@ -181,11 +182,11 @@ char *repro_program(const Repro *repro)
     g_autoptr(GPtrArray) paths = arg_paths(scene->signature, 1);
     g_autoptr(GString) code = g_string_new(NULL);
     Builder builder = {repro, scene->signature, nearest_sample(scene), paths, code};
-    if (finding_best_input(repro->finding)->after_return || !include || strpbrk(include, "\"\n") ||
-        !write_main(&builder))
+    if (finding_best_input(repro->finding)->after_return || !include ||
+        !syntax_can_include(include) || !write_main(&builder))
         return NULL;
     g_autofree char *title = finding_title(repro->finding);
-    g_autofree char *comment = ctext_comment(title);
+    g_autofree char *comment = syntax_comment(title);
     g_autofree char *prelude = ctext_prelude(code->str);
     const Driver *driver = target_driver(scene->point->target, scene->point->name);
     if (driver) {

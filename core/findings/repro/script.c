@@ -2,7 +2,8 @@
 #include "core/findings/repro/repro.h"
 
 #include "core/base/files.h"
-#include "core/findings/repro/ctext.h"
+#include "core/base/strings.h"
+#include "core/base/syntax.h"
 
 #include <math.h>
 
@@ -19,8 +20,7 @@ typedef struct {
 /* Appends a space and one word, quoted if it has to be. */
 static void word(GString *text, const char *prefix, const char *value)
 {
-    bool plain = *value && !value[strspn(value, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./+-")];
-    g_autofree char *quoted = plain ? g_strdup(value) : g_shell_quote(value);
+    g_autofree char *quoted = syntax_shell_word(value);
     g_string_append_printf(text, " %s%s", prefix, quoted);
 }
 
@@ -34,7 +34,7 @@ static void write_opening(const Script *script)
     const Repro *repro = script->repro;
     const char *file = script->scene->function->file;
     g_autofree char *title = finding_title(repro->finding);
-    g_autofree char *comment = ctext_comment(title);
+    g_autofree char *comment = syntax_comment(title);
     g_autofree char *landmark = g_shell_quote(g_path_is_absolute(file) ? CONFIG_FILE_NAME : file);
     g_autofree char *root = g_shell_quote(repro->root);
     bool undefined = strstr(finding_best_input(repro->finding)->sanitizers, "undefined");
@@ -130,14 +130,6 @@ static bool module_has(const Module *module, uint64_t unit)
     return false;
 }
 
-static void add_once(GPtrArray *names, char *name)
-{
-    if (g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-        g_free(name);
-    else
-        g_ptr_array_add(names, name);
-}
-
 /* The library's sources in the largest module that has the function. */
 static GPtrArray *library_sources(const Script *script)
 {
@@ -153,7 +145,7 @@ static GPtrArray *library_sources(const Script *script)
         const Unit *unit = home->units[i];
         if (unit->is_library && !unit->defines_main &&
             g_strcmp0(unit->file, repro_included_unit(script->repro)) != 0)
-            add_once(sources, g_strdup(unit->file));
+            strings_add_once(sources, g_strdup(unit->file));
     }
     return sources;
 }
@@ -161,7 +153,7 @@ static GPtrArray *library_sources(const Script *script)
 static void write_compiler(const Script *script)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    add_once(folders, g_strdup("."));
+    strings_add_once(folders, g_strdup("."));
     const Point *point = script->scene->point;
     bool has_driver = target_driver(point->target, point->name) != NULL;
     for (uint32_t i = 0; i < program_n_functions(script->program); i++) {
@@ -172,8 +164,8 @@ static void write_compiler(const Script *script)
             continue;
         /* A header in include/name/ is included as <name/header.h>. */
         g_autofree char *folder = g_path_get_dirname(file);
-        add_once(folders, g_path_get_dirname(folder));
-        add_once(folders, g_steal_pointer(&folder));
+        strings_add_once(folders, g_path_get_dirname(folder));
+        strings_add_once(folders, g_steal_pointer(&folder));
     }
     g_string_append(script->text, "# shellcheck disable=SC2086\n\"$CLANG\" $SANITIZE");
     for (guint i = 0; i < folders->len; i++)

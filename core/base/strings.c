@@ -1,0 +1,37 @@
+#include "core/base/strings.h"
+
+void strings_add_format(GStrvBuilder *strings, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_strv_builder_add(strings, text);
+}
+
+bool strings_contain(const GPtrArray *strings, const char *text)
+{
+    return g_ptr_array_find_with_equal_func((GPtrArray *)strings, text, g_str_equal, NULL);
+}
+
+void strings_add_once(GPtrArray *strings, char *text)
+{
+    if (strings_contain(strings, text))
+        g_free(text);
+    else
+        g_ptr_array_add(strings, text);
+}
+
+GStrv strings_end(GPtrArray *strings)
+{
+    g_ptr_array_add(strings, NULL);
+    return (GStrv)g_ptr_array_free(strings, false);
+}
+
+void strings_append(GStrv *strings, const char *text)
+{
+    guint count = *strings ? g_strv_length(*strings) : 0;
+    *strings = g_renew(char *, *strings, count + 2);
+    (*strings)[count] = g_strdup(text);
+    (*strings)[count + 1] = NULL;
+}
