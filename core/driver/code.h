@@ -8,6 +8,9 @@
 /* The most elements that a buffer gets unless its plan says otherwise, and the size of a room. */
 #define DRIVER_BUFFER 4096
 
+/* The greatest of `limit` and below that an integer type holds. */
+uint64_t type_clamp(const Type *type, uint64_t limit);
+
 typedef struct DriverCode DriverCode;
 
 /* Errors name the line of vivo.conf. It borrows `program`. */

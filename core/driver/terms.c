@@ -26,6 +26,13 @@ static const char *refuse(const Place *place, const char *problem)
     return NULL;
 }
 
+uint64_t type_clamp(const Type *type, uint64_t limit)
+{
+    return type->size >= sizeof limit
+               ? limit
+               : MIN(limit, (UINT64_C(1) << (8 * type->size - type->is_signed)) - 1);
+}
+
 static const char *value_at(const Term *term, guint index)
 {
     return index < term->values->len ? term->values->pdata[index] : NULL;
@@ -217,8 +224,7 @@ static const char *length(const Place *place)
         return refuse(place, "the length of no buffer");
     buffer->count = count_of(place->code, buffer->name);
     buffer->count_type = code_mutable(place->code, type);
-    if (type->size < sizeof(uint32_t))
-        buffer->limit = MIN(buffer->limit, (1U << (8 * type->size - type->is_signed)) - 1);
+    buffer->limit = type_clamp(type, buffer->limit);
     return buffer->count;
 }
 

@@ -1,5 +1,6 @@
-#include "core/findings/inquiry.h"
+#include "core/findings/analysis.h"
 
+#include "core/findings/inquiry.h"
 #include "core/findings/scalar.h"
 
 #define SECONDS 10

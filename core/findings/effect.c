@@ -40,18 +40,6 @@ void stock_free(Stock *stock)
     g_free(stock);
 }
 
-static bool survives(const Finding *finding, const char *point, const Judge *judge)
-{
-    for (guint i = 0; i < finding->inputs->len; i++) {
-        const FindingInput *input = finding->inputs->pdata[i];
-        g_autofree char *broken = g_str_equal(input->point, point) ? judge_input(judge, input)
-                                                                   : g_strdup(input->excluded_by);
-        if (!input->gone && !broken)
-            return true;
-    }
-    return false;
-}
-
 static bool admits_seed(const Judge *judge, const Seed *seed)
 {
     g_autofree char *broken =
@@ -67,7 +55,7 @@ Effect *stock_effect(const Stock *stock, const Judge *before, const Judge *after
     for (guint i = 0; i < stock->findings->len; i++) {
         const Finding *finding = stock->findings->pdata[i];
         bool excluded = finding->state == FINDING_EXCLUDED;
-        if (survives(finding, stock->point, after) == excluded)
+        if (judge_spares(after, stock->point, finding) == excluded)
             g_ptr_array_add(excluded ? effect->reopened : effect->excluded, g_strdup(finding->id));
     }
     effect->seeds = stock->seeds->len;

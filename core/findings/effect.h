@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/findings/analysis.h"
-#include "core/findings/rules.h"
+#include "core/findings/judge.h"
 
 /* A point's findings and seeds, read once to weigh many constraints. */
 typedef struct Stock Stock;

@@ -54,10 +54,9 @@ static void weigh_assertion(Scales *scales)
 {
     const FindingInput *input = scales->inquiry->input;
     const Frame *place = report_place(input->report);
-    const char *colon = strrchr(input->point, ':');
     if (input->report->class != CRASH_ASSERTION || !input->report->detail || !place)
         return;
-    bool at_point = g_str_equal(place->function, colon ? colon + 1 : input->point);
+    bool at_point = g_str_equal(place->function, finding_input_function(input));
     const ArgValues *values = finding_input_values(input);
     for (size_t i = 0; at_point && i < arg_values_length(values); i++) {
         ArgValue value = arg_values_at(values, i);

@@ -209,6 +209,12 @@ const FindingInput *finding_best_input(const Finding *finding)
     return finding->inputs->pdata[0];
 }
 
+const char *finding_input_function(const FindingInput *input)
+{
+    const char *colon = strrchr(input->point, ':');
+    return colon ? colon + 1 : input->point;
+}
+
 const ArgValues *finding_input_values(const FindingInput *input)
 {
     return g_bytes_get_data(input->values, NULL);

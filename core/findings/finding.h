@@ -90,6 +90,9 @@ void finding_free(Finding *finding);
 /* The input to show and to replay, of a finding from finding_load. */
 const FindingInput *finding_best_input(const Finding *finding);
 
+/* The name of the point's function, without any "file.c:". */
+const char *finding_input_function(const FindingInput *input);
+
 /* The crashing arguments of an input, and the host's own. */
 const ArgValues *finding_input_values(const FindingInput *input);
 const ArgValues *finding_input_host_values(const FindingInput *input);

@@ -29,6 +29,5 @@ typedef struct {
     bool defines_count;
 } Guess;
 
-/* Of Guess, unchecked. `recording` has the hosts' calls with the integers around the fuzzed ones.
- */
+/* Of Guess, unchecked. `recording` has the hosts' calls, with the integers near those fuzzed. */
 GPtrArray *inquiry_guess(const Inquiry *inquiry, const Recording *recording);

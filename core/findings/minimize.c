@@ -14,10 +14,9 @@ static void measure(const Scene *scene, const ArgValues *values, size_t *bytes, 
     *bytes = 0;
     *changed = 0;
     for (size_t i = 0; i < arg_values_length(values); i++) {
-        ArgValue value = arg_values_at(values, i), own;
+        ArgValue value = arg_values_at(values, i);
         if (value.fuzzed && value.kind == ARG_SCALAR)
-            *changed += !arg_values_find(scene_host_values(scene), value.name, &own) ||
-                        !arg_value_equal(&value, &own);
+            *changed += !value_is_among(&value, scene_host_values(scene));
         else if (value.fuzzed && value.kind != ARG_END)
             *bytes += value.size;
     }

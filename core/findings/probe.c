@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/findings/group.h"
+#include "core/findings/scalar.h"
 #include "core/host/runner.h"
 
 /* Freezing a host costs about as much as this many fresh ones. */
@@ -151,10 +152,9 @@ bool probe_adopt(Probe *probe, ArgValues **values, ArgValues *candidate)
 
 static bool is_hosts(const Probe *probe, const ArgValues *values, const char *name)
 {
-    ArgValue value, own;
+    ArgValue value;
     return values && arg_values_find(values, name, &value) &&
-           arg_values_find(scene_host_values(probe->scene), name, &own) &&
-           arg_value_equal(&value, &own);
+           value_is_among(&value, scene_host_values(probe->scene));
 }
 
 static Blame restore_value(Probe *probe, ArgValues **values, const char *name)

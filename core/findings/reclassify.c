@@ -68,16 +68,9 @@ static FindingInput *rescue(const FindingInput *input, Point *point, const Judge
 static bool rescue_finding(Store *store, const Finding *finding, Point *point, const Judge *judge,
                            const Config *config, Task *task, GError **error)
 {
-    if (finding->state > FINDING_FLAKY || !judge->recording)
+    if (finding->state > FINDING_FLAKY || !judge->recording ||
+        judge_spares(judge, point->name, finding))
         return true;
-    for (guint i = 0; i < finding->inputs->len; i++) {
-        const FindingInput *input = finding->inputs->pdata[i];
-        g_autofree char *broken = g_str_equal(input->point, point->name)
-                                      ? judge_input(judge, input)
-                                      : g_strdup(input->excluded_by);
-        if (!broken && !input->gone)
-            return true;
-    }
     for (guint i = 0; i < MIN(finding->inputs->len, MAX_RESCUES); i++) {
         g_autoptr(FindingInput) rescued =
             rescue(finding->inputs->pdata[i], point, judge, config, task);

@@ -117,9 +117,10 @@ Replay *scene_replay(Scene *scene, const FindingInput *input, Trial **crash, GEr
     return replay;
 }
 
-Replay *replay_input(const FindingInput *input, Target *target, const Config *config, Task *task,
-                     GError **error)
+Replay *replay_finding(const Finding *finding, Target *target, const Config *config, Task *task,
+                       GError **error)
 {
+    const FindingInput *input = finding_best_input(finding);
     g_autoptr(GError) failure = NULL;
     Obstacle obstacle;
     g_autoptr(Scene) scene = scene_new(input, NULL, target, config, &obstacle, task, &failure);
@@ -132,12 +133,6 @@ Replay *replay_input(const FindingInput *input, Target *target, const Config *co
     replay->obstacle = obstacle;
     replay->reason = g_strndup(failure->message, strcspn(failure->message, "\n"));
     return replay;
-}
-
-Replay *replay_finding(const Finding *finding, Target *target, const Config *config, Task *task,
-                       GError **error)
-{
-    return replay_input(finding_best_input(finding), target, config, task, error);
 }
 
 void replay_free(Replay *replay)

@@ -40,10 +40,6 @@ unsigned replay_runs_needed(const FindingInput *input);
 Replay *replay_finding(const Finding *finding, Target *target, const Config *config, Task *task,
                        GError **error);
 
-/* The same for any one input. */
-Replay *replay_input(const FindingInput *input, Target *target, const Config *config, Task *task,
-                     GError **error);
-
 void replay_free(Replay *replay);
 
 /* "same-crash", "other-crash", "clean" or "untestable". */

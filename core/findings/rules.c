@@ -1,7 +1,6 @@
 #include "core/findings/rules.h"
 
 #include "core/args/lang/spec.h"
-#include "core/args/lang/values.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
 #include "core/base/text.h"
@@ -15,11 +14,6 @@ Rules *rules_new(const char *fuzz, const char *const *require, ConfigUntil until
     rules->require = require ? g_strdupv((char **)require) : g_new0(char *, 1);
     rules->until = until;
     return rules;
-}
-
-Rules *rules_of_input(const FindingInput *input)
-{
-    return rules_new(input->fuzz, (const char *const *)input->require, input->until);
 }
 
 Rules *rules_of_config(const Config *config, const char *point)
@@ -91,7 +85,7 @@ bool expression_mentions(const char *text, const char *name)
     return false;
 }
 
-static bool has_parameter(const Signature *signature, const char *name)
+bool signature_has_parameter(const Signature *signature, const char *name)
 {
     for (size_t i = 0; i < signature->n_params; i++) {
         if (g_str_equal(signature->params[i].name, name))
@@ -103,14 +97,14 @@ static bool has_parameter(const Signature *signature, const char *name)
 /* Names that are on one side only pair up in order, which also sees past an added parameter. */
 static const char *renamed_to(char **before, const Signature *now, size_t position)
 {
-    if (has_parameter(now, before[position]))
+    if (signature_has_parameter(now, before[position]))
         return before[position];
     if (position < now->n_params &&
         !g_strv_contains((const char *const *)before, now->params[position].name))
         return now->params[position].name;
     size_t skip = 0;
     for (size_t i = 0; i < position; i++)
-        skip += !has_parameter(now, before[i]);
+        skip += !signature_has_parameter(now, before[i]);
     for (size_t i = 0; i < now->n_params; i++) {
         if (!g_strv_contains((const char *const *)before, now->params[i].name) && skip-- == 0)
             return now->params[i].name;
@@ -167,7 +161,8 @@ static Rules *drop_what_is_gone(const Rules *rules, const Signature *signature)
 
 Rules *rules_adapt(const FindingInput *input, const Signature *signature)
 {
-    g_autoptr(Rules) rules = rules_of_input(input);
+    g_autoptr(Rules) rules =
+        rules_new(input->fuzz, (const char *const *)input->require, input->until);
     g_free(rules->fuzz);
     rules->fuzz = rename_parameters(input->fuzz, input->parameters, signature);
     for (size_t i = 0; rules->require[i]; i++) {
@@ -176,85 +171,4 @@ Rules *rules_adapt(const FindingInput *input, const Signature *signature)
     }
     g_autoptr(ArgSpec) spec = rules_compile(rules, signature, NULL);
     return spec ? g_steal_pointer(&rules) : drop_what_is_gone(rules, signature);
-}
-
-static char *broken_term(const Judge *judge, const ArgValues *host, const ArgValues *values)
-{
-    ArgLine broken;
-    return args_check(judge->spec, host, values, &broken) ? NULL : g_strdup(broken.text);
-}
-
-char *judge_values(const Judge *judge, const char *call, const ArgValues *host,
-                   const ArgValues *values)
-{
-    const GPtrArray *calls = judge->recording ? judge->recording->calls : NULL;
-    for (guint i = 0; calls && i < calls->len; i++) {
-        const Call *recorded = calls->pdata[i];
-        if (g_strcmp0(recorded->key, call) == 0)
-            return broken_term(judge, call_values(recorded), values);
-    }
-    char *broken = broken_term(judge, host, values);
-    if (broken || !calls)
-        return broken;
-    /* Its own call is unknown, so it is out only if it would be at any call. */
-    for (guint i = 0; i < calls->len; i++) {
-        const Call *recorded = calls->pdata[i];
-        g_free(broken);
-        broken = broken_term(judge, call_values(recorded), values);
-        if (!broken)
-            break;
-    }
-    return broken;
-}
-
-/* `(*p)->a[*].b` as `p.a.b.`, so that a part of a path begins with the whole. */
-static char *path_outline(const char *path)
-{
-    GString *outline = g_string_new(NULL);
-    for (const char *at = path; *(at += strcspn(at, SYNTAX_NAME_CHARACTERS));) {
-        size_t length = strspn(at, SYNTAX_NAME_CHARACTERS);
-        g_string_append_printf(outline, "%.*s.", (int)length, at);
-        at += length;
-    }
-    return g_string_free(outline, false);
-}
-
-static bool is_listed(const char *fuzz, const char *name)
-{
-    g_autofree char *part = path_outline(name);
-    g_auto(GStrv) paths = arg_split_paths(fuzz);
-    for (char **path = paths; *path; path++) {
-        g_autofree char *whole = path_outline(*path);
-        if (g_str_has_prefix(part, whole) || g_str_has_prefix(whole, part))
-            return true;
-    }
-    return false;
-}
-
-static bool changes_unlisted_value(const Judge *judge, const FindingInput *input)
-{
-    const ArgValues *values = finding_input_values(input);
-    for (size_t i = 0; i < arg_values_length(values); i++) {
-        ArgValue value = arg_values_at(values, i), own;
-        if (!value.fuzzed || !is_listed(input->fuzz, value.name) ||
-            is_listed(judge->rules->fuzz, value.name))
-            continue;
-        bool renamed = value.param >= g_strv_length(input->parameters) ||
-                       !has_parameter(judge->signature, input->parameters[value.param]);
-        if (!renamed && arg_values_find(finding_input_host_values(input), value.name, &own) &&
-            !arg_value_equal(&value, &own))
-            return true;
-    }
-    return false;
-}
-
-char *judge_input(const Judge *judge, const FindingInput *input)
-{
-    if (input->after_return && input->until.kind != CONFIG_UNTIL_RETURN &&
-        judge->rules->until.kind == CONFIG_UNTIL_RETURN)
-        return g_strdup("until = return");
-    if (changes_unlisted_value(judge, input))
-        return g_strdup_printf("fuzz = %s", judge->rules->fuzz);
-    return judge_values(judge, input->call, finding_input_host_values(input),
-                        finding_input_values(input));
 }

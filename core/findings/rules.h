@@ -3,7 +3,6 @@
 #pragma once
 
 #include "core/findings/finding.h"
-#include "core/host/recording.h"
 
 typedef struct {
     char *fuzz;
@@ -12,7 +11,6 @@ typedef struct {
 } Rules;
 
 Rules *rules_new(const char *fuzz, const char *const *require, ConfigUntil until);
-Rules *rules_of_input(const FindingInput *input);
 
 /* NULL if vivo.conf has no such point. */
 Rules *rules_of_config(const Config *config, const char *point);
@@ -21,6 +19,7 @@ Rules *rules_of_config(const Config *config, const char *point);
 Rules *rules_with(const Rules *rules, const char *constraint);
 void rules_free(Rules *rules);
 
+/* Differs for rules that may exclude other inputs. It is stored. */
 uint64_t rules_hash(const Rules *rules);
 ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **error);
 
@@ -28,22 +27,7 @@ ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **
  * and what names things that are gone is dropped. */
 Rules *rules_adapt(const FindingInput *input, const Signature *signature);
 
-/* Rules, compiled, with the calls that supply the values to which their constraints refer. */
-typedef struct {
-    const Rules *rules;
-    const Signature *signature;
-    const ArgSpec *spec;
-    const Recording *recording; /* or NULL: a constraint on a value not at hand then holds */
-} Judge;
-
-/* The constraint that `values` break at the call with the key `call`, as a new string, or NULL.
- * `host`, the values recorded with them, serves if the recording lacks the call. Both may be NULL.
- */
-char *judge_values(const Judge *judge, const char *call, const ArgValues *host,
-                   const ArgValues *values);
-
-/* What excludes an input: a constraint, the fuzz list or `until`. A new string, or NULL. */
-char *judge_input(const Judge *judge, const FindingInput *input);
+bool signature_has_parameter(const Signature *signature, const char *name);
 
 /* Whether `text` uses `name` as a variable, rather than as a member or part of a word. */
 bool expression_mentions(const char *text, const char *name);

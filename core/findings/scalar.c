@@ -37,6 +37,12 @@ bool value_is_resizable(const ArgValue *value)
            value->instances == 1 && value->width && !value->is_null;
 }
 
+bool value_is_among(const ArgValue *value, const ArgValues *values)
+{
+    ArgValue own;
+    return arg_values_find(values, value->name, &own) && arg_value_equal(value, &own);
+}
+
 Wide value_measure(const ArgValue *value)
 {
     return scalar_is_integer(value) ? scalar_get(value, 0) : value->count;

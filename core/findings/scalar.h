@@ -1,4 +1,5 @@
-/* Integers of any width and sign on one number line. For this folder alone. */
+/* Comparing values: with the hosts', and as integers of any width and sign on one number line. For
+ * this folder alone. */
 #pragma once
 
 #include "core/args/lang/values.h"
@@ -18,6 +19,9 @@ char *scalar_format(Wide number);
 
 /* Whether its elements are in `data`, and their number may change. */
 bool value_is_resizable(const ArgValue *value);
+
+/* Whether `values` has an equal value under its name. */
+bool value_is_among(const ArgValue *value, const ArgValues *values);
 
 /* What hosts passed: of an integer, its values; of a resizable value, its counts. */
 typedef struct {

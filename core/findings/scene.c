@@ -4,6 +4,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/findings/group.h"
+#include "core/findings/scalar.h"
 
 #include <string.h>
 
@@ -32,8 +33,7 @@ static const Function *find_function(const Program *program, const FindingInput 
     const Function *function = program_find_id(program, input->function);
     if (!function)
         function = program_find(program, input->point, NULL);
-    const char *colon = strrchr(input->point, ':');
-    return function || !colon ? function : program_find(program, colon + 1, NULL);
+    return function ? function : program_find(program, finding_input_function(input), NULL);
 }
 
 static bool check_sanitizer(const FindingInput *input, const Config *config, GError **error)
@@ -82,9 +82,8 @@ static bool check_places(const Scene *scene, const FindingInput *input, GError *
     const ArgValues *values = finding_input_values(input);
     g_autoptr(ArgValues) changed = arg_values_new();
     for (size_t i = 0; i < arg_values_length(values); i++) {
-        ArgValue value = arg_values_at(values, i), own;
-        if (!value.fuzzed || (arg_values_find(finding_input_host_values(input), value.name, &own) &&
-                              arg_value_equal(&value, &own)))
+        ArgValue value = arg_values_at(values, i);
+        if (!value.fuzzed || value_is_among(&value, finding_input_host_values(input)))
             continue;
         g_autoptr(ArgValues) earlier = changed;
         changed = arg_values_with(earlier, &value);

@@ -1,8 +1,8 @@
 /* A place to run a finding: one point at one of the hosts' calls. For this folder alone. */
 #pragma once
 
+#include "core/findings/judge.h"
 #include "core/findings/replay.h"
-#include "core/findings/rules.h"
 
 typedef struct {
     const Config *config;
@@ -55,8 +55,8 @@ FindingInput *scene_input(const Scene *scene, const ArgValues *values, const Tri
 /* Runs a new input again, until its `reproduced` and `runs` say how steady it is. */
 void scene_confirm(const Scene *scene, FindingInput *input);
 
-/* replay_input, in a scene whose call becomes the one that gave the verdict. `crash`, which may be
- * NULL, gets the execution that crashed, if one did. */
+/* replay_finding for any input, in a scene whose call becomes the one that gave the verdict.
+ * `crash`, which may be NULL, gets the execution that crashed, if one did. */
 Replay *scene_replay(Scene *scene, const FindingInput *input, Trial **crash, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scene, scene_free)

@@ -13,11 +13,10 @@ struct Presence {
     GHashTable *known; /* the hash of a tree or a file -> whether it has the function */
 };
 
-Presence *presence_new(Repo *repo, const char *point)
+Presence *presence_new(Repo *repo, const char *function)
 {
-    const char *colon = strrchr(point, ':');
     Presence *presence = g_new(Presence, 1);
-    *presence = (Presence){repo, g_strdup(colon ? colon + 1 : point),
+    *presence = (Presence){repo, g_strdup(function),
                            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return presence;
 }

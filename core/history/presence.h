@@ -6,8 +6,8 @@
 
 typedef struct Presence Presence;
 
-/* `point` is "name" or "file.c:name". `repo` must outlive the result. */
-Presence *presence_new(Repo *repo, const char *point);
+/* `repo` must outlive the result. */
+Presence *presence_new(Repo *repo, const char *function);
 void presence_free(Presence *presence);
 
 /* Whether a commit's sources define it; for COMMIT_UNCOMMITTED, whether the changes touch it. What

@@ -12,7 +12,7 @@ Trail *trail_new(History *history, const Finding *finding, const BisectPlan *pla
         .plan = plan,
         .task = task,
         .lineage = lineage_new(repo, plan->first_parent),
-        .presence = presence_new(repo, finding_best_input(finding)->point),
+        .presence = presence_new(repo, finding_input_function(finding_best_input(finding))),
         .steps = g_ptr_array_new_with_free_func((GDestroyNotify)commit_replay_free),
         .answers = g_array_new(false, false, sizeof(Answer)),
     };

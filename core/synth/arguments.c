@@ -8,6 +8,7 @@
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
+#include "core/synth/pairs.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/words.h"
 

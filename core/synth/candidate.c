@@ -37,7 +37,18 @@ void candidate_free(Candidate *candidate)
     g_free(candidate);
 }
 
-void candidate_drop(Candidate *candidate, char *reason)
+const Function *candidate_entry(const Candidate *candidate)
+{
+    return candidate->entries->pdata[0];
+}
+
+bool candidate_is_alive(const Candidate *candidate)
+{
+    return candidate->trial && !candidate->failure;
+}
+
+/* Takes `reason`. */
+static void drop(Candidate *candidate, char *reason)
 {
     candidate->is_settled = true;
     candidate->failure = reason;
@@ -59,8 +70,7 @@ void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *
     forget_attempt(candidate);
     candidate->plan = planner_write(catalog, habits, candidate->entries, &candidate->lessons);
     if (candidate->is_group && candidate->entries->len < 2) {
-        candidate_drop(candidate,
-                       g_strdup("fewer than two of its functions can be called in turn"));
+        drop(candidate, g_strdup("fewer than two of its functions can be called in turn"));
         return;
     }
     guint count = g_strv_length(candidate->plan);
@@ -72,9 +82,9 @@ void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *
         driver_code_new(catalog->program, candidate->name, &(ConfigList){lines, count}, &problem);
     g_autofree char *fuzz = candidate->code ? driver_code_fuzz(candidate->code) : NULL;
     if (!fuzz)
-        candidate_drop(candidate, without_place(problem));
+        drop(candidate, without_place(problem));
     else if (!*fuzz)
-        candidate_drop(candidate, g_strdup("it gains nothing: it takes no input"));
+        drop(candidate, g_strdup("it gains nothing: it takes no input"));
 }
 
 bool candidate_require(Candidate *candidate, const Target *target, const char *constraint)
@@ -125,7 +135,7 @@ static const Function *find_culprit(const Candidate *candidate, const Report *cr
 
 static bool avoid(Candidate *candidate, const Function *function)
 {
-    if (!function || (!candidate->is_group && function == candidate->entries->pdata[0]) ||
+    if (!function || (!candidate->is_group && function == candidate_entry(candidate)) ||
         g_ptr_array_find(candidate->lessons.avoided, function, NULL))
         return false;
     g_ptr_array_add(candidate->lessons.avoided, (void *)function);
@@ -165,7 +175,7 @@ static bool breaks_precondition(const Candidate *candidate, const Program *progr
 {
     const Function *culprit = find_culprit(candidate, crash);
     const Frame *place = report_place(crash);
-    if (crash->class != CRASH_ASSERTION || !culprit ||
+    if (crash->class != CRASH_ASSERTION || !crash->detail || !culprit ||
         g_strcmp0(place->function, culprit->name) != 0)
         return false;
     for (uint32_t i = 0; i < culprit->n_blocks; i++) {
@@ -212,13 +222,6 @@ static bool learn_from_absence(Candidate *candidate, const Catalog *catalog)
     return false;
 }
 
-static char *describe_crash(const char *how, const Report *crash)
-{
-    const Frame *place = report_place(crash);
-    return g_strdup_printf("it crashes %s: %s%s%s", how, crash->kind, place ? " in " : "",
-                           place ? place->function : "");
-}
-
 /* A real bug spares some inputs, however soon it shows. */
 static char *judge(const Candidate *candidate, const Program *program)
 {
@@ -226,7 +229,7 @@ static char *judge(const Candidate *candidate, const Program *program)
     for (guint i = 0; i < trial->crashes->len; i++) {
         const Report *crash = trial->crashes->pdata[i];
         if (is_own_crash(crash) && (i == 0 || !trial->entered))
-            return describe_crash("in its own code", crash);
+            return driver_trial_describe("it crashes in its own code", crash);
         if (breaks_precondition(candidate, program, crash))
             return g_strdup_printf("it breaks a precondition of %s: %s",
                                    report_place(crash)->function, crash->detail);
@@ -235,7 +238,7 @@ static char *judge(const Candidate *candidate, const Program *program)
         return NULL;
     if (!trial->crashes->len)
         return trial->clean ? NULL : g_strdup("it hangs at once");
-    return describe_crash("at once", trial->crashes->pdata[0]);
+    return driver_trial_describe("it crashes at once", trial->crashes->pdata[0]);
 }
 
 bool candidate_try(Candidate *candidate, const Round *round, GError **error)
@@ -250,7 +253,7 @@ bool candidate_try(Candidate *candidate, const Round *round, GError **error)
         return false;
     if (!trial) {
         if (round->is_last || point || !learn(&candidate->lessons.invents))
-            candidate_drop(candidate, without_place(problem));
+            drop(candidate, without_place(problem));
         return true;
     }
     candidate->is_settled =

@@ -24,8 +24,11 @@ typedef struct {
 Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group);
 void candidate_free(Candidate *candidate);
 
-/* Takes `reason`. */
-void candidate_drop(Candidate *candidate, char *reason);
+/* The function that it is for, or a group's first. */
+const Function *candidate_entry(const Candidate *candidate);
+
+/* Whether it has had a trial, and is not dropped. */
+bool candidate_is_alive(const Candidate *candidate);
 
 /* Writes its plan by what has been learnt. It is dropped if that gives nothing to fuzz. */
 void candidate_plan(Candidate *candidate, const Catalog *catalog, const Habits *habits);

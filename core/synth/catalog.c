@@ -15,17 +15,6 @@
     "scan from "
 #define SETTING " set use enable option "
 
-bool name_has_word(const char *name, const char *words)
-{
-    g_autoptr(GPtrArray) parts = words_split(name);
-    for (guint i = 0; i < parts->len; i++) {
-        g_autofree char *padded = g_strconcat(" ", parts->pdata[i], " ", NULL);
-        if (strstr(words, padded))
-            return true;
-    }
-    return false;
-}
-
 bool catalog_parses(const Function *function)
 {
     return name_has_word(function->name, PARSING);

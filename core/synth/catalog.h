@@ -67,7 +67,4 @@ const char *catalog_success(const Catalog *catalog, const Function *function, bo
 /* Whether the function can come to call one of these names, which end in NULL. */
 bool catalog_leads_to(const Catalog *catalog, const Function *function, const char *const *names);
 
-/* Whether a C name has one of the words, each of which has a space on both sides. */
-bool name_has_word(const char *name, const char *words);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)

@@ -41,13 +41,6 @@ void arguments_complete(Draft *draft, Site *site);
 /* Whether the input can fill it byte for byte: it holds no pointer. */
 bool type_is_plain(const Type *type);
 
-/* For each of `fields`, the index of the one that is its length or its end, or -1. `uses` has a
- * sum of Use for each, or is NULL. Free with g_free(). */
-int *fields_pair(const Field *fields, size_t count, const unsigned *uses);
-
-/* The greatest of `limit` and below that an integer type holds. */
-uint64_t type_clamp(const Type *type, uint64_t limit);
-
 /* Writes steps that give each member of a variable a value from the input. */
 void members_fill(Draft *draft, const char *variable, const Type *record);
 

@@ -5,6 +5,7 @@
 #include "core/args/lang/paths.h"
 #include "core/base/syntax.h"
 #include "core/driver/plan.h"
+#include "core/tagging/words.h"
 
 #define MAKING_DEPTH 4
 #define OPTIONS_MAX 8

@@ -8,9 +8,9 @@
 #include "core/synth/candidate.h"
 #include "core/synth/choice.h"
 #include "core/synth/export.h"
+#include "core/synth/gain.h"
 
 #define ATTEMPTS 4
-#define MAKING_FACTOR 4
 
 typedef struct {
     const Project *project;
@@ -149,20 +149,11 @@ static void add_group(Synthesis *synthesis, const GPtrArray *entries)
                   g_steal_pointer(&related), true);
 }
 
-static bool calls_all(const DriverCode *code, const GPtrArray *functions)
-{
-    for (guint i = 0; i < functions->len; i++) {
-        if (!g_ptr_array_find((GPtrArray *)driver_code_calls(code), functions->pdata[i], NULL))
-            return false;
-    }
-    return true;
-}
-
 /* The user's constraints on a function that could not be fuzzed pass to its driver. */
 static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate,
                                 const Target *target)
 {
-    const Function *function = candidate->entries->pdata[0];
+    const Function *function = candidate_entry(candidate);
     const ConfigPoint *old = config_find_point(synthesis->config, function->display_name);
     for (size_t i = 0; old && !candidate->is_group && i < old->require.count; i++)
         candidate_require(candidate, target, old->require.items[i].text);
@@ -180,7 +171,6 @@ static bool attempt(Synthesis *synthesis, bool is_last, GError **error)
     g_autoptr(Target) target =
         config ? target_open(synthesis->project, config, synthesis->task, error) : NULL;
     Round round = {synthesis->catalog, target, config, synthesis->seeds, is_last, synthesis->task};
-
     for (guint i = 0; target && i < synthesis->candidates->len; i++) {
         Candidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
@@ -203,88 +193,6 @@ static bool settle(Synthesis *synthesis, GError **error)
     return true;
 }
 
-static bool is_alive(const Candidate *candidate)
-{
-    return candidate->trial && !candidate->failure;
-}
-
-/* Whether fuzzing it would be mostly fuzzing the parser that makes its object. */
-static bool is_mostly_making(const Catalog *catalog, const Candidate *candidate)
-{
-    const GPtrArray *calls = driver_code_calls(candidate->code);
-    uint32_t own =
-        ranking_of(catalog->ranking, ((const Function *)candidate->entries->pdata[0])->index)
-            ->blocks;
-    for (guint i = 0; i < calls->len; i++) {
-        if (ranking_of(catalog->ranking, ((const Function *)calls->pdata[i])->index)->blocks >
-            MAKING_FACTOR * own)
-            return true;
-    }
-    return false;
-}
-
-/* Another driver that makes all of this one's calls, and more. One that chooses among functions
- * gives each little of its time, so it stands in for small ones only. */
-static const Candidate *find_superior(const Synthesis *synthesis, const Candidate *candidate)
-{
-    const GPtrArray *calls = driver_code_calls(candidate->code);
-    for (guint i = 0; i < synthesis->candidates->len; i++) {
-        const Candidate *other = synthesis->candidates->pdata[i];
-        if (!is_alive(other) || !other->trial->entered ||
-            driver_code_calls(other->code)->len <= calls->len || !calls_all(other->code, calls))
-            continue;
-        if (other->is_group ? is_mostly_making(synthesis->catalog, candidate)
-                            : !other->trial->crashes->len)
-            return other;
-    }
-    return NULL;
-}
-
-/* Adds a trial's blocks to `covered`, and returns how many were new. */
-static unsigned add_coverage(GHashTable *covered, const DriverTrial *trial)
-{
-    unsigned gained = 0;
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, trial->blocks);
-    for (void *block; g_hash_table_iter_next(&each, &block, NULL);)
-        gained += g_hash_table_add(covered, block);
-    return gained;
-}
-
-static char *judge_gain(const Synthesis *synthesis, const Candidate *candidate, GHashTable *covered)
-{
-    const DriverTrial *trial = candidate->trial;
-    const Rank *rank = ranking_of(synthesis->catalog->ranking,
-                                  ((const Function *)candidate->entries->pdata[0])->index);
-    if (trial->crashes->len)
-        return NULL;
-    if (!candidate->is_group && trial->paths <= 1 && rank->priority == 0 && rank->blocks == 1)
-        return g_strdup("it gains nothing: the function has no branch and touches no memory");
-    if (!is_automatic(synthesis) || (candidate->is_group && trial->entered))
-        return NULL;
-    const Candidate *superior = find_superior(synthesis, candidate);
-    if (superior)
-        return g_strdup_printf("it gains nothing: %s makes the same calls", superior->name);
-    /* One that is still short of its entry function has all of that function to gain. */
-    if (add_coverage(covered, trial) || (!trial->entered && trial->paths > 1))
-        return NULL;
-    return g_strdup("it gains nothing: the hosts and the other drivers cover the same blocks");
-}
-
-static void drop_useless(const Synthesis *synthesis)
-{
-    g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
-    const GArray *blocks = survey_blocks(synthesis->catalog->survey);
-    for (guint i = 0; i < blocks->len; i++)
-        g_hash_table_add(covered, driver_trial_block_key(synthesis->catalog->program,
-                                                         g_array_index(blocks, uint32_t, i)));
-    for (guint i = 0; i < synthesis->candidates->len; i++) {
-        Candidate *candidate = synthesis->candidates->pdata[i];
-        if (is_alive(candidate))
-            candidate->failure = judge_gain(synthesis, candidate, covered);
-    }
-}
-
 /* The campaign starts from what the trials found, and confirms their crashes. */
 static bool store_seeds(const Synthesis *synthesis, GError **error)
 {
@@ -292,7 +200,7 @@ static bool store_seeds(const Synthesis *synthesis, GError **error)
     g_autoptr(GArray) untraced = g_array_new(false, false, sizeof(uint32_t));
     for (guint i = 0; store && i < synthesis->candidates->len; i++) {
         const Candidate *candidate = synthesis->candidates->pdata[i];
-        for (guint j = 0; is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
+        for (guint j = 0; candidate_is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
             Seed seed = {.origin = (char *)"fuzzer",
                          .values = candidate->trial->seeds->pdata[j],
                          .blocks = untraced};
@@ -309,9 +217,9 @@ static bool write_points(const Synthesis *synthesis, GError **error)
     bool has_changed = false;
     for (guint i = 0; edit && i < synthesis->candidates->len; i++) {
         const Candidate *candidate = synthesis->candidates->pdata[i];
-        if (!is_alive(candidate))
+        if (!candidate_is_alive(candidate))
             continue;
-        const Function *function = candidate->entries->pdata[0];
+        const Function *function = candidate_entry(candidate);
         has_changed = true;
         candidate_write(candidate, edit);
         if (!candidate->is_group && !survey_calls(synthesis->catalog->survey, function->index) &&
@@ -330,10 +238,7 @@ static char *remark_on(const Candidate *candidate)
         return g_strdup("it is in " CONFIG_FILE_NAME " already");
     if (!trial->crashes->len)
         return trial->entered ? NULL : g_strdup("its trial did not get past making its objects");
-    const Report *crash = trial->crashes->pdata[0];
-    const Frame *place = report_place(crash);
-    return g_strdup_printf("some inputs crash: %s%s%s", crash->kind, place ? " in " : "",
-                           place ? place->function : "");
+    return driver_trial_describe("some inputs crash", trial->crashes->pdata[0]);
 }
 
 static SynthResult *add_result(const Synthesis *synthesis, const char *point,
@@ -419,7 +324,7 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
     add_group(&synthesis, entries);
     if (!settle(&synthesis, error))
         return NULL;
-    drop_useless(&synthesis);
+    gain_judge(synthesis.catalog, synthesis.candidates, !is_automatic(&synthesis));
     list_results(&synthesis);
     if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
         (out && !export_all(&synthesis, out, error)))

@@ -33,6 +33,13 @@ void *driver_trial_block_key(const Program *program, uint32_t block)
     return GSIZE_TO_POINTER(function->id + block - function->first_block);
 }
 
+char *driver_trial_describe(const char *what, const Report *crash)
+{
+    const Frame *place = report_place(crash);
+    return g_strdup_printf("%s: %s%s%s", what, crash->kind, place ? " in " : "",
+                           place ? place->function : "");
+}
+
 static guint pick(const Bench *bench, size_t count)
 {
     return (guint)g_rand_int_range(bench->random, 0, (gint32)MAX(count, 1));

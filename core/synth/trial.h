@@ -21,6 +21,9 @@ DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray 
                               GError **error);
 void driver_trial_free(DriverTrial *trial);
 
+/* "WHAT: heap-buffer-overflow in parse", as a new string. */
+char *driver_trial_describe(const char *what, const Report *crash);
+
 /* A key of DriverTrial.blocks, which is the same in every program of one build. */
 void *driver_trial_block_key(const Program *program, uint32_t block);
 

@@ -105,9 +105,7 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     unsigned directions =
         (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
-    if (fit.too_long ||
-
-        (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
+    if (fit.too_long || (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
         return 0;
 
     bool named = hints & HINT_LENGTH;

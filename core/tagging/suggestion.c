@@ -321,8 +321,9 @@ static bool compiles(const Signature *signature, const Suggestion *suggestion)
     return spec;
 }
 
-Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray *samples,
-                                    uint64_t calls)
+/* `samples` are some of the function's `calls`. */
+static Suggestion *suggest_from_samples(const Signature *signature, const GPtrArray *samples,
+                                        uint64_t calls)
 {
     /* Files cost system calls, and a string hides a read of one byte too many. */
     static const double merits[] = {
@@ -366,9 +367,9 @@ Suggestion *suggestion_new(const Program *program, const Survey *survey, const F
         return NULL;
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     Suggestion *suggestion =
-        survey ? suggestion_from_samples(signature, survey_samples(survey, function->index),
-                                         survey_calls(survey, function->index))
-               : suggestion_from_samples(signature, none, 0);
+        survey ? suggest_from_samples(signature, survey_samples(survey, function->index),
+                                      survey_calls(survey, function->index))
+               : suggest_from_samples(signature, none, 0);
     if (suggestion)
         suggestion->function = function;
     return suggestion;

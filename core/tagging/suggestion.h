@@ -18,10 +18,6 @@ typedef struct {
 
 /* NULL if the function has nothing that looks like input. A suggestion always compiles. */
 Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function);
-
-/* The same from a signature and its Samples, of which there were `calls`; `function` is NULL. */
-Suggestion *suggestion_from_samples(const Signature *signature, const GPtrArray *samples,
-                                    uint64_t calls);
 void suggestion_free(Suggestion *suggestion);
 
 /* The values of `fuzz` and of one `require` line; the latter may be empty. */

@@ -122,6 +122,16 @@ unsigned words_of_function(const char *name)
     return meanings_of(name, verb_meaning);
 }
 
+bool name_has_word(const char *name, const char *words)
+{
+    g_autoptr(GPtrArray) parts = words_split(name);
+    for (guint i = 0; i < parts->len; i++) {
+        if (look_up(&(Glossary){1, words}, 1, parts->pdata[i], strlen(parts->pdata[i])))
+            return true;
+    }
+    return false;
+}
+
 bool words_are_akin(const char *pointer, const char *length)
 {
     g_autoptr(GPtrArray) stems = words_split(pointer);

@@ -35,5 +35,8 @@ GPtrArray *words_split(const char *name);
 unsigned words_of_variable(const char *name);
 unsigned words_of_function(const char *name);
 
+/* Whether a name has one of `words`, each of which has a space on both sides. */
+bool name_has_word(const char *name, const char *words);
+
 /* Whether a length is named after a pointer: `next_in` and `avail_in`, `key` and `keylen`. */
 bool words_are_akin(const char *pointer, const char *length);

@@ -1,0 +1,9 @@
+/* Which of a function's parameters, or of a struct's members, is the length of which buffer. It
+ * goes by types, names and uses, since there may be no host to learn from. */
+#pragma once
+
+#include "core/args/type.h"
+
+/* For each of `fields`, the index of the one that is its length or its end, or -1. `uses` has a
+ * sum of Use for each, or is NULL. Free with g_free(). */
+int *fields_pair(const Field *fields, size_t count, const unsigned *uses);
