@@ -77,7 +77,7 @@ char *group_id(const Report *report, const char *point)
     for (unsigned i = 0; !cycle && i < MIN(top.count, TOP_FRAMES); i++)
         g_string_append_printf(key, "\n%s", top.frames[i]->function);
     uint64_t hash = text_hash(key->str);
-    return g_strdup_printf("%08x", (unsigned)(hash ^ hash >> 32));
+    return g_strdup_printf("%0*x", GROUP_ID_DIGITS, (unsigned)(hash ^ hash >> 32));
 }
 
 /* What one bad address is called depends on where it happens to land. */

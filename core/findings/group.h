@@ -3,7 +3,9 @@
 
 #include "core/findings/report.h"
 
-/* Eight hexadecimal digits from the kind and the names of the top library frames, so the same on
+#define GROUP_ID_DIGITS 8
+
+/* Hexadecimal digits from the kind and the names of the top library frames, so the same on
  * every machine, at every point and wherever lines have moved. `point` counts only for a report
  * with no frames. */
 char *group_id(const Report *report, const char *point);

@@ -1,6 +1,8 @@
 /* Takes in the findings of other stores. */
 #include "core/findings/triage.h"
 
+#include "core/base/error.h"
+#include "core/findings/group.h"
 #include "core/findings/ledger.h"
 
 static bool merge_inputs(Store *store, const char *id, bool known, const Finding *theirs,
@@ -42,6 +44,15 @@ static bool merge_finding(Store *store, const Finding *theirs, unsigned *added, 
            ledger_settle(store, id, error);
 }
 
+/* Ids are shown as they are, and are looked up by their beginnings. */
+static bool check_id(const char *id, GError **error)
+{
+    return (strlen(id) == GROUP_ID_DIGITS && !id[strspn(id, "0123456789abcdef")]) ||
+           error_set(error, VIVO_ERROR_ENVIRONMENT,
+                     "the store to merge is damaged: \"%.40s\" is no finding's id; leave it out",
+                     id);
+}
+
 bool triage_merge(Store *store, Store *other, unsigned *added, GError **error)
 {
     *added = 0;
@@ -50,7 +61,7 @@ bool triage_merge(Store *store, Store *other, unsigned *added, GError **error)
         return false;
     bool ok = true;
     for (char **id = ids; ok && *id; id++) {
-        g_autoptr(Finding) theirs = finding_load(other, *id, error);
+        g_autoptr(Finding) theirs = check_id(*id, error) ? finding_load(other, *id, error) : NULL;
         ok = theirs && merge_finding(store, theirs, added, error);
     }
     return store_end(store, ok, error);

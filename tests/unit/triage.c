@@ -2,6 +2,7 @@
 #include "core/findings/triage.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/findings/analysis.h"
 #include "core/findings/export.h"
@@ -331,6 +332,14 @@ static void test_merge(void)
         g_assert_cmpuint(copy->count, ==, 1);
         g_assert_cmpuint(copy->inputs->len, ==, 1);
     }
+
+    g_autoptr(GError) error = NULL;
+    unsigned added;
+    store_exec(other, NULL, "PRAGMA foreign_keys = OFF", "");
+    store_exec(other, NULL, "UPDATE findings SET id = '[x](y)'", "");
+    store_exec(other, NULL, "UPDATE finding_inputs SET finding = '[x](y)'", "");
+    g_assert_false(triage_merge(world.store, other, &added, &error));
+    assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, "is no finding's id");
 }
 
 static void edit_source(const char *command)
