@@ -7,6 +7,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/strings.h"
+#include "core/base/syntax.h"
 #include "core/base/text.h"
 
 struct Library {
@@ -43,7 +44,7 @@ static GStrv read_words(GKeyFile *file, const char *group, const char *key)
     return words ? words : g_new0(char *, 1);
 }
 
-static const LibraryUnit *find_unit(const Library *library, const char *file)
+const LibraryUnit *library_find_unit(const Library *library, const char *file)
 {
     for (guint i = 0; i < library->units->len; i++) {
         const LibraryUnit *unit = library->units->pdata[i];
@@ -59,7 +60,7 @@ static void add_unit(Library *library, const Unit *built)
                                             workspace_keep_folder(library->workspace), built->id);
     g_autofree char *path = g_strconcat(stem, ".ini", NULL);
     g_autoptr(GKeyFile) file = g_key_file_new();
-    if (find_unit(library, built->file) || !g_key_file_load_from_file(file, path, 0, NULL))
+    if (library_find_unit(library, built->file) || !g_key_file_load_from_file(file, path, 0, NULL))
         return;
     LibraryUnit *unit = g_new(LibraryUnit, 1);
     *unit = (LibraryUnit){
@@ -168,7 +169,7 @@ LibraryView library_view(const Library *library, const DriverCode *code)
     for (guint i = 0; i < calls->len; i++) {
         const Function *function = calls->pdata[i];
         const LibraryUnit *unit =
-            find_unit(library, program_find_unit(library->program, function->unit)->file);
+            library_find_unit(library, program_find_unit(library->program, function->unit)->file);
         if (!unit)
             continue;
         folder = unit->folder;
@@ -236,6 +237,16 @@ GStrv library_link_flags(const Library *library)
     strings_add_once(words, g_strdup("-lm"));
     strings_add_once(words, g_strdup("-lpthread"));
     return strings_end(words);
+}
+
+void library_append_words(const Library *library, GString *text, char *const *words)
+{
+    for (; *words; words++) {
+        g_autoptr(GString) word = g_string_new(*words);
+        g_string_replace(word, workspace_tree(library->workspace), ".", 1);
+        g_autofree char *quoted = syntax_shell_word(word->str);
+        g_string_append_printf(text, " %s", quoted);
+    }
 }
 
 static char *first_complaint(const char *output)

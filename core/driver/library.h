@@ -19,12 +19,15 @@ typedef struct {
     bool is_library;
 } LibraryUnit;
 
-/* `program` holds no drivers. It borrows all three. */
+/* It borrows all three. Drivers that `program` may hold are no part of it. */
 Library *library_new(const Workspace *workspace, const Program *program, Task *task);
 void library_free(Library *library);
 
 /* Of LibraryUnit: one for each source file. */
 const GPtrArray *library_units(const Library *library);
+
+/* NULL if vivo-cc kept nothing of that source. */
+const LibraryUnit *library_find_unit(const Library *library, const char *file);
 
 /* Its -I, -D and their kin, each as one word, with absolute paths. */
 GStrv library_unit_flags(const LibraryUnit *unit);
@@ -41,6 +44,10 @@ void library_view_clear(LibraryView *view);
 
 /* The options that link what the library needs from outside the project. */
 GStrv library_link_flags(const Library *library);
+
+/* Appends each word for the shell, after a space. Paths in the workspace become relative to the
+ * checkout's root. */
+void library_append_words(const Library *library, GString *text, char *const *words);
 
 /* The path of an archive of the library's objects, with lazy store or as they were built. */
 char *library_archive(const Library *library, bool lazy, GError **error);

@@ -74,14 +74,13 @@ static void weigh_assertion(Scales *scales)
 /* The point's own function, or the one that its driver had called; NULL if that is not known. */
 static const Function *find_entry(const Inquiry *inquiry)
 {
-    const Point *point = inquiry->scene->point;
     const GPtrArray *stack = inquiry->input->report->stack;
-    if (!target_driver(point->target, point->name))
+    if (!scene_driver(inquiry->scene))
         return inquiry->scene->function;
     for (guint i = stack->len; i-- > 0;) {
         const Frame *frame = stack->pdata[i];
         if (frame->owner == FRAME_LIBRARY)
-            return program_find(target_program(point->target), frame->function, NULL);
+            return program_find(scene_program(inquiry->scene), frame->function, NULL);
     }
     return NULL;
 }

@@ -180,6 +180,11 @@ const ArgValues *scene_host_values(const Scene *scene)
     return call_values(scene->call);
 }
 
+const Driver *scene_driver(const Scene *scene)
+{
+    return target_driver(scene->point->target, scene->point->name);
+}
+
 ArgValues *scene_adapt(const Scene *scene, const ArgValues *values)
 {
     return arg_values_adapt(scene->point->spec, scene_host_values(scene), values, NULL);

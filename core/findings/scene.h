@@ -42,6 +42,9 @@ void scene_free(Scene *scene);
 const Program *scene_program(const Scene *scene);
 const ArgValues *scene_host_values(const Scene *scene);
 
+/* The point's driver, or NULL if its calls come from hosts. */
+const Driver *scene_driver(const Scene *scene);
+
 /* Values of any shape in the scene's; and the same brought within the constraints, or NULL. */
 ArgValues *scene_adapt(const Scene *scene, const ArgValues *values);
 ArgValues *scene_conform(const Scene *scene, const ArgValues *values);

@@ -65,42 +65,31 @@ static bool write_lazy_library(const Library *library, const char *folder, GErro
     for (guint i = 0; i < units->len; i++) {
         const LibraryUnit *unit = units->pdata[i];
         g_autofree char *stem = syntax_identifier("", unit->file);
-        g_autofree char *bitcode = g_strdup_printf("%s/%s.bc", units_folder, stem);
+        g_autofree char *bitcode = g_strdup_printf("%s/%u-%s.bc", units_folder, i, stem);
         if (unit->is_library && !library_make_lazy(library, unit->bitcode, bitcode, error))
             return false;
     }
     return true;
 }
 
-/* Appends words for the shell. Paths in vivo's tree become relative to the checkout. */
-static void append_words(GString *text, const char *tree, char *const *words)
-{
-    for (; *words; words++) {
-        const char *inside = strstr(*words, tree);
-        g_autofree char *word = inside ? g_strdup_printf("%.*s.%s", (int)(inside - *words), *words,
-                                                         inside + strlen(tree))
-                                       : g_strdup(*words);
-        g_autofree char *quoted = syntax_shell_word(word);
-        g_string_append_printf(text, " %s", quoted);
-    }
-}
-
-static void append_library(GString *text, const Library *library, const char *tree)
+static void append_library(GString *text, const Library *library)
 {
     const GPtrArray *units = library_units(library);
-    g_string_append(text, "\nif [ -z \"${LIBRARY:-}\" ]; then\n    LIBRARY=$work/library.a\n");
+    g_string_append(text,
+                    "\nset -- ${LIBRARY:-}\nif [ $# = 0 ]; then\n    set -- \"$work/library.a\"\n");
     for (guint i = 0; i < units->len; i++) {
         const LibraryUnit *unit = units->pdata[i];
         if (!unit->is_library)
             continue;
         g_auto(GStrv) flags = library_unit_flags(unit);
-        g_autofree char *source = g_canonicalize_filename(unit->file, tree);
+        g_autofree char *source =
+            g_build_filename(g_path_is_absolute(unit->file) ? "/" : ".", unit->file, NULL);
         g_string_append(text, "    $CC $CFLAGS -w -c");
-        append_words(text, tree, flags);
-        append_words(text, tree, (char *[]){source, NULL});
+        library_append_words(library, text, flags);
+        library_append_words(library, text, (char *[]){source, NULL});
         g_string_append_printf(text, " -o \"$work/%u.o\"\n", i);
     }
-    g_string_append(text, "    ar qcs \"$LIBRARY\" \"$work\"/*.o\nfi\n");
+    g_string_append(text, "    ar qcs \"$1\" \"$work\"/*.o\nfi\n");
 }
 
 static void append_lazy_library(GString *text)
@@ -117,26 +106,25 @@ static void append_lazy_library(GString *text)
               "ar qcs \"$work/lazy.a\" \"$work\"/lazy/*.o\n");
 }
 
-static void append_driver(GString *text, const Library *library, const char *tree,
-                          const DriverCode *code)
+static void append_driver(GString *text, const Library *library, const DriverCode *code)
 {
     g_auto(LibraryView) view = library_view(library, code);
     g_auto(GStrv) link = library_link_flags(library);
     const char *name = driver_code_name(code);
     bool lazy = driver_code_is_lazy(code);
     g_string_append(text, "\n$CC $CFLAGS -w -c");
-    append_words(text, tree, view.flags);
+    library_append_words(library, text, view.flags);
     g_string_append_printf(text, " \"$here/%s%s.%s\" -o \"$work/driver\"\n",
                            lazy ? LAZY_FOLDER "/" : "", name,
                            lazy && driver_code_unit(code) ? "bc" : "c");
     g_string_append_printf(text, "$CXX $CXXFLAGS \"$work/driver\" %s $LIB_FUZZING_ENGINE",
-                           lazy ? "\"$work/lazy.a\"" : "$LIBRARY");
-    append_words(text, tree, link);
+                           lazy ? "\"$work/lazy.a\"" : "\"$@\"");
+    library_append_words(library, text, link);
     g_string_append_printf(text, " -o \"$OUT/%s\"\n", name);
 }
 
-bool export_finish(const Library *library, const char *tree, const GPtrArray *codes,
-                   const char *folder, GError **error)
+bool export_finish(const Library *library, const GPtrArray *codes, const char *folder,
+                   GError **error)
 {
     g_autoptr(GString) text = g_string_new(
         SCRIPT_OPENING " Run it in the root of the\n"
@@ -155,11 +143,11 @@ bool export_finish(const Library *library, const char *tree, const GPtrArray *co
     for (guint i = 0; i < codes->len; i++)
         lazy += driver_code_is_lazy(codes->pdata[i]);
     if (lazy < codes->len)
-        append_library(text, library, tree);
+        append_library(text, library);
     if (lazy)
         append_lazy_library(text);
     for (guint i = 0; i < codes->len; i++)
-        append_driver(text, library, tree, codes->pdata[i]);
+        append_driver(text, library, codes->pdata[i]);
     g_autofree char *script = g_build_filename(folder, SCRIPT, NULL);
     return (!lazy || write_lazy_library(library, folder, error)) &&
            files_write(script, text->str, -1, error) &&

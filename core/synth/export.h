@@ -12,5 +12,5 @@ char *export_driver(const Library *library, const DriverCode *code, const Config
                     const char *folder, GError **error);
 
 /* Writes build.sh for the DriverCodes, and the headers that they include. */
-bool export_finish(const Library *library, const char *tree, const GPtrArray *codes,
-                   const char *folder, GError **error);
+bool export_finish(const Library *library, const GPtrArray *codes, const char *folder,
+                   GError **error);

@@ -300,9 +300,7 @@ static bool export_all(const Synthesis *synthesis, const char *folder, GError **
         if (!(result->file = export_driver(synthesis->library, code, point, folder, error)))
             return false;
     }
-    return config &&
-           (!codes->len || export_finish(synthesis->library, target_tree(synthesis->target), codes,
-                                         folder, error));
+    return config && (!codes->len || export_finish(synthesis->library, codes, folder, error));
 }
 
 GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *task,

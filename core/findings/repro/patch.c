@@ -1,6 +1,7 @@
 /* A reproducer that lets the host build its state, and changes the arguments of one call. */
 #include "core/findings/repro/repro.h"
 
+#include "core/args/lang/paths.h"
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/syntax.h"
@@ -20,7 +21,9 @@ static bool source_read(Source *source, const Scene *scene, const char *name)
 {
     g_autofree char *path = g_build_filename(target_tree(scene->point->target), name, NULL);
     size_t size;
-    g_autofree char *text = g_path_is_absolute(name) ? NULL : files_read(path, &size, NULL);
+    /* A line break or a tab would end the name in the diff's header. */
+    bool can_patch = !g_path_is_absolute(name) && !strpbrk(name, "\n\t");
+    g_autofree char *text = !can_patch ? NULL : files_read(path, &size, NULL);
     if (!text)
         return false;
     source->name = name;
@@ -53,6 +56,28 @@ static size_t definition_offset(const GString *text, uint32_t line)
     return close && close >= text->str + offset ? (size_t)(open - text->str) : offset;
 }
 
+/* Other calls may pass NULL for a pointer that leads to a fuzzed value. */
+static void write_null_tests(GString *code, const Signature *signature, const ArgValues *host)
+{
+    g_autoptr(GPtrArray) paths = arg_paths(signature, 2);
+    g_autoptr(GHashTable) followed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < paths->len; i++) {
+        const ArgPath *path = paths->pdata[i];
+        ArgValue value;
+        if (!arg_values_find(host, path->name, &value) || !value.fuzzed)
+            continue;
+        for (; path->parent; path = path->parent) {
+            if (path->indirect)
+                g_hash_table_add(followed, (void *)path->parent);
+        }
+    }
+    for (guint i = 0; i < paths->len; i++) {
+        const ArgPath *path = paths->pdata[i];
+        if (g_hash_table_contains(followed, path))
+            g_string_append_printf(code, "%s && ", path->name);
+    }
+}
+
 static void write_match(GString *code, const ArgValues *host)
 {
     for (size_t i = 0; i < arg_values_length(host); i++) {
@@ -80,6 +105,7 @@ static void write_match(GString *code, const ArgValues *host)
 static bool write_substitution(GString *code, const Repro *repro, PatchPlan plan)
 {
     g_string_append(code, "    static unsigned repro_calls;\n    if (");
+    write_null_tests(code, repro->scene->signature, scene_host_values(repro->scene));
     if (plan.by_values)
         write_match(code, scene_host_values(repro->scene));
     g_string_append_printf(code, "++repro_calls == %u) {\n", plan.skip + 1);
@@ -208,6 +234,8 @@ static char *diff_source(const Source *source, const Scene *scene)
 
 char *repro_patch(const Repro *repro, PatchPlan plan)
 {
+    if (scene_driver(repro->scene))
+        return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     Source source = {.text = text};
     bool ok = plan.at_entry ? patch_entry(&source, repro, plan) : patch_call(&source, repro, plan);

@@ -174,35 +174,39 @@ const char *repro_included_unit(const Repro *repro)
     return linkable ? NULL : unit->file;
 }
 
+/* What must come before `code`; NULL if there is no way to see the function. */
+static char *write_opening(const Repro *repro, const char *code)
+{
+    g_autofree char *prelude = ctext_prelude(code);
+    const Driver *driver = scene_driver(repro->scene);
+    if (driver) {
+        g_autofree char *source = driver_standalone_source(driver);
+        return source ? g_strconcat(source, "\n", prelude, NULL) : NULL;
+    }
+    const char *unit = repro_included_unit(repro);
+    const char *include = unit ? unit : repro->scene->function->header;
+    if (!include || !syntax_can_include(include))
+        return NULL;
+    if (unit)
+        return g_strdup_printf("#define main repro_unused_main\n#include \"%s\"\n#undef main\n\n%s",
+                               include, prelude);
+    /* Some headers count on the standard ones having come first. */
+    return g_strdup_printf("%s#include \"%s\"\n\n", prelude, include);
+}
+
 char *repro_program(const Repro *repro)
 {
     const Scene *scene = repro->scene;
-    const char *unit = repro_included_unit(repro);
-    const char *include = unit ? unit : scene->function->header;
     g_autoptr(GPtrArray) paths = arg_paths(scene->signature, 1);
     g_autoptr(GString) code = g_string_new(NULL);
     Builder builder = {repro, scene->signature, nearest_sample(scene), paths, code};
-    if (finding_best_input(repro->finding)->after_return || !include ||
-        !syntax_can_include(include) || !write_main(&builder))
+    if (finding_best_input(repro->finding)->after_return || !write_main(&builder))
         return NULL;
+    g_autofree char *opening = write_opening(repro, code->str);
     g_autofree char *title = finding_title(repro->finding);
     g_autofree char *comment = syntax_comment(title);
-    g_autofree char *prelude = ctext_prelude(code->str);
-    const Driver *driver = target_driver(scene->point->target, scene->point->name);
-    if (driver) {
-        g_autofree char *source = driver_standalone_source(driver);
-        return source ? g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT
-                                        " builds and runs it. */\n%s\n%s%s",
-                                        comment, source, prelude, code->str)
-                      : NULL;
-    }
-    if (unit)
-        return g_strdup_printf(
-            "/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n"
-            "#define main repro_unused_main\n#include \"%s\"\n#undef main\n\n%s%s",
-            comment, include, prelude, code->str);
-    /* Some headers count on the standard ones having come first. */
-    return g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n"
-                           "%s#include \"%s\"\n\n%s",
-                           comment, prelude, include, code->str);
+    return opening
+               ? g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n%s%s",
+                                 comment, opening, code->str)
+               : NULL;
 }

@@ -1,4 +1,4 @@
-/* Writes reproducers that need nothing of vivo. Each is only an attempt: export.c tries it. */
+/* Writes reproducers that need nothing of vivo. Each is only an attempt: attempt.c tries it. */
 #pragma once
 
 #include "core/findings/scene.h"
@@ -37,6 +37,9 @@ typedef enum {
     SCRIPT_LINK,    /* runs the project's build, and links the program with its libraries */
     SCRIPT_PATCH,   /* applies the patch, runs the project's build, and then the host */
 } ScriptKind;
+
+/* The finding's host if that is a server, which has a `time` or a `stimulus`; else NULL. */
+const Host *repro_server(const Repro *repro);
 
 /* The shell script that builds and runs a reproducer; NULL if it has nothing to work with. */
 char *repro_script(const Repro *repro, ScriptKind kind);

@@ -4,11 +4,13 @@
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
+#include "core/driver/library.h"
 
 #include <math.h>
 
 #define HANG_FACTOR 3 /* a hang must outlast its time limit so many times, and at least: */
 #define HANG_SECONDS 3
+#define SERVER_FACTOR 3 /* on a busy machine a call may come later than it did when recorded */
 
 typedef struct {
     const Repro *repro;
@@ -26,7 +28,7 @@ static void word(GString *text, const char *prefix, const char *value)
 
 static void path_word(GString *text, const char *path)
 {
-    word(text, *path == '-' ? "./" : "", path);
+    word(text, strchr("-@", *path) ? "./" : "", path);
 }
 
 static void write_opening(const Script *script)
@@ -35,7 +37,8 @@ static void write_opening(const Script *script)
     const char *file = script->scene->function->file;
     g_autofree char *title = finding_title(repro->finding);
     g_autofree char *comment = syntax_comment(title);
-    g_autofree char *landmark = g_shell_quote(g_path_is_absolute(file) ? CONFIG_FILE_NAME : file);
+    bool in_checkout = !g_path_is_absolute(file) && !scene_driver(script->scene);
+    g_autofree char *landmark = g_shell_quote(in_checkout ? file : CONFIG_FILE_NAME);
     g_autofree char *root = g_shell_quote(repro->root);
     bool undefined = strstr(finding_best_input(repro->finding)->sanitizers, "undefined");
     g_string_append_printf(
@@ -70,7 +73,9 @@ static void write_copy(const Script *script)
         "rm -f --");
     for (uint32_t i = 0; i < program_n_modules(script->program); i++) {
         const Module *module = program_module(script->program, i);
-        if (module->kind != MODULE_OBJECT && module->instrumented != INSTRUMENTED_NONE)
+        /* Drivers lie outside the tree, and are vivo's to keep. */
+        if (module->kind != MODULE_OBJECT && module->instrumented != INSTRUMENTED_NONE &&
+            !g_path_is_absolute(module->path))
             word(script->text, "", module->path);
     }
     g_string_append(script->text, "\n");
@@ -97,8 +102,7 @@ static void write_build(const Script *script)
                     " >\"$work/log\" 2>&1 ||\n    { cat \"$work/log\" >&2; exit 125; }\n");
 }
 
-/* Ends with the words that go before the command. */
-static void write_launch(const Script *script)
+static void write_sanitizer_options(const Script *script)
 {
     const Point *point = script->scene->point;
     CrashClass class = script->repro->finding->class;
@@ -115,10 +119,23 @@ static void write_launch(const Script *script)
                                megabytes, megabytes);
     else
         g_string_append(script->text, ":allocator_may_return_null=1");
-    g_string_append(script->text, "\n$steady");
-    double seconds = ceil((double)point->timeout_us * HANG_FACTOR / G_USEC_PER_SEC);
-    if (class == CRASH_HANG)
-        g_string_append_printf(script->text, " timeout -s ABRT %.0f", MAX(seconds, HANG_SECONDS));
+    g_string_append_c(script->text, '\n');
+}
+
+/* How long a run must last to count as the finding's hang; 0 if that is no hang. */
+static double hang_seconds(const Script *script)
+{
+    double seconds = ceil((double)script->scene->point->timeout_us * HANG_FACTOR / G_USEC_PER_SEC);
+    return script->repro->finding->class == CRASH_HANG ? MAX(seconds, HANG_SECONDS) : 0;
+}
+
+/* Ends with the words that go before the command. */
+static void write_launch(const Script *script)
+{
+    write_sanitizer_options(script);
+    g_string_append(script->text, "$steady");
+    if (hang_seconds(script) > 0)
+        g_string_append_printf(script->text, " timeout -s ABRT %.0f", hang_seconds(script));
 }
 
 static bool module_has(const Module *module, uint64_t unit)
@@ -154,8 +171,7 @@ static void write_compiler(const Script *script)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     strings_add_once(folders, g_strdup("."));
-    const Point *point = script->scene->point;
-    bool has_driver = target_driver(point->target, point->name) != NULL;
+    bool has_driver = scene_driver(script->scene) != NULL;
     for (uint32_t i = 0; i < program_n_functions(script->program); i++) {
         const Function *function = program_function(script->program, i);
         /* A driver includes the source of a function that has no header. */
@@ -175,7 +191,7 @@ static void write_compiler(const Script *script)
 
 static void write_program_run(const Script *script)
 {
-    g_string_append(script->text, " -lm -lpthread || exit 125\ncd \"$work\"\n");
+    g_string_append(script->text, " || exit 125\ncd \"$work\"\n");
     write_launch(script);
     g_string_append(script->text, " ./repro\n");
 }
@@ -186,8 +202,22 @@ static bool write_compile(const Script *script)
     write_compiler(script);
     for (guint i = 0; i < sources->len; i++)
         path_word(script->text, sources->pdata[i]);
+    g_string_append(script->text, " -lm -lpthread");
     write_program_run(script);
     return true;
+}
+
+/* The flags with which the build compiled the function or, for a driver, the code that crashes. */
+static void write_unit_flags(const Script *script, const Library *library)
+{
+    const Unit *own = program_find_unit(script->program, script->scene->function->unit);
+    const char *file = scene_driver(script->scene) ? script->repro->finding->file
+                       : own                       ? own->file
+                                                   : NULL;
+    const LibraryUnit *unit = file ? library_find_unit(library, file) : NULL;
+    g_auto(GStrv) flags = unit ? library_unit_flags(unit) : NULL;
+    if (flags)
+        library_append_words(library, script->text, flags);
 }
 
 static bool write_link(const Script *script)
@@ -195,7 +225,10 @@ static bool write_link(const Script *script)
     write_copy(script);
     write_build(script);
     write_compiler(script);
-    g_string_append(script->text, " -Wl,--start-group");
+    g_autoptr(Library) library =
+        library_new(target_workspace(script->scene->point->target), script->program, NULL);
+    write_unit_flags(script, library);
+    g_string_append(script->text, " -Wl,--as-needed -Wl,--start-group");
     bool any = false;
     for (uint32_t i = 0; i < program_n_modules(script->program); i++) {
         const Module *module = program_module(script->program, i);
@@ -205,10 +238,12 @@ static bool write_link(const Script *script)
         g_autofree char *folder = g_path_get_dirname(module->path);
         word(script->text, "\"$PWD\"/", module->path);
         if (module->kind == MODULE_SHARED)
-            word(script->text, "-Wl,-rpath,\"$PWD\"/", folder);
+            word(script->text, "-Xlinker -rpath -Xlinker \"$PWD\"/", folder);
         any = true;
     }
     g_string_append(script->text, " -Wl,--end-group");
+    g_auto(GStrv) outside = library_link_flags(library);
+    library_append_words(library, script->text, outside);
     write_program_run(script);
     return any;
 }
@@ -242,28 +277,65 @@ static void write_test_run(const Script *script, const Host *host)
 
 static void write_host_run(const Script *script, const Host *host)
 {
-    if (host->stimulus) {
-        g_string_append(script->text, "(sleep 1; sh -c");
-        word(script->text, "", host->stimulus);
-        g_string_append(script->text, ") >/dev/null 2>&1 &\n");
-    }
     write_launch(script);
-    if (host->seconds > 0)
-        g_string_append_printf(script->text, " timeout %.0f", ceil(host->seconds) + 2);
     word(script->text, "sh -c ", host->command);
     g_string_append(script->text, " </dev/null\n");
 }
 
+static void write_stimulus(const Script *script, const Host *host, double seconds)
+{
+    g_string_append_printf(
+        script->text,
+        "\n# The client is run until it first succeeds, since the server may not be up yet.\n"
+        "timeout %.0f sh -c 'until sh -c \"$1\"; do sleep 0.1; done' sh",
+        seconds);
+    word(script->text, "", host->stimulus);
+    g_string_append(script->text,
+                    " </dev/null >/dev/null 2>&1 &\nclient=$!\n"
+                    "trap 'kill \"$client\" 2>/dev/null || true; rm -rf \"$work\"' EXIT\n");
+}
+
+/* The sanitizer takes SIGABRT although the shell ignores it, and prints where a hang is. */
+static void write_server_run(const Script *script, const Host *host)
+{
+    double limit = (double)target_host_limit(script->scene->point->target, host) / G_USEC_PER_SEC;
+    double hang = hang_seconds(script);
+    double seconds = ceil(host->seconds > 0 ? SERVER_FACTOR * host->seconds : limit) + hang;
+    if (host->stimulus)
+        write_stimulus(script, host, seconds);
+    write_sanitizer_options(script);
+    g_string_append_printf(script->text,
+                           "# The pipe is for a server that goes into the background.\n"
+                           "$steady timeout -k 30 -s %s %.0f sh -c 'trap \"\" ABRT\n"
+                           "    { sh -c \"$1\"; echo $? >\"$2\"; } 2>&1 | cat >&2\n"
+                           "    exit \"$(cat \"$2\")\"' sh",
+                           hang > 0 ? "ABRT" : "TERM", seconds);
+    word(script->text, "", host->command);
+    g_string_append(script->text, " \"$work/status\" </dev/null\n");
+}
+
+static const Host *find_host(const Scene *scene)
+{
+    return survey_find_host(target_survey(scene->point->target), scene->call->host);
+}
+
+const Host *repro_server(const Repro *repro)
+{
+    const Host *host = find_host(repro->scene);
+    return host && (host->seconds > 0 || host->stimulus) ? host : NULL;
+}
+
 static bool write_patch(const Script *script)
 {
-    const Host *host =
-        survey_find_host(target_survey(script->scene->point->target), script->scene->call->host);
+    const Host *host = find_host(script->scene);
     if (!host)
         return false;
     write_copy(script);
     g_string_append(script->text, "patch -s -p1 <\"$here/" REPRO_PATCH "\" || exit 125\n");
     write_build(script);
-    if (host->command)
+    if (repro_server(script->repro))
+        write_server_run(script, host);
+    else if (host->command)
         write_host_run(script, host);
     else
         write_test_run(script, host);

@@ -1,0 +1,162 @@
+#include "core/findings/repro/attempt.h"
+
+#include "core/base/files.h"
+#include "core/base/process.h"
+#include "core/base/strings.h"
+#include "core/findings/group.h"
+#include "core/project/runs.h"
+
+#include <glib/gstdio.h>
+
+#define TIMEOUT_US ((int64_t)30 * 60 * G_USEC_PER_SEC)
+#define MAX_RUNS 5           /* of one reproducer of a flaky crash */
+#define STATUS_TIMED_OUT 124 /* from timeout(1) */
+#define STATUS_NOT_BUILT 125 /* from the script */
+
+typedef struct {
+    const Repro *repro;
+    const char *folder;
+    Attempts *result;
+    bool built;      /* the last attempt came as far as running */
+    GError *failure; /* that ends all attempts */
+} Search;
+
+/* Without symbols, any function may be on it. */
+static bool may_hold(const GPtrArray *stack, const char *function)
+{
+    bool symbolised = false;
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        if (g_strcmp0(frame->function, function) == 0)
+            return true;
+        symbolised |= frame->function != NULL;
+    }
+    return !symbolised;
+}
+
+static bool is_same_crash(const Search *search, const ProcessStatus *status)
+{
+    const char *output = search->result->output;
+    const Scene *scene = search->repro->scene;
+    const Report *known = scene->crash;
+    g_autoptr(Report) seen = report_parse(output, strlen(output));
+    const Frame *place = report_place(known);
+    if (known->class == CRASH_HANG) {
+        /* A server runs out of time whether it hangs or not. */
+        bool serves = search->result->form == EXPORT_PATCH && repro_server(search->repro);
+        return status->exit_code == STATUS_TIMED_OUT &&
+               (!serves || (seen->stack->len && may_hold(seen->stack, scene->function->name)));
+    }
+    if (known->class == CRASH_EXHAUSTION)
+        return seen->class == CRASH_EXHAUSTION || strstr(output, "rss limit exhausted");
+    return seen->class != CRASH_UNKNOWN && group_same_kind(known, seen) &&
+           (!place || known->class == CRASH_RECURSION || may_hold(seen->stack, place->function));
+}
+
+/* A NULL `text` removes it. */
+static bool write_file(Search *search, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(search->folder, name, NULL);
+    return text ? files_write(path, text, -1, &search->failure)
+                : files_remove(path, &search->failure);
+}
+
+static bool run_script(Search *search)
+{
+    g_autofree char *script = g_build_filename(search->folder, REPRO_SCRIPT, NULL);
+    g_autofree char *temp = g_strconcat("TMPDIR=", search->folder, NULL);
+    g_chmod(script, 0755);
+    const char *argv[] = {"sh", script, search->repro->root, NULL};
+    const char *environment[] = {"CLANG=" VIVO_LLVM_BINDIR "/clang", temp, NULL};
+    ProcessSpec spec = {
+        .argv = argv, .extra_env = environment, .timeout_us = TIMEOUT_US, .no_core_dumps = true};
+    unsigned runs = replay_runs_needed(finding_best_input(search->repro->finding));
+    for (unsigned run = 0; run < MIN(runs, MAX_RUNS) && search->built; run++) {
+        ProcessStatus status;
+        g_clear_pointer(&search->result->output, g_free);
+        if (!process_run(&spec, search->repro->scene->task, &status, &search->result->output,
+                         &search->failure))
+            return false;
+        search->built = status.exit_code != STATUS_NOT_BUILT;
+        if (search->built && is_same_crash(search, &status))
+            return true;
+    }
+    return false;
+}
+
+static bool attempt(Search *search, ScriptKind kind, const char *source)
+{
+    g_autofree char *script = search->failure ? NULL : repro_script(search->repro, kind);
+    bool patch = kind == SCRIPT_PATCH;
+    if (!script || !write_file(search, REPRO_SCRIPT, script) ||
+        !write_file(search, REPRO_PROGRAM, patch ? NULL : source) ||
+        !write_file(search, REPRO_PATCH, patch ? source : NULL))
+        return false;
+    task_report(search->repro->scene->task, TASK_STEP, "trying %s",
+                patch ? REPRO_PATCH : REPRO_PROGRAM);
+    search->result->form = patch ? EXPORT_PATCH : EXPORT_PROGRAM;
+    search->built = true;
+    return run_script(search);
+}
+
+/* The project's own flags may be what it takes, to build or to crash. */
+static bool attempt_program(Search *search)
+{
+    g_autofree char *source = repro_program(search->repro);
+    return source &&
+           (attempt(search, SCRIPT_COMPILE, source) || attempt(search, SCRIPT_LINK, source));
+}
+
+/* vivo knows a call by its whole stack, and a patch can only count, so it may count wrong. */
+static bool attempt_counts(Search *search, bool at_entry)
+{
+    const Call *call = search->repro->scene->call;
+    const PatchPlan plans[] = {
+        {at_entry, true, call->repeat},
+        {at_entry, false, call->ordinal},
+        {at_entry, true, call->repeat + 1},
+        {at_entry, true, call->repeat + 2},
+    };
+    g_autoptr(GPtrArray) tried = g_ptr_array_new_with_free_func(g_free);
+    search->built = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(plans) && search->built; i++) {
+        g_autofree char *patch = repro_patch(search->repro, plans[i]);
+        if (!patch || strings_contain(tried, patch))
+            continue;
+        if (attempt(search, SCRIPT_PATCH, patch))
+            return true;
+        g_ptr_array_add(tried, g_steal_pointer(&patch));
+    }
+    return false;
+}
+
+/* A server takes its turn with those of a running campaign, which want the same port. */
+static bool attempt_patch(Search *search)
+{
+    const Scene *scene = search->repro->scene;
+    g_autofree char *runs = runs_folder(workspace_project(target_workspace(scene->point->target)));
+    g_autoptr(FileLock) turn =
+        repro_server(search->repro) && !search->failure
+            ? file_lock_new(runs, FILE_LOCK_EXCLUSIVE, scene->task, &search->failure)
+            : NULL;
+    return attempt_counts(search, false) || attempt_counts(search, true);
+}
+
+Attempts *attempts_run(const Repro *repro, const char *folder, GError **error)
+{
+    g_autoptr(Attempts) result = g_new0(Attempts, 1);
+    Search search = {.repro = repro, .folder = folder, .result = result};
+    result->works = attempt_program(&search) || attempt_patch(&search);
+    if (!search.failure)
+        return g_steal_pointer(&result);
+    g_propagate_error(error, search.failure);
+    return NULL;
+}
+
+void attempts_free(Attempts *attempts)
+{
+    if (!attempts)
+        return;
+    g_free(attempts->output);
+    g_free(attempts);
+}

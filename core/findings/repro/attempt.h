@@ -1,0 +1,17 @@
+/* Builds and runs one reproducer after another, the plainest first, until one gives the crash. */
+#pragma once
+
+#include "core/findings/export.h"
+#include "core/findings/repro/repro.h"
+
+typedef struct {
+    bool works;
+    ExportForm form; /* of the last that was tried */
+    char *output;    /* of that one; NULL if there was none to try */
+} Attempts;
+
+/* The last one stays in `folder`, with its script. It is no error if none works. */
+Attempts *attempts_run(const Repro *repro, const char *folder, GError **error);
+void attempts_free(Attempts *attempts);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempts, attempts_free)

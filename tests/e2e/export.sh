@@ -1,0 +1,96 @@
+#!/bin/sh
+# The reproducers that take more than compiling the sources. findings.sh has the plain ones.
+# shellcheck source=../support/fuzzing.sh
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+# use_depot RUN: the fixture with one host, in a folder whose name needs quoting.
+use_depot() {
+    mkdir "it's, here"
+    cd "it's, here"
+    use_fixture depot
+    PROJECT_KEYS='timeout = 200ms' configure_hosts "$1"
+}
+
+# use_server [PREFIX [SUFFIX]]: the same with a server, and what surrounds its command.
+use_server() {
+    socket=$PWD/socket
+    use_depot "${1:-}./tool serve '$socket'${2:-}"
+    printf 'time = 2s\nstimulus = ./tool ask %s\n' "'$socket'" >>vivo.conf
+}
+
+# exports FORM POINT [OPTION]...: tags and fuzzes it, and exports its finding to ../out. Then the
+# script is run on a fresh checkout.
+exports() {
+    form=$1
+    shift
+    expect 0 vivo tag "$@"
+    finds "$1"
+    id=$(json '.[0].id')
+    expect 0 vivo export --json "$id" ../out
+    assert_equal "$(json .form)" "$form"
+    mkdir ../checkout
+    cd ../checkout
+    use_fixture depot
+    CLANG=$(real_clang) run sh ../out/run.sh
+    assert diff -r "$FIXTURES/depot" .
+}
+
+exports_bytes() {
+    exports "$@" --fuzz 'data, size' --require 'count(data) == size'
+    assert_err 'heap-buffer-overflow'
+    assert_err "in $2 "
+}
+
+a_program_is_linked_with_what_the_build_makes() {
+    use_depot ./tool
+    exports_bytes program "$1"
+    assert_status 1
+    assert grep -q -- --start-group ../out/run.sh
+}
+
+a_driver_is_linked_and_left_in_place() {
+    use_depot ./tool
+    printf '[point "fuzz_sum"]\ndriver = seal_sum(bytes(data), length(size, data))\n' >>vivo.conf
+    exports_bytes program fuzz_sum
+    assert_err 'in seal_check '
+    refute grep -q '\.vivo/' ../out/run.sh
+    expect 1 vivo -C "../it's, here" replay "$id"
+}
+
+a_call_through_a_pointer_is_patched_at_the_entry() {
+    use_depot ./tool
+    exports patch depot_take --fuzz 'label->shelf'
+    assert_status 1
+    assert_err 'heap-buffer-overflow'
+    assert_err 'in depot_take '
+    assert grep -q '^+++ b/depot.c' ../out/repro.patch
+}
+
+a_server_that_is_late_is_asked_again() {
+    # It starts only once the client has failed.
+    use_server "rm -f '$PWD/failed'; until [ -e '$PWD/failed' ]; do sleep 0.05; done; "
+    sed -i "/^stimulus/s#\$# || { : >'${socket%/*}/failed'; false; }#" vivo.conf
+    exports_bytes patch depot_ask
+    assert_status 1
+}
+
+a_server_in_the_background_is_waited_for() {
+    use_server '' ' &'
+    exports_bytes patch depot_ask
+}
+
+a_hang_is_told_from_a_server_that_waits() {
+    use_server
+    exports patch depot_drain --fuzz count
+    assert_status 124
+    assert_err 'in depot_drain '
+}
+
+check a_program_is_linked_with_what_the_build_makes seal_sum
+check a_program_is_linked_with_what_the_build_makes seal_check
+check a_program_is_linked_with_what_the_build_makes depot_peek
+check a_driver_is_linked_and_left_in_place
+check a_call_through_a_pointer_is_patched_at_the_entry
+check a_server_that_is_late_is_asked_again
+check a_server_in_the_background_is_waited_for
+check a_hang_is_told_from_a_server_that_waits
