@@ -35,11 +35,17 @@ const char *code_mutable(DriverCode *code, const Type *type)
 
 bool code_include(DriverCode *code, const Function *function, const Step *step, GError **error)
 {
-    if (function->header && !function->is_static) {
-        strings_add_once(code->includes, g_strdup(function->header));
+    bool is_declared = function->header && !function->is_static;
+    const char *unit = program_find_unit(code->program, function->unit)->file;
+    const char *file = is_declared ? function->header : unit;
+    if (!syntax_can_include(file))
+        return plan_error(error, step,
+                          "%s is in %s, a name that #include cannot spell; rename the file",
+                          function->name, file);
+    if (is_declared) {
+        strings_add_once(code->includes, g_strdup(file));
         return true;
     }
-    const char *unit = program_find_unit(code->program, function->unit)->file;
     if (code->unit && !g_str_equal(code->unit, unit))
         return plan_error(error, step,
                           "no header declares %s, and the driver includes %s already; a driver can "

@@ -8,7 +8,11 @@
 #include "core/driver/library.h"
 
 /* In a driver's folder, written last: "plain", "lazy", or a line break and why it failed. */
-#define VERDICT "verdict"
+#define VERDICT "verdict.txt"
+
+/* In the project and in the workspace's tree alike, so that one short name in a stack is true of
+ * both. A driver's own folder keeps the source of each plan. */
+#define SOURCES "drivers"
 
 typedef struct {
     const Workspace *workspace;
@@ -27,7 +31,7 @@ static void builder_clear(Builder *builder)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 
-static uint64_t hash_plan(const ConfigPoint *point, uint64_t seed)
+uint64_t driver_hash(const ConfigPoint *point, uint64_t seed)
 {
     seed = text_hash_bytes(seed, point->name, strlen(point->name) + 1);
     for (size_t i = 0; i < point->driver.count; i++) {
@@ -41,17 +45,51 @@ uint64_t drivers_hash(const Config *config, uint64_t seed)
 {
     for (size_t i = 0; i < config_point_count(config); i++) {
         if (config_point(config, i)->driver.count)
-            seed = hash_plan(config_point(config, i), seed);
+            seed = driver_hash(config_point(config, i), seed);
     }
     return seed;
+}
+
+static char *drivers_folder(const Workspace *workspace)
+{
+    return g_build_filename(workspace_records_folder(workspace), "drivers", NULL);
+}
+
+static char *source_path(const char *root, const char *name)
+{
+    return g_strdup_printf("%s/" PROJECT_STATE_NAME "/" SOURCES "/%s.c", root, name);
+}
+
+static bool put_source(const char *path, const char *text, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *old = files_read(path, NULL, NULL);
+    return g_strcmp0(old, text) == 0 ||
+           (files_make_folder(folder, error) && files_write(path, text, -1, error));
+}
+
+/* Another plan or revision may have left its source there. The tree's may be being compiled. */
+static void show_source(const Builder *builder, const Driver *driver)
+{
+    g_autofree char *kept = g_strconcat(driver->executable, ".c", NULL);
+    g_autofree char *text = files_read(kept, NULL, NULL);
+    g_autofree char *folder = drivers_folder(builder->workspace);
+    g_autofree char *in_tree = source_path(workspace_tree(builder->workspace), driver->name);
+    g_autofree char *in_project =
+        source_path(project_root(workspace_project(builder->workspace)), driver->name);
+    if (!text || !put_source(in_project, text, NULL) || files_equal(kept, in_tree))
+        return;
+    g_autoptr(FileLock) lock =
+        builder->lock ? NULL : file_lock_try(folder, FILE_LOCK_EXCLUSIVE, NULL);
+    if (builder->lock || lock)
+        put_source(in_tree, text, NULL);
 }
 
 static bool builder_prepare(Builder *builder, GError **error)
 {
     if (builder->library)
         return true;
-    g_autofree char *folder =
-        g_build_filename(workspace_records_folder(builder->workspace), "drivers", NULL);
+    g_autofree char *folder = drivers_folder(builder->workspace);
     if (!files_make_folder(folder, error) ||
         !(builder->lock = file_lock_new(folder, FILE_LOCK_EXCLUSIVE, builder->task, error)) ||
         !(builder->program =
@@ -82,11 +120,13 @@ static bool compile(const Builder *builder, const DriverCode *code, const char *
     bool lazy = driver_code_is_lazy(code);
     g_auto(LibraryView) view = library_view(builder->library, code);
     g_autofree char *text = driver_code_host(code, (const char *const *)view.includes);
-    g_autofree char *source = g_strconcat(executable, ".c", NULL);
+    g_autofree char *kept = g_strconcat(executable, ".c", NULL);
+    g_autofree char *source =
+        source_path(workspace_tree(builder->workspace), driver_code_name(code));
     g_autofree char *bitcode =
         lazy && driver_code_unit(code) ? g_strconcat(executable, ".bc", NULL) : NULL;
     g_autofree char *archive = library_archive(builder->library, lazy, error);
-    if (!archive || !files_write(source, text, -1, error) ||
+    if (!archive || !files_write(kept, text, -1, error) || !put_source(source, text, error) ||
         (bitcode && !library_compile_lazy(builder->library, &view, source, bitcode, error)))
         return false;
     g_autofree char *support = install_lib_path("driver");
@@ -103,8 +143,7 @@ static bool compile(const Builder *builder, const DriverCode *code, const char *
     return library_run(builder->library, view.folder, NULL, argv, error);
 }
 
-/* Returns the verdict. What is wrong with the plan is one; what is wrong with the machine is not.
- */
+/* Returns the verdict. A fault of the plan is one, and a fault of the machine is an error. */
 static char *build(const Builder *builder, const ConfigPoint *point, const char *executable,
                    GError **error)
 {
@@ -134,7 +173,7 @@ static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool buil
 {
     g_autofree char *folder = g_strdup_printf("%s/drivers/%016" G_GINT64_MODIFIER "x",
                                               workspace_records_folder(builder->workspace),
-                                              hash_plan(point, text_hash(VIVO_VERSION)));
+                                              driver_hash(point, text_hash(VIVO_VERSION)));
     g_autofree char *path = g_build_filename(folder, VERDICT, NULL);
     g_autofree char *executable = g_build_filename(folder, point->name, NULL);
     g_autofree char *verdict = read_verdict(path, building);
@@ -176,6 +215,8 @@ GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool b
         Driver *driver = open_driver(&builder, point, building, error);
         if (!driver)
             return NULL;
+        if (driver->executable)
+            show_source(&builder, driver);
         g_ptr_array_add(drivers, driver);
     }
     return g_steal_pointer(&drivers);

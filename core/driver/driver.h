@@ -1,5 +1,6 @@
 /* The drivers of vivo.conf, built for one workspace. A driver is a program of its own that calls
- * its entry function once, and so serves as the host of its point. */
+ * its entry function once, and so serves as the host of its point. Its source is
+ * .vivo/drivers/NAME.c. */
 #pragma once
 
 #include "core/project/config.h"
@@ -21,5 +22,8 @@ GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool b
 /* Its source with all that it includes of vivo's; NULL if it cannot stand alone. */
 char *driver_standalone_source(const Driver *driver);
 
-/* Chains a hash of all plans to `seed`, which is returned as it is if there are none. */
+/* Chains a hash of a point's name and plan to `seed`. */
+uint64_t driver_hash(const ConfigPoint *point, uint64_t seed);
+
+/* The same for all points that have a plan; `seed` is returned as it is if there are none. */
 uint64_t drivers_hash(const Config *config, uint64_t seed);

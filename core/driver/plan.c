@@ -11,6 +11,8 @@
     "-~])*+\"|[\\w./-]+:\\w+|-?[0-9][\\w.]*|[A-Za-z_]\\w*(?:\\.[A-Za-z_]\\w*)*|" \
     "[=!<>]=|\\S"
 
+#define DEPTH_MAX 64 /* of blocks within each other */
+
 /* By TermKind, from TERM_ANY on. */
 static const char *const term_words[] = {"any",   "range",  "oneof", "text", "bytes",
                                          "frame", "length", "past",  "file", "room",
@@ -258,6 +260,11 @@ GPtrArray *plan_parse(const ConfigList *lines, GError **error)
         depth += (reader.step->kind >= STEP_IF) - (reader.step->kind == STEP_END);
         if (depth < 0) {
             plan_error(error, reader.step, "this `end` closes nothing; take it out");
+            return NULL;
+        }
+        if (depth > DEPTH_MAX) {
+            plan_error(error, reader.step, "more than %d blocks are open; close some with `end`",
+                       DEPTH_MAX);
             return NULL;
         }
     }

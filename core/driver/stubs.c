@@ -1,5 +1,4 @@
-/* Callbacks that do no harm: they touch nothing that they are given, and answer as the input says.
- */
+/* Harmless callbacks: they touch nothing that they are given, and answer as the input says. */
 #include "core/driver/internal.h"
 
 #include "core/args/lang/paths.h"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/text.h"
+#include "core/driver/driver.h"
 
 #define LIMIT_BYTES ((int64_t)32 << 20)
 #define ROW_BYTES 200
@@ -21,6 +22,7 @@ uint64_t verdicts_hash_input(const Finding *finding, const Config *config)
                               input->until.kind,
                               (uint64_t)input->until.time_us,
                               point ? (uint64_t)point->timeout_us : input->timeout_us,
+                              point && point->driver.count ? driver_hash(point, 0) : 0,
                               config_project(config)->memory_bytes,
                               replay_runs_needed(input)};
     return text_hash_bytes(text_hash_bytes(0, facts, sizeof facts),

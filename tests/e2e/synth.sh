@@ -56,11 +56,21 @@ a_finding_is_exported_with_its_driver() {
     id=$(vivo -C "$SHARED/gauge" findings --json | jq -r '.[] | select(.function == "add_run") | .id')
     expect 0 vivo -C "$SHARED/gauge" export "$id" "$PWD/report"
     refute grep -q '\.vivo/' report/repro.c
+    refute grep -q records/ report/report.md
     assert grep -q 'gauge_series_unpack is public' report/report.md
     mkdir checkout
     (cd checkout && use_sample gauge)
     expect 1 sh report/run.sh checkout
     assert_err heap-buffer-overflow
+}
+
+a_drivers_frame_names_a_file_of_the_project() {
+    cd "$SHARED/gauge"
+    rm -r .vivo/drivers
+    expect 0 vivo show "$(vivo findings --json | jq -r '.[] | select(.function == "rename_sensor") | .id')"
+    assert_out '| gauge_control('
+    frame=$(grep -o -m 1 ' \.vivo/drivers/fuzz_[a-zA-Z_]*\.c:[0-9]*' "$OUT")
+    sed -n "${frame#*:}p" "$(echo "$frame" | sed 's/^ //; s/:.*//')" | grep -q 'gauge_control('
 }
 
 objects_are_made_by_the_library() {
@@ -136,6 +146,10 @@ drivers_are_rebuilt_for_other_revisions() {
     expect 0 vivo bisect "$id" --json
     # shellcheck disable=SC2016 # that is jq's variable
     assert_json --arg head "$(git rev-parse HEAD)" '.result == "commit" and .commit == $head'
+
+    # A verdict is cached for one plan.
+    sed -i 's/^driver = gauge_control(/driver = repeat 0\n&/' vivo.conf
+    expect 0 vivo replay "$id" --rev HEAD
 }
 
 has_execs() {
@@ -164,6 +178,25 @@ a_broken_driver_fails_only_its_own_point() {
     assert_err 'did you mean "lazy"'
     expect 2 vivo tag fuzz_unknown --require 'x > 0'
     assert_err NO_SUCH_MACRO
+    { echo '[point "fuzz_deep"]' && yes 'driver = repeat 1' | head -n 5000; } >>vivo.conf
+    expect 2 vivo tag fuzz_deep --fuzz x
+    assert_err 'more than 64 blocks are open'
+}
+
+# shellcheck disable=SC2016 # the dollar is part of a name
+odd_file_names_stay_names() {
+    mkdir a 'my tmp'
+    printf 'struct s { int n; };\nint two(void *p);\nint one(void *p) { return ((struct s *)p)->n ? two(p) : 0; }\n' >a/b.c
+    printf 'int two(void *p) { return *(int *)p > 7 ? 1 : 2; }\n' >a_b.c
+    printf 'int plain(const char *s) { return *s == 7 ? s[1] : 0; }\n' >'$(x).c'
+    printf 'static int quoted(const char *s) { return *s ? s[1] : 0; }\nvoid *keep = quoted;\n' >'q".c'
+    printf '[project]\nbuild = cc -c a/b.c *.c && ar rc libodd.a *.o\n' >vivo.conf
+    expect 0 vivo synth --json --out out one plain quoted
+    assert_json 'map({(.point): .}) | add | .fuzz_one.lazy and .fuzz_plain.kept and
+        (.fuzz_quoted.reason | contains("a name that #include cannot spell"))'
+    TMPDIR="$PWD/my tmp" CC=$(real_clang) expect 0 sh out/build.sh
+    assert_equal "$(find out/lazy/library -name '*a_b_c.bc' | wc -l)" 2
+    expect 0 setarch -R out/fuzz_plain -runs=10
 }
 
 wrong_usage_is_refused() {
@@ -177,6 +210,7 @@ wrong_usage_is_refused() {
 shared synthesise
 check finds_the_planted_bugs_and_no_others
 check a_finding_is_exported_with_its_driver
+check a_drivers_frame_names_a_file_of_the_project
 check objects_are_made_by_the_library
 check objects_are_made_as_hosts_make_them
 check trials_drop_what_is_useless_and_keep_early_bugs
@@ -185,4 +219,5 @@ check exported_drivers_run_under_other_fuzzers
 check drivers_are_rebuilt_for_other_revisions
 check a_running_campaign_takes_up_a_new_driver
 check a_broken_driver_fails_only_its_own_point
+check odd_file_names_stay_names
 check wrong_usage_is_refused
