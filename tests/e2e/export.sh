@@ -6,7 +6,7 @@
 # use_depot RUN: the fixture with one host, in a folder whose name needs quoting.
 use_depot() {
     mkdir "it's, here"
-    cd "it's, here"
+    cd "it's, here" || exit
     use_fixture depot
     PROJECT_KEYS='timeout = 200ms' configure_hosts "$1"
 }
@@ -29,7 +29,7 @@ exports() {
     expect 0 vivo export --json "$id" ../out
     assert_equal "$(json .form)" "$form"
     mkdir ../checkout
-    cd ../checkout
+    cd ../checkout || exit
     use_fixture depot
     CLANG=$(real_clang) run sh ../out/run.sh
     assert diff -r "$FIXTURES/depot" .
