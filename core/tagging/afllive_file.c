@@ -23,6 +23,7 @@ typedef struct {
     const char *path;
     Task *task;
     Table skip, constraints;
+    GHashTable *read; /* from a list of constraints to its GArray */
 } Reader;
 
 const char *afllive_function(const char *name)
@@ -92,20 +93,20 @@ static bool read_comparison(const json_t *object, AflLiveConstraint *constraint)
 }
 
 /* In AFLLive "deref" and "is_file" act whatever their value, and a file's "rel" is not read. */
-static void read_constraint(const Reader *reader, AflLiveTarget *target, json_t *object,
-                            unsigned number)
+static void read_constraint(Task *task, const char *place, json_t *object, unsigned number,
+                            GArray *constraints)
 {
     static const char *const keys[] = {"lhs", "rhs", "rel", "signed", "deref", "is_file", NULL};
-    warn_of_unknown_keys(reader->task, target->place, object, keys);
+    warn_of_unknown_keys(task, place, object, keys);
     AflLiveConstraint constraint = {.number = number, .deref = member(object, "deref")};
     if (read_integer(member(object, "lhs"), &constraint.left) &&
         (member(object, "is_file") || read_comparison(object, &constraint)))
-        g_array_append_val(target->constraints, constraint);
+        g_array_append_val(constraints, constraint);
     else
-        task_report(reader->task, TASK_WARNING,
+        task_report(task, TASK_WARNING,
                     "%s: left out constraint %u: it is not like {\"lhs\": 0, \"rel\": \"le\", "
                     "\"rhs\": 1, \"signed\": true}",
-                    target->place, number);
+                    place, number);
 }
 
 static bool table_open(Table *table, const char *path, const json_t *root, GError **error)
@@ -163,6 +164,7 @@ static void warn_of_unused(const Reader *reader, const Table *table)
 
 static void reader_clear(Reader *reader)
 {
+    g_hash_table_unref(reader->read);
     Table *tables[] = {&reader->skip, &reader->constraints};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++) {
         g_clear_pointer(&tables[i]->by_function, g_hash_table_unref);
@@ -182,29 +184,45 @@ static void target_free(void *data)
     g_free(target);
 }
 
+/* Targets in several modules may share a list, which is read once. */
+static GArray *read_constraints(const Reader *reader, const char *place, json_t *list)
+{
+    GArray *constraints = g_hash_table_lookup(reader->read, list);
+    if (!constraints) {
+        constraints = g_array_new(FALSE, FALSE, sizeof(AflLiveConstraint));
+        for (size_t i = 0; i < json_array_size(list); i++)
+            read_constraint(reader->task, place, json_array_get(list, i), i + 1, constraints);
+        g_hash_table_insert(reader->read, list, constraints);
+    }
+    return g_array_ref(constraints);
+}
+
+static GArray *read_positions(const json_t *list)
+{
+    g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        int64_t position;
+        if (!read_integer(json_array_get(list, i), &position) || position < 0)
+            return NULL;
+        g_array_append_val(positions, position);
+    }
+    return g_steal_pointer(&positions);
+}
+
 static void read_target(const Reader *reader, AflLive *file, const char *name)
 {
-    AflLiveTarget *target = g_new(AflLiveTarget, 1);
-    *target = (AflLiveTarget){g_strdup(name), g_strdup_printf("%s: %.100s", reader->path, name),
-                              g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                              g_array_new(FALSE, FALSE, sizeof(AflLiveConstraint))};
-    const json_t *skip = table_find(&reader->skip, name),
-                 *constraints = table_find(&reader->constraints, name);
-    for (size_t i = 0; i < json_array_size(skip); i++) {
-        int64_t position;
-        if (!read_integer(json_array_get(skip, i), &position) || position < 0) {
-            /* The constraints would fall on the wrong arguments. */
-            task_report(reader->task, TASK_WARNING,
-                        "%s: left out: its \"skip\" holds something other than a position",
-                        target->place);
-            target_free(target);
-            return;
-        }
-        g_array_append_val(target->skip, position);
+    g_autofree char *place = g_strdup_printf("%s: %.100s", reader->path, name);
+    GArray *skip = read_positions(table_find(&reader->skip, name));
+    json_t *list = table_find(&reader->constraints, name);
+    /* Its constraints would fall on the wrong arguments. */
+    if (!skip) {
+        task_report(reader->task, TASK_WARNING,
+                    "%s: left out: its \"skip\" holds something other than a position", place);
+        return;
     }
-    for (size_t i = 0; i < json_array_size(constraints); i++)
-        read_constraint(reader, target, json_array_get(constraints, i), i + 1);
-    g_ptr_array_add(file->targets, target);
+    AflLiveTarget target = {g_strdup(name), g_strdup(place), skip,
+                            read_constraints(reader, place, list)};
+    g_ptr_array_add(file->targets, g_memdup2(&target, sizeof target));
 }
 
 static bool read_targets(const Reader *reader, AflLive *file, const json_t *targets, GError **error)
@@ -311,7 +329,8 @@ AflLive *afllive_parse(const char *path, const char *text, size_t size, Task *ta
     if (!root)
         return NULL;
     warn_of_unknown_keys(task, path, root, keys);
-    g_auto(Reader) reader = {path, task, {.key = "skip"}, {.key = "constraints"}};
+    g_auto(Reader) reader = {path, task, {.key = "skip"}, {.key = "constraints"}, NULL};
+    reader.read = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     g_autoptr(AflLive) file = g_new0(AflLive, 1);
     file->targets = g_ptr_array_new_with_free_func(target_free);
     if (!table_open(&reader.skip, path, root, error) ||

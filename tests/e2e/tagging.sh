@@ -141,7 +141,8 @@ imports_afllive() {
     enter_shapes
     cat >afllive.json <<'END'
 {
-  "targets": ["shapes.c:list_parse", "field_decode", "list_parse_file", "totals_add", "gone"],
+  "targets": ["shapes.c:list_parse", "field_decode", "list_parse_file", "totals_add", "gone",
+              "shapes.c:totals_add"],
   "skip": {"totals_add": [0, 1]},
   "constraints": {
     "shapes.c:list_parse": [{"lhs": 0, "rhs": 1, "rel": "eq"}, {"lhs": 1, "rhs": "rec", "rel": "le"}],
@@ -157,7 +158,7 @@ imports_afllive() {
 END
     expect 0 vivo init --from-afllive afllive.json
     for warning in 'gone: left out' 'unlisted: ignored' 'unknown key "why"' \
-        "weigh keeps the host's value" 'left out constraint 2'; do
+        "weigh keeps the host's value" 'left out constraint 2' 'is the same function'; do
         assert_err "$warning"
     done
     for line in 'require = count(buf) == len && len <= orig(len)' \
