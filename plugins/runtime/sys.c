@@ -1,8 +1,10 @@
 #include "plugins/runtime/sys.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <linux/futex.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -95,6 +97,18 @@ bool sys_has_other_threads(void)
     struct stat tasks = {0};
     SYS(stat, "/proc/self/task", &tasks);
     return tasks.st_nlink > 3; /* ".", ".." and a link for each thread */
+}
+
+void sys_list_numbers(int folder, void (*visit)(int number, void *data), void *data)
+{
+    _Alignas(8) char entries[4096];
+    for (long size; (size = SYS(getdents64, folder, entries, sizeof entries)) > 0;) {
+        for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
+            const char *name = ((struct dirent64 *)(entries + at))->d_name;
+            if (name[0] != '.')
+                visit((int)strtoul(name, NULL, 10), data);
+        }
+    }
 }
 
 void sys_handle(int number, void (*handler)(int, siginfo_t *, void *), uint64_t mask)

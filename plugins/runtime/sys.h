@@ -55,6 +55,9 @@ bool sys_writable(uintptr_t address);
 
 bool sys_has_other_threads(void);
 
+/* Visits the numbered entries of an open folder of /proc. */
+void sys_list_numbers(int folder, void (*visit)(int number, void *data), void *data);
+
 /* The kernel's struct sigaction. */
 typedef struct {
     void *handler;

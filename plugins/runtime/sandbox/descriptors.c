@@ -1,11 +1,9 @@
 #include "plugins/runtime/sandbox/descriptors.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -138,8 +136,9 @@ static bool links_own_threads(int fd, const struct stat *status)
     return S_ISFIFO(status->st_mode) || !(status->st_mode & S_IFMT);
 }
 
-static void cut(int fd)
+static void cut(int fd, void *unused)
 {
+    (void)unused;
     struct stat status = {0};
     if (!in_table(fd) || SYS(fstat, fd, &status) < 0 || descriptors.states[fd] == FD_OWN ||
         links_own_threads(fd, &status))
@@ -172,14 +171,7 @@ void descriptors_freeze(bool threaded)
     descriptors.null = descriptors_adopt((int)SYS(open, "/dev/null", O_RDWR));
 
     int all = descriptors_adopt((int)SYS(open, "/proc/self/fd", O_RDONLY | O_DIRECTORY));
-    _Alignas(8) char entries[4096];
-    for (long size; (size = SYS(getdents64, all, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = ((struct dirent64 *)(entries + at))->d_name;
-            if (name[0] != '.')
-                cut((int)strtoul(name, NULL, 10));
-        }
-    }
+    sys_list_numbers(all, cut, NULL);
     descriptors_discard(all);
 }
 

@@ -1,8 +1,9 @@
 #include "plugins/runtime/sandbox/filter.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <linux/audit.h>
 #include <linux/filter.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,30 +32,24 @@ void filter_install_backstop(void)
     SYS(close, ruleset);
 }
 
-static bool thread_blocks_traps(int tasks, const char *name)
+static void note_blocked_traps(int thread, void *found)
 {
-    static const char field[] = "SigBlk:";
+    static const char name[] = "SigBlk:";
     char text[4096] = "";
-    snprintf(text, sizeof text, "%s/status", name);
-    int fd = (int)SYS(openat, tasks, text, O_RDONLY);
+    snprintf(text, sizeof text, "/proc/self/task/%d/status", thread);
+    int fd = (int)SYS(open, text, O_RDONLY);
     SYS(read, fd, text, sizeof text - 1);
     SYS(close, fd);
-    const char *found = strstr(text, field);
-    return found && strtoull(found + sizeof field, NULL, 16) & SIGNAL_BIT(SIGSYS);
+    const char *field = strstr(text, name);
+    *(bool *)found |= field && strtoull(field + sizeof name, NULL, 16) & SIGNAL_BIT(SIGSYS);
 }
 
 /* The kernel would kill such a thread at its next system call. */
 static bool any_thread_blocks_traps(void)
 {
-    _Alignas(8) char entries[4096];
     bool found = false;
     int tasks = (int)SYS(open, "/proc/self/task", O_RDONLY | O_DIRECTORY);
-    for (long size; (size = SYS(getdents64, tasks, entries, sizeof entries)) > 0;) {
-        for (long at = 0; at < size; at += ((struct dirent64 *)(entries + at))->d_reclen) {
-            const char *name = ((struct dirent64 *)(entries + at))->d_name;
-            found |= name[0] != '.' && thread_blocks_traps(tasks, name);
-        }
-    }
+    sys_list_numbers(tasks, note_blocked_traps, &found);
     SYS(close, tasks);
     return found;
 }
@@ -75,14 +70,20 @@ bool filter_install(bool threaded)
     const uint32_t address = offsetof(struct seccomp_data, instruction_pointer);
     uintptr_t start = (uintptr_t)sys_code_start;
     struct sock_filter program[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, AUDIT_ARCH_X86_64, 0, 11),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, address + 4),
         BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, start >> 32, 0, 3),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, address),
         BPF_STMT(BPF_ALU | BPF_SUB | BPF_K, (uint32_t)start),
-        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)(sys_code_end - sys_code_start), 0, 2),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, (uint32_t)(sys_code_end - sys_code_start), 0, 5),
         /* The host's own signal handlers return through libc. */
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 0, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_rt_sigreturn, 3, 0),
+        /* Waking its own threads needs no undoing, and pthread_once does it in each execution. */
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex, 0, 3),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1])),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, FUTEX_WAKE_PRIVATE, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
     };
