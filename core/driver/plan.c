@@ -127,7 +127,7 @@ static bool read_operands(Reader *reader, Term *term)
     if (!read_word(reader, syntax_is_identifier, "a name", &term->name) ||
         (take(reader, "=") && !read_word(reader, is_value, "a value", &term->seed)))
         return false;
-    for (char *value; take(reader, ",");) {
+    for (char *value = NULL; take(reader, ",");) {
         if (!read_word(reader, is_value, "a value", &value))
             return false;
         g_ptr_array_add(term->values, value);
