@@ -22,6 +22,8 @@ prepare_library() {
     stb_image)
         cp "$SOURCE/sample-projects/stb-image/stb_image.c" lib
         LIBRARY=lib/stb_image.c
+        mkdir lib/stb # llvm-cov leaves out system headers
+        cp /usr/include/stb/stb_image.h lib/stb
         "$(real_clang)" -w "$SOURCE/tests/bench/overhead/pictures.c" \
             "$SOURCE/sample-projects/stb-image/stb_image_write.c" -lm -o lib/pictures
         (cd lib && ./pictures) && add_seeds lib/picture.*

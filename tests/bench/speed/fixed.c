@@ -1,4 +1,4 @@
-/* Makes libFuzzer run the files of the folder `corpus` in turn, in place of its mutations. */
+/* Makes libFuzzer run the files that $FIXED_CORPUS matches in turn, in place of its mutations. */
 
 #include <glob.h>
 #include <stdint.h>
@@ -19,7 +19,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     (void)size;
     (void)seed;
     if (!inputs) {
-        if (glob("corpus/*", 0, NULL, &files) != 0)
+        const char *pattern = getenv("FIXED_CORPUS");
+        if (!pattern || glob(pattern, 0, NULL, &files) != 0)
             abort();
         inputs = calloc(files.gl_pathc, sizeof *inputs);
         for (size_t i = 0; i < files.gl_pathc; i++) {
