@@ -72,13 +72,19 @@ static void *ask_version(void *program)
     return doctor_afl_version(program);
 }
 
+static uint32_t input_max(const AflPlan *plan)
+{
+    return CLAMP(arg_spec_max_input(plan->point->spec, call_values(plan->call)), 1,
+                 CHANNEL_INPUT_MAX);
+}
+
 static GStrv command_line(const char *program, const AflPlan *plan)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     /* The runtime keeps the time itself; -t only stops AFL++ from deriving a limit. */
     g_strv_builder_add_many(argv, program, "-i", "in", "-o", "out", "-c", "./vivo-afl-target", "-t",
                             "1000", NULL);
-    add_number(argv, "-G", MAX(arg_spec_max_input(plan->point->spec, call_values(plan->call)), 1));
+    add_number(argv, "-G", input_max(plan));
     if (g_bytes_get_size(plan->dictionary))
         g_strv_builder_add_many(argv, "-x", "dictionary", NULL);
     /* In order, every entry is offered; and path frequencies, which cost a hash for each
@@ -142,6 +148,7 @@ static bool open_channels(Afl *afl, const AflPlan *plan, GError **error)
     if (!shared_channel_init(&afl->channel, error))
         return false;
     afl->channel.memory->map_size = plan->map_size;
+    afl->channel.memory->input_max = input_max(plan);
     afl->channel.memory->always_fork = plan->options->engine == ENGINE_FORK;
     afl->channel.memory->slow_us = plan->slow_us;
     return true;

@@ -15,6 +15,8 @@
 #define SOUND_EXECS 20000 /* after which a death is not one in a row */
 #define DRAW_TRIES 16
 #define SILENCE_SECONDS 60
+#define FIRST_ALLOWANCE 5000
+#define RESTART_CREDIT 4 /* times what its preparing has cost */
 
 Channel *worker_channel(const Worker *worker)
 {
@@ -218,6 +220,13 @@ static void settle_draw(Worker *worker, const Note *note)
             draws, key, GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(draws, key)) + 1));
 }
 
+/* AFL++ tries to prepare an entry only once. A new worker makes up for those that went without. */
+static bool is_due_for_restart(const Channel *channel)
+{
+    return channel->skimped &&
+           channel_credit(channel) > (int64_t)channel->prepared * RESTART_CREDIT;
+}
+
 static void take_parking(Worker *worker)
 {
     bool fresh = worker->state == WORKER_CALIBRATING;
@@ -226,7 +235,11 @@ static void take_parking(Worker *worker)
     worker->state = WORKER_PARKED;
     if (fresh) {
         worker->lane->start_seconds = campaign_now() - worker->job_since;
+        worker_channel(worker)->allowance =
+            FIRST_ALLOWANCE + worker->lane->execs / MUTANTS_A_CREDIT;
         turns_begin(worker);
+    } else if (is_due_for_restart(worker_channel(worker))) {
+        worker_retire(worker);
     }
 }
 

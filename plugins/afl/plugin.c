@@ -1,36 +1,34 @@
 /* vivo-afl.so: a custom mutator for afl-fuzz that mutates nothing. Through AFL++'s documented
- * hooks it waits for turns, declines queue entries until a drawn one comes up, reports new
- * entries, and offers those that other workers have found. See plugins/wire/fuzzer.h. */
+ * hooks it waits for turns, declines queue entries until a drawn one comes up, batches mutants,
+ * reports new entries, and offers those that other workers have found. See plugins/wire/fuzzer.h.
+ */
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "plugins/wire/channel.h"
+#include "plugins/afl/log.h"
+#include "plugins/afl/mutants.h"
 #include "plugins/wire/fuzzer.h"
 #include "plugins/wire/message.h"
 
 #define NO_ENTRY (NOTE_ANY_ENTRY - 1)
 #define ROUNDS_UNSEEN_MAX 3 /* before an entry counts as one that AFL++ has disabled */
 
-/* AFL++ would mutate one entry 600 times as often as another, which would undo the weights. */
-#define MUTANTS_A_DRAW 1024
-
-/* AFL++ stacks up to this many changes, and more after rounds that found nothing. Rounds that race
- * by make it do so at once, so larger stacks are dropped until finds have really dried up. */
-#define STACK_MAX 16
-#define DRY_MUTANTS 1000000
-
 typedef struct {
     uint32_t entry;
     uint32_t rounds_unseen;
 } Draw;
+
+typedef enum {
+    STAGE_MUTATING,
+    STAGE_PREPARING, /* trimming and CmpLog, which AFL++ gives each entry once */
+    STAGE_SKIMPING,  /* the same with no credit left, so that nothing is run */
+} Stage;
 
 typedef struct {
     Channel *channel;
@@ -38,12 +36,10 @@ typedef struct {
     bool ready;     /* past the calibration of its seeds */
     Draw draws[FUZZER_DRAWS];
     size_t n_draws;
-    uint32_t offered;        /* last */
-    uint32_t accepted;       /* and not yet seen to run, or NO_ENTRY */
-    bool drawn;              /* the entry at hand was the scheduler's choice, not AFL++'s */
-    uint32_t mutants;        /* of it, since the last find */
-    uint32_t stacked;        /* changes in the next one */
-    uint64_t dry;            /* mutants of any entry since the last find */
+    uint32_t offered;  /* last */
+    uint32_t accepted; /* and not yet seen to run, or NO_ENTRY */
+    Stage stage;
+    Mutants mutants;
     uint64_t choosing_since; /* or 0 */
     int imports[FUZZER_IMPORTS];
     size_t n_imports;
@@ -123,27 +119,6 @@ static void park(Plugin *plugin)
         ;
 }
 
-/* afl-fuzz prints lines for every seed and every round through its queue, and rounds race by. */
-static ssize_t write_log(void *unused, const char *text, size_t size)
-{
-    static const char *const chatter[] = {"Entering queue cycle", "Fuzzing test case",
-                                          "Attempting dry run", "    len = ", "may be useless"};
-    (void)unused;
-    for (size_t i = 0; i < sizeof chatter / sizeof *chatter; i++) {
-        if (memmem(text, size, chatter[i], strlen(chatter[i])))
-            return (ssize_t)size;
-    }
-    char plain[BUFSIZ];
-    size_t length = 0;
-    bool in_colour = false;
-    for (size_t i = 0; i < size && length < sizeof plain; i++) {
-        if (!in_colour && text[i] != '\033')
-            plain[length++] = text[i];
-        in_colour = text[i] == '\033' || (in_colour && !isalpha((unsigned char)text[i]));
-    }
-    return write(STDOUT_FILENO, plain, length) < 0 ? -1 : (ssize_t)size;
-}
-
 Plugin *afl_custom_init(void *afl, unsigned seed)
 {
     (void)afl;
@@ -151,15 +126,11 @@ Plugin *afl_custom_init(void *afl, unsigned seed)
     Plugin *plugin = calloc(1, sizeof *plugin);
     void *channel =
         mmap(NULL, sizeof(Channel), PROT_READ | PROT_WRITE, MAP_SHARED, FUZZER_CHANNEL, 0);
-    FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_log});
-    if (!plugin || channel == MAP_FAILED || !log) {
+    if (!plugin || channel == MAP_FAILED || !log_filter_output()) {
         perror("vivo-afl.so");
         _exit(1);
     }
-    fflush(stdout);
-    stdout = log;
-    setvbuf(stdout, NULL, _IOLBF, 0);
-    plugin->channel = channel;
+    plugin->channel = plugin->mutants.channel = channel;
     plugin->accepted = NO_ENTRY;
     sched_getaffinity(0, sizeof plugin->cpus, &plugin->cpus);
     take_cpu(plugin, &(Note){.cpu = -1});
@@ -182,8 +153,7 @@ static uint32_t entry_of(const char *path)
 
 uint8_t afl_custom_queue_new_entry(Plugin *plugin, const char *path, const char *parent)
 {
-    plugin->mutants = 0;
-    plugin->dry = 0;
+    (void)plugin;
     const char *seed = parent ? NULL : strstr(path, FUZZER_SEED_PREFIX);
     if (seed) {
         int64_t id = strtoll(seed + strlen(FUZZER_SEED_PREFIX), NULL, 10);
@@ -250,22 +220,23 @@ uint8_t afl_custom_queue_get(Plugin *plugin, const char *path)
     }
     /* AFL++ may yet pass over it by its own dice: only an execution shows that it has not. */
     plugin->accepted = find_draw(plugin, entry) < plugin->n_draws ? entry : NO_ENTRY;
+    plugin->stage = STAGE_PREPARING;
     return plugin->accepted != NO_ENTRY;
 }
 
-/* False if the input is not to be run. */
-static bool ration_mutant(Plugin *plugin)
+static void begin_entry(Plugin *plugin)
 {
-    uint32_t stacked = plugin->stacked;
-    plugin->stacked = 0;
-    if (!plugin->drawn || !stacked)
-        return true;
-    if (stacked > STACK_MAX && plugin->dry < DRY_MUTANTS)
-        return false;
-    plugin->dry++;
-    if (++plugin->mutants == MUTANTS_A_DRAW)
-        raise(SIGUSR1); /* asks afl-fuzz to go on to the next entry */
-    return true;
+    size_t draw = find_draw(plugin, plugin->accepted);
+    bool drawn = plugin->draws[draw].entry != NOTE_ANY_ENTRY;
+    mutants_begin_entry(&plugin->mutants, drawn);
+    Channel *channel = plugin->channel;
+    if (plugin->stage == STAGE_PREPARING && drawn && channel->takes_batches &&
+        channel_credit(channel) < 0)
+        plugin->stage = STAGE_SKIMPING;
+    settle_draw(plugin, draw, NOTE_MUTATING, plugin->accepted);
+    plugin->accepted = NO_ENTRY;
+    channel->choosing_ns += now_ns() - plugin->choosing_since;
+    plugin->choosing_since = 0;
 }
 
 /* It is called before every execution. No timer runs then, so waiting here is no hang. */
@@ -274,28 +245,37 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
     *out = input;
     if (!plugin->ready)
         return size;
-    if (plugin->accepted != NO_ENTRY) {
-        size_t draw = find_draw(plugin, plugin->accepted);
-        plugin->drawn = plugin->draws[draw].entry != NOTE_ANY_ENTRY;
-        plugin->mutants = 0;
-        settle_draw(plugin, draw, NOTE_MUTATING, plugin->accepted);
-        plugin->accepted = NO_ENTRY;
-        plugin->channel->choosing_ns += now_ns() - plugin->choosing_since;
-        plugin->choosing_since = 0;
-    }
-    if (!ration_mutant(plugin))
-        return 0;
+    if (plugin->accepted != NO_ENTRY)
+        begin_entry(plugin);
     Channel *channel = plugin->channel;
-    while (!channel->may_run || channel->fuzzed >= channel->quota)
+    /* AFL++ makes some of these requests although it is told not to. */
+    channel->wish = plugin->stage == STAGE_SKIMPING ? WISH_NOTHING : WISH_INPUT;
+    if (plugin->stage == STAGE_SKIMPING) {
+        channel->skimped = true;
+        return 0;
+    }
+    Fate fate = mutants_decide(&plugin->mutants, out, &size);
+    if (fate == FATE_HOLD)
+        return 0;
+    if (fate == FATE_RUN_NOVEL)
+        return size; /* it has been counted, and must not be lost if no other turn comes */
+    while (!channel_has_turn(channel))
         park(plugin);
-    atomic_store_explicit(&channel->fuzzed, channel->fuzzed + 1, memory_order_relaxed);
+    if (fate == FATE_RUN_BATCH)
+        channel->wish = WISH_BATCH;
+    else
+        channel_count(&channel->fuzzed);
+    if (plugin->stage == STAGE_PREPARING)
+        channel_count(&channel->prepared);
     return size;
 }
 
+/* It is called when an entry has been prepared. */
 uint32_t afl_custom_fuzz_count(Plugin *plugin, const uint8_t *input, size_t size)
 {
     (void)input;
     (void)size;
+    plugin->stage = STAGE_MUTATING;
     return (uint32_t)plugin->n_imports;
 }
 
@@ -323,12 +303,12 @@ uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin)
     return 100;
 }
 
-/* It is called before each of AFL++'s own changes, and only counts them. */
+/* It is called before each of AFL++'s own changes, and makes none. */
 size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out,
                                  size_t capacity)
 {
     (void)capacity;
-    plugin->stacked++;
+    mutants_note_change(&plugin->mutants, input, size);
     *out = input;
     return size;
 }

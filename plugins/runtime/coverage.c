@@ -36,6 +36,8 @@ static KEPT_STRUCT
     Channel *channel;
     uint8_t *map;
     Shared *shared;
+    __m128i *seen;         /* like the map, with a bit for each range that batches have reached */
+    uint64_t novel_serial; /* the last execution that added one */
     Segment *segments;
     size_t n_segments;
     Segment **watched;
@@ -74,13 +76,18 @@ void coverage_prepare(void)
     units_clear_counters();
 }
 
-void coverage_connect(Channel *channel, uint8_t *map)
+static void *share_with_executors(size_t size)
 {
-    long shared = SYS(mmap, NULL, sizeof(Shared) + coverage.n_groups * sizeof(uint32_t),
-                      PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    long shared = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (sys_failed(shared))
         sys_exit(1);
-    coverage.shared = (Shared *)shared;
+    return (void *)shared;
+}
+
+void coverage_connect(Channel *channel, uint8_t *map)
+{
+    coverage.shared = share_with_executors(sizeof(Shared) + coverage.n_groups * sizeof(uint32_t));
+    coverage.seen = map ? share_with_executors(channel->map_size) : NULL;
     coverage.channel = channel;
     coverage.map = map;
 }
@@ -114,19 +121,52 @@ static void put_in_list(uint64_t unit, uint32_t counter, uint32_t count)
         coverage.channel->hits[coverage.channel->n_hits++] = (VivoHit){unit, counter, count};
 }
 
+static inline bool is_zero(__m128i bytes)
+{
+    return _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) == 0xffff;
+}
+
+/* `amount` for each byte that is `least` or more. */
+static inline __m128i step_at(__m128i bytes, uint8_t least, uint8_t amount)
+{
+    __m128i reached = _mm_cmpeq_epi8(_mm_max_epu8(bytes, _mm_set1_epi8((char)least)), bytes);
+    return reached & _mm_set1_epi8((char)amount);
+}
+
+/* A bit for each of AFL++'s ranges: 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, 32 to 127, and more. */
+static inline __m128i range_bits(__m128i bytes)
+{
+    __m128i below = step_at(bytes, 2, 1) | step_at(bytes, 3, 2) | step_at(bytes, 4, 4) |
+                    step_at(bytes, 8, 8) | step_at(bytes, 16, 16) | step_at(bytes, 32, 32) |
+                    step_at(bytes, 128, 64);
+    return _mm_add_epi8(below, step_at(bytes, 1, 1));
+}
+
+static inline void fill_slot(uint32_t slot, __m128i bytes)
+{
+    if (coverage.channel->wish != WISH_BATCH) {
+        ((__m128i *)coverage.map)[slot] |= bytes;
+        return;
+    }
+    __m128i unseen = _mm_andnot_si128(coverage.seen[slot], range_bits(bytes));
+    if (!is_zero(unseen)) {
+        coverage.seen[slot] |= unseen;
+        coverage.novel_serial = shadow_serial();
+    }
+}
+
 static inline void map_group(uint32_t place, const uint32_t *counters)
 {
     const __m128i *quarters = (const __m128i *)counters;
     __m128i bytes = _mm_packus_epi16(
         _mm_packs_epi32(_mm_loadu_si128(quarters), _mm_loadu_si128(quarters + 1)),
         _mm_packs_epi32(_mm_loadu_si128(quarters + 2), _mm_loadu_si128(quarters + 3)));
+    if (is_zero(bytes))
+        return;
     uint32_t *slot = &coverage.shared->slots[place];
-    if (!*slot) {
-        if (_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_setzero_si128())) == 0xffff)
-            return;
+    if (!*slot)
         *slot = slot_for(coverage.shared->n_slots++);
-    }
-    ((__m128i *)coverage.map)[*slot] |= bytes;
+    fill_slot(*slot, bytes);
 }
 
 static void map_segment(const Segment *segment)
@@ -159,11 +199,13 @@ static void collect_stranger(const VivoUnit *unit)
     for (uint32_t i = 0; i < unit->n_counters; i++) {
         if (!unit->counters[i])
             continue;
-        if (coverage.map)
-            coverage.map[slot_for(unit->id + i / GROUP) * GROUP + i % GROUP] |=
-                unit->counters[i] < UINT8_MAX ? unit->counters[i] : UINT8_MAX;
-        else
+        if (!coverage.map) {
             put_in_list(unit->id, i, unit->counters[i]);
+            continue;
+        }
+        uint8_t bytes[GROUP] = {0};
+        bytes[i % GROUP] = unit->counters[i] < UINT8_MAX ? unit->counters[i] : UINT8_MAX;
+        fill_slot(slot_for(unit->id + i / GROUP), _mm_loadu_si128((const __m128i *)bytes));
     }
 }
 
@@ -178,6 +220,12 @@ void coverage_collect(bool watched_only)
         collect_segment(watched_only ? coverage.watched[i] : &coverage.segments[i]);
     for (const VivoUnit *unit = units_first(); unit && unit != newest_known; unit = unit->next)
         collect_stranger(unit);
+}
+
+bool coverage_is_novel(bool watched_only)
+{
+    coverage_collect(watched_only);
+    return coverage.novel_serial == shadow_serial();
 }
 
 void coverage_unload(VivoUnit *unit)

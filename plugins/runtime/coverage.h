@@ -20,6 +20,10 @@ void coverage_watch_page(uintptr_t page);
 /* With `watched_only`, no counter on any other page can have changed. */
 void coverage_collect(bool watched_only);
 
+/* In place of that, for an input of a batch: whether it has a counter in a range, of those that
+ * AFL++ tells apart, in which no such input had it before. */
+bool coverage_is_novel(bool watched_only);
+
 /* The unit is going away in the middle of an execution. */
 void coverage_unload(VivoUnit *unit);
 

@@ -39,6 +39,7 @@ static KEPT_STRUCT
     const SysContext *point;
     SysContext loop;
     ShadowInput input;
+    BatchInput *batched; /* the input, if it is one of a batch */
     bool rewinding;
 }
 server KEPT;
@@ -91,9 +92,23 @@ static bool await_request(void)
     return got == sizeof unused;
 }
 
+static bool take_from_batch(void)
+{
+    Channel *channel = server.channel;
+    Batch *batch = &channel->batch;
+    if (batch->done >= batch->count || !channel_has_turn(channel))
+        return false;
+    channel_count(&channel->fuzzed);
+    server.batched = &batch->inputs[batch->done++];
+    server.input.bytes = batch->bytes + server.batched->start;
+    server.input.size = server.batched->size;
+    return true;
+}
+
 static void answer(void)
 {
-    bool failed = server.channel->result.outcome >= OUTCOME_SLOW;
+    const Channel *channel = server.channel;
+    bool failed = channel->wish == WISH_INPUT && channel->result.outcome >= OUTCOME_SLOW;
     int32_t words[] = {server.answer_pid, failed ? SIGABRT : 0};
     while (SYS(write, server.answers, words, sizeof words) == -EINTR)
         ;
@@ -118,10 +133,12 @@ void server_finish(const ShadowResult *result)
 {
     Channel *channel = server.channel;
     channel->result = *result;
-    atomic_store_explicit(&channel->execs, channel->execs + 1, memory_order_relaxed);
+    channel_count(&channel->execs);
     /* With no coverage, failures look alike to AFL++, and it saves only the first. */
     if (server.afl_input && result->outcome >= OUTCOME_SLOW)
         hand_over_failure(result);
+    else if (channel->wish == WISH_BATCH)
+        server.batched->novel = coverage_is_novel(rewind_is_exact());
     else
         coverage_collect(rewind_is_exact());
     if (rewind_is_exact())
@@ -134,6 +151,15 @@ void server_finish(const ShadowResult *result)
     sys_exit(EXECUTOR_SPENT);
 }
 
+static void execute(void)
+{
+    if (!sys_context_save(&server.loop))
+        sys_context_jump(server.point);
+    sandbox_undo(server.channel->result.outcome != OUTCOME_FINISHED);
+    arena_reset();
+    rewind_restore();
+}
+
 static _Noreturn void run_executor(void)
 {
     faults_take_over();
@@ -144,11 +170,10 @@ static _Noreturn void run_executor(void)
         if (!await_request())
             sys_exit(EXECUTOR_HUNG_UP);
         follow_client();
-        if (!sys_context_save(&server.loop))
-            sys_context_jump(server.point);
-        sandbox_undo(server.channel->result.outcome != OUTCOME_FINISHED);
-        arena_reset();
-        rewind_restore();
+        if (server.channel->wish == WISH_INPUT)
+            execute();
+        while (server.channel->wish == WISH_BATCH && take_from_batch())
+            execute();
         answer();
     }
 }
@@ -186,6 +211,7 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
     server.afl_input = attach(request->input_id);
     server.point = point;
     server.cpu = -1;
+    server.channel->takes_batches = true;
     coverage_connect(server.channel, attach(request->map_id));
     if (request->compare_id >= 0 && &__afl_cmp_map) {
         __afl_cmp_map = attach(request->compare_id);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "core/args/args.h"
+#include "plugins/wire/batch.h"
 #include "plugins/wire/order.h"
 #include "plugins/wire/unit.h"
 
@@ -14,6 +15,7 @@
 #define CHANNEL_FAILURES 16
 #define CHANNEL_HITS (1U << 20)
 #define CHANNEL_INDIRECTS 4096
+#define MUTANTS_A_CREDIT 4
 
 /* Sent to a frozen host with three descriptors: requests, answers, and the Channel. */
 typedef struct {
@@ -44,21 +46,38 @@ typedef struct {
     uint8_t input[CHANNEL_INPUT_MAX];
 } ChannelFailure;
 
+/* What the next request is for. */
+typedef enum {
+    WISH_INPUT,
+    WISH_BATCH,
+    WISH_NOTHING,
+} ChannelWish;
+
 typedef struct {
     /* Set by core. */
     uint32_t always_fork;
     uint32_t map_size;
+    uint32_t input_max;    /* what afl-fuzz cuts its inputs to */
     atomic_ullong slow_us; /* an execution that takes longer is cut short; 0 for no such limit */
     atomic_int cpu;        /* the one to run on, or -1 */
 
-    /* afl-fuzz has the turn while `may_run` is set and `fuzzed`, its own count, is under `quota`.
-     */
+    /* The turn of afl-fuzz. `fuzzed` counts its own executions and those of batches. */
     atomic_uint may_run;
     atomic_ullong quota;
     atomic_ullong fuzzed;
     atomic_ullong choosing_ns; /* from the end of one entry to the start of the next, in all */
 
+    /* Executions for trimming and CmpLog; see channel_credit. */
+    atomic_ullong allowance; /* set by core */
+    atomic_ullong prepared;  /* those among `fuzzed` */
+    atomic_uint skimped;     /* an entry has gone without */
+
+    /* Only WISH_INPUT unless `takes_batches`. */
+    uint32_t wish;
+    Batch batch;
+
     /* Set by the runtime. */
+    uint32_t takes_batches;
     atomic_ullong execs;
     atomic_uint forking;  /* rewinding is not exact often enough to be worth it */
     char fork_reason[96]; /* what last kept an execution from being rewound */
@@ -73,6 +92,26 @@ typedef struct {
     uint32_t n_indirects; /* it only grows */
     LogIndirect indirects[CHANNEL_INDIRECTS];
 } Channel;
+
+static inline bool channel_has_turn(const Channel *channel)
+{
+    return channel->may_run && channel->fuzzed < channel->quota;
+}
+
+/* Only one process at a time may raise a counter. */
+static inline void channel_count(atomic_ullong *counter)
+{
+    atomic_store_explicit(counter, *counter + 1, memory_order_relaxed);
+}
+
+/* Preparing a long input takes ten times the executions that it is then mutated for. So entries
+ * are prepared only while this is not negative. */
+static inline int64_t channel_credit(const Channel *channel)
+{
+    uint64_t prepared = channel->prepared;
+    return (int64_t)(channel->allowance + (channel->fuzzed - prepared) / MUTANTS_A_CREDIT -
+                     prepared);
+}
 
 /* Counts a failure, and hands core its input if few like it have come. */
 static inline ChannelFailure *channel_count_failure(Channel *channel, const ShadowResult *result)

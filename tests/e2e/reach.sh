@@ -111,6 +111,26 @@ the_control_draws_evenly() {
     assert_json "$follows | not"
 }
 
+# Only CmpLog passes these gates, and trimming their long seeds soon uses up the credit for it.
+seeds_that_went_without_cmplog_get_it_later() {
+    mkdir seeds
+    {
+        echo 'volatile unsigned key; int pass(const unsigned char *data, unsigned long size) {'
+        echo 'if (size != 4096) return 0;'
+        for kind in $(seq 65 88); do
+            echo "if (*data == $kind && ((const unsigned *)data)[1] == key * $kind) return $kind;"
+            awk -v kind="$kind" 'BEGIN { printf "%c%4095s", kind, "" }' >"seeds/$kind"
+        done
+        echo 'return 1; }'
+        echo 'int main(void) { static unsigned char data[4096]; key = 0x9e3779b9; return pass(data, 4096) - 1; }'
+    } >pass.c
+    printf '%s\n' '[project]' 'build = $CC pass.c -o host' '[host "host"]' 'run = ./host' '[point "pass"]' \
+        'fuzz = data, size' 'require = count(data) == size && size <= 4096' 'seeds = seeds' >vivo.conf
+    expect 0 vivo fuzz --execs 1000000 --jobs 1 --seed 1
+    expect 0 vivo blockers --json
+    assert_json '. == []'
+}
+
 shared fuzz_gates
 check seeds_at_gates_weigh_most
 check blockers_are_the_gates
@@ -119,3 +139,4 @@ check genhtml_accepts_the_tracefile
 check mistakes_are_explained
 check mutated_seeds_follow_the_weights
 check the_control_draws_evenly
+check seeds_that_went_without_cmplog_get_it_later

@@ -1,37 +1,26 @@
-/* Plays afl-fuzz's part of the fork server protocol with a fixed corpus, so that vivo's engines and
- * a hand-written driver are timed on the same inputs in the same way. In a project's folder:
+/* Times vivo's engines and a hand-written driver on the same inputs in the same way, as afl-fuzz
+ * would run them. In a project's folder:
  *
- *   pacer export POINT FOLDER            writes the point's seeds, dated as they were found
- *   pacer rewind|fork POINT FOLDER SECONDS   prints executions a second
- *   pacer driver PROGRAM FOLDER SECONDS  the same for a persistent driver of afl-clang-fast
- *   pacer compare POINT FOLDER           counts the inputs on which the two engines differ */
+ *   pacer export POINT FOLDER                writes the point's seeds, dated as they were found
+ *   pacer rewind|fork POINT FOLDER SECONDS   prints executions a second, in batches as for mutants
+ *   pacer single POINT FOLDER SECONDS        with a request for each input, as for trimming
+ *   pacer driver PROGRAM FOLDER SECONDS      the same for a persistent driver of afl-clang-fast
+ *   pacer compare POINT FOLDER               counts the inputs on which the two engines differ */
 
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/select.h>
-#include <sys/shm.h>
 #include <unistd.h>
 
 #include "core/args/lang/values.h"
 #include "core/campaign/supplies.h"
 #include "core/host/runner.h"
+#include "tests/support/afl_client.h"
 
-#define MAP_SIZE_MAX (1U << 20)
 #define AFL_REQUESTS 198
 #define AFL_ANSWERS 199
 #define AFL_SHARED_INPUT 0x81000001U
-
-typedef struct {
-    int map_id;
-    int input_id;
-    uint64_t *map;
-    uint32_t map_size;
-    uint8_t *input;
-    int requests[2];
-    int answers[2];
-} Link;
 
 static GError *error;
 
@@ -110,70 +99,44 @@ static void compare_engines(const Supplies *supplies, const GPtrArray *inputs)
     printf("%u\n", differences);
 }
 
-static void *make_segment(size_t size, int *id)
-{
-    *id = shmget(IPC_PRIVATE, size, IPC_CREAT | 0600);
-    void *memory = shmat(*id, NULL, 0);
-    shmctl(*id, IPC_RMID, NULL);
-    return memory;
-}
-
-static Link open_link(void)
+static void stay_on_this_core(void)
 {
     cpu_set_t own;
     CPU_ZERO(&own);
     CPU_SET(sched_getcpu(), &own);
     sched_setaffinity(0, sizeof own, &own);
-    Link link = {0};
-    link.map = make_segment(MAP_SIZE_MAX, &link.map_id);
-    link.input = make_segment(CHANNEL_INPUT_MAX + sizeof(uint32_t), &link.input_id);
-    CHECK(pipe2(link.requests, O_CLOEXEC) == 0 && pipe2(link.answers, O_CLOEXEC) == 0);
-    return link;
 }
 
-static uint32_t read_word(const Link *link)
+static void run_singly(const AflClient *client, const GPtrArray *inputs)
 {
-    uint32_t word = 0;
-    CHECK(read(link->answers[0], &word, sizeof word) == sizeof word);
-    return word;
+    bool covered = false;
+    for (unsigned i = 0; i < inputs->len; i++) {
+        size_t size;
+        const void *input = g_bytes_get_data(inputs->pdata[i], &size);
+        covered |= afl_client_execute(client, input, size);
+    }
+    CHECK(covered);
 }
 
-static void write_word(const Link *link, uint32_t word)
+static void run_in_batches(const AflClient *client, const GPtrArray *inputs)
 {
-    CHECK(write(link->requests[1], &word, sizeof word) == sizeof word);
+    Batch *batch = &client->channel.memory->batch;
+    for (unsigned i = 0; i < inputs->len; batch_clear(batch)) {
+        while (i < inputs->len && batch_add(batch, g_bytes_get_data(inputs->pdata[i], NULL),
+                                            g_bytes_get_size(inputs->pdata[i])))
+            i++;
+        CHECK(afl_client_run_batch(client));
+    }
 }
 
-/* With the system calls, and the passes over the map, that afl-fuzz makes. */
-static uint64_t execute(const Link *link, GBytes *input)
-{
-    size_t size;
-    const void *data = g_bytes_get_data(input, &size);
-    *(uint32_t *)link->input = (uint32_t)size;
-    memcpy(link->input + sizeof(uint32_t), data, size);
-    memset(link->map, 0, link->map_size);
-    write_word(link, 0);
-    read_word(link);
-    fd_set readable;
-    FD_ZERO(&readable);
-    FD_SET(link->answers[0], &readable);
-    select(link->answers[0] + 1, &readable, NULL, NULL, &(struct timeval){10, 0});
-    read_word(link);
-    uint64_t seen = 0;
-    for (size_t i = 0; i < link->map_size / sizeof *link->map; i++)
-        seen |= link->map[i];
-    return seen;
-}
+typedef void Pass(const AflClient *client, const GPtrArray *inputs);
 
 /* Whole passes over the corpus, after one to warm up. */
-static void pace(const Link *link, const GPtrArray *inputs, const char *seconds)
+static void pace(const AflClient *client, Pass *pass, const GPtrArray *inputs, const char *seconds)
 {
-    close(link->answers[1]);
     int64_t start = 0;
     for (unsigned passes = 0;; passes++) {
-        uint64_t seen = 0;
-        for (unsigned i = 0; i < inputs->len; i++)
-            seen |= execute(link, inputs->pdata[i]);
-        CHECK(seen);
+        pass(client, inputs);
         double elapsed = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
         if (passes == 0) {
             start = g_get_monotonic_time();
@@ -184,31 +147,32 @@ static void pace(const Link *link, const GPtrArray *inputs, const char *seconds)
     }
 }
 
-static void pace_engine(const Supplies *supplies, EngineChoice engine, const GPtrArray *inputs,
+static void pace_engine(const Supplies *supplies, const char *mode, const GPtrArray *inputs,
                         const char *seconds)
 {
-    Link link = open_link();
+    EngineChoice engine = g_str_equal(mode, "fork") ? ENGINE_FORK : ENGINE_AUTO;
     g_autoptr(Runner) runner = start_runner(supplies, engine);
-    SharedChannel channel = {0};
-    CHECK(runner_frozen(runner) && shared_channel_init(&channel, &error));
-    channel.memory->map_size = link.map_size = supplies->map_size;
-    channel.memory->always_fork = engine == ENGINE_FORK;
-    CHECK(frozen_serve(runner_frozen(runner), &(ChannelRequest){link.map_id, link.input_id, -1, 1},
-                       link.requests[0], link.answers[1], &channel, &error));
-    pace(&link, inputs, seconds);
-    if (channel.memory->fork_reason[0])
-        fprintf(stderr, "pacer: not all was rewound: the point %s\n", channel.memory->fork_reason);
-    shared_channel_clear(&channel);
+    AflClient client;
+    afl_client_init(&client);
+    CHECK(runner_frozen(runner) &&
+          afl_client_connect(&client, runner_frozen(runner), supplies->map_size,
+                             engine == ENGINE_FORK, &error));
+    pace(&client, g_str_equal(mode, "single") ? run_singly : run_in_batches, inputs, seconds);
+    const char *reason = client.channel.memory->fork_reason;
+    if (*reason)
+        fprintf(stderr, "pacer: not all was rewound: the point %s\n", reason);
+    afl_client_clear(&client);
 }
 
 static void pace_driver(const char *program, const GPtrArray *inputs, const char *seconds)
 {
-    Link link = open_link();
-    g_autofree char *map = g_strdup_printf("__AFL_SHM_ID=%d", link.map_id);
-    g_autofree char *input = g_strdup_printf("__AFL_SHM_FUZZ_ID=%d", link.input_id);
+    AflClient client;
+    afl_client_init(&client);
+    g_autofree char *map = g_strdup_printf("__AFL_SHM_ID=%d", client.map_id);
+    g_autofree char *input = g_strdup_printf("__AFL_SHM_FUZZ_ID=%d", client.input_id);
     const char *const environment[] = {
         map, input, "__AFL_PERSISTENT=1", "__AFL_DEFER_FORKSRV=1", "LD_BIND_NOW=1", NULL};
-    const ProcessFd fds[] = {{link.requests[0], AFL_REQUESTS}, {link.answers[1], AFL_ANSWERS}};
+    const ProcessFd fds[] = {{client.requests[0], AFL_REQUESTS}, {client.answers[1], AFL_ANSWERS}};
     g_autoptr(Process) process =
         process_start(&(ProcessSpec){.argv = (const char *[]){program, NULL},
                                      .extra_env = environment,
@@ -217,9 +181,10 @@ static void pace_driver(const char *program, const GPtrArray *inputs, const char
                                      .no_aslr = true},
                       NULL, &error);
     CHECK(process);
-    link.map_size = (((read_word(&link) & 0xfffffe) >> 1) + 64) / 64 * 64;
-    write_word(&link, AFL_SHARED_INPUT);
-    pace(&link, inputs, seconds);
+    files_close(&client.answers[1]);
+    client.map_size = (((afl_client_read(&client) & 0xfffffe) >> 1) + 64) / 64 * 64;
+    afl_client_write(&client, AFL_SHARED_INPUT);
+    pace(&client, run_singly, inputs, seconds);
 }
 
 int main(int argc, char **argv)
@@ -234,12 +199,18 @@ int main(int argc, char **argv)
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     CHECK(files_walk(argv[3], add_input, inputs, &error));
-    if (!supplies)
-        pace_driver(argv[2], inputs, seconds);
-    else if (g_str_equal(argv[1], "compare"))
+    CHECK(inputs->len);
+    if (g_str_equal(argv[1], "compare")) {
         compare_engines(supplies, inputs);
+        return 0;
+    }
+    /* A small corpus is repeated until a pass fills a batch. */
+    for (unsigned i = 0, count = inputs->len; inputs->len < BATCH_INPUTS || i % count; i++)
+        g_ptr_array_add(inputs, g_bytes_ref(inputs->pdata[i]));
+    stay_on_this_core();
+    if (supplies)
+        pace_engine(supplies, argv[1], inputs, seconds);
     else
-        pace_engine(supplies, g_str_equal(argv[1], "fork") ? ENGINE_FORK : ENGINE_AUTO, inputs,
-                    seconds);
+        pace_driver(argv[2], inputs, seconds);
     return 0;
 }
