@@ -1,8 +1,8 @@
 #!/bin/sh
 # What a campaign costs and how soon it answers: memory with many points, the gain from a second
-# job, an edit to a constraint, Ctrl-C, and with SOAK_SECONDS what a long run does to the campaign.
+# job, an edit to a constraint, and Ctrl-C.
 . "$(dirname "$0")/../support/bench.sh"
-. "$(dirname "$0")/../support/campaigns.sh"
+. "$(dirname "$0")/../support/watching.sh"
 
 POINTS=${POINTS:-100}
 TRIALS=${TRIALS:-3}
@@ -19,23 +19,6 @@ generate_project() {
     printf '[project]\nbuild = cc points.c -o host\n[host "all"]\nrun = ./host\n' >vivo.conf
     for i in $(seq "$POINTS"); do add_point "parse_$i"; done
     vivo build >/dev/null 2>&1
-}
-
-# mebibytes PID...: their proportional set size, in which shared pages count once.
-mebibytes() {
-    for pid; do cat "/proc/$pid/smaps_rollup"; done 2>/dev/null | awk '/^Pss:/ { sum += $2 } END { printf "%d\n", sum / 1024 }'
-}
-
-start_campaign() {
-    vivo fuzz "$@" >/dev/null 2>&1 &
-    campaign=$!
-    wait_until status_is '.running and ([.points[].rate] | add > 0)'
-}
-
-interrupt() {
-    kill -INT "$campaign"
-    wait_until has_ended "$campaign"
-    nothing_is_left
 }
 
 measure_points() {
@@ -79,23 +62,8 @@ measure_edit() {
     interrupt
 }
 
-soak() {
-    enter_folder soak
-    use_sample parcel
-    start_campaign --jobs 2
-    for part in 1 2 3 4 5 6; do
-        sleep $((SOAK_SECONDS / 6))
-        # shellcheck disable=SC2046 # a list of numbers
-        echo "after $((part * SOAK_SECONDS / 6)) s: $(mebibytes "$campaign") MiB and" \
-            "$(find "/proc/$campaign/fd" -type l | wc -l) descriptors in the campaign," \
-            "$(mebibytes $(processes_here)) MiB in its workers"
-    done
-    interrupt
-}
-
 generate_project
 measure_points
 measure_jobs --point parse_1
 measure_jobs --point parse_1 --point parse_2 --point parse_3 --point parse_4
 measure_edit
-[ -z "${SOAK_SECONDS:-}" ] || soak
