@@ -20,6 +20,7 @@ struct Pump {
     int finish;
     Task *task;
     GString *line;
+    char previous; /* the last byte */
     GThread *thread;
     GMutex lock; /* of `captured` */
     GString *captured;
@@ -39,10 +40,13 @@ static void deliver(Pump *pump, char *data, size_t size)
     for (size_t i = 0; i < size; i++) {
         if (!data[i])
             data[i] = ' ';
-        if (data[i] == '\n' || data[i] == '\r')
+        if (data[i] == '\n' && pump->previous == '\n')
+            task_report(pump->task, TASK_OUTPUT, "%s", "");
+        else if (data[i] == '\n' || data[i] == '\r')
             report_line(pump);
         else if (pump->task && pump->line->len < LONGEST_LINE)
             g_string_append_c(pump->line, data[i]);
+        pump->previous = data[i];
     }
     if (!pump->captured)
         return;

@@ -132,10 +132,11 @@ static void test_output(void)
     g_autofree char *log = scratch_path(folder, "log");
     g_autoptr(GString) lines = g_string_new(NULL);
     g_autoptr(Task) task = task_new(collect_line, lines);
-    ProcessSpec spec = {.shell = "echo a; printf b >&2", .output_path = log, .report_output = true};
+    ProcessSpec spec = {
+        .shell = "echo a; echo; printf b >&2", .output_path = log, .report_output = true};
     g_assert_true(process_run(&spec, task, NULL, NULL, NULL));
-    g_assert_cmpstr(lines->str, ==, "<a><b>");
-    scratch_expect(folder, "cat log", "a\nb");
+    g_assert_cmpstr(lines->str, ==, "<a><><b>");
+    scratch_expect(folder, "cat log", "a\n\nb");
 
     g_autofree char *flood = scratch_output(folder, "head -c 20000000 /dev/zero; echo end");
     g_assert_cmpuint(strlen(flood), <=, 16 << 20);
@@ -293,7 +294,9 @@ static void test_interactive(void)
 
 static void check_private_tree(Process *process, const char *tree)
 {
-    g_assert_true(process_wait(process, NULL, NULL));
+    ProcessStatus status;
+    g_assert_true(process_wait(process, &status, NULL));
+    g_assert_cmpint(status.exit_code, ==, 0);
     const char *root = process_tree_root(process);
     g_autofree char *output = process_output(process);
     g_autofree char *expected =

@@ -146,8 +146,11 @@ static unsigned index_of_shown(const Log *log)
 void log_next_source(View *view, int direction)
 {
     Log *log = view_state(view);
-    if (!log->names)
-        return;
+    if (!log->names) {
+        /* The key has overtaken the first reading. */
+        g_autofree char *folder = logs_folder(view_session(view)->project);
+        log->names = list_logs(folder);
+    }
     unsigned index = (index_of_shown(log) + log->names->len + direction) % log->names->len;
     g_free(log->name);
     log->name = g_strdup(log->names->pdata[index]);
