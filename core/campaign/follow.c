@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
+#include "core/project/manifest.h"
 
 /* Any spelling of the function will do. */
 static bool names_point(const Program *program, const char *given, const char *point)
@@ -61,8 +62,8 @@ static uint64_t file_stamp(const char *path)
     struct stat status;
     if (stat(path, &status) != 0)
         return 1;
-    return ((uint64_t)status.st_ctim.tv_sec * 1000000000 + (uint64_t)status.st_ctim.tv_nsec) ^
-           status.st_ino << 40 ^ (uint64_t)status.st_size << 20;
+    return (uint64_t)manifest_nanoseconds(status.st_ctim) ^ status.st_ino << 40 ^
+           (uint64_t)status.st_size << 20;
 }
 
 static void set_problem(Campaign *campaign, const GError *problem)

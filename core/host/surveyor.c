@@ -12,6 +12,7 @@
 
 /* The root, the failure, whether that is being overdue, the tests, and their owners. */
 #define INDEX_TYPE "(ayayba" HOST_VARIANT_TYPE "au)"
+#define INDEX_FORMAT "(^ay^ayba" HOST_VARIANT_TYPE "au)"
 
 uint64_t survey_plan_hash(const SurveyPlan *plan)
 {
@@ -55,8 +56,7 @@ SurveyRun *survey_run_load(const SurveyPlan *plan)
     gboolean overdue;
     g_autoptr(GVariantIter) tests = NULL;
     g_autoptr(GVariantIter) owners = NULL;
-    g_variant_get(index, "(^ay^ayba" HOST_VARIANT_TYPE "au)", &run->root, &run->failure, &overdue,
-                  &tests, &owners);
+    g_variant_get(index, INDEX_FORMAT, &run->root, &run->failure, &overdue, &tests, &owners);
     run->overdue = overdue;
     if (!*run->failure)
         g_clear_pointer(&run->failure, g_free);
@@ -108,8 +108,8 @@ static bool keep_run(const SurveyPlan *plan, const Launch *launch, const Suite *
     if (suite)
         list_tests(suite, log, &tests, &owners);
     return cache_write(index_path,
-                       g_variant_new("(^ay^ayba" HOST_VARIANT_TYPE "au)", launch_root(launch),
-                                     failure ? failure : "", overdue, &tests, &owners),
+                       g_variant_new(INDEX_FORMAT, launch_root(launch), failure ? failure : "",
+                                     overdue, &tests, &owners),
                        error);
 }
 

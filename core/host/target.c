@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/project/manifest.h"
 #include "plugins/wire/order.h"
 
 /* For the checkout, while a campaign keeps the main workspace from being rebuilt. */
@@ -267,8 +268,7 @@ static int64_t build_time(const Project *project, const char *name)
     g_autofree char *relative = g_strdup_printf("work/%s/build.log", name);
     g_autofree char *log = project_state_path(project, relative);
     struct stat status;
-    return stat(log, &status) == 0 ? status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec
-                                   : 0;
+    return stat(log, &status) == 0 ? manifest_nanoseconds(status.st_mtim) : 0;
 }
 
 Target *target_open_built(const Project *project, const Config *config, GError **error)

@@ -272,8 +272,9 @@ static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe, 
            save_state(workspace, recipe, g_get_real_time(), error);
 }
 
-bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
-                     GError **error)
+/* The caller holds the exclusive lock. */
+static bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
+                            GError **error)
 {
     workspace->build_failed = false;
     g_autoptr(Manifest) before = load_usable_manifest(workspace, recipe);

@@ -53,11 +53,7 @@ bool workspace_is_current(const Workspace *workspace, const WorkspaceRecipe *rec
 size_t workspace_distance(const Workspace *workspace, const char *folder,
                           const WorkspaceRecipe *recipe, Manifest *sources);
 
-/* Syncs and builds, even if all is current. The caller holds the exclusive lock. */
-bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
-                     GError **error);
-
-/* True if the last update or build failed in the build command, and not in vivo or the machine. */
+/* True if the last update failed in the build command, and not in vivo or the machine. */
 bool workspace_build_failed(const Workspace *workspace);
 
 /* A number that is new with every build; 0 while there is no good build. */
