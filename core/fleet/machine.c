@@ -166,8 +166,9 @@ static bool exchange(Machine *machine, GError **error)
         !merge_from(store, incoming, &gain, error))
         return false;
     if (gain.seeds || gain.findings)
-        task_report(machine->outer, TASK_NOTE, "from %s: %u new seeds, %u new findings",
-                    machine->login, gain.seeds, gain.findings);
+        task_report(machine->outer, TASK_NOTE, "from %s: %u new seed%s, %u new finding%s",
+                    machine->login, gain.seeds, text_plural(gain.seeds), gain.findings,
+                    text_plural(gain.findings));
     return true;
 }
 

@@ -56,6 +56,7 @@ static const GOptionEntry options[] = {
 typedef struct {
     const Invocation *call;
     Store *store;
+    double began;
     double printed_at;
     GStrv logins;
     int64_t merge_every_us;
@@ -167,8 +168,9 @@ static void show_progress(const Config *config, void *data)
 {
     Watcher *watcher = data;
     double now = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-    if (watcher->printed_at == 0) {
-        watcher->printed_at = now;
+    /* The clock is that of --time, which does not count the build. */
+    if (watcher->began == 0) {
+        watcher->began = watcher->printed_at = now;
         start_machines(watcher);
     }
     if (!progress_is_live() && now - watcher->printed_at < PLAIN_LINE_SECONDS)
@@ -186,12 +188,13 @@ static void show_progress(const Config *config, void *data)
         sum.blocks_host += point->blocks_host;
         sum.blocks_covered += point->blocks_covered;
     }
-    g_autofree char *elapsed = text_format_duration((int64_t)status->elapsed * G_USEC_PER_SEC);
+    g_autofree char *elapsed =
+        text_format_duration((int64_t)(now - watcher->began) * G_USEC_PER_SEC);
     g_autofree char *execs = text_format_count((double)sum.execs);
     g_autofree char *rate = text_format_rate(status->rate);
     progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s", elapsed,
                     execs, rate, sum.seeds, sum.blocks_covered, sum.blocks_host, open,
-                    open == 1 ? "" : "s", status->paused ? "  paused" : "");
+                    text_plural(open), status->paused ? "  paused" : "");
 }
 
 static void print_summary(const Invocation *call, const Status *status,
@@ -208,7 +211,7 @@ static void print_summary(const Invocation *call, const Status *status,
     }
     points_print_table(status);
     if (open)
-        output_line("%u open finding%s: see `vivo findings`", open, open == 1 ? "" : "s");
+        output_line("%u open finding%s: see `vivo findings`", open, text_plural(open));
     else
         output_line("no open findings");
 }
