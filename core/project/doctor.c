@@ -16,7 +16,9 @@
 #include "core/base/text.h"
 
 #define INSTALL_AFL "install AFL++ (on Debian: sudo apt-get install afl++)"
-#define TESTED_AFL "4.04c and 4.22a"
+#define OLDER_AFL "4.04c"
+#define NEWER_AFL "4.22a"
+#define TESTED_AFL OLDER_AFL " and " NEWER_AFL
 
 enum {
     PROBE_TIMEOUT_US = 60 * G_USEC_PER_SEC,
@@ -122,7 +124,7 @@ static void check_afl(const Exam *exam)
     g_autofree char *version = doctor_afl_version(path);
     if (!*version)
         conclude(exam, CHECK_FAILED, INSTALL_AFL ", first on PATH", "%s is not AFL++", path);
-    else if (!strstr(TESTED_AFL, version))
+    else if (!g_str_equal(version, OLDER_AFL) && !g_str_equal(version, NEWER_AFL))
         conclude(exam, CHECK_LIMITED, "if workers fail to start, use one of those",
                  "%s, at %s; vivo was tested with " TESTED_AFL, version, path);
     else
@@ -249,14 +251,25 @@ static void check_governor(const Exam *exam)
              g_get_num_processors(), *governor ? governor : "none");
 }
 
-static void check_debugger(const Exam *exam)
+static void check_optional(const Exam *exam, const char *package, const char *use)
 {
-    g_autofree char *path = g_find_program_in_path("gdb");
+    g_autofree char *path = g_find_program_in_path(exam->check->name);
+    g_autofree char *remedy =
+        g_strdup_printf("install it (on Debian: sudo apt-get install %s)", package);
     if (path)
         conclude(exam, CHECK_FINE, NULL, "%s", path);
     else
-        conclude(exam, CHECK_LIMITED, "install it (on Debian: sudo apt-get install gdb)",
-                 "not on PATH: only `vivo debug` needs it");
+        conclude(exam, CHECK_LIMITED, remedy, "not on PATH: only %s it", use);
+}
+
+static void check_dot(const Exam *exam)
+{
+    check_optional(exam, "graphviz", "graphs need");
+}
+
+static void check_debugger(const Exam *exam)
+{
+    check_optional(exam, "gdb", "`vivo debug` needs");
 }
 
 static void check_free(void *data)
@@ -283,6 +296,7 @@ GPtrArray *doctor_examine(Task *task, GError **error)
         {"ASLR", check_aslr},
         {"core_pattern", check_core_pattern},
         {"cores", check_governor},
+        {"dot", check_dot},
         {"gdb", check_debugger},
     };
     g_autofree char *scratch = files_make_temp_folder(error);

@@ -6,13 +6,30 @@ make_vivo() {
     make -s -C "$BUILD/.." "$@"
 }
 
-# builds_with PREFIX: that installation alone builds and records a project.
-builds_with() {
-    mkdir project
-    (cd project && use_sample parcel)
-    expect 0 env PATH=/usr/bin:/bin "$1/bin/vivo" -C project functions --json
-    assert_json 'any(.name == "parcel_parse" and .calls > 0)'
-    refute grep -qF "$BUILD" project/.vivo/work/main/build.log
+# The repository is made from the archive, so it has today's edits, and the sources need not be in git.
+install_from_a_clone() {
+    tar -xzf "$(make_vivo dist)"
+    mv vivo-* origin
+    git -C origin init -q && git -C origin add -f . && git -C origin commit -qm all
+    git clone -q "file://$PWD/origin" checkout
+    (cd checkout && ./configure -q --prefix="$SHARED/prefix" CFLAGS=-O0 && make -s -j2 install)
+    mv "$(make -s -C checkout deb)" vivo.deb
+    rm -rf origin checkout
+}
+
+# does_its_job PREFIX: that installation alone takes a project from nothing to a finding.
+does_its_job() {
+    use_sample parcel
+    host=$(sed -n 's/^run = //p' vivo.conf | head -n 1)
+    rm vivo.conf
+    set -- env PATH=/usr/bin:/bin "$1/bin/vivo"
+    expect 0 "$@" init --host "$host"
+    expect 0 "$@" tag parcel_parse_label
+    expect 1 "$@" fuzz --jobs 1 --execs 2000000 --stop-on-finding
+    expect 0 "$@" findings --json
+    assert_json '.[0] | .function == "parcel_parse_label" and .state == "open"'
+    expect 1 "$@" replay "$(json '.[0].id')"
+    expect 0 "$@" graph cfg parcel_parse_label
 }
 
 installs_and_uninstalls() {
@@ -31,13 +48,17 @@ installs_and_uninstalls() {
     assert_equal "$(find "a stage" ! -type d)" ''
 }
 
+runs_from_a_clone_that_is_gone() {
+    does_its_job "$SHARED/prefix"
+}
+
 runs_from_the_package() {
-    package=$(make_vivo deb)
-    expect 0 dpkg-deb --field "$package" Depends
+    expect 0 dpkg-deb --field "$SHARED/vivo.deb" Depends
     assert_out afl++
     assert_out libgit2
-    dpkg-deb --extract "$package" root
-    builds_with "$PWD/root/usr"
+    assert_out graphviz
+    dpkg-deb --extract "$SHARED/vivo.deb" "$SHARED/root"
+    does_its_job "$SHARED/root/usr"
 }
 
 configures_from_the_archive() {
@@ -75,7 +96,9 @@ completes_words() {
 }
 
 check installs_and_uninstalls
-check runs_from_the_package
 check configures_from_the_archive
 check names_all_missing_packages
 check completes_words
+shared install_from_a_clone
+check runs_from_a_clone_that_is_gone
+check runs_from_the_package
