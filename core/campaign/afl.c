@@ -13,6 +13,10 @@
 
 #define LOG_LINES 40
 
+/* From this release on afl-fuzz has a deterministic stage, which would take all of the credit for
+ * preparing entries. */
+#define AFL_DETERMINISTIC_SINCE "4.20"
+
 struct Afl {
     Process *process;
     SharedChannel channel;
@@ -93,10 +97,13 @@ static GStrv command_line(const char *program, const AflPlan *plan)
         g_strv_builder_add_many(argv, "-Z", "-p", "explore", NULL);
     if (plan->options->has_seed)
         add_number(argv, "-s", plan->random);
+    static GOnce once = G_ONCE_INIT;
+    const char *version = g_once(&once, ask_version, (void *)program);
+    if (strverscmp(version, AFL_DETERMINISTIC_SINCE) >= 0)
+        g_strv_builder_add(argv, "-z");
     g_strv_builder_add(argv, "--");
     add_number(argv, "./vivo-afl-target", plan->map_size);
-    static GOnce version = G_ONCE_INIT;
-    g_strv_builder_add(argv, g_once(&version, ask_version, (void *)program));
+    g_strv_builder_add(argv, version);
     return g_strv_builder_end(argv);
 }
 
