@@ -197,19 +197,30 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
     end_section(writer, SECTION_SUGGESTIONS, "Constraints that would exclude it");
 }
 
+static char *describe_input(const Finding *finding, const FindingInput *input)
+{
+    const Frame *place = report_place(input->report);
+    g_autofree char *values = arg_values_format(finding_input_values(input), INPUT_ELEMENTS);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "%s(%s)", input->point, values);
+    if (input->gone)
+        g_string_append(text, "  no longer crashes");
+    else if (input->excluded_by)
+        g_string_append_printf(text, "  excluded by %s", input->excluded_by);
+    else if (place && place->line != finding->line)
+        g_string_append_printf(text, "  at %s:%u", place->file, place->line);
+    return g_string_free(text, false);
+}
+
+/* Inputs that differ only in their call, or past what is shown, get one line. */
 static void write_inputs(Writer *writer)
 {
-    for (guint i = 1; i < writer->finding->inputs->len; i++) {
-        const FindingInput *input = writer->finding->inputs->pdata[i];
-        const Frame *place = report_place(input->report);
-        g_autofree char *values = arg_values_format(finding_input_values(input), INPUT_ELEMENTS);
-        line(writer, "%s(%s)", input->point, values);
-        if (input->gone)
-            g_string_append(writer->body, "  no longer crashes");
-        else if (input->excluded_by)
-            g_string_append_printf(writer->body, "  excluded by %s", input->excluded_by);
-        else if (place && place->line != writer->finding->line)
-            g_string_append_printf(writer->body, "  at %s:%u", place->file, place->line);
+    g_autoptr(GHashTable) shown = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < writer->finding->inputs->len; i++) {
+        char *text = describe_input(writer->finding, writer->finding->inputs->pdata[i]);
+        if (i > 0 && !g_hash_table_contains(shown, text))
+            line(writer, "%s", text);
+        g_hash_table_add(shown, text);
     }
     end_section(writer, SECTION_INPUTS, "Other kept inputs");
 }

@@ -137,6 +137,9 @@ static void weigh_value(Scales *scales, const ArgValue *value)
     } else if (value->kind == ARG_SCALAR) {
         g_autofree char *text = arg_value_format(value, 4);
         add(scales, LEANING_UNCLEAR, 0, "it needs %s = %s", value->name, text);
+    } else if (!value->count) {
+        add(scales, LEANING_BUG, STRONG, "it needs %s to be empty, as data from outside can be",
+            value->name);
     } else {
         add(scales, LEANING_BUG, STRONG,
             "it needs the data in %s, which a caller seldom gets to choose", value->name);

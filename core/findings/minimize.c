@@ -9,6 +9,16 @@
 #define SECONDS 60
 #define MAX_ROUNDS 8
 
+/* A length that only follows its buffer is no change of its own. */
+static bool is_changed(const Scene *scene, const ArgValues *values, const ArgValue *scalar)
+{
+    if (value_is_among(scalar, scene_host_values(scene)))
+        return false;
+    g_autoptr(ArgValues) taken = arg_values_take(values, scene_host_values(scene), scalar->name);
+    g_autoptr(ArgValues) restored = scene_conform(scene, taken);
+    return !restored || !arg_values_equal(restored, values);
+}
+
 static void measure(const Scene *scene, const ArgValues *values, size_t *bytes, unsigned *changed)
 {
     *bytes = 0;
@@ -16,7 +26,7 @@ static void measure(const Scene *scene, const ArgValues *values, size_t *bytes, 
     for (size_t i = 0; i < arg_values_length(values); i++) {
         ArgValue value = arg_values_at(values, i);
         if (value.fuzzed && value.kind == ARG_SCALAR)
-            *changed += !value_is_among(&value, scene_host_values(scene));
+            *changed += is_changed(scene, values, &value);
         else if (value.fuzzed && value.kind != ARG_END)
             *bytes += value.size;
     }

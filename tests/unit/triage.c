@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/findings/analysis.h"
+#include "core/findings/dossier.h"
 #include "core/findings/export.h"
 #include "core/findings/ledger.h"
 #include "core/findings/minimize.h"
@@ -274,6 +275,37 @@ static void test_suggestions(void)
     assert_analysis(empty, LEANING_BUG, "len > 0");
 }
 
+/* "" if there is no such section. */
+static char *section_of(const Finding *finding, SectionKind kind)
+{
+    g_autoptr(Analysis) analysis =
+        analysis_new(world.store, finding, world.target, world.config, NULL, NULL);
+    g_autoptr(GPtrArray) sections = dossier_new(finding, analysis, NULL);
+    for (guint i = 0; i < sections->len; i++) {
+        const Section *section = sections->pdata[i];
+        if (section->kind == kind)
+            return g_strdup(section->body);
+    }
+    return g_strdup("");
+}
+
+static void test_dossier(void)
+{
+    g_autoptr(Finding) empty = find("last_of", "data:,len=0");
+    g_autofree char *evidence = section_of(empty, SECTION_EVIDENCE);
+    g_assert_nonnull(strstr(evidence, "it needs data to be empty"));
+
+    g_autoptr(Finding) finding = NULL;
+    for (char last = 'a'; last <= 'c'; last++) {
+        g_autofree char *changes = g_strdup_printf("data:<!%080d%c,len=83", 0, last);
+        g_clear_pointer(&finding, finding_free);
+        finding = find("check_record", changes);
+    }
+    g_assert_cmpuint(finding->inputs->len, >, 1);
+    g_autofree char *others = section_of(finding, SECTION_INPUTS);
+    g_assert_cmpstr(others, ==, "");
+}
+
 static void test_host_misuses_a_result(void)
 {
     g_autoptr(Finding) finding = find("skip_blanks", "text:         x,len=10");
@@ -292,6 +324,7 @@ static void test_minimize(void)
     g_assert_true(
         minimize_finding(world.store, data, world.target, world.config, &result, NULL, NULL));
     assert_values(data, "data = \"<!\", len = 2");
+    g_assert_cmpuint(result.changed_after, ==, 0);
     g_assert_true(
         minimize_finding(world.store, order, world.target, world.config, &result, NULL, NULL));
     g_autoptr(Finding) after = load(order->id);
@@ -403,6 +436,7 @@ int main(int argc, char **argv)
         {"/triage/within-a-new-bound", test_crash_within_a_new_bound_stays_open},
         {"/triage/verdicts", test_verdicts_last},
         {"/triage/suggestions", test_suggestions},
+        {"/triage/dossier", test_dossier},
         {"/triage/host-misuse", test_host_misuses_a_result},
         {"/triage/minimize", test_minimize},
         {"/triage/export", test_export},
