@@ -6,8 +6,10 @@
 #include <string.h>
 #include <time.h>
 
-/* Weights rest for this many times as long as they took to compute. */
+/* Weights rest for this many times as long as they took to compute; and for longer while all that
+ * is new are seeds that cover no new block. */
 #define COOLDOWN_FACTOR 10
+#define MINOR_COOLDOWN_FACTOR 60
 
 /* Screening ends with the first of these. */
 #define SCREENING_SECONDS 1.0
@@ -51,7 +53,8 @@ struct Scheduler {
     GHashTable *by_number;
     GArray *favourites; /* of entry blocks */
     uint64_t scored_revision;
-    double rest_until;
+    uint64_t minor_revisions; /* since then */
+    double scored_at, scoring_seconds;
     double seconds_recomputing;
 };
 
@@ -92,7 +95,7 @@ Scheduler *scheduler_new(const Program *program, const GArray *host_blocks,
     scheduler->entrants = g_ptr_array_new_with_free_func(entrant_free);
     scheduler->by_number = g_hash_table_new(NULL, NULL);
     scheduler->favourites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    scheduler->rest_until = -G_MAXDOUBLE;
+    scheduler->scored_at = -G_MAXDOUBLE;
     return scheduler;
 }
 
@@ -156,8 +159,10 @@ static double thread_seconds(void)
 
 static void recompute_if_due(Scheduler *scheduler, double now)
 {
-    if (scheduler->mode != SCHEDULE_REACH || now < scheduler->rest_until ||
-        scheduler->scored_revision == scheduler->atlas->revision)
+    uint64_t revisions = scheduler->atlas->revision - scheduler->scored_revision;
+    double rest = revisions > scheduler->minor_revisions ? COOLDOWN_FACTOR : MINOR_COOLDOWN_FACTOR;
+    if (scheduler->mode != SCHEDULE_REACH || !revisions ||
+        now < scheduler->scored_at + rest * scheduler->scoring_seconds)
         return;
     double started = thread_seconds();
     rarity_free(atlas_score(scheduler->atlas));
@@ -174,7 +179,9 @@ static void recompute_if_due(Scheduler *scheduler, double now)
     double took = thread_seconds() - started;
     scheduler->scored_revision = scheduler->atlas->revision;
     scheduler->seconds_recomputing += took;
-    scheduler->rest_until = now + took + COOLDOWN_FACTOR * took;
+    scheduler->minor_revisions = 0;
+    scheduler->scored_at = now + took;
+    scheduler->scoring_seconds = took;
 }
 
 void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function, bool past_return,
@@ -215,6 +222,8 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
     g_clear_pointer(&entrant->cumulative, g_free);
     if (entrant->territory->covered > covered)
         entrant->barren = 0;
+    else
+        scheduler->minor_revisions++;
 }
 
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)

@@ -218,6 +218,7 @@ static void test_cooldown(void)
     double cost = scheduler_seconds_recomputing(campaign.scheduler);
 
     add_seed(&campaign, RICH, 9, "r r_exit", 1000000);
+    add_seed(&campaign, POOR, 10, "p p1", 1000);
     campaign.now = 10.9 * cost;
     g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 1 / 3.0, 0.02);
     g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
@@ -227,6 +228,21 @@ static void test_cooldown(void)
     cost = scheduler_seconds_recomputing(campaign.scheduler);
     run_for(&campaign, 10);
     g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
+}
+
+static void test_longer_cooldown_without_new_blocks(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    drawn(&campaign, RICH, 0);
+    double cost = scheduler_seconds_recomputing(campaign.scheduler);
+
+    add_seed(&campaign, RICH, 9, "r", 1000000);
+    campaign.now = 60.9 * cost;
+    drawn(&campaign, RICH, 9);
+    g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
+    campaign.now = 61.1 * cost;
+    drawn(&campaign, RICH, 9);
+    g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), >, cost);
 }
 
 static void test_nothing_left_uncovered(void)
@@ -278,6 +294,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/overruns", test_overruns_are_repaid);
     g_test_add_func("/scheduler/favour", test_favour);
     g_test_add_func("/scheduler/cooldown", test_cooldown);
+    g_test_add_func("/scheduler/longer-cooldown", test_longer_cooldown_without_new_blocks);
     g_test_add_func("/scheduler/nothing-left", test_nothing_left_uncovered);
     g_test_add_func("/scheduler/counts", test_counts_and_removal);
     g_test_add_func("/scheduler/deterministic", test_same_seed_same_draws);
