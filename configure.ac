@@ -31,7 +31,7 @@ VIVO_NEED([SQLite], [libsqlite3-dev], [pkg-config --exists sqlite3])
 VIVO_NEED([Jansson], [libjansson-dev], [pkg-config --exists jansson])
 VIVO_NEED([libdw], [libdw-dev], [pkg-config --exists libdw libelf])
 VIVO_NEED([libgit2], [libgit2-dev], [pkg-config --exists libgit2])
-VIVO_NEED([Graphviz], [libgraphviz-dev], [pkg-config --exists libcgraph libgvc])
+VIVO_NEED([Graphviz], [libgraphviz-dev], [pkg-config --exists libcgraph])
 VIVO_NEED([ncursesw], [libncurses-dev], [pkg-config --exists ncursesw])
 
 afl_prefix=$(command -v afl-fuzz | sed 's|/[[^/]]*/afl-fuzz$||')

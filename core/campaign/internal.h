@@ -156,7 +156,6 @@ Channel *worker_channel(const Worker *worker);
 void turns_assign(Campaign *campaign);
 void turns_begin(Worker *worker);
 void turns_end(Worker *worker);
-void turns_account(Worker *worker);
 void turns_enforce(Campaign *campaign);
 
 /* loop.c: fuzzes until the campaign ends or its target is outdated, then ends all workers. */

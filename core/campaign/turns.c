@@ -15,8 +15,10 @@
  * out: a bug may need their state although no seed shows a difference. */
 #define ALIKE_SHARE 0.1
 
-/* Under a limit on executions, there are at least this many turns. */
+/* Under a limit on executions, there are at least this many turns. All are charged alike, or a
+ * point would lose its share to the time that its worker takes to start. */
 #define LIMITED_TURNS 32
+#define LIMITED_TURN_SECONDS 0.25
 #define QUOTA_MIN 250
 
 static bool is_live(const Worker *worker)
@@ -94,8 +96,10 @@ static Readiness probe_lane(uint32_t number, void *data)
     const Campaign *campaign = data;
     const Lane *lane = campaign->lanes->pdata[number];
     const Context *context = may_run(lane) ? choose_context(lane) : NULL;
-    /* The first point to be ready must not take the jobs that the next ones will want. */
-    if (!context || (campaign->n_preparing && !campaign->has_fuzzed && context != lane->contexts))
+    /* The first point to be ready must not take the jobs, or use up the executions, that the next
+     * ones will want. */
+    bool early = campaign->n_preparing && !campaign->has_fuzzed;
+    if (!context || (early && (context != lane->contexts || campaign->options->execs)))
         return READINESS_NONE;
     return context->worker || count_live(campaign) < campaign->n_jobs + PARKED_MAX ? READINESS_WARM
                                                                                    : READINESS_COLD;
@@ -202,7 +206,7 @@ void turns_begin(Worker *worker)
     worker_feed(worker);
 }
 
-void turns_account(Worker *worker)
+static void turns_account(Worker *worker)
 {
     if (worker->state != WORKER_FUZZING)
         return;
@@ -228,7 +232,8 @@ void turns_end(Worker *worker)
     worker->used_at = campaign_now();
     worker->context->seconds += worker->used_at - worker->job_since;
     scheduler_charge(worker->campaign->scheduler, &worker->turn,
-                     worker->used_at - worker->job_since,
+                     worker->campaign->options->execs ? LIMITED_TURN_SECONDS
+                                                      : worker->used_at - worker->job_since,
                      worker->accounted_execs - worker->turn_first_exec);
     worker->job = -1;
 }

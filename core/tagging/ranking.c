@@ -2,6 +2,7 @@
 
 #include "core/args/lang/paths.h"
 #include "core/base/strings.h"
+#include "core/base/text.h"
 #include "core/reach/closure.h"
 #include "core/tagging/words.h"
 
@@ -206,9 +207,10 @@ char **ranking_explain(const Ranking *ranking, uint32_t function)
                        rank->blocks, own->n_blocks);
     strings_add_format(lines,
                        "%+5.1f  priority %" G_GUINT64_FORMAT
-                       ": %u dereferences, %u memory calls, the rest in callees",
+                       ": %u dereference%s, %u memory call%s, the rest in callees",
                        for_priority(rank), rank->priority, own->n_dereferences,
-                       own->n_memory_calls);
+                       text_plural(own->n_dereferences), own->n_memory_calls,
+                       text_plural(own->n_memory_calls));
     if (rank->takes_bytes)
         strings_add_format(lines, "%+5.1f  takes bytes", (double)FOR_BYTES);
     if (rank->is_parser)

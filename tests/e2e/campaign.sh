@@ -205,9 +205,23 @@ explains_a_missing_afl_and_wrong_options() {
     assert_err 'vivo tag parcel_find'
 }
 
+# A point that is slow to record must not find the executions gone.
+gives_every_point_a_part_of_few_executions() {
+    printf '%s\n' '#include <unistd.h>' 'int quick(const char *data, long size) { return size && *data; }' \
+        'int late(const char *data, long size) { return size && *data; }' \
+        'int main(int argc, char **argv) { return argc > 1 ? sleep(1) + late("", 0) : quick("", 0); }' >host.c
+    printf '%s\n' '[project]' 'build = cc host.c -o host' '[host "quick"]' 'run = ./host' \
+        '[host "late"]' 'run = ./host late' >vivo.conf
+    add_point quick
+    add_point late
+    expect 0 vivo fuzz --jobs 1 --execs 1000 --json
+    assert_json 'all(.points[]; .execs >= 250)'
+}
+
 shared build
 check finds_the_samples_bugs_and_replays_them
 check shares_the_jobs_and_resumes
+check gives_every_point_a_part_of_few_executions
 check follows_edits_and_keeps_the_last_good_version
 check is_paused_focused_and_stopped
 check ends_on_an_interrupt_and_leaves_nothing
