@@ -2,8 +2,6 @@
  * errors that name the path. */
 #pragma once
 
-#include "core/base/task.h"
-
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -73,22 +71,3 @@ typedef FilesVerdict (*FilesVisitor)(const FilesEntry *entry, void *data, GError
 /* Visits everything below `root` in order of name, a folder before its content. Entries that
  * vanish meanwhile, and folders below the root that may not be read, are passed over. */
 bool files_walk(const char *root, FilesVisitor visit, void *data, GError **error);
-
-/* An advisory lock, held until it is freed or the process ends. Two locks conflict even within
- * one process. */
-typedef struct FileLock FileLock;
-
-typedef enum {
-    FILE_LOCK_SHARED,
-    FILE_LOCK_EXCLUSIVE,
-} FileLockMode;
-
-/* Waits for the lock on a folder or a file (made if missing), unless `task` is cancelled. */
-FileLock *file_lock_new(const char *path, FileLockMode mode, Task *task, GError **error);
-
-/* Does not wait: NULL with no error means that someone else holds it. */
-FileLock *file_lock_try(const char *path, FileLockMode mode, GError **error);
-
-void file_lock_free(FileLock *lock);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileLock, file_lock_free)

@@ -1,6 +1,7 @@
 #include "core/campaign/campaign.h"
 
 #include "core/base/error.h"
+#include "core/base/file_lock.h"
 #include "core/campaign/control.h"
 #include "core/campaign/internal.h"
 #include "core/findings/triage.h"

@@ -2,6 +2,7 @@
  * campaign ends. */
 #pragma once
 
+#include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/project/project.h"
 #include "core/store/store.h"

@@ -192,24 +192,18 @@ void lane_follow(Lane *lane, Config *config, Point *point)
     g_thread_pool_push(campaign->preparers, g_memdup2(&work, sizeof work), NULL);
 }
 
-static bool same_blocks(const GArray *a, const GArray *b)
-{
-    return a->len == b->len &&
-           (!a->len || memcmp(a->data, b->data, a->len * sizeof(uint32_t)) == 0);
-}
-
 /* A seed's blocks are those of all contexts together. */
 static void update_seed(Lane *lane, Worker *worker, Seed *seed, const Shadow *shadow)
 {
     Campaign *campaign = lane->campaign;
     if (seed->call && worker->context && !g_str_equal(seed->call, worker->call->key) &&
-        !same_blocks(seed->blocks, shadow->blocks))
+        !blocks_equal(seed->blocks, shadow->blocks))
         worker->context->distinct = true;
     g_autoptr(GArray) blocks =
         seed->call ? blocks_union(seed->blocks, shadow->blocks) : g_array_ref(shadow->blocks);
     if (!seed->call)
         seed->call = g_strdup(worker->call->key);
-    if (same_blocks(seed->blocks, blocks))
+    if (blocks_equal(seed->blocks, blocks))
         return;
     g_array_unref(seed->blocks);
     seed->blocks = g_steal_pointer(&blocks);

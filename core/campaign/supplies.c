@@ -5,7 +5,7 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/program/dictionary.h"
 #include "core/reach/closure.h"
 #include "plugins/wire/channel.h"
@@ -216,8 +216,8 @@ void supplies_unref(Supplies *supplies)
 static uint64_t hash_list(uint64_t hash, const ConfigList *list)
 {
     for (size_t i = 0; i < list->count; i++)
-        hash = text_hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
-    return text_hash_bytes(hash, &list->count, sizeof list->count);
+        hash = hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
+    return hash_bytes(hash, &list->count, sizeof list->count);
 }
 
 uint64_t supplies_digest(const Point *point, const Config *config)

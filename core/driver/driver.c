@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/file_lock.h"
+#include "core/base/hash.h"
 #include "core/base/install.h"
-#include "core/base/text.h"
 #include "core/driver/library.h"
 
 /* In a driver's folder, written last: "plain", "lazy", or a line break and why it failed. */
@@ -33,10 +34,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
 
 uint64_t driver_hash(const ConfigPoint *point, uint64_t seed)
 {
-    seed = text_hash_bytes(seed, point->name, strlen(point->name) + 1);
+    seed = hash_bytes(seed, point->name, strlen(point->name) + 1);
     for (size_t i = 0; i < point->driver.count; i++) {
         const char *line = point->driver.items[i].text;
-        seed = text_hash_bytes(seed, line, strlen(line) + 1);
+        seed = hash_bytes(seed, line, strlen(line) + 1);
     }
     return seed;
 }
@@ -173,7 +174,7 @@ static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool buil
 {
     g_autofree char *folder = g_strdup_printf("%s/drivers/%016" G_GINT64_MODIFIER "x",
                                               workspace_records_folder(builder->workspace),
-                                              driver_hash(point, text_hash(VIVO_VERSION)));
+                                              driver_hash(point, hash_text(VIVO_VERSION)));
     g_autofree char *path = g_build_filename(folder, VERDICT, NULL);
     g_autofree char *executable = g_build_filename(folder, point->name, NULL);
     g_autofree char *verdict = read_verdict(path, building);

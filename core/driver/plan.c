@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/spelling.h"
 #include "core/base/syntax.h"
-#include "core/base/text.h"
 
 #define TOKEN_PATTERN                                                            \
     "\"(?:[ !#-\\[\\]-~]|\\\\[ "                                                 \
@@ -151,7 +151,7 @@ static bool read_term(Reader *reader)
         return true;
     }
     int known = find_word(term_words, word);
-    g_autofree char *hint = text_did_you_mean(word, term_words);
+    g_autofree char *hint = spelling_hint(word, term_words);
     if (known < 0)
         return plan_error(reader->error, reader->step, "no kind of argument \"%s\"%s", word, hint);
     term->kind = TERM_ANY + known;

@@ -1,6 +1,6 @@
 #include "core/findings/group.h"
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 
 #include <string.h>
 
@@ -76,7 +76,7 @@ char *group_id(const Report *report, const char *point)
         g_string_append_printf(key, "\n%s", cycle ? cycle : point);
     for (unsigned i = 0; !cycle && i < MIN(top.count, TOP_FRAMES); i++)
         g_string_append_printf(key, "\n%s", top.frames[i]->function);
-    uint64_t hash = text_hash(key->str);
+    uint64_t hash = hash_text(key->str);
     return g_strdup_printf("%0*x", GROUP_ID_DIGITS, (unsigned)(hash ^ hash >> 32));
 }
 

@@ -1,9 +1,9 @@
 #include "core/findings/rules.h"
 
 #include "core/args/lang/spec.h"
+#include "core/base/hash.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
-#include "core/base/text.h"
 
 #include <string.h>
 
@@ -47,7 +47,7 @@ uint64_t rules_hash(const Rules *rules)
 {
     g_autofree char *require = g_strjoinv("\n", rules->require);
     g_autofree char *text = g_strdup_printf("%d\n%s\n%s", rules->until.kind, rules->fuzz, require);
-    return text_hash(text);
+    return hash_text(text);
 }
 
 ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **error)

@@ -6,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/hash.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
 #include "core/fleet/merge.h"
@@ -129,13 +130,13 @@ static bool send_sources(Machine *machine, GError **error)
         "}; "
         "folder=${XDG_CACHE_HOME:-$HOME/.cache}/vivo/%016" G_GINT64_MODIFIER "x; "
         "mkdir -p \"$folder/" PROJECT_STATE_NAME "/cache\" && echo \"" FOLDER_MARK "$folder\"",
-        text_hash(origin));
+        hash_text(origin));
     g_auto(GStrv) argv = remote_command(machine, command);
     g_autofree char *output = run(machine, (const char *const *)argv, COMMAND_LIMIT_US, error);
     if (!output)
         return false;
     /* rsync --delete must never be aimed at any other folder. */
-    g_autofree char *name = g_strdup_printf("/vivo/%016" G_GINT64_MODIFIER "x", text_hash(origin));
+    g_autofree char *name = g_strdup_printf("/vivo/%016" G_GINT64_MODIFIER "x", hash_text(origin));
     const char *mark = strstr(output, FOLDER_MARK "/");
     g_autofree char *folder =
         mark ? g_strndup(mark + strlen(FOLDER_MARK), strcspn(mark + strlen(FOLDER_MARK), "\n"))

@@ -5,7 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/history/internal.h"
 #include "core/project/names.h"
 
@@ -125,10 +125,10 @@ static uint64_t hash_files(const HostInputs *inputs)
         const char *relative = inputs->files->pdata[i];
         g_autofree char *path = g_build_filename(inputs->root, relative, NULL);
         g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-        hash = text_hash_bytes(hash, relative, strlen(relative));
+        hash = hash_bytes(hash, relative, strlen(relative));
         if (file && g_mapped_file_get_length(file))
-            hash = text_hash_bytes(hash, g_mapped_file_get_contents(file),
-                                   g_mapped_file_get_length(file));
+            hash =
+                hash_bytes(hash, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
     }
     return hash;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/history/lineage.h"
 #include "core/host/host.h"
 
@@ -94,7 +94,7 @@ static uint64_t hash_recipe(const Recipe *recipe, const ConfigProject *project)
                                host->stimulus ? host->stimulus : "", host->seconds * 1000);
     }
     const int64_t limits[] = {project->record_time_us, project->tests_time_us};
-    return text_hash_bytes(text_hash(text->str), limits, sizeof limits);
+    return hash_bytes(hash_text(text->str), limits, sizeof limits);
 }
 
 Recipe *recipes_find(const Recipes *recipes, const char *hash)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "core/base/file_lock.h"
 #include "core/project/manifest.h"
 
 #define CACHE_FOLDER "cache/history-1"

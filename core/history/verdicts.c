@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/driver/driver.h"
 
 #define LIMIT_BYTES ((int64_t)32 << 20)
@@ -15,18 +15,18 @@ uint64_t verdicts_hash_input(const Finding *finding, const Config *config)
 {
     const FindingInput *input = finding_best_input(finding);
     const ConfigPoint *point = config_find_point(config, input->point);
-    const uint64_t facts[] = {text_hash(finding->id),
-                              text_hash(input->point),
-                              text_hash(input->fuzz),
-                              text_hash(input->call),
+    const uint64_t facts[] = {hash_text(finding->id),
+                              hash_text(input->point),
+                              hash_text(input->fuzz),
+                              hash_text(input->call),
                               input->until.kind,
                               (uint64_t)input->until.time_us,
                               point ? (uint64_t)point->timeout_us : input->timeout_us,
                               point && point->driver.count ? driver_hash(point, 0) : 0,
                               config_project(config)->memory_bytes,
                               replay_runs_needed(input)};
-    return text_hash_bytes(text_hash_bytes(0, facts, sizeof facts),
-                           g_bytes_get_data(input->values, NULL), g_bytes_get_size(input->values));
+    return hash_bytes(hash_bytes(0, facts, sizeof facts), g_bytes_get_data(input->values, NULL),
+                      g_bytes_get_size(input->values));
 }
 
 static CommitReplay *read_row(const Query *query)

@@ -6,6 +6,8 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/file_lock.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/project/runs.h"
 
@@ -213,7 +215,7 @@ void launch_stop(Launch *launch)
 
 char *launch_describe_end(const Launch *launch, LaunchEvent event)
 {
-    g_autofree char *limit = text_format_duration(launch->limit_us);
+    g_autofree char *limit = quantity_format_duration(launch->limit_us);
     g_autofree char *how = event == LAUNCH_ENDED
                                ? process_status_describe(&launch->status)
                                : g_strconcat("was still running after ", limit, NULL);

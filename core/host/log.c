@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/program/cover.h"
+#include <string.h>
 
 LogCursor log_cursor(GBytes *log)
 {
@@ -67,6 +68,12 @@ void log_add_indirect(GArray *calls, const Program *program, Symbolizer *symboli
                          symbolizer_function(symbolizer, log_module(root, module), record->offset)};
     if (call.function != PROGRAM_NONE)
         g_array_append_val(calls, call);
+}
+
+bool blocks_equal(const GArray *a, const GArray *b)
+{
+    return a->len == b->len &&
+           (!a->len || memcmp(a->data, b->data, a->len * sizeof(uint32_t)) == 0);
 }
 
 GArray *blocks_union(const GArray *a, const GArray *b)

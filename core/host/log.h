@@ -38,5 +38,7 @@ const char *log_module(const char *root, const char *module);
 void log_add_indirect(GArray *calls, const Program *program, Symbolizer *symbolizer,
                       const char *root, const LogIndirect *record);
 
+bool blocks_equal(const GArray *a, const GArray *b);
+
 /* A new array with the blocks of both sorted arrays. */
 GArray *blocks_union(const GArray *a, const GArray *b);

@@ -4,7 +4,7 @@
 
 #include "core/args/lang/spec.h"
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 
 static void point_seal(Point *point)
 {
@@ -14,7 +14,7 @@ static void point_seal(Point *point)
                         point->timeout_us,
                         point->memory_limit,
                         point->check_leaks};
-    point->digest = text_hash_bytes(arg_spec_hash(point->spec), facts, sizeof facts);
+    point->digest = hash_bytes(arg_spec_hash(point->spec), facts, sizeof facts);
 }
 
 Point *point_new_from_spec(Target *target, const Config *config, const char *name,

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "core/args/lang/values.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
@@ -91,7 +91,7 @@ static void add_frames(const Reading *reading, const char *line, GString *stack,
             continue;
         g_string_append_printf(stack, "%s %s:%u\n", frame->function,
                                frame->file ? frame->file : "?", frame->line);
-        *name_hash = text_hash_bytes(*name_hash, frame->function, strlen(frame->function));
+        *name_hash = hash_bytes(*name_hash, frame->function, strlen(frame->function));
     }
 }
 
@@ -103,7 +103,7 @@ static Place *find_place(Reading *reading, const LogCall *logged, const char *te
     g_autofree char *copy = g_strndup(text, logged->stack_size);
     g_auto(GStrv) lines = g_strsplit(copy, "\n", -1);
     GString *stack = g_string_new(NULL);
-    uint64_t names = text_hash(reading->host->name);
+    uint64_t names = hash_text(reading->host->name);
     for (char **line = lines; *line; line++)
         add_frames(reading, *line, stack, &names);
     size_t namesakes =
@@ -112,7 +112,7 @@ static Place *find_place(Reading *reading, const LogCall *logged, const char *te
                         GSIZE_TO_POINTER(namesakes + 1));
     place = g_new(Place, 1);
     *place = (Place){logged->stack_hash, g_string_free(stack, false),
-                     text_hash_bytes(names, &namesakes, sizeof namesakes),
+                     hash_bytes(names, &namesakes, sizeof namesakes),
                      g_hash_table_size(reading->places), 0};
     g_hash_table_insert(reading->places, &place->stack_hash, place);
     return place;

@@ -2,7 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/host/cache.h"
 #include "core/host/recorder.h"
 
@@ -199,8 +199,8 @@ Recording *recording_new(const Point *point, const char *host, Task *task, GErro
                   point->name, host ? " by " : " by any host", host ? host : "", point->name);
         return NULL;
     }
-    uint64_t key = text_hash_bytes(point->digest ^ target_stamp(point->target), hosts->data,
-                                   hosts->len * sizeof(uint32_t));
+    uint64_t key = hash_bytes(point->digest ^ target_stamp(point->target), hosts->data,
+                              hosts->len * sizeof(uint32_t));
     g_autofree char *path =
         g_strdup_printf("%s/calls-%016" G_GINT64_MODIFIER "x",
                         workspace_records_folder(target_workspace(point->target)), key);

@@ -5,7 +5,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
@@ -68,7 +68,7 @@ static uint64_t signature_of(const char *report)
     uint64_t signature = 1;
     const char *at = report;
     for (int frames = 0; frames < 4 && (at = strstr(at, "+0x")); frames++, at++)
-        signature = text_hash_bytes(signature, at, strcspn(at, ")"));
+        signature = hash_bytes(signature, at, strcspn(at, ")"));
     return signature | 1;
 }
 

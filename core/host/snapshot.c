@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 
 /* One version of one path. */
 typedef struct {
@@ -47,8 +47,8 @@ static uint64_t identity_of(const FilesEntry *entry)
     const struct stat *status = &entry->status;
     uint64_t facts[] = {status->st_mode, status->st_ino, (uint64_t)status->st_size,
                         (uint64_t)status->st_ctim.tv_sec, (uint64_t)status->st_ctim.tv_nsec};
-    return text_hash_bytes(text_hash(entry->relative), facts,
-                           S_ISDIR(status->st_mode) ? sizeof *facts : sizeof facts);
+    return hash_bytes(hash_text(entry->relative), facts,
+                      S_ISDIR(status->st_mode) ? sizeof *facts : sizeof facts);
 }
 
 static Version *version_new(const FilesEntry *entry)

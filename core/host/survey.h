@@ -11,12 +11,6 @@
 
 typedef struct Survey Survey;
 
-/* An indirect call that was seen to happen. */
-typedef struct {
-    uint32_t block;
-    uint32_t function;
-} IndirectCall;
-
 uint32_t survey_host_count(const Survey *survey);
 const Host *survey_host(const Survey *survey, uint32_t host);
 const Host *survey_find_host(const Survey *survey, const char *name);

@@ -3,7 +3,8 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/file_lock.h"
+#include "core/base/hash.h"
 #include "core/host/cache.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
@@ -20,7 +21,7 @@ uint64_t survey_plan_hash(const SurveyPlan *plan)
     g_autofree char *text =
         g_strdup_printf("%d\n%s\n%s\n%s\n%.0f", plan->is_suite, host->name, host->command,
                         host->stimulus ? host->stimulus : "", host->seconds * 1000);
-    return text_hash(text);
+    return hash_text(text);
 }
 
 static char *run_path(const SurveyPlan *plan, const char *name)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/project/manifest.h"
 #include "plugins/wire/order.h"
 
@@ -74,7 +74,7 @@ static uint64_t agenda_hash(const Agenda *agenda, uint64_t seed)
 {
     for (unsigned i = 0; i < agenda->plans->len; i++) {
         uint64_t hash = survey_plan_hash(&g_array_index(agenda->plans, SurveyPlan, i));
-        seed = text_hash_bytes(seed, &hash, sizeof hash);
+        seed = hash_bytes(seed, &hash, sizeof hash);
     }
     return seed;
 }
@@ -83,8 +83,8 @@ static uint64_t config_digest(const Config *config)
 {
     g_auto(Agenda) agenda = agenda_for(NULL, config, &(TargetRecipe){0});
     const ConfigProject *project = config_project(config);
-    return drivers_hash(config, agenda_hash(&agenda, text_hash(project->build.text) +
-                                                         text_hash(project->sanitizers)));
+    return drivers_hash(config, agenda_hash(&agenda, hash_text(project->build.text) +
+                                                         hash_text(project->sanitizers)));
 }
 
 static char *name_run(const SurveyPlan *plan, const Config *config)

@@ -1,6 +1,6 @@
 /* The names by which users know functions. */
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 #include "core/program/internal.h"
 
 #define MAX_OFFERED 6
@@ -96,7 +96,7 @@ static const Function *find_otherwise(const Program *program, const char *wanted
             return &program->functions[i];
         names[i] = program->functions[i].name;
     }
-    g_autofree char *hint = error ? text_did_you_mean(name, names) : NULL;
+    g_autofree char *hint = error ? spelling_hint(name, names) : NULL;
     error_set(error, VIVO_ERROR_USAGE, "no function \"%s\" in the instrumented code%s", wanted,
               hint && *hint ? hint : "; \"vivo functions\" lists them");
     return NULL;

@@ -17,6 +17,12 @@
 
 typedef struct Program Program;
 
+/* An indirect call that was seen to happen. */
+typedef struct {
+    uint32_t block;
+    uint32_t function;
+} IndirectCall;
+
 /* A value that a function compares something with. */
 typedef struct {
     const uint8_t *bytes; /* a string without its NUL, or an integer in little-endian order */

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
+#include "core/base/quantity.h"
+#include "core/base/spelling.h"
 #include "core/project/config_keys.h"
 #include "core/project/config_syntax.h"
 
@@ -41,10 +43,10 @@ bool config_parse_until(const char *text, ConfigUntil *until, GError **error)
     *until = (ConfigUntil){CONFIG_UNTIL_RETURN, 0};
     if (g_ascii_strcasecmp(text, "exit") == 0) {
         until->kind = CONFIG_UNTIL_EXIT;
-    } else if (text_parse_duration(text, &until->time_us, NULL)) {
+    } else if (quantity_parse_duration(text, &until->time_us, NULL)) {
         until->kind = until->time_us > 0 ? CONFIG_UNTIL_TIME : CONFIG_UNTIL_RETURN;
     } else if (g_ascii_strcasecmp(text, "return") != 0) {
-        g_autofree char *hint = text_did_you_mean(text, (const char *[]){"return", "exit", NULL});
+        g_autofree char *hint = spelling_hint(text, (const char *[]){"return", "exit", NULL});
         return error_set(error, VIVO_ERROR_USAGE,
                          "until is return, exit or a time such as 5ms, not \"%s\"%s", text, hint);
     }
@@ -54,7 +56,7 @@ bool config_parse_until(const char *text, ConfigUntil *until, GError **error)
 char *config_format_until(ConfigUntil until)
 {
     if (until.kind == CONFIG_UNTIL_TIME)
-        return text_format_duration(until.time_us);
+        return quantity_format_duration(until.time_us);
     return g_strdup(until.kind == CONFIG_UNTIL_EXIT ? "exit" : "return");
 }
 
@@ -70,7 +72,7 @@ static bool parse_sanitizers(const char *text, const char **sanitizers, GError *
     unsigned set = 0;
     for (char **word = words; *word; word++) {
         if (**word && !g_strv_contains(names, *word)) {
-            g_autofree char *hint = text_did_you_mean(*word, names);
+            g_autofree char *hint = spelling_hint(*word, names);
             return error_set(error, VIVO_ERROR_USAGE,
                              "no sanitizer \"%s\" among address, undefined, leak and none%s", *word,
                              hint);
@@ -104,11 +106,11 @@ static bool store_value(Section *section, const ConfigKey *key, ConfigValue valu
         list_append(field, value);
         break;
     case KEY_DURATION:
-        return text_parse_duration(value.text, field, error) &&
+        return quantity_parse_duration(value.text, field, error) &&
                (*(int64_t *)field > 0 ||
                 error_set(error, VIVO_ERROR_USAGE, "%s must be more than zero", key->name));
     case KEY_SIZE:
-        return text_parse_size(value.text, field, error) &&
+        return quantity_parse_size(value.text, field, error) &&
                (*(uint64_t *)field >= 1 << 20 ||
                 error_set(error, VIVO_ERROR_USAGE, "%s must be 1M or more; give a unit, as in %s",
                           key->name, key->example));
@@ -134,8 +136,8 @@ static char *offer(const char *word, GStrvBuilder *builder)
 {
     g_auto(GStrv) choices = g_strv_builder_end(builder);
     g_autofree char *all = g_strjoinv(", ", choices);
-    if (text_nearest(word, (const char **)choices))
-        return text_did_you_mean(word, (const char **)choices);
+    if (spelling_nearest(word, (const char **)choices))
+        return spelling_hint(word, (const char **)choices);
     return g_strdup_printf("; there are: %s", all);
 }
 
@@ -288,7 +290,7 @@ static bool check_host_names(const Config *config, GError **error)
         g_autofree const char **names = g_new0(const char *, config_host_count(config) + 1);
         for (size_t host = 0; host < config_host_count(config); host++)
             names[host] = config_host(config, host)->name;
-        g_autofree char *hint = text_did_you_mean(line->name, names);
+        g_autofree char *hint = spelling_hint(line->name, names);
         return config_syntax_error(error, i + 1, "there is no [host \"%s\"]%s", line->name, hint);
     }
     return true;
@@ -311,7 +313,7 @@ Config *config_parse(const char *text, size_t size, GError **error)
     if (!lines)
         return NULL;
     g_autoptr(Config) config = g_atomic_rc_box_new0(Config);
-    config->hash = text_hash_bytes(0, text, size);
+    config->hash = hash_bytes(0, text, size);
     config->lines = lines;
     for (size_t i = 0; i < SECTION_COUNT; i++) {
         config->sections[i] = g_ptr_array_new_with_free_func(section_free);

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/project/names.h"
 #include "core/project/project.h"
 
@@ -95,21 +95,21 @@ static uint64_t sign(const struct stat *status)
                               manifest_nanoseconds(status->st_mtim),
                               manifest_nanoseconds(status->st_ctim)};
     bool settled = status->st_ctime + UNSETTLED_SECONDS < time(NULL);
-    return settled ? text_hash_bytes(0, facts, sizeof facts) : 0;
+    return settled ? hash_bytes(0, facts, sizeof facts) : 0;
 }
 
 static uint64_t hash_content(const Source *source)
 {
     mode_t mode = source->status.st_mode;
     if (source->link)
-        return text_hash_bytes(source->link_in_tree, source->link, strlen(source->link));
+        return hash_bytes(source->link_in_tree, source->link, strlen(source->link));
     if (S_ISDIR(mode))
         return S_IFDIR;
     uint64_t hash = mode & (S_IFMT | S_IXUSR);
     char chunk[CHUNK_SIZE];
     g_auto(AutoFd) fd = open(source->origin, O_RDONLY | O_CLOEXEC);
     for (ssize_t size; (size = read(fd, chunk, sizeof chunk)) > 0;)
-        hash = text_hash_bytes(hash, chunk, size);
+        hash = hash_bytes(hash, chunk, size);
     return hash;
 }
 

@@ -1,6 +1,7 @@
 /* The sources of a workspace: what a folder holds now, or what it held at the last sync. */
 #pragma once
 
+#include "core/base/task.h"
 #include "core/project/leftovers.h"
 
 typedef struct Manifest Manifest;

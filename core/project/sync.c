@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/project/includes.h"
 #include "core/project/names.h"
 
@@ -44,7 +44,7 @@ static uint64_t look_at_copy(const Sync *sync, const Source *source, int64_t *ti
     const int64_t facts[] = {status.st_mode, status.st_size, manifest_nanoseconds(status.st_mtim)};
     if (time)
         *time = facts[2];
-    return text_hash_bytes(0, facts, S_ISDIR(status.st_mode) ? sizeof *facts : sizeof facts);
+    return hash_bytes(0, facts, S_ISDIR(status.st_mode) ? sizeof *facts : sizeof facts);
 }
 
 static bool place_folder(const char *path, GError **error)

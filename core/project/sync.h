@@ -2,6 +2,7 @@
  * same result as a build from nothing. */
 #pragma once
 
+#include "core/base/task.h"
 #include "core/project/manifest.h"
 
 typedef struct {

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
-#include "core/base/text.h"
 #include "core/project/names.h"
 #include "core/project/sync.h"
 
@@ -119,9 +119,9 @@ static uint64_t hash_tool(uint64_t hash, char *path)
     struct stat status = {0};
     stat(path, &status);
     const int64_t facts[] = {status.st_size, manifest_nanoseconds(status.st_mtim),
-                             (int64_t)text_hash(path)};
+                             (int64_t)hash_text(path)};
     g_free(path);
-    return text_hash_bytes(hash, facts, sizeof facts);
+    return hash_bytes(hash, facts, sizeof facts);
 }
 
 /* All that makes earlier output worthless when it changes. */
@@ -129,7 +129,7 @@ static uint64_t hash_recipe(const Workspace *workspace, const WorkspaceRecipe *r
 {
     g_autofree char *text =
         g_strjoin("\n", workspace->tree, recipe->build, recipe->sanitizers, NULL);
-    uint64_t hash = hash_tool(text_hash(text), install_bin_path("vivo-cc"));
+    uint64_t hash = hash_tool(hash_text(text), install_bin_path("vivo-cc"));
     hash = hash_tool(hash, install_lib_path("vivo-runtime.o"));
     return hash_tool(hash, install_lib_path("vivo-malloc.o"));
 }

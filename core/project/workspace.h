@@ -8,6 +8,7 @@
  * Any number of processes may use a workspace under a shared lock; building takes it alone. */
 #pragma once
 
+#include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/base/task.h"
 #include "core/project/project.h"

@@ -1,7 +1,5 @@
 #include "core/reach/atlas.h"
 
-#include "core/host/survey.h"
-
 #include <string.h>
 
 static uint32_t block_at(const GArray *blocks, unsigned index)

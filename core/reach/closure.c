@@ -1,6 +1,5 @@
 #include "core/reach/closure.h"
 
-#include "core/host/survey.h"
 #include "core/reach/lanes.h"
 
 /* A function's callees run from callees[first[function]] up to callees[first[function + 1]]. */

@@ -1,7 +1,5 @@
 #include "core/reach/graph.h"
 
-#include "core/host/survey.h"
-
 bool block_is_conditional(const Block *block)
 {
     for (uint32_t i = 1; i < block->n_successors; i++)

@@ -10,20 +10,7 @@ struct Overlay {
     const Program *program;
     BlockView *blocks;
     FunctionView *functions;
-    FunctionView total;
 };
-
-const char *block_state_name(BlockState state)
-{
-    static const char *const names[STATE_COUNT] = {
-        [STATE_OUT_OF_REACH] = "out-of-reach",
-        [STATE_REACHABLE] = "reachable",
-        [STATE_FRONTIER] = "frontier",
-        [STATE_GAINED] = "gained",
-        [STATE_HOST] = "host",
-    };
-    return names[state];
-}
 
 static void raise_state(BlockView *view, BlockState state)
 {
@@ -91,7 +78,6 @@ static void sum_function(Overlay *overlay, const Function *function)
     const BlockView *blocks = &overlay->blocks[function->first_block];
     for (uint32_t i = 0; i < function->n_blocks; i++) {
         add_block(sum, &blocks[i]);
-        add_block(&overlay->total, &blocks[i]);
     }
     sum->state = sum->blocks[STATE_GAINED] ? STATE_GAINED : blocks[0].state;
 }
@@ -149,11 +135,6 @@ const BlockView *overlay_block(const Overlay *overlay, uint32_t block)
 const FunctionView *overlay_function(const Overlay *overlay, uint32_t function)
 {
     return &overlay->functions[function];
-}
-
-const FunctionView *overlay_total(const Overlay *overlay)
-{
-    return &overlay->total;
 }
 
 static void add_to_line(LineView *line, const BlockView *block)

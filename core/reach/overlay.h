@@ -17,9 +17,6 @@ typedef enum {
     STATE_COUNT,
 } BlockState;
 
-/* "out-of-reach", "reachable", "frontier", "gained" or "host". */
-const char *block_state_name(BlockState state);
-
 /* `point` NULL means all points, with the hosts' whole runs. */
 Overlay *overlay_new(Reach *reach, const char *point);
 
@@ -42,7 +39,7 @@ const BlockView *overlay_block(const Overlay *overlay, uint32_t block);
 
 /* Sums over blocks. */
 typedef struct {
-    BlockState state; /* the entry's, but STATE_GAINED if any block is; unset in the total */
+    BlockState state; /* the entry's, but STATE_GAINED if any block is */
     uint32_t blocks[STATE_COUNT];
     uint32_t covered;   /* host and gained */
     uint32_t reachable; /* all but those out of reach */
@@ -51,7 +48,6 @@ typedef struct {
 } FunctionView;
 
 const FunctionView *overlay_function(const Overlay *overlay, uint32_t function);
-const FunctionView *overlay_total(const Overlay *overlay);
 
 typedef struct {
     bool has_code;

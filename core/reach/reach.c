@@ -1,7 +1,7 @@
 #include "core/reach/reach.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 #include "core/reach/internal.h"
 #include "core/reach/known.h"
 #include "core/reach/lines.h"
@@ -95,7 +95,7 @@ const char *reach_find_point(const Reach *reach, const char *name, GError **erro
             return point->name;
         names[i] = point->name;
     }
-    g_autofree char *hint = text_did_you_mean(name, names);
+    g_autofree char *hint = spelling_hint(name, names);
     if (function)
         error_set(error, VIVO_ERROR_USAGE, "%s is not a point; make it one with `vivo tag %s`",
                   name, name);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/host/log.h"
 #include "core/host/recording.h"
 #include "core/reach/known.h"
 #include "core/store/corpus.h"
@@ -77,11 +78,6 @@ static void follow_config(Reach *reach, const Config *config)
     }
     g_ptr_array_unref(reach->points);
     reach->points = points;
-}
-
-static bool same_blocks(const GArray *a, const GArray *b)
-{
-    return a->len == b->len && (!a->len || !memcmp(a->data, b->data, a->len * sizeof(uint32_t)));
 }
 
 static int64_t stored_program(const Reach *reach)
@@ -164,7 +160,7 @@ static void forget_unseen_seeds(Reach *reach, KnownPoint *point)
 
 static void set_host_blocks(Reach *reach, KnownPoint *point, const GArray *blocks)
 {
-    if (!blocks->len || same_blocks(blocks, point->host_blocks))
+    if (!blocks->len || blocks_equal(blocks, point->host_blocks))
         return;
     g_array_set_size(point->host_blocks, 0);
     g_array_append_vals(point->host_blocks, blocks->data, blocks->len);

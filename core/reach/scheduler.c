@@ -384,12 +384,6 @@ bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point)
     return entrant && entrant->screening;
 }
 
-bool scheduler_is_favoured(Scheduler *scheduler, uint32_t point)
-{
-    Entrant *entrant = find_entrant(scheduler, point);
-    return entrant && is_favoured(scheduler, entrant);
-}
-
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point)
 {
     const Entrant *entrant = find_entrant(scheduler, point);

@@ -73,7 +73,6 @@ bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64
 /* The part of the time that the point is due, 0 to 1, as of the last recomputation. */
 double scheduler_share(const Scheduler *scheduler, uint32_t point);
 bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point);
-bool scheduler_is_favoured(Scheduler *scheduler, uint32_t point);
 
 /* By the host's calls and the seeds together. */
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point);

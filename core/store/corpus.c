@@ -1,7 +1,7 @@
 #include "core/store/corpus.h"
 
-#include "core/base/text.h"
-#include "core/host/survey.h"
+#include "core/base/hash.h"
+#include "core/program/program.h"
 
 void seed_free(Seed *seed)
 {
@@ -43,8 +43,8 @@ GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64
 
 bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, GError **error)
 {
-    int64_t hash = (int64_t)text_hash_bytes(0, g_bytes_get_data(seed->values, NULL),
-                                            g_bytes_get_size(seed->values));
+    int64_t hash = (int64_t)hash_bytes(0, g_bytes_get_data(seed->values, NULL),
+                                       g_bytes_get_size(seed->values));
     if (!store_exec(store, error,
                     "INSERT OR IGNORE INTO seeds (point, hash, origin, arguments)"
                     " VALUES (?, ?, ?, ?)",

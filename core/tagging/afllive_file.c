@@ -1,7 +1,7 @@
 #include "core/tagging/afllive_file.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -64,7 +64,7 @@ static void warn_of_unknown_keys(Task *task, const char *place, json_t *object,
     {
         if (g_strv_contains(known, key))
             continue;
-        g_autofree char *hint = text_did_you_mean(key, known);
+        g_autofree char *hint = spelling_hint(key, known);
         task_report(task, TASK_WARNING, "%s: ignored the unknown key \"%.100s\"%s", place, key,
                     hint);
     }

@@ -3,8 +3,8 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/spelling.h"
 #include "core/base/strings.h"
-#include "core/base/text.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
 #include "core/tagging/replica.h"
@@ -226,7 +226,7 @@ const ConfigPoint *tag_find_point(const Config *config, const char *name, GError
         return point ? point : qualified;
 
     g_autofree char *hint = qualified ? g_strdup_printf("; did you mean \"%s\"?", qualified->name)
-                                      : text_did_you_mean(name, names);
+                                      : spelling_hint(name, names);
     error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
               hint[0] ? hint : "; `vivo status` lists the points");
     return NULL;

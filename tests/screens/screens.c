@@ -11,6 +11,7 @@
  *   sql STATEMENT  run it on the store
  *   mash N         press N keys at random, seeded by N, among clicks and resizes
  *   unstaged       change to a copy of the project that was never built */
+#include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
 #include "tests/support/stage.h"

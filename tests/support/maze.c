@@ -1,6 +1,6 @@
 #include "tests/support/maze.h"
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "tests/support/sketch.h"
 
 #include <string.h>
@@ -82,8 +82,8 @@ Program *maze_random(GRand *random, unsigned n_functions, unsigned mean_blocks)
 static uint32_t choose_side(GRand *random, const Block *block)
 {
     const Edge *side = &block->successors[roll(random, block->n_successors)];
-    bool hard = side == block->successors &&
-                text_hash_bytes(0, &block->index, sizeof block->index) % 3 == 0;
+    bool hard =
+        side == block->successors && hash_bytes(0, &block->index, sizeof block->index) % 3 == 0;
     return hard ? block->successors[block->n_successors - 1].to : side->to;
 }
 

@@ -1,4 +1,5 @@
 #include "core/base/files.h"
+#include "core/base/file_lock.h"
 
 #include "core/base/error.h"
 #include "tests/support/scratch.h"

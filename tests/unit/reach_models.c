@@ -92,22 +92,22 @@ static const BlockView *view_of(const Overlay *overlay, const char *label)
     return overlay_block(overlay, maze_block(overlay_program(overlay), text, label));
 }
 
-static void assert_state(const Overlay *overlay, const char *label, const char *state,
+static void assert_state(const Overlay *overlay, const char *label, BlockState state,
                          uint32_t depth)
 {
-    g_assert_cmpstr(block_state_name(view_of(overlay, label)->state), ==, state);
+    g_assert_cmpint(view_of(overlay, label)->state, ==, state);
     g_assert_cmpuint(view_of(overlay, label)->depth, ==, depth);
 }
 
 static void test_overlay_of_all(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_autoptr(Overlay) overlay = overlay_new(f->reach, NULL);
-    assert_state(overlay, "start", "host", 0);
-    assert_state(overlay, "sized", "gained", 0);
-    assert_state(overlay, "checked", "frontier", 1);
-    assert_state(overlay, "kind", "reachable", 1);
-    assert_state(overlay, "k1", "reachable", 2);
-    assert_state(overlay, "never", "out-of-reach", 0);
+    assert_state(overlay, "start", STATE_HOST, 0);
+    assert_state(overlay, "sized", STATE_GAINED, 0);
+    assert_state(overlay, "checked", STATE_FRONTIER, 1);
+    assert_state(overlay, "kind", STATE_REACHABLE, 1);
+    assert_state(overlay, "k1", STATE_REACHABLE, 2);
+    assert_state(overlay, "never", STATE_OUT_OF_REACH, 0);
     g_assert_cmpuint(view_of(overlay, "entry")->seeds, ==, 2);
 
     const FunctionView *decode =
@@ -115,7 +115,6 @@ static void test_overlay_of_all(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpuint(decode->reachable, ==, 4);
     g_assert_cmpuint(decode->covered, ==, 0);
     g_assert_cmpfloat(decode->weight, ==, 1 + 3 * 0.5);
-    g_assert_cmpfloat(overlay_total(overlay)->weight, ==, 4.5);
 
     g_autoptr(GArray) lines = overlay_lines(overlay, "lib.c");
     g_assert_false(g_array_index(lines, LineView, 2).has_code);
@@ -126,22 +125,22 @@ static void test_overlay_of_all(Fixture *f, const void *unused G_GNUC_UNUSED)
 static void test_narrower_overlays(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_autoptr(Overlay) point = overlay_new(f->reach, "parse");
-    assert_state(point, "start", "out-of-reach", 0);
-    assert_state(point, "printing", "out-of-reach", 0);
-    assert_state(point, "short", "host", 0);
+    assert_state(point, "start", STATE_OUT_OF_REACH, 0);
+    assert_state(point, "printing", STATE_OUT_OF_REACH, 0);
+    assert_state(point, "short", STATE_HOST, 0);
 
     g_autoptr(Overlay) seed = overlay_new_seed(f->reach, f->broken);
-    assert_state(seed, "entry", "host", 0);
-    assert_state(seed, "bad", "gained", 0);
-    assert_state(seed, "short", "frontier", 1);
+    assert_state(seed, "entry", STATE_HOST, 0);
+    assert_state(seed, "bad", STATE_GAINED, 0);
+    assert_state(seed, "short", STATE_FRONTIER, 1);
 
     g_autoptr(GArray) blocks = maze_blocks(f->program, text, "entry sized checked kind k2");
     g_autoptr(Overlay) path = overlay_new_path(f->reach, NULL, blocks);
-    assert_state(path, "k2", "gained", 0);
-    assert_state(path, "ignored", "reachable", 2);
+    assert_state(path, "k2", STATE_GAINED, 0);
+    assert_state(path, "ignored", STATE_REACHABLE, 2);
 
     g_autoptr(Overlay) unknown = overlay_new_seed(f->reach, 999);
-    g_assert_cmpuint(overlay_total(unknown)->reachable, ==, 0);
+    assert_state(unknown, "entry", STATE_OUT_OF_REACH, 0);
 }
 
 static void test_blockers(Fixture *f, const void *unused G_GNUC_UNUSED)

@@ -200,8 +200,6 @@ static void test_favour(void)
     g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_vals(changed, &program_find(campaign.program, "deep", NULL)->index, 1);
     scheduler_favour(campaign.scheduler, changed);
-    g_assert_true(scheduler_is_favoured(campaign.scheduler, RICH));
-    g_assert_false(scheduler_is_favoured(campaign.scheduler, POOR));
     run_for(&campaign, 1);
     g_assert_false(scheduler_is_screening(campaign.scheduler, RICH));
     run_for(&campaign, 2);

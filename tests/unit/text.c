@@ -1,4 +1,7 @@
 #include "core/base/text.h"
+#include "core/base/hash.h"
+#include "core/base/quantity.h"
+#include "core/base/spelling.h"
 
 #include "core/base/error.h"
 
@@ -37,13 +40,13 @@ static void test_escape_any_bytes(void)
 static void test_nearest(void)
 {
     const char *const names[] = {"buf", "len", "out", "png_decode", "png_encode", NULL};
-    g_assert_cmpstr(text_nearest("lenght", names), ==, "len");
-    g_assert_cmpstr(text_nearest("png_deocde", names), ==, "png_decode");
-    g_assert_cmpstr(text_nearest("BUF", names), ==, "buf");
-    g_assert_null(text_nearest("inflate", names));
-    g_assert_null(text_nearest("", names));
-    assert_text(text_did_you_mean("otu", names), "; did you mean \"out\"?");
-    assert_text(text_did_you_mean("x", names), "");
+    g_assert_cmpstr(spelling_nearest("lenght", names), ==, "len");
+    g_assert_cmpstr(spelling_nearest("png_deocde", names), ==, "png_decode");
+    g_assert_cmpstr(spelling_nearest("BUF", names), ==, "buf");
+    g_assert_null(spelling_nearest("inflate", names));
+    g_assert_null(spelling_nearest("", names));
+    assert_text(spelling_hint("otu", names), "; did you mean \"out\"?");
+    assert_text(spelling_hint("x", names), "");
 }
 
 static void test_last_lines(void)
@@ -70,15 +73,15 @@ static void test_durations(void)
     };
     int64_t value;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_assert_true(text_parse_duration(cases[i].text, &value, NULL));
+        g_assert_true(quantity_parse_duration(cases[i].text, &value, NULL));
         g_assert_cmpint(value, ==, cases[i].microseconds);
-        assert_text(text_format_duration(value), cases[i].printed);
+        assert_text(quantity_format_duration(value), cases[i].printed);
     }
     const char *const wrong[] = {"",    "s",   "-1s", "1,5s", "1.2.3s",      "1h30",
                                  "5 5", "1e9", "nan", "5x",   "99999999999d"};
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
         g_autoptr(GError) error = NULL;
-        g_assert_false(text_parse_duration(wrong[i], &value, &error));
+        g_assert_false(quantity_parse_duration(wrong[i], &value, &error));
         g_assert_error(error, VIVO_ERROR, VIVO_ERROR_USAGE);
     }
 }
@@ -86,23 +89,23 @@ static void test_durations(void)
 static void test_sizes_and_rates(void)
 {
     uint64_t bytes;
-    g_assert_true(text_parse_size("1.5 GiB", &bytes, NULL));
+    g_assert_true(quantity_parse_size("1.5 GiB", &bytes, NULL));
     g_assert_cmpuint(bytes, ==, 3 << 29);
-    assert_text(text_format_size(bytes), "1.5G");
-    assert_text(text_format_size(512), "512B");
-    g_assert_false(text_parse_size("1G1M", &bytes, NULL));
-    g_assert_false(text_parse_size("99999999T", &bytes, NULL));
-    assert_text(text_format_rate(48249), "48.2k/s");
-    assert_text(text_format_count(783), "783");
-    assert_text(text_format_count(999999), "1M");
+    assert_text(quantity_format_size(bytes), "1.5G");
+    assert_text(quantity_format_size(512), "512B");
+    g_assert_false(quantity_parse_size("1G1M", &bytes, NULL));
+    g_assert_false(quantity_parse_size("99999999T", &bytes, NULL));
+    assert_text(quantity_format_rate(48249), "48.2k/s");
+    assert_text(quantity_format_count(783), "783");
+    assert_text(quantity_format_count(999999), "1M");
 }
 
 static void test_hash(void)
 {
     /* Stored identifiers depend on it. */
-    g_assert_cmphex(text_hash("in-vivo fuzzing"), ==, 0x21a5c143c77f1c31U);
-    g_assert_cmphex(text_hash_bytes(0, "a\0", 1), !=, text_hash_bytes(0, "a\0", 2));
-    g_assert_cmphex(text_hash_bytes(1, "", 0), !=, text_hash_bytes(2, "", 0));
+    g_assert_cmphex(hash_text("in-vivo fuzzing"), ==, 0x21a5c143c77f1c31U);
+    g_assert_cmphex(hash_bytes(0, "a\0", 1), !=, hash_bytes(0, "a\0", 2));
+    g_assert_cmphex(hash_bytes(1, "", 0), !=, hash_bytes(2, "", 0));
 }
 
 int main(int argc, char **argv)

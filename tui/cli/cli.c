@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/spelling.h"
 #include "core/base/text.h"
 #include "tui/cli/help.h"
 #include "tui/cli/output.h"
@@ -32,7 +33,7 @@ static bool refuse_option(const Command *command, const char *typed, GError **er
                         g_strconcat("--", g_array_index(options, GOptionEntry, i).long_name, NULL));
     g_ptr_array_add(names, NULL);
     g_autofree char *name = g_strndup(typed, strcspn(typed, "="));
-    g_autofree char *hint = text_did_you_mean(name, (const char **)names->pdata);
+    g_autofree char *hint = spelling_hint(name, (const char **)names->pdata);
     if (*hint)
         return error_set(error, VIVO_ERROR_USAGE, "%s has no option %s%s", command->name, name,
                          hint);

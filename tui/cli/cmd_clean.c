@@ -1,4 +1,4 @@
-#include "core/base/text.h"
+#include "core/base/quantity.h"
 #include "core/project/clean.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
@@ -8,7 +8,7 @@ static bool run_clean(Invocation *call, GError **error)
     uint64_t freed;
     if (!project_clean(call->project, call->task, &freed, error))
         return false;
-    g_autofree char *size = text_format_size(freed);
+    g_autofree char *size = quantity_format_size(freed);
     if (call->json)
         output_json(json_pack("{sI}", "freed_bytes", (json_int_t)freed));
     else

@@ -1,5 +1,5 @@
 #include "core/base/files.h"
-#include "core/base/text.h"
+#include "core/base/quantity.h"
 #include "core/reach/coverage.h"
 #include "core/reach/lcov.h"
 #include "core/store/corpus.h"
@@ -117,8 +117,8 @@ static bool print_history(const Exploration *exploration, GError **error)
     g_autoptr(Table) table = table_new(">TIME", ">EXECS", ">BLOCKS", NULL);
     for (unsigned i = 0; i < history->len; i++) {
         const Progress *step = &g_array_index(history, Progress, i);
-        g_autofree char *time = text_format_duration((int64_t)(step->seconds * G_USEC_PER_SEC));
-        g_autofree char *execs = text_format_count((double)step->execs);
+        g_autofree char *time = quantity_format_duration((int64_t)(step->seconds * G_USEC_PER_SEC));
+        g_autofree char *execs = quantity_format_count((double)step->execs);
         table_cell(table, "%s", time);
         table_cell(table, "%s", execs);
         table_cell(table, "%u", step->blocks);

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/campaign/campaign.h"
 #include "core/campaign/leash.h"
@@ -76,7 +77,7 @@ static bool parse_number(const char *flag, const char *text, uint64_t least, uin
 
 static bool parse_time(const char *flag, const char *text, int64_t *microseconds, GError **error)
 {
-    if (text && !text_parse_duration(text, microseconds, error)) {
+    if (text && !quantity_parse_duration(text, microseconds, error)) {
         g_prefix_error(error, "--%s: ", flag);
         return false;
     }
@@ -189,9 +190,9 @@ static void show_progress(const Config *config, void *data)
         sum.blocks_covered += point->blocks_covered;
     }
     g_autofree char *elapsed =
-        text_format_duration((int64_t)(now - watcher->began) * G_USEC_PER_SEC);
-    g_autofree char *execs = text_format_count((double)sum.execs);
-    g_autofree char *rate = text_format_rate(status->rate);
+        quantity_format_duration((int64_t)(now - watcher->began) * G_USEC_PER_SEC);
+    g_autofree char *execs = quantity_format_count((double)sum.execs);
+    g_autofree char *rate = quantity_format_rate(status->rate);
     progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s", elapsed,
                     execs, rate, sum.seeds, sum.blocks_covered, sum.blocks_host, open,
                     text_plural(open), status->paused ? "  paused" : "");

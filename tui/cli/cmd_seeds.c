@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/quantity.h"
 #include "tui/cli/explore.h"
 #include "tui/cli/output.h"
 
@@ -30,7 +30,7 @@ static void print_seeds(const GArray *seeds)
                                        ">TIME", ">BLOCKS", ">DRAWS", "ORIGIN", NULL);
     for (unsigned i = 0; i < seeds->len; i++) {
         const SeedWeight *seed = &g_array_index(seeds, SeedWeight, i);
-        g_autofree char *time = text_format_duration((int64_t)(seed->nanoseconds + 999) / 1000);
+        g_autofree char *time = quantity_format_duration((int64_t)(seed->nanoseconds + 999) / 1000);
         table_cell(table, "%" PRId64, seed->id);
         table_cell(table, "%.2f%%", 100 * seed->weight);
         table_cell(table, "%.3f", seed->score);

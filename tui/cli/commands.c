@@ -2,7 +2,7 @@
 #include "tui/cli/cli.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 
 #define COMMAND(name) extern const Command command_##name;
 #include "commands.inc"
@@ -28,7 +28,7 @@ const Command *cli_find_command(const char *name, GError **error)
             return commands[i];
         names[i] = commands[i]->name;
     }
-    g_autofree char *hint = text_did_you_mean(name, names);
+    g_autofree char *hint = spelling_hint(name, names);
     error_set(error, VIVO_ERROR_USAGE, "no command \"%s\"%s", name,
               *hint ? hint : "; `vivo help` lists them");
     return NULL;

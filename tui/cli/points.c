@@ -1,17 +1,17 @@
 #include "tui/cli/points.h"
 
 #include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/base/quantity.h"
 #include "core/campaign/control.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/output.h"
 
 static void add_row(Table *table, const PointStatus *point)
 {
-    g_autofree char *execs = text_format_count((double)point->execs);
+    g_autofree char *execs = quantity_format_count((double)point->execs);
     g_autofree char *rate =
-        text_format_count(point->seconds > 0 ? (double)point->execs / point->seconds : 0);
-    g_autofree char *time = text_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
+        quantity_format_count(point->seconds > 0 ? (double)point->execs / point->seconds : 0);
+    g_autofree char *time = quantity_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
     table_cell(table, "%s", point->name);
     table_cell(table, "%s%s", point->state, point->focused ? ", focus" : "");
     table_cell(table, "%s", point->engine ? point->engine : "-");

@@ -1,5 +1,6 @@
 #include "views/draw/widgets.h"
 
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 
 #include <math.h>
@@ -51,7 +52,7 @@ void widget_gauge(Line *line, int width, double fraction)
 
 void widget_count(Line *line, Style style, double count)
 {
-    g_autofree char *text = text_format_count(count);
+    g_autofree char *text = quantity_format_count(count);
     line_add_text(line, style, text);
 }
 
@@ -133,7 +134,7 @@ void widget_chart(Area area, Growth growth)
     chart_label(axis, rows, ROLE_HOST, "host ", growth.host);
 
     Area base = area_part(area, AXIS - 1, rows + 1, plot.width + 1, 1);
-    g_autofree char *time = text_format_duration((int64_t)(growth.seconds * G_USEC_PER_SEC));
+    g_autofree char *time = quantity_format_duration((int64_t)(growth.seconds * G_USEC_PER_SEC));
     g_autoptr(Line) end = line_add(line_new(), ROLE_FAINT, " %s", time);
     area_fill(base, ROLE_FAINT, U'─');
     area_text(base, 0, 0, ROLE_FAINT, "└ blocks over time ");

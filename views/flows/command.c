@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 #include "views/dialogs/prompt.h"
 #include "views/flows/tagging.h"
 #include "views/screens/screens.h"
@@ -178,7 +178,7 @@ static bool run_words(Workbench *workbench, const char *const *words, GError **e
             view_select(view, row - 1);
     } else {
         g_auto(GStrv) names = first_words(workbench);
-        g_autofree char *hint = text_did_you_mean(name, (const char *const *)names);
+        g_autofree char *hint = spelling_hint(name, (const char *const *)names);
         return error_set(error, VIVO_ERROR_USAGE, "there is no command \"%s\"%s", name, hint);
     }
     return true;

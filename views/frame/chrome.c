@@ -1,6 +1,6 @@
 #include "views/frame/chrome.h"
 
-#include "core/base/text.h"
+#include "core/base/quantity.h"
 #include "views/frame/workbench.h"
 
 #include <string.h>
@@ -90,7 +90,7 @@ static Line *pulse_line(const Session *session)
     const Status *status = session->status;
     if (!status || !status->running)
         return line_add_text(line, ROLE_BAR, session->program ? "○ stopped " : "○ not built ");
-    g_autofree char *rate = text_format_rate(status->rate);
+    g_autofree char *rate = quantity_format_rate(status->rate);
     unsigned seconds = (unsigned)status->elapsed;
     line_add(line, ROLE_BAR | STYLE_BOLD, "%s %s ", status->paused ? "■" : "●",
              status->paused ? "paused" : rate);

@@ -1,6 +1,6 @@
 #include "views/frame/session.h"
 
-#include "core/base/text.h"
+#include "core/base/hash.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -152,7 +152,7 @@ static uint64_t hash_findings(const GPtrArray *findings)
         g_autofree char *text =
             g_strdup_printf("%s %d %u %s %s", finding->id, finding->state, finding->line, remarks,
                             finding->note ? finding->note : "");
-        hash = text_hash_bytes(hash, text, strlen(text));
+        hash = hash_bytes(hash, text, strlen(text));
     }
     return hash;
 }

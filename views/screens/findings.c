@@ -1,5 +1,5 @@
 /* The Findings view: the list, and below it the evidence on the selected one. */
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
 
@@ -161,7 +161,7 @@ static void clear_findings(View *view)
 
 static uint64_t finding_identity(View *view, size_t row)
 {
-    return text_hash(finding_at(view, row)->id);
+    return hash_text(finding_at(view, row)->id);
 }
 
 static SortKey finding_key(View *view, size_t row, int column)

@@ -1,4 +1,5 @@
 /* The History view: the log, with what became of the selected finding at each commit. */
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
 #include "views/screens/chronicle.h"
@@ -108,7 +109,7 @@ static bool commit_matches(View *view, size_t row, const char *word)
 
 static uint64_t commit_identity(View *view, size_t row)
 {
-    return text_hash(commit_at(view, row)->hash);
+    return hash_text(commit_at(view, row)->hash);
 }
 
 static void request_patch(View *view)

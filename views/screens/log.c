@@ -1,7 +1,7 @@
 /* The Log view: what the workbench, the build, the campaign, the hosts and AFL++ have printed. It
  * follows the end of a log while the cursor is on the last line. */
 #include "core/base/files.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 #include "core/project/logs.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
@@ -84,7 +84,7 @@ static bool read_log(const Work *work, void *data, GError **error G_GNUC_UNUSED)
     log->names = list_logs(folder);
     struct stat status = {0};
     stat(path, &status);
-    uint64_t edition = text_hash_bytes(status.st_size, &status.st_mtim, sizeof status.st_mtim);
+    uint64_t edition = hash_bytes(status.st_size, &status.st_mtim, sizeof status.st_mtim);
     if (g_str_equal(log->name, JOURNAL) || edition == log->edition)
         return true;
     g_autofree char *text = files_tail(path, MOST_LINES);

@@ -1,4 +1,6 @@
 /* The Points view: how each point is doing, and for the selected one, what holds it back. */
+#include "core/base/hash.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
@@ -221,7 +223,7 @@ static SortKey point_key(View *view, size_t row, int column)
 
 static uint64_t point_identity(View *view, size_t row)
 {
-    return text_hash(point_at(view, row)->name);
+    return hash_text(point_at(view, row)->name);
 }
 
 static void describe_constraints(Page *page, const ConfigPoint *point)
@@ -238,7 +240,8 @@ static void describe_constraints(Page *page, const ConfigPoint *point)
 static void describe_work(Page *page, const PointStatus *point, int width)
 {
     if (point->engine) {
-        g_autofree char *time = text_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
+        g_autofree char *time =
+            quantity_format_duration((int64_t)(point->seconds * G_USEC_PER_SEC));
         Line *line = page_add(page, ROLE_HEADING, "engine   ");
         widget_count(line_add(line, ROLE_TEXT, "%s: ", point->engine), ROLE_TEXT,
                      (double)point->execs);

@@ -1,5 +1,6 @@
 /* The Seeds view: one point's corpus as the scheduler weighs it. */
 #include "core/args/lang/values.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
@@ -259,7 +260,7 @@ static void draw_seed(View *view, size_t row, int column, int width, Line *line)
         line_add(line, ROLE_TEXT, "%5.1f%% ", 100 * key.number);
         widget_gauge(line, width - 7, key.number / MAX(weight_at(view, 0)->weight, 1e-12));
     } else if (column == TIME) {
-        g_autofree char *time = text_format_duration((int64_t)key.number / 1000);
+        g_autofree char *time = quantity_format_duration((int64_t)key.number / 1000);
         line_add_text(line, ROLE_TEXT, time);
     } else if (column == ORIGIN) {
         line_add_text(line, g_str_equal(key.text, "host") ? ROLE_HOST : ROLE_FAINT, key.text);

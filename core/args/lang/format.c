@@ -182,7 +182,7 @@ static json_t *instance_to_json(const ArgValue *value)
     return array;
 }
 
-json_t *arg_value_to_json(const ArgValue *value)
+static json_t *value_to_json(const ArgValue *value)
 {
     if (value->kind == ARG_END) {
         g_autofree char *text = arg_value_format(value, 0);
@@ -206,7 +206,7 @@ json_t *arg_values_to_json(const ArgValues *values)
     for (size_t i = 0; i < arg_values_length(values); i++) {
         ArgValue value = arg_values_at(values, i);
         if (value.fuzzed)
-            json_object_set_new(object, value.name, arg_value_to_json(&value));
+            json_object_set_new(object, value.name, value_to_json(&value));
     }
     return object;
 }

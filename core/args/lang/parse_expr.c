@@ -1,6 +1,6 @@
 #include "core/args/lang/parser.h"
 #include "core/args/lang/types.h"
-#include "core/base/text.h"
+#include "core/base/spelling.h"
 
 #include <errno.h>
 #include <math.h>
@@ -134,7 +134,7 @@ static void fail_unknown_name(Parser *parser, const char *word, ArgPlace place)
         g_ptr_array_add(names, g_strdup(((const Enumerator *)enumerators->pdata[i])->name));
     g_ptr_array_add(names, NULL);
 
-    g_autofree char *hint = text_did_you_mean(word, (const char *const *)names->pdata);
+    g_autofree char *hint = spelling_hint(word, (const char *const *)names->pdata);
     bool macro = !hint[0] && g_ascii_isupper(word[0]);
     compiler_fail(parser->compiler, place, "no parameter \"%s\" in %s(%s)%s", word, signature->name,
                   params->str, macro ? "; for a macro, write its value" : hint);
@@ -149,7 +149,7 @@ static void fail_unknown_function(Parser *parser, const char *word, ArgPlace pla
                       word);
         return;
     }
-    g_autofree char *hint = text_did_you_mean(word, functions);
+    g_autofree char *hint = spelling_hint(word, functions);
     compiler_fail(parser->compiler, place, "no function \"%s\" in constraints%s", word,
                   hint[0] ? hint : "; there are count, orig, string, range, is_file and nullable");
 }
@@ -304,7 +304,7 @@ static Node *parse_member(Parser *parser, Node *node)
         if (g_str_equal(names[i], word))
             return node_member(parser->compiler, node, &g_array_index(members, Field, i), place);
     }
-    g_autofree char *hint = text_did_you_mean(word, names);
+    g_autofree char *hint = spelling_hint(word, names);
     compiler_fail(parser->compiler, place, "no member \"%s\" in %s%s", word, node->type->spelling,
                   hint);
     return NULL;

@@ -2,7 +2,7 @@
  * structs, and drafts a slot for all that the codec must know of. */
 #include "core/args/lang/compiler.h"
 #include "core/args/lang/types.h"
-#include "core/base/text.h"
+#include "core/base/hash.h"
 
 /* Where a node lies: in which slot's elements, and how far in. */
 typedef struct {
@@ -40,7 +40,7 @@ static Source own_bytes(Site site)
 
 static Site site_within(Draft *draft, bool many)
 {
-    return (Site){draft, many ? draft : draft->axis, 0, text_hash_bytes(draft->place, "*", 1)};
+    return (Site){draft, many ? draft : draft->axis, 0, hash_bytes(draft->place, "*", 1)};
 }
 
 static int compare_nodes(const void *a, const void *b)
@@ -312,7 +312,7 @@ static bool shape_node(Compiler *compiler, Node *node, Site site, bool fuzzed)
     node->fuzzed |= fuzzed || node->listed || (every && every->listed && has_scalar_elements(node));
     site.offset += node->field.offset;
     uint32_t position = node->parent ? site.offset * 8 + node->field.bit_offset : 0;
-    site.place = text_hash_bytes(site.place, &position, sizeof position);
+    site.place = hash_bytes(site.place, &position, sizeof position);
 
     guint first = compiler->drafts->len;
     if (!shape_by_type(compiler, node, site))

@@ -1,6 +1,7 @@
 #include "core/args/lang/compiler.h"
 #include "core/args/solve.h"
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 
 void *compiler_keep(Compiler *compiler, void *block)
@@ -124,7 +125,7 @@ bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b)
 
 uint64_t arg_spec_hash(const ArgSpec *spec)
 {
-    return text_hash_bytes(0, spec, spec->checks);
+    return hash_bytes(0, spec, spec->checks);
 }
 
 bool arg_spec_has_stream(const ArgSpec *spec)

@@ -67,9 +67,7 @@ char *arg_value_format(const ArgValue *value, size_t limit);
 /* The fuzzed values, as `buf = "abc", len = 3`. */
 char *arg_values_format(const ArgValues *values, size_t limit);
 
-/* A number, a boolean, null or an array. Bytes become a string with one code point, U+0000 to
- * U+00FF, for each. A number that Jansson cannot hold becomes a string of its digits. */
-json_t *arg_value_to_json(const ArgValue *value);
-
-/* {NAME: value} of the fuzzed values. */
+/* {NAME: value} of the fuzzed values: each a number, a boolean, null or an array. Bytes become a
+ * string with one code point, U+0000 to U+00FF, for each. A number that Jansson cannot hold becomes
+ * a string of its digits. */
 json_t *arg_values_to_json(const ArgValues *values);

@@ -1,5 +1,6 @@
 #include "core/findings/repro/attempt.h"
 
+#include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/strings.h"
