@@ -296,7 +296,7 @@ static void test_dossier(void)
     g_assert_nonnull(strstr(evidence, "it needs data to be empty"));
 
     g_autoptr(Finding) finding = NULL;
-    for (char last = 'a'; last <= 'c'; last++) {
+    for (int last = 'a'; last <= 'c'; last++) {
         g_autofree char *changes = g_strdup_printf("data:<!%080d%c,len=83", 0, last);
         g_clear_pointer(&finding, finding_free);
         finding = find("check_record", changes);

@@ -93,7 +93,7 @@ fuzz_with_libfuzzer() {
     end=$((${started%.*} + FUZZ_SECONDS))
     while left=$((end - $(date +%s))) && [ "$left" -gt 0 ]; do
         run_libfuzzer "$PWD.libfuzzer" "$left" "$PWD.out/live"
-    done | rate_since "$started"
+    done 2>/dev/null | rate_since "$started"
     wait
     dated "$PWD.out/kept" "$started" >"$PWD.found"
 }
