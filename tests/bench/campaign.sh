@@ -5,7 +5,7 @@
 . "$(dirname "$0")/../support/watching.sh"
 
 POINTS=${POINTS:-100}
-TRIALS=${TRIALS:-3}
+TRIALS=${TRIALS:-5}
 TRIAL_SECONDS=${TRIAL_SECONDS:-5}
 
 generate_project() {
@@ -34,15 +34,15 @@ measure_points() {
     echo "Ctrl-C ends that campaign and all its processes in $(seconds interrupt) s"
 }
 
+count_executions() {
+    vivo fuzz --time "$TRIAL_SECONDS" --json "$@" 2>/dev/null | jq .execs
+}
+
 measure_jobs() {
     for _ in $(seq "$TRIALS"); do
-        for jobs in 1 2; do
-            vivo fuzz --jobs $jobs --time "$TRIAL_SECONDS" --json "$@" 2>/dev/null | jq .execs >>"$SCRATCH/jobs-$jobs-$#"
-        done
-    done
-    # shellcheck disable=SC2046 # lists of numbers
-    echo "two jobs against one, on $(($# / 2)) point(s):" \
-        "$(ratio "$(median $(cat "$SCRATCH/jobs-2-$#"))" "$(median $(cat "$SCRATCH/jobs-1-$#"))")x"
+        ratio "$(count_executions --jobs 2 "$@")" "$(count_executions --jobs 1 "$@")"
+    done >"$SCRATCH/gains"
+    echo "two jobs against one, on $(($# / 2)) point(s): $(spread "$SCRATCH/gains")"
 }
 
 has_new_worker() {

@@ -103,6 +103,11 @@ median() {
     printf '%s\n' "$@" | sort -g | sed -n "$((($# + 1) / 2))p"
 }
 
+# spread FILE: "MEDIAN (LEAST-MOST)" of the numbers in it.
+spread() {
+    sort -g "$1" | awk '{ v[NR] = $1 } END { printf "%s (%s-%s)\n", v[int((NR + 1) / 2)], v[1], v[NR] }'
+}
+
 # least FILE: the least of the numbers in it, one a line.
 least() {
     sort -g "$1" | head -n 1

@@ -93,11 +93,6 @@ make_corpus() {
     pacer export "$1" "$PWD.corpus" || fail "no corpus: $(cat "$ERR")"
 }
 
-# spread FILE: "MEDIAN (LEAST-MOST)" of the numbers in it.
-spread() {
-    sort -g "$1" | awk '{ v[NR] = $1 } END { printf "%s (%s-%s)\n", v[int((NR + 1) / 2)], v[1], v[NR] }'
-}
-
 middle() {
     spread "$1" | cut -d' ' -f1
 }
