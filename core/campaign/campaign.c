@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
-#include "core/campaign/control.h"
 #include "core/campaign/internal.h"
 #include "core/findings/triage.h"
 #include "core/project/doctor.h"
@@ -158,8 +157,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
 {
     *summary = (CampaignSummary){0};
     g_autofree char *afl = doctor_find_afl(error);
-    g_autoptr(FileLock) lock = afl ? control_claim(project, error) : NULL;
-    g_autoptr(Store) store = lock ? store_open(project_state_folder(project), error) : NULL;
+    g_autoptr(Store) store = afl ? store_open(project_state_folder(project), error) : NULL;
     if (!store || !announce_start(store, error))
         return false;
     runs_remove_abandoned(project);

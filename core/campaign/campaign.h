@@ -31,7 +31,8 @@ typedef struct {
     Config *config;            /* the last good one, for the caller to release */
 } CampaignSummary;
 
-/* Builds first if need be, and tags automatically if there is no point. It ends at a limit, on a
- * wish to stop, or when `task` is cancelled, which is no error once fuzzing has begun. */
+/* For the holder of control_claim(). Builds first if need be, and tags automatically if there is no
+ * point. It ends at a limit, on a wish to stop, or when `task` is cancelled, which is no error once
+ * fuzzing has begun. */
 bool campaign_run(const Project *project, const CampaignOptions *options, Task *task,
                   CampaignSummary *summary, GError **error);

@@ -7,7 +7,8 @@
 #include "core/project/project.h"
 #include "core/store/store.h"
 
-/* For the campaign: it counts as running for as long as it holds this. */
+/* For the campaign: it counts as running for as long as it holds this. Whoever stops it expects a
+ * complete store that nothing has open, so release it last. */
 FileLock *control_claim(const Project *project, GError **error);
 
 bool control_running(const Project *project);

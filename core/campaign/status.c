@@ -83,11 +83,11 @@ static bool read_campaign(Status *status, Store *store, GError **error)
     return query_finish(row, error);
 }
 
-Status *status_read(const Project *project, const Config *config, Store *store, GError **error)
+static Status *read_status(bool running, const Config *config, Store *store, GError **error)
 {
     g_autoptr(Status) status = g_new0(Status, 1);
     status->points = g_ptr_array_new_with_free_func(point_status_free);
-    status->running = control_running(project);
+    status->running = running;
     if (status->running && !read_campaign(status, store, error))
         return NULL;
     for (size_t i = 0; i < config_point_count(config); i++) {
@@ -95,4 +95,14 @@ Status *status_read(const Project *project, const Config *config, Store *store, 
             return NULL;
     }
     return g_steal_pointer(&status);
+}
+
+Status *status_read(const Project *project, const Config *config, Store *store, GError **error)
+{
+    return read_status(control_running(project), config, store, error);
+}
+
+Status *status_read_final(const Config *config, Store *store, GError **error)
+{
+    return read_status(false, config, store, error);
 }

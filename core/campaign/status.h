@@ -36,6 +36,10 @@ typedef struct {
 } Status;
 
 Status *status_read(const Project *project, const Config *config, Store *store, GError **error);
+
+/* For a campaign that has ended but still holds its claim. */
+Status *status_read_final(const Config *config, Store *store, GError **error);
+
 void status_free(Status *status);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Status, status_free)

@@ -101,10 +101,11 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     add_point first_byte
     wait_until findings_are 'map(select(.state == "open").point) | sort == ["first_byte", "peek_past_end"]'
     assert status_is "all(.points[1:][]; .execs == 0) and .points[1].seeds >= $seeds"
+    # When this returns, the last merge is over too.
     expect 0 vivo stop
-    wait_until has_ended "$campaign"
-    assert remote_is first '.running | not'
     assert grep -q '2 open findings' ../out
+    assert remote_is first '.running | not'
+    wait_until has_ended "$campaign"
 }
 
 leaves_no_campaign_elsewhere_when_it_is_killed() {

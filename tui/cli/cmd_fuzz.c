@@ -4,6 +4,7 @@
 #include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/campaign/campaign.h"
+#include "core/campaign/control.h"
 #include "core/campaign/leash.h"
 #include "core/findings/finding.h"
 #include "core/fleet/machine.h"
@@ -235,8 +236,7 @@ static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *pars
     bool ok = campaign_run(call->project, parsed, call->task, &summary, error);
     stop_machines(watcher);
     g_autoptr(Config) config = summary.config;
-    g_autoptr(Status) status =
-        ok ? status_read(call->project, config, watcher->store, error) : NULL;
+    g_autoptr(Status) status = ok ? status_read_final(config, watcher->store, error) : NULL;
     unsigned open = 0;
     if (!status || !findings_count_open(watcher->store, parsed->points, &open, error))
         return false;
@@ -250,8 +250,10 @@ static bool run_fuzz(Invocation *call, GError **error)
     g_autoptr(Leash) leash = given.leashed ? leash_new(STDIN_FILENO, call->task) : NULL;
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
+    g_autoptr(FileLock) claim = NULL;
     bool ok = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
               resolve_points(call->project, error) &&
+              (claim = control_claim(call->project, error)) &&
               (watcher.store = store_open(project_state_folder(call->project), error)) &&
               fuzz(call, &watcher, &parsed, error);
     store_free(watcher.store);
