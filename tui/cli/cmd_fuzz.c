@@ -250,12 +250,11 @@ static bool run_fuzz(Invocation *call, GError **error)
     g_autoptr(Leash) leash = given.leashed ? leash_new(STDIN_FILENO, call->task) : NULL;
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
-    g_autoptr(FileLock) claim = NULL;
-    bool ok = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
-              resolve_points(call->project, error) &&
-              (claim = control_claim(call->project, error)) &&
-              (watcher.store = store_open(project_state_folder(call->project), error)) &&
-              fuzz(call, &watcher, &parsed, error);
+    bool valid = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
+                 resolve_points(call->project, error);
+    g_autoptr(FileLock) claim = valid ? control_claim(call->project, error) : NULL;
+    watcher.store = claim ? store_open(project_state_folder(call->project), error) : NULL;
+    bool ok = watcher.store && fuzz(call, &watcher, &parsed, error);
     store_free(watcher.store);
     g_strfreev(watcher.logins);
     return ok;
