@@ -353,6 +353,34 @@ static void test_any_text(void)
     g_assert_cmpuint(compiled, >, 500);
 }
 
+/* There may be no elements, so they cannot stand in for a count: it stays free, and keeps its other
+ * constraints. */
+static void test_elements_equal_a_count(void)
+{
+    static const char *const equations[] = {"s[*] == count(v)", "count(v) == s[*] - 1",
+                                            "count(v) == pairs[*].x", "count(v) == count(argv[*])"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t i = 0; i < G_N_ELEMENTS(equations); i++) {
+        g_autoptr(MockCall) call = mock_call_new(rich_signature());
+        rich_call_pass(call);
+        g_autofree char *require =
+            g_strconcat(equations[i], " && a < count(v) && count(v) < 8", NULL);
+        mock_call_tag(call, "v, a, s, pairs, argv", require);
+        size_t longest = 0;
+        for (int round = 0; round < ROUNDS; round++) {
+            uint8_t input[400];
+            g_autoptr(ArgValues) values =
+                mock_call_run(call, input, random_input(random, input, sizeof input));
+            g_assert_nonnull(values);
+            g_assert_cmpuint(BYTE(a), <, SIZE(v) / sizeof(int));
+            g_assert_true(args_check(call->spec, call->host, values, NULL));
+            longest = MAX(longest, SIZE(v) / sizeof(int));
+            mock_call_rewind(call);
+        }
+        g_assert_cmpuint(longest, ==, 7);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -361,5 +389,6 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &cases[i], test_case);
     }
     g_test_add_func("/args/properties/any-text", test_any_text);
+    g_test_add_func("/args/properties/elements-equal-a-count", test_elements_equal_a_count);
     return g_test_run();
 }

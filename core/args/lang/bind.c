@@ -153,6 +153,20 @@ static void tie_length(Compiler *compiler, const Comparison *definition)
     scalar->slot.bias = bias;
 }
 
+/* Higher for the operand that must be the target: an element, then one of many. */
+static int operand_precedence(const Expr *operand)
+{
+    return operand_is_element(operand) ? 2 : operand_is_many(operand);
+}
+
+static int highest_precedence(const GPtrArray *operands)
+{
+    int highest = 0;
+    for (guint i = 0; i < operands->len; i++)
+        highest = MAX(highest, operand_precedence(operands->pdata[i]));
+    return highest;
+}
+
 /* After `count(buf) == len`, whatever else is asked of the count is asked of `len`. */
 static bool define_count(Compiler *compiler, Constraint *definition)
 {
@@ -163,6 +177,10 @@ static bool define_count(Compiler *compiler, Constraint *definition)
         *equation = comparison_mirror(*equation);
     if (!is_fuzzed_count(equation->left) || equation->left->node->draft->derived ||
         expr_mentions(equation->right, equation->left))
+        return true;
+    /* In `count(v) == s[*]` the count decides the elements, of which there may be none. */
+    g_autoptr(GPtrArray) operands = expr_operands(equation->right);
+    if (highest_precedence(operands) > operand_precedence(equation->left))
         return true;
 
     equation->left->node->draft->derived = true;
@@ -178,18 +196,9 @@ static bool define_count(Compiler *compiler, Constraint *definition)
     return true;
 }
 
-/* Higher for the operand that must be the target: an element, then one of many. */
-static int operand_precedence(const Expr *operand)
-{
-    return operand_is_element(operand) ? 2 : operand_is_many(operand);
-}
-
 static const Expr *choose_target(Comparison *comparison, const GPtrArray *operands)
 {
-    int highest = 0;
-    for (guint i = 0; i < operands->len; i++)
-        highest = MAX(highest, operand_precedence(operands->pdata[i]));
-
+    int highest = highest_precedence(operands);
     g_autoptr(GPtrArray) choices = g_ptr_array_new();
     g_ptr_array_add(choices, (void *)comparison->left);
     g_ptr_array_add(choices, (void *)comparison->right);
