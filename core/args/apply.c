@@ -155,16 +155,16 @@ typedef struct {
     Entries values;
     Entries host;
     void *frame;
-} Call;
+} Application;
 
-static uint8_t *lone_address(const Call *call, int index)
+static uint8_t *lone_address(const Application *call, int index)
 {
     Walk walk;
     walk_start(&walk, call->spec, &call->values, &call->spec->slots[index], call->frame);
     return walk_next(&walk);
 }
 
-static void apply_end(const Call *call, int index)
+static void apply_end(const Application *call, int index)
 {
     int peer = call->spec->slots[index].peer;
     uint8_t *address = lone_address(call, index), *first = pointer_at(lone_address(call, peer));
@@ -173,7 +173,7 @@ static void apply_end(const Call *call, int index)
         pointer_store(address, first ? first + count * call->spec->slots[peer].stride : NULL);
 }
 
-static void apply_slot(const Call *call, int index, Instance *at)
+static void apply_slot(const Application *call, int index, Instance *at)
 {
     const Slot *slot = at->slot;
     const Entry *entry = call->values.of[index], *host = call->host.of[index];
@@ -199,7 +199,7 @@ static void apply_slot(const Call *call, int index, Instance *at)
 void args_apply(const ArgSpec *spec, const ArgValues *host, const ArgValues *values, void *frame,
                 const ArgMemory *memory, ArgSwaps *swaps)
 {
-    Call call;
+    Application call;
     call.spec = spec;
     call.frame = frame;
     entries_index(&call.values, spec, values);

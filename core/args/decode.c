@@ -8,7 +8,7 @@
 static const uint8_t retreats[] = {0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 121, AS_THE_HOST};
 
 typedef struct {
-    Scope scope;
+    RuleValues scope;
     Entries out;
     Writer writer;
     const uint8_t *input;
@@ -73,7 +73,7 @@ static Number retreat(const Decoder *decoder, int index, size_t instance, bool r
 /* Settles one instance of a slot's scalar or count. */
 static bool decide(Decoder *decoder, int index, size_t instance, Number wish, Fit fit)
 {
-    Scope *scope = &decoder->scope;
+    RuleValues *scope = &decoder->scope;
     const Slot *slot = &scope->spec->slots[index];
     Number *target = &scope->value[index];
     Domain domain = domain_of(scope, &slot->own, target, EVERY_ELEMENT);
@@ -116,7 +116,7 @@ static bool decode_scalar(Decoder *decoder, int index, size_t instance)
 static bool fit_elements(Decoder *decoder, const Slot *slot, uint8_t *data, size_t count,
                          int32_t element)
 {
-    Scope *scope = &decoder->scope;
+    RuleValues *scope = &decoder->scope;
     Domain domain = domain_of(scope, &slot->element, &scope->element, element);
     for (size_t i = 0; i < count; i++, data += slot->width) {
         Number wish = number_load(data, slot->number, slot->width);
@@ -235,7 +235,7 @@ static bool decode_slot(Decoder *decoder, int index)
         return false;
     for (size_t i = 0; i < instances; i++) {
         if (slot->siblings)
-            scope_load_siblings(&decoder->scope, &decoder->out, index, i);
+            rule_values_load_siblings(&decoder->scope, &decoder->out, index, i);
         if (slot->role == ROLE_SCALAR ? !decode_scalar(decoder, index, i)
                                       : !decode_counted(decoder, index, i))
             return false;
@@ -257,7 +257,7 @@ static bool decode_slots(Decoder *decoder, ArgValues *out)
     return true;
 }
 
-static bool conditions_hold(const Scope *scope)
+static bool conditions_hold(const RuleValues *scope)
 {
     const Rule *rules = spec_rules(scope->spec, scope->spec->conditions);
     for (uint32_t i = 0; i < scope->spec->conditions.length; i++) {

@@ -88,7 +88,7 @@ static Wide largest_of_host(const Entry *host)
 }
 
 /* A bound on an integer slot, from the rules that no other fuzzed value has a part in. */
-static Wide largest_value(Scope *scope, int index)
+static Wide largest_value(RuleValues *scope, int index)
 {
     const Slot *slot = &scope->spec->slots[index];
     if (slot->source == FROM_HOST)
@@ -128,7 +128,7 @@ static size_t bytes_taken(const Slot *slot, size_t count)
 
 size_t arg_spec_max_input(const ArgSpec *spec, const ArgValues *host)
 {
-    Scope scope;
+    RuleValues scope;
     scope.spec = spec;
     entries_index(&scope.host, spec, host);
 

@@ -11,7 +11,7 @@
 #define MAX_EXTENT ((size_t)64 << 20)
 
 typedef struct {
-    Scope scope; /* its `host` holds the entries written so far */
+    RuleValues scope; /* its `host` holds the entries written so far */
     Writer writer;
     const ArgMemory *memory;
     const void *frame;
@@ -211,7 +211,7 @@ static bool read_instance(Reader *reader, int index, size_t instance, const uint
         return out;
     }
     if (slot->siblings)
-        scope_load_siblings(&reader->scope, &reader->scope.host, index, instance);
+        rule_values_load_siblings(&reader->scope, &reader->scope.host, index, instance);
     return read_counted(reader, index, address, &entry_counts(reader->writer.entry)[instance]);
 }
 

@@ -2,7 +2,8 @@
 
 #include <float.h>
 
-void scope_load_siblings(Scope *scope, const Entries *entries, int index, size_t instance)
+void rule_values_load_siblings(RuleValues *scope, const Entries *entries, int index,
+                               size_t instance)
 {
     const Slot *slots = scope->spec->slots;
     for (int i = 0; i < index; i++) {
@@ -59,7 +60,7 @@ Number number_apply(OpCode code, bool real, Number a, Number b)
                 : (Number){integer_apply(code, a.integer, b.integer)};
 }
 
-static inline Number operand(const Scope *scope, const Op *op, bool real)
+static inline Number operand(const RuleValues *scope, const Op *op, bool real)
 {
     Number value = op->code == OP_VALUE     ? scope->value[op->slot]
                    : op->code == OP_ELEMENT ? scope->element
@@ -68,7 +69,7 @@ static inline Number operand(const Scope *scope, const Op *op, bool real)
     return op->real == real ? value : number_convert(value, op->real, real);
 }
 
-static Number evaluate(const Scope *scope, Span code, bool real)
+static Number evaluate(const RuleValues *scope, Span code, bool real)
 {
     const Op *ops = spec_ops(scope->spec, code);
     Number top = operand(scope, &ops[0], real);
@@ -86,7 +87,7 @@ static Number evaluate(const Scope *scope, Span code, bool real)
 }
 
 /* The right side of a rule, or a part of it. */
-static Number evaluate_right(const Scope *scope, const Rule *rule, Span code)
+static Number evaluate_right(const RuleValues *scope, const Rule *rule, Span code)
 {
     Number value = evaluate(scope, code, rule->real);
     if (rule->round)
@@ -94,7 +95,7 @@ static Number evaluate_right(const Scope *scope, const Rule *rule, Span code)
     return value;
 }
 
-static Number set_member(const Scope *scope, const Rule *set, uint32_t index)
+static Number set_member(const RuleValues *scope, const Rule *set, uint32_t index)
 {
     return evaluate_right(scope, set, (Span){set->right.first + index % set->right.length, 1});
 }
@@ -120,7 +121,7 @@ static bool compare(unsigned relation, bool real, Number a, Number b)
     }
 }
 
-bool rule_holds(const Scope *scope, const Rule *rule)
+bool rule_holds(const RuleValues *scope, const Rule *rule)
 {
     Number left = evaluate(scope, rule->left, rule->real);
     if (rule->relation != RELATION_IN)
@@ -143,7 +144,7 @@ static void narrow(Domain *domain, unsigned relation, Wide floor, Wide ceiling)
         domain->high = high;
 }
 
-static void narrow_bare(Domain *domain, const Scope *scope, const Rule *rule)
+static void narrow_bare(Domain *domain, const RuleValues *scope, const Rule *rule)
 {
     Number bound = evaluate_right(scope, rule, rule->right);
     if (!rule->real) {
@@ -157,14 +158,14 @@ static void narrow_bare(Domain *domain, const Scope *scope, const Rule *rule)
     domain->gaps = true;
 }
 
-static Wide difference_at(Scope *scope, const Rule *rule, Number *target, Wide x)
+static Wide difference_at(RuleValues *scope, const Rule *rule, Number *target, Wide x)
 {
     target->integer = x;
     return evaluate(scope, rule->left, false).integer - evaluate(scope, rule->right, false).integer;
 }
 
 /* Two probes turn the rule into `slope * x RELATION level`. */
-static void narrow_linear(Domain *domain, Scope *scope, const Rule *rule, Number *target)
+static void narrow_linear(Domain *domain, RuleValues *scope, const Rule *rule, Number *target)
 {
     Wide level = -difference_at(scope, rule, target, 0);
     Wide slope = difference_at(scope, rule, target, 1) + level;
@@ -183,7 +184,7 @@ static void narrow_linear(Domain *domain, Scope *scope, const Rule *rule, Number
     narrow(domain, relation, quotient - (rest < 0), quotient + (rest > 0));
 }
 
-void domain_narrow(Domain *domain, Scope *scope, const Rule *rule, Number *target)
+void domain_narrow(Domain *domain, RuleValues *scope, const Rule *rule, Number *target)
 {
     if (rule->relation == RELATION_IN || rule->relation == RELATION_NE) {
         domain->gaps = true;
@@ -201,7 +202,7 @@ static bool rule_binds(const Rule *rule, int32_t element)
     return rule->element == EVERY_ELEMENT || rule->element == element;
 }
 
-Domain domain_of(Scope *scope, const Variable *variable, Number *target, int32_t element)
+Domain domain_of(RuleValues *scope, const Variable *variable, Number *target, int32_t element)
 {
     Domain domain = {variable->low, variable->high, NULL, false, element};
     const Rule *rules = spec_rules(scope->spec, variable->rules);
@@ -227,7 +228,7 @@ void domain_soften(Domain *domain, const Variable *variable, Wide host)
         domain->high = high;
 }
 
-static bool admit(const Domain *domain, Scope *scope, const Variable *variable, Number *target,
+static bool admit(const Domain *domain, RuleValues *scope, const Variable *variable, Number *target,
                   Number value)
 {
     *target = value;
@@ -245,8 +246,8 @@ static bool admit(const Domain *domain, Scope *scope, const Variable *variable, 
     return true;
 }
 
-static bool fit_set(const Domain *domain, Scope *scope, const Variable *variable, Number *target,
-                    uint32_t start)
+static bool fit_set(const Domain *domain, RuleValues *scope, const Variable *variable,
+                    Number *target, uint32_t start)
 {
     start %= domain->set->right.length;
     for (uint32_t i = 0; i < domain->set->right.length; i++) {
@@ -258,7 +259,7 @@ static bool fit_set(const Domain *domain, Scope *scope, const Variable *variable
     return false;
 }
 
-static bool fit_integer(const Domain *domain, Scope *scope, const Variable *variable,
+static bool fit_integer(const Domain *domain, RuleValues *scope, const Variable *variable,
                         Number *target, Wide value, Fit fit)
 {
     if (domain->low > domain->high)
@@ -295,7 +296,7 @@ static double real_step(const Variable *variable, double value, int steps)
     return number_load(bytes, ARG_FLOAT, width).real;
 }
 
-static void real_bounds(const Domain *domain, const Scope *scope, const Variable *variable,
+static void real_bounds(const Domain *domain, const RuleValues *scope, const Variable *variable,
                         double *low, double *high)
 {
     const Rule *rules = spec_rules(scope->spec, variable->rules);
@@ -318,8 +319,8 @@ static uint32_t real_hash(double value)
     return (bits ^ bits >> 29) * 0x9e3779b97f4a7c15u >> 32;
 }
 
-static bool fit_real(const Domain *domain, Scope *scope, const Variable *variable, Number *target,
-                     double wish, Fit fit)
+static bool fit_real(const Domain *domain, RuleValues *scope, const Variable *variable,
+                     Number *target, double wish, Fit fit)
 {
     double limit = variable->width == 4 ? FLT_MAX : DBL_MAX;
     double low = -limit, high = limit;
@@ -343,7 +344,7 @@ static bool fit_real(const Domain *domain, Scope *scope, const Variable *variabl
     return false;
 }
 
-bool domain_fit(const Domain *domain, Scope *scope, const Variable *variable, Number *target,
+bool domain_fit(const Domain *domain, RuleValues *scope, const Variable *variable, Number *target,
                 Number wish, Fit fit)
 {
     if (admit(domain, scope, variable, target, wish))

@@ -10,7 +10,7 @@ typedef struct {
     Entries host;
     Number value[MAX_SLOTS];
     Number element;
-} Scope;
+} RuleValues;
 
 /* What a variable's rules leave, with the other variables as they are. */
 typedef struct {
@@ -28,19 +28,20 @@ typedef enum {
 } Fit;
 
 /* Takes from `entries` one instance of each slot before `index` that shares its axis. */
-void scope_load_siblings(Scope *scope, const Entries *entries, int index, size_t instance);
+void rule_values_load_siblings(RuleValues *scope, const Entries *entries, int index,
+                               size_t instance);
 
-bool rule_holds(const Scope *scope, const Rule *rule);
+bool rule_holds(const RuleValues *scope, const Rule *rule);
 
 /* Narrows a domain by one rule over the integer `target`, which lies in `scope`. */
-void domain_narrow(Domain *domain, Scope *scope, const Rule *rule, Number *target);
+void domain_narrow(Domain *domain, RuleValues *scope, const Rule *rule, Number *target);
 
 /* The domain under the variable's rules for `element`. It may be empty. */
-Domain domain_of(Scope *scope, const Variable *variable, Number *target, int32_t element);
+Domain domain_of(RuleValues *scope, const Variable *variable, Number *target, int32_t element);
 
 /* Applies the default bound of a count, given the host's. */
 void domain_soften(Domain *domain, const Variable *variable, Wide host);
 
 /* Sets `target` to `wish` if that is admitted, else to a value that is. False if none is found. */
-bool domain_fit(const Domain *domain, Scope *scope, const Variable *variable, Number *target,
+bool domain_fit(const Domain *domain, RuleValues *scope, const Variable *variable, Number *target,
                 Number wish, Fit fit);

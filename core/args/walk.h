@@ -20,8 +20,8 @@ typedef struct {
 void walk_start(Walk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
                 const void *frame);
 
-/* The address of the next instance, or NULL if it lies behind a NULL pointer. Call it no more
- * often than slot_instances says. */
+/* The address of the next instance, or NULL if it lies behind a NULL pointer. Application it no
+ * more often than slot_instances says. */
 uint8_t *walk_next(Walk *walk);
 
 /* The pointer at an address that may be unaligned, or NULL. */

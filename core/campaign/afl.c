@@ -78,7 +78,7 @@ static void *ask_version(void *program)
 
 static uint32_t input_max(const AflPlan *plan)
 {
-    return CLAMP(arg_spec_max_input(plan->point->spec, call_values(plan->call)), 1,
+    return CLAMP(arg_spec_max_input(plan->point->spec, host_call_values(plan->call)), 1,
                  CHANNEL_INPUT_MAX);
 }
 

@@ -14,7 +14,7 @@ typedef struct {
     const Project *project;
     const CampaignOptions *options;
     const Point *point;
-    const Call *call;
+    const HostCall *call;
     unsigned context;    /* numbers the point's workers, for the log's name */
     uint32_t random;     /* used if the options have a seed */
     const GArray *seeds; /* of AflSeed */

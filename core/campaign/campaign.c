@@ -3,7 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
 #include "core/campaign/internal.h"
-#include "core/findings/triage.h"
+#include "core/findings/triage/triage.h"
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
 #include "core/tagging/tag.h"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/host/runner.h"
-#include "core/reach/scheduler.h"
+#include "core/schedule/scheduler.h"
 
 typedef struct {
     double seconds;            /* of fuzzing, not counting the build; 0 for no limit */

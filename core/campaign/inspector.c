@@ -4,7 +4,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/findings/triage.h"
+#include "core/findings/triage/triage.h"
 
 #define FIRST_REPORTS 3 /* of a signature are all looked at, then ever fewer */
 #define IDLE_FACTOR 9   /* what may turn out to be nothing gets a tenth of the time */
@@ -36,7 +36,7 @@ typedef struct {
     Config *config;
     Point *point;
     Supplies *supplies;
-    const Call *call;
+    const HostCall *call;
     ArgValues *values;
     Outcome outcome;
     Pattern *pattern;
@@ -114,7 +114,7 @@ static bool look_into(Inspector *inspector, const Case *work, GError **error)
         return triage_reclassify(inspector->store, work->config, work->point, inspector->task,
                                  error);
     if (work->kind == CASE_LEAK_CHECK) {
-        g_autoptr(Shadow) shadow =
+        g_autoptr(ExecResult) shadow =
             shadow_run(work->point, work->call, work->values, inspector->task, error);
         if (!shadow || shadow->outcome != OUTCOME_CRASHED)
             return shadow != NULL;
@@ -296,7 +296,7 @@ void inspector_count(Inspector *inspector, const Supplies *supplies, uint64_t si
     g_mutex_unlock(&inspector->lock);
 }
 
-void inspector_check_leaks(Inspector *inspector, Supplies *supplies, const Call *call,
+void inspector_check_leaks(Inspector *inspector, Supplies *supplies, const HostCall *call,
                            const ArgValues *values)
 {
     g_mutex_lock(&inspector->lock);

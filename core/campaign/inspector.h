@@ -16,7 +16,7 @@ void inspector_free(Inspector *inspector, int64_t patience_us);
 
 typedef struct {
     Supplies *supplies;
-    const Call *call; /* one of the supplies' */
+    const HostCall *call; /* one of the supplies' */
     Outcome outcome;
     uint64_t signature;
 } Suspect;
@@ -29,7 +29,7 @@ void inspector_count(Inspector *inspector, const Supplies *supplies, uint64_t si
                      uint64_t count);
 
 /* Runs a seed that did not fail in a fresh host, since only there leaks can be seen. */
-void inspector_check_leaks(Inspector *inspector, Supplies *supplies, const Call *call,
+void inspector_check_leaks(Inspector *inspector, Supplies *supplies, const HostCall *call,
                            const ArgValues *values);
 
 /* The point's constraints may have changed. */

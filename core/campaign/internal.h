@@ -10,7 +10,7 @@ typedef struct Campaign Campaign;
 typedef struct Worker Worker;
 
 typedef struct {
-    const Call *call;
+    const HostCall *call;
     Worker *worker; /* or NULL */
     unsigned turns;
     double seconds;
@@ -61,7 +61,7 @@ struct Worker {
     Lane *lane;
     Context *context;   /* NULL once it is ending */
     Supplies *supplies; /* the lane's, when it started */
-    const Call *call;
+    const HostCall *call;
     Rig *rig;
     WorkerState state;
     int job; /* or -1 */
@@ -146,7 +146,7 @@ int64_t lane_take_trace(Lane *lane, Worker *worker, const Trace *trace);
 Worker *worker_start(Lane *lane, Context *context);
 void worker_retire(Worker *worker);
 void worker_die(Worker *worker, const GError *cause);
-void worker_read_notes(Worker *worker);
+void worker_read_messages(Worker *worker);
 void worker_feed(Worker *worker);
 void worker_watch(Worker *worker);
 void worker_note_engine(const Worker *worker);

@@ -193,7 +193,7 @@ void lane_follow(Lane *lane, Config *config, Point *point)
 }
 
 /* A seed's blocks are those of all contexts together. */
-static void update_seed(Lane *lane, Worker *worker, Seed *seed, const Shadow *shadow)
+static void update_seed(Lane *lane, Worker *worker, Seed *seed, const ExecResult *shadow)
 {
     Campaign *campaign = lane->campaign;
     if (seed->call && worker->context && !g_str_equal(seed->call, worker->call->key) &&

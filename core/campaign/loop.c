@@ -27,7 +27,7 @@ static void serve_worker(Worker *worker, const struct pollfd *fds)
 {
     g_autoptr(GError) cause = NULL;
     if (fds[WATCH_PLUGIN].revents)
-        worker_read_notes(worker);
+        worker_read_messages(worker);
     if (fds[WATCH_TARGET].revents & POLLIN)
         rig_accept_target(worker->rig, &cause);
     if (fds[WATCH_END].revents && !cause) {

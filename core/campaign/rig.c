@@ -42,7 +42,7 @@ static void deliver_trace(void *data)
     g_autofree News *news = data;
     news->rig->plan.listener->traced(news->rig->plan.owner, &news->trace);
     g_bytes_unref(news->trace.values);
-    shadow_free(news->trace.shadow);
+    exec_result_free(news->trace.shadow);
 }
 
 static void deliver_start(void *data)
@@ -80,7 +80,7 @@ static bool trace(Rig *rig, Trace traced, const ArgValues *values, bool *clean, 
     if (traced.shadow->outcome >= OUTCOME_SLOW)
         report_failure(rig, traced.shadow->outcome, traced.shadow->signature, values);
     if (!*clean) {
-        shadow_free(traced.shadow);
+        exec_result_free(traced.shadow);
         return true;
     }
     traced.values = g_bytes_new(values, arg_values_size(values));
@@ -99,7 +99,8 @@ static bool measure_call(Rig *rig, GError **error)
 {
     uint64_t least = UINT64_MAX;
     for (int run = 0; run < 2 && !rig_spawns(rig); run++) {
-        g_autoptr(Shadow) shadow = runner_run(rig->runner, call_values(rig->plan.call), error);
+        g_autoptr(ExecResult) shadow =
+            runner_run(rig->runner, host_call_values(rig->plan.call), error);
         if (!shadow)
             return false;
         least = MIN(least, shadow->outcome < OUTCOME_SKIPPED ? shadow->nanoseconds / 1000 : 0);
@@ -123,7 +124,7 @@ static void clear_afl_seed(void *data)
 static bool try_seed(Rig *rig, const Seed *seed, GArray *usable, GError **error)
 {
     const ArgSpec *spec = rig->plan.supplies->point->spec;
-    const ArgValues *host = call_values(rig->plan.call);
+    const ArgValues *host = host_call_values(rig->plan.call);
     g_autoptr(ArgValues) values =
         arg_values_conform(spec, host, g_bytes_get_data(seed->values, NULL));
     bool clean = false;
@@ -142,9 +143,9 @@ static bool try_least_inputs(Rig *rig, GArray *usable, GError **error)
 {
     static const uint8_t zeros[8];
     for (size_t size = 0; size <= sizeof zeros && (size == 0 || usable->len == 0); size++) {
-        g_autoptr(ArgValues) values = arg_values_decode(rig->plan.supplies->point->spec,
-                                                        call_values(rig->plan.call), zeros, size);
-        g_autoptr(Shadow) shadow = values ? runner_run(rig->runner, values, error) : NULL;
+        g_autoptr(ArgValues) values = arg_values_decode(
+            rig->plan.supplies->point->spec, host_call_values(rig->plan.call), zeros, size);
+        g_autoptr(ExecResult) shadow = values ? runner_run(rig->runner, values, error) : NULL;
         if (values && !shadow)
             return false;
         if (shadow && shadow->outcome >= OUTCOME_SLOW)
@@ -195,8 +196,8 @@ static bool set_up(Rig *rig, GError **error)
 
 static ArgValues *decode(const Rig *rig, const void *input, size_t size)
 {
-    return arg_values_decode(rig->plan.supplies->point->spec, call_values(rig->plan.call), input,
-                             size);
+    return arg_values_decode(rig->plan.supplies->point->spec, host_call_values(rig->plan.call),
+                             input, size);
 }
 
 static void trace_entry(Rig *rig, const Entry *entry)

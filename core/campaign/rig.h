@@ -14,7 +14,7 @@ typedef struct {
     int64_t seed;   /* or 0 for what afl-fuzz has found, */
     uint32_t entry; /* which is this entry of its queue */
     GBytes *values;
-    Shadow *shadow; /* NULL if it could not be run any more */
+    ExecResult *shadow; /* NULL if it could not be run any more */
 } Trace;
 
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     const RigListener *listener;
     void *owner;
     Supplies *supplies;
-    const Call *call;
+    const HostCall *call;
     unsigned context;
     uint32_t random;
     bool first; /* for this context, whose seeds have not been checked for leaks yet */

@@ -13,7 +13,7 @@
 
 struct Spawner {
     const Point *point;
-    const Call *call;
+    const HostCall *call;
     ChannelRequest request;
     int requests;
     int answers;
@@ -32,9 +32,10 @@ static bool await_request(const Spawner *spawner)
     return !fds[1].revents && read(spawner->requests, &unused, sizeof unused) == sizeof unused;
 }
 
-static void hand_over(Channel *channel, const Shadow *shadow, const uint8_t *input, uint32_t size)
+static void hand_over(Channel *channel, const ExecResult *shadow, const uint8_t *input,
+                      uint32_t size)
 {
-    ShadowResult result = {shadow->outcome, shadow->after_return, shadow->signature, 0};
+    ExecStatus result = {shadow->outcome, shadow->after_return, shadow->signature, 0};
     ChannelFailure *failure = channel_count_failure(channel, &result);
     if (!failure)
         return;
@@ -49,11 +50,11 @@ static int execute(const Spawner *spawner, const uint8_t *shared_input, uint8_t 
     uint32_t size = MIN(*(const uint32_t *)shared_input, CHANNEL_INPUT_MAX);
     const uint8_t *input = shared_input + sizeof size;
     g_autoptr(ArgValues) values =
-        arg_values_decode(spawner->point->spec, call_values(spawner->call), input, size);
+        arg_values_decode(spawner->point->spec, host_call_values(spawner->call), input, size);
     map[0] = 1;
     if (!values)
         return 0;
-    g_autoptr(Shadow) shadow =
+    g_autoptr(ExecResult) shadow =
         shadow_run(spawner->point, spawner->call, values, spawner->task, NULL);
     if (!shadow)
         return -1;
@@ -89,7 +90,7 @@ static void *serve(void *data)
     return NULL;
 }
 
-Spawner *spawner_new(const Point *point, const Call *call, const ChannelRequest *request,
+Spawner *spawner_new(const Point *point, const HostCall *call, const ChannelRequest *request,
                      int requests, int answers, Channel *channel)
 {
     Spawner *spawner = g_new(Spawner, 1);

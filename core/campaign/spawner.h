@@ -7,6 +7,6 @@
 typedef struct Spawner Spawner;
 
 /* As frozen_serve. It takes the two descriptors; all else must outlive it. */
-Spawner *spawner_new(const Point *point, const Call *call, const ChannelRequest *request,
+Spawner *spawner_new(const Point *point, const HostCall *call, const ChannelRequest *request,
                      int requests, int answers, Channel *channel);
 void spawner_free(Spawner *spawner);

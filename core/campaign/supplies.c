@@ -32,9 +32,9 @@ static bool add_user_file(Supplies *supplies, const char *path, GError **error)
     g_autofree char *content = files_read(path, &size, error);
     if (!content)
         return false;
-    ArgValues *values =
-        arg_values_decode(supplies->point->spec, call_values(supplies->recording->calls->pdata[0]),
-                          content, MIN(size, CHANNEL_INPUT_MAX));
+    ArgValues *values = arg_values_decode(supplies->point->spec,
+                                          host_call_values(supplies->recording->calls->pdata[0]),
+                                          content, MIN(size, CHANNEL_INPUT_MAX));
     if (values)
         add_seed(supplies, "user", g_bytes_new_take(values, arg_values_size(values)));
     return true;
@@ -159,9 +159,9 @@ static uint32_t map_size_for(const Point *point, const GArray *functions)
 static char *check_hosts(const Point *point, const Recording *recording)
 {
     for (unsigned i = 0; i < recording->calls->len; i++) {
-        const Call *call = recording->calls->pdata[i];
+        const HostCall *call = recording->calls->pdata[i];
         ArgLine broken;
-        if (!args_check(point->spec, call_values(call), call_values(call), &broken))
+        if (!args_check(point->spec, host_call_values(call), host_call_values(call), &broken))
             return g_strdup_printf(CONFIG_FILE_NAME
                                    ":%u: a call that host \"%s\" makes itself breaks "
                                    "`%s`, so its seed is changed to fit",

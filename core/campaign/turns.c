@@ -163,10 +163,10 @@ void turns_assign(Campaign *campaign)
 }
 
 /* With a job for every processor each has its own; otherwise the kernel knows an idle one best. */
-static Note choose_cpu(const Worker *worker)
+static PluginMessage choose_cpu(const Worker *worker)
 {
     const Campaign *campaign = worker->campaign;
-    Note go = {.kind = NOTE_GO, .cpu = -1};
+    PluginMessage go = {.kind = PLUGIN_GO, .cpu = -1};
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
         (int)campaign->n_jobs >= CPU_COUNT(&allowed)) {
@@ -193,7 +193,7 @@ void turns_begin(Worker *worker)
         return;
     }
     double now = campaign_now();
-    Note go = choose_cpu(worker);
+    PluginMessage go = choose_cpu(worker);
     Channel *channel = worker_channel(worker);
     channel->quota = channel->fuzzed + quota;
     channel->may_run = true;

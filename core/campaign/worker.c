@@ -97,18 +97,18 @@ Worker *worker_start(Lane *lane, Context *context)
     return worker;
 }
 
-static void take_found(Worker *worker, const Note *note, int fd)
+static void take_found(Worker *worker, const PluginMessage *message, int fd)
 {
-    if (note->kind == NOTE_FOUND && fd >= 0)
-        rig_trace_entry(worker->rig, note->entry, fd);
+    if (message->kind == PLUGIN_FOUND && fd >= 0)
+        rig_trace_entry(worker->rig, message->entry, fd);
     else if (fd >= 0)
         close(fd);
 }
 
-static bool next_note(const Worker *worker, Note *note, int *fd)
+static bool next_message(const Worker *worker, PluginMessage *message, int *fd)
 {
-    return message_receive(afl_plugin_socket(rig_afl(worker->rig)), note, sizeof *note, fd,
-                           MSG_DONTWAIT) == sizeof *note;
+    return message_receive(afl_plugin_socket(rig_afl(worker->rig)), message, sizeof *message, fd,
+                           MSG_DONTWAIT) == sizeof *message;
 }
 
 void worker_retire(Worker *worker)
@@ -121,9 +121,9 @@ void worker_retire(Worker *worker)
     } else {
         worker_channel(worker)->may_run = false;
         worker->campaign->choosing_seconds += (double)worker_channel(worker)->choosing_ns / 1e9;
-        Note note;
-        for (int fd; next_note(worker, &note, &fd);)
-            take_found(worker, &note, fd);
+        PluginMessage message;
+        for (int fd; next_message(worker, &message, &fd);)
+            take_found(worker, &message, fd);
     }
     worker->state = WORKER_ENDING;
     worker->context->worker = NULL;
@@ -154,9 +154,9 @@ void worker_die(Worker *worker, const GError *cause)
                     lane->name, cause->message);
 }
 
-static bool send_note(const Worker *worker, Note note, int fd)
+static bool send_message(const Worker *worker, PluginMessage message, int fd)
 {
-    return message_send(afl_plugin_socket(rig_afl(worker->rig)), &note, sizeof note, fd,
+    return message_send(afl_plugin_socket(rig_afl(worker->rig)), &message, sizeof message, fd,
                         MSG_DONTWAIT);
 }
 
@@ -171,19 +171,19 @@ static uint32_t draw_entry(Worker *worker)
                         scheduler_draw_seed(campaign->scheduler, now, worker->lane->number, &seed);
          tries++)
         entry = GPOINTER_TO_UINT(g_hash_table_lookup(worker->entries, GSIZE_TO_POINTER(seed)));
-    return entry ? entry - 1 : NOTE_ANY_ENTRY;
+    return entry ? entry - 1 : PLUGIN_ANY_ENTRY;
 }
 
 static bool send_import(Worker *worker, const Seed *seed)
 {
     g_autoptr(GBytes) input =
-        arg_values_encode(worker->supplies->point->spec, call_values(worker->call),
+        arg_values_encode(worker->supplies->point->spec, host_call_values(worker->call),
                           g_bytes_get_data(seed->values, NULL));
     size_t size;
     const void *data = g_bytes_get_data(input, &size);
     int fd = memfd_create("import", MFD_CLOEXEC);
     bool sent = fd >= 0 && write(fd, data, size) == (ssize_t)size &&
-                send_note(worker, (Note){.kind = NOTE_IMPORT}, fd);
+                send_message(worker, (PluginMessage){.kind = PLUGIN_IMPORT}, fd);
     if (fd >= 0)
         close(fd);
     return sent;
@@ -191,8 +191,9 @@ static bool send_import(Worker *worker, const Seed *seed)
 
 void worker_feed(Worker *worker)
 {
-    while (worker->draws_out < FUZZER_DRAWS &&
-           send_note(worker, (Note){.kind = NOTE_DRAW, .entry = draw_entry(worker)}, -1))
+    while (
+        worker->draws_out < FUZZER_DRAWS &&
+        send_message(worker, (PluginMessage){.kind = PLUGIN_DRAW, .entry = draw_entry(worker)}, -1))
         worker->draws_out++;
     const GPtrArray *seeds = worker->lane->seeds;
     for (; worker->next_import < seeds->len && worker->imports_out < FUZZER_IMPORTS;
@@ -206,14 +207,15 @@ void worker_feed(Worker *worker)
     }
 }
 
-static void settle_draw(Worker *worker, const Note *note)
+static void settle_draw(Worker *worker, const PluginMessage *message)
 {
     worker->draws_out--;
-    int64_t seed =
-        note->entry < worker->seeds->len ? g_array_index(worker->seeds, int64_t, note->entry) : 0;
+    int64_t seed = message->entry < worker->seeds->len
+                       ? g_array_index(worker->seeds, int64_t, message->entry)
+                       : 0;
     void *key = GSIZE_TO_POINTER(seed);
     GHashTable *draws = worker->lane->draws;
-    if (note->kind == NOTE_UNAVAILABLE)
+    if (message->kind == PLUGIN_UNAVAILABLE)
         g_hash_table_insert(worker->entries, key, NULL);
     else if (seed)
         g_hash_table_insert(
@@ -243,18 +245,18 @@ static void take_parking(Worker *worker)
     }
 }
 
-void worker_read_notes(Worker *worker)
+void worker_read_messages(Worker *worker)
 {
-    Note note;
-    for (int fd; next_note(worker, &note, &fd);) {
-        take_found(worker, &note, fd);
-        if (note.kind == NOTE_SEED)
-            map_entry(worker, note.entry, note.seed);
-        else if (note.kind == NOTE_PARKED)
+    PluginMessage message;
+    for (int fd; next_message(worker, &message, &fd);) {
+        take_found(worker, &message, fd);
+        if (message.kind == PLUGIN_SEED)
+            map_entry(worker, message.entry, message.seed);
+        else if (message.kind == PLUGIN_PARKED)
             take_parking(worker);
-        else if (note.kind == NOTE_MUTATING || note.kind == NOTE_UNAVAILABLE)
-            settle_draw(worker, &note);
-        else if (note.kind == NOTE_IMPORTED)
+        else if (message.kind == PLUGIN_MUTATING || message.kind == PLUGIN_UNAVAILABLE)
+            settle_draw(worker, &message);
+        else if (message.kind == PLUGIN_IMPORTED)
             worker->imports_out--;
     }
     if (worker->state == WORKER_FUZZING)

@@ -2,7 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/findings/triage.h"
+#include "core/findings/triage/triage.h"
 #include "core/project/project.h"
 #include "core/store/corpus.h"
 

@@ -7,18 +7,18 @@ static uint32_t node_at(const GArray *nodes, guint index)
     return g_array_index(nodes, uint32_t, index);
 }
 
-static CulpritSearch *narrow(Trail *trail, uint32_t start, GError **error)
+static CulpritSearch *narrow(BisectSteps *steps, uint32_t start, GError **error)
 {
     g_autoptr(CulpritSearch) search =
-        search_new(lineage_dag(trail->lineage), start,
-                   (SearchGoal){trail->plan->fix, trail->plan->exhaustive});
-    for (guint i = 0; i < trail->steps->len; i++) {
-        const CommitReplay *step = trail->steps->pdata[i];
-        search_answer(search, lineage_find(trail->lineage, step->commit),
-                      g_array_index(trail->answers, Answer, i));
+        search_new(commit_graph_dag(steps->graph), start,
+                   (SearchGoal){steps->plan->fix, steps->plan->exhaustive});
+    for (guint i = 0; i < steps->steps->len; i++) {
+        const CommitReplay *step = steps->steps->pdata[i];
+        search_answer(search, commit_graph_find(steps->graph, step->commit),
+                      g_array_index(steps->answers, Answer, i));
     }
     for (uint32_t node; (node = search_next(search)) != DAG_NONE;) {
-        Answer answer = trail_test(trail, node, search, error);
+        Answer answer = bisect_steps_test(steps, node, search, error);
         if (!answer)
             return NULL;
         search_answer(search, node, answer);
@@ -26,23 +26,23 @@ static CulpritSearch *narrow(Trail *trail, uint32_t start, GError **error)
     return g_steal_pointer(&search);
 }
 
-static bool moves_function(const Trail *trail, uint32_t culprit)
+static bool moves_function(const BisectSteps *steps, uint32_t culprit)
 {
-    const Dag *dag = lineage_dag(trail->lineage);
-    if (trail->plan->fix)
-        return trail_lacks_function(trail, culprit);
+    const Dag *dag = commit_graph_dag(steps->graph);
+    if (steps->plan->fix)
+        return bisect_steps_lacks_function(steps, culprit);
     for (uint32_t i = 0; i < dag_n_parents(dag, culprit); i++) {
-        if (!trail_lacks_function(trail, dag_parent(dag, culprit, i)))
+        if (!bisect_steps_lacks_function(steps, dag_parent(dag, culprit, i)))
             return false;
     }
     return true;
 }
 
-static void describe_culprit(GString *text, const Trail *trail, uint32_t culprit,
+static void describe_culprit(GString *text, const BisectSteps *steps, uint32_t culprit,
                              const Bisection *bisection)
 {
-    bool fix = trail->plan->fix;
-    g_autofree char *name = trail_name(trail, culprit);
+    bool fix = steps->plan->fix;
+    g_autofree char *name = bisect_steps_name(steps, culprit);
     if (bisection->result == BISECT_UNCOMMITTED)
         g_string_append(text, fix ? "The crash is fixed only by uncommitted changes."
                                   : "The crash exists only in uncommitted changes.");
@@ -51,17 +51,17 @@ static void describe_culprit(GString *text, const Trail *trail, uint32_t culprit
     if (bisection->moves_function)
         g_string_append_printf(text, "\n%s %s the function %s, so nothing %s can be tested.",
                                bisection->result == BISECT_UNCOMMITTED ? "That change" : "It",
-                               fix ? "removes" : "adds", finding_best_input(trail->finding)->point,
+                               fix ? "removes" : "adds", finding_best_input(steps->finding)->point,
                                fix ? "from there on" : "earlier");
 }
 
 /* Why the candidates could not be told apart. */
-static void describe_obstacles(GString *text, const Trail *trail, const GArray *candidates)
+static void describe_obstacles(GString *text, const BisectSteps *steps, const GArray *candidates)
 {
     const CommitReplay *example = NULL;
     unsigned tried = 0;
     for (guint i = 1; i < candidates->len; i++) {
-        const CommitReplay *step = trail_step(trail, node_at(candidates, i));
+        const CommitReplay *step = bisect_steps_at(steps, node_at(candidates, i));
         tried += step != NULL;
         if (step && step->verdict != VERDICT_CLEAN && !example)
             example = step;
@@ -80,53 +80,55 @@ static void describe_obstacles(GString *text, const Trail *trail, const GArray *
                                candidates->len - 1 - tried);
 }
 
-static char *summarize(const Trail *trail, const GArray *candidates, const Bisection *bisection)
+static char *summarize(const BisectSteps *steps, const GArray *candidates,
+                       const Bisection *bisection)
 {
     GString *text = g_string_new(NULL);
-    g_autofree char *name = trail_name(trail, node_at(candidates, 0));
-    bool shallow = repo_is_shallow(history_repo(trail->history));
+    g_autofree char *name = bisect_steps_name(steps, node_at(candidates, 0));
+    bool shallow = repo_is_shallow(history_repo(steps->history));
     if (bisection->result == BISECT_RANGE)
         g_string_append_printf(text, "One of %u commits %s the crash, %s at the latest.",
-                               candidates->len, trail->plan->fix ? "fixed" : "introduced", name);
+                               candidates->len, steps->plan->fix ? "fixed" : "introduced", name);
     else if (bisection->result == BISECT_AT_LEAST_SINCE)
         g_string_append_printf(text, "The crash has been there at least since %s%s.", name,
                                candidates->len == 1 ? ", the oldest commit" : "");
     else
-        describe_culprit(text, trail, node_at(candidates, 0), bisection);
-    describe_obstacles(text, trail, candidates);
+        describe_culprit(text, steps, node_at(candidates, 0), bisection);
+    describe_obstacles(text, steps, candidates);
     uint32_t oldest = node_at(candidates, candidates->len - 1);
-    if (shallow && dag_n_parents(lineage_dag(trail->lineage), oldest) == 0)
+    if (shallow && dag_n_parents(commit_graph_dag(steps->graph), oldest) == 0)
         g_string_append(text, "\nThis is a shallow clone: `git fetch --unshallow` gets the earlier "
                               "commits.");
     return g_string_free(text, false);
 }
 
-static BisectResult classify(const Trail *trail, const CulpritSearch *search)
+static BisectResult classify(const BisectSteps *steps, const CulpritSearch *search)
 {
     const GArray *candidates = search_candidates(search);
     if (!search_is_bounded(search))
         return BISECT_AT_LEAST_SINCE;
     if (candidates->len > 1)
         return BISECT_RANGE;
-    return g_str_equal(lineage_hash(trail->lineage, node_at(candidates, 0)), COMMIT_UNCOMMITTED)
+    return g_str_equal(commit_graph_hash(steps->graph, node_at(candidates, 0)), COMMIT_UNCOMMITTED)
                ? BISECT_UNCOMMITTED
                : BISECT_COMMIT;
 }
 
-static Bisection *conclude(const Trail *trail, const CulpritSearch *search)
+static Bisection *conclude(const BisectSteps *steps, const CulpritSearch *search)
 {
     const GArray *candidates = search_candidates(search);
     Bisection *bisection = g_new0(Bisection, 1);
-    bisection->result = classify(trail, search);
-    bisection->steps = g_ptr_array_ref(trail->steps);
+    bisection->result = classify(steps, search);
+    bisection->steps = g_ptr_array_ref(steps->steps);
     bisection->candidates = g_new0(char *, candidates->len + 1);
     for (guint i = 0; i < candidates->len; i++)
-        bisection->candidates[i] = g_strdup(lineage_hash(trail->lineage, node_at(candidates, i)));
+        bisection->candidates[i] =
+            g_strdup(commit_graph_hash(steps->graph, node_at(candidates, i)));
     if (bisection->result != BISECT_RANGE)
         bisection->commit = g_strdup(bisection->candidates[0]);
     if (bisection->result == BISECT_COMMIT || bisection->result == BISECT_UNCOMMITTED)
-        bisection->moves_function = moves_function(trail, node_at(candidates, 0));
-    bisection->summary = summarize(trail, candidates, bisection);
+        bisection->moves_function = moves_function(steps, node_at(candidates, 0));
+    bisection->summary = summarize(steps, candidates, bisection);
     return bisection;
 }
 
@@ -137,10 +139,10 @@ Bisection *bisect_run(History *history, const Finding *finding, const BisectPlan
         task_report(task, TASK_WARNING,
                     "this is a shallow clone, so only the commits that it has are searched; `git "
                     "fetch --unshallow` gets the rest");
-    g_autoptr(Trail) trail = trail_new(history, finding, plan, task);
-    uint32_t start = ends_find(trail, error);
-    g_autoptr(CulpritSearch) search = start == DAG_NONE ? NULL : narrow(trail, start, error);
-    return search ? conclude(trail, search) : NULL;
+    g_autoptr(BisectSteps) steps = bisect_steps_new(history, finding, plan, task);
+    uint32_t start = ends_find(steps, error);
+    g_autoptr(CulpritSearch) search = start == DAG_NONE ? NULL : narrow(steps, start, error);
+    return search ? conclude(steps, search) : NULL;
 }
 
 void bisection_free(Bisection *bisection)

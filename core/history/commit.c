@@ -3,8 +3,8 @@
 #include <time.h>
 
 #include "core/base/strings.h"
+#include "core/history/commit_graph.h"
 #include "core/history/internal.h"
-#include "core/history/lineage.h"
 
 static Commit *describe_uncommitted(Repo *repo)
 {
@@ -102,25 +102,25 @@ static void attach_refs(Repo *repo, const GPtrArray *log)
 }
 
 /* The oldest branches go in first, so that the log begins with the newest. */
-static bool add_logged(Lineage *lineage, Repo *repo, Task *task, GError **error)
+static bool add_logged(CommitGraph *graph, Repo *repo, Task *task, GError **error)
 {
     g_auto(GStrv) tips = repo_branch_tips(repo);
     for (unsigned i = g_strv_length(tips); i-- > 0;) {
-        if (lineage_add(lineage, tips[i], task, error) == DAG_NONE)
+        if (commit_graph_add(graph, tips[i], task, error) == DAG_NONE)
             return false;
     }
-    return lineage_add_revision(lineage, "HEAD", task, error) != DAG_NONE;
+    return commit_graph_add_revision(graph, "HEAD", task, error) != DAG_NONE;
 }
 
 GPtrArray *commit_log(Repo *repo, unsigned limit, Task *task, GError **error)
 {
-    g_autoptr(Lineage) lineage = lineage_new(repo, false);
-    if (!add_logged(lineage, repo, task, error))
+    g_autoptr(CommitGraph) graph = commit_graph_new(repo, false);
+    if (!add_logged(graph, repo, task, error))
         return NULL;
     g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func((GDestroyNotify)commit_free);
     limit = limit ? limit : G_MAXUINT;
-    for (uint32_t node = dag_size(lineage_dag(lineage)); node-- > 0 && log->len < limit;) {
-        Commit *commit = commit_load(repo, lineage_hash(lineage, node), error);
+    for (uint32_t node = dag_size(commit_graph_dag(graph)); node-- > 0 && log->len < limit;) {
+        Commit *commit = commit_load(repo, commit_graph_hash(graph, node), error);
         if (!commit)
             return NULL;
         g_ptr_array_add(log, commit);
@@ -134,10 +134,10 @@ GStrv commit_expand(Repo *repo, const char *revisions, Task *task, GError **erro
     g_autofree char *single = repo_resolve(repo, revisions, NULL);
     if (single)
         return g_strdupv((char *[]){single, NULL});
-    g_autoptr(Lineage) lineage = lineage_new(repo, false);
-    g_autoptr(GArray) nodes = lineage_add_range(lineage, revisions, task, error);
+    g_autoptr(CommitGraph) graph = commit_graph_new(repo, false);
+    g_autoptr(GArray) nodes = commit_graph_add_range(graph, revisions, task, error);
     GStrv hashes = nodes ? g_new0(char *, nodes->len + 1) : NULL;
     for (guint i = 0; nodes && i < nodes->len; i++)
-        hashes[i] = g_strdup(lineage_hash(lineage, g_array_index(nodes, uint32_t, i)));
+        hashes[i] = g_strdup(commit_graph_hash(graph, g_array_index(nodes, uint32_t, i)));
     return hashes;
 }

@@ -27,42 +27,42 @@ static void nodes_add(GArray *nodes, uint32_t node)
         g_array_append_val(nodes, node);
 }
 
-static bool is_ancestor(const Trail *trail, uint32_t older, uint32_t newer)
+static bool is_ancestor(const BisectSteps *steps, uint32_t older, uint32_t newer)
 {
-    return dag_merge_base(lineage_dag(trail->lineage), older, newer) == older;
+    return dag_merge_base(commit_graph_dag(steps->graph), older, newer) == older;
 }
 
-static bool add_end(Trail *trail, const char *revision, uint32_t *node, GError **error)
+static bool add_end(BisectSteps *steps, const char *revision, uint32_t *node, GError **error)
 {
     *node =
-        revision ? lineage_add_revision(trail->lineage, revision, trail->task, error) : DAG_NONE;
+        revision ? commit_graph_add_revision(steps->graph, revision, steps->task, error) : DAG_NONE;
     return !revision || *node != DAG_NONE;
 }
 
-static bool load_ends(Trail *trail, Ends *ends, GError **error)
+static bool load_ends(BisectSteps *steps, Ends *ends, GError **error)
 {
-    if (!add_end(trail, "HEAD", &ends->head, error) ||
-        !add_end(trail, trail->plan->good, &ends->good, error) ||
-        !add_end(trail, trail->plan->bad, &ends->bad, error))
+    if (!add_end(steps, "HEAD", &ends->head, error) ||
+        !add_end(steps, steps->plan->good, &ends->good, error) ||
+        !add_end(steps, steps->plan->bad, &ends->bad, error))
         return false;
-    ends->working = repo_is_dirty(history_repo(trail->history))
-                        ? lineage_add(trail->lineage, COMMIT_UNCOMMITTED, NULL, NULL)
+    ends->working = repo_is_dirty(history_repo(steps->history))
+                        ? commit_graph_add(steps->graph, COMMIT_UNCOMMITTED, NULL, NULL)
                         : DAG_NONE;
     return true;
 }
 
-static bool check_order(const Trail *trail, const Ends *ends, GError **error)
+static bool check_order(const BisectSteps *steps, const Ends *ends, GError **error)
 {
     if (ends->good == DAG_NONE || ends->bad == DAG_NONE)
         return true;
     if (ends->good == ends->bad)
         return error_set(error, VIVO_ERROR_USAGE, "--good and --bad are the same commit");
-    if (trail->plan->fix && is_ancestor(trail, ends->good, ends->bad))
+    if (steps->plan->fix && is_ancestor(steps, ends->good, ends->bad))
         return error_set(
             error, VIVO_ERROR_USAGE,
             "--good comes before --bad; with --fix, --bad is the older revision, which "
             "crashes, and --good the newer one");
-    if (!trail->plan->fix && is_ancestor(trail, ends->bad, ends->good))
+    if (!steps->plan->fix && is_ancestor(steps, ends->bad, ends->good))
         return error_set(error, VIVO_ERROR_USAGE,
                          "--bad comes before --good; swap them, or add --fix to find the commit "
                          "that fixed the crash");
@@ -70,30 +70,30 @@ static bool check_order(const Trail *trail, const Ends *ends, GError **error)
 }
 
 /* An old end that cannot be tested is passed over: the search finds another. */
-static bool check_end(Trail *trail, uint32_t node, Answer expected, GError **error)
+static bool check_end(BisectSteps *steps, uint32_t node, Answer expected, GError **error)
 {
-    Answer answer = node == DAG_NONE ? expected : trail_test(trail, node, NULL, error);
+    Answer answer = node == DAG_NONE ? expected : bisect_steps_test(steps, node, NULL, error);
     if (answer == expected || !answer)
         return answer;
     bool is_bad = expected == ANSWER_CRASHES;
-    const CommitReplay *step = trail_step(trail, node);
+    const CommitReplay *step = bisect_steps_at(steps, node);
     g_autofree char *fact = g_strdup_printf("%s %s is %s: %s", is_bad ? "--bad" : "--good",
-                                            is_bad ? trail->plan->bad : trail->plan->good,
+                                            is_bad ? steps->plan->bad : steps->plan->good,
                                             verdict_name(step->verdict), step->reason);
-    if (answer != ANSWER_UNTESTABLE || is_bad != trail->plan->fix)
+    if (answer != ANSWER_UNTESTABLE || is_bad != steps->plan->fix)
         return error_set(error, VIVO_ERROR_USAGE,
                          "%s\nname a revision %s this crash, or leave the option out", fact,
                          is_bad ? "with" : "without");
-    task_report(trail->task, TASK_WARNING, "%s; looking for another", fact);
+    task_report(steps->task, TASK_WARNING, "%s; looking for another", fact);
     return true;
 }
 
 /* Tests nodes in turn until one gives `wanted`. `found` stays if none does. */
-static bool find_first(Trail *trail, const GArray *nodes, Answer wanted, uint32_t *found,
+static bool find_first(BisectSteps *steps, const GArray *nodes, Answer wanted, uint32_t *found,
                        GError **error)
 {
     for (guint i = 0; *found == DAG_NONE && i < nodes->len; i++) {
-        Answer answer = trail_test(trail, g_array_index(nodes, uint32_t, i), NULL, error);
+        Answer answer = bisect_steps_test(steps, g_array_index(nodes, uint32_t, i), NULL, error);
         if (!answer)
             return false;
         if (answer == wanted)
@@ -103,36 +103,37 @@ static bool find_first(Trail *trail, const GArray *nodes, Answer wanted, uint32_
 }
 
 /* Where the finding was made, and then where it is known to crash. */
-static void add_hints(const Trail *trail, const bool *allowed, GArray *nodes)
+static void add_hints(const BisectSteps *steps, const bool *allowed, GArray *nodes)
 {
-    g_autofree char *then = repo_head_at(history_repo(trail->history), trail->finding->first_seen);
-    uint32_t found_at = lineage_find(trail->lineage, then);
+    g_autofree char *then = repo_head_at(history_repo(steps->history), steps->finding->first_seen);
+    uint32_t found_at = commit_graph_find(steps->graph, then);
     nodes_add(nodes, found_at != DAG_NONE && allowed[found_at] ? found_at : DAG_NONE);
-    g_autoptr(GHashTable) known = history_known(trail->history, trail->finding, NULL);
-    for (uint32_t node = dag_size(lineage_dag(trail->lineage)); known && node-- > 0;) {
-        const CommitReplay *replay = g_hash_table_lookup(known, lineage_hash(trail->lineage, node));
+    g_autoptr(GHashTable) known = history_known(steps->history, steps->finding, NULL);
+    for (uint32_t node = dag_size(commit_graph_dag(steps->graph)); known && node-- > 0;) {
+        const CommitReplay *replay =
+            g_hash_table_lookup(known, commit_graph_hash(steps->graph, node));
         if (allowed[node] && replay && replay->verdict == VERDICT_SAME_CRASH)
             nodes_add(nodes, node);
     }
 }
 
 /* From one end in growing strides, and then ever finer, over those that have the function. */
-static void add_samples(const Trail *trail, const bool *allowed, bool forward, GArray *nodes)
+static void add_samples(const BisectSteps *steps, const bool *allowed, bool forward, GArray *nodes)
 {
     g_autoptr(GArray) all = nodes_new();
     g_autoptr(GArray) likely = nodes_new();
-    uint32_t size = dag_size(lineage_dag(trail->lineage));
-    for (uint32_t i = 0; i < size && !task_cancelled(trail->task, NULL); i++) {
+    uint32_t size = dag_size(commit_graph_dag(steps->graph));
+    for (uint32_t i = 0; i < size && !task_cancelled(steps->task, NULL); i++) {
         uint32_t node = forward ? i : size - 1 - i;
         if (allowed[node])
             nodes_add(all, node);
-        if (allowed[node] && presence_in(trail->presence, lineage_hash(trail->lineage, node)))
+        if (allowed[node] && presence_in(steps->presence, commit_graph_hash(steps->graph, node)))
             nodes_add(likely, node);
     }
     const GArray *pool = likely->len ? likely : all;
     for (uint64_t stride = 1; stride < pool->len; stride *= 4)
         nodes_add(nodes, g_array_index(pool, uint32_t, stride));
-    uint64_t limit = trail->plan->exhaustive ? 2 * (uint64_t)pool->len : MAX_SAMPLES;
+    uint64_t limit = steps->plan->exhaustive ? 2 * (uint64_t)pool->len : MAX_SAMPLES;
     for (uint64_t parts = 2; pool->len && parts <= limit; parts *= 2) {
         for (uint64_t part = 1; part < parts; part += 2)
             nodes_add(nodes, g_array_index(pool, uint32_t, pool->len * part / parts));
@@ -140,10 +141,10 @@ static void add_samples(const Trail *trail, const bool *allowed, bool forward, G
 }
 
 /* Made to end a message; empty if all steps could be tested. */
-static char *describe_untestable(const Trail *trail)
+static char *describe_untestable(const BisectSteps *steps)
 {
-    for (guint i = 0; i < trail->steps->len; i++) {
-        const CommitReplay *step = trail->steps->pdata[i];
+    for (guint i = 0; i < steps->steps->len; i++) {
+        const CommitReplay *step = steps->steps->pdata[i];
         g_autofree char *name = commit_name(step->commit);
         if (step->verdict == VERDICT_UNTESTABLE)
             return g_strdup_printf(
@@ -154,65 +155,65 @@ static char *describe_untestable(const Trail *trail)
     return g_strdup("");
 }
 
-static void explain_no_crash(const Trail *trail, GError **error)
+static void explain_no_crash(const BisectSteps *steps, GError **error)
 {
-    g_autofree char *obstacle = describe_untestable(trail);
+    g_autofree char *obstacle = describe_untestable(steps);
     error_set(error, VIVO_ERROR_USAGE,
               "the crash shows at none of the %u revisions that were tried; name one that has it "
               "with --bad, or try all with --exhaustive%s",
-              trail->steps->len, obstacle);
+              steps->steps->len, obstacle);
 }
 
 /* A crash among the ancestors of `newest` that are not ancestors of `clean`. */
-static uint32_t find_crash(Trail *trail, uint32_t newest, uint32_t clean, GError **error)
+static uint32_t find_crash(BisectSteps *steps, uint32_t newest, uint32_t clean, GError **error)
 {
-    const Dag *dag = lineage_dag(trail->lineage);
+    const Dag *dag = commit_graph_dag(steps->graph);
     g_autofree bool *allowed = dag_ancestors(dag, newest);
     g_autofree bool *early = clean == DAG_NONE ? dag_set_new(dag) : dag_ancestors(dag, clean);
     for (uint32_t node = 0; node < dag_size(dag); node++)
         allowed[node] &= !early[node];
     g_autoptr(GArray) nodes = nodes_new();
     uint32_t found = DAG_NONE;
-    add_hints(trail, allowed, nodes);
-    if (!find_first(trail, nodes, ANSWER_CRASHES, &found, error))
+    add_hints(steps, allowed, nodes);
+    if (!find_first(steps, nodes, ANSWER_CRASHES, &found, error))
         return DAG_NONE;
     if (found == DAG_NONE)
-        add_samples(trail, allowed, false, nodes);
-    if (find_first(trail, nodes, ANSWER_CRASHES, &found, error) && found == DAG_NONE)
-        explain_no_crash(trail, error);
+        add_samples(steps, allowed, false, nodes);
+    if (find_first(steps, nodes, ANSWER_CRASHES, &found, error) && found == DAG_NONE)
+        explain_no_crash(steps, error);
     return found;
 }
 
 /* An old end on another branch speaks for this one only through the commit where they parted. */
-static Answer test_fork(Trail *trail, uint32_t old, uint32_t start, GError **error)
+static Answer test_fork(BisectSteps *steps, uint32_t old, uint32_t start, GError **error)
 {
     uint32_t base =
-        old == DAG_NONE ? DAG_NONE : dag_merge_base(lineage_dag(trail->lineage), old, start);
-    return base == DAG_NONE ? ANSWER_UNTESTABLE : trail_test(trail, base, NULL, error);
+        old == DAG_NONE ? DAG_NONE : dag_merge_base(commit_graph_dag(steps->graph), old, start);
+    return base == DAG_NONE ? ANSWER_UNTESTABLE : bisect_steps_test(steps, base, NULL, error);
 }
 
-static uint32_t find_for_introduction(Trail *trail, const Ends *ends, GError **error)
+static uint32_t find_for_introduction(BisectSteps *steps, const Ends *ends, GError **error)
 {
     g_autoptr(GArray) newest = nodes_new();
     nodes_add(newest, ends->head);
     nodes_add(newest, ends->working);
     uint32_t start = ends->bad;
-    if (!find_first(trail, newest, ANSWER_CRASHES, &start, error))
+    if (!find_first(steps, newest, ANSWER_CRASHES, &start, error))
         return DAG_NONE;
     if (start == DAG_NONE)
-        start = find_crash(trail, ends->head, ends->good, error);
-    return start != DAG_NONE && test_fork(trail, ends->good, start, error) ? start : DAG_NONE;
+        start = find_crash(steps, ends->head, ends->good, error);
+    return start != DAG_NONE && test_fork(steps, ends->good, start, error) ? start : DAG_NONE;
 }
 
 /* Where a fix may be: HEAD and the working tree, then the branches that are ahead of `crashing`,
  * then those that parted from it. */
-static GArray *list_newest(Trail *trail, const Ends *ends, uint32_t crashing, GError **error)
+static GArray *list_newest(BisectSteps *steps, const Ends *ends, uint32_t crashing, GError **error)
 {
-    g_autoptr(GArray) tips = lineage_add_branches(trail->lineage, trail->task, error);
+    g_autoptr(GArray) tips = commit_graph_add_branches(steps->graph, steps->task, error);
     if (!tips)
         return NULL;
-    g_autofree bool *behind = dag_ancestors(lineage_dag(trail->lineage), crashing);
-    g_autofree bool *ahead = dag_descendants(lineage_dag(trail->lineage), crashing);
+    g_autofree bool *behind = dag_ancestors(commit_graph_dag(steps->graph), crashing);
+    g_autofree bool *ahead = dag_descendants(commit_graph_dag(steps->graph), crashing);
     GArray *nodes = nodes_new();
     nodes_add(nodes, ends->head);
     nodes_add(nodes, ends->working);
@@ -227,9 +228,9 @@ static GArray *list_newest(Trail *trail, const Ends *ends, uint32_t crashing, GE
     return nodes;
 }
 
-static void explain_no_fix(const Trail *trail, GError **error)
+static void explain_no_fix(const BisectSteps *steps, GError **error)
 {
-    g_autofree char *obstacle = describe_untestable(trail);
+    g_autofree char *obstacle = describe_untestable(steps);
     error_set(error, VIVO_ERROR_USAGE,
               "%s: neither HEAD nor a recent branch has gone from this crash to none; fetch the "
               "fix, or name a revision that has it with --good%s",
@@ -237,77 +238,77 @@ static void explain_no_fix(const Trail *trail, GError **error)
 }
 
 /* The newest commits may be too far from the finding to be tested, and yet a fix lie on the way. */
-static uint32_t find_fixed_before(Trail *trail, const GArray *newest, uint32_t crashing,
+static uint32_t find_fixed_before(BisectSteps *steps, const GArray *newest, uint32_t crashing,
                                   GError **error)
 {
-    const Dag *dag = lineage_dag(trail->lineage);
-    if (trail_answer(trail, crashing) != ANSWER_CRASHES &&
-        (crashing = find_crash(trail, crashing, DAG_NONE, error)) == DAG_NONE)
+    const Dag *dag = commit_graph_dag(steps->graph);
+    if (bisect_steps_answer(steps, crashing) != ANSWER_CRASHES &&
+        (crashing = find_crash(steps, crashing, DAG_NONE, error)) == DAG_NONE)
         return DAG_NONE;
     g_autofree bool *later = dag_descendants(dag, crashing);
     g_autofree bool *allowed = dag_set_new(dag);
     for (guint i = 0; i < newest->len; i++) {
         uint32_t node = g_array_index(newest, uint32_t, i);
-        allowed[node] = trail_answer(trail, node) == ANSWER_UNTESTABLE;
+        allowed[node] = bisect_steps_answer(steps, node) == ANSWER_UNTESTABLE;
     }
     dag_add_ancestors(dag, allowed);
     for (uint32_t node = 0; node < dag_size(dag); node++)
         allowed[node] &= later[node];
     g_autoptr(GArray) nodes = nodes_new();
     uint32_t found = DAG_NONE;
-    add_samples(trail, allowed, true, nodes);
-    if (find_first(trail, nodes, ANSWER_CLEAN, &found, error) && found == DAG_NONE)
-        explain_no_fix(trail, error);
+    add_samples(steps, allowed, true, nodes);
+    if (find_first(steps, nodes, ANSWER_CLEAN, &found, error) && found == DAG_NONE)
+        explain_no_fix(steps, error);
     return found;
 }
 
 /* A branch that parted before the bug came is clean without a fix. */
-static uint32_t find_fixed(Trail *trail, const Ends *ends, GError **error)
+static uint32_t find_fixed(BisectSteps *steps, const Ends *ends, GError **error)
 {
     uint32_t crashing = ends->bad == DAG_NONE ? ends->head : ends->bad;
-    g_autoptr(GArray) newest = list_newest(trail, ends, crashing, error);
+    g_autoptr(GArray) newest = list_newest(steps, ends, crashing, error);
     for (guint i = 0; newest && i < newest->len; i++) {
         uint32_t node = g_array_index(newest, uint32_t, i);
-        Answer answer = trail_test(trail, node, NULL, error);
-        Answer fork = answer == ANSWER_CLEAN && !is_ancestor(trail, crashing, node)
-                          ? test_fork(trail, crashing, node, error)
+        Answer answer = bisect_steps_test(steps, node, NULL, error);
+        Answer fork = answer == ANSWER_CLEAN && !is_ancestor(steps, crashing, node)
+                          ? test_fork(steps, crashing, node, error)
                           : ANSWER_CRASHES;
         if (!answer || !fork)
             return DAG_NONE;
         if (answer == ANSWER_CLEAN && fork == ANSWER_CRASHES)
             return node;
     }
-    return newest ? find_fixed_before(trail, newest, crashing, error) : DAG_NONE;
+    return newest ? find_fixed_before(steps, newest, crashing, error) : DAG_NONE;
 }
 
-static bool follows_crash(const Trail *trail, uint32_t node)
+static bool follows_crash(const BisectSteps *steps, uint32_t node)
 {
-    for (guint i = 0; i < trail->steps->len; i++) {
-        const CommitReplay *step = trail->steps->pdata[i];
+    for (guint i = 0; i < steps->steps->len; i++) {
+        const CommitReplay *step = steps->steps->pdata[i];
         if (step->verdict == VERDICT_SAME_CRASH &&
-            is_ancestor(trail, lineage_find(trail->lineage, step->commit), node))
+            is_ancestor(steps, commit_graph_find(steps->graph, step->commit), node))
             return true;
     }
     return false;
 }
 
-static uint32_t find_for_fix(Trail *trail, const Ends *ends, GError **error)
+static uint32_t find_for_fix(BisectSteps *steps, const Ends *ends, GError **error)
 {
-    uint32_t start = ends->good == DAG_NONE ? find_fixed(trail, ends, error) : ends->good;
-    if (start == DAG_NONE || !test_fork(trail, ends->bad, start, error))
+    uint32_t start = ends->good == DAG_NONE ? find_fixed(steps, ends, error) : ends->good;
+    if (start == DAG_NONE || !test_fork(steps, ends->bad, start, error))
         return DAG_NONE;
-    return follows_crash(trail, start) || find_crash(trail, start, DAG_NONE, error) != DAG_NONE
+    return follows_crash(steps, start) || find_crash(steps, start, DAG_NONE, error) != DAG_NONE
                ? start
                : DAG_NONE;
 }
 
-uint32_t ends_find(Trail *trail, GError **error)
+uint32_t ends_find(BisectSteps *steps, GError **error)
 {
     Ends ends;
-    if (!load_ends(trail, &ends, error) || !check_order(trail, &ends, error) ||
-        !check_end(trail, ends.bad, ANSWER_CRASHES, error) ||
-        !check_end(trail, ends.good, ANSWER_CLEAN, error))
+    if (!load_ends(steps, &ends, error) || !check_order(steps, &ends, error) ||
+        !check_end(steps, ends.bad, ANSWER_CRASHES, error) ||
+        !check_end(steps, ends.good, ANSWER_CLEAN, error))
         return DAG_NONE;
-    return trail->plan->fix ? find_for_fix(trail, &ends, error)
-                            : find_for_introduction(trail, &ends, error);
+    return steps->plan->fix ? find_for_fix(steps, &ends, error)
+                            : find_for_introduction(steps, &ends, error);
 }

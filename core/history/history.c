@@ -6,7 +6,7 @@
 #include "core/history/checkout.h"
 #include "core/history/inputs.h"
 #include "core/history/recipes.h"
-#include "core/history/stage.h"
+#include "core/history/revision_builds.h"
 #include "core/history/verdicts.h"
 
 #define LOG_LINES 40
@@ -143,7 +143,7 @@ static bool survey_and_run(const Attempt *attempt, const TargetRecipe *recipe, G
 static bool run_hosts(const Attempt *attempt, const char *source, const Recipe *recipe,
                       GError **error)
 {
-    TargetRecipe target = {STAGE_WORKSPACE, source, recipe->build, "", recipe->hosts, true};
+    TargetRecipe target = {REVISION_WORKSPACE, source, recipe->build, "", recipe->hosts, true};
     const char *host = finding_best_input(attempt->finding)->host;
     if (!*recipe->tests || config_find_host(attempt->history->config, host)) {
         if (!survey_and_run(attempt, &target, error))
@@ -173,7 +173,7 @@ static bool build(const Attempt *attempt, const WorkspaceRecipe *recipe, bool *b
                   GError **error)
 {
     g_autoptr(Workspace) workspace =
-        workspace_new(attempt->history->project, STAGE_WORKSPACE, error);
+        workspace_new(attempt->history->project, REVISION_WORKSPACE, error);
     if (!workspace)
         return false;
     g_autoptr(GError) failure = NULL;
@@ -189,16 +189,16 @@ static bool build(const Attempt *attempt, const WorkspaceRecipe *recipe, bool *b
     return true;
 }
 
-static bool replay_checkout(const Attempt *attempt, Stage *stage, const Checkout *checkout,
-                            const Recipe *recipe, GError **error)
+static bool replay_checkout(const Attempt *attempt, RevisionBuilds *builds,
+                            const Checkout *checkout, const Recipe *recipe, GError **error)
 {
     const History *history = attempt->history;
     WorkspaceRecipe sources = {checkout->root, true, recipe->build,
                                .sanitizers = config_project(history->config)->sanitizers};
     bool built = false;
     return host_inputs_carry(history->inputs, checkout->root, error) &&
-           stage_prepare(stage, &sources, config_project(history->config)->history_bytes,
-                         attempt->task, error) &&
+           revision_builds_prepare(builds, &sources, config_project(history->config)->history_bytes,
+                                   attempt->task, error) &&
            build(attempt, &sources, &built, error) &&
            (!built || run_hosts(attempt, checkout->root, recipe, error));
 }
@@ -208,16 +208,16 @@ static bool replay_anew(const Attempt *attempt, const VerdictKey *key, const Rec
 {
     History *history = attempt->history;
     CommitReplay *result = attempt->result;
-    g_autoptr(Stage) stage = stage_open(history->project, attempt->task, error);
+    g_autoptr(RevisionBuilds) builds = revision_builds_open(history->project, attempt->task, error);
     g_autoptr(Checkout) checkout =
-        stage ? checkout_new(history->repo, result->commit, stage_source_folder(stage),
-                             attempt->task, error)
-              : NULL;
+        builds ? checkout_new(history->repo, result->commit, revision_builds_source_folder(builds),
+                              attempt->task, error)
+               : NULL;
     if (!checkout)
         return false;
     if (!checkout->root)
         set_reason(result, g_strdup("the project's folder is not in this commit"));
-    else if (!replay_checkout(attempt, stage, checkout, recipe, error))
+    else if (!replay_checkout(attempt, builds, checkout, recipe, error))
         return false;
     if (!checkout->missing || result->verdict != VERDICT_UNTESTABLE)
         return verdicts_save(history->store, key, result, error);

@@ -2,7 +2,7 @@
  * verdicts are cached. A History is for one thread at a time, and any number may be open. */
 #pragma once
 
-#include "core/findings/replay.h"
+#include "core/findings/replay/replay.h"
 #include "core/history/repo.h"
 
 typedef struct History History;

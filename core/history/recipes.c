@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/hash.h"
-#include "core/history/lineage.h"
+#include "core/history/commit_graph.h"
 #include "core/host/host.h"
 
 /* A range is kept as the commits that it holds. One that is open at its new end has no last
@@ -15,8 +15,8 @@ typedef struct {
 
 struct Recipes {
     const Config *config;
-    Lineage *lineage; /* owns the hashes */
-    GArray *ranges;   /* one for each section */
+    CommitGraph *graph; /* owns the hashes */
+    GArray *ranges;     /* one for each section */
 };
 
 static void clear_range(void *range)
@@ -32,15 +32,15 @@ static bool add_range(Recipes *recipes, const ConfigRevisions *section, GError *
         inverted ? g_strdup_printf("..%.*s", length, section->range) : g_strdup(section->range);
     g_autoptr(GArray) nodes = inverted && length == 0
                                   ? g_array_new(false, false, sizeof(uint32_t))
-                                  : lineage_add_range(recipes->lineage, text, NULL, error);
+                                  : commit_graph_add_range(recipes->graph, text, NULL, error);
     if (!nodes) {
         g_prefix_error(error, CONFIG_FILE_NAME ":%u: ", section->line);
         return false;
     }
     Range range = {g_hash_table_new(g_str_hash, g_str_equal), inverted};
     for (guint i = 0; i < nodes->len; i++)
-        g_hash_table_add(range.commits,
-                         (char *)lineage_hash(recipes->lineage, g_array_index(nodes, uint32_t, i)));
+        g_hash_table_add(range.commits, (char *)commit_graph_hash(
+                                            recipes->graph, g_array_index(nodes, uint32_t, i)));
     g_array_append_val(recipes->ranges, range);
     return true;
 }
@@ -49,7 +49,7 @@ Recipes *recipes_new(Repo *repo, const Config *config, GError **error)
 {
     g_autoptr(Recipes) recipes = g_new(Recipes, 1);
     *recipes =
-        (Recipes){config, lineage_new(repo, false), g_array_new(false, false, sizeof(Range))};
+        (Recipes){config, commit_graph_new(repo, false), g_array_new(false, false, sizeof(Range))};
     g_array_set_clear_func(recipes->ranges, clear_range);
     for (size_t i = 0; i < config_revisions_count(config); i++) {
         if (!add_range(recipes, config_revisions(config, i), error))
@@ -63,7 +63,7 @@ void recipes_free(Recipes *recipes)
     if (!recipes)
         return;
     g_array_unref(recipes->ranges);
-    lineage_free(recipes->lineage);
+    commit_graph_free(recipes->graph);
     g_free(recipes);
 }
 

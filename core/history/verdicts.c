@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/base/hash.h"
-#include "core/driver/driver.h"
+#include "core/driver_build/driver.h"
 
 #define LIMIT_BYTES ((int64_t)32 << 20)
 #define ROW_BYTES 200

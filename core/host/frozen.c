@@ -11,11 +11,11 @@ struct Frozen {
     Launch *launch;
 };
 
-Frozen *frozen_new(const Point *point, const Call *call, Task *task, GError **error)
+Frozen *frozen_new(const Point *point, const HostCall *call, Task *task, GError **error)
 {
     if (call->threaded)
         return NULL;
-    OrderPlan plan = {.mode = ORDER_FREEZE, .point = point, .call = call};
+    RequestPlan plan = {.mode = REQUEST_FREEZE, .point = point, .call = call};
     g_autoptr(Launch) launch = launch_to_call(&plan, task, error);
     if (!launch || launch_threaded(launch))
         return NULL;

@@ -8,7 +8,7 @@
 typedef struct Frozen Frozen;
 
 /* NULL without an error if the host has other threads at the call, which a fork would lose. */
-Frozen *frozen_new(const Point *point, const Call *call, Task *task, GError **error);
+Frozen *frozen_new(const Point *point, const HostCall *call, Task *task, GError **error);
 void frozen_free(Frozen *frozen);
 
 /* Where the host sees the tree. */

@@ -20,7 +20,7 @@ struct Launch {
     const Workspace *workspace;
     const Host *host;
     Task *task;
-    OrderFolder *order;
+    RequestFolder *request;
     Process *process;
     char *root;
     ProcessStatus status;
@@ -36,19 +36,20 @@ struct Launch {
     bool threaded;
 };
 
-static char *sanitizer_options(const OrderPlan *plan)
+static char *sanitizer_options(const RequestPlan *plan)
 {
-    bool leaks = plan->mode == ORDER_ONCE && plan->point->check_leaks;
+    bool leaks = plan->mode == REQUEST_ONCE && plan->point->check_leaks;
     return g_strdup_printf("symbolize=%d:detect_leaks=%d:leak_check_at_exit=0:color=never:"
                            "allocator_may_return_null=1:abort_on_error=0:log_path=stderr",
-                           plan->mode == ORDER_SURVEY, leaks);
+                           plan->mode == REQUEST_SURVEY, leaks);
 }
 
-static GStrv extra_environment(const Launch *launch, const OrderPlan *plan)
+static GStrv extra_environment(const Launch *launch, const RequestPlan *plan)
 {
     g_autofree char *common = sanitizer_options(plan);
     GPtrArray *extra = g_ptr_array_new();
-    g_ptr_array_add(extra, g_strconcat(ORDER_VARIABLE "=", order_folder_path(launch->order), NULL));
+    g_ptr_array_add(extra,
+                    g_strconcat(REQUEST_VARIABLE "=", request_folder_path(launch->request), NULL));
     g_ptr_array_add(extra, g_strconcat("ASAN_OPTIONS=", common,
                                        ":detect_odr_violation=0:detect_stack_use_after_return=0:"
                                        "quarantine_size_mb=64:print_legend=0",
@@ -60,20 +61,20 @@ static GStrv extra_environment(const Launch *launch, const OrderPlan *plan)
         g_ptr_array_add(extra, g_strconcat("TMPDIR=", workspace_tree(launch->workspace),
                                            "/" LAUNCH_TEMP_FOLDER, NULL));
     /* Or each shadow execution would look its symbols up again. */
-    if (plan->mode == ORDER_FREEZE)
+    if (plan->mode == REQUEST_FREEZE)
         g_ptr_array_add(extra, g_strdup("LD_BIND_NOW=1"));
     g_ptr_array_add(extra, NULL);
     return (GStrv)g_ptr_array_free(extra, false);
 }
 
-static bool start_host(Launch *launch, const OrderPlan *plan, GError **error)
+static bool start_host(Launch *launch, const RequestPlan *plan, GError **error)
 {
     const Host *host = launch->host;
     const char *tree = workspace_tree(launch->workspace);
     g_auto(GStrv) environment = workspace_environment(launch->workspace);
     g_auto(GStrv) extra = extra_environment(launch, plan);
     g_autofree char *output =
-        g_build_filename(order_folder_path(launch->order), ORDER_OUTPUT, NULL);
+        g_build_filename(request_folder_path(launch->request), REQUEST_OUTPUT, NULL);
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(TreeChange));
     for (unsigned i = 0; i < host->changes->len; i++)
         g_array_append_vals(changes, host->changes->pdata[i], 1);
@@ -92,7 +93,7 @@ static bool start_host(Launch *launch, const OrderPlan *plan, GError **error)
         .no_core_dumps = true,
         .stack_limit = STACK_LIMIT,
         .linger = true,
-        .temp_folder = order_folder_path(launch->order),
+        .temp_folder = request_folder_path(launch->request),
         .private_tree = plan->announce ? NULL : tree,
         .changes = (const TreeChange *)changes->data,
         .change_count = changes->len,
@@ -104,7 +105,7 @@ static bool start_host(Launch *launch, const OrderPlan *plan, GError **error)
     return true;
 }
 
-Launch *launch_new(const Workspace *workspace, const Host *host, const OrderPlan *plan,
+Launch *launch_new(const Workspace *workspace, const Host *host, const RequestPlan *plan,
                    int64_t limit_us, Task *task, GError **error)
 {
     g_autoptr(Launch) launch = g_new(Launch, 1);
@@ -112,7 +113,7 @@ Launch *launch_new(const Workspace *workspace, const Host *host, const OrderPlan
     const Project *project = workspace_project(workspace);
     g_autofree char *temp = g_build_filename(workspace_tree(workspace), LAUNCH_TEMP_FOLDER, NULL);
     if (!files_make_folder(temp, error) ||
-        !(launch->order = order_folder_new(project, plan, error)))
+        !(launch->request = request_folder_new(project, plan, error)))
         return NULL;
     if (host->seconds > 0 || host->stimulus) {
         g_autofree char *runs = runs_folder(project);
@@ -143,7 +144,7 @@ void launch_free(Launch *launch)
     g_clear_pointer(&launch->process, process_free);
     if (launch->connection >= 0)
         close(launch->connection);
-    order_folder_free(launch->order);
+    request_folder_free(launch->request);
     g_clear_pointer(&launch->turn, file_lock_free);
     g_free(launch->root);
     g_free(launch);
@@ -161,7 +162,7 @@ static bool tend_stimulus(Launch *launch, GError **error)
         return true;
     g_auto(GStrv) environment = workspace_environment(launch->workspace);
     g_autofree char *output =
-        g_build_filename(order_folder_path(launch->order), ORDER_OUTPUT, NULL);
+        g_build_filename(request_folder_path(launch->request), REQUEST_OUTPUT, NULL);
     ProcessSpec spec = {
         .shell = launch->host->stimulus,
         .cwd = workspace_tree(launch->workspace),
@@ -188,7 +189,7 @@ bool launch_wait(Launch *launch, int64_t wait_us, LaunchEvent *event, int *conne
     int64_t until = wait_us < 0 ? G_MAXINT64 : g_get_monotonic_time() + wait_us;
     while (!task_cancelled(launch->task, error) && tend_stimulus(launch, error)) {
         int64_t now = g_get_monotonic_time();
-        *connection = accept4(order_folder_socket(launch->order), NULL, NULL, SOCK_CLOEXEC);
+        *connection = accept4(request_folder_socket(launch->request), NULL, NULL, SOCK_CLOEXEC);
         *event = *connection >= 0          ? LAUNCH_CONNECTED
                  : has_ended(launch)       ? LAUNCH_ENDED
                  : now >= launch->deadline ? LAUNCH_OVERDUE
@@ -196,7 +197,7 @@ bool launch_wait(Launch *launch, int64_t wait_us, LaunchEvent *event, int *conne
         if (*event != LAUNCH_QUIET || now >= until)
             return true;
         struct pollfd fds[] = {
-            {order_folder_socket(launch->order), POLLIN, 0},
+            {request_folder_socket(launch->request), POLLIN, 0},
             {launch->ended ? -1 : process_end_fd(launch->process), POLLIN, 0},
             {launch->stimulus ? process_end_fd(launch->stimulus) : -1, POLLIN, 0},
             {task_cancel_fd(launch->task), POLLIN, 0},
@@ -219,7 +220,7 @@ char *launch_describe_end(const Launch *launch, LaunchEvent event)
     g_autofree char *how = event == LAUNCH_ENDED
                                ? process_status_describe(&launch->status)
                                : g_strconcat("was still running after ", limit, NULL);
-    g_autofree char *output = order_folder_output(launch->order);
+    g_autofree char *output = request_folder_output(launch->request);
     /* The end of a sanitizer's report says least. */
     char *report = strstr(output, "ERROR: ");
     char *summary = report ? strstr(report, "\n\n") : NULL;
@@ -232,7 +233,7 @@ char *launch_describe_end(const Launch *launch, LaunchEvent event)
 
 static bool take_arrival(Launch *launch, const char *point, GError **error)
 {
-    OrderArrival arrival = {0};
+    RequestArrival arrival = {0};
     struct pollfd fds[] = {{launch->connection, POLLIN, 0},
                            {task_cancel_fd(launch->task), POLLIN, 0}};
     while (!fds[0].revents && !task_cancelled(launch->task, NULL))
@@ -240,7 +241,7 @@ static bool take_arrival(Launch *launch, const char *point, GError **error)
     if (task_cancelled(launch->task, error))
         return false;
     if (recv(launch->connection, &arrival, sizeof arrival, 0) != sizeof arrival) {
-        g_autofree char *output = order_folder_output(launch->order);
+        g_autofree char *output = request_folder_output(launch->request);
         g_autofree char *tail = text_last_lines(output, OUTPUT_LINES);
         return error_set(error, VIVO_ERROR_ENVIRONMENT,
                          "host \"%s\" died while it was being frozen at %s; run `vivo doctor`%s%s",
@@ -257,18 +258,18 @@ static bool take_arrival(Launch *launch, const char *point, GError **error)
 
 static void explain_miss(const Launch *launch, const char *point, LaunchEvent event, GError **error)
 {
-    const Order *order = order_folder_order(launch->order);
+    const RuntimeRequest *request = request_folder_request(launch->request);
     g_autofree char *end = launch_describe_end(launch, event);
-    const char *what = !order->processes ? "started no instrumented program"
-                       : !order->calls   ? "did not call the point"
-                                         : "did not repeat the recorded call";
+    const char *what = !request->processes ? "started no instrumented program"
+                       : !request->calls   ? "did not call the point"
+                                           : "did not repeat the recorded call";
     error_set(error, VIVO_ERROR_ENVIRONMENT,
               "%s: host \"%s\" %s this time; a host must do the same on every run. It %s", point,
               launch->host->name, what, end);
 }
 
 /* `missed` tells whether the point was called, but not in the way that the plan says. */
-static Launch *try_call(const OrderPlan *plan, bool *missed, Task *task, GError **error)
+static Launch *try_call(const RequestPlan *plan, bool *missed, Task *task, GError **error)
 {
     const Point *point = plan->point;
     const Host *host = survey_find_host(target_survey(point->target), plan->call->host);
@@ -284,15 +285,15 @@ static Launch *try_call(const OrderPlan *plan, bool *missed, Task *task, GError 
         return NULL;
     if (event == LAUNCH_CONNECTED)
         return take_arrival(launch, point->name, error) ? g_steal_pointer(&launch) : NULL;
-    *missed = order_folder_order(launch->order)->calls > 0;
+    *missed = request_folder_request(launch->request)->calls > 0;
     explain_miss(launch, point->name, event, error);
     return NULL;
 }
 
-Launch *launch_to_call(const OrderPlan *plan, Task *task, GError **error)
+Launch *launch_to_call(const RequestPlan *plan, Task *task, GError **error)
 {
     int *unsteady = (int *)&plan->call->unsteady;
-    OrderPlan attempt = *plan;
+    RequestPlan attempt = *plan;
     attempt.match_values = !g_atomic_int_get(unsteady);
     bool missed = false;
     Launch *launch = try_call(&attempt, &missed, task, error);
@@ -335,9 +336,9 @@ void launch_prune(Launch *launch)
     g_clear_pointer(&launch->turn, file_lock_free);
 }
 
-const OrderFolder *launch_order(const Launch *launch)
+const RequestFolder *launch_request_folder(const Launch *launch)
 {
-    return launch->order;
+    return launch->request;
 }
 
 const char *launch_root(const Launch *launch)

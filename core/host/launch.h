@@ -1,8 +1,8 @@
-/* One run of a host under an order, with its stimulus if it has one. It starts from the files as
+/* One run of a host under an request, with its stimulus if it has one. It starts from the files as
  * they were at the survey, in a private tree, so any number may run at once. */
 #pragma once
 
-#include "core/host/order.h"
+#include "core/host/request.h"
 
 /* Within the tree: where hosts keep temporary files, so that those are private too. */
 #define LAUNCH_TEMP_FOLDER ".vivo-tmp"
@@ -10,7 +10,7 @@
 typedef struct Launch Launch;
 
 typedef enum {
-    LAUNCH_CONNECTED, /* a process has connected to the order's socket */
+    LAUNCH_CONNECTED, /* a process has connected to the request's socket */
     LAUNCH_ENDED,
     LAUNCH_QUIET,   /* the time given has passed */
     LAUNCH_OVERDUE, /* a server's time is up, or another host's limit */
@@ -18,7 +18,7 @@ typedef enum {
 
 /* `limit_us` is for a host that ends by itself. The one plan that has `announce`, the test
  * suite's, runs in the workspace's own tree, as it builds programs that must stay. */
-Launch *launch_new(const Workspace *workspace, const Host *host, const OrderPlan *plan,
+Launch *launch_new(const Workspace *workspace, const Host *host, const RequestPlan *plan,
                    int64_t limit_us, Task *task, GError **error);
 void launch_free(Launch *launch);
 
@@ -32,7 +32,7 @@ void launch_stop(Launch *launch);
 
 /* Starts the call's host, and returns when it has reached the call. The error says why it has
  * not. `plan->match_values` is decided here. */
-Launch *launch_to_call(const OrderPlan *plan, Task *task, GError **error);
+Launch *launch_to_call(const RequestPlan *plan, Task *task, GError **error);
 
 /* After launch_to_call: the connection to the process at the call, and what is known of it. */
 int launch_connection(const Launch *launch);
@@ -42,7 +42,7 @@ bool launch_threaded(const Launch *launch);
 /* Ends all of the host but the process at the call. */
 void launch_prune(Launch *launch);
 
-const OrderFolder *launch_order(const Launch *launch);
+const RequestFolder *launch_request_folder(const Launch *launch);
 
 /* Where the host sees the tree. */
 const char *launch_root(const Launch *launch);

@@ -1,11 +1,11 @@
-/* Reading what a host's runtime has logged (plugins/wire/order.h) in terms of the program. A host
+/* Reading what a host's runtime has logged (plugins/wire/request.h) in terms of the program. A host
  * may have been killed in mid-record or may have written over the runtime, so nothing is trusted.
  */
 #pragma once
 
 #include "core/host/survey.h"
 #include "core/program/symbolizer.h"
-#include "plugins/wire/order.h"
+#include "plugins/wire/request.h"
 #include "plugins/wire/unit.h"
 
 typedef struct {

@@ -21,7 +21,7 @@ typedef struct {
 } Place;
 
 typedef struct {
-    Harvest *harvest;
+    RecordedCalls *recorded;
     const Point *point;
     const Host *host;
     const char *root;
@@ -29,7 +29,7 @@ typedef struct {
     GHashTable *namesakes;
 } Reading;
 
-void call_free(Call *call)
+void host_call_free(HostCall *call)
 {
     if (!call)
         return;
@@ -42,7 +42,7 @@ void call_free(Call *call)
 
 static void ranked_call_free(void *data)
 {
-    call_free(((RankedCall *)data)->call);
+    host_call_free(((RankedCall *)data)->call);
     g_free(data);
 }
 
@@ -52,9 +52,9 @@ static void place_free(void *data)
     g_free(data);
 }
 
-void harvest_init(Harvest *harvest)
+void recorded_calls_init(RecordedCalls *recorded)
 {
-    *harvest = (Harvest){
+    *recorded = (RecordedCalls){
         .calls = g_ptr_array_new_with_free_func(ranked_call_free),
         .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .known = g_hash_table_new(g_bytes_hash, g_bytes_equal),
@@ -62,13 +62,13 @@ void harvest_init(Harvest *harvest)
     };
 }
 
-void harvest_clear(Harvest *harvest)
+void recorded_calls_clear(RecordedCalls *recorded)
 {
-    g_ptr_array_unref(harvest->calls);
-    g_hash_table_unref(harvest->known);
-    g_ptr_array_unref(harvest->seeds);
-    g_array_unref(harvest->blocks);
-    g_free(harvest->last_end);
+    g_ptr_array_unref(recorded->calls);
+    g_hash_table_unref(recorded->known);
+    g_ptr_array_unref(recorded->seeds);
+    g_array_unref(recorded->blocks);
+    g_free(recorded->last_end);
 }
 
 /* Adds the program's frames at "OFFSET MODULE". */
@@ -130,15 +130,15 @@ static uint32_t rank_call(Place *place, const LogCall *logged)
 
 static void read_call(Reading *reading, LogCursor body)
 {
-    Harvest *harvest = reading->harvest;
+    RecordedCalls *recorded = reading->recorded;
     const LogCall *logged = log_take(&body, sizeof *logged);
     const char *stack = logged ? log_take(&body, logged->stack_size) : NULL;
     ArgValues *values = stack ? arg_values_load(body.at, body.left, NULL) : NULL;
     if (!values)
         return;
     Place *place = find_place(reading, logged, stack);
-    Call *call = g_new(Call, 1);
-    *call = (Call){
+    HostCall *call = g_new(HostCall, 1);
+    *call = (HostCall){
         .key = g_strdup_printf("%012" G_GINT64_MODIFIER "x-%u", place->name_hash >> 16,
                                logged->ordinal),
         .host = g_strdup(reading->host->name),
@@ -152,55 +152,55 @@ static void read_call(Reading *reading, LogCursor body)
     };
     RankedCall *ranked = g_new(RankedCall, 1);
     *ranked = (RankedCall){call, rank_call(place, logged)};
-    g_ptr_array_add(harvest->calls, ranked);
-    if (harvest->seeds->len < SEEDS_MAX && !g_hash_table_contains(harvest->known, call->values)) {
-        g_hash_table_add(harvest->known, call->values);
-        g_ptr_array_add(harvest->seeds, g_bytes_ref(call->values));
+    g_ptr_array_add(recorded->calls, ranked);
+    if (recorded->seeds->len < SEEDS_MAX && !g_hash_table_contains(recorded->known, call->values)) {
+        g_hash_table_add(recorded->known, call->values);
+        g_ptr_array_add(recorded->seeds, g_bytes_ref(call->values));
     }
 }
 
-static void read_launch(Harvest *harvest, const Point *point, const Host *host,
+static void read_launch(RecordedCalls *recorded, const Point *point, const Host *host,
                         const Launch *launch)
 {
     g_autoptr(GHashTable) places =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, place_free);
     g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
-    Reading reading = {harvest, point, host, launch_root(launch), places, namesakes};
-    g_autoptr(GBytes) log = order_folder_log(launch_order(launch));
+    Reading reading = {recorded, point, host, launch_root(launch), places, namesakes};
+    g_autoptr(GBytes) log = request_folder_log(launch_request_folder(launch));
     LogCursor cursor = log_cursor(log);
     for (LogRecord record; log_next(&cursor, &record);) {
         if (record.kind == LOG_CALL)
             read_call(&reading, record.body);
     }
-    g_autoptr(GArray) before = harvest->blocks;
+    g_autoptr(GArray) before = recorded->blocks;
     g_autoptr(GArray) added = log_blocks(target_program(point->target), log);
-    harvest->blocks = blocks_union(before, added);
+    recorded->blocks = blocks_union(before, added);
 }
 
 /* The rest of the host's run does not matter once all calls that the survey saw have returned. */
 static bool follow(Launch *launch, const Point *point, uint64_t expected, LaunchEvent *event,
                    GError **error)
 {
-    const Order *order = order_folder_order(launch_order(launch));
+    const RuntimeRequest *request = request_folder_request(launch_request_folder(launch));
     unsigned seen = 0;
     for (int connection; launch_wait(launch, LOOK_EVERY_US, event, &connection, error);) {
         if (*event == LAUNCH_CONNECTED)
             close(connection);
         else if (*event != LAUNCH_QUIET ||
-                 (point->until != POINT_UNTIL_EXIT && order->calls == seen && !order->open_calls &&
-                  seen >= MIN(expected, ORDER_CALLS_MAX)))
+                 (point->until != POINT_UNTIL_EXIT && request->calls == seen &&
+                  !request->open_calls && seen >= MIN(expected, REQUEST_CALLS_MAX)))
             return true;
-        seen = order->calls;
+        seen = request->calls;
     }
     return false;
 }
 
-bool harvest_host(Harvest *harvest, const Point *point, uint32_t host_index, Task *task,
-                  GError **error)
+bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32_t host_index,
+                             Task *task, GError **error)
 {
     const Survey *survey = target_survey(point->target);
     const Host *host = survey_host(survey, host_index);
-    OrderPlan plan = {.mode = ORDER_RECORD, .point = point};
+    RequestPlan plan = {.mode = REQUEST_RECORD, .point = point};
     g_autoptr(Launch) launch = launch_new(target_workspace(point->target), host, &plan,
                                           target_host_limit(point->target, host), task, error);
     LaunchEvent event;
@@ -208,14 +208,14 @@ bool harvest_host(Harvest *harvest, const Point *point, uint32_t host_index, Tas
                            &event, error))
         return false;
     launch_stop(launch);
-    const Order *order = order_folder_order(launch_order(launch));
-    harvest->n_calls += order->calls;
-    harvest->n_unreadable += order->unreadable_calls;
-    if (!order->calls) {
+    const RuntimeRequest *request = request_folder_request(launch_request_folder(launch));
+    recorded->n_calls += request->calls;
+    recorded->n_unreadable += request->unreadable_calls;
+    if (!request->calls) {
         g_autofree char *end = launch_describe_end(launch, event);
-        g_free(harvest->last_end);
-        harvest->last_end = g_strdup_printf("Host \"%s\" %s", host->name, end);
+        g_free(recorded->last_end);
+        recorded->last_end = g_strdup_printf("Host \"%s\" %s", host->name, end);
     }
-    read_launch(harvest, point, host, launch);
+    read_launch(recorded, point, host, launch);
     return true;
 }

@@ -12,20 +12,20 @@ typedef struct {
     uint64_t n_calls;
     uint64_t n_unreadable;
     char *last_end; /* how the last host that made no call ended */
-} Harvest;
+} RecordedCalls;
 
 typedef struct {
-    Call *call;
+    HostCall *call;
     uint32_t rank; /* low for a call that is unlike those before it in its host */
 } RankedCall;
 
-void harvest_init(Harvest *harvest);
-void harvest_clear(Harvest *harvest);
+void recorded_calls_init(RecordedCalls *recorded);
+void recorded_calls_clear(RecordedCalls *recorded);
 
 /* `host_index` is the one in the survey. */
-bool harvest_host(Harvest *harvest, const Point *point, uint32_t host_index, Task *task,
-                  GError **error);
+bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32_t host_index,
+                             Task *task, GError **error);
 
-void call_free(Call *call);
+void host_call_free(HostCall *call);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Harvest, harvest_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordedCalls, recorded_calls_clear)

@@ -15,7 +15,7 @@
 static Recording *recording_make(void)
 {
     Recording *recording = g_atomic_rc_box_new0(Recording);
-    recording->calls = g_ptr_array_new_with_free_func((GDestroyNotify)call_free);
+    recording->calls = g_ptr_array_new_with_free_func((GDestroyNotify)host_call_free);
     recording->seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     recording->blocks = g_array_new(false, false, sizeof(uint32_t));
     return recording;
@@ -61,7 +61,7 @@ static void save(const Recording *recording, const char *path)
     g_variant_builder_init(&calls, G_VARIANT_TYPE("a" CALL_TYPE));
     g_variant_builder_init(&seeds, G_VARIANT_TYPE("aay"));
     for (unsigned i = 0; i < recording->calls->len; i++) {
-        const Call *call = recording->calls->pdata[i];
+        const HostCall *call = recording->calls->pdata[i];
         g_variant_builder_add(&calls, "(^ay^ay^ay@aybttuu)", call->key, call->host, call->stack,
                               values_to_variant(call->values), call->threaded, call->stack_hash,
                               call->values_hash, call->ordinal, call->repeat);
@@ -77,7 +77,7 @@ static void save(const Recording *recording, const char *path)
 
 static bool load_calls(Recording *recording, GVariantIter *calls)
 {
-    Call call = {0};
+    HostCall call = {0};
     GVariant *values;
     gboolean threaded;
     while (g_variant_iter_next(calls, "(^ay^ay^ay@aybttuu)", &call.key, &call.host, &call.stack,
@@ -149,43 +149,44 @@ static int compare_ranks(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-static void explain_no_call(const Point *point, const Harvest *harvest, GError **error)
+static void explain_no_call(const Point *point, const RecordedCalls *recorded, GError **error)
 {
-    if (harvest->n_unreadable)
+    if (recorded->n_unreadable)
         error_set(
             error, VIVO_ERROR_USAGE,
             "%s: in each of the hosts' %" G_GUINT64_FORMAT " calls, something that the point "
             "names lies behind a null or invalid pointer; take it out of `fuzz` and `require`",
-            point->name, harvest->n_unreadable);
+            point->name, recorded->n_unreadable);
     else
         error_set(
             error, VIVO_ERROR_ENVIRONMENT,
             "%s: the hosts called it when they were first recorded, but not when run again; a "
             "host must do the same on every run. %s",
-            point->name, harvest->last_end ? harvest->last_end : "");
+            point->name, recorded->last_end ? recorded->last_end : "");
 }
 
 static Recording *record(const Point *point, const GArray *hosts, Task *task, GError **error)
 {
-    g_auto(Harvest) harvest;
-    harvest_init(&harvest);
+    g_auto(RecordedCalls) recorded;
+    recorded_calls_init(&recorded);
     for (unsigned i = 0; i < hosts->len; i++) {
-        if (!harvest_host(&harvest, point, g_array_index(hosts, uint32_t, i), task, error))
+        if (!recorded_calls_add_host(&recorded, point, g_array_index(hosts, uint32_t, i), task,
+                                     error))
             return NULL;
     }
-    if (harvest.calls->len == 0) {
-        explain_no_call(point, &harvest, error);
+    if (recorded.calls->len == 0) {
+        explain_no_call(point, &recorded, error);
         return NULL;
     }
     Recording *recording = recording_make();
-    g_ptr_array_sort(harvest.calls, compare_ranks);
-    for (unsigned i = 0; i < harvest.calls->len && i < CALLS_MAX; i++)
+    g_ptr_array_sort(recorded.calls, compare_ranks);
+    for (unsigned i = 0; i < recorded.calls->len && i < CALLS_MAX; i++)
         g_ptr_array_add(recording->calls,
-                        g_steal_pointer(&((RankedCall *)harvest.calls->pdata[i])->call));
-    for (unsigned i = 0; i < harvest.seeds->len; i++)
-        g_ptr_array_add(recording->seeds, g_bytes_ref(harvest.seeds->pdata[i]));
-    g_array_append_vals(recording->blocks, harvest.blocks->data, harvest.blocks->len);
-    recording->n_calls = harvest.n_calls;
+                        g_steal_pointer(&((RankedCall *)recorded.calls->pdata[i])->call));
+    for (unsigned i = 0; i < recorded.seeds->len; i++)
+        g_ptr_array_add(recording->seeds, g_bytes_ref(recorded.seeds->pdata[i]));
+    g_array_append_vals(recording->blocks, recorded.blocks->data, recorded.blocks->len);
+    recording->n_calls = recorded.n_calls;
     return recording;
 }
 
@@ -215,7 +216,7 @@ GPtrArray *recording_calls_like(const Recording *recording, const char *key, con
     GPtrArray *calls = g_ptr_array_new();
     for (int likeness = 2; likeness >= 0; likeness--) {
         for (unsigned i = 0; i < recording->calls->len; i++) {
-            Call *call = recording->calls->pdata[i];
+            HostCall *call = recording->calls->pdata[i];
             if ((g_strcmp0(call->key, key) == 0 ? 2 : g_strcmp0(call->host, host) == 0) == likeness)
                 g_ptr_array_add(calls, call);
         }

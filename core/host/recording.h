@@ -17,15 +17,15 @@ typedef struct {
     uint32_t ordinal; /* earlier calls with this stack */
     uint32_t repeat;  /* earlier calls with this stack and these values */
     int unsteady;     /* atomic: the values have been seen to differ from run to run */
-} Call;
+} HostCall;
 
-static inline const ArgValues *call_values(const Call *call)
+static inline const ArgValues *host_call_values(const HostCall *call)
 {
     return g_bytes_get_data(call->values, NULL);
 }
 
 typedef struct {
-    GPtrArray *calls; /* of Call: a bounded choice, the most unlike first; never empty */
+    GPtrArray *calls; /* of HostCall: a bounded choice, the most unlike first; never empty */
     GPtrArray *seeds; /* of GBytes: the distinct ArgValues of all calls */
     GArray *blocks;   /* what the calls covered up to the point's `until`: sorted uint32_t */
     uint64_t n_calls;

@@ -12,7 +12,7 @@
 
 struct Runner {
     Point *point;
-    Call *call;
+    HostCall *call;
     Task *task;
     Frozen *frozen;
     SharedChannel channel;
@@ -21,9 +21,9 @@ struct Runner {
     char fork_reason[sizeof((Channel *)NULL)->fork_reason];
 };
 
-static Call *call_copy(const Call *call)
+static HostCall *call_copy(const HostCall *call)
 {
-    Call *copy = g_memdup2(call, sizeof *call);
+    HostCall *copy = g_memdup2(call, sizeof *call);
     copy->key = g_strdup(call->key);
     copy->host = g_strdup(call->host);
     copy->stack = g_strdup(call->stack);
@@ -46,7 +46,8 @@ static bool connect_channel(Runner *runner, EngineChoice engine, GError **error)
     return ok;
 }
 
-Runner *runner_new(Point *point, const Call *call, EngineChoice engine, Task *task, GError **error)
+Runner *runner_new(Point *point, const HostCall *call, EngineChoice engine, Task *task,
+                   GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
     *runner =
@@ -69,12 +70,12 @@ void runner_free(Runner *runner)
         close(runner->socket);
     frozen_free(runner->frozen);
     shared_channel_clear(&runner->channel);
-    call_free(runner->call);
+    host_call_free(runner->call);
     point_unref(runner->point);
     g_free(runner);
 }
 
-static Shadow *execute(Runner *runner, GError **error)
+static ExecResult *execute(Runner *runner, GError **error)
 {
     Channel *channel = runner->channel.memory;
     channel->cpu = sched_getcpu();
@@ -91,9 +92,9 @@ static Shadow *execute(Runner *runner, GError **error)
         return NULL;
     }
     const Target *target = runner->point->target;
-    Shadow *shadow =
-        shadow_new(&channel->result, log_blocks_of_hits(target_program(target), channel->hits,
-                                                        MIN(channel->n_hits, CHANNEL_HITS)));
+    ExecResult *shadow =
+        exec_result_new(&channel->result, log_blocks_of_hits(target_program(target), channel->hits,
+                                                             MIN(channel->n_hits, CHANNEL_HITS)));
     for (; runner->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS);
          runner->n_indirects++)
         log_add_indirect(shadow->indirect_calls, target_program(target), target_symbolizer(target),
@@ -102,24 +103,24 @@ static Shadow *execute(Runner *runner, GError **error)
     return shadow;
 }
 
-Shadow *runner_run(Runner *runner, const ArgValues *values, GError **error)
+ExecResult *runner_run(Runner *runner, const ArgValues *values, GError **error)
 {
     if (!runner->frozen)
         return shadow_run(runner->point, runner->call, values, runner->task, error);
     Channel *channel = runner->channel.memory;
-    args_adapt(runner->point->spec, call_values(runner->call), values,
+    args_adapt(runner->point->spec, host_call_values(runner->call), values,
                (ArgValues *)channel->values);
     return execute(runner, error);
 }
 
-Shadow *runner_run_input(Runner *runner, const void *input, size_t size, GError **error)
+ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GError **error)
 {
     g_autoptr(ArgValues) values =
-        arg_values_decode(runner->point->spec, call_values(runner->call), input, size);
+        arg_values_decode(runner->point->spec, host_call_values(runner->call), input, size);
     if (values)
         return runner_run(runner, values, error);
-    return shadow_new(&(ShadowResult){.outcome = OUTCOME_SKIPPED},
-                      g_array_new(false, false, sizeof(uint32_t)));
+    return exec_result_new(&(ExecStatus){.outcome = OUTCOME_SKIPPED},
+                           g_array_new(false, false, sizeof(uint32_t)));
 }
 
 void runner_set_patience(Runner *runner, uint64_t microseconds)

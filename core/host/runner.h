@@ -13,14 +13,15 @@ typedef enum {
 } EngineChoice;
 
 /* Starts the host and freezes it at `call`. */
-Runner *runner_new(Point *point, const Call *call, EngineChoice engine, Task *task, GError **error);
+Runner *runner_new(Point *point, const HostCall *call, EngineChoice engine, Task *task,
+                   GError **error);
 void runner_free(Runner *runner);
 
 /* Passes `values` as shadow_run does. An error means that the frozen host is gone. */
-Shadow *runner_run(Runner *runner, const ArgValues *values, GError **error);
+ExecResult *runner_run(Runner *runner, const ArgValues *values, GError **error);
 
 /* Passes what the fuzzer's input decodes to. */
-Shadow *runner_run_input(Runner *runner, const void *input, size_t size, GError **error);
+ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GError **error);
 
 /* Cuts executions short as OUTCOME_SLOW after this long; 0 leaves only the point's timeout. */
 void runner_set_patience(Runner *runner, uint64_t microseconds);

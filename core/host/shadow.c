@@ -9,7 +9,7 @@
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
-void shadow_free(Shadow *shadow)
+void exec_result_free(ExecResult *shadow)
 {
     if (!shadow)
         return;
@@ -19,10 +19,10 @@ void shadow_free(Shadow *shadow)
     g_free(shadow);
 }
 
-Shadow *shadow_new(const ShadowResult *result, GArray *blocks)
+ExecResult *exec_result_new(const ExecStatus *result, GArray *blocks)
 {
-    Shadow *shadow = g_new(Shadow, 1);
-    *shadow = (Shadow){
+    ExecResult *shadow = g_new(ExecResult, 1);
+    *shadow = (ExecResult){
         .outcome = (Outcome)MIN(result->outcome, OUTCOME_EXHAUSTED),
         .after_return = result->after_return,
         .signature = result->signature,
@@ -50,15 +50,16 @@ bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **e
     return true;
 }
 
-static Launch *launch_once(const Point *point, const Call *call, const ArgValues *values,
+static Launch *launch_once(const Point *point, const HostCall *call, const ArgValues *values,
                            bool debugging, Task *task, GError **error)
 {
-    g_autoptr(ArgValues) adapted = arg_values_adapt(point->spec, call_values(call), values, NULL);
-    OrderPlan plan = {.mode = ORDER_ONCE,
-                      .point = point,
-                      .call = call,
-                      .values = adapted,
-                      .await_debugger = debugging};
+    g_autoptr(ArgValues) adapted =
+        arg_values_adapt(point->spec, host_call_values(call), values, NULL);
+    RequestPlan plan = {.mode = REQUEST_ONCE,
+                        .point = point,
+                        .call = call,
+                        .values = adapted,
+                        .await_debugger = debugging};
     return launch_to_call(&plan, task, error);
 }
 
@@ -72,32 +73,32 @@ static uint64_t signature_of(const char *report)
     return signature | 1;
 }
 
-Shadow *shadow_run(const Point *point, const Call *call, const ArgValues *values, Task *task,
-                   GError **error)
+ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
+                       Task *task, GError **error)
 {
     g_autoptr(Launch) launch = launch_once(point, call, values, false, task, error);
     bool ended;
     if (!launch || !shadow_await(point, launch_connection(launch), &ended, task, error))
         return NULL;
-    const OrderFolder *folder = launch_order(launch);
-    const Order *order = order_folder_order(folder);
-    g_autofree char *text = order_folder_report(folder);
+    const RequestFolder *folder = launch_request_folder(launch);
+    const RuntimeRequest *request = request_folder_request(folder);
+    g_autofree char *text = request_folder_report(folder);
     GString *report = g_string_new(text);
     g_string_replace(report, launch_root(launch), target_tree(point->target), 0);
-    ShadowResult result = order->result;
-    if (!order->finished) {
-        result = (ShadowResult){.outcome = ended ? OUTCOME_CRASHED : OUTCOME_HUNG};
+    ExecStatus result = request->result;
+    if (!request->finished) {
+        result = (ExecStatus){.outcome = ended ? OUTCOME_CRASHED : OUTCOME_HUNG};
         g_string_append_printf(report, "\n==1==ERROR: vivo: %s\n",
                                ended ? "KILL (the process died without a report)" : "timeout");
     }
     result.signature = signature_of(report->str);
-    g_autoptr(GBytes) log = order_folder_log(folder);
-    Shadow *shadow = shadow_new(&result, log_blocks(target_program(point->target), log));
+    g_autoptr(GBytes) log = request_folder_log(folder);
+    ExecResult *shadow = exec_result_new(&result, log_blocks(target_program(point->target), log));
     shadow->report = g_string_free(report, false);
     return shadow;
 }
 
-bool shadow_debug(const Point *point, const Call *call, const ArgValues *values,
+bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,
                   ShadowDebugger debugger, void *data, Task *task, GError **error)
 {
     g_autoptr(Launch) launch = launch_once(point, call, values, true, task, error);

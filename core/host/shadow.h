@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/host/recording.h"
-#include "plugins/wire/order.h"
+#include "plugins/wire/request.h"
 
 typedef struct {
     Outcome outcome;
@@ -18,24 +18,24 @@ typedef struct {
      * sanitizer does in the same form, under "==1==ERROR: vivo: KIND", KIND being a signal's name
      * (SEGV, ABRT, ...), stack-overflow, timeout or out-of-memory. */
     char *report;
-} Shadow;
+} ExecResult;
 
 /* Runs the host to `call`, passes `values` (see args_adapt; constraints are not enforced) and
  * follows the execution to the point's `until`. An error means that the call was not reached. */
-Shadow *shadow_run(const Point *point, const Call *call, const ArgValues *values, Task *task,
-                   GError **error);
+ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
+                       Task *task, GError **error);
 
 /* Called with a process that waits at the point, arguments in place, until a debugger attaches;
  * it then stops with SIGTRAP. The sandbox needs SIGSYS to be passed silently. */
 typedef bool (*ShadowDebugger)(int pid, void *data, GError **error);
-bool shadow_debug(const Point *point, const Call *call, const ArgValues *values,
+bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,
                   ShadowDebugger debugger, void *data, Task *task, GError **error);
 
-void shadow_free(Shadow *shadow);
+void exec_result_free(ExecResult *shadow);
 
 /* For runner.c. The first takes `blocks`. The second waits for a word from an execution, or for
  * its end; `came` is false if that took far longer than the runtime allows. */
-Shadow *shadow_new(const ShadowResult *result, GArray *blocks);
+ExecResult *exec_result_new(const ExecStatus *result, GArray *blocks);
 bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shadow, shadow_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExecResult, exec_result_free)

@@ -99,7 +99,7 @@ static bool keep_run(const SurveyPlan *plan, const Launch *launch, const Suite *
 {
     g_autofree char *index_path = run_path(plan, "index");
     g_autofree char *log_path = run_path(plan, "log");
-    g_autoptr(GBytes) log = order_folder_log(launch_order(launch));
+    g_autoptr(GBytes) log = request_folder_log(launch_request_folder(launch));
     if (!files_write(log_path, g_bytes_get_data(log, NULL), (gssize)g_bytes_get_size(log), error))
         return false;
     GVariantBuilder tests;
@@ -121,7 +121,7 @@ static void keep_output(const SurveyPlan *plan, const Launch *launch)
         return;
     g_autofree char *path =
         logs_path(workspace_project(plan->workspace), "host-%s", plan->host->name);
-    g_autofree char *output = order_folder_output(launch_order(launch));
+    g_autofree char *output = request_folder_output(launch_request_folder(launch));
     files_write(path, output, -1, NULL);
 }
 
@@ -154,9 +154,9 @@ static bool make_run(const SurveyPlan *plan, Task *task, GError **error)
     } else {
         task_report(task, TASK_STEP, "recording host \"%s\"", plan->host->name);
     }
-    OrderPlan order = {.mode = ORDER_SURVEY, .announce = plan->is_suite};
+    RequestPlan request = {.mode = REQUEST_SURVEY, .announce = plan->is_suite};
     g_autoptr(Launch) launch =
-        launch_new(plan->workspace, plan->host, &order, plan->limit_us, task, error);
+        launch_new(plan->workspace, plan->host, &request, plan->limit_us, task, error);
     LaunchEvent event;
     if (!launch || !follow(launch, suite, &event, error))
         return false;

@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/project/manifest.h"
-#include "plugins/wire/order.h"
+#include "plugins/wire/request.h"
 
 /* For the checkout, while a campaign keeps the main workspace from being rebuilt. */
 #define WORKSPACE_SPARE "spare"

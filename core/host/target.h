@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/base/task.h"
-#include "core/driver/driver.h"
+#include "core/driver_build/driver.h"
 #include "core/host/survey.h"
 #include "core/program/symbolizer.h"
 #include "core/project/config.h"

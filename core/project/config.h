@@ -60,7 +60,7 @@ typedef struct {
 typedef struct {
     const char *name;
     unsigned line;
-    ConfigList driver; /* the plan of its own host; see core/driver/plan.h */
+    ConfigList driver; /* the plan of its own host; see core/driver_build/plan.h */
     ConfigValue fuzz;
     ConfigList require;
     ConfigUntil until;

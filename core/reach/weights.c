@@ -59,7 +59,7 @@ static const Visit *sweep_batch(Sweep *sweep, const GPtrArray *traces, unsigned 
                                 size_t *count)
 {
     for (unsigned lane = 0; lane < batch_size(traces, first); lane++) {
-        const Trace *trace = traces->pdata[first + lane];
+        const SeedPath *trace = traces->pdata[first + lane];
         sweep_start_beyond(sweep, lane, trace->path);
     }
     return sweep_run(sweep, count);
@@ -123,7 +123,7 @@ static void score_batch(Sweep *sweep, const Rarity *rarity, const GPtrArray *tra
         arrived |= visit.lanes;
     }
     for (unsigned lane = 0; lane < batch_size(traces, first); lane++) {
-        Trace *trace = traces->pdata[first + lane];
+        SeedPath *trace = traces->pdata[first + lane];
         TallySum sum = tally_read(&tally, lane);
         trace->scored = true;
         trace->reachable = sum.count;
@@ -147,7 +147,7 @@ static double mean_score(const GPtrArray *traces)
     double sum = 0;
     unsigned count = 0;
     for (unsigned i = 0; i < traces->len; i++) {
-        const Trace *trace = traces->pdata[i];
+        const SeedPath *trace = traces->pdata[i];
         sum += trace->scored ? trace->score : 0;
         count += trace->scored;
     }
@@ -159,7 +159,7 @@ double *weights_chances(const GPtrArray *traces)
     double *chances = g_new(double, traces->len);
     double mean = mean_score(traces), total = 0;
     for (unsigned i = 0; i < traces->len; i++) {
-        const Trace *trace = traces->pdata[i];
+        const SeedPath *trace = traces->pdata[i];
         double merit = trace->scored && mean > 0 ? trace->score / mean : 1;
         chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) /
                      ((double)trace->nanoseconds + OVERHEAD_NANOSECONDS);

@@ -15,12 +15,12 @@ typedef struct {
     uint32_t reachable;
     uint32_t nearest;
     double score;
-} Trace;
+} SeedPath;
 
 /* How many traces have each uncovered block within reach, at each depth. */
 typedef struct Rarity Rarity;
 
-/* `traces` is of Trace. It borrows nothing. */
+/* `traces` is of SeedPath. It borrows nothing. */
 Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *traces);
 void rarity_free(Rarity *rarity);
 

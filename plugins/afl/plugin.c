@@ -16,7 +16,7 @@
 #include "plugins/wire/fuzzer.h"
 #include "plugins/wire/message.h"
 
-#define NO_ENTRY (NOTE_ANY_ENTRY - 1)
+#define NO_ENTRY (PLUGIN_ANY_ENTRY - 1)
 #define ROUNDS_UNSEEN_MAX 3 /* before an entry counts as one that AFL++ has disabled */
 
 typedef struct {
@@ -60,9 +60,9 @@ VIVO_EXPORT uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin);
 VIVO_EXPORT size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size,
                                              uint8_t **out, size_t capacity);
 
-static void tell(Note note, int fd)
+static void tell(PluginMessage message, int fd)
 {
-    while (!message_send(FUZZER_PLUGIN_SOCKET, &note, sizeof note, fd, 0)) {
+    while (!message_send(FUZZER_PLUGIN_SOCKET, &message, sizeof message, fd, 0)) {
         if (errno != EINTR)
             _exit(0); /* the campaign is gone */
     }
@@ -75,7 +75,7 @@ static uint64_t now_ns(void)
     return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-static void take_cpu(Plugin *plugin, const Note *go)
+static void take_cpu(Plugin *plugin, const PluginMessage *go)
 {
     cpu_set_t cpus;
     int cpu = go->cpu;
@@ -94,28 +94,28 @@ static void take_cpu(Plugin *plugin, const Note *go)
 /* Takes in one note. Returns its kind, or -1 if there is none and `flags` say not to wait. */
 static int listen_once(Plugin *plugin, int flags)
 {
-    Note note;
+    PluginMessage message;
     int fd;
-    ssize_t got = message_receive(FUZZER_PLUGIN_SOCKET, &note, sizeof note, &fd, flags);
+    ssize_t got = message_receive(FUZZER_PLUGIN_SOCKET, &message, sizeof message, &fd, flags);
     if (got < 0 && (errno == EAGAIN || errno == EINTR))
         return -1;
-    if (got != sizeof note)
+    if (got != sizeof message)
         _exit(0);
-    if (note.kind == NOTE_GO)
-        take_cpu(plugin, &note);
-    else if (note.kind == NOTE_DRAW && plugin->n_draws < FUZZER_DRAWS)
-        plugin->draws[plugin->n_draws++] = (Draw){note.entry, 0};
-    else if (note.kind == NOTE_IMPORT && plugin->n_imports < FUZZER_IMPORTS)
+    if (message.kind == PLUGIN_GO)
+        take_cpu(plugin, &message);
+    else if (message.kind == PLUGIN_DRAW && plugin->n_draws < FUZZER_DRAWS)
+        plugin->draws[plugin->n_draws++] = (Draw){message.entry, 0};
+    else if (message.kind == PLUGIN_IMPORT && plugin->n_imports < FUZZER_IMPORTS)
         plugin->imports[plugin->n_imports++] = fd;
-    return (int)note.kind;
+    return (int)message.kind;
 }
 
 static void park(Plugin *plugin)
 {
     /* The kernel then wakes it on a processor that is idle. */
     sched_setaffinity(0, sizeof plugin->cpus, &plugin->cpus);
-    tell((Note){.kind = NOTE_PARKED}, -1);
-    while (listen_once(plugin, 0) != NOTE_GO)
+    tell((PluginMessage){.kind = PLUGIN_PARKED}, -1);
+    while (listen_once(plugin, 0) != PLUGIN_GO)
         ;
 }
 
@@ -133,7 +133,7 @@ Plugin *afl_custom_init(void *afl, unsigned seed)
     plugin->channel = plugin->mutants.channel = channel;
     plugin->accepted = NO_ENTRY;
     sched_getaffinity(0, sizeof plugin->cpus, &plugin->cpus);
-    take_cpu(plugin, &(Note){.cpu = -1});
+    take_cpu(plugin, &(PluginMessage){.cpu = -1});
     return plugin;
 }
 
@@ -157,30 +157,30 @@ uint8_t afl_custom_queue_new_entry(Plugin *plugin, const char *path, const char 
     const char *seed = parent ? NULL : strstr(path, FUZZER_SEED_PREFIX);
     if (seed) {
         int64_t id = strtoll(seed + strlen(FUZZER_SEED_PREFIX), NULL, 10);
-        tell((Note){.kind = NOTE_SEED, .entry = entry_of(path), .seed = id}, -1);
+        tell((PluginMessage){.kind = PLUGIN_SEED, .entry = entry_of(path), .seed = id}, -1);
         return 0;
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
-        tell((Note){.kind = NOTE_FOUND, .entry = entry_of(path)}, fd);
+        tell((PluginMessage){.kind = PLUGIN_FOUND, .entry = entry_of(path)}, fd);
         close(fd);
     }
     return 0;
 }
 
-static void settle_draw(Plugin *plugin, size_t draw, NoteKind how, uint32_t entry)
+static void settle_draw(Plugin *plugin, size_t draw, PluginMessageKind how, uint32_t entry)
 {
     plugin->n_draws--;
     memmove(&plugin->draws[draw], &plugin->draws[draw + 1],
             (plugin->n_draws - draw) * sizeof *plugin->draws);
-    tell((Note){.kind = how, .entry = entry}, -1);
+    tell((PluginMessage){.kind = how, .entry = entry}, -1);
 }
 
 static size_t find_draw(const Plugin *plugin, uint32_t entry)
 {
     size_t i = 0;
     while (i < plugin->n_draws && plugin->draws[i].entry != entry &&
-           plugin->draws[i].entry != NOTE_ANY_ENTRY)
+           plugin->draws[i].entry != PLUGIN_ANY_ENTRY)
         i++;
     return i;
 }
@@ -189,8 +189,8 @@ static void end_round(Plugin *plugin)
 {
     for (size_t i = plugin->n_draws; i-- > 0;) {
         Draw *draw = &plugin->draws[i];
-        if (draw->entry != NOTE_ANY_ENTRY && ++draw->rounds_unseen > ROUNDS_UNSEEN_MAX)
-            settle_draw(plugin, i, NOTE_UNAVAILABLE, draw->entry);
+        if (draw->entry != PLUGIN_ANY_ENTRY && ++draw->rounds_unseen > ROUNDS_UNSEEN_MAX)
+            settle_draw(plugin, i, PLUGIN_UNAVAILABLE, draw->entry);
     }
 }
 
@@ -227,13 +227,13 @@ uint8_t afl_custom_queue_get(Plugin *plugin, const char *path)
 static void begin_entry(Plugin *plugin)
 {
     size_t draw = find_draw(plugin, plugin->accepted);
-    bool drawn = plugin->draws[draw].entry != NOTE_ANY_ENTRY;
+    bool drawn = plugin->draws[draw].entry != PLUGIN_ANY_ENTRY;
     mutants_begin_entry(&plugin->mutants, drawn);
     Channel *channel = plugin->channel;
     if (plugin->stage == STAGE_PREPARING && drawn && channel->takes_batches &&
         channel_credit(channel) < 0)
         plugin->stage = STAGE_SKIMPING;
-    settle_draw(plugin, draw, NOTE_MUTATING, plugin->accepted);
+    settle_draw(plugin, draw, PLUGIN_MUTATING, plugin->accepted);
     plugin->accepted = NO_ENTRY;
     channel->choosing_ns += now_ns() - plugin->choosing_since;
     plugin->choosing_since = 0;
@@ -293,7 +293,7 @@ size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **ou
     ssize_t got =
         pread(fd, plugin->import, capacity < CHANNEL_INPUT_MAX ? capacity : CHANNEL_INPUT_MAX, 0);
     close(fd);
-    tell((Note){.kind = NOTE_IMPORTED}, -1);
+    tell((PluginMessage){.kind = PLUGIN_IMPORTED}, -1);
     return got > 0 ? (size_t)got : 0;
 }
 

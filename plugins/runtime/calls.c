@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "plugins/runtime/memory.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/stack.h"
 #include "plugins/runtime/sys.h"
 #include "plugins/runtime/units.h"
@@ -46,13 +46,13 @@ static uint64_t hash_stack(const Stack *stack)
 
 static bool identify(LogCall *call, const void *frame)
 {
-    call->ordinal = order_tally(call->stack_hash);
-    if (!args_read(order_spec(), frame, &host_memory, values)) {
-        order->unreadable_calls++;
+    call->ordinal = request_tally(call->stack_hash);
+    if (!args_read(request_spec(), frame, &host_memory, values)) {
+        runtime_request->unreadable_calls++;
         return false;
     }
     call->values_hash = sys_hash(0, values, arg_values_size(values));
-    call->repeat = order_tally(sys_mix(call->stack_hash, call->values_hash));
+    call->repeat = request_tally(sys_mix(call->stack_hash, call->values_hash));
     return true;
 }
 
@@ -72,8 +72,9 @@ static void log_call(LogCall *call, const Stack *stack)
     call->threaded = sys_has_other_threads();
     struct iovec parts[] = {
         {call, sizeof *call}, {text, LOG_ALIGN(size)}, {values, arg_values_size(values)}};
-    if (atomic_fetch_add(&order->logged_bytes, size + parts[2].iov_len) < LOGGED_BYTES_MAX)
-        order_log(LOG_CALL, parts, COUNT_OF(parts));
+    if (atomic_fetch_add(&runtime_request->logged_bytes, size + parts[2].iov_len) <
+        LOGGED_BYTES_MAX)
+        request_log(LOG_CALL, parts, COUNT_OF(parts));
 }
 
 /* A call that repeats an earlier one brings no seed, but may find the library in another state. */
@@ -84,9 +85,9 @@ static bool worth_logging(const LogCall *call)
 
 void calls_record_enter(const void *frame, uintptr_t caller)
 {
-    order->open_calls++;
-    if (++order->calls >= ORDER_CALLS_MAX)
-        units_arm(order->function, false);
+    runtime_request->open_calls++;
+    if (++runtime_request->calls >= REQUEST_CALLS_MAX)
+        units_arm(runtime_request->function, false);
     Stack stack;
     stack_capture(&stack, caller, CALL_FRAMES);
     LogCall call = {.stack_hash = hash_stack(&stack)};
@@ -105,10 +106,10 @@ void calls_record_leave(void)
     lock();
     if (--under_way == 0) {
         units_log_hits(true);
-        covering = order->until != ORDER_UNTIL_RETURN;
+        covering = runtime_request->until != REQUEST_UNTIL_RETURN;
     }
     unlock();
-    order->open_calls--;
+    runtime_request->open_calls--;
 }
 
 bool calls_covering(void)
@@ -118,18 +119,19 @@ bool calls_covering(void)
 
 const ArgValues *calls_match(const void *frame, uintptr_t caller)
 {
-    order->calls++;
+    runtime_request->calls++;
     Stack stack;
     stack_capture(&stack, caller, CALL_FRAMES);
     LogCall call = {.stack_hash = hash_stack(&stack)};
-    if (call.stack_hash != order->stack_hash || order->claimed)
+    if (call.stack_hash != runtime_request->stack_hash || runtime_request->claimed)
         return NULL;
     lock();
-    bool found = !order->claimed && identify(&call, frame) &&
-                 (order->match_values
-                      ? call.values_hash == order->values_hash && call.repeat == order->repeat
-                      : call.ordinal == order->ordinal) &&
-                 !atomic_exchange(&order->claimed, 1);
+    bool found =
+        !runtime_request->claimed && identify(&call, frame) &&
+        (runtime_request->match_values ? call.values_hash == runtime_request->values_hash &&
+                                             call.repeat == runtime_request->repeat
+                                       : call.ordinal == runtime_request->ordinal) &&
+        !atomic_exchange(&runtime_request->claimed, 1);
     unlock();
     return found ? values : NULL;
 }

@@ -1,5 +1,5 @@
-/* Telling a point's calls apart: logging them for ORDER_RECORD, and knowing one again. `caller` is
- * the address to which __vivo_enter returns. */
+/* Telling a point's calls apart: logging them for REQUEST_RECORD, and knowing one again. `caller`
+ * is the address to which __vivo_enter returns. */
 #pragma once
 
 #include "core/args/args.h"

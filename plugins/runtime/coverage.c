@@ -3,7 +3,7 @@
 #include <emmintrin.h>
 #include <sys/mman.h>
 
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/stack.h"
 #include "plugins/runtime/sys.h"
@@ -230,7 +230,7 @@ bool coverage_is_novel(bool watched_only)
 
 void coverage_unload(VivoUnit *unit)
 {
-    if (order->mode == ORDER_ONCE) {
+    if (runtime_request->mode == REQUEST_ONCE) {
         unit_log_hits(unit, false);
         return;
     }

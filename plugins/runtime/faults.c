@@ -4,7 +4,7 @@
 #include <string.h>
 #include <ucontext.h>
 
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/signals.h"
@@ -73,7 +73,7 @@ static _Noreturn void fail(Outcome outcome, const char *kind, const char *detail
     }
     first KEPT;
     shadow_hold();
-    bool once = order->mode == ORDER_ONCE;
+    bool once = runtime_request->mode == REQUEST_ONCE;
     /* A ruined stack can make the unwinder fault, which leads here again. */
     if (faults.unwinding != shadow_serial()) {
         faults.unwinding = shadow_serial();
@@ -119,7 +119,7 @@ static void on_fault(int number, siginfo_t *info, void *data)
     if (address + STACK_REACH - (uintptr_t)registers[REG_RSP] < 2 * STACK_REACH)
         fail(OUTCOME_CRASHED, "stack-overflow", "", code, FRAMES_FROM_LIBRARY);
     char detail[128] = "";
-    if (order->mode == ORDER_ONCE)
+    if (runtime_request->mode == REQUEST_ONCE)
         snprintf(detail, sizeof detail, "on unknown address 0x%012zx (a %s%s)", (size_t)address,
                  writing ? "WRITE" : "READ",
                  address < PAGE_BYTES && info->si_code != SI_KERNEL ? " near NULL" : "");
@@ -142,7 +142,7 @@ static void on_sanitizer_error(const char *kind, uintptr_t address)
 {
     if (!shadow_running())
         return;
-    if (order->mode == ORDER_ONCE)
+    if (runtime_request->mode == REQUEST_ONCE)
         faults.reporting = true;
     else
         fail(OUTCOME_CRASHED, kind, "", address, address ? FRAMES_FROM_FAULT : FRAMES_FROM_LIBRARY);

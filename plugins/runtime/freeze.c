@@ -11,7 +11,7 @@
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/maps.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/sandbox.h"
 #include "plugins/runtime/sanitizer.h"
@@ -33,7 +33,7 @@ frozen KEPT;
 
 static void announce(bool threaded, const char *problem)
 {
-    OrderArrival arrival = {.threaded = threaded};
+    RequestArrival arrival = {.threaded = threaded};
     snprintf(arrival.problem, sizeof arrival.problem, "%s", problem ? problem : "");
     SYS(sendto, frozen.socket, &arrival, sizeof arrival, MSG_NOSIGNAL);
     if (problem)
@@ -95,31 +95,32 @@ static void await_debugger(void)
 
 static void run_once(void *frame, bool threaded)
 {
-    SYS(prctl, PR_SET_PTRACER, order->await_debugger ? PR_SET_PTRACER_ANY : 0);
+    SYS(prctl, PR_SET_PTRACER, runtime_request->await_debugger ? PR_SET_PTRACER_ANY : 0);
     announce(threaded, NULL);
     faults_take_over();
-    if (!order->await_debugger)
+    if (!runtime_request->await_debugger)
         watchdog_start(NULL);
-    shadow_begin(frame, &(ShadowInput){.values = (void *)(order->payload + order->values_offset)});
-    if (order->await_debugger)
+    shadow_begin(frame, &(ShadowInput){.values = (void *)(runtime_request->payload +
+                                                          runtime_request->values_offset)});
+    if (runtime_request->await_debugger)
         await_debugger();
 }
 
 void freeze_at_call(void *frame, const ArgValues *host)
 {
-    bool once = order->mode == ORDER_ONCE;
+    bool once = runtime_request->mode == REQUEST_ONCE;
     bool threaded = sys_has_other_threads();
-    units_arm(order->function, false);
+    units_arm(runtime_request->function, false);
     units_set_flags(false, true);
     descriptors_freeze(threaded);
-    frozen.socket = descriptors_adopt(order_connect());
+    frozen.socket = descriptors_adopt(request_connect());
     if (threaded && !once) {
         announce(true, NULL);
         sys_exit(0);
     }
     if (once) {
-        order_keep_log(descriptors_adopt(order_open_file(ORDER_LOG, O_WRONLY | O_APPEND)));
-        descriptors_report_to(order_open_file(ORDER_REPORT, O_WRONLY | O_APPEND));
+        request_keep_log(descriptors_adopt(request_open_file(REQUEST_LOG, O_WRONLY | O_APPEND)));
+        descriptors_report_to(request_open_file(REQUEST_REPORT, O_WRONLY | O_APPEND));
     } else {
         warm_allocator();
     }

@@ -3,6 +3,6 @@
 
 #include "core/args/args.h"
 
-/* Returns within a shadow execution, with its arguments in the frame: once for ORDER_ONCE, and
- * for ORDER_FREEZE once for each execution, in descendants of the frozen process. */
+/* Returns within a shadow execution, with its arguments in the frame: once for REQUEST_ONCE, and
+ * for REQUEST_FREEZE once for each execution, in descendants of the frozen process. */
 void freeze_at_call(void *frame, const ArgValues *host);

@@ -7,7 +7,7 @@
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/freeze.h"
 #include "plugins/runtime/memory.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/survey.h"
@@ -30,7 +30,7 @@ static void start(int argc, char **argv, char **environment)
         __afl_already_initialized_init = 1;
     if (&__afl_already_initialized_shm)
         __afl_already_initialized_shm = 1;
-    order_open(environment);
+    request_open(environment);
 }
 
 __attribute__((section(".preinit_array"), used)) static void (*const start_entry)(int, char **,
@@ -43,29 +43,29 @@ static void begin_work(void)
     if (begun)
         return;
     begun = true;
-    if (order->mode == ORDER_SURVEY)
+    if (runtime_request->mode == REQUEST_SURVEY)
         survey_start();
     /* What the host allocates before the point is no leak of the point's. */
-    if (order->check_leaks && __lsan_disable)
+    if (runtime_request->check_leaks && __lsan_disable)
         __lsan_disable();
 }
 
 void __vivo_register(VivoUnit *unit)
 {
-    if (!order || unit->version != VIVO_UNIT_VERSION)
+    if (!runtime_request || unit->version != VIVO_UNIT_VERSION)
         return;
     begin_work();
     units_add(unit);
-    unit->watching = order->mode == ORDER_SURVEY;
-    if (!order->claimed)
-        unit_arm(unit, order->function, true);
+    unit->watching = runtime_request->mode == REQUEST_SURVEY;
+    if (!runtime_request->claimed)
+        unit_arm(unit, runtime_request->function, true);
 }
 
 void __vivo_unregister(VivoUnit *unit)
 {
-    if (!order || unit->version != VIVO_UNIT_VERSION)
+    if (!runtime_request || unit->version != VIVO_UNIT_VERSION)
         return;
-    if (order->mode == ORDER_SURVEY || calls_covering())
+    if (runtime_request->mode == REQUEST_SURVEY || calls_covering())
         unit_log_hits(unit, false);
     else if (shadow_running())
         coverage_unload(unit);
@@ -76,9 +76,9 @@ void __vivo_enter(VivoUnit *unit, uint32_t function, void *frame)
 {
     int host_errno = errno;
     uintptr_t caller = (uintptr_t)__builtin_return_address(0);
-    if (order->mode == ORDER_SURVEY) {
+    if (runtime_request->mode == REQUEST_SURVEY) {
         survey_enter(unit, function, frame);
-    } else if (order->mode == ORDER_RECORD) {
+    } else if (runtime_request->mode == REQUEST_RECORD) {
         calls_record_enter(frame, caller);
     } else if (shadow_depth) {
         shadow_depth++;
@@ -94,9 +94,9 @@ void __vivo_enter(VivoUnit *unit, uint32_t function, void *frame)
 
 void __vivo_leave(VivoUnit *unit, uint32_t function, uint64_t result)
 {
-    if (order->mode == ORDER_SURVEY)
+    if (runtime_request->mode == REQUEST_SURVEY)
         survey_leave(unit, function, result);
-    else if (order->mode == ORDER_RECORD)
+    else if (runtime_request->mode == REQUEST_RECORD)
         calls_record_leave();
     else if (shadow_depth && --shadow_depth == 0)
         shadow_returned(result);
@@ -104,7 +104,7 @@ void __vivo_leave(VivoUnit *unit, uint32_t function, uint64_t result)
 
 void __vivo_indirect(VivoUnit *unit, uint32_t call, const void *target)
 {
-    if (order->mode == ORDER_SURVEY)
+    if (runtime_request->mode == REQUEST_SURVEY)
         survey_indirect(unit, call, target);
     else
         coverage_indirect(unit, call, target);

@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 
 #define MAPPINGS_MAX 65536
 #define TEXT_MAX ((size_t)16 << 20)
@@ -117,7 +117,7 @@ bool maps_freeze(void)
     maps.all = sys_reserve(MAPPINGS_MAX * sizeof *maps.all);
     char *text = read_maps();
     for (Line line; maps.count < MAPPINGS_MAX && next_line(&text, &line);) {
-        if (line.mapping.span.start == (uintptr_t)order)
+        if (line.mapping.span.start == (uintptr_t)runtime_request)
             continue;
         if (line.shared && !remap_file(&line))
             replace_by_copy(&line.mapping);

@@ -114,7 +114,7 @@ static void answer(void)
         ;
 }
 
-static void hand_over_failure(const ShadowResult *result)
+static void hand_over_failure(const ExecStatus *result)
 {
     ChannelFailure *failure = channel_count_failure(server.channel, result);
     if (!failure)
@@ -129,7 +129,7 @@ const ShadowInput *server_input(void)
     return &server.input;
 }
 
-void server_finish(const ShadowResult *result)
+void server_finish(const ExecStatus *result)
 {
     Channel *channel = server.channel;
     channel->result = *result;

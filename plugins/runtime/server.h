@@ -18,4 +18,4 @@ _Noreturn void server_run(const ChannelRequest *request, const int *fds, const S
 const ShadowInput *server_input(void);
 
 /* Ends the execution that is under way, from any thread or signal handler. */
-_Noreturn void server_finish(const ShadowResult *result);
+_Noreturn void server_finish(const ExecStatus *result);

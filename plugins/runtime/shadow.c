@@ -3,7 +3,7 @@
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/memory.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/server.h"
 #include "plugins/runtime/units.h"
@@ -43,25 +43,25 @@ void shadow_begin(void *frame, const ShadowInput *input)
     const ArgValues *values = input->values;
     if (!values) {
         values = shadow.decoded;
-        if (!args_decode(order_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
+        if (!args_decode(request_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
             shadow_end(OUTCOME_SKIPPED, 0);
     }
-    args_apply(order_spec(), shadow.host, values, frame, &host_memory, &shadow.swaps);
-    if (order->check_leaks && __lsan_enable)
+    args_apply(request_spec(), shadow.host, values, frame, &host_memory, &shadow.swaps);
+    if (runtime_request->check_leaks && __lsan_enable)
         __lsan_enable();
 }
 
 void shadow_returned(uint64_t result)
 {
     shadow.result = result;
-    if (order->check_leaks)
+    if (runtime_request->check_leaks)
         faults_check_leaks();
-    if (order->until == ORDER_UNTIL_RETURN)
+    if (runtime_request->until == REQUEST_UNTIL_RETURN)
         shadow_end(OUTCOME_FINISHED, 0);
     args_copy_back(&shadow.swaps, &host_memory);
     shadow.returned = true;
-    if (order->until == ORDER_UNTIL_TIME)
-        watchdog_finish_in(order->until_us);
+    if (runtime_request->until == REQUEST_UNTIL_TIME)
+        watchdog_finish_in(runtime_request->until_us);
 }
 
 void shadow_end(Outcome outcome, uint64_t signature)
@@ -70,16 +70,16 @@ void shadow_end(Outcome outcome, uint64_t signature)
     while (atomic_exchange(&shadow.ending, true))
         SYS(pause, 0); /* another thread is ending the process */
     atomic_store_explicit(&shadow.running, false, memory_order_relaxed);
-    ShadowResult result = {outcome, shadow.returned, signature | 1, 0};
+    ExecStatus result = {outcome, shadow.returned, signature | 1, 0};
     if (shadow.started) {
         uint64_t now = sys_clock(CLOCK_THREAD_CPUTIME_ID);
         result.nanoseconds = (now > shadow.started ? now - shadow.started : 1) + watchdog_blocked();
     }
-    if (order->mode == ORDER_FREEZE)
+    if (runtime_request->mode == REQUEST_FREEZE)
         server_finish(&result);
     units_log_hits(false);
-    order->result = result;
-    order->finished = true;
+    runtime_request->result = result;
+    runtime_request->finished = true;
     sys_exit(0);
 }
 

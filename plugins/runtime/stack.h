@@ -1,10 +1,10 @@
-/* Call stacks, and the modules that code addresses lie in. */
+/* Syscall stacks, and the modules that code addresses lie in. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-#include "plugins/wire/order.h"
+#include "plugins/wire/request.h"
 
 #define STACK_FRAMES_MAX 64
 

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "plugins/runtime/memory.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/stack.h"
 #include "plugins/runtime/sys.h"
 #include "plugins/runtime/units.h"
@@ -53,9 +53,9 @@ static void end_by_signal(int number, siginfo_t *info, void *context)
 void survey_start(void)
 {
     uint32_t pid = (uint32_t)SYS(getpid, 0);
-    order_log_one(LOG_PROCESS, &pid, sizeof pid);
-    if (order->announce) {
-        int fd = order_connect();
+    request_log_one(LOG_PROCESS, &pid, sizeof pid);
+    if (runtime_request->announce) {
+        int fd = request_connect();
         for (char unused; SYS(read, fd, &unused, 1) == -EINTR;)
             ;
         SYS(close, fd);
@@ -123,16 +123,16 @@ static void log_sample(const VivoFunction *function, const void *frame, uint32_t
     for (uint32_t i = 0, near = draft.header.n_objects; i < near; i++)
         add_pointees(&draft, draft.objects[i] + 1, draft.objects[i]->size, FAR_BYTES);
     struct iovec parts[] = {{&draft.header, sizeof draft.header}, {draft.body, draft.size}};
-    order_log(LOG_SAMPLE, parts, COUNT_OF(parts));
+    request_log(LOG_SAMPLE, parts, COUNT_OF(parts));
 }
 
 static bool wants_sample(const VivoFunction *function, uint32_t call)
 {
     if ((call > FIRST_CALLS && (call & (call - 1))) || function->frame_size > FRAME_MAX)
         return false;
-    if (order_tally(sys_mix(function->id, 0)) < SAMPLES_FREE)
+    if (request_tally(sys_mix(function->id, 0)) < SAMPLES_FREE)
         return true;
-    return call == 1 && order_tally(function->id) < SAMPLES_MAX - SAMPLES_FREE;
+    return call == 1 && request_tally(function->id) < SAMPLES_MAX - SAMPLES_FREE;
 }
 
 void survey_enter(VivoUnit *unit, uint32_t function, const void *frame)
@@ -140,7 +140,7 @@ void survey_enter(VivoUnit *unit, uint32_t function, const void *frame)
     const VivoFunction *entered = &unit->functions[function];
     uint32_t call = unit->counters[entered->entry_counter] + 1;
     if (call == 1)
-        order_log_one(LOG_REACHED, &entered->id, sizeof entered->id);
+        request_log_one(LOG_REACHED, &entered->id, sizeof entered->id);
     if (call >= LAST_CALL)
         unit->armed[function] = false;
     if (!wants_sample(entered, call) || atomic_flag_test_and_set(&drafting))
@@ -157,7 +157,8 @@ void survey_leave(const VivoUnit *unit, uint32_t function, uint64_t result)
     /* Activations above the one that returns were left by longjmp. */
     for (uint32_t i = depth; i-- > 0;) {
         if (sampled[i].function == &unit->functions[function]) {
-            order_log_one(LOG_RETURN, &(LogReturn){sampled[i].sequence, result}, sizeof(LogReturn));
+            request_log_one(LOG_RETURN, &(LogReturn){sampled[i].sequence, result},
+                            sizeof(LogReturn));
             depth = i;
             return;
         }
@@ -173,6 +174,6 @@ void survey_indirect(const VivoUnit *unit, uint32_t call, const void *target)
     recent[key % COUNT_OF(recent)] = key;
     LogIndirect record;
     stack_describe_call(&record, unit->id, call, target);
-    if (order_tally(sys_mix(sys_mix(unit->id, call), record.offset)) == 0)
-        order_log_one(LOG_INDIRECT, &record, sizeof record);
+    if (request_tally(sys_mix(sys_mix(unit->id, call), record.offset)) == 0)
+        request_log_one(LOG_INDIRECT, &record, sizeof record);
 }

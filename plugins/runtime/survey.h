@@ -1,4 +1,4 @@
-/* ORDER_SURVEY: which functions the host calls, and samples of what it passes. */
+/* REQUEST_SURVEY: which functions the host calls, and samples of what it passes. */
 #pragma once
 
 #include "plugins/wire/unit.h"

@@ -1,6 +1,6 @@
 #include "plugins/runtime/units.h"
 
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/sys.h"
 
 #define HITS_A_RECORD 256
@@ -78,12 +78,12 @@ void unit_log_hits(VivoUnit *unit, bool news_only)
             hits[count++] = (VivoHit){unit->id, i, unit->counters[i]};
         unit->counters[i] = 0;
         if (count == HITS_A_RECORD) {
-            order_log_one(LOG_HITS, hits, sizeof hits);
+            request_log_one(LOG_HITS, hits, sizeof hits);
             count = 0;
         }
     }
     if (count)
-        order_log_one(LOG_HITS, hits, count * sizeof *hits);
+        request_log_one(LOG_HITS, hits, count * sizeof *hits);
 }
 
 void units_log_hits(bool news_only)

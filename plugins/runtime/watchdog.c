@@ -5,7 +5,7 @@
 #include <ucontext.h>
 
 #include "plugins/runtime/faults.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
 
@@ -51,11 +51,11 @@ uint64_t watchdog_blocked(void)
 
 void watchdog_check_memory(uint64_t bytes)
 {
-    if (bytes <= order->memory_limit || faults_reporting())
+    if (bytes <= runtime_request->memory_limit || faults_reporting())
         return;
     char detail[96];
     snprintf(detail, sizeof detail, "(%zu MiB; the limit is %zu MiB)", (size_t)(bytes >> 20),
-             (size_t)(order->memory_limit >> 20));
+             (size_t)(runtime_request->memory_limit >> 20));
     faults_fail(OUTCOME_EXHAUSTED, "out-of-memory", detail, 0);
 }
 
@@ -69,12 +69,13 @@ static void check_time(uintptr_t address)
     uint64_t spent_us =
         (sys_clock(CLOCK_PROCESS_CPUTIME_ID) - watchdog.cpu + watchdog_blocked()) / 1000;
     uint64_t slow_us = watchdog.slow_us ? *watchdog.slow_us : 0;
-    if (spent_us < order->timeout_us && (!slow_us || spent_us < slow_us))
+    if (spent_us < runtime_request->timeout_us && (!slow_us || spent_us < slow_us))
         return;
     /* A host that has gone on to wait for more work has not hung. */
     if (shadow_has_returned() && watchdog.waiting_since)
         shadow_end(OUTCOME_FINISHED, 0);
-    faults_fail(spent_us < order->timeout_us ? OUTCOME_SLOW : OUTCOME_HUNG, "timeout", "", address);
+    faults_fail(spent_us < runtime_request->timeout_us ? OUTCOME_SLOW : OUTCOME_HUNG, "timeout", "",
+                address);
 }
 
 static void on_tick(int number, siginfo_t *info, void *data)

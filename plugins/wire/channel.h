@@ -7,7 +7,7 @@
 
 #include "core/args/args.h"
 #include "plugins/wire/batch.h"
-#include "plugins/wire/order.h"
+#include "plugins/wire/request.h"
 #include "plugins/wire/unit.h"
 
 #define CHANNEL_INPUT_MAX (1U << 20) /* AFL++'s own limit */
@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     atomic_uint full; /* set by the runtime, cleared by core */
     uint32_t size;
-    ShadowResult result;
+    ExecStatus result;
     uint8_t input[CHANNEL_INPUT_MAX];
 } ChannelFailure;
 
@@ -86,7 +86,7 @@ typedef struct {
 
     /* A runner's execution. */
     _Alignas(16) uint8_t values[ARG_VALUES_MAX];
-    ShadowResult result;
+    ExecStatus result;
     uint32_t n_hits;
     VivoHit hits[CHANNEL_HITS];
     uint32_t n_indirects; /* it only grows */
@@ -114,7 +114,7 @@ static inline int64_t channel_credit(const Channel *channel)
 }
 
 /* Counts a failure, and hands core its input if few like it have come. */
-static inline ChannelFailure *channel_count_failure(Channel *channel, const ShadowResult *result)
+static inline ChannelFailure *channel_count_failure(Channel *channel, const ExecStatus *result)
 {
     unsigned slot = result->signature % CHANNEL_TALLIES;
     for (unsigned tries = 0; tries < CHANNEL_TALLIES; tries++) {

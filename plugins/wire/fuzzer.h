@@ -20,20 +20,20 @@
 
 typedef enum {
     /* To the campaign. `entry` numbers AFL++'s queue. */
-    NOTE_SEED,        /* `entry` is the seed `seed` */
-    NOTE_FOUND,       /* `entry` is new; with a descriptor of its file */
-    NOTE_PARKED,      /* it is ready, or its turn is over, and it waits */
-    NOTE_MUTATING,    /* it has begun on a drawn entry */
-    NOTE_UNAVAILABLE, /* AFL++ never offers this drawn entry */
-    NOTE_IMPORTED,    /* it has tried an import */
+    PLUGIN_SEED,        /* `entry` is the seed `seed` */
+    PLUGIN_FOUND,       /* `entry` is new; with a descriptor of its file */
+    PLUGIN_PARKED,      /* it is ready, or its turn is over, and it waits */
+    PLUGIN_MUTATING,    /* it has begun on a drawn entry */
+    PLUGIN_UNAVAILABLE, /* AFL++ never offers this drawn entry */
+    PLUGIN_IMPORTED,    /* it has tried an import */
 
     /* To the plugin. */
-    NOTE_GO,     /* on `cpu`, or if that is negative on any but `busy` */
-    NOTE_DRAW,   /* mutate `entry`, or whatever AFL++ likes if that is NOTE_ANY_ENTRY */
-    NOTE_IMPORT, /* try the input in the file that comes with it */
-} NoteKind;
+    PLUGIN_GO,     /* on `cpu`, or if that is negative on any but `busy` */
+    PLUGIN_DRAW,   /* mutate `entry`, or whatever AFL++ likes if that is PLUGIN_ANY_ENTRY */
+    PLUGIN_IMPORT, /* try the input in the file that comes with it */
+} PluginMessageKind;
 
-#define NOTE_ANY_ENTRY UINT32_MAX
+#define PLUGIN_ANY_ENTRY UINT32_MAX
 
 typedef struct {
     uint32_t kind;
@@ -41,4 +41,4 @@ typedef struct {
     int64_t seed;
     int32_t cpu;
     cpu_set_t busy;
-} Note;
+} PluginMessage;

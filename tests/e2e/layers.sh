@@ -24,7 +24,7 @@ folders_form_no_cycle() {
 layers_point_one_way() {
     includes >edges
     refute grep -E '^core/.* (views|tui)|^views/.* tui' edges
-    grep -vE ' (plugins/wire|core/args)$|^plugins/ir plugins/cc$' edges >unshared
+    grep -vE ' (plugins/wire|core/args)$|^plugins/driver_ir plugins/cc$' edges >unshared
     refute grep plugins/ unshared
     refute grep '^core/args ' edges
 }

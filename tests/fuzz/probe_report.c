@@ -1,5 +1,5 @@
 /* A report is stored as its text, so that must give the same report, and the same finding. */
-#include "core/findings/group.h"
+#include "core/findings/report/group.h"
 #include "tests/fuzz/probes.h"
 
 static void assert_frames_whole(const GPtrArray *stack)

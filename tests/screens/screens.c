@@ -216,7 +216,7 @@ static Key random_key(Player *player, GRand *random)
     static const char spared[] = "SRQq:eE\003";
     static const char *const slow[] = {"debug",    "bisect", "bisect-fix", "export",
                                        "minimize", "replay", NULL};
-    Scope scope = view_ops(workbench_view(player->workbench))->scope;
+    KeyScope scope = view_ops(workbench_view(player->workbench))->scope;
     int count = 0;
     while (action_table[count].name)
         count++;
@@ -349,7 +349,7 @@ static void test_keys_are_unambiguous(void)
     }
 }
 
-static void append_scope(GString *text, Scope scope)
+static void append_scope(GString *text, KeyScope scope)
 {
     const char *separator = "";
     if (scope == SCOPE_EVERYWHERE) {

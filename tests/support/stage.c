@@ -2,9 +2,9 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
-#include "core/findings/triage.h"
+#include "core/coverage/coverage.h"
+#include "core/findings/triage/triage.h"
 #include "core/host/runner.h"
-#include "core/reach/coverage.h"
 #include "core/store/corpus.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ typedef struct {
     Target *target;
     Store *store;
     Point *point;
-    const Call *call;
+    const HostCall *call;
     Runner *runner;
     Progress progress;
 } Stage;
@@ -29,7 +29,7 @@ void stage_copy(const char *folder)
 static void execute(Stage *stage, const ArgValues *values, const char *origin)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Shadow) shadow = runner_run(stage->runner, values, &error);
+    g_autoptr(ExecResult) shadow = runner_run(stage->runner, values, &error);
     g_assert_no_error(error);
     if (shadow->outcome == OUTCOME_CRASHED) {
         TriageResult result;

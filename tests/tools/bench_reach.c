@@ -1,7 +1,7 @@
 /* Times the computations of core/reach on random programs, in processor time. It fails if one
  * misses its target. */
-#include "core/reach/atlas.h"
 #include "core/reach/closure.h"
+#include "core/reach/coverage_index.h"
 #include "tests/support/maze.h"
 
 #include <stdio.h>
@@ -34,23 +34,23 @@ static Timing time_scoring(unsigned n_blocks, unsigned n_seeds, unsigned path_le
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Program) program =
         maze_random(random, n_blocks / BLOCKS_A_FUNCTION, BLOCKS_A_FUNCTION);
-    g_autoptr(Atlas) atlas = atlas_new(program, NULL, NULL);
-    Territory *point = atlas_add_territory(atlas, 0, false, NULL);
+    g_autoptr(CoverageIndex) coverage_index = coverage_index_new(program, NULL, NULL);
+    PointCoverage *point = coverage_index_add_point(coverage_index, 0, false, NULL);
     for (unsigned i = 0; i < n_seeds; i++) {
-        const Trace *like = i < DISTINCT_PATHS ? NULL : point->traces->pdata[i % DISTINCT_PATHS];
+        const SeedPath *like = i < DISTINCT_PATHS ? NULL : point->traces->pdata[i % DISTINCT_PATHS];
         g_autoptr(GArray) blocks =
             like ? g_array_ref(like->path) : maze_walk(random, program, 0, path_length);
-        atlas_add_trace(atlas, point, i, blocks, 0);
+        coverage_index_add_path(coverage_index, point, i, blocks, 0);
     }
     double times[REPEATS], covered = 0, reachable = 0;
     for (int i = 0; i < REPEATS; i++) {
         clock_t start = clock();
-        rarity_free(atlas_score(atlas));
+        rarity_free(coverage_index_score(coverage_index));
         times[i] = milliseconds_since(start);
     }
     qsort(times, REPEATS, sizeof *times, compare_times);
     for (unsigned i = 0; i < n_seeds; i++) {
-        const Trace *trace = point->traces->pdata[i];
+        const SeedPath *trace = point->traces->pdata[i];
         covered += trace->path->len;
         reachable += trace->reachable;
     }

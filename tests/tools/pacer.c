@@ -59,7 +59,7 @@ static void export_seeds(const Supplies *supplies, const char *folder)
         if (!seed->id)
             continue;
         g_autoptr(GBytes) input = arg_values_encode(
-            supplies->point->spec, call_values(supplies->recording->calls->pdata[0]),
+            supplies->point->spec, host_call_values(supplies->recording->calls->pdata[0]),
             g_bytes_get_data(seed->values, NULL));
         g_autofree char *path = g_strdup_printf("%s/%06u", folder, i);
         CHECK(g_file_set_contents_full(path,
@@ -88,8 +88,9 @@ static void compare_engines(const Supplies *supplies, const GPtrArray *inputs)
     for (unsigned i = 0; i < inputs->len; i++) {
         size_t size;
         const void *input = g_bytes_get_data(inputs->pdata[i], &size);
-        g_autoptr(Shadow) rewound = runner_run_input(rewinder, input, size, &error);
-        g_autoptr(Shadow) forked = rewound ? runner_run_input(forker, input, size, &error) : NULL;
+        g_autoptr(ExecResult) rewound = runner_run_input(rewinder, input, size, &error);
+        g_autoptr(ExecResult) forked =
+            rewound ? runner_run_input(forker, input, size, &error) : NULL;
         CHECK(forked);
         differences += rewound->outcome != forked->outcome ||
                        rewound->blocks->len != forked->blocks->len ||

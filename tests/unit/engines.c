@@ -110,7 +110,7 @@ static char letter_of(Outcome outcome)
     return ".xsschm"[outcome];
 }
 
-static void assert_same_blocks(const Shadow *a, const Shadow *b)
+static void assert_same_blocks(const ExecResult *a, const ExecResult *b)
 {
     g_assert_cmpuint(a->blocks->len, >, 0);
     g_assert_cmpmem(a->blocks->data, a->blocks->len * sizeof(uint32_t), b->blocks->data,
@@ -124,17 +124,17 @@ static void test_effect(const void *data)
     g_autoptr(Point) point = make_point(effect->function);
     g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);
     g_assert_no_error(error);
-    const Call *call = recording->calls->pdata[0];
+    const HostCall *call = recording->calls->pdata[0];
     g_autoptr(Runner) rewinder = runner_new(point, call, ENGINE_AUTO, NULL, &error);
     g_assert_no_error(error);
     g_autoptr(Runner) forker = runner_new(point, call, ENGINE_FORK, NULL, &error);
     g_assert_no_error(error);
     for (size_t i = 0; effect->inputs[i]; i++) {
         g_autoptr(ArgValues) values =
-            arg_values_decode(point->spec, call_values(call), &effect->inputs[i], 1);
-        g_autoptr(Shadow) rewound = runner_run(rewinder, values, &error);
+            arg_values_decode(point->spec, host_call_values(call), &effect->inputs[i], 1);
+        g_autoptr(ExecResult) rewound = runner_run(rewinder, values, &error);
         g_assert_no_error(error);
-        g_autoptr(Shadow) forked = runner_run(forker, values, &error);
+        g_autoptr(ExecResult) forked = runner_run(forker, values, &error);
         g_assert_no_error(error);
         g_test_message("input %zu, %c", i, effect->inputs[i]);
         g_assert_cmpint(letter_of(rewound->outcome), ==, effect->outcomes[i]);
@@ -142,7 +142,7 @@ static void test_effect(const void *data)
         assert_same_blocks(rewound, forked);
         if (i > 0 && effect->outcomes[i] == '.')
             continue;
-        g_autoptr(Shadow) fresh = shadow_run(point, call, values, NULL, &error);
+        g_autoptr(ExecResult) fresh = shadow_run(point, call, values, NULL, &error);
         g_assert_no_error(error);
         g_assert_cmpint(letter_of(fresh->outcome), ==, effect->outcomes[i]);
         assert_same_blocks(rewound, fresh);
@@ -162,7 +162,7 @@ static void test_closed_pages(void)
         runner_new(point, recording->calls->pdata[0], ENGINE_AUTO, NULL, NULL);
     for (int i = 0; i < 2600; i++) {
         char input = i % 1300 < 26 ? (char)('a' + i % 26) : '1';
-        g_autoptr(Shadow) shadow = runner_run_input(runner, &input, 1, NULL);
+        g_autoptr(ExecResult) shadow = runner_run_input(runner, &input, 1, NULL);
         g_assert_cmpint(shadow->outcome, ==, OUTCOME_FINISHED);
     }
 }
@@ -173,10 +173,11 @@ static void test_leak_checks(void)
     g_autoptr(Point) point = make_point("change_heap");
     point->check_leaks = true;
     g_autoptr(Recording) recording = recording_new(point, NULL, NULL, NULL);
-    const Call *call = recording->calls->pdata[0];
+    const HostCall *call = recording->calls->pdata[0];
     for (int i = 0; i < 20; i++) {
-        g_autoptr(ArgValues) values = arg_values_decode(point->spec, call_values(call), "1", 1);
-        g_autoptr(Shadow) shadow = shadow_run(point, call, values, NULL, NULL);
+        g_autoptr(ArgValues) values =
+            arg_values_decode(point->spec, host_call_values(call), "1", 1);
+        g_autoptr(ExecResult) shadow = shadow_run(point, call, values, NULL, NULL);
         g_assert_cmpint(shadow->outcome, ==, OUTCOME_FINISHED);
     }
 }

@@ -1,8 +1,8 @@
 /* Overlays, blockers and coverage figures, as they follow a store and a configuration. */
 #include "core/base/error.h"
-#include "core/reach/blockers.h"
-#include "core/reach/coverage.h"
-#include "core/reach/overlay.h"
+#include "core/coverage/blockers.h"
+#include "core/coverage/coverage.h"
+#include "core/coverage/overlay.h"
 #include "core/store/corpus.h"
 #include "tests/support/maze.h"
 #include "tests/support/scratch.h"

@@ -1,5 +1,5 @@
 /* The scheduler's policy, in simulated time. */
-#include "core/reach/scheduler.h"
+#include "core/schedule/scheduler.h"
 #include "tests/support/maze.h"
 #include "tests/support/sketch.h"
 

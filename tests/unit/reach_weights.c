@@ -1,46 +1,47 @@
 /* Scores: the worked examples of the PrescientFuzz paper, calls and returns, and a comparison with
  * a naive computation on random programs. */
 #include "core/host/survey.h"
-#include "core/reach/atlas.h"
 #include "core/reach/closure.h"
+#include "core/reach/coverage_index.h"
 #include "tests/support/maze.h"
 #include "tests/support/sketch.h"
 
 typedef struct {
     const char *text;
     Program *program;
-    Atlas *atlas;
-    Territory *point;
+    CoverageIndex *coverage_index;
+    PointCoverage *point;
 } Scene;
 
 static Scene scene_new(const char *text, const char *host, const char *function, bool past_return)
 {
     Scene scene = {text, .program = sketch_program(text)};
     g_autoptr(GArray) host_blocks = maze_blocks(scene.program, text, host);
-    scene.atlas = atlas_new(scene.program, host_blocks, NULL);
-    scene.point = atlas_add_territory(
-        scene.atlas, program_find(scene.program, function, NULL)->index, past_return, NULL);
+    scene.coverage_index = coverage_index_new(scene.program, host_blocks, NULL);
+    scene.point = coverage_index_add_point(scene.coverage_index,
+                                           program_find(scene.program, function, NULL)->index,
+                                           past_return, NULL);
     return scene;
 }
 
 static void scene_clear(Scene *scene)
 {
-    atlas_free(scene->atlas);
+    coverage_index_free(scene->coverage_index);
     program_free(scene->program);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scene, scene_clear)
 
-static Trace *add_seed(const Scene *scene, const char *labels, uint64_t nanoseconds)
+static SeedPath *add_seed(const Scene *scene, const char *labels, uint64_t nanoseconds)
 {
     g_autoptr(GArray) blocks = maze_blocks(scene->program, scene->text, labels);
-    return atlas_add_trace(scene->atlas, scene->point, 0, blocks, nanoseconds);
+    return coverage_index_add_path(scene->coverage_index, scene->point, 0, blocks, nanoseconds);
 }
 
 /* Asserts that the blocks are within reach of so many seeds at this depth. */
 static void assert_shared(const Scene *scene, const char *labels, uint32_t depth, uint32_t seeds)
 {
-    g_autoptr(Rarity) rarity = atlas_score(scene->atlas);
+    g_autoptr(Rarity) rarity = coverage_index_score(scene->coverage_index);
     g_autoptr(GArray) blocks = maze_blocks(scene->program, scene->text, labels);
     for (unsigned i = 0; i < blocks->len; i++)
         g_assert_cmpuint(rarity_count(rarity, g_array_index(blocks, uint32_t, i), depth), ==,
@@ -54,9 +55,9 @@ static void test_paper_reachable_blocks(void)
                                     " F -> G P\n G -> H J K L N\n"
                                     " H -> P\n J -> P\n K -> P\n L unreachable\n N -> P\n P\n",
                                     "", "example", false);
-    const Trace *others[] = {add_seed(&scene, "A B P", 0), add_seed(&scene, "A C P", 0),
-                             add_seed(&scene, "A D P", 0), add_seed(&scene, "A E P", 0)};
-    const Trace *bordering = add_seed(&scene, "A F P", 0);
+    const SeedPath *others[] = {add_seed(&scene, "A B P", 0), add_seed(&scene, "A C P", 0),
+                                add_seed(&scene, "A D P", 0), add_seed(&scene, "A E P", 0)};
+    const SeedPath *bordering = add_seed(&scene, "A F P", 0);
     assert_shared(&scene, "G", 1, 1);
     assert_shared(&scene, "H J K L N", 2, 1);
     g_assert_cmpuint(bordering->reachable, ==, 6);
@@ -75,9 +76,10 @@ static const char rarity_example[] = "function example\n"
 static void test_paper_rarity(void)
 {
     g_auto(Scene) scene = scene_new(rarity_example, "", "example", false);
-    const Trace *common[] = {add_seed(&scene, "A B D G H L", 0), add_seed(&scene, "A B E G H L", 0),
-                             add_seed(&scene, "A B F G H L", 0)};
-    const Trace *rare = add_seed(&scene, "A C M L", 0);
+    const SeedPath *common[] = {add_seed(&scene, "A B D G H L", 0),
+                                add_seed(&scene, "A B E G H L", 0),
+                                add_seed(&scene, "A B F G H L", 0)};
+    const SeedPath *rare = add_seed(&scene, "A C M L", 0);
     assert_shared(&scene, "J", 1, 3);
     assert_shared(&scene, "N", 1, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
@@ -90,7 +92,7 @@ static void test_slow_seeds_are_drawn_less(void)
     g_auto(Scene) scene = scene_new(rarity_example, "", "example", false);
     add_seed(&scene, "A C M L", 10000000);
     add_seed(&scene, "A C M L", 40000000);
-    rarity_free(atlas_score(scene.atlas));
+    rarity_free(coverage_index_score(scene.coverage_index));
     g_autofree double *chances = weights_chances(scene.point->traces);
     g_assert_cmpfloat_with_epsilon(chances[0], 0.8, 0.001);
     g_assert_cmpfloat_with_epsilon(chances[1], 0.2, 0.001);
@@ -119,7 +121,7 @@ static const char callers[] = "function main file=tool.c\n"
 static void test_calls_do_not_return_to_strangers(void)
 {
     g_auto(Scene) scene = scene_new(callers, "start parsed entry done", "parse", false);
-    const Trace *seed = add_seed(&scene, "entry done", 0);
+    const SeedPath *seed = add_seed(&scene, "entry done", 0);
     assert_shared(&scene, "body call help", 1, 1);
     assert_shared(&scene, "left right", 2, 1);
     g_assert_cmpuint(seed->reachable, ==, 5);
@@ -129,7 +131,7 @@ static void test_calls_do_not_return_to_strangers(void)
 static void test_past_the_return(void)
 {
     g_auto(Scene) scene = scene_new(callers, "start parsed entry done", "parse", true);
-    const Trace *seed = add_seed(&scene, "entry done parsed", 0);
+    const SeedPath *seed = add_seed(&scene, "entry done parsed", 0);
     assert_shared(&scene, "failed", 1, 1);
     g_assert_cmpuint(seed->reachable, ==, 6);
     g_assert_cmpuint(scene.point->covered, ==, 3);
@@ -146,17 +148,17 @@ static void test_indirect_calls(void)
     IndirectCall all[] = {seen, {PROGRAM_NONE, callback}, seen, {seen.block, PROGRAM_NONE}};
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof seen);
     g_array_append_vals(calls, all, G_N_ELEMENTS(all));
-    atlas_add_calls(scene.atlas, calls);
+    coverage_index_add_calls(scene.coverage_index, calls);
     assert_shared(&scene, "called_back", 2, 1);
     g_assert_cmpuint(scene.point->reachable, ==, 8);
-    g_assert_cmpuint(scene.atlas->graph->indirect_calls->len, ==, 1);
-    g_assert_false(block_graph_add_calls(scene.atlas->graph, calls));
+    g_assert_cmpuint(scene.coverage_index->graph->indirect_calls->len, ==, 1);
+    g_assert_false(block_graph_add_calls(scene.coverage_index->graph, calls));
 }
 
 static void test_code_that_only_hosts_cover(void)
 {
     g_auto(Scene) scene = scene_new(callers, "entry body call help left done", "parse", false);
-    const Trace *seed = add_seed(&scene, "entry done", 0);
+    const SeedPath *seed = add_seed(&scene, "entry done", 0);
     assert_shared(&scene, "right", 2, 1);
     g_assert_cmpuint(seed->reachable, ==, 1);
 }
@@ -215,7 +217,7 @@ static uint32_t *naive_depths(Naive naive, const GArray *path)
     return naive.depths;
 }
 
-static void assert_naive_score(const Trace *trace, const uint32_t *own, const GPtrArray *all,
+static void assert_naive_score(const SeedPath *trace, const uint32_t *own, const GPtrArray *all,
                                const bool *hosted, uint32_t n_blocks)
 {
     uint32_t reachable = 0, nearest = PROGRAM_NONE;
@@ -268,28 +270,29 @@ static unsigned compare_with_naive(GRand *random, unsigned n_functions)
     g_autofree bool *hosted = g_new0(bool, n_blocks);
     flag_blocks(hosted, host);
 
-    g_autoptr(Atlas) atlas = atlas_new(program, host, calls);
+    g_autoptr(CoverageIndex) coverage_index = coverage_index_new(program, host, calls);
     for (int point = 0; point < 3; point++) {
         uint32_t function = point ? any_function(random, program) : 0;
-        Territory *territory = atlas_add_territory(atlas, function, false, NULL);
+        PointCoverage *point_coverage =
+            coverage_index_add_point(coverage_index, function, false, NULL);
         for (int i = g_rand_int_range(random, 0, 70); i > 0; i--) {
             g_autoptr(GArray) blocks =
                 maze_walk(random, program, function, g_rand_int_range(random, 1, 30));
-            atlas_add_trace(atlas, territory, i, blocks, 0);
+            coverage_index_add_path(coverage_index, point_coverage, i, blocks, 0);
             flag_blocks(seeded, blocks);
         }
     }
-    rarity_free(atlas_score(atlas));
+    rarity_free(coverage_index_score(coverage_index));
 
-    g_autoptr(GPtrArray) traces = atlas_traces(atlas, NULL);
+    g_autoptr(GPtrArray) traces = coverage_index_paths(coverage_index, NULL);
     g_autoptr(GPtrArray) depths = g_ptr_array_new_with_free_func(g_free);
     unsigned total = 0;
     for (unsigned i = 0; i < traces->len; i++)
         g_ptr_array_add(depths, naive_depths((Naive){program, calls, .seeded = seeded},
-                                             ((const Trace *)traces->pdata[i])->path));
+                                             ((const SeedPath *)traces->pdata[i])->path));
     for (unsigned i = 0; i < traces->len; i++) {
         assert_naive_score(traces->pdata[i], depths->pdata[i], depths, hosted, n_blocks);
-        total += ((const Trace *)traces->pdata[i])->reachable;
+        total += ((const SeedPath *)traces->pdata[i])->reachable;
     }
     return total;
 }

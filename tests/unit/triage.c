@@ -1,15 +1,15 @@
 /* From crashes to findings, in real hosts. The values are given, so no fuzzer is needed. */
-#include "core/findings/triage.h"
+#include "core/findings/triage/triage.h"
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/findings/analysis.h"
-#include "core/findings/dossier.h"
-#include "core/findings/export.h"
-#include "core/findings/ledger.h"
-#include "core/findings/minimize.h"
-#include "core/findings/replay.h"
+#include "core/findings/analysis/analysis.h"
+#include "core/findings/export/export.h"
+#include "core/findings/export/finding_text.h"
+#include "core/findings/minimize/minimize.h"
+#include "core/findings/record/finding_write.h"
+#include "core/findings/replay/replay.h"
 #include "core/project/config_edit.h"
 #include "tests/support/scratch.h"
 
@@ -76,7 +76,7 @@ static void set_key(const char *point, const char *key, const char *value)
 }
 
 /* `changes` is "name=number" or "name:text", separated by commas. */
-static ArgValues *changed_values(const Call *call, const char *changes)
+static ArgValues *changed_values(const HostCall *call, const char *changes)
 {
     ArgValues *values = arg_values_copy(g_bytes_get_data(call->values, NULL));
     g_auto(GStrv) items = g_strsplit(changes, ",", -1);
@@ -99,7 +99,7 @@ static TriageResult take(const char *name, const char *changes, Outcome outcome)
     g_assert_no_error(error);
     g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);
     g_assert_no_error(error);
-    const Call *call = recording->calls->pdata[0];
+    const HostCall *call = recording->calls->pdata[0];
     g_autoptr(ArgValues) values = changed_values(call, changes);
     TriageResult result;
     triage_take(world.store, world.config, point, call, values, outcome, &result, NULL, &error);
@@ -171,14 +171,14 @@ static void test_one_finding_across_points_and_floods(void)
     g_assert_cmpstr(take("trip_twice", "how=2", OUTCOME_CRASHED).id, ==, first->id);
 
     g_autoptr(Finding) flooded = find("check_record", "data:<!,len=2");
-    for (int i = 0; i < LEDGER_MAX_INPUTS + 2; i++) {
+    for (int i = 0; i < FINDING_MAX_INPUTS + 2; i++) {
         g_autofree char *changes = g_strdup_printf("data:<!%c,len=3", 'a' + i);
         g_assert_cmpint(take("check_record", changes, OUTCOME_CRASHED).news, ==, TRIAGE_KNOWN);
     }
     g_assert_true(triage_count(world.store, flooded->id, 1000, NULL));
     g_autoptr(Finding) after = load(flooded->id);
-    g_assert_cmpuint(after->inputs->len, ==, LEDGER_MAX_INPUTS);
-    g_assert_cmpuint(after->count, ==, 1000 + LEDGER_MAX_INPUTS + 3);
+    g_assert_cmpuint(after->inputs->len, ==, FINDING_MAX_INPUTS);
+    g_assert_cmpuint(after->count, ==, 1000 + FINDING_MAX_INPUTS + 3);
 }
 
 static void test_what_does_not_reproduce(void)
@@ -280,7 +280,7 @@ static char *section_of(const Finding *finding, SectionKind kind)
 {
     g_autoptr(Analysis) analysis =
         analysis_new(world.store, finding, world.target, world.config, NULL, NULL);
-    g_autoptr(GPtrArray) sections = dossier_new(finding, analysis, NULL);
+    g_autoptr(GPtrArray) sections = finding_text_sections(finding, analysis, NULL);
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
         if (section->kind == kind)
@@ -289,7 +289,7 @@ static char *section_of(const Finding *finding, SectionKind kind)
     return g_strdup("");
 }
 
-static void test_dossier(void)
+static void test_finding_text(void)
 {
     g_autoptr(Finding) empty = find("last_of", "data:,len=0");
     g_autofree char *evidence = section_of(empty, SECTION_EVIDENCE);
@@ -436,7 +436,7 @@ int main(int argc, char **argv)
         {"/triage/within-a-new-bound", test_crash_within_a_new_bound_stays_open},
         {"/triage/verdicts", test_verdicts_last},
         {"/triage/suggestions", test_suggestions},
-        {"/triage/dossier", test_dossier},
+        {"/triage/dossier", test_finding_text},
         {"/triage/host-misuse", test_host_misuses_a_result},
         {"/triage/minimize", test_minimize},
         {"/triage/export", test_export},

@@ -2,7 +2,7 @@
 #include "core/history/bisect.h"
 #include "core/history/commit.h"
 #include "core/history/diff.h"
-#include "tui/cli/casework.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 #include "tui/cli/revisions.h"
 
@@ -190,7 +190,7 @@ static bool print_text(const Bisection *bisection, const Culprit *culprit, Repo 
 
 static bool run_bisect(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     g_autoptr(History) history = work ? history_open(call->project, work->config, error) : NULL;
     if (!history)
         return false;

@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/reach/blockers.h"
+#include "core/coverage/blockers.h"
 #include "tui/cli/explore.h"
 #include "tui/cli/output.h"
 

@@ -1,4 +1,4 @@
-#include "core/findings/triage.h"
+#include "core/findings/triage/triage.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 

@@ -1,11 +1,11 @@
-#include "core/findings/debug.h"
-#include "tui/cli/casework.h"
+#include "core/findings/replay/debug.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/progress.h"
 
 static bool run_debug(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
-    if (!work || !casework_build(work, call, error))
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
+    if (!work || !finding_command_build(work, call, error))
         return false;
     g_autofree const char **arguments = g_new0(const char *, call->argc);
     for (int i = 1; i < call->argc; i++)

@@ -1,13 +1,13 @@
-#include "core/findings/export.h"
-#include "tui/cli/casework.h"
+#include "core/findings/export/export.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 
 static bool run_export(Invocation *call, GError **error)
 {
     const char *folder = call->argv[1];
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     ExportForm form;
-    if (!work || !casework_build(work, call, error) ||
+    if (!work || !finding_command_build(work, call, error) ||
         !export_finding(work->store, work->finding, call->project, work->target, work->config,
                         folder, &form, call->task, error))
         return false;

@@ -1,7 +1,7 @@
 #include "core/base/files.h"
-#include "core/findings/sarif.h"
+#include "core/findings/export/sarif.h"
 #include "core/tagging/tag.h"
-#include "tui/cli/casework.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 
 static char *sarif_path;
@@ -15,7 +15,7 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static bool write_sarif(const Casework *work, const Invocation *call, GError **error)
+static bool write_sarif(const FindingCommand *work, const Invocation *call, GError **error)
 {
     json_t *log = sarif_log(work->store, project_root(call->project), error);
     if (!log)
@@ -39,7 +39,7 @@ static bool print_json(Store *store, const GPtrArray *findings, GError **error)
             json_decref(list);
             return false;
         }
-        json_array_append_new(list, casework_json(finding));
+        json_array_append_new(list, finding_to_json(finding));
     }
     output_json(list);
     return true;
@@ -67,7 +67,7 @@ static void print_table(const GPtrArray *findings)
 }
 
 /* A point that was untagged keeps its findings, so its name need not be in vivo.conf. */
-static GPtrArray *list_findings(const Casework *work, GError **error)
+static GPtrArray *list_findings(const FindingCommand *work, GError **error)
 {
     g_autoptr(GPtrArray) findings = findings_list(work->store, point_name, error);
     if (!findings || findings->len || !point_name)
@@ -78,7 +78,7 @@ static GPtrArray *list_findings(const Casework *work, GError **error)
 
 static bool run_findings(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     if (!work || (sarif_path && !write_sarif(work, call, error)))
         return false;
     if (g_strcmp0(sarif_path, "-") == 0)

@@ -6,7 +6,7 @@
 #include "core/campaign/campaign.h"
 #include "core/campaign/control.h"
 #include "core/campaign/leash.h"
-#include "core/findings/finding.h"
+#include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
 #include "core/history/diff.h"
 #include "tui/cli/output.h"

@@ -1,11 +1,11 @@
 #include "core/base/error.h"
-#include "core/findings/finding.h"
+#include "core/findings/record/finding.h"
 #include "tui/cli/explore.h"
 #include "tui/cli/output.h"
 #include "tui/terminal.h"
 #include "views/graph/dot.h"
+#include "views/graph/graph_model.h"
 #include "views/graph/paint.h"
-#include "views/graph/scene.h"
 
 static char *format;
 static char *point;
@@ -24,7 +24,7 @@ static const GOptionEntry options[] = {
 static bool check_usage(const char *kind, GError **error)
 {
     static const char *const formats[] = {"text", "dot", "svg", NULL};
-    if (!g_str_equal(kind, calls_scene.name) && !g_str_equal(kind, cfg_scene.name))
+    if (!g_str_equal(kind, calls_graph_model.name) && !g_str_equal(kind, cfg_graph_model.name))
         return error_set(error, VIVO_ERROR_USAGE, "there is no graph \"%s\"; use calls or cfg",
                          kind);
     if (format && !g_strv_contains(formats, format))
@@ -45,21 +45,21 @@ static char *render(const Graph *graph, const char *name, Task *task, GError **e
     return layout ? paint_text(graph, layout, terminal_needs_ascii()) : NULL;
 }
 
-static bool print_graph(const Invocation *call, const SceneData *data, GError **error)
+static bool print_graph(const Invocation *call, const GraphData *data, GError **error)
 {
     const Function *function = program_find(data->program, call->argv[1], error);
     if (!function)
         return false;
-    bool calls = g_str_equal(call->argv[0], calls_scene.name);
-    const Scene *scene = calls ? &calls_scene : &cfg_scene;
-    SceneRequest request = {
+    bool calls = g_str_equal(call->argv[0], calls_graph_model.name);
+    const GraphModel *model = calls ? &calls_graph_model : &cfg_graph_model;
+    GraphRequest request = {
         .centre = calls ? function->index : function->first_block,
-        .extent = !calls || depth == 0 ? SCENE_WHOLE
-                  : depth < 0          ? scene->default_extent
+        .extent = !calls || depth == 0 ? GRAPH_WHOLE
+                  : depth < 0          ? model->default_extent
                                        : depth,
         .compact = compact,
     };
-    g_autoptr(Graph) graph = scene->build(data, &request);
+    g_autoptr(Graph) graph = model->build(data, &request);
     g_autofree char *text = render(graph, function->display_name, call->task, error);
     if (text)
         output_line("%s", g_strchomp(text));
@@ -76,7 +76,7 @@ static bool run(Invocation *call, GError **error)
         return false;
     g_autoptr(Overlay) overlay = overlay_new(exploration->reach, exploration->point);
     g_autoptr(Sources) sources = sources_new(target_tree(exploration->target));
-    const SceneData data = {.program = target_program(exploration->target),
+    const GraphData data = {.program = target_program(exploration->target),
                             .sources = sources,
                             .overlay = overlay,
                             .indirect_calls = reach_indirect_calls(exploration->reach),

@@ -1,4 +1,4 @@
-#include "tui/cli/casework.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 
 static char *note;
@@ -11,12 +11,12 @@ static const GOptionEntry options[] = {
 
 static bool run_mark(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     if (!work || !finding_mark(work->store, work->finding->id, call->argv[1], note, error) ||
-        !casework_reload(work, error))
+        !finding_command_reload(work, error))
         return false;
     if (call->json)
-        output_json(casework_json(work->finding));
+        output_json(finding_to_json(work->finding));
     else
         output_line("%s is %s", work->finding->id, finding_state_name(work->finding->state));
     return true;

@@ -1,21 +1,21 @@
 #include "core/args/lang/values.h"
-#include "core/findings/minimize.h"
-#include "tui/cli/casework.h"
+#include "core/findings/minimize/minimize.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 
 #define SHOWN_ELEMENTS 128
 
 static bool run_minimize(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     Minimized result;
-    if (!work || !casework_build(work, call, error) ||
+    if (!work || !finding_command_build(work, call, error) ||
         !minimize_finding(work->store, work->finding, work->target, work->config, &result,
                           call->task, error) ||
-        !casework_reload(work, error))
+        !finding_command_reload(work, error))
         return false;
     if (call->json) {
-        json_t *json = casework_json(work->finding);
+        json_t *json = finding_to_json(work->finding);
         json_object_set_new(json, "bytes_before", json_integer((json_int_t)result.bytes_before));
         json_object_set_new(json, "bytes_after", json_integer((json_int_t)result.bytes_after));
         json_object_set_new(json, "executions", json_integer(result.executions));

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/history/commit.h"
-#include "tui/cli/casework.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 #include "tui/cli/revisions.h"
 
@@ -39,10 +39,10 @@ static void print_replay(Invocation *call, const Replay *replay)
     output_line("%s: %s", verdict_name(replay->verdict), replay->reason);
 }
 
-static bool replay_working_tree(Invocation *call, Casework *work, GError **error)
+static bool replay_working_tree(Invocation *call, FindingCommand *work, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    if (!casework_build(work, call, &failure)) {
+    if (!finding_command_build(work, call, &failure)) {
         if (task_cancelled(call->task, error))
             return false;
         print_replay(call, &(Replay){.verdict = VERDICT_UNTESTABLE, .reason = failure->message});
@@ -178,7 +178,7 @@ static GStrv expand_revisions(Repo *repo, Task *task, GError **error)
     return g_strv_builder_end(all);
 }
 
-static bool replay_revisions(Invocation *call, const Casework *work, GError **error)
+static bool replay_revisions(Invocation *call, const FindingCommand *work, GError **error)
 {
     g_autoptr(GPtrArray) findings = load_findings(call, work->store, error);
     g_autoptr(History) history = findings ? history_open(call->project, work->config, error) : NULL;
@@ -198,7 +198,7 @@ static bool run_replay(Invocation *call, GError **error)
     if (call->argc > 1 && !revisions)
         return error_set(error, VIVO_ERROR_USAGE,
                          "several findings are replayed only at revisions; add --rev HEAD");
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     return work && (revisions ? replay_revisions(call, work, error)
                               : replay_working_tree(call, work, error));
 }

@@ -1,6 +1,6 @@
 #include "core/args/lang/values.h"
-#include "core/findings/dossier.h"
-#include "tui/cli/casework.h"
+#include "core/findings/export/finding_text.h"
+#include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 
 static gboolean quick;
@@ -57,10 +57,10 @@ static void print_json(const Finding *finding, const Analysis *analysis)
         json_array_append_new(suggestions, output_json_text(suggestion->constraint));
         json_array_append_new(effects, effect_json(suggestion));
     }
-    json_t *json = casework_json(finding);
-    json_object_set_new(json, "frames", casework_frames_json(input->report->stack));
-    json_object_set_new(json, "allocated", casework_frames_json(input->report->allocated));
-    json_object_set_new(json, "freed", casework_frames_json(input->report->freed));
+    json_t *json = finding_to_json(finding);
+    json_object_set_new(json, "frames", frames_to_json(input->report->stack));
+    json_object_set_new(json, "allocated", frames_to_json(input->report->allocated));
+    json_object_set_new(json, "freed", frames_to_json(input->report->freed));
     json_object_set_new(json, "report", output_json_text(input->report->text));
     json_object_set_new(json, "host", output_json_text(input->host));
     json_object_set_new(json, "host_stack", output_json_text(input->host_stack));
@@ -75,10 +75,10 @@ static void print_json(const Finding *finding, const Analysis *analysis)
     output_json(json);
 }
 
-static void print_text(const Casework *work, const Analysis *analysis)
+static void print_text(const FindingCommand *work, const Analysis *analysis)
 {
     g_autofree char *title = finding_title(work->finding);
-    g_autoptr(GPtrArray) sections = dossier_new(work->finding, analysis, work->target);
+    g_autoptr(GPtrArray) sections = finding_text_sections(work->finding, analysis, work->target);
     output_line("%s  %s", work->finding->id, title);
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
@@ -92,12 +92,12 @@ static void print_text(const Casework *work, const Analysis *analysis)
 
 static bool run_show(Invocation *call, GError **error)
 {
-    g_autoptr(Casework) work = casework_open(call, error);
+    g_autoptr(FindingCommand) work = finding_command_open(call, error);
     if (!work)
         return false;
     /* A tree that does not build is no reason to withhold what is known. */
     g_autoptr(GError) failure = NULL;
-    if (!quick && !casework_build(work, call, &failure) && !task_cancelled(call->task, NULL))
+    if (!quick && !finding_command_build(work, call, &failure) && !task_cancelled(call->task, NULL))
         task_report(call->task, TASK_WARNING, "showing only what is stored: %s", failure->message);
     g_autoptr(Analysis) analysis =
         analysis_new(work->store, work->finding, work->target, work->config, call->task, error);

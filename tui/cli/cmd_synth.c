@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/synth/synth.h"
+#include "core/driver_synth/synth.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 

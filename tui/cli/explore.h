@@ -1,7 +1,7 @@
 /* What the commands that report on coverage start from. */
 #pragma once
 
-#include "core/reach/reach.h"
+#include "core/coverage/reach.h"
 #include "tui/cli/cli.h"
 
 typedef struct {

@@ -2,9 +2,9 @@
 
 #include "views/flows/browse.h"
 #include "views/flows/campaign.h"
-#include "views/flows/casework.h"
 #include "views/flows/command.h"
 #include "views/flows/exclusion.h"
+#include "views/flows/finding_actions.h"
 #include "views/flows/offer.h"
 #include "views/flows/startup.h"
 #include "views/flows/tag_form.h"
@@ -70,21 +70,21 @@ const Action action_table[] = {
     {FINDINGS, "choose", "A", "choose among the suggested constraints", .run = exclusion_choose,
      .needs = NEEDS_PROGRAM, .command = "tag FUNC --require EXPR"},
     {FINDINGS, "false-positive", "f", "mark it a false positive, or withdraw that",
-     .run = casework_toggle_false_positive, .command = "mark ID false-positive"},
-    {FINDINGS, "mark", "M", "record a verdict, with a note", .run = casework_mark,
+     .run = finding_action_toggle_false_positive, .command = "mark ID false-positive"},
+    {FINDINGS, "mark", "M", "record a verdict, with a note", .run = finding_action_mark,
      .command = "mark ID STATE"},
-    {FINDINGS, "minimize", "m", "shrink its input", .run = casework_minimize,
+    {FINDINGS, "minimize", "m", "shrink its input", .run = finding_action_minimize,
      .command = "minimize ID"},
-    {FINDINGS, "export", "x", "write a report and a reproducer", .run = casework_export,
+    {FINDINGS, "export", "x", "write a report and a reproducer", .run = finding_action_export,
      .command = "export ID DIR"},
-    {FINDINGS, "debug", "d", "open it in gdb", .run = casework_debug, .needs = NEEDS_PROGRAM,
+    {FINDINGS, "debug", "d", "open it in gdb", .run = finding_action_debug, .needs = NEEDS_PROGRAM,
      .command = "debug ID"},
-    {FINDINGS, "replay", "r", "run it against the working tree", .run = casework_replay,
+    {FINDINGS, "replay", "r", "run it against the working tree", .run = finding_action_replay,
      .command = "replay ID"},
     {FINDINGS, "bisect", "b", "find the commit that introduced it", WITH(history_bisect, false),
      .command = "bisect ID"},
     {FINDINGS, "path", "o", "show its path in the CFG, at the selected frame",
-     .run = casework_show_path, .needs = NEEDS_PROGRAM},
+     .run = finding_action_show_path, .needs = NEEDS_PROGRAM},
 
     {SCOPE_HISTORY, "replay", "r", "replay the finding at this commit", .run = history_replay_here,
      .command = "replay ID --rev REV"},

@@ -1,8 +1,8 @@
 /* Small pictures of numbers, and the look of things that several views show. */
 #pragma once
 
-#include "core/findings/finding.h"
-#include "core/reach/overlay.h"
+#include "core/coverage/overlay.h"
+#include "core/findings/record/finding.h"
 #include "core/store/corpus.h"
 #include "views/draw/grid.h"
 

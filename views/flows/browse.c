@@ -3,7 +3,7 @@
 #include "views/dialogs/menu.h"
 #include "views/dialogs/prompt.h"
 #include "views/flows/campaign.h"
-#include "views/flows/casework.h"
+#include "views/flows/finding_actions.h"
 #include "views/frame/help.h"
 #include "views/screens/screens.h"
 
@@ -113,17 +113,17 @@ void browse_next_blocker(View *view, int direction)
 
 static void show_point(Workbench *workbench, const char *point)
 {
-    session_set_lens(workbench_session(workbench), (Lens){.point = point});
+    session_set_coverage_filter(workbench_session(workbench), (CoverageFilter){.point = point});
 }
 
 static void show_seed(Workbench *workbench, const char *argument G_GNUC_UNUSED)
 {
-    session_set_lens(workbench_session(workbench), seeds_selected(workbench));
+    session_set_coverage_filter(workbench_session(workbench), seeds_selected(workbench));
 }
 
 static void show_finding(Workbench *workbench, const char *argument G_GNUC_UNUSED)
 {
-    casework_trace(workbench);
+    finding_action_trace(workbench);
 }
 
 void browse_choose_overlay(View *view)
@@ -131,7 +131,7 @@ void browse_choose_overlay(View *view)
     Workbench *workbench = view_workbench(view);
     const Config *config = view_session(view)->config;
     const Finding *finding = findings_selected(workbench);
-    Lens seed = seeds_selected(workbench);
+    CoverageFilter seed = seeds_selected(workbench);
     Menu *menu = menu_new(workbench, "Show the coverage of", NULL);
     line_add_text(menu_add(menu, 'a', show_point, NULL), ROLE_TEXT, "all points");
     for (size_t i = 0; i < MIN(config_point_count(config), 9); i++) {

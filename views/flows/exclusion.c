@@ -8,11 +8,11 @@ enum {
     MOST_SUGGESTIONS = 9
 };
 
-static void accept_best(Workbench *workbench, const Casefile *casefile)
+static void accept_best(Workbench *workbench, const FindingDetails *details)
 {
-    const GPtrArray *suggestions = casefile->analysis->suggestions;
+    const GPtrArray *suggestions = details->analysis->suggestions;
     if (suggestions->len > 0)
-        tagging_require(workbench, casefile->finding->point,
+        tagging_require(workbench, details->finding->point,
                         ((const Exclusion *)suggestions->pdata[0])->constraint);
     else
         workbench_say(
@@ -40,8 +40,8 @@ static void accept_suggestion(Workbench *workbench, const char *constraint)
 void exclusion_choose(View *view)
 {
     Workbench *workbench = view_workbench(view);
-    const Casefile *casefile = findings_selected_casefile(workbench);
-    const GPtrArray *suggestions = casefile ? casefile->analysis->suggestions : NULL;
+    const FindingDetails *details = findings_selected_details(workbench);
+    const GPtrArray *suggestions = details ? details->analysis->suggestions : NULL;
     if (!suggestions || suggestions->len == 0) {
         workbench_say(workbench, ROLE_WARNING, "no constraint is suggested; c edits them");
         return;

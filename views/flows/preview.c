@@ -1,7 +1,7 @@
 #include "views/flows/preview.h"
 
 #include "core/base/text.h"
-#include "core/findings/analysis.h"
+#include "core/findings/analysis/analysis.h"
 
 struct Preview {
     Workbench *workbench;

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
-#include "core/campaign/standing.h"
-#include "core/findings/triage.h"
+#include "core/campaign/findings_refresh.h"
+#include "core/findings/triage/triage.h"
 #include "core/project/logs.h"
 #include "views/draw/widgets.h"
 #include "views/flows/campaign.h"
@@ -86,7 +86,7 @@ static bool run_build(const Work *work, void *data, GError **error)
     g_clear_pointer(target, target_unref);
     *target = target_open(work->project, work->config, work->task, error);
     return *target &&
-           standing_update(work->store, work->project, work->config, *target, work->task, error);
+           findings_refresh(work->store, work->project, work->config, *target, work->task, error);
 }
 
 static void take_build(void *owner, void *data)

@@ -1,7 +1,7 @@
 #include "views/flows/synthesis.h"
 
 #include "core/base/error.h"
-#include "core/synth/synth.h"
+#include "core/driver_synth/synth.h"
 #include "views/frame/workbench.h"
 
 typedef struct {

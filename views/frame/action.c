@@ -2,7 +2,7 @@
 
 #include "views/frame/workbench.h"
 
-const Action *action_for_key(const Action *table, Scope scope, Key key)
+const Action *action_for_key(const Action *table, KeyScope scope, Key key)
 {
     for (const Action *action = table; action->name; action++) {
         g_auto(GStrv) names = action->scope & scope ? g_strsplit(action->keys, " ", -1) : NULL;
@@ -14,7 +14,7 @@ const Action *action_for_key(const Action *table, Scope scope, Key key)
     return NULL;
 }
 
-const Action *action_named(const Action *table, Scope scope, const char *name)
+const Action *action_named(const Action *table, KeyScope scope, const char *name)
 {
     for (const Action *action = table; action->name; action++) {
         if (action->scope & scope && g_str_equal(action->name, name))

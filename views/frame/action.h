@@ -13,7 +13,7 @@ typedef enum {
 } Needs;
 
 typedef struct {
-    Scope scope;
+    KeyScope scope;
     const char *name;
     const char *keys; /* separated by spaces; see key_parse() */
     const char *help;
@@ -26,8 +26,8 @@ typedef struct {
 } Action;
 
 /* Each searches a table that ends in an action without a name. NULL if this scope has none. */
-const Action *action_for_key(const Action *table, Scope scope, Key key);
-const Action *action_named(const Action *table, Scope scope, const char *name);
+const Action *action_for_key(const Action *table, KeyScope scope, Key key);
+const Action *action_named(const Action *table, KeyScope scope, const char *name);
 
 /* Runs it, or says why it cannot run yet. */
 void action_run(const Action *action, View *view);

@@ -2,7 +2,7 @@
 
 #include "views/draw/widgets.h"
 
-static void add_actions(Page *page, const Action *table, Scope scope, bool common, int width)
+static void add_actions(Page *page, const Action *table, KeyScope scope, bool common, int width)
 {
     for (const Action *action = table; action->name; action++) {
         if (!(action->scope & scope) || (action->scope == SCOPE_EVERYWHERE) != common)
@@ -34,7 +34,7 @@ static void add_symbols(Page *page)
                       symbols[i][1]);
 }
 
-Page *help_page(const Action *table, Scope scope, int width)
+Page *help_page(const Action *table, KeyScope scope, int width)
 {
     Page *page = page_new();
     if (scope != SCOPE_PAGER) {

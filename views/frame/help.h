@@ -4,4 +4,4 @@
 #include "views/frame/action.h"
 
 /* The keys that work in a view, its own first, and what its symbols mean. */
-Page *help_page(const Action *table, Scope scope, int width);
+Page *help_page(const Action *table, KeyScope scope, int width);

@@ -2,8 +2,8 @@
  * when the job began, and its result is delivered through GLib's default main context. */
 #pragma once
 
+#include "core/coverage/reach.h"
 #include "core/host/target.h"
-#include "core/reach/reach.h"
 #include "core/store/store.h"
 
 typedef struct Jobs Jobs;

@@ -35,28 +35,28 @@ typedef struct {
     GPtrArray *findings; /* NULL if the store has not changed */
 } Pulse;
 
-static void exchange_insight(Watch *watch, Insight *insight)
+static void exchange_coverage_snapshot(Watch *watch, CoverageSnapshot *snapshot)
 {
-    SWAP(watch->session.overall, insight->overall);
-    SWAP(watch->session.overlay, insight->overlay);
-    SWAP(watch->session.blockers, insight->blockers);
-    SWAP(watch->session.indirect_calls, insight->indirect_calls);
-    SWAP(watch->progress, insight->progress);
+    SWAP(watch->session.overall, snapshot->overall);
+    SWAP(watch->session.overlay, snapshot->overlay);
+    SWAP(watch->session.blockers, snapshot->blockers);
+    SWAP(watch->session.indirect_calls, snapshot->indirect_calls);
+    SWAP(watch->progress, snapshot->progress);
 }
 
-static void take_insight(void *owner, void *data)
+static void take_coverage_snapshot(void *owner, void *data)
 {
     Watch *watch = owner;
     Session *session = &watch->session;
-    Insight *insight = data;
-    if (!insight->overall)
+    CoverageSnapshot *snapshot = data;
+    if (!snapshot->overall)
         return;
     if (watch->coverage_problem)
         session_refresh(session);
     g_clear_pointer(&watch->coverage_problem, g_free);
     Changes changes = session->program ? CHANGED_COVERAGE : CHANGED_ALL;
-    exchange_insight(watch, insight);
-    watch->coverage_revision = insight->revision;
+    exchange_coverage_snapshot(watch, snapshot);
+    watch->coverage_revision = snapshot->revision;
     if (!session->program) {
         session->target = watch->target;
         session->program = target_program(watch->target);
@@ -83,24 +83,25 @@ static void note_coverage_problem(void *owner, const GError *error)
     note_problem(watch, error);
 }
 
-static const JobOps insight_job = {.reader = true,
-                                   .run = insight_read,
-                                   .done = take_insight,
-                                   .failed = note_coverage_problem,
-                                   .free = insight_free};
+static const JobOps coverage_snapshot_job = {.reader = true,
+                                             .run = coverage_snapshot_read,
+                                             .done = take_coverage_snapshot,
+                                             .failed = note_coverage_problem,
+                                             .free = coverage_snapshot_free};
 
-static void start_insight(Watch *watch, bool forced)
+static void start_coverage_snapshot(Watch *watch, bool forced)
 {
     if (!watch->target || !watch->session.config)
         return;
-    Insight *insight = g_new0(Insight, 1);
-    *insight = (Insight){.lens = lens_copy(watch->session.lens),
-                         .revision = watch->coverage_revision,
-                         .forced = forced || !watch->session.program || watch->coverage_problem};
+    CoverageSnapshot *snapshot = g_new0(CoverageSnapshot, 1);
+    *snapshot =
+        (CoverageSnapshot){.coverage_filter = coverage_filter_copy(watch->session.coverage_filter),
+                           .revision = watch->coverage_revision,
+                           .forced = forced || !watch->session.program || watch->coverage_problem};
     watch->coverage_stale = false;
     watch->cooldown_start_us = g_get_monotonic_time();
     watch->cooldown_cost_us = jobs_reader_time_us(watch->jobs);
-    jobs_start(watch->jobs, &insight_job, watch, insight, NULL);
+    jobs_start(watch->jobs, &coverage_snapshot_job, watch, snapshot, NULL);
 }
 
 static bool has_cooled_down(const Watch *watch)
@@ -182,10 +183,10 @@ static void take_pulse(void *owner, void *data)
         watch->coverage_stale = true;
     }
     if (changes & CHANGED_CONFIG)
-        start_insight(watch, true);
+        start_coverage_snapshot(watch, true);
     else if (watch->coverage_stale && has_cooled_down(watch) &&
-             !jobs_running(watch->jobs, &insight_job, watch))
-        start_insight(watch, false);
+             !jobs_running(watch->jobs, &coverage_snapshot_job, watch))
+        start_coverage_snapshot(watch, false);
     watch->listener(watch->listener_data, changes);
 }
 
@@ -235,16 +236,16 @@ void session_open(Session *session, Project *project)
 static void release_program(Watch *watch, bool announce)
 {
     Session *session = &watch->session;
-    Insight *old = g_new0(Insight, 1);
-    jobs_drop(watch->jobs, &insight_job, watch);
-    exchange_insight(watch, old);
-    lens_clear(&session->lens);
+    CoverageSnapshot *old = g_new0(CoverageSnapshot, 1);
+    jobs_drop(watch->jobs, &coverage_snapshot_job, watch);
+    exchange_coverage_snapshot(watch, old);
+    coverage_filter_clear(&session->coverage_filter);
     g_clear_pointer(&session->sources, sources_free);
     session->target = NULL;
     session->program = NULL;
     if (announce)
         watch->listener(watch->listener_data, CHANGED_ALL);
-    insight_free(old);
+    coverage_snapshot_free(old);
     g_clear_pointer(&watch->target, target_unref);
 }
 
@@ -254,7 +255,7 @@ void session_adopt(Session *session, Target *target)
     release_program(watch, session->program != NULL);
     watch->target = target ? target_ref(target) : NULL;
     jobs_set_context(watch->jobs, session->project, session->config, target);
-    start_insight(watch, true);
+    start_coverage_snapshot(watch, true);
 }
 
 void session_free(Session *session)
@@ -272,22 +273,23 @@ void session_free(Session *session)
     g_free(watch);
 }
 
-void session_set_lens(Session *session, Lens lens)
+void session_set_coverage_filter(Session *session, CoverageFilter coverage_filter)
 {
-    Lens copy = lens_copy(lens);
-    lens_clear(&session->lens);
-    session->lens = copy;
-    start_insight((Watch *)session, true);
+    CoverageFilter copy = coverage_filter_copy(coverage_filter);
+    coverage_filter_clear(&session->coverage_filter);
+    session->coverage_filter = copy;
+    start_coverage_snapshot((Watch *)session, true);
 }
 
-char *session_describe_lens(const Session *session)
+char *session_describe_coverage_filter(const Session *session)
 {
-    const Lens *lens = &session->lens;
-    if (lens->finding)
-        return g_strdup_printf("overlay: finding %s", lens->finding);
-    if (lens->seed)
-        return g_strdup_printf("overlay: seed %" PRId64, lens->seed);
-    return g_strdup_printf("overlay: %s", lens->point ? lens->point : "all points");
+    const CoverageFilter *coverage_filter = &session->coverage_filter;
+    if (coverage_filter->finding)
+        return g_strdup_printf("overlay: finding %s", coverage_filter->finding);
+    if (coverage_filter->seed)
+        return g_strdup_printf("overlay: seed %" PRId64, coverage_filter->seed);
+    return g_strdup_printf("overlay: %s",
+                           coverage_filter->point ? coverage_filter->point : "all points");
 }
 
 bool session_campaign_runs(const Session *session)
@@ -323,7 +325,7 @@ const GArray *session_progress(const Session *session, const char *point)
 
 const ConfigPoint *session_point_of(const Session *session, const Function *function)
 {
-    return function ? scene_point_of(session->config, session->program, function) : NULL;
+    return function ? graph_model_point_of(session->config, session->program, function) : NULL;
 }
 
 const Function *session_function(const Session *session, const char *name, const char *file)
@@ -346,8 +348,8 @@ const Function *session_function_at(const Session *session, const char *file, un
     return NULL;
 }
 
-SceneData session_scene(const Session *session)
+GraphData session_graph_data(const Session *session)
 {
-    return (SceneData){session->program,        session->sources, session->overlay,
+    return (GraphData){session->program,        session->sources, session->overlay,
                        session->indirect_calls, session->config,  session->findings};
 }

@@ -4,9 +4,9 @@
 #pragma once
 
 #include "core/campaign/status.h"
-#include "core/findings/finding.h"
-#include "views/frame/insight.h"
-#include "views/graph/scene.h"
+#include "core/findings/record/finding.h"
+#include "views/frame/coverage_snapshot.h"
+#include "views/graph/graph_model.h"
 
 typedef enum {
     CHANGED_PROGRAM = 1 << 0,
@@ -29,11 +29,11 @@ typedef struct {
     const Program *program;
     Sources *sources;
     Overlay *overall;
-    Overlay *overlay;    /* through the lens */
-    GPtrArray *blockers; /* of the lens's point, or of all */
+    Overlay *overlay;    /* through the filter */
+    GPtrArray *blockers; /* of the filter's point, or of all */
     GArray *indirect_calls;
 
-    Lens lens;
+    CoverageFilter coverage_filter;
 } Session;
 
 typedef void (*SessionListener)(void *data, Changes changes);
@@ -50,11 +50,11 @@ void session_adopt(Session *session, Target *target);
 /* Reads everything again now, without waiting for the clock. */
 void session_refresh(Session *session);
 
-/* Copies the lens. */
-void session_set_lens(Session *session, Lens lens);
+/* Copies the filter. */
+void session_set_coverage_filter(Session *session, CoverageFilter coverage_filter);
 
 /* "overlay: all points" or the like, as a new string. */
-char *session_describe_lens(const Session *session);
+char *session_describe_coverage_filter(const Session *session);
 
 bool session_campaign_runs(const Session *session);
 
@@ -70,4 +70,4 @@ const Function *session_function(const Session *session, const char *name, const
 /* The function that holds this line. */
 const Function *session_function_at(const Session *session, const char *file, unsigned line);
 
-SceneData session_scene(const Session *session);
+GraphData session_graph_data(const Session *session);

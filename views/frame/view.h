@@ -22,7 +22,7 @@ typedef enum {
     SCOPE_FINDING = 1 << 9, /* one finding in full */
     SCOPE_PAGER = 1 << 10,
     SCOPE_EVERYWHERE = (1 << 11) - 1,
-} Scope;
+} KeyScope;
 
 typedef enum {
     MOTION_UP,
@@ -63,7 +63,7 @@ typedef struct {
     const char *name;
     const char *short_name;                    /* for a tab, where room is short */
     unsigned (*badge)(const Session *session); /* a number for the tab, shown unless it is 0 */
-    Scope scope;
+    KeyScope scope;
     /* The actions for the bottom line, the most useful first: "tag,enter=CFG" shows the second
      * under another word. */
     const char *hints;

@@ -1,6 +1,6 @@
 /* The call graph: callers to the left of the centre, callees to the right. */
 #include "views/draw/widgets.h"
-#include "views/graph/scene.h"
+#include "views/graph/graph_model.h"
 
 enum {
     FAN_AT_CENTRE = 9, /* neighbours that are shown before the rest is folded */
@@ -21,8 +21,8 @@ typedef struct {
 
 typedef struct {
     Graph *graph;
-    const SceneData *data;
-    const SceneRequest *request;
+    const GraphData *data;
+    const GraphRequest *request;
     GHashTable *arrows; /* the pairs of nodes that have one */
 } Builder;
 
@@ -55,7 +55,7 @@ static GArray *find_neighbours(const Builder *builder, uint32_t index, uint64_t 
     const Program *program = builder->data->program;
     const Function *function = program_function(program, index);
     GArray *found = g_array_new(false, false, sizeof(Neighbour));
-    bool callees = side == SCENE_FOLD_AFTER;
+    bool callees = side == GRAPH_FOLD_AFTER;
     if (callees)
         find_callees(found, builder, function);
     for (uint32_t i = 0; !callees && i < function->n_callers; i++)
@@ -86,8 +86,8 @@ static int by_order(const void *a, const void *b)
 
 static unsigned fan_limit(const Builder *builder, uint64_t function, uint64_t side)
 {
-    const SceneRequest *request = builder->request;
-    if (request->extent == SCENE_WHOLE)
+    const GraphRequest *request = builder->request;
+    if (request->extent == GRAPH_WHOLE)
         return G_MAXINT;
     unsigned limit = function == request->centre               ? FAN_AT_CENTRE
                      : builder->graph->nodes->len < MOST_NODES ? FAN_ELSEWHERE
@@ -113,7 +113,7 @@ static void expand(const Builder *builder, uint32_t node, uint64_t side, GArray 
     g_autoptr(GArray) found = find_neighbours(builder, (uint32_t)function, side);
     unsigned limit = fan_limit(builder, function, side);
     unsigned folded = found->len > limit + 1 ? found->len - limit : 0;
-    bool callees = side == SCENE_FOLD_AFTER;
+    bool callees = side == GRAPH_FOLD_AFTER;
     if (folded) {
         g_array_sort(found, by_interest);
         g_array_set_size(found, limit);
@@ -128,7 +128,7 @@ static void expand(const Builder *builder, uint32_t node, uint64_t side, GArray 
         add_arrow(builder, callees ? node : other, callees ? other : node, neighbour->indirect);
     }
     if (folded)
-        scene_add_fold(builder->graph, node, side, folded, callees ? "callee" : "caller");
+        graph_model_add_fold(builder->graph, node, side, folded, callees ? "callee" : "caller");
 }
 
 static void spread(const Builder *builder, uint64_t side)
@@ -142,7 +142,7 @@ static void spread(const Builder *builder, uint64_t side)
     }
 }
 
-static bool calls_itself(const SceneData *data, const Function *function)
+static bool calls_itself(const GraphData *data, const Function *function)
 {
     for (uint32_t i = 0; i < function->n_callees; i++) {
         if (function->callees[i] == function->index)
@@ -167,10 +167,10 @@ static void add_name(Line *line, Style style, const char *name)
     }
 }
 
-static void fill_title(Line *title, const SceneData *data, const Function *function)
+static void fill_title(Line *title, const GraphData *data, const Function *function)
 {
-    bool is_point = scene_point_of(data->config, data->program, function);
-    unsigned findings = scene_findings_at(data->findings, function, 0);
+    bool is_point = graph_model_point_of(data->config, data->program, function);
+    unsigned findings = graph_model_findings_at(data->findings, function, 0);
     if (is_point)
         line_add_text(title, ROLE_KEY, "◆ ");
     add_name(title, is_point ? ROLE_NAME | STYLE_BOLD : ROLE_TEXT, function->display_name);
@@ -180,7 +180,7 @@ static void fill_title(Line *title, const SceneData *data, const Function *funct
         line_add(title, ROLE_BAD | STYLE_BOLD, " ✗%u", findings);
 }
 
-static void fill_card(GraphNode *node, const SceneData *data)
+static void fill_card(GraphNode *node, const GraphData *data)
 {
     const Function *function = program_function(data->program, (uint32_t)node->key);
     const FunctionView *view = overlay_function(data->overlay, function->index);
@@ -205,26 +205,26 @@ static void fill_card(GraphNode *node, const SceneData *data)
                       ROLE_FRONTIER, view->weight);
 }
 
-static void refresh_calls(Graph *graph, const SceneData *data)
+static void refresh_calls(Graph *graph, const GraphData *data)
 {
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
-        if (!scene_is_fold(graph_node(graph, i)->key))
+        if (!graph_model_is_fold(graph_node(graph, i)->key))
             fill_card(graph_node(graph, i), data);
     }
 }
 
-static Graph *build_calls(const SceneData *data, const SceneRequest *request)
+static Graph *build_calls(const GraphData *data, const GraphRequest *request)
 {
     g_autoptr(GHashTable) arrows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const Builder builder = {graph_new(true), data, request, arrows};
     Graph *graph = builder.graph;
     graph_add_node(graph, request->centre);
-    spread(&builder, SCENE_FOLD_AFTER);
-    spread(&builder, SCENE_FOLD_BEFORE);
+    spread(&builder, GRAPH_FOLD_AFTER);
+    spread(&builder, GRAPH_FOLD_BEFORE);
     graph_mark_cycles(graph);
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
         GraphNode *node = graph_node(graph, i);
-        if (scene_is_fold(node->key))
+        if (graph_model_is_fold(node->key))
             continue;
         node->height = request->compact ? 1 : 3;
         fill_card(node, data);
@@ -234,5 +234,5 @@ static Graph *build_calls(const SceneData *data, const SceneRequest *request)
     return graph;
 }
 
-const Scene calls_scene = {
+const GraphModel calls_graph_model = {
     .name = "calls", .default_extent = 2, .build = build_calls, .refresh = refresh_calls};

@@ -7,7 +7,7 @@ enum {
     TAG_WIDTH = sizeof "reachable 0.00" - 1,
 };
 
-uint32_t cfg_shown_block(const SceneData *data, uint32_t index)
+uint32_t cfg_shown_block(const GraphData *data, uint32_t index)
 {
     const Block *block = program_block(data->program, index);
     while (excerpt_is_empty(data, block))
@@ -15,7 +15,7 @@ uint32_t cfg_shown_block(const SceneData *data, uint32_t index)
     return block->index;
 }
 
-BlockView cfg_block_view(const SceneData *data, const Block *block)
+BlockView cfg_block_view(const GraphData *data, const Block *block)
 {
     const Function *function = program_function(data->program, block->function);
     BlockView view = *overlay_block(data->overlay, block->index);
@@ -28,7 +28,7 @@ BlockView cfg_block_view(const SceneData *data, const Block *block)
     return view;
 }
 
-uint32_t cfg_block_at_line(const SceneData *data, const Function *function, unsigned line)
+uint32_t cfg_block_at_line(const GraphData *data, const Function *function, unsigned line)
 {
     uint32_t best = function->first_block, best_line = function->line;
     for (uint32_t i = 0; i < function->n_blocks; i++) {
@@ -45,7 +45,7 @@ uint32_t cfg_block_at_line(const SceneData *data, const Function *function, unsi
 
 /* The blocks of one function, counted from its first. */
 typedef struct {
-    const SceneData *data;
+    const GraphData *data;
     const Program *program;
     const Function *function;
     GArray **predecessors; /* of uint32_t; NULL for none */
@@ -111,7 +111,7 @@ static void choose_around(const Flow *flow, uint32_t centre, unsigned budget)
     }
 }
 
-static GraphEdge look_of_edge(const SceneData *data, const Edge *edge)
+static GraphEdge look_of_edge(const GraphData *data, const Edge *edge)
 {
     switch (edge->kind) {
     case EDGE_TRUE:
@@ -132,7 +132,7 @@ static GraphEdge look_of_edge(const SceneData *data, const Edge *edge)
     return (GraphEdge){0};
 }
 
-static GraphEdge arrow_for(const SceneData *data, const Edge *edge, uint32_t from, uint32_t to)
+static GraphEdge arrow_for(const GraphData *data, const Edge *edge, uint32_t from, uint32_t to)
 {
     GraphEdge arrow = look_of_edge(data, edge);
     arrow.key = edge->index;
@@ -159,7 +159,7 @@ static void add_arrows(Graph *graph, const Flow *flow, uint32_t node)
         }
     }
     if (n_missing > 0)
-        scene_add_fold(graph, node, SCENE_FOLD_AFTER, n_missing, "block");
+        graph_model_add_fold(graph, node, GRAPH_FOLD_AFTER, n_missing, "block");
     if (n_missing == 1) {
         GraphEdge *fold = graph_edge(graph, graph->edges->len - 1);
         *fold = arrow_for(flow->data, missing, node, fold->to);
@@ -174,20 +174,20 @@ static void add_fold_before(Graph *graph, const Flow *flow, uint32_t node)
     for (unsigned i = 0; before && i < before->len; i++)
         missing += !flow->chosen[g_array_index(before, uint32_t, i)];
     if (missing > 0)
-        scene_add_fold(graph, node, SCENE_FOLD_BEFORE, missing, "block");
+        graph_model_add_fold(graph, node, GRAPH_FOLD_BEFORE, missing, "block");
 }
 
-static bool has_finding(const SceneData *data, const Block *block)
+static bool has_finding(const GraphData *data, const Block *block)
 {
     const Function *function = program_function(data->program, block->function);
     for (uint32_t i = 0; i < block->n_lines; i++) {
-        if (scene_findings_at(data->findings, function, block->lines[i]))
+        if (graph_model_findings_at(data->findings, function, block->lines[i]))
             return true;
     }
     return false;
 }
 
-static void fill_captions(GraphNode *node, const SceneData *data)
+static void fill_captions(GraphNode *node, const GraphData *data)
 {
     const Block *block = program_block(data->program, (uint32_t)node->key);
     BlockView view = cfg_block_view(data, block);
@@ -207,15 +207,15 @@ static void fill_captions(GraphNode *node, const SceneData *data)
         widget_weight(line_add_text(card->tag, look->style, " "), look->style, view.weight);
 }
 
-static bool is_covered(const SceneData *data, uint32_t block)
+static bool is_covered(const GraphData *data, uint32_t block)
 {
     return overlay_block(data->overlay, block)->state >= STATE_GAINED;
 }
 
-static void refresh_cfg(Graph *graph, const SceneData *data)
+static void refresh_cfg(Graph *graph, const GraphData *data)
 {
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
-        if (!scene_is_fold(graph_node(graph, i)->key))
+        if (!graph_model_is_fold(graph_node(graph, i)->key))
             fill_captions(graph_node(graph, i), data);
     }
     for (uint32_t i = 0; i < graph->edges->len; i++) {
@@ -227,7 +227,7 @@ static void refresh_cfg(Graph *graph, const SceneData *data)
 }
 
 /* With room for any state, since the size must hold when that changes. */
-static void add_block(Graph *graph, const SceneData *data, uint32_t block, bool compact)
+static void add_block(Graph *graph, const GraphData *data, uint32_t block, bool compact)
 {
     GraphNode *node = graph_node(graph, graph_add_node(graph, block));
     node->height = compact ? 1 : 3;
@@ -242,7 +242,7 @@ static void add_block(Graph *graph, const SceneData *data, uint32_t block, bool 
         node->width = MAX(node->width, MIN(line_width(body->pdata[i]), EXCERPT_WIDTH) + 4);
 }
 
-static Graph *build_cfg(const SceneData *data, const SceneRequest *request)
+static Graph *build_cfg(const GraphData *data, const GraphRequest *request)
 {
     const Block *centre = program_block(data->program, (uint32_t)request->centre);
     const Function *function = program_function(data->program, centre->function);
@@ -251,7 +251,7 @@ static Graph *build_cfg(const SceneData *data, const SceneRequest *request)
     const Flow flow = {data, data->program, function, predecessors, chosen};
     find_predecessors(&flow);
     choose_around(&flow, centre->index - function->first_block,
-                  request->extent == SCENE_WHOLE ? G_MAXINT : request->extent * BLOCKS_PER_EXTENT);
+                  request->extent == GRAPH_WHOLE ? G_MAXINT : request->extent * BLOCKS_PER_EXTENT);
 
     Graph *graph = graph_new(false);
     for (uint32_t i = 0; i < function->n_blocks; i++) {
@@ -269,5 +269,5 @@ static Graph *build_cfg(const SceneData *data, const SceneRequest *request)
     return graph;
 }
 
-const Scene cfg_scene = {
+const GraphModel cfg_graph_model = {
     .name = "cfg", .default_extent = 2, .build = build_cfg, .refresh = refresh_cfg};

@@ -11,7 +11,7 @@ enum {
     WIDEST_CASES = 22
 };
 
-static const char *code_at(const SceneData *data, const Block *block, uint32_t line)
+static const char *code_at(const GraphData *data, const Block *block, uint32_t line)
 {
     const char *text =
         sources_text(data->sources, program_function(data->program, block->function)->file, line);
@@ -25,7 +25,7 @@ static bool jumps_back(const Block *block)
 
 /* Whether a block has a line only because a jump was put there: a closing brace, or the `while`
  * that is jumped to from before the loop or from its end. */
-static bool is_only_a_jump(const SceneData *data, const Block *block, uint32_t nth)
+static bool is_only_a_jump(const GraphData *data, const Block *block, uint32_t nth)
 {
     uint32_t line = block->lines[nth];
     const char *code = code_at(data, block, line);
@@ -38,7 +38,7 @@ static bool is_only_a_jump(const SceneData *data, const Block *block, uint32_t n
 }
 
 /* The end of a loop stays, since it gathers the ways back into one arrow. */
-bool excerpt_is_empty(const SceneData *data, const Block *block)
+bool excerpt_is_empty(const GraphData *data, const Block *block)
 {
     return block->n_calls == 0 && block->n_successors == 1 && !jumps_back(block) &&
            block->index != program_function(data->program, block->function)->first_block &&
@@ -60,7 +60,7 @@ static bool read_cases(const char *code, GPtrArray *names, unsigned at)
 }
 
 /* As the source spells them where it has just that many labels there, and else as numbers. */
-static GPtrArray *name_cases(const SceneData *data, const Edge *edge)
+static GPtrArray *name_cases(const GraphData *data, const Edge *edge)
 {
     GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
     const Block *target = program_block(data->program, edge->to);
@@ -82,7 +82,7 @@ static GPtrArray *name_cases(const SceneData *data, const Edge *edge)
     return names;
 }
 
-char *excerpt_cases(const SceneData *data, const Edge *edge)
+char *excerpt_cases(const GraphData *data, const Edge *edge)
 {
     g_autoptr(GPtrArray) names = name_cases(data, edge);
     g_autoptr(GString) label = g_string_new("case");
@@ -147,7 +147,7 @@ static bool decides_at(const Block *block, uint32_t line)
 }
 
 /* How many of the function's branches on this line come before a block. */
-static unsigned count_decisions(const SceneData *data, const Block *block, uint32_t line)
+static unsigned count_decisions(const GraphData *data, const Block *block, uint32_t line)
 {
     unsigned count = 0;
     uint32_t first = program_function(data->program, block->function)->first_block;
@@ -171,7 +171,7 @@ static void add_operand(Line *line, const Line *whole, const Shape *shape, unsig
 }
 
 /* Where a macro may hide further branches, the line stays whole. */
-static Line *own_part(const SceneData *data, const Block *block, uint32_t number)
+static Line *own_part(const GraphData *data, const Block *block, uint32_t number)
 {
     g_autoptr(Line) whole = line_new();
     sources_add_line(data->sources, whole, program_function(data->program, block->function)->file,
@@ -194,7 +194,7 @@ static Line *own_part(const SceneData *data, const Block *block, uint32_t number
     return line;
 }
 
-void excerpt_fill(Page *body, const SceneData *data, const Block *block)
+void excerpt_fill(Page *body, const GraphData *data, const Block *block)
 {
     for (uint32_t i = 0; i < block->n_lines; i++) {
         if (block->n_lines > MOST_LINES && i == MOST_LINES - 3) {

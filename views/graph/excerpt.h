@@ -2,17 +2,17 @@
  * not columns, so where several blocks share a line, its text says which part is whose. */
 #pragma once
 
-#include "views/graph/scene.h"
+#include "views/graph/graph_model.h"
 
 enum {
     EXCERPT_WIDTH = 46
 };
 
 /* Whether a block only passes control on, so that the CFG can leave it out. */
-bool excerpt_is_empty(const SceneData *data, const Block *block);
+bool excerpt_is_empty(const GraphData *data, const Block *block);
 
 /* Adds at least one line. */
-void excerpt_fill(Page *body, const SceneData *data, const Block *block);
+void excerpt_fill(Page *body, const GraphData *data, const Block *block);
 
 /* "case RED, GREEN +2", as a new string. */
-char *excerpt_cases(const SceneData *data, const Edge *edge);
+char *excerpt_cases(const GraphData *data, const Edge *edge);

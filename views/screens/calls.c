@@ -55,7 +55,7 @@ static void describe_node(Line *line, const Session *session, uint32_t node)
 static void load_calls(View *view, Changes changes)
 {
     static const GraphKind kind = {
-        .scene = &calls_scene,
+        .model = &calls_graph_model,
         .function_of = program_function,
         .widen = deepen,
         .end = the_centre,

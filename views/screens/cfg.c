@@ -15,13 +15,13 @@ static const Function *function_of(const Program *program, uint32_t block)
 
 static int double_or_halve(int extent, int steps)
 {
-    return CLAMP(steps > 0 ? extent * 2 : extent / 2, 1, SCENE_WHOLE);
+    return CLAMP(steps > 0 ? extent * 2 : extent / 2, 1, GRAPH_WHOLE);
 }
 
 static uint32_t end_of_function(const Session *session, uint32_t centre, bool last)
 {
     const Function *function = function_of(session->program, centre);
-    SceneData data = session_scene(session);
+    GraphData data = session_graph_data(session);
     return cfg_shown_block(&data, function->first_block + (last ? function->n_blocks - 1 : 0));
 }
 
@@ -36,7 +36,7 @@ static bool source_matches(const Session *session, uint32_t node, const char *ne
 {
     const Block *block = program_block(session->program, node);
     const char *file = function_of(session->program, node)->file;
-    SceneData data = session_scene(session);
+    GraphData data = session_graph_data(session);
     for (uint32_t i = 0; i < block->n_lines && cfg_shown_block(&data, node) == node; i++) {
         if (view_text_has(sources_text(session->sources, file, block->lines[i]), needle))
             return true;
@@ -106,7 +106,7 @@ static void describe_node(Line *line, const Session *session, uint32_t node)
 static void load_cfg(View *view, Changes changes)
 {
     static const GraphKind kind = {
-        .scene = &cfg_scene,
+        .model = &cfg_graph_model,
         .roams = true,
         .function_of = function_of,
         .widen = double_or_halve,
@@ -123,7 +123,7 @@ static void load_cfg(View *view, Changes changes)
 static void follow_subject(View *view, const Subject *subject)
 {
     Graphs *graphs = view_state(view);
-    SceneData data = session_scene(view_session(view));
+    GraphData data = session_graph_data(view_session(view));
     graphs->entered = 0;
     if (!subject->function)
         return;

@@ -40,7 +40,7 @@ void describe_function(Line *line, const Session *session, const Function *funct
 
 void describe_block(Line *line, const Session *session, const Block *block)
 {
-    SceneData data = session_scene(session);
+    GraphData data = session_graph_data(session);
     BlockView view = cfg_block_view(&data, block);
     const StateLook *look = look_of_state(view.state);
     int rank = blocker_rank(session, block);

@@ -7,7 +7,7 @@
 /* "name.c:12", and a gap. */
 void describe_place(Line *line, const char *file, unsigned number);
 
-/* Each adds one line's worth, as seen through the session's lens. */
+/* Each adds one line's worth, as seen through the session's filter. */
 void describe_function(Line *line, const Session *session, const Function *function);
 void describe_block(Line *line, const Session *session, const Block *block);
 

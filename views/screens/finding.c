@@ -11,13 +11,13 @@ typedef struct {
 static void load_page(View *view, Changes changes G_GNUC_UNUSED)
 {
     FindingPage *state = view_state(view);
-    const Casefile *casefile = findings_selected_casefile(view_workbench(view));
+    const FindingDetails *details = findings_selected_details(view_workbench(view));
     int width = workbench_width(view_workbench(view)) - 2;
-    if (!casefile || (casefile->edition == state->edition && width == state->width))
+    if (!details || (details->edition == state->edition && width == state->width))
         return;
     g_clear_pointer(&state->page, g_ptr_array_unref);
-    *state = (FindingPage){casefile_page(casefile, view_session(view), width, false),
-                           casefile->edition, width};
+    *state = (FindingPage){finding_details_page(details, view_session(view), width, false),
+                           details->edition, width};
     view_rows_changed(view);
 }
 
@@ -34,7 +34,7 @@ static const Page *lend_page(View *view)
 static void draw_page_title(View *view, Area area)
 {
     const Finding *finding = findings_selected(view_workbench(view));
-    g_autoptr(Line) title = finding ? casefile_title(finding) : line_new();
+    g_autoptr(Line) title = finding ? finding_details_title(finding) : line_new();
     widget_rule(area, title, finding ? finding_state_name(finding->state) : NULL);
 }
 

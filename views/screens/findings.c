@@ -52,49 +52,50 @@ const Finding *findings_selected(Workbench *workbench)
     return finding_at(view, view_row(view));
 }
 
-static const Casefile *selected_casefile(View *view)
+static const FindingDetails *selected_details(View *view)
 {
     const Finding *finding = finding_at(view, view_row(view));
     return finding ? g_hash_table_lookup(((Findings *)view_state(view))->casefiles, finding->id)
                    : NULL;
 }
 
-static void request_casefile(View *view);
+static void request_details(View *view);
 
-static void take_casefile(void *view, void *data)
+static void take_details(void *view, void *data)
 {
     Findings *findings = view_state(view);
-    Casefile *casefile = casefile_new(((Casefile *)data)->id, false);
-    SWAP(*casefile, *(Casefile *)data);
-    g_hash_table_replace(findings->casefiles, casefile->id, casefile);
+    FindingDetails *details = finding_details_new(((FindingDetails *)data)->id, false);
+    SWAP(*details, *(FindingDetails *)data);
+    g_hash_table_replace(findings->casefiles, details->id, details);
     CasefileUser use = findings->awaiting;
-    if (use && casefile->thorough && casefile == selected_casefile(view)) {
+    if (use && details->thorough && details == selected_details(view)) {
         findings->awaiting = NULL;
-        use(view_workbench(view), casefile);
+        use(view_workbench(view), details);
     }
     view_notify(workbench_view(view_workbench(view)), CHANGED_STATUS);
-    request_casefile(view);
+    request_details(view);
 }
 
-/* What is stored comes at once; then hosts are run for the rest. An overtaken casefile stays on
+/* What is stored comes at once; then hosts are run for the rest. An overtaken details stays on
  * show until its successor is complete. */
-static void request_casefile(View *view)
+static void request_details(View *view)
 {
-    static const JobOps job = {.run = casefile_read, .done = take_casefile, .free = casefile_free};
+    static const JobOps job = {
+        .run = finding_details_read, .done = take_details, .free = finding_details_free};
     const Findings *findings = view_state(view);
     const Finding *finding = finding_at(view, view_row(view));
-    const Casefile *known = selected_casefile(view);
+    const FindingDetails *known = selected_details(view);
     bool can_run = view_session(view)->program != NULL;
     if (!finding ||
         (known && known->edition > findings->stale_up_to && (known->thorough || !can_run)))
         return;
-    view_start_job(view, &job, casefile_new(finding->id, known && can_run), NULL);
+    view_start_job(view, &job, finding_details_new(finding->id, known && can_run), NULL);
 }
 
 static void on_selection(View *view)
 {
     ((Findings *)view_state(view))->awaiting = NULL;
-    request_casefile(view);
+    request_details(view);
 }
 
 static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UNUSED, Line *line)
@@ -141,14 +142,15 @@ static void load_findings(View *view, Changes changes)
 {
     Findings *findings = view_state(view);
     if (!findings->casefiles)
-        findings->casefiles = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, casefile_free);
+        findings->casefiles =
+            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finding_details_free);
     g_clear_pointer(&findings->list, g_ptr_array_unref);
     findings->list = g_ptr_array_ref(view_session(view)->findings);
     view_rows_changed(view);
     if (changes & (CHANGED_FINDINGS | CHANGED_CONFIG)) {
-        findings->stale_up_to = casefile_latest_edition();
+        findings->stale_up_to = finding_details_latest_edition();
         fit_columns(view);
-        request_casefile(view);
+        request_details(view);
     }
 }
 
@@ -181,14 +183,14 @@ static SortKey finding_key(View *view, size_t row, int column)
 
 static void draw_finding_detail(View *view, size_t row, Area area)
 {
-    const Casefile *casefile = selected_casefile(view);
-    g_autoptr(Line) title = casefile_title(finding_at(view, row));
-    bool settled = casefile && (casefile->thorough || !view_session(view)->program);
-    widget_rule(area, title, settled ? leaning_name(casefile->analysis->leaning) : "analysing…");
-    if (!casefile)
+    const FindingDetails *details = selected_details(view);
+    g_autoptr(Line) title = finding_details_title(finding_at(view, row));
+    bool settled = details && (details->thorough || !view_session(view)->program);
+    widget_rule(area, title, settled ? leaning_name(details->analysis->leaning) : "analysing…");
+    if (!details)
         return;
     Area rest = area_part(area, 1, 1, area.width - 1, area.height - 1);
-    g_autoptr(Page) page = casefile_page(casefile, view_session(view), rest.width, true);
+    g_autoptr(Page) page = finding_details_page(details, view_session(view), rest.width, true);
     area_page(rest, page, 0);
 }
 
@@ -217,19 +219,19 @@ static void explain_no_findings(View *view, Page *page)
     widget_key_line(page, "b", "in the CFG (4) shows the branches that hide most code");
 }
 
-const Casefile *findings_selected_casefile(Workbench *workbench)
+const FindingDetails *findings_selected_details(Workbench *workbench)
 {
-    return selected_casefile(list_view(workbench));
+    return selected_details(list_view(workbench));
 }
 
 bool findings_await_analysis(Workbench *workbench, CasefileUser use)
 {
     View *view = list_view(workbench);
-    const Casefile *casefile = selected_casefile(view);
-    bool ready = casefile && casefile->thorough;
+    const FindingDetails *details = selected_details(view);
+    bool ready = details && details->thorough;
     ((Findings *)view_state(view))->awaiting = ready ? NULL : use;
     if (ready)
-        use(workbench, casefile);
+        use(workbench, details);
     return ready;
 }
 

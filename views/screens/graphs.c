@@ -37,9 +37,9 @@ static const Function *function_of(View *view, uint64_t key)
 static void refresh_cards(View *view)
 {
     Graph *graph = canvas_graph(((Graphs *)view_state(view))->canvas);
-    SceneData data = session_scene(view_session(view));
+    GraphData data = session_graph_data(view_session(view));
     if (graph)
-        kind_of(view)->scene->refresh(graph, &data);
+        kind_of(view)->model->refresh(graph, &data);
 }
 
 static bool lay_out(const Work *work, void *data, GError **error)
@@ -84,10 +84,10 @@ static void request_drawing(View *view, Place place, bool steady)
                                .failed = note_failure,
                                .free = free_drawing};
     Graphs *graphs = view_state(view);
-    SceneData data = session_scene(view_session(view));
-    SceneRequest request = {place.centre, graphs->extent, graphs->compact, graphs->unfolded};
+    GraphData data = session_graph_data(view_session(view));
+    GraphRequest request = {place.centre, graphs->extent, graphs->compact, graphs->unfolded};
     Drawing *drawing = g_new0(Drawing, 1);
-    *drawing = (Drawing){.graph = kind_of(view)->scene->build(&data, &request), .steady = steady};
+    *drawing = (Drawing){.graph = kind_of(view)->model->build(&data, &request), .steady = steady};
     if (graph_find(drawing->graph, place.selected) == GRAPH_NONE)
         place.selected = place.centre;
     graphs->place = place;
@@ -113,12 +113,12 @@ static void show_place(View *view, Place place)
     uint32_t node = graph ? graph_find(graph, place.selected) : GRAPH_NONE;
     bool reusable =
         node != GRAPH_NONE &&
-        (graphs->kind->roams ? graph_find(graph, place.selected | SCENE_FOLD_AFTER) == GRAPH_NONE
+        (graphs->kind->roams ? graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE
                              : place.centre == graphs->place.centre);
     if (!reusable) {
         if (graphs->kind->roams && graphs->placed &&
             function_of(view, place.centre) != function_of(view, graphs->place.centre))
-            graphs->extent = graphs->kind->scene->default_extent;
+            graphs->extent = graphs->kind->model->default_extent;
         request_drawing(view, place, false);
     } else if (node != canvas_selected(graphs->canvas)) {
         canvas_select(graphs->canvas, node);
@@ -176,7 +176,7 @@ void graphs_load(View *view, const GraphKind *kind, Changes changes)
     if (!graphs->canvas) {
         graphs->kind = kind;
         graphs->canvas = canvas_new();
-        graphs->extent = kind_of(view)->scene->default_extent;
+        graphs->extent = kind_of(view)->model->default_extent;
         graphs->unfolded = g_array_new(false, false, sizeof(uint64_t));
         graphs->trail[0] = g_array_new(false, false, sizeof(Place));
         graphs->trail[1] = g_array_new(false, false, sizeof(Place));
@@ -201,7 +201,7 @@ static void open_fold(View *view, uint64_t key)
     if (!graphs->kind->roams)
         g_array_append_val(graphs->unfolded, key);
     else if ((uint32_t)key == graphs->place.centre)
-        graphs->extent = MIN(graphs->extent * 2, SCENE_WHOLE);
+        graphs->extent = MIN(graphs->extent * 2, GRAPH_WHOLE);
     graphs_redraw(view);
 }
 
@@ -213,7 +213,7 @@ void graphs_enter(View *view)
         return;
     if (graphs->failure)
         graphs_redraw(view);
-    else if (scene_is_fold(key))
+    else if (graph_model_is_fold(key))
         open_fold(view, key);
     else
         graphs->kind->enter(view, (uint32_t)key);
@@ -336,11 +336,11 @@ static void draw_heading(View *view, Area area)
 {
     const Graphs *graphs = view_state(view);
     const Function *function = function_of(view, graphs->place.centre);
-    g_autofree char *lens = session_describe_lens(view_session(view));
+    g_autofree char *coverage_filter = session_describe_coverage_filter(view_session(view));
     g_autoptr(Line) title =
         line_add_text(line_new(), ROLE_NAME | STYLE_BOLD, function->display_name);
     graphs->kind->add_to_title(view, function, title);
-    widget_rule(area, title, lens);
+    widget_rule(area, title, coverage_filter);
 }
 
 static void draw_footing(View *view, Area row)
@@ -348,7 +348,7 @@ static void draw_footing(View *view, Area row)
     const Session *session = view_session(view);
     uint64_t key = graphs_selected(view);
     g_autoptr(Line) line = line_new();
-    if (scene_is_fold(key))
+    if (graph_model_is_fold(key))
         line_add_text(line_add_text(line, ROLE_KEY, "Enter"), ROLE_TEXT, " unfolds");
     else
         kind_of(view)->describe(line, session, (uint32_t)key);

@@ -1,5 +1,5 @@
 /* What the Call graph and CFG views share: a canvas that is laid out in the background, with a
- * trail of the places that were visited. Nodes are named by their keys: see scene.h. */
+ * trail of the places that were visited. Nodes are named by their keys: see model.h. */
 #pragma once
 
 #include "views/frame/view.h"
@@ -7,7 +7,7 @@
 
 /* What tells the two apart. No operation is given a fold. */
 typedef struct {
-    const Scene *scene;
+    const GraphModel *model;
     /* Its centre is only where it was last laid out around, and moves with the selection. */
     bool roams;
     const Function *(*function_of)(const Program *program, uint32_t node);

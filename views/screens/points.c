@@ -370,7 +370,8 @@ static void open_cfg(View *view)
 void points_show_overlay(View *view)
 {
     Workbench *workbench = view_workbench(view);
-    session_set_lens(workbench_session(workbench), (Lens){.point = points_selected(workbench)});
+    session_set_coverage_filter(workbench_session(workbench),
+                                (CoverageFilter){.point = points_selected(workbench)});
     open_cfg(view);
 }
 
@@ -382,7 +383,8 @@ void points_show_blocker(View *view)
         workbench_say(workbench, ROLE_WARNING, "no branch holds this point back");
         return;
     }
-    session_set_lens(workbench_session(workbench), (Lens){.point = points_selected(workbench)});
+    session_set_coverage_filter(workbench_session(workbench),
+                                (CoverageFilter){.point = points_selected(workbench)});
     Subject subject = subject_of_blocker(view_session(view), blockers->pdata[0]);
     workbench_open(workbench, &cfg_view, &subject);
 }

@@ -2,10 +2,10 @@
  * an action of app/actions.c, and gets the view that is shown. */
 #pragma once
 
-#include "core/findings/finding.h"
+#include "core/findings/record/finding.h"
 #include "views/frame/workbench.h"
-#include "views/screens/casefile.h"
 #include "views/screens/describe.h"
+#include "views/screens/finding_details.h"
 
 extern const ViewOps points_view;
 
@@ -30,10 +30,10 @@ void source_next_function(View *view, int direction);
 
 extern const ViewOps seeds_view;
 
-/* The seed under the cursor of the Seeds view, as a lens; its `seed` is 0 if there is none. */
-Lens seeds_selected(Workbench *workbench);
+/* The seed under the cursor of the Seeds view, as a filter; its `seed` is 0 if there is none. */
+CoverageFilter seeds_selected(Workbench *workbench);
 
-/* Opens the CFG with that lens. */
+/* Opens the CFG with that filter. */
 void seeds_show_overlay(View *view);
 
 extern const ViewOps findings_view;
@@ -46,9 +46,9 @@ const Finding *findings_selected(Workbench *workbench);
 void findings_reread(Workbench *workbench);
 
 /* What has been read of the selected finding so far, or NULL. */
-const Casefile *findings_selected_casefile(Workbench *workbench);
+const FindingDetails *findings_selected_details(Workbench *workbench);
 
-typedef void (*CasefileUser)(Workbench *workbench, const Casefile *casefile);
+typedef void (*CasefileUser)(Workbench *workbench, const FindingDetails *details);
 
 /* Calls `use` once hosts have been run for the selected finding, unless the cursor has moved by
  * then. True if that was at once. */

@@ -344,11 +344,12 @@ static void open_seed(View *view)
     pager_open(view_workbench(view), title, page);
 }
 
-Lens seeds_selected(Workbench *workbench)
+CoverageFilter seeds_selected(Workbench *workbench)
 {
     View *view = workbench_find_view(workbench, &seeds_view);
-    return (Lens){.point = ((Seeds *)view_state(view))->point,
-                  .seed = view_row(view) == VIEW_NO_ROW ? 0 : weight_at(view, view_row(view))->id};
+    return (CoverageFilter){
+        .point = ((Seeds *)view_state(view))->point,
+        .seed = view_row(view) == VIEW_NO_ROW ? 0 : weight_at(view, view_row(view))->id};
 }
 
 void seeds_show_overlay(View *view)
@@ -356,7 +357,7 @@ void seeds_show_overlay(View *view)
     Workbench *workbench = view_workbench(view);
     if (view_row(view) == VIEW_NO_ROW)
         return;
-    session_set_lens(workbench_session(workbench), seeds_selected(workbench));
+    session_set_coverage_filter(workbench_session(workbench), seeds_selected(workbench));
     workbench_open(workbench, &cfg_view, NULL);
 }
 

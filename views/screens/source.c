@@ -133,11 +133,11 @@ static void draw_title(View *view, Area area)
 {
     const Source *source = view_state(view);
     const Function *function = function_at_cursor(view);
-    g_autofree char *lens = session_describe_lens(view_session(view));
+    g_autofree char *coverage_filter = session_describe_coverage_filter(view_session(view));
     g_autoptr(Line) title = line_add_text(line_new(), ROLE_PLACE, source->file ? source->file : "");
     if (function)
         line_add(title, ROLE_NAME | STYLE_BOLD, "  %s", function->display_name);
-    widget_rule(area, title, lens);
+    widget_rule(area, title, coverage_filter);
 }
 
 static void draw_legend(View *view, size_t row G_GNUC_UNUSED, Area area)

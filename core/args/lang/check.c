@@ -3,7 +3,7 @@
 #include "core/args/solve.h"
 
 typedef struct {
-    Scope scope;
+    RuleValues scope;
     Entries values;
 } Checker;
 
@@ -35,7 +35,7 @@ static bool host_is_known(const Slot *slot, const Entry *entry)
 
 static bool load_operands(Checker *checker, Span code, uint32_t instance)
 {
-    Scope *scope = &checker->scope;
+    RuleValues *scope = &checker->scope;
     const Op *ops = spec_ops(scope->spec, code);
     for (uint32_t i = 0; i < code.length; i++) {
         int index = ops[i].slot;

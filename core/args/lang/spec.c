@@ -63,7 +63,7 @@ static bool is_satisfiable(const Compiler *compiler, const ArgSpec *spec, const 
 {
     if (!stands_alone(compiler, target))
         return true;
-    g_autofree Scope *scope = g_new0(Scope, 1);
+    g_autofree RuleValues *scope = g_new0(RuleValues, 1);
     scope->spec = spec;
     int index = target->node->draft->index;
     bool element = operand_is_element(target);

@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/strings.h"
-#include "core/findings/group.h"
+#include "core/findings/report/group.h"
 #include "core/project/runs.h"
 
 #include <glib/gstdio.h>
@@ -38,15 +38,15 @@ static bool may_hold(const GPtrArray *stack, const char *function)
 static bool is_same_crash(const Search *search, const ProcessStatus *status)
 {
     const char *output = search->result->output;
-    const Scene *scene = search->repro->scene;
-    const Report *known = scene->crash;
+    const ReplaySetup *setup = search->repro->setup;
+    const Report *known = setup->crash;
     g_autoptr(Report) seen = report_parse(output, strlen(output));
     const Frame *place = report_place(known);
     if (known->class == CRASH_HANG) {
         /* A server runs out of time whether it hangs or not. */
         bool serves = search->result->form == EXPORT_PATCH && repro_server(search->repro);
         return status->exit_code == STATUS_TIMED_OUT &&
-               (!serves || (seen->stack->len && may_hold(seen->stack, scene->function->name)));
+               (!serves || (seen->stack->len && may_hold(seen->stack, setup->function->name)));
     }
     if (known->class == CRASH_EXHAUSTION)
         return seen->class == CRASH_EXHAUSTION || strstr(output, "rss limit exhausted");
@@ -75,7 +75,7 @@ static bool run_script(Search *search)
     for (unsigned run = 0; run < MIN(runs, MAX_RUNS) && search->built; run++) {
         ProcessStatus status;
         g_clear_pointer(&search->result->output, g_free);
-        if (!process_run(&spec, search->repro->scene->task, &status, &search->result->output,
+        if (!process_run(&spec, search->repro->setup->task, &status, &search->result->output,
                          &search->failure))
             return false;
         search->built = status.exit_code != STATUS_NOT_BUILT;
@@ -93,7 +93,7 @@ static bool attempt(Search *search, ScriptKind kind, const char *source)
         !write_file(search, REPRO_PROGRAM, patch ? NULL : source) ||
         !write_file(search, REPRO_PATCH, patch ? source : NULL))
         return false;
-    task_report(search->repro->scene->task, TASK_STEP, "trying %s",
+    task_report(search->repro->setup->task, TASK_STEP, "trying %s",
                 patch ? REPRO_PATCH : REPRO_PROGRAM);
     search->result->form = patch ? EXPORT_PATCH : EXPORT_PROGRAM;
     search->built = true;
@@ -111,7 +111,7 @@ static bool attempt_program(Search *search)
 /* vivo knows a call by its whole stack, and a patch can only count, so it may count wrong. */
 static bool attempt_counts(Search *search, bool at_entry)
 {
-    const Call *call = search->repro->scene->call;
+    const HostCall *call = search->repro->setup->call;
     const PatchPlan plans[] = {
         {at_entry, true, call->repeat},
         {at_entry, false, call->ordinal},
@@ -134,11 +134,11 @@ static bool attempt_counts(Search *search, bool at_entry)
 /* A server takes its turn with those of a running campaign, which want the same port. */
 static bool attempt_patch(Search *search)
 {
-    const Scene *scene = search->repro->scene;
-    g_autofree char *runs = runs_folder(workspace_project(target_workspace(scene->point->target)));
+    const ReplaySetup *setup = search->repro->setup;
+    g_autofree char *runs = runs_folder(workspace_project(target_workspace(setup->point->target)));
     g_autoptr(FileLock) turn =
         repro_server(search->repro) && !search->failure
-            ? file_lock_new(runs, FILE_LOCK_EXCLUSIVE, scene->task, &search->failure)
+            ? file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure)
             : NULL;
     return attempt_counts(search, false) || attempt_counts(search, true);
 }

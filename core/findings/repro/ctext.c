@@ -2,7 +2,7 @@
 
 #include "core/args/lang/paths.h"
 #include "core/base/syntax.h"
-#include "core/findings/scalar.h"
+#include "core/findings/replay/scalar.h"
 
 #include <math.h>
 

@@ -5,8 +5,8 @@
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/syntax.h"
+#include "core/findings/replay/scalar.h"
 #include "core/findings/repro/ctext.h"
-#include "core/findings/scalar.h"
 
 #define MATCHED_BYTES 48
 #define WRAPPER_PREFIX "repro_call_"
@@ -17,9 +17,9 @@ typedef struct {
     GString *text;
 } Source;
 
-static bool source_read(Source *source, const Scene *scene, const char *name)
+static bool source_read(Source *source, const ReplaySetup *setup, const char *name)
 {
-    g_autofree char *path = g_build_filename(target_tree(scene->point->target), name, NULL);
+    g_autofree char *path = g_build_filename(target_tree(setup->point->target), name, NULL);
     size_t size;
     /* A line break or a tab would end the name in the diff's header. */
     bool can_patch = !g_path_is_absolute(name) && !strpbrk(name, "\n\t");
@@ -105,17 +105,17 @@ static void write_match(GString *code, const ArgValues *host)
 static bool write_substitution(GString *code, const Repro *repro, PatchPlan plan)
 {
     g_string_append(code, "    static unsigned repro_calls;\n    if (");
-    write_null_tests(code, repro->scene->signature, scene_host_values(repro->scene));
+    write_null_tests(code, repro->setup->signature, replay_setup_host_values(repro->setup));
     if (plan.by_values)
-        write_match(code, scene_host_values(repro->scene));
+        write_match(code, replay_setup_host_values(repro->setup));
     g_string_append_printf(code, "++repro_calls == %u) {\n", plan.skip + 1);
-    return ctext_assign(code, "        ", repro->scene->signature, repro->values, true);
+    return ctext_assign(code, "        ", repro->setup->signature, repro->values, true);
 }
 
 static char *write_wrapper(const Repro *repro, PatchPlan plan)
 {
-    const Signature *signature = repro->scene->signature;
-    const char *name = repro->scene->function->name;
+    const Signature *signature = repro->setup->signature;
+    const char *name = repro->setup->function->name;
     g_autoptr(GString) head = g_string_new(WRAPPER_PREFIX);
     g_autoptr(GString) call = g_string_new(name);
     g_string_append(head, name);
@@ -133,7 +133,7 @@ static char *write_wrapper(const Repro *repro, PatchPlan plan)
                     declaration);
     if (!write_substitution(code, repro, plan))
         return NULL;
-    if (repro->scene->point->until == POINT_UNTIL_RETURN)
+    if (repro->setup->point->until == POINT_UNTIL_RETURN)
         g_string_append_printf(
             code, "        %s%s);\n        exit(0);\n",
             signature->result->kind == TYPE_POINTER ? "const void *volatile repro_result = " : "",
@@ -158,7 +158,7 @@ static size_t find_call(const GString *text, uint32_t line, const char *name)
     return 0;
 }
 
-/* Reads a line of Call.stack. */
+/* Reads a line of HostCall.stack. */
 static const Function *find_caller(const Program *program, const char *frame, uint32_t *line)
 {
     const char *colon = strrchr(frame, ':');
@@ -176,14 +176,14 @@ static const Function *find_caller(const Program *program, const char *frame, ui
 
 static bool patch_call(Source *source, const Repro *repro, PatchPlan plan)
 {
-    const Scene *scene = repro->scene;
-    g_auto(GStrv) frames = g_strsplit(scene->call->stack, "\n", 3);
+    const ReplaySetup *setup = repro->setup;
+    g_auto(GStrv) frames = g_strsplit(setup->call->stack, "\n", 3);
     for (size_t i = 0; i < 2 && frames[i]; i++) {
         uint32_t line;
-        const Function *caller = find_caller(scene_program(scene), frames[i], &line);
-        if (!caller || caller == scene->function || !source_read(source, scene, caller->file))
+        const Function *caller = find_caller(replay_setup_program(setup), frames[i], &line);
+        if (!caller || caller == setup->function || !source_read(source, setup, caller->file))
             continue;
-        size_t call = find_call(source->text, line, scene->function->name);
+        size_t call = find_call(source->text, line, setup->function->name);
         g_autofree char *wrapper = call ? write_wrapper(repro, plan) : NULL;
         if (!wrapper)
             return false;
@@ -197,8 +197,8 @@ static bool patch_call(Source *source, const Repro *repro, PatchPlan plan)
 
 static bool patch_entry(Source *source, const Repro *repro, PatchPlan plan)
 {
-    const Function *function = repro->scene->function;
-    if (!source_read(source, repro->scene, function->file))
+    const Function *function = repro->setup->function;
+    if (!source_read(source, repro->setup, function->file))
         return false;
     const char *brace = strchr(source->text->str + line_offset(source->text, function->line), '{');
     g_autoptr(GString) code =
@@ -212,13 +212,13 @@ static bool patch_entry(Source *source, const Repro *repro, PatchPlan plan)
     return true;
 }
 
-static char *diff_source(const Source *source, const Scene *scene)
+static char *diff_source(const Source *source, const ReplaySetup *setup)
 {
     g_autofree char *folder = files_make_temp_folder(NULL);
     if (!folder)
         return NULL;
     g_autofree char *before =
-        g_build_filename(target_tree(scene->point->target), source->name, NULL);
+        g_build_filename(target_tree(setup->point->target), source->name, NULL);
     g_autofree char *after = g_build_filename(folder, "after", NULL);
     /* The tab tells patch where a name with spaces ends. */
     g_autofree char *old_label = g_strdup_printf("--label=a/%s\t", source->name);
@@ -227,17 +227,17 @@ static char *diff_source(const Source *source, const Scene *scene)
     ProcessStatus status;
     g_autofree char *diff = NULL;
     bool ok = files_write(after, source->text->str, (gssize)source->text->len, NULL) &&
-              process_run(&(ProcessSpec){.argv = argv}, scene->task, &status, &diff, NULL);
+              process_run(&(ProcessSpec){.argv = argv}, setup->task, &status, &diff, NULL);
     files_remove(folder, NULL);
     return ok && status.exit_code == 1 ? g_steal_pointer(&diff) : NULL;
 }
 
 char *repro_patch(const Repro *repro, PatchPlan plan)
 {
-    if (scene_driver(repro->scene))
+    if (replay_setup_driver(repro->setup))
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     Source source = {.text = text};
     bool ok = plan.at_entry ? patch_entry(&source, repro, plan) : patch_call(&source, repro, plan);
-    return ok ? diff_source(&source, repro->scene) : NULL;
+    return ok ? diff_source(&source, repro->setup) : NULL;
 }

@@ -3,8 +3,8 @@
 
 #include "core/args/lang/paths.h"
 #include "core/base/syntax.h"
+#include "core/findings/replay/scalar.h"
 #include "core/findings/repro/ctext.h"
-#include "core/findings/scalar.h"
 
 /* The room for a buffer of the host's whose end is not known. */
 #define UNKNOWN_EXTENT 65536
@@ -17,27 +17,28 @@ typedef struct {
     GString *code;
 } Builder;
 
-static unsigned likeness(const Scene *scene, const Sample *sample)
+static unsigned likeness(const ReplaySetup *setup, const Sample *sample)
 {
-    unsigned score = g_str_equal(sample->host, scene->call->host);
-    for (size_t i = 0; i < scene->signature->n_params; i++) {
-        const Field *param = &scene->signature->params[i];
+    unsigned score = g_str_equal(sample->host, setup->call->host);
+    for (size_t i = 0; i < setup->signature->n_params; i++) {
+        const Field *param = &setup->signature->params[i];
         ArgValue own;
-        if (arg_values_find(scene_host_values(scene), param->name, &own) && own.kind == ARG_SCALAR)
+        if (arg_values_find(replay_setup_host_values(setup), param->name, &own) &&
+            own.kind == ARG_SCALAR)
             score += 2 * !memcmp(sample->frame + param->offset, own.data, own.size);
     }
     return score;
 }
 
-static const Sample *nearest_sample(const Scene *scene)
+static const Sample *nearest_sample(const ReplaySetup *setup)
 {
     const GPtrArray *samples =
-        survey_samples(target_survey(scene->point->target), scene->function->index);
+        survey_samples(target_survey(setup->point->target), setup->function->index);
     const Sample *nearest = NULL;
     for (guint i = 0; i < samples->len; i++) {
         const Sample *sample = samples->pdata[i];
-        if (sample->frame_size >= scene->signature->frame_size &&
-            (!nearest || likeness(scene, sample) > likeness(scene, nearest)))
+        if (sample->frame_size >= setup->signature->frame_size &&
+            (!nearest || likeness(setup, sample) > likeness(setup, nearest)))
             nearest = sample;
     }
     return nearest;
@@ -159,14 +160,14 @@ static bool write_main(const Builder *builder)
     bool held = signature->result && signature->result->kind == TYPE_POINTER;
     g_string_append_printf(builder->code, "\n    %s%s(%s);\n    exit(0);\n}\n",
                            held ? "const void *volatile repro_result = " : "",
-                           builder->repro->scene->function->name, arguments->str);
+                           builder->repro->setup->function->name, arguments->str);
     return true;
 }
 
 const char *repro_included_unit(const Repro *repro)
 {
-    const Function *function = repro->scene->function;
-    const Unit *unit = program_find_unit(scene_program(repro->scene), function->unit);
+    const Function *function = repro->setup->function;
+    const Unit *unit = program_find_unit(replay_setup_program(repro->setup), function->unit);
     if (!unit)
         return NULL;
     bool linkable = function->header && !function->is_static && !function->is_hidden &&
@@ -178,13 +179,13 @@ const char *repro_included_unit(const Repro *repro)
 static char *write_opening(const Repro *repro, const char *code)
 {
     g_autofree char *prelude = ctext_prelude(code);
-    const Driver *driver = scene_driver(repro->scene);
+    const Driver *driver = replay_setup_driver(repro->setup);
     if (driver) {
         g_autofree char *source = driver_standalone_source(driver);
         return source ? g_strconcat(source, "\n", prelude, NULL) : NULL;
     }
     const char *unit = repro_included_unit(repro);
-    const char *include = unit ? unit : repro->scene->function->header;
+    const char *include = unit ? unit : repro->setup->function->header;
     if (!include || !syntax_can_include(include))
         return NULL;
     if (unit)
@@ -196,10 +197,10 @@ static char *write_opening(const Repro *repro, const char *code)
 
 char *repro_program(const Repro *repro)
 {
-    const Scene *scene = repro->scene;
-    g_autoptr(GPtrArray) paths = arg_paths(scene->signature, 1);
+    const ReplaySetup *setup = repro->setup;
+    g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
     g_autoptr(GString) code = g_string_new(NULL);
-    Builder builder = {repro, scene->signature, nearest_sample(scene), paths, code};
+    Builder builder = {repro, setup->signature, nearest_sample(setup), paths, code};
     if (finding_best_input(repro->finding)->after_return || !write_main(&builder))
         return NULL;
     g_autofree char *opening = write_opening(repro, code->str);

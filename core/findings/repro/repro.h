@@ -1,7 +1,7 @@
 /* Writes reproducers that need nothing of vivo. Each is only an attempt: attempt.c tries it. */
 #pragma once
 
-#include "core/findings/scene.h"
+#include "core/findings/replay/replay_setup.h"
 
 #define REPRO_PROGRAM "repro.c"
 #define REPRO_PATCH "repro.patch"
@@ -10,7 +10,7 @@
 /* What is to be reproduced. */
 typedef struct {
     const Finding *finding;
-    const Scene *scene;
+    const ReplaySetup *setup;
     const ArgValues *values;
     const char *root; /* of the checkout */
 } Repro;

@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
-#include "core/driver/library.h"
+#include "core/driver_build/library.h"
 
 #include <math.h>
 
@@ -14,7 +14,7 @@
 
 typedef struct {
     const Repro *repro;
-    const Scene *scene;
+    const ReplaySetup *setup;
     const Program *program;
     GString *text;
 } Script;
@@ -34,10 +34,10 @@ static void path_word(GString *text, const char *path)
 static void write_opening(const Script *script)
 {
     const Repro *repro = script->repro;
-    const char *file = script->scene->function->file;
+    const char *file = script->setup->function->file;
     g_autofree char *title = finding_title(repro->finding);
     g_autofree char *comment = syntax_comment(title);
-    bool in_checkout = !g_path_is_absolute(file) && !scene_driver(script->scene);
+    bool in_checkout = !g_path_is_absolute(file) && !replay_setup_driver(script->setup);
     g_autofree char *landmark = g_shell_quote(in_checkout ? file : CONFIG_FILE_NAME);
     g_autofree char *root = g_shell_quote(repro->root);
     bool undefined = strstr(finding_best_input(repro->finding)->sanitizers, "undefined");
@@ -97,14 +97,14 @@ static void write_build(const Script *script)
         "export SHIMS=\"$work/bin\" PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ "
         "ASAN_OPTIONS=detect_leaks=0\n"
         "$steady sh -c");
-    word(script->text, "", config_project(script->scene->config)->build.text);
+    word(script->text, "", config_project(script->setup->config)->build.text);
     g_string_append(script->text,
                     " >\"$work/log\" 2>&1 ||\n    { cat \"$work/log\" >&2; exit 125; }\n");
 }
 
 static void write_sanitizer_options(const Script *script)
 {
-    const Point *point = script->scene->point;
+    const Point *point = script->setup->point;
     CrashClass class = script->repro->finding->class;
     g_string_append_printf(script->text,
                            "\nexport UBSAN_OPTIONS=print_stacktrace=1:report_error_type=1\n"
@@ -125,7 +125,7 @@ static void write_sanitizer_options(const Script *script)
 /* How long a run must last to count as the finding's hang; 0 if that is no hang. */
 static double hang_seconds(const Script *script)
 {
-    double seconds = ceil((double)script->scene->point->timeout_us * HANG_FACTOR / G_USEC_PER_SEC);
+    double seconds = ceil((double)script->setup->point->timeout_us * HANG_FACTOR / G_USEC_PER_SEC);
     return script->repro->finding->class == CRASH_HANG ? MAX(seconds, HANG_SECONDS) : 0;
 }
 
@@ -153,7 +153,7 @@ static GPtrArray *library_sources(const Script *script)
     const Module *home = NULL;
     for (uint32_t i = 0; i < program_n_modules(script->program); i++) {
         const Module *module = program_module(script->program, i);
-        if (module_has(module, script->scene->function->unit) &&
+        if (module_has(module, script->setup->function->unit) &&
             (!home || module->n_units > home->n_units))
             home = module;
     }
@@ -171,7 +171,7 @@ static void write_compiler(const Script *script)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     strings_add_once(folders, g_strdup("."));
-    bool has_driver = scene_driver(script->scene) != NULL;
+    bool has_driver = replay_setup_driver(script->setup) != NULL;
     for (uint32_t i = 0; i < program_n_functions(script->program); i++) {
         const Function *function = program_function(script->program, i);
         /* A driver includes the source of a function that has no header. */
@@ -210,10 +210,10 @@ static bool write_compile(const Script *script)
 /* The flags with which the build compiled the function or, for a driver, the code that crashes. */
 static void write_unit_flags(const Script *script, const Library *library)
 {
-    const Unit *own = program_find_unit(script->program, script->scene->function->unit);
-    const char *file = scene_driver(script->scene) ? script->repro->finding->file
-                       : own                       ? own->file
-                                                   : NULL;
+    const Unit *own = program_find_unit(script->program, script->setup->function->unit);
+    const char *file = replay_setup_driver(script->setup) ? script->repro->finding->file
+                       : own                              ? own->file
+                                                          : NULL;
     const LibraryUnit *unit = file ? library_find_unit(library, file) : NULL;
     g_auto(GStrv) flags = unit ? library_unit_flags(unit) : NULL;
     if (flags)
@@ -226,7 +226,7 @@ static bool write_link(const Script *script)
     write_build(script);
     write_compiler(script);
     g_autoptr(Library) library =
-        library_new(target_workspace(script->scene->point->target), script->program, NULL);
+        library_new(target_workspace(script->setup->point->target), script->program, NULL);
     write_unit_flags(script, library);
     g_string_append(script->text, " -Wl,--as-needed -Wl,--start-group");
     bool any = false;
@@ -251,13 +251,13 @@ static bool write_link(const Script *script)
 /* A word in which vivo's tree becomes the script's. */
 static void tree_word(const Script *script, const char *value)
 {
-    const char *inside = files_relative(target_tree(script->scene->point->target), value);
+    const char *inside = files_relative(target_tree(script->setup->point->target), value);
     word(script->text, inside ? "\"$work/tree\"/" : "", inside ? inside : value);
 }
 
 static void write_test_run(const Script *script, const Host *host)
 {
-    const char *tests = config_project(script->scene->config)->tests.text;
+    const char *tests = config_project(script->setup->config)->tests.text;
     if (tests) {
         g_string_append(script->text,
                         "# The test suite builds the test and its files.\n$steady sh -c");
@@ -298,7 +298,7 @@ static void write_stimulus(const Script *script, const Host *host, double second
 /* The sanitizer takes SIGABRT although the shell ignores it, and prints where a hang is. */
 static void write_server_run(const Script *script, const Host *host)
 {
-    double limit = (double)target_host_limit(script->scene->point->target, host) / G_USEC_PER_SEC;
+    double limit = (double)target_host_limit(script->setup->point->target, host) / G_USEC_PER_SEC;
     double hang = hang_seconds(script);
     double seconds = ceil(host->seconds > 0 ? SERVER_FACTOR * host->seconds : limit) + hang;
     if (host->stimulus)
@@ -314,20 +314,20 @@ static void write_server_run(const Script *script, const Host *host)
     g_string_append(script->text, " \"$work/status\" </dev/null\n");
 }
 
-static const Host *find_host(const Scene *scene)
+static const Host *find_host(const ReplaySetup *setup)
 {
-    return survey_find_host(target_survey(scene->point->target), scene->call->host);
+    return survey_find_host(target_survey(setup->point->target), setup->call->host);
 }
 
 const Host *repro_server(const Repro *repro)
 {
-    const Host *host = find_host(repro->scene);
+    const Host *host = find_host(repro->setup);
     return host && (host->seconds > 0 || host->stimulus) ? host : NULL;
 }
 
 static bool write_patch(const Script *script)
 {
-    const Host *host = find_host(script->scene);
+    const Host *host = find_host(script->setup);
     if (!host)
         return false;
     write_copy(script);
@@ -347,7 +347,7 @@ char *repro_script(const Repro *repro, ScriptKind kind)
     static bool (*const writers[])(const Script *) = {
         [SCRIPT_COMPILE] = write_compile, [SCRIPT_LINK] = write_link, [SCRIPT_PATCH] = write_patch};
     g_autoptr(GString) text = g_string_new(NULL);
-    Script script = {repro, repro->scene, scene_program(repro->scene), text};
+    Script script = {repro, repro->setup, replay_setup_program(repro->setup), text};
     write_opening(&script);
     return writers[kind](&script) ? g_strdup(text->str) : NULL;
 }

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
@@ -24,7 +24,7 @@ void files_prepare(void)
 {
     files.all = sys_reserve(STAND_INS_MAX * sizeof *files.all);
     files.empty_folder =
-        descriptors_adopt(order_open_file(ORDER_EMPTY_FOLDER, O_RDONLY | O_DIRECTORY));
+        descriptors_adopt(request_open_file(REQUEST_EMPTY_FOLDER, O_RDONLY | O_DIRECTORY));
 }
 
 bool files_any(void)

@@ -11,7 +11,7 @@
 #include "plugins/runtime/sandbox/descriptors.h"
 
 /* The buffers of a call that reads or writes. `one` is room for a lone buffer. */
-static const struct iovec *buffers_of(const Call *call, struct iovec *one, size_t *count)
+static const struct iovec *buffers_of(const Syscall *call, struct iovec *one, size_t *count)
 {
     switch (call->number) {
     case SYS_readv:
@@ -31,7 +31,7 @@ static const struct iovec *buffers_of(const Call *call, struct iovec *one, size_
     }
 }
 
-static long take_in(const Call *call)
+static long take_in(const Syscall *call)
 {
     if (!descriptors_make_private((int)call->args[0]))
         return -EBADF;
@@ -43,13 +43,13 @@ static long take_in(const Call *call)
     return call_pass_waiting(call);
 }
 
-static bool names_a_peer(const Call *call)
+static bool names_a_peer(const Syscall *call)
 {
     return (call->number == SYS_sendto && call->args[4]) ||
            (call->number == SYS_sendmsg && ((const struct msghdr *)call->args[1])->msg_name);
 }
 
-static long put_out(const Call *call)
+static long put_out(const Syscall *call)
 {
     int fd = (int)call->args[0];
     if (fd != STDERR_FILENO && !descriptors_is_sink(fd) && !names_a_peer(call))
@@ -66,24 +66,24 @@ static long put_out(const Call *call)
     return (long)total;
 }
 
-static long on_private(const Call *call, int arg)
+static long on_private(const Syscall *call, int arg)
 {
     return descriptors_make_private((int)call->args[arg]) ? call_pass(call) : -EBADF;
 }
 
-static long between_private(const Call *call, int other_arg)
+static long between_private(const Syscall *call, int other_arg)
 {
     return descriptors_make_private((int)call->args[other_arg]) ? on_private(call, 0) : -EBADF;
 }
 
-static long duplicate_onto(const Call *call)
+static long duplicate_onto(const Syscall *call)
 {
     if (!descriptors_make_private((int)call->args[0]) || !descriptors_set_aside((int)call->args[1]))
         return -EBADF;
     return descriptors_opened(call_pass(call));
 }
 
-static long control(const Call *call)
+static long control(const Syscall *call)
 {
     switch (call->args[1]) {
     case F_DUPFD:
@@ -102,7 +102,7 @@ static long control(const Call *call)
     }
 }
 
-static long open_pair(const Call *call, int arg)
+static long open_pair(const Syscall *call, int arg)
 {
     long result = call_pass(call);
     for (int i = 0; result == 0 && i < 2; i++)
@@ -111,7 +111,7 @@ static long open_pair(const Call *call, int arg)
 }
 
 /* Only ppoll and pselect say how much time is left when the watchdog's tick interrupts them. */
-static long poll_descriptors(const Call *call)
+static long poll_descriptors(const Syscall *call)
 {
     struct timespec left = {(int)call->args[2] / 1000, (int)call->args[2] % 1000 * 1000000L};
     bool endless = call->number == SYS_poll ? (int)call->args[2] < 0 : !call->args[2];
@@ -119,21 +119,21 @@ static long poll_descriptors(const Call *call)
         left = *(const struct timespec *)call->args[2];
     rewind_open((uintptr_t)call->args[0], (size_t)call->args[1] * sizeof(struct pollfd));
     return call_pass_waiting(
-        &(Call){SYS_ppoll, {call->args[0], call->args[1], endless ? 0 : (long)&left}, NULL});
+        &(Syscall){SYS_ppoll, {call->args[0], call->args[1], endless ? 0 : (long)&left}, NULL});
 }
 
-static long await_events(Call *call)
+static long await_events(Syscall *call)
 {
     struct pollfd events = {(int)call->args[0], POLLIN, 0};
     if (!descriptors_make_private(events.fd))
         return -EBADF;
-    poll_descriptors(&(Call){SYS_poll, {(long)&events, 1, call->args[3]}, NULL});
+    poll_descriptors(&(Syscall){SYS_poll, {(long)&events, 1, call->args[3]}, NULL});
     call->number = SYS_epoll_wait;
     call->args[3] = 0;
     return call_pass(call);
 }
 
-static bool handle_transfer(Call *call, long *result)
+static bool handle_transfer(Syscall *call, long *result)
 {
     switch (call->number) {
     case SYS_read:
@@ -175,7 +175,7 @@ static bool handle_transfer(Call *call, long *result)
     }
 }
 
-static bool handle_lifetime(const Call *call, long *result)
+static bool handle_lifetime(const Syscall *call, long *result)
 {
     switch (call->number) {
     case SYS_close:
@@ -210,7 +210,7 @@ static bool handle_lifetime(const Call *call, long *result)
     }
 }
 
-bool io_handle(Call *call, long *result)
+bool io_handle(Syscall *call, long *result)
 {
     switch (call->number) {
     case SYS_lseek:

@@ -4,4 +4,4 @@
 #include "plugins/runtime/sandbox/call.h"
 
 /* False if the call is none of them. */
-bool io_handle(Call *call, long *result);
+bool io_handle(Syscall *call, long *result);

@@ -102,7 +102,7 @@ static bool claim_reserved(Span span)
     return true;
 }
 
-static long map(const Call *call)
+static long map(const Syscall *call)
 {
     long flags = call->args[3];
     bool counts = flags & MAP_ANONYMOUS && !(flags & MAP_NORESERVE) && call->args[2] & PROT_WRITE;
@@ -120,7 +120,7 @@ static long map(const Call *call)
     return start;
 }
 
-static long remap(const Call *call)
+static long remap(const Syscall *call)
 {
     Span old = span_at(call->args[0], call->args[1]);
     bool counts = bytes_made(old, true) > 0;
@@ -137,7 +137,7 @@ static long remap(const Call *call)
     return start;
 }
 
-static long change(const Call *call, const char *reason)
+static long change(const Syscall *call, const char *reason)
 {
     Span span = span_at(call->args[0], call->args[1]);
     expect_change(span, reason);
@@ -147,7 +147,7 @@ static long change(const Call *call, const char *reason)
     return result;
 }
 
-bool mappings_handle(const Call *call, long *result)
+bool mappings_handle(const Syscall *call, long *result)
 {
     switch (call->number) {
     case SYS_mmap:

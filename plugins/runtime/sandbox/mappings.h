@@ -7,6 +7,6 @@
 void mappings_prepare(void);
 
 /* False if the call is not about mappings. */
-bool mappings_handle(const Call *call, long *result);
+bool mappings_handle(const Syscall *call, long *result);
 
 void mappings_undo(void);

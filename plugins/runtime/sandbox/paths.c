@@ -131,7 +131,7 @@ static long open_path(long folder, long name, int flags)
 
 /* A call that only looks at the path in its argument `arg`, which follows a folder unless it is
  * the first. */
-static long inspect(const Call *call, int arg)
+static long inspect(const Syscall *call, int arg)
 {
     Place place = {0};
     if (files_any())
@@ -144,7 +144,7 @@ static long inspect(const Call *call, int arg)
         return -EINVAL;
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", place.stand_in->fd);
-    Call redirected = *call;
+    Syscall redirected = *call;
     redirected.args[arg] = (long)link;
     if (call->number == SYS_lstat)
         redirected.number = SYS_stat;
@@ -219,7 +219,7 @@ static long pretend(long folder, long name)
     return name ? resolve_existing(&place, folder, name) : 0;
 }
 
-static bool handle_naming(const Call *call, long *result)
+static bool handle_naming(const Syscall *call, long *result)
 {
     const long *args = call->args;
     switch (call->number) {
@@ -257,7 +257,7 @@ static bool handle_naming(const Call *call, long *result)
     }
 }
 
-bool paths_handle(const Call *call, long *result)
+bool paths_handle(const Syscall *call, long *result)
 {
     const long *args = call->args;
     switch (call->number) {

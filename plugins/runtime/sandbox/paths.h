@@ -4,4 +4,4 @@
 #include "plugins/runtime/sandbox/call.h"
 
 /* False if the call is none of them. */
-bool paths_handle(const Call *call, long *result);
+bool paths_handle(const Syscall *call, long *result);

@@ -9,7 +9,7 @@
 
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/faults.h"
-#include "plugins/runtime/order.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/files.h"
@@ -48,14 +48,14 @@ static void unlock(void)
     shadow_release();
 }
 
-static long invoke(const Call *call)
+static long invoke(const Syscall *call)
 {
     const long *args = call->args;
     return sys_call(call->number, args[0], args[1], args[2], args[3], args[4], args[5]);
 }
 
 /* The kernel fails on a page that the rewind protects. Any argument may point at one. */
-static bool open_arguments(const Call *call)
+static bool open_arguments(const Syscall *call)
 {
     if (!rewind_is_exact())
         return false;
@@ -64,7 +64,7 @@ static bool open_arguments(const Call *call)
     return true;
 }
 
-long call_pass(const Call *call)
+long call_pass(const Syscall *call)
 {
     long result = invoke(call);
     if (result == -EFAULT && open_arguments(call))
@@ -74,7 +74,7 @@ long call_pass(const Call *call)
     return result;
 }
 
-long call_pass_waiting(const Call *call)
+long call_pass_waiting(const Syscall *call)
 {
     open_arguments(call);
     unlock();
@@ -87,14 +87,14 @@ long call_pass_waiting(const Call *call)
     return result;
 }
 
-long call_pass_for_good(const Call *call, const char *reason)
+long call_pass_for_good(const Syscall *call, const char *reason)
 {
     rewind_give_up(reason);
     return invoke(call);
 }
 
 /* The watchdog's ticks interrupt a wait, which must then go on with the time that is left. */
-static long wait_for(Call *call, int timeout_arg)
+static long wait_for(Syscall *call, int timeout_arg)
 {
     struct timespec left;
     if (call->args[timeout_arg]) {
@@ -106,7 +106,7 @@ static long wait_for(Call *call, int timeout_arg)
     return call_pass_waiting(call);
 }
 
-static long start_thread(const Call *call)
+static long start_thread(const Syscall *call)
 {
     if (!(call->args[0] & CLONE_THREAD) && !faults_reporting())
         return -EPERM;
@@ -120,7 +120,7 @@ static long start_thread(const Call *call)
     return call->number;
 }
 
-static long leave(const Call *call)
+static long leave(const Syscall *call)
 {
     if (call->number == SYS_exit && sandbox.threaded) {
         unlock();
@@ -132,21 +132,21 @@ static long leave(const Call *call)
 static long own_thread_id(void)
 {
     long id = SYS(gettid, 0);
-    return order->mode == ORDER_FREEZE && id == SYS(getpid, 0) ? sandbox.tid : id;
+    return runtime_request->mode == REQUEST_FREEZE && id == SYS(getpid, 0) ? sandbox.tid : id;
 }
 
-static long signal_self(Call *call)
+static long signal_self(Syscall *call)
 {
     int target_args = call->number == SYS_tgkill ? 2 : 1;
     long thread = call->args[target_args - 1];
     if (call->number != SYS_tkill && (int)call->args[0] != sandbox.pid)
         return -EPERM;
     if (call->number == SYS_kill || (int)thread == sandbox.tid)
-        thread = order->mode == ORDER_FREEZE ? SYS(getpid, 0) : sandbox.tid;
+        thread = runtime_request->mode == REQUEST_FREEZE ? SYS(getpid, 0) : sandbox.tid;
     return signals_raise(call, thread, (int)call->args[target_args]);
 }
 
-static long handle_process_call(Call *call)
+static long handle_process_call(Syscall *call)
 {
     switch (call->number) {
     case SYS_getpid:
@@ -191,7 +191,7 @@ static long handle_process_call(Call *call)
     }
 }
 
-static long handle(Call *call)
+static long handle(Syscall *call)
 {
     switch (call->number) {
     case SYS_getuid:
@@ -253,10 +253,10 @@ static void on_trap(int number, siginfo_t *info, void *data)
     (void)number;
     ucontext_t *context = data;
     greg_t *registers = context->uc_mcontext.gregs;
-    Call call = {info->si_syscall,
-                 {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10],
-                  registers[REG_R8], registers[REG_R9]},
-                 context};
+    Syscall call = {info->si_syscall,
+                    {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX], registers[REG_R10],
+                     registers[REG_R8], registers[REG_R9]},
+                    context};
     sandbox.used = true;
     lock();
     registers[REG_RAX] = info->si_arch == AUDIT_ARCH_X86_64 ? handle(&call) : -ENOSYS;
@@ -270,8 +270,8 @@ const char *sandbox_enter(bool threaded)
     sandbox.tid = SYS(gettid, 0);
     sandbox.parent = SYS(getppid, 0);
     /* Stand-ins for files are memory, so they count against the same limit. */
-    SYS(prlimit64, 0, RLIMIT_FSIZE, &((struct rlimit){order->memory_limit, order->memory_limit}),
-        NULL);
+    SYS(prlimit64, 0, RLIMIT_FSIZE,
+        &((struct rlimit){runtime_request->memory_limit, runtime_request->memory_limit}), NULL);
     files_prepare();
     mappings_prepare();
     signals_prepare();

@@ -69,7 +69,7 @@ static long change_action(int number, const SysAction *wanted, SysAction *old)
 }
 
 /* The mask that counts is the one that the kernel restores when the trap's handler returns. */
-static long change_mask(const Call *call)
+static long change_mask(const Syscall *call)
 {
     uint64_t *mask = (uint64_t *)&call->context->uc_sigmask;
     const uint64_t *given = (const uint64_t *)call->args[1];
@@ -87,7 +87,7 @@ static long change_mask(const Call *call)
     return 0;
 }
 
-long signals_raise(const Call *call, long thread, int number)
+long signals_raise(const Syscall *call, long thread, int number)
 {
     if (number < 1 || number > SIGNAL_MAX)
         return number ? -EINVAL : 0;
@@ -106,7 +106,7 @@ long signals_raise(const Call *call, long thread, int number)
     return SYS(tgkill, SYS(getpid, 0), thread, number);
 }
 
-bool signals_handle(const Call *call, long *result)
+bool signals_handle(const Syscall *call, long *result)
 {
     *result = 0;
     switch (call->number) {

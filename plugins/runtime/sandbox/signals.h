@@ -13,9 +13,9 @@ void signals_prepare(void);
 void signals_restore_mask(void);
 
 /* False if the call is not about signals. */
-bool signals_handle(const Call *call, long *result);
+bool signals_handle(const Syscall *call, long *result);
 
 /* The process sends a signal to one of its own threads. */
-long signals_raise(const Call *call, long thread, int number);
+long signals_raise(const Syscall *call, long thread, int number);
 
 void signals_undo(bool abruptly);

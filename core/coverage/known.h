@@ -1,0 +1,49 @@
+/* What a Reach holds: reach.c answers from it, and refresh.c keeps it up with the store. */
+#pragma once
+
+#include "core/coverage/internal.h"
+#include "core/coverage/reach.h"
+
+typedef struct {
+    char *name;
+    uint32_t function;
+    bool past_return;
+    GArray *host_blocks;
+    GPtrArray *seeds; /* of KnownSeed */
+    PointCoverage *point_coverage;
+    bool stale; /* its point holds something that is no longer true */
+} KnownPoint;
+
+typedef struct {
+    int64_t id;
+    KnownPoint *point;
+    const char *origin; /* interned */
+    GArray *blocks;
+    uint64_t nanoseconds, draws;
+    SeedPath *trace; /* NULL if it has no blocks */
+    uint64_t audit;  /* the last that saw it */
+} KnownSeed;
+
+struct Reach {
+    Target *target;
+    CoverageIndex *coverage_index;
+    GPtrArray *points;
+    GHashTable *seeds; /* KnownSeed by id */
+    GArray *source_lines;
+
+    bool configured;
+    uint64_t config_hash;
+    uint64_t read_revision, audited_revision;
+    int64_t last_seed;
+    uint64_t audit;
+    int64_t rest_until_us;
+
+    Rarity *rarity;
+    uint64_t scored_revision;
+};
+
+void known_point_free(void *data);
+gboolean known_point_has_name(const void *point, const void *name);
+
+/* NULL if there is none. */
+KnownPoint *known_point_find(const Reach *reach, const char *name);

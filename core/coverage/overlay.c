@@ -1,0 +1,167 @@
+#include "core/coverage/overlay.h"
+
+#include "core/coverage/execution_set.h"
+#include "core/coverage/lines.h"
+
+/* Only a #line directive leads further, and the lines of a gutter are held densely. */
+#define MAX_LINE (1U << 22)
+
+struct Overlay {
+    const Program *program;
+    BlockView *blocks;
+    FunctionView *functions;
+};
+
+static void raise_state(BlockView *view, BlockState state)
+{
+    view->state = MAX(view->state, state);
+}
+
+static void set_covered(BlockView *blocks, const ExecutionSet *executions)
+{
+    for (uint32_t block = 0; block < executions->graph->n_blocks; block++) {
+        if (executions->marks[block] & MARKS_COVERED)
+            blocks[block].state = executions->marks[block] & MARK_HOST ? STATE_HOST : STATE_GAINED;
+        else if (executions->marks[block] & MARK_ON_PATH)
+            blocks[block].state = STATE_REACHABLE;
+    }
+    for (unsigned t = 0; t < executions->traces->len; t++) {
+        const GArray *path = ((const SeedPath *)executions->traces->pdata[t])->path;
+        for (unsigned i = 0; i < path->len; i++)
+            blocks[g_array_index(path, uint32_t, i)].seeds++;
+    }
+}
+
+static void set_reachable(BlockView *blocks, const ExecutionSet *executions)
+{
+    g_autoptr(Rarity) rarity =
+        rarity_new(executions->graph, executions->seeded_marks, executions->traces);
+    g_autoptr(Sweep) sweep = sweep_new(executions->graph, executions->marks);
+    sweep_start_beyond(sweep, 0, executions->run);
+    for (unsigned i = 0; i < executions->entries->len; i++)
+        sweep_start_at(sweep, 0, g_array_index(executions->entries, uint32_t, i));
+    size_t count;
+    const Visit *visits = sweep_run(sweep, &count);
+    for (size_t i = 0; i < count; i++) {
+        BlockView *view = &blocks[visits[i].block];
+        view->state = STATE_REACHABLE;
+        view->depth = visits[i].depth;
+        view->weight = rarity_block_weight(rarity, visits[i].block);
+    }
+}
+
+static void set_frontier(BlockView *blocks, const ExecutionSet *executions)
+{
+    const BlockGraph *graph = executions->graph;
+    for (unsigned i = 0; i < executions->entries->len; i++)
+        raise_state(&blocks[g_array_index(executions->entries, uint32_t, i)], STATE_FRONTIER);
+    for (unsigned i = 0; i < executions->run->len; i++) {
+        uint32_t block = g_array_index(executions->run, uint32_t, i);
+        for (uint32_t a = graph->first[block]; a < graph->first[block + 1]; a++)
+            if (blocks[graph->arcs[a].to].depth)
+                raise_state(&blocks[graph->arcs[a].to], STATE_FRONTIER);
+    }
+}
+
+static void add_block(FunctionView *sum, const BlockView *block)
+{
+    sum->blocks[block->state]++;
+    sum->covered += block->state >= STATE_GAINED;
+    sum->reachable += block->state != STATE_OUT_OF_REACH;
+    sum->weight += block->weight;
+    if (block->depth && (!sum->depth || block->depth < sum->depth))
+        sum->depth = block->depth;
+}
+
+static void sum_function(Overlay *overlay, const Function *function)
+{
+    FunctionView *sum = &overlay->functions[function->index];
+    const BlockView *blocks = &overlay->blocks[function->first_block];
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        add_block(sum, &blocks[i]);
+    }
+    sum->state = sum->blocks[STATE_GAINED] ? STATE_GAINED : blocks[0].state;
+}
+
+static Overlay *overlay_of(const ExecutionSet *executions)
+{
+    const Program *program = executions->graph->program;
+    Overlay *overlay = g_new0(Overlay, 1);
+    overlay->program = program;
+    overlay->blocks = g_new0(BlockView, program_n_blocks(program) + 1);
+    overlay->functions = g_new0(FunctionView, program_n_functions(program) + 1);
+    set_covered(overlay->blocks, executions);
+    set_reachable(overlay->blocks, executions);
+    set_frontier(overlay->blocks, executions);
+    for (uint32_t i = 0; i < program_n_functions(program); i++)
+        sum_function(overlay, program_function(program, i));
+    return overlay;
+}
+
+Overlay *overlay_new(Reach *reach, const char *point)
+{
+    g_autoptr(ExecutionSet) executions = execution_set_new(reach, point);
+    return overlay_of(executions);
+}
+
+Overlay *overlay_new_seed(Reach *reach, int64_t seed)
+{
+    const PointCoverage *point_coverage = NULL;
+    const GArray *blocks = reach_seed_blocks(reach, seed, &point_coverage);
+    g_autoptr(ExecutionSet) executions = execution_set_new_path(reach, point_coverage, blocks);
+    return overlay_of(executions);
+}
+
+Overlay *overlay_new_path(Reach *reach, const char *point, const GArray *blocks)
+{
+    const PointCoverage *point_coverage = point ? reach_point_coverage(reach, point) : NULL;
+    g_autoptr(ExecutionSet) executions = execution_set_new_path(reach, point_coverage, blocks);
+    return overlay_of(executions);
+}
+
+void overlay_free(Overlay *overlay)
+{
+    if (!overlay)
+        return;
+    g_free(overlay->functions);
+    g_free(overlay->blocks);
+    g_free(overlay);
+}
+
+const BlockView *overlay_block(const Overlay *overlay, uint32_t block)
+{
+    return &overlay->blocks[block];
+}
+
+const FunctionView *overlay_function(const Overlay *overlay, uint32_t function)
+{
+    return &overlay->functions[function];
+}
+
+static void add_to_line(LineView *line, const BlockView *block)
+{
+    bool covered = block->state >= STATE_GAINED;
+    line->partial |= line->has_code && covered != (line->state >= STATE_GAINED);
+    line->has_code = true;
+    line->state = MAX(line->state, block->state);
+    line->seeds = MAX(line->seeds, block->seeds);
+}
+
+GArray *overlay_lines(const Overlay *overlay, const char *file)
+{
+    g_autoptr(GArray) lines = source_lines_list(overlay->program, file);
+    GArray *views = g_array_new(FALSE, TRUE, sizeof(LineView));
+    for (unsigned i = 0; i < lines->len; i++) {
+        const SourceLine *line = &g_array_index(lines, SourceLine, i);
+        if (line->line > MAX_LINE)
+            break;
+        g_array_set_size(views, line->line + 1);
+        add_to_line(&g_array_index(views, LineView, line->line), &overlay->blocks[line->block]);
+    }
+    return views;
+}
+
+const Program *overlay_program(const Overlay *overlay)
+{
+    return overlay->program;
+}

@@ -1,0 +1,65 @@
+/* The state, depth and weight of every block, as seen from some executions: those of all points,
+ * of one point, of one seed, or any path. It sees nothing else, so a block that only another point
+ * covers is uncovered to it. An overlay is a snapshot that borrows only the program. */
+#pragma once
+
+#include "core/coverage/reach.h"
+
+typedef struct Overlay Overlay;
+
+/* In rising order of coverage. */
+typedef enum {
+    STATE_OUT_OF_REACH,
+    STATE_REACHABLE, /* uncovered, and further off */
+    STATE_FRONTIER,  /* uncovered, and one step from the executions */
+    STATE_GAINED,    /* covered, but not by the host */
+    STATE_HOST,      /* covered by the hosts' runs; for a point or a seed, by the point's calls */
+    STATE_COUNT,
+} BlockState;
+
+/* `point` NULL means all points, with the hosts' whole runs. */
+Overlay *overlay_new(Reach *reach, const char *point);
+
+/* Only the blocks that the seed runs count as covered. */
+Overlay *overlay_new_seed(Reach *reach, int64_t seed);
+
+/* The same for any sorted blocks, such as a finding's path. `point` may be NULL. */
+Overlay *overlay_new_path(Reach *reach, const char *point, const GArray *blocks);
+
+void overlay_free(Overlay *overlay);
+
+typedef struct {
+    BlockState state;
+    uint32_t depth; /* conditionals between it and the executions; 0 if they run it or cannot */
+    uint32_t seeds; /* that run it */
+    double weight;  /* what it adds to the seeds' scores; 0 if it is covered */
+} BlockView;
+
+const BlockView *overlay_block(const Overlay *overlay, uint32_t block);
+
+/* Sums over blocks. */
+typedef struct {
+    BlockState state; /* the entry's, but STATE_GAINED if any block is */
+    uint32_t blocks[STATE_COUNT];
+    uint32_t covered;   /* host and gained */
+    uint32_t reachable; /* all but those out of reach */
+    uint32_t depth;     /* the least of its uncovered blocks', or 0 */
+    double weight;
+} FunctionView;
+
+const FunctionView *overlay_function(const Overlay *overlay, uint32_t function);
+
+typedef struct {
+    bool has_code;
+    bool partial;     /* covered, but one of its blocks is not */
+    BlockState state; /* the highest of its blocks' */
+    uint32_t seeds;   /* the most that run one of its blocks */
+} LineView;
+
+/* Of LineView, indexed by line number, up to the last line with code of a file named as
+ * Function.file is. The caller frees it. */
+GArray *overlay_lines(const Overlay *overlay, const char *file);
+
+const Program *overlay_program(const Overlay *overlay);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overlay, overlay_free)

@@ -1,0 +1,444 @@
+#include "core/driver_build/internal.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/strings.h"
+#include "core/base/syntax.h"
+
+#define ROUNDS_WATCHED 1024 /* of a loop that can be seen to make no progress */
+#define ROUNDS_BLIND 16
+#define CHOICES_MAX 32
+
+typedef struct {
+    DriverCode *code;
+    guint next; /* step */
+    int indent;
+    GError **error;
+} Writer;
+
+const char *code_declare(DriverCode *code, const char *type, const char *name)
+{
+    g_autofree char *declaration = syntax_declaration(type, name);
+    return code_format(code, "%s", declaration);
+}
+
+const char *code_mutable(DriverCode *code, const Type *type)
+{
+    const char *spelling = type->spelling;
+    if (g_str_has_suffix(spelling, "*const"))
+        return code_format(code, "%.*s", (int)(strlen(spelling) - strlen("const")), spelling);
+    if (!strchr(spelling, '*') && g_str_has_prefix(spelling, "const "))
+        return spelling + strlen("const ");
+    return spelling;
+}
+
+bool code_include(DriverCode *code, const Function *function, const Step *step, GError **error)
+{
+    bool is_declared = function->header && !function->is_static;
+    const char *unit = program_find_unit(code->program, function->unit)->file;
+    const char *file = is_declared ? function->header : unit;
+    if (!syntax_can_include(file))
+        return plan_error(error, step,
+                          "%s is in %s, a name that #include cannot spell; rename the file",
+                          function->name, file);
+    if (is_declared) {
+        strings_add_once(code->includes, g_strdup(file));
+        return true;
+    }
+    if (code->unit && !g_str_equal(code->unit, unit))
+        return plan_error(error, step,
+                          "no header declares %s, and the driver includes %s already; a driver can "
+                          "call the undeclared functions of one file only",
+                          function->name, code->unit);
+    code->unit = unit;
+    return true;
+}
+
+Input *code_input(DriverCode *code, InputKind kind, const char *name, const char *type)
+{
+    for (guint i = 0; i < code->inputs->len; i++) {
+        Input *input = code->inputs->pdata[i];
+        if (!g_str_equal(input->name, name))
+            continue;
+        input->type = input->type ? input->type : type;
+        return input->kind == kind ? input : NULL;
+    }
+    Input *input = g_new(Input, 1);
+    *input = (Input){.kind = kind, .name = name, .type = type};
+    if (kind == INPUT_BUFFER) {
+        input->count = code_format(code, "%s_count", name);
+        input->count_type = "size_t";
+        input->limit = DRIVER_BUFFER;
+    }
+    g_ptr_array_add(code->inputs, input);
+    return input;
+}
+
+void code_offer(DriverCode *code, const char *name, const char *type, char *const *values,
+                size_t count)
+{
+    Input *choice = count ? code_input(code, INPUT_SCALAR, code_format(code, "%s_choice", name),
+                                       "unsigned char")
+                          : NULL;
+    if (!choice || choice->low)
+        return;
+    choice->low = "0";
+    choice->high = code_format(code, "%zu", MIN(2 * count, 255));
+    g_string_append_printf(code->opening, "    %s = {",
+                           code_declare(code, type, code_format(code, "%s_candidates[]", name)));
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(code->opening, "%s%s", i ? ", " : "", values[i]);
+    g_string_append_printf(code->opening,
+                           "};\n    if (%1$s_choice >= 1 && %1$s_choice <= %2$zu)\n"
+                           "        %1$s = %1$s_candidates[%1$s_choice - 1];\n",
+                           name, count);
+}
+
+static const Function *find_callee(const DriverCode *code, const Step *step, GError **error)
+{
+    const Function *function = program_find(code->program, step->function, error);
+    if (!function)
+        g_prefix_error(error, CONFIG_FILE_NAME ":%u: ", step->line);
+    return function;
+}
+
+static const Signature *bind_call(DriverCode *code, const Step *step, GError **error)
+{
+    const Function *function = find_callee(code, step, error);
+    if (!function || !code_include(code, function, step, error))
+        return NULL;
+    const Signature *signature = program_signature(code->program, function);
+    if (!signature || signature->n_params != step->terms->len) {
+        plan_error(error, step, "%s %s; mend the line, or synthesise the driver again",
+                   function->name,
+                   signature ? code_format(code, "takes %zu arguments, not %u", signature->n_params,
+                                           step->terms->len)
+                             : "has no debug information");
+        return NULL;
+    }
+    if (!g_ptr_array_find(code->calls, function, NULL))
+        g_ptr_array_add(code->calls, (void *)function);
+    return signature;
+}
+
+/* A name that is passed by address, or as a whole struct, before anything has made it. */
+static void declare_local(DriverCode *code, const Term *term, const Type *type)
+{
+    if (term->kind != TERM_NAME || !syntax_is_identifier(term->name) ||
+        g_hash_table_contains(code->variables, term->name))
+        return;
+    const Type *held = term->by_address ? type->target : type;
+    if (!held || (!term->by_address && held->kind != TYPE_STRUCT && held->kind != TYPE_UNION))
+        return;
+    const char *spelling = strchr(held->spelling, '{')
+                               ? code_format(code, "__typeof__(*(%s)0)", type->spelling)
+                               : code_mutable(code, held);
+    g_hash_table_insert(code->variables, term->name, (void *)held);
+    g_string_append_printf(code->opening, "    %s = %s;\n",
+                           code_declare(code, spelling, term->name),
+                           held->kind == TYPE_POINTER ? "NULL"
+                           : held->n_fields           ? "{0}"
+                                                      : "0");
+}
+
+/* Assignments come before the calls that tell their variables' types. */
+static bool bind_calls(DriverCode *code, GError **error)
+{
+    for (guint i = 0; i < code->steps->len; i++) {
+        const Step *step = code->steps->pdata[i];
+        const Signature *signature = step->function ? bind_call(code, step, error) : NULL;
+        if (step->function && !signature)
+            return false;
+        for (guint j = 0; signature && j < step->terms->len; j++)
+            declare_local(code, step->terms->pdata[j], signature->params[j].type);
+        if (signature && step->target)
+            g_hash_table_insert(code->variables, step->target, (void *)signature->result);
+    }
+    return code->calls->len > 0 ||
+           plan_error(error, code->steps->pdata[0], "the driver calls no function");
+}
+
+static const Type *find_member(const Type *record, const char *name)
+{
+    bool has_members = record->kind == TYPE_STRUCT || record->kind == TYPE_UNION;
+    for (size_t i = 0; has_members && i < record->n_fields; i++) {
+        const Field *field = &record->fields[i];
+        const Type *found = !*field->name                    ? find_member(field->type, name)
+                            : g_str_equal(field->name, name) ? field->type
+                                                             : NULL;
+        if (found)
+            return found;
+    }
+    return NULL;
+}
+
+static const Type *type_of_target(const DriverCode *code, const Step *step, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(step->target, ".", -1);
+    const Type *type = g_hash_table_lookup(code->variables, parts[0]);
+    for (char **part = parts + 1; type && *part; part++)
+        type = find_member(type, *part);
+    if (!type)
+        plan_error(error, step, "%s is neither a variable that a call takes nor a member of one",
+                   step->target);
+    return type;
+}
+
+G_GNUC_PRINTF(2, 3) static void put(const Writer *writer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_string_append_printf(writer->code->body, "%*s", 4 * writer->indent, "");
+    g_string_append_vprintf(writer->code->body, format, args);
+    g_string_append_c(writer->code->body, '\n');
+    va_end(args);
+}
+
+/* The expression for a step's value. A result that has a name is declared first. */
+static const char *write_value(const Writer *writer, const Step *step)
+{
+    DriverCode *code = writer->code;
+    if (!step->function)
+        return type_of_target(code, step, writer->error) ? step->target : NULL;
+    const Signature *signature = bind_call(code, step, NULL);
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    for (guint i = 0; i < step->terms->len; i++) {
+        const char *argument = term_expression(code, step, step->terms->pdata[i],
+                                               signature->params[i].type, writer->error);
+        if (!argument)
+            return NULL;
+        g_string_append_printf(arguments, "%s%s", i ? ", " : "", argument);
+    }
+    const char *call =
+        code_format(code, "%s(%s)", find_callee(code, step, NULL)->name, arguments->str);
+    if (!step->target)
+        return call;
+    put(writer, "%s = %s;", code_declare(code, signature->result->spelling, step->target), call);
+    return step->target;
+}
+
+static const char *write_condition(const Writer *writer, const Step *step)
+{
+    const char *value = write_value(writer, step);
+    return value && step->test ? code_format(writer->code, "%s %s", value, step->test) : value;
+}
+
+static bool write_break(const Writer *writer, const Step *step)
+{
+    const char *condition = write_condition(writer, step);
+    if (condition) {
+        put(writer, step->test ? "if (!(%s))" : "if (!%s)", condition);
+        put(writer, "    break;");
+    }
+    return condition != NULL;
+}
+
+static bool write_step(Writer *writer);
+
+static bool take_end(Writer *writer)
+{
+    const GPtrArray *steps = writer->code->steps;
+    bool ended =
+        writer->next == steps->len || ((Step *)steps->pdata[writer->next])->kind == STEP_END;
+    writer->next += ended && writer->next < steps->len;
+    return ended;
+}
+
+static bool write_block(Writer *writer)
+{
+    writer->indent++;
+    while (!take_end(writer)) {
+        if (!write_step(writer))
+            return false;
+    }
+    writer->indent--;
+    return true;
+}
+
+/* Where the call works on a struct of the driver's, the loop ends once that stays as it is. */
+static bool write_while(Writer *writer, const Step *step)
+{
+    const Term *first = step->terms->len ? step->terms->pdata[0] : NULL;
+    const char *state = first && first->kind == TERM_NAME && first->by_address ? first->name : NULL;
+    put(writer, "for (int fuzz_round = 0; fuzz_round < %d; fuzz_round++) {",
+        state ? ROUNDS_WATCHED : ROUNDS_BLIND);
+    writer->indent++;
+    if (state)
+        put(writer, "__typeof__(%1$s) %1$s_before = %1$s;", state);
+    bool ok = write_break(writer, step);
+    writer->indent--;
+    if (!ok || !write_block(writer))
+        return false;
+    if (state) {
+        put(writer, "    if (memcmp(&%1$s_before, &%1$s, sizeof %1$s) == 0)", state);
+        put(writer, "        break;");
+    }
+    return true;
+}
+
+static unsigned count_cases(const Writer *writer)
+{
+    unsigned count = 0;
+    int depth = 0;
+    for (guint i = writer->next; depth >= 0; i++) {
+        StepKind kind = ((Step *)writer->code->steps->pdata[i])->kind;
+        count += depth == 0 && kind != STEP_END;
+        depth += (kind >= STEP_IF) - (kind == STEP_END);
+    }
+    return count;
+}
+
+static bool write_choose(Writer *writer, const Step *step)
+{
+    unsigned count = count_cases(writer);
+    Input *input = code_input(writer->code, INPUT_BUFFER, step->target, "const uint8_t");
+    if (!input || !count)
+        return plan_error(writer->error, step,
+                          "`choose` needs a new name, and steps to choose from");
+    g_autoptr(GString) each = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(count, CHOICES_MAX); i++)
+        g_string_append_printf(each, "\\%o", i);
+    input->seed = code_format(writer->code, "\"%s\"", each->str);
+    input->limit = CHOICES_MAX;
+    put(writer, "for (size_t fuzz_turn = 0; fuzz_turn < %s; fuzz_turn++) {", input->count);
+    writer->indent++;
+    for (unsigned i = 0; !take_end(writer); i++) {
+        put(writer, "%sif (%s[fuzz_turn] %% %u == %u) {", i ? "} else " : "", input->name, count,
+            i);
+        writer->indent++;
+        if (!write_step(writer))
+            return false;
+        writer->indent--;
+    }
+    put(writer, "}");
+    writer->indent--;
+    return true;
+}
+
+static bool write_assignment(const Writer *writer, const Step *step)
+{
+    const Type *type = type_of_target(writer->code, step, writer->error);
+    if (type)
+        declare_local(writer->code, step->terms->pdata[0], type);
+    const char *statement = type ? term_assignment(writer->code, step, type, writer->error) : NULL;
+    if (statement)
+        put(writer, "%s;", statement);
+    return statement != NULL;
+}
+
+static bool write_compound(Writer *writer, const Step *step)
+{
+    if (step->kind == STEP_WHILE)
+        return write_while(writer, step);
+    if (step->kind == STEP_CHOOSE)
+        return write_choose(writer, step);
+    if (step->kind == STEP_REPEAT) {
+        put(writer, "for (int fuzz_round = 0; fuzz_round < %s; fuzz_round++) {", step->target);
+        return write_block(writer);
+    }
+    const char *condition = write_condition(writer, step);
+    if (condition)
+        put(writer, "if (%s) {", condition);
+    return condition && write_block(writer);
+}
+
+static bool write_step(Writer *writer)
+{
+    const Step *step = writer->code->steps->pdata[writer->next++];
+    if (step->kind == STEP_ASSIGN)
+        return write_assignment(writer, step);
+    if (step->kind == STEP_BREAK)
+        return write_break(writer, step);
+    if (step->kind == STEP_CALL) {
+        const char *call = write_value(writer, step);
+        if (call && !step->target)
+            put(writer, "%s;", call);
+        return call != NULL;
+    }
+    if (!write_compound(writer, step))
+        return false;
+    put(writer, "}");
+    return true;
+}
+
+DriverCode *driver_code_new(const Program *program, const char *name, const ConfigList *plan,
+                            GError **error)
+{
+    GPtrArray *steps = plan_parse(plan, error);
+    if (!steps)
+        return NULL;
+    g_autoptr(DriverCode) code = g_new(DriverCode, 1);
+    *code = (DriverCode){
+        .program = program,
+        .name = g_strdup(name),
+        .steps = steps,
+        .texts = g_string_chunk_new(1024),
+        .inputs = g_ptr_array_new_with_free_func(g_free),
+        .variables = g_hash_table_new(g_str_hash, g_str_equal),
+        .calls = g_ptr_array_new(),
+        .includes = g_ptr_array_new_with_free_func(g_free),
+        .helpers = g_string_new(NULL),
+        .opening = g_string_new(NULL),
+        .body = g_string_new(NULL),
+        .closing = g_string_new(NULL),
+    };
+    if (!syntax_is_identifier(name) || program_find(program, name, NULL)) {
+        plan_error(error, steps->pdata[0],
+                   "a point with a driver needs a name that C allows and no function has, such as "
+                   "\"fuzz_parse\", not \"%s\"",
+                   name);
+        return NULL;
+    }
+    if (!bind_calls(code, error) || !write_block(&(Writer){.code = code, .error = error}))
+        return NULL;
+    /* A source file includes its own headers, which need not bear being read twice. */
+    if (code->unit) {
+        g_ptr_array_set_size(code->includes, 0);
+        g_ptr_array_add(code->includes, g_strdup(code->unit));
+    }
+    return g_steal_pointer(&code);
+}
+
+void driver_code_free(DriverCode *code)
+{
+    if (!code)
+        return;
+    g_free(code->name);
+    g_ptr_array_unref(code->steps);
+    g_string_chunk_free(code->texts);
+    g_ptr_array_unref(code->inputs);
+    g_hash_table_unref(code->variables);
+    g_ptr_array_unref(code->calls);
+    g_ptr_array_unref(code->includes);
+    g_string_free(code->helpers, true);
+    g_string_free(code->opening, true);
+    g_string_free(code->body, true);
+    g_string_free(code->closing, true);
+    g_free(code);
+}
+
+const char *driver_code_name(const DriverCode *code)
+{
+    return code->name;
+}
+
+bool driver_code_is_lazy(const DriverCode *code)
+{
+    return code->is_lazy;
+}
+
+const GPtrArray *driver_code_calls(const DriverCode *code)
+{
+    return code->calls;
+}
+
+const char *driver_code_unit(const DriverCode *code)
+{
+    return code->unit;
+}
+
+const GPtrArray *driver_code_includes(const DriverCode *code)
+{
+    return code->includes;
+}

@@ -1,0 +1,239 @@
+#include "core/driver_build/driver.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/file_lock.h"
+#include "core/base/hash.h"
+#include "core/base/install.h"
+#include "core/driver_build/library.h"
+
+/* In a driver's folder, written last: "plain", "lazy", or a line break and why it failed. */
+#define VERDICT "verdict.txt"
+
+/* In the project and in the workspace's tree alike, so that one short name in a stack is true of
+ * both. A driver's own folder keeps the source of each plan. */
+#define SOURCES "drivers"
+
+typedef struct {
+    const Workspace *workspace;
+    Task *task;
+    Program *program; /* these three are made for the first driver that is missing */
+    Library *library;
+    FileLock *lock;
+} Builder;
+
+static void builder_clear(Builder *builder)
+{
+    library_free(builder->library);
+    g_clear_pointer(&builder->program, program_free);
+    g_clear_pointer(&builder->lock, file_lock_free);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+
+uint64_t driver_hash(const ConfigPoint *point, uint64_t seed)
+{
+    seed = hash_bytes(seed, point->name, strlen(point->name) + 1);
+    for (size_t i = 0; i < point->driver.count; i++) {
+        const char *line = point->driver.items[i].text;
+        seed = hash_bytes(seed, line, strlen(line) + 1);
+    }
+    return seed;
+}
+
+uint64_t drivers_hash(const Config *config, uint64_t seed)
+{
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        if (config_point(config, i)->driver.count)
+            seed = driver_hash(config_point(config, i), seed);
+    }
+    return seed;
+}
+
+static char *drivers_folder(const Workspace *workspace)
+{
+    return g_build_filename(workspace_records_folder(workspace), "drivers", NULL);
+}
+
+static char *source_path(const char *root, const char *name)
+{
+    return g_strdup_printf("%s/" PROJECT_STATE_NAME "/" SOURCES "/%s.c", root, name);
+}
+
+static bool put_source(const char *path, const char *text, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *old = files_read(path, NULL, NULL);
+    return g_strcmp0(old, text) == 0 ||
+           (files_make_folder(folder, error) && files_write(path, text, -1, error));
+}
+
+/* Another plan or revision may have left its source there. The tree's may be being compiled. */
+static void show_source(const Builder *builder, const Driver *driver)
+{
+    g_autofree char *kept = g_strconcat(driver->executable, ".c", NULL);
+    g_autofree char *text = files_read(kept, NULL, NULL);
+    g_autofree char *folder = drivers_folder(builder->workspace);
+    g_autofree char *in_tree = source_path(workspace_tree(builder->workspace), driver->name);
+    g_autofree char *in_project =
+        source_path(project_root(workspace_project(builder->workspace)), driver->name);
+    if (!text || !put_source(in_project, text, NULL) || files_equal(kept, in_tree))
+        return;
+    g_autoptr(FileLock) lock =
+        builder->lock ? NULL : file_lock_try(folder, FILE_LOCK_EXCLUSIVE, NULL);
+    if (builder->lock || lock)
+        put_source(in_tree, text, NULL);
+}
+
+static bool builder_prepare(Builder *builder, GError **error)
+{
+    if (builder->library)
+        return true;
+    g_autofree char *folder = drivers_folder(builder->workspace);
+    if (!files_make_folder(folder, error) ||
+        !(builder->lock = file_lock_new(folder, FILE_LOCK_EXCLUSIVE, builder->task, error)) ||
+        !(builder->program =
+              program_load(workspace_tree(builder->workspace), builder->task, error)))
+        return false;
+    builder->library = library_new(builder->workspace, builder->program, builder->task);
+    return true;
+}
+
+/* The project's own archives come last, for what was not compiled from C: assembly, say. */
+static void add_libraries(const Builder *builder, GStrvBuilder *words)
+{
+    for (uint32_t i = 0; i < program_n_modules(builder->program); i++) {
+        const Module *module = program_module(builder->program, i);
+        g_autofree char *path =
+            g_canonicalize_filename(module->path, program_root(builder->program));
+        if (module->kind == MODULE_ARCHIVE)
+            g_strv_builder_add(words, path);
+    }
+    g_auto(GStrv) flags = library_link_flags(builder->library);
+    g_strv_builder_add_many(words, "-Wl,--end-group", "-Wl,--as-needed", NULL);
+    g_strv_builder_addv(words, (const char **)flags);
+}
+
+static bool compile(const Builder *builder, const DriverCode *code, const char *executable,
+                    GError **error)
+{
+    bool lazy = driver_code_is_lazy(code);
+    g_auto(LibraryView) view = library_view(builder->library, code);
+    g_autofree char *text = driver_code_host(code, (const char *const *)view.includes);
+    g_autofree char *kept = g_strconcat(executable, ".c", NULL);
+    g_autofree char *source =
+        source_path(workspace_tree(builder->workspace), driver_code_name(code));
+    g_autofree char *bitcode =
+        lazy && driver_code_unit(code) ? g_strconcat(executable, ".bc", NULL) : NULL;
+    g_autofree char *archive = library_archive(builder->library, lazy, error);
+    if (!archive || !files_write(kept, text, -1, error) || !put_source(source, text, error) ||
+        (bitcode && !library_compile_lazy(builder->library, &view, source, bitcode, error)))
+        return false;
+    g_autofree char *support = install_lib_path("driver");
+    g_autofree char *runtime = install_lib_path("vivo-lazy.o");
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "vivo-cc", "-O1", "-Wno-everything",
+                            "-Werror=implicit-function-declaration", "-Werror=int-conversion", "-I",
+                            support, bitcode ? bitcode : source, "-o", executable,
+                            lazy ? runtime : NULL, NULL);
+    g_strv_builder_addv(words, (const char **)view.flags);
+    g_strv_builder_add_many(words, "-Wl,--start-group", archive, NULL);
+    add_libraries(builder, words);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    return library_run(builder->library, view.folder, NULL, argv, error);
+}
+
+/* Returns the verdict. A fault of the plan is one, and a fault of the machine is an error. */
+static char *build(const Builder *builder, const ConfigPoint *point, const char *executable,
+                   GError **error)
+{
+    task_report(builder->task, TASK_STEP, "compiling the driver %s", point->name);
+    g_autoptr(GError) problem = NULL;
+    g_autoptr(DriverCode) code =
+        driver_code_new(builder->program, point->name, &point->driver, &problem);
+    if (code && compile(builder, code, executable, &problem))
+        return g_strdup(driver_code_is_lazy(code) ? "lazy" : "plain");
+    if (problem->code == VIVO_ERROR_USAGE)
+        return g_strconcat("\n", problem->message, NULL);
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return NULL;
+}
+
+/* A verdict that names a line of vivo.conf would outlast a move of that line. */
+static char *read_verdict(const char *path, bool building)
+{
+    char *verdict = files_read(path, NULL, NULL);
+    if (verdict && building && g_str_has_prefix(verdict, "\n" CONFIG_FILE_NAME))
+        g_clear_pointer(&verdict, g_free);
+    return verdict;
+}
+
+static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool building,
+                           GError **error)
+{
+    g_autofree char *folder = g_strdup_printf("%s/drivers/%016" G_GINT64_MODIFIER "x",
+                                              workspace_records_folder(builder->workspace),
+                                              driver_hash(point, hash_text(VIVO_VERSION)));
+    g_autofree char *path = g_build_filename(folder, VERDICT, NULL);
+    g_autofree char *executable = g_build_filename(folder, point->name, NULL);
+    g_autofree char *verdict = read_verdict(path, building);
+    if (!verdict && (!building || !builder_prepare(builder, error)))
+        return NULL;
+    /* Another vivo may have built it while this one waited for the lock. */
+    if (!verdict && !(verdict = read_verdict(path, building)) &&
+        !(files_make_folder(folder, error) &&
+          (verdict = build(builder, point, executable, error)) &&
+          files_write(path, verdict, -1, error)))
+        return NULL;
+    Driver *driver = g_new(Driver, 1);
+    *driver = (Driver){.name = g_strdup(point->name), .is_lazy = g_str_equal(verdict, "lazy")};
+    if (*verdict == '\n')
+        driver->failure = g_strdup(verdict + 1);
+    else
+        driver->executable = g_steal_pointer(&executable);
+    return driver;
+}
+
+static void driver_free(void *data)
+{
+    Driver *driver = data;
+    g_free(driver->name);
+    g_free(driver->executable);
+    g_free(driver->failure);
+    g_free(driver);
+}
+
+GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool building, Task *task,
+                        GError **error)
+{
+    g_auto(Builder) builder = {.workspace = workspace, .task = task};
+    g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(driver_free);
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const ConfigPoint *point = config_point(config, i);
+        if (!point->driver.count)
+            continue;
+        Driver *driver = open_driver(&builder, point, building, error);
+        if (!driver)
+            return NULL;
+        if (driver->executable)
+            show_source(&builder, driver);
+        g_ptr_array_add(drivers, driver);
+    }
+    return g_steal_pointer(&drivers);
+}
+
+char *driver_standalone_source(const Driver *driver)
+{
+    g_autofree char *path = g_strconcat(driver->executable, ".c", NULL);
+    g_autofree char *header_path = install_lib_path("driver/vivo_fuzz.h");
+    g_autofree char *source = driver->is_lazy || !path ? NULL : files_read(path, NULL, NULL);
+    g_autofree char *header = files_read(header_path, NULL, NULL);
+    if (!source || !header)
+        return NULL;
+    GString *text = g_string_new(source);
+    g_string_replace(text, "#include \"vivo_fuzz.h\"\n", header, 1);
+    g_string_replace(text, "#pragma once\n", "", 1);
+    g_string_replace(text, "\nint main(void)\n", "\nint driver_main(void)\n", 1);
+    return g_string_free(text, false);
+}

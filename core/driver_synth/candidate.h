@@ -1,0 +1,54 @@
+/* A driver on its way to being kept or dropped, and what its trials teach about it. */
+#pragma once
+
+#include "core/driver_synth/planner.h"
+#include "core/driver_synth/trial.h"
+#include "core/project/config_edit.h"
+
+typedef struct {
+    char *name;
+    GPtrArray *entries; /* Functions */
+    bool is_group;
+    ReplanHints replan_hints;
+    GPtrArray *require; /* constraints beyond the plan's own */
+
+    /* Of the latest attempt. */
+    GStrv plan;
+    DriverCode *code;
+    DriverTrial *trial;
+    bool is_settled;
+    char *failure; /* why it is dropped, or NULL */
+} Candidate;
+
+/* It takes `name` and `entries`. */
+Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group);
+void candidate_free(Candidate *candidate);
+
+/* The function that it is for, or a group's first. */
+const Function *candidate_entry(const Candidate *candidate);
+
+/* Whether it has had a trial, and is not dropped. */
+bool candidate_is_alive(const Candidate *candidate);
+
+/* Writes its plan by what has been learnt. It is dropped if that gives nothing to fuzz. */
+void candidate_plan(Candidate *candidate, const Catalog *catalog, const HostCallPatterns *patterns);
+
+/* Adds a constraint if it fits the driver's parameters in `target`. */
+bool candidate_require(Candidate *candidate, const Target *target, const char *constraint);
+
+/* Makes it a point, in the place of any with its name. */
+void candidate_write(const Candidate *candidate, ConfigEdit *edit);
+
+/* One round of trials. */
+typedef struct {
+    const Catalog *catalog;
+    Target *target; /* it has the candidates as points, as `config` does */
+    const Config *config;
+    GPtrArray *seeds; /* see driver_trial_run() */
+    bool is_last;
+    Task *task;
+} Round;
+
+/* It is then settled or, unless the round is the last, has learnt something and wants another
+ * plan. An error is none of the driver's. */
+bool candidate_try(Candidate *candidate, const Round *round, GError **error);

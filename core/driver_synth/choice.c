@@ -1,0 +1,235 @@
+#include "core/driver_synth/choice.h"
+
+#include <string.h>
+
+#include "core/base/syntax.h"
+#include "core/reach/closure.h"
+#include "core/tagging/words.h"
+
+#define RELATED_MAX 32
+#define FORMS_MAX 16
+#define TWIN_BLOCKS 50  /* smaller functions are never twins */
+#define TWIN_PERCENT 90 /* of either one's blocks that the other reaches too */
+
+char *choice_point_name(const Function *function)
+{
+    return syntax_identifier(CONFIG_DRIVER_PREFIX, function->display_name);
+}
+
+static const Rank *rank_of(const Catalog *catalog, const Function *function)
+{
+    return ranking_of(catalog->ranking, function->index);
+}
+
+static int compare_functions(const void *left, const void *right, void *catalog)
+{
+    const Function *a = *(Function *const *)left, *b = *(Function *const *)right;
+    uint64_t first = rank_of(catalog, a)->priority, second = rank_of(catalog, b)->priority;
+    if (a->is_public != b->is_public)
+        return b->is_public - a->is_public;
+    return (first < second) - (first > second);
+}
+
+/* Destructors and bare initialisers are called by every driver of their kind. Three objects of one
+ * kind must stand in some relation, which no driver would give them. */
+static bool is_worth_driving(const Catalog *catalog, const Function *function)
+{
+    if (!function->is_library || function->exempt || survey_calls(catalog->survey, function->index))
+        return false;
+    const Signature *signature = program_signature(catalog->program, function);
+    if (!signature || !signature->n_params || catalog_is_destructor(catalog, function))
+        return false;
+    if (signature->n_params == 1 && catalog_produces(catalog, function, 0))
+        return false;
+    unsigned alike = 0;
+    const char *last = catalog_kind(signature->params[signature->n_params - 1].type);
+    for (size_t i = 0; last && i < signature->n_params; i++)
+        alike += g_strcmp0(catalog_kind(signature->params[i].type), last) == 0;
+    return alike < 3;
+}
+
+/* Whether a function outside the interface is left to the drivers of those that call it. */
+static bool is_reached(const GPtrArray *closures, const Function *function)
+{
+    for (guint i = 0; i < closures->len; i++) {
+        if (g_hash_table_contains(closures->pdata[i], GUINT_TO_POINTER(function->index)))
+            return true;
+    }
+    return false;
+}
+
+static GHashTable *closure_set(const Catalog *catalog, const Function *function)
+{
+    g_autoptr(GArray) closure = closure_functions(catalog->program, NULL, function->index);
+    GHashTable *set = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < closure->len; i++)
+        g_hash_table_add(set, GUINT_TO_POINTER(g_array_index(closure, uint32_t, i)));
+    return set;
+}
+
+static bool has_twin(const Catalog *catalog, const GPtrArray *closures, const Function *function)
+{
+    g_autoptr(GArray) own = closure_functions(catalog->program, NULL, function->index);
+    for (guint i = 0; i < closures->len; i++) {
+        uint64_t all = 0, shared = 0;
+        for (guint j = 0; j < own->len; j++) {
+            uint32_t index = g_array_index(own, uint32_t, j);
+            uint32_t blocks = program_function(catalog->program, index)->n_blocks;
+            all += blocks;
+            shared +=
+                g_hash_table_contains(closures->pdata[i], GUINT_TO_POINTER(index)) ? blocks : 0;
+        }
+        if (all >= TWIN_BLOCKS && 100 * shared >= TWIN_PERCENT * all)
+            return true;
+    }
+    return false;
+}
+
+static bool reads_memory(const Catalog *catalog, const Function *function)
+{
+    const Signature *signature = program_signature(catalog->program, function);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        const Type *element = param->type->kind == TYPE_POINTER ? param->type->target : NULL;
+        if (element && element->is_const && element->size <= 1 && !catalog_kind(param->type) &&
+            !(words_of_variable(param->name) & HINT_PATH))
+            return true;
+    }
+    return false;
+}
+
+/* A parser often comes in several forms, of which the one that reads memory is fuzzed best. */
+static void advance_memory_form(const Catalog *catalog, GPtrArray *all, guint first)
+{
+    Function *function = all->pdata[first];
+    if (!(words_of_function(function->name) & VERB_PARSE) || reads_memory(catalog, function))
+        return;
+    for (guint i = first + 1; i < MIN(all->len, first + FORMS_MAX); i++) {
+        Function *other = all->pdata[i];
+        if (other->is_public != function->is_public ||
+            !(words_of_function(other->name) & VERB_PARSE) || !reads_memory(catalog, other))
+            continue;
+        g_autoptr(GPtrArray) closures =
+            g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+        g_ptr_array_add(closures, closure_set(catalog, other));
+        if (has_twin(catalog, closures, function)) {
+            all->pdata[first] = other;
+            all->pdata[i] = function;
+            return;
+        }
+    }
+}
+
+GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned count)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    for (uint32_t i = 0; i < program_n_functions(catalog->program); i++) {
+        if (is_worth_driving(catalog, program_function(catalog->program, i)))
+            g_ptr_array_add(all, (void *)program_function(catalog->program, i));
+    }
+    g_ptr_array_sort_with_data(all, compare_functions, (void *)catalog);
+    GPtrArray *chosen = g_ptr_array_new();
+    g_autoptr(GPtrArray) twins = g_ptr_array_new();
+    g_autoptr(GPtrArray) closures =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
+    for (guint i = 0; i < all->len && chosen->len < count; i++) {
+        advance_memory_form(catalog, all, i);
+        Function *function = all->pdata[i];
+        g_autofree char *name = choice_point_name(function);
+        while (!function->is_public && twins->len && chosen->len < count)
+            g_ptr_array_add(chosen, g_ptr_array_steal_index(twins, 0));
+        if (chosen->len == count ||
+            (!function->is_public && (is_reached(closures, function) || function->n_callers)))
+            continue;
+        if (!config_find_point(config, name))
+            g_ptr_array_add(has_twin(catalog, closures, function) ? twins : chosen, function);
+        g_ptr_array_add(closures, closure_set(catalog, function));
+    }
+    while (twins->len && chosen->len < count)
+        g_ptr_array_add(chosen, g_ptr_array_steal_index(twins, 0));
+    return chosen;
+}
+
+/* The kind of the one object that a function takes, if it may be called on that at any time. */
+static const char *shared_kind(const Catalog *catalog, const Function *function)
+{
+    unsigned objects;
+    int receiver = catalog_receiver(catalog, function, &objects);
+    if (objects != 1 || function->is_static || catalog_produces(catalog, function, receiver) ||
+        usage_of(catalog->usage, function, (size_t)receiver) & USE_FREE ||
+        catalog_is_destructor(catalog, function))
+        return NULL;
+    Setup setup = catalog_setup(catalog, function);
+    if (setup == SETUP_SOURCE || setup == SETUP_SINK)
+        return NULL;
+    return catalog_kind(program_signature(catalog->program, function)->params[receiver].type);
+}
+
+static GPtrArray *gather_kind(const Catalog *catalog, const GPtrArray *from, const char *kind,
+                              bool widen)
+{
+    GPtrArray *related = g_ptr_array_new();
+    for (guint i = 0; i < from->len; i++) {
+        Function *function = from->pdata[i];
+        if (g_strcmp0(shared_kind(catalog, function), kind) == 0 && (!widen || function->is_public))
+            g_ptr_array_add(related, function);
+    }
+    return related;
+}
+
+static GPtrArray *gather_file(const Catalog *catalog, const GPtrArray *entries, const char *file)
+{
+    GPtrArray *related = g_ptr_array_new();
+    for (guint i = 0; i < entries->len; i++) {
+        Function *function = entries->pdata[i];
+        if (g_str_equal(function->file, file) && !function->is_static &&
+            catalog_receiver(catalog, function, NULL) == PARAM_NONE)
+            g_ptr_array_add(related, function);
+    }
+    return related;
+}
+
+static uint64_t weigh(const Catalog *catalog, const GPtrArray *functions)
+{
+    uint64_t blocks = 0;
+    for (guint i = 0; functions->len > 1 && i < functions->len; i++)
+        blocks += rank_of(catalog, functions->pdata[i])->blocks;
+    return blocks;
+}
+
+/* `node` for `_node_s`, and `reader` for `src/reader.c`. */
+static char *name_topic(const char *text)
+{
+    g_autoptr(GRegex) affixes = g_regex_new("^.*/|^_+|_[st]$|\\.\\w+$", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(affixes, text, -1, 0, "", 0, NULL);
+}
+
+GPtrArray *choice_related(const Catalog *catalog, const GPtrArray *entries, bool widen,
+                          char **topic)
+{
+    GPtrArray *best = g_ptr_array_new();
+    *topic = NULL;
+    for (int by_file = 0; by_file <= 1 && !best->len; by_file++) {
+        for (guint i = 0; i < entries->len; i++) {
+            const Function *function = entries->pdata[i];
+            const char *kind = shared_kind(catalog, function);
+            g_autoptr(GPtrArray) makers = kind ? catalog_makers(catalog, kind, function) : NULL;
+            if (!by_file && !(makers && makers->len))
+                continue;
+            GPtrArray *related =
+                by_file ? gather_file(catalog, entries, function->file)
+                        : gather_kind(catalog, widen ? catalog_dealing_in(catalog, kind) : entries,
+                                      kind, widen);
+            bool is_better = weigh(catalog, related) > weigh(catalog, best);
+            g_ptr_array_unref(is_better ? best : related);
+            if (is_better) {
+                best = related;
+                g_free(*topic);
+                *topic = name_topic(by_file ? function->file : kind);
+            }
+        }
+    }
+    g_ptr_array_sort_with_data(best, compare_functions, (void *)catalog);
+    g_ptr_array_set_size(best, (gint)MIN(best->len, RELATED_MAX));
+    return best;
+}

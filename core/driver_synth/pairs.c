@@ -1,0 +1,62 @@
+#include "core/driver_synth/pairs.h"
+
+#include <string.h>
+
+#include "core/args/lang/paths.h"
+#include "core/driver_synth/catalog.h"
+#include "core/tagging/words.h"
+
+static bool may_be_buffer(const Field *field, unsigned uses)
+{
+    const Type *type = field->type;
+    if ((type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY) || type_is_stream(type))
+        return false;
+    const Type *element = type->target;
+    if (element->kind == TYPE_VOID)
+        return !(words_of_variable(field->name) & HINT_CONTEXT) &&
+               (!catalog_kind(type) || uses & USE_ARRAY);
+    if (element->kind == TYPE_POINTER)
+        return uses & USE_READ;
+    return element->kind != TYPE_FUNCTION &&
+           (element->size == 1 || (uses & USE_ARRAY && !(element->n_fields && uses & USE_CLEAR)));
+}
+
+/* How sure it is that one field is the length or the end of another; 0 for not at all. */
+static int rate_pair(const Field *fields, int buffer, int length)
+{
+    const Type *type = fields[length].type;
+    unsigned hints = words_of_variable(fields[length].name);
+    if (length == buffer + 1 && hints & HINT_LAST &&
+        g_str_equal(type->spelling, fields[buffer].type->spelling))
+        return 3;
+    bool is_indirect = type->kind == TYPE_POINTER && type->target->size > 1;
+    if ((is_indirect ? type->target : type)->kind != TYPE_INT)
+        return 0;
+    if (hints & HINT_LENGTH)
+        return words_are_akin(fields[buffer].name, fields[length].name) ? 4
+               : length == buffer + 1                                   ? 3
+               : length == buffer - 1                                   ? 2
+                                                                        : 0;
+    bool is_size = strlen(fields[length].name) <= 1 || strstr(type->spelling, "size_t");
+    return length == buffer + 1 && !is_indirect && is_size && !hints;
+}
+
+int *fields_pair(const Field *fields, size_t count, const unsigned *uses)
+{
+    int *partners = g_new(int, count + 1);
+    g_autofree bool *taken = g_new0(bool, count + 1);
+    memset(partners, -1, count * sizeof *partners);
+    for (int sureness = 4; sureness > 0; sureness--) {
+        for (int i = 0; i < (int)count; i++) {
+            if (taken[i] || !may_be_buffer(&fields[i], uses ? uses[i] : USE_ARRAY | USE_READ))
+                continue;
+            for (int j = 0; j < (int)count && !taken[i]; j++) {
+                if (j != i && !taken[j] && rate_pair(fields, i, j) == sureness) {
+                    partners[i] = j;
+                    taken[i] = taken[j] = true;
+                }
+            }
+        }
+    }
+    return partners;
+}

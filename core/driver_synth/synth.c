@@ -1,0 +1,331 @@
+#include "core/driver_synth/synth.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/syntax.h"
+#include "core/driver_synth/candidate.h"
+#include "core/driver_synth/choice.h"
+#include "core/driver_synth/export.h"
+#include "core/driver_synth/gain.h"
+#include "core/store/corpus.h"
+
+#define ATTEMPTS 4
+
+typedef struct {
+    const Project *project;
+    const SynthOptions *options;
+    Task *task;
+    Config *config;
+    Target *target; /* without any driver */
+    Library *library;
+    Catalog *catalog;
+    HostCallPatterns *patterns;
+    GPtrArray *candidates;
+    GPtrArray *seeds; /* of all trials so far */
+    GPtrArray *results;
+} Synthesis;
+
+static void synthesis_clear(Synthesis *synthesis)
+{
+    g_clear_pointer(&synthesis->results, g_ptr_array_unref);
+    g_ptr_array_unref(synthesis->seeds);
+    g_clear_pointer(&synthesis->candidates, g_ptr_array_unref);
+    call_patterns_free(synthesis->patterns);
+    catalog_free(synthesis->catalog);
+    library_free(synthesis->library);
+    target_unref(synthesis->target);
+    config_unref(synthesis->config);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Synthesis, synthesis_clear)
+
+static void result_free(void *data)
+{
+    SynthResult *result = data;
+    g_free(result->point);
+    g_strfreev(result->functions);
+    g_free(result->reason);
+    g_free(result->file);
+    g_free(result);
+}
+
+static bool is_automatic(const Synthesis *synthesis)
+{
+    return !synthesis->options->functions || !*synthesis->options->functions;
+}
+
+/* vivo.conf as it would be with only the drivers that are on trial. */
+static Config *trial_config(const Synthesis *synthesis, GError **error)
+{
+    g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(synthesis->project), error);
+    g_autoptr(Config) config = edit ? config_edit_preview(edit, error) : NULL;
+    if (!config)
+        return NULL;
+    for (size_t i = 0; i < config_point_count(config); i++)
+        config_edit_remove_section(edit, "point", config_point(config, i)->name);
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        const Candidate *candidate = synthesis->candidates->pdata[i];
+        if (!candidate->is_settled)
+            candidate_write(candidate, edit);
+    }
+    return config_edit_preview(edit, error);
+}
+
+static bool study_library(Synthesis *synthesis, GError **error)
+{
+    Task *task = synthesis->task;
+    synthesis->config = project_load_config(synthesis->project, error);
+    g_autoptr(Config) bare = synthesis->config ? trial_config(synthesis, error) : NULL;
+    synthesis->target = bare ? target_open(synthesis->project, bare, task, error) : NULL;
+    if (!synthesis->target)
+        return false;
+    const Program *program = target_program(synthesis->target);
+    task_report(task, TASK_STEP, "reading the library's interface");
+    synthesis->library = library_new(target_workspace(synthesis->target), program, task);
+    synthesis->catalog =
+        catalog_new(program, target_survey(synthesis->target), synthesis->library, task, error);
+    synthesis->patterns = synthesis->catalog ? call_patterns_new(synthesis->catalog) : NULL;
+    return synthesis->patterns != NULL;
+}
+
+static GPtrArray *find_named(const Synthesis *synthesis, GError **error)
+{
+    const Program *program = synthesis->catalog->program;
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    for (const char *const *name = synthesis->options->functions; *name; name++) {
+        const Function *function = program_find(program, *name, error);
+        if (!function)
+            return NULL;
+        if (g_str_equal(function->name, "main")) {
+            error_set(error, VIVO_ERROR_USAGE, "main needs no driver; add its program as a [host]");
+            return NULL;
+        }
+        if (!program_signature(program, function) && !point_signature(program, function, error))
+            return NULL;
+        if (!g_ptr_array_find(entries, function, NULL))
+            g_ptr_array_add(entries, (void *)function);
+    }
+    return g_steal_pointer(&entries);
+}
+
+/* A point that is there may have been edited, and is left as it is. */
+static void add_candidate(Synthesis *synthesis, char *name, GPtrArray *entries, bool is_group)
+{
+    Candidate *candidate = candidate_new(name, entries, is_group);
+    candidate->is_settled = config_find_point(synthesis->config, name) != NULL;
+    g_ptr_array_add(synthesis->candidates, candidate);
+}
+
+static GPtrArray *add_singles(Synthesis *synthesis, GError **error)
+{
+    unsigned top = synthesis->options->top ? synthesis->options->top : SYNTH_TOP_DEFAULT;
+    GPtrArray *entries = is_automatic(synthesis)
+                             ? choice_best(synthesis->catalog, synthesis->config, top)
+                             : find_named(synthesis, error);
+    for (guint i = 0; entries && i < entries->len; i++) {
+        GPtrArray *one = g_ptr_array_new();
+        g_ptr_array_add(one, entries->pdata[i]);
+        add_candidate(synthesis, choice_point_name(entries->pdata[i]), one, false);
+    }
+    return entries;
+}
+
+/* A function that fails in a driver of its own would do so among others too. */
+static void add_group(Synthesis *synthesis, const GPtrArray *entries)
+{
+    g_autofree char *topic = NULL;
+    g_autoptr(GPtrArray) related =
+        choice_related(synthesis->catalog, entries, is_automatic(synthesis), &topic);
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        const Candidate *single = synthesis->candidates->pdata[i];
+        if (single->failure && single->trial)
+            g_ptr_array_remove(related, single->entries->pdata[0]);
+    }
+    if (related->len < 2 || entries->len < 2)
+        return;
+    g_autofree char *name = g_strconcat(topic, "_calls", NULL);
+    add_candidate(synthesis, syntax_identifier(CONFIG_DRIVER_PREFIX, name),
+                  g_steal_pointer(&related), true);
+}
+
+/* The user's constraints on a function that could not be fuzzed pass to its driver. */
+static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate,
+                                const Target *target)
+{
+    const Function *function = candidate_entry(candidate);
+    const ConfigPoint *old = config_find_point(synthesis->config, function->display_name);
+    for (size_t i = 0; old && !candidate->is_group && i < old->require.count; i++)
+        candidate_require(candidate, target, old->require.items[i].text);
+}
+
+/* Plans, builds and tries all that are not settled. */
+static bool attempt(Synthesis *synthesis, bool is_last, GError **error)
+{
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        Candidate *candidate = synthesis->candidates->pdata[i];
+        if (!candidate->is_settled)
+            candidate_plan(candidate, synthesis->catalog, synthesis->patterns);
+    }
+    g_autoptr(Config) config = trial_config(synthesis, error);
+    g_autoptr(Target) target =
+        config ? target_open(synthesis->project, config, synthesis->task, error) : NULL;
+    Round round = {synthesis->catalog, target, config, synthesis->seeds, is_last, synthesis->task};
+    for (guint i = 0; target && i < synthesis->candidates->len; i++) {
+        Candidate *candidate = synthesis->candidates->pdata[i];
+        if (candidate->is_settled)
+            continue;
+        inherit_constraints(synthesis, candidate, target);
+        if (!candidate_try(candidate, &round, error))
+            return false;
+    }
+    return target != NULL;
+}
+
+static bool settle(Synthesis *synthesis, GError **error)
+{
+    for (guint i = 0, round = 1; i < synthesis->candidates->len;) {
+        if (((const Candidate *)synthesis->candidates->pdata[i])->is_settled)
+            i++;
+        else if (!attempt(synthesis, round++ == ATTEMPTS, error))
+            return false;
+    }
+    return true;
+}
+
+/* The campaign starts from what the trials found, and confirms their crashes. */
+static bool store_seeds(const Synthesis *synthesis, GError **error)
+{
+    g_autoptr(Store) store = store_open(project_state_folder(synthesis->project), error);
+    g_autoptr(GArray) untraced = g_array_new(false, false, sizeof(uint32_t));
+    for (guint i = 0; store && i < synthesis->candidates->len; i++) {
+        const Candidate *candidate = synthesis->candidates->pdata[i];
+        for (guint j = 0; candidate_is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
+            Seed seed = {.origin = (char *)"fuzzer",
+                         .values = candidate->trial->seeds->pdata[j],
+                         .blocks = untraced};
+            if (!corpus_add(store, candidate->name, 0, &seed, error))
+                return false;
+        }
+    }
+    return store != NULL;
+}
+
+static bool write_points(const Synthesis *synthesis, GError **error)
+{
+    g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(synthesis->project), error);
+    bool has_changed = false;
+    for (guint i = 0; edit && i < synthesis->candidates->len; i++) {
+        const Candidate *candidate = synthesis->candidates->pdata[i];
+        if (!candidate_is_alive(candidate))
+            continue;
+        const Function *function = candidate_entry(candidate);
+        has_changed = true;
+        candidate_write(candidate, edit);
+        if (!candidate->is_group && !survey_calls(synthesis->catalog->survey, function->index) &&
+            config_edit_remove_section(edit, "point", function->display_name))
+            task_report(synthesis->task, TASK_NOTE,
+                        "the point %s takes the place of %s, which no host reaches",
+                        candidate->name, function->display_name);
+    }
+    return edit && (!has_changed || config_edit_commit(edit, error));
+}
+
+static char *remark_on(const Candidate *candidate)
+{
+    const DriverTrial *trial = candidate->trial;
+    if (!trial)
+        return g_strdup("it is in " CONFIG_FILE_NAME " already");
+    if (!trial->crashes->len)
+        return trial->entered ? NULL : g_strdup("its trial did not get past making its objects");
+    return driver_trial_describe("some inputs crash", trial->crashes->pdata[0]);
+}
+
+static SynthResult *add_result(const Synthesis *synthesis, const char *point,
+                               const GPtrArray *functions)
+{
+    SynthResult *result = g_new(SynthResult, 1);
+    *result = (SynthResult){
+        .point = g_strdup(point), .functions = g_new0(char *, functions->len + 1), .kept = true};
+    for (guint i = 0; i < functions->len; i++)
+        result->functions[i] = g_strdup(((const Function *)functions->pdata[i])->display_name);
+    g_ptr_array_add(synthesis->results, result);
+    return result;
+}
+
+static void list_results(const Synthesis *synthesis)
+{
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        const Candidate *candidate = synthesis->candidates->pdata[i];
+        SynthResult *result = add_result(synthesis, candidate->name, candidate->entries);
+        result->kept = !candidate->failure;
+        result->reason = candidate->failure ? g_strdup(candidate->failure) : remark_on(candidate);
+        result->invented = candidate->code && driver_code_is_lazy(candidate->code);
+        result->blocks = candidate->trial ? g_hash_table_size(candidate->trial->blocks) : 0;
+    }
+}
+
+static SynthResult *result_for(const Synthesis *synthesis, const DriverCode *code)
+{
+    for (guint i = 0; i < synthesis->results->len; i++) {
+        SynthResult *result = synthesis->results->pdata[i];
+        if (g_str_equal(result->point, driver_code_name(code)))
+            return result;
+    }
+    SynthResult *result = add_result(synthesis, driver_code_name(code), driver_code_calls(code));
+    result->reason = g_strdup("it is in " CONFIG_FILE_NAME " already");
+    return result;
+}
+
+/* All drivers of vivo.conf, as they are there now. */
+static bool export_all(const Synthesis *synthesis, const char *folder, GError **error)
+{
+    g_autoptr(Config) config = project_load_config(synthesis->project, error);
+    g_autoptr(GPtrArray) codes = g_ptr_array_new_with_free_func((GDestroyNotify)driver_code_free);
+    for (size_t i = 0; config && i < config_point_count(config); i++) {
+        const ConfigPoint *point = config_point(config, i);
+        g_autoptr(GError) problem = NULL;
+        DriverCode *code = point->driver.count
+                               ? driver_code_new(synthesis->catalog->program, point->name,
+                                                 &point->driver, &problem)
+                               : NULL;
+        if (problem)
+            task_report(synthesis->task, TASK_WARNING, "%s is not written: %s", point->name,
+                        problem->message);
+        if (!code)
+            continue;
+        g_ptr_array_add(codes, code);
+        SynthResult *result = result_for(synthesis, code);
+        result->invented = driver_code_is_lazy(code);
+        if (!(result->file = export_driver(synthesis->library, code, point, folder, error)))
+            return false;
+    }
+    return config && (!codes->len || export_finish(synthesis->library, codes, folder, error));
+}
+
+GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *task,
+                     GError **error)
+{
+    g_auto(Synthesis) synthesis = {
+        project,
+        options,
+        task,
+        .candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
+        .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .results = g_ptr_array_new_with_free_func(result_free)};
+    g_autofree char *out = options->out ? g_canonicalize_filename(options->out, NULL) : NULL;
+    if ((out && !export_prepare(out, error)) || !study_library(&synthesis, error))
+        return NULL;
+    g_autoptr(GPtrArray) entries = add_singles(&synthesis, error);
+    if (!entries || !settle(&synthesis, error))
+        return NULL;
+    add_group(&synthesis, entries);
+    if (!settle(&synthesis, error))
+        return NULL;
+    gain_judge(synthesis.catalog, synthesis.candidates, !is_automatic(&synthesis));
+    list_results(&synthesis);
+    if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
+        (out && !export_all(&synthesis, out, error)))
+        return NULL;
+    return g_steal_pointer(&synthesis.results);
+}

@@ -1,0 +1,149 @@
+#include "core/findings/analysis/analysis.h"
+
+#include "core/findings/analysis/analysis_state.h"
+#include "core/findings/replay/scalar.h"
+
+#define SECONDS 10
+#define SHOWN_ELEMENTS 48
+
+static void argument_free(Argument *argument)
+{
+    g_free(argument->path);
+    g_free(argument->type);
+    g_free(argument->value);
+    g_free(argument->host_value);
+    g_free(argument->difference);
+    g_free(argument);
+}
+
+static void clue_free(Clue *evidence)
+{
+    g_free(evidence->text);
+    g_free(evidence);
+}
+
+static void exclusion_free(Exclusion *suggestion)
+{
+    g_free(suggestion->constraint);
+    g_free(suggestion->reason);
+    effect_free(suggestion->effect);
+    g_free(suggestion);
+}
+
+static char *describe_difference(const ArgValue *value, const ArgValue *own)
+{
+    if (value->kind == ARG_SCALAR || value->is_null || own->is_null || !value->width)
+        return NULL;
+    size_t common = MIN(value->size, own->size), first = common, changed = 0;
+    for (size_t i = common; i-- > 0;) {
+        if (value->data[i] != own->data[i]) {
+            first = i;
+            changed++;
+        }
+    }
+    if (value->size != own->size && !changed)
+        return g_strdup_printf("%zu bytes for the host's %zu, which begin alike", value->size,
+                               own->size);
+    if (value->size != own->size)
+        return g_strdup_printf("%zu bytes for the host's %zu, the first change at offset %zu",
+                               value->size, own->size, first);
+    return g_strdup_printf("%zu of %zu bytes changed, the first at offset %zu", changed, common,
+                           first);
+}
+
+static void list_arguments(Analysis *analysis, const ArgValues *values, const ArgValues *host,
+                           const Blame *blame)
+{
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i), own;
+        if (!value.fuzzed)
+            continue;
+        bool found = arg_values_find(host, value.name, &own);
+        Argument *argument = g_new0(Argument, 1);
+        argument->path = g_strdup(value.name);
+        argument->type = g_strdup(value.spelling);
+        argument->value = arg_value_format(&value, SHOWN_ELEMENTS);
+        argument->host_value = found ? arg_value_format(&own, SHOWN_ELEMENTS) : g_strdup("?");
+        argument->differs = !found || !arg_value_equal(&value, &own);
+        if (found && argument->differs)
+            argument->difference = describe_difference(&value, &own);
+        argument->blame = !argument->differs ? BLAME_UNCHANGED : blame ? blame[i] : BLAME_UNKNOWN;
+        g_ptr_array_add(analysis->arguments, argument);
+    }
+}
+
+static bool investigate(AnalysisState *state, Store *store, const ArgValues *crashing,
+                        GError **error)
+{
+    const ReplaySetup *setup = state->setup;
+    task_report(setup->task, TASK_STEP, "analysing %s", state->finding->id);
+    g_autoptr(CrashTester) tester =
+        crash_tester_new(setup, setup->crash, crashing, MATCH_SAME_BUG, SECONDS);
+    g_autoptr(ArgValues) values = arg_values_copy(crashing);
+    g_autofree Blame *blame = g_new0(Blame, arg_values_length(values) + 1);
+    /* With a flaky crash, a run that passes says nothing about the arguments. */
+    if (state->input->reproduced == state->input->runs)
+        crash_tester_restore(tester, &values, blame);
+    list_arguments(state->analysis, crashing, replay_setup_host_values(setup), blame);
+
+    state->tester = tester;
+    state->values = values;
+    analysis_weigh_evidence(state);
+    return analysis_suggest(state, store, error) && !task_cancelled(setup->task, error);
+}
+
+Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
+                       Task *task, GError **error)
+{
+    g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
+    analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
+    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)clue_free);
+    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)exclusion_free);
+
+    const FindingInput *input = finding_best_input(finding);
+    g_autoptr(GError) obstacle = NULL;
+    g_autoptr(ArgValues) crashing = NULL;
+    g_autoptr(ReplaySetup) setup =
+        target && input->reproduced
+            ? replay_setup_of_crash(input, NULL, target, config, &crashing, task, &obstacle)
+            : NULL;
+    if (task_cancelled(task, error))
+        return NULL;
+    AnalysisState state = {
+        .finding = finding, .input = input, .analysis = analysis, .setup = setup};
+    if (setup)
+        return investigate(&state, store, crashing, error) ? g_steal_pointer(&analysis) : NULL;
+
+    analysis->limitation = obstacle ? g_strdup(obstacle->message) : NULL;
+    list_arguments(analysis, finding_input_values(input), finding_input_host_values(input), NULL);
+    analysis_weigh_evidence(&state);
+    return g_steal_pointer(&analysis);
+}
+
+void analysis_free(Analysis *analysis)
+{
+    if (!analysis)
+        return;
+    g_ptr_array_unref(analysis->arguments);
+    g_ptr_array_unref(analysis->evidence);
+    g_ptr_array_unref(analysis->suggestions);
+    g_free(analysis->limitation);
+    g_free(analysis);
+}
+
+const char *leaning_name(Leaning leaning)
+{
+    if (leaning == LEANING_UNCLEAR)
+        return "unclear";
+    return leaning == LEANING_BUG ? "likely a bug" : "likely misuse";
+}
+
+const char *blame_name(Blame blame)
+{
+    static const char *const names[] = {
+        [BLAME_UNKNOWN] = "unknown",       [BLAME_UNCHANGED] = "unchanged",
+        [BLAME_INCIDENTAL] = "incidental", [BLAME_NEEDED] = "needed",
+        [BLAME_DERIVED] = "derived",
+    };
+    return names[blame];
+}

@@ -1,0 +1,82 @@
+/* Is a finding a bug, or an argument that no real caller passes? The analysis puts the host's
+ * values back to see which arguments the crash needs, weighs the evidence, and looks for
+ * constraints that would exclude the crash. */
+#pragma once
+
+#include "core/findings/record/finding.h"
+#include "core/host/target.h"
+
+typedef enum {
+    BLAME_UNKNOWN,    /* it could not be tested */
+    BLAME_UNCHANGED,  /* the value is the host's */
+    BLAME_INCIDENTAL, /* it crashes with the host's value too */
+    BLAME_NEEDED,
+    BLAME_DERIVED, /* a constraint makes it follow a needed one, as a length follows its buffer */
+} Blame;
+
+/* One fuzzed argument or field of the best input. */
+typedef struct {
+    char *path;
+    char *type;  /* as C spells it */
+    char *value; /* as one escaped line, like the next two */
+    char *host_value;
+    char *difference; /* where a buffer differs from the host's, or NULL */
+    bool differs;
+    Blame blame;
+} Argument;
+
+typedef enum {
+    LEANING_UNCLEAR,
+    LEANING_BUG,
+    LEANING_MISUSE,
+} Leaning;
+
+typedef struct {
+    Leaning leaning;
+    char *text;
+} Clue;
+
+/* What a change of constraints would do. */
+typedef struct {
+    GPtrArray *excluded;    /* ids of the open or flaky findings that it would exclude */
+    GPtrArray *reopened;    /* ids of the excluded ones that it would bring back */
+    unsigned seeds_changed; /* of the point's corpus, those that break it */
+    unsigned seeds;
+} Effect;
+
+/* A constraint that excludes the crash and admits every recorded call of the hosts. */
+typedef struct {
+    char *constraint; /* to append to the point's `require` */
+    char *reason;
+    Effect *effect;
+} Exclusion;
+
+typedef struct {
+    GPtrArray *arguments; /* of Argument */
+    Leaning leaning;
+    GPtrArray *evidence;    /* of Clue */
+    GPtrArray *suggestions; /* of Exclusion, the best first */
+    char *limitation;       /* why nothing could be run, or NULL */
+} Analysis;
+
+/* Runs hosts, so it takes from a moment to some seconds. With a NULL `target` nothing is run: it
+ * is instant, and has the arguments and some evidence. `finding` is from finding_load. */
+Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
+                       Task *task, GError **error);
+void analysis_free(Analysis *analysis);
+
+/* "likely a bug", "likely misuse" or "unclear". */
+const char *leaning_name(Leaning leaning);
+
+/* "unknown", "unchanged", "incidental", "needed" or "derived". */
+const char *blame_name(Blame blame);
+
+/* The effect of giving `point` this fuzz list and these constraints (NULL-terminated) in place of
+ * its own. Nothing is run, so a constraint on a value that was never recorded counts as met. Text
+ * that does not compile is a usage error. */
+Effect *effect_preview(Store *store, const Program *program, const char *point, const char *fuzz,
+                       const char *const *require, GError **error);
+void effect_free(Effect *effect);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Effect, effect_free)

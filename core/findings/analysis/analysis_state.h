@@ -1,0 +1,33 @@
+/* What the steps of an analysis share. For this folder alone. */
+#pragma once
+
+#include "core/findings/replay/crash_tester.h"
+
+typedef struct {
+    const Finding *finding;
+    const FindingInput *input;
+    Analysis *analysis;
+
+    /* NULL if nothing could be run. */
+    ReplaySetup *setup;
+    CrashTester *tester;
+    ArgValues *values; /* the host's, but for those that the crash needs */
+} AnalysisState;
+
+/* Adds the evidence and the leaning, once the arguments have their blame. */
+void analysis_weigh_evidence(const AnalysisState *state);
+
+/* Adds the suggestions. */
+bool analysis_suggest(const AnalysisState *state, Store *store, GError **error);
+
+/* A constraint that may exclude the crash. */
+typedef struct {
+    char *constraint;
+    char *reason;
+    unsigned doubt; /* the least is the likeliest to be what the function's author meant */
+    /* It says how much of a host's buffer counts, so the counts recorded without it are moot. */
+    bool defines_count;
+} Guess;
+
+/* Of Guess, unchecked. `recording` has the hosts' calls, with the integers near those fuzzed. */
+GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recording *recording);

@@ -1,0 +1,128 @@
+#include "core/findings/analysis/crash_boundary.h"
+
+/* Steps grow by this fraction of the distance, slowly enough not to leap a red zone. */
+#define STEP_DIVISOR 16
+/* Huge numbers may make slow runs, and on the side without a known crash there may be none. */
+#define FAR_SIDE_US (2 * G_USEC_PER_SEC)
+
+typedef struct {
+    CrashTester *tester;
+    const ArgValues *values;
+    ArgValue crashing, own;
+} Axis;
+
+static ArgValues *with_length(const Axis *axis, size_t count)
+{
+    const ArgValue *source = axis->own.size ? &axis->own : &axis->crashing;
+    size_t size = count * axis->crashing.width;
+    g_autofree uint8_t *bytes = g_malloc0(size + 1);
+    for (size_t i = 0; i < size && source->size; i++)
+        bytes[i] = source->data[i % source->size];
+    return arg_values_with_bytes(axis->values, axis->crashing.name, bytes, size);
+}
+
+/* NULL where the constraints do not allow the number. */
+static ArgValues *axis_values(const Axis *axis, Wide number)
+{
+    const char *name = axis->crashing.name;
+    g_autoptr(ArgValues) edited = scalar_is_integer(&axis->crashing)
+                                      ? arg_values_with_integer(axis->values, name, (int64_t)number)
+                                      : with_length(axis, (size_t)number);
+    g_autoptr(ArgValues) values = replay_setup_conform(crash_tester_setup(axis->tester), edited);
+    ArgValue value;
+    bool kept = values && arg_values_find(values, name, &value) && value_measure(&value) == number;
+    return kept ? g_steal_pointer(&values) : NULL;
+}
+
+static bool crashes_at(const Axis *axis, Wide number)
+{
+    g_autoptr(ArgValues) values = axis_values(axis, number);
+    return values && crash_tester_crashes(axis->tester, values);
+}
+
+static LastGoodValue scan(const Axis *axis, Wide limit, int64_t deadline)
+{
+    Wide start = value_measure(&axis->own), direction = limit > start ? 1 : -1;
+    Wide reach = (limit - start) * direction, good = 0, bad = 0;
+    while (!bad && good < reach && !crash_tester_spent(axis->tester) &&
+           g_get_monotonic_time() < deadline) {
+        Wide distance = MIN(good + 1 + good / STEP_DIVISOR, reach);
+        if (crashes_at(axis, start + direction * distance))
+            bad = distance;
+        else if (!crash_tester_spent(axis->tester))
+            good = distance;
+    }
+    while (bad - good > 1) {
+        Wide middle = good + (bad - good) / 2;
+        bool crashes = crashes_at(axis, start + direction * middle);
+        if (crash_tester_spent(axis->tester))
+            break;
+        *(crashes ? &bad : &good) = middle;
+    }
+    return (LastGoodValue){bad > 0, start + direction * good};
+}
+
+CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, const char *name)
+{
+    CrashBoundary boundary = {0};
+    Axis axis = {.tester = tester, .values = values};
+    if (!arg_values_find(values, name, &axis.crashing) ||
+        !arg_values_find(replay_setup_host_values(crash_tester_setup(tester)), name, &axis.own))
+        return boundary;
+    Wide crash = value_measure(&axis.crashing);
+    bool above = crash > value_measure(&axis.own);
+    *(above ? &boundary.high : &boundary.low) = scan(&axis, crash, G_MAXINT64);
+    if (!scalar_is_integer(&axis.crashing))
+        return boundary;
+
+    Wide min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
+    boundary.isolated = crash > min && crash < max && !crashes_at(&axis, crash - 1) &&
+                        !crashes_at(&axis, crash + 1) && !crash_tester_spent(tester);
+    *(above ? &boundary.low : &boundary.high) =
+        scan(&axis, above ? min : max, g_get_monotonic_time() + FAR_SIDE_US);
+    return boundary;
+}
+
+static bool acts_as_length(const GPtrArray *seeds, const ArgValue *length, const ArgValue *buffer)
+{
+    bool exact = true;
+    for (guint i = 0; i < seeds->len; i++) {
+        const ArgValues *host = g_bytes_get_data(seeds->pdata[i], NULL);
+        ArgValue own_length, own_buffer;
+        if (!arg_values_find(host, length->name, &own_length) ||
+            !arg_values_find(host, buffer->name, &own_buffer) ||
+            scalar_get(&own_length, 0) > own_buffer.count)
+            return false;
+        exact &= scalar_get(&own_length, 0) == own_buffer.count;
+    }
+    /* A host may pass the start of a larger buffer; then only their places link the two. */
+    return exact || (length->fuzzed && length->param - buffer->param <= 1);
+}
+
+/* Whether some integer follows when the buffer's size changes. */
+static bool has_length(const ReplaySetup *setup, const ArgValues *values, const ArgValue *buffer)
+{
+    Axis axis = {.values = values, .crashing = *buffer, .own = *buffer};
+    g_autoptr(ArgValues) edited = with_length(&axis, buffer->count ? buffer->count - 1 : 1);
+    g_autoptr(ArgValues) conformed = replay_setup_conform(setup, edited);
+    for (size_t i = 0; conformed && i < arg_values_length(values); i++) {
+        ArgValue before = arg_values_at(values, i), after;
+        if (scalar_is_integer(&before) && arg_values_find(conformed, before.name, &after) &&
+            !arg_value_equal(&before, &after))
+            return true;
+    }
+    return false;
+}
+
+bool crash_needs_overstated_length(CrashTester *tester, const ArgValues *values,
+                                   const GPtrArray *seeds, const ArgValue *length,
+                                   const ArgValue *buffer)
+{
+    if (buffer->kind != ARG_BUFFER || !buffer->fuzzed || !value_is_resizable(buffer) ||
+        !scalar_is_integer(length) || scalar_get(length, 0) <= buffer->count ||
+        !acts_as_length(seeds, length, buffer) ||
+        has_length(crash_tester_setup(tester), values, buffer))
+        return false;
+    Axis axis = {.tester = tester, .values = values, .crashing = *length};
+    return !length->fuzzed || !crashes_at(&axis, buffer->count);
+}

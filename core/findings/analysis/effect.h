@@ -1,0 +1,18 @@
+/* What constraints would do to a point's findings and corpus. For this folder alone. */
+#pragma once
+
+#include "core/findings/analysis/analysis.h"
+#include "core/findings/replay/constraint_checker.h"
+
+/* A point's findings and seeds, read once to weigh many constraints. */
+typedef struct EffectInputs EffectInputs;
+
+EffectInputs *effect_inputs_load(Store *store, const Program *program, const char *point,
+                                 GError **error);
+void effect_inputs_free(EffectInputs *stored);
+
+/* Seeds that `before`, which may be NULL, rejects already do not count as changed. */
+Effect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
+                         const ConstraintChecker *after);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(EffectInputs, effect_inputs_free)

@@ -1,0 +1,307 @@
+/* Thinks of the constraints that a function's author may have had in mind. */
+#include "core/findings/analysis/analysis_state.h"
+
+#include "core/args/lang/paths.h"
+#include "core/findings/analysis/crash_boundary.h"
+
+#include <math.h>
+
+#define MAX_ENUMERATORS 32
+/* Bytes that hosts keep this small are codes or indices; others are data, of any value. */
+#define MAX_BYTE_CODE 31
+
+enum {
+    DOUBT_STRUCTURE,
+    DOUBT_STRING,
+    DOUBT_RELATION,
+    DOUBT_ONE_VALUE,
+    DOUBT_EDGE,
+    DOUBT_HOST_RANGE
+};
+
+typedef struct {
+    const AnalysisState *state;
+    const Recording *recording;
+    ArgValues *around; /* the crashing values, and the host's integers beside them */
+    GPtrArray *guesses;
+} Guesser;
+
+/* A number that the crash needs: an integer, or the length of a buffer. */
+typedef struct {
+    ArgValue value;
+    char *label; /* "len" or "count(buf)" */
+    CrashBoundary boundary;
+    char *low, *high; /* the bounds that the edges give, or NULL */
+} Suspect;
+
+static void guess_free(Guess *guess)
+{
+    g_free(guess->constraint);
+    g_free(guess->reason);
+    g_free(guess);
+}
+
+/* Adds `first && second`, of which one may be NULL. */
+static void add_guess(Guesser *guesser, unsigned doubt, const char *first, const char *second,
+                      const char *reason)
+{
+    if (!first && !second)
+        return;
+    Guess *guess = g_new0(Guess, 1);
+    guess->constraint = g_strjoin(" && ", first ? first : second, first ? second : NULL, NULL);
+    guess->reason = g_strdup(reason);
+    guess->doubt = doubt;
+    g_ptr_array_add(guesser->guesses, guess);
+}
+
+static char *format_bound(const char *label, const char *relation, Wide number)
+{
+    g_autofree char *text = scalar_format(number);
+    if (number == 1 && g_str_equal(relation, ">="))
+        return g_strdup_printf("%s > 0", label);
+    return g_strdup_printf("%s %s %s", label, relation, text);
+}
+
+/* How a value is compared: a buffer by the length that follows it, if one does. */
+static char *label_of(const AnalysisState *state, const ArgValue *value)
+{
+    if (scalar_is_integer(value))
+        return g_strdup(value->name);
+    for (guint i = 0; i < state->analysis->arguments->len; i++) {
+        const Argument *argument = state->analysis->arguments->pdata[i];
+        ArgValue length;
+        if (argument->blame == BLAME_DERIVED &&
+            arg_values_find(state->values, argument->path, &length) && scalar_is_integer(&length) &&
+            scalar_get(&length, 0) == value->count)
+            return g_strdup(length.name);
+    }
+    return g_strdup_printf("count(%s)", value->name);
+}
+
+/* If the other value is fuzzed, moving it along with the edge must move the edge. */
+static bool edge_follows(const AnalysisState *state, const Suspect *suspect,
+                         LastGoodValue last_good, int step, const ArgValue *other)
+{
+    if (!other->fuzzed || !scalar_is_integer(other) || !scalar_is_integer(&suspect->value))
+        return true;
+    g_autoptr(ArgValues) beyond = arg_values_with_integer(state->values, suspect->value.name,
+                                                          (int64_t)(last_good.good + step));
+    g_autoptr(ArgValues) moved =
+        arg_values_with_integer(beyond, other->name, (int64_t)(scalar_get(other, 0) + step));
+    g_autoptr(ArgValues) values = replay_setup_conform(state->setup, moved);
+    return !values || !arg_values_equal(values, moved) ||
+           !crash_tester_crashes(state->tester, values);
+}
+
+/* An edge that lies exactly at another value is seldom there by chance. */
+static void guess_relation(Guesser *guesser, const Suspect *suspect, const ArgValue *other)
+{
+    const AnalysisState *state = guesser->state;
+    g_autofree char *label = label_of(state, other);
+    g_autofree char *reason = g_strdup_printf("the crash begins exactly at %s", label);
+    Wide number = value_measure(other);
+    LastGoodValue low = suspect->boundary.low, high = suspect->boundary.high;
+    if (g_str_equal(label, suspect->label) || number == 0)
+        return;
+    if (high.found && (number == high.good || number == high.good + 1) &&
+        edge_follows(state, suspect, high, 1, other)) {
+        g_autofree char *text =
+            g_strjoin(" ", suspect->label, number == high.good ? "<=" : "<", label, NULL);
+        add_guess(guesser, DOUBT_RELATION, suspect->low, text, reason);
+    }
+    /* Crashes begin at 0 or 1 for reasons of their own. */
+    if (low.found && low.good > 1 && (number == low.good || number == low.good - 1) &&
+        edge_follows(state, suspect, low, -1, other)) {
+        g_autofree char *text =
+            g_strjoin(" ", suspect->label, number == low.good ? ">=" : ">", label, NULL);
+        add_guess(guesser, DOUBT_RELATION, text, suspect->high, reason);
+    }
+}
+
+static void guess_length(Guesser *guesser, const ArgValue *length, const ArgValue *buffer)
+{
+    const AnalysisState *state = guesser->state;
+    if (!crash_needs_overstated_length(state->tester, state->values, guesser->recording->seeds,
+                                       length, buffer))
+        return;
+    g_autofree char *text = g_strdup_printf("count(%s) == %s", buffer->name, length->name);
+    add_guess(guesser, DOUBT_STRUCTURE, text, NULL, "no host claims more than it passes");
+    ((Guess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
+}
+
+static void guess_host_range(Guesser *guesser, const Suspect *suspect)
+{
+    Span span = span_of(guesser->recording->seeds, suspect->value.name);
+    Wide number = value_measure(&suspect->value);
+    if (span_holds(span, number))
+        return;
+    bool low = number < span.min || suspect->low, high = number > span.max || suspect->high;
+    g_autofree char *first = low ? format_bound(suspect->label, ">=", span.min) : NULL;
+    g_autofree char *second = high ? format_bound(suspect->label, "<=", span.max) : NULL;
+    add_guess(guesser, DOUBT_HOST_RANGE, first, second, "no host went further");
+}
+
+static void guess_number(Guesser *guesser, const ArgValue *value)
+{
+    g_autofree char *label = label_of(guesser->state, value);
+    CrashBoundary boundary =
+        crash_boundary_find(guesser->state->tester, guesser->state->values, value->name);
+    /* A negative index can go unnoticed for a while, which makes it no less wrong. */
+    if (boundary.low.good < 0 && span_of(guesser->recording->seeds, value->name).min >= 0)
+        boundary.low.good = 0;
+    g_autofree char *low = boundary.low.found ? format_bound(label, ">=", boundary.low.good) : NULL;
+    g_autofree char *high =
+        boundary.high.found ? format_bound(label, "<=", boundary.high.good) : NULL;
+    Suspect suspect = {*value, label, boundary, low, high};
+
+    for (size_t i = 0; i < arg_values_length(guesser->around); i++) {
+        ArgValue other = arg_values_at(guesser->around, i);
+        if (!scalar_is_integer(&other) && !value_is_resizable(&other))
+            continue;
+        guess_length(guesser, value, &other);
+        guess_length(guesser, &other, value);
+        if (!boundary.isolated)
+            guess_relation(guesser, &suspect, &other);
+    }
+    if (boundary.isolated) {
+        g_autofree char *text = format_bound(label, "!=", value_measure(value));
+        add_guess(guesser, DOUBT_ONE_VALUE, text, NULL, "the values next to it do not crash");
+    }
+    add_guess(guesser, DOUBT_EDGE, low, high, "the crash begins just beyond");
+    /* A length is to blame only if the host's own data crashes at it too. */
+    if (scalar_is_integer(value) || low || high)
+        guess_host_range(guesser, &suspect);
+}
+
+static void guess_enumerators(Guesser *guesser, const ArgValue *value)
+{
+    g_autoptr(GPtrArray) paths = arg_paths(guesser->state->setup->signature, 2);
+    for (guint i = 0; i < paths->len; i++) {
+        const ArgPath *path = paths->pdata[i];
+        const Type *type = path->type;
+        if (!g_str_equal(path->name, value->name) || type->kind != TYPE_ENUM ||
+            !type->n_enumerators || type->n_enumerators > MAX_ENUMERATORS)
+            continue;
+        g_autoptr(GString) text = g_string_new(value->name);
+        for (size_t j = 0; j < type->n_enumerators; j++)
+            g_string_append_printf(text, "%s%s", j ? ", " : " in {", type->enumerators[j].name);
+        add_guess(guesser, DOUBT_STRUCTURE, g_string_append_c(text, '}')->str, NULL,
+                  "these are the values of its type");
+    }
+}
+
+static char *format_element(const ArgValue *value, size_t index)
+{
+    if (value->number != ARG_FLOAT)
+        return scalar_format(scalar_get(value, index));
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+    return g_strdup(g_ascii_dtostr(text, sizeof text, arg_value_real(value, index)));
+}
+
+static long double element(const ArgValue *value, size_t index)
+{
+    return value->number == ARG_FLOAT ? arg_value_real(value, index)
+                                      : (long double)scalar_get(value, index);
+}
+
+/* Bounds a real number, or every element of an array, by the least and the most that hosts had. */
+static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
+{
+    g_autofree char *bound = NULL;
+    long double extreme = upper ? -INFINITY : INFINITY;
+    for (guint i = 0; i < guesser->recording->seeds->len; i++) {
+        ArgValue own;
+        if (!arg_values_find(g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL),
+                             value->name, &own))
+            continue;
+        for (size_t j = 0; j < own.count; j++) {
+            if (upper ? element(&own, j) > extreme : element(&own, j) < extreme) {
+                extreme = element(&own, j);
+                g_free(bound);
+                bound = format_element(&own, j);
+            }
+        }
+    }
+    bool is_bytes = value->kind == ARG_BUFFER && value->width == 1;
+    if (!bound || (is_bytes && (!upper || extreme < 1 || extreme > MAX_BYTE_CODE)))
+        return;
+    g_autofree char *text =
+        g_strdup_printf("%s%s %s %s", value->name, value->kind == ARG_SCALAR ? "" : "[*]",
+                        upper ? "<=" : ">=", bound);
+    add_guess(guesser, DOUBT_HOST_RANGE, text, NULL, "no host went further");
+}
+
+static bool is_terminated_text(const ArgValue *value)
+{
+    const char *text = (const char *)value->data;
+    const char *end = value->size ? memchr(text, '\0', value->size) : NULL;
+    for (const char *at = text; end && at < end; at++) {
+        if (g_ascii_iscntrl(*at) && !g_ascii_isspace(*at))
+            return false;
+    }
+    return end && end > text && g_utf8_validate(text, end - text, NULL);
+}
+
+static bool lacks_terminator(const Guesser *guesser, const ArgValue *value)
+{
+    if (value->kind != ARG_BUFFER || value->width != 1 || !strstr(value->spelling, "char") ||
+        (value->size && memchr(value->data, '\0', value->size)))
+        return false;
+    for (guint i = 0; i < guesser->recording->seeds->len; i++) {
+        const ArgValues *host = g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL);
+        ArgValue own;
+        if (!arg_values_find(host, value->name, &own) || !is_terminated_text(&own))
+            return false;
+    }
+    return true;
+}
+
+static void guess_value(Guesser *guesser, const ArgValue *value)
+{
+    bool has_numbers =
+        value->kind == ARG_SCALAR || value->kind == ARG_ARRAY || value->kind == ARG_BUFFER;
+    if (scalar_is_integer(value)) {
+        guess_enumerators(guesser, value);
+    } else if (has_numbers && value->width <= sizeof(double)) {
+        guess_elements(guesser, value, true);
+        guess_elements(guesser, value, false);
+    }
+    if (lacks_terminator(guesser, value)) {
+        g_autofree char *text = g_strdup_printf("string(%s)", value->name);
+        add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");
+    }
+    if (scalar_is_integer(value) || value_is_resizable(value))
+        guess_number(guesser, value);
+}
+
+static ArgValues *values_around(const AnalysisState *state, const Recording *recording)
+{
+    const HostCall *call = state->setup->call;
+    g_autoptr(GPtrArray) calls = recording_calls_like(recording, call->key, call->host);
+    const HostCall *like = calls->pdata[0];
+    ArgValues *around = arg_values_copy(state->values);
+    const ArgValues *host = host_call_values(like);
+    for (size_t i = 0; g_str_equal(like->key, call->key) && i < arg_values_length(host); i++) {
+        ArgValue value = arg_values_at(host, i), present;
+        if (arg_values_find(around, value.name, &present))
+            continue;
+        g_autoptr(ArgValues) earlier = around;
+        around = arg_values_with(earlier, &value);
+    }
+    return around;
+}
+
+GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recording *recording)
+{
+    g_autoptr(ArgValues) around = values_around(state, recording);
+    Guesser guesser = {state, recording, around,
+                       g_ptr_array_new_with_free_func((GDestroyNotify)guess_free)};
+    for (guint i = 0; i < state->analysis->arguments->len; i++) {
+        const Argument *argument = state->analysis->arguments->pdata[i];
+        ArgValue value;
+        if (argument->blame == BLAME_NEEDED &&
+            arg_values_find(state->values, argument->path, &value))
+            guess_value(&guesser, &value);
+    }
+    return guesser.guesses;
+}

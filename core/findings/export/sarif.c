@@ -1,0 +1,136 @@
+#include "core/findings/export/sarif.h"
+
+#include "core/args/lang/values.h"
+
+#define SCHEMA \
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
+#define ROOT_ID "SRCROOT"
+#define MAX_FRAMES 32
+#define SHOWN_ELEMENTS 64
+
+/* Braces, brackets and backslashes are markup in a SARIF message. */
+static json_t *message_json(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autoptr(GString) escaped = g_string_new(NULL);
+    for (const char *at = valid; *at; at++) {
+        if (strchr("{}[]\\", *at))
+            g_string_append_c(escaped, strchr("{}", *at) ? *at : '\\');
+        g_string_append_c(escaped, *at);
+    }
+    return json_pack("{s:s}", "text", escaped->str);
+}
+
+static char *uri_of(const char *path)
+{
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    return g_strconcat(g_path_is_absolute(path) ? "file://" : "", escaped, NULL);
+}
+
+static json_t *location_json(const Frame *frame)
+{
+    g_autofree char *uri = uri_of(frame->file);
+    g_autofree char *function = g_utf8_make_valid(frame->function, -1);
+    json_t *region = json_pack("{s:I}", "startLine", (json_int_t)MAX(frame->line, 1));
+    if (frame->column)
+        json_object_set_new(region, "startColumn", json_integer(frame->column));
+    return json_pack("{s:{s:{s:s, s:s*}, s:o}, s:[{s:s, s:s}]}", "physicalLocation",
+                     "artifactLocation", "uri", uri, "uriBaseId",
+                     g_path_is_absolute(frame->file) ? NULL : ROOT_ID, "region", region,
+                     "logicalLocations", "name", function, "kind", "function");
+}
+
+static void add_stack(json_t *stacks, const GPtrArray *stack, const char *title)
+{
+    json_t *frames = json_array();
+    for (guint i = 0; i < stack->len && json_array_size(frames) < MAX_FRAMES; i++) {
+        const Frame *frame = stack->pdata[i];
+        if (frame->owner != FRAME_FOREIGN)
+            json_array_append_new(frames, json_pack("{s:o}", "location", location_json(frame)));
+    }
+    if (json_array_size(frames))
+        json_array_append_new(
+            stacks, json_pack("{s:o, s:O}", "message", message_json(title), "frames", frames));
+    json_decref(frames);
+}
+
+static const char *level_of(const Finding *finding)
+{
+    if (finding->state == FINDING_FLAKY || finding->in_host || finding->invented)
+        return "note";
+    return finding->class <= CRASH_RECURSION ? "error" : "warning";
+}
+
+static json_t *suppressions_json(const Finding *finding)
+{
+    if (finding->state <= FINDING_FLAKY)
+        return json_array();
+    g_autofree char *why = finding->excluded_by
+                               ? g_strconcat("excluded by ", finding->excluded_by, NULL)
+                               : g_strdup(finding->note ? finding->note : "marked false-positive");
+    g_autofree char *valid = g_utf8_make_valid(why, -1);
+    return json_pack("[{s:s, s:s}]", "kind", "external", "justification", valid);
+}
+
+static json_t *result_json(const Finding *finding, size_t rule)
+{
+    const FindingInput *input = finding_best_input(finding);
+    const Frame *place = report_place(input->report);
+    g_autofree char *title = finding_title(finding);
+    g_autofree char *values = arg_values_format(finding_input_values(input), SHOWN_ELEMENTS);
+    g_autofree char *text = g_strdup_printf("%s when %s is called with %s. See: vivo show %s",
+                                            title, finding->point, values, finding->id);
+    json_t *stacks = json_array();
+    add_stack(stacks, input->report->stack, "Stack");
+    add_stack(stacks, input->report->freed, "Freed at");
+    add_stack(stacks, input->report->allocated, "Allocated at");
+    /* Code-scanning services refuse a result without a place. */
+    json_t *location = place
+                           ? location_json(place)
+                           : json_pack("{s:{s:{s:s, s:s}}}", "physicalLocation", "artifactLocation",
+                                       "uri", CONFIG_FILE_NAME, "uriBaseId", ROOT_ID);
+    return json_pack("{s:s, s:I, s:s, s:o, s:[o], s:o, s:{s:s}, s:I, s:o, s:{s:s}}", "ruleId",
+                     finding->kind, "ruleIndex", (json_int_t)rule, "level", level_of(finding),
+                     "message", message_json(text), "locations", location, "stacks", stacks,
+                     "partialFingerprints", "vivoFinding/v1", finding->id, "occurrenceCount",
+                     (json_int_t)MAX(finding->count, 1), "suppressions", suppressions_json(finding),
+                     "properties", "state", finding_state_name(finding->state));
+}
+
+static size_t rule_index(json_t *rules, const char *kind)
+{
+    for (size_t i = 0; i < json_array_size(rules); i++) {
+        if (g_str_equal(json_string_value(json_object_get(json_array_get(rules, i), "id")), kind))
+            return i;
+    }
+    g_autofree char *text = g_strdup_printf("Fuzzing ended in %s.", kind);
+    json_array_append_new(
+        rules, json_pack("{s:s, s:o}", "id", kind, "shortDescription", message_json(text)));
+    return json_array_size(rules) - 1;
+}
+
+json_t *sarif_log(Store *store, const char *root, GError **error)
+{
+    g_autoptr(GPtrArray) findings = findings_list(store, NULL, error);
+    if (!findings)
+        return NULL;
+    g_autofree char *folder = g_build_filename(root, "/", NULL);
+    g_autofree char *base = uri_of(folder);
+    json_t *rules = json_array(), *results = json_array();
+    json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:{s:{s:s}}, s:o}]}", "$schema",
+                            SCHEMA, "version", "2.1.0", "runs", "tool", "driver", "name", "vivo",
+                            "version", VIVO_VERSION, "rules", rules, "originalUriBaseIds", ROOT_ID,
+                            "uri", base, "results", results);
+    for (guint i = 0; i < findings->len; i++) {
+        const Finding *summary = findings->pdata[i];
+        if (summary->state == FINDING_FIXED)
+            continue;
+        g_autoptr(Finding) finding = finding_load(store, summary->id, error);
+        if (!finding) {
+            json_decref(log);
+            return NULL;
+        }
+        json_array_append_new(results, result_json(finding, rule_index(rules, finding->kind)));
+    }
+    return log;
+}

@@ -1,0 +1,194 @@
+#include "core/findings/replay/crash_tester.h"
+
+#include "core/args/lang/values.h"
+#include "core/findings/replay/scalar.h"
+#include "core/findings/report/group.h"
+#include "core/host/runner.h"
+
+/* Freezing a host costs about as much as this many fresh ones. */
+#define FRESH_QUESTIONS 2
+/* However slow the host or busy the machine, a few arguments can be tried. */
+#define MIN_EXECUTIONS 8
+
+struct CrashTester {
+    const ReplaySetup *setup;
+    const Report *crash;
+    ArgValues *crashing;
+    CrashMatch match;
+    int64_t deadline;
+    unsigned executions;
+    bool runner_tried;
+    Runner *runner;
+    GHashTable *signatures; /* the runner's, to whether a fresh host found each the same crash */
+};
+
+CrashTester *crash_tester_new(const ReplaySetup *setup, const Report *crash,
+                              const ArgValues *crashing, CrashMatch match, double seconds)
+{
+    CrashTester *tester = g_new0(CrashTester, 1);
+    tester->setup = setup;
+    tester->crash = crash;
+    tester->crashing = arg_values_copy(crashing);
+    tester->match = match;
+    tester->deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+    tester->signatures = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    return tester;
+}
+
+void crash_tester_free(CrashTester *tester)
+{
+    if (!tester)
+        return;
+    g_clear_pointer(&tester->runner, runner_free);
+    g_hash_table_unref(tester->signatures);
+    g_free(tester->crashing);
+    g_free(tester);
+}
+
+const ReplaySetup *crash_tester_setup(const CrashTester *tester)
+{
+    return tester->setup;
+}
+
+bool crash_tester_spent(const CrashTester *tester)
+{
+    bool late = tester->executions >= MIN_EXECUTIONS && g_get_monotonic_time() > tester->deadline;
+    return late || task_cancelled(tester->setup->task, NULL);
+}
+
+unsigned crash_tester_executions(const CrashTester *tester)
+{
+    return tester->executions;
+}
+
+void crash_tester_use_fresh_hosts(CrashTester *tester, double seconds)
+{
+    g_clear_pointer(&tester->runner, runner_free);
+    tester->runner_tried = true;
+    tester->deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
+}
+
+static bool matches(const CrashTester *tester, const Report *report)
+{
+    const Report *crash = tester->crash;
+    if (!report || !group_same_crash(crash, report, replay_setup_program(tester->setup)))
+        return false;
+    if (tester->match == MATCH_SAME_BUG || crash->class == CRASH_HANG ||
+        crash->class == CRASH_RECURSION)
+        return true;
+    const Frame *before = report_place(crash), *now = report_place(report);
+    return g_str_equal(crash->kind, report->kind) && group_same_bug(crash, report) &&
+           (!before || (now && before->line == now->line));
+}
+
+ReplayRun *crash_tester_confirm(CrashTester *tester, const ArgValues *values)
+{
+    tester->executions++;
+    g_autoptr(ReplayRun) trial = replay_setup_run(tester->setup, values, NULL);
+    return trial && matches(tester, trial->report) ? g_steal_pointer(&trial) : NULL;
+}
+
+static void remember(CrashTester *tester, uint64_t signature, bool same)
+{
+    g_hash_table_insert(tester->signatures, g_memdup2(&signature, sizeof signature),
+                        GINT_TO_POINTER(same));
+}
+
+/* A runner that does not see the crash, as with a leak, is of no use. */
+static void start_runner(CrashTester *tester)
+{
+    const ReplaySetup *setup = tester->setup;
+    tester->runner_tried = true;
+    tester->runner = runner_new(setup->point, setup->call, ENGINE_AUTO, setup->task, NULL);
+    g_autoptr(ExecResult) shadow =
+        tester->runner ? runner_run(tester->runner, tester->crashing, NULL) : NULL;
+    if (shadow && outcome_is_failure(shadow->outcome))
+        remember(tester, shadow->signature, true);
+    else
+        g_clear_pointer(&tester->runner, runner_free);
+}
+
+static bool ask_fresh_host(CrashTester *tester, const ArgValues *values)
+{
+    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, values);
+    return trial != NULL;
+}
+
+bool crash_tester_crashes(CrashTester *tester, const ArgValues *values)
+{
+    if (crash_tester_spent(tester))
+        return false;
+    if (!tester->runner_tried && tester->executions >= FRESH_QUESTIONS)
+        start_runner(tester);
+    g_autoptr(ExecResult) shadow = tester->runner ? runner_run(tester->runner, values, NULL) : NULL;
+    if (!shadow) {
+        g_clear_pointer(&tester->runner, runner_free);
+        return ask_fresh_host(tester, values);
+    }
+    tester->executions++;
+    if (!outcome_is_failure(shadow->outcome))
+        return false;
+    void *known;
+    if (g_hash_table_lookup_extended(tester->signatures, &shadow->signature, NULL, &known))
+        return known != NULL;
+    g_autoptr(ReplayRun) trial = replay_setup_run(tester->setup, values, NULL);
+    if (!trial || !trial->report)
+        return false;
+    bool same = matches(tester, trial->report);
+    remember(tester, shadow->signature, same);
+    return same;
+}
+
+bool crash_tester_adopt(CrashTester *tester, ArgValues **values, ArgValues *candidate)
+{
+    g_autoptr(ArgValues) owned = candidate;
+    g_autoptr(ArgValues) conformed = replay_setup_conform(tester->setup, owned);
+    if (!conformed || arg_values_equal(conformed, *values) ||
+        !crash_tester_crashes(tester, conformed))
+        return false;
+    g_free(*values);
+    *values = g_steal_pointer(&conformed);
+    return true;
+}
+
+static bool is_hosts(const CrashTester *tester, const ArgValues *values, const char *name)
+{
+    ArgValue value;
+    return values && arg_values_find(values, name, &value) &&
+           value_is_among(&value, replay_setup_host_values(tester->setup));
+}
+
+static Blame restore_value(CrashTester *tester, ArgValues **values, const char *name)
+{
+    if (is_hosts(tester, *values, name))
+        return BLAME_INCIDENTAL;
+    g_autoptr(ArgValues) taken =
+        arg_values_take(*values, replay_setup_host_values(tester->setup), name);
+    g_autoptr(ArgValues) candidate = replay_setup_conform(tester->setup, taken);
+    if (!candidate)
+        return BLAME_UNKNOWN;
+    if (arg_values_equal(candidate, *values))
+        return BLAME_DERIVED;
+    if (crash_tester_spent(tester))
+        return BLAME_UNKNOWN;
+    if (!crash_tester_adopt(tester, values, g_steal_pointer(&candidate)))
+        return BLAME_NEEDED;
+    return is_hosts(tester, *values, name) ? BLAME_INCIDENTAL : BLAME_DERIVED;
+}
+
+void crash_tester_restore(CrashTester *tester, ArgValues **values, Blame *blame)
+{
+    g_autoptr(ArgValues) original = arg_values_copy(*values);
+    size_t count = arg_values_length(original);
+    g_autofree Blame *verdicts = g_new0(Blame, count + 1);
+    for (size_t i = 0; i < count; i++) {
+        ArgValue value = arg_values_at(original, i);
+        bool unchanged = !value.fuzzed || is_hosts(tester, original, value.name);
+        verdicts[i] = unchanged ? BLAME_UNCHANGED : restore_value(tester, values, value.name);
+    }
+    /* A value may have followed a later one back to the host's. */
+    for (size_t i = 0; blame && i < count; i++) {
+        bool restored = is_hosts(tester, *values, arg_values_at(original, i).name);
+        blame[i] = restored && verdicts[i] != BLAME_UNCHANGED ? BLAME_INCIDENTAL : verdicts[i];
+    }
+}

@@ -1,0 +1,160 @@
+#include "core/findings/replay/replay.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/findings/replay/replay_setup.h"
+#include "core/findings/report/group.h"
+
+#include <math.h>
+
+#define MAX_RUNS 50
+#define MAX_OTHER_CALLS 8
+#define WRONG_CLEAN 0.01
+
+unsigned replay_runs_needed(const FindingInput *input)
+{
+    if (input->reproduced >= input->runs)
+        return 1;
+    /* Few runs flatter the rate, so count one more miss than was seen. */
+    double rate = MAX(input->reproduced, 1) / (input->runs + 1.0);
+    return (unsigned)MIN(ceil(log(WRONG_CLEAN) / log(1 - rate)), MAX_RUNS);
+}
+
+static char *describe_crash(const Report *report)
+{
+    const Frame *place = report_place(report);
+    if (!place)
+        return g_strdup(report->kind);
+    return g_strdup_printf("%s in %s (%s:%u)", report->kind, place->function, place->file,
+                           place->line);
+}
+
+static Verdict verdict_on(const ReplaySetup *setup, const FindingInput *input,
+                          const ReplayRun *trial)
+{
+    if (!trial->report)
+        return VERDICT_CLEAN;
+    /* What never reproduced left no report to compare with. */
+    bool same = input->report->class == CRASH_UNKNOWN ||
+                group_same_crash(input->report, trial->report, replay_setup_program(setup));
+    return same ? VERDICT_SAME_CRASH : VERDICT_OTHER_CRASH;
+}
+
+/* The most telling execution so far: verdicts are declared in that order. */
+typedef struct {
+    Verdict verdict;
+    ReplayRun *trial;
+    const HostCall *call;
+    unsigned runs;
+    GError *failure; /* the first, if a call was not reached */
+} Search;
+
+static void try_call(Search *search, ReplaySetup *setup, const FindingInput *input)
+{
+    g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
+    for (unsigned i = 0; i < replay_runs_needed(input) && search->verdict != VERDICT_SAME_CRASH;
+         i++) {
+        g_autoptr(ReplayRun) trial =
+            replay_setup_run(setup, values, search->failure ? NULL : &search->failure);
+        if (!trial)
+            return;
+        search->runs++;
+        Verdict verdict = verdict_on(setup, input, trial);
+        if (verdict < search->verdict) {
+            replay_run_free(search->trial);
+            search->verdict = verdict;
+            search->trial = g_steal_pointer(&trial);
+            search->call = setup->call;
+        }
+    }
+}
+
+static char *explain(const Search *search, const FindingInput *input)
+{
+    if (!search->trial)
+        return g_strdup(search->failure->message);
+    const char *where = g_str_equal(search->call->key, input->call)
+                            ? ""
+                            : "; the recorded call is gone, so others were tried";
+    if (search->trial->report) {
+        g_autofree char *crash = describe_crash(search->trial->report);
+        return g_strconcat(crash, where, NULL);
+    }
+    return g_strdup_printf("no crash in %u run%s%s", search->runs, search->runs == 1 ? "" : "s",
+                           where);
+}
+
+static Replay *conclude(const Search *search, const FindingInput *input)
+{
+    Replay *replay = g_new0(Replay, 1);
+    replay->verdict = search->verdict;
+    replay->obstacle = search->trial ? OBSTACLE_NONE : OBSTACLE_NOT_REACHED;
+    replay->reason = explain(search, input);
+    replay->runs = search->runs;
+    if (search->trial && search->trial->shadow->blocks)
+        replay->blocks = g_array_ref(search->trial->shadow->blocks);
+    const Report *report = search->trial ? search->trial->report : NULL;
+    if (report)
+        replay->report = report_parse(report->text, strlen(report->text));
+    return replay;
+}
+
+Replay *replay_setup_replay(ReplaySetup *setup, const FindingInput *input, ReplayRun **crash,
+                            GError **error)
+{
+    Search search = {.verdict = VERDICT_UNTESTABLE, .call = setup->call};
+    g_autoptr(GPtrArray) calls = recording_calls_like(setup->recording, input->call, input->host);
+    for (guint i = 0; i < MIN(calls->len, MAX_OTHER_CALLS); i++) {
+        setup->call = calls->pdata[i];
+        try_call(&search, setup, input);
+        if (search.verdict == VERDICT_SAME_CRASH || setup->exact)
+            break;
+    }
+    setup->call = search.call;
+    Replay *replay = task_cancelled(setup->task, error) ? NULL : conclude(&search, input);
+    if (replay && replay->report && crash)
+        *crash = g_steal_pointer(&search.trial);
+    replay_run_free(search.trial);
+    g_clear_error(&search.failure);
+    return replay;
+}
+
+Replay *replay_finding(const Finding *finding, Target *target, const Config *config, Task *task,
+                       GError **error)
+{
+    const FindingInput *input = finding_best_input(finding);
+    g_autoptr(GError) failure = NULL;
+    Obstacle obstacle;
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_new(input, NULL, target, config, &obstacle, task, &failure);
+    if (setup)
+        return replay_setup_replay(setup, input, NULL, error);
+    if (task_cancelled(task, error))
+        return NULL;
+    Replay *replay = g_new0(Replay, 1);
+    replay->verdict = VERDICT_UNTESTABLE;
+    replay->obstacle = obstacle;
+    replay->reason = g_strndup(failure->message, strcspn(failure->message, "\n"));
+    return replay;
+}
+
+void replay_free(Replay *replay)
+{
+    if (!replay)
+        return;
+    g_free(replay->reason);
+    report_free(replay->report);
+    g_clear_pointer(&replay->blocks, g_array_unref);
+    g_free(replay);
+}
+
+const char *verdict_name(Verdict verdict)
+{
+    static const char *const names[] = {
+        [VERDICT_SAME_CRASH] = "same-crash",
+        [VERDICT_OTHER_CRASH] = "other-crash",
+        [VERDICT_CLEAN] = "clean",
+        [VERDICT_UNTESTABLE] = "untestable",
+    };
+    return names[verdict];
+}

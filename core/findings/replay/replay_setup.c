@@ -1,0 +1,281 @@
+#include "core/findings/replay/replay_setup.h"
+
+#include "core/args/lang/spec.h"
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/findings/replay/scalar.h"
+#include "core/findings/report/group.h"
+
+#include <string.h>
+
+#define STEADY_RUNS 5
+#define FLAKY_RUNS 10
+#define HANG_RUNS 2
+
+ReplaySetup *replay_setup_at(Point *point, const Rules *rules, const HostCall *call,
+                             const Config *config, Task *task)
+{
+    const Program *program = target_program(point->target);
+    ReplaySetup *setup = g_new0(ReplaySetup, 1);
+    setup->config = config;
+    setup->task = task;
+    setup->point = point_ref(point);
+    setup->rules = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
+    setup->function = program_function(program, point->function);
+    setup->signature = program_signature(program, setup->function);
+    setup->call = call;
+    setup->exact = true;
+    return setup;
+}
+
+static const Function *find_function(const Program *program, const FindingInput *input)
+{
+    const Function *function = program_find_id(program, input->function);
+    if (!function)
+        function = program_find(program, input->point, NULL);
+    return function ? function : program_find(program, finding_input_function(input), NULL);
+}
+
+static bool check_sanitizer(const FindingInput *input, const Config *config, GError **error)
+{
+    const char *needed = NULL;
+    if (input->report->class == CRASH_UNDEFINED)
+        needed = "undefined";
+    else if (input->report->class == CRASH_LEAK)
+        needed = "leak";
+    else if (input->report->class == CRASH_MEMORY && strstr(input->sanitizers, "address"))
+        needed = "address";
+    if (!needed || strstr(config_project(config)->sanitizers, needed))
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "it was found with sanitizers = %s; add %s to that key in vivo.conf",
+                     input->sanitizers, needed);
+}
+
+static Point *make_point(const FindingInput *input, const Rules *rules, Target *target,
+                         const Function *function, const Config *config, GError **error)
+{
+    static const PointUntil untils[] = {
+        [CONFIG_UNTIL_RETURN] = POINT_UNTIL_RETURN,
+        [CONFIG_UNTIL_EXIT] = POINT_UNTIL_EXIT,
+        [CONFIG_UNTIL_TIME] = POINT_UNTIL_TIME,
+    };
+    g_autoptr(ArgSpec) spec =
+        rules_compile(rules, program_signature(target_program(target), function), error);
+    if (!spec) {
+        g_prefix_error(error, "the parameters of %s do not fit: ", input->point);
+        return NULL;
+    }
+    Point *point = point_new_from_spec(target, config, input->point, function->index, spec,
+                                       untils[rules->until.kind % G_N_ELEMENTS(untils)],
+                                       (uint64_t)rules->until.time_us);
+    /* Nobody else has the point yet. One that is still tagged has today's time limit. */
+    if (!config_find_point(config, input->point))
+        point->timeout_us = input->timeout_us;
+    point->invented = input->invented;
+    return point;
+}
+
+/* A value that has no place here is harmless only if it was the host's anyway. */
+static bool check_places(const ReplaySetup *setup, const FindingInput *input, GError **error)
+{
+    const ArgValues *values = finding_input_values(input);
+    g_autoptr(ArgValues) changed = arg_values_new();
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i);
+        if (!value.fuzzed || value_is_among(&value, finding_input_host_values(input)))
+            continue;
+        g_autoptr(ArgValues) earlier = changed;
+        changed = arg_values_with(earlier, &value);
+    }
+    size_t lost = 0;
+    g_free(arg_values_adapt(setup->point->spec, replay_setup_host_values(setup), changed, &lost));
+    return !lost || error_set(error, VIVO_ERROR_USAGE,
+                              "the parameters of %s have no place for %zu of the values in `%s`",
+                              input->point, lost, input->fuzz);
+}
+
+static bool find_call(ReplaySetup *setup, const FindingInput *input, GError **error)
+{
+    setup->recording = recording_new(setup->point, NULL, setup->task, error);
+    if (!setup->recording)
+        return false;
+    g_autoptr(GPtrArray) calls = recording_calls_like(setup->recording, input->call, input->host);
+    setup->call = calls->pdata[0];
+    setup->exact = g_str_equal(setup->call->key, input->call);
+    return true;
+}
+
+ReplaySetup *replay_setup_new(const FindingInput *input, const Rules *rules, Target *target,
+                              const Config *config, Obstacle *obstacle, Task *task, GError **error)
+{
+    Obstacle ignored;
+    obstacle = obstacle ? obstacle : &ignored;
+    *obstacle = OBSTACLE_NO_FUNCTION;
+    const Function *function = find_function(target_program(target), input);
+    if (!function) {
+        error_set(error, VIVO_ERROR_USAGE, "the program has no function %s", input->point);
+        return NULL;
+    }
+    *obstacle = OBSTACLE_SANITIZER;
+    if (!check_sanitizer(input, config, error))
+        return NULL;
+    *obstacle = OBSTACLE_PARAMETERS;
+    const Signature *signature = point_signature(target_program(target), function, error);
+    if (!signature)
+        return NULL;
+    g_autoptr(Rules) adapted = rules ? NULL : rules_adapt(input, signature);
+    g_autoptr(Point) point =
+        make_point(input, rules ? rules : adapted, target, function, config, error);
+    if (!point)
+        return NULL;
+    *obstacle = OBSTACLE_NOT_REACHED;
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_at(point, rules ? rules : adapted, NULL, config, task);
+    if (!find_call(setup, input, error))
+        return NULL;
+    *obstacle = OBSTACLE_PARAMETERS;
+    if (!rules && !check_places(setup, input, error))
+        return NULL;
+    *obstacle = OBSTACLE_NONE;
+    return g_steal_pointer(&setup);
+}
+
+ReplaySetup *replay_setup_of_crash(const FindingInput *input, const Rules *rules, Target *target,
+                                   const Config *config, ArgValues **values, Task *task,
+                                   GError **error)
+{
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_new(input, rules, target, config, NULL, task, error);
+    g_autoptr(Replay) replay = setup ? replay_setup_replay(setup, input, NULL, error) : NULL;
+    if (!replay)
+        return NULL;
+    if (replay->verdict != VERDICT_SAME_CRASH) {
+        error_set(error, VIVO_ERROR_ENVIRONMENT,
+                  "the finding does not reproduce in the working tree (%s); check out a revision "
+                  "that has it",
+                  replay->reason);
+        return NULL;
+    }
+    setup->crash = g_steal_pointer(&replay->report);
+    *values = replay_setup_adapt(setup, finding_input_values(input));
+    return g_steal_pointer(&setup);
+}
+
+void replay_setup_free(ReplaySetup *setup)
+{
+    if (!setup)
+        return;
+    report_free(setup->crash);
+    g_clear_pointer(&setup->recording, recording_unref);
+    rules_free(setup->rules);
+    point_unref(setup->point);
+    g_free(setup);
+}
+
+const Program *replay_setup_program(const ReplaySetup *setup)
+{
+    return target_program(setup->point->target);
+}
+
+const ArgValues *replay_setup_host_values(const ReplaySetup *setup)
+{
+    return host_call_values(setup->call);
+}
+
+const Driver *replay_setup_driver(const ReplaySetup *setup)
+{
+    return target_driver(setup->point->target, setup->point->name);
+}
+
+ArgValues *replay_setup_adapt(const ReplaySetup *setup, const ArgValues *values)
+{
+    return arg_values_adapt(setup->point->spec, replay_setup_host_values(setup), values, NULL);
+}
+
+ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *values)
+{
+    return values ? arg_values_conform(setup->point->spec, replay_setup_host_values(setup), values)
+                  : NULL;
+}
+
+ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error)
+{
+    ExecResult *shadow = shadow_run(setup->point, setup->call, values, setup->task, error);
+    if (!shadow)
+        return NULL;
+    ReplayRun *trial = g_new0(ReplayRun, 1);
+    trial->shadow = shadow;
+    if (outcome_is_failure(shadow->outcome))
+        trial->report = report_symbolize(shadow->report, replay_setup_program(setup),
+                                         target_symbolizer(setup->point->target));
+    return trial;
+}
+
+void replay_run_free(ReplayRun *trial)
+{
+    if (!trial)
+        return;
+    exec_result_free(trial->shadow);
+    report_free(trial->report);
+    g_free(trial);
+}
+
+static void note_point(FindingInput *input, const ReplaySetup *setup)
+{
+    input->point = g_strdup(setup->point->name);
+    input->function = setup->function->id;
+    input->fuzz = g_strdup(setup->rules->fuzz);
+    input->require = g_strdupv(setup->rules->require);
+    input->parameters = g_new0(char *, setup->signature->n_params + 1);
+    for (size_t i = 0; i < setup->signature->n_params; i++)
+        input->parameters[i] = g_strdup(setup->signature->params[i].name);
+    input->until = setup->rules->until;
+    input->timeout_us = setup->point->timeout_us;
+    input->sanitizers = g_strdup(config_project(setup->config)->sanitizers);
+    input->invented = setup->point->invented;
+    input->build = workspace_stamp(target_workspace(setup->point->target));
+    input->rules = rules_hash(setup->rules);
+}
+
+FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *values,
+                                 const ReplayRun *trial)
+{
+    FindingInput *input = g_new0(FindingInput, 1);
+    note_point(input, setup);
+    input->call = g_strdup(setup->call->key);
+    input->host = g_strdup(setup->call->host);
+    input->host_stack = g_strdup(setup->call->stack ? setup->call->stack : "");
+    input->host_values = g_bytes_ref(setup->call->values);
+    input->values = g_bytes_new(values, arg_values_size(values));
+
+    const char *text = trial ? trial->report->text : "";
+    input->report = report_parse(text, strlen(text));
+    input->reproduced = trial != NULL;
+    input->runs = 1;
+    /* Leaks are always found after the return, so that says nothing about them. */
+    input->after_return =
+        trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;
+    const Frame *place = report_place(input->report);
+    input->in_host = place && place->owner == FRAME_HOST && setup->function->is_library;
+
+    ConstraintChecker checker = {setup->rules, setup->signature, setup->point->spec, NULL};
+    input->excluded_by =
+        constraint_check_values(&checker, NULL, replay_setup_host_values(setup), values);
+    return input;
+}
+
+void replay_setup_confirm(const ReplaySetup *setup, FindingInput *input)
+{
+    bool hang = input->report->class == CRASH_HANG;
+    while (!task_cancelled(setup->task, NULL)) {
+        unsigned wanted = input->reproduced == input->runs ? STEADY_RUNS : FLAKY_RUNS;
+        if (input->runs >= (hang ? HANG_RUNS : wanted))
+            break;
+        g_autoptr(ReplayRun) trial = replay_setup_run(setup, finding_input_values(input), NULL);
+        input->runs++;
+        input->reproduced +=
+            trial && trial->report &&
+            group_same_crash(input->report, trial->report, replay_setup_program(setup));
+    }
+}

@@ -1,0 +1,70 @@
+#include "core/findings/replay/scalar.h"
+
+bool scalar_is_integer(const ArgValue *value)
+{
+    return value->kind == ARG_SCALAR && value->number != ARG_FLOAT && value->count == 1 &&
+           value->width <= sizeof(int64_t) && !strstr(value->name, "[*]");
+}
+
+Wide scalar_get(const ArgValue *value, size_t index)
+{
+    int64_t bits = arg_value_integer(value, index);
+    return value->number == ARG_SIGNED ? (Wide)bits : (Wide)(uint64_t)bits;
+}
+
+Wide scalar_min(const ArgValue *value)
+{
+    return value->number == ARG_SIGNED ? -scalar_max(value) - 1 : 0;
+}
+
+Wide scalar_max(const ArgValue *value)
+{
+    if (value->number == ARG_BOOL)
+        return 1;
+    return ((Wide)1 << (value->width * 8 - (value->number == ARG_SIGNED))) - 1;
+}
+
+char *scalar_format(Wide number)
+{
+    return g_strdup_printf("%s%" G_GUINT64_FORMAT, number < 0 ? "-" : "",
+                           (uint64_t)(number < 0 ? -number : number));
+}
+
+bool value_is_resizable(const ArgValue *value)
+{
+    return (value->kind == ARG_BUFFER || value->kind == ARG_STRING || value->kind == ARG_FILE ||
+            value->kind == ARG_STREAM) &&
+           value->instances == 1 && value->width && !value->is_null;
+}
+
+bool value_is_among(const ArgValue *value, const ArgValues *values)
+{
+    ArgValue own;
+    return arg_values_find(values, value->name, &own) && arg_value_equal(value, &own);
+}
+
+Wide value_measure(const ArgValue *value)
+{
+    return scalar_is_integer(value) ? scalar_get(value, 0) : value->count;
+}
+
+Span span_of(const GPtrArray *seeds, const char *name)
+{
+    Span span = {0};
+    for (guint i = 0; i < seeds->len; i++) {
+        ArgValue value;
+        if (!arg_values_find(g_bytes_get_data(seeds->pdata[i], NULL), name, &value) ||
+            !(scalar_is_integer(&value) || value_is_resizable(&value)))
+            continue;
+        Wide number = value_measure(&value);
+        span.min = span.known ? MIN(span.min, number) : number;
+        span.max = span.known ? MAX(span.max, number) : number;
+        span.known = true;
+    }
+    return span;
+}
+
+bool span_holds(Span span, Wide number)
+{
+    return !span.known || (number >= span.min && number <= span.max);
+}

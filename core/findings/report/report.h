@@ -1,0 +1,73 @@
+/* A crash report, as sanitizers and vivo's runtime write it: its kind and its stacks. Reports are
+ * stored as text, and parsing a symbolised report's text gives that report again. Immutable. */
+#pragma once
+
+#include "core/program/symbolizer.h"
+
+/* Past these limits the rest is ignored. */
+#define REPORT_MAX_TEXT ((size_t)256 << 10)
+#define REPORT_MAX_LINE 2048
+#define REPORT_MAX_FRAMES 256
+
+/* From the most serious down. Stored, so the numbers stay. */
+typedef enum {
+    CRASH_MEMORY, /* a bad access or a bad free */
+    CRASH_SIGNAL, /* any other fatal signal, a null dereference too */
+    CRASH_UNDEFINED,
+    CRASH_ASSERTION,
+    CRASH_RECURSION,
+    CRASH_LEAK,
+    CRASH_EXHAUSTION,
+    CRASH_HANG,
+    CRASH_UNKNOWN,
+} CrashClass;
+
+typedef enum {
+    FRAME_FOREIGN, /* libc, a sanitizer, other code that vivo did not build, or not symbolised */
+    FRAME_HOST,
+    FRAME_LIBRARY,
+} FrameOwner;
+
+typedef struct {
+    FrameOwner owner;
+    char *function;        /* NULL only in a foreign frame */
+    char *file;            /* named as a Function's is; NULL in a foreign frame */
+    uint32_t line, column; /* 0 if unknown */
+    char *module;          /* of a foreign frame, or NULL */
+    uint64_t offset;
+} Frame;
+
+typedef struct {
+    char *text;
+    size_t start; /* where the sanitizer's part of `text` begins, after the program's output */
+    char *kind; /* as the sanitizer names it, or "assertion-failure"; "unknown" if there is none */
+    CrashClass class;
+    const char *access; /* "read", "write" or NULL */
+    char *detail;       /* the failed assertion, or a line on what went wrong; or NULL */
+    /* Each of Frame, innermost first, and perhaps empty. */
+    GPtrArray *stack;
+    GPtrArray *allocated;
+    GPtrArray *freed;
+} Report;
+
+/* Takes any bytes, and never fails. */
+Report *report_parse(const char *text, size_t size);
+
+/* Parses a ExecResult's report, and gives its frames their places in the source. vivo's own frames
+ * are left out. */
+Report *report_symbolize(const char *text, const Program *program, Symbolizer *symbolizer);
+
+void report_free(Report *report);
+
+/* The innermost frame that is not foreign, or NULL. */
+const Frame *report_place(const Report *report);
+
+/* Reads one line of a stack into a new frame; NULL if it is no such line. */
+Frame *frame_parse(const char *line);
+void frame_free(Frame *frame);
+
+/* "parse at src/a.c:12:3", or "memcpy (libc.so.6+0x1f0)", as a new string. */
+char *frame_format(const Frame *frame);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Frame, frame_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Report, report_free)

@@ -1,0 +1,17 @@
+/* The parts of triage that the rest of this folder shares. */
+#pragma once
+
+#include "core/findings/replay/replay_setup.h"
+#include "core/findings/triage/triage.h"
+
+/* triage_take, in any setup. */
+bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValues *values,
+                          Outcome outcome, TriageResult *result, GError **error);
+
+/* triage_reclassify for a point by its name. One that vivo.conf lacks is left as it is, and one
+ * that does not compile is a warning. */
+bool classify_point(Store *store, const char *name, Target *target, const Config *config,
+                    Task *task, GError **error);
+
+/* Tells the task of a finding whose state is no longer `before`. */
+bool announce_change(Store *store, const char *id, FindingState before, Task *task, GError **error);

@@ -1,0 +1,142 @@
+/* Keeps findings' states true to the constraints. */
+#include "core/findings/triage/internal.h"
+
+#include "core/args/lang/values.h"
+#include "core/findings/record/finding_write.h"
+#include "core/findings/report/group.h"
+
+#define MAX_RESCUES 2
+
+bool announce_change(Store *store, const char *id, FindingState before, Task *task, GError **error)
+{
+    g_autoptr(Finding) finding = finding_load(store, id, error);
+    if (!finding || finding->state == before)
+        return finding != NULL;
+    g_autofree char *title = finding_title(finding);
+    task_report(task, TASK_NOTE, "finding %s is %s%s%s: %s", id,
+                finding->state == FINDING_OPEN ? "open again" : finding_state_name(finding->state),
+                finding->excluded_by ? " by " : "",
+                finding->excluded_by ? finding->excluded_by : "", title);
+    return true;
+}
+
+static GStrv outdated_findings(Store *store, const char *point, const Rules *rules, GError **error)
+{
+    return ledger_strings(
+        store_query(store,
+                    "SELECT DISTINCT finding FROM finding_inputs WHERE point = ? AND rules != ?",
+                    "si", point, (int64_t)rules_hash(rules)),
+        error);
+}
+
+static bool judge_inputs(Store *store, const Finding *finding, const char *point,
+                         const ConstraintChecker *checker, GError **error)
+{
+    if (!store_begin(store, error))
+        return false;
+    bool ok = true;
+    for (guint i = 0; ok && i < finding->inputs->len; i++) {
+        const FindingInput *input = finding->inputs->pdata[i];
+        if (!g_str_equal(input->point, point))
+            continue;
+        g_autofree char *broken = constraint_check_input(checker, input);
+        ok = store_exec(store, error,
+                        "UPDATE finding_inputs SET excluded_by = ?, rules = ? WHERE id = ?", "sii",
+                        broken, (int64_t)rules_hash(checker->rules), input->row);
+    }
+    return store_end(store, ok && finding_update_state(store, finding->id, error), error);
+}
+
+/* An input that breaks a constraint may still crash once it is brought within it: a long buffer
+ * that is cut, say. Such a finding must not be excluded. */
+static FindingInput *rescue(const FindingInput *input, Point *point,
+                            const ConstraintChecker *checker, const Config *config, Task *task)
+{
+    if (input->gone || !input->reproduced || !g_str_equal(input->point, point->name))
+        return NULL;
+    g_autoptr(GPtrArray) calls = recording_calls_like(checker->recording, input->call, input->host);
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_at(point, checker->rules, calls->pdata[0], config, task);
+    g_autoptr(ArgValues) values = replay_setup_conform(setup, finding_input_values(input));
+    g_autoptr(ReplayRun) trial = values ? replay_setup_run(setup, values, NULL) : NULL;
+    if (!trial || !trial->report || !group_same_bug(input->report, trial->report))
+        return NULL;
+    FindingInput *rescued = replay_setup_input(setup, values, trial);
+    replay_setup_confirm(setup, rescued);
+    return rescued;
+}
+
+static bool rescue_finding(Store *store, const Finding *finding, Point *point,
+                           const ConstraintChecker *checker, const Config *config, Task *task,
+                           GError **error)
+{
+    if (finding->state > FINDING_FLAKY || !checker->recording ||
+        constraint_check_finding_stays(checker, point->name, finding))
+        return true;
+    for (guint i = 0; i < MIN(finding->inputs->len, MAX_RESCUES); i++) {
+        g_autoptr(FindingInput) rescued =
+            rescue(finding->inputs->pdata[i], point, checker, config, task);
+        if (task_cancelled(task, error))
+            return false;
+        if (rescued)
+            return finding_add_input(store, finding->id, rescued, error);
+    }
+    return true;
+}
+
+bool triage_reclassify(Store *store, const Config *config, Point *point, Task *task, GError **error)
+{
+    g_autoptr(Rules) rules = rules_of_config(config, point->name);
+    if (!rules)
+        return true;
+    g_auto(GStrv) ids = outdated_findings(store, point->name, rules, error);
+    if (!ids || !*ids)
+        return ids != NULL;
+
+    const Program *program = target_program(point->target);
+    g_autoptr(Recording) recording = recording_new(point, NULL, task, NULL);
+    ConstraintChecker checker = {
+        rules, program_signature(program, program_function(program, point->function)), point->spec,
+        recording};
+    for (char **id = ids; *id; id++) {
+        g_autoptr(Finding) finding =
+            task_cancelled(task, error) ? NULL : finding_load(store, *id, error);
+        if (!finding || !rescue_finding(store, finding, point, &checker, config, task, error) ||
+            !judge_inputs(store, finding, point->name, &checker, error) ||
+            !announce_change(store, *id, finding->state, task, error))
+            return false;
+    }
+    return true;
+}
+
+bool classify_point(Store *store, const char *name, Target *target, const Config *config,
+                    Task *task, GError **error)
+{
+    if (!config_find_point(config, name))
+        return true;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Point) point = point_new(target, config, name, &failure);
+    if (point)
+        return triage_reclassify(store, config, point, task, error);
+    task_report(task, TASK_WARNING, "the findings of %s keep their states: %s", name,
+                failure->message);
+    return true;
+}
+
+bool triage_refresh(Store *store, const Project *project, const Config *config, Task *task,
+                    GError **error)
+{
+    g_autoptr(Target) target = NULL;
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const char *name = config_point(config, i)->name;
+        g_autoptr(Rules) rules = rules_of_config(config, name);
+        g_auto(GStrv) ids = outdated_findings(store, name, rules, error);
+        if (!ids)
+            return false;
+        if (*ids && !target)
+            target = target_open_built(project, config, NULL);
+        if (*ids && target && !classify_point(store, name, target, config, task, error))
+            return false;
+    }
+    return true;
+}

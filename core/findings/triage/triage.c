@@ -1,0 +1,142 @@
+/* Takes in crashes. */
+#include "core/findings/triage/internal.h"
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/findings/minimize/shrink.h"
+#include "core/findings/record/finding_write.h"
+
+#define FIRST_TRIES 5
+#define SIMPLIFY_SECONDS 3
+
+/* The input as it first fails in a fresh host. With a crash that never does, it has no report;
+ * with a slow or greedy one, it is NULL. */
+static FindingInput *first_failure(const ReplaySetup *setup, const ArgValues *values,
+                                   Outcome outcome)
+{
+    unsigned tries = outcome == OUTCOME_CRASHED ? FIRST_TRIES : 1;
+    FindingInput *input = NULL;
+    for (unsigned run = 1; run <= tries && !input && !task_cancelled(setup->task, NULL); run++) {
+        g_autoptr(ReplayRun) trial = replay_setup_run(setup, values, NULL);
+        bool failed = trial && trial->report;
+        if (failed || (run == tries && outcome == OUTCOME_CRASHED)) {
+            input = replay_setup_input(setup, values, failed ? trial : NULL);
+            input->runs = run;
+        }
+    }
+    return input;
+}
+
+/* The fuzzer changes many values at once. Were the needless changes kept, a constraint on any of
+ * them would hide the finding. NULL if there are none. */
+static FindingInput *simplify(const ReplaySetup *setup, const FindingInput *input)
+{
+    const ArgValues *original = finding_input_values(input);
+    g_autoptr(CrashTester) tester =
+        crash_tester_new(setup, input->report, original, MATCH_SAME_BUG, SIMPLIFY_SECONDS);
+    g_autoptr(ArgValues) values = arg_values_copy(original);
+    crash_tester_restore(tester, &values, NULL);
+    /* A far-flung index crashes by the luck of the layout; the nearest bad one always does. */
+    if (input->report->class == CRASH_MEMORY)
+        shrink_scalars(tester, &values);
+    g_autoptr(ReplayRun) trial =
+        arg_values_equal(values, original) ? NULL : crash_tester_confirm(tester, values);
+    return trial ? replay_setup_input(setup, values, trial) : NULL;
+}
+
+/* Replaces `*input` by the one to keep, with its rate. */
+static void establish(const ReplaySetup *setup, FindingInput **input, bool confirm)
+{
+    if (!(*input)->reproduced)
+        return;
+    g_autoptr(FindingInput) simple =
+        (*input)->runs == 1 && !(*input)->excluded_by ? simplify(setup, *input) : NULL;
+    if (simple && confirm)
+        replay_setup_confirm(setup, simple);
+    if (simple && simple->reproduced == simple->runs) {
+        finding_input_free(*input);
+        *input = g_steal_pointer(&simple);
+    } else if (confirm) {
+        replay_setup_confirm(setup, *input);
+    }
+}
+
+/* Sets the result's id, and `*finding` if the crash has one already. */
+static bool identify(Store *store, const FindingInput *input, TriageResult *result,
+                     Finding **finding, GError **error)
+{
+    bool known;
+    g_autofree char *id = finding_identify(store, input->report, input->point, &known, error);
+    if (!id)
+        return false;
+    g_strlcpy(result->id, id, sizeof result->id);
+    *finding = known ? finding_load(store, id, error) : NULL;
+    return !known || *finding;
+}
+
+static bool record(Store *store, const Finding *before, const FindingInput *input,
+                   TriageResult *result, GError **error)
+{
+    if (!store_begin(store, error))
+        return false;
+    bool ok = (before && !finding_wants_input(before, input)) ||
+              finding_add_input(store, result->id, input, error);
+    if (!store_end(store, ok && triage_count(store, result->id, 1, error), error))
+        return false;
+    g_autoptr(Finding) after = finding_load(store, result->id, error);
+    if (!after)
+        return false;
+    result->state = after->state;
+    if (!before)
+        result->news = TRIAGE_NEW;
+    else if (after->state <= FINDING_FLAKY && after->state < before->state)
+        result->news = TRIAGE_REOPENED;
+    else
+        result->news = TRIAGE_KNOWN;
+    return true;
+}
+
+bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValues *values,
+                          Outcome outcome, TriageResult *result, GError **error)
+{
+    *result = (TriageResult){0};
+    g_autoptr(ArgValues) adapted = replay_setup_adapt(setup, values);
+    g_autoptr(FindingInput) input = first_failure(setup, adapted, outcome);
+    if (!input)
+        return !task_cancelled(setup->task, error);
+    g_autoptr(Finding) finding = NULL;
+    if (!identify(store, input, result, &finding, error))
+        return false;
+
+    /* Each run of a hang takes the whole time limit, and one input shows it well enough. */
+    bool hang = input->report->class == CRASH_HANG;
+    bool open = finding && finding->state == FINDING_OPEN;
+    if (!finding || (finding_wants_input(finding, input) && !(open && hang)))
+        establish(setup, &input, !open);
+    if (task_cancelled(setup->task, error))
+        return false;
+    if (hang && input->reproduced < input->runs) {
+        *result = (TriageResult){0};
+        return true;
+    }
+    return (finding || identify(store, input, result, &finding, error)) &&
+           record(store, finding, input, result, error);
+}
+
+bool triage_take(Store *store, const Config *config, Point *point, const HostCall *call,
+                 const ArgValues *values, Outcome outcome, TriageResult *result, Task *task,
+                 GError **error)
+{
+    g_autoptr(Rules) rules = rules_of_config(config, point->name);
+    if (!rules)
+        return error_set(error, VIVO_ERROR_USAGE, "vivo.conf has no point %s", point->name);
+    g_autoptr(ReplaySetup) setup = replay_setup_at(point, rules, call, config, task);
+    return triage_take_in_setup(store, setup, values, outcome, result, error);
+}
+
+bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error)
+{
+    return store_exec(store, error,
+                      "UPDATE findings SET count = count + ?, last_seen = ? WHERE id = ?", "iis",
+                      (int64_t)occurrences, g_get_real_time() / G_USEC_PER_SEC, id);
+}

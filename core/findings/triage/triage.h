@@ -1,0 +1,47 @@
+/* From crashes to findings, and keeping their states true. Functions that take a Task run hosts
+ * and block. See findings_count_open for the number of open findings. */
+#pragma once
+
+#include "core/findings/record/finding.h"
+#include "core/host/shadow.h"
+
+typedef enum {
+    TRIAGE_NOTHING, /* no finding: a slow or greedy input that finishes in a fresh host */
+    TRIAGE_KNOWN,
+    TRIAGE_NEW,
+    TRIAGE_REOPENED,
+} TriageNews;
+
+typedef struct {
+    TriageNews news;
+    FindingState state;
+    char id[16]; /* empty with TRIAGE_NOTHING */
+} TriageResult;
+
+/* Takes in one occurrence of a failure that the runtime reported: confirms it in fresh hosts,
+ * groups it, and keeps the input if it adds something. `config` is the one that `point` was made
+ * from. A crash that does not reproduce is kept as flaky. */
+bool triage_take(Store *store, const Config *config, Point *point, const HostCall *call,
+                 const ArgValues *values, Outcome outcome, TriageResult *result, Task *task,
+                 GError **error);
+
+/* Adds occurrences that were not taken in one by one. */
+bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error);
+
+/* Brings the findings of a point in line with its constraints, and tells the task of each change.
+ * It costs one query if they have not changed. */
+bool triage_reclassify(Store *store, const Config *config, Point *point, Task *task,
+                       GError **error);
+
+/* Replays the findings that have not run in this build: those that are gone become fixed, and
+ * fixed ones that crash are reopened. It costs one query if there are none. */
+bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error);
+
+/* triage_reclassify for every point whose constraints have changed, in the last build. For those
+ * who show findings and have no target at hand; it never builds. */
+bool triage_refresh(Store *store, const Project *project, const Config *config, Task *task,
+                    GError **error);
+
+/* Copies the findings of another store. Doing it again changes nothing. `added` gets the number
+ * of those that are new; call triage_reclassify and triage_recheck afterwards. */
+bool triage_merge(Store *store, Store *other, unsigned *added, GError **error);

@@ -1,0 +1,186 @@
+#include "core/host/request.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "core/base/error.h"
+#include "core/project/runs.h"
+
+#define TEXT_BYTES_MAX ((off_t)1 << 20)
+
+struct RequestFolder {
+    char *path;
+    RuntimeRequest *request;
+    size_t request_size;
+    int socket;
+    int log;
+    int report;
+    int output;
+};
+
+static int create_file(int folder, const char *name)
+{
+    return openat(folder, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+}
+
+static void describe_point(RuntimeRequest *request, const Point *point)
+{
+    static const RequestUntil untils[] = {
+        [POINT_UNTIL_RETURN] = REQUEST_UNTIL_RETURN,
+        [POINT_UNTIL_TIME] = REQUEST_UNTIL_TIME,
+        [POINT_UNTIL_EXIT] = REQUEST_UNTIL_EXIT,
+    };
+    request->function = program_function(target_program(point->target), point->function)->id;
+    request->until = untils[point->until];
+    request->until_us = point->until_us;
+    request->timeout_us = point->timeout_us;
+    request->memory_limit = point->memory_limit;
+    request->check_leaks = point->check_leaks && request->mode == REQUEST_ONCE;
+    memcpy(request->payload, point->spec, arg_spec_size(point->spec));
+}
+
+static void describe_call(RuntimeRequest *request, const HostCall *call)
+{
+    request->stack_hash = call->stack_hash;
+    request->values_hash = call->values_hash;
+    request->ordinal = call->ordinal;
+    request->repeat = call->repeat;
+}
+
+static bool write_request(RequestFolder *folder, int folder_fd, const RequestPlan *plan)
+{
+    size_t spec_size = plan->point ? LOG_ALIGN(arg_spec_size(plan->point->spec)) : 0;
+    size_t values_size = plan->values ? arg_values_size(plan->values) : 0;
+    folder->request_size = sizeof(RuntimeRequest) + spec_size + values_size;
+    g_auto(AutoFd) fd = create_file(folder_fd, REQUEST_FILE);
+    /* With holes, a full disk would end whoever writes to the mapping with SIGBUS. */
+    void *mapped =
+        fd < 0 || (errno = posix_fallocate(fd, 0, (off_t)folder->request_size))
+            ? MAP_FAILED
+            : mmap(NULL, folder->request_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapped == MAP_FAILED)
+        return false;
+    RuntimeRequest *request = folder->request = mapped;
+    request->version = REQUEST_VERSION;
+    request->mode = plan->mode;
+    request->announce = plan->announce;
+    request->match_values = plan->match_values;
+    request->await_debugger = plan->await_debugger;
+    request->values_offset = spec_size;
+    if (plan->point)
+        describe_point(request, plan->point);
+    if (plan->call)
+        describe_call(request, plan->call);
+    if (plan->values)
+        memcpy(request->payload + spec_size, plan->values, values_size);
+    return true;
+}
+
+static bool listen_in(RequestFolder *folder, int folder_fd)
+{
+    /* The folder's own path may be too long for a socket address. */
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    g_snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" REQUEST_SOCKET,
+               folder_fd);
+    folder->socket = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return bind(folder->socket, (const struct sockaddr *)&address, sizeof address) == 0 &&
+           listen(folder->socket, SOMAXCONN) == 0;
+}
+
+static bool fill_folder(RequestFolder *folder, const RequestPlan *plan)
+{
+    g_auto(AutoFd) fd = open(folder->path, O_PATH | O_CLOEXEC);
+    return fd >= 0 && (folder->log = create_file(fd, REQUEST_LOG)) >= 0 &&
+           (folder->report = create_file(fd, REQUEST_REPORT)) >= 0 &&
+           (folder->output = create_file(fd, REQUEST_OUTPUT)) >= 0 &&
+           mkdirat(fd, REQUEST_EMPTY_FOLDER, 0700) == 0 && listen_in(folder, fd) &&
+           write_request(folder, fd, plan);
+}
+
+RequestFolder *request_folder_new(const Project *project, const RequestPlan *plan, GError **error)
+{
+    char *path = runs_make(project, error);
+    if (!path)
+        return NULL;
+    RequestFolder *folder = g_new(RequestFolder, 1);
+    *folder = (RequestFolder){.path = path, .socket = -1, .log = -1, .report = -1, .output = -1};
+    if (fill_folder(folder, plan))
+        return folder;
+    error_set_errno(error, "cannot prepare a host's launch in %s", path);
+    request_folder_free(folder);
+    return NULL;
+}
+
+void request_folder_free(RequestFolder *folder)
+{
+    if (!folder)
+        return;
+    if (folder->request)
+        munmap(folder->request, folder->request_size);
+    files_close(&folder->socket);
+    files_close(&folder->log);
+    files_close(&folder->report);
+    files_close(&folder->output);
+    files_remove(folder->path, NULL);
+    g_free(folder->path);
+    g_free(folder);
+}
+
+const char *request_folder_path(const RequestFolder *folder)
+{
+    return folder->path;
+}
+
+const RuntimeRequest *request_folder_request(const RequestFolder *folder)
+{
+    return folder->request;
+}
+
+int request_folder_socket(const RequestFolder *folder)
+{
+    return folder->socket;
+}
+
+static char *read_tail(int fd, off_t limit, size_t *size)
+{
+    off_t end = MAX(lseek(fd, 0, SEEK_END), 0);
+    size_t wanted = (size_t)MIN(end, limit);
+    char *data = g_malloc(wanted + 1);
+    ssize_t got = pread(fd, data, wanted, end - (off_t)wanted);
+    *size = (size_t)MAX(got, 0);
+    data[*size] = '\0';
+    return data;
+}
+
+static char *read_text(int fd)
+{
+    size_t size;
+    char *text = read_tail(fd, TEXT_BYTES_MAX, &size);
+    for (size_t i = 0; i < size; i++) {
+        if (!text[i])
+            text[i] = '?';
+    }
+    return text;
+}
+
+GBytes *request_folder_log(const RequestFolder *folder)
+{
+    size_t size;
+    char *data = read_tail(folder->log, G_MAXINT64, &size);
+    return g_bytes_new_take(data, size);
+}
+
+char *request_folder_report(const RequestFolder *folder)
+{
+    return read_text(folder->report);
+}
+
+char *request_folder_output(const RequestFolder *folder)
+{
+    return read_text(folder->output);
+}

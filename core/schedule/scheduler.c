@@ -1,0 +1,411 @@
+#include "core/schedule/scheduler.h"
+
+#include "core/base/error.h"
+#include "core/reach/coverage_index.h"
+
+#include <string.h>
+#include <time.h>
+
+/* Weights rest for this many times as long as they took to compute; and for longer while all that
+ * is new are seeds that cover no new block. */
+#define COOLDOWN_FACTOR 10
+#define MINOR_COOLDOWN_FACTOR 60
+
+/* Screening ends with the first of these. */
+#define SCREENING_SECONDS 1.0
+#define SCREENING_EXECS 50000
+
+#define SCREENING_TURN 0.1
+#define WARM_TURN 0.25
+#define COLD_TURN 2.0 /* ten times what it takes to start a worker */
+
+/* Parts of all time: the one that points share evenly, and the one kept for favoured points. */
+#define POINT_FLOOR 0.25
+#define FAVOURED_PART 0.8
+
+/* A point's claim halves when it has been fuzzed for this long without a gain. What the graph
+ * shows within reach may depend on arguments that are not fuzzed. */
+#define PATIENCE_SECONDS 30.0
+
+typedef struct {
+    uint32_t number;
+    PointCoverage *point_coverage;
+    GHashTable *traces; /* by id */
+    double *cumulative; /* the running sum of the traces' chances; NULL when out of date */
+    double score;       /* of all its traces */
+    double barren;      /* seconds of fuzzing since its last gain */
+    double share;
+    double debt; /* seconds that it has had beyond its share */
+
+    bool screening;
+    double screened_seconds, booked_seconds;
+    uint64_t screened_execs;
+
+    bool favoured;
+    uint32_t reachable_at_favour; /* `favoured` holds while the reachable blocks stay as many */
+} ScheduledPoint;
+
+struct Scheduler {
+    ScheduleMode mode;
+    GRand *random;
+    CoverageIndex *coverage_index;
+    GPtrArray *points;
+    GHashTable *by_number;
+    GArray *favourites; /* of entry blocks */
+    uint64_t scored_revision;
+    uint64_t minor_revisions; /* since then */
+    double scored_at, scoring_seconds;
+    double seconds_recomputing;
+};
+
+bool schedule_parse_mode(const char *name, ScheduleMode *mode, GError **error)
+{
+    static const char *const names[] = {
+        [SCHEDULE_REACH] = "reach", [SCHEDULE_AFL] = "afl", [SCHEDULE_UNIFORM] = "uniform"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (strcmp(name, names[i]) == 0) {
+            *mode = i;
+            return true;
+        }
+    }
+    return error_set(error, VIVO_ERROR_USAGE, "no schedule \"%s\"; use reach, afl or uniform",
+                     name);
+}
+
+static void scheduled_point_free(void *data)
+{
+    ScheduledPoint *scheduled = data;
+    g_hash_table_unref(scheduled->traces);
+    g_free(scheduled->cumulative);
+    g_free(scheduled);
+}
+
+static ScheduledPoint *find_entrant(const Scheduler *scheduler, uint32_t point)
+{
+    return g_hash_table_lookup(scheduler->by_number, GUINT_TO_POINTER(point));
+}
+
+Scheduler *scheduler_new(const Program *program, const GArray *host_blocks,
+                         const GArray *indirect_calls, ScheduleMode mode, uint32_t random_seed)
+{
+    Scheduler *scheduler = g_new0(Scheduler, 1);
+    scheduler->mode = mode;
+    scheduler->random = g_rand_new_with_seed(random_seed);
+    scheduler->coverage_index = coverage_index_new(program, host_blocks, indirect_calls);
+    scheduler->points = g_ptr_array_new_with_free_func(scheduled_point_free);
+    scheduler->by_number = g_hash_table_new(NULL, NULL);
+    scheduler->favourites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    scheduler->scored_at = -G_MAXDOUBLE;
+    return scheduler;
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    g_array_unref(scheduler->favourites);
+    g_hash_table_unref(scheduler->by_number);
+    g_ptr_array_unref(scheduler->points);
+    coverage_index_free(scheduler->coverage_index);
+    g_rand_free(scheduler->random);
+    g_free(scheduler);
+}
+
+static bool is_favoured(const Scheduler *scheduler, ScheduledPoint *scheduled)
+{
+    const PointCoverage *point_coverage = scheduled->point_coverage;
+    if (scheduled->reachable_at_favour == point_coverage->reachable)
+        return scheduled->favoured;
+    scheduled->reachable_at_favour = point_coverage->reachable;
+    scheduled->favoured = false;
+    for (unsigned i = 0; i < scheduler->favourites->len; i++)
+        if (point_coverage->marks[g_array_index(scheduler->favourites, uint32_t, i)] &
+            MARK_REACHABLE)
+            scheduled->favoured = true;
+    return scheduled->favoured;
+}
+
+/* The seeds' speed has no part in it. Time is what points share, and a slow point that is charged
+ * by the second has paid for its slowness already. */
+static double claim_of(const ScheduledPoint *scheduled)
+{
+    return scheduled->score * PATIENCE_SECONDS / (PATIENCE_SECONDS + scheduled->barren);
+}
+
+static void update_shares(Scheduler *scheduler)
+{
+    const GPtrArray *points = scheduler->points;
+    double claims = 0, favoured = 0;
+    for (unsigned i = 0; i < points->len; i++)
+        claims += claim_of(points->pdata[i]);
+    for (unsigned i = 0; i < points->len; i++) {
+        ScheduledPoint *scheduled = points->pdata[i];
+        double even = 1.0 / points->len;
+        double earned = claims > 0 ? claim_of(scheduled) / claims : even;
+        scheduled->share = POINT_FLOOR * even + (1 - POINT_FLOOR) * earned;
+        favoured += is_favoured(scheduler, scheduled) ? scheduled->share : 0;
+    }
+    for (unsigned i = 0; favoured > 0 && i < points->len; i++) {
+        ScheduledPoint *scheduled = points->pdata[i];
+        scheduled->share *=
+            1 - FAVOURED_PART + (scheduled->favoured ? FAVOURED_PART / favoured : 0);
+    }
+}
+
+static double thread_seconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void recompute_if_due(Scheduler *scheduler, double now)
+{
+    uint64_t revisions = scheduler->coverage_index->revision - scheduler->scored_revision;
+    double rest = revisions > scheduler->minor_revisions ? COOLDOWN_FACTOR : MINOR_COOLDOWN_FACTOR;
+    if (scheduler->mode != SCHEDULE_REACH || !revisions ||
+        now < scheduler->scored_at + rest * scheduler->scoring_seconds)
+        return;
+    double started = thread_seconds();
+    rarity_free(coverage_index_score(scheduler->coverage_index));
+    for (unsigned i = 0; i < scheduler->points->len; i++) {
+        ScheduledPoint *scheduled = scheduler->points->pdata[i];
+        const GPtrArray *traces = scheduled->point_coverage->traces;
+        g_clear_pointer(&scheduled->cumulative, g_free);
+        scheduled->score = 0;
+        for (unsigned t = 0; t < traces->len; t++)
+            scheduled->score += ((const SeedPath *)traces->pdata[t])->score;
+    }
+    update_shares(scheduler);
+
+    double took = thread_seconds() - started;
+    scheduler->scored_revision = scheduler->coverage_index->revision;
+    scheduler->seconds_recomputing += took;
+    scheduler->minor_revisions = 0;
+    scheduler->scored_at = now + took;
+    scheduler->scoring_seconds = took;
+}
+
+void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function, bool past_return,
+                         const GArray *host_blocks, bool screened)
+{
+    scheduler_remove_point(scheduler, point);
+    ScheduledPoint *scheduled = g_new0(ScheduledPoint, 1);
+    scheduled->number = point;
+    scheduled->point_coverage =
+        coverage_index_add_point(scheduler->coverage_index, function, past_return, host_blocks);
+    scheduled->traces = g_hash_table_new(g_int64_hash, g_int64_equal);
+    scheduled->screening = !screened;
+    g_ptr_array_add(scheduler->points, scheduled);
+    g_hash_table_insert(scheduler->by_number, GUINT_TO_POINTER(point), scheduled);
+    update_shares(scheduler);
+}
+
+void scheduler_remove_point(Scheduler *scheduler, uint32_t point)
+{
+    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    if (!scheduled)
+        return;
+    coverage_index_remove_point(scheduler->coverage_index, scheduled->point_coverage);
+    g_hash_table_remove(scheduler->by_number, GUINT_TO_POINTER(point));
+    g_ptr_array_remove(scheduler->points, scheduled);
+    update_shares(scheduler);
+}
+
+void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray *blocks,
+                        uint64_t nanoseconds)
+{
+    scheduler_drop_seed(scheduler, point, id);
+    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    if (!scheduled || !blocks || !blocks->len)
+        return;
+    uint32_t covered = scheduled->point_coverage->covered;
+    SeedPath *trace = coverage_index_add_path(scheduler->coverage_index, scheduled->point_coverage,
+                                              id, blocks, nanoseconds);
+    g_hash_table_insert(scheduled->traces, &trace->id, trace);
+    g_clear_pointer(&scheduled->cumulative, g_free);
+    if (scheduled->point_coverage->covered > covered)
+        scheduled->barren = 0;
+    else
+        scheduler->minor_revisions++;
+}
+
+void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
+{
+    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    SeedPath *trace = scheduled ? g_hash_table_lookup(scheduled->traces, &id) : NULL;
+    if (!trace)
+        return;
+    g_hash_table_remove(scheduled->traces, &id);
+    coverage_index_remove_path(scheduler->coverage_index, scheduled->point_coverage, trace);
+    g_clear_pointer(&scheduled->cumulative, g_free);
+}
+
+void scheduler_add_indirect_calls(Scheduler *scheduler, const GArray *calls)
+{
+    coverage_index_add_calls(scheduler->coverage_index, calls);
+}
+
+void scheduler_favour(Scheduler *scheduler, const GArray *functions)
+{
+    const Program *program = scheduler->coverage_index->graph->program;
+    g_array_set_size(scheduler->favourites, 0);
+    for (unsigned i = 0; functions && i < functions->len; i++) {
+        const Function *function = program_function(program, g_array_index(functions, uint32_t, i));
+        g_array_append_val(scheduler->favourites, function->first_block);
+    }
+    for (unsigned i = 0; i < scheduler->points->len; i++)
+        ((ScheduledPoint *)scheduler->points->pdata[i])->reachable_at_favour = 0;
+    update_shares(scheduler);
+}
+
+static double screening_left(const ScheduledPoint *scheduled)
+{
+    double left = SCREENING_SECONDS - scheduled->screened_seconds - scheduled->booked_seconds;
+    return scheduled->screening ? left : 0;
+}
+
+/* Screening comes first, and in it the favoured points and then the least screened. Otherwise it
+ * is the point whose share would pay off its debt first. */
+static bool goes_before(const ScheduledPoint *a, const ScheduledPoint *b)
+{
+    double a_left = MAX(screening_left(a), 0), b_left = MAX(screening_left(b), 0);
+    if (a_left > 0 && b_left > 0 && a->favoured != b->favoured)
+        return a->favoured;
+    if (a_left != b_left)
+        return a_left > b_left;
+    double a_wait = a->debt / a->share, b_wait = b->debt / b->share;
+    return a_wait != b_wait ? a_wait < b_wait : a->share > b->share;
+}
+
+/* No point saves up credit, so one that was paused does not take over when it is resumed. */
+static void pay_debts(Scheduler *scheduler, double seconds)
+{
+    for (unsigned i = 0; i < scheduler->points->len; i++) {
+        ScheduledPoint *scheduled = scheduler->points->pdata[i];
+        scheduled->debt = MAX(0, scheduled->debt - seconds * scheduled->share);
+    }
+}
+
+static Turn book_turn(Scheduler *scheduler, ScheduledPoint *scheduled, bool cold)
+{
+    Turn turn = {scheduled->number, cold ? COLD_TURN : WARM_TURN, screening_left(scheduled) > 0};
+    if (turn.screening) {
+        turn.seconds = cold ? MAX(screening_left(scheduled), SCREENING_TURN) : SCREENING_TURN;
+        scheduled->booked_seconds += turn.seconds;
+    } else {
+        pay_debts(scheduler, scheduled->debt / scheduled->share);
+        scheduled->debt += turn.seconds;
+    }
+    return turn;
+}
+
+bool scheduler_next_turn(Scheduler *scheduler, double now, ReadinessProbe probe, void *data,
+                         Turn *turn)
+{
+    recompute_if_due(scheduler, now);
+    update_shares(scheduler);
+    ScheduledPoint *best = NULL;
+    Readiness best_readiness = READINESS_NONE;
+    for (unsigned i = 0; i < scheduler->points->len; i++) {
+        ScheduledPoint *scheduled = scheduler->points->pdata[i];
+        if (best && !goes_before(scheduled, best))
+            continue;
+        Readiness readiness = probe(scheduled->number, data);
+        if (readiness != READINESS_NONE) {
+            best = scheduled;
+            best_readiness = readiness;
+        }
+    }
+    if (best)
+        *turn = book_turn(scheduler, best, best_readiness == READINESS_COLD);
+    return best != NULL;
+}
+
+void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, uint64_t execs)
+{
+    /* Sums of tenths of a second fall short of the whole by a rounding error. */
+    const double slack = 1e-6;
+    ScheduledPoint *scheduled = find_entrant(scheduler, turn->point);
+    if (!scheduled)
+        return;
+    scheduled->barren += seconds;
+    if (turn->screening)
+        scheduled->booked_seconds = MAX(0, scheduled->booked_seconds - turn->seconds);
+    else
+        scheduled->debt = MAX(0, scheduled->debt + seconds - turn->seconds);
+    /* A turn that overran has mostly waited for its host to start. */
+    scheduled->screened_seconds += MIN(seconds, 2 * turn->seconds);
+    scheduled->screened_execs += execs;
+    if (scheduled->screened_seconds + slack >= SCREENING_SECONDS ||
+        scheduled->screened_execs >= SCREENING_EXECS)
+        scheduled->screening = false;
+}
+
+static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
+{
+    const GPtrArray *traces = scheduled->point_coverage->traces;
+    if (!scheduled->cumulative) {
+        scheduled->cumulative = weights_chances(traces);
+        for (unsigned i = 1; i < traces->len; i++)
+            scheduled->cumulative[i] += scheduled->cumulative[i - 1];
+    }
+    double lot = g_rand_double(scheduler->random);
+    unsigned low = 0, high = traces->len - 1;
+    while (low < high) {
+        unsigned middle = low + (high - low) / 2;
+        if (lot < scheduled->cumulative[middle])
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64_t *id)
+{
+    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    if (scheduler->mode == SCHEDULE_AFL || !scheduled || !scheduled->point_coverage->traces->len)
+        return false;
+    recompute_if_due(scheduler, now);
+    const GPtrArray *traces = scheduled->point_coverage->traces;
+    unsigned index = scheduler->mode == SCHEDULE_REACH
+                         ? draw_by_weight(scheduler, scheduled)
+                         : (unsigned)g_rand_int_range(scheduler->random, 0, (int)traces->len);
+    *id = ((const SeedPath *)traces->pdata[index])->id;
+    return true;
+}
+
+double scheduler_share(const Scheduler *scheduler, uint32_t point)
+{
+    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    return scheduled ? scheduled->share : 0;
+}
+
+bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point)
+{
+    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    return scheduled && scheduled->screening;
+}
+
+uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point)
+{
+    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    return scheduled ? scheduled->point_coverage->covered : 0;
+}
+
+uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point)
+{
+    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    return scheduled ? scheduled->point_coverage->reachable : 0;
+}
+
+uint32_t scheduler_total_covered(const Scheduler *scheduler)
+{
+    return scheduler->coverage_index->covered;
+}
+
+double scheduler_seconds_recomputing(const Scheduler *scheduler)
+{
+    return scheduler->seconds_recomputing;
+}

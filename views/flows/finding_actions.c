@@ -1,0 +1,278 @@
+#include "views/flows/finding_actions.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/campaign/findings_refresh.h"
+#include "core/findings/export/export.h"
+#include "core/findings/minimize/minimize.h"
+#include "core/findings/replay/debug.h"
+#include "core/findings/replay/replay.h"
+#include "views/dialogs/menu.h"
+#include "views/dialogs/prompt.h"
+#include "views/screens/screens.h"
+
+/* One job on one finding. */
+typedef struct {
+    Workbench *workbench;
+    char *id;
+    char *argument; /* a verdict or a folder */
+    char *note;
+    Finding *finding;
+    Replay *replay;
+    char *outcome; /* for the user */
+} FindingJob;
+
+static void free_job(void *data)
+{
+    FindingJob *job = data;
+    g_clear_pointer(&job->finding, finding_free);
+    g_clear_pointer(&job->replay, replay_free);
+    g_free(job->id);
+    g_free(job->argument);
+    g_free(job->note);
+    g_free(job->outcome);
+    g_free(job);
+}
+
+static FindingJob *new_errand(Workbench *workbench, const char *id, const char *argument)
+{
+    FindingJob *job = g_new0(FindingJob, 1);
+    *job = (FindingJob){.workbench = workbench, .id = g_strdup(id), .argument = g_strdup(argument)};
+    return job;
+}
+
+/* NULL, with a message, if no finding is selected. */
+static FindingJob *job_for_selected(Workbench *workbench, const char *argument)
+{
+    const Finding *finding = findings_selected(workbench);
+    if (finding)
+        return new_errand(workbench, finding->id, argument);
+    workbench_say(workbench, ROLE_WARNING, "no finding is selected");
+    return NULL;
+}
+
+/* The errand is the job's owner, so that one never drops another. */
+static void start_errand(FindingJob *job, const JobOps *ops, const char *verb)
+{
+    if (!job)
+        return;
+    g_autofree char *label = g_strdup_printf("%s %s", verb, job->id);
+    jobs_start(workbench_jobs(job->workbench), ops, job, job, label);
+}
+
+static void report_outcome(void *owner G_GNUC_UNUSED, void *data)
+{
+    FindingJob *job = data;
+    workbench_announce(job->workbench, ROLE_GOOD, job->outcome);
+    findings_reread(job->workbench);
+}
+
+static bool run_mark(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    job->outcome = g_str_equal(job->argument, "auto")
+                       ? g_strdup_printf("%s is no longer marked", job->id)
+                       : g_strdup_printf("%s is marked %s", job->id, job->argument);
+    return finding_mark(work->store, job->id, job->argument, job->note, error);
+}
+
+static const JobOps mark_job = {.run = run_mark, .done = report_outcome, .free = free_job};
+
+static void mark_with_note(void *data, const char *note)
+{
+    const FindingJob *asked = data;
+    FindingJob *job = new_errand(asked->workbench, asked->id, asked->argument);
+    job->note = *note ? g_strdup(note) : NULL;
+    start_errand(job, &mark_job, "marking");
+}
+
+static void ask_for_note(Workbench *workbench, const char *verdict)
+{
+    static const PromptOps prompt = {
+        .label = "note (optional): ", .accepted = mark_with_note, .free = free_job};
+    FindingJob *job = job_for_selected(workbench, verdict);
+    if (job)
+        prompt_show(workbench, &prompt, "", job);
+}
+
+void finding_action_mark(View *view)
+{
+    static const char *const choices[][3] = {
+        {"f", "false-positive", "no real caller does this"},
+        {"o", "open", "a real bug, whatever the constraints say"},
+        {"l", "flaky", "it does not always crash"},
+        {"x", "fixed", "mended in the source"},
+        {"a", "auto", "withdraw the mark"},
+    };
+    if (!findings_selected(view_workbench(view)))
+        return;
+    Menu *menu = menu_new(view_workbench(view), "Mark this finding", NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++) {
+        Line *label = menu_add(menu, *choices[i][0], ask_for_note, choices[i][1]);
+        line_add_text(line_add(label, ROLE_TEXT, "%-16s", choices[i][1]), ROLE_FAINT,
+                      choices[i][2]);
+    }
+    menu_show(menu);
+}
+
+void finding_action_toggle_false_positive(View *view)
+{
+    const Finding *finding = findings_selected(view_workbench(view));
+    bool marked = finding && finding->state == FINDING_FALSE_POSITIVE;
+    start_errand(job_for_selected(view_workbench(view), marked ? "auto" : "false-positive"),
+                 &mark_job, "marking");
+}
+
+/* The working tree as it is now, as the commands have it. A new build may change the finding. */
+static Target *open_case(const Work *work, FindingJob *job, GError **error)
+{
+    g_autoptr(Target) target = target_open(work->project, work->config, work->task, error);
+    if (target &&
+        findings_refresh(work->store, work->project, work->config, target, work->task, error))
+        job->finding = finding_load(work->store, job->id, error);
+    return job->finding ? g_steal_pointer(&target) : NULL;
+}
+
+static bool run_minimize(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    Minimized result;
+    g_autoptr(Target) target = open_case(work, job, error);
+    if (!target || !minimize_finding(work->store, job->finding, target, work->config, &result,
+                                     work->task, error))
+        return false;
+    job->outcome = g_strdup_printf("minimised %s: %zu to %zu byte%s, %u to %u changed scalar%s",
+                                   job->id, result.bytes_before, result.bytes_after,
+                                   text_plural(result.bytes_after), result.changed_before,
+                                   result.changed_after, text_plural(result.changed_after));
+    return true;
+}
+
+void finding_action_minimize(View *view)
+{
+    static const JobOps job = {.run = run_minimize, .done = report_outcome, .free = free_job};
+    start_errand(job_for_selected(view_workbench(view), NULL), &job, "minimising");
+}
+
+static bool run_export(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    ExportForm form;
+    g_autofree char *folder = g_canonicalize_filename(job->argument, project_root(work->project));
+    g_autoptr(Target) target = open_case(work, job, error);
+    if (!target || !export_finding(work->store, job->finding, work->project, target, work->config,
+                                   folder, &form, work->task, error))
+        return false;
+    job->outcome = g_strdup_printf("wrote report.md, %s and run.sh to %s",
+                                   export_reproducer_name(form), job->argument);
+    return true;
+}
+
+static void export_to(void *data, const char *folder)
+{
+    static const JobOps job = {.run = run_export, .done = report_outcome, .free = free_job};
+    const FindingJob *asked = data;
+    if (*folder)
+        start_errand(new_errand(asked->workbench, asked->id, folder), &job, "exporting");
+}
+
+void finding_action_export(View *view)
+{
+    static const PromptOps prompt = {
+        .label = "export to: ", .accepted = export_to, .free = free_job};
+    FindingJob *job = job_for_selected(view_workbench(view), NULL);
+    g_autofree char *folder =
+        job ? g_strdup_printf(PROJECT_STATE_NAME "/export/%s", job->id) : NULL;
+    if (job)
+        prompt_show(view_workbench(view), &prompt, folder, job);
+}
+
+static bool run_replay(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    g_autoptr(Target) target = open_case(work, job, error);
+    if (target)
+        job->replay = replay_finding(job->finding, target, work->config, work->task, error);
+    return job->replay != NULL;
+}
+
+static void report_verdict(void *owner G_GNUC_UNUSED, void *data)
+{
+    const FindingJob *job = data;
+    g_autofree char *text = g_strdup_printf(
+        "%s: %s: %s", job->id, verdict_name(job->replay->verdict), job->replay->reason);
+    workbench_announce(job->workbench,
+                       job->replay->verdict == VERDICT_CLEAN ? ROLE_GOOD : ROLE_WARNING, text);
+}
+
+void finding_action_replay(View *view)
+{
+    static const JobOps job = {.run = run_replay, .done = report_verdict, .free = free_job};
+    start_errand(job_for_selected(view_workbench(view), NULL), &job, "replaying");
+}
+
+/* In the build that is on show, since blocks mean nothing in another. */
+static bool run_trace(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    job->finding = finding_load(work->store, job->id, error);
+    if (job->finding)
+        job->replay = replay_finding(job->finding, work->target, work->config, work->task, error);
+    if (job->replay && !job->replay->blocks)
+        return error_set(error, VIVO_ERROR_USAGE, "%s has no path in this build: %s", job->id,
+                         job->replay->reason);
+    return job->replay != NULL;
+}
+
+static void take_path(void *cfg G_GNUC_UNUSED, void *data)
+{
+    const FindingJob *job = data;
+    session_set_coverage_filter(
+        workbench_session(job->workbench),
+        (CoverageFilter){job->finding->point, 0, job->id, job->replay->blocks});
+}
+
+void finding_action_trace(Workbench *workbench)
+{
+    static const JobOps ops = {.run = run_trace, .done = take_path, .free = free_job};
+    FindingJob *job =
+        workbench_session(workbench)->program ? job_for_selected(workbench, NULL) : NULL;
+    if (job)
+        view_start_job(workbench_find_view(workbench, &cfg_view), &ops, job, "tracing the finding");
+}
+
+void finding_action_show_path(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    finding_action_trace(workbench);
+    if (findings_selected(workbench))
+        workbench_open(workbench, &cfg_view, NULL);
+}
+
+static bool run_load(const Work *work, void *data, GError **error)
+{
+    FindingJob *job = data;
+    job->finding = finding_load(work->store, job->id, error);
+    return job->finding != NULL;
+}
+
+static void open_debugger(void *owner G_GNUC_UNUSED, void *data)
+{
+    const FindingJob *job = data;
+    const Console *console = workbench_console(job->workbench);
+    const Session *session = workbench_session(job->workbench);
+    g_autoptr(GError) error = NULL;
+    if (!session->target)
+        return;
+    console->release(console->data);
+    debug_finding(job->finding, session->target, session->config, NULL, NULL, &error);
+    console->reclaim(console->data);
+    if (error)
+        workbench_fail(job->workbench, error);
+}
+
+void finding_action_debug(View *view)
+{
+    static const JobOps job = {.run = run_load, .done = open_debugger, .free = free_job};
+    start_errand(job_for_selected(view_workbench(view), NULL), &job, "debugging");
+}

@@ -1,0 +1,86 @@
+#include "views/frame/coverage_snapshot.h"
+
+#include "core/store/corpus.h"
+
+enum {
+    MOST_BLOCKERS = 2000
+};
+
+CoverageFilter coverage_filter_copy(CoverageFilter coverage_filter)
+{
+    return (CoverageFilter){g_strdup(coverage_filter.point), coverage_filter.seed,
+                            g_strdup(coverage_filter.finding),
+                            coverage_filter.path ? g_array_ref(coverage_filter.path) : NULL};
+}
+
+void coverage_filter_clear(CoverageFilter *coverage_filter)
+{
+    g_free((char *)coverage_filter->point);
+    g_free((char *)coverage_filter->finding);
+    g_clear_pointer(&coverage_filter->path, g_array_unref);
+    *coverage_filter = (CoverageFilter){0};
+}
+
+void coverage_snapshot_free(void *data)
+{
+    CoverageSnapshot *snapshot = data;
+    coverage_filter_clear(&snapshot->coverage_filter);
+    if (snapshot->overlay != snapshot->overall)
+        overlay_free(snapshot->overlay);
+    g_clear_pointer(&snapshot->overall, overlay_free);
+    g_clear_pointer(&snapshot->blockers, g_ptr_array_unref);
+    g_clear_pointer(&snapshot->indirect_calls, g_array_unref);
+    g_clear_pointer(&snapshot->progress, g_hash_table_unref);
+    g_free(snapshot);
+}
+
+/* A campaign that resumes counts from the host's blocks again until its seeds have run. */
+static void fill_dips(GArray *progress)
+{
+    Progress *rows = (Progress *)progress->data;
+    for (unsigned i = 1; i + 1 < progress->len; i++)
+        rows[i].blocks =
+            MAX(rows[i].blocks, MIN(rows[i - 1].blocks, rows[progress->len - 1].blocks));
+}
+
+static bool read_progress(const Work *work, CoverageSnapshot *snapshot, GError **error)
+{
+    snapshot->progress =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (size_t i = 0; i < config_point_count(work->config); i++) {
+        const char *name = config_point(work->config, i)->name;
+        /* The first signature is slow to read, which must not happen while drawing. */
+        const Function *function = program_find(reach_program(work->reach), name, NULL);
+        if (function)
+            program_signature(reach_program(work->reach), function);
+        GArray *progress = corpus_progress(work->store, name, error);
+        if (!progress)
+            return false;
+        fill_dips(progress);
+        g_hash_table_insert(snapshot->progress, g_strdup(name), progress);
+    }
+    return true;
+}
+
+bool coverage_snapshot_read(const Work *work, void *data, GError **error)
+{
+    CoverageSnapshot *snapshot = data;
+    Reach *reach = work->reach;
+    if (!reach_refresh(reach, work->config, work->store, error))
+        return false;
+    if (!snapshot->forced && snapshot->revision == reach_revision(reach))
+        return true;
+    const CoverageFilter *coverage_filter = &snapshot->coverage_filter;
+    const char *point =
+        coverage_filter->point ? reach_find_point(reach, coverage_filter->point, NULL) : NULL;
+    snapshot->revision = reach_revision(reach);
+    snapshot->overall = overlay_new(reach, NULL);
+    snapshot->overlay =
+        coverage_filter->path            ? overlay_new_path(reach, point, coverage_filter->path)
+        : coverage_filter->seed && point ? overlay_new_seed(reach, coverage_filter->seed)
+        : point                          ? overlay_new(reach, point)
+                                         : snapshot->overall;
+    snapshot->blockers = blockers_find(reach, point, MOST_BLOCKERS);
+    snapshot->indirect_calls = g_array_copy((GArray *)reach_indirect_calls(reach));
+    return read_progress(work, snapshot, error);
+}
