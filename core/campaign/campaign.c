@@ -106,19 +106,19 @@ static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **e
                         error) ||
         !make_scheduler(campaign, error))
         return false;
-    campaign->inspector = inspector_new(campaign->project, campaign->task, error);
-    if (campaign->inspector) {
+    campaign->triage = triage_thread_new(campaign->project, campaign->task, error);
+    if (campaign->triage) {
         if (campaign->began == 0)
             campaign->began = campaign_now();
         campaign->reported_at = campaign_now();
         campaign->outdated = false;
         campaign->config_seen = 0;
-        ledger_open(campaign);
+        status_load_totals(campaign);
         follow_points(campaign, campaign->config,
                       campaign->has_fuzzed ? NULL : campaign_error(campaign));
         task_report(campaign->task, TASK_STEP, "fuzzing");
         loop_run(campaign);
-        g_ptr_array_set_size(campaign->lanes, 0);
+        g_ptr_array_set_size(campaign->points, 0);
         campaign->focus = NULL;
         if (campaign->failure)
             g_propagate_error(error, g_steal_pointer(&campaign->failure));
@@ -168,18 +168,19 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
         .store = store,
         .mailbox = mailbox_new(),
         .random = options->has_seed ? g_rand_new_with_seed(options->seed) : g_rand_new(),
-        .lanes = g_ptr_array_new_with_free_func((GDestroyNotify)lane_free),
+        .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_run_free),
         .workers = g_ptr_array_new(),
         .n_jobs = options->jobs ? options->jobs : default_jobs(),
     };
-    campaign.preparers = g_thread_pool_new(lane_prepare, NULL, (int)campaign.n_jobs, false, NULL);
+    campaign.preparers =
+        g_thread_pool_new(point_run_prepare, NULL, (int)campaign.n_jobs, false, NULL);
     GError *failure = NULL;
     bool ok = fuzz_targets(&campaign, summary, &failure);
     if (!ok)
         g_propagate_error(error, failure);
     g_thread_pool_free(campaign.preparers, false, true);
     g_ptr_array_unref(campaign.workers);
-    g_ptr_array_unref(campaign.lanes);
+    g_ptr_array_unref(campaign.points);
     g_rand_free(campaign.random);
     mailbox_free(campaign.mailbox);
     g_clear_pointer(&campaign.config, config_unref);

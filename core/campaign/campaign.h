@@ -2,7 +2,7 @@
  * finds in the store. A project has one at a time. */
 #pragma once
 
-#include "core/host/runner.h"
+#include "core/engine/runner.h"
 #include "core/schedule/scheduler.h"
 
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
 } CampaignSummary;
 
 /* For the holder of control_claim(). Builds first if need be, and tags automatically if there is no
- * point. It ends at a limit, on a wish to stop, or when `task` is cancelled, which is no error once
- * fuzzing has begun. */
+ * point. It ends at a limit, on a request to stop, or when `task` is cancelled, which is no error
+ * once fuzzing has begun. */
 bool campaign_run(const Project *project, const CampaignOptions *options, Task *task,
                   CampaignSummary *summary, GError **error);

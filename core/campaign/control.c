@@ -12,8 +12,9 @@
 #define LOOK_EVERY_US 20000
 #define CLAIM_TRIES 15
 
-/* The other end of the standard input of the campaign that this process started: see leash.h. */
-static int leash = -1;
+/* The other end of the standard input of the campaign that this process started: see
+ * parent_watch.h. */
+static int parent_end = -1;
 
 static FileLock *try_lock(const Project *project, FileLockMode mode, GError **error)
 {
@@ -57,13 +58,13 @@ bool control_start(const Project *project, GError **error)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return error_set_errno(error, "cannot start the campaign");
     g_auto(AutoFd) input = ends[0];
-    files_close(&leash);
-    leash = ends[1];
+    files_close(&parent_end);
+    parent_end = ends[1];
     g_autofree char *vivo = install_bin_path("vivo");
     const ProcessFd fds[] = {
         {input, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}};
     ProcessSpec spec = {
-        .argv = (const char *[]){"setsid", "--fork", vivo, "fuzz", "--leashed", NULL},
+        .argv = (const char *[]){"setsid", "--fork", vivo, "fuzz", "--stop-with-parent", NULL},
         .cwd = project_root(project),
         .fds = fds,
         .fd_count = G_N_ELEMENTS(fds),
@@ -72,16 +73,17 @@ bool control_start(const Project *project, GError **error)
     return process_run_interactive(&spec, NULL, error);
 }
 
-void control_unleash(void)
+void control_detach(void)
 {
-    if (leash >= 0)
-        send(leash, "", 1, MSG_NOSIGNAL);
-    files_close(&leash);
+    if (parent_end >= 0)
+        send(parent_end, "", 1, MSG_NOSIGNAL);
+    files_close(&parent_end);
 }
 
 bool control_stop(const Project *project, Store *store, Task *task, GError **error)
 {
-    /* One that is only just starting clears the wishes, so the wish is made until it is heard. */
+    /* One that is only just starting clears the requests, so the request is made until it is heard.
+     */
     while (control_running(project)) {
         if (task_cancelled(task, error) ||
             !store_exec(store, error, "INSERT OR IGNORE INTO wishes VALUES ('stop', '')", ""))

@@ -1,4 +1,4 @@
-/* Steering a campaign from another process. Wishes pass through the store, and last until the
+/* Steering a campaign from another process. Requests pass through the store, and last until the
  * campaign ends. */
 #pragma once
 
@@ -13,10 +13,10 @@ FileLock *control_claim(const Project *project, GError **error);
 
 bool control_running(const Project *project);
 
-/* Starts `vivo fuzz` in the background, with its output in the log "campaign". It is on a leash:
- * it stops when this process ends, in whatever way, unless control_unleash() is called first. */
+/* Starts `vivo fuzz` in the background, with its output in the log "campaign". It stops
+ * when this process ends, in whatever way, unless control_detach() is called first. */
 bool control_start(const Project *project, GError **error);
-void control_unleash(void);
+void control_detach(void);
 
 /* Asks the campaign to end, and waits until it has. */
 bool control_stop(const Project *project, Store *store, Task *task, GError **error);

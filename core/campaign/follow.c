@@ -32,14 +32,14 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
             continue;
         g_autoptr(GError) problem = NULL;
         g_autoptr(Point) point = point_new(campaign->target, config, name, &problem);
-        Lane *lane = lane_find(campaign, name);
-        if (!lane)
-            lane = lane_new(campaign, name);
+        PointRun *run = point_run_find(campaign, name);
+        if (!run)
+            run = point_run_new(campaign, name);
         if (point)
-            lane_follow(lane, config, point);
-        else if (!lane->supplies && !lane->preparing)
-            lane_fail(lane, problem);
-        lane->tagged = true;
+            point_run_follow(run, config, point);
+        else if (!run->inputs && !run->preparing)
+            point_run_fail(run, problem);
+        run->tagged = true;
         /* A driver goes stale with the library, which is no fault of vivo.conf's. */
         const Driver *driver = target_driver(campaign->target, name);
         if (driver && driver->failure)
@@ -48,12 +48,12 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
             g_propagate_error(error, g_steal_pointer(&problem));
         ok &= point != NULL;
     }
-    for (unsigned i = 0; i < campaign->lanes->len; i++) {
-        Lane *lane = campaign->lanes->pdata[i];
-        if (lane->tagged && !config_find_point(config, lane->name))
-            lane_untag(lane);
+    for (unsigned i = 0; i < campaign->points->len; i++) {
+        PointRun *run = campaign->points->pdata[i];
+        if (run->tagged && !config_find_point(config, run->name))
+            point_run_untag(run);
     }
-    campaign->wishes_seen = 0;
+    campaign->store_revision_seen = 0;
     return ok;
 }
 
@@ -102,28 +102,28 @@ void follow_store(Campaign *campaign)
 {
     /* Its own writes change only the lower half. */
     uint64_t revision = store_revision(campaign->store) | UINT32_MAX;
-    if (revision == campaign->wishes_seen)
+    if (revision == campaign->store_revision_seen)
         return;
-    campaign->wishes_seen = revision;
+    campaign->store_revision_seen = revision;
     campaign->paused = false;
     campaign->focus = NULL;
-    for (unsigned i = 0; i < campaign->lanes->len; i++) {
-        Lane *lane = campaign->lanes->pdata[i];
-        lane->paused = false;
-        if (lane->supplies)
-            lane_take_merged(lane);
+    for (unsigned i = 0; i < campaign->points->len; i++) {
+        PointRun *run = campaign->points->pdata[i];
+        run->paused = false;
+        if (run->inputs)
+            point_run_take_merged(run);
     }
     g_autoptr(Query) wishes = store_query(campaign->store, "SELECT wish, point FROM wishes", "");
     while (query_next(wishes)) {
         const char *wish = query_text(wishes, 0);
-        Lane *lane = lane_find(campaign, query_text(wishes, 1));
+        PointRun *run = point_run_find(campaign, query_text(wishes, 1));
         if (g_str_equal(wish, "stop"))
             campaign->ending = true;
         else if (g_str_equal(wish, "pause") && !*query_text(wishes, 1))
             campaign->paused = true;
-        else if (g_str_equal(wish, "pause") && lane)
-            lane->paused = true;
-        else if (g_str_equal(wish, "focus") && lane && lane->tagged)
-            campaign->focus = lane;
+        else if (g_str_equal(wish, "pause") && run)
+            run->paused = true;
+        else if (g_str_equal(wish, "focus") && run && run->tagged)
+            campaign->focus = run;
     }
 }

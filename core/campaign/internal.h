@@ -1,10 +1,10 @@
 /* The state of a running campaign, which only its main thread touches.
  *
- * A lane is a point with its corpus and its contexts. A worker serves one context; it has a job
+ * A PointRun is a point with its corpus and its contexts. A worker serves one context; it has a job
  * while it starts or has a turn, and is parked otherwise. */
 #pragma once
 
-#include "core/campaign/rig.h"
+#include "core/campaign/worker_thread.h"
 
 typedef struct Campaign Campaign;
 typedef struct Worker Worker;
@@ -22,13 +22,13 @@ typedef struct {
 
 typedef struct {
     Campaign *campaign;
-    uint32_t number; /* for the scheduler: its place among the lanes */
+    uint32_t number; /* for the scheduler: its place among the points */
     char *name;
-    bool tagged;        /* it is in vivo.conf, and asked for */
-    uint64_t digest;    /* of the supplies that it has or is waiting for */
-    Task *preparing;    /* or NULL */
-    Supplies *supplies; /* NULL until it is ready */
-    GError *failure;    /* or NULL */
+    bool tagged;         /* it is in vivo.conf, and asked for */
+    uint64_t digest;     /* of the inputs that it has or is waiting for */
+    Task *preparing;     /* or NULL */
+    PointInputs *inputs; /* NULL until it is ready */
+    GError *failure;     /* or NULL */
     bool failure_told;
     Context *contexts;
     unsigned n_contexts;
@@ -46,10 +46,10 @@ typedef struct {
     uint64_t execs_reported;
     double rate;
     uint32_t blocks_reported;
-} Lane;
+} PointRun;
 
 typedef enum {
-    WORKER_STARTING,    /* its rig is being set up */
+    WORKER_STARTING,    /* its worker thread is being set up */
     WORKER_CALIBRATING, /* afl-fuzz runs its seeds */
     WORKER_PARKED,
     WORKER_FUZZING,
@@ -58,17 +58,17 @@ typedef enum {
 
 struct Worker {
     Campaign *campaign;
-    Lane *lane;
-    Context *context;   /* NULL once it is ending */
-    Supplies *supplies; /* the lane's, when it started */
+    PointRun *run;
+    Context *context;    /* NULL once it is ending */
+    PointInputs *inputs; /* the point's, when it started */
     const HostCall *call;
-    Rig *rig;
+    WorkerThread *thread;
     WorkerState state;
     int job; /* or -1 */
     Turn turn;
     double job_since;
     double turn_ends;
-    double accounted_at; /* up to when its fuzzing has been added to the lane's figures */
+    double accounted_at; /* up to when its fuzzing has been added to the point's figures */
     uint64_t accounted_execs;
     uint64_t turn_first_exec;
     double used_at;
@@ -79,7 +79,7 @@ struct Worker {
     GHashTable *entries; /* the reverse, plus 1; 0 for a seed that it has no use for */
     unsigned draws_out;
     unsigned imports_out;
-    unsigned next_import; /* among the lane's seeds */
+    unsigned next_import; /* among the point's seeds */
 };
 
 struct Campaign {
@@ -94,10 +94,10 @@ struct Campaign {
     char *config_problem;
     Scheduler *scheduler;
     Mailbox *mailbox;
-    Inspector *inspector;
+    TriageThread *triage;
     GThreadPool *preparers;
     GRand *random;
-    GPtrArray *lanes;
+    GPtrArray *points;
     GPtrArray *workers;
     unsigned n_jobs;
     unsigned n_preparing;
@@ -107,8 +107,8 @@ struct Campaign {
     bool outdated; /* vivo.conf asks for another build or other hosts */
     bool paused;
     bool has_fuzzed;
-    Lane *focus;
-    uint64_t wishes_seen;
+    PointRun *focus;
+    uint64_t store_revision_seen;
 
     double began; /* like all times here, in seconds on the monotonic clock */
     double ended;
@@ -131,19 +131,19 @@ static inline GError **campaign_error(Campaign *campaign)
     return campaign->failure ? NULL : &campaign->failure;
 }
 
-/* lane.c */
-Lane *lane_find(const Campaign *campaign, const char *name);
-Lane *lane_new(Campaign *campaign, const char *name);
-void lane_free(Lane *lane);
-void lane_follow(Lane *lane, Config *config, Point *point);
-void lane_untag(Lane *lane);
-void lane_fail(Lane *lane, const GError *cause);
-void lane_take_merged(Lane *lane);
-void lane_prepare(void *data, void *unused);
-int64_t lane_take_trace(Lane *lane, Worker *worker, const Trace *trace);
+/* point_run.c */
+PointRun *point_run_find(const Campaign *campaign, const char *name);
+PointRun *point_run_new(Campaign *campaign, const char *name);
+void point_run_free(PointRun *run);
+void point_run_follow(PointRun *run, Config *config, Point *point);
+void point_run_untag(PointRun *run);
+void point_run_fail(PointRun *run, const GError *cause);
+void point_run_take_merged(PointRun *run);
+void point_run_prepare(void *data, void *unused);
+int64_t point_run_take_trace(PointRun *run, Worker *worker, const TracedInput *trace);
 
 /* worker.c */
-Worker *worker_start(Lane *lane, Context *context);
+Worker *worker_start(PointRun *run, Context *context);
 void worker_retire(Worker *worker);
 void worker_die(Worker *worker, const GError *cause);
 void worker_read_messages(Worker *worker);
@@ -166,8 +166,8 @@ bool follow_points(Campaign *campaign, Config *config, GError **error);
 void follow_config(Campaign *campaign);
 void follow_store(Campaign *campaign);
 
-/* ledger.c */
-void ledger_open(Campaign *campaign);
-void ledger_open_lane(Lane *lane);
-void ledger_note_host_blocks(Lane *lane);
-void ledger_write(Campaign *campaign);
+/* status_write.c */
+void status_load_totals(Campaign *campaign);
+void status_load_point(PointRun *run);
+void status_write_host_blocks(PointRun *run);
+void status_write(Campaign *campaign);

@@ -29,16 +29,16 @@ static void serve_worker(Worker *worker, const struct pollfd *fds)
     if (fds[WATCH_PLUGIN].revents)
         worker_read_messages(worker);
     if (fds[WATCH_TARGET].revents & POLLIN)
-        rig_accept_target(worker->rig, &cause);
+        worker_thread_accept_target(worker->thread, &cause);
     if (fds[WATCH_END].revents && !cause) {
-        g_autofree char *why = afl_explain_end(rig_afl(worker->rig));
-        error_set(&cause, VIVO_ERROR_ENVIRONMENT, "%s: %s", worker->lane->name, why);
+        g_autofree char *why = afl_explain_end(worker_thread_afl(worker->thread));
+        error_set(&cause, VIVO_ERROR_ENVIRONMENT, "%s: %s", worker->run->name, why);
     }
     if (cause)
         worker_die(worker, cause);
 }
 
-static void run_errands(Campaign *campaign)
+static void run_posted_calls(Campaign *campaign)
 {
     bool begun = store_begin(campaign->store, campaign_error(campaign));
     mailbox_run(campaign->mailbox);
@@ -54,7 +54,7 @@ static void wait_and_serve(Campaign *campaign)
         Worker *worker = campaign->workers->pdata[i];
         if (!talks_to_afl(worker))
             continue;
-        const Afl *afl = rig_afl(worker->rig);
+        const Afl *afl = worker_thread_afl(worker->thread);
         struct pollfd own[] = {[WATCH_PLUGIN] = {afl_plugin_socket(afl), POLLIN, 0},
                                [WATCH_TARGET] = {afl_target_socket(afl), POLLIN, 0},
                                [WATCH_END] = {afl_end_fd(afl), POLLIN, 0}};
@@ -68,36 +68,36 @@ static void wait_and_serve(Campaign *campaign)
     for (unsigned i = 0; i < workers->len; i++)
         serve_worker(workers->pdata[i], &ready[(size_t)i * WATCH_COUNT]);
     if (ready[fds->len - 1].revents)
-        run_errands(campaign);
+        run_posted_calls(campaign);
 }
 
 /* Failures are told only once it is known that they do not end the campaign. */
-static void review_lanes(Campaign *campaign)
+static void review_points(Campaign *campaign)
 {
     const GError *first = NULL;
     bool hopeful = campaign->has_fuzzed;
-    for (unsigned i = 0; i < campaign->lanes->len; i++) {
-        const Lane *lane = campaign->lanes->pdata[i];
-        hopeful |= lane->tagged && !lane->failure;
-        if (lane->tagged && !first)
-            first = lane->failure;
+    for (unsigned i = 0; i < campaign->points->len; i++) {
+        const PointRun *run = campaign->points->pdata[i];
+        hopeful |= run->tagged && !run->failure;
+        if (run->tagged && !first)
+            first = run->failure;
     }
     if (!hopeful && first)
         g_propagate_error(campaign_error(campaign), g_error_copy(first));
-    for (unsigned i = 0; i < campaign->lanes->len && campaign->has_fuzzed; i++) {
-        Lane *lane = campaign->lanes->pdata[i];
-        if (lane->failure && !lane->failure_told)
-            task_report(campaign->task, TASK_WARNING, "%s", lane->failure->message);
-        lane->failure_told = lane->failure != NULL;
+    for (unsigned i = 0; i < campaign->points->len && campaign->has_fuzzed; i++) {
+        PointRun *run = campaign->points->pdata[i];
+        if (run->failure && !run->failure_told)
+            task_report(campaign->task, TASK_WARNING, "%s", run->failure->message);
+        run->failure_told = run->failure != NULL;
     }
 }
 
 /* With every point failed, a limit on executions would never be reached. */
 static bool can_go_on(const Campaign *campaign)
 {
-    for (unsigned i = 0; i < campaign->lanes->len; i++) {
-        const Lane *lane = campaign->lanes->pdata[i];
-        if (lane->tagged && !lane->failure)
+    for (unsigned i = 0; i < campaign->points->len; i++) {
+        const PointRun *run = campaign->points->pdata[i];
+        if (run->tagged && !run->failure)
             return true;
     }
     return !campaign->options->execs;
@@ -108,13 +108,13 @@ static bool has_reached_limit(const Campaign *campaign)
     const CampaignOptions *options = campaign->options;
     return (options->seconds > 0 && campaign_now() - campaign->began >= options->seconds) ||
            (options->execs && campaign->execs >= options->execs) ||
-           (options->stop_on_finding && inspector_has_news(campaign->inspector)) ||
+           (options->stop_on_finding && triage_thread_has_news(campaign->triage)) ||
            task_cancelled(campaign->task, NULL) || !can_go_on(campaign);
 }
 
 static void report(Campaign *campaign)
 {
-    ledger_write(campaign);
+    status_write(campaign);
     if (campaign->options->progress)
         campaign->options->progress(campaign->config, campaign->options->data);
 }
@@ -125,15 +125,15 @@ static void tick(Campaign *campaign)
         worker_watch(campaign->workers->pdata[i]);
     follow_config(campaign);
     follow_store(campaign);
-    review_lanes(campaign);
+    review_points(campaign);
     if (campaign_now() - campaign->reported_at >= REPORT_SECONDS)
         report(campaign);
 }
 
 static void wind_down(Campaign *campaign)
 {
-    for (unsigned i = 0; i < campaign->lanes->len; i++)
-        task_cancel(g_steal_pointer(&((Lane *)campaign->lanes->pdata[i])->preparing));
+    for (unsigned i = 0; i < campaign->points->len; i++)
+        task_cancel(g_steal_pointer(&((PointRun *)campaign->points->pdata[i])->preparing));
     for (unsigned i = 0; i < campaign->workers->len; i++)
         worker_retire(campaign->workers->pdata[i]);
     double since = campaign_now();
@@ -142,12 +142,12 @@ static void wind_down(Campaign *campaign)
         if (campaign_now() - since >
             (hurried ? HURRIED_PATIENCE_SECONDS : TRACING_PATIENCE_SECONDS)) {
             for (unsigned i = 0; i < campaign->workers->len; i++)
-                rig_hurry(((Worker *)campaign->workers->pdata[i])->rig);
+                worker_thread_hurry(((Worker *)campaign->workers->pdata[i])->thread);
         }
         wait_and_serve(campaign);
     }
-    ledger_write(campaign);
-    inspector_free(g_steal_pointer(&campaign->inspector), INSPECTING_PATIENCE_US);
+    status_write(campaign);
+    triage_thread_free(g_steal_pointer(&campaign->triage), INSPECTING_PATIENCE_US);
 }
 
 void loop_run(Campaign *campaign)
@@ -163,7 +163,7 @@ void loop_run(Campaign *campaign)
         }
         campaign->ending |= has_reached_limit(campaign);
     }
-    review_lanes(campaign);
+    review_points(campaign);
     campaign->ended = campaign_now();
     wind_down(campaign);
 }

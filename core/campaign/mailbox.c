@@ -9,7 +9,7 @@ struct Mailbox {
 };
 
 typedef struct {
-    Errand errand;
+    MainThreadCall call;
     void *data;
 } Letter;
 
@@ -27,10 +27,10 @@ void mailbox_free(Mailbox *mailbox)
     g_free(mailbox);
 }
 
-void mailbox_post(Mailbox *mailbox, Errand errand, void *data)
+void mailbox_post(Mailbox *mailbox, MainThreadCall call, void *data)
 {
     Letter *letter = g_new(Letter, 1);
-    *letter = (Letter){errand, data};
+    *letter = (Letter){call, data};
     g_async_queue_push(mailbox->letters, letter);
     eventfd_write(mailbox->bell, 1);
 }
@@ -45,5 +45,5 @@ void mailbox_run(Mailbox *mailbox)
     eventfd_t rings;
     eventfd_read(mailbox->bell, &rings);
     for (Letter *letter; (letter = g_async_queue_try_pop(mailbox->letters)); g_free(letter))
-        letter->errand(letter->data);
+        letter->call(letter->data);
 }

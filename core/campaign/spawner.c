@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/args/lang/values.h"
-#include "core/host/shadow.h"
+#include "core/engine/shadow.h"
 
 #define FIRST_SLOT 8
 
@@ -32,11 +32,11 @@ static bool await_request(const Spawner *spawner)
     return !fds[1].revents && read(spawner->requests, &unused, sizeof unused) == sizeof unused;
 }
 
-static void hand_over(Channel *channel, const ExecResult *shadow, const uint8_t *input,
+static void hand_over(Channel *channel, const ExecResult *result, const uint8_t *input,
                       uint32_t size)
 {
-    ExecStatus result = {shadow->outcome, shadow->after_return, shadow->signature, 0};
-    ChannelFailure *failure = channel_count_failure(channel, &result);
+    ExecStatus status = {result->outcome, result->after_return, result->signature, 0};
+    ChannelFailure *failure = channel_count_failure(channel, &status);
     if (!failure)
         return;
     failure->size = size;
@@ -54,17 +54,17 @@ static int execute(const Spawner *spawner, const uint8_t *shared_input, uint8_t 
     map[0] = 1;
     if (!values)
         return 0;
-    g_autoptr(ExecResult) shadow =
+    g_autoptr(ExecResult) result =
         shadow_run(spawner->point, spawner->call, values, spawner->task, NULL);
-    if (!shadow)
+    if (!result)
         return -1;
-    if (outcome_is_failure(shadow->outcome)) {
-        hand_over(spawner->channel, shadow, input, size);
+    if (outcome_is_failure(result->outcome)) {
+        hand_over(spawner->channel, result, input, size);
         return SIGABRT;
     }
     uint32_t slots = spawner->channel->map_size - FIRST_SLOT;
-    for (unsigned i = 0; i < shadow->blocks->len; i++)
-        map[FIRST_SLOT + g_array_index(shadow->blocks, uint32_t, i) % slots] = 1;
+    for (unsigned i = 0; i < result->blocks->len; i++)
+        map[FIRST_SLOT + g_array_index(result->blocks, uint32_t, i) % slots] = 1;
     return 0;
 }
 

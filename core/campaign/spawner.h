@@ -2,7 +2,7 @@
  * only exact way for a host that has other threads at the point. */
 #pragma once
 
-#include "core/host/frozen.h"
+#include "core/engine/frozen.h"
 
 typedef struct Spawner Spawner;
 

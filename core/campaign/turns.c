@@ -34,33 +34,33 @@ static unsigned count_live(const Campaign *campaign)
     return count;
 }
 
-static bool may_run(const Lane *lane)
+static bool may_run(const PointRun *run)
 {
-    const Campaign *campaign = lane->campaign;
-    return lane->supplies && !lane->failure && !lane->paused && !campaign->paused &&
-           !campaign->ending && (!campaign->focus || campaign->focus == lane);
+    const Campaign *campaign = run->campaign;
+    return run->inputs && !run->failure && !run->paused && !campaign->paused && !campaign->ending &&
+           (!campaign->focus || campaign->focus == run);
 }
 
 /* What a context has had: seconds, its starts included; or turns, if only executions count. */
-static double spent_on(const Lane *lane, const Context *context)
+static double spent_on(const PointRun *run, const Context *context)
 {
-    return lane->campaign->options->execs ? context->turns : context->seconds;
+    return run->campaign->options->execs ? context->turns : context->seconds;
 }
 
-static bool is_main(const Lane *lane, unsigned index)
+static bool is_main(const PointRun *run, unsigned index)
 {
-    return index == 0 || lane->contexts[index].distinct;
+    return index == 0 || run->contexts[index].distinct;
 }
 
 /* Whether the calls that are not known to differ have had less than their share, even after one
  * more has been started. */
-static bool others_are_due(const Lane *lane)
+static bool others_are_due(const PointRun *run)
 {
     double main_ones = 0;
-    double others = lane->campaign->options->execs ? 0 : lane->start_seconds;
-    for (unsigned i = 0; i < lane->n_contexts; i++)
-        *(is_main(lane, i) ? &main_ones : &others) += spent_on(lane, &lane->contexts[i]);
-    return others < main_ones * (lane->campaign->options->execs ? 1 : ALIKE_SHARE);
+    double others = run->campaign->options->execs ? 0 : run->start_seconds;
+    for (unsigned i = 0; i < run->n_contexts; i++)
+        *(is_main(run, i) ? &main_ones : &others) += spent_on(run, &run->contexts[i]);
+    return others < main_ones * (run->campaign->options->execs ? 1 : ALIKE_SHARE);
 }
 
 static bool is_free(const Context *context)
@@ -68,38 +68,38 @@ static bool is_free(const Context *context)
     return !context->failed && (!context->worker || context->worker->job < 0);
 }
 
-static Context *least_served(const Lane *lane, bool main_ones)
+static Context *least_served(const PointRun *run, bool main_ones)
 {
     Context *least = NULL;
-    for (unsigned i = 0; i < lane->n_contexts && i < lane->supplies->recording->calls->len; i++) {
-        Context *context = &lane->contexts[i];
-        if (is_free(context) && is_main(lane, i) == main_ones &&
-            (!least || spent_on(lane, context) < spent_on(lane, least)))
+    for (unsigned i = 0; i < run->n_contexts && i < run->inputs->recording->calls->len; i++) {
+        Context *context = &run->contexts[i];
+        if (is_free(context) && is_main(run, i) == main_ones &&
+            (!least || spent_on(run, context) < spent_on(run, least)))
             least = context;
     }
     return least;
 }
 
-static Context *choose_context(const Lane *lane)
+static Context *choose_context(const PointRun *run)
 {
-    Context *context = others_are_due(lane) ? least_served(lane, false) : NULL;
+    Context *context = others_are_due(run) ? least_served(run, false) : NULL;
     if (!context)
-        context = least_served(lane, true);
+        context = least_served(run, true);
     /* For a job that would otherwise be idle. Always the same one, so that it is started once. */
-    for (unsigned i = 0; !context && i < lane->n_contexts; i++)
-        context = is_free(&lane->contexts[i]) ? &lane->contexts[i] : NULL;
+    for (unsigned i = 0; !context && i < run->n_contexts; i++)
+        context = is_free(&run->contexts[i]) ? &run->contexts[i] : NULL;
     return context;
 }
 
-static Readiness probe_lane(uint32_t number, void *data)
+static Readiness probe_point(uint32_t number, void *data)
 {
     const Campaign *campaign = data;
-    const Lane *lane = campaign->lanes->pdata[number];
-    const Context *context = may_run(lane) ? choose_context(lane) : NULL;
+    const PointRun *run = campaign->points->pdata[number];
+    const Context *context = may_run(run) ? choose_context(run) : NULL;
     /* The first point to be ready must not take the jobs, or use up the executions, that the next
      * ones will want. */
     bool early = campaign->n_preparing && !campaign->has_fuzzed;
-    if (!context || (early && (context != lane->contexts || campaign->options->execs)))
+    if (!context || (early && (context != run->contexts || campaign->options->execs)))
         return READINESS_NONE;
     return context->worker || count_live(campaign) < campaign->n_jobs + PARKED_MAX ? READINESS_WARM
                                                                                    : READINESS_COLD;
@@ -146,13 +146,13 @@ void turns_assign(Campaign *campaign)
         if (job_holder(campaign, job))
             continue;
         if ((campaign->options->execs && !execs_left(campaign)) ||
-            !scheduler_next_turn(campaign->scheduler, campaign_now(), probe_lane, campaign, &turn))
+            !scheduler_next_turn(campaign->scheduler, campaign_now(), probe_point, campaign, &turn))
             return;
-        Lane *lane = campaign->lanes->pdata[turn.point];
-        Context *context = choose_context(lane);
+        PointRun *run = campaign->points->pdata[turn.point];
+        Context *context = choose_context(run);
         if (!context->worker)
             make_room(campaign);
-        Worker *worker = context->worker ? context->worker : worker_start(lane, context);
+        Worker *worker = context->worker ? context->worker : worker_start(run, context);
         worker->job = job;
         worker->turn = turn;
         worker->job_since = campaign_now();
@@ -188,7 +188,7 @@ void turns_begin(Worker *worker)
     uint64_t limit = campaign->options->execs;
     uint64_t quota =
         limit ? MIN(execs_left(campaign), MAX(limit / LIMITED_TURNS, QUOTA_MIN)) : G_MAXINT64;
-    if (!quota || !may_run(worker->lane)) {
+    if (!quota || !may_run(worker->run)) {
         turns_end(worker);
         return;
     }
@@ -202,7 +202,7 @@ void turns_begin(Worker *worker)
     double payback = worker->context->starts > 1 ? (now - worker->job_since) * START_PAYBACK : 0;
     worker->turn_ends = now + MAX(worker->turn.seconds, MIN(payback, PAYBACK_SECONDS_MAX));
     campaign->has_fuzzed = true;
-    message_send(afl_plugin_socket(rig_afl(worker->rig)), &go, sizeof go, -1, 0);
+    message_send(afl_plugin_socket(worker_thread_afl(worker->thread)), &go, sizeof go, -1, 0);
     worker_feed(worker);
 }
 
@@ -212,9 +212,9 @@ static void turns_account(Worker *worker)
         return;
     double now = campaign_now();
     uint64_t fuzzed = worker_channel(worker)->fuzzed;
-    worker->lane->execs += fuzzed - worker->accounted_execs;
+    worker->run->execs += fuzzed - worker->accounted_execs;
     worker->campaign->execs += fuzzed - worker->accounted_execs;
-    worker->lane->seconds += now - worker->accounted_at;
+    worker->run->seconds += now - worker->accounted_at;
     worker->accounted_execs = fuzzed;
     worker->accounted_at = now;
 }
@@ -225,7 +225,7 @@ void turns_end(Worker *worker)
         return;
     turns_account(worker);
     if (worker->state == WORKER_FUZZING) {
-        rig_collect_failures(worker->rig);
+        worker_thread_collect_failures(worker->thread);
         worker_note_engine(worker);
         worker->context->turns++;
     }
@@ -244,7 +244,7 @@ void turns_enforce(Campaign *campaign)
     for (unsigned i = 0; i < campaign->workers->len; i++) {
         Worker *worker = campaign->workers->pdata[i];
         turns_account(worker);
-        if (worker->state == WORKER_FUZZING && (now >= worker->turn_ends || !may_run(worker->lane)))
+        if (worker->state == WORKER_FUZZING && (now >= worker->turn_ends || !may_run(worker->run)))
             worker_channel(worker)->may_run = false;
     }
 }

@@ -20,7 +20,7 @@
 
 Channel *worker_channel(const Worker *worker)
 {
-    return afl_channel(rig_afl(worker->rig))->memory;
+    return afl_channel(worker_thread_afl(worker->thread))->memory;
 }
 
 static void map_entry(Worker *worker, uint32_t entry, int64_t seed)
@@ -31,10 +31,10 @@ static void map_entry(Worker *worker, uint32_t entry, int64_t seed)
     g_hash_table_insert(worker->entries, GSIZE_TO_POINTER(seed), GUINT_TO_POINTER(entry + 1));
 }
 
-static void on_traced(void *owner, const Trace *trace)
+static void on_traced(void *owner, const TracedInput *trace)
 {
     Worker *worker = owner;
-    int64_t seed = lane_take_trace(worker->lane, worker, trace);
+    int64_t seed = point_run_take_trace(worker->run, worker, trace);
     if (!trace->seed)
         map_entry(worker, trace->entry, seed);
 }
@@ -55,43 +55,43 @@ static void on_gone(void *owner)
 {
     Worker *worker = owner;
     g_ptr_array_remove(worker->campaign->workers, worker);
-    rig_free(worker->rig);
-    supplies_unref(worker->supplies);
+    worker_thread_free(worker->thread);
+    point_inputs_unref(worker->inputs);
     g_array_unref(worker->seeds);
     g_hash_table_unref(worker->entries);
     g_free(worker);
 }
 
-Worker *worker_start(Lane *lane, Context *context)
+Worker *worker_start(PointRun *run, Context *context)
 {
-    static const RigListener listener = {on_traced, on_started, on_gone};
-    Campaign *campaign = lane->campaign;
+    static const WorkerThreadListener listener = {on_traced, on_started, on_gone};
+    Campaign *campaign = run->campaign;
     Worker *worker = g_new(Worker, 1);
     *worker = (Worker){
         .campaign = campaign,
-        .lane = lane,
+        .run = run,
         .context = context,
-        .supplies = supplies_ref(lane->supplies),
+        .inputs = point_inputs_ref(run->inputs),
         .call = context->call,
         .job = -1,
         .seeds = g_array_new(false, true, sizeof(int64_t)),
         .entries = g_hash_table_new(NULL, NULL),
-        .next_import = lane->seeds->len,
+        .next_import = run->seeds->len,
     };
-    RigPlan plan = {
+    WorkerThreadPlan plan = {
         .project = campaign->project,
         .options = campaign->options,
         .mailbox = campaign->mailbox,
-        .inspector = campaign->inspector,
+        .triage = campaign->triage,
         .listener = &listener,
         .owner = worker,
-        .supplies = lane->supplies,
+        .inputs = run->inputs,
         .call = context->call,
-        .context = (unsigned)(context - lane->contexts),
+        .context = (unsigned)(context - run->contexts),
         .random = g_rand_int(campaign->random) >> 1,
         .first = context->starts++ == 0,
     };
-    worker->rig = rig_start(&plan, lane->seeds);
+    worker->thread = worker_thread_start(&plan, run->seeds);
     context->worker = worker;
     g_ptr_array_add(campaign->workers, worker);
     return worker;
@@ -100,15 +100,15 @@ Worker *worker_start(Lane *lane, Context *context)
 static void take_found(Worker *worker, const PluginMessage *message, int fd)
 {
     if (message->kind == PLUGIN_FOUND && fd >= 0)
-        rig_trace_entry(worker->rig, message->entry, fd);
+        worker_thread_trace_entry(worker->thread, message->entry, fd);
     else if (fd >= 0)
         close(fd);
 }
 
 static bool next_message(const Worker *worker, PluginMessage *message, int *fd)
 {
-    return message_receive(afl_plugin_socket(rig_afl(worker->rig)), message, sizeof *message, fd,
-                           MSG_DONTWAIT) == sizeof *message;
+    return message_receive(afl_plugin_socket(worker_thread_afl(worker->thread)), message,
+                           sizeof *message, fd, MSG_DONTWAIT) == sizeof *message;
 }
 
 void worker_retire(Worker *worker)
@@ -117,7 +117,7 @@ void worker_retire(Worker *worker)
         return;
     turns_end(worker);
     if (worker->state == WORKER_STARTING) {
-        rig_hurry(worker->rig);
+        worker_thread_hurry(worker->thread);
     } else {
         worker_channel(worker)->may_run = false;
         worker->campaign->choosing_seconds += (double)worker_channel(worker)->choosing_ns / 1e9;
@@ -128,12 +128,12 @@ void worker_retire(Worker *worker)
     worker->state = WORKER_ENDING;
     worker->context->worker = NULL;
     worker->context = NULL;
-    rig_stop(worker->rig);
+    worker_thread_stop(worker->thread);
 }
 
 void worker_die(Worker *worker, const GError *cause)
 {
-    Lane *lane = worker->lane;
+    PointRun *run = worker->run;
     Context *context = worker->context;
     if (worker->accounted_execs >= SOUND_EXECS)
         context->deaths = 0;
@@ -142,22 +142,22 @@ void worker_die(Worker *worker, const GError *cause)
     if (!context->failed)
         return;
     unsigned left = 0;
-    for (unsigned i = 0; i < lane->n_contexts; i++) {
-        lane->contexts[i].failed |=
-            lane->contexts[i].call == context->call && !lane->contexts[i].worker;
-        left += !lane->contexts[i].failed;
+    for (unsigned i = 0; i < run->n_contexts; i++) {
+        run->contexts[i].failed |=
+            run->contexts[i].call == context->call && !run->contexts[i].worker;
+        left += !run->contexts[i].failed;
     }
     if (!left)
-        lane_fail(lane, cause);
-    else if (lane->supplies->recording->calls->len > 1)
-        task_report(lane->campaign->task, TASK_WARNING, "%s goes on without one of its calls: %s",
-                    lane->name, cause->message);
+        point_run_fail(run, cause);
+    else if (run->inputs->recording->calls->len > 1)
+        task_report(run->campaign->task, TASK_WARNING, "%s goes on without one of its calls: %s",
+                    run->name, cause->message);
 }
 
 static bool send_message(const Worker *worker, PluginMessage message, int fd)
 {
-    return message_send(afl_plugin_socket(rig_afl(worker->rig)), &message, sizeof message, fd,
-                        MSG_DONTWAIT);
+    return message_send(afl_plugin_socket(worker_thread_afl(worker->thread)), &message,
+                        sizeof message, fd, MSG_DONTWAIT);
 }
 
 /* A seed that this worker does not have is drawn again. */
@@ -168,7 +168,7 @@ static uint32_t draw_entry(Worker *worker)
     uint32_t entry = 0;
     int64_t seed;
     for (int tries = 0; !entry && tries < DRAW_TRIES &&
-                        scheduler_draw_seed(campaign->scheduler, now, worker->lane->number, &seed);
+                        scheduler_draw_seed(campaign->scheduler, now, worker->run->number, &seed);
          tries++)
         entry = GPOINTER_TO_UINT(g_hash_table_lookup(worker->entries, GSIZE_TO_POINTER(seed)));
     return entry ? entry - 1 : PLUGIN_ANY_ENTRY;
@@ -177,7 +177,7 @@ static uint32_t draw_entry(Worker *worker)
 static bool send_import(Worker *worker, const Seed *seed)
 {
     g_autoptr(GBytes) input =
-        arg_values_encode(worker->supplies->point->spec, host_call_values(worker->call),
+        arg_values_encode(worker->inputs->point->spec, host_call_values(worker->call),
                           g_bytes_get_data(seed->values, NULL));
     size_t size;
     const void *data = g_bytes_get_data(input, &size);
@@ -195,7 +195,7 @@ void worker_feed(Worker *worker)
         worker->draws_out < FUZZER_DRAWS &&
         send_message(worker, (PluginMessage){.kind = PLUGIN_DRAW, .entry = draw_entry(worker)}, -1))
         worker->draws_out++;
-    const GPtrArray *seeds = worker->lane->seeds;
+    const GPtrArray *seeds = worker->run->seeds;
     for (; worker->next_import < seeds->len && worker->imports_out < FUZZER_IMPORTS;
          worker->next_import++) {
         const Seed *seed = seeds->pdata[worker->next_import];
@@ -214,7 +214,7 @@ static void settle_draw(Worker *worker, const PluginMessage *message)
                        ? g_array_index(worker->seeds, int64_t, message->entry)
                        : 0;
     void *key = GSIZE_TO_POINTER(seed);
-    GHashTable *draws = worker->lane->draws;
+    GHashTable *draws = worker->run->draws;
     if (message->kind == PLUGIN_UNAVAILABLE)
         g_hash_table_insert(worker->entries, key, NULL);
     else if (seed)
@@ -236,9 +236,8 @@ static void take_parking(Worker *worker)
         turns_end(worker);
     worker->state = WORKER_PARKED;
     if (fresh) {
-        worker->lane->start_seconds = campaign_now() - worker->job_since;
-        worker_channel(worker)->allowance =
-            FIRST_ALLOWANCE + worker->lane->execs / MUTANTS_A_CREDIT;
+        worker->run->start_seconds = campaign_now() - worker->job_since;
+        worker_channel(worker)->allowance = FIRST_ALLOWANCE + worker->run->execs / MUTANTS_A_CREDIT;
         turns_begin(worker);
     } else if (is_due_for_restart(worker_channel(worker))) {
         worker_retire(worker);
@@ -265,31 +264,33 @@ void worker_read_messages(Worker *worker)
 
 void worker_note_engine(const Worker *worker)
 {
-    Lane *lane = worker->lane;
+    PointRun *run = worker->run;
     const Channel *channel = worker_channel(worker);
-    g_clear_pointer(&lane->engine_reason, g_free);
-    lane->engine = rig_spawns(worker->rig) ? "spawn" : channel->forking ? "fork" : "rewind";
-    if (rig_spawns(worker->rig))
-        lane->engine_reason = g_strdup("the host has other threads at the point");
+    g_clear_pointer(&run->engine_reason, g_free);
+    run->engine = worker_thread_spawns(worker->thread) ? "spawn"
+                  : channel->forking                   ? "fork"
+                                                       : "rewind";
+    if (worker_thread_spawns(worker->thread))
+        run->engine_reason = g_strdup("the host has other threads at the point");
     else if (channel->always_fork)
-        lane->engine_reason = g_strdup("--engine fork was given");
+        run->engine_reason = g_strdup("--engine fork was given");
     else if (channel->forking)
-        lane->engine_reason = g_strdup_printf("the point %.*s", (int)sizeof channel->fork_reason,
-                                              channel->fork_reason);
+        run->engine_reason = g_strdup_printf("the point %.*s", (int)sizeof channel->fork_reason,
+                                             channel->fork_reason);
 }
 
 void worker_watch(Worker *worker)
 {
     if (worker->state != WORKER_CALIBRATING && worker->state != WORKER_FUZZING)
         return;
-    rig_collect_failures(worker->rig);
+    worker_thread_collect_failures(worker->thread);
     worker_note_engine(worker);
     double now = campaign_now();
     uint64_t execs = worker_channel(worker)->execs;
     if (execs != worker->moved_execs)
         worker->moved_at = now;
     worker->moved_execs = execs;
-    const Point *point = worker->supplies->point;
+    const Point *point = worker->inputs->point;
     if (now - worker->moved_at >
         SILENCE_SECONDS + (double)(point->timeout_us + point->until_us) * 20e-6) {
         g_autoptr(GError) cause = g_error_new(VIVO_ERROR, VIVO_ERROR_ENVIRONMENT,

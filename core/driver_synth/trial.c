@@ -1,7 +1,7 @@
 #include "core/driver_synth/trial.h"
 
 #include "core/args/lang/values.h"
-#include "core/host/runner.h"
+#include "core/engine/runner.h"
 #include "core/program/dictionary.h"
 #include "core/reach/closure.h"
 

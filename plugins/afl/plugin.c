@@ -249,7 +249,7 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
         begin_entry(plugin);
     Channel *channel = plugin->channel;
     /* AFL++ makes some of these requests although it is told not to. */
-    channel->wish = plugin->stage == STAGE_SKIMPING ? WISH_NOTHING : WISH_INPUT;
+    channel->command = plugin->stage == STAGE_SKIMPING ? CHANNEL_RUN_NOTHING : CHANNEL_RUN_INPUT;
     if (plugin->stage == STAGE_SKIMPING) {
         channel->skimped = true;
         return 0;
@@ -262,7 +262,7 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
     while (!channel_has_turn(channel))
         park(plugin);
     if (fate == FATE_RUN_BATCH)
-        channel->wish = WISH_BATCH;
+        channel->command = CHANNEL_RUN_BATCH;
     else
         channel_count(&channel->fuzzed);
     if (plugin->stage == STAGE_PREPARING)

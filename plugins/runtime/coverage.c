@@ -144,7 +144,7 @@ static inline __m128i range_bits(__m128i bytes)
 
 static inline void fill_slot(uint32_t slot, __m128i bytes)
 {
-    if (coverage.channel->wish != WISH_BATCH) {
+    if (coverage.channel->command != CHANNEL_RUN_BATCH) {
         ((__m128i *)coverage.map)[slot] |= bytes;
         return;
     }

@@ -108,7 +108,7 @@ static bool take_from_batch(void)
 static void answer(void)
 {
     const Channel *channel = server.channel;
-    bool failed = channel->wish == WISH_INPUT && channel->result.outcome >= OUTCOME_SLOW;
+    bool failed = channel->command == CHANNEL_RUN_INPUT && channel->result.outcome >= OUTCOME_SLOW;
     int32_t words[] = {server.answer_pid, failed ? SIGABRT : 0};
     while (SYS(write, server.answers, words, sizeof words) == -EINTR)
         ;
@@ -137,7 +137,7 @@ void server_finish(const ExecStatus *result)
     /* With no coverage, failures look alike to AFL++, and it saves only the first. */
     if (server.afl_input && result->outcome >= OUTCOME_SLOW)
         hand_over_failure(result);
-    else if (channel->wish == WISH_BATCH)
+    else if (channel->command == CHANNEL_RUN_BATCH)
         server.batched->novel = coverage_is_novel(rewind_is_exact());
     else
         coverage_collect(rewind_is_exact());
@@ -170,9 +170,9 @@ static _Noreturn void run_executor(void)
         if (!await_request())
             sys_exit(EXECUTOR_HUNG_UP);
         follow_client();
-        if (server.channel->wish == WISH_INPUT)
+        if (server.channel->command == CHANNEL_RUN_INPUT)
             execute();
-        while (server.channel->wish == WISH_BATCH && take_from_batch())
+        while (server.channel->command == CHANNEL_RUN_BATCH && take_from_batch())
             execute();
         answer();
     }

@@ -1,8 +1,8 @@
 /* A batch lets one request run many mutants, which saves two context switches for each.
  *
- * The client adds inputs, and makes a request with WISH_BATCH. The runtime runs them in place of
- * AFL++'s input, and marks those that cover something that no input of a batch has covered before.
- * Only these need go through AFL++, one at a time. */
+ * The client adds inputs, and makes a request with CHANNEL_RUN_BATCH. The runtime runs them in
+ * place of AFL++'s input, and marks those that cover something that no input of a batch has covered
+ * before. Only these need go through AFL++, one at a time. */
 #pragma once
 
 #include <stdbool.h>

@@ -48,10 +48,10 @@ typedef struct {
 
 /* What the next request is for. */
 typedef enum {
-    WISH_INPUT,
-    WISH_BATCH,
-    WISH_NOTHING,
-} ChannelWish;
+    CHANNEL_RUN_INPUT,
+    CHANNEL_RUN_BATCH,
+    CHANNEL_RUN_NOTHING,
+} ChannelCommand;
 
 typedef struct {
     /* Set by core. */
@@ -72,8 +72,8 @@ typedef struct {
     atomic_ullong prepared;  /* those among `fuzzed` */
     atomic_uint skimped;     /* an entry has gone without */
 
-    /* Only WISH_INPUT unless `takes_batches`. */
-    uint32_t wish;
+    /* Only CHANNEL_RUN_INPUT unless `takes_batches`. */
+    uint32_t command;
     Batch batch;
 
     /* Set by the runtime. */

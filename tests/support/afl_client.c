@@ -85,9 +85,9 @@ unsigned afl_client_run_batch(const AflClient *client)
 {
     Channel *channel = client->channel.memory;
     unsigned requests = 0;
-    channel->wish = WISH_BATCH;
+    channel->command = CHANNEL_RUN_BATCH;
     for (; channel->batch.done < channel->batch.count && channel_has_turn(channel); requests++)
         afl_client_execute(client, "", 1);
-    channel->wish = WISH_INPUT;
+    channel->command = CHANNEL_RUN_INPUT;
     return requests;
 }

@@ -1,7 +1,7 @@
 /* Plays afl-fuzz's part of the fork server protocol, with its segments and pipes. */
 #pragma once
 
-#include "core/host/frozen.h"
+#include "core/engine/frozen.h"
 
 typedef struct {
     int map_id;

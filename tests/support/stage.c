@@ -3,8 +3,8 @@
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
 #include "core/coverage/coverage.h"
+#include "core/engine/runner.h"
 #include "core/findings/triage/triage.h"
-#include "core/host/runner.h"
 #include "core/store/corpus.h"
 
 #include <string.h>

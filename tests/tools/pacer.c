@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "core/args/lang/values.h"
-#include "core/campaign/supplies.h"
-#include "core/host/runner.h"
+#include "core/campaign/point_inputs.h"
+#include "core/engine/runner.h"
 #include "tests/support/afl_client.h"
 
 #define AFL_REQUESTS 198
@@ -32,34 +32,35 @@ static _Noreturn void give_up(void)
     exit(1);
 }
 
-static Supplies *open_point(const char *name)
+static PointInputs *open_point(const char *name)
 {
     g_autoptr(Project) project = project_open(NULL, &error);
     g_autoptr(Config) config = project ? project_load_config(project, &error) : NULL;
     g_autoptr(Target) target = config ? target_open(project, config, NULL, &error) : NULL;
     g_autoptr(Point) point = target ? point_new(target, config, name, &error) : NULL;
-    Supplies *supplies = point ? supplies_new(project, config, point, NULL, &error) : NULL;
-    CHECK(supplies);
-    return supplies;
+    PointInputs *point_inputs =
+        point ? point_inputs_new(project, config, point, NULL, &error) : NULL;
+    CHECK(point_inputs);
+    return point_inputs;
 }
 
-static Runner *start_runner(const Supplies *supplies, EngineChoice engine)
+static Runner *start_runner(const PointInputs *point_inputs, EngineChoice engine)
 {
-    Runner *runner =
-        runner_new(supplies->point, supplies->recording->calls->pdata[0], engine, NULL, &error);
+    Runner *runner = runner_new(point_inputs->point, point_inputs->recording->calls->pdata[0],
+                                engine, NULL, &error);
     CHECK(runner);
     return runner;
 }
 
-static void export_seeds(const Supplies *supplies, const char *folder)
+static void export_seeds(const PointInputs *point_inputs, const char *folder)
 {
     CHECK(files_make_folder(folder, &error));
-    for (unsigned i = 0; i < supplies->seeds->len; i++) {
-        const Seed *seed = supplies->seeds->pdata[i];
+    for (unsigned i = 0; i < point_inputs->seeds->len; i++) {
+        const Seed *seed = point_inputs->seeds->pdata[i];
         if (!seed->id)
             continue;
         g_autoptr(GBytes) input = arg_values_encode(
-            supplies->point->spec, host_call_values(supplies->recording->calls->pdata[0]),
+            point_inputs->point->spec, host_call_values(point_inputs->recording->calls->pdata[0]),
             g_bytes_get_data(seed->values, NULL));
         g_autofree char *path = g_strdup_printf("%s/%06u", folder, i);
         CHECK(g_file_set_contents_full(path,
@@ -80,10 +81,10 @@ static FilesVerdict add_input(const FilesEntry *entry, void *inputs, GError **fa
     return data ? FILES_CONTINUE : FILES_FAIL;
 }
 
-static void compare_engines(const Supplies *supplies, const GPtrArray *inputs)
+static void compare_engines(const PointInputs *point_inputs, const GPtrArray *inputs)
 {
-    g_autoptr(Runner) rewinder = start_runner(supplies, ENGINE_AUTO);
-    g_autoptr(Runner) forker = start_runner(supplies, ENGINE_FORK);
+    g_autoptr(Runner) rewinder = start_runner(point_inputs, ENGINE_AUTO);
+    g_autoptr(Runner) forker = start_runner(point_inputs, ENGINE_FORK);
     unsigned differences = 0;
     for (unsigned i = 0; i < inputs->len; i++) {
         size_t size;
@@ -148,15 +149,15 @@ static void pace(const AflClient *client, Pass *pass, const GPtrArray *inputs, c
     }
 }
 
-static void pace_engine(const Supplies *supplies, const char *mode, const GPtrArray *inputs,
+static void pace_engine(const PointInputs *point_inputs, const char *mode, const GPtrArray *inputs,
                         const char *seconds)
 {
     EngineChoice engine = g_str_equal(mode, "fork") ? ENGINE_FORK : ENGINE_AUTO;
-    g_autoptr(Runner) runner = start_runner(supplies, engine);
+    g_autoptr(Runner) runner = start_runner(point_inputs, engine);
     AflClient client;
     afl_client_init(&client);
     CHECK(runner_frozen(runner) &&
-          afl_client_connect(&client, runner_frozen(runner), supplies->map_size,
+          afl_client_connect(&client, runner_frozen(runner), point_inputs->map_size,
                              engine == ENGINE_FORK, &error));
     pace(&client, g_str_equal(mode, "single") ? run_singly : run_in_batches, inputs, seconds);
     const char *reason = client.channel.memory->fork_reason;
@@ -193,24 +194,25 @@ int main(int argc, char **argv)
     if (argc < 4)
         return 2;
     const char *seconds = argc > 4 ? argv[4] : "1";
-    g_autoptr(Supplies) supplies = g_str_equal(argv[1], "driver") ? NULL : open_point(argv[2]);
-    if (supplies && g_str_equal(argv[1], "export")) {
-        export_seeds(supplies, argv[3]);
+    g_autoptr(PointInputs) point_inputs =
+        g_str_equal(argv[1], "driver") ? NULL : open_point(argv[2]);
+    if (point_inputs && g_str_equal(argv[1], "export")) {
+        export_seeds(point_inputs, argv[3]);
         return 0;
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     CHECK(files_walk(argv[3], add_input, inputs, &error));
     CHECK(inputs->len);
     if (g_str_equal(argv[1], "compare")) {
-        compare_engines(supplies, inputs);
+        compare_engines(point_inputs, inputs);
         return 0;
     }
     /* A small corpus is repeated until a pass fills a batch. */
     for (unsigned i = 0, count = inputs->len; inputs->len < BATCH_INPUTS || i % count; i++)
         g_ptr_array_add(inputs, g_bytes_ref(inputs->pdata[i]));
     stay_on_this_core();
-    if (supplies)
-        pace_engine(supplies, argv[1], inputs, seconds);
+    if (point_inputs)
+        pace_engine(point_inputs, argv[1], inputs, seconds);
     else
         pace_driver(argv[2], inputs, seconds);
     return 0;

@@ -1,6 +1,6 @@
 /* Many inputs for one request: see plugins/wire/batch.h. */
 
-#include "core/host/runner.h"
+#include "core/engine/runner.h"
 #include "tests/support/afl_client.h"
 #include "tests/support/scratch.h"
 

@@ -7,7 +7,7 @@
 
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
-#include "core/host/runner.h"
+#include "core/engine/runner.h"
 #include "tests/support/scratch.h"
 
 #define VICTIM_TEXT "untouched"

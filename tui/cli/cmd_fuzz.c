@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/campaign/campaign.h"
 #include "core/campaign/control.h"
-#include "core/campaign/leash.h"
+#include "core/campaign/parent_watch.h"
 #include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
 #include "core/history/diff.h"
@@ -29,7 +29,7 @@ static struct {
     char *changed_since;
     char *machines;
     char *merge_every;
-    gboolean leashed;
+    gboolean stop_with_parent;
 } given;
 
 static const GOptionEntry options[] = {
@@ -51,7 +51,8 @@ static const GOptionEntry options[] = {
      "HOST,..."},
     {"merge-every", 0, 0, G_OPTION_ARG_STRING, &given.merge_every,
      "how often to merge with them (default 30s)", "TIME"},
-    {"leashed", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &given.leashed, NULL, NULL},
+    {"stop-with-parent", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &given.stop_with_parent, NULL,
+     NULL},
     {0},
 };
 
@@ -247,7 +248,8 @@ static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *pars
 
 static bool run_fuzz(Invocation *call, GError **error)
 {
-    g_autoptr(Leash) leash = given.leashed ? leash_new(STDIN_FILENO, call->task) : NULL;
+    g_autoptr(ParentWatch) parent =
+        given.stop_with_parent ? parent_watch_new(STDIN_FILENO, call->task) : NULL;
     Watcher watcher = {.call = call};
     CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
     bool valid = parse_options(&parsed, error) && parse_machines(&watcher, error) &&

@@ -136,7 +136,7 @@ void campaign_focus(View *view)
 
 static void leave_running(Workbench *workbench, const char *argument G_GNUC_UNUSED)
 {
-    control_unleash();
+    control_detach();
     workbench_finish(workbench);
 }
 

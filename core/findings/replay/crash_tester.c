@@ -1,9 +1,9 @@
 #include "core/findings/replay/crash_tester.h"
 
 #include "core/args/lang/values.h"
+#include "core/engine/runner.h"
 #include "core/findings/replay/scalar.h"
 #include "core/findings/report/group.h"
-#include "core/host/runner.h"
 
 /* Freezing a host costs about as much as this many fresh ones. */
 #define FRESH_QUESTIONS 2

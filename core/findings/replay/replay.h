@@ -2,8 +2,8 @@
  * point, and the store is not touched. */
 #pragma once
 
+#include "core/engine/shadow.h"
 #include "core/findings/record/finding.h"
-#include "core/host/shadow.h"
 
 typedef enum {
     VERDICT_SAME_CRASH,

@@ -2,8 +2,8 @@
  * and block. See findings_count_open for the number of open findings. */
 #pragma once
 
+#include "core/engine/shadow.h"
 #include "core/findings/record/finding.h"
-#include "core/host/shadow.h"
 
 typedef enum {
     TRIAGE_NOTHING, /* no finding: a slow or greedy input that finishes in a fresh host */

@@ -1,4 +1,4 @@
-#include "core/host/runner.h"
+#include "core/engine/runner.h"
 
 #include <sched.h>
 #include <string.h>

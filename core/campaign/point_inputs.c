@@ -1,4 +1,4 @@
-#include "core/campaign/supplies.h"
+#include "core/campaign/point_inputs.h"
 
 #include <string.h>
 
@@ -15,28 +15,28 @@
 #define MAP_GROUP 16
 #define MAP_SIZE_MAX (1U << 23)
 
-static void add_seed(Supplies *supplies, const char *origin, GBytes *values)
+static void add_seed(PointInputs *inputs, const char *origin, GBytes *values)
 {
     Seed *seed = g_new0(Seed, 1);
     seed->origin = g_strdup(origin);
     seed->values = values;
     seed->blocks = g_array_new(false, false, sizeof(uint32_t));
-    g_ptr_array_add(supplies->seeds, seed);
+    g_ptr_array_add(inputs->seeds, seed);
 }
 
 /* A file of the user's is the fuzzer's input, which for a buffer or a string is just its content.
  */
-static bool add_user_file(Supplies *supplies, const char *path, GError **error)
+static bool add_user_file(PointInputs *inputs, const char *path, GError **error)
 {
     size_t size;
     g_autofree char *content = files_read(path, &size, error);
     if (!content)
         return false;
-    ArgValues *values = arg_values_decode(supplies->point->spec,
-                                          host_call_values(supplies->recording->calls->pdata[0]),
-                                          content, MIN(size, CHANNEL_INPUT_MAX));
+    ArgValues *values =
+        arg_values_decode(inputs->point->spec, host_call_values(inputs->recording->calls->pdata[0]),
+                          content, MIN(size, CHANNEL_INPUT_MAX));
     if (values)
-        add_seed(supplies, "user", g_bytes_new_take(values, arg_values_size(values)));
+        add_seed(inputs, "user", g_bytes_new_take(values, arg_values_size(values)));
     return true;
 }
 
@@ -58,38 +58,38 @@ static bool refuse_value(const ConfigValue *value, GError **error)
     return false;
 }
 
-static bool add_user_seeds(Supplies *supplies, const Project *project, const ConfigList *paths,
+static bool add_user_seeds(PointInputs *inputs, const Project *project, const ConfigList *paths,
                            GError **error)
 {
     for (size_t i = 0; i < paths->count; i++) {
         g_autofree char *path =
             g_canonicalize_filename(paths->items[i].text, project_root(project));
         if (g_file_test(path, G_FILE_TEST_IS_DIR)
-                ? !files_walk(path, visit_user_file, supplies, error)
-                : !add_user_file(supplies, path, error))
+                ? !files_walk(path, visit_user_file, inputs, error)
+                : !add_user_file(inputs, path, error))
             return refuse_value(&paths->items[i], error);
     }
     return true;
 }
 
-static bool gather_seeds(Supplies *supplies, const Project *project, const ConfigPoint *tagged,
+static bool gather_seeds(PointInputs *inputs, const Project *project, const ConfigPoint *tagged,
                          GError **error)
 {
     g_autoptr(Store) store = store_open(project_state_folder(project), error);
-    uint64_t program = program_id(target_program(supplies->point->target));
-    supplies->seeds = store ? corpus_seeds(store, supplies->point->name, program, 0, error) : NULL;
-    if (!supplies->seeds)
+    uint64_t program = program_id(target_program(inputs->point->target));
+    inputs->seeds = store ? corpus_seeds(store, inputs->point->name, program, 0, error) : NULL;
+    if (!inputs->seeds)
         return false;
-    for (unsigned i = supplies->seeds->len; i-- > 0;) {
-        GBytes *stored = ((Seed *)supplies->seeds->pdata[i])->values;
+    for (unsigned i = inputs->seeds->len; i-- > 0;) {
+        GBytes *stored = ((Seed *)inputs->seeds->pdata[i])->values;
         g_autoptr(ArgValues) sound =
             arg_values_load(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), NULL);
         if (!sound)
-            g_ptr_array_remove_index(supplies->seeds, i);
+            g_ptr_array_remove_index(inputs->seeds, i);
     }
-    for (unsigned i = 0; i < supplies->recording->seeds->len; i++)
-        add_seed(supplies, "host", g_bytes_ref(supplies->recording->seeds->pdata[i]));
-    return add_user_seeds(supplies, project, &tagged->seeds, error);
+    for (unsigned i = 0; i < inputs->recording->seeds->len; i++)
+        add_seed(inputs, "host", g_bytes_ref(inputs->recording->seeds->pdata[i]));
+    return add_user_seeds(inputs, project, &tagged->seeds, error);
 }
 
 static void append_token(GString *dictionary, GBytes *token)
@@ -125,7 +125,7 @@ static bool append_user_dictionary(GString *dictionary, const char *path, GError
     return true;
 }
 
-static bool gather_dictionary(Supplies *supplies, const Project *project, const ConfigList *paths,
+static bool gather_dictionary(PointInputs *inputs, const Project *project, const ConfigList *paths,
                               const GArray *functions, GError **error)
 {
     g_autoptr(GString) dictionary = g_string_new(NULL);
@@ -136,10 +136,10 @@ static bool gather_dictionary(Supplies *supplies, const Project *project, const 
             return refuse_value(&paths->items[i], error);
     }
     g_autoptr(GPtrArray) tokens = program_dictionary(
-        target_program(supplies->point->target), (const uint32_t *)functions->data, functions->len);
+        target_program(inputs->point->target), (const uint32_t *)functions->data, functions->len);
     for (unsigned i = 0; i < tokens->len && i < TOKENS_MAX; i++)
         append_token(dictionary, tokens->pdata[i]);
-    supplies->dictionary = g_string_free_to_bytes(g_steal_pointer(&dictionary));
+    inputs->dictionary = g_string_free_to_bytes(g_steal_pointer(&dictionary));
     return true;
 }
 
@@ -170,47 +170,47 @@ static char *check_hosts(const Point *point, const Recording *recording)
     return NULL;
 }
 
-Supplies *supplies_new(const Project *project, Config *config, Point *point, Task *task,
-                       GError **error)
+PointInputs *point_inputs_new(const Project *project, Config *config, Point *point, Task *task,
+                              GError **error)
 {
-    g_autoptr(Supplies) supplies = g_atomic_rc_box_new0(Supplies);
-    supplies->point = point_ref(point);
-    supplies->config = config_ref(config);
-    supplies->recording = recording_new(point, NULL, task, error);
-    if (!supplies->recording)
+    g_autoptr(PointInputs) inputs = g_atomic_rc_box_new0(PointInputs);
+    inputs->point = point_ref(point);
+    inputs->config = config_ref(config);
+    inputs->recording = recording_new(point, NULL, task, error);
+    if (!inputs->recording)
         return NULL;
     const ConfigPoint *tagged = config_find_point(config, point->name);
     g_autoptr(GArray) functions =
         closure_functions(target_program(point->target),
                           survey_indirect_calls(target_survey(point->target)), point->function);
-    if (!gather_seeds(supplies, project, tagged, error) ||
-        !gather_dictionary(supplies, project, &tagged->dictionaries, functions, error))
+    if (!gather_seeds(inputs, project, tagged, error) ||
+        !gather_dictionary(inputs, project, &tagged->dictionaries, functions, error))
         return NULL;
-    supplies->map_size = map_size_for(point, functions);
-    supplies->warning = check_hosts(point, supplies->recording);
-    return g_steal_pointer(&supplies);
+    inputs->map_size = map_size_for(point, functions);
+    inputs->warning = check_hosts(point, inputs->recording);
+    return g_steal_pointer(&inputs);
 }
 
-Supplies *supplies_ref(Supplies *supplies)
+PointInputs *point_inputs_ref(PointInputs *inputs)
 {
-    return g_atomic_rc_box_acquire(supplies);
+    return g_atomic_rc_box_acquire(inputs);
 }
 
-static void supplies_clear(void *data)
+static void point_inputs_clear(void *data)
 {
-    Supplies *supplies = data;
-    point_unref(supplies->point);
-    config_unref(supplies->config);
-    recording_unref(supplies->recording);
-    g_clear_pointer(&supplies->seeds, g_ptr_array_unref);
-    g_clear_pointer(&supplies->dictionary, g_bytes_unref);
-    g_free(supplies->warning);
+    PointInputs *inputs = data;
+    point_unref(inputs->point);
+    config_unref(inputs->config);
+    recording_unref(inputs->recording);
+    g_clear_pointer(&inputs->seeds, g_ptr_array_unref);
+    g_clear_pointer(&inputs->dictionary, g_bytes_unref);
+    g_free(inputs->warning);
 }
 
-void supplies_unref(Supplies *supplies)
+void point_inputs_unref(PointInputs *inputs)
 {
-    if (supplies)
-        g_atomic_rc_box_release_full(supplies, supplies_clear);
+    if (inputs)
+        g_atomic_rc_box_release_full(inputs, point_inputs_clear);
 }
 
 static uint64_t hash_list(uint64_t hash, const ConfigList *list)
@@ -220,7 +220,7 @@ static uint64_t hash_list(uint64_t hash, const ConfigList *list)
     return hash_bytes(hash, &list->count, sizeof list->count);
 }
 
-uint64_t supplies_digest(const Point *point, const Config *config)
+uint64_t point_inputs_digest(const Point *point, const Config *config)
 {
     const ConfigPoint *tagged = config_find_point(config, point->name);
     return hash_list(hash_list(point->digest, &tagged->seeds), &tagged->dictionaries);

@@ -2,8 +2,8 @@
  * trace, blame and minimise. One thread at a time may use a runner. */
 #pragma once
 
-#include "core/host/frozen.h"
-#include "core/host/shadow.h"
+#include "core/engine/frozen.h"
+#include "core/engine/shadow.h"
 
 typedef struct Runner Runner;
 

@@ -2,38 +2,38 @@
  * reclassifies them, while fuzzing goes on. All functions but the first two are thread-safe. */
 #pragma once
 
-#include "core/campaign/supplies.h"
+#include "core/campaign/point_inputs.h"
 #include "plugins/wire/outcome.h"
 
-typedef struct Inspector Inspector;
+typedef struct TriageThread TriageThread;
 
 /* It reports new findings to `task`. */
-Inspector *inspector_new(const Project *project, Task *task, GError **error);
+TriageThread *triage_thread_new(const Project *project, Task *task, GError **error);
 
 /* Finishes what is most pressing, unless that takes longer than `patience_us`; or a second, once
  * the task is cancelled. */
-void inspector_free(Inspector *inspector, int64_t patience_us);
+void triage_thread_free(TriageThread *triage, int64_t patience_us);
 
 typedef struct {
-    Supplies *supplies;
-    const HostCall *call; /* one of the supplies' */
+    PointInputs *inputs;
+    const HostCall *call; /* one of the inputs' */
     Outcome outcome;
     uint64_t signature;
 } Suspect;
 
 /* An execution has failed with these values. Most of those with a known signature are dropped. */
-void inspector_report(Inspector *inspector, const Suspect *suspect, const ArgValues *values);
+void triage_thread_report(TriageThread *triage, const Suspect *suspect, const ArgValues *values);
 
 /* Executions that have failed in one way, reported ones too. */
-void inspector_count(Inspector *inspector, const Supplies *supplies, uint64_t signature,
-                     uint64_t count);
+void triage_thread_count(TriageThread *triage, const PointInputs *inputs, uint64_t signature,
+                         uint64_t count);
 
 /* Runs a seed that did not fail in a fresh host, since only there leaks can be seen. */
-void inspector_check_leaks(Inspector *inspector, Supplies *supplies, const HostCall *call,
-                           const ArgValues *values);
+void triage_thread_check_leaks(TriageThread *triage, PointInputs *inputs, const HostCall *call,
+                               const ArgValues *values);
 
 /* The point's constraints may have changed. */
-void inspector_reclassify(Inspector *inspector, Config *config, Point *point);
+void triage_thread_reclassify(TriageThread *triage, Config *config, Point *point);
 
 /* Whether a finding has become open since it began. */
-bool inspector_has_news(const Inspector *inspector);
+bool triage_thread_has_news(const TriageThread *triage);

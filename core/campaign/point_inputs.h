@@ -13,15 +13,15 @@ typedef struct {
     GBytes *dictionary;
     uint32_t map_size;
     char *warning; /* or NULL */
-} Supplies;
+} PointInputs;
 
 /* Runs hosts, so it blocks. */
-Supplies *supplies_new(const Project *project, Config *config, Point *point, Task *task,
-                       GError **error);
-Supplies *supplies_ref(Supplies *supplies);
-void supplies_unref(Supplies *supplies);
+PointInputs *point_inputs_new(const Project *project, Config *config, Point *point, Task *task,
+                              GError **error);
+PointInputs *point_inputs_ref(PointInputs *inputs);
+void point_inputs_unref(PointInputs *inputs);
 
-/* Differs when the point's section asks for other supplies. */
-uint64_t supplies_digest(const Point *point, const Config *config);
+/* Differs when the point's section asks for other inputs. */
+uint64_t point_inputs_digest(const Point *point, const Config *config);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Supplies, supplies_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PointInputs, point_inputs_unref)

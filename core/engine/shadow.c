@@ -1,4 +1,4 @@
-#include "core/host/shadow.h"
+#include "core/engine/shadow.h"
 
 #include <poll.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "core/host/frozen.h"
+#include "core/engine/frozen.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
