@@ -13,6 +13,7 @@
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/files.h"
+#include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
 
 #define FD_LIMIT 16384
@@ -263,6 +264,20 @@ long descriptors_opened(long fd)
     else if (fd >= 0 && descriptors.states[fd] != FD_PRIVATE)
         note_change((int)fd, -1, false);
     return fd;
+}
+
+void descriptors_replace_input(int fd, const void *data, size_t size)
+{
+    shadow_hold();
+    descriptors_set_aside(fd);
+    int copy = descriptors_adopt((int)SYS(memfd_create, "input", 0));
+    SYS(write, copy, data, size);
+    long reader = descriptors_reopen(copy, O_RDONLY);
+    if (reader != fd)
+        replace(fd, reader);
+    descriptors_opened(fd);
+    descriptors_discard(copy);
+    shadow_release();
 }
 
 void descriptors_undo(void)

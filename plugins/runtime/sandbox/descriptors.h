@@ -42,4 +42,8 @@ long descriptors_reopen(int fd, int flags);
 /* Writes the path of the file into `path`. */
 bool descriptors_path(int fd, char *path, size_t size);
 
+/* For this execution `fd` reads these bytes, from their start, as a regular file. They must stay as
+ * they are until the execution ends. */
+void descriptors_replace_input(int fd, const void *data, size_t size);
+
 void descriptors_undo(void);

@@ -41,6 +41,15 @@ StandIn *files_find(const char *path)
     return NULL;
 }
 
+StandIn *files_find_replaced(const struct stat *status)
+{
+    for (size_t i = 0; status->st_ino && i < files.count; i++) {
+        if (files.all[i].inode == status->st_ino && files.all[i].device == status->st_dev)
+            return &files.all[i];
+    }
+    return NULL;
+}
+
 static void empty(StandIn *stand_in)
 {
     if (stand_in->kind == STAND_IN_FILE)
@@ -63,6 +72,7 @@ static StandIn *place(const char *path, StandInKind kind, int fd)
     }
     stand_in->kind = kind;
     stand_in->fd = fd;
+    stand_in->inode = 0;
     return stand_in;
 }
 
@@ -108,6 +118,20 @@ char *files_make_input(const char *like, const void *data, size_t size)
         SYS(write, file->fd, data, size);
     shadow_release();
     return strdup(path);
+}
+
+void files_replace(const char *path, const void *data, size_t size)
+{
+    struct stat status = {0};
+    SYS(stat, path, &status);
+    shadow_hold();
+    StandIn *file = files_put(path, STAND_IN_FILE, -1);
+    if (file) {
+        SYS(write, file->fd, data, size);
+        file->device = status.st_dev;
+        file->inode = status.st_ino;
+    }
+    shadow_release();
 }
 
 void files_undo(void)

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/stat.h>
 
 #define FILES_PATH_MAX 1024
 
@@ -15,7 +16,9 @@ typedef enum {
 
 typedef struct {
     StandInKind kind;
-    int fd; /* the runtime's: a file in memory, or an empty folder */
+    int fd;       /* the runtime's: a file in memory, or an empty folder */
+    dev_t device; /* with `inode`, the real file that files_replace has replaced; or 0 */
+    ino_t inode;
     char path[FILES_PATH_MAX];
 } StandIn;
 
@@ -24,6 +27,9 @@ bool files_any(void);
 
 /* NULL if the path is as it really is. */
 StandIn *files_find(const char *path);
+
+/* The stand-in that files_replace has made for the real file with this status, or NULL. */
+StandIn *files_find_replaced(const struct stat *status);
 
 /* Replaces what is at the path. A file gets the content of `source`, a descriptor, unless that is
  * negative. NULL if there is no room for it. */
@@ -37,5 +43,9 @@ int files_stand_in_for(int fd);
 
 /* As ArgMemory.make_file. */
 char *files_make_input(const char *like, const void *data, size_t size);
+
+/* For this execution the existing file at `path`, which is absolute and resolved, has these bytes,
+ * under whatever name it is opened. The bytes must stay as they are until the execution ends. */
+void files_replace(const char *path, const void *data, size_t size);
 
 void files_undo(void);

@@ -48,9 +48,9 @@ static void look_up(Place *place)
 {
     place->stand_in = files_find(place->path);
     struct stat status = {0};
-    if (!place->stand_in)
-        SYS(stat, place->path, &status);
-    else if (place->stand_in->kind != STAND_IN_REMOVED)
+    if (!place->stand_in && SYS(stat, place->path, &status) == 0)
+        place->stand_in = files_find_replaced(&status);
+    else if (place->stand_in && place->stand_in->kind != STAND_IN_REMOVED)
         status.st_mode = place->stand_in->kind == STAND_IN_FILE ? S_IFREG : S_IFDIR;
     place->type = status.st_mode & S_IFMT;
 }

@@ -284,9 +284,9 @@ void sandbox_undo(bool abruptly)
 {
     if (sandbox.used) {
         atomic_flag_clear(&sandbox.busy);
-        descriptors_undo();
         mappings_undo();
     }
+    descriptors_undo();
     files_undo();
     if (sandbox.used || abruptly)
         signals_undo(abruptly);
