@@ -1,22 +1,15 @@
 #include "core/store/store.h"
 
-#include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/store/connection.h"
+#include "core/store/migrate.h"
 
 #define STORE_FILE "store.db"
-#define STORE_VERSION 1
-#define STORE_APPLICATION_ID 0x7669766f /* "vivo" */
 #define BUSY_TIMEOUT_MS 20000
-
-struct Store {
-    sqlite3 *db;
-    char *path;
-    unsigned depth; /* of open transactions */
-};
 
 struct Query {
     Store *store;
@@ -24,10 +17,6 @@ struct Query {
     int status;
     char *failure;
 };
-
-static const char schema[] =
-#include "schema.inc"
-    ;
 
 static const char *remedy_for(int status)
 {
@@ -44,6 +33,17 @@ static const char *remedy_for(int status)
     default:
         return "";
     }
+}
+
+bool store_fail(Store *store, GError **error)
+{
+    return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: %s%s", store->path,
+                     sqlite3_errmsg(store->db), remedy_for(sqlite3_errcode(store->db)));
+}
+
+bool store_run_script(Store *store, const char *sql, GError **error)
+{
+    return sqlite3_exec(store->db, sql, NULL, NULL, NULL) == SQLITE_OK || store_fail(store, error);
 }
 
 static void bind_blob(sqlite3_stmt *statement, int index, const void *data, size_t size)
@@ -200,50 +200,6 @@ uint64_t store_revision(Store *store)
     return ((uint64_t)others << 32) + (uint64_t)sqlite3_total_changes(store->db);
 }
 
-/* `empty` tells whether the schema is still to be made. */
-static bool check_format(Store *store, bool *empty, GError **error)
-{
-    g_autoptr(Query) query =
-        store_query(store,
-                    "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-                    " FROM pragma_application_id, pragma_user_version",
-                    "");
-    if (!query_next(query))
-        return query_finish(query, error);
-    *empty = query_int(query, 2) == 0;
-    if (*empty)
-        return true;
-    if (query_int(query, 0) != STORE_APPLICATION_ID)
-        return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: not a store of vivo's%s", store->path,
-                         remedy_for(SQLITE_NOTADB));
-    if (query_int(query, 1) > STORE_VERSION)
-        return error_set(error, VIVO_ERROR_ENVIRONMENT,
-                         "%s: written by a newer vivo (format %d; this one reads up to %d); "
-                         "upgrade vivo",
-                         store->path, (int)query_int(query, 1), STORE_VERSION);
-    return true;
-}
-
-static bool create_schema(Store *store, GError **error)
-{
-    /* SQLite does not wait its turn for this change, and one of those who race makes it. */
-    store_exec(store, NULL, "PRAGMA journal_mode = WAL", "");
-    if (!store_begin(store, error))
-        return false;
-    bool empty = false;
-    bool ok = check_format(store, &empty, error);
-    if (ok && empty) {
-        g_autofree char *script =
-            g_strdup_printf("%s PRAGMA application_id = %d; PRAGMA user_version = %d", schema,
-                            STORE_APPLICATION_ID, STORE_VERSION);
-        int status = sqlite3_exec(store->db, script, NULL, NULL, NULL);
-        if (status != SQLITE_OK)
-            ok = error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: %s%s", store->path,
-                           sqlite3_errmsg(store->db), remedy_for(status));
-    }
-    return store_end(store, ok, error);
-}
-
 Store *store_open(const char *state_folder, GError **error)
 {
     g_autoptr(Store) store = g_new0(Store, 1);
@@ -256,10 +212,14 @@ Store *store_open(const char *state_folder, GError **error)
         return NULL;
     }
     sqlite3_busy_timeout(store->db, BUSY_TIMEOUT_MS);
-    bool empty = false;
-    if (!check_format(store, &empty, error) || (empty && !create_schema(store, error)) ||
-        !store_exec(store, error, "PRAGMA synchronous = NORMAL", "") ||
-        !store_exec(store, error, "PRAGMA foreign_keys = ON", ""))
+    unsigned format;
+    if (!migrate_read_format(store, &store_migrations, &format, error))
+        return NULL;
+    /* SQLite does not wait its turn for this change, and one of those who race makes it. */
+    if (format == 0)
+        store_run_script(store, "PRAGMA journal_mode = WAL", NULL);
+    if (!migrate_apply(store, &store_migrations, error) ||
+        !store_run_script(store, "PRAGMA synchronous = NORMAL", error))
         return NULL;
     return g_steal_pointer(&store);
 }

@@ -1,5 +1,5 @@
 /* .vivo/store.db, the SQLite database that the campaign writes and everything else reads. Its
- * tables are in schema/. A Store is one connection, for one thread at a time; open another for
+ * tables are in migrations/. A Store is one connection, for one thread at a time; open another for
  * another thread. */
 #pragma once
 
@@ -10,7 +10,8 @@
 typedef struct Store Store;
 typedef struct Query Query;
 
-/* Opens or creates the store in a state folder. A damaged or newer one is refused untouched. */
+/* Opens or creates the store in a state folder, and upgrades one of an older format. A damaged or
+ * newer one is refused untouched. */
 Store *store_open(const char *state_folder, GError **error);
 void store_free(Store *store);
 
