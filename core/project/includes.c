@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/c_tokens.h"
 #include "core/base/files.h"
 #include "core/project/names.h"
 
@@ -12,9 +13,9 @@ typedef struct {
     GStringChunk *paths;
     GHashTable *includers; /* a name -> a GPtrArray of paths */
     GPtrArray *units;
-} Graph;
+} IncludeGraph;
 
-static void add_edge(Graph *graph, const char *name, char *includer)
+static void add_edge(IncludeGraph *graph, const char *name, char *includer)
 {
     GPtrArray *includers = g_hash_table_lookup(graph->includers, name);
     if (!includers) {
@@ -24,37 +25,39 @@ static void add_edge(Graph *graph, const char *name, char *includer)
     g_ptr_array_add(includers, includer);
 }
 
-static void read_directives(Graph *graph, const char *text, char *path)
+static void read_directives(IncludeGraph *graph, const char *text, size_t size, char *path)
 {
-    for (const char *at = text; (at = strchr(at, '#'));) {
-        at += 1 + strspn(at + 1, " \t");
-        if (strncmp(at, "include", strlen("include")) != 0)
-            continue;
-        at += strspn(at, G_CSET_a_2_z "_");
-        at += strspn(at, " \t");
-        if (*at == '"' || *at == '<') {
-            g_autofree char *included = g_strndup(at + 1, strcspn(at + 1, "\">\n"));
+    CTokenizer tokenizer = c_tokenizer_start(text, size);
+    CToken token;
+    bool after_include = false;
+    while (c_tokenizer_next_code(&tokenizer, &token)) {
+        if (token.kind == C_TOKEN_HEADER_NAME) {
+            g_autofree char *quoted = c_token_dup(&token);
+            g_autofree char *included = g_strndup(quoted + 1, strcspn(quoted + 1, "\">"));
             g_autofree char *name = g_path_get_basename(included);
             add_edge(graph, name, path);
-        } else if (g_ascii_isalpha(*at) || *at == '_') {
+        } else if (after_include && token.in_directive && token.kind == C_TOKEN_WORD) {
             add_edge(graph, ANY_NAME, path);
         }
+        after_include = token.kind == C_TOKEN_DIRECTIVE && c_token_has_prefix(&token, "include");
     }
 }
 
 static FilesVerdict read_file(const FilesEntry *entry, void *data, G_GNUC_UNUSED GError **error)
 {
-    Graph *graph = data;
-    bool unit = name_is_unit(entry->name);
-    g_autofree char *text = (unit || name_is_header(entry->name)) && S_ISREG(entry->status.st_mode)
-                                ? files_read(entry->path, NULL, NULL)
-                                : NULL;
-    if (text) {
-        char *path = g_string_chunk_insert(graph->paths, entry->path);
-        read_directives(graph, text, path);
-        if (unit)
-            g_ptr_array_add(graph->units, path);
-    }
+    IncludeGraph *graph = data;
+    bool is_unit = name_is_unit(entry->name);
+    bool is_source = is_unit || name_is_header(entry->name);
+    if (!is_source || !S_ISREG(entry->status.st_mode))
+        return FILES_CONTINUE;
+    size_t size;
+    g_autofree char *text = files_read(entry->path, &size, NULL);
+    if (!text)
+        return FILES_CONTINUE;
+    char *path = g_string_chunk_insert(graph->paths, entry->path);
+    read_directives(graph, text, size, path);
+    if (is_unit)
+        g_ptr_array_add(graph->units, path);
     return FILES_CONTINUE;
 }
 
@@ -66,14 +69,15 @@ static void add_dependents(GPtrArray *found, GHashTable *seen, const GPtrArray *
     }
 }
 
-static void follow(const Graph *graph, const char *path, GPtrArray *found, GHashTable *seen)
+static void follow(const IncludeGraph *graph, const char *path, GPtrArray *found, GHashTable *seen)
 {
     g_autofree char *name = g_path_get_basename(path);
     const GPtrArray *includers = g_hash_table_lookup(graph->includers, name);
     add_dependents(found, seen, includers);
     if (name_is_header(name)) {
         add_dependents(found, seen, g_hash_table_lookup(graph->includers, ANY_NAME));
-        add_dependents(found, seen, includers ? NULL : graph->units);
+        if (!includers)
+            add_dependents(found, seen, graph->units);
     }
 }
 
@@ -83,7 +87,7 @@ GPtrArray *includes_find_dependents(const char *tree, const GPtrArray *changed)
     g_autoptr(GHashTable) includers =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) units = g_ptr_array_new();
-    Graph graph = {paths, includers, units};
+    IncludeGraph graph = {paths, includers, units};
     if (changed->len > 0)
         files_walk(tree, read_file, &graph, NULL);
 

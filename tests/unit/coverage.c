@@ -1,7 +1,7 @@
 /* Overlays, blockers and coverage figures, as they follow a store and a configuration. */
+#include "core/coverage/coverage.h"
 #include "core/base/error.h"
 #include "core/coverage/blockers.h"
-#include "core/coverage/coverage.h"
 #include "core/coverage/overlay.h"
 #include "core/store/corpus.h"
 #include "tests/support/maze.h"

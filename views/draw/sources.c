@@ -1,5 +1,6 @@
 #include "views/draw/sources.h"
 
+#include "core/base/c_tokens.h"
 #include "core/base/files.h"
 
 #include <string.h>
@@ -58,7 +59,9 @@ static SourceFile *read_file(const char *path)
         char *start = file->content + at, *end = memchr(start, '\n', size - at);
         size_t length = end ? (size_t)(end - start) : size - at;
         at += length + 1;
-        start[length - (length > 0 && start[length - 1] == '\r')] = '\0';
+        if (length > 0 && start[length - 1] == '\r')
+            length--;
+        start[length] = '\0';
         g_ptr_array_add(file->lines, start);
     }
     return file;
@@ -83,67 +86,65 @@ unsigned sources_line_count(Sources *sources, const char *file)
 const char *sources_text(Sources *sources, const char *file, unsigned number)
 {
     const GPtrArray *lines = find_file(sources, file)->lines;
-    return number >= 1 && number <= lines->len ? lines->pdata[number - 1] : "";
+    if (number < 1 || number > lines->len)
+        return "";
+    return lines->pdata[number - 1];
 }
 
-static bool is_keyword(const char *word, size_t length)
+static bool is_keyword(const CToken *word)
 {
-    static const char keywords[] =
-        " break case const continue default do else enum extern for goto if inline return sizeof "
-        "static struct switch typedef union volatile while ";
-    for (const char *at = keywords; (at = memmem(at, strlen(at), word, length)); at++) {
-        if (at[-1] == ' ' && at[length] == ' ')
+    static const char *const keywords[] = {
+        "break",  "case",   "const",   "continue", "default",  "do",     "else",   "enum",
+        "extern", "for",    "goto",    "if",       "inline",   "return", "sizeof", "static",
+        "struct", "switch", "typedef", "union",    "volatile", "while",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(keywords); i++) {
+        if (c_token_is(word, keywords[i]))
             return true;
     }
     return false;
 }
 
-static bool is_word_part(char c)
+static Style token_style(const CToken *token)
 {
-    return g_ascii_isalnum(c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
-static const char *skip_quoted(const char *at)
-{
-    char quote = *at++;
-    while (*at && *at != quote)
-        at += at[0] == '\\' && at[1] ? 2 : 1;
-    return *at ? at + 1 : at;
-}
-
-/* Returns the end of the token at `at`. Keywords are left to the caller, as ROLE_NAME. */
-static const char *scan_token(const char *at, bool *in_comment, Style *style)
-{
-    *style = ROLE_FAINT;
-    if (*in_comment || (at[0] == '/' && at[1] == '*')) {
-        const char *end = strstr(*in_comment ? at : at + 2, "*/");
-        *in_comment = !end;
-        return end ? end + 2 : at + strlen(at);
+    switch (token->kind) {
+    case C_TOKEN_COMMENT:
+        return ROLE_FAINT;
+    case C_TOKEN_NUMBER:
+    case C_TOKEN_STRING:
+    case C_TOKEN_CHARACTER:
+    case C_TOKEN_HEADER_NAME:
+        return ROLE_LITERAL;
+    case C_TOKEN_HASH:
+    case C_TOKEN_DIRECTIVE:
+        return ROLE_KEYWORD;
+    case C_TOKEN_WORD:
+        return is_keyword(token) ? ROLE_KEYWORD : ROLE_TEXT;
+    default:
+        return ROLE_TEXT;
     }
-    if (at[0] == '/' && at[1] == '/')
-        return at + strlen(at);
-    *style = ROLE_LITERAL;
-    if (*at == '"' || *at == '\'')
-        return skip_quoted(at);
-    const char *end = at + 1;
-    bool word = is_word_part(*at) || *at == '#';
-    while (word ? is_word_part(*end) : *end == ' ')
-        end++;
-    if (!g_ascii_isdigit(*at))
-        *style = *at == '#' ? ROLE_KEYWORD : word ? ROLE_NAME : ROLE_TEXT;
-    return end;
+}
+
+static bool ends_in_comment(const char *text, bool starts_in_one)
+{
+    /* Only a line with a star can open or close a block comment. */
+    if (!strchr(text, '*'))
+        return starts_in_one;
+    CTokenizer tokenizer = c_tokenizer_start(text, strlen(text));
+    tokenizer.in_comment = starts_in_one;
+    CToken token;
+    while (c_tokenizer_next(&tokenizer, &token))
+        continue;
+    return tokenizer.in_comment;
 }
 
 static bool starts_in_comment(const SourceFile *file, unsigned index)
 {
     while (file->in_comment->len <= index) {
         unsigned last = file->in_comment->len - 1;
-        bool in_comment = file->in_comment->data[last];
-        const char *at = file->lines->pdata[last];
-        Style style;
-        for (at = strchr(at, '*') ? at : ""; *at;)
-            at = scan_token(at, &in_comment, &style);
-        g_byte_array_append(file->in_comment, &(uint8_t){in_comment}, 1);
+        uint8_t in_comment =
+            ends_in_comment(file->lines->pdata[last], file->in_comment->data[last]);
+        g_byte_array_append(file->in_comment, &in_comment, 1);
     }
     return file->in_comment->data[index];
 }
@@ -153,13 +154,12 @@ void sources_add_line(Sources *sources, Line *line, const char *file, unsigned n
     g_autofree char *raw = g_strndup(sources_text(sources, file, number), LONGEST_LINE);
     if (!*raw)
         return;
-    g_autofree char *text = line_expand_tabs(trim ? g_strstrip(raw) : raw);
-    bool in_comment = starts_in_comment(find_file(sources, file), number - 1);
-    for (const char *at = text, *end; *at; at = end) {
-        Style style;
-        end = scan_token(at, &in_comment, &style);
-        if (style == ROLE_NAME)
-            style = is_keyword(at, end - at) ? ROLE_KEYWORD : ROLE_TEXT;
-        line_add(line, style, "%.*s", (int)(end - at), at);
-    }
+    if (trim)
+        g_strstrip(raw);
+    g_autofree char *text = line_expand_tabs(raw);
+    CTokenizer tokenizer = c_tokenizer_start(text, strlen(text));
+    tokenizer.in_comment = starts_in_comment(find_file(sources, file), number - 1);
+    CToken token;
+    while (c_tokenizer_next(&tokenizer, &token))
+        line_add(line, token_style(&token), "%.*s", (int)token.length, token.text);
 }

@@ -7,6 +7,7 @@
 #include "core/base/syntax.h"
 #include "core/findings/replay/scalar.h"
 #include "core/findings/repro/ctext.h"
+#include "core/findings/repro/source_places.h"
 
 #define MATCHED_BYTES 48
 #define WRAPPER_PREFIX "repro_call_"
@@ -15,45 +16,22 @@
 typedef struct {
     const char *name;
     GString *text;
-} Source;
+} PatchedFile;
 
-static bool source_read(Source *source, const ReplaySetup *setup, const char *name)
+static bool source_read(PatchedFile *source, const ReplaySetup *setup, const char *name)
 {
     g_autofree char *path = g_build_filename(target_tree(setup->point->target), name, NULL);
     size_t size;
     /* A line break or a tab would end the name in the diff's header. */
     bool can_patch = !g_path_is_absolute(name) && !strpbrk(name, "\n\t");
-    g_autofree char *text = !can_patch ? NULL : files_read(path, &size, NULL);
+    if (!can_patch)
+        return false;
+    g_autofree char *text = files_read(path, &size, NULL);
     if (!text)
         return false;
     source->name = name;
     g_string_append_len(g_string_truncate(source->text, 0), text, (gssize)size);
     return true;
-}
-
-static size_t line_offset(const GString *text, uint32_t line)
-{
-    size_t offset = 0;
-    for (uint32_t i = 1; i < line && offset < text->len; i++)
-        offset += strcspn(text->str + offset, "\n") + 1;
-    return MIN(offset, text->len);
-}
-
-/* Where a definition begins: its type and its comment may stand on the lines above its name. */
-static size_t definition_offset(const GString *text, uint32_t line)
-{
-    for (; line > 1; line--) {
-        const char *start = text->str + line_offset(text, line - 1);
-        g_autofree char *above = g_strstrip(g_strndup(start, strcspn(start, "\n")));
-        if (!*above || *above == '#' || g_str_has_suffix(above, "}") ||
-            g_str_has_suffix(above, ";"))
-            break;
-    }
-    /* A blank line may lie within that comment. */
-    size_t offset = line_offset(text, line);
-    const char *open = g_strrstr_len(text->str, (gssize)offset, "/*");
-    const char *close = open ? strstr(open, "*/") : NULL;
-    return close && close >= text->str + offset ? (size_t)(open - text->str) : offset;
 }
 
 /* Other calls may pass NULL for a pointer that leads to a fuzzed value. */
@@ -144,20 +122,6 @@ static char *write_wrapper(const Repro *repro, PatchPlan plan)
     return g_strconcat(prelude, code->str, NULL);
 }
 
-/* The offset of `name(` on a line, or 0. */
-static size_t find_call(const GString *text, uint32_t line, const char *name)
-{
-    const char *start = text->str + line_offset(text, line);
-    const char *end = start + strcspn(start, "\n");
-    for (const char *at = start; (at = strstr(at, name)) && at < end; at++) {
-        const char *after = at + strlen(name);
-        if (at > text->str && !g_ascii_isalnum(at[-1]) && !strchr("_.>", at[-1]) &&
-            after[strspn(after, " \t")] == '(')
-            return (size_t)(at - text->str);
-    }
-    return 0;
-}
-
 /* Reads a line of HostCall.stack. */
 static const Function *find_caller(const Program *program, const char *frame, uint32_t *line)
 {
@@ -174,7 +138,7 @@ static const Function *find_caller(const Program *program, const char *frame, ui
     return NULL;
 }
 
-static bool patch_call(Source *source, const Repro *repro, PatchPlan plan)
+static bool patch_call(PatchedFile *source, const Repro *repro, PatchPlan plan)
 {
     const ReplaySetup *setup = repro->setup;
     g_auto(GStrv) frames = g_strsplit(setup->call->stack, "\n", 3);
@@ -183,36 +147,39 @@ static bool patch_call(Source *source, const Repro *repro, PatchPlan plan)
         const Function *caller = find_caller(replay_setup_program(setup), frames[i], &line);
         if (!caller || caller == setup->function || !source_read(source, setup, caller->file))
             continue;
-        size_t call = find_call(source->text, line, setup->function->name);
-        g_autofree char *wrapper = call ? write_wrapper(repro, plan) : NULL;
+        size_t call = source_find_call(source->text, line, setup->function->name);
+        if (!call)
+            return false;
+        g_autofree char *wrapper = write_wrapper(repro, plan);
         if (!wrapper)
             return false;
         g_string_insert(source->text, (gssize)call, WRAPPER_PREFIX);
-        g_string_insert(source->text, (gssize)definition_offset(source->text, caller->line),
+        g_string_insert(source->text, (gssize)source_find_definition(source->text, caller->line),
                         wrapper);
         return true;
     }
     return false;
 }
 
-static bool patch_entry(Source *source, const Repro *repro, PatchPlan plan)
+static bool patch_entry(PatchedFile *source, const Repro *repro, PatchPlan plan)
 {
     const Function *function = repro->setup->function;
     if (!source_read(source, repro->setup, function->file))
         return false;
-    const char *brace = strchr(source->text->str + line_offset(source->text, function->line), '{');
+    size_t body = source_find_body(source->text, function->line);
     g_autoptr(GString) code =
         g_string_new("\n    /* Takes the crashing arguments in place of those of one call. */\n");
-    if (!brace || !write_substitution(code, repro, plan))
+    if (!body || !write_substitution(code, repro, plan))
         return false;
     g_string_append(code, "    }");
     g_autofree char *prelude = ctext_prelude(code->str);
-    g_string_insert(source->text, brace + 1 - source->text->str, code->str);
-    g_string_insert(source->text, (gssize)definition_offset(source->text, function->line), prelude);
+    g_string_insert(source->text, (gssize)body, code->str);
+    g_string_insert(source->text, (gssize)source_find_definition(source->text, function->line),
+                    prelude);
     return true;
 }
 
-static char *diff_source(const Source *source, const ReplaySetup *setup)
+static char *diff_source(const PatchedFile *source, const ReplaySetup *setup)
 {
     g_autofree char *folder = files_make_temp_folder(NULL);
     if (!folder)
@@ -237,7 +204,7 @@ char *repro_patch(const Repro *repro, PatchPlan plan)
     if (replay_setup_driver(repro->setup))
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    Source source = {.text = text};
+    PatchedFile source = {.text = text};
     bool ok = plan.at_entry ? patch_entry(&source, repro, plan) : patch_call(&source, repro, plan);
     return ok ? diff_source(&source, repro->setup) : NULL;
 }
