@@ -18,6 +18,7 @@ tag_only() {
 # finds_nothing FUNCTION
 finds_nothing() {
     run vivo fuzz --execs 2000 --seed 1
+    assert test "$STATUS" -le 1
     expect 0 vivo status --json
     # shellcheck disable=SC2016 # jq's variable
     assert_json --arg name "$1" '.points[] | select(.name == $name) | .execs >= 1000'
@@ -67,7 +68,7 @@ wide_integers_and_constrained_fields() {
     tag_only lock_open --fuzz lock --require 'lock->slot < 4'
     expect 1 vivo fuzz --execs 500000 --seed 1 --stop-on-finding
     expect 0 vivo findings --json
-    assert_json 'map(select(.point == "lock_open")) | length == 1 and .[0].args["lock->slot"] < 4'
+    assert_json 'map(select(.point == "lock_open")) | length == 1 and (.[0].args["lock->slot"] | numbers) < 4'
     assert_out 1994462271302922253
 }
 
@@ -82,7 +83,8 @@ a_misspelt_point_is_an_error() {
 changing_a_point_builds_nothing() {
     tag_only span_sum
     refute grep -q building "$ERR"
-    run vivo fuzz --execs 500
+    run vivo fuzz --execs 500 --json
+    assert_json '.execs == 500'
     refute grep -q building "$ERR"
 }
 

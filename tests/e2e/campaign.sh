@@ -30,18 +30,14 @@ has_more_execs() {
 
 finds_the_samples_bugs_and_replays_them() {
     afresh
-    for round in $(seq 30); do
-        run vivo fuzz --jobs 1 --seed "$round" --execs 100000
-        if findings_are 'length >= 3'; then break; fi
-    done
-    assert_status 1
+    fuzz_until_found 3 2000000
     expect 0 vivo findings --json
     assert_json 'map([.function, .kind, .state]) | sort == [
         ["parcel_clear", "double-free", "open"],
         ["parcel_parse_label", "heap-buffer-overflow", "open"],
         ["read_seal", "heap-buffer-overflow", "open"]]'
     for id in $(json '.[].id'); do
-        for round in 1 2 3 4 5 6 7 8 9 10; do
+        for _ in 1 2 3 4 5 6 7 8 9 10; do
             expect 1 vivo replay "$id"
         done
     done
@@ -54,7 +50,7 @@ finds_the_samples_bugs_and_replays_them() {
 shares_the_jobs_and_resumes() {
     afresh
     run vivo fuzz --jobs 2 --execs 8000 --json
-    assert_json '.execs == 8000 and all(.points[]; .execs > 0) and (.running | not)'
+    assert_json '.execs == 8000 and [.points[].execs > 0] == [true, true] and (.running | not)'
     seeds=$(json '[.points[].seeds] | add')
     covered=$(json '[.points[].blocks_covered] | add')
     run vivo fuzz --jobs 1 --execs 1 --json
@@ -86,6 +82,7 @@ follows_edits_and_keeps_the_last_good_version() {
 }
 
 all_workers_wait() {
+    [ -n "$(processes_here)" ] || return
     for pid in $(processes_here); do
         grep -qs '^State:.S' "/proc/$pid/status" || return
     done
@@ -102,7 +99,7 @@ is_paused_focused_and_stopped() {
     assert_err 'did you mean "parcel_parse"?'
     expect 0 vivo pause
     wait_until all_workers_wait
-    assert status_is '.paused and all(.points[]; .state == "paused")'
+    assert status_is '.paused and [.points[].state] == ["paused", "paused"]'
     expect 0 vivo resume parcel_parse_label
     assert status_is '[.points[].state == "paused"] == [true, false]'
     wait_until has_more_execs parcel_parse_label "$(execs_of parcel_parse_label)"
@@ -113,7 +110,7 @@ is_paused_focused_and_stopped() {
     wait_until has_more_execs parcel_parse "$(execs_of parcel_parse)"
     assert_equal "$(execs_of parcel_parse_label)" "$resting"
     expect 0 vivo stop
-    assert status_is 'all(.points[]; .state == "stopped")'
+    assert status_is '[.points[].state] == ["stopped", "stopped"]'
 }
 
 ends_on_an_interrupt_and_leaves_nothing() {
@@ -130,7 +127,7 @@ replays_known_findings_first_and_prints_plain_lines() {
     use_fixture hosts
     configure_hosts ./tool
     add_point peek_past_end
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
     id=$(json '.[0].id')
     echo '/* An edit that mends nothing. */' >>cases.c
     expect 1 vivo fuzz --jobs 1 --time 1ms
@@ -215,7 +212,7 @@ gives_every_point_a_part_of_few_executions() {
     add_point quick
     add_point late
     expect 0 vivo fuzz --jobs 1 --execs 1000 --json
-    assert_json 'all(.points[]; .execs >= 250)'
+    assert_json '[.points[].execs >= 250] == [true, true]'
 }
 
 shared build

@@ -18,13 +18,15 @@ use_server() {
     printf 'time = 2s\nstimulus = ./tool ask %s\n' "'$socket'" >>vivo.conf
 }
 
-# exports FORM POINT [OPTION]...: tags and fuzzes it, and exports its finding to ../out. Then the
-# script is run on a fresh checkout.
+# exports FORM KIND FUNCTION POINT [OPTION]...: tags and fuzzes the point, and exports its finding,
+# of that kind in that function, to ../out. Then the script is run on a fresh checkout.
 exports() {
     form=$1
-    shift
+    kind=$2
+    function=$3
+    shift 3
     expect 0 vivo tag "$@"
-    finds "$1"
+    finds "$1" "$kind" "$function"
     id=$(json '.[0].id')
     expect 0 vivo export --json "$id" ../out
     assert_equal "$(json .form)" "$form"
@@ -35,15 +37,16 @@ exports() {
     assert diff -r "$FIXTURES/depot" .
 }
 
+# exports_bytes FORM POINT FUNCTION
 exports_bytes() {
-    exports "$@" --fuzz 'data, size' --require 'count(data) == size'
+    exports "$1" heap-buffer-overflow "$3" "$2" --fuzz 'data, size' --require 'count(data) == size'
     assert_err 'heap-buffer-overflow'
     assert_err "in $2 "
 }
 
 a_program_is_linked_with_what_the_build_makes() {
     use_depot ./tool
-    exports_bytes program "$1"
+    exports_bytes program "$1" "$2"
     assert_status 1
     assert grep -q -- --start-group ../out/run.sh
 }
@@ -51,7 +54,7 @@ a_program_is_linked_with_what_the_build_makes() {
 a_driver_is_linked_and_left_in_place() {
     use_depot ./tool
     printf '[point "fuzz_sum"]\ndriver = seal_sum(bytes(data), length(size, data))\n' >>vivo.conf
-    exports_bytes program fuzz_sum
+    exports_bytes program fuzz_sum seal_check
     assert_err 'in seal_check '
     refute grep -q '\.vivo/' ../out/run.sh
     expect 1 vivo -C "../it's, here" replay "$id"
@@ -59,7 +62,7 @@ a_driver_is_linked_and_left_in_place() {
 
 a_call_through_a_pointer_is_patched_at_the_entry() {
     use_depot ./tool
-    exports patch depot_take --fuzz 'label->shelf'
+    exports patch heap-buffer-overflow depot_take depot_take --fuzz 'label->shelf'
     assert_status 1
     assert_err 'heap-buffer-overflow'
     assert_err 'in depot_take '
@@ -70,25 +73,25 @@ a_server_that_is_late_is_asked_again() {
     # It starts only once the client has failed.
     use_server "rm -f '$PWD/failed'; until [ -e '$PWD/failed' ]; do sleep 0.05; done; "
     sed -i "/^stimulus/s#\$# || { : >'${socket%/*}/failed'; false; }#" vivo.conf
-    exports_bytes patch depot_ask
+    exports_bytes patch depot_ask depot_peek
     assert_status 1
 }
 
 a_server_in_the_background_is_waited_for() {
     use_server '' ' &'
-    exports_bytes patch depot_ask
+    exports_bytes patch depot_ask depot_peek
 }
 
 a_hang_is_told_from_a_server_that_waits() {
     use_server
-    exports patch depot_drain --fuzz count
+    exports patch timeout depot_drain depot_drain --fuzz count
     assert_status 124
     assert_err 'in depot_drain '
 }
 
-check a_program_is_linked_with_what_the_build_makes seal_sum
-check a_program_is_linked_with_what_the_build_makes seal_check
-check a_program_is_linked_with_what_the_build_makes depot_peek
+check a_program_is_linked_with_what_the_build_makes seal_sum seal_check
+check a_program_is_linked_with_what_the_build_makes seal_check seal_check
+check a_program_is_linked_with_what_the_build_makes depot_peek depot_peek
 check a_driver_is_linked_and_left_in_place
 check a_call_through_a_pointer_is_patched_at_the_entry
 check a_server_that_is_late_is_asked_again

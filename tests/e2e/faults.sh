@@ -9,7 +9,7 @@ build() {
     configure_hosts ./tool
     add_point peek_past_end
     add_point sum_bytes
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
     cp vivo.conf original.conf
 }
 
@@ -93,6 +93,7 @@ survives_kills_at_random_moments() {
     files=$(ls -A)
     for round in $(seq "$KILLS"); do
         saved >"$SCRATCH/before"
+        assert test -s "$SCRATCH/before"
         case $((round % 7)) in
         1) kill_part afl-fuzz ;;
         2) kill_part tool ;;
@@ -163,7 +164,7 @@ ends_when_its_terminal_closes() {
 
 # Where the kernel allows namespaces, they give the test a small disk of its own.
 stops_cleanly_on_a_full_disk() {
-    unshare -Urm true 2>/dev/null || return 0
+    unshare -Urm true 2>/dev/null || skip 'the kernel allows no user namespaces'
     mkdir disk
     cat >script <<'END'
 mount -t tmpfs -o size=40m disk disk && cd disk || exit

@@ -4,7 +4,7 @@
 
 # id_of FUNCTION: the finding that crashes there.
 id_of() {
-    vivo findings --json | jq -er --arg name "$1" '.[] | select(.function == $name) | .id'
+    vivo findings --json | jq -enr --arg name "$1" 'input[] | select(.function == $name) | .id'
 }
 
 # in_state STATE COUNT

@@ -10,7 +10,7 @@ every_parser_is_fuzzed_and_holds() {
         run vivo fuzz --point "probe_$parser" --jobs 1 --seed 1 --execs 1000 --json
         [ "$STATUS" = 0 ] || fail "$(vivo findings)"
     done
-    assert_json '.points | all(.execs >= 1000 and .blocks_host > 100)'
+    assert_json '.points | length == 6 and all(.execs >= 1000 and .blocks_host > 100)'
     assert_json '.points | any(.blocks_covered > .blocks_host)'
 }
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Fuzzing inside awkward hosts. The numbered cases are the faults of AFLLive, the paper's tool.
+# Fuzzing inside awkward hosts. Many cases are faults of AFLLive, the paper's tool.
 . "$(dirname "$0")/../support/fuzzing.sh"
 
 build() {
@@ -16,10 +16,10 @@ with_hosts() {
     configure_hosts "$@"
 }
 
-fault_1_and_2_a_read_past_the_end_is_found_and_replays() {
+a_read_past_the_end_is_found_and_replays() {
     with_hosts ./tool
     add_point peek_past_end
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
     assert_json '.[0] | .kind == "heap-buffer-overflow" and .args.size == (.args.data | length)'
     expect 1 vivo replay "$(json '.[0].id')"
 }
@@ -27,18 +27,17 @@ fault_1_and_2_a_read_past_the_end_is_found_and_replays() {
 the_empty_input_is_tried() {
     with_hosts ./tool
     add_point first_byte
-    finds first_byte
+    finds first_byte heap-buffer-overflow first_byte
     assert_json '.[0] | .kind == "heap-buffer-overflow" and .args.size == 0'
 }
 
-fault_3_a_later_call_is_fuzzed_too() {
+a_later_call_is_fuzzed_too() {
     with_hosts ./tool
     add_point store_in_table
-    finds store_in_table
-    assert_json '.[0].function == "store_in_table"'
+    finds store_in_table heap-buffer-overflow store_in_table
 }
 
-fault_4_file_offsets_do_not_leak() {
+file_offsets_do_not_leak() {
     with_hosts './tool file input'
     add_point check_header
     finds_nothing check_header
@@ -49,7 +48,7 @@ fault_4_file_offsets_do_not_leak() {
     assert test -f input
 }
 
-fault_5_a_log_outside_gets_only_the_hosts_own_lines() {
+a_log_outside_gets_only_the_hosts_own_lines() {
     log=$PWD/log
     with_hosts "./tool log '$log'"
     add_point log_message 'fuzz = text' 'require = string(text)'
@@ -58,37 +57,37 @@ fault_5_a_log_outside_gets_only_the_hosts_own_lines() {
     assert test "$(wc -l <"$log")" -le 4
 }
 
-fault_6_a_host_with_threads_is_started_anew() {
+a_host_with_threads_is_started_anew() {
     with_hosts './tool worker'
     add_point ask_worker
-    finds ask_worker
+    finds ask_worker heap-buffer-overflow work
     assert_json 'length == 1 and .[0].kind == "heap-buffer-overflow" and .[0].function == "work"'
     show_status ask_worker
     assert_json '.engine == "spawn" and (.engine_reason | contains("threads"))'
 }
 
-fault_7_the_host_sees_what_was_written_to_a_buffer() {
+the_host_sees_what_was_written_to_a_buffer() {
     with_hosts './tool buffers'
     add_point to_upper 'fuzz = data' 'require = count(data) == size' 'until = exit'
     finds_nothing to_upper
 }
 
-fault_8_a_crash_after_the_return_is_the_hosts() {
+a_crash_after_the_return_is_the_hosts() {
     with_hosts './tool buffers'
     add_point measure 'fuzz = data, size' 'require = count(data) == size && size <= 12' 'until = 5ms'
-    finds measure
+    finds measure heap-buffer-overflow use_buffers
     assert_json '.[0] | .function == "use_buffers" and .after_return and .in_host'
 }
 
-fault_9_integers_keep_their_top_half() {
+integers_keep_their_top_half() {
     with_hosts ./tool
     add_point match_wide 'fuzz = key'
-    finds match_wide
+    finds match_wide ABRT match_wide
     expect 0 vivo findings --json
     assert_out 1234605616436508552
 }
 
-fault_10_a_misspelt_name_is_explained() {
+a_misspelt_name_is_explained() {
     with_hosts ./tool
     add_point sum_byts
     expect 2 vivo fuzz --execs 1
@@ -112,14 +111,13 @@ buffers_may_be_freed_or_kept() {
 a_time_after_the_return_hides_no_hang() {
     PROJECT_KEYS='timeout = 200ms' with_hosts ./tool
     add_point spin 'fuzz = data, size' 'require = count(data) == size && size <= 8' 'until = 1ms'
-    finds spin
-    assert_json '.[0] | .kind == "timeout" and .function == "spin"'
+    finds spin timeout spin
 }
 
 a_file_is_fuzzed_through_its_name() {
     with_hosts './tool file input'
     add_point load_file 'fuzz = path' 'require = is_file(path)'
-    finds load_file
+    finds load_file ABRT load_file
     expect 1 vivo replay "$(json '.[0].id')"
 }
 
@@ -135,7 +133,7 @@ scripts_with_pipes_and_several_hosts_give_seeds() {
 a_call_is_found_again_although_its_values_change() {
     with_hosts './tool changing'
     add_point peek_past_end
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
 }
 
 a_server_is_driven_by_its_stimulus() {
@@ -143,7 +141,7 @@ a_server_is_driven_by_its_stimulus() {
     with_hosts "./tool serve '$port'"
     printf 'time = 2s\nstimulus = ./tool ask %s request\n' "'$port'" >>vivo.conf
     add_point peek_past_end
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
     expect 0 vivo show "$(json '.[0].id')"
     assert_out server_run
     assert nothing_is_left
@@ -169,7 +167,7 @@ hosts_work_without_namespaces() {
     with_hosts './tool file input'
     add_point load_file 'fuzz = path' 'require = is_file(path)'
     export VIVO_PRIVATE_TREE=copy
-    finds load_file
+    finds load_file ABRT load_file
     assert_json '.[0].file == "cases.c"'
 }
 
@@ -188,7 +186,7 @@ END
     add_point peek_past_end
     finds_nothing check_header
     assert_json '.contexts == 2'
-    finds peek_past_end
+    finds peek_past_end heap-buffer-overflow peek_past_end
     expect 0 vivo show "$(json '.[0].id')"
     assert_out '"piped"'
     refute grep -q 'running the tests' "$ERR"
@@ -200,10 +198,9 @@ leaks_and_undefined_behaviour_are_found_when_asked_for() {
     add_point lose_block
     add_point shift_by 'fuzz = bits' 'require = bits >= 0'
     add_point sum_bytes
-    finds lose_block
+    finds lose_block memory-leak lose_block
     assert_json 'length == 1 and (.[0].kind | contains("leak")) and .[0].args.data[0:1] == "L"'
-    finds shift_by
-    assert_json '.[0].kind | contains("shift")'
+    finds shift_by invalid-shift-exponent shift_by
     finds_nothing sum_bytes 500
 }
 
@@ -212,8 +209,7 @@ crashes_are_found_without_sanitizers() {
     PROJECT_KEYS='sanitizers = none' configure_hosts ./tool './tool buffers'
     add_point match_wide 'fuzz = key'
     add_point consume
-    finds match_wide
-    assert_json '.[0].function == "match_wide"'
+    finds match_wide ABRT match_wide
     finds_nothing consume
     assert_json '.engine == "rewind"'
 }
@@ -244,16 +240,16 @@ a_signature_that_is_checked_by_the_letter_is_in_the_dictionary() {
 }
 
 shared build
-check fault_1_and_2_a_read_past_the_end_is_found_and_replays
+check a_read_past_the_end_is_found_and_replays
 check the_empty_input_is_tried
-check fault_3_a_later_call_is_fuzzed_too
-check fault_4_file_offsets_do_not_leak
-check fault_5_a_log_outside_gets_only_the_hosts_own_lines
-check fault_6_a_host_with_threads_is_started_anew
-check fault_7_the_host_sees_what_was_written_to_a_buffer
-check fault_8_a_crash_after_the_return_is_the_hosts
-check fault_9_integers_keep_their_top_half
-check fault_10_a_misspelt_name_is_explained
+check a_later_call_is_fuzzed_too
+check file_offsets_do_not_leak
+check a_log_outside_gets_only_the_hosts_own_lines
+check a_host_with_threads_is_started_anew
+check the_host_sees_what_was_written_to_a_buffer
+check a_crash_after_the_return_is_the_hosts
+check integers_keep_their_top_half
+check a_misspelt_name_is_explained
 check buffers_may_be_freed_or_kept
 check a_time_after_the_return_hides_no_hang
 check a_file_is_fuzzed_through_its_name

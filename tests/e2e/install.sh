@@ -89,6 +89,7 @@ completes_words() {
     assert_equal "$(offered tag parcel_pa)" ''
     refute test -e .vivo/work/main/build.log
     expect 1 vivo fuzz --point parcel_parse_label --stop-on-finding --execs 1000000
+    assert test -e .vivo/work/main/build.log
     assert_equal "$(offered tag parcel_parse_)" parcel_parse_label
     assert_equal "$(offered fuzz --point parcel_cl)" parcel_clear
     expect 0 vivo findings --json

@@ -38,6 +38,7 @@ calls() {
 
 only_tui_touches_the_terminal() {
     refute grep -rE '#include <.*curses' "$SOURCE/core" "$SOURCE/views"
+    assert test -n "$(calls 'printf|puts' tui)"
     assert_equal "$(calls 'printf|puts|putchar|perror|g_print|g_printerr|g_warning|_?exit' core views)" ''
     refute grep -rE '[( ]std(out|err)[,)]' --include='*.c' "$SOURCE/core" "$SOURCE/views"
 }

@@ -12,7 +12,7 @@ make_project() {
 }
 
 merges_once_and_keeps_snapshots_apart() {
-    (make_project shard && finds peek_past_end && expect 0 vivo merge --snapshot ../snapshot)
+    (make_project shard && finds peek_past_end heap-buffer-overflow peek_past_end && expect 0 vivo merge --snapshot ../snapshot)
     make_project main
     expect 0 vivo merge --json ../shard
     assert_json '.seeds > 0 and .findings == 1'

@@ -81,7 +81,7 @@ mistakes_are_explained() {
 }
 
 has_draws() {
-    gates seeds gates_handle --json | jq -e --argjson least "$1" 'map(.draws) | add >= $least' >/dev/null
+    gates seeds gates_handle --json | jq -en --argjson least "$1" 'input | map(.draws) | add >= $least' >/dev/null
 }
 
 # draw SCHEDULE COUNT: leaves the seeds in $OUT, each with the draws of one more campaign.

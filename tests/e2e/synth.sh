@@ -29,18 +29,9 @@ assert_verdict() {
         '.[] | select(.point == $point) | .kept == $kept and (.reason // "" | contains($reason))'
 }
 
-# has_findings COUNT: fuzzes a little more, and tells whether there are so many by now.
-has_findings() {
-    count=$1
-    shift
-    run vivo fuzz --execs 20000 --jobs 1 "$@"
-    [ "$STATUS" -le 1 ] || fail "vivo fuzz ended with status $STATUS"
-    [ "$(vivo findings --json | jq length)" -ge "$count" ]
-}
-
 finds_the_planted_bugs_and_no_others() {
     cd "$SHARED/gauge"
-    PATIENCE=180 wait_until has_findings 4
+    fuzz_until_found 4 2000000
     expect 0 vivo findings --json
     assert_json 'map(.function) | sort == ["add_run", "gauge_each_setting", "gauge_on_alarm", "rename_sensor"]'
     assert_json '.[] | select(.function == "rename_sensor") | .args.request == 1162690894 and .args.size == 16'
@@ -98,7 +89,7 @@ trials_drop_what_is_useless_and_keep_early_bugs() {
 
 lazy_store_and_leaks_yield_no_false_finding() {
     cd "$SHARED/shapes"
-    PATIENCE=180 wait_until has_findings 2 --point fuzz_walk_hidden --point fuzz_copy_hidden \
+    fuzz_until_found 2 2000000 --point fuzz_walk_hidden --point fuzz_copy_hidden \
         --point fuzz_remember --point fuzz_count_lines --point fuzz_list_append
     expect 0 vivo findings --json
     assert_json 'map(.function) | sort == ["copy_hidden", "count_lines"]'
@@ -139,7 +130,7 @@ drivers_are_rebuilt_for_other_revisions() {
     git init -q && git add -A && git commit -qm sound
     sed -i 's/size >= sizeof sensor_name/size > sizeof sensor_name/' src/protocol.c
     git commit -qam broken
-    wait_until has_findings 1
+    fuzz_until_found 1 2000000
     id=$(vivo findings --json | jq -r '.[0].id')
     expect 0 vivo replay "$id" --rev HEAD~
     expect 1 vivo replay "$id" --rev HEAD
@@ -153,7 +144,7 @@ drivers_are_rebuilt_for_other_revisions() {
 }
 
 has_execs() {
-    vivo status --json | jq -e --arg name "$1" '.points[] | select(.name == $name) | .execs > 0' >/dev/null
+    vivo status --json | jq -en --arg name "$1" 'input | .points[] | select(.name == $name) | .execs > 0' >/dev/null
 }
 
 a_running_campaign_takes_up_a_new_driver() {

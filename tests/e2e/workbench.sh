@@ -51,7 +51,7 @@ assert_terminal_restored() {
 }
 
 campaign_runs() {
-    vivo status --json | jq -e '.points | any(.state != "stopped")' >/dev/null
+    vivo status --json | jq -en 'input | .points | any(.state != "stopped")' >/dev/null
 }
 
 campaign_ended() {
@@ -59,7 +59,7 @@ campaign_ended() {
 }
 
 has_finding() {
-    vivo findings --json | jq -e "any(.[]; $1)" >/dev/null
+    vivo findings --json | jq -en "input | any(.[]; $1)" >/dev/null
 }
 
 explore_and_tag() {
@@ -88,7 +88,7 @@ explore_and_tag() {
     press Enter
     see 'tagged group'
     press Space 1
-    wait_until sh -c "vivo status --json | jq -e '.points[] | select(.name == \"group\").execs > 0'"
+    wait_until sh -c "vivo status --json | jq -en 'input | .points[] | select(.name == \"group\").execs > 0'"
 
     press q
     see 'Leave it running'

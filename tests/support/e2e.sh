@@ -46,7 +46,7 @@ run_case() {
     case_count=$((case_count + 1))
     OUT=$SCRATCH/out
     ERR=$SCRATCH/err
-    : >"$OUT" 2>"$ERR" 3>"$SCRATCH/background"
+    : >"$OUT" 2>"$ERR" 3>"$SCRATCH/background" 4>"$SCRATCH/skipped"
     (
         set -e
         trap end_background EXIT
@@ -72,7 +72,13 @@ check() {
     # shellcheck disable=SC2254 # it is a pattern
     case $1 in ${TEST_CASE:-*}) ;; *) return 0 ;; esac
     run_case "$(mktemp -d "$SCRATCH/case-XXXXXX")" "$@"
-    if [ "$case_status" = 0 ]; then echo "ok $case_count $*"; else report_failure "$@"; fi
+    if [ "$case_status" != 0 ]; then
+        report_failure "$@"
+    elif [ -s "$SCRATCH/skipped" ]; then
+        echo "ok $case_count $* # SKIP $(cat "$SCRATCH/skipped")"
+    else
+        echo "ok $case_count $*"
+    fi
 }
 
 # shared FUNCTION: runs it in $SHARED. If it fails, so does the script.
@@ -86,6 +92,12 @@ shared() {
 fail() {
     printf 'FAILED: %s\n' "$*" >&2
     exit 1
+}
+
+# skip REASON: ends a case that this machine cannot run. It is counted as skipped, not as passed.
+skip() {
+    printf '%s\n' "$*" >"$SCRATCH/skipped"
+    exit 0
 }
 
 copy_project() {
@@ -145,8 +157,13 @@ assert() {
     "$@" || fail "expected: $*"
 }
 
+# refute COMMAND...: it says no, with status 1. Any other status is an error, such as grep's on a
+# missing file, and proves nothing.
 refute() {
-    if "$@"; then fail "did not expect: $*"; fi
+    refuted_status=0
+    "$@" || refuted_status=$?
+    [ "$refuted_status" != 0 ] || fail "did not expect: $*"
+    [ "$refuted_status" = 1 ] || fail "exit status $refuted_status instead of 1: $*"
 }
 
 # assert_equal ACTUAL EXPECTED
@@ -167,14 +184,35 @@ assert_err() {
     grep -qF -- "$1" "$ERR" || fail "standard error lacks \"$1\""
 }
 
-# assert_json [JQ-OPTION]... FILTER: the filter is true of what the last `run` printed.
+# assert_json [JQ-OPTION]... FILTER: the filter is true of what the last `run` printed. It gives
+# at least one value, and none is false or null; `jq -e` would look only at the last.
 assert_json() {
-    if [ ! -s "$OUT" ] || ! jq -e "$@" "$OUT" >/dev/null; then fail "the JSON does not satisfy: $*"; fi
+    json_values=$(jq -c "$@" "$OUT") || fail "jq failed on: $*"
+    if printf '%s\n' "$json_values" | grep -qxE 'false|null|'; then fail "the JSON does not satisfy: $*"; fi
 }
 
 # json FILTER: prints a part of it.
 json() {
     jq -r "$@" "$OUT"
+}
+
+has_ended_or_found() {
+    has_ended "$PID" || [ "$(vivo findings --json | jq length)" -ge "$1" ]
+}
+
+# fuzz_until_found COUNT EXECUTIONS [OPTION]...: one campaign with one seed, which is stopped when
+# there are so many findings, and fails if the executions run out first.
+fuzz_until_found() {
+    wanted_findings=$1
+    allowed_execs=$2
+    shift 2
+    background vivo fuzz --jobs 1 --seed 1 --execs "$allowed_execs" "$@" >"$OUT" 2>"$ERR"
+    PATIENCE=$((${PATIENCE:-60} * 4)) wait_until has_ended_or_found "$wanted_findings"
+    kill -TERM "$PID" 2>/dev/null || has_ended "$PID"
+    STATUS=0
+    wait "$PID" || STATUS=$?
+    assert_status 1
+    assert test "$(vivo findings --json | jq length)" -ge "$wanted_findings"
 }
 
 # The clang that vivo-cc runs.

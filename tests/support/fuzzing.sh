@@ -17,10 +17,13 @@ configure_hosts() {
     done
 }
 
-# finds POINT: fuzzing it ends in an open finding. The findings of the point are then in $OUT.
+# finds POINT KIND FUNCTION: fuzzing the point ends in an open finding of that kind in that function.
+# The findings of the point are then in $OUT, with that one first.
 finds() {
+    [ $# = 3 ] || fail 'finds takes POINT KIND FUNCTION'
     expect 1 vivo fuzz --point "$1" --jobs 1 --seed 1 --execs 2000000 --stop-on-finding
     list_findings "$1"
+    assert_equal "$(json '.[0] | "\(.state) \(.kind) in \(.function)"')" "open $2 in $3"
 }
 
 # finds_nothing POINT [EXECUTIONS]: its status is then in $OUT.
