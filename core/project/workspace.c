@@ -9,10 +9,13 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/project/names.h"
+#include "core/project/shims.h"
 #include "core/project/sync.h"
+#include "plugins/wire/build_remark.h"
 
 #define WORK_FOLDER "work"
 #define MANIFEST_FILE "manifest"
+#define SHIMS_FOLDER "shims"
 #define STATE_FILE "state"
 #define STATE_GROUP "workspace 1"
 
@@ -202,6 +205,9 @@ GStrv workspace_environment(const Workspace *workspace)
         env = g_environ_unsetenv(env, "TMPDIR");
     g_autofree char *shims = install_lib_path("shims");
     env = prepend_variable(env, "PATH", shims, "/usr/local/bin:/usr/bin:/bin");
+    g_autofree char *more_shims = g_build_filename(workspace->folder, SHIMS_FOLDER, NULL);
+    if (!strchr(more_shims, ':'))
+        env = prepend_variable(env, "PATH", more_shims, NULL);
     return prepend_variable(env, "GIT_CEILING_DIRECTORIES", workspace->folder, NULL);
 }
 
@@ -232,9 +238,24 @@ static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
                      quoted->str, workspace->log, build_remedy(recipe->build, status));
 }
 
+static void report_remarks(const Workspace *workspace, Task *task)
+{
+    g_autofree char *log = files_read(workspace->log, NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *at = log; at && (at = strstr(at, BUILD_REMARK));) {
+        at += strlen(BUILD_REMARK);
+        char *remark = g_strndup(at, strcspn(at, "\r\n"));
+        if (g_hash_table_add(seen, remark))
+            task_report(task, TASK_NOTE, "the build %s", remark);
+    }
+}
+
 static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
                       GError **error)
 {
+    g_autofree char *shims = g_build_filename(workspace->folder, SHIMS_FOLDER, NULL);
+    if (!shims_link_installed_compilers(shims, error))
+        return false;
     g_auto(GStrv) env = g_environ_setenv(workspace_environment(workspace), "VIVO_OBJECTS",
                                          recipe->objects ? recipe->objects : "", true);
     ProcessSpec spec = {.shell = recipe->build,
@@ -247,8 +268,10 @@ static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task 
                         .no_aslr = true,
                         .no_core_dumps = true};
     ProcessStatus status;
-    return process_run(&spec, task, &status, NULL, error) &&
-           (process_status_ok(&status) || refuse_build(workspace, recipe, &status, error));
+    if (!process_run(&spec, task, &status, NULL, error))
+        return false;
+    report_remarks(workspace, task);
+    return process_status_ok(&status) || refuse_build(workspace, recipe, &status, error);
 }
 
 /* The state and the manifest are away while the tree is in neither state, so that a kill at any

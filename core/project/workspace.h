@@ -3,6 +3,7 @@
  *   .vivo/work/NAME/tree/       the sources and what the build made of them
  *                   keep/       the bitcode and link commands that vivo-cc keeps
  *                   records/    recordings of this build: emptied whenever a build begins
+ *                   shims/      links to vivo-cc, named as the installed compilers are
  *                   build.log
  *
  * Any number of processes may use a workspace under a shared lock; building takes it alone. */

@@ -5,7 +5,6 @@
 /* Response files may name each other, also in a ring. */
 #define MAX_RESPONSE_DEPTH 16
 
-/* Patterns are separated by spaces, and a final * matches any rest. */
 typedef struct {
     WordRole role;
     bool takes_value; /* in the next word */
@@ -45,12 +44,7 @@ static const char source_suffixes[] = ".c .i .cc .cp .cpp .cxx .c++ .C .CC .CPP 
 static const char header_suffixes[] = ".h .hh .hpp .hxx .H";
 static const char source_languages[] = "c c++ cpp-output c++-cpp-output ir";
 
-/* What autoconf, CMake and Meson compile to learn about the compiler. */
-static const char *const probe_marks[] = {"/conftest.", "/CMakeFiles/CMakeTmp/",
-                                          "/CMakeFiles/CMakeScratch/", "/CompilerIdC",
-                                          "/meson-private/"};
-
-static bool matches(const char *patterns, const char *word)
+bool command_word_matches(const char *patterns, const char *word)
 {
     while (*patterns) {
         size_t length = strcspn(patterns, " ");
@@ -65,7 +59,7 @@ static bool matches(const char *patterns, const char *word)
 static bool has_suffix(const char *suffixes, const char *path)
 {
     const char *dot = strrchr(path, '.');
-    return dot && matches(suffixes, dot);
+    return dot && command_word_matches(suffixes, dot);
 }
 
 /* Takes the next word of a response file, quoted as gcc does it; NULL at the end. */
@@ -116,34 +110,22 @@ static const char *add(Command *command, const char *text, WordRole role, const 
     return word.text;
 }
 
-static bool is_probe(const char *path)
-{
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(probe_marks); i++) {
-        if (strstr(absolute, probe_marks[i]))
-            return true;
-    }
-    return false;
-}
-
 static void add_file(Command *command, const char *path, const char *language)
 {
-    bool is_source =
-        language ? matches(source_languages, language) : has_suffix(source_suffixes, path);
+    bool is_source = language ? command_word_matches(source_languages, language)
+                              : has_suffix(source_suffixes, path);
     bool is_header =
         language ? strstr(language, "header") != NULL : has_suffix(header_suffixes, path);
     add(command, path, is_source ? WORD_SOURCE : WORD_INPUT, language);
     command->n_sources += is_source;
     command->n_inputs += !is_source && !is_header;
-    if (is_probe(path))
-        command->kind = COMMAND_QUERY;
 }
 
 /* Returns how many words it took. */
 static unsigned add_option(Command *command, const char *flag, const char *next)
 {
     const Rule *rule = rules;
-    while (rule < rules + G_N_ELEMENTS(rules) && !matches(rule->patterns, flag))
+    while (rule < rules + G_N_ELEMENTS(rules) && !command_word_matches(rule->patterns, flag))
         rule++;
     bool known = rule < rules + G_N_ELEMENTS(rules);
     WordRole role = known ? rule->role : WORD_GENERAL;
@@ -158,7 +140,7 @@ static unsigned add_option(Command *command, const char *flag, const char *next)
         command->output = takes_value ? text : text[1] == 'o' ? text + 2 : strchr(text, '=') + 1;
     if (role == WORD_STAGE)
         command->kind = MIN(command->kind, COMMAND_COMPILE);
-    if (matches(translating, flag))
+    if (command_word_matches(translating, flag))
         command->kind = MIN(command->kind, COMMAND_TRANSLATE);
     return takes_value && next ? 2 : 1;
 }
@@ -247,4 +229,52 @@ void command_add_words(GPtrArray *argv, const Command *command, unsigned roles)
         if (word->role & roles)
             command_add_word(argv, word);
     }
+}
+
+/* The values of an option such as -L, joined to it or not. */
+static GPtrArray *option_values(const Command *command, const char *option)
+{
+    GPtrArray *values = g_ptr_array_new();
+    const Word *words = (const Word *)command->words->data;
+    for (unsigned i = 0; i < command->words->len; i++) {
+        if (words[i].role != WORD_LINKER || !g_str_has_prefix(words[i].text, option))
+            continue;
+        char *rest = words[i].text + strlen(option);
+        if (*rest || i + 1 < command->words->len)
+            g_ptr_array_add(values, *rest ? rest : words[++i].text);
+    }
+    return values;
+}
+
+static char *existing_file(const char *folder, const char *prefix, const char *name,
+                           const char *suffix)
+{
+    g_autofree char *path = g_strconcat(folder, "/", prefix, name, suffix, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
+}
+
+static char *find_library(const GPtrArray *folders, const char *name)
+{
+    char *path = NULL;
+    for (unsigned i = 0; i < folders->len && !path; i++) {
+        if (name[0] == ':')
+            path = existing_file(folders->pdata[i], "", name + 1, "");
+        else if (!(path = existing_file(folders->pdata[i], "lib", name, ".so")))
+            path = existing_file(folders->pdata[i], "lib", name, ".a");
+    }
+    return path;
+}
+
+GPtrArray *command_linked_files(const Command *command)
+{
+    GPtrArray *files = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) folders = option_values(command, "-L");
+    g_autoptr(GPtrArray) names = option_values(command, "-l");
+    command_add_words(files, command, WORD_INPUT);
+    for (unsigned i = 0; i < names->len; i++) {
+        char *path = find_library(folders, names->pdata[i]);
+        if (path)
+            g_ptr_array_add(files, path);
+    }
+    return files;
 }

@@ -23,7 +23,7 @@ typedef struct {
 } Word;
 
 typedef enum {
-    COMMAND_QUERY,     /* no input, or a build system's probe: clang gets it as it is */
+    COMMAND_QUERY,     /* no input: clang gets it as it is */
     COMMAND_TRANSLATE, /* makes no object: -E, -S, -M, a precompiled header */
     COMMAND_COMPILE,
     COMMAND_LINK,
@@ -49,5 +49,12 @@ void command_add_word(GPtrArray *argv, const Word *word);
 
 /* Likewise all words that have one of `roles`. */
 void command_add_words(GPtrArray *argv, const Command *command, unsigned roles);
+
+/* The objects and libraries that a link reads: those that it names, and those that -l finds in its
+ * own -L folders. An array of strings. */
+GPtrArray *command_linked_files(const Command *command);
+
+/* `patterns` are separated by spaces, and a final * in one matches any rest. */
+bool command_word_matches(const char *patterns, const char *word);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_free)

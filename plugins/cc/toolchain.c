@@ -49,7 +49,9 @@ Toolchain *toolchain_new(const char *program)
         strstr(name, "gcc") || (strstr(name, "g++") && !strstr(name, "clang"));
     toolchain->folder = g_get_current_dir();
     const char *root = g_getenv("VIVO_ROOT"), *keep = g_getenv("VIVO_KEEP");
-    root = root && *root ? root : toolchain->folder;
+    toolchain->root_is_given = root && *root;
+    if (!toolchain->root_is_given)
+        root = toolchain->folder;
     toolchain->root = realpath(root, NULL);
     toolchain->keep = keep && *keep ? keep : NULL;
     const char *objects = g_getenv("VIVO_OBJECTS");
@@ -99,7 +101,7 @@ void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv)
 
 void toolchain_add_leniency(const Toolchain *toolchain, GPtrArray *argv)
 {
-    toolchain_add(argv, "-Qunused-arguments", NULL);
+    toolchain_add(argv, "-Qunused-arguments", "-Wno-ignored-optimization-argument", NULL);
     if (toolchain->stands_for_gcc)
         toolchain_add(argv, "-Wno-error", "-Wno-unknown-warning-option", NULL);
 }
@@ -127,8 +129,10 @@ static GPtrArray *shorten(const GPtrArray *argv)
 {
     GString *text = g_string_new(NULL);
     for (unsigned i = 1; i < argv->len; i++) {
-        for (const char *c = argv->pdata[i]; *c; c++)
-            g_string_append_len(text, (char[]){'\\', *c}, 2);
+        for (const char *c = argv->pdata[i]; *c; c++) {
+            g_string_append_c(text, '\\');
+            g_string_append_c(text, *c);
+        }
         g_string_append_c(text, '\n');
     }
     g_autoptr(GBytes) content = g_string_free_to_bytes(text);

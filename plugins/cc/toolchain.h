@@ -7,8 +7,9 @@
 
 typedef struct {
     const char *clang;
-    bool stands_for_gcc;           /* the build asked for gcc, whose warnings are not clang's */
-    char *root;                    /* VIVO_ROOT, or else the current folder; links resolved */
+    bool stands_for_gcc; /* the build asked for gcc, whose warnings are not clang's */
+    char *root;          /* VIVO_ROOT, or else the current folder; links resolved */
+    bool root_is_given;
     char *folder;                  /* the current one */
     const char *keep;              /* VIVO_KEEP, or NULL */
     const char *objects;           /* VIVO_OBJECTS, or NULL */
