@@ -73,20 +73,21 @@ char *files_tail(const char *path, unsigned count)
 }
 
 /* The file gets its name only when it is whole, so a kill while writing leaves nothing behind. */
-static bool write_draft(const char *draft, const char *target, const void *data, size_t size)
+static bool write_temporary(const char *temporary, const char *target, const void *data,
+                            size_t size)
 {
-    g_autofree char *folder = g_path_get_dirname(draft);
+    g_autofree char *folder = g_path_get_dirname(temporary);
     g_auto(AutoFd) fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     bool unnamed = fd >= 0;
     if (!unnamed)
-        fd = open(draft, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+        fd = open(temporary, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     struct stat old;
     if (fd < 0 || (stat(target, &old) == 0 && fchmod(fd, old.st_mode & ALLPERMS) != 0))
         return false;
     if (!files_write_all(fd, data, size))
         return false;
     g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", fd);
-    return !unnamed || linkat(AT_FDCWD, self, AT_FDCWD, draft, AT_SYMLINK_FOLLOW) == 0;
+    return !unnamed || linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 
 bool files_write(const char *path, const void *data, gssize size, GError **error)
@@ -98,22 +99,25 @@ bool files_write(const char *path, const void *data, gssize size, GError **error
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         /* A device or a pipe, such as /dev/stdout, must stay what it is. */
         g_auto(AutoFd) fd = open(path, O_WRONLY | O_CLOEXEC);
-        return (fd >= 0 && files_write_all(fd, data, count)) ||
-               error_set_errno(error, "cannot write %s", path);
+        if (fd >= 0 && files_write_all(fd, data, count))
+            return true;
+        return error_set_errno(error, "cannot write %s", path);
     }
     g_autofree char *folder = g_path_get_dirname(target);
-    g_autofree char *draft = g_strdup_printf("%s/.draft-%d-%08x", folder, gettid(), g_random_int());
-    if (write_draft(draft, target, data, count) && rename(draft, target) == 0)
+    g_autofree char *temporary =
+        g_strdup_printf("%s/.draft-%d-%08x", folder, gettid(), g_random_int());
+    if (write_temporary(temporary, target, data, count) && rename(temporary, target) == 0)
         return true;
     error_set_errno(error, "cannot write %s", path);
-    unlink(draft);
+    unlink(temporary);
     return false;
 }
 
 bool files_make_folder(const char *path, GError **error)
 {
-    return g_mkdir_with_parents(path, 0777) == 0 ||
-           error_set_errno(error, "cannot make the folder %s", path);
+    if (g_mkdir_with_parents(path, 0777) == 0)
+        return true;
+    return error_set_errno(error, "cannot make the folder %s", path);
 }
 
 char *files_make_temp_folder(GError **error)
@@ -166,7 +170,9 @@ bool files_remove(const char *path, GError **error)
         if (!files_remove(child, error))
             return false;
     }
-    return rmdir(path) == 0 || errno == ENOENT || error_set_errno(error, "cannot remove %s", path);
+    if (rmdir(path) == 0 || errno == ENOENT)
+        return true;
+    return error_set_errno(error, "cannot remove %s", path);
 }
 
 static bool copy_content(const char *from, const char *to)
@@ -222,9 +228,14 @@ bool files_copy(const char *from, const char *to, GError **error)
     if (folder && !copy_folder(from, to, error))
         return false;
     const struct timespec times[] = {status.st_atim, status.st_mtim};
-    if ((!folder && !(link ? copy_link(from, to) : copy_content(from, to))) ||
-        (!link && chmod(to, status.st_mode & ACCESSPERMS) != 0) ||
-        utimensat(AT_FDCWD, to, times, AT_SYMLINK_NOFOLLOW) != 0)
+    bool copied = true;
+    if (link)
+        copied = copy_link(from, to);
+    else if (!folder)
+        copied = copy_content(from, to);
+    if (copied && !link)
+        copied = chmod(to, status.st_mode & ACCESSPERMS) == 0;
+    if (!copied || utimensat(AT_FDCWD, to, times, AT_SYMLINK_NOFOLLOW) != 0)
         return error_set_errno(error, "cannot copy %s to %s", from, to);
     return true;
 }

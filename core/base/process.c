@@ -11,7 +11,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
-#include "core/base/pump.h"
+#include "core/base/output_reader.h"
 #include "core/base/spawn.h"
 #include "plugins/wire/keeper.h"
 
@@ -21,7 +21,7 @@ struct Process {
     int control;
     int end;
     Task *task;
-    Pump *pump;
+    OutputReader *reader;
     int64_t deadline; /* or 0 */
     bool linger;
     bool ended;
@@ -34,15 +34,21 @@ struct Process {
 /* Returns what the command should write to. */
 static int open_output(Process *process, const ProcessSpec *spec, GError **error)
 {
-    bool pumped = spec->report_output || spec->capture_output;
-    const char *path = spec->output_path || pumped ? spec->output_path : "/dev/null";
-    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (spec->append_output ? 0 : O_TRUNC);
-    int file = path ? open(path, flags, 0666) : -1;
+    bool is_piped = spec->report_output || spec->capture_output;
+    const char *path = "/dev/null";
+    if (spec->output_path || is_piped)
+        path = spec->output_path;
+    int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    if (!spec->append_output)
+        flags |= O_TRUNC;
+    int file = -1;
+    if (path)
+        file = open(path, flags, 0666);
     if (path && file < 0) {
         error_set_errno(error, "cannot write %s", path);
         return -1;
     }
-    if (!pumped)
+    if (!is_piped)
         return file;
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) {
@@ -50,8 +56,8 @@ static int open_output(Process *process, const ProcessSpec *spec, GError **error
         files_close(&file);
         return -1;
     }
-    process->pump =
-        pump_new(ends[0], file, spec->report_output ? process->task : NULL, spec->capture_output);
+    process->reader = output_reader_new(ends[0], file, spec->report_output ? process->task : NULL,
+                                        spec->capture_output);
     return ends[1];
 }
 
@@ -69,7 +75,9 @@ static bool start_keeper(Process *process, const ProcessSpec *spec, bool interac
     process->end = status[0];
     if (!connected)
         return error_set_errno(error, "cannot start a process");
-    g_auto(AutoFd) output = interactive ? -1 : open_output(process, spec, error);
+    g_auto(AutoFd) output = -1;
+    if (!interactive)
+        output = open_output(process, spec, error);
     if (!interactive && output < 0)
         return false;
     SpawnChannels channels = {keeper_control, keeper_status, output};
@@ -125,7 +133,7 @@ void process_free(Process *process)
     }
     if (status != 0 && process->temp_folder)
         files_remove(process->temp_folder, NULL);
-    pump_free(process->pump);
+    output_reader_free(process->reader);
     files_close(&process->control);
     files_close(&process->end);
     g_free(process->temp_folder);
@@ -151,18 +159,21 @@ bool process_ended(Process *process, ProcessStatus *status)
         if (read(process->end, &wait_status, sizeof wait_status) < 0)
             return false;
         process->ended = true;
-        process->status.signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
-        process->status.exit_code =
-            process->status.signal ? 128 + process->status.signal : WEXITSTATUS(wait_status);
+        if (WIFSIGNALED(wait_status)) {
+            process->status.signal = WTERMSIG(wait_status);
+            process->status.exit_code = 128 + process->status.signal;
+        } else {
+            process->status.exit_code = WEXITSTATUS(wait_status);
+        }
         if (!process->linger)
-            pump_finish(process->pump);
+            output_reader_finish(process->reader);
     }
     if (status)
         *status = process->status;
     return true;
 }
 
-static void give_order(Process *process, KeeperOrderKind kind, int64_t value)
+static void send_to_keeper(Process *process, KeeperOrderKind kind, int64_t value)
 {
     KeeperOrder order = {kind, value};
     char done;
@@ -172,20 +183,20 @@ static void give_order(Process *process, KeeperOrderKind kind, int64_t value)
 
 void process_stop(Process *process, int64_t grace_us, ProcessStatus *status)
 {
-    give_order(process, KEEPER_STOP, grace_us);
+    send_to_keeper(process, KEEPER_STOP, grace_us);
     if (!process_ended(process, NULL)) {
         /* It is stuck in the kernel, and will die when it comes out. */
         process->ended = true;
         process->status.signal = SIGKILL;
         process->status.exit_code = 128 + SIGKILL;
     }
-    pump_finish(process->pump);
+    output_reader_finish(process->reader);
     process_ended(process, status);
 }
 
 void process_prune(Process *process, pid_t survivor)
 {
-    give_order(process, KEEPER_PRUNE, survivor);
+    send_to_keeper(process, KEEPER_PRUNE, survivor);
 }
 
 bool process_wait(Process *process, ProcessStatus *status, GError **error)
@@ -193,7 +204,9 @@ bool process_wait(Process *process, ProcessStatus *status, GError **error)
     struct pollfd watched[] = {{process->end, POLLIN, 0},
                                {task_cancel_fd(process->task), POLLIN, 0}};
     while (!process_ended(process, status)) {
-        int64_t left = process->deadline ? process->deadline - g_get_monotonic_time() : G_MAXINT;
+        int64_t left = G_MAXINT;
+        if (process->deadline)
+            left = process->deadline - g_get_monotonic_time();
         if (task_cancelled(process->task, error)) {
             process_stop(process, 0, status);
             return false;
@@ -238,7 +251,7 @@ bool process_run_interactive(const ProcessSpec *spec, ProcessStatus *status, GEr
 
 char *process_output(Process *process)
 {
-    return pump_captured(process->pump);
+    return output_reader_captured(process->reader);
 }
 
 ProcessTree process_tree(const Process *process)
@@ -263,6 +276,7 @@ char *process_status_describe(const ProcessStatus *status)
     if (!status->signal)
         return g_strdup_printf("exited with status %d", status->exit_code);
     const char *name = sigabbrev_np(status->signal);
-    return name ? g_strdup_printf("was killed by SIG%s", name)
-                : g_strdup_printf("was killed by signal %d", status->signal);
+    if (name)
+        return g_strdup_printf("was killed by SIG%s", name);
+    return g_strdup_printf("was killed by signal %d", status->signal);
 }

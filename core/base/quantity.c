@@ -9,9 +9,9 @@
 typedef struct {
     const char *names; /* each between spaces */
     double factor;
-} Unit;
+} QuantityUnit;
 
-static const Unit duration_units[] = {
+static const QuantityUnit duration_units[] = {
     {" us ", 1},
     {" ms ", 1e3},
     {"  s sec secs second seconds ", 1e6},
@@ -21,7 +21,7 @@ static const Unit duration_units[] = {
     {NULL, 0},
 };
 
-static const Unit size_units[] = {
+static const QuantityUnit size_units[] = {
     {"  b ", 1},
     {" k kb kib ", 0x1p10},
     {" m mb mib ", 0x1p20},
@@ -32,7 +32,7 @@ static const Unit size_units[] = {
 
 /* Reads one number with its unit, and moves `*text` past them. A unit may be left out only where
  * `bare` allows it. */
-static bool read_quantity(const char **text, const Unit *units, bool bare, double *value)
+static bool read_quantity(const char **text, const QuantityUnit *units, bool bare, double *value)
 {
     const char *at = *text + strspn(*text, " \t");
     g_autofree char *digits = g_strndup(at, strspn(at, "0123456789."));
@@ -137,8 +137,9 @@ char *quantity_format_size(uint64_t bytes)
 
 char *quantity_format_count(double count)
 {
-    return format_scaled(isfinite(count) && count > 0 ? count : 0, 1000,
-                         (const char *const[]){"", "k", "M", "G", "T"});
+    if (!isfinite(count) || count <= 0)
+        count = 0;
+    return format_scaled(count, 1000, (const char *const[]){"", "k", "M", "G", "T"});
 }
 
 char *quantity_format_rate(double per_second)

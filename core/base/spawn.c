@@ -35,8 +35,11 @@ static void add_number(GString *request, KeeperTag tag, uint64_t number)
 
 static void add_path(GString *request, KeeperTag tag, const char *path)
 {
-    g_autofree char *absolute =
-        path && !g_path_is_absolute(path) ? g_canonicalize_filename(path, NULL) : g_strdup(path);
+    g_autofree char *absolute = NULL;
+    if (path && !g_path_is_absolute(path))
+        absolute = g_canonicalize_filename(path, NULL);
+    else
+        absolute = g_strdup(path);
     add_text(request, tag, absolute);
 }
 
@@ -51,12 +54,18 @@ static void add_command(GString *request, const ProcessSpec *spec)
 
 static void add_environment(GString *request, const ProcessSpec *spec)
 {
-    g_auto(GStrv) env = spec->env ? g_strdupv((char **)spec->env) : g_get_environ();
+    g_auto(GStrv) env = NULL;
+    if (spec->env)
+        env = g_strdupv((char **)spec->env);
+    else
+        env = g_get_environ();
     for (const char *const *extra = spec->extra_env; extra && *extra; extra++) {
         const char *equals = strchrnul(*extra, '=');
         g_autofree char *name = g_strndup(*extra, equals - *extra);
-        env =
-            *equals ? g_environ_setenv(env, name, equals + 1, true) : g_environ_unsetenv(env, name);
+        if (*equals)
+            env = g_environ_setenv(env, name, equals + 1, true);
+        else
+            env = g_environ_unsetenv(env, name);
     }
     for (char **variable = env; variable && *variable; variable++)
         add_text(request, KEEPER_VARIABLE, *variable);
@@ -117,9 +126,12 @@ static int plan_descriptors(posix_spawn_file_actions_t *actions, GArray *passed,
     for (guint i = 0; i < passed->len; i++) {
         ProcessFd *fd = &g_array_index(passed, ProcessFd, i);
         fd->from = fcntl(fd->from, F_DUPFD_CLOEXEC, above);
-        if (!cause)
-            cause =
-                fd->from < 0 ? errno : posix_spawn_file_actions_adddup2(actions, fd->from, fd->to);
+        if (!cause) {
+            if (fd->from < 0)
+                cause = errno;
+            else
+                cause = posix_spawn_file_actions_adddup2(actions, fd->from, fd->to);
+        }
     }
     return cause;
 }
@@ -129,8 +141,10 @@ static void plan_attributes(posix_spawnattr_t *attributes, bool interactive)
     sigset_t all;
     sigfillset(&all);
     posix_spawnattr_setsigdefault(attributes, &all);
-    posix_spawnattr_setflags(attributes,
-                             POSIX_SPAWN_SETSIGDEF | (interactive ? 0 : POSIX_SPAWN_SETSID));
+    short flags = POSIX_SPAWN_SETSIGDEF;
+    if (!interactive)
+        flags |= POSIX_SPAWN_SETSID;
+    posix_spawnattr_setflags(attributes, flags);
 }
 
 static pid_t execute_keeper(GArray *passed, int first, bool interactive, GError **error)
@@ -161,8 +175,12 @@ static pid_t execute_keeper(GArray *passed, int first, bool interactive, GError 
 pid_t spawn_keeper(const ProcessSpec *spec, bool interactive, SpawnChannels channels,
                    GError **error)
 {
-    const char *input_path = spec->stdin_path || interactive ? spec->stdin_path : "/dev/null";
-    g_auto(AutoFd) input = input_path ? open(input_path, O_RDONLY | O_CLOEXEC) : -1;
+    const char *input_path = "/dev/null";
+    if (spec->stdin_path || interactive)
+        input_path = spec->stdin_path;
+    g_auto(AutoFd) input = -1;
+    if (input_path)
+        input = open(input_path, O_RDONLY | O_CLOEXEC);
     if (input_path && input < 0)
         return error_set_errno(error, "cannot read %s", input_path);
 

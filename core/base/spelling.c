@@ -60,5 +60,7 @@ const char *spelling_nearest(const char *word, const char *const *candidates)
 char *spelling_hint(const char *word, const char *const *candidates)
 {
     const char *nearest = spelling_nearest(word, candidates);
-    return nearest ? g_strdup_printf("; did you mean \"%s\"?", nearest) : g_strdup("");
+    if (nearest)
+        return g_strdup_printf("; did you mean \"%s\"?", nearest);
+    return g_strdup("");
 }

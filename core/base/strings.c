@@ -30,7 +30,9 @@ GStrv strings_end(GPtrArray *strings)
 
 void strings_append(GStrv *strings, const char *text)
 {
-    guint count = *strings ? g_strv_length(*strings) : 0;
+    guint count = 0;
+    if (*strings)
+        count = g_strv_length(*strings);
     *strings = g_renew(char *, *strings, count + 2);
     (*strings)[count] = g_strdup(text);
     (*strings)[count + 1] = NULL;

@@ -52,7 +52,12 @@ char *syntax_comment(const char *text)
 char *syntax_shell_word(const char *text)
 {
     /* "=" is plain in an option only: elsewhere it could make the word an assignment. */
-    const char *plain =
-        *text == '-' ? SYNTAX_NAME_CHARACTERS "./+-=" : SYNTAX_NAME_CHARACTERS "./+-";
-    return *text && !text[strspn(text, plain)] ? g_strdup(text) : g_shell_quote(text);
+    const char *plain;
+    if (*text == '-')
+        plain = SYNTAX_NAME_CHARACTERS "./+-=";
+    else
+        plain = SYNTAX_NAME_CHARACTERS "./+-";
+    if (*text && !text[strspn(text, plain)])
+        return g_strdup(text);
+    return g_shell_quote(text);
 }

@@ -64,5 +64,7 @@ bool task_cancelled(const Task *task, GError **error)
 
 int task_cancel_fd(const Task *task)
 {
-    return task ? task->cancel_fd : -1;
+    if (!task)
+        return -1;
+    return task->cancel_fd;
 }

@@ -54,7 +54,9 @@ size_t text_width(const char *text)
     size_t width = 0;
     while (g_ascii_isprint(text[width]))
         width++;
-    g_autofree char *rest = text[width] ? text_escape(text + width) : NULL;
+    g_autofree char *rest = NULL;
+    if (text[width])
+        rest = text_escape(text + width);
     for (const char *at = rest; at && *at; at = g_utf8_next_char(at)) {
         gunichar c = g_utf8_get_char(at);
         if (!g_unichar_iszerowidth(c))
@@ -69,8 +71,12 @@ char *text_last_lines(const char *text, unsigned count)
     while (end > text && end[-1] == '\n')
         end--;
     const char *start = end;
-    while (start > text && count > 0 && (start[-1] != '\n' || --count > 0))
-        start--;
+    for (; start > text && count > 0; start--) {
+        if (start[-1] == '\n')
+            count--;
+        if (count == 0)
+            break;
+    }
     return g_strndup(start, end - start);
 }
 

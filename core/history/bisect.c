@@ -1,13 +1,21 @@
+/* A bisect has three parts, which all run in the caller's thread:
+ *
+ * - bisect_ends.c finds a commit to start from, and checks the ends that the user gave;
+ * - bisect_search.c chooses the next commit to test, and knows nothing of git or builds;
+ * - bisect_steps.c builds that commit, replays the finding, and turns the verdict into an
+ *   answer.
+ *
+ * This file runs the loop between the last two, and puts the result into words. */
 #include "core/history/bisect.h"
 
-#include "core/history/ends.h"
+#include "core/history/bisect_ends.h"
 
 static uint32_t node_at(const GArray *nodes, guint index)
 {
     return g_array_index(nodes, uint32_t, index);
 }
 
-static CulpritSearch *narrow(BisectSteps *steps, uint32_t start, GError **error)
+static CulpritSearch *run_search(BisectSteps *steps, uint32_t start, GError **error)
 {
     g_autoptr(CulpritSearch) search =
         search_new(commit_graph_dag(steps->graph), start,
@@ -15,10 +23,10 @@ static CulpritSearch *narrow(BisectSteps *steps, uint32_t start, GError **error)
     for (guint i = 0; i < steps->steps->len; i++) {
         const CommitReplay *step = steps->steps->pdata[i];
         search_answer(search, commit_graph_find(steps->graph, step->commit),
-                      g_array_index(steps->answers, Answer, i));
+                      g_array_index(steps->answers, BisectAnswer, i));
     }
     for (uint32_t node; (node = search_next(search)) != DAG_NONE;) {
-        Answer answer = bisect_steps_test(steps, node, search, error);
+        BisectAnswer answer = bisect_steps_test(steps, node, search, error);
         if (!answer)
             return NULL;
         search_answer(search, node, answer);
@@ -43,16 +51,25 @@ static void describe_culprit(GString *text, const BisectSteps *steps, uint32_t c
 {
     bool fix = steps->plan->fix;
     g_autofree char *name = bisect_steps_name(steps, culprit);
-    if (bisection->result == BISECT_UNCOMMITTED)
-        g_string_append(text, fix ? "The crash is fixed only by uncommitted changes."
-                                  : "The crash exists only in uncommitted changes.");
+    bool uncommitted = bisection->result == BISECT_UNCOMMITTED;
+    if (uncommitted && fix)
+        g_string_append(text, "The crash is fixed only by uncommitted changes.");
+    else if (uncommitted)
+        g_string_append(text, "The crash exists only in uncommitted changes.");
     else
         g_string_append_printf(text, "%s %s the crash.", name, fix ? "fixed" : "introduced");
-    if (bisection->moves_function)
-        g_string_append_printf(text, "\n%s %s the function %s, so nothing %s can be tested.",
-                               bisection->result == BISECT_UNCOMMITTED ? "That change" : "It",
-                               fix ? "removes" : "adds", finding_best_input(steps->finding)->point,
-                               fix ? "from there on" : "earlier");
+    if (!bisection->moves_function)
+        return;
+
+    const char *subject = uncommitted ? "That change" : "It";
+    const char *function = finding_best_input(steps->finding)->point;
+    if (fix)
+        g_string_append_printf(
+            text, "\n%s removes the function %s, so nothing from there on can be tested.", subject,
+            function);
+    else
+        g_string_append_printf(text, "\n%s adds the function %s, so nothing earlier can be tested.",
+                               subject, function);
 }
 
 /* Why the candidates could not be told apart. */
@@ -62,8 +79,10 @@ static void describe_obstacles(GString *text, const BisectSteps *steps, const GA
     unsigned tried = 0;
     for (guint i = 1; i < candidates->len; i++) {
         const CommitReplay *step = bisect_steps_at(steps, node_at(candidates, i));
-        tried += step != NULL;
-        if (step && step->verdict != VERDICT_CLEAN && !example)
+        if (!step)
+            continue;
+        tried++;
+        if (step->verdict != VERDICT_CLEAN && !example)
             example = step;
     }
     if (example && example->verdict == VERDICT_OTHER_CRASH)
@@ -109,12 +128,12 @@ static BisectResult classify(const BisectSteps *steps, const CulpritSearch *sear
         return BISECT_AT_LEAST_SINCE;
     if (candidates->len > 1)
         return BISECT_RANGE;
-    return g_str_equal(commit_graph_hash(steps->graph, node_at(candidates, 0)), COMMIT_UNCOMMITTED)
-               ? BISECT_UNCOMMITTED
-               : BISECT_COMMIT;
+    if (g_str_equal(commit_graph_hash(steps->graph, node_at(candidates, 0)), COMMIT_UNCOMMITTED))
+        return BISECT_UNCOMMITTED;
+    return BISECT_COMMIT;
 }
 
-static Bisection *conclude(const BisectSteps *steps, const CulpritSearch *search)
+static Bisection *make_result(const BisectSteps *steps, const CulpritSearch *search)
 {
     const GArray *candidates = search_candidates(search);
     Bisection *bisection = g_new0(Bisection, 1);
@@ -140,9 +159,13 @@ Bisection *bisect_run(History *history, const Finding *finding, const BisectPlan
                     "this is a shallow clone, so only the commits that it has are searched; `git "
                     "fetch --unshallow` gets the rest");
     g_autoptr(BisectSteps) steps = bisect_steps_new(history, finding, plan, task);
-    uint32_t start = ends_find(steps, error);
-    g_autoptr(CulpritSearch) search = start == DAG_NONE ? NULL : narrow(steps, start, error);
-    return search ? conclude(steps, search) : NULL;
+    uint32_t start = bisect_find_start(steps, error);
+    g_autoptr(CulpritSearch) search = NULL;
+    if (start != DAG_NONE)
+        search = run_search(steps, start, error);
+    if (!search)
+        return NULL;
+    return make_result(steps, search);
 }
 
 void bisection_free(Bisection *bisection)

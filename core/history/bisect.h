@@ -4,7 +4,7 @@
 
 #include "core/history/history.h"
 
-/* How a bisect stands. It lends, for the time of the call. */
+/* The progress of a bisect. Its pointers are valid only during the observer's call. */
 typedef struct {
     const char *testing;           /* the commit that is tested next */
     const GPtrArray *steps;        /* of CommitReplay: those done so far */

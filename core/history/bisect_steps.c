@@ -13,9 +13,10 @@ BisectSteps *bisect_steps_new(History *history, const Finding *finding, const Bi
         .plan = plan,
         .task = task,
         .graph = commit_graph_new(repo, plan->first_parent),
-        .presence = presence_new(repo, finding_input_function(finding_best_input(finding))),
+        .presence =
+            function_presence_new(repo, finding_input_function(finding_best_input(finding))),
         .steps = g_ptr_array_new_with_free_func((GDestroyNotify)commit_replay_free),
-        .answers = g_array_new(false, false, sizeof(Answer)),
+        .answers = g_array_new(false, false, sizeof(BisectAnswer)),
     };
     return steps;
 }
@@ -25,7 +26,7 @@ void bisect_steps_free(BisectSteps *steps)
     if (!steps)
         return;
     commit_graph_free(steps->graph);
-    presence_free(steps->presence);
+    function_presence_free(steps->presence);
     g_ptr_array_unref(steps->steps);
     g_array_unref(steps->answers);
     g_free(steps);
@@ -44,14 +45,17 @@ static bool find_step(const BisectSteps *steps, uint32_t node, guint *index)
 const CommitReplay *bisect_steps_at(const BisectSteps *steps, uint32_t node)
 {
     guint index;
-    return find_step(steps, node, &index) ? steps->steps->pdata[index] : NULL;
+    if (!find_step(steps, node, &index))
+        return NULL;
+    return steps->steps->pdata[index];
 }
 
-Answer bisect_steps_answer(const BisectSteps *steps, uint32_t node)
+BisectAnswer bisect_steps_answer(const BisectSteps *steps, uint32_t node)
 {
     guint index;
-    return find_step(steps, node, &index) ? g_array_index(steps->answers, Answer, index)
-                                          : ANSWER_UNKNOWN;
+    if (find_step(steps, node, &index))
+        return g_array_index(steps->answers, BisectAnswer, index);
+    return ANSWER_UNKNOWN;
 }
 
 bool bisect_steps_lacks_function(const BisectSteps *steps, uint32_t node)
@@ -71,27 +75,29 @@ static bool defined_in_any(const BisectSteps *steps, const bool *set)
     for (uint32_t node = dag_size(commit_graph_dag(steps->graph)); node-- > 0;) {
         if ((!set || set[node]) &&
             (task_cancelled(steps->task, NULL) ||
-             presence_in(steps->presence, commit_graph_hash(steps->graph, node))))
+             function_presence_in(steps->presence, commit_graph_hash(steps->graph, node))))
             return true;
     }
     return false;
 }
 
 /* A commit without the function says nothing about the crash, unless the function was yet to be
- * written, or for a fix is gone for good. The text tells that only if it ever shows the function.
+ * written, or for a fix is gone for good. The sources can tell that only if some commit's
+ * text defines the function, which one that a macro defines never does.
  */
 static bool is_beyond_function(const BisectSteps *steps, uint32_t node)
 {
     const Dag *dag = commit_graph_dag(steps->graph);
     g_autofree bool *before = dag_ancestors(dag, node);
     g_autofree bool *after = dag_descendants(dag, node);
-    return (!defined_in_any(steps, before) ||
-            (steps->plan->fix && !defined_in_any(steps, after))) &&
-           defined_in_any(steps, NULL);
+    bool outside = !defined_in_any(steps, before);
+    if (!outside && steps->plan->fix)
+        outside = !defined_in_any(steps, after);
+    return outside && defined_in_any(steps, NULL);
 }
 
 /* Another crash may come before this one and hide it, so it is no answer. */
-static Answer interpret(const BisectSteps *steps, uint32_t node, const CommitReplay *step)
+static BisectAnswer interpret(const BisectSteps *steps, uint32_t node, const CommitReplay *step)
 {
     if (step->verdict == VERDICT_SAME_CRASH)
         return ANSWER_CRASHES;
@@ -101,24 +107,32 @@ static Answer interpret(const BisectSteps *steps, uint32_t node, const CommitRep
         step->verdict == VERDICT_UNTESTABLE &&
         (step->obstacle == OBSTACLE_NO_FUNCTION ||
          (step->obstacle == OBSTACLE_NONE && !g_str_equal(step->commit, COMMIT_UNCOMMITTED)));
-    return may_lack_it && is_beyond_function(steps, node) ? ANSWER_CLEAN : ANSWER_UNTESTABLE;
+    if (may_lack_it && is_beyond_function(steps, node))
+        return ANSWER_CLEAN;
+    return ANSWER_UNTESTABLE;
 }
 
 static void announce(const BisectSteps *steps, uint32_t node, const CulpritSearch *search)
 {
     if (!steps->plan->observer)
         return;
-    const GArray *nodes = search && search_is_bounded(search) ? search_candidates(search) : NULL;
-    g_autofree const char **hashes = nodes ? g_new0(const char *, nodes->len + 1) : NULL;
-    for (guint i = 0; nodes && i < nodes->len; i++)
-        hashes[i] = commit_graph_hash(steps->graph, g_array_index(nodes, uint32_t, i));
-    BisectProgress progress = {commit_graph_hash(steps->graph, node), steps->steps, hashes,
-                               nodes ? nodes->len : 0, nodes ? g_bit_storage(nodes->len - 1) : 0};
+    BisectProgress progress = {.testing = commit_graph_hash(steps->graph, node),
+                               .steps = steps->steps};
+    g_autofree const char **hashes = NULL;
+    if (search && search_is_bounded(search)) {
+        const GArray *nodes = search_candidates(search);
+        hashes = g_new0(const char *, nodes->len + 1);
+        for (guint i = 0; i < nodes->len; i++)
+            hashes[i] = commit_graph_hash(steps->graph, g_array_index(nodes, uint32_t, i));
+        progress.candidates = hashes;
+        progress.n_candidates = nodes->len;
+        progress.steps_left = g_bit_storage(nodes->len - 1);
+    }
     steps->plan->observer(&progress, steps->plan->data);
 }
 
-Answer bisect_steps_test(BisectSteps *steps, uint32_t node, const CulpritSearch *search,
-                         GError **error)
+BisectAnswer bisect_steps_test(BisectSteps *steps, uint32_t node, const CulpritSearch *search,
+                               GError **error)
 {
     if (bisect_steps_at(steps, node))
         return bisect_steps_answer(steps, node);
@@ -128,8 +142,10 @@ Answer bisect_steps_test(BisectSteps *steps, uint32_t node, const CulpritSearch 
         steps->plan->fresh ? HISTORY_IGNORE_CACHE : HISTORY_TRUST_CACHE, steps->task, error);
     if (!step)
         return ANSWER_UNKNOWN;
-    Answer answer = interpret(steps, node, step);
+    BisectAnswer answer = interpret(steps, node, step);
     g_ptr_array_add(steps->steps, step);
     g_array_append_val(steps->answers, answer);
-    return task_cancelled(steps->task, error) ? ANSWER_UNKNOWN : answer;
+    if (task_cancelled(steps->task, error))
+        return ANSWER_UNKNOWN;
+    return answer;
 }

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "core/history/bisect.h"
+#include "core/history/bisect_search.h"
 #include "core/history/commit_graph.h"
-#include "core/history/presence.h"
-#include "core/history/search.h"
+#include "core/history/function_presence.h"
 
 typedef struct {
     History *history;
@@ -13,9 +13,9 @@ typedef struct {
     const BisectPlan *plan;
     Task *task;
     CommitGraph *graph;
-    Presence *presence;
+    FunctionPresence *presence;
     GPtrArray *steps; /* of CommitReplay */
-    GArray *answers;  /* of Answer, one for each step */
+    GArray *answers;  /* of BisectAnswer, one for each step */
 } BisectSteps;
 
 /* It borrows all four. */
@@ -24,11 +24,11 @@ BisectSteps *bisect_steps_new(History *history, const Finding *finding, const Bi
 void bisect_steps_free(BisectSteps *steps);
 
 /* ANSWER_UNKNOWN on failure. `search` tells the observer what remains, and may be NULL. */
-Answer bisect_steps_test(BisectSteps *steps, uint32_t node, const CulpritSearch *search,
-                         GError **error);
+BisectAnswer bisect_steps_test(BisectSteps *steps, uint32_t node, const CulpritSearch *search,
+                               GError **error);
 
 /* ANSWER_UNKNOWN for a node that was not tested. */
-Answer bisect_steps_answer(const BisectSteps *steps, uint32_t node);
+BisectAnswer bisect_steps_answer(const BisectSteps *steps, uint32_t node);
 
 /* The step at a node, or NULL. */
 const CommitReplay *bisect_steps_at(const BisectSteps *steps, uint32_t node);

@@ -59,8 +59,9 @@ void commit_free(Commit *commit)
 
 char *commit_name(const char *hash)
 {
-    return g_str_equal(hash, COMMIT_UNCOMMITTED) ? g_strdup("the working tree")
-                                                 : g_strndup(hash, COMMIT_SHORT);
+    if (g_str_equal(hash, COMMIT_UNCOMMITTED))
+        return g_strdup("the working tree");
+    return g_strndup(hash, COMMIT_SHORT);
 }
 
 char *commit_format_date(const Commit *commit)
@@ -78,9 +79,9 @@ char *commit_format_date(const Commit *commit)
 static void attach_ref(GHashTable *commits, const git_reference *ref, const char *name)
 {
     g_autoptr(git_object) target = NULL;
-    Commit *commit = git_reference_peel(&target, ref, GIT_OBJECT_COMMIT) == 0
-                         ? g_hash_table_lookup(commits, git_oid_tostr_s(git_object_id(target)))
-                         : NULL;
+    Commit *commit = NULL;
+    if (git_reference_peel(&target, ref, GIT_OBJECT_COMMIT) == 0)
+        commit = g_hash_table_lookup(commits, git_oid_tostr_s(git_object_id(target)));
     if (commit)
         strings_append(&commit->refs, name);
 }
@@ -118,7 +119,8 @@ GPtrArray *commit_log(Repo *repo, unsigned limit, Task *task, GError **error)
     if (!add_logged(graph, repo, task, error))
         return NULL;
     g_autoptr(GPtrArray) log = g_ptr_array_new_with_free_func((GDestroyNotify)commit_free);
-    limit = limit ? limit : G_MAXUINT;
+    if (!limit)
+        limit = G_MAXUINT;
     for (uint32_t node = dag_size(commit_graph_dag(graph)); node-- > 0 && log->len < limit;) {
         Commit *commit = commit_load(repo, commit_graph_hash(graph, node), error);
         if (!commit)
@@ -136,8 +138,10 @@ GStrv commit_expand(Repo *repo, const char *revisions, Task *task, GError **erro
         return g_strdupv((char *[]){single, NULL});
     g_autoptr(CommitGraph) graph = commit_graph_new(repo, false);
     g_autoptr(GArray) nodes = commit_graph_add_range(graph, revisions, task, error);
-    GStrv hashes = nodes ? g_new0(char *, nodes->len + 1) : NULL;
-    for (guint i = 0; nodes && i < nodes->len; i++)
+    if (!nodes)
+        return NULL;
+    GStrv hashes = g_new0(char *, nodes->len + 1);
+    for (guint i = 0; i < nodes->len; i++)
         hashes[i] = g_strdup(commit_graph_hash(graph, g_array_index(nodes, uint32_t, i)));
     return hashes;
 }

@@ -40,17 +40,23 @@ const char *commit_graph_hash(const CommitGraph *graph, uint32_t node)
 
 uint32_t commit_graph_find(const CommitGraph *graph, const char *hash)
 {
-    return hash ? GPOINTER_TO_UINT(g_hash_table_lookup(graph->nodes, hash)) - 1 : DAG_NONE;
+    if (!hash)
+        return DAG_NONE;
+    return GPOINTER_TO_UINT(g_hash_table_lookup(graph->nodes, hash)) - 1;
 }
 
 static GStrv read_parents(const CommitGraph *graph, const char *hash, GError **error)
 {
     if (g_str_equal(hash, COMMIT_UNCOMMITTED)) {
         g_autofree char *head = repo_resolve(graph->repo, "HEAD", error);
-        return head ? g_strdupv((char *[]){head, NULL}) : NULL;
+        if (!head)
+            return NULL;
+        return g_strdupv((char *[]){head, NULL});
     }
     g_autoptr(git_commit) commit = repo_commit(graph->repo, hash, error);
-    return commit ? repo_parents(graph->repo, commit) : NULL;
+    if (!commit)
+        return NULL;
+    return repo_parents(graph->repo, commit);
 }
 
 /* Adds the commit on top of `pending` if its parents are there, or else pushes the first that is
@@ -60,7 +66,9 @@ static bool advance(CommitGraph *graph, GPtrArray *pending, GError **error)
     g_auto(GStrv) parents = read_parents(graph, pending->pdata[pending->len - 1], error);
     if (!parents)
         return false;
-    uint32_t count = MIN(g_strv_length(parents), graph->first_parent ? 1 : UINT32_MAX);
+    uint32_t count = g_strv_length(parents);
+    if (graph->first_parent)
+        count = MIN(count, 1);
     g_autofree uint32_t *nodes = g_new(uint32_t, count);
     for (uint32_t i = 0; i < count; i++) {
         nodes[i] = commit_graph_find(graph, parents[i]);
@@ -92,7 +100,9 @@ uint32_t commit_graph_add_revision(CommitGraph *graph, const char *revision, Tas
                                    GError **error)
 {
     g_autofree char *hash = repo_resolve(graph->repo, revision, error);
-    return hash ? commit_graph_add(graph, hash, task, error) : DAG_NONE;
+    if (!hash)
+        return DAG_NONE;
+    return commit_graph_add(graph, hash, task, error);
 }
 
 GArray *commit_graph_add_branches(CommitGraph *graph, Task *task, GError **error)
@@ -112,7 +122,11 @@ GArray *commit_graph_add_branches(CommitGraph *graph, Task *task, GError **error
 
 static GArray *list_between(const Dag *dag, uint32_t after, uint32_t last)
 {
-    g_autofree bool *early = after == DAG_NONE ? dag_set_new(dag) : dag_ancestors(dag, after);
+    g_autofree bool *early = NULL;
+    if (after == DAG_NONE)
+        early = dag_set_new(dag);
+    else
+        early = dag_ancestors(dag, after);
     g_autofree bool *reached = dag_ancestors(dag, last);
     GArray *nodes = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t node = 0; node <= last; node++) {
@@ -129,13 +143,17 @@ GArray *commit_graph_add_range(CommitGraph *graph, const char *range, Task *task
     g_auto(GStrv) ends = g_strsplit(range, "..", 2);
     if (single || g_strv_length(ends) < 2) {
         uint32_t node = commit_graph_add_revision(graph, range, task, error);
-        return node == DAG_NONE
-                   ? NULL
-                   : g_array_append_val(g_array_new(false, false, sizeof(uint32_t)), node);
+        if (node == DAG_NONE)
+            return NULL;
+        return g_array_append_val(g_array_new(false, false, sizeof(uint32_t)), node);
     }
-    uint32_t after = *ends[0] ? commit_graph_add_revision(graph, ends[0], task, error) : DAG_NONE;
+    uint32_t after = DAG_NONE;
+    if (*ends[0])
+        after = commit_graph_add_revision(graph, ends[0], task, error);
     if (*ends[0] && after == DAG_NONE)
         return NULL;
     uint32_t last = commit_graph_add_revision(graph, *ends[1] ? ends[1] : "HEAD", task, error);
-    return last == DAG_NONE ? NULL : list_between(graph->dag, after, last);
+    if (last == DAG_NONE)
+        return NULL;
+    return list_between(graph->dag, after, last);
 }

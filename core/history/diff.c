@@ -16,9 +16,9 @@ typedef struct {
     bool to_working_tree;
     GPtrArray *hunks;
     Task *task;
-} Reading;
+} DiffReader;
 
-static bool read_diff(const Reading *reading, git_diff *diff, GError **error);
+static bool read_diff(const DiffReader *reader, git_diff *diff, GError **error);
 
 static void clear_line(void *line)
 {
@@ -36,13 +36,13 @@ static void hunk_free(void *data)
 }
 
 /* Takes the header. */
-static Hunk *add_hunk(const Reading *reading, const char *file, char *header)
+static Hunk *add_hunk(const DiffReader *reader, const char *file, char *header)
 {
     Hunk *hunk = g_new(Hunk, 1);
     *hunk = (Hunk){g_strdup(file), header, g_array_new(false, false, sizeof(DiffLine)),
                    g_new0(char *, 1)};
     g_array_set_clear_func(hunk->lines, clear_line);
-    g_ptr_array_add(reading->hunks, hunk);
+    g_ptr_array_add(reader->hunks, hunk);
     return hunk;
 }
 
@@ -52,16 +52,20 @@ static void add_function(Hunk *hunk, const char *name)
         strings_append(&hunk->functions, name);
 }
 
-static GArray *outline_side(const Reading *reading, const git_diff_file *file, bool on_disk)
+static GArray *outline_side(const DiffReader *reader, const git_diff_file *file, bool on_disk)
 {
     bool is_code = name_is_unit(file->path) || name_is_header(file->path);
     g_autoptr(git_blob) blob = NULL;
-    if (is_code && !on_disk && git_blob_lookup(&blob, reading->repo->git, &file->id) == 0)
+    if (is_code && !on_disk && git_blob_lookup(&blob, reader->repo->git, &file->id) == 0)
         return outline_new(git_blob_rawcontent(blob), git_blob_rawsize(blob));
-    g_autofree char *path = g_build_filename(reading->repo->top, reading->folder, file->path, NULL);
+    g_autofree char *path = g_build_filename(reader->repo->top, reader->folder, file->path, NULL);
     size_t size = 0;
-    g_autofree char *text = is_code && on_disk ? files_read(path, &size, NULL) : NULL;
-    return text ? outline_new(text, size) : outline_new("", 0);
+    g_autofree char *text = NULL;
+    if (is_code && on_disk)
+        text = files_read(path, &size, NULL);
+    if (text)
+        return outline_new(text, size);
+    return outline_new("", 0);
 }
 
 static void add_line(Hunk *hunk, const git_diff_line *line, const GArray *before,
@@ -90,18 +94,18 @@ static char *remark_on(const git_diff_delta *delta)
     return g_strdup(delta->status == GIT_DELTA_MODIFIED ? "mode changed" : "empty file");
 }
 
-static void read_patch(const Reading *reading, git_patch *patch, const char *file)
+static void read_patch(const DiffReader *reader, git_patch *patch, const char *file)
 {
     const git_diff_delta *delta = git_patch_get_delta(patch);
-    g_autoptr(GArray) before = outline_side(reading, &delta->old_file, false);
-    g_autoptr(GArray) after = outline_side(reading, &delta->new_file, reading->to_working_tree);
+    g_autoptr(GArray) before = outline_side(reader, &delta->old_file, false);
+    g_autoptr(GArray) after = outline_side(reader, &delta->new_file, reader->to_working_tree);
     if (git_patch_num_hunks(patch) == 0 || delta->status == GIT_DELTA_RENAMED)
-        add_hunk(reading, file, remark_on(delta));
+        add_hunk(reader, file, remark_on(delta));
     const git_diff_hunk *stored;
     size_t count;
     for (size_t i = 0; git_patch_get_hunk(&stored, &count, patch, i) == 0; i++) {
         Hunk *hunk =
-            add_hunk(reading, file, g_strchomp(g_strndup(stored->header, stored->header_len)));
+            add_hunk(reader, file, g_strchomp(g_strndup(stored->header, stored->header_len)));
         const git_diff_line *line;
         for (size_t j = 0; j < count && git_patch_get_line_in_hunk(&line, patch, i, j) == 0; j++)
             add_line(hunk, line, before, after);
@@ -109,7 +113,7 @@ static void read_patch(const Reading *reading, git_patch *patch, const char *fil
 }
 
 /* NULL if the submodule's commits were not fetched. `git` must outlive the diff. */
-static git_diff *diff_submodule(const Reading *inner, const git_diff_delta *delta,
+static git_diff *diff_submodule(const DiffReader *inner, const git_diff_delta *delta,
                                 git_repository **git)
 {
     Repo *repo = inner->repo;
@@ -132,15 +136,17 @@ static git_diff *diff_submodule(const Reading *inner, const git_diff_delta *delt
     return diff;
 }
 
-static bool read_delta(const Reading *reading, git_diff *diff, size_t index, GError **error)
+static bool read_delta(const DiffReader *reader, git_diff *diff, size_t index, GError **error)
 {
     const git_diff_delta *delta = git_diff_get_delta(diff, index);
-    g_autofree char *path = g_build_filename(reading->folder, delta->new_file.path, NULL);
-    const char *file = *reading->repo->folder ? files_relative(reading->repo->folder, path) : path;
-    if (!file || (reading->to_working_tree && g_str_equal(file, CONFIG_FILE_NAME)))
+    g_autofree char *path = g_build_filename(reader->folder, delta->new_file.path, NULL);
+    const char *file = path;
+    if (*reader->repo->folder)
+        file = files_relative(reader->repo->folder, path);
+    if (!file || (reader->to_working_tree && g_str_equal(file, CONFIG_FILE_NAME)))
         return true;
     if (delta->new_file.mode == GIT_FILEMODE_COMMIT) {
-        Reading inner = *reading;
+        DiffReader inner = *reader;
         inner.folder = path;
         g_autoptr(git_repository) git = NULL;
         g_autoptr(git_diff) within = diff_submodule(&inner, delta, &git);
@@ -149,20 +155,20 @@ static bool read_delta(const Reading *reading, git_diff *diff, size_t index, GEr
     }
     g_autoptr(git_patch) patch = NULL;
     if (git_patch_from_diff(&patch, diff, index) != 0)
-        return repo_fail(reading->repo, error, "cannot read the changes to %s", path);
+        return repo_fail(reader->repo, error, "cannot read the changes to %s", path);
     if (patch)
-        read_patch(reading, patch, file);
+        read_patch(reader, patch, file);
     return true;
 }
 
-static bool read_diff(const Reading *reading, git_diff *diff, GError **error)
+static bool read_diff(const DiffReader *reader, git_diff *diff, GError **error)
 {
     git_diff_find_options options;
     git_diff_find_options_init(&options, GIT_DIFF_FIND_OPTIONS_VERSION);
     options.flags = GIT_DIFF_FIND_RENAMES | GIT_DIFF_FIND_FOR_UNTRACKED;
     git_diff_find_similar(diff, &options);
     for (size_t i = 0; i < git_diff_num_deltas(diff); i++) {
-        if (task_cancelled(reading->task, error) || !read_delta(reading, diff, i, error))
+        if (task_cancelled(reader->task, error) || !read_delta(reader, diff, i, error))
             return false;
     }
     return true;
@@ -173,20 +179,31 @@ static GPtrArray *diff_between(Repo *repo, const char *from, const char *to, Tas
                                GError **error)
 {
     g_autoptr(GPtrArray) hunks = g_ptr_array_new_with_free_func(hunk_free);
-    Reading reading = {repo, "", g_str_equal(to, COMMIT_UNCOMMITTED), hunks, task};
+    DiffReader reader = {repo, "", g_str_equal(to, COMMIT_UNCOMMITTED), hunks, task};
     g_autoptr(git_tree) before = NULL;
     g_autoptr(git_tree) after = NULL;
-    if ((from && !(before = repo_tree(repo, from, error))) ||
-        (!reading.to_working_tree && !(after = repo_tree(repo, to, error))))
-        return NULL;
+    if (from) {
+        before = repo_tree(repo, from, error);
+        if (!before)
+            return NULL;
+    }
+    if (!reader.to_working_tree) {
+        after = repo_tree(repo, to, error);
+        if (!after)
+            return NULL;
+    }
     g_autoptr(git_diff) diff = repo_diff(repo, before, after, error);
-    return diff && read_diff(&reading, diff, error) ? g_steal_pointer(&hunks) : NULL;
+    if (!diff || !read_diff(&reader, diff, error))
+        return NULL;
+    return g_steal_pointer(&hunks);
 }
 
 GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error)
 {
     g_autoptr(Commit) commit = commit_load(repo, hash, error);
-    return commit ? diff_between(repo, commit->parents[0], hash, task, error) : NULL;
+    if (!commit)
+        return NULL;
+    return diff_between(repo, commit->parents[0], hash, task, error);
 }
 
 bool hunk_touches(const Hunk *hunk, const char *const *functions)
@@ -216,9 +233,12 @@ GArray *diff_changed_functions(const Project *project, const Program *program, c
                                Task *task, GError **error)
 {
     g_autoptr(Repo) repo = repo_open(project, error);
-    g_autofree char *hash = repo ? repo_resolve(repo, revision, error) : NULL;
-    g_autoptr(GPtrArray) hunks =
-        hash ? diff_between(repo, hash, COMMIT_UNCOMMITTED, task, error) : NULL;
+    if (!repo)
+        return NULL;
+    g_autofree char *hash = repo_resolve(repo, revision, error);
+    if (!hash)
+        return NULL;
+    g_autoptr(GPtrArray) hunks = diff_between(repo, hash, COMMIT_UNCOMMITTED, task, error);
     if (!hunks)
         return NULL;
     GArray *changed = g_array_new(false, false, sizeof(uint32_t));

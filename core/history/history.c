@@ -31,18 +31,26 @@ typedef struct {
     const Finding *finding;
     Task *task;
     CommitReplay *result;
-} Attempt;
+} ReplayAttempt;
 
 History *history_open(const Project *project, const Config *config, GError **error)
 {
     g_autoptr(History) history = g_new0(History, 1);
     history->project = project_ref((Project *)project);
     history->config = config_ref((Config *)config);
-    bool opened = (history->repo = repo_open(project, error)) &&
-                  (history->recipes = recipes_new(history->repo, config, error)) &&
-                  (history->inputs = host_inputs_new(project, history->repo, config, error)) &&
-                  (history->store = store_open(project_state_folder(project), error));
-    return opened ? g_steal_pointer(&history) : NULL;
+    history->repo = repo_open(project, error);
+    if (!history->repo)
+        return NULL;
+    history->recipes = recipes_new(history->repo, config, error);
+    if (!history->recipes)
+        return NULL;
+    history->inputs = host_inputs_new(project, history->repo, config, error);
+    if (!history->inputs)
+        return NULL;
+    history->store = store_open(project_state_folder(project), error);
+    if (!history->store)
+        return NULL;
+    return g_steal_pointer(&history);
 }
 
 void history_free(History *history)
@@ -80,12 +88,13 @@ static void set_reason(CommitReplay *replay, char *reason)
     replay->reason = reason;
 }
 
-static bool run_in(const Attempt *attempt, Target *target, GError **error)
+static bool run_in(const ReplayAttempt *attempt, Target *target, GError **error)
 {
     CommitReplay *result = attempt->result;
     bool steady = replay_runs_needed(finding_best_input(attempt->finding)) == 1;
     task_report(attempt->task, TASK_STEP, "replaying %s", attempt->finding->id);
-    for (int round = 0; round < (steady ? STEADY_ROUNDS : FLAKY_ROUNDS); round++) {
+    int rounds = steady ? STEADY_ROUNDS : FLAKY_ROUNDS;
+    for (int round = 0; round < rounds; round++) {
         g_autoptr(Replay) replay = replay_finding(attempt->finding, target,
                                                   attempt->history->config, attempt->task, error);
         if (!replay)
@@ -127,7 +136,7 @@ static void blame_failed_host(CommitReplay *result, const Target *target,
     }
 }
 
-static bool survey_and_run(const Attempt *attempt, const TargetRecipe *recipe, GError **error)
+static bool survey_and_run(const ReplayAttempt *attempt, const TargetRecipe *recipe, GError **error)
 {
     const History *history = attempt->history;
     g_autoptr(Target) target =
@@ -140,7 +149,7 @@ static bool survey_and_run(const Attempt *attempt, const TargetRecipe *recipe, G
 }
 
 /* A test suite may take long, so it is run only if the finding came from it or needs it. */
-static bool run_hosts(const Attempt *attempt, const char *source, const Recipe *recipe,
+static bool run_hosts(const ReplayAttempt *attempt, const char *source, const Recipe *recipe,
                       GError **error)
 {
     TargetRecipe target = {REVISION_WORKSPACE, source, recipe->build, "", recipe->hosts, true};
@@ -158,18 +167,20 @@ static bool run_hosts(const Attempt *attempt, const char *source, const Recipe *
 static char *explain_failed_build(const char *log)
 {
     g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
-    const char *telling = NULL;
+    const char *cause = NULL;
     for (char **line = lines; *line; line++) {
         if (**line)
-            telling = *line;
+            cause = *line;
         if (strstr(*line, "error:") || strstr(*line, "undefined reference"))
             break;
     }
-    return g_strdup_printf("the build failed%s%.200s", telling ? ": " : "", telling ? telling : "");
+    if (!cause)
+        return g_strdup("the build failed");
+    return g_strdup_printf("the build failed: %.200s", cause);
 }
 
 /* Sets `built`, or else the verdict. */
-static bool build(const Attempt *attempt, const WorkspaceRecipe *recipe, bool *built,
+static bool build(const ReplayAttempt *attempt, const WorkspaceRecipe *recipe, bool *built,
                   GError **error)
 {
     g_autoptr(Workspace) workspace =
@@ -189,7 +200,7 @@ static bool build(const Attempt *attempt, const WorkspaceRecipe *recipe, bool *b
     return true;
 }
 
-static bool replay_checkout(const Attempt *attempt, RevisionBuilds *builds,
+static bool replay_checkout(const ReplayAttempt *attempt, RevisionBuilds *builds,
                             const Checkout *checkout, const Recipe *recipe, GError **error)
 {
     const History *history = attempt->history;
@@ -203,16 +214,16 @@ static bool replay_checkout(const Attempt *attempt, RevisionBuilds *builds,
            (!built || run_hosts(attempt, checkout->root, recipe, error));
 }
 
-static bool replay_anew(const Attempt *attempt, const VerdictKey *key, const Recipe *recipe,
+static bool replay_anew(const ReplayAttempt *attempt, const VerdictKey *key, const Recipe *recipe,
                         GError **error)
 {
     History *history = attempt->history;
     CommitReplay *result = attempt->result;
     g_autoptr(RevisionBuilds) builds = revision_builds_open(history->project, attempt->task, error);
-    g_autoptr(Checkout) checkout =
-        builds ? checkout_new(history->repo, result->commit, revision_builds_source_folder(builds),
-                              attempt->task, error)
-               : NULL;
+    if (!builds)
+        return false;
+    g_autoptr(Checkout) checkout = checkout_new(
+        history->repo, result->commit, revision_builds_source_folder(builds), attempt->task, error);
     if (!checkout)
         return false;
     if (!checkout->root)
@@ -234,7 +245,7 @@ static uint64_t hash_recipe(const History *history, const Recipe *recipe)
     return recipe->hash ^ host_inputs_hash(history->inputs);
 }
 
-static bool replay_commit(Attempt *attempt, HistoryCaching caching, GError **error)
+static bool replay_commit(ReplayAttempt *attempt, HistoryCaching caching, GError **error)
 {
     History *history = attempt->history;
     CommitReplay *result = attempt->result;
@@ -244,8 +255,9 @@ static bool replay_commit(Attempt *attempt, HistoryCaching caching, GError **err
     g_autoptr(Recipe) recipe = recipes_find(history->recipes, result->commit);
     VerdictKey key = {verdicts_hash_input(attempt->finding, history->config), sources,
                       hash_recipe(history, recipe)};
-    g_autoptr(CommitReplay) known =
-        caching == HISTORY_IGNORE_CACHE ? NULL : verdicts_find(history->store, &key);
+    g_autoptr(CommitReplay) known = NULL;
+    if (caching != HISTORY_IGNORE_CACHE)
+        known = verdicts_find(history->store, &key);
     if (!known || (caching == HISTORY_RETRY_UNTESTABLE && known->verdict == VERDICT_UNTESTABLE))
         return replay_anew(attempt, &key, recipe, error);
     g_free(known->commit);
@@ -256,7 +268,7 @@ static bool replay_commit(Attempt *attempt, HistoryCaching caching, GError **err
     return verdicts_save(history->store, &key, attempt->result, error);
 }
 
-static bool replay_working_tree(const Attempt *attempt, GError **error)
+static bool replay_working_tree(const ReplayAttempt *attempt, GError **error)
 {
     const History *history = attempt->history;
     g_autoptr(GError) failure = NULL;
@@ -273,10 +285,14 @@ static bool replay_working_tree(const Attempt *attempt, GError **error)
 CommitReplay *history_replay(History *history, const Finding *finding, const char *commit,
                              HistoryCaching caching, Task *task, GError **error)
 {
-    Attempt attempt = {history, finding, task, g_new(CommitReplay, 1)};
+    ReplayAttempt attempt = {history, finding, task, g_new(CommitReplay, 1)};
     *attempt.result = (CommitReplay){g_strdup(commit), VERDICT_UNTESTABLE, .log = g_strdup("")};
-    if (g_str_equal(commit, COMMIT_UNCOMMITTED) ? replay_working_tree(&attempt, error)
-                                                : replay_commit(&attempt, caching, error))
+    bool replayed;
+    if (g_str_equal(commit, COMMIT_UNCOMMITTED))
+        replayed = replay_working_tree(&attempt, error);
+    else
+        replayed = replay_commit(&attempt, caching, error);
+    if (replayed)
         return attempt.result;
     commit_replay_free(attempt.result);
     return NULL;
@@ -285,14 +301,14 @@ CommitReplay *history_replay(History *history, const Finding *finding, const cha
 typedef struct {
     const History *history;
     GHashTable *known;
-} Recall;
+} KnownReplays;
 
-static void recall_if_current(CommitReplay *replay, uint64_t hash, void *data)
+static void keep_if_current(CommitReplay *replay, uint64_t hash, void *data)
 {
-    const Recall *recall = data;
-    g_autoptr(Recipe) recipe = recipes_find(recall->history->recipes, replay->commit);
-    if (hash == hash_recipe(recall->history, recipe))
-        g_hash_table_replace(recall->known, replay->commit, replay);
+    const KnownReplays *replays = data;
+    g_autoptr(Recipe) recipe = recipes_find(replays->history->recipes, replay->commit);
+    if (hash == hash_recipe(replays->history, recipe))
+        g_hash_table_replace(replays->known, replay->commit, replay);
     else
         commit_replay_free(replay);
 }
@@ -301,10 +317,10 @@ GHashTable *history_known(History *history, const Finding *finding, GError **err
 {
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)commit_replay_free);
-    return verdicts_each(history->store, verdicts_hash_input(finding, history->config),
-                         recall_if_current, &(Recall){history, known}, error)
-               ? g_steal_pointer(&known)
-               : NULL;
+    if (!verdicts_each(history->store, verdicts_hash_input(finding, history->config),
+                       keep_if_current, &(KnownReplays){history, known}, error))
+        return NULL;
+    return g_steal_pointer(&known);
 }
 
 static void add_functions(GPtrArray *names, const Report *report)
@@ -324,7 +340,9 @@ GStrv history_stack_functions(History *history, const Finding *finding)
     GPtrArray *names = g_ptr_array_new();
     add_functions(names, finding_best_input(finding)->report);
     g_autoptr(GHashTable) known = history_known(history, finding, NULL);
-    g_autoptr(GList) replays = known ? g_hash_table_get_values(known) : NULL;
+    g_autoptr(GList) replays = NULL;
+    if (known)
+        replays = g_hash_table_get_values(known);
     for (const GList *link = replays; link; link = link->next) {
         const CommitReplay *replay = link->data;
         if (replay->verdict == VERDICT_SAME_CRASH && replay->report)

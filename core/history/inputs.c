@@ -36,22 +36,22 @@ static bool is_data(const HostInputs *inputs, const char *path, const struct sta
 typedef struct {
     HostInputs *inputs;
     bool declared;
-} Gathering;
+} InputSearch;
 
 static FilesVerdict gather_entry(const FilesEntry *entry, void *data, GError **error)
 {
-    const Gathering *gathering = data;
+    const InputSearch *search = data;
     struct stat status;
     if (g_str_equal(entry->name, ".git") || g_str_equal(entry->name, PROJECT_STATE_NAME))
         return FILES_SKIP;
     if (stat(entry->path, &status) != 0 || !S_ISREG(status.st_mode))
         return FILES_CONTINUE;
-    if (!gathering->declared && !is_data(gathering->inputs, entry->path, &status)) {
+    if (!search->declared && !is_data(search->inputs, entry->path, &status)) {
         error_set(error, VIVO_ERROR_USAGE, "%s is no input", entry->path);
         return FILES_FAIL;
     }
-    g_ptr_array_add(gathering->inputs->files,
-                    g_strdup(files_relative(gathering->inputs->root, entry->path)));
+    g_ptr_array_add(search->inputs->files,
+                    g_strdup(files_relative(search->inputs->root, entry->path)));
     return FILES_CONTINUE;
 }
 
@@ -62,11 +62,11 @@ static bool gather(HostInputs *inputs, const char *name, bool declared)
     const char *relative = files_relative(inputs->root, path);
     if (!relative || !*relative || !g_file_test(path, G_FILE_TEST_EXISTS))
         return false;
-    Gathering gathering = {inputs, declared};
+    InputSearch search = {inputs, declared};
     int before = (int)inputs->files->len;
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        gather_entry(&(FilesEntry){.path = path, .name = relative}, &gathering, NULL);
-    else if (!files_walk(path, gather_entry, &gathering, NULL))
+        gather_entry(&(FilesEntry){.path = path, .name = relative}, &search, NULL);
+    else if (!files_walk(path, gather_entry, &search, NULL))
         g_ptr_array_set_size(inputs->files, before);
     return true;
 }

@@ -11,7 +11,7 @@
 typedef struct {
     GHashTable *commits;
     bool inverted;
-} Range;
+} CommitRange;
 
 struct Recipes {
     const Config *config;
@@ -21,23 +21,28 @@ struct Recipes {
 
 static void clear_range(void *range)
 {
-    g_hash_table_unref(((Range *)range)->commits);
+    g_hash_table_unref(((CommitRange *)range)->commits);
 }
 
 static bool add_range(Recipes *recipes, const ConfigRevisions *section, GError **error)
 {
     bool inverted = g_str_has_suffix(section->range, "..");
     int length = (int)strlen(section->range) - 2;
-    g_autofree char *text =
-        inverted ? g_strdup_printf("..%.*s", length, section->range) : g_strdup(section->range);
-    g_autoptr(GArray) nodes = inverted && length == 0
-                                  ? g_array_new(false, false, sizeof(uint32_t))
-                                  : commit_graph_add_range(recipes->graph, text, NULL, error);
+    g_autofree char *text = NULL;
+    if (inverted)
+        text = g_strdup_printf("..%.*s", length, section->range);
+    else
+        text = g_strdup(section->range);
+    g_autoptr(GArray) nodes = NULL;
+    if (inverted && length == 0)
+        nodes = g_array_new(false, false, sizeof(uint32_t));
+    else
+        nodes = commit_graph_add_range(recipes->graph, text, NULL, error);
     if (!nodes) {
         g_prefix_error(error, CONFIG_FILE_NAME ":%u: ", section->line);
         return false;
     }
-    Range range = {g_hash_table_new(g_str_hash, g_str_equal), inverted};
+    CommitRange range = {g_hash_table_new(g_str_hash, g_str_equal), inverted};
     for (guint i = 0; i < nodes->len; i++)
         g_hash_table_add(range.commits, (char *)commit_graph_hash(
                                             recipes->graph, g_array_index(nodes, uint32_t, i)));
@@ -48,8 +53,8 @@ static bool add_range(Recipes *recipes, const ConfigRevisions *section, GError *
 Recipes *recipes_new(Repo *repo, const Config *config, GError **error)
 {
     g_autoptr(Recipes) recipes = g_new(Recipes, 1);
-    *recipes =
-        (Recipes){config, commit_graph_new(repo, false), g_array_new(false, false, sizeof(Range))};
+    *recipes = (Recipes){config, commit_graph_new(repo, false),
+                         g_array_new(false, false, sizeof(CommitRange))};
     g_array_set_clear_func(recipes->ranges, clear_range);
     for (size_t i = 0; i < config_revisions_count(config); i++) {
         if (!add_range(recipes, config_revisions(config, i), error))
@@ -109,8 +114,9 @@ Recipe *recipes_find(const Recipes *recipes, const char *hash)
                                                 (double)host->time_us / G_USEC_PER_SEC));
     }
     for (guint i = 0; i < recipes->ranges->len; i++) {
-        const Range *range = &g_array_index(recipes->ranges, Range, i);
-        if (g_hash_table_contains(range->commits, hash) ? !range->inverted : range->inverted)
+        const CommitRange *range = &g_array_index(recipes->ranges, CommitRange, i);
+        bool listed = g_hash_table_contains(range->commits, hash);
+        if (listed != range->inverted)
             override(recipe, config_revisions(recipes->config, i));
     }
     recipe->hash = hash_recipe(recipe, project);

@@ -67,13 +67,20 @@ static bool find_repository(Repo *repo, const char *root, GError **error)
     if (status != 0 && status != GIT_ENOTFOUND)
         return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: cannot open its git repository: %s",
                          root, last_message());
-    const char *workdir = status == 0 ? git_repository_workdir(repo->git) : NULL;
+    const char *workdir = NULL;
+    if (status == 0)
+        workdir = git_repository_workdir(repo->git);
     repo->top = workdir ? realpath(workdir, NULL) : NULL;
-    repo->folder = repo->top ? g_strdup(files_relative(repo->top, root)) : NULL;
-    return repo->folder || error_set(error, VIVO_ERROR_USAGE,
-                                     "%s is not in a git repository, so it has no revisions; run "
-                                     "vivo in a clone of the project",
-                                     root);
+    if (repo->top)
+        repo->folder = g_strdup(files_relative(repo->top, root));
+    else
+        repo->folder = NULL;
+    if (repo->folder)
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "%s is not in a git repository, so it has no revisions; run "
+                     "vivo in a clone of the project",
+                     root);
 }
 
 static bool check_committed(Repo *repo, const char *root, GError **error)
@@ -83,14 +90,18 @@ static bool check_committed(Repo *repo, const char *root, GError **error)
                          "the git repository %s has no commits yet; commit the project first",
                          repo->top);
     g_autofree char *head = repo_resolve(repo, "HEAD", error);
-    g_autoptr(git_tree) whole = head ? repo_tree(repo, head, error) : NULL;
+    if (!head)
+        return false;
+    g_autoptr(git_tree) whole = repo_tree(repo, head, error);
     if (!whole)
         return false;
     g_autoptr(git_tree) own = repo_project_tree(repo, whole);
-    return own || error_set(error, VIVO_ERROR_USAGE,
-                            "%s has no git repository of its own, and is not committed in %s; "
-                            "commit it, or run vivo in a clone of the project",
-                            root, repo->top);
+    if (own)
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "%s has no git repository of its own, and is not committed in %s; "
+                     "commit it, or run vivo in a clone of the project",
+                     root, repo->top);
 }
 
 Repo *repo_open(const Project *project, GError **error)
@@ -102,7 +113,9 @@ Repo *repo_open(const Project *project, GError **error)
     if (!find_repository(repo, project_root(project), error))
         return NULL;
     read_clone_limits(repo);
-    return check_committed(repo, project_root(project), error) ? g_steal_pointer(&repo) : NULL;
+    if (!check_committed(repo, project_root(project), error))
+        return NULL;
+    return g_steal_pointer(&repo);
 }
 
 void repo_free(Repo *repo)
@@ -145,7 +158,9 @@ char *repo_resolve(Repo *repo, const char *revision, GError **error)
         error_set(error, VIVO_ERROR_USAGE,
                   "the revision \"%s\" is a %s; name a commit, a branch or a tag", revision,
                   git_object_type2string(git_object_type(named)));
-    return commit ? oid_format(git_object_id(commit)) : NULL;
+    if (!commit)
+        return NULL;
+    return oid_format(git_object_id(commit));
 }
 
 git_commit *repo_commit(Repo *repo, const char *hash, GError **error)
@@ -180,7 +195,9 @@ git_tree *repo_project_tree(Repo *repo, git_tree *whole)
 GStrv repo_parents(const Repo *repo, const git_commit *commit)
 {
     bool cut = g_hash_table_contains(repo->shallow, git_oid_tostr_s(git_commit_id(commit)));
-    unsigned count = cut ? 0 : git_commit_parentcount(commit);
+    unsigned count = 0;
+    if (!cut)
+        count = git_commit_parentcount(commit);
     GStrv parents = g_new0(char *, count + 1);
     for (unsigned i = 0; i < count; i++)
         parents[i] = oid_format(git_commit_parent_id(commit, i));
@@ -247,8 +264,12 @@ git_diff *repo_diff(Repo *repo, git_tree *before, git_tree *after, GError **erro
     git_diff_options options = repo_diff_options();
     options.pathspec = (git_strarray){&repo->folder, *repo->folder ? 1 : 0};
     git_diff *diff = NULL;
-    if ((after ? git_diff_tree_to_tree(&diff, repo->git, before, after, &options)
-               : git_diff_tree_to_workdir_with_index(&diff, repo->git, before, &options)) != 0)
+    int status;
+    if (after)
+        status = git_diff_tree_to_tree(&diff, repo->git, before, after, &options);
+    else
+        status = git_diff_tree_to_workdir_with_index(&diff, repo->git, before, &options);
+    if (status != 0)
         repo_fail(repo, error, "cannot compare revisions");
     return diff;
 }
@@ -256,8 +277,12 @@ git_diff *repo_diff(Repo *repo, git_tree *before, git_tree *after, GError **erro
 bool repo_is_dirty(Repo *repo)
 {
     g_autofree char *head = repo_resolve(repo, "HEAD", NULL);
-    g_autoptr(git_tree) tree = head ? repo_tree(repo, head, NULL) : NULL;
-    g_autoptr(git_diff) diff = tree ? repo_diff(repo, tree, NULL, NULL) : NULL;
+    g_autoptr(git_tree) tree = NULL;
+    if (head)
+        tree = repo_tree(repo, head, NULL);
+    g_autoptr(git_diff) diff = NULL;
+    if (tree)
+        diff = repo_diff(repo, tree, NULL, NULL);
     g_autofree char *config = g_build_filename(repo->folder, CONFIG_FILE_NAME, NULL);
     for (size_t i = 0; diff && i < git_diff_num_deltas(diff); i++) {
         if (!g_str_equal(git_diff_get_delta(diff, i)->new_file.path, config))

@@ -7,7 +7,7 @@
 
 #define CACHE_FOLDER "cache/history-1"
 
-/* In a shelved workspace: its size in bytes. */
+/* In a cached workspace: its size in bytes. */
 #define SIZE_FILE "size"
 
 /* How many of the latest builds are compared, and the objects' part of the size limit. */
@@ -18,25 +18,25 @@ struct RevisionBuilds {
     FileLock *lock;
     Workspace *workspace;
     char *source;
-    char *shelf;
+    char *cached_builds;
     char *objects;
-    char *draft; /* a copy that is under way */
+    char *temporary; /* a copy that is under way */
 };
 
-/* A shelved build, or an object. */
+/* A cached build, or an object. */
 typedef struct {
     char *path;
     int64_t used;
     uint64_t size;
-} Item;
+} CacheItem;
 
 RevisionBuilds *revision_builds_open(const Project *project, Task *task, GError **error)
 {
     g_autoptr(RevisionBuilds) builds = g_new0(RevisionBuilds, 1);
     builds->source = project_state_path(project, CACHE_FOLDER "/source");
-    builds->shelf = project_state_path(project, CACHE_FOLDER "/shelf");
+    builds->cached_builds = project_state_path(project, CACHE_FOLDER "/shelf");
     builds->objects = project_state_path(project, CACHE_FOLDER "/objects");
-    builds->draft = project_state_path(project, CACHE_FOLDER "/draft");
+    builds->temporary = project_state_path(project, CACHE_FOLDER "/draft");
     g_autofree char *lock = project_state_path(project, REVISION_WORKSPACE ".lock");
     if (!(builds->lock = file_lock_try(lock, FILE_LOCK_EXCLUSIVE, NULL))) {
         task_report(task, TASK_STEP, "waiting for another vivo, which is replaying a revision");
@@ -45,10 +45,13 @@ RevisionBuilds *revision_builds_open(const Project *project, Task *task, GError 
     }
     /* The shared lock keeps `vivo clean` away. */
     builds->workspace = workspace_new(project, REVISION_WORKSPACE, error);
-    bool ready =
-        builds->workspace && workspace_lock(builds->workspace, FILE_LOCK_SHARED, task, error) &&
-        files_make_folder(builds->shelf, error) && files_make_folder(builds->objects, error);
-    return ready ? g_steal_pointer(&builds) : NULL;
+    bool ready = builds->workspace &&
+                 workspace_lock(builds->workspace, FILE_LOCK_SHARED, task, error) &&
+                 files_make_folder(builds->cached_builds, error) &&
+                 files_make_folder(builds->objects, error);
+    if (!ready)
+        return NULL;
+    return g_steal_pointer(&builds);
 }
 
 void revision_builds_free(RevisionBuilds *builds)
@@ -58,9 +61,9 @@ void revision_builds_free(RevisionBuilds *builds)
     workspace_free(builds->workspace);
     file_lock_free(builds->lock);
     g_free(builds->source);
-    g_free(builds->shelf);
+    g_free(builds->cached_builds);
     g_free(builds->objects);
-    g_free(builds->draft);
+    g_free(builds->temporary);
     g_free(builds);
 }
 
@@ -72,7 +75,7 @@ const char *revision_builds_source_folder(const RevisionBuilds *builds)
 /* Folders come and go by renaming, so that a kill never leaves half of one under a real name. */
 static bool discard(const RevisionBuilds *builds, const char *path)
 {
-    g_autofree char *trash = g_strconcat(builds->draft, ".old", NULL);
+    g_autofree char *trash = g_strconcat(builds->temporary, ".old", NULL);
     return files_remove(trash, NULL) &&
            (!g_file_test(path, G_FILE_TEST_EXISTS) || rename(path, trash) == 0) &&
            files_remove(trash, NULL);
@@ -85,25 +88,25 @@ static bool move(const RevisionBuilds *builds, const char *from, const char *to)
 
 static void copy(const RevisionBuilds *builds, const char *from, const char *to)
 {
-    if (!files_remove(builds->draft, NULL) || !files_copy(from, builds->draft, NULL) ||
-        !move(builds, builds->draft, to))
-        files_remove(builds->draft, NULL);
+    if (!files_remove(builds->temporary, NULL) || !files_copy(from, builds->temporary, NULL) ||
+        !move(builds, builds->temporary, to))
+        files_remove(builds->temporary, NULL);
 }
 
 static void clear_item(void *item)
 {
-    g_free(((Item *)item)->path);
+    g_free(((CacheItem *)item)->path);
 }
 
 static int compare_latest_first(const void *left, const void *right)
 {
-    int64_t a = ((const Item *)left)->used, b = ((const Item *)right)->used;
+    int64_t a = ((const CacheItem *)left)->used, b = ((const CacheItem *)right)->used;
     return (a < b) - (a > b);
 }
 
 static GArray *list_items(const char *folder)
 {
-    GArray *items = g_array_new(false, false, sizeof(Item));
+    GArray *items = g_array_new(false, false, sizeof(CacheItem));
     g_array_set_clear_func(items, clear_item);
     g_auto(GStrv) names = files_list(folder, NULL);
     for (char **name = names; name && *name; name++) {
@@ -111,9 +114,11 @@ static GArray *list_items(const char *folder)
         struct stat status = {0};
         stat(path, &status);
         g_autofree char *note = g_build_filename(path, SIZE_FILE, NULL);
-        g_autofree char *size = S_ISDIR(status.st_mode) ? files_read(note, NULL, NULL) : NULL;
-        Item item = {path, manifest_nanoseconds(status.st_mtim),
-                     size ? g_ascii_strtoull(size, NULL, 10) : (uint64_t)status.st_size};
+        g_autofree char *size = NULL;
+        if (S_ISDIR(status.st_mode))
+            size = files_read(note, NULL, NULL);
+        CacheItem item = {path, manifest_nanoseconds(status.st_mtim),
+                          size ? g_ascii_strtoull(size, NULL, 10) : (uint64_t)status.st_size};
         g_array_append_val(items, item);
     }
     g_array_sort(items, compare_latest_first);
@@ -126,7 +131,7 @@ static uint64_t trim(const RevisionBuilds *builds, const char *folder, uint64_t 
     g_autoptr(GArray) items = list_items(folder);
     uint64_t kept = 0;
     for (guint i = 0; i < items->len; i++) {
-        const Item *item = &g_array_index(items, Item, i);
+        const CacheItem *item = &g_array_index(items, CacheItem, i);
         if (item->size <= limit - kept)
             kept += item->size;
         else
@@ -136,11 +141,11 @@ static uint64_t trim(const RevisionBuilds *builds, const char *folder, uint64_t 
 }
 
 /* Writing the size also dates the folder. */
-static void shelve(const RevisionBuilds *builds, uint64_t limit, bool still_needed)
+static void save_build(const RevisionBuilds *builds, uint64_t limit, bool still_needed)
 {
     const char *folder = workspace_folder(builds->workspace);
     uint64_t stamp = workspace_stamp(builds->workspace), size = files_disk_usage(folder);
-    g_autofree char *path = g_strdup_printf("%s/%" G_GUINT64_FORMAT, builds->shelf, stamp);
+    g_autofree char *path = g_strdup_printf("%s/%" G_GUINT64_FORMAT, builds->cached_builds, stamp);
     g_autofree char *note = g_build_filename(folder, SIZE_FILE, NULL);
     g_autofree char *text = g_strdup_printf("%" G_GUINT64_FORMAT "\n", size);
     if (!stamp || size > limit || !files_write(note, text, -1, NULL))
@@ -158,15 +163,16 @@ static void change_builds(const RevisionBuilds *builds, const WorkspaceRecipe *r
     size_t least = workspace_distance(builds->workspace, folder, recipe, sources);
     if (least == 0)
         return;
-    g_autoptr(GArray) cached = list_items(builds->shelf);
+    g_autoptr(GArray) cached = list_items(builds->cached_builds);
     const char *nearest = NULL;
     for (guint i = 0; i < MIN(cached->len, MAX_COMPARED) && least > 0; i++) {
-        const char *path = g_array_index(cached, Item, i).path;
+        const char *path = g_array_index(cached, CacheItem, i).path;
         size_t distance = workspace_distance(builds->workspace, path, recipe, sources);
-        nearest = distance < least ? path : nearest;
+        if (distance < least)
+            nearest = path;
         least = MIN(least, distance);
     }
-    shelve(builds, limit, !nearest && least != SIZE_MAX);
+    save_build(builds, limit, !nearest && least != SIZE_MAX);
     if (nearest && least == 0)
         move(builds, nearest, folder);
     else if (nearest)
@@ -181,7 +187,7 @@ bool revision_builds_prepare(RevisionBuilds *builds, WorkspaceRecipe *recipe, ui
         return false;
     uint64_t room = limit_bytes - trim(builds, builds->objects, limit_bytes / OBJECTS_SHARE);
     change_builds(builds, recipe, sources, room);
-    trim(builds, builds->shelf, room);
+    trim(builds, builds->cached_builds, room);
     workspace_unlock(builds->workspace);
     recipe->objects = builds->objects;
     return true;

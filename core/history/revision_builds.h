@@ -1,5 +1,5 @@
 /* The one workspace in which all revisions are built. What a build makes names its own path, so
- * earlier builds are kept on a shelf, and the nearest is put back for the next build to start from.
+ * earlier builds are kept in a cache, and the nearest is put back for the next build to start from.
  *
  *   .vivo/work/history/                  the workspace
  *   .vivo/cache/history-1/source/        the exported revision
@@ -14,7 +14,7 @@
 
 typedef struct RevisionBuilds RevisionBuilds;
 
-/* Waits until no one else has the stage, and keeps it until it is freed. */
+/* Waits until no one else uses the workspace, and keeps it locked until it is freed. */
 RevisionBuilds *revision_builds_open(const Project *project, Task *task, GError **error);
 void revision_builds_free(RevisionBuilds *builds);
 

@@ -55,7 +55,9 @@ CommitReplay *verdicts_find(Store *store, const VerdictKey *key)
         " AND (input = ?3 OR (verdict = ? AND obstacle = ?)) ORDER BY input = ?3 DESC, id DESC",
         "siinn", key->sources, (int64_t)key->recipe, (int64_t)key->input, VERDICT_UNTESTABLE,
         OBSTACLE_NONE);
-    return query_next(query) ? read_row(query) : NULL;
+    if (!query_next(query))
+        return NULL;
+    return read_row(query);
 }
 
 bool verdicts_save(Store *store, const VerdictKey *key, const CommitReplay *replay, GError **error)

@@ -11,7 +11,7 @@ typedef enum {
     ANSWER_CRASHES,
     ANSWER_CLEAN,
     ANSWER_UNTESTABLE,
-} Answer;
+} BisectAnswer;
 
 typedef struct {
     bool fix;        /* look for the commit that ends the crash, not for the one that starts it */
@@ -24,7 +24,7 @@ CulpritSearch *search_new(const Dag *dag, uint32_t start, SearchGoal goal);
 void search_free(CulpritSearch *search);
 
 /* Takes the answer for any node. One that is no ancestor of the start is ignored. */
-void search_answer(CulpritSearch *search, uint32_t node, Answer answer);
+void search_answer(CulpritSearch *search, uint32_t node, BisectAnswer answer);
 
 /* The node to test next, or DAG_NONE at the end. */
 uint32_t search_next(CulpritSearch *search);

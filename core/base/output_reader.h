@@ -4,15 +4,15 @@
 
 #include "core/base/task.h"
 
-typedef struct Pump Pump;
+typedef struct OutputReader OutputReader;
 
 /* Takes over both descriptors. `copy` may be -1 and `task` NULL. */
-Pump *pump_new(int source, int copy, Task *task, bool capture);
+OutputReader *output_reader_new(int source, int copy, Task *task, bool capture);
 
 /* Passes on what is in the pipe now, and ends the thread. It may be called again, or with NULL. */
-void pump_finish(Pump *pump);
+void output_reader_finish(OutputReader *reader);
 
 /* A copy of what was captured, with spaces for NULs. */
-char *pump_captured(Pump *pump);
+char *output_reader_captured(OutputReader *reader);
 
-void pump_free(Pump *pump);
+void output_reader_free(OutputReader *reader);

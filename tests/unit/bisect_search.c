@@ -1,5 +1,5 @@
 /* The search of a bisect, on random histories with a known culprit. */
-#include "core/history/search.h"
+#include "core/history/bisect_search.h"
 
 #include <math.h>
 
@@ -9,7 +9,7 @@ typedef struct {
     Dag *dag;
     uint32_t head;
     uint32_t culprit;
-    Answer *truth;
+    BisectAnswer *truth;
     unsigned steps;
 } World;
 
@@ -50,7 +50,8 @@ static Dag *make_history(GRand *random, uint32_t size, uint32_t max_branches)
 
 static World world_of(Dag *dag, uint32_t introduction)
 {
-    World world = {dag, dag_size(dag) - 1, introduction, .truth = g_new(Answer, dag_size(dag))};
+    World world = {dag, dag_size(dag) - 1, introduction,
+                   .truth = g_new(BisectAnswer, dag_size(dag))};
     g_autofree bool *buggy = dag_descendants(dag, introduction);
     for (uint32_t node = 0; node <= world.head; node++)
         world.truth[node] = buggy[node] ? ANSWER_CRASHES : ANSWER_CLEAN;
@@ -210,8 +211,8 @@ static void test_bug_comes_and_goes(void)
     for (int i = 0; i < HISTORIES; i++) {
         g_auto(World) world = make_world(random);
         SearchGoal goal = {.fix = i % 2};
-        Answer after = goal.fix ? ANSWER_CLEAN : ANSWER_CRASHES;
-        Answer before = goal.fix ? ANSWER_CRASHES : ANSWER_CLEAN;
+        BisectAnswer after = goal.fix ? ANSWER_CLEAN : ANSWER_CRASHES;
+        BisectAnswer before = goal.fix ? ANSWER_CRASHES : ANSWER_CLEAN;
         for (uint32_t node = 0; node <= world.head; node++)
             world.truth[node] =
                 node == world.head || (node && g_rand_boolean(random)) ? after : before;

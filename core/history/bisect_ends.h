@@ -4,5 +4,5 @@
 #include "core/history/bisect_steps.h"
 
 /* Returns the node to search back from, or DAG_NONE on failure. It crashes; or for a fix it is
- * clean, and the trail has a crash among its ancestors. */
-uint32_t ends_find(BisectSteps *steps, GError **error);
+ * clean, and one of its ancestors was tested and crashes. */
+uint32_t bisect_find_start(BisectSteps *steps, GError **error);

@@ -1,9 +1,24 @@
-/* Nodes are "old" before the culprit and "new" from it on. The candidates are the ancestors of the
- * lowest new node, the tip, that are not ancestors of an old one. */
-#include "core/history/search.h"
+/* The search for the commit at which a history changes from one behaviour to the other.
+ *
+ * Nodes are "old" before the culprit and "new" from it on. When the search is for the commit
+ * that introduced a crash, old means clean; when it is for a fix, old means crashing. The lowest
+ * node known to be new is the tip. The candidates are the ancestors of the tip that are not
+ * ancestors of an old node. They are computed afresh from all answers before each question, so
+ * answers may come in any order.
+ *
+ * search_next asks the first of these questions that applies:
+ *
+ * 1. For a fix: a clean side branch either holds the fix or forked before the bug came, so the
+ * commit at which it forked is tested.
+ * 2. While no old node is known, it steps back along first parents, four times as far each time.
+ * 3. It tests the candidate that splits the candidates most evenly. Commits that cannot be
+ * tested come in stretches, so it keeps away from those that it has met. When only such
+ * stretches remain, it gives up after MAX_MISSES tries, and the result is a range.
+ * 4. It tests the parents of the tip whose state was only inferred. */
+#include "core/history/bisect_search.h"
 
 /* How many commits inside untestable stretches are tried in vain before the range is the answer. */
-#define PATIENCE 16
+#define MAX_MISSES 16
 
 #define FAR (UINT32_MAX / 2)
 
@@ -11,7 +26,7 @@ struct CulpritSearch {
     const Dag *dag;
     SearchGoal goal;
     bool *in_scope;
-    Answer *answers;
+    BisectAnswer *answers;
     unsigned n_answers;
     bool guessing; /* the last question lay inside an untestable stretch */
     unsigned misses;
@@ -28,7 +43,7 @@ CulpritSearch *search_new(const Dag *dag, uint32_t start, SearchGoal goal)
     search->dag = dag;
     search->goal = goal;
     search->in_scope = dag_ancestors(dag, start);
-    search->answers = g_new0(Answer, dag_size(dag));
+    search->answers = g_new0(BisectAnswer, dag_size(dag));
     search->tip = start;
     search->candidates = g_array_new(false, false, sizeof(uint32_t));
     search_answer(search, start, goal.fix ? ANSWER_CLEAN : ANSWER_CRASHES);
@@ -46,13 +61,16 @@ void search_free(CulpritSearch *search)
     g_free(search);
 }
 
-void search_answer(CulpritSearch *search, uint32_t node, Answer answer)
+void search_answer(CulpritSearch *search, uint32_t node, BisectAnswer answer)
 {
     if (!search->in_scope[node] || search->answers[node] || !answer)
         return;
     search->answers[node] = answer;
     search->n_answers++;
-    search->misses = answer == ANSWER_UNTESTABLE ? search->misses + search->guessing : 0;
+    if (answer != ANSWER_UNTESTABLE)
+        search->misses = 0;
+    else if (search->guessing)
+        search->misses++;
 }
 
 const GArray *search_candidates(const CulpritSearch *search)
@@ -77,7 +95,7 @@ static void find_tip(CulpritSearch *search)
     for (uint32_t node = 0; node < search->tip; node++)
         crashed[node] = search->answers[node] == ANSWER_CRASHES;
     dag_add_descendants(search->dag, crashed);
-    Answer wanted = search->goal.fix ? ANSWER_CLEAN : ANSWER_CRASHES;
+    BisectAnswer wanted = search->goal.fix ? ANSWER_CLEAN : ANSWER_CRASHES;
     for (uint32_t node = 0; node < search->tip; node++) {
         if (crashed[node] && search->answers[node] == wanted)
             search->tip = node;
@@ -87,7 +105,7 @@ static void find_tip(CulpritSearch *search)
 /* With their ancestors. An old node after the tip belongs to another change, and says nothing. */
 static bool *find_old(const CulpritSearch *search)
 {
-    Answer wanted = search->goal.fix ? ANSWER_CRASHES : ANSWER_CLEAN;
+    BisectAnswer wanted = search->goal.fix ? ANSWER_CRASHES : ANSWER_CLEAN;
     bool *old = dag_descendants(search->dag, search->tip);
     for (uint32_t node = 0; node < dag_size(search->dag); node++)
         old[node] = !old[node] && search->answers[node] == wanted;
@@ -97,7 +115,7 @@ static bool *find_old(const CulpritSearch *search)
 
 /* A clean candidate with no known crash before it either holds the fix or never had the bug. The
  * commits at which its branch forked tell which. Returns one of them that is still to be tested. */
-static uint32_t settle_branch(CulpritSearch *search, const bool *old, uint32_t clean)
+static uint32_t check_clean_branch(CulpritSearch *search, const bool *old, uint32_t clean)
 {
     g_autofree bool *branch = dag_ancestors(search->dag, clean);
     g_autofree bool *hidden = dag_set_new(search->dag);
@@ -131,7 +149,7 @@ static uint32_t find_candidates(CulpritSearch *search)
     uint32_t fork = DAG_NONE;
     for (uint32_t node = search->tip; fork == DAG_NONE && node-- > 0;) {
         if (search->is_candidate[node] && search->answers[node] == ANSWER_CLEAN)
-            fork = settle_branch(search, old, node);
+            fork = check_clean_branch(search, old, node);
     }
     g_array_set_size(search->candidates, 0);
     for (uint32_t node = search->tip + 1; node-- > 0;) {
@@ -145,7 +163,8 @@ static uint32_t find_candidates(CulpritSearch *search)
 static uint32_t step_back(const CulpritSearch *search)
 {
     uint32_t node = search->tip;
-    for (uint64_t left = (uint64_t)1 << 2 * MIN(search->n_answers, 16); left > 0; left--) {
+    uint64_t stride = (uint64_t)1 << (2 * MIN(search->n_answers, 16));
+    for (uint64_t left = stride; left > 0; left--) {
         if (dag_n_parents(search->dag, node) == 0)
             return DAG_NONE;
         node = dag_parent(search->dag, node, 0);
@@ -171,21 +190,22 @@ static uint32_t count_ancestors(const CulpritSearch *search, uint32_t from, uint
 }
 
 /* For each candidate, how many candidates remain if it turns out new. */
-static uint32_t *weigh(const CulpritSearch *search)
+static uint32_t *count_remaining(const CulpritSearch *search)
 {
     uint32_t *weights = g_new0(uint32_t, dag_size(search->dag));
     g_autofree uint32_t *seen_from = g_new0(uint32_t, dag_size(search->dag));
     for (uint32_t i = search->candidates->len; i-- > 0;) {
         uint32_t node = candidate_at(search, i);
-        weights[node] = dag_n_parents(search->dag, node) == 1
-                            ? weights[dag_parent(search->dag, node, 0)] + 1
-                            : count_ancestors(search, node, seen_from);
+        if (dag_n_parents(search->dag, node) == 1)
+            weights[node] = weights[dag_parent(search->dag, node, 0)] + 1;
+        else
+            weights[node] = count_ancestors(search, node, seen_from);
     }
     return weights;
 }
 
 /* Turns the distances of some candidates into those of all. */
-static void spread(const CulpritSearch *search, uint32_t *distances)
+static void spread_distances(const CulpritSearch *search, uint32_t *distances)
 {
     uint32_t count = search->candidates->len;
     for (uint32_t step = 0; step < 2 * count; step++) {
@@ -201,43 +221,52 @@ static void spread(const CulpritSearch *search, uint32_t *distances)
 }
 
 /* To the nearest untestable candidate, and to the nearest end of the range. */
-static void measure(const CulpritSearch *search, uint32_t *to_hole, uint32_t *to_end)
+static void measure_distances(const CulpritSearch *search, uint32_t *to_untestable,
+                              uint32_t *to_end)
 {
     for (uint32_t i = 0; i < search->candidates->len; i++) {
         uint32_t node = candidate_at(search, i);
         bool oldest = true;
         for (uint32_t j = 0; j < dag_n_parents(search->dag, node); j++)
             oldest &= !search->is_candidate[dag_parent(search->dag, node, j)];
-        to_hole[node] = search->answers[node] == ANSWER_UNTESTABLE ? 0 : FAR;
-        to_end[node] = node == search->tip ? 0 : oldest ? 1 : FAR;
+        to_untestable[node] = search->answers[node] == ANSWER_UNTESTABLE ? 0 : FAR;
+        if (node == search->tip)
+            to_end[node] = 0;
+        else if (oldest)
+            to_end[node] = 1;
+        else
+            to_end[node] = FAR;
     }
-    spread(search, to_hole);
-    spread(search, to_end);
+    spread_distances(search, to_untestable);
+    spread_distances(search, to_end);
 }
 
 /* Untestable commits come in stretches. So first come the candidates that are nearer to an end than
  * to such a commit, by how evenly they divide the rest; then the others, the remotest first. */
 static uint32_t choose_candidate(CulpritSearch *search)
 {
-    g_autofree uint32_t *weights = weigh(search);
-    g_autofree uint32_t *to_hole = g_new(uint32_t, dag_size(search->dag));
+    g_autofree uint32_t *weights = count_remaining(search);
+    g_autofree uint32_t *to_untestable = g_new(uint32_t, dag_size(search->dag));
     g_autofree uint32_t *to_end = g_new(uint32_t, dag_size(search->dag));
-    measure(search, to_hole, to_end);
+    measure_distances(search, to_untestable, to_end);
     uint32_t best = DAG_NONE;
     uint64_t best_score = 0;
     for (uint32_t i = 0; i < search->candidates->len; i++) {
         uint32_t node = candidate_at(search, i);
-        uint64_t promise = to_hole[node] >= to_end[node] ? FAR : to_hole[node];
-        uint64_t score =
-            promise << 32 | MIN(weights[node], search->candidates->len - weights[node]);
+        uint64_t safety = to_untestable[node];
+        if (to_untestable[node] >= to_end[node])
+            safety = FAR;
+        uint32_t evenness = MIN(weights[node], search->candidates->len - weights[node]);
+        uint64_t score = safety << 32 | evenness;
         if (!search->answers[node] && score > best_score) {
             best = node;
             best_score = score;
         }
     }
     search->guessing = best_score >> 32 != FAR;
-    return search->guessing && search->misses >= PATIENCE && !search->goal.exhaustive ? DAG_NONE
-                                                                                      : best;
+    if (search->guessing && search->misses >= MAX_MISSES && !search->goal.exhaustive)
+        return DAG_NONE;
+    return best;
 }
 
 /* A bug can come and go more than once, so what was only inferred about the parents is checked. */
@@ -259,5 +288,7 @@ uint32_t search_next(CulpritSearch *search)
         node = step_back(search);
     if (node == DAG_NONE)
         node = choose_candidate(search);
-    return node == DAG_NONE ? untested_parent(search) : node;
+    if (node == DAG_NONE)
+        return untested_parent(search);
+    return node;
 }

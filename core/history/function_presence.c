@@ -1,4 +1,4 @@
-#include "core/history/presence.h"
+#include "core/history/function_presence.h"
 
 #include <string.h>
 
@@ -7,21 +7,21 @@
 #include "core/history/outline.h"
 #include "core/project/names.h"
 
-struct Presence {
+struct FunctionPresence {
     Repo *repo;
     char *name;
     GHashTable *known; /* the hash of a tree or a file -> whether it has the function */
 };
 
-Presence *presence_new(Repo *repo, const char *function)
+FunctionPresence *function_presence_new(Repo *repo, const char *function)
 {
-    Presence *presence = g_new(Presence, 1);
-    *presence = (Presence){repo, g_strdup(function),
-                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    FunctionPresence *presence = g_new(FunctionPresence, 1);
+    *presence = (FunctionPresence){repo, g_strdup(function),
+                                   g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return presence;
 }
 
-void presence_free(Presence *presence)
+void function_presence_free(FunctionPresence *presence)
 {
     if (!presence)
         return;
@@ -30,7 +30,7 @@ void presence_free(Presence *presence)
     g_free(presence);
 }
 
-static bool in_file(const Presence *presence, const git_oid *id)
+static bool in_file(const FunctionPresence *presence, const git_oid *id)
 {
     g_autoptr(git_blob) blob = NULL;
     if (git_blob_lookup(&blob, presence->repo->git, id) != 0)
@@ -47,9 +47,9 @@ static bool in_file(const Presence *presence, const git_oid *id)
     return false;
 }
 
-static bool in_tree(Presence *presence, const git_tree *tree);
+static bool in_tree(FunctionPresence *presence, const git_tree *tree);
 
-static bool look_into(Presence *presence, const git_tree_entry *entry)
+static bool look_into(FunctionPresence *presence, const git_tree_entry *entry)
 {
     const git_oid *id = git_tree_entry_id(entry);
     g_autoptr(git_tree) tree = NULL;
@@ -61,7 +61,7 @@ static bool look_into(Presence *presence, const git_tree_entry *entry)
     return !tree || in_tree(presence, tree);
 }
 
-static bool in_tree(Presence *presence, const git_tree *tree)
+static bool in_tree(FunctionPresence *presence, const git_tree *tree)
 {
     for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
         const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
@@ -81,7 +81,7 @@ static bool in_tree(Presence *presence, const git_tree *tree)
     return false;
 }
 
-static bool in_changes(const Presence *presence)
+static bool in_changes(const FunctionPresence *presence)
 {
     g_autoptr(GPtrArray) hunks = diff_commit(presence->repo, COMMIT_UNCOMMITTED, NULL, NULL);
     for (guint i = 0; hunks && i < hunks->len; i++) {
@@ -91,7 +91,7 @@ static bool in_changes(const Presence *presence)
     return !hunks;
 }
 
-bool presence_in(Presence *presence, const char *hash)
+bool function_presence_in(FunctionPresence *presence, const char *hash)
 {
     if (g_str_equal(hash, COMMIT_UNCOMMITTED))
         return in_changes(presence);

@@ -1,4 +1,8 @@
-#include "core/history/ends.h"
+/* The search needs a commit on the far side of the change: one that crashes, or for a fix one
+ * that is clean and descends from one that crashes. Where the user names none, the cheap guesses
+ * come first: HEAD, the working tree, the commit at which the finding was made, cached verdicts
+ * and, for a fix, the newest branches. Only then is the history sampled. */
+#include "core/history/bisect_ends.h"
 
 #include "core/base/error.h"
 #include "core/history/commit.h"
@@ -34,9 +38,11 @@ static bool is_ancestor(const BisectSteps *steps, uint32_t older, uint32_t newer
 
 static bool add_end(BisectSteps *steps, const char *revision, uint32_t *node, GError **error)
 {
-    *node =
-        revision ? commit_graph_add_revision(steps->graph, revision, steps->task, error) : DAG_NONE;
-    return !revision || *node != DAG_NONE;
+    *node = DAG_NONE;
+    if (!revision)
+        return true;
+    *node = commit_graph_add_revision(steps->graph, revision, steps->task, error);
+    return *node != DAG_NONE;
 }
 
 static bool load_ends(BisectSteps *steps, Ends *ends, GError **error)
@@ -45,9 +51,10 @@ static bool load_ends(BisectSteps *steps, Ends *ends, GError **error)
         !add_end(steps, steps->plan->good, &ends->good, error) ||
         !add_end(steps, steps->plan->bad, &ends->bad, error))
         return false;
-    ends->working = repo_is_dirty(history_repo(steps->history))
-                        ? commit_graph_add(steps->graph, COMMIT_UNCOMMITTED, NULL, NULL)
-                        : DAG_NONE;
+    if (repo_is_dirty(history_repo(steps->history)))
+        ends->working = commit_graph_add(steps->graph, COMMIT_UNCOMMITTED, NULL, NULL);
+    else
+        ends->working = DAG_NONE;
     return true;
 }
 
@@ -70,15 +77,23 @@ static bool check_order(const BisectSteps *steps, const Ends *ends, GError **err
 }
 
 /* An old end that cannot be tested is passed over: the search finds another. */
-static bool check_end(BisectSteps *steps, uint32_t node, Answer expected, GError **error)
+static bool check_end(BisectSteps *steps, uint32_t node, BisectAnswer expected, GError **error)
 {
-    Answer answer = node == DAG_NONE ? expected : bisect_steps_test(steps, node, NULL, error);
-    if (answer == expected || !answer)
-        return answer;
+    if (node == DAG_NONE)
+        return true;
+    BisectAnswer answer = bisect_steps_test(steps, node, NULL, error);
+    if (answer == ANSWER_UNKNOWN)
+        return false;
+    if (answer == expected)
+        return true;
     bool is_bad = expected == ANSWER_CRASHES;
     const CommitReplay *step = bisect_steps_at(steps, node);
-    g_autofree char *fact = g_strdup_printf("%s %s is %s: %s", is_bad ? "--bad" : "--good",
-                                            is_bad ? steps->plan->bad : steps->plan->good,
+    const char *option = "--good", *revision = steps->plan->good;
+    if (is_bad) {
+        option = "--bad";
+        revision = steps->plan->bad;
+    }
+    g_autofree char *fact = g_strdup_printf("%s %s is %s: %s", option, revision,
                                             verdict_name(step->verdict), step->reason);
     if (answer != ANSWER_UNTESTABLE || is_bad != steps->plan->fix)
         return error_set(error, VIVO_ERROR_USAGE,
@@ -89,11 +104,12 @@ static bool check_end(BisectSteps *steps, uint32_t node, Answer expected, GError
 }
 
 /* Tests nodes in turn until one gives `wanted`. `found` stays if none does. */
-static bool find_first(BisectSteps *steps, const GArray *nodes, Answer wanted, uint32_t *found,
-                       GError **error)
+static bool find_first(BisectSteps *steps, const GArray *nodes, BisectAnswer wanted,
+                       uint32_t *found, GError **error)
 {
     for (guint i = 0; *found == DAG_NONE && i < nodes->len; i++) {
-        Answer answer = bisect_steps_test(steps, g_array_index(nodes, uint32_t, i), NULL, error);
+        BisectAnswer answer =
+            bisect_steps_test(steps, g_array_index(nodes, uint32_t, i), NULL, error);
         if (!answer)
             return false;
         if (answer == wanted)
@@ -107,7 +123,8 @@ static void add_hints(const BisectSteps *steps, const bool *allowed, GArray *nod
 {
     g_autofree char *then = repo_head_at(history_repo(steps->history), steps->finding->first_seen);
     uint32_t found_at = commit_graph_find(steps->graph, then);
-    nodes_add(nodes, found_at != DAG_NONE && allowed[found_at] ? found_at : DAG_NONE);
+    if (found_at != DAG_NONE && allowed[found_at])
+        nodes_add(nodes, found_at);
     g_autoptr(GHashTable) known = history_known(steps->history, steps->finding, NULL);
     for (uint32_t node = dag_size(commit_graph_dag(steps->graph)); known && node-- > 0;) {
         const CommitReplay *replay =
@@ -127,13 +144,16 @@ static void add_samples(const BisectSteps *steps, const bool *allowed, bool forw
         uint32_t node = forward ? i : size - 1 - i;
         if (allowed[node])
             nodes_add(all, node);
-        if (allowed[node] && presence_in(steps->presence, commit_graph_hash(steps->graph, node)))
+        if (allowed[node] &&
+            function_presence_in(steps->presence, commit_graph_hash(steps->graph, node)))
             nodes_add(likely, node);
     }
     const GArray *pool = likely->len ? likely : all;
     for (uint64_t stride = 1; stride < pool->len; stride *= 4)
         nodes_add(nodes, g_array_index(pool, uint32_t, stride));
-    uint64_t limit = steps->plan->exhaustive ? 2 * (uint64_t)pool->len : MAX_SAMPLES;
+    uint64_t limit = MAX_SAMPLES;
+    if (steps->plan->exhaustive)
+        limit = 2 * (uint64_t)pool->len;
     for (uint64_t parts = 2; pool->len && parts <= limit; parts *= 2) {
         for (uint64_t part = 1; part < parts; part += 2)
             nodes_add(nodes, g_array_index(pool, uint32_t, pool->len * part / parts));
@@ -169,7 +189,11 @@ static uint32_t find_crash(BisectSteps *steps, uint32_t newest, uint32_t clean, 
 {
     const Dag *dag = commit_graph_dag(steps->graph);
     g_autofree bool *allowed = dag_ancestors(dag, newest);
-    g_autofree bool *early = clean == DAG_NONE ? dag_set_new(dag) : dag_ancestors(dag, clean);
+    g_autofree bool *early = NULL;
+    if (clean == DAG_NONE)
+        early = dag_set_new(dag);
+    else
+        early = dag_ancestors(dag, clean);
     for (uint32_t node = 0; node < dag_size(dag); node++)
         allowed[node] &= !early[node];
     g_autoptr(GArray) nodes = nodes_new();
@@ -184,12 +208,16 @@ static uint32_t find_crash(BisectSteps *steps, uint32_t newest, uint32_t clean, 
     return found;
 }
 
-/* An old end on another branch speaks for this one only through the commit where they parted. */
-static Answer test_fork(BisectSteps *steps, uint32_t old, uint32_t start, GError **error)
+/* An old end on another branch says nothing about this branch, so their merge base is tested. */
+static BisectAnswer test_merge_base(BisectSteps *steps, uint32_t old, uint32_t start,
+                                    GError **error)
 {
-    uint32_t base =
-        old == DAG_NONE ? DAG_NONE : dag_merge_base(commit_graph_dag(steps->graph), old, start);
-    return base == DAG_NONE ? ANSWER_UNTESTABLE : bisect_steps_test(steps, base, NULL, error);
+    uint32_t base = DAG_NONE;
+    if (old != DAG_NONE)
+        base = dag_merge_base(commit_graph_dag(steps->graph), old, start);
+    if (base == DAG_NONE)
+        return ANSWER_UNTESTABLE;
+    return bisect_steps_test(steps, base, NULL, error);
 }
 
 static uint32_t find_for_introduction(BisectSteps *steps, const Ends *ends, GError **error)
@@ -202,7 +230,9 @@ static uint32_t find_for_introduction(BisectSteps *steps, const Ends *ends, GErr
         return DAG_NONE;
     if (start == DAG_NONE)
         start = find_crash(steps, ends->head, ends->good, error);
-    return start != DAG_NONE && test_fork(steps, ends->good, start, error) ? start : DAG_NONE;
+    if (start == DAG_NONE || !test_merge_base(steps, ends->good, start, error))
+        return DAG_NONE;
+    return start;
 }
 
 /* Where a fix may be: HEAD and the working tree, then the branches that are ahead of `crashing`,
@@ -242,8 +272,9 @@ static uint32_t find_fixed_before(BisectSteps *steps, const GArray *newest, uint
                                   GError **error)
 {
     const Dag *dag = commit_graph_dag(steps->graph);
-    if (bisect_steps_answer(steps, crashing) != ANSWER_CRASHES &&
-        (crashing = find_crash(steps, crashing, DAG_NONE, error)) == DAG_NONE)
+    if (bisect_steps_answer(steps, crashing) != ANSWER_CRASHES)
+        crashing = find_crash(steps, crashing, DAG_NONE, error);
+    if (crashing == DAG_NONE)
         return DAG_NONE;
     g_autofree bool *later = dag_descendants(dag, crashing);
     g_autofree bool *allowed = dag_set_new(dag);
@@ -269,16 +300,18 @@ static uint32_t find_fixed(BisectSteps *steps, const Ends *ends, GError **error)
     g_autoptr(GArray) newest = list_newest(steps, ends, crashing, error);
     for (guint i = 0; newest && i < newest->len; i++) {
         uint32_t node = g_array_index(newest, uint32_t, i);
-        Answer answer = bisect_steps_test(steps, node, NULL, error);
-        Answer fork = answer == ANSWER_CLEAN && !is_ancestor(steps, crashing, node)
-                          ? test_fork(steps, crashing, node, error)
-                          : ANSWER_CRASHES;
+        BisectAnswer answer = bisect_steps_test(steps, node, NULL, error);
+        BisectAnswer fork = ANSWER_CRASHES;
+        if (answer == ANSWER_CLEAN && !is_ancestor(steps, crashing, node))
+            fork = test_merge_base(steps, crashing, node, error);
         if (!answer || !fork)
             return DAG_NONE;
         if (answer == ANSWER_CLEAN && fork == ANSWER_CRASHES)
             return node;
     }
-    return newest ? find_fixed_before(steps, newest, crashing, error) : DAG_NONE;
+    if (!newest)
+        return DAG_NONE;
+    return find_fixed_before(steps, newest, crashing, error);
 }
 
 static bool follows_crash(const BisectSteps *steps, uint32_t node)
@@ -294,21 +327,24 @@ static bool follows_crash(const BisectSteps *steps, uint32_t node)
 
 static uint32_t find_for_fix(BisectSteps *steps, const Ends *ends, GError **error)
 {
-    uint32_t start = ends->good == DAG_NONE ? find_fixed(steps, ends, error) : ends->good;
-    if (start == DAG_NONE || !test_fork(steps, ends->bad, start, error))
+    uint32_t start = ends->good;
+    if (ends->good == DAG_NONE)
+        start = find_fixed(steps, ends, error);
+    if (start == DAG_NONE || !test_merge_base(steps, ends->bad, start, error))
         return DAG_NONE;
-    return follows_crash(steps, start) || find_crash(steps, start, DAG_NONE, error) != DAG_NONE
-               ? start
-               : DAG_NONE;
+    if (follows_crash(steps, start) || find_crash(steps, start, DAG_NONE, error) != DAG_NONE)
+        return start;
+    return DAG_NONE;
 }
 
-uint32_t ends_find(BisectSteps *steps, GError **error)
+uint32_t bisect_find_start(BisectSteps *steps, GError **error)
 {
     Ends ends;
     if (!load_ends(steps, &ends, error) || !check_order(steps, &ends, error) ||
         !check_end(steps, ends.bad, ANSWER_CRASHES, error) ||
         !check_end(steps, ends.good, ANSWER_CLEAN, error))
         return DAG_NONE;
-    return steps->plan->fix ? find_for_fix(steps, &ends, error)
-                            : find_for_introduction(steps, &ends, error);
+    if (steps->plan->fix)
+        return find_for_fix(steps, &ends, error);
+    return find_for_introduction(steps, &ends, error);
 }
