@@ -69,9 +69,11 @@ static void apply_buffer(const Instance *at)
 {
     size_t width = at->slot->width, size = at->count * width;
     size_t terminator = at->slot->terminated ? width : 0;
-    uint8_t *block = stays_in_place(at, size)
-                         ? pointer_at(at->address)
-                         : replace(at, at->host_count * width, size + terminator);
+    uint8_t *block;
+    if (stays_in_place(at, size))
+        block = pointer_at(at->address);
+    else
+        block = replace(at, at->host_count * width, size + terminator);
     if (size)
         memcpy(block, at->data, size);
     if (terminator)
@@ -100,15 +102,26 @@ static void apply_records(const Instance *at)
     const uint8_t *host = pointer_at(at->address);
     size_t host_size = (size_t)at->host_count * slot->stride;
     bool exact;
-    host_size = host && host_size ? at->memory->extent(host, host_size, &exact) : 0;
-    size_t terminator = ends_in_null(at, host, host_size) ? sizeof host : 0;
+    if (host && host_size)
+        host_size = at->memory->extent(host, host_size, &exact);
+    else
+        host_size = 0;
+    size_t terminator = 0;
+    if (ends_in_null(at, host, host_size))
+        terminator = sizeof host;
     uint8_t *block = replace(at, host_size, size + terminator);
     if (size + terminator)
         memset(block, 0, size + terminator);
 
-    size_t period = host_size < slot->stride ? slot->stride : host_size - host_size % slot->stride;
+    size_t period;
+    if (host_size < slot->stride)
+        period = slot->stride;
+    else
+        period = host_size - host_size % slot->stride;
     for (size_t done = 0; host_size && done < size; done += period) {
-        size_t part = size - done < period ? size - done : period;
+        size_t part = period;
+        if (size - done < period)
+            part = size - done;
         memcpy(block + done, host, part < host_size ? part : host_size);
     }
 }
@@ -120,7 +133,9 @@ static void apply_contents(const Instance *at)
         pointer_store(at->address, at->memory->make_file(like, at->data, at->count));
     } else if (at->slot->descriptor) {
         const char *path = at->memory->make_file(NULL, at->data, at->count);
-        int fd = path ? open(path, O_RDONLY) : -1;
+        int fd = -1;
+        if (path)
+            fd = open(path, O_RDONLY);
         memcpy(at->address, &fd, sizeof fd);
     } else {
         /* A stream in memory needs no system call. */
@@ -159,7 +174,7 @@ typedef struct {
 
 static uint8_t *lone_address(const Application *call, int index)
 {
-    Walk walk;
+    InstanceWalk walk;
     walk_start(&walk, call->spec, &call->values, &call->spec->slots[index], call->frame);
     return walk_next(&walk);
 }
@@ -176,12 +191,16 @@ static void apply_end(const Application *call, int index)
 static void apply_slot(const Application *call, int index, Instance *at)
 {
     const Slot *slot = at->slot;
-    const Entry *entry = call->values.of[index], *host = call->host.of[index];
+    const ValueEntry *entry = call->values.of[index], *host = call->host.of[index];
     bool has_counts = entry && slot->role != ROLE_SCALAR;
-    size_t instances = entry ? entry->instances : slot_instances(call->spec, &call->values, slot);
+    size_t instances;
+    if (entry)
+        instances = entry->instances;
+    else
+        instances = slot_instances(call->spec, &call->values, slot);
     at->data = entry ? entry_data(entry) : (const uint8_t *)"";
 
-    Walk walk;
+    InstanceWalk walk;
     walk_start(&walk, call->spec, &call->values, slot, call->frame);
     for (size_t i = 0; i < instances; i++) {
         at->address = walk_next(&walk);
@@ -221,7 +240,9 @@ void args_copy_back(const ArgSwaps *swaps, const ArgMemory *memory)
 {
     for (size_t i = 0; i < swaps->count; i++) {
         __auto_type swap = &swaps->buffers[i];
-        size_t size = swap->host_size < swap->shadow_size ? swap->host_size : swap->shadow_size;
+        size_t size = swap->shadow_size;
+        if (swap->host_size < swap->shadow_size)
+            size = swap->host_size;
         bool exact;
         /* The callee may have freed either. */
         if (size && memory->extent(swap->shadow, size, &exact) >= size &&

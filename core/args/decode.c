@@ -1,26 +1,30 @@
-/* From the fuzzer's bytes to values. Each slot in turn takes a wish from the input and the nearest
- * value that its rules admit. Where earlier choices leave a later slot nothing, as when w * h
- * outgrows a buffer, the pass starts again with those choices scaled down. */
+/* From the fuzzer's bytes to values; solve.h has the overview. Each slot in turn reads a value
+ * from the input, and takes the nearest one that its rules admit. Earlier choices may leave no
+ * value for a later slot, as when w * h outgrows a buffer. Then the pass starts again with those
+ * choices scaled down, further each time, and in the end with the host's own values. */
 #include "core/args/solve.h"
 
 #define AS_THE_HOST 255
 
-static const uint8_t retreats[] = {0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 121, AS_THE_HOST};
+static const uint8_t scale_shifts[] = {0,  1,  2,  3,  4,  6,   8,          12,
+                                       16, 24, 32, 48, 64, 121, AS_THE_HOST};
 
 typedef struct {
     RuleValues scope;
     Entries out;
-    Writer writer;
+    ValuesWriter writer;
     const uint8_t *input;
     size_t size;
     size_t cursor;
-    unsigned retreat; /* by how many bits to scale down, or AS_THE_HOST */
+    unsigned scale_shift; /* by how many bits to scale down, or AS_THE_HOST */
 } Decoder;
 
 /* Beyond its end, an input reads as zeros. */
 static void input_copy(const Decoder *decoder, size_t offset, uint8_t *out, size_t size)
 {
-    size_t left = offset < decoder->size ? decoder->size - offset : 0;
+    size_t left = 0;
+    if (offset < decoder->size)
+        left = decoder->size - offset;
     if (left)
         memcpy(out, decoder->input + offset, left < size ? left : size);
     if (left < size)
@@ -48,46 +52,55 @@ static size_t input_elements(const Decoder *decoder, const Slot *buffer)
         return 0;
     const uint8_t *next = decoder->input + decoder->cursor;
     size_t left = decoder->size - decoder->cursor;
-    if (buffer->width == 1)
-        return buffer->kind == ARG_STRING ? strnlen((const char *)next, left) : left;
+    if (buffer->width == 1) {
+        if (buffer->kind == ARG_STRING)
+            return strnlen((const char *)next, left);
+        return left;
+    }
     left /= buffer->width;
-    return buffer->kind == ARG_STRING ? string_length(next, buffer->width, left) : left;
+    if (buffer->kind == ARG_STRING)
+        return string_length(next, buffer->width, left);
+    return left;
 }
 
 static Number host_number(const Decoder *decoder, int index, size_t instance)
 {
-    const Entry *host = decoder->scope.host.of[index];
-    return entry_number(host, instance && host->instances ? instance % host->instances : 0);
+    const ValueEntry *host = decoder->scope.host.of[index];
+    if (!instance || !host->instances)
+        return entry_number(host, 0);
+    return entry_number(host, instance % host->instances);
 }
 
-static Number retreat(const Decoder *decoder, int index, size_t instance, bool real)
+static Number scale_down(const Decoder *decoder, int index, size_t instance, bool real)
 {
     Number value = decoder->scope.value[index];
-    if (decoder->retreat == AS_THE_HOST)
+    if (decoder->scale_shift == AS_THE_HOST)
         return host_number(decoder, index, instance);
-    Wide divisor = (Wide)1 << decoder->retreat;
-    return real ? (Number){.real = value.real / (double)divisor}
-                : (Number){value.integer / divisor};
+    Wide divisor = (Wide)1 << decoder->scale_shift;
+    if (real)
+        return (Number){.real = value.real / (double)divisor};
+    return (Number){value.integer / divisor};
 }
 
 /* Settles one instance of a slot's scalar or count. */
-static bool decide(Decoder *decoder, int index, size_t instance, Number wish, Fit fit)
+static bool decide(Decoder *decoder, int index, size_t instance, Number wanted, FitMode fit)
 {
     RuleValues *scope = &decoder->scope;
     const Slot *slot = &scope->spec->slots[index];
     Number *target = &scope->value[index];
     Domain domain = domain_of(scope, &slot->own, target, EVERY_ELEMENT);
-    if (slot->own.soft_high && wish.integer > slot->own.soft_high)
-        domain_soften(&domain, &slot->own, host_number(decoder, index, instance).integer);
-    else if (wish.integer < domain.low && fit == FIT_WRAP)
-        domain_soften(&domain, &slot->own, 0);
+    if (slot->own.default_high && wanted.integer > slot->own.default_high)
+        domain_apply_default_bound(&domain, &slot->own,
+                                   host_number(decoder, index, instance).integer);
+    else if (wanted.integer < domain.low && fit == FIT_WRAP)
+        domain_apply_default_bound(&domain, &slot->own, 0);
 
-    if (!domain_fit(&domain, scope, &slot->own, target, wish, fit))
+    if (!domain_fit(&domain, scope, &slot->own, target, wanted, fit))
         return false;
-    if (!decoder->retreat || !slot->feeds)
+    if (!decoder->scale_shift || !slot->feeds)
         return true;
     return domain_fit(&domain, scope, &slot->own, target,
-                      retreat(decoder, index, instance, slot->own.real), FIT_CLAMP);
+                      scale_down(decoder, index, instance, slot->own.real), FIT_CLAMP);
 }
 
 static bool decode_scalar(Decoder *decoder, int index, size_t instance)
@@ -97,17 +110,18 @@ static bool decode_scalar(Decoder *decoder, int index, size_t instance)
     if (!out)
         return false;
 
-    Number wish = {0};
+    Number wanted = {0};
     if (slot->source == FROM_REST) {
-        wish.integer =
+        wanted.integer =
             ((int64_t)input_elements(decoder, &slots[slot->peer]) - slot->bias) / slot->scale;
     } else if (slot->source != FROM_RULES) {
         input_own_bytes(decoder, slot, out, slot->width);
         if (slot->own.plain)
             return true;
-        wish = number_load(out, slot->number, slot->width);
+        wanted = number_load(out, slot->number, slot->width);
     }
-    if (!decide(decoder, index, instance, wish, slot->source == FROM_REST ? FIT_CLAMP : FIT_WRAP))
+    FitMode fit = slot->source == FROM_REST ? FIT_CLAMP : FIT_WRAP;
+    if (!decide(decoder, index, instance, wanted, fit))
         return false;
     number_store(out, slot->number, slot->width, decoder->scope.value[index]);
     return true;
@@ -119,8 +133,8 @@ static bool fit_elements(Decoder *decoder, const Slot *slot, uint8_t *data, size
     RuleValues *scope = &decoder->scope;
     Domain domain = domain_of(scope, &slot->element, &scope->element, element);
     for (size_t i = 0; i < count; i++, data += slot->width) {
-        Number wish = number_load(data, slot->number, slot->width);
-        if (!domain_fit(&domain, scope, &slot->element, &scope->element, wish, FIT_WRAP))
+        Number wanted = number_load(data, slot->number, slot->width);
+        if (!domain_fit(&domain, scope, &slot->element, &scope->element, wanted, FIT_WRAP))
             return false;
         number_store(data, slot->number, slot->width, scope->element);
     }
@@ -150,7 +164,9 @@ static void blank_terminators(uint8_t *data, unsigned width, size_t count)
 
 static bool decode_data(Decoder *decoder, const Slot *slot, size_t count)
 {
-    size_t text = slot->source == FROM_TEXT ? input_elements(decoder, slot) : 0;
+    size_t text = 0;
+    if (slot->source == FROM_TEXT)
+        text = input_elements(decoder, slot);
     uint8_t *data = writer_extend(&decoder->writer, count * slot->width);
     if (!data)
         return false;
@@ -172,8 +188,10 @@ static bool decide_count(Decoder *decoder, int index, size_t instance)
     const Slot *slot = &decoder->scope.spec->slots[index];
     switch (slot->source) {
     case FROM_HOST:
-        decoder->scope.value[index] =
-            slot_is_counted(slot) ? host_number(decoder, index, instance) : (Number){slot->length};
+        if (slot_is_counted(slot))
+            decoder->scope.value[index] = host_number(decoder, index, instance);
+        else
+            decoder->scope.value[index] = (Number){slot->length};
         return true;
     case FROM_RULES:
         return decide(decoder, index, instance, (Number){0}, FIT_CLAMP);
@@ -183,15 +201,15 @@ static bool decide_count(Decoder *decoder, int index, size_t instance)
     default:
         break;
     }
-    uint32_t wish;
-    input_own_bytes(decoder, slot, (uint8_t *)&wish, COUNT_BYTES);
+    uint32_t wanted;
+    input_own_bytes(decoder, slot, (uint8_t *)&wanted, COUNT_BYTES);
     /* More than the input has would only add zeros. */
-    if (slot->width && wish > input_elements(decoder, slot))
-        wish %= input_elements(decoder, slot) + 1;
-    return decide(decoder, index, instance, (Number){wish}, FIT_WRAP);
+    if (slot->width && wanted > input_elements(decoder, slot))
+        wanted %= input_elements(decoder, slot) + 1;
+    return decide(decoder, index, instance, (Number){wanted}, FIT_WRAP);
 }
 
-static bool wishes_null(Decoder *decoder, const Slot *slot)
+static bool input_asks_for_null(Decoder *decoder, const Slot *slot)
 {
     uint8_t flag = 0;
     if (slot->nullable && slot->axis == NO_SLOT)
@@ -205,7 +223,7 @@ static bool decode_counted(Decoder *decoder, int index, size_t instance)
 {
     const Slot *slot = &decoder->scope.spec->slots[index];
     uint32_t *count = &entry_counts(decoder->writer.entry)[instance];
-    bool null = wishes_null(decoder, slot);
+    bool null = input_asks_for_null(decoder, slot);
     if (null && !slot->linked) {
         *count = ARG_NULL;
         return true;
@@ -226,7 +244,7 @@ static bool decode_slot(Decoder *decoder, int index)
     const Slot *slot = &spec->slots[index];
     size_t instances = slot_instances(spec, &decoder->out, slot);
     if (!slot->fuzzed || slot->role == ROLE_END) {
-        const Entry *host = decoder->scope.host.of[index];
+        const ValueEntry *host = decoder->scope.host.of[index];
         decoder->scope.value[index] = entry_number(host, 0);
         return slot_write_from(&decoder->writer, spec, slot, instances, host);
     }
@@ -236,8 +254,12 @@ static bool decode_slot(Decoder *decoder, int index)
     for (size_t i = 0; i < instances; i++) {
         if (slot->siblings)
             rule_values_load_siblings(&decoder->scope, &decoder->out, index, i);
-        if (slot->role == ROLE_SCALAR ? !decode_scalar(decoder, index, i)
-                                      : !decode_counted(decoder, index, i))
+        bool decoded;
+        if (slot->role == ROLE_SCALAR)
+            decoded = decode_scalar(decoder, index, i);
+        else
+            decoded = decode_counted(decoder, index, i);
+        if (!decoded)
             return false;
     }
     writer_end(&decoder->writer);
@@ -276,8 +298,8 @@ bool args_decode(const ArgSpec *spec, const ArgValues *host, const uint8_t *inpu
     decoder.input = input;
     decoder.size = size;
     entries_index(&decoder.scope.host, spec, host);
-    for (size_t i = 0; i < sizeof retreats; i++) {
-        decoder.retreat = retreats[i];
+    for (size_t i = 0; i < sizeof scale_shifts; i++) {
+        decoder.scale_shift = scale_shifts[i];
         if (decode_slots(&decoder, out))
             return conditions_hold(&decoder.scope);
     }

@@ -9,7 +9,9 @@ typedef struct {
 
 static void put_at(const Encoder *encoder, size_t offset, const void *data, size_t size)
 {
-    size_t room = offset < encoder->capacity ? encoder->capacity - offset : 0;
+    size_t room = 0;
+    if (offset < encoder->capacity)
+        room = encoder->capacity - offset;
     if (room)
         memcpy(encoder->input + offset, data, size < room ? size : room);
 }
@@ -28,7 +30,7 @@ static void put_own_bytes(Encoder *encoder, const Slot *slot, const void *data, 
         put(encoder, data, size);
 }
 
-static void encode_counted(Encoder *encoder, const Slot *slot, const Entry *entry)
+static void encode_counted(Encoder *encoder, const Slot *slot, const ValueEntry *entry)
 {
     static const uint8_t terminator[16];
     const uint8_t *data = entry_data(entry);
@@ -66,7 +68,7 @@ size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *
 
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         const Slot *slot = &spec->slots[i];
-        const Entry *entry = entries.of[i];
+        const ValueEntry *entry = entries.of[i];
         if (!entry || !slot->fuzzed || slot->role == ROLE_END)
             continue;
         if (slot->role == ROLE_SCALAR)
@@ -77,12 +79,13 @@ size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *
     return encoder.cursor < capacity ? encoder.cursor : capacity;
 }
 
-static Wide largest_of_host(const Entry *host)
+static Wide largest_of_host(const ValueEntry *host)
 {
     Wide largest = 0;
     for (uint32_t i = 0; i < host->instances; i++) {
         Wide value = entry_number(host, i).integer;
-        largest = value > largest ? value : largest;
+        if (value > largest)
+            largest = value;
     }
     return largest;
 }
@@ -91,8 +94,11 @@ static Wide largest_of_host(const Entry *host)
 static Wide largest_value(RuleValues *scope, int index)
 {
     const Slot *slot = &scope->spec->slots[index];
-    if (slot->source == FROM_HOST)
-        return slot_is_counted(slot) ? largest_of_host(scope->host.of[index]) : slot->length;
+    if (slot->source == FROM_HOST) {
+        if (slot_is_counted(slot))
+            return largest_of_host(scope->host.of[index]);
+        return slot->length;
+    }
 
     Domain domain = {.low = slot->own.low, .high = slot->own.high};
     const Rule *rules = spec_rules(scope->spec, slot->own.rules);
@@ -100,18 +106,21 @@ static Wide largest_value(RuleValues *scope, int index)
         if (rules[i].fixed)
             domain_narrow(&domain, scope, &rules[i], &scope->value[index]);
     }
-    domain_soften(&domain, &slot->own, largest_of_host(scope->host.of[index]));
-    if (slot->tie != NO_SLOT) {
-        const Slot *length = &scope->spec->slots[slot->tie];
-        Wide tied = largest_value(scope, slot->tie) * length->scale + length->bias;
-        domain.high = tied < domain.high ? tied : domain.high;
+    domain_apply_default_bound(&domain, &slot->own, largest_of_host(scope->host.of[index]));
+    if (slot->length_slot != NO_SLOT) {
+        const Slot *length = &scope->spec->slots[slot->length_slot];
+        Wide tied = largest_value(scope, slot->length_slot) * length->scale + length->bias;
+        if (tied < domain.high)
+            domain.high = tied;
     }
     return domain.high < 0 ? 0 : domain.high;
 }
 
 static size_t cap(Wide size)
 {
-    return size < MAX_DATA ? (size_t)size : MAX_DATA;
+    if (size < MAX_DATA)
+        return (size_t)size;
+    return MAX_DATA;
 }
 
 /* What one instance takes from the input after its header. */
@@ -119,8 +128,11 @@ static size_t bytes_taken(const Slot *slot, size_t count)
 {
     if (!slot->fuzzed || slot->role == ROLE_END)
         return 0;
-    if (slot->role == ROLE_SCALAR)
-        return slot->source == FROM_CURSOR ? slot->width : 0;
+    if (slot->role == ROLE_SCALAR) {
+        if (slot->source != FROM_CURSOR)
+            return 0;
+        return slot->width;
+    }
     return (slot->nullable && slot->axis != NO_SLOT) +
            (slot->source == FROM_CURSOR ? COUNT_BYTES : 0) +
            (count + (slot->source == FROM_TEXT)) * slot->width;
@@ -136,9 +148,16 @@ size_t arg_spec_max_input(const ArgSpec *spec, const ArgValues *host)
     size_t total = spec->header_size;
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         const Slot *slot = &spec->slots[i];
-        size_t instances = slot->axis == NO_SLOT ? 1 : elements[slot->axis];
-        size_t count =
-            slot->role == ROLE_SCALAR || slot->role == ROLE_END ? 0 : cap(largest_value(&scope, i));
+        size_t instances;
+        if (slot->axis == NO_SLOT)
+            instances = 1;
+        else
+            instances = elements[slot->axis];
+        size_t count;
+        if (slot->role == ROLE_SCALAR || slot->role == ROLE_END)
+            count = 0;
+        else
+            count = cap(largest_value(&scope, i));
         if (slot->head)
             scope.value[i] = entry_number(scope.host.of[i], 0);
         elements[i] = cap((Wide)instances * count);

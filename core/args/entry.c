@@ -8,9 +8,9 @@ size_t arg_values_size(const ArgValues *values)
     return values->size;
 }
 
-const Entry *entry_find(const ArgValues *values, const char *name)
+const ValueEntry *entry_find(const ArgValues *values, const char *name)
 {
-    const Entry *entry = entry_first(values);
+    const ValueEntry *entry = entry_first(values);
     for (uint32_t i = 0; i < values->length; i++, entry = entry_next(entry)) {
         if (strcmp(entry_name(entry), name) == 0)
             return entry;
@@ -18,7 +18,7 @@ const Entry *entry_find(const ArgValues *values, const char *name)
     return NULL;
 }
 
-Number entry_number(const Entry *entry, uint32_t instance)
+Number entry_number(const ValueEntry *entry, uint32_t instance)
 {
     if (instance >= entry->instances || entry->kind == ARG_END)
         return (Number){0};
@@ -39,7 +39,11 @@ static double real_load(const uint8_t *bytes, unsigned width)
 {
     RealBytes real = {.bytes = {0}};
     memcpy(real.bytes, bytes, width);
-    return width == 4 ? real.f32 : width == 8 ? real.f64 : (double)real.f80;
+    if (width == 4)
+        return real.f32;
+    if (width == 8)
+        return real.f64;
+    return (double)real.f80;
 }
 
 static void real_store(uint8_t *bytes, unsigned width, double value)
@@ -105,20 +109,22 @@ Number number_convert(Number value, bool from_real, bool to_real)
     return (Number){value.real <= -(double)WIDE_MAX ? -WIDE_MAX : (Wide)value.real};
 }
 
-void writer_start(Writer *writer, ArgValues *out)
+void writer_start(ValuesWriter *writer, ArgValues *out)
 {
     *out = (ArgValues){VALUES_MAGIC, VALUES_VERSION, sizeof *out, 0};
-    *writer = (Writer){.values = out};
+    *writer = (ValuesWriter){.values = out};
 }
 
-bool writer_begin(Writer *writer, const Entry *head, size_t instances)
+bool writer_begin(ValuesWriter *writer, const ValueEntry *head, size_t instances)
 {
-    size_t counts = kind_has_counts(head->kind) ? align8(instances * 4) : 0;
+    size_t counts = 0;
+    if (kind_has_counts(head->kind))
+        counts = align8(instances * 4);
     if (instances > ARG_VALUES_MAX ||
         writer->values->size + head->head_size + counts + SLACK > ARG_VALUES_MAX)
         return false;
 
-    Entry *entry = (Entry *)((uint8_t *)writer->values + writer->values->size);
+    ValueEntry *entry = (ValueEntry *)((uint8_t *)writer->values + writer->values->size);
     memcpy(entry, head, head->head_size);
     entry->instances = instances;
     entry->data_size = 0;
@@ -129,13 +135,13 @@ bool writer_begin(Writer *writer, const Entry *head, size_t instances)
     return true;
 }
 
-size_t writer_room(const Writer *writer, uint8_t **next)
+size_t writer_room(const ValuesWriter *writer, uint8_t **next)
 {
     *next = (uint8_t *)writer->entry + writer->entry->size;
     return ARG_VALUES_MAX - SLACK - writer->values->size - writer->entry->size;
 }
 
-uint8_t *writer_extend(Writer *writer, size_t size)
+uint8_t *writer_extend(ValuesWriter *writer, size_t size)
 {
     uint8_t *next;
     if (size > writer_room(writer, &next))
@@ -145,9 +151,9 @@ uint8_t *writer_extend(Writer *writer, size_t size)
     return next;
 }
 
-void writer_end(Writer *writer)
+void writer_end(ValuesWriter *writer)
 {
-    Entry *entry = writer->entry;
+    ValueEntry *entry = writer->entry;
     while (entry->size % 8)
         ((uint8_t *)entry)[entry->size++] = 0;
     writer->values->size += entry->size;

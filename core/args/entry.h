@@ -32,7 +32,7 @@ typedef struct {
     uint8_t fuzzed;
     uint8_t is_inline;
     uint8_t reserved[3];
-} Entry;
+} ValueEntry;
 
 /* Holds every C integer up to 64 bits, signed or not. Wider ones and results saturate. */
 typedef __int128 Wide __attribute__((aligned(8)));
@@ -61,36 +61,36 @@ static inline uint32_t count_elements(uint32_t count)
     return count == ARG_NULL ? 0 : count;
 }
 
-static inline const Entry *entry_first(const ArgValues *values)
+static inline const ValueEntry *entry_first(const ArgValues *values)
 {
-    return (const Entry *)(values + 1);
+    return (const ValueEntry *)(values + 1);
 }
 
-static inline const Entry *entry_next(const Entry *entry)
+static inline const ValueEntry *entry_next(const ValueEntry *entry)
 {
-    return (const Entry *)((const uint8_t *)entry + entry->size);
+    return (const ValueEntry *)((const uint8_t *)entry + entry->size);
 }
 
-static inline const char *entry_name(const Entry *entry)
+static inline const char *entry_name(const ValueEntry *entry)
 {
     return (const char *)(entry + 1);
 }
 
-static inline uint32_t *entry_counts(const Entry *entry)
+static inline uint32_t *entry_counts(const ValueEntry *entry)
 {
     return (uint32_t *)((const uint8_t *)entry + entry->head_size);
 }
 
-static inline uint8_t *entry_data(const Entry *entry)
+static inline uint8_t *entry_data(const ValueEntry *entry)
 {
     size_t counts = kind_has_counts(entry->kind) ? align8((size_t)entry->instances * 4) : 0;
     return (uint8_t *)entry_counts(entry) + counts;
 }
 
-const Entry *entry_find(const ArgValues *values, const char *name);
+const ValueEntry *entry_find(const ArgValues *values, const char *name);
 
 /* The scalar or the count of one instance, of which there may be none: that gives 0. */
-Number entry_number(const Entry *entry, uint32_t instance);
+Number entry_number(const ValueEntry *entry, uint32_t instance);
 
 Number number_load(const uint8_t *bytes, unsigned number, unsigned width);
 void number_store(uint8_t *bytes, unsigned number, unsigned width, Number value);
@@ -99,20 +99,20 @@ Number number_convert(Number value, bool from_real, bool to_real);
 /* Appends entries to a block with room for ARG_VALUES_MAX, touching no more than it fills. */
 typedef struct {
     ArgValues *values;
-    Entry *entry; /* the one being written */
-} Writer;
+    ValueEntry *entry; /* the one being written */
+} ValuesWriter;
 
-void writer_start(Writer *writer, ArgValues *out);
+void writer_start(ValuesWriter *writer, ArgValues *out);
 
 /* Begins an entry like `head`; the caller fills in its counts. False if there is no room. */
-bool writer_begin(Writer *writer, const Entry *head, size_t instances);
+bool writer_begin(ValuesWriter *writer, const ValueEntry *head, size_t instances);
 
 /* How much more data fits, and where it goes. */
-size_t writer_room(const Writer *writer, uint8_t **next);
+size_t writer_room(const ValuesWriter *writer, uint8_t **next);
 
 /* Adds `size` bytes to the entry's data, for the caller to fill. NULL if there is no room. */
-uint8_t *writer_extend(Writer *writer, size_t size);
-void writer_end(Writer *writer);
+uint8_t *writer_extend(ValuesWriter *writer, size_t size);
+void writer_end(ValuesWriter *writer);
 
 /* How many of `limit` elements come before the first that is zero. */
 size_t string_length(const uint8_t *data, unsigned width, size_t limit);

@@ -7,7 +7,7 @@ size_t arg_spec_size(const ArgSpec *spec)
 
 void entries_index(Entries *entries, const ArgSpec *spec, const ArgValues *values)
 {
-    const Entry *entry = entry_first(values);
+    const ValueEntry *entry = entry_first(values);
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         entries->of[i] = spec->slots[i].head ? entry : NULL;
         if (spec->slots[i].head)
@@ -24,17 +24,19 @@ size_t slot_instances(const ArgSpec *spec, const Entries *entries, const Slot *s
     if (!slot_is_counted(axis)) {
         sum = slot_instances(spec, entries, axis) * axis->length;
     } else {
-        const Entry *entry = entries->of[slot->axis];
+        const ValueEntry *entry = entries->of[slot->axis];
         for (uint32_t i = 0; i < entry->instances; i++)
             sum += count_elements(entry_counts(entry)[i]);
     }
     /* Too many either way, and products of these cannot overflow. */
-    return sum > ARG_VALUES_MAX ? ARG_VALUES_MAX + 1 : sum;
+    if (sum > ARG_VALUES_MAX)
+        return ARG_VALUES_MAX + 1;
+    return sum;
 }
 
 /* Appends `count` scalars: the `available` ones at `data`, then zeros. */
-static bool write_scalars(Writer *writer, const Slot *slot, size_t count, const Entry *from,
-                          const uint8_t *data, size_t available)
+static bool write_scalars(ValuesWriter *writer, const Slot *slot, size_t count,
+                          const ValueEntry *from, const uint8_t *data, size_t available)
 {
     uint8_t *out = writer_extend(writer, count * slot->width);
     if (!out)
@@ -62,17 +64,28 @@ static uint32_t count_that_fits(const Slot *slot, uint32_t count)
         return count;
     if (!slot->terminated)
         return slot->length;
-    return count_elements(count) < slot->length ? count_elements(count) : slot->length;
+    if (count_elements(count) < slot->length)
+        return count_elements(count);
+    return slot->length;
 }
 
-static bool write_instances(Writer *writer, const Slot *slot, size_t instances, const Entry *from)
+static bool write_instances(ValuesWriter *writer, const Slot *slot, size_t instances,
+                            const ValueEntry *from)
 {
     const uint8_t *data = entry_data(from);
     for (size_t i = 0, source = 0; i < instances; i++) {
-        uint32_t count = !from->instances           ? 0
-                         : from->kind == ARG_SCALAR ? 1
-                                                    : entry_counts(from)[source];
-        uint32_t wanted = slot->kind == ARG_SCALAR ? 1 : count_that_fits(slot, count);
+        uint32_t count;
+        if (!from->instances)
+            count = 0;
+        else if (from->kind == ARG_SCALAR)
+            count = 1;
+        else
+            count = entry_counts(from)[source];
+        uint32_t wanted;
+        if (slot->kind == ARG_SCALAR)
+            wanted = 1;
+        else
+            wanted = count_that_fits(slot, count);
         if (slot->kind != ARG_SCALAR)
             entry_counts(writer->entry)[i] = wanted;
         if (slot->width &&
@@ -87,7 +100,7 @@ static bool write_instances(Writer *writer, const Slot *slot, size_t instances, 
     return true;
 }
 
-static bool write_end(Writer *writer, const ArgSpec *spec, const Slot *slot)
+static bool write_end(ValuesWriter *writer, const ArgSpec *spec, const Slot *slot)
 {
     const char *buffer = entry_name(slot_head(spec, &spec->slots[slot->peer]));
     size_t size = strlen(buffer) + 1;
@@ -97,8 +110,8 @@ static bool write_end(Writer *writer, const ArgSpec *spec, const Slot *slot)
     return out;
 }
 
-bool slot_write_from(Writer *writer, const ArgSpec *spec, const Slot *slot, size_t instances,
-                     const Entry *from)
+bool slot_write_from(ValuesWriter *writer, const ArgSpec *spec, const Slot *slot, size_t instances,
+                     const ValueEntry *from)
 {
     if (!writer_begin(writer, slot_head(spec, slot), instances))
         return false;

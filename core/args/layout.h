@@ -36,7 +36,7 @@ typedef struct {
 typedef struct {
     uint32_t first;
     uint32_t length;
-} Span;
+} SpecSpan;
 
 typedef enum {
     RELATION_EQ,
@@ -59,8 +59,8 @@ static inline unsigned relation_mirror(unsigned relation)
 /* A comparison, to be solved for one variable. Unless that stands alone on the left, both sides
  * are linear in it. */
 typedef struct {
-    Span left;
-    Span right;
+    SpecSpan left;
+    SpecSpan right;
     int32_t element; /* the index that it binds, or EVERY_ELEMENT */
     uint8_t relation;
     bool bare;  /* the variable stands alone on the left */
@@ -73,9 +73,9 @@ typedef struct {
 typedef struct {
     Wide low; /* bounds that hold in every call; not for floating point */
     Wide high;
-    Span rules;
-    uint32_t soft_high; /* unless 0, a further bound that gives way to the host's value */
-    bool plain;         /* any bytes will do */
+    SpecSpan rules;
+    uint32_t default_high; /* unless 0, a further bound that gives way to the host's value */
+    bool plain;            /* any bytes will do */
     bool real;
     uint8_t width;
     uint8_t reserved;
@@ -87,35 +87,35 @@ typedef enum {
     ROLE_POINTER, /* to a counted number of elements */
     ROLE_THROUGH, /* a pointer to one object, which is changed where it is */
     ROLE_END,     /* the end of a range */
-} Role;
+} SlotRole;
 
-/* What suggests a slot's scalar or count, before the rules have their say. */
+/* What suggests a slot's scalar or count, before the rules are applied. */
 typedef enum {
-    FROM_HOST,   /* it is the host's, with no more ado */
+    FROM_HOST,   /* it keeps the host's value */
     FROM_RULES,  /* nothing: the rules leave one value */
     FROM_HEADER, /* its own bytes, at a fixed place at the start of the input */
     FROM_CURSOR, /* its own bytes, the next of the input */
     FROM_TEXT,   /* the distance to the input's next NUL */
     FROM_REST,   /* how much of the input is left */
-} Source;
+} SlotSource;
 
 typedef struct {
     Variable own; /* the scalar, or the count */
     Variable element;
-    Span measures;   /* rules that tell the count from the host's other values */
-    uint32_t head;   /* where the spec has a model of its entry; 0 if values have none for it */
-    uint32_t offset; /* within an element of the parent, or within the frame */
-    uint32_t stride; /* the size of an element */
-    uint32_t span;   /* ROLE_THROUGH: how much of the object is used */
-    uint32_t length; /* ROLE_ARRAY and ROLE_THROUGH: the number of elements */
-    uint32_t header; /* FROM_HEADER: the offset in the input */
+    SpecSpan measures; /* rules that tell the count from the host's other values */
+    uint32_t head;     /* where the spec has a model of its entry; 0 if values have none for it */
+    uint32_t offset;   /* within an element of the parent, or within the frame */
+    uint32_t stride;   /* the size of an element */
+    uint32_t span;     /* ROLE_THROUGH: how much of the object is used */
+    uint32_t length;   /* ROLE_ARRAY and ROLE_THROUGH: the number of elements */
+    uint32_t header;   /* FROM_HEADER: the offset in the input */
     uint32_t null_header;
     int32_t scale; /* FROM_REST: the count of `peer` is this slot * scale + bias */
     int32_t bias;
     int16_t parent;
     int16_t axis; /* the nearest ancestor with `[*]`; slots that share it share their instances */
     int16_t peer; /* the other end of a range, or the buffer that a length stands for */
-    int16_t tie;  /* of a buffer: the scalar that stands for its count */
+    int16_t length_slot; /* of a buffer: the scalar that stands for its count */
     uint8_t role;
     uint8_t source;
     uint8_t kind;
@@ -151,15 +151,15 @@ typedef struct {
     int32_t slot;  /* whose instances it holds for; NO_SLOT if it is over single values */
     uint32_t text; /* an offset in the spec */
     uint32_t line;
-} Check;
+} SpecCheck;
 
 struct ArgSpec {
     uint32_t size;
     uint32_t header_size; /* of an input */
     uint32_t n_slots;
     uint32_t n_checks;
-    Span conditions; /* rules over the host's values alone */
-    uint32_t rules;  /* these are offsets in the spec */
+    SpecSpan conditions; /* rules over the host's values alone */
+    uint32_t rules;      /* these are offsets in the spec */
     uint32_t ops;
     uint32_t checks;
     uint32_t reserved;
@@ -171,17 +171,17 @@ static inline const void *spec_at(const ArgSpec *spec, uint32_t offset)
     return (const uint8_t *)spec + offset;
 }
 
-static inline const Rule *spec_rules(const ArgSpec *spec, Span rules)
+static inline const Rule *spec_rules(const ArgSpec *spec, SpecSpan rules)
 {
     return (const Rule *)spec_at(spec, spec->rules) + rules.first;
 }
 
-static inline const Op *spec_ops(const ArgSpec *spec, Span ops)
+static inline const Op *spec_ops(const ArgSpec *spec, SpecSpan ops)
 {
     return (const Op *)spec_at(spec, spec->ops) + ops.first;
 }
 
-static inline const Entry *slot_head(const ArgSpec *spec, const Slot *slot)
+static inline const ValueEntry *slot_head(const ArgSpec *spec, const Slot *slot)
 {
     return spec_at(spec, slot->head);
 }
@@ -197,7 +197,7 @@ Number number_apply(OpCode code, bool real, Number a, Number b);
 
 /* The entries of values in a spec's shape, by slot; NULL for a slot that has none. */
 typedef struct {
-    const Entry *of[MAX_SLOTS];
+    const ValueEntry *of[MAX_SLOTS];
 } Entries;
 
 void entries_index(Entries *entries, const ArgSpec *spec, const ArgValues *values);
@@ -209,5 +209,5 @@ void entries_match(Entries *entries, const ArgSpec *spec, const ArgValues *value
 size_t slot_instances(const ArgSpec *spec, const Entries *entries, const Slot *slot);
 
 /* Writes a slot's entry with the values of `from`, converted, and repeated as needed. */
-bool slot_write_from(Writer *writer, const ArgSpec *spec, const Slot *slot, size_t instances,
-                     const Entry *from);
+bool slot_write_from(ValuesWriter *writer, const ArgSpec *spec, const Slot *slot, size_t instances,
+                     const ValueEntry *from);

@@ -12,10 +12,10 @@
 
 typedef struct {
     RuleValues scope; /* its `host` holds the entries written so far */
-    Writer writer;
+    ValuesWriter writer;
     const ArgMemory *memory;
     const void *frame;
-} Reader;
+} FrameReader;
 
 static void scalar_read(const Slot *slot, const uint8_t *address, uint8_t *out)
 {
@@ -35,14 +35,14 @@ static void scalar_read(const Slot *slot, const uint8_t *address, uint8_t *out)
     memcpy(out, &bits, slot->width);
 }
 
-static bool readable(const Reader *reader, const void *address, size_t size)
+static bool readable(const FrameReader *reader, const void *address, size_t size)
 {
     bool exact;
     return reader->memory->extent(address, size, &exact) >= size;
 }
 
 /* A pointer that is itself fuzzed may be NULL, since it will be given an object. */
-static bool can_pass_through(const Reader *reader, const Slot *slot, const uint8_t *address)
+static bool can_pass_through(const FrameReader *reader, const Slot *slot, const uint8_t *address)
 {
     const uint8_t *object = pointer_at(address);
     if (!object)
@@ -51,14 +51,14 @@ static bool can_pass_through(const Reader *reader, const Slot *slot, const uint8
 }
 
 /* Counts may follow from scalars that come later, so those are read first. */
-static bool read_lone_scalars(Reader *reader)
+static bool read_lone_scalars(FrameReader *reader)
 {
     const ArgSpec *spec = reader->scope.spec;
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         const Slot *slot = &spec->slots[i];
         if (slot->axis != NO_SLOT)
             continue;
-        Walk walk;
+        InstanceWalk walk;
         walk_start(&walk, spec, &reader->scope.host, slot, reader->frame);
         uint8_t *address = walk_next(&walk), bytes[16];
         if (slot->role == ROLE_THROUGH && !can_pass_through(reader, slot, address))
@@ -71,7 +71,8 @@ static bool read_lone_scalars(Reader *reader)
     return true;
 }
 
-static size_t text_count(const Reader *reader, const uint8_t *text, unsigned width, size_t limit)
+static size_t text_count(const FrameReader *reader, const uint8_t *text, unsigned width,
+                         size_t limit)
 {
     /* Most strings are short, and an extent costs in proportion to its limit. */
     for (size_t step = 256;; step *= 16) {
@@ -85,7 +86,7 @@ static size_t text_count(const Reader *reader, const uint8_t *text, unsigned wid
 }
 
 /* The count that the constraints speak of; failing that, the size of the object. */
-static size_t measured_count(Reader *reader, int index, const uint8_t *elements, size_t limit)
+static size_t measured_count(FrameReader *reader, int index, const uint8_t *elements, size_t limit)
 {
     const ArgSpec *spec = reader->scope.spec;
     const Slot *slot = &spec->slots[index];
@@ -96,22 +97,27 @@ static size_t measured_count(Reader *reader, int index, const uint8_t *elements,
         domain_narrow(&domain, &reader->scope, &rules[i], &reader->scope.value[index]);
         stated |= rules[i].relation == RELATION_EQ;
     }
-    size_t least = domain.low < (Wide)limit ? (size_t)domain.low : limit;
+    size_t least = limit;
+    if (domain.low < (Wide)limit)
+        least = (size_t)domain.low;
 
     bool exact = false;
     size_t wanted = stated ? least : limit;
-    size_t found = wanted ? reader->memory->extent(elements, wanted * slot->stride, &exact) : 0;
+    size_t found = 0;
+    if (wanted)
+        found = reader->memory->extent(elements, wanted * slot->stride, &exact);
     found /= slot->stride;
     if (stated || exact)
         return found;
-    least = least ? least : 1;
+    if (!least)
+        least = 1;
     return found < least ? found : least;
 }
 
-static size_t range_count(Reader *reader, const Slot *slot, const uint8_t *first, size_t limit)
+static size_t range_count(FrameReader *reader, const Slot *slot, const uint8_t *first, size_t limit)
 {
     const ArgSpec *spec = reader->scope.spec;
-    Walk walk;
+    InstanceWalk walk;
     walk_start(&walk, spec, &reader->scope.host, &spec->slots[slot->peer], reader->frame);
     uintptr_t last = (uintptr_t)pointer_at(walk_next(&walk));
     if (last <= (uintptr_t)first)
@@ -122,7 +128,7 @@ static size_t range_count(Reader *reader, const Slot *slot, const uint8_t *first
            slot->stride;
 }
 
-static size_t pointer_count(Reader *reader, int index, const uint8_t *elements)
+static size_t pointer_count(FrameReader *reader, int index, const uint8_t *elements)
 {
     const Slot *slot = &reader->scope.spec->slots[index];
     size_t limit = (slot->fuzzed || slot->writes ? MAX_DATA : MAX_EXTENT) / slot->stride;
@@ -134,7 +140,7 @@ static size_t pointer_count(Reader *reader, int index, const uint8_t *elements)
 }
 
 /* What a pipe holds cannot be seen without taking it from the host, so that gives nothing. */
-static long stream_read(const Reader *reader, const Slot *slot, const uint8_t *address,
+static long stream_read(const FrameReader *reader, const Slot *slot, const uint8_t *address,
                         uint8_t *out, size_t limit)
 {
     int fd;
@@ -149,10 +155,12 @@ static long stream_read(const Reader *reader, const Slot *slot, const uint8_t *a
         fd = fileno(stream);
         position = ftello(stream);
     }
-    return position < 0 ? 0 : pread(fd, out, limit, position);
+    if (position < 0)
+        return 0;
+    return pread(fd, out, limit, position);
 }
 
-static uint32_t read_contents(Reader *reader, const Slot *slot, const uint8_t *address)
+static uint32_t read_contents(FrameReader *reader, const Slot *slot, const uint8_t *address)
 {
     uint8_t *out;
     size_t room = writer_room(&reader->writer, &out), limit = room < MAX_DATA ? room : MAX_DATA;
@@ -165,18 +173,25 @@ static uint32_t read_contents(Reader *reader, const Slot *slot, const uint8_t *a
         if (length < PATH_MAX && readable(reader, path, length + 1))
             size = reader->memory->read_file((const char *)path, out, limit);
     }
-    size = size < 0 ? 0 : size;
+    if (size < 0)
+        size = 0;
     writer_extend(&reader->writer, size);
     return size;
 }
 
-static bool read_counted(Reader *reader, int index, const uint8_t *address, uint32_t *count)
+static bool read_counted(FrameReader *reader, int index, const uint8_t *address, uint32_t *count)
 {
     const Slot *slot = &reader->scope.spec->slots[index];
-    const uint8_t *elements =
-        slot->role == ROLE_ARRAY || slot->descriptor ? address : pointer_at(address);
+    const uint8_t *elements;
+    if (slot->role == ROLE_ARRAY || slot->descriptor)
+        elements = address;
+    else
+        elements = pointer_at(address);
     if (slot->role == ROLE_ARRAY && slot->terminated) {
-        *count = elements ? string_length(elements, slot->stride, slot->length) : 0;
+        if (elements)
+            *count = string_length(elements, slot->stride, slot->length);
+        else
+            *count = 0;
     } else if (slot->role == ROLE_ARRAY) {
         *count = slot->length;
     } else if (!elements) {
@@ -185,7 +200,10 @@ static bool read_counted(Reader *reader, int index, const uint8_t *address, uint
         *count = read_contents(reader, slot, address);
         return true;
     } else {
-        *count = slot->role == ROLE_THROUGH ? 1 : pointer_count(reader, index, elements);
+        if (slot->role == ROLE_THROUGH)
+            *count = 1;
+        else
+            *count = pointer_count(reader, index, elements);
     }
 
     size_t size = (size_t)count_elements(*count) * slot->width;
@@ -197,7 +215,7 @@ static bool read_counted(Reader *reader, int index, const uint8_t *address, uint
     return out;
 }
 
-static bool read_instance(Reader *reader, int index, size_t instance, const uint8_t *address)
+static bool read_instance(FrameReader *reader, int index, size_t instance, const uint8_t *address)
 {
     const Slot *slot = &reader->scope.spec->slots[index];
     if (slot->role == ROLE_THROUGH && !can_pass_through(reader, slot, address))
@@ -215,7 +233,7 @@ static bool read_instance(Reader *reader, int index, size_t instance, const uint
     return read_counted(reader, index, address, &entry_counts(reader->writer.entry)[instance]);
 }
 
-static bool read_slot(Reader *reader, int index)
+static bool read_slot(FrameReader *reader, int index)
 {
     const ArgSpec *spec = reader->scope.spec;
     const Slot *slot = &spec->slots[index];
@@ -226,7 +244,7 @@ static bool read_slot(Reader *reader, int index)
         (slot->head && !writer_begin(&reader->writer, slot_head(spec, slot), instances)))
         return false;
 
-    Walk walk;
+    InstanceWalk walk;
     walk_start(&walk, spec, &reader->scope.host, slot, reader->frame);
     for (size_t i = 0; i < instances; i++) {
         if (!read_instance(reader, index, i, walk_next(&walk)))
@@ -239,7 +257,7 @@ static bool read_slot(Reader *reader, int index)
 
 bool args_read(const ArgSpec *spec, const void *frame, const ArgMemory *memory, ArgValues *out)
 {
-    Reader reader;
+    FrameReader reader;
     reader.scope.spec = spec;
     reader.memory = memory;
     reader.frame = frame;

@@ -14,16 +14,26 @@ void rule_values_load_siblings(RuleValues *scope, const Entries *entries, int in
 
 static Wide saturate(Wide value)
 {
-    return value > WIDE_MAX ? WIDE_MAX : value < -WIDE_MAX ? -WIDE_MAX : value;
+    if (value > WIDE_MAX)
+        return WIDE_MAX;
+    if (value < -WIDE_MAX)
+        return -WIDE_MAX;
+    return value;
+}
+
+static Wide magnitude(Wide value)
+{
+    return value < 0 ? -value : value;
 }
 
 static Wide multiply(Wide a, Wide b)
 {
     if (a == (int64_t)a && b == (int64_t)b)
         return saturate(a * b);
-    if (a && (b < 0 ? -b : b) > WIDE_MAX / (a < 0 ? -a : a))
-        return (a < 0) == (b < 0) ? WIDE_MAX : -WIDE_MAX;
-    return a * b;
+    if (a == 0 || magnitude(b) <= WIDE_MAX / magnitude(a))
+        return a * b;
+    bool same_sign = (a < 0) == (b < 0);
+    return same_sign ? WIDE_MAX : -WIDE_MAX;
 }
 
 static Wide integer_apply(unsigned code, Wide a, Wide b)
@@ -36,7 +46,9 @@ static Wide integer_apply(unsigned code, Wide a, Wide b)
     case OP_MULTIPLY:
         return multiply(a, b);
     default:
-        return b ? a / b : 0;
+        if (!b)
+            return 0;
+        return a / b;
     }
 }
 
@@ -50,26 +62,34 @@ static double real_apply(unsigned code, double a, double b)
     case OP_MULTIPLY:
         return a * b;
     default:
-        return b != 0 ? a / b : 0;
+        if (b == 0)
+            return 0;
+        return a / b;
     }
 }
 
 Number number_apply(OpCode code, bool real, Number a, Number b)
 {
-    return real ? (Number){.real = real_apply(code, a.real, b.real)}
-                : (Number){integer_apply(code, a.integer, b.integer)};
+    if (real)
+        return (Number){.real = real_apply(code, a.real, b.real)};
+    return (Number){integer_apply(code, a.integer, b.integer)};
 }
 
 static inline Number operand(const RuleValues *scope, const Op *op, bool real)
 {
-    Number value = op->code == OP_VALUE     ? scope->value[op->slot]
-                   : op->code == OP_ELEMENT ? scope->element
-                   : op->code == OP_ORIG    ? entry_number(scope->host.of[op->slot], 0)
-                                            : op->constant;
-    return op->real == real ? value : number_convert(value, op->real, real);
+    Number value = op->constant;
+    if (op->code == OP_VALUE)
+        value = scope->value[op->slot];
+    else if (op->code == OP_ELEMENT)
+        value = scope->element;
+    else if (op->code == OP_ORIG)
+        value = entry_number(scope->host.of[op->slot], 0);
+    if (op->real == real)
+        return value;
+    return number_convert(value, op->real, real);
 }
 
-static Number evaluate(const RuleValues *scope, Span code, bool real)
+static Number evaluate(const RuleValues *scope, SpecSpan code, bool real)
 {
     const Op *ops = spec_ops(scope->spec, code);
     Number top = operand(scope, &ops[0], real);
@@ -87,7 +107,7 @@ static Number evaluate(const RuleValues *scope, Span code, bool real)
 }
 
 /* The right side of a rule, or a part of it. */
-static Number evaluate_right(const RuleValues *scope, const Rule *rule, Span code)
+static Number evaluate_right(const RuleValues *scope, const Rule *rule, SpecSpan code)
 {
     Number value = evaluate(scope, code, rule->real);
     if (rule->round)
@@ -97,14 +117,21 @@ static Number evaluate_right(const RuleValues *scope, const Rule *rule, Span cod
 
 static Number set_member(const RuleValues *scope, const Rule *set, uint32_t index)
 {
-    return evaluate_right(scope, set, (Span){set->right.first + index % set->right.length, 1});
+    return evaluate_right(scope, set, (SpecSpan){set->right.first + index % set->right.length, 1});
 }
 
 static bool compare(unsigned relation, bool real, Number a, Number b)
 {
-    bool less = real ? a.real < b.real : a.integer < b.integer;
-    bool more = real ? a.real > b.real : a.integer > b.integer;
-    bool same = real ? a.real == b.real : a.integer == b.integer;
+    bool less, more, same;
+    if (real) {
+        less = a.real < b.real;
+        more = a.real > b.real;
+        same = a.real == b.real;
+    } else {
+        less = a.integer < b.integer;
+        more = a.integer > b.integer;
+        same = a.integer == b.integer;
+    }
     switch (relation) {
     case RELATION_NE:
         return !same;
@@ -136,8 +163,12 @@ bool rule_holds(const RuleValues *scope, const Rule *rule)
 /* Narrows by `x RELATION q`, where q is a number from `floor` to `ceiling`. */
 static void narrow(Domain *domain, unsigned relation, Wide floor, Wide ceiling)
 {
-    Wide low = relation == RELATION_GT ? floor + 1 : ceiling;
-    Wide high = relation == RELATION_LT ? ceiling - 1 : floor;
+    Wide low = ceiling;
+    if (relation == RELATION_GT)
+        low = floor + 1;
+    Wide high = floor;
+    if (relation == RELATION_LT)
+        high = ceiling - 1;
     if (relation != RELATION_LT && relation != RELATION_LE && low > domain->low)
         domain->low = low;
     if (relation != RELATION_GT && relation != RELATION_GE && high < domain->high)
@@ -217,13 +248,13 @@ Domain domain_of(RuleValues *scope, const Variable *variable, Number *target, in
     return domain;
 }
 
-void domain_soften(Domain *domain, const Variable *variable, Wide host)
+void domain_apply_default_bound(Domain *domain, const Variable *variable, Wide host)
 {
-    if (!variable->soft_high || domain->set)
+    if (!variable->default_high || domain->set)
         return;
-    Wide high = host > variable->soft_high ? host : variable->soft_high;
+    Wide high = host > variable->default_high ? host : variable->default_high;
     if (high < domain->low)
-        high = domain->low + variable->soft_high;
+        high = domain->low + variable->default_high;
     if (high < domain->high)
         domain->high = high;
 }
@@ -232,11 +263,15 @@ static bool admit(const Domain *domain, RuleValues *scope, const Variable *varia
                   Number value)
 {
     *target = value;
-    if (variable->real ? !__builtin_isfinite(value.real)
-                       : value.integer < domain->low || value.integer > domain->high)
-        return false;
-    if (!variable->real && !domain->gaps)
-        return true;
+    if (variable->real) {
+        if (!__builtin_isfinite(value.real))
+            return false;
+    } else {
+        if (value.integer < domain->low || value.integer > domain->high)
+            return false;
+        if (!domain->gaps)
+            return true;
+    }
 
     const Rule *rules = spec_rules(scope->spec, variable->rules);
     for (uint32_t i = 0; i < variable->rules.length; i++) {
@@ -260,7 +295,7 @@ static bool fit_set(const Domain *domain, RuleValues *scope, const Variable *var
 }
 
 static bool fit_integer(const Domain *domain, RuleValues *scope, const Variable *variable,
-                        Number *target, Wide value, Fit fit)
+                        Number *target, Wide value, FitMode fit)
 {
     if (domain->low > domain->high)
         return false;
@@ -270,7 +305,9 @@ static bool fit_integer(const Domain *domain, RuleValues *scope, const Variable 
         } else {
             Wide size = domain->high - domain->low + 1;
             Wide step = (value - domain->low) % size;
-            value = domain->low + (step < 0 ? step + size : step);
+            if (step < 0)
+                step += size;
+            value = domain->low + step;
         }
     }
     /* A rule makes at most one gap, so an admitted value is no further away than this. */
@@ -285,14 +322,20 @@ static bool fit_integer(const Domain *domain, RuleValues *scope, const Variable 
 /* The value of the variable's type that lies `steps` places from `value`. */
 static double real_step(const Variable *variable, double value, int steps)
 {
-    bool single = variable->width == 4;
     uint8_t bytes[8];
-    unsigned width = single ? 4 : 8;
+    unsigned width = variable->width == 4 ? 4 : 8;
     number_store(bytes, ARG_FLOAT, width, (Number){.real = value});
     Wide sign = (Wide)1 << (8 * width - 1);
     Wide bits = number_load(bytes, ARG_UNSIGNED, width).integer;
-    Wide place = (bits >= sign ? sign - bits : bits) + steps;
-    number_store(bytes, ARG_UNSIGNED, width, (Number){place < 0 ? sign - place : place});
+    /* Without the sign bit, the bit patterns of floats are in the order of their values. */
+    Wide place = bits;
+    if (bits >= sign)
+        place = sign - bits;
+    place += steps;
+    bits = place;
+    if (place < 0)
+        bits = sign - place;
+    number_store(bytes, ARG_UNSIGNED, width, (Number){bits});
     return number_load(bytes, ARG_FLOAT, width).real;
 }
 
@@ -320,15 +363,15 @@ static uint32_t real_hash(double value)
 }
 
 static bool fit_real(const Domain *domain, RuleValues *scope, const Variable *variable,
-                     Number *target, double wish, Fit fit)
+                     Number *target, double wanted, FitMode fit)
 {
     double limit = variable->width == 4 ? FLT_MAX : DBL_MAX;
     double low = -limit, high = limit;
     real_bounds(domain, scope, variable, &low, &high);
 
-    double value = __builtin_isfinite(wish) ? wish : 0;
+    double value = __builtin_isfinite(wanted) ? wanted : 0;
     if (value < low || value > high) {
-        double share = real_hash(wish) / 4294967296.0;
+        double share = real_hash(wanted) / 4294967296.0;
         if (fit == FIT_WRAP && low > -limit && high < limit && low < high)
             value = low * (1 - share) + high * share;
         else
@@ -345,14 +388,15 @@ static bool fit_real(const Domain *domain, RuleValues *scope, const Variable *va
 }
 
 bool domain_fit(const Domain *domain, RuleValues *scope, const Variable *variable, Number *target,
-                Number wish, Fit fit)
+                Number wanted, FitMode fit)
 {
-    if (admit(domain, scope, variable, target, wish))
+    if (admit(domain, scope, variable, target, wanted))
         return true;
+    if (domain->set && variable->real)
+        return fit_set(domain, scope, variable, target, real_hash(wanted.real));
     if (domain->set)
-        return fit_set(domain, scope, variable, target,
-                       variable->real ? real_hash(wish.real) : (uint32_t)wish.integer);
+        return fit_set(domain, scope, variable, target, (uint32_t)wanted.integer);
     if (variable->real)
-        return fit_real(domain, scope, variable, target, wish.real, fit);
-    return fit_integer(domain, scope, variable, target, wish.integer, fit);
+        return fit_real(domain, scope, variable, target, wanted.real, fit);
+    return fit_integer(domain, scope, variable, target, wanted.integer, fit);
 }

@@ -1,6 +1,6 @@
 #include "core/args/walk.h"
 
-void walk_start(Walk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
+void walk_start(InstanceWalk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
                 const void *frame)
 {
     walk->spec = spec;
@@ -13,7 +13,7 @@ void walk_start(Walk *walk, const ArgSpec *spec, const Entries *entries, const S
     }
 }
 
-static uint8_t *next_at(Walk *walk, const Slot *slot, size_t level)
+static uint8_t *next_at(InstanceWalk *walk, const Slot *slot, size_t level)
 {
     if (slot->parent == NO_SLOT)
         return walk->frame + slot->offset;
@@ -22,7 +22,10 @@ static uint8_t *next_at(Walk *walk, const Slot *slot, size_t level)
     __auto_type at = &walk->levels[level];
     while (at->left == 0) {
         uint8_t *address = next_at(walk, parent, level + 1);
-        at->element = parent->role == ROLE_ARRAY ? address : pointer_at(address);
+        if (parent->role == ROLE_ARRAY)
+            at->element = address;
+        else
+            at->element = pointer_at(address);
         at->left = parent->length;
         if (slot_is_counted(parent))
             at->left = count_elements(entry_counts(walk->entries->of[slot->parent])[at->instance]);
@@ -36,7 +39,7 @@ static uint8_t *next_at(Walk *walk, const Slot *slot, size_t level)
     return address;
 }
 
-uint8_t *walk_next(Walk *walk)
+uint8_t *walk_next(InstanceWalk *walk)
 {
     return next_at(walk, walk->slot, 0);
 }

@@ -14,15 +14,15 @@ typedef struct {
         uint32_t left;
         uint32_t instance;
     } levels[MAX_PATH_DEPTH];
-} Walk;
+} InstanceWalk;
 
 /* `entries` tells the counts of the slot's ancestors, and memory must have as many elements. */
-void walk_start(Walk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
+void walk_start(InstanceWalk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
                 const void *frame);
 
 /* The address of the next instance, or NULL if it lies behind a NULL pointer. Application it no
  * more often than slot_instances says. */
-uint8_t *walk_next(Walk *walk);
+uint8_t *walk_next(InstanceWalk *walk);
 
 /* The pointer at an address that may be unaligned, or NULL. */
 static inline uint8_t *pointer_at(const uint8_t *address)

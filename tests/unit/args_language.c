@@ -154,8 +154,8 @@ static void test_lines_do_not_matter(void)
         arg_spec_compile(f, &(ArgSource){NULL, {"x", 5}, &(ArgLine){"x < 1.5", 6}, 1}, NULL, NULL);
     g_autoptr(ArgSpec) other =
         arg_spec_compile(f, &(ArgSource){NULL, {"x", 1}, &(ArgLine){"x < 2.5", 2}, 1}, NULL, NULL);
-    g_assert_true(arg_spec_equal(first, moved));
-    g_assert_false(arg_spec_equal(first, other));
+    g_assert_cmpuint(arg_spec_hash(first), ==, arg_spec_hash(moved));
+    g_assert_cmpuint(arg_spec_hash(first), !=, arg_spec_hash(other));
 }
 
 static void test_completion(void)

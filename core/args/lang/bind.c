@@ -9,7 +9,7 @@
 static const Expr *fold_count(Compiler *compiler, const Expr *operand, const void *data)
 {
     (void)data;
-    const Node *node = operand->node;
+    const PathNode *node = operand->node;
     const Slot *slot = node->draft ? &node->draft->slot : NULL;
     if (operand->kind != EXPR_COUNT)
         return operand;
@@ -27,7 +27,7 @@ static Comparison comparison_map(Compiler *compiler, Comparison comparison, Expr
                         expr_map(compiler, comparison.right, replace, data)};
 }
 
-static void imply(Compiler *compiler, Node *node, const char *what, Relation relation,
+static void imply(Compiler *compiler, PathNode *node, const char *what, Relation relation,
                   const Expr *right)
 {
     Constraint *constraint = compiler_new0(compiler, Constraint);
@@ -36,17 +36,17 @@ static void imply(Compiler *compiler, Node *node, const char *what, Relation rel
     constraint->implied = true;
     constraint->written =
         (Comparison){expr_operand(compiler, EXPR_VALUE, node, false), relation, right};
-    /* First, so that a contradiction is laid at the user's line. */
+    /* First, so that a contradiction is reported at the user's line. */
     g_ptr_array_insert(compiler->constraints, 0, constraint);
 }
 
-static void imply_enumerators(Compiler *compiler, Node *node)
+static void imply_enumerators(Compiler *compiler, PathNode *node)
 {
     const Type *type = node->type;
     if (type->kind != TYPE_ENUM || node->widened || !type->n_enumerators ||
         type->n_enumerators > MAX_ENUMERATORS)
         return;
-    /* The host may combine flags. Where a constraint has its say, that is left to `in`. */
+    /* The host may combine flags. If a constraint names the enum, only `in` can allow that. */
     const Expr *set = NULL;
     if (!node->is_element && !node->draft->axis && !node->used)
         set = expr_set(compiler, expr_operand(compiler, EXPR_VALUE, node, true), NULL);
@@ -57,9 +57,9 @@ static void imply_enumerators(Compiler *compiler, Node *node)
     imply(compiler, node, "is one of its enumerators", RELATION_IN, set);
 }
 
-static void imply_from_type(Compiler *compiler, Draft *draft)
+static void imply_from_type(Compiler *compiler, SlotDraft *draft)
 {
-    Node *node = draft->node;
+    PathNode *node = draft->node;
     if (!draft->slot.fuzzed || !draft->slot.width || node->is_file || type_is_stream(node->type))
         return;
     if (draft->slot.role == ROLE_SCALAR) {
@@ -69,7 +69,7 @@ static void imply_from_type(Compiler *compiler, Draft *draft)
     bool restricted_text = draft->slot.terminated && node->children->len;
     if (!restricted_text && node->type->target->kind != TYPE_ENUM)
         return;
-    Node *every = node_element(compiler, node, STEP_EVERY, 0, node->place);
+    PathNode *every = node_element(compiler, node, STEP_EVERY, 0, node->place);
     every->is_element = true;
     every->draft = draft;
     if (restricted_text)
@@ -86,8 +86,9 @@ static bool is_small(const Expr *expr)
 
 static bool check_size(Compiler *compiler, const Constraint *constraint, Comparison comparison)
 {
-    return (is_small(comparison.left) && is_small(comparison.right)) ||
-           compiler_fail(compiler, constraint->place, "\"%.60s\" is too complex; simplify it",
+    if (is_small(comparison.left) && is_small(comparison.right))
+        return true;
+    return compiler_fail(compiler, constraint->place, "\"%.60s\" is too complex; simplify it",
                          constraint->text);
 }
 
@@ -100,7 +101,9 @@ static const Expr *substitute(Compiler *compiler, const Expr *operand, const voi
 {
     (void)compiler;
     const Comparison *definition = data;
-    return expr_is(operand, definition->left) ? definition->right : operand;
+    if (expr_is(operand, definition->left))
+        return definition->right;
+    return operand;
 }
 
 /* Whether `count == expr` lets `other` be solved for the operands of `expr` instead. */
@@ -133,10 +136,12 @@ static const Expr *as_constant(Compiler *compiler, const Expr *operand, const vo
 }
 
 /* Notes `count(buf) == len * scale + bias`, so that `len` can follow from the input's size. */
-static void tie_length(Compiler *compiler, const Comparison *definition)
+static void link_length(Compiler *compiler, const Comparison *definition)
 {
     g_autoptr(GPtrArray) operands = expr_operands(definition->right);
-    const Expr *length = operands->len == 1 ? operands->pdata[0] : NULL;
+    if (operands->len != 1)
+        return;
+    const Expr *length = operands->pdata[0];
     if (!length || length->kind != EXPR_VALUE || !operand_is_fuzzed(length) ||
         operand_is_element(length) || definition->right->real ||
         !expr_is_linear_in(definition->right, length) || length->node->draft->peer)
@@ -146,8 +151,8 @@ static void tie_length(Compiler *compiler, const Comparison *definition)
     if (one <= bias || one - bias > MAX_DATA || bias < -(Wide)MAX_DATA || bias > MAX_DATA)
         return;
 
-    Draft *buffer = definition->left->node->draft, *scalar = length->node->draft;
-    buffer->tie = scalar;
+    SlotDraft *buffer = definition->left->node->draft, *scalar = length->node->draft;
+    buffer->length_slot = scalar;
     scalar->peer = buffer;
     scalar->slot.scale = one - bias;
     scalar->slot.bias = bias;
@@ -156,7 +161,9 @@ static void tie_length(Compiler *compiler, const Comparison *definition)
 /* Higher for the operand that must be the target: an element, then one of many. */
 static int operand_precedence(const Expr *operand)
 {
-    return operand_is_element(operand) ? 2 : operand_is_many(operand);
+    if (operand_is_element(operand))
+        return 2;
+    return operand_is_many(operand);
 }
 
 static int highest_precedence(const GPtrArray *operands)
@@ -184,7 +191,7 @@ static bool define_count(Compiler *compiler, Constraint *definition)
         return true;
 
     equation->left->node->draft->derived = true;
-    tie_length(compiler, equation);
+    link_length(compiler, equation);
     for (guint i = 0; i < compiler->constraints->len; i++) {
         Constraint *other = compiler->constraints->pdata[i];
         if (other == definition || other->subject || !can_substitute(equation, &other->solved))

@@ -14,7 +14,7 @@
 typedef struct {
     bool changed;
     bool empty;
-} Progress;
+} Propagation;
 
 static const Interval everything = {-INFINITY, INFINITY};
 
@@ -24,13 +24,19 @@ Interval type_interval(const Type *type, unsigned bits)
         return everything;
     if (type->kind == TYPE_BOOL)
         return (Interval){0, 1};
-    long double range = ldexpl(1, bits ? (int)bits : 8 * (int)MAX(type->size, 1));
-    return type->is_signed ? (Interval){-range / 2, range / 2 - 1} : (Interval){0, range - 1};
+    if (!bits)
+        bits = 8 * MAX(type->size, 1);
+    long double range = ldexpl(1, (int)bits);
+    if (type->is_signed)
+        return (Interval){-range / 2, range / 2 - 1};
+    return (Interval){0, range - 1};
 }
 
 static long double product(long double a, long double b)
 {
-    return a == 0 || b == 0 ? 0 : a * b;
+    if (a == 0 || b == 0)
+        return 0;
+    return a * b;
 }
 
 static Interval hull4(long double a, long double b, long double c, long double d)
@@ -57,20 +63,25 @@ static Interval quotient(Interval a, Interval b)
 
 static Interval *variable_of(const Expr *operand)
 {
-    Draft *draft = operand->node->draft;
+    SlotDraft *draft = operand->node->draft;
     return operand_is_element(operand) ? &draft->element : &draft->own;
 }
 
 static Interval interval_of_leaf(const Expr *expr)
 {
     if (expr->kind == EXPR_CONSTANT) {
-        long double value = expr->real ? expr->constant.real : (long double)expr->constant.integer;
+        long double value;
+        if (expr->real)
+            value = expr->constant.real;
+        else
+            value = (long double)expr->constant.integer;
         return (Interval){value, value};
     }
     if (!expr->orig)
         return *variable_of(expr);
-    return expr->kind == EXPR_COUNT ? (Interval){0, UINT32_MAX}
-                                    : type_interval(expr->node->type, expr->node->field.bit_size);
+    if (expr->kind == EXPR_COUNT)
+        return (Interval){0, UINT32_MAX};
+    return type_interval(expr->node->type, expr->node->field.bit_size);
 }
 
 static Interval combine(const Expr *expr, Interval a, Interval b)
@@ -94,9 +105,15 @@ static Interval interval_of(const Expr *expr, Interval *parts)
 {
     Interval whole;
     if (expr->left) {
-        Interval a = interval_of(expr->left, parts ? parts + 1 : NULL);
-        Interval *rest = parts ? parts + 1 + expr->left->size : NULL;
-        whole = combine(expr, a, expr->right ? interval_of(expr->right, rest) : a);
+        Interval *left_parts = NULL, *right_parts = NULL;
+        if (parts) {
+            left_parts = parts + 1;
+            right_parts = left_parts + expr->left->size;
+        }
+        Interval a = interval_of(expr->left, left_parts), b = a;
+        if (expr->right)
+            b = interval_of(expr->right, right_parts);
+        whole = combine(expr, a, b);
     } else {
         whole = interval_of_leaf(expr);
     }
@@ -105,28 +122,28 @@ static Interval interval_of(const Expr *expr, Interval *parts)
     return whole;
 }
 
-static void narrow_variable(const Expr *operand, Interval within, Progress *progress)
+static void narrow_variable(const Expr *operand, Interval within, Propagation *state)
 {
     Interval *variable = variable_of(operand);
     if (!operand->real)
         within = (Interval){ceill(within.low), floorl(within.high)};
     within = (Interval){fmaxl(within.low, variable->low), fminl(within.high, variable->high)};
-    progress->empty |= within.low > within.high;
+    state->empty |= within.low > within.high;
     /* A bound on one element says nothing of the others. */
-    if (progress->empty || (operand_is_element(operand) && operand->node->step == STEP_INDEX))
+    if (state->empty || (operand_is_element(operand) && operand->node->step == STEP_INDEX))
         return;
-    progress->changed |= within.low != variable->low || within.high != variable->high;
+    state->changed |= within.low != variable->low || within.high != variable->high;
     *variable = within;
 }
 
 static void narrow_parts(const Expr *expr, const Interval *parts, Interval within,
-                         Progress *progress)
+                         Propagation *state)
 {
-    progress->empty |= within.low > parts->high || within.high < parts->low;
-    if (progress->empty)
+    state->empty |= within.low > parts->high || within.high < parts->low;
+    if (state->empty)
         return;
     if (expr->node && !expr->orig)
-        narrow_variable(expr, within, progress);
+        narrow_variable(expr, within, state);
     if (expr->kind != EXPR_BINARY || expr->real || expr->op == OP_DIVIDE)
         return;
 
@@ -139,18 +156,18 @@ static void narrow_parts(const Expr *expr, const Interval *parts, Interval withi
         left = sum(within, *b);
         right = difference(*a, within);
     }
-    narrow_parts(expr->left, a, left, progress);
-    narrow_parts(expr->right, b, right, progress);
+    narrow_parts(expr->left, a, left, state);
+    narrow_parts(expr->right, b, right, state);
 }
 
-static void narrow(const Expr *expr, Interval within, Progress *progress)
+static void narrow(const Expr *expr, Interval within, Propagation *state)
 {
     g_autofree Interval *parts = g_new(Interval, expr->size);
     interval_of(expr, parts);
-    narrow_parts(expr, parts, within, progress);
+    narrow_parts(expr, parts, within, state);
 }
 
-static void narrow_left(Comparison side, Progress *progress)
+static void narrow_left(Comparison side, Propagation *state)
 {
     if (side.left->kind == EXPR_SET)
         return;
@@ -171,37 +188,37 @@ static void narrow_left(Comparison side, Progress *progress)
         within = (Interval){other.low - fabsl(other.low) * 0x1p-23L,
                             other.high + fabsl(other.high) * 0x1p-23L};
     }
-    narrow(side.left, within, progress);
+    narrow(side.left, within, state);
 }
 
 /* The constraint that leaves some variable no value, or NULL. */
 static const Constraint *propagate(const Compiler *compiler)
 {
-    Progress progress = {.changed = true};
-    for (int round = 0; round < MAX_ROUNDS && progress.changed; round++) {
-        progress.changed = false;
+    Propagation state = {.changed = true};
+    for (int round = 0; round < MAX_ROUNDS && state.changed; round++) {
+        state.changed = false;
         for (guint i = 0; i < compiler->constraints->len; i++) {
             const Constraint *constraint = compiler->constraints->pdata[i];
             if (constraint->subject)
                 continue;
-            narrow_left(constraint->written, &progress);
+            narrow_left(constraint->written, &state);
             if (!constraint->written.left->real || constraint->written.relation != RELATION_EQ)
-                narrow_left(comparison_mirror(constraint->written), &progress);
-            if (progress.empty)
+                narrow_left(comparison_mirror(constraint->written), &state);
+            if (state.empty)
                 return constraint;
         }
     }
     return NULL;
 }
 
-static bool is_count(const Draft *draft)
+static bool is_count(const SlotDraft *draft)
 {
     return draft->slot.role != ROLE_SCALAR;
 }
 
-static void start_intervals(Draft *draft)
+static void start_intervals(SlotDraft *draft)
 {
-    const Node *node = draft->node;
+    const PathNode *node = draft->node;
     const Slot *slot = &draft->slot;
     if (!is_count(draft)) {
         draft->own = type_interval(node->type, slot->bit_size);
@@ -210,19 +227,19 @@ static void start_intervals(Draft *draft)
     draft->own = (Interval){0, UINT32_MAX};
     if (slot->role == ROLE_ARRAY && slot->terminated)
         draft->own.high = slot->length - slot->fuzzed;
-    if (slot->width)
-        draft->element = slot->kind == ARG_FILE || slot->kind == ARG_STREAM
-                             ? (Interval){0, UINT8_MAX}
-                             : type_interval(node->type->target, 0);
+    if (slot->width && (slot->kind == ARG_FILE || slot->kind == ARG_STREAM))
+        draft->element = (Interval){0, UINT8_MAX};
+    else if (slot->width)
+        draft->element = type_interval(node->type->target, 0);
 
     for (guint i = 0; slot->source != FROM_HOST && i < node->children->len; i++) {
-        const Node *element = node->children->pdata[i];
+        const PathNode *element = node->children->pdata[i];
         if (element->step == STEP_INDEX)
             draft->own.low = fminl(draft->own.high, fmaxl(draft->own.low, element->index + 1));
     }
 }
 
-/* Two negative sides make no image. */
+/* In `count(buf) == w * h`, a negative w and h would meet the equation, but are never meant. */
 static void keep_factors_positive(const Expr *expr)
 {
     if (expr->kind != EXPR_BINARY)
@@ -230,20 +247,24 @@ static void keep_factors_positive(const Expr *expr)
     const Expr *parts[] = {expr->left, expr->right};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         if (expr->op == OP_MULTIPLY && parts[1 - i]->kind != EXPR_CONSTANT)
-            narrow(parts[i], (Interval){0, INFINITY}, &(Progress){0});
+            narrow(parts[i], (Interval){0, INFINITY}, &(Propagation){0});
         keep_factors_positive(parts[i]);
     }
 }
 
-static void set_default_bound(Draft *draft)
+static void set_default_bound(SlotDraft *draft)
 {
-    Draft *counted = is_count(draft) ? draft : draft->peer;
+    SlotDraft *counted = is_count(draft) ? draft : draft->peer;
     if (!counted || counted->slot.source == FROM_HOST || counted->own.high < UNBOUNDED ||
         draft->derived)
         return;
     bool bytes = counted->slot.width && !counted->axis;
-    uint32_t count = bytes ? DEFAULT_BYTES / counted->slot.width : DEFAULT_ITEMS;
-    draft->slot.own.soft_high = MAX(count / (is_count(draft) ? 1 : draft->slot.scale), 1);
+    uint32_t count = DEFAULT_ITEMS;
+    if (bytes)
+        count = DEFAULT_BYTES / counted->slot.width;
+    if (!is_count(draft))
+        count /= draft->slot.scale;
+    draft->slot.own.default_high = MAX(count, 1);
 }
 
 static bool fail_too_large(Compiler *compiler, ArgPlace place, const char *subject)
@@ -257,14 +278,16 @@ static bool apply_limits(Compiler *compiler)
     for (guint i = 0; i < compiler->drafts->len; i++)
         set_default_bound(compiler->drafts->pdata[i]);
     for (guint i = 0; i < compiler->drafts->len; i++) {
-        Draft *draft = compiler->drafts->pdata[i];
+        SlotDraft *draft = compiler->drafts->pdata[i];
         if (!is_count(draft) || draft->slot.source == FROM_HOST)
             continue;
         uint32_t most = MAX_DATA / draft->slot.stride;
         draft->own.high = fminl(draft->own.high, most);
     }
     const Constraint *too_large = propagate(compiler);
-    return !too_large || fail_too_large(compiler, too_large->place, too_large->text);
+    if (!too_large)
+        return true;
+    return fail_too_large(compiler, too_large->place, too_large->text);
 }
 
 /* Names the other constraints over the same operands. */
@@ -285,7 +308,9 @@ bool fail_contradiction(Compiler *compiler, const Constraint *constraint)
         return compiler_fail(compiler, constraint->place,
                              "\"%s\" contradicts %s: no value meets them all; loosen or drop one",
                              constraint->text, causes->str);
-    const Expr *first = operands->len ? operands->pdata[0] : NULL;
+    const Expr *first = NULL;
+    if (operands->len)
+        first = operands->pdata[0];
     if (first && first->kind == EXPR_VALUE)
         return compiler_fail(compiler, constraint->place,
                              "\"%s\" is a contradiction: it can never hold, as %s is %s",

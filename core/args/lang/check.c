@@ -8,7 +8,8 @@ typedef struct {
 } Checker;
 
 /* False if the entry cannot tell. */
-static bool load_number(const Slot *slot, const Entry *entry, uint32_t instance, Number *number)
+static bool load_number(const Slot *slot, const ValueEntry *entry, uint32_t instance,
+                        Number *number)
 {
     if (!entry || instance >= entry->instances || entry->kind == ARG_END)
         return false;
@@ -27,13 +28,13 @@ static bool load_number(const Slot *slot, const Entry *entry, uint32_t instance,
     return true;
 }
 
-static bool host_is_known(const Slot *slot, const Entry *entry)
+static bool host_is_known(const Slot *slot, const ValueEntry *entry)
 {
     return entry && (entry->kind == ARG_SCALAR) == (slot->role == ROLE_SCALAR) &&
            (entry->number == ARG_FLOAT) == (slot->number == ARG_FLOAT);
 }
 
-static bool load_operands(Checker *checker, Span code, uint32_t instance)
+static bool load_operands(Checker *checker, SpecSpan code, uint32_t instance)
 {
     RuleValues *scope = &checker->scope;
     const Op *ops = spec_ops(scope->spec, code);
@@ -50,9 +51,10 @@ static bool load_operands(Checker *checker, Span code, uint32_t instance)
     return true;
 }
 
-static bool elements_hold(Checker *checker, const Check *check, const uint8_t *data, size_t count)
+static bool elements_hold(Checker *checker, const SpecCheck *check, const uint8_t *data,
+                          size_t count)
 {
-    const Entry *entry = checker->values.of[check->slot];
+    const ValueEntry *entry = checker->values.of[check->slot];
     bool real = checker->scope.spec->slots[check->slot].number == ARG_FLOAT;
     size_t first = 0, end = count;
     if (check->rule.element != EVERY_ELEMENT) {
@@ -68,10 +70,12 @@ static bool elements_hold(Checker *checker, const Check *check, const uint8_t *d
     return true;
 }
 
-static bool instance_holds(Checker *checker, const Check *check, uint32_t instance,
+static bool instance_holds(Checker *checker, const SpecCheck *check, uint32_t instance,
                            const uint8_t *data, uint32_t count)
 {
-    const Entry *entry = check->slot == NO_SLOT ? NULL : checker->values.of[check->slot];
+    const ValueEntry *entry = NULL;
+    if (check->slot != NO_SLOT)
+        entry = checker->values.of[check->slot];
     if (check->kind == CHECK_RULE || check->kind == CHECK_ELEMENTS) {
         if (!load_operands(checker, check->rule.left, instance) ||
             !load_operands(checker, check->rule.right, instance))
@@ -90,14 +94,18 @@ static bool instance_holds(Checker *checker, const Check *check, uint32_t instan
     return true;
 }
 
-static bool check_holds(Checker *checker, const Check *check)
+static bool check_holds(Checker *checker, const SpecCheck *check)
 {
     if (check->slot == NO_SLOT)
         return instance_holds(checker, check, 0, NULL, 0);
-    const Entry *entry = checker->values.of[check->slot];
-    const uint8_t *data = entry ? entry_data(entry) : NULL;
+    const ValueEntry *entry = checker->values.of[check->slot];
+    const uint8_t *data = NULL;
+    if (entry)
+        data = entry_data(entry);
     for (uint32_t i = 0; entry && i < entry->instances; i++) {
-        uint32_t count = kind_has_counts(entry->kind) ? entry_counts(entry)[i] : 1;
+        uint32_t count = 1;
+        if (kind_has_counts(entry->kind))
+            count = entry_counts(entry)[i];
         if (!instance_holds(checker, check, i, data, count))
             return false;
         data += (size_t)count_elements(count) * entry->width;
@@ -113,14 +121,14 @@ bool args_check(const ArgSpec *spec, const ArgValues *host, const ArgValues *val
     entries_match(&checker->scope.host, spec, host);
     entries_match(&checker->values, spec, values);
     for (uint32_t i = 0; i < spec->n_slots; i++) {
-        const Entry **value = &checker->values.of[i], **passed = &checker->scope.host.of[i];
+        const ValueEntry **value = &checker->values.of[i], **passed = &checker->scope.host.of[i];
         if (!*value)
             *value = *passed;
         else if (!*passed && !(*value)->fuzzed)
             *passed = *value;
     }
 
-    const Check *checks = spec_at(spec, spec->checks);
+    const SpecCheck *checks = spec_at(spec, spec->checks);
     for (uint32_t i = 0; i < spec->n_checks; i++) {
         if ((checks[i].kind == CHECK_NOT_NULL && values == host) ||
             check_holds(checker, &checks[i]))

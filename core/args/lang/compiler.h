@@ -1,8 +1,21 @@
-/* What the passes of the constraint compiler share. Private to core/args/lang.
+/* The constraint compiler: what its passes share. Private to core/args/lang.
  *
- * parse.c reads text into constraints over a tree of nodes; shape.c decides what each node is and
- * drafts the slots; bind.c gives each constraint to the slot that must meet it; order.c orders the
- * slots; bounds.c narrows their ranges; emit.c writes the ArgSpec. */
+ * It turns a point's `fuzz` list and `require` lines into an ArgSpec, with which the solver
+ * (core/args/solve.h) can decide all arguments in one pass. The work that needs search or memory
+ * is done here, once, in the vivo process. arg_spec_compile runs the passes in this order:
+ *
+ * - parse.c and parse_expr.c read the text. Each path, such as `strm->next_in`, becomes a
+ *   PathNode in a tree below the parameters, and each term a Constraint over these nodes.
+ * - shape.c decides what each node is (a scalar, one object, a buffer, a string or a file), and
+ *   makes a SlotDraft for each that the solver must know of.
+ * - bind.c gives each comparison a target: the one fuzzed operand that will be chosen to meet
+ *   it.
+ * - order.c sorts the slots so that a target comes after the other operands, and reports cycles.
+ * - bounds.c narrows each slot to an interval that holds in every call, and reports
+ *   contradictions.
+ * - emit.c lays out the input (with order.c) and writes the ArgSpec.
+ *
+ * The Compiler owns everything that the passes make. The first error ends the compilation. */
 #pragma once
 
 #include "core/args/lang/spec.h"
@@ -13,23 +26,23 @@
 #define MAX_EXPR_SIZE 128   /* operands and operators on one side, unless that is a set */
 #define MAX_NESTING 24
 
-typedef struct Node Node;
-typedef struct Draft Draft;
+typedef struct PathNode PathNode;
+typedef struct SlotDraft SlotDraft;
 
 typedef enum {
     STEP_PARAM,
     STEP_MEMBER,
     STEP_INDEX, /* one element; `*p` is element 0 */
     STEP_EVERY,
-} Step;
+} PathStep;
 
 /* Something that a path names. */
-struct Node {
-    Node *parent;
+struct PathNode {
+    PathNode *parent;
     GPtrArray *children;
     const char *name;
     const Type *type;
-    Step step;
+    PathStep step;
     Field field; /* where it lies in its parent */
     uint32_t index;
     unsigned param;
@@ -49,12 +62,12 @@ struct Node {
     bool is_string;
     bool is_file;
     bool nullable;
-    Node *range_first;
-    Node *range_last;
+    PathNode *range_first;
+    PathNode *range_last;
 
     bool fuzzed;
     bool is_element; /* it lies in its parent's data, and `draft` is the parent's */
-    Draft *draft;
+    SlotDraft *draft;
 };
 
 typedef enum {
@@ -73,7 +86,7 @@ struct Expr {
     bool orig;
     OpCode op;
     Number constant;
-    Node *node;
+    PathNode *node;
     const Expr *left;
     const Expr *right;
     unsigned size;
@@ -99,7 +112,7 @@ typedef struct {
     const char *text;
     ArgPlace place;
     bool implied; /* by a type: enforced, but never reported as broken */
-    Node *subject;
+    PathNode *subject;
     Comparison written;
     Comparison solved;  /* with the target on the left where it stands alone */
     const Expr *target; /* the operand that it is enforced on; NULL if none is fuzzed */
@@ -112,13 +125,13 @@ typedef struct {
 } Interval;
 
 /* A slot in the making. Until emit.c, slots are known by their drafts and not by number. */
-struct Draft {
+struct SlotDraft {
     Slot slot;
-    Node *node;
-    Draft *parent;
-    Draft *axis;
-    Draft *peer;
-    Draft *tie;
+    PathNode *node;
+    SlotDraft *parent;
+    SlotDraft *axis;
+    SlotDraft *peer;
+    SlotDraft *length_slot;
     bool has_entry;
     bool is_operand; /* some constraint reads it */
     bool derived;    /* an equation decides it */
@@ -150,13 +163,14 @@ void *compiler_keep(Compiler *compiler, void *block);
 bool compiler_fail(Compiler *compiler, ArgPlace place, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* These find a node, or make it. */
-Node *node_param(Compiler *compiler, unsigned position, ArgPlace place);
-Node *node_member(Compiler *compiler, Node *parent, const Field *field, ArgPlace place);
-Node *node_element(Compiler *compiler, Node *parent, Step step, uint32_t index, ArgPlace place);
-Node *node_find_every(const Node *parent);
+PathNode *node_param(Compiler *compiler, unsigned position, ArgPlace place);
+PathNode *node_member(Compiler *compiler, PathNode *parent, const Field *field, ArgPlace place);
+PathNode *node_element(Compiler *compiler, PathNode *parent, PathStep step, uint32_t index,
+                       ArgPlace place);
+PathNode *node_find_every(const PathNode *parent);
 
 const Expr *expr_constant(Compiler *compiler, Number value, bool real);
-const Expr *expr_operand(Compiler *compiler, ExprKind kind, Node *node, bool orig);
+const Expr *expr_operand(Compiler *compiler, ExprKind kind, PathNode *node, bool orig);
 const Expr *expr_binary(Compiler *compiler, OpCode op, const Expr *left, const Expr *right);
 const Expr *expr_set(Compiler *compiler, const Expr *member, const Expr *rest);
 

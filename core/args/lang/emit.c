@@ -31,17 +31,22 @@ static void emit_ops(Emitter *emitter, const Expr *expr)
         return;
     Op op = {.constant = expr->constant, .code = expr->op, .real = expr->real};
     if (expr->node) {
-        op.code = expr->orig ? OP_ORIG : operand_is_element(expr) ? OP_ELEMENT : OP_VALUE;
+        if (expr->orig)
+            op.code = OP_ORIG;
+        else if (operand_is_element(expr))
+            op.code = OP_ELEMENT;
+        else
+            op.code = OP_VALUE;
         op.slot = expr->node->draft->index;
     }
     g_array_append_val(emitter->ops, op);
 }
 
-static Span emit_expr(Emitter *emitter, const Expr *expr)
+static SpecSpan emit_expr(Emitter *emitter, const Expr *expr)
 {
     uint32_t first = emitter->ops->len;
     emit_ops(emitter, expr);
-    return (Span){first, emitter->ops->len - first};
+    return (SpecSpan){first, emitter->ops->len - first};
 }
 
 static Rule make_rule(Emitter *emitter, Comparison comparison, const Expr *target)
@@ -74,38 +79,44 @@ static bool is_in_bounds(const Constraint *constraint)
 {
     const Comparison *solved = &constraint->solved;
     const Expr *target = constraint->target;
-    return expr_is(solved->left, target) && solved->right->kind == EXPR_CONSTANT &&
-           solved->relation != RELATION_NE && !target->real && !solved->right->real &&
-           solved->right->constant.integer == (int64_t)solved->right->constant.integer &&
-           (expr_is(constraint->written.left, target) ||
-            expr_is(constraint->written.right, target)) &&
-           !(operand_is_element(target) && target->node->step == STEP_INDEX);
+    const Expr *bound = solved->right;
+    if (!expr_is(solved->left, target) || bound->kind != EXPR_CONSTANT)
+        return false;
+    if (solved->relation == RELATION_NE || target->real || bound->real)
+        return false;
+    if (bound->constant.integer != (int64_t)bound->constant.integer)
+        return false;
+    if (operand_is_element(target) && target->node->step == STEP_INDEX)
+        return false;
+    return expr_is(constraint->written.left, target) || expr_is(constraint->written.right, target);
 }
 
 /* The rules that bind a draft's element or itself; for a NULL draft, those that bind nothing. */
-static Span emit_rules(Emitter *emitter, const Draft *draft, bool element)
+static SpecSpan emit_rules(Emitter *emitter, const SlotDraft *draft, bool element)
 {
     uint32_t first = emitter->rules->len;
     for (guint i = 0; i < emitter->compiler->constraints->len; i++) {
         const Constraint *constraint = emitter->compiler->constraints->pdata[i];
         const Expr *target = constraint->target;
-        if (constraint->subject || (target ? target->node->draft : NULL) != draft ||
-            (target && (operand_is_element(target) != element || is_in_bounds(constraint))))
+        const SlotDraft *bound = target ? target->node->draft : NULL;
+        if (constraint->subject || bound != draft)
+            continue;
+        if (target && (operand_is_element(target) != element || is_in_bounds(constraint)))
             continue;
         Rule rule = make_rule(emitter, constraint->solved, target);
         g_array_append_val(emitter->rules, rule);
     }
-    return (Span){first, emitter->rules->len - first};
+    return (SpecSpan){first, emitter->rules->len - first};
 }
 
 /* Whether args_read knows all else in the comparison by the time that it comes to `count`. */
 static bool can_measure(const Comparison *comparison, const Expr *count, bool *siblings)
 {
-    const Draft *counted = count->node->draft;
+    const SlotDraft *counted = count->node->draft;
     g_autoptr(GPtrArray) operands = comparison_operands(comparison);
     for (guint i = 0; i < operands->len; i++) {
         const Expr *operand = operands->pdata[i];
-        const Draft *draft = operand->node->draft;
+        const SlotDraft *draft = operand->node->draft;
         if (expr_is(operand, count))
             continue;
         bool early = draft->slot.role == ROLE_SCALAR && !draft->axis && !operand->orig;
@@ -117,7 +128,7 @@ static bool can_measure(const Comparison *comparison, const Expr *count, bool *s
     return true;
 }
 
-static Span emit_measures(Emitter *emitter, Draft *draft)
+static SpecSpan emit_measures(Emitter *emitter, SlotDraft *draft)
 {
     uint32_t first = emitter->rules->len;
     const Expr *count = expr_operand(emitter->compiler, EXPR_COUNT, draft->node, false);
@@ -132,13 +143,15 @@ static Span emit_measures(Emitter *emitter, Draft *draft)
         Rule rule = make_rule(emitter, comparison, count);
         g_array_append_val(emitter->rules, rule);
     }
-    return (Span){first, emitter->rules->len - first};
+    return (SpecSpan){first, emitter->rules->len - first};
 }
 
 /* Beyond 64 bits an interval is not exact, and the rules take over. */
 static Wide wide_bound(long double bound, Wide beyond)
 {
-    return fabsl(bound) < 0x1p64L ? (Wide)bound : beyond;
+    if (fabsl(bound) < 0x1p64L)
+        return (Wide)bound;
+    return beyond;
 }
 
 static void fill_variable(Variable *variable, Interval interval, const Slot *slot, bool is_count)
@@ -155,13 +168,13 @@ static void fill_variable(Variable *variable, Interval interval, const Slot *slo
                       interval.high == any.high;
 }
 
-static uint32_t emit_head(Emitter *emitter, const Draft *draft)
+static uint32_t emit_head(Emitter *emitter, const SlotDraft *draft)
 {
-    const Node *node = draft->node;
+    const PathNode *node = draft->node;
     const Slot *slot = &draft->slot;
     g_autoptr(GString) names = g_string_new(node->name);
     g_string_append_printf(g_string_append_c(names, '\0'), "%.200s", node->type->spelling);
-    Entry head = {
+    ValueEntry head = {
         .head_size = sizeof head + align8(names->len + 1),
         .place = draft->place,
         .rank = draft->rank,
@@ -177,18 +190,20 @@ static uint32_t emit_head(Emitter *emitter, const Draft *draft)
     return offset;
 }
 
-static int16_t index_of(const Draft *draft)
+static int16_t index_of(const SlotDraft *draft)
 {
-    return draft ? draft->index : NO_SLOT;
+    if (!draft)
+        return NO_SLOT;
+    return draft->index;
 }
 
-static void emit_slot(Emitter *emitter, Draft *draft)
+static void emit_slot(Emitter *emitter, SlotDraft *draft)
 {
     Slot *slot = &draft->slot;
     slot->parent = index_of(draft->parent);
     slot->axis = index_of(draft->axis);
     slot->peer = index_of(draft->peer);
-    slot->tie = index_of(draft->tie);
+    slot->length_slot = index_of(draft->length_slot);
     slot->head = draft->has_entry ? emit_head(emitter, draft) : 0;
     slot->own.rules = emit_rules(emitter, draft, false);
     slot->element.rules = emit_rules(emitter, draft, true);
@@ -200,7 +215,7 @@ static void emit_slot(Emitter *emitter, Draft *draft)
     memcpy(&((ArgSpec *)emitter->block->data)->slots[draft->index], slot, sizeof *slot);
 }
 
-static void add_check(Emitter *emitter, Check check, const char *text, unsigned line)
+static void add_check(Emitter *emitter, SpecCheck check, const char *text, unsigned line)
 {
     check.text = append(emitter->block, text, strlen(text) + 1);
     check.line = line;
@@ -222,17 +237,24 @@ static const Expr *check_subject(const Comparison *comparison)
 
 static void emit_check(Emitter *emitter, const Constraint *constraint)
 {
-    Check check = {.slot = NO_SLOT};
+    SpecCheck check = {.slot = NO_SLOT};
     if (constraint->kind == CONSTRAINT_COMPARISON) {
         Comparison comparison = constraint->written;
         if (constraint->target && expr_is(comparison.right, constraint->target))
             comparison = comparison_mirror(comparison);
         const Expr *subject = check_subject(&comparison);
         check.rule = make_rule(emitter, comparison, subject);
-        check.kind = subject && operand_is_element(subject) ? CHECK_ELEMENTS : CHECK_RULE;
-        check.slot = index_of(subject ? subject->node->draft : NULL);
+        if (subject && operand_is_element(subject))
+            check.kind = CHECK_ELEMENTS;
+        else
+            check.kind = CHECK_RULE;
+        if (subject)
+            check.slot = index_of(subject->node->draft);
     } else if (constraint->kind == CONSTRAINT_STRING || constraint->kind == CONSTRAINT_FILE) {
-        check.kind = constraint->kind == CONSTRAINT_STRING ? CHECK_STRING : CHECK_FILE;
+        if (constraint->kind == CONSTRAINT_STRING)
+            check.kind = CHECK_STRING;
+        else
+            check.kind = CHECK_FILE;
         check.slot = index_of(constraint->subject->draft);
     } else {
         return;
@@ -249,11 +271,11 @@ static void emit_checks(Emitter *emitter)
             emit_check(emitter, constraint);
     }
     for (guint i = 0; i < compiler->drafts->len; i++) {
-        const Draft *draft = compiler->drafts->pdata[i];
+        const SlotDraft *draft = compiler->drafts->pdata[i];
         if (!draft->slot.fuzzed || draft->slot.nullable || draft->slot.role != ROLE_POINTER)
             continue;
         g_autofree char *text = g_strdup_printf("%s is not NULL", draft->node->name);
-        add_check(emitter, (Check){.kind = CHECK_NOT_NULL, .slot = draft->index}, text,
+        add_check(emitter, (SpecCheck){.kind = CHECK_NOT_NULL, .slot = draft->index}, text,
                   compiler->source->fuzz.line);
     }
 }
@@ -268,7 +290,7 @@ ArgSpec *emit_spec(Compiler *compiler)
     ArgSpec header = {.header_size = lay_out_input(compiler), .n_slots = compiler->order->len};
     g_autoptr(GArray) ops = g_array_new(FALSE, FALSE, sizeof(Op));
     g_autoptr(GArray) rules = g_array_new(FALSE, FALSE, sizeof(Rule));
-    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(Check));
+    g_autoptr(GArray) checks = g_array_new(FALSE, FALSE, sizeof(SpecCheck));
     Emitter emitter = {compiler, g_byte_array_new(), ops, rules, checks};
     g_byte_array_set_size(emitter.block, sizeof header + header.n_slots * sizeof(Slot));
 

@@ -1,6 +1,7 @@
 /* Values as text and as JSON. */
 #include "core/args/entry.h"
 #include "core/args/lang/values.h"
+#include "core/base/text.h"
 
 #include <math.h>
 
@@ -17,10 +18,13 @@ static bool is_bytes(const ArgValue *value)
 /* Steps `instance`, which starts as a copy of `value` with a size of 0, on to number `index`. */
 static void next_instance(const ArgValue *value, uint32_t index, ArgValue *instance)
 {
-    uint32_t count = value->kind == ARG_SCALAR ? 1
-                     : value->counts           ? value->counts[index]
-                     : value->is_null          ? ARG_NULL
-                                               : value->count;
+    uint32_t count = value->count;
+    if (value->kind == ARG_SCALAR)
+        count = 1;
+    else if (value->counts)
+        count = value->counts[index];
+    else if (value->is_null)
+        count = ARG_NULL;
     instance->data += instance->size;
     instance->is_null = count == ARG_NULL;
     instance->count = count_elements(count);
@@ -30,7 +34,9 @@ static void next_instance(const ArgValue *value, uint32_t index, ArgValue *insta
 static void append_integer(GString *text, const uint8_t *bytes, unsigned width, bool is_signed)
 {
     bool negative = is_signed && (bytes[width - 1] & 0x80);
-    unsigned __int128 magnitude = negative ? ~(unsigned __int128)0 : 0;
+    unsigned __int128 magnitude = 0;
+    if (negative)
+        magnitude = ~(unsigned __int128)0;
     memcpy(&magnitude, bytes, width);
     if (negative) {
         magnitude = -magnitude;
@@ -50,7 +56,7 @@ static void append_real(GString *text, double real, bool single)
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         double read =
             g_ascii_strtod(g_ascii_formatd(digits, sizeof digits, formats[i], real), NULL);
-        if (single ? (float)read == (float)real : read == real)
+        if (read == real || (single && (float)read == (float)real))
             break;
     }
     g_string_append(text, digits);
@@ -72,7 +78,9 @@ static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
     static const char special[] = "\n\r\t\"\\", escapes[] = "nrt\"\\";
     g_string_append_c(text, '"');
     for (size_t i = 0; i < size; i++) {
-        const char *found = bytes[i] ? strchr(special, bytes[i]) : NULL;
+        const char *found = NULL;
+        if (bytes[i])
+            found = strchr(special, bytes[i]);
         if (found)
             g_string_append_printf(text, "\\%c", escapes[found - special]);
         else if (g_ascii_isprint(bytes[i]))
@@ -85,7 +93,9 @@ static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
 
 static void append_elements(GString *text, const ArgValue *value, size_t limit)
 {
-    size_t shown = limit ? MIN(limit, value->count) : value->count;
+    size_t shown = value->count;
+    if (limit)
+        shown = MIN(limit, value->count);
     if (is_bytes(value)) {
         append_quoted(text, value->data, shown);
     } else {
@@ -106,7 +116,7 @@ static void append_instance(GString *text, const ArgValue *value, size_t limit)
     else if (value->kind == ARG_SCALAR)
         append_number(text, value, 0);
     else if (value->kind == ARG_POINTER)
-        g_string_append_printf(text, "(%u element%s)", value->count, value->count == 1 ? "" : "s");
+        g_string_append_printf(text, "(%u element%s)", value->count, text_plural(value->count));
     else if (value->kind == ARG_FILE || value->kind == ARG_STREAM)
         append_elements(g_string_append(text, "file of "), value, limit);
     else
@@ -120,7 +130,9 @@ char *arg_value_format(const ArgValue *value, size_t limit)
         return g_strdup_printf("end of %s", buffer);
     }
     bool many = is_many(value);
-    size_t shown = limit ? MIN(limit, value->instances) : value->instances;
+    size_t shown = value->instances;
+    if (limit)
+        shown = MIN(limit, value->instances);
     GString *text = g_string_new(many ? "{" : "");
     ArgValue instance = *value;
     instance.size = 0;
@@ -128,7 +140,8 @@ char *arg_value_format(const ArgValue *value, size_t limit)
         next_instance(value, i, &instance);
         append_instance(g_string_append(text, i ? ", " : ""), &instance, limit);
     }
-    g_string_append(text, many ? "}" : "");
+    if (many)
+        g_string_append_c(text, '}');
     if (shown < value->instances)
         g_string_append_printf(text, "... (%u elements)", value->instances);
     return g_string_free(text, FALSE);
@@ -188,7 +201,9 @@ static json_t *value_to_json(const ArgValue *value)
         g_autofree char *text = arg_value_format(value, 0);
         return json_string(text);
     }
-    json_t *array = is_many(value) ? json_array() : NULL;
+    json_t *array = NULL;
+    if (is_many(value))
+        array = json_array();
     ArgValue instance = *value;
     instance.size = 0;
     for (uint32_t i = 0; i < value->instances; i++) {

@@ -3,11 +3,11 @@
 #include "core/args/lang/compiler.h"
 
 typedef struct {
-    Draft *draft;
+    SlotDraft *draft;
     const Constraint *constraint; /* NULL where it is the shape that asks for it */
 } Dependency;
 
-static GArray *dependencies_of(const Compiler *compiler, const Draft *draft)
+static GArray *dependencies_of(const Compiler *compiler, const SlotDraft *draft)
 {
     GArray *dependencies = g_array_new(FALSE, FALSE, sizeof(Dependency));
     if (draft->parent)
@@ -78,8 +78,12 @@ bool order_slots(Compiler *compiler)
     /* What is not fuzzed, and scalars, go first where they can: counts are measured by them. */
     for (int pass = 0; pass < 3; pass++) {
         for (guint i = 0; i < compiler->drafts->len; i++) {
-            Draft *draft = compiler->drafts->pdata[i];
-            int turn = draft->slot.role == ROLE_SCALAR ? 0 : draft->slot.fuzzed ? 2 : 1;
+            SlotDraft *draft = compiler->drafts->pdata[i];
+            int turn = 1;
+            if (draft->slot.role == ROLE_SCALAR)
+                turn = 0;
+            else if (draft->slot.fuzzed)
+                turn = 2;
             if (turn == pass && !visit(compiler, path, (Dependency){draft, NULL}))
                 return false;
         }
@@ -87,14 +91,14 @@ bool order_slots(Compiler *compiler)
     return true;
 }
 
-static bool takes_from_cursor(const Draft *draft)
+static bool takes_from_cursor(const SlotDraft *draft)
 {
     const Slot *slot = &draft->slot;
     return slot->fuzzed && (draft->axis || (slot->role != ROLE_SCALAR && slot->width));
 }
 
 /* Marks, by index, `root` and all that depends on it. */
-static void mark_dependents(const Compiler *compiler, const Draft *root, bool *marked)
+static void mark_dependents(const Compiler *compiler, const SlotDraft *root, bool *marked)
 {
     for (guint i = 0; i < compiler->order->len; i++) {
         marked[i] = compiler->order->pdata[i] == root;
@@ -109,7 +113,7 @@ static void move_to_end(Compiler *compiler, const bool *marked)
     GPtrArray *order = g_ptr_array_new();
     for (int late = 0; late < 2; late++) {
         for (guint i = 0; i < compiler->order->len; i++) {
-            Draft *draft = compiler->order->pdata[i];
+            SlotDraft *draft = compiler->order->pdata[i];
             if (marked[i] != late)
                 continue;
             draft->index = order->len;
@@ -122,9 +126,9 @@ static void move_to_end(Compiler *compiler, const bool *marked)
 
 /* The rest of the input is known only after all others have taken their bytes. So a buffer can
  * take it only if none of those depends on its size. */
-static bool give_rest(Compiler *compiler, Draft *buffer)
+static bool give_rest(Compiler *compiler, SlotDraft *buffer)
 {
-    Draft *root = buffer->tie ? buffer->tie : buffer;
+    SlotDraft *root = buffer->length_slot ? buffer->length_slot : buffer;
     if (buffer->axis || buffer->slot.role != ROLE_POINTER || !buffer->slot.width ||
         (root->slot.source != FROM_HEADER && root->slot.source != FROM_TEXT))
         return false;
@@ -132,7 +136,7 @@ static bool give_rest(Compiler *compiler, Draft *buffer)
     bool marked[MAX_SLOTS] = {false};
     mark_dependents(compiler, root, marked);
     for (guint i = 0; i < compiler->order->len; i++) {
-        const Draft *draft = compiler->order->pdata[i];
+        const SlotDraft *draft = compiler->order->pdata[i];
         if (marked[i] && draft != buffer && takes_from_cursor(draft))
             return false;
     }
@@ -146,7 +150,7 @@ static void choose_rest(Compiler *compiler)
 {
     for (int strings = 0; strings < 2; strings++) {
         for (guint i = compiler->drafts->len; i-- > 0;) {
-            Draft *draft = compiler->drafts->pdata[i];
+            SlotDraft *draft = compiler->drafts->pdata[i];
             if ((draft->slot.source == FROM_TEXT) == strings && give_rest(compiler, draft))
                 return;
         }
@@ -156,7 +160,7 @@ static void choose_rest(Compiler *compiler)
 uint32_t lay_out_input(Compiler *compiler)
 {
     for (guint i = 0; i < compiler->drafts->len; i++) {
-        Draft *draft = compiler->drafts->pdata[i];
+        SlotDraft *draft = compiler->drafts->pdata[i];
         bool constant = draft->own.low == draft->own.high;
         if (draft->slot.source != FROM_HOST && (draft->derived || constant))
             draft->slot.source = FROM_RULES;
@@ -166,7 +170,7 @@ uint32_t lay_out_input(Compiler *compiler)
 
     uint32_t size = 0;
     for (guint i = 0; i < compiler->drafts->len; i++) {
-        Draft *draft = compiler->drafts->pdata[i];
+        SlotDraft *draft = compiler->drafts->pdata[i];
         Slot *slot = &draft->slot;
         if (slot->nullable && !draft->axis)
             slot->null_header = size++;

@@ -5,18 +5,18 @@
 
 #define MAX_SET 128
 
-typedef bool ParseTerm(Parser *parser);
+typedef bool ParseTerm(TermParser *parser);
 
-static bool parse_listed(Parser *parser)
+static bool parse_listed(TermParser *parser)
 {
-    Node *node = parse_path(parser);
+    PathNode *node = parse_path(parser);
     if (!node || !parser_expect_end(parser, "a comma"))
         return false;
     node->listed = true;
     return true;
 }
 
-static bool parse_relation(Parser *parser, Relation *relation)
+static bool parse_relation(TermParser *parser, Relation *relation)
 {
     static const struct {
         const char *token;
@@ -35,7 +35,7 @@ static bool parse_relation(Parser *parser, Relation *relation)
 }
 
 /* As in C, `size != -1` speaks of an unsigned type's largest value. */
-static const Expr *as_type_of(Parser *parser, const Expr *value, const Expr *variable)
+static const Expr *as_type_of(TermParser *parser, const Expr *value, const Expr *variable)
 {
     if (variable->kind != EXPR_VALUE || value->kind != EXPR_CONSTANT || value->real ||
         value->constant.integer >= 0)
@@ -48,7 +48,7 @@ static const Expr *as_type_of(Parser *parser, const Expr *value, const Expr *var
     return expr_constant(parser->compiler, (Number){wrapped}, false);
 }
 
-static const Expr *parse_set(Parser *parser, const Expr *variable)
+static const Expr *parse_set(TermParser *parser, const Expr *variable)
 {
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     if (!parser_expect(parser, "{", "a set such as {0, 1}"))
@@ -86,7 +86,7 @@ static bool has_variable(const Expr *expr, const Expr *but)
 
 static void note_count(const Comparison *side, const Expr *count)
 {
-    Node *node = count->node;
+    PathNode *node = count->node;
     const Expr *other = side->right;
     bool equal = side->relation == RELATION_EQ;
     bool at_least = side->relation == RELATION_GE || side->relation == RELATION_GT;
@@ -115,13 +115,15 @@ static void note_left_side(Comparison side)
         side.left->node->widened = true;
 }
 
-static bool parse_comparison(Parser *parser, Constraint *constraint)
+static bool parse_comparison(TermParser *parser, Constraint *constraint)
 {
     Comparison *written = &constraint->written;
     if (!(written->left = parse_number(parser)) || !parse_relation(parser, &written->relation))
         return false;
-    written->right =
-        written->relation == RELATION_IN ? parse_set(parser, written->left) : parse_number(parser);
+    if (written->relation == RELATION_IN)
+        written->right = parse_set(parser, written->left);
+    else
+        written->right = parse_number(parser);
     if (!written->right)
         return false;
     if (written->relation == RELATION_EQ || written->relation == RELATION_NE)
@@ -131,7 +133,7 @@ static bool parse_comparison(Parser *parser, Constraint *constraint)
     return true;
 }
 
-static bool fail_type(Parser *parser, const Node *node, const char *needed)
+static bool fail_type(TermParser *parser, const PathNode *node, const char *needed)
 {
     return compiler_fail(parser->compiler, parser->place, "%s needs %s, but %s is %s", parser->text,
                          needed, node->name, node->type->spelling);
@@ -144,7 +146,7 @@ static bool has_text_elements(const Type *type, unsigned widest)
             (type->target->kind == TYPE_INT && type->target->size <= widest));
 }
 
-static bool note_string(Parser *parser, Node *node)
+static bool note_string(TermParser *parser, PathNode *node)
 {
     node->is_string = true;
     if (!has_text_elements(node->type, 4))
@@ -152,24 +154,29 @@ static bool note_string(Parser *parser, Node *node)
     return parser_need_elements(parser, node, parser->place, "string()");
 }
 
-static bool note_file(Parser *parser, Node *node)
+static bool note_file(TermParser *parser, PathNode *node)
 {
     const Type *type = node->type;
     node->is_file = true;
-    return (type->kind == TYPE_POINTER && has_text_elements(type, 1)) || type_is_stream(type) ||
-           (type->kind == TYPE_INT && type->size == sizeof(int)) ||
-           fail_type(parser, node, "a file's name, a FILE * or a descriptor");
+    if ((type->kind == TYPE_POINTER && has_text_elements(type, 1)) || type_is_stream(type) ||
+        (type->kind == TYPE_INT && type->size == sizeof(int)))
+        return true;
+    return fail_type(parser, node, "a file's name, a FILE * or a descriptor");
 }
 
-static bool note_nullable(Parser *parser, Node *node)
+static bool note_nullable(TermParser *parser, PathNode *node)
 {
     node->nullable = true;
-    return node->type->kind == TYPE_POINTER || fail_type(parser, node, "a pointer");
+    if (node->type->kind == TYPE_POINTER)
+        return true;
+    return fail_type(parser, node, "a pointer");
 }
 
-static bool note_range(Parser *parser, Node *first)
+static bool note_range(TermParser *parser, PathNode *first)
 {
-    Node *last = parser_expect(parser, ",", "a comma") ? parse_path(parser) : NULL;
+    if (!parser_expect(parser, ",", "a comma"))
+        return false;
+    PathNode *last = parse_path(parser);
     if (!last)
         return false;
     if (first->type->kind != TYPE_POINTER || last->type->kind != TYPE_POINTER)
@@ -187,12 +194,12 @@ static bool note_range(Parser *parser, Node *first)
     return parser_need_elements(parser, first, parser->place, "range()");
 }
 
-static bool parse_body(Parser *parser, Constraint *constraint)
+static bool parse_body(TermParser *parser, Constraint *constraint)
 {
     static const struct {
         const char *name;
         ConstraintKind kind;
-        bool (*note)(Parser *parser, Node *node);
+        bool (*note)(TermParser *parser, PathNode *node);
     } predicates[] = {
         {"string", CONSTRAINT_STRING, note_string},
         {"is_file", CONSTRAINT_FILE, note_file},
@@ -210,7 +217,7 @@ static bool parse_body(Parser *parser, Constraint *constraint)
     return parse_comparison(parser, constraint);
 }
 
-static bool parse_constraint(Parser *parser)
+static bool parse_constraint(TermParser *parser)
 {
     Compiler *compiler = parser->compiler;
     if (compiler->constraints->len == MAX_CONSTRAINTS)
@@ -235,7 +242,11 @@ static bool parse_line(Compiler *compiler, ArgLine line, int require)
     if (strlen(text) > MAX_TEXT)
         return compiler_fail(compiler, place, "the line is longer than %d bytes; split it",
                              MAX_TEXT);
-    g_autoptr(GArray) terms = require < 0 ? split_paths(text) : split_constraints(text);
+    g_autoptr(GArray) terms = NULL;
+    if (require < 0)
+        terms = split_paths(text);
+    else
+        terms = split_constraints(text);
     if (require < 0 && !terms->len)
         return compiler_fail(compiler, place,
                              "nothing of %s is fuzzed; list parameters, as in \"fuzz = buf, len\"",
@@ -250,7 +261,7 @@ static bool parse_line(Compiler *compiler, ArgLine line, int require)
                                  require < 0 ? "a name" : "a constraint", text);
         char *term =
             compiler_keep(compiler, g_strndup(text + range.start, range.end - range.start));
-        if (!parse(&(Parser){compiler, term, term, place, 0}))
+        if (!parse(&(TermParser){compiler, term, term, place, 0}))
             return false;
     }
     return true;

@@ -7,15 +7,15 @@
 
 #define MAX_INDEX 65535
 
-static const Expr *parse_sum(Parser *parser);
-static const Expr *parse_unary(Parser *parser);
+static const Expr *parse_sum(TermParser *parser);
+static const Expr *parse_unary(TermParser *parser);
 
 static bool is_word_char(char c)
 {
     return g_ascii_isalnum(c) || c == '_' || c == '$';
 }
 
-ArgPlace parser_place(Parser *parser)
+ArgPlace parser_place(TermParser *parser)
 {
     while (g_ascii_isspace(*parser->next))
         parser->next++;
@@ -24,7 +24,7 @@ ArgPlace parser_place(Parser *parser)
     return place;
 }
 
-bool parser_accept(Parser *parser, const char *token)
+bool parser_accept(TermParser *parser, const char *token)
 {
     parser_place(parser);
     size_t length = strlen(token);
@@ -35,7 +35,7 @@ bool parser_accept(Parser *parser, const char *token)
     return true;
 }
 
-bool parser_accept_call(Parser *parser, const char *name)
+bool parser_accept_call(TermParser *parser, const char *name)
 {
     const char *start = parser->next;
     if (parser_accept(parser, name) && parser_accept(parser, "("))
@@ -44,7 +44,7 @@ bool parser_accept_call(Parser *parser, const char *name)
     return false;
 }
 
-bool parser_fail_expected(Parser *parser, const char *what)
+bool parser_fail_expected(TermParser *parser, const char *what)
 {
     ArgPlace place = parser_place(parser);
     if (!*parser->next)
@@ -54,18 +54,22 @@ bool parser_fail_expected(Parser *parser, const char *what)
                          parser->next, parser->text);
 }
 
-bool parser_expect(Parser *parser, const char *token, const char *what)
+bool parser_expect(TermParser *parser, const char *token, const char *what)
 {
-    return parser_accept(parser, token) || parser_fail_expected(parser, what);
+    if (parser_accept(parser, token))
+        return true;
+    return parser_fail_expected(parser, what);
 }
 
-bool parser_expect_end(Parser *parser, const char *what)
+bool parser_expect_end(TermParser *parser, const char *what)
 {
     parser_place(parser);
-    return !*parser->next || parser_fail_expected(parser, what);
+    if (!*parser->next)
+        return true;
+    return parser_fail_expected(parser, what);
 }
 
-static char *take_word(Parser *parser)
+static char *take_word(TermParser *parser)
 {
     parser_place(parser);
     const char *start = parser->next;
@@ -74,12 +78,12 @@ static char *take_word(Parser *parser)
     return g_strndup(start, parser->next - start);
 }
 
-static const Expr *integer(Parser *parser, Wide value)
+static const Expr *integer(TermParser *parser, Wide value)
 {
     return expr_constant(parser->compiler, (Number){value}, false);
 }
 
-static const Expr *parse_literal(Parser *parser)
+static const Expr *parse_literal(TermParser *parser)
 {
     ArgPlace place = parser_place(parser);
     const char *start = parser->next;
@@ -87,30 +91,42 @@ static const Expr *parse_literal(Parser *parser)
     double real = g_ascii_strtod(start, &real_end);
     errno = 0;
     bool binary = g_ascii_strncasecmp(start, "0b", 2) == 0 && g_ascii_isdigit(start[2]);
-    guint64 whole = g_ascii_strtoull(start + (binary ? 2 : 0), &integer_end, binary ? 2 : 0);
+    guint64 whole;
+    if (binary)
+        whole = g_ascii_strtoull(start + 2, &integer_end, 2);
+    else
+        whole = g_ascii_strtoull(start, &integer_end, 0);
+    bool fits = errno != ERANGE;
 
     bool is_real = strcspn(start, ".eEpP") < (size_t)(real_end - start) && real_end > integer_end;
-    parser->next = is_real ? real_end : integer_end;
-    parser->next += strspn(parser->next, is_real ? "fFlL" : "uUlL");
+    if (is_real) {
+        parser->next = real_end + strspn(real_end, "fFlL");
+        fits = isfinite(real);
+    } else {
+        parser->next = integer_end + strspn(integer_end, "uUlL");
+    }
     if (is_word_char(*parser->next) || *parser->next == '.') {
         compiler_fail(parser->compiler, place, "\"%.*s\" is not a number as C writes them",
                       (int)strcspn(start, " \t,)}"), start);
         return NULL;
     }
-    if (is_real ? !isfinite(real) : errno == ERANGE) {
+    if (!fits) {
         compiler_fail(parser->compiler, place, "%.*s does not fit in 64 bits",
                       (int)(parser->next - start), start);
         return NULL;
     }
-    return is_real ? expr_constant(parser->compiler, (Number){.real = real}, true)
-                   : integer(parser, whole);
+    if (is_real)
+        return expr_constant(parser->compiler, (Number){.real = real}, true);
+    return integer(parser, whole);
 }
 
-static const Expr *parse_character(Parser *parser)
+static const Expr *parse_character(TermParser *parser)
 {
     static const char escapes[] = "0nrt\\'\"", meanings[] = "\0\n\r\t\\'\"";
     const char *text = parser->next;
-    const char *escape = text[0] == '\\' && text[1] ? strchr(escapes, text[1]) : NULL;
+    const char *escape = NULL;
+    if (text[0] == '\\' && text[1])
+        escape = strchr(escapes, text[1]);
     size_t length = escape ? 2 : 1;
     if (!text[0] || (text[0] == '\\' && !escape) || text[length] != '\'') {
         parser_fail_expected(parser, "one character and a closing quote");
@@ -120,7 +136,7 @@ static const Expr *parse_character(Parser *parser)
     return integer(parser, escape ? meanings[escape - escapes] : text[0]);
 }
 
-static void fail_unknown_name(Parser *parser, const char *word, ArgPlace place)
+static void fail_unknown_name(TermParser *parser, const char *word, ArgPlace place)
 {
     const Signature *signature = parser->compiler->signature;
     g_autoptr(GPtrArray) enumerators = signature_enumerators(signature);
@@ -140,7 +156,7 @@ static void fail_unknown_name(Parser *parser, const char *word, ArgPlace place)
                   params->str, macro ? "; for a macro, write its value" : hint);
 }
 
-static void fail_unknown_function(Parser *parser, const char *word, ArgPlace place)
+static void fail_unknown_function(TermParser *parser, const char *word, ArgPlace place)
 {
     static const char *const functions[] = {"count",   "orig",     "string", "range",
                                             "is_file", "nullable", "sizeof", NULL};
@@ -150,8 +166,10 @@ static void fail_unknown_function(Parser *parser, const char *word, ArgPlace pla
         return;
     }
     g_autofree char *hint = spelling_hint(word, functions);
-    compiler_fail(parser->compiler, place, "no function \"%s\" in constraints%s", word,
-                  hint[0] ? hint : "; there are count, orig, string, range, is_file and nullable");
+    const char *advice = hint;
+    if (!*hint)
+        advice = "; there are count, orig, string, range, is_file and nullable";
+    compiler_fail(parser->compiler, place, "no function \"%s\" in constraints%s", word, advice);
 }
 
 static const Enumerator *find_enumerator(Compiler *compiler, const char *name)
@@ -166,7 +184,7 @@ static const Enumerator *find_enumerator(Compiler *compiler, const char *name)
     return g_hash_table_lookup(compiler->enumerators, name);
 }
 
-static const Expr *parse_name(Parser *parser)
+static const Expr *parse_name(TermParser *parser)
 {
     Compiler *compiler = parser->compiler;
     ArgPlace place = parser_place(parser);
@@ -189,7 +207,8 @@ static const Expr *parse_name(Parser *parser)
     return NULL;
 }
 
-bool parser_need_elements(Parser *parser, const Node *node, ArgPlace place, const char *user)
+bool parser_need_elements(TermParser *parser, const PathNode *node, ArgPlace place,
+                          const char *user)
 {
     const Type *type = node->type;
     if (type->kind != TYPE_POINTER && type->kind != TYPE_ARRAY)
@@ -210,7 +229,7 @@ bool parser_need_elements(Parser *parser, const Node *node, ArgPlace place, cons
     return true;
 }
 
-static const Expr *parse_count(Parser *parser)
+static const Expr *parse_count(TermParser *parser)
 {
     ArgPlace place = parser_place(parser);
     const Expr *path = parse_unary(parser);
@@ -229,7 +248,7 @@ static const Expr *as_passed(Compiler *compiler, const Expr *operand, const void
     return expr_operand(compiler, operand->kind, operand->node, true);
 }
 
-static const Expr *parse_primary(Parser *parser)
+static const Expr *parse_primary(TermParser *parser)
 {
     if (parser_accept_call(parser, "count") || parser_accept_call(parser, "sizeof"))
         return parse_count(parser);
@@ -238,7 +257,9 @@ static const Expr *parse_primary(Parser *parser)
         const Expr *inner = parse_sum(parser);
         if (!inner || !parser_expect(parser, ")", "\")\""))
             return NULL;
-        return orig ? expr_map(parser->compiler, inner, as_passed, NULL) : inner;
+        if (orig)
+            return expr_map(parser->compiler, inner, as_passed, NULL);
+        return inner;
     }
     if (parser_accept(parser, "'"))
         return parse_character(parser);
@@ -250,27 +271,32 @@ static const Expr *parse_primary(Parser *parser)
     return NULL;
 }
 
-static Node *step_to_element(Parser *parser, Node *node, Step step, uint32_t index,
-                             const char *user)
+static PathNode *step_to_element(TermParser *parser, PathNode *node, PathStep step, uint32_t index,
+                                 const char *user)
 {
     ArgPlace place = parser_place(parser);
     if (!parser_need_elements(parser, node, place, user))
         return NULL;
     const Type *type = node->type;
-    if (type->kind == TYPE_ARRAY ? index >= type->length
-                                 : (uint64_t)index * type->target->size > MAX_DATA) {
+    bool exists;
+    if (type->kind == TYPE_ARRAY)
+        exists = index < type->length;
+    else
+        exists = (uint64_t)index * type->target->size <= MAX_DATA;
+    if (!exists) {
         compiler_fail(parser->compiler, place, "%s has no element %u", node->name, index);
         return NULL;
     }
     return node_element(parser->compiler, node, step, index, place);
 }
 
-static Node *parse_subscript(Parser *parser, Node *node)
+static PathNode *parse_subscript(TermParser *parser, PathNode *node)
 {
-    if (parser_accept(parser, "*"))
-        return parser_expect(parser, "]", "\"]\"")
-                   ? step_to_element(parser, node, STEP_EVERY, 0, "[*]")
-                   : NULL;
+    if (parser_accept(parser, "*")) {
+        if (!parser_expect(parser, "]", "\"]\""))
+            return NULL;
+        return step_to_element(parser, node, STEP_EVERY, 0, "[*]");
+    }
     ArgPlace place = parser_place(parser);
     const Expr *index = parse_sum(parser);
     if (!index || !parser_expect(parser, "]", "\"]\""))
@@ -283,7 +309,7 @@ static Node *parse_subscript(Parser *parser, Node *node)
     return step_to_element(parser, node, STEP_INDEX, index->constant.integer, "an index");
 }
 
-static Node *parse_member(Parser *parser, Node *node)
+static PathNode *parse_member(TermParser *parser, PathNode *node)
 {
     ArgPlace place = parser_place(parser);
     g_autofree char *word = take_word(parser);
@@ -310,28 +336,31 @@ static Node *parse_member(Parser *parser, Node *node)
     return NULL;
 }
 
-static const Expr *path_continued(Parser *parser, const Expr *path, Node *node)
+static const Expr *path_continued(TermParser *parser, const Expr *path, PathNode *node)
 {
     if (node && node->depth >= MAX_PATH_DEPTH - 2) {
         compiler_fail(parser->compiler, parser_place(parser), "the path %s is too long",
                       node->name);
         return NULL;
     }
-    return node ? expr_operand(parser->compiler, EXPR_VALUE, node, path->orig) : NULL;
+    if (!node)
+        return NULL;
+    return expr_operand(parser->compiler, EXPR_VALUE, node, path->orig);
 }
 
-static const Expr *parse_postfix(Parser *parser)
+static const Expr *parse_postfix(TermParser *parser)
 {
     const Expr *expr = parse_primary(parser);
     while (expr && expr->kind == EXPR_VALUE) {
-        Node *node = expr->node;
+        PathNode *node = expr->node;
         if (parser_accept(parser, "[")) {
             node = parse_subscript(parser, node);
         } else if (parser_accept(parser, ".")) {
             node = parse_member(parser, node);
         } else if (parser_accept(parser, "->")) {
             node = step_to_element(parser, node, STEP_INDEX, 0, "\"->\"");
-            node = node ? parse_member(parser, node) : NULL;
+            if (node)
+                node = parse_member(parser, node);
         } else {
             break;
         }
@@ -340,11 +369,11 @@ static const Expr *parse_postfix(Parser *parser)
     return expr;
 }
 
-static bool need_number(Parser *parser, const Expr *expr, ArgPlace place)
+static bool need_number(TermParser *parser, const Expr *expr, ArgPlace place)
 {
     if (expr->kind != EXPR_VALUE || type_is_scalar(expr->node->type))
         return true;
-    const Node *node = expr->node;
+    const PathNode *node = expr->node;
     if (type_is_record(node->type))
         return compiler_fail(parser->compiler, place,
                              "%s is %s, not a number; name one of its members", node->name,
@@ -355,7 +384,7 @@ static bool need_number(Parser *parser, const Expr *expr, ArgPlace place)
                          node->name, node->type->spelling, node->name, node->name);
 }
 
-static const Expr *parse_prefixed(Parser *parser)
+static const Expr *parse_prefixed(TermParser *parser)
 {
     ArgPlace place = parser_place(parser);
     if (parser_accept(parser, "-")) {
@@ -377,7 +406,7 @@ static const Expr *parse_prefixed(Parser *parser)
                           step_to_element(parser, pointer->node, STEP_INDEX, 0, "\"*\""));
 }
 
-static const Expr *parse_unary(Parser *parser)
+static const Expr *parse_unary(TermParser *parser)
 {
     if (parser->nesting >= MAX_NESTING) {
         compiler_fail(parser->compiler, parser_place(parser), "nested more than %d deep",
@@ -390,10 +419,10 @@ static const Expr *parse_unary(Parser *parser)
     return expr;
 }
 
-typedef const Expr *ParseFunction(Parser *parser);
+typedef const Expr *ParseFunction(TermParser *parser);
 
 /* `tokens` has the sign of `first`, then that of the op after it. */
-static const Expr *parse_chain(Parser *parser, ParseFunction *part, const char *const tokens[2],
+static const Expr *parse_chain(TermParser *parser, ParseFunction *part, const char *const tokens[2],
                                OpCode first)
 {
     ArgPlace place = parser_place(parser);
@@ -416,17 +445,17 @@ static const Expr *parse_chain(Parser *parser, ParseFunction *part, const char *
     return left;
 }
 
-static const Expr *parse_product(Parser *parser)
+static const Expr *parse_product(TermParser *parser)
 {
     return parse_chain(parser, parse_unary, (const char *const[]){"*", "/"}, OP_MULTIPLY);
 }
 
-static const Expr *parse_sum(Parser *parser)
+static const Expr *parse_sum(TermParser *parser)
 {
     return parse_chain(parser, parse_product, (const char *const[]){"+", "-"}, OP_ADD);
 }
 
-const Expr *parse_number(Parser *parser)
+const Expr *parse_number(TermParser *parser)
 {
     ArgPlace place = parser_place(parser);
     const Expr *expr = parse_sum(parser);
@@ -436,10 +465,12 @@ const Expr *parse_number(Parser *parser)
                       parser->text, MAX_EXPR_SIZE);
         return NULL;
     }
-    return expr && need_number(parser, expr, place) ? expr : NULL;
+    if (!expr || !need_number(parser, expr, place))
+        return NULL;
+    return expr;
 }
 
-Node *parse_path(Parser *parser)
+PathNode *parse_path(TermParser *parser)
 {
     ArgPlace place = parser_place(parser);
     const Expr *expr = parse_unary(parser);

@@ -10,25 +10,26 @@ typedef struct {
     const char *next;
     ArgPlace place; /* of the term */
     unsigned nesting;
-} Parser;
+} TermParser;
 
 /* Where the next token starts. */
-ArgPlace parser_place(Parser *parser);
+ArgPlace parser_place(TermParser *parser);
 
 /* Steps over `token` if it comes next. */
-bool parser_accept(Parser *parser, const char *token);
+bool parser_accept(TermParser *parser, const char *token);
 
 /* Steps over `name(` if that comes next; a parameter may have the same name. */
-bool parser_accept_call(Parser *parser, const char *name);
+bool parser_accept_call(TermParser *parser, const char *name);
 
 /* These fail with "expected `what`". */
-bool parser_expect(Parser *parser, const char *token, const char *what);
-bool parser_expect_end(Parser *parser, const char *what);
-bool parser_fail_expected(Parser *parser, const char *what);
+bool parser_expect(TermParser *parser, const char *token, const char *what);
+bool parser_expect_end(TermParser *parser, const char *what);
+bool parser_fail_expected(TermParser *parser, const char *what);
 
 /* Arithmetic over numbers, and a path of any type. NULL after an error. */
-const Expr *parse_number(Parser *parser);
-Node *parse_path(Parser *parser);
+const Expr *parse_number(TermParser *parser);
+PathNode *parse_path(TermParser *parser);
 
 /* Fails unless the node is a pointer to data, or an array. */
-bool parser_need_elements(Parser *parser, const Node *node, ArgPlace place, const char *user);
+bool parser_need_elements(TermParser *parser, const PathNode *node, ArgPlace place,
+                          const char *user);

@@ -41,10 +41,13 @@ static ArgPath *add_path(GPtrArray *paths, const ArgPath *parent, char *name, co
         .offset = field->offset,
         .bit_offset = field->bit_offset,
         .bit_size = field->bit_size,
-        .param = parent ? parent->param : 0,
-        .depth = (parent ? parent->depth : 0) + indirect,
+
         .fuzzable = type_is_fuzzable(field->type, 0),
     };
+    if (parent) {
+        path->param = parent->param;
+        path->depth = parent->depth + indirect;
+    }
     g_ptr_array_add(paths, path);
     return path;
 }
@@ -56,7 +59,11 @@ static void add_children(GPtrArray *paths, const ArgPath *path, unsigned depth, 
         return;
 
     const Type *inner = pointer ? path->type->target : path->type;
-    g_autofree char *name = pointer ? path_of_element(path->name, NULL) : g_strdup(path->name);
+    g_autofree char *name = NULL;
+    if (pointer)
+        name = path_of_element(path->name, NULL);
+    else
+        name = g_strdup(path->name);
     /* Bytes behind a pointer are a buffer, of which the first is nothing special. */
     if (pointer && (inner->kind == TYPE_POINTER || (type_is_scalar(inner) && inner->size > 1))) {
         const ArgPath *child = add_path(paths, path, g_strdup(name), &(Field){.type = inner});

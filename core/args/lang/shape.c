@@ -6,23 +6,25 @@
 
 /* Where a node lies: in which slot's elements, and how far in. */
 typedef struct {
-    Draft *parent;
-    Draft *axis;
+    SlotDraft *parent;
+    SlotDraft *axis;
     uint32_t offset;
     uint32_t place;
-} Site;
+} NodeLocation;
 
-static bool shape_node(Compiler *compiler, Node *node, Site site, bool fuzzed);
+static bool shape_node(Compiler *compiler, PathNode *node, NodeLocation location, bool fuzzed);
 
-static Draft *draft_new(Compiler *compiler, Node *node, Site site, Role role)
+static SlotDraft *draft_new(Compiler *compiler, PathNode *node, NodeLocation location,
+                            SlotRole role)
 {
-    Draft *draft = compiler_new0(compiler, Draft);
-    *draft = (Draft){.node = node, .parent = site.parent, .axis = site.axis, .index = -1};
+    SlotDraft *draft = compiler_new0(compiler, SlotDraft);
+    *draft =
+        (SlotDraft){.node = node, .parent = location.parent, .axis = location.axis, .index = -1};
     draft->rank = compiler->drafts->len;
-    draft->place = site.place;
+    draft->place = location.place;
     draft->has_entry = true;
     draft->slot.role = role;
-    draft->slot.offset = site.offset;
+    draft->slot.offset = location.offset;
     draft->slot.fuzzed = node->fuzzed;
     draft->slot.nullable = node->nullable;
     draft->slot.linked = node->linked;
@@ -33,31 +35,32 @@ static Draft *draft_new(Compiler *compiler, Node *node, Site site, Role role)
 }
 
 /* The source of a scalar or count that the input spells out. */
-static Source own_bytes(Site site)
+static SlotSource own_bytes(NodeLocation location)
 {
-    return site.axis ? FROM_CURSOR : FROM_HEADER;
+    return location.axis ? FROM_CURSOR : FROM_HEADER;
 }
 
-static Site site_within(Draft *draft, bool many)
+static NodeLocation location_within(SlotDraft *draft, bool many)
 {
-    return (Site){draft, many ? draft : draft->axis, 0, hash_bytes(draft->place, "*", 1)};
+    return (NodeLocation){draft, many ? draft : draft->axis, 0, hash_bytes(draft->place, "*", 1)};
 }
 
 static int compare_nodes(const void *a, const void *b)
 {
-    const Field *x = &(*(Node *const *)a)->field, *y = &(*(Node *const *)b)->field;
+    const Field *x = &(*(PathNode *const *)a)->field, *y = &(*(PathNode *const *)b)->field;
     if (x->offset != y->offset)
         return x->offset < y->offset ? -1 : 1;
     return x->bit_offset - y->bit_offset;
 }
 
 /* Only what is listed, and `inherits` if that is not NULL, is fuzzed. */
-static bool shape_children(Compiler *compiler, Node *node, Site site, const Node *inherits)
+static bool shape_children(Compiler *compiler, PathNode *node, NodeLocation location,
+                           const PathNode *inherits)
 {
     g_ptr_array_sort(node->children, compare_nodes);
     for (guint i = 0; i < node->children->len; i++) {
-        Node *child = node->children->pdata[i];
-        if (!shape_node(compiler, child, site, inherits && child == inherits))
+        PathNode *child = node->children->pdata[i];
+        if (!shape_node(compiler, child, location, inherits && child == inherits))
             return false;
     }
     return true;
@@ -81,10 +84,10 @@ static bool comes_with_struct(const Type *type)
     return type_is_scalar(type) || (type_is_record(type) && type->size);
 }
 
-static bool is_mentioned(const Node *record, const Field *field)
+static bool is_mentioned(const PathNode *record, const Field *field)
 {
     for (guint i = 0; i < record->children->len; i++) {
-        if (((const Node *)record->children->pdata[i])->field.name == field->name)
+        if (((const PathNode *)record->children->pdata[i])->field.name == field->name)
             return true;
     }
     return false;
@@ -92,7 +95,7 @@ static bool is_mentioned(const Node *record, const Field *field)
 
 /* Members overlap, so one stands for all: one that the text names, else the largest. With a
  * pointer among the members, any other would corrupt it. */
-static const Field *union_member(const Node *record, const Type *type)
+static const Field *union_member(const PathNode *record, const Type *type)
 {
     const Field *largest = NULL;
     for (size_t i = 0; i < type->n_fields; i++) {
@@ -105,9 +108,11 @@ static const Field *union_member(const Node *record, const Type *type)
     return holds_pointer(type, 0) ? NULL : largest;
 }
 
-static void fuzz_members(Compiler *compiler, Node *record, const Type *type, uint32_t offset)
+static void fuzz_members(Compiler *compiler, PathNode *record, const Type *type, uint32_t offset)
 {
-    const Field *only = type->kind == TYPE_UNION ? union_member(record, type) : NULL;
+    const Field *only = NULL;
+    if (type->kind == TYPE_UNION)
+        only = union_member(record, type);
     for (size_t i = 0; i < type->n_fields; i++) {
         Field field = type->fields[i];
         if ((type->kind == TYPE_UNION && only != &type->fields[i]) ||
@@ -121,107 +126,130 @@ static void fuzz_members(Compiler *compiler, Node *record, const Type *type, uin
     }
 }
 
-static void hold_scalars(Draft *draft, const Type *element, ArgKind kind)
+static void hold_scalars(SlotDraft *draft, const Type *element, ArgKind kind)
 {
     bool bytes = !element || element->kind == TYPE_VOID;
     draft->slot.kind = kind;
-    draft->slot.number = bytes ? ARG_UNSIGNED : type_number(element);
-    draft->slot.width = bytes ? 1 : element->size;
+    if (bytes) {
+        draft->slot.number = ARG_UNSIGNED;
+        draft->slot.width = 1;
+    } else {
+        draft->slot.number = type_number(element);
+        draft->slot.width = element->size;
+    }
 }
 
-static bool shape_scalar(Compiler *compiler, Node *node, Site site)
+static bool shape_scalar(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     if (!node->fuzzed && !node->used)
         return true;
-    Draft *draft = draft_new(compiler, node, site, ROLE_SCALAR);
+    SlotDraft *draft = draft_new(compiler, node, location, ROLE_SCALAR);
     hold_scalars(draft, node->type, ARG_SCALAR);
     draft->slot.bit_offset = node->field.bit_offset;
     draft->slot.bit_size = node->field.bit_size;
-    draft->slot.source = node->fuzzed ? own_bytes(site) : FROM_HOST;
+    if (node->fuzzed)
+        draft->slot.source = own_bytes(location);
+    else
+        draft->slot.source = FROM_HOST;
     return true;
 }
 
-static bool shape_contents(Compiler *compiler, Node *node, Site site)
+static bool shape_contents(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     if (node->children->len || node->is_string || node->range_last || node->used)
         return compiler_fail(compiler, node->place,
                              "%s stands for a file, so only count() and nullable() apply to it",
                              node->name);
-    Draft *draft = draft_new(compiler, node, site, ROLE_POINTER);
+    SlotDraft *draft = draft_new(compiler, node, location, ROLE_POINTER);
     draft->slot.descriptor = node->type->kind == TYPE_INT;
     bool stream = draft->slot.descriptor || type_is_stream(node->type);
     hold_scalars(draft, NULL, stream ? ARG_STREAM : ARG_FILE);
     draft->slot.stride = 1;
-    draft->slot.source = own_bytes(site);
+    draft->slot.source = own_bytes(location);
     return true;
 }
 
-static bool has_scalar_elements(const Node *node)
+static bool has_scalar_elements(const PathNode *node)
 {
     return node->type->target->kind == TYPE_VOID || type_is_scalar(node->type->target);
 }
 
 /* A fuzzed pointer to scalars or array of them: its elements are its data, and no slots. */
-static void shape_data(Draft *draft, Site site)
+static void shape_data(SlotDraft *draft, NodeLocation location)
 {
-    Node *node = draft->node;
+    PathNode *node = draft->node;
     bool array = draft->slot.role == ROLE_ARRAY;
-    bool sized = array ? node->counted : node->sized || node->range_last;
+    bool sized;
+    if (array)
+        sized = node->counted;
+    else
+        sized = node->sized || node->range_last;
     bool string = node->is_string || (node->type->target->is_char && !sized);
-    hold_scalars(draft, node->type->target, string ? ARG_STRING : array ? ARG_ARRAY : ARG_BUFFER);
+    ArgKind kind = ARG_BUFFER;
+    if (string)
+        kind = ARG_STRING;
+    else if (array)
+        kind = ARG_ARRAY;
+    hold_scalars(draft, node->type->target, kind);
     draft->slot.terminated = string;
     if (string && !node->range_last)
         draft->slot.source = FROM_TEXT;
     else if (!array && (node->counted || node->range_last))
-        draft->slot.source = own_bytes(site);
+        draft->slot.source = own_bytes(location);
 
     for (guint i = 0; i < node->children->len; i++) {
-        Node *element = node->children->pdata[i];
+        PathNode *element = node->children->pdata[i];
         element->is_element = element->fuzzed = true;
         element->draft = draft;
     }
 }
 
-static bool shape_many(Compiler *compiler, Node *node, Site site)
+static bool shape_many(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     bool array = node->type->kind == TYPE_ARRAY;
-    Draft *draft = draft_new(compiler, node, site, array ? ROLE_ARRAY : ROLE_POINTER);
+    SlotDraft *draft = draft_new(compiler, node, location, array ? ROLE_ARRAY : ROLE_POINTER);
     const Type *element = node->type->target;
     draft->slot.stride = MAX(element->size, 1);
     draft->slot.length = node->type->length;
     draft->slot.is_const = element->is_const;
     if (node->fuzzed && has_scalar_elements(node)) {
-        shape_data(draft, site);
+        shape_data(draft, location);
         return true;
     }
 
     draft->has_entry = !array || node->is_string;
     draft->slot.terminated = node->is_string || (!array && element->kind == TYPE_POINTER);
     if (node->fuzzed && !array && (node->counted || node->range_last))
-        draft->slot.source = own_bytes(site);
-    Node *every = node->fuzzed ? node_element(compiler, node, STEP_EVERY, 0, node->place)
-                               : node_find_every(node);
+        draft->slot.source = own_bytes(location);
+    PathNode *every;
+    if (node->fuzzed)
+        every = node_element(compiler, node, STEP_EVERY, 0, node->place);
+    else
+        every = node_find_every(node);
     for (guint i = 0; i < node->children->len; i++) {
-        const Node *child = node->children->pdata[i];
+        const PathNode *child = node->children->pdata[i];
         if (child != every)
             return compiler_fail(compiler, child->place,
                                  "%s is taken as many elements, so %s cannot be named; write %s[*]",
                                  node->name, child->name, node->name);
     }
-    return shape_children(compiler, node, site_within(draft, true), node->fuzzed ? every : NULL);
+    return shape_children(compiler, node, location_within(draft, true),
+                          node->fuzzed ? every : NULL);
 }
 
-static bool shape_through(Compiler *compiler, Node *node, Site site)
+static bool shape_through(Compiler *compiler, PathNode *node, NodeLocation location)
 {
-    Draft *draft = draft_new(compiler, node, site, ROLE_THROUGH);
+    SlotDraft *draft = draft_new(compiler, node, location, ROLE_THROUGH);
     draft->has_entry = node->nullable;
     draft->slot.length = 1;
     draft->slot.is_const = node->type->target->is_const;
-    Node *pointee = node->fuzzed ? node_element(compiler, node, STEP_INDEX, 0, node->place) : NULL;
-    return shape_children(compiler, node, site_within(draft, false), pointee);
+    PathNode *pointee = NULL;
+    if (node->fuzzed)
+        pointee = node_element(compiler, node, STEP_INDEX, 0, node->place);
+    return shape_children(compiler, node, location_within(draft, false), pointee);
 }
 
-static bool points_at_many(const Node *node)
+static bool points_at_many(const PathNode *node)
 {
     const Type *target = node->type->target;
     if (node_find_every(node) || node->is_string || node->range_last)
@@ -239,10 +267,10 @@ static bool has_layout(const Type *type)
                                        type->size && type->size <= MAX_DATA);
 }
 
-static bool shape_pointer(Compiler *compiler, Node *node, Site site)
+static bool shape_pointer(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     const Type *target = node->type->target;
-    if ((node->range_first || node->range_last) && site.axis)
+    if ((node->range_first || node->range_last) && location.axis)
         return compiler_fail(compiler, node->place,
                              "range() cannot bind %s, of which there are many", node->name);
     if (node->range_first) {
@@ -251,12 +279,12 @@ static bool shape_pointer(Compiler *compiler, Node *node, Site site)
             return compiler_fail(compiler, node->place,
                                  "%s is the end of a range; constrain %s instead", node->name,
                                  node->range_first->name);
-        draft_new(compiler, node, site, ROLE_END)->slot.kind = ARG_END;
+        draft_new(compiler, node, location, ROLE_END)->slot.kind = ARG_END;
         return true;
     }
     if (node->fuzzed && !has_layout(target) && node->nullable) {
         /* A handle or a callback is either NULL or the host's. */
-        draft_new(compiler, node, site, ROLE_THROUGH)->slot.length = 1;
+        draft_new(compiler, node, location, ROLE_THROUGH)->slot.length = 1;
         return true;
     }
     if (node->fuzzed && !has_layout(target))
@@ -264,85 +292,91 @@ static bool shape_pointer(Compiler *compiler, Node *node, Site site)
                              "%s is %s, which cannot be fuzzed; leave it out, and it keeps the "
                              "host's value",
                              node->name, node->type->spelling);
-    return points_at_many(node) ? shape_many(compiler, node, site)
-                                : shape_through(compiler, node, site);
+    if (points_at_many(node))
+        return shape_many(compiler, node, location);
+    return shape_through(compiler, node, location);
 }
 
-static bool shape_array(Compiler *compiler, Node *node, Site site)
+static bool shape_array(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     if (node->fuzzed && (!node->type->length || node->type->size > MAX_DATA))
         return compiler_fail(
             compiler, node->place,
             "%s is an array of unknown length or over 1 MiB, which cannot be fuzzed", node->name);
     if (node->fuzzed || node->is_string || node_find_every(node))
-        return shape_many(compiler, node, site);
-    return shape_children(compiler, node, site, NULL);
+        return shape_many(compiler, node, location);
+    return shape_children(compiler, node, location, NULL);
 }
 
-static bool shape_by_type(Compiler *compiler, Node *node, Site site)
+static bool shape_by_type(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     const Type *type = node->type;
     if (node->fuzzed && (node->is_file || type_is_stream(type)))
-        return shape_contents(compiler, node, site);
+        return shape_contents(compiler, node, location);
     if (type_is_scalar(type))
-        return shape_scalar(compiler, node, site);
+        return shape_scalar(compiler, node, location);
     if (type->kind == TYPE_POINTER)
-        return shape_pointer(compiler, node, site);
+        return shape_pointer(compiler, node, location);
     if (type->kind == TYPE_ARRAY)
-        return shape_array(compiler, node, site);
+        return shape_array(compiler, node, location);
     if (node->fuzzed && type_is_record(type))
         fuzz_members(compiler, node, type, 0);
-    return shape_children(compiler, node, site, NULL);
+    return shape_children(compiler, node, location, NULL);
 }
 
-static bool holds_fuzzed_data(const Draft *draft)
+static bool holds_fuzzed_data(const SlotDraft *draft)
 {
     return draft->slot.fuzzed && (draft->slot.width || draft->slot.role == ROLE_END ||
                                   draft->slot.nullable || draft->slot.source != FROM_HOST);
 }
 
-static bool shape_node(Compiler *compiler, Node *node, Site site, bool fuzzed)
+static bool shape_node(Compiler *compiler, PathNode *node, NodeLocation location, bool fuzzed)
 {
     if (node->depth >= MAX_PATH_DEPTH || compiler->drafts->len >= MAX_SLOTS)
         return compiler_fail(compiler, node->place,
                              "at %s, the point has more than %d values or %d levels; list only the "
                              "members that matter",
                              node->name, MAX_SLOTS, MAX_PATH_DEPTH);
-    const Node *every = node_find_every(node);
+    const PathNode *every = node_find_every(node);
     node->fuzzed |= fuzzed || node->listed || (every && every->listed && has_scalar_elements(node));
-    site.offset += node->field.offset;
-    uint32_t position = node->parent ? site.offset * 8 + node->field.bit_offset : 0;
-    site.place = hash_bytes(site.place, &position, sizeof position);
+    location.offset += node->field.offset;
+    uint32_t position = 0;
+    if (node->parent)
+        position = location.offset * 8 + node->field.bit_offset;
+    location.place = hash_bytes(location.place, &position, sizeof position);
 
     guint first = compiler->drafts->len;
-    if (!shape_by_type(compiler, node, site))
+    if (!shape_by_type(compiler, node, location))
         return false;
     for (guint i = first; i < compiler->drafts->len; i++) {
         if (holds_fuzzed_data(compiler->drafts->pdata[i]))
             return true;
     }
-    return !node->listed ||
-           compiler_fail(compiler, node->place,
+    if (!node->listed)
+        return true;
+    return compiler_fail(compiler, node->place,
                          "%s is %s, which holds nothing to fuzz; pointers within a struct keep the "
                          "host's values unless they are listed",
                          node->name, node->type->spelling);
 }
 
 /* The size in bits of what a slot takes up in its parent. */
-static uint64_t draft_bits(const Draft *draft)
+static uint64_t draft_bits(const SlotDraft *draft)
 {
-    return draft->slot.bit_size ? draft->slot.bit_size : draft->node->type->size * 8;
+    if (draft->slot.bit_size)
+        return draft->slot.bit_size;
+    return draft->node->type->size * 8;
 }
 
-static uint64_t draft_first_bit(const Draft *draft)
+static uint64_t draft_first_bit(const SlotDraft *draft)
 {
     return (uint64_t)draft->slot.offset * 8 + draft->slot.bit_offset;
 }
 
-static bool check_overlaps(Compiler *compiler, const Draft *draft)
+static bool check_overlaps(Compiler *compiler, const SlotDraft *draft)
 {
     for (int i = 0; i < draft->rank; i++) {
-        const Draft *other = compiler->drafts->pdata[i];
+        const SlotDraft *other = compiler->drafts->pdata[i];
         if (other->parent == draft->parent && (other->slot.fuzzed || draft->slot.fuzzed) &&
             draft_first_bit(other) < draft_first_bit(draft) + draft_bits(draft) &&
             draft_first_bit(draft) < draft_first_bit(other) + draft_bits(other))
@@ -353,9 +387,9 @@ static bool check_overlaps(Compiler *compiler, const Draft *draft)
     return true;
 }
 
-static void link_to_ancestors(Draft *draft)
+static void link_to_ancestors(SlotDraft *draft)
 {
-    Draft *parent = draft->parent;
+    SlotDraft *parent = draft->parent;
     if (parent && parent->slot.role == ROLE_THROUGH) {
         uint32_t end = (draft_first_bit(draft) + draft_bits(draft) + 7) / 8;
         parent->slot.span = MAX(parent->slot.span, end);
@@ -367,20 +401,23 @@ static void link_to_ancestors(Draft *draft)
     }
     if (draft->slot.role == ROLE_THROUGH)
         draft->slot.stride = MAX(draft->node->type->target->size, 1);
-    if (draft->node->range_first || draft->node->range_last)
-        draft->peer = (draft->node->range_first ?: draft->node->range_last)->draft;
+    if (draft->node->range_first)
+        draft->peer = draft->node->range_first->draft;
+    else if (draft->node->range_last)
+        draft->peer = draft->node->range_last->draft;
 }
 
 static bool check_predicate(Compiler *compiler, const Constraint *constraint)
 {
-    const Node *node = constraint->subject;
+    const PathNode *node = constraint->subject;
     if (constraint->kind == CONSTRAINT_RANGE && node->fuzzed)
         node = node->range_last;
     if (node->is_element)
         return compiler_fail(compiler, constraint->place, "%s cannot apply to an element of %s",
                              constraint->text, node->parent->name);
-    return node->fuzzed || constraint->kind == CONSTRAINT_STRING ||
-           compiler_fail(compiler, constraint->place,
+    if (node->fuzzed || constraint->kind == CONSTRAINT_STRING)
+        return true;
+    return compiler_fail(compiler, constraint->place,
                          "%s needs %s to be fuzzed; add it to the \"fuzz\" list", constraint->text,
                          node->name);
 }
@@ -389,7 +426,7 @@ bool shape_slots(Compiler *compiler)
 {
     g_ptr_array_sort(compiler->roots, compare_nodes);
     for (guint i = 0; i < compiler->roots->len; i++) {
-        if (!shape_node(compiler, compiler->roots->pdata[i], (Site){0}, false))
+        if (!shape_node(compiler, compiler->roots->pdata[i], (NodeLocation){0}, false))
             return false;
     }
     for (guint i = 0; i < compiler->constraints->len; i++) {

@@ -28,7 +28,7 @@ bool compiler_fail(Compiler *compiler, ArgPlace place, const char *format, ...)
 
 static void node_clear(void *node)
 {
-    g_ptr_array_unref(((Node *)node)->children);
+    g_ptr_array_unref(((PathNode *)node)->children);
 }
 
 static void compiler_clear(Compiler *compiler)
@@ -66,12 +66,16 @@ static bool is_satisfiable(const Compiler *compiler, const ArgSpec *spec, const 
     g_autofree RuleValues *scope = g_new0(RuleValues, 1);
     scope->spec = spec;
     int index = target->node->draft->index;
-    bool element = operand_is_element(target);
-    const Variable *variable = element ? &spec->slots[index].element : &spec->slots[index].own;
-    Number *value = element ? &scope->element : &scope->value[index];
-    bool one = element && target->node->step == STEP_INDEX;
-    Domain domain =
-        domain_of(scope, variable, value, one ? (int)target->node->index : EVERY_ELEMENT);
+    const Variable *variable = &spec->slots[index].own;
+    Number *value = &scope->value[index];
+    int32_t element = EVERY_ELEMENT;
+    if (operand_is_element(target)) {
+        variable = &spec->slots[index].element;
+        value = &scope->element;
+        if (target->node->step == STEP_INDEX)
+            element = (int32_t)target->node->index;
+    }
+    Domain domain = domain_of(scope, variable, value, element);
     return domain_fit(&domain, scope, variable, value, (Number){0}, FIT_CLAMP);
 }
 
@@ -108,8 +112,9 @@ ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, A
 ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
                                const char *const *require, GError **error)
 {
-    ArgSource source = {.fuzz.text = fuzz,
-                        .n_require = require ? g_strv_length((char **)require) : 0};
+    ArgSource source = {.fuzz.text = fuzz};
+    if (require)
+        source.n_require = g_strv_length((char **)require);
     g_autofree ArgLine *lines = g_new0(ArgLine, source.n_require + 1);
     for (size_t i = 0; i < source.n_require; i++)
         lines[i].text = require[i];
@@ -117,14 +122,9 @@ ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
     return arg_spec_compile(signature, &source, NULL, error);
 }
 
-bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b)
-{
-    /* The checks come last, and only they know of lines. */
-    return a->size == b->size && a->checks == b->checks && memcmp(a, b, a->checks) == 0;
-}
-
 uint64_t arg_spec_hash(const ArgSpec *spec)
 {
+    /* The checks come last, and only they hold line numbers. */
     return hash_bytes(0, spec, spec->checks);
 }
 

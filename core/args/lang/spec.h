@@ -37,10 +37,7 @@ ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, A
 ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
                                const char *const *require, GError **error);
 
-/* Whether they differ in nothing but line numbers. */
-bool arg_spec_equal(const ArgSpec *a, const ArgSpec *b);
-
-/* The same for equal specs. */
+/* The same for specs that differ in nothing but line numbers. */
 uint64_t arg_spec_hash(const ArgSpec *spec);
 
 /* Whether it fuzzes a `FILE *` or a descriptor, which only the host's own process can read. */

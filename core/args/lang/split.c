@@ -21,10 +21,15 @@ static TextRange trim(const char *text, TextRange range)
 /* Steps over one byte, or over a character constant, and keeps count of brackets. */
 static size_t step(const char *text, size_t at, size_t end, int *depth)
 {
-    size_t quoted = text[at] == '\'' && at + 2 < end ? 2 + (text[at + 1] == '\\') : 0;
+    size_t quoted = 0;
+    if (text[at] == '\'' && at + 2 < end)
+        quoted = 2 + (text[at + 1] == '\\');
     if (quoted && at + quoted < end && text[at + quoted] == '\'')
         return at + quoted + 1;
-    *depth += (strchr("([{", text[at]) != NULL) - (strchr(")]}", text[at]) != NULL);
+    if (strchr("([{", text[at]))
+        ++*depth;
+    if (strchr(")]}", text[at]))
+        --*depth;
     return at + 1;
 }
 
@@ -54,7 +59,9 @@ static void split(GArray *terms, const char *text, TextRange range, const char *
 {
     int depth = 0;
     for (size_t at = range.start, start = at;;) {
-        size_t length = at < range.end && depth <= 0 ? separator_at(text + at, separators) : 0;
+        size_t length = 0;
+        if (at < range.end && depth <= 0)
+            length = separator_at(text + at, separators);
         if (at < range.end && !length) {
             at = step(text, at, range.end, &depth);
             continue;
@@ -66,7 +73,8 @@ static void split(GArray *terms, const char *text, TextRange range, const char *
             g_array_append_val(terms, term);
         if (!length)
             return;
-        start = at += length;
+        at += length;
+        start = at;
     }
 }
 

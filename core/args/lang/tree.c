@@ -2,14 +2,14 @@
 #include "core/args/lang/compiler.h"
 #include "core/args/lang/types.h"
 
-static Node *node_get(Compiler *compiler, Node model, char *name)
+static PathNode *node_get(Compiler *compiler, PathNode model, char *name)
 {
-    Node *node = g_hash_table_lookup(compiler->nodes, name);
+    PathNode *node = g_hash_table_lookup(compiler->nodes, name);
     if (node) {
         g_free(name);
         return node;
     }
-    node = compiler_new0(compiler, Node);
+    node = compiler_new0(compiler, PathNode);
     *node = model;
     node->name = compiler_keep(compiler, name);
     node->type = model.field.type;
@@ -23,35 +23,42 @@ static Node *node_get(Compiler *compiler, Node model, char *name)
     return node;
 }
 
-Node *node_param(Compiler *compiler, unsigned position, ArgPlace place)
+PathNode *node_param(Compiler *compiler, unsigned position, ArgPlace place)
 {
-    Node model = {.step = STEP_PARAM, .param = position, .place = place};
+    PathNode model = {.step = STEP_PARAM, .param = position, .place = place};
     model.field = compiler->signature->params[position];
     return node_get(compiler, model, path_of_param(compiler->signature, position));
 }
 
-Node *node_member(Compiler *compiler, Node *parent, const Field *field, ArgPlace place)
+PathNode *node_member(Compiler *compiler, PathNode *parent, const Field *field, ArgPlace place)
 {
-    Node model = {.parent = parent, .step = STEP_MEMBER, .field = *field, .place = place};
+    PathNode model = {.parent = parent, .step = STEP_MEMBER, .field = *field, .place = place};
     return node_get(compiler, model, path_of_member(parent->name, field->name));
 }
 
-Node *node_element(Compiler *compiler, Node *parent, Step step, uint32_t index, ArgPlace place)
+PathNode *node_element(Compiler *compiler, PathNode *parent, PathStep step, uint32_t index,
+                       ArgPlace place)
 {
     static const Type byte = {.kind = TYPE_INT, .spelling = "unsigned char", .size = 1};
-    const Type *type = parent->type->target->kind == TYPE_VOID ? &byte : parent->type->target;
-    Node model = {.parent = parent, .step = step, .index = index, .place = place};
+    const Type *type = parent->type->target;
+    if (parent->type->target->kind == TYPE_VOID)
+        type = &byte;
+    PathNode model = {.parent = parent, .step = step, .index = index, .place = place};
     model.field = (Field){.name = "", .type = type, .offset = index * type->size};
 
-    g_autofree char *subscript = step == STEP_EVERY ? g_strdup("*") : g_strdup_printf("%u", index);
+    g_autofree char *subscript = NULL;
+    if (step == STEP_EVERY)
+        subscript = g_strdup("*");
+    else
+        subscript = g_strdup_printf("%u", index);
     bool star = step == STEP_INDEX && index == 0 && parent->type->kind == TYPE_POINTER;
     return node_get(compiler, model, path_of_element(parent->name, star ? NULL : subscript));
 }
 
-Node *node_find_every(const Node *parent)
+PathNode *node_find_every(const PathNode *parent)
 {
     for (guint i = 0; i < parent->children->len; i++) {
-        Node *child = parent->children->pdata[i];
+        PathNode *child = parent->children->pdata[i];
         if (child->step == STEP_EVERY)
             return child;
     }
@@ -84,7 +91,7 @@ const Expr *expr_constant(Compiler *compiler, Number value, bool real)
     return expr_new(compiler, model);
 }
 
-const Expr *expr_operand(Compiler *compiler, ExprKind kind, Node *node, bool orig)
+const Expr *expr_operand(Compiler *compiler, ExprKind kind, PathNode *node, bool orig)
 {
     bool real = kind == EXPR_VALUE && node->type->kind == TYPE_FLOAT;
     return expr_new(compiler, (Expr){.kind = kind, .node = node, .orig = orig, .real = real});
@@ -152,9 +159,14 @@ static unsigned degree(const Expr *expr, const Expr *operand)
     if (expr->kind != EXPR_BINARY)
         return expr_is(expr, operand);
     unsigned left = degree(expr->left, operand), right = degree(expr->right, operand);
-    if (expr->op == OP_DIVIDE)
-        return left || right ? 2 : 0;
-    return expr->op == OP_MULTIPLY ? left + right : MAX(left, right);
+    if (expr->op == OP_DIVIDE) {
+        if (left || right)
+            return 2;
+        return 0;
+    }
+    if (expr->op == OP_MULTIPLY)
+        return left + right;
+    return MAX(left, right);
 }
 
 bool expr_is_linear_in(const Expr *expr, const Expr *operand)
@@ -172,8 +184,9 @@ const Expr *expr_map(Compiler *compiler, const Expr *expr, ExprReplace *replace,
     const Expr *right = expr_map(compiler, expr->right, replace, data);
     if (left == expr->left && right == expr->right)
         return expr;
-    return expr->kind == EXPR_SET ? expr_set(compiler, left, right)
-                                  : expr_binary(compiler, expr->op, left, right);
+    if (expr->kind == EXPR_SET)
+        return expr_set(compiler, left, right);
+    return expr_binary(compiler, expr->op, left, right);
 }
 
 bool operand_is_fuzzed(const Expr *operand)

@@ -13,7 +13,9 @@ bool type_is_scalar(const Type *type)
 
 bool type_is_stream(const Type *type)
 {
-    const char *tag = type->kind == TYPE_POINTER && type->target ? type->target->tag : NULL;
+    const char *tag = NULL;
+    if (type->kind == TYPE_POINTER && type->target)
+        tag = type->target->tag;
     return tag && (g_str_equal(tag, "_IO_FILE") || g_str_equal(tag, "FILE"));
 }
 
@@ -75,7 +77,9 @@ GPtrArray *signature_enumerators(const Signature *signature)
 char *path_of_param(const Signature *signature, unsigned position)
 {
     const char *name = signature->params[position].name;
-    return name[0] ? g_strdup(name) : g_strdup_printf("arg%u", position + 1);
+    if (name[0])
+        return g_strdup(name);
+    return g_strdup_printf("arg%u", position + 1);
 }
 
 char *path_of_element(const char *parent, const char *index)

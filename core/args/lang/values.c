@@ -13,7 +13,7 @@ static ArgValues *scratch_new(void)
 
 ArgValues *arg_values_new(void)
 {
-    Writer writer;
+    ValuesWriter writer;
     writer_start(&writer, g_new(ArgValues, 1));
     return writer.values;
 }
@@ -33,23 +33,26 @@ size_t arg_values_length(const ArgValues *values)
     return values->length;
 }
 
-static uint64_t entry_elements(const Entry *entry)
+static uint64_t entry_elements(const ValueEntry *entry)
 {
-    if (!kind_has_counts(entry->kind))
-        return entry->kind == ARG_SCALAR ? entry->instances : 0;
+    if (!kind_has_counts(entry->kind)) {
+        if (entry->kind != ARG_SCALAR)
+            return 0;
+        return entry->instances;
+    }
     uint64_t sum = 0;
     for (uint32_t i = 0; i < entry->instances; i++)
         sum += count_elements(entry_counts(entry)[i]);
     return sum;
 }
 
-static bool has_valid_names(const Entry *entry)
+static bool has_valid_names(const ValueEntry *entry)
 {
     size_t room = entry->head_size - sizeof *entry, name = strnlen(entry_name(entry), room);
     return name && name + 1 < room && memchr(entry_name(entry) + name + 1, 0, room - name - 1);
 }
 
-static bool has_valid_type(const Entry *entry)
+static bool has_valid_type(const ValueEntry *entry)
 {
     if (entry->kind > ARG_END || entry->number > ARG_FLOAT || entry->fuzzed > 1)
         return false;
@@ -60,12 +63,14 @@ static bool has_valid_type(const Entry *entry)
     return entry->width && entry->width <= 16 && (entry->width & (entry->width - 1)) == 0;
 }
 
-static bool entry_is_valid(const Entry *entry, size_t room)
+static bool entry_is_valid(const ValueEntry *entry, size_t room)
 {
     if (room < sizeof *entry || entry->size > room || entry->head_size < sizeof *entry ||
         entry->head_size % 8 || !has_valid_type(entry))
         return false;
-    size_t counts = kind_has_counts(entry->kind) ? align8((size_t)entry->instances * 4) : 0;
+    size_t counts = 0;
+    if (kind_has_counts(entry->kind))
+        counts = align8((size_t)entry->instances * 4);
     if (entry->size != entry->head_size + counts + align8(entry->data_size) ||
         !has_valid_names(entry))
         return false;
@@ -77,7 +82,7 @@ static bool entry_is_valid(const Entry *entry, size_t room)
 static bool entries_are_valid(const ArgValues *values)
 {
     size_t room = values->size - sizeof *values;
-    const Entry *entry = entry_first(values);
+    const ValueEntry *entry = entry_first(values);
     for (uint32_t i = 0; i < values->length; i++) {
         if (!entry_is_valid(entry, room))
             return false;
@@ -89,8 +94,9 @@ static bool entries_are_valid(const ArgValues *values)
 
 ArgValues *arg_values_load(const void *data, size_t size, GError **error)
 {
-    g_autoptr(ArgValues) values =
-        size >= sizeof *values && size <= ARG_VALUES_MAX ? g_memdup2(data, size) : NULL;
+    g_autoptr(ArgValues) values = NULL;
+    if (size >= sizeof *values && size <= ARG_VALUES_MAX)
+        values = g_memdup2(data, size);
     bool marked = values && values->magic == VALUES_MAGIC;
     if (marked && values->version != VALUES_VERSION) {
         error_set(error, VIVO_ERROR_ENVIRONMENT,
@@ -107,10 +113,12 @@ ArgValues *arg_values_load(const void *data, size_t size, GError **error)
     return g_steal_pointer(&values);
 }
 
-static ArgValue entry_view(const Entry *entry)
+static ArgValue entry_view(const ValueEntry *entry)
 {
     const char *name = entry_name(entry);
-    const uint32_t *counts = kind_has_counts(entry->kind) ? entry_counts(entry) : NULL;
+    const uint32_t *counts = NULL;
+    if (kind_has_counts(entry->kind))
+        counts = entry_counts(entry);
     return (ArgValue){
         .name = name,
         .spelling = name + strlen(name) + 1,
@@ -133,14 +141,14 @@ static ArgValue entry_view(const Entry *entry)
 
 static int compare_ranks(const void *a, const void *b)
 {
-    return (*(const Entry *const *)a)->rank - (*(const Entry *const *)b)->rank;
+    return (*(const ValueEntry *const *)a)->rank - (*(const ValueEntry *const *)b)->rank;
 }
 
 ArgValue arg_values_at(const ArgValues *values, size_t index)
 {
     g_assert(index < values->length);
     g_autoptr(GPtrArray) entries = g_ptr_array_sized_new(values->length);
-    for (const Entry *entry = entry_first(values); entries->len < values->length;
+    for (const ValueEntry *entry = entry_first(values); entries->len < values->length;
          entry = entry_next(entry))
         g_ptr_array_add(entries, (void *)entry);
     g_ptr_array_sort(entries, compare_ranks);
@@ -149,7 +157,7 @@ ArgValue arg_values_at(const ArgValues *values, size_t index)
 
 bool arg_values_find(const ArgValues *values, const char *name, ArgValue *value)
 {
-    const Entry *entry = entry_find(values, name);
+    const ValueEntry *entry = entry_find(values, name);
     if (entry && value)
         *value = entry_view(entry);
     return entry;
@@ -165,15 +173,13 @@ static void append_padded(GByteArray *block, const void *data, size_t size)
 static void append_value(GByteArray *block, const ArgValue *value)
 {
     size_t start = block->len;
-    size_t elements = value->width ? value->size / value->width : value->count;
+    size_t elements = value->count;
+    if (value->width)
+        elements = value->size / value->width;
     uint32_t count = value->is_null ? ARG_NULL : elements;
-    Entry entry = {
-        .instances = value->kind == ARG_SCALAR ? elements
-                     : value->counts           ? value->instances
-                                               : 1,
-        .data_size = value->kind == ARG_END ? value->size
-                     : value->is_null       ? 0
-                                            : elements * value->width,
+    ValueEntry entry = {
+        .instances = 1,
+        .data_size = elements * value->width,
         .place = value->place,
         .rank = value->rank,
         .param = value->param,
@@ -183,6 +189,14 @@ static void append_value(GByteArray *block, const ArgValue *value)
         .fuzzed = value->fuzzed,
         .is_inline = value->is_inline,
     };
+    if (value->kind == ARG_SCALAR)
+        entry.instances = elements;
+    else if (value->counts)
+        entry.instances = value->instances;
+    if (value->kind == ARG_END)
+        entry.data_size = value->size;
+    else if (value->is_null)
+        entry.data_size = 0;
     const char *spelling = value->spelling ? value->spelling : "";
     g_byte_array_append(block, (const uint8_t *)&entry, sizeof entry);
     g_byte_array_append(block, (const uint8_t *)value->name, strlen(value->name) + 1);
@@ -198,7 +212,7 @@ static void append_value(GByteArray *block, const ArgValue *value)
 
 ArgValues *arg_values_with(const ArgValues *values, const ArgValue *value)
 {
-    const Entry *replaced = entry_find(values, value->name), *entry = entry_first(values);
+    const ValueEntry *replaced = entry_find(values, value->name), *entry = entry_first(values);
     GByteArray *block = g_byte_array_sized_new(values->size + value->size);
     g_byte_array_append(block, (const uint8_t *)values, sizeof *values);
     for (uint32_t i = 0; i < values->length; i++, entry = entry_next(entry)) {
@@ -257,7 +271,9 @@ ArgValues *arg_values_with_bytes(const ArgValues *values, const char *name, cons
 ArgValues *arg_values_take(const ArgValues *values, const ArgValues *from, const char *name)
 {
     ArgValue value;
-    return arg_values_find(from, name, &value) ? arg_values_with(values, &value) : NULL;
+    if (!arg_values_find(from, name, &value))
+        return NULL;
+    return arg_values_with(values, &value);
 }
 
 ArgValues *arg_values_adapt(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
@@ -274,7 +290,9 @@ ArgValues *arg_values_decode(const ArgSpec *spec, const ArgValues *host, const v
                              size_t size)
 {
     g_autoptr(ArgValues) scratch = scratch_new();
-    return args_decode(spec, host, input, size, scratch) ? arg_values_copy(scratch) : NULL;
+    if (!args_decode(spec, host, input, size, scratch))
+        return NULL;
+    return arg_values_copy(scratch);
 }
 
 GBytes *arg_values_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *values)
