@@ -47,7 +47,7 @@ static void count_hidden(Sweep *sweep, Blocker *const *blockers, unsigned n_bloc
     }
     Tally tally = {0};
     size_t count;
-    const Visit *visits = sweep_run(sweep, &count);
+    const SweepVisit *visits = sweep_run(sweep, &count);
     for (size_t i = 0; i < count; i++)
         tally_add(&tally, visits[i].lanes, 0);
     for (unsigned lane = 0; lane < n_blockers; lane++)
@@ -62,7 +62,7 @@ static int compare_blockers(const void *left, const void *right)
     return (a->block > b->block) - (a->block < b->block);
 }
 
-static int compare_traces(const void *left, const void *right)
+static int compare_seed_paths(const void *left, const void *right)
 {
     const SeedPath *a = *(SeedPath *const *)left, *b = *(SeedPath *const *)right;
     return (a->id > b->id) - (a->id < b->id);
@@ -75,13 +75,13 @@ static void list_seeds(const GPtrArray *blockers, ExecutionSet *executions)
         const Blocker *blocker = blockers->pdata[i];
         seeds[blocker->block] = blocker->seeds;
     }
-    g_ptr_array_sort(executions->traces, compare_traces);
-    for (unsigned t = 0; t < executions->traces->len; t++) {
-        const SeedPath *trace = executions->traces->pdata[t];
-        for (unsigned i = 0; i < trace->path->len; i++) {
-            GArray *list = seeds[g_array_index(trace->path, uint32_t, i)];
+    g_ptr_array_sort(executions->seed_paths, compare_seed_paths);
+    for (unsigned t = 0; t < executions->seed_paths->len; t++) {
+        const SeedPath *seed_path = executions->seed_paths->pdata[t];
+        for (unsigned i = 0; i < seed_path->path->len; i++) {
+            GArray *list = seeds[g_array_index(seed_path->path, uint32_t, i)];
             if (list)
-                g_array_append_val(list, trace->id);
+                g_array_append_val(list, seed_path->id);
         }
     }
 }
@@ -93,7 +93,9 @@ GPtrArray *blockers_find(Reach *reach, const char *point, uint32_t limit)
     for (unsigned i = 0; i < executions->run->len; i++) {
         const Block *block =
             program_block(executions->graph->program, g_array_index(executions->run, uint32_t, i));
-        Blocker *blocker = block_is_conditional(block) ? blocker_new(executions, block) : NULL;
+        Blocker *blocker = NULL;
+        if (block_is_conditional(block))
+            blocker = blocker_new(executions, block);
         if (blocker)
             g_ptr_array_add(blockers, blocker);
     }
@@ -104,7 +106,9 @@ GPtrArray *blockers_find(Reach *reach, const char *point, uint32_t limit)
                      MIN(LANE_COUNT, blockers->len - first));
     g_ptr_array_sort(blockers, compare_blockers);
 
-    unsigned kept = limit ? MIN(limit, blockers->len) : blockers->len;
+    unsigned kept = blockers->len;
+    if (limit)
+        kept = MIN(limit, blockers->len);
     while (kept && !((const Blocker *)blockers->pdata[kept - 1])->hidden_blocks)
         kept--;
     g_ptr_array_set_size(blockers, (int)kept);
@@ -119,7 +123,8 @@ char *blocker_source(const Blocker *blocker, const Program *program)
     const char *start = blocker->line ? text : NULL;
     for (uint32_t line = 1; start && line < blocker->line; line++) {
         start = strchr(start, '\n');
-        start = start ? start + 1 : NULL;
+        if (start)
+            start++;
     }
     if (!start)
         return g_strdup("");
@@ -143,7 +148,9 @@ char *blocker_describe_sides(const Blocker *blocker)
 {
     GString *text = g_string_new(NULL);
     unsigned count = blocker->sides->len;
-    unsigned named = count > MAX_SIDES_NAMED ? MAX_SIDES_NAMED - 1 : count;
+    unsigned named = count;
+    if (count > MAX_SIDES_NAMED)
+        named = MAX_SIDES_NAMED - 1;
     for (unsigned i = 0; i < named; i++) {
         g_string_append(text, i ? ", " : "");
         describe_side(text, g_array_index(blocker->sides, const Edge *, i));

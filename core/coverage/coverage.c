@@ -9,21 +9,29 @@ typedef enum {
     FACT_COVERED = 2,
     FACT_REACHABLE = 4,
     FACT_SHARED = 8, /* another point covers it */
-} Fact;
+} BlockFact;
 
 static uint8_t *gather_facts(const Reach *reach, const char *point)
 {
     const CoverageIndex *coverage_index = reach_coverage_index(reach);
-    const PointCoverage *point_coverage = point ? reach_point_coverage(reach, point) : NULL;
+    const PointCoverage *point_coverage = NULL;
+    if (point)
+        point_coverage = reach_point_coverage(reach, point);
     const uint8_t *marks = point_coverage ? point_coverage->marks : coverage_index->marks;
     uint8_t *facts = g_new0(uint8_t, coverage_index->graph->n_blocks + 1);
     if (point && !point_coverage)
         return facts;
     for (uint32_t block = 0; block < coverage_index->graph->n_blocks; block++) {
         bool covered = marks[block] & MARKS_COVERED;
-        facts[block] = (marks[block] & MARK_HOST ? FACT_HOST : 0) | (covered ? FACT_COVERED : 0) |
-                       (covered || marks[block] & MARK_REACHABLE ? FACT_REACHABLE : 0) |
-                       (!point || coverage_index->owners[block] > covered ? FACT_SHARED : 0);
+        if (marks[block] & MARK_HOST)
+            facts[block] |= FACT_HOST;
+        if (covered)
+            facts[block] |= FACT_COVERED;
+        if (covered || marks[block] & MARK_REACHABLE)
+            facts[block] |= FACT_REACHABLE;
+        uint32_t other_owners = coverage_index->owners[block] - covered;
+        if (!point || other_owners > 0)
+            facts[block] |= FACT_SHARED;
     }
     return facts;
 }

@@ -6,7 +6,7 @@ static ExecutionSet *execution_set_new_empty(const CoverageIndex *coverage_index
 {
     ExecutionSet *executions = g_new0(ExecutionSet, 1);
     executions->graph = coverage_index->graph;
-    executions->traces = g_ptr_array_new();
+    executions->seed_paths = g_ptr_array_new();
     executions->seeded_marks = g_new0(uint8_t, coverage_index->graph->n_blocks + 1);
     executions->marks = g_new0(uint8_t, coverage_index->graph->n_blocks + 1);
     executions->run = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -26,7 +26,7 @@ static ExecutionSet *execution_set_complete(ExecutionSet *executions)
 
 static void add_point_coverage(ExecutionSet *executions, const PointCoverage *point_coverage)
 {
-    g_ptr_array_extend(executions->traces, point_coverage->traces, NULL, NULL);
+    g_ptr_array_extend(executions->seed_paths, point_coverage->traces, NULL, NULL);
     g_array_append_val(executions->entries, point_coverage->entry);
     for (unsigned i = 0; i < point_coverage->host_path->len; i++)
         executions->marks[g_array_index(point_coverage->host_path, uint32_t, i)] |= MARK_ON_PATH;
@@ -35,7 +35,9 @@ static void add_point_coverage(ExecutionSet *executions, const PointCoverage *po
 ExecutionSet *execution_set_new(const Reach *reach, const char *point)
 {
     const CoverageIndex *coverage_index = reach_coverage_index(reach);
-    const PointCoverage *only = point ? reach_point_coverage(reach, point) : NULL;
+    const PointCoverage *only = NULL;
+    if (point)
+        only = reach_point_coverage(reach, point);
     ExecutionSet *executions = execution_set_new_empty(coverage_index);
     if (point && !only)
         return executions;
@@ -54,7 +56,7 @@ ExecutionSet *execution_set_new_path(const Reach *reach, const PointCoverage *po
     const uint8_t *marks = point_coverage ? point_coverage->marks : coverage_index->marks;
     ExecutionSet *executions = execution_set_new_empty(coverage_index);
     executions->own.path = coverage_index_copy_blocks(coverage_index, blocks);
-    g_ptr_array_add(executions->traces, &executions->own);
+    g_ptr_array_add(executions->seed_paths, &executions->own);
     for (unsigned i = 0; i < executions->own.path->len; i++) {
         uint32_t block = g_array_index(executions->own.path, uint32_t, i);
         executions->seeded_marks[block] = MARK_SEEDED | (marks[block] & MARK_HOST);
@@ -71,6 +73,6 @@ void execution_set_free(ExecutionSet *executions)
     g_array_unref(executions->run);
     g_free(executions->marks);
     g_free(executions->seeded_marks);
-    g_ptr_array_unref(executions->traces);
+    g_ptr_array_unref(executions->seed_paths);
     g_free(executions);
 }

@@ -6,12 +6,12 @@
 
 typedef struct {
     const BlockGraph *graph;
-    GPtrArray *traces;     /* of SeedPath */
-    uint8_t *seeded_marks; /* searches stop where the traces have been, as the scheduler's do */
+    GPtrArray *seed_paths; /* of SeedPath */
+    uint8_t *seeded_marks; /* searches stop where the seed paths have been, as the scheduler's do */
     uint8_t *marks;        /* they also stop where the host's calls have been */
     GArray *run;           /* the blocks at which `marks` stop a search */
     GArray *entries;       /* the first blocks of the points */
-    SeedPath own;          /* the only trace of a path */
+    SeedPath own;          /* the only one, in a set that is made of a path */
 } ExecutionSet;
 
 /* One point, or with NULL all. That of an unknown point is empty. */

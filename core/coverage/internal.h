@@ -9,7 +9,7 @@ const CoverageIndex *reach_coverage_index(const Reach *reach);
 /* NULL for an unknown point. */
 const PointCoverage *reach_point_coverage(const Reach *reach, const char *point);
 
-/* The blocks that a seed covers, and its point's point; NULL for an unknown seed. */
+/* The blocks that a seed covers, and its point's coverage; NULL for an unknown seed. */
 const GArray *reach_seed_blocks(const Reach *reach, int64_t seed,
                                 const PointCoverage **point_coverage);
 

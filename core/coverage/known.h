@@ -11,7 +11,7 @@ typedef struct {
     GArray *host_blocks;
     GPtrArray *seeds; /* of KnownSeed */
     PointCoverage *point_coverage;
-    bool stale; /* its point holds something that is no longer true */
+    bool stale; /* `point_coverage` is out of date */
 } KnownPoint;
 
 typedef struct {
@@ -20,8 +20,8 @@ typedef struct {
     const char *origin; /* interned */
     GArray *blocks;
     uint64_t nanoseconds, draws;
-    SeedPath *trace; /* NULL if it has no blocks */
-    uint64_t audit;  /* the last that saw it */
+    SeedPath *seed_path; /* NULL if it has no blocks */
+    uint64_t audit;      /* the last full reading of the store that saw it */
 } KnownSeed;
 
 struct Reach {

@@ -8,7 +8,9 @@
 static uint32_t block_count(const Overlay *overlay, uint32_t block)
 {
     const BlockView *view = overlay_block(overlay, block);
-    return view->state < STATE_GAINED ? 0 : view->seeds + (view->state == STATE_HOST);
+    if (view->state < STATE_GAINED)
+        return 0;
+    return view->seeds + (view->state == STATE_HOST);
 }
 
 /* NULL if there is no such file, or the format cannot hold its name. */

@@ -20,13 +20,15 @@ static void raise_state(BlockView *view, BlockState state)
 static void set_covered(BlockView *blocks, const ExecutionSet *executions)
 {
     for (uint32_t block = 0; block < executions->graph->n_blocks; block++) {
-        if (executions->marks[block] & MARKS_COVERED)
-            blocks[block].state = executions->marks[block] & MARK_HOST ? STATE_HOST : STATE_GAINED;
+        if (executions->marks[block] & MARK_HOST)
+            blocks[block].state = STATE_HOST;
+        else if (executions->marks[block] & MARK_SEEDED)
+            blocks[block].state = STATE_GAINED;
         else if (executions->marks[block] & MARK_ON_PATH)
             blocks[block].state = STATE_REACHABLE;
     }
-    for (unsigned t = 0; t < executions->traces->len; t++) {
-        const GArray *path = ((const SeedPath *)executions->traces->pdata[t])->path;
+    for (unsigned t = 0; t < executions->seed_paths->len; t++) {
+        const GArray *path = ((const SeedPath *)executions->seed_paths->pdata[t])->path;
         for (unsigned i = 0; i < path->len; i++)
             blocks[g_array_index(path, uint32_t, i)].seeds++;
     }
@@ -35,13 +37,13 @@ static void set_covered(BlockView *blocks, const ExecutionSet *executions)
 static void set_reachable(BlockView *blocks, const ExecutionSet *executions)
 {
     g_autoptr(Rarity) rarity =
-        rarity_new(executions->graph, executions->seeded_marks, executions->traces);
+        rarity_new(executions->graph, executions->seeded_marks, executions->seed_paths);
     g_autoptr(Sweep) sweep = sweep_new(executions->graph, executions->marks);
     sweep_start_beyond(sweep, 0, executions->run);
     for (unsigned i = 0; i < executions->entries->len; i++)
         sweep_start_at(sweep, 0, g_array_index(executions->entries, uint32_t, i));
     size_t count;
-    const Visit *visits = sweep_run(sweep, &count);
+    const SweepVisit *visits = sweep_run(sweep, &count);
     for (size_t i = 0; i < count; i++) {
         BlockView *view = &blocks[visits[i].block];
         view->state = STATE_REACHABLE;
@@ -80,7 +82,10 @@ static void sum_function(Overlay *overlay, const Function *function)
     for (uint32_t i = 0; i < function->n_blocks; i++) {
         add_block(sum, &blocks[i]);
     }
-    sum->state = sum->blocks[STATE_GAINED] ? STATE_GAINED : blocks[0].state;
+    if (sum->blocks[STATE_GAINED])
+        sum->state = STATE_GAINED;
+    else
+        sum->state = blocks[0].state;
 }
 
 static Overlay *overlay_of(const ExecutionSet *executions)
@@ -114,7 +119,9 @@ Overlay *overlay_new_seed(Reach *reach, int64_t seed)
 
 Overlay *overlay_new_path(Reach *reach, const char *point, const GArray *blocks)
 {
-    const PointCoverage *point_coverage = point ? reach_point_coverage(reach, point) : NULL;
+    const PointCoverage *point_coverage = NULL;
+    if (point)
+        point_coverage = reach_point_coverage(reach, point);
     g_autoptr(ExecutionSet) executions = execution_set_new_path(reach, point_coverage, blocks);
     return overlay_of(executions);
 }

@@ -59,7 +59,9 @@ KnownPoint *known_point_find(const Reach *reach, const char *name)
     unsigned index;
     bool found =
         g_ptr_array_find_with_equal_func(reach->points, name, known_point_has_name, &index);
-    return found ? reach->points->pdata[index] : NULL;
+    if (!found)
+        return NULL;
+    return reach->points->pdata[index];
 }
 
 uint64_t reach_revision(const Reach *reach)
@@ -152,10 +154,10 @@ static void add_weight(GArray *weights, const KnownSeed *seed, double chance)
 {
     SeedWeight weight = {seed->id,          seed->origin, seed->blocks,
                          seed->nanoseconds, seed->draws,  .weight = chance};
-    if (seed->trace) {
-        weight.reachable = seed->trace->reachable;
-        weight.nearest = seed->trace->nearest;
-        weight.score = seed->trace->score;
+    if (seed->seed_path) {
+        weight.reachable = seed->seed_path->reachable;
+        weight.nearest = seed->seed_path->nearest;
+        weight.score = seed->seed_path->score;
     }
     g_array_append_val(weights, weight);
 }
@@ -167,16 +169,16 @@ GArray *reach_seeds(Reach *reach, const char *point)
     if (!known)
         return weights;
     score_seeds(reach);
-    const GPtrArray *traces = known->point_coverage->traces;
-    g_autofree double *chances = weights_chances(traces);
-    for (unsigned i = 0; i < traces->len; i++) {
-        const SeedPath *trace = traces->pdata[i];
-        const KnownSeed *seed = g_hash_table_lookup(reach->seeds, &trace->id);
+    const GPtrArray *seed_paths = known->point_coverage->traces;
+    g_autofree double *chances = weights_chances(seed_paths);
+    for (unsigned i = 0; i < seed_paths->len; i++) {
+        const SeedPath *seed_path = seed_paths->pdata[i];
+        const KnownSeed *seed = g_hash_table_lookup(reach->seeds, &seed_path->id);
         if (seed)
             add_weight(weights, seed, chances[i]);
     }
     for (unsigned i = 0; i < known->seeds->len; i++)
-        if (!((const KnownSeed *)known->seeds->pdata[i])->trace)
+        if (!((const KnownSeed *)known->seeds->pdata[i])->seed_path)
             add_weight(weights, known->seeds->pdata[i], 0);
     g_array_sort(weights, compare_weights);
     return weights;
@@ -194,13 +196,13 @@ GArray *reach_seed_goals(Reach *reach, int64_t seed)
 {
     GArray *goals = g_array_new(FALSE, FALSE, sizeof(SeedGoal));
     const KnownSeed *known = g_hash_table_lookup(reach->seeds, &seed);
-    if (!known || !known->trace)
+    if (!known || !known->seed_path)
         return goals;
     score_seeds(reach);
     g_autoptr(Sweep) sweep = sweep_new(reach->coverage_index->graph, reach->coverage_index->marks);
-    sweep_start_beyond(sweep, 0, known->trace->path);
+    sweep_start_beyond(sweep, 0, known->seed_path->path);
     size_t count;
-    const Visit *visits = sweep_run(sweep, &count);
+    const SweepVisit *visits = sweep_run(sweep, &count);
     for (size_t i = 0; i < count; i++) {
         uint32_t block = visits[i].block, depth = visits[i].depth;
         uint32_t sharers = rarity_count(reach->rarity, block, depth);
@@ -219,7 +221,9 @@ const CoverageIndex *reach_coverage_index(const Reach *reach)
 const PointCoverage *reach_point_coverage(const Reach *reach, const char *point)
 {
     const KnownPoint *known = known_point_find(reach, point);
-    return known ? known->point_coverage : NULL;
+    if (!known)
+        return NULL;
+    return known->point_coverage;
 }
 
 const GArray *reach_seed_blocks(const Reach *reach, int64_t seed,

@@ -19,12 +19,13 @@ static void known_seed_free(void *data)
     g_free(seed);
 }
 
-static void trace_seed(Reach *reach, KnownSeed *seed)
+static void index_seed(Reach *reach, KnownSeed *seed)
 {
-    seed->trace = NULL;
+    seed->seed_path = NULL;
     if (seed->blocks->len)
-        seed->trace = coverage_index_add_path(reach->coverage_index, seed->point->point_coverage,
-                                              seed->id, seed->blocks, seed->nanoseconds);
+        seed->seed_path =
+            coverage_index_add_path(reach->coverage_index, seed->point->point_coverage, seed->id,
+                                    seed->blocks, seed->nanoseconds);
 }
 
 static void map_point(Reach *reach, KnownPoint *point)
@@ -34,7 +35,7 @@ static void map_point(Reach *reach, KnownPoint *point)
     point->point_coverage = coverage_index_add_point(reach->coverage_index, point->function,
                                                      point->past_return, point->host_blocks);
     for (unsigned i = 0; i < point->seeds->len; i++)
-        trace_seed(reach, point->seeds->pdata[i]);
+        index_seed(reach, point->seeds->pdata[i]);
     point->stale = false;
 }
 
@@ -85,18 +86,20 @@ static int64_t stored_program(const Reach *reach)
     return (int64_t)program_id(reach_program(reach));
 }
 
-static bool read_trace(Reach *reach, Store *store, KnownSeed *seed, GError **error)
+static bool read_blocks(Reach *reach, Store *store, KnownSeed *seed, GError **error)
 {
     g_autoptr(Query) query =
         store_query(store, "SELECT blocks FROM seeds WHERE id = ? AND program = ?", "ii", seed->id,
                     stored_program(reach));
     g_array_unref(seed->blocks);
-    seed->blocks = query_next(query) ? query_array(query, 0, sizeof(uint32_t))
-                                     : g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    if (seed->trace)
+    if (query_next(query))
+        seed->blocks = query_array(query, 0, sizeof(uint32_t));
+    else
+        seed->blocks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    if (seed->seed_path)
         seed->point->stale = true;
     else
-        trace_seed(reach, seed);
+        index_seed(reach, seed);
     return query_finish(query, error);
 }
 
@@ -128,7 +131,7 @@ static bool read_seed(Reach *reach, Store *store, const Query *row, GError **err
     seed->audit = reach->audit;
     seed->draws = query_int(row, 3);
     seed->nanoseconds = nanoseconds;
-    return !retraced || read_trace(reach, store, seed, error);
+    return !retraced || read_blocks(reach, store, seed, error);
 }
 
 static bool read_seeds(Reach *reach, Store *store, int64_t after, GError **error)
@@ -175,7 +178,7 @@ static bool read_host_blocks(Reach *reach, Store *store, KnownPoint *point, GErr
     return blocks != NULL;
 }
 
-static bool audit_store(Reach *reach, Store *store, GError **error)
+static bool read_whole_store(Reach *reach, Store *store, GError **error)
 {
     g_autoptr(GArray) calls = corpus_indirect_calls(store, stored_program(reach), error);
     if (!calls)
@@ -193,17 +196,22 @@ static bool audit_store(Reach *reach, Store *store, GError **error)
     return true;
 }
 
-static bool follow_store(Reach *reach, Store *store, bool audit_now, GError **error)
+static bool follow_store(Reach *reach, Store *store, bool read_all, GError **error)
 {
     uint64_t revision = store_revision(store), mapped = reach->coverage_index->revision;
     int64_t now = g_get_monotonic_time();
-    if (audit_now || (revision != reach->audited_revision && now >= reach->rest_until_us)) {
-        if (!audit_store(reach, store, error))
+    if (read_all || (revision != reach->audited_revision && now >= reach->rest_until_us)) {
+        if (!read_whole_store(reach, store, error))
             return false;
-        /* An audit that found something has spent its time on that, and earns a short rest. */
+        /* If the reading found changes, its time was well spent, and the next may come sooner. */
         int64_t took = g_get_monotonic_time() - now;
-        int64_t factor = reach->coverage_index->revision == mapped ? AUDIT_REST_FACTOR : 10;
-        reach->rest_until_us = took > AUDIT_SLOW_US ? now + factor * took : 0;
+        int64_t factor = 10;
+        if (reach->coverage_index->revision == mapped)
+            factor = AUDIT_REST_FACTOR;
+        if (took > AUDIT_SLOW_US)
+            reach->rest_until_us = now + factor * took;
+        else
+            reach->rest_until_us = 0;
         reach->audited_revision = revision;
     } else if (revision != reach->read_revision &&
                !read_seeds(reach, store, reach->last_seed, error)) {
@@ -238,8 +246,9 @@ bool reach_record_missing(Reach *reach, const Config *config, const char *point,
             continue;
         g_autoptr(GError) failure = NULL;
         g_autoptr(Point) compiled = point_new(reach->target, config, known->name, &failure);
-        g_autoptr(Recording) recording =
-            compiled ? recording_new(compiled, NULL, task, &failure) : NULL;
+        g_autoptr(Recording) recording = NULL;
+        if (compiled)
+            recording = recording_new(compiled, NULL, task, &failure);
         if (task_cancelled(task, error))
             return false;
         if (recording)

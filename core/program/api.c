@@ -18,21 +18,26 @@ typedef enum {
 typedef struct {
     Program *program;
     GHashTable *ranks; /* of the headers, by name */
-} Api;
+} ApiSearch;
 
-static HeaderRank rank_of(const Api *api, const char *header)
+static HeaderRank rank_of(const ApiSearch *api, const char *header)
 {
     return GPOINTER_TO_UINT(g_hash_table_lookup(api->ranks, header));
 }
 
-static void note_header(Api *api, const char *header, bool host_includes_it)
+static void note_header(ApiSearch *api, const char *header, bool host_includes_it)
 {
     HeaderRank rank = rank_of(api, header);
     if (rank == 0) {
-        const char *place = g_path_is_absolute(header) ? strrchr(header, '/') : header;
-        rank = path_has_word(place, private_words)  ? HEADER_PRIVATE
-               : path_has_word(place, public_words) ? HEADER_PUBLIC
-                                                    : HEADER_PLAIN;
+        const char *place = header;
+        if (g_path_is_absolute(header))
+            place = strrchr(header, '/');
+        if (path_has_word(place, private_words))
+            rank = HEADER_PRIVATE;
+        else if (path_has_word(place, public_words))
+            rank = HEADER_PUBLIC;
+        else
+            rank = HEADER_PLAIN;
     }
     if (rank == HEADER_PLAIN && host_includes_it)
         rank = HEADER_PUBLIC;
@@ -46,7 +51,7 @@ static bool is_header(const char *file)
 }
 
 /* A function that is defined in a header is declared there. */
-static void note_headers(Api *api, const LoadedUnit *unit)
+static void note_headers(ApiSearch *api, const LoadedUnit *unit)
 {
     ModelSpan headers = unit->record->header->headers;
     for (uint32_t i = 0; i < headers.count; i++) {
@@ -63,11 +68,12 @@ static void note_headers(Api *api, const LoadedUnit *unit)
     }
 }
 
-static void read_header(Api *api, const char *header)
+static void read_header(ApiSearch *api, const char *header)
 {
     g_autofree char *path = program_path(api->program, header);
-    g_autofree char *text =
-        g_file_test(path, G_FILE_TEST_IS_REGULAR) ? files_read(path, NULL, NULL) : NULL;
+    g_autofree char *text = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        text = files_read(path, NULL, NULL);
     g_autoptr(GHashTable) names = declarations_scan(text ? text : "");
     GHashTableIter each;
     g_hash_table_iter_init(&each, names);
@@ -90,8 +96,7 @@ static bool is_called_by_host(const Program *program, const Function *function)
 {
     for (uint32_t i = 0; i < function->n_callers; i++) {
         uint32_t caller = function->callers[i];
-        if (!program->functions[caller].is_library &&
-            !is_driver_unit(program->origins[caller].unit))
+        if (!program->functions[caller].is_library && !is_driver_unit(program->copies[caller].unit))
             return true;
     }
     return false;
@@ -99,7 +104,7 @@ static bool is_called_by_host(const Program *program, const Function *function)
 
 static bool is_in_shared_library(const Program *program, const Function *function)
 {
-    const GPtrArray *holders = program->origins[function->index].unit->holders;
+    const GPtrArray *holders = program->copies[function->index].unit->holders;
     for (unsigned i = 0; i < holders->len; i++) {
         if (((Module *)holders->pdata[i])->kind == MODULE_SHARED)
             return true;
@@ -114,10 +119,12 @@ static bool can_be_called(const Program *program, const Function *function)
 }
 
 /* `best` is the rank of the best header that declares any of the library. */
-static bool is_public(const Api *api, const Function *function, HeaderRank best)
+static bool is_public(const ApiSearch *api, const Function *function, HeaderRank best)
 {
     const Program *program = api->program;
-    HeaderRank rank = function->header ? rank_of(api, function->header) : 0;
+    HeaderRank rank = 0;
+    if (function->header)
+        rank = rank_of(api, function->header);
     bool is_inline = function->is_library && function->is_static && rank == HEADER_PUBLIC;
     if (!can_be_called(program, function))
         return is_inline && is_called_by_host(program, function);
@@ -129,7 +136,7 @@ static bool is_public(const Api *api, const Function *function, HeaderRank best)
 void program_find_api(Program *program, bool read_headers)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
-    Api api = {program, ranks};
+    ApiSearch api = {program, ranks};
     for (unsigned i = 0; i < program->units->len; i++) {
         if (!is_driver_unit(program->units->pdata[i]))
             note_headers(&api, program->units->pdata[i]);

@@ -13,44 +13,46 @@ static bool is_better_copy(const ModelFunction *copy, const ModelFunction *best)
     return copy->blocks.count > best->blocks.count;
 }
 
-static int compare_origins(const void *left, const void *right)
+static int compare_copies(const void *left, const void *right)
 {
-    const Origin *a = left, *b = right;
+    const FunctionCopy *a = left, *b = right;
     int order = strcmp(a->unit->record->text + a->row->file, b->unit->record->text + b->row->file);
     if (order == 0)
         order = (a->row->line > b->row->line) - (a->row->line < b->row->line);
-    return order ? order : strcmp(a->symbol, b->symbol);
+    if (order)
+        return order;
+    return strcmp(a->symbol, b->symbol);
 }
 
-static void choose_origins(Program *program)
+static void choose_copies(Program *program)
 {
-    GArray *origins = g_array_new(FALSE, FALSE, sizeof(Origin));
+    GArray *copies = g_array_new(FALSE, FALSE, sizeof(FunctionCopy));
     g_autoptr(GHashTable) positions = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (unsigned i = 0; i < program->units->len; i++) {
         const LoadedUnit *unit = program->units->pdata[i];
         for (uint32_t j = 0; j < record_rows(unit->record, MODEL_FUNCTIONS); j++) {
             const ModelFunction *row = &unit->record->functions[j];
-            Origin origin = {unit, row, unit->record->text + row->symbol, PROGRAM_NONE};
+            FunctionCopy chosen = {unit, row, unit->record->text + row->symbol, PROGRAM_NONE};
             unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, &row->id));
             if (position == 0) {
-                g_array_append_val(origins, origin);
-                g_hash_table_insert(positions, (void *)&row->id, GUINT_TO_POINTER(origins->len));
-            } else if (is_better_copy(row, g_array_index(origins, Origin, position - 1).row)) {
-                g_array_index(origins, Origin, position - 1) = origin;
+                g_array_append_val(copies, chosen);
+                g_hash_table_insert(positions, (void *)&row->id, GUINT_TO_POINTER(copies->len));
+            } else if (is_better_copy(row, g_array_index(copies, FunctionCopy, position - 1).row)) {
+                g_array_index(copies, FunctionCopy, position - 1) = chosen;
             }
         }
     }
-    g_array_sort(origins, compare_origins);
-    program->n_functions = origins->len;
-    program->origins = (Origin *)g_array_free(origins, FALSE);
+    g_array_sort(copies, compare_copies);
+    program->n_functions = copies->len;
+    program->copies = (FunctionCopy *)g_array_free(copies, FALSE);
 }
 
 static void allocate(Program *program)
 {
     size_t n_blocks = 0, n_edges = 0, n_calls = 0, n_constants = 0;
     for (uint32_t i = 0; i < program->n_functions; i++) {
-        const ModelFunction *row = program->origins[i].row;
-        const ModelBlock *first = &program->origins[i].unit->record->blocks[row->blocks.first];
+        const ModelFunction *row = program->copies[i].row;
+        const ModelBlock *first = &program->copies[i].unit->record->blocks[row->blocks.first];
         const ModelBlock *last = first + row->blocks.count - 1;
         n_blocks += row->blocks.count;
         n_edges += last->edges.first + last->edges.count - first->edges.first;
@@ -72,16 +74,17 @@ static void add_constant(Program *program, const Record *record, const ModelCons
                          .is_integer = row->is_integer,
                          .param = row->param};
     if (constant.is_integer) {
-        constant.value = constant.bytes[constant.size - 1] & 0x80 ? -1 : 0;
+        bool is_negative = constant.bytes[constant.size - 1] & 0x80;
+        constant.value = is_negative ? -1 : 0;
         memcpy(&constant.value, constant.bytes, constant.size);
     }
     program->constants[program->n_constants++] = constant;
 }
 
-static void add_block(Program *program, const Function *function, const Origin *origin,
+static void add_block(Program *program, const Function *function, const FunctionCopy *chosen,
                       const ModelBlock *row)
 {
-    const Record *record = origin->unit->record;
+    const Record *record = chosen->unit->record;
     uint32_t index = program->n_blocks++;
     program->blocks[index] = (Block){
         .index = index,
@@ -101,7 +104,7 @@ static void add_block(Program *program, const Function *function, const Origin *
         program->edges[program->n_edges] = (Edge){
             .index = program->n_edges,
             .from = index,
-            .to = function->first_block + edge->to - origin->row->blocks.first,
+            .to = function->first_block + edge->to - chosen->row->blocks.first,
             .kind = edge->kind,
             .cases = record->cases + edge->cases.first,
             .n_cases = edge->cases.count,
@@ -112,19 +115,22 @@ static void add_block(Program *program, const Function *function, const Origin *
         program->calls[program->n_calls] = (CallSite){
             .index = program->n_calls,
             .block = index,
-            .callee =
-                call->callee == MODEL_NONE ? PROGRAM_NONE : origin->unit->functions[call->callee],
-            .name = call->symbol ? record->text + call->symbol : NULL,
+            .callee = PROGRAM_NONE,
             .line = call->line,
         };
+        CallSite *site = &program->calls[program->n_calls];
+        if (call->callee != MODEL_NONE)
+            site->callee = chosen->unit->functions[call->callee];
+        if (call->symbol)
+            site->name = record->text + call->symbol;
     }
 }
 
 static void add_function(Program *program, uint32_t index)
 {
-    const Origin *origin = &program->origins[index];
-    const Record *record = origin->unit->record;
-    const ModelFunction *row = origin->row;
+    const FunctionCopy *chosen = &program->copies[index];
+    const Record *record = chosen->unit->record;
+    const ModelFunction *row = chosen->row;
     Function *function = &program->functions[index];
     *function = (Function){
         .index = index,
@@ -134,7 +140,7 @@ static void add_function(Program *program, uint32_t index)
         .line = row->line,
         .last_line = row->last_line,
         .exempt = row->exempt ? record->text + row->exempt : NULL,
-        .unit = origin->unit->unit.id,
+        .unit = chosen->unit->unit.id,
         .is_static = true,
         .is_hidden = row->flags & MODEL_HIDDEN,
         .n_dereferences = row->n_dereferences,
@@ -145,15 +151,15 @@ static void add_function(Program *program, uint32_t index)
 
 static void add_body(Program *program, Function *function)
 {
-    const Origin *origin = &program->origins[function->index];
-    const Record *record = origin->unit->record;
-    const ModelFunction *row = origin->row;
+    const FunctionCopy *chosen = &program->copies[function->index];
+    const Record *record = chosen->unit->record;
+    const ModelFunction *row = chosen->row;
     function->first_block = program->n_blocks;
     function->n_blocks = row->blocks.count;
     function->constants = program->constants + program->n_constants;
     function->n_constants = row->constants.count;
     for (uint32_t i = 0; i < row->blocks.count; i++)
-        add_block(program, function, origin, &record->blocks[row->blocks.first + i]);
+        add_block(program, function, chosen, &record->blocks[row->blocks.first + i]);
     for (uint32_t i = 0; i < row->constants.count; i++)
         add_constant(program, record, &record->constants[row->constants.first + i]);
 }
@@ -181,8 +187,7 @@ static void map_block(LoadedUnit *unit, uint32_t local, const Block *block)
 {
     const ModelBlock *row = &unit->record->blocks[local];
     unit->blocks[local] = block->index;
-    for (uint32_t i = 0; row->edges.count == block->n_successors && i < row->edges.count; i++)
-        unit->edges[row->edges.first + i] = block->successors[i].index;
+
     for (uint32_t i = 0; row->calls.count == block->n_calls && i < row->calls.count; i++)
         unit->calls[row->calls.first + i] = block->calls[i].index;
 }
@@ -229,8 +234,11 @@ static void map_by_line(LoadedUnit *unit, const ModelFunction *row, const Block 
          local++) {
         void *line = GUINT_TO_POINTER(unit->record->blocks[local].line);
         const Block *last = g_hash_table_lookup(last_on_line, line);
-        const Block *match =
-            last ? lines->next[last - blocks] : g_hash_table_lookup(lines->first, line);
+        const Block *match;
+        if (last)
+            match = lines->next[last - blocks];
+        else
+            match = g_hash_table_lookup(lines->first, line);
         if (match) {
             map_block(unit, local, match);
             g_hash_table_insert(last_on_line, line, (void *)match);
@@ -241,7 +249,7 @@ static void map_by_line(LoadedUnit *unit, const ModelFunction *row, const Block 
 static void map_bodies(const Program *program, LoadedUnit *unit, GHashTable *by_line)
 {
     unit->blocks = new_map(unit, MODEL_BLOCKS);
-    unit->edges = new_map(unit, MODEL_EDGES);
+
     unit->calls = new_map(unit, MODEL_CALLS);
     for (uint32_t i = 0; i < record_rows(unit->record, MODEL_FUNCTIONS); i++) {
         const ModelFunction *row = &unit->record->functions[i];
@@ -257,19 +265,21 @@ static void map_bodies(const Program *program, LoadedUnit *unit, GHashTable *by_
     }
 }
 
-/* A block that jumps passes its count on. An endless loop has no counter, so each ring is cut. */
-static void find_heirs(LoadedUnit *unit)
+/* A block that jumps passes its count on. An endless loop has no counter, so each cycle is cut. */
+static void find_jump_targets(LoadedUnit *unit)
 {
     const Record *record = unit->record;
-    unit->heirs = new_map(unit, MODEL_BLOCKS);
+    unit->jump_targets = new_map(unit, MODEL_BLOCKS);
     g_autofree uint32_t *reached_from = new_map(unit, MODEL_BLOCKS);
     for (uint32_t start = 0; start < record_rows(record, MODEL_BLOCKS); start++) {
         for (uint32_t at = start; reached_from[at] == PROGRAM_NONE;) {
             const ModelBlock *block = &record->blocks[at];
             reached_from[at] = start;
-            uint32_t next = block->end == MODEL_JUMPS ? record->edges[block->edges.first].to : at;
+            uint32_t next = at;
+            if (block->end == MODEL_JUMPS)
+                next = record->edges[block->edges.first].to;
             if (reached_from[next] != start && !record->blocks[next].counted) {
-                unit->heirs[at] = next;
+                unit->jump_targets[at] = next;
                 at = next;
             }
         }
@@ -278,7 +288,7 @@ static void find_heirs(LoadedUnit *unit)
 
 void program_assemble(Program *program)
 {
-    choose_origins(program);
+    choose_copies(program);
     allocate(program);
     for (uint32_t i = 0; i < program->n_functions; i++)
         add_function(program, i);
@@ -289,6 +299,6 @@ void program_assemble(Program *program)
     g_autoptr(GHashTable) by_line = g_hash_table_new_full(NULL, NULL, NULL, blocks_by_line_free);
     for (unsigned i = 0; i < program->units->len; i++) {
         map_bodies(program, program->units->pdata[i], by_line);
-        find_heirs(program->units->pdata[i]);
+        find_jump_targets(program->units->pdata[i]);
     }
 }

@@ -16,9 +16,9 @@ static void read_symbols(Binary *binary, Elf *elf, const GElf_Shdr *section, Elf
         int type = GELF_ST_TYPE(symbol.st_info);
         bool is_export =
             section->sh_type == SHT_DYNSYM && type == STT_FUNC && symbol.st_shndx != SHN_UNDEF;
-        const char *name = is_export || type == STT_FILE
-                               ? elf_strptr(elf, section->sh_link, symbol.st_name)
-                               : NULL;
+        const char *name = NULL;
+        if (is_export || type == STT_FILE)
+            name = elf_strptr(elf, section->sh_link, symbol.st_name);
         if (name && is_export)
             g_ptr_array_add(binary->exports, g_strdup(name));
         else if (name)
@@ -30,8 +30,9 @@ static void read_needed(Binary *binary, Elf *elf, const GElf_Shdr *section, Elf_
 {
     GElf_Dyn entry;
     for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
-        const char *name =
-            entry.d_tag == DT_NEEDED ? elf_strptr(elf, section->sh_link, entry.d_un.d_val) : NULL;
+        const char *name = NULL;
+        if (entry.d_tag == DT_NEEDED)
+            name = elf_strptr(elf, section->sh_link, entry.d_un.d_val);
         if (name)
             g_ptr_array_add(binary->needed, g_strdup(name));
     }
@@ -50,7 +51,9 @@ static void read_sections(Binary *binary, Elf *elf)
         bool has_symbols = header.sh_type == SHT_SYMTAB ||
                            (header.sh_type == SHT_DYNSYM && binary->kind == MODULE_SHARED);
         bool wanted = is_model || has_symbols || header.sh_type == SHT_DYNAMIC;
-        Elf_Data *data = wanted ? elf_getdata(section, NULL) : NULL;
+        if (!wanted)
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
         if (!data || !data->d_buf)
             continue;
         if (is_model)
@@ -138,7 +141,9 @@ static bool read_file(Binary *binary, const char *path, bool may_be_thin)
     bool is_thin = may_be_thin && memcmp(magic, THIN_MAGIC, SARMAG) == 0;
     bool is_archive = memcmp(magic, ARMAG, SARMAG) == 0;
     known &= is_thin || is_archive || memcmp(magic, ELFMAG, SELFMAG) == 0;
-    Elf *elf = known && !is_thin ? elf_begin(file, ELF_C_READ_MMAP, NULL) : NULL;
+    Elf *elf = NULL;
+    if (known && !is_thin)
+        elf = elf_begin(file, ELF_C_READ_MMAP, NULL);
     if (is_thin)
         read_thin_archive(binary, path);
     else if (elf && is_archive)
@@ -169,7 +174,9 @@ Binary *binary_read(const char *path)
 {
     elf_version(EV_CURRENT);
     g_autoptr(Binary) binary = binary_new(MODULE_EXECUTABLE);
-    return read_file(binary, path, true) ? g_steal_pointer(&binary) : NULL;
+    if (!read_file(binary, path, true))
+        return NULL;
+    return g_steal_pointer(&binary);
 }
 
 void binary_free(Binary *binary)

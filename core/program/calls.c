@@ -20,8 +20,8 @@ static bool is_shadowed(const Program *program, const GPtrArray *earlier, const 
     for (unsigned i = 0; i < earlier->len; i++) {
         const Function *other = earlier->pdata[i];
         if (other->is_library >= function->is_library &&
-            is_held_alike(program->origins[other->index].unit,
-                          program->origins[function->index].unit))
+            is_held_alike(program->copies[other->index].unit,
+                          program->copies[function->index].unit))
             return true;
     }
     return false;
@@ -30,7 +30,7 @@ static bool is_shadowed(const Program *program, const GPtrArray *earlier, const 
 static void index_definitions(Binder *binder)
 {
     for (uint32_t i = 0; i < binder->program->n_functions; i++) {
-        const char *symbol = binder->program->origins[i].symbol;
+        const char *symbol = binder->program->copies[i].symbol;
         if (binder->program->functions[i].is_static)
             continue;
         GPtrArray *functions = g_hash_table_lookup(binder->definitions, symbol);
@@ -60,7 +60,7 @@ static Function *resolve(const Binder *binder, const LoadedUnit *unit, const cha
     int best_rank = 0;
     for (unsigned i = 0; candidates && i < candidates->len; i++) {
         Function *function = candidates->pdata[i];
-        int rank = 2 * are_together(unit, binder->program->origins[function->index].unit) +
+        int rank = 2 * are_together(unit, binder->program->copies[function->index].unit) +
                    function->is_library;
         if (rank > best_rank) {
             best = function;
@@ -116,7 +116,9 @@ static void list_neighbours(Program *program)
     }
     for (uint32_t i = 0; i < program->n_calls; i++) {
         const CallSite *call = &program->calls[i];
-        Function *callee = call->callee == PROGRAM_NONE ? NULL : &functions[call->callee];
+        Function *callee = NULL;
+        if (call->callee != PROGRAM_NONE)
+            callee = &functions[call->callee];
         uint32_t caller = caller_of(program, call);
         if (callee && (callee->n_callers == 0 || callee->callers[callee->n_callers - 1] != caller))
             ((uint32_t *)callee->callers)[callee->n_callers++] = caller;
@@ -139,7 +141,7 @@ void program_bind_calls(Program *program)
         CallSite *call = &program->calls[i];
         if (call->name && call->callee == PROGRAM_NONE) {
             const Function *callee =
-                resolve(&binder, program->origins[caller_of(program, call)].unit, call->name);
+                resolve(&binder, program->copies[caller_of(program, call)].unit, call->name);
             call->callee = callee ? callee->index : PROGRAM_NONE;
         }
         if (call->name && call->callee != PROGRAM_NONE)

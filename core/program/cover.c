@@ -46,21 +46,10 @@ GArray *program_cover(const Program *program, const VivoHit *hits, size_t n_hits
     const LoadedUnit *unit = NULL;
     for (size_t i = 0; i < n_hits; i++) {
         const ModelCounter *counter = counter_of(program, &hits[i], &unit);
-        for (uint32_t at = counter ? counter->block : MODEL_NONE; at != MODEL_NONE;
-             at = unit->heirs[at])
+        if (!counter)
+            continue;
+        for (uint32_t at = counter->block; at != MODEL_NONE; at = unit->jump_targets[at])
             add(covered, unit->blocks[at], hits[i].count);
-    }
-    return fold(covered);
-}
-
-GArray *program_cover_edges(const Program *program, const VivoHit *hits, size_t n_hits)
-{
-    GArray *covered = g_array_sized_new(FALSE, FALSE, sizeof(Covered), n_hits);
-    const LoadedUnit *unit = NULL;
-    for (size_t i = 0; i < n_hits; i++) {
-        const ModelCounter *counter = counter_of(program, &hits[i], &unit);
-        if (counter && counter->edge != MODEL_NONE)
-            add(covered, unit->edges[counter->edge], hits[i].count);
     }
     return fold(covered);
 }

@@ -1,4 +1,4 @@
-/* From the counters that an execution raised to the blocks and edges that it covered.
+/* From the counters that an execution raised to the blocks that it covered.
  *
  * Only function entries and the sides of branches have counters. The other blocks follow from the
  * CFG, on the assumption that calls return. Hits of unknown units or counters are ignored. */
@@ -14,6 +14,3 @@ typedef struct {
 
 /* The covered blocks as an array of Covered: ascending, each once. */
 GArray *program_cover(const Program *program, const VivoHit *hits, size_t n_hits);
-
-/* Likewise the true, false, case and default edges that were taken. */
-GArray *program_cover_edges(const Program *program, const VivoHit *hits, size_t n_hits);

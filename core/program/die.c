@@ -18,7 +18,9 @@ Dwfl *debug_open(const char *path)
 {
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = find_no_debug_file,
                                              .section_address = dwfl_offline_section_address};
-    int file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    int file = -1;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return NULL;
     Dwfl *session = dwfl_begin(&callbacks);
@@ -33,20 +35,25 @@ Dwfl *debug_open(const char *path)
 
 Dwarf_Die *die_first_child(Dwarf_Die *parent, Dwarf_Die *room)
 {
-    return dwarf_child(parent, room) == 0 ? room : NULL;
+    if (dwarf_child(parent, room) != 0)
+        return NULL;
+    return room;
 }
 
 Dwarf_Die *die_next_sibling(Dwarf_Die *die)
 {
-    return dwarf_siblingof(die, die) == 0 ? die : NULL;
+    if (dwarf_siblingof(die, die) != 0)
+        return NULL;
+    return die;
 }
 
 uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
 {
     Dwarf_Attribute room;
     Dwarf_Word number;
-    return dwarf_formudata(dwarf_attr_integrate(die, attribute, &room), &number) == 0 ? number
-                                                                                      : otherwise;
+    if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &room), &number) == 0)
+        return number;
+    return otherwise;
 }
 
 const char *die_string(Dwarf_Die *die, unsigned attribute)

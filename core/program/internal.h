@@ -13,9 +13,9 @@ typedef struct {
     GPtrArray *holders; /* of LoadedModule: every file that holds it, linked ones first */
     bool is_dropped;    /* left over from an earlier build */
     /* From the record's rows to the program's indices, or PROGRAM_NONE. */
-    uint32_t *functions, *blocks, *edges, *calls;
+    uint32_t *functions, *blocks, *calls;
     /* For each of the record's blocks, the one that inherits its count, or PROGRAM_NONE. */
-    uint32_t *heirs;
+    uint32_t *jump_targets;
 } LoadedUnit;
 
 typedef struct {
@@ -31,8 +31,8 @@ typedef struct {
     const LoadedUnit *unit;
     const ModelFunction *row;
     const char *symbol;
-    uint32_t next_namesake; /* the next function of the same name, or PROGRAM_NONE */
-} Origin;
+    uint32_t next_of_name; /* the next function of the same name, or PROGRAM_NONE */
+} FunctionCopy;
 
 struct Program {
     char *root;
@@ -44,7 +44,7 @@ struct Program {
     GHashTable *units_by_id; /* also the dropped ones */
 
     Function *functions;
-    Origin *origins;
+    FunctionCopy *copies;
     Block *blocks;
     Edge *edges;
     CallSite *calls;
@@ -71,6 +71,10 @@ const LoadedUnit *program_loaded_unit(const Program *program, uint64_t id);
 
 /* The model's name for a file that debug information names. */
 char *program_name_file(const Program *program, const char *folder, const char *path);
+
+/* load.c: runs the steps from program_assemble to program_bind_calls, once all modules are added.
+ */
+void program_complete(Program *program);
 
 /* The steps, in order. */
 
@@ -102,6 +106,6 @@ bool path_has_word(const char *path, const char *const *words);
 /* Visits the functions that have a name. */
 #define PROGRAM_EACH_NAMED(function, program, wanted)                                       \
     for (Function * (function) = g_hash_table_lookup((program)->functions_by_name, wanted); \
-         (function); (function) = program_next_namesake(program, function))
+         (function); (function) = program_next_of_name(program, function))
 
-Function *program_next_namesake(const Program *program, const Function *function);
+Function *program_next_of_name(const Program *program, const Function *function);

@@ -1,4 +1,12 @@
-/* Finds what a build has left, and runs the steps that make a Program of it. */
+/* Finds what a build has left, and makes a Program of it.
+ *
+ * vivo-cc puts a record of each compiled source (a unit) into a section of its object, and the
+ * linker carries those sections into libraries and executables (modules). So the build system
+ * need not be understood: the tree is searched for ELF files and archives, and each unit is
+ * taken once, however many modules hold it. The steps that follow are listed in internal.h. They
+ * drop what an earlier build left behind, merge the copies of each function, tell library code
+ * from the hosts', bind calls across units as the linker did, and find the public API.
+ * TypeConverter are read from DWARF only when a signature is asked for. */
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/install.h"
@@ -17,7 +25,7 @@ typedef struct {
     Program *program;
     Task *task;
     GHashTable *source_names; /* the base names of the tree's sources */
-} Scan;
+} BuildScan;
 
 static bool is_passed_over(const char *name)
 {
@@ -39,7 +47,7 @@ static bool is_source(const char *name)
 
 static FilesVerdict visit(const FilesEntry *entry, void *data, GError **error)
 {
-    Scan *scan = data;
+    BuildScan *scan = data;
     if (task_cancelled(scan->task, error))
         return FILES_FAIL;
     if (is_passed_over(entry->name))
@@ -48,7 +56,9 @@ static FilesVerdict visit(const FilesEntry *entry, void *data, GError **error)
         g_hash_table_add(scan->source_names, g_strdup(entry->name));
         return FILES_CONTINUE;
     }
-    Binary *binary = S_ISREG(entry->status.st_mode) ? binary_read(entry->path) : NULL;
+    Binary *binary = NULL;
+    if (S_ISREG(entry->status.st_mode))
+        binary = binary_read(entry->path);
     if (binary && !program_add_module(scan->program, entry->relative, binary, error))
         return FILES_FAIL;
     return FILES_CONTINUE;
@@ -103,8 +113,10 @@ static void list_module(Program *program, LoadedModule *loaded)
     module->n_foreign = loaded->foreign->len;
     module->needed = (const char *const *)loaded->binary->needed->pdata;
     module->n_needed = loaded->binary->needed->len;
-    if (module->n_units > 0)
-        module->instrumented = module->n_foreign > 0 ? INSTRUMENTED_PARTLY : INSTRUMENTED_FULLY;
+    if (module->n_units > 0 && module->n_foreign > 0)
+        module->instrumented = INSTRUMENTED_PARTLY;
+    else if (module->n_units > 0)
+        module->instrumented = INSTRUMENTED_FULLY;
     if (is_listed(loaded))
         g_ptr_array_add(program->modules, loaded);
 }
@@ -113,10 +125,12 @@ static int compare_units(const void *left, const void *right)
 {
     const Unit *a = *(Unit *const *)left, *b = *(Unit *const *)right;
     int order = strcmp(a->file, b->file);
-    return order ? order : (a->id > b->id) - (a->id < b->id);
+    if (order)
+        return order;
+    return (a->id > b->id) - (a->id < b->id);
 }
 
-static void complete(Program *program)
+void program_complete(Program *program)
 {
     g_ptr_array_sort(program->all_units, compare_units);
     for (unsigned i = 0; i < program->all_units->len; i++) {
@@ -158,27 +172,15 @@ Program *program_load_with(const char *root, const char *const *others, Task *ta
     }
     g_autoptr(Program) program = program_new(resolved);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Scan scan = {program, task, names};
+    BuildScan scan = {program, task, names};
     if (!files_walk(resolved, visit, &scan, error) || !add_others(program, others, error))
         return NULL;
     forget_own_sources(names);
     for (unsigned i = 0; i < program->all_modules->len; i++)
         find_foreign(program->all_modules->pdata[i], names);
     program_drop_stale(program);
-    complete(program);
+    program_complete(program);
     program_find_api(program, true);
     program->signatures = signatures_new(program);
-    return g_steal_pointer(&program);
-}
-
-Program *program_parse(GBytes *section, GError **error)
-{
-    g_autoptr(Program) program = program_new("/");
-    Binary *binary = binary_new(MODULE_EXECUTABLE);
-    g_ptr_array_add(binary->models, g_bytes_ref(section));
-    if (!program_add_module(program, "program", binary, error))
-        return NULL;
-    complete(program);
-    program_find_api(program, false);
     return g_steal_pointer(&program);
 }

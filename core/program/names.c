@@ -5,10 +5,12 @@
 
 #define MAX_OFFERED 6
 
-Function *program_next_namesake(const Program *program, const Function *function)
+Function *program_next_of_name(const Program *program, const Function *function)
 {
-    uint32_t next = program->origins[function->index].next_namesake;
-    return next == PROGRAM_NONE ? NULL : &program->functions[next];
+    uint32_t next = program->copies[function->index].next_of_name;
+    if (next == PROGRAM_NONE)
+        return NULL;
+    return &program->functions[next];
 }
 
 /* The longer the name, the more functions it tells apart. The last is for C++ overloads. */
@@ -22,12 +24,18 @@ typedef enum {
 static char *spell(const Program *program, const Function *function, NameForm form)
 {
     const char *slash = strrchr(function->file, '/');
-    const char *file = form == NAME_WITH_BASE && slash ? slash + 1 : function->file;
-    if (form == NAME_PLAIN)
-        return function->is_static ? NULL : g_strdup(function->name);
-    return g_strconcat(
-        file, ":",
-        form == NAME_WITH_SYMBOL ? program->origins[function->index].symbol : function->name, NULL);
+    const char *file = function->file;
+    if (form == NAME_WITH_BASE && slash)
+        file = slash + 1;
+    if (form == NAME_PLAIN) {
+        if (function->is_static)
+            return NULL;
+        return g_strdup(function->name);
+    }
+    const char *name = function->name;
+    if (form == NAME_WITH_SYMBOL)
+        name = program->copies[function->index].symbol;
+    return g_strconcat(file, ":", name, NULL);
 }
 
 static void name_where_unique(Program *program, const char *name, NameForm form)
@@ -35,11 +43,12 @@ static void name_where_unique(Program *program, const char *name, NameForm form)
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     PROGRAM_EACH_NAMED (function, program, name) {
         char *spelt = spell(program, function, form);
-        if (spelt && form == NAME_WITH_SYMBOL && !function->display_name)
+        if (!spelt)
+            continue;
+        if (form == NAME_WITH_SYMBOL && !function->display_name)
             function->display_name = g_string_chunk_insert(program->strings, spelt);
-        if (spelt)
-            g_hash_table_insert(owners, spelt,
-                                g_hash_table_contains(owners, spelt) ? NULL : function);
+        bool is_shared = g_hash_table_contains(owners, spelt);
+        g_hash_table_insert(owners, spelt, is_shared ? NULL : function);
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, owners);
@@ -55,12 +64,12 @@ void program_name_functions(Program *program)
     for (uint32_t i = program->n_functions; i-- > 0;) {
         Function *function = &program->functions[i];
         const Function *next = g_hash_table_lookup(program->functions_by_name, function->name);
-        program->origins[i].next_namesake = next ? next->index : PROGRAM_NONE;
+        program->copies[i].next_of_name = next ? next->index : PROGRAM_NONE;
         g_hash_table_insert(program->functions_by_name, (char *)function->name, function);
     }
     for (uint32_t i = 0; i < program->n_functions; i++) {
         Function *function = &program->functions[i];
-        if (!function->display_name && !program_next_namesake(program, function))
+        if (!function->display_name && !program_next_of_name(program, function))
             function->display_name = function->name;
         if (function->display_name)
             continue;
@@ -96,7 +105,9 @@ static const Function *find_otherwise(const Program *program, const char *wanted
             return &program->functions[i];
         names[i] = program->functions[i].name;
     }
-    g_autofree char *hint = error ? spelling_hint(name, names) : NULL;
+    g_autofree char *hint = NULL;
+    if (error)
+        hint = spelling_hint(name, names);
     error_set(error, VIVO_ERROR_USAGE, "no function \"%s\" in the instrumented code%s", wanted,
               hint && *hint ? hint : "; \"vivo functions\" lists them");
     return NULL;
@@ -105,24 +116,30 @@ static const Function *find_otherwise(const Program *program, const char *wanted
 const Function *program_find(const Program *program, const char *name, GError **error)
 {
     const char *colon = strrchr(name, ':');
-    const char *bare = colon ? colon + 1 : name;
-    const char *start = g_str_has_prefix(name, "./") ? name + 2 : name;
-    g_autofree char *file = colon ? g_strndup(start, colon - start) : NULL;
-    g_autoptr(GPtrArray) namesakes = g_ptr_array_new();
+    const char *bare = name;
+    if (colon)
+        bare = colon + 1;
+    const char *start = name;
+    if (g_str_has_prefix(name, "./"))
+        start = name + 2;
+    g_autofree char *file = NULL;
+    if (colon)
+        file = g_strndup(start, colon - start);
+    g_autoptr(GPtrArray) same_name = g_ptr_array_new();
     g_autoptr(GPtrArray) matches = g_ptr_array_new();
     PROGRAM_EACH_NAMED (function, program, bare) {
         if (strcmp(function->display_name, name) == 0)
             return function;
-        g_ptr_array_add(namesakes, function);
+        g_ptr_array_add(same_name, function);
         if (!file || is_in_file(function, file))
             g_ptr_array_add(matches, function);
     }
-    if (namesakes->len == 0)
+    if (same_name->len == 0)
         return find_otherwise(program, name, bare, error);
     if (matches->len == 1)
         return matches->pdata[0];
 
-    g_autofree char *offered = offer(matches->len ? matches : namesakes);
+    g_autofree char *offered = offer(matches->len ? matches : same_name);
     if (matches->len)
         error_set(error, VIVO_ERROR_USAGE, "several functions are called \"%s\"; name one of %s",
                   name, offered);

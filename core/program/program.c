@@ -8,9 +8,9 @@ static void unit_free(void *data)
     g_ptr_array_unref(unit->holders);
     g_free(unit->functions);
     g_free(unit->blocks);
-    g_free(unit->edges);
+
     g_free(unit->calls);
-    g_free(unit->heirs);
+    g_free(unit->jump_targets);
     g_free(unit);
 }
 
@@ -53,7 +53,7 @@ void program_free(Program *program)
     g_ptr_array_unref(program->all_modules);
     g_ptr_array_unref(program->all_units);
     g_free(program->functions);
-    g_free(program->origins);
+    g_free(program->copies);
     g_free(program->blocks);
     g_free(program->edges);
     g_free(program->calls);
@@ -85,13 +85,17 @@ static bool add_section(Program *program, LoadedModule *module, GBytes *section,
     uint64_t id;
     while (record_next(section, &offset, &start, &size, &id, &problem)) {
         LoadedUnit *unit = g_hash_table_lookup(program->units_by_id, &id);
-        Record *record = unit ? NULL : record_new(start, size, &problem);
+        Record *record = NULL;
+        if (!unit)
+            record = record_new(start, size, &problem);
         if (problem)
             break;
-        unit = unit ? unit : add_unit(program, record);
+        if (!unit)
+            unit = add_unit(program, record);
         if (g_ptr_array_find(unit->holders, module, NULL))
             continue;
-        g_ptr_array_insert(unit->holders, module->module.kind <= MODULE_SHARED ? 0 : -1, module);
+        bool is_linked = module->module.kind <= MODULE_SHARED;
+        g_ptr_array_insert(unit->holders, is_linked ? 0 : -1, module);
         g_ptr_array_add(module->units, unit);
     }
     if (!problem)
@@ -126,13 +130,19 @@ char *program_path(const Program *program, const char *file)
 char *program_name_file(const Program *program, const char *folder, const char *path)
 {
     /* Debug information names the place where the tree was built, and it may have moved. */
-    const Record *record =
-        program->units->len ? ((LoadedUnit *)program->units->pdata[0])->record : NULL;
-    const char *built_in = record ? record->text + record->header->root : program->root;
-    g_autofree char *absolute =
-        g_canonicalize_filename(path, folder && g_path_is_absolute(folder) ? folder : built_in);
-    const char *inside =
-        strcmp(built_in, program->root) ? files_relative(built_in, absolute) : NULL;
+    const Record *record = NULL;
+    if (program->units->len)
+        record = ((LoadedUnit *)program->units->pdata[0])->record;
+    const char *built_in = program->root;
+    if (record)
+        built_in = record->text + record->header->root;
+    const char *base = built_in;
+    if (folder && g_path_is_absolute(folder))
+        base = folder;
+    g_autofree char *absolute = g_canonicalize_filename(path, base);
+    const char *inside = NULL;
+    if (strcmp(built_in, program->root))
+        inside = files_relative(built_in, absolute);
     if (inside)
         return model_name_path(program->root, program->root, inside);
     return model_name_path(program->root, folder ? folder : program->root, path);
@@ -141,7 +151,9 @@ char *program_name_file(const Program *program, const char *folder, const char *
 const LoadedUnit *program_loaded_unit(const Program *program, uint64_t id)
 {
     const LoadedUnit *unit = g_hash_table_lookup(program->units_by_id, &id);
-    return unit && !unit->is_dropped ? unit : NULL;
+    if (!unit || unit->is_dropped)
+        return NULL;
+    return unit;
 }
 
 const char *program_root(const Program *program)
@@ -192,11 +204,6 @@ const Block *program_block(const Program *program, uint32_t index)
 const Edge *program_edge(const Program *program, uint32_t index)
 {
     return &program->edges[index];
-}
-
-const CallSite *program_call(const Program *program, uint32_t index)
-{
-    return &program->calls[index];
 }
 
 const Module *program_module(const Program *program, uint32_t index)

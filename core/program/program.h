@@ -152,9 +152,6 @@ Program *program_load(const char *root, Task *task, GError **error);
 /* The same, with executables from outside the tree: absolute paths, ending in NULL. */
 Program *program_load_with(const char *root, const char *const *others, Task *task, GError **error);
 
-/* The program that one model section (plugins/wire/model.h) describes. It has no signatures. */
-Program *program_parse(GBytes *section, GError **error);
-
 void program_free(Program *program);
 
 /* Absolute, with symbolic links resolved. */
@@ -173,7 +170,7 @@ uint32_t program_n_modules(const Program *program);
 const Function *program_function(const Program *program, uint32_t index);
 const Block *program_block(const Program *program, uint32_t index);
 const Edge *program_edge(const Program *program, uint32_t index);
-const CallSite *program_call(const Program *program, uint32_t index);
+
 const Module *program_module(const Program *program, uint32_t index);
 
 /* Looks up "name" or "file.c:name", where the file is any tail of the path. An unknown or an

@@ -8,7 +8,7 @@ typedef struct {
     const Record *record;
     uint64_t taken[MODEL_N_TABLES];
     bool name_too_long;
-} Check;
+} RecordCheck;
 
 static bool damaged(GError **error, const char *part)
 {
@@ -51,17 +51,17 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
     return true;
 }
 
-static bool is_row(const Check *check, ModelTable table, uint32_t row)
+static bool is_row(const RecordCheck *check, ModelTable table, uint32_t row)
 {
     return row < record_rows(check->record, table);
 }
 
-static bool is_row_or_none(const Check *check, ModelTable table, uint32_t row)
+static bool is_row_or_none(const RecordCheck *check, ModelTable table, uint32_t row)
 {
     return row == MODEL_NONE || is_row(check, table, row);
 }
 
-static bool take(Check *check, ModelTable table, ModelSpan span)
+static bool take(RecordCheck *check, ModelTable table, ModelSpan span)
 {
     check->taken[table] += span.count;
     return MAX((uint64_t)span.first + span.count, check->taken[table]) <=
@@ -69,12 +69,12 @@ static bool take(Check *check, ModelTable table, ModelSpan span)
 }
 
 /* For the tables that their spans tile. */
-static bool take_next(Check *check, ModelTable table, ModelSpan span)
+static bool take_next(RecordCheck *check, ModelTable table, ModelSpan span)
 {
     return span.first == check->taken[table] && take(check, table, span);
 }
 
-static bool is_text(Check *check, uint32_t offset)
+static bool is_text(RecordCheck *check, uint32_t offset)
 {
     if (!is_row(check, MODEL_TEXT, offset))
         return false;
@@ -84,7 +84,7 @@ static bool is_text(Check *check, uint32_t offset)
     return ends;
 }
 
-static bool take_texts(Check *check, ModelSpan span)
+static bool take_texts(RecordCheck *check, ModelSpan span)
 {
     bool valid = take(check, MODEL_NUMBERS, span);
     for (uint32_t i = 0; valid && i < span.count; i++)
@@ -92,7 +92,7 @@ static bool take_texts(Check *check, ModelSpan span)
     return valid;
 }
 
-static bool take_lines(Check *check, ModelSpan span)
+static bool take_lines(RecordCheck *check, ModelSpan span)
 {
     bool valid = take(check, MODEL_NUMBERS, span);
     for (uint32_t i = 1; valid && i < span.count; i++)
@@ -100,14 +100,14 @@ static bool take_lines(Check *check, ModelSpan span)
     return valid;
 }
 
-static bool header_is_valid(Check *check)
+static bool header_is_valid(RecordCheck *check)
 {
     const ModelHeader *header = check->record->header;
     return is_text(check, header->file) && is_text(check, header->root) &&
            take_texts(check, header->headers) && take_texts(check, header->taken);
 }
 
-static bool block_is_valid(Check *check, const ModelBlock *block, ModelSpan siblings)
+static bool block_is_valid(RecordCheck *check, const ModelBlock *block, ModelSpan siblings)
 {
     bool valid = block->end <= MODEL_UNREACHABLE && take_lines(check, block->lines) &&
                  take_next(check, MODEL_EDGES, block->edges) &&
@@ -126,14 +126,14 @@ static bool block_is_valid(Check *check, const ModelBlock *block, ModelSpan sibl
     return valid;
 }
 
-static bool constant_is_valid(Check *check, const ModelConstant *constant, uint32_t n_params)
+static bool constant_is_valid(RecordCheck *check, const ModelConstant *constant, uint32_t n_params)
 {
     return take(check, MODEL_TEXT, constant->bytes) && constant->bytes.count > 0 &&
            (constant->param == MODEL_NONE || constant->param < n_params) &&
            (!constant->is_integer || constant->bytes.count <= sizeof(int64_t));
 }
 
-static bool function_is_valid(Check *check, const ModelFunction *function)
+static bool function_is_valid(RecordCheck *check, const ModelFunction *function)
 {
     const Record *record = check->record;
     bool valid = is_text(check, function->name) && is_text(check, function->symbol) &&
@@ -150,7 +150,7 @@ static bool function_is_valid(Check *check, const ModelFunction *function)
     return valid;
 }
 
-static bool refuse(const Check *check, const char *part, GError **error)
+static bool refuse(const RecordCheck *check, const char *part, GError **error)
 {
     if (!check->name_too_long)
         return damaged(error, part);
@@ -163,7 +163,7 @@ static bool refuse(const Check *check, const char *part, GError **error)
 static bool check_record(const Record *record, GError **error)
 {
     static const ModelTable tiled[] = {MODEL_BLOCKS, MODEL_EDGES, MODEL_CALLS, MODEL_CONSTANTS};
-    Check check = {.record = record};
+    RecordCheck check = {.record = record};
     if (!header_is_valid(&check))
         return refuse(&check, "a header", error);
     for (uint32_t i = 0; i < record_rows(record, MODEL_FUNCTIONS); i++) {
@@ -202,7 +202,9 @@ Record *record_new(const void *start, size_t size, GError **error)
                        tables[MODEL_CASES],
                        tables[MODEL_NUMBERS],
                        tables[MODEL_TEXT]};
-    return check_record(record, error) ? g_steal_pointer(&record) : NULL;
+    if (!check_record(record, error))
+        return NULL;
+    return g_steal_pointer(&record);
 }
 
 void record_free(Record *record)

@@ -23,7 +23,9 @@ bool path_has_word(const char *path, const char *const *words)
 /* The folders above the tree say nothing about the project. */
 static bool is_test_file(const char *file)
 {
-    return path_has_word(g_path_is_absolute(file) ? strrchr(file, '/') : file, test_words);
+    if (g_path_is_absolute(file))
+        file = strrchr(file, '/');
+    return path_has_word(file, test_words);
 }
 
 static bool is_in_library_file(const LoadedUnit *unit)
@@ -83,7 +85,11 @@ static void demote_clients(Program *program)
 static bool is_companion(const char *file, const char *unit_file)
 {
     const char *dot = strrchr(unit_file, '.');
-    g_autofree char *stem = dot ? g_strndup(unit_file, dot + 1 - unit_file) : g_strdup(unit_file);
+    g_autofree char *stem = NULL;
+    if (dot)
+        stem = g_strndup(unit_file, dot + 1 - unit_file);
+    else
+        stem = g_strdup(unit_file);
     return g_str_has_prefix(file, stem);
 }
 
@@ -94,9 +100,12 @@ static void mark_functions(Program *program, const LoadedUnit *unit)
     bool is_library = false;
     for (uint32_t i = 0; i < record_rows(unit->record, MODEL_FUNCTIONS); i++) {
         const char *file = unit->record->text + unit->record->functions[i].file;
-        if (file != judged)
-            is_library =
-                is_companion(file, unit->unit.file) ? unit->unit.is_library : !is_test_file(file);
+        if (file != judged) {
+            if (is_companion(file, unit->unit.file))
+                is_library = unit->unit.is_library;
+            else
+                is_library = !is_test_file(file);
+        }
         judged = file;
         program->functions[unit->functions[i]].is_library |= is_library;
     }

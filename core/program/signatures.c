@@ -9,33 +9,34 @@ typedef struct {
     Dwfl *session;
     GHashTable *subprograms; /* by symbol: a GArray of Dwarf_Die */
     GHashTable *records;     /* by tag: the first struct or union */
-} Index;
+} DebugIndex;
 
 struct Signatures {
     GMutex lock;
     const Program *program;
     GHashTable *known;        /* by Function; NULL for one that has none */
     GHashTable *indices;      /* by LoadedModule */
-    GPtrArray *opened;        /* of Index, in order */
+    GPtrArray *opened;        /* of DebugIndex, in order */
     GHashTable *source_files; /* of the units */
     GHashTable *seen_units;   /* those in a file that is open and has debug information */
-    Index *current;
-    Types *types;
+    DebugIndex *current;
+    TypeConverter *types;
 };
 
 static void index_free(void *data)
 {
-    Index *index = data;
+    DebugIndex *index = data;
     g_hash_table_unref(index->subprograms);
     g_hash_table_unref(index->records);
     dwfl_end(index->session);
     g_free(index);
 }
 
-static void index_subprogram(Index *index, Dwarf_Die *die)
+static void index_subprogram(DebugIndex *index, Dwarf_Die *die)
 {
     const char *symbol = die_string(die, DW_AT_linkage_name);
-    symbol = symbol ? symbol : dwarf_diename(die);
+    if (!symbol)
+        symbol = dwarf_diename(die);
     /* A copy with an origin may lack parameters that were optimised away. */
     if (!symbol || dwarf_hasattr(die, DW_AT_abstract_origin))
         return;
@@ -47,7 +48,7 @@ static void index_subprogram(Index *index, Dwarf_Die *die)
     g_array_append_vals(dies, die, 1);
 }
 
-static void index_scope(Index *index, Dwarf_Die *scope, bool with_records, unsigned depth)
+static void index_scope(DebugIndex *index, Dwarf_Die *scope, bool with_records, unsigned depth)
 {
     DIE_EACH_CHILD (die, scope) {
         int tag = dwarf_tag(die);
@@ -64,14 +65,14 @@ static void index_scope(Index *index, Dwarf_Die *scope, bool with_records, unsig
     }
 }
 
-static Index *index_of(Signatures *self, const LoadedModule *module)
+static DebugIndex *index_of(Signatures *self, const LoadedModule *module)
 {
-    Index *index = g_hash_table_lookup(self->indices, module);
+    DebugIndex *index = g_hash_table_lookup(self->indices, module);
     if (index)
         return index;
     g_autofree char *path = program_path(self->program, module->path);
-    index = g_new(Index, 1);
-    *index = (Index){
+    index = g_new(DebugIndex, 1);
+    *index = (DebugIndex){
         debug_open(path),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
@@ -79,8 +80,9 @@ static Index *index_of(Signatures *self, const LoadedModule *module)
     Dwarf_Addr bias;
     for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(index->session, unit, &bias));) {
         /* The runtimes have structs too, whose tags may be a project's. */
-        g_autofree char *file =
-            dwarf_diename(unit) ? die_name_path(self->program, unit, dwarf_diename(unit)) : NULL;
+        g_autofree char *file = NULL;
+        if (dwarf_diename(unit))
+            file = die_name_path(self->program, unit, dwarf_diename(unit));
         index_scope(index, unit, file && g_hash_table_contains(self->source_files, file), 0);
     }
     for (unsigned i = 0; g_hash_table_size(index->records) > 0 && i < module->units->len; i++)
@@ -90,10 +92,12 @@ static Index *index_of(Signatures *self, const LoadedModule *module)
     return index;
 }
 
-static Dwarf_Die *find_record(const Index *index, Dwarf_Die *declaration)
+static Dwarf_Die *find_record(const DebugIndex *index, Dwarf_Die *declaration)
 {
     Dwarf_Die *die = g_hash_table_lookup(index->records, dwarf_diename(declaration));
-    return die && dwarf_tag(die) == dwarf_tag(declaration) ? die : NULL;
+    if (!die || dwarf_tag(die) != dwarf_tag(declaration))
+        return NULL;
+    return die;
 }
 
 static Dwarf_Die *complete_record(Dwarf_Die *declaration, void *data)
@@ -114,27 +118,33 @@ static Dwarf_Die *complete_record(Dwarf_Die *declaration, void *data)
 
 static Dwarf_Die *find_subprogram(const Signatures *self, const Function *function)
 {
-    const char *symbol = self->program->origins[function->index].symbol;
+    const char *symbol = self->program->copies[function->index].symbol;
     GArray *dies = g_hash_table_lookup(self->current->subprograms, symbol);
-    dies = dies ? dies : g_hash_table_lookup(self->current->subprograms, function->name);
+    if (!dies)
+        dies = g_hash_table_lookup(self->current->subprograms, function->name);
     for (unsigned i = 0; dies && i < dies->len; i++) {
         Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
         if (die_number(die, DW_AT_decl_line, 0) != function->line)
             continue;
-        const char *path = dies->len > 1 ? die_file(die, DW_AT_decl_file) : NULL;
-        g_autofree char *file = path ? die_name_path(self->program, die, path) : NULL;
-        if (!file || strcmp(file, function->file) == 0)
+        if (dies->len <= 1)
+            return die;
+        const char *path = die_file(die, DW_AT_decl_file);
+        if (!path)
+            return die;
+        g_autofree char *file = die_name_path(self->program, die, path);
+        if (strcmp(file, function->file) == 0)
             return die;
     }
     return NULL;
 }
 
-/* The compiler laid the frame out, so its offsets hold. Types that do not fit them are unsafe. */
-static bool lay_out(Signature *signature, const Origin *origin)
+/* The compiler laid the frame out, so its offsets hold. TypeConverter that do not fit them are
+ * unsafe. */
+static bool lay_out(Signature *signature, const FunctionCopy *chosen)
 {
-    const uint32_t *offsets = origin->unit->record->numbers + origin->row->params.first;
-    signature->frame_size = origin->row->frame_size;
-    if (signature->n_params != origin->row->params.count)
+    const uint32_t *offsets = chosen->unit->record->numbers + chosen->row->params.first;
+    signature->frame_size = chosen->row->frame_size;
+    if (signature->n_params != chosen->row->params.count)
         return false;
     for (size_t i = 0; i < signature->n_params; i++) {
         Field *param = (Field *)&signature->params[i];
@@ -148,15 +158,17 @@ static bool lay_out(Signature *signature, const Origin *origin)
 
 static const Signature *read_signature(Signatures *self, const Function *function)
 {
-    const Origin *origin = &self->program->origins[function->index];
-    for (unsigned i = 0; i < origin->unit->holders->len; i++) {
-        self->current = index_of(self, origin->unit->holders->pdata[i]);
+    const FunctionCopy *chosen = &self->program->copies[function->index];
+    for (unsigned i = 0; i < chosen->unit->holders->len; i++) {
+        self->current = index_of(self, chosen->unit->holders->pdata[i]);
         Dwarf_Die *die = find_subprogram(self, function);
         if (!die)
             continue;
         Signature *signature = types_signature(self->types, die);
         signature->name = function->name;
-        return lay_out(signature, origin) ? signature : NULL;
+        if (!lay_out(signature, chosen))
+            return NULL;
+        return signature;
     }
     return NULL;
 }

@@ -6,33 +6,33 @@ typedef struct {
     const Program *program;
     GHashTable *hashes;        /* of files, by name */
     GHashTable *current_files; /* those that have a unit which is up to date */
-} Judge;
+} StaleCheck;
 
-static uint64_t hash_of(Judge *judge, const char *file)
+static uint64_t hash_of(StaleCheck *check, const char *file)
 {
     void *hash;
-    if (!g_hash_table_lookup_extended(judge->hashes, file, NULL, &hash)) {
-        g_autofree char *path = program_path(judge->program, file);
+    if (!g_hash_table_lookup_extended(check->hashes, file, NULL, &hash)) {
+        g_autofree char *path = program_path(check->program, file);
         hash = GSIZE_TO_POINTER(model_hash_file(path));
-        g_hash_table_insert(judge->hashes, (char *)file, hash);
+        g_hash_table_insert(check->hashes, (char *)file, hash);
     }
     return GPOINTER_TO_SIZE(hash);
 }
 
-static bool is_current(Judge *judge, const LoadedUnit *unit)
+static bool is_current(StaleCheck *check, const LoadedUnit *unit)
 {
     const ModelHeader *header = unit->record->header;
-    uint64_t hash = hash_of(judge, unit->unit.file);
+    uint64_t hash = hash_of(check, unit->unit.file);
     for (uint32_t i = 0; i < header->headers.count; i++)
-        hash += hash_of(judge, record_listed_text(unit->record, header->headers, i));
+        hash += hash_of(check, record_listed_text(unit->record, header->headers, i));
     return hash == header->source_hash;
 }
 
-static bool holds_replaced_unit(const Judge *judge, const LoadedModule *module)
+static bool holds_replaced_unit(const StaleCheck *check, const LoadedModule *module)
 {
     for (unsigned i = 0; i < module->units->len; i++) {
         const LoadedUnit *unit = module->units->pdata[i];
-        if (unit->is_dropped && g_hash_table_contains(judge->current_files, unit->unit.file))
+        if (unit->is_dropped && g_hash_table_contains(check->current_files, unit->unit.file))
             return true;
     }
     return false;
@@ -40,9 +40,9 @@ static bool holds_replaced_unit(const Judge *judge, const LoadedModule *module)
 
 /* Builds also delete or rewrite sources that they generated. So an outdated unit stays if nothing
  * has replaced it, and something was made of it that is not outdated otherwise. */
-static void reprieve(const Judge *judge, const LoadedModule *module)
+static void keep_if_still_used(const StaleCheck *check, const LoadedModule *module)
 {
-    if (module->module.kind == MODULE_OBJECT || holds_replaced_unit(judge, module))
+    if (module->module.kind == MODULE_OBJECT || holds_replaced_unit(check, module))
         return;
     for (unsigned i = 0; i < module->units->len; i++)
         ((LoadedUnit *)module->units->pdata[i])->is_dropped = false;
@@ -52,13 +52,13 @@ void program_drop_stale(Program *program)
 {
     g_autoptr(GHashTable) hashes = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) current_files = g_hash_table_new(g_str_hash, g_str_equal);
-    Judge judge = {program, hashes, current_files};
+    StaleCheck check = {program, hashes, current_files};
     for (unsigned i = 0; i < program->all_units->len; i++) {
         LoadedUnit *unit = program->all_units->pdata[i];
-        unit->is_dropped = !is_current(&judge, unit);
+        unit->is_dropped = !is_current(&check, unit);
         if (!unit->is_dropped)
             g_hash_table_add(current_files, (char *)unit->unit.file);
     }
     for (unsigned i = 0; i < program->all_modules->len; i++)
-        reprieve(&judge, program->all_modules->pdata[i]);
+        keep_if_still_used(&check, program->all_modules->pdata[i]);
 }

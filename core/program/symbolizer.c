@@ -9,7 +9,7 @@ typedef struct {
     Dwfl *session;
     Dwfl_Module *module; /* or NULL */
     GHashTable *frames;  /* by offset */
-} Image;
+} DebugImage;
 
 struct Symbolizer {
     GMutex lock;
@@ -20,7 +20,7 @@ struct Symbolizer {
 
 static void image_free(void *data)
 {
-    Image *image = data;
+    DebugImage *image = data;
     g_hash_table_unref(image->frames);
     dwfl_end(image->session);
     g_free(image);
@@ -49,18 +49,21 @@ void symbolizer_free(Symbolizer *symbolizer)
 static int take_module(Dwfl_Module *module, G_GNUC_UNUSED void **data,
                        G_GNUC_UNUSED const char *name, G_GNUC_UNUSED Dwarf_Addr start, void *image)
 {
-    ((Image *)image)->module = module;
+    ((DebugImage *)image)->module = module;
     return DWARF_CB_ABORT;
 }
 
-static Image *image_of(Symbolizer *symbolizer, const char *module)
+static DebugImage *image_of(Symbolizer *symbolizer, const char *module)
 {
-    Image *image = g_hash_table_lookup(symbolizer->images, module);
+    DebugImage *image = g_hash_table_lookup(symbolizer->images, module);
     if (image)
         return image;
-    g_autofree char *path =
-        g_path_is_absolute(module) ? g_strdup(module) : program_path(symbolizer->program, module);
-    image = g_new0(Image, 1);
+    g_autofree char *path = NULL;
+    if (g_path_is_absolute(module))
+        path = g_strdup(module);
+    else
+        path = program_path(symbolizer->program, module);
+    image = g_new0(DebugImage, 1);
     image->session = debug_open(path);
     image->frames = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     dwfl_getmodules(image->session, take_module, image, 0);
@@ -87,14 +90,20 @@ static bool find_scopes(Dwarf_Die *scope, Dwarf_Addr address, GArray *chain, uns
 
 static const char *name_file(Symbolizer *symbolizer, Dwarf_Die *die, const char *path)
 {
-    g_autofree char *file = path ? die_name_path(symbolizer->program, die, path) : NULL;
-    return file ? g_string_chunk_insert_const(symbolizer->strings, file) : NULL;
+    g_autofree char *file = NULL;
+    if (path)
+        file = die_name_path(symbolizer->program, die, path);
+    if (!file)
+        return NULL;
+    return g_string_chunk_insert_const(symbolizer->strings, file);
 }
 
 static uint32_t function_of(Symbolizer *symbolizer, Dwarf_Die *die)
 {
     const char *name = dwarf_diename(die);
-    const char *file = name ? name_file(symbolizer, die, die_file(die, DW_AT_decl_file)) : NULL;
+    const char *file = NULL;
+    if (name)
+        file = name_file(symbolizer, die, die_file(die, DW_AT_decl_file));
     uint32_t best = PROGRAM_NONE;
     PROGRAM_EACH_NAMED (function, symbolizer->program, file ? name : "") {
         if (g_strcmp0(function->file, file) == 0 &&
@@ -137,25 +146,30 @@ static void add_debug_frames(Symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Addr
 static SourceFrame symbol_frame(const Symbolizer *symbolizer, const char *symbol)
 {
     SourceFrame frame = {.function = symbol, .index = PROGRAM_NONE};
-    const Function *function =
-        symbol ? g_hash_table_lookup(symbolizer->program->functions_by_name, symbol) : NULL;
-    if (function && !function->is_static && !program_next_namesake(symbolizer->program, function))
+    const Function *function = NULL;
+    if (symbol)
+        function = g_hash_table_lookup(symbolizer->program->functions_by_name, symbol);
+    if (function && !function->is_static && !program_next_of_name(symbolizer->program, function))
         frame.index = function->index;
     return frame;
 }
 
-static GArray *read_frames(Symbolizer *symbolizer, const Image *image, uint64_t offset)
+static GArray *read_frames(Symbolizer *symbolizer, const DebugImage *image, uint64_t offset)
 {
     GArray *frames = g_array_new(FALSE, FALSE, sizeof(SourceFrame));
     Dwarf_Addr load_bias = 0, debug_bias;
     bool readable = image->module && dwfl_module_getelf(image->module, &load_bias);
     Dwarf_Addr address = offset + load_bias;
-    Dwarf_Die *unit = readable ? dwfl_module_addrdie(image->module, address, &debug_bias) : NULL;
+    Dwarf_Die *unit = NULL;
+    if (readable)
+        unit = dwfl_module_addrdie(image->module, address, &debug_bias);
     if (unit)
         add_debug_frames(symbolizer, unit, address - debug_bias, frames);
     if (frames->len == 0) {
-        SourceFrame frame = symbol_frame(
-            symbolizer, readable ? dwfl_module_addrname(image->module, address) : NULL);
+        const char *symbol = NULL;
+        if (readable)
+            symbol = dwfl_module_addrname(image->module, address);
+        SourceFrame frame = symbol_frame(symbolizer, symbol);
         g_array_append_val(frames, frame);
     }
     return frames;
@@ -164,7 +178,7 @@ static GArray *read_frames(Symbolizer *symbolizer, const Image *image, uint64_t 
 GArray *symbolizer_frames(Symbolizer *symbolizer, const char *module, uint64_t offset)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
-    Image *image = image_of(symbolizer, module);
+    DebugImage *image = image_of(symbolizer, module);
     GArray *frames = g_hash_table_lookup(image->frames, GSIZE_TO_POINTER(offset));
     if (!frames) {
         frames = read_frames(symbolizer, image, offset);

@@ -2,60 +2,60 @@
 
 #include <string.h>
 
-/* No real declaration nests this deep, and a damaged one may be a ring. */
+/* No real declaration nests this deep, and a damaged one may be a cycle. */
 #define MAX_DEPTH 128
 #define MAX_DIMENSIONS 16
 #define POINTER_SIZE 8
 
-/* A struct whose members are still to be read. Rings of types lead through members, so putting
+/* A struct whose members are still to be read. Cycles of types lead through members, so putting
  * those off keeps the recursion finite. */
 typedef struct {
     Dwarf_Die die;
     Field *fields;
-} Unfilled;
+} PendingRecord;
 
-struct Types {
+struct TypeConverter {
     TypeCompleter complete;
     void *data;
     GHashTable *by_die;
     GPtrArray *memory;
-    GArray *unfilled;
+    GArray *pending;
     unsigned depth;
 };
 
 static const Type void_type = {.kind = TYPE_VOID, .spelling = "void"};
 static const Type unknown_type = {.kind = TYPE_OPAQUE, .spelling = "?"};
 
-static const Type *convert(Types *types, Dwarf_Die *die);
+static const Type *convert(TypeConverter *types, Dwarf_Die *die);
 
-Types *types_new(TypeCompleter complete, void *data)
+TypeConverter *types_new(TypeCompleter complete, void *data)
 {
-    Types *types = g_new(Types, 1);
-    *types = (Types){
+    TypeConverter *types = g_new(TypeConverter, 1);
+    *types = (TypeConverter){
         .complete = complete,
         .data = data,
         .by_die = g_hash_table_new(NULL, NULL),
         .memory = g_ptr_array_new_with_free_func(g_free),
-        .unfilled = g_array_new(FALSE, FALSE, sizeof(Unfilled)),
+        .pending = g_array_new(FALSE, FALSE, sizeof(PendingRecord)),
     };
     return types;
 }
 
-void types_free(Types *types)
+void types_free(TypeConverter *types)
 {
     g_hash_table_unref(types->by_die);
     g_ptr_array_unref(types->memory);
-    g_array_unref(types->unfilled);
+    g_array_unref(types->pending);
     g_free(types);
 }
 
-static void *own(Types *types, void *memory)
+static void *own(TypeConverter *types, void *memory)
 {
     g_ptr_array_add(types->memory, memory);
     return memory;
 }
 
-static const Type *convert_type_of(Types *types, Dwarf_Die *die)
+static const Type *convert_type_of(TypeConverter *types, Dwarf_Die *die)
 {
     Dwarf_Die room;
     return convert(types, die_type(die, &room));
@@ -78,7 +78,9 @@ static size_t count_children(Dwarf_Die *die, int tag)
 static const char *name_or_empty(Dwarf_Die *die)
 {
     const char *name = dwarf_diename(die);
-    return name ? name : "";
+    if (!name)
+        return "";
+    return name;
 }
 
 /* Where a declarator's name would stand in a spelling: "int (*|)[4]". */
@@ -90,7 +92,7 @@ static size_t declarator_place(const char *spelling)
     return at - spelling;
 }
 
-static const char *spell_around(Types *types, const char *spelling, const char *part)
+static const char *spell_around(TypeConverter *types, const char *spelling, const char *part)
 {
     size_t place = declarator_place(spelling);
     bool after_word = place > 0 && !strchr("*( ", spelling[place - 1]);
@@ -118,7 +120,7 @@ static Type base_type(Dwarf_Die *die)
     return type;
 }
 
-static Type tagged_type(Types *types, Dwarf_Die *die, TypeKind kind, const char *keyword)
+static Type tagged_type(TypeConverter *types, Dwarf_Die *die, TypeKind kind, const char *keyword)
 {
     const char *tag = dwarf_diename(die);
     return (Type){.kind = kind,
@@ -127,7 +129,7 @@ static Type tagged_type(Types *types, Dwarf_Die *die, TypeKind kind, const char 
                   .size = die_number(die, DW_AT_byte_size, 0)};
 }
 
-static Type enum_type(Types *types, Dwarf_Die *die)
+static Type enum_type(TypeConverter *types, Dwarf_Die *die)
 {
     Type type = tagged_type(types, die, TYPE_ENUM, "enum");
     type.is_signed = convert_type_of(types, die)->is_signed;
@@ -143,22 +145,23 @@ static Type enum_type(Types *types, Dwarf_Die *die)
     return type;
 }
 
-static Type record_type(Types *types, Dwarf_Die *die, TypeKind kind, const char *keyword)
+static Type record_type(TypeConverter *types, Dwarf_Die *die, TypeKind kind, const char *keyword)
 {
     if (dwarf_hasattr(die, DW_AT_declaration)) {
         Dwarf_Die *definition = types->complete(die, types->data);
-        return definition ? *convert(types, definition)
-                          : tagged_type(types, die, TYPE_OPAQUE, keyword);
+        if (definition)
+            return *convert(types, definition);
+        return tagged_type(types, die, TYPE_OPAQUE, keyword);
     }
     Type type = tagged_type(types, die, kind, keyword);
     type.n_fields = count_children(die, DW_TAG_member);
-    Unfilled unfilled = {*die, own(types, g_new0(Field, type.n_fields))};
-    g_array_append_val(types->unfilled, unfilled);
-    type.fields = unfilled.fields;
+    PendingRecord pending = {*die, own(types, g_new0(Field, type.n_fields))};
+    g_array_append_val(types->pending, pending);
+    type.fields = pending.fields;
     return type;
 }
 
-static Field member_field(Types *types, Dwarf_Die *die)
+static Field member_field(TypeConverter *types, Dwarf_Die *die)
 {
     Field field = {.name = name_or_empty(die), .type = convert_type_of(types, die)};
     uint64_t size = die_number(die, DW_AT_bit_size, 0);
@@ -174,11 +177,11 @@ static Field member_field(Types *types, Dwarf_Die *die)
     return field;
 }
 
-static void fill_records(Types *types)
+static void fill_records(TypeConverter *types)
 {
-    while (types->unfilled->len > 0) {
-        Unfilled next = g_array_index(types->unfilled, Unfilled, types->unfilled->len - 1);
-        g_array_set_size(types->unfilled, types->unfilled->len - 1);
+    while (types->pending->len > 0) {
+        PendingRecord next = g_array_index(types->pending, PendingRecord, types->pending->len - 1);
+        g_array_set_size(types->pending, types->pending->len - 1);
         DIE_EACH_CHILD (child, &next.die) {
             if (is_child(child, DW_TAG_member))
                 *next.fields++ = member_field(types, child);
@@ -186,7 +189,7 @@ static void fill_records(Types *types)
     }
 }
 
-static Type pointer_type(Types *types, Dwarf_Die *die)
+static Type pointer_type(TypeConverter *types, Dwarf_Die *die)
 {
     const Type *target = convert_type_of(types, die);
     char following = target->spelling[declarator_place(target->spelling)];
@@ -197,7 +200,7 @@ static Type pointer_type(Types *types, Dwarf_Die *die)
                   .target = target};
 }
 
-static Type array_type(Types *types, Dwarf_Die *die)
+static Type array_type(TypeConverter *types, Dwarf_Die *die)
 {
     uint64_t lengths[MAX_DIMENSIONS];
     unsigned n_dimensions = 0;
@@ -209,8 +212,11 @@ static Type array_type(Types *types, Dwarf_Die *die)
     const Type *element = convert_type_of(types, die);
     while (n_dimensions > 0) {
         uint64_t length = lengths[--n_dimensions];
-        g_autofree char *brackets =
-            length ? g_strdup_printf("[%" G_GUINT64_FORMAT "]", length) : g_strdup("[]");
+        g_autofree char *brackets = NULL;
+        if (length)
+            brackets = g_strdup_printf("[%" G_GUINT64_FORMAT "]", length);
+        else
+            brackets = g_strdup("[]");
         Type array = {.kind = TYPE_ARRAY,
                       .spelling = spell_around(types, element->spelling, brackets),
                       .size = length * element->size,
@@ -222,7 +228,7 @@ static Type array_type(Types *types, Dwarf_Die *die)
     return *element;
 }
 
-static Type function_type(Types *types, Dwarf_Die *die)
+static Type function_type(TypeConverter *types, Dwarf_Die *die)
 {
     Type type = {.kind = TYPE_FUNCTION, .target = convert_type_of(types, die)};
     Field *params = own(types, g_new0(Field, count_children(die, DW_TAG_formal_parameter)));
@@ -231,20 +237,23 @@ static Type function_type(Types *types, Dwarf_Die *die)
         const char *separator = type.n_fields ? ", " : "";
         if (is_child(child, DW_TAG_unspecified_parameters)) {
             type.is_variadic = true;
-            g_string_append(list, type.n_fields ? ", ..." : "");
+            if (type.n_fields)
+                g_string_append(list, ", ...");
         } else if (is_child(child, DW_TAG_formal_parameter)) {
             Field param = {.name = name_or_empty(child), .type = convert_type_of(types, child)};
             params[type.n_fields++] = param;
             g_string_append_printf(list, "%s%s", separator, param.type->spelling);
         }
     }
-    g_string_append(list, type.n_fields || type.is_variadic ? ")" : "void)");
+    if (!type.n_fields && !type.is_variadic)
+        g_string_append(list, "void");
+    g_string_append_c(list, ')');
     type.spelling = spell_around(types, type.target->spelling, list->str);
     type.fields = params;
     return type;
 }
 
-static Type named_type(Types *types, Dwarf_Die *die)
+static Type named_type(TypeConverter *types, Dwarf_Die *die)
 {
     Type type = *convert_type_of(types, die);
     type.spelling = name_or_empty(die);
@@ -254,18 +263,20 @@ static Type named_type(Types *types, Dwarf_Die *die)
     return type;
 }
 
-static Type const_type(Types *types, Dwarf_Die *die)
+static Type const_type(TypeConverter *types, Dwarf_Die *die)
 {
     Type type = *convert_type_of(types, die);
     size_t place = declarator_place(type.spelling);
     bool of_pointer = place > 0 && type.spelling[place - 1] == '*';
-    type.spelling = of_pointer ? spell_around(types, type.spelling, "const")
-                               : own(types, g_strconcat("const ", type.spelling, NULL));
+    if (of_pointer)
+        type.spelling = spell_around(types, type.spelling, "const");
+    else
+        type.spelling = own(types, g_strconcat("const ", type.spelling, NULL));
     type.is_const = true;
     return type;
 }
 
-static Type describe(Types *types, Dwarf_Die *die)
+static Type describe(TypeConverter *types, Dwarf_Die *die)
 {
     switch (dwarf_tag(die)) {
     case DW_TAG_base_type:
@@ -299,13 +310,15 @@ static Type describe(Types *types, Dwarf_Die *die)
     }
 }
 
-static const Type *convert(Types *types, Dwarf_Die *die)
+static const Type *convert(TypeConverter *types, Dwarf_Die *die)
 {
     if (!die)
         return &void_type;
     Type *type = g_hash_table_lookup(types->by_die, die->addr);
-    if (type || types->depth == MAX_DEPTH)
-        return type ? type : &unknown_type;
+    if (type)
+        return type;
+    if (types->depth == MAX_DEPTH)
+        return &unknown_type;
     types->depth++;
     type = own(types, g_new(Type, 1));
     *type = describe(types, die);
@@ -314,7 +327,7 @@ static const Type *convert(Types *types, Dwarf_Die *die)
     return type;
 }
 
-Signature *types_signature(Types *types, Dwarf_Die *subprogram)
+Signature *types_signature(TypeConverter *types, Dwarf_Die *subprogram)
 {
     const Type *type = convert(types, subprogram);
     fill_records(types);

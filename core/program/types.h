@@ -3,13 +3,13 @@
 
 #include "core/program/die.h"
 
-typedef struct Types Types;
+typedef struct TypeConverter TypeConverter;
 
 /* Finds the definition of a struct or union that `declaration` only names. */
 typedef Dwarf_Die *(*TypeCompleter)(Dwarf_Die *declaration, void *data);
 
-Types *types_new(TypeCompleter complete, void *data);
-void types_free(Types *types);
+TypeConverter *types_new(TypeCompleter complete, void *data);
+void types_free(TypeConverter *types);
 
 /* The signature of a subprogram, with all offsets 0. It lives as long as `types`. */
-Signature *types_signature(Types *types, Dwarf_Die *subprogram);
+Signature *types_signature(TypeConverter *types, Dwarf_Die *subprogram);

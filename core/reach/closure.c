@@ -7,31 +7,37 @@ typedef struct {
     uint32_t count;
     uint32_t *first;
     uint32_t *callees;
-} Calls;
+} CallLists;
 
-static void calls_clear(Calls *calls)
+static void calls_clear(CallLists *calls)
 {
     g_free(calls->first);
     g_free(calls->callees);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Calls, calls_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallLists, calls_clear)
 
 static uint32_t caller_of(const Program *program, const IndirectCall *call)
 {
     return program_block(program, call->block)->function;
 }
 
-static Calls list_calls(const Program *program, const GArray *indirect_calls)
+static CallLists list_calls(const Program *program, const GArray *indirect_calls)
 {
-    const IndirectCall *indirect = indirect_calls ? (const void *)indirect_calls->data : NULL;
-    unsigned n_indirect = indirect_calls ? indirect_calls->len : 0;
+    const IndirectCall *indirect = NULL;
+    unsigned n_indirect = 0;
+    if (indirect_calls) {
+        indirect = (const void *)indirect_calls->data;
+        n_indirect = indirect_calls->len;
+    }
     uint32_t count = program_n_functions(program), total = 0;
     uint32_t *first = g_new0(uint32_t, count + 1);
     for (unsigned i = 0; i < n_indirect; i++)
         first[caller_of(program, &indirect[i])]++;
-    for (uint32_t f = 0; f < count; f++)
-        first[f] = total += first[f] + program_function(program, f)->n_callees;
+    for (uint32_t f = 0; f < count; f++) {
+        total += first[f] + program_function(program, f)->n_callees;
+        first[f] = total;
+    }
     first[count] = total;
 
     /* Each list is filled from its end, which leaves `first` at its start. */
@@ -43,12 +49,12 @@ static Calls list_calls(const Program *program, const GArray *indirect_calls)
         for (uint32_t i = function->n_callees; i-- > 0;)
             callees[--first[f]] = function->callees[i];
     }
-    return (Calls){count, first, callees};
+    return (CallLists){count, first, callees};
 }
 
 GArray *closure_functions(const Program *program, const GArray *indirect_calls, uint32_t function)
 {
-    g_auto(Calls) calls = list_calls(program, indirect_calls);
+    g_auto(CallLists) calls = list_calls(program, indirect_calls);
     g_autofree bool *seen = g_new0(bool, calls.count);
     GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_array_append_val(found, function);
@@ -67,7 +73,7 @@ GArray *closure_functions(const Program *program, const GArray *indirect_calls, 
 /* Tarjan's search for groups of functions that call each other. It keeps its own stack, since
  * chains of calls can be as long as the program. */
 typedef struct {
-    const Calls *calls;
+    const CallLists *calls;
     uint32_t *order; /* functions, a group at a time, callees' groups before their callers' */
     uint32_t *group; /* by function: where its group starts in `order`, or PROGRAM_NONE */
     uint32_t n_ordered;
@@ -117,7 +123,7 @@ static void group_from(Grouping *search, uint32_t root)
     }
 }
 
-static void group_functions(const Calls *calls, uint32_t *order, uint32_t *group)
+static void group_functions(const CallLists *calls, uint32_t *order, uint32_t *group)
 {
     size_t n = calls->count;
     g_autofree uint32_t *room = g_new0(uint32_t, 5 * n + 1);
@@ -134,8 +140,8 @@ static void group_functions(const Calls *calls, uint32_t *order, uint32_t *group
             group_from(&search, function);
 }
 
-/* Pours one lane for each of the functions from order[first] on down the calls, callers first. */
-static void measure_batch(const Program *program, const Calls *calls, const uint32_t *order,
+/* Gives each function from order[first] on a lane, and passes the lanes from callers to callees. */
+static void measure_batch(const Program *program, const CallLists *calls, const uint32_t *order,
                           const uint32_t *group, uint32_t first, ClosureSize *sizes)
 {
     uint32_t n_lanes = MIN(LANE_COUNT, calls->count - first), end = first + n_lanes;
@@ -163,7 +169,7 @@ static void measure_batch(const Program *program, const Calls *calls, const uint
 
 ClosureSize *closure_sizes(const Program *program, const GArray *indirect_calls)
 {
-    g_auto(Calls) calls = list_calls(program, indirect_calls);
+    g_auto(CallLists) calls = list_calls(program, indirect_calls);
     g_autofree uint32_t *order = g_new0(uint32_t, calls.count + 1);
     g_autofree uint32_t *group = g_new0(uint32_t, calls.count + 1);
     group_functions(&calls, order, group);

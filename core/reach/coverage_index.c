@@ -39,7 +39,7 @@ static bool set_mark(uint8_t *marks, uint32_t block, unsigned mark)
 }
 
 static void mark_block(CoverageIndex *coverage_index, PointCoverage *point_coverage, uint32_t block,
-                       Mark mark)
+                       BlockMark mark)
 {
     if (set_mark(point_coverage->marks, block, mark)) {
         point_coverage->covered++;
@@ -49,7 +49,7 @@ static void mark_block(CoverageIndex *coverage_index, PointCoverage *point_cover
 }
 
 static void mark_blocks(CoverageIndex *coverage_index, PointCoverage *point_coverage,
-                        const GArray *blocks, Mark mark)
+                        const GArray *blocks, BlockMark mark)
 {
     for (unsigned i = 0; i < blocks->len; i++)
         if (!(point_coverage->marks[block_at(blocks, i)] & mark))
@@ -86,8 +86,9 @@ static void flood_path(CoverageIndex *coverage_index, PointCoverage *point_cover
 }
 
 /* Adds to `path` the branches of one function that the host had entered before the point's call,
- * and that were decided after its return. They are in no trace, but a side of theirs is, with
- * nothing in the trace that leads to it. `run` is the trace's part in this function. */
+ * and that were decided after its return. They are not among the executed blocks, but a side of
+ * theirs is, with no executed block that leads to it. `run` is the executed blocks in this
+ * function. */
 static void add_resumed_branches(const CoverageIndex *coverage_index, const Function *function,
                                  const uint32_t *run, unsigned n_run, GArray *path)
 {
@@ -137,11 +138,11 @@ static GArray *path_of(const CoverageIndex *coverage_index, const PointCoverage 
     return path;
 }
 
-static void trace_free(void *data)
+static void seed_path_free(void *data)
 {
-    SeedPath *trace = data;
-    g_array_unref(trace->path);
-    g_free(trace);
+    SeedPath *seed_path = data;
+    g_array_unref(seed_path->path);
+    g_free(seed_path);
 }
 
 static void point_coverage_free(void *data)
@@ -201,7 +202,7 @@ PointCoverage *coverage_index_add_point(CoverageIndex *coverage_index, uint32_t 
     PointCoverage *point_coverage = g_new0(PointCoverage, 1);
     point_coverage->entry = program_function(coverage_index->graph->program, function)->first_block;
     point_coverage->past_return = past_return;
-    point_coverage->traces = g_ptr_array_new_with_free_func(trace_free);
+    point_coverage->traces = g_ptr_array_new_with_free_func(seed_path_free);
     point_coverage->marks = g_new0(uint8_t, coverage_index->graph->n_blocks);
     g_ptr_array_add(coverage_index->points, point_coverage);
 
@@ -227,22 +228,22 @@ SeedPath *coverage_index_add_path(CoverageIndex *coverage_index, PointCoverage *
                                   int64_t id, GArray *blocks, uint64_t nanoseconds)
 {
     g_autoptr(GArray) known = share_blocks(coverage_index, blocks);
-    SeedPath *trace = g_new(SeedPath, 1);
-    *trace =
+    SeedPath *seed_path = g_new(SeedPath, 1);
+    *seed_path =
         (SeedPath){id, path_of(coverage_index, point_coverage, known), .nanoseconds = nanoseconds};
-    g_ptr_array_add(point_coverage->traces, trace);
+    g_ptr_array_add(point_coverage->traces, seed_path);
     mark_blocks(coverage_index, point_coverage, known, MARK_SEEDED);
-    if (trace->path != known)
-        mark_blocks(coverage_index, point_coverage, trace->path, MARK_ON_PATH);
-    flood_path(coverage_index, point_coverage, trace->path);
+    if (seed_path->path != known)
+        mark_blocks(coverage_index, point_coverage, seed_path->path, MARK_ON_PATH);
+    flood_path(coverage_index, point_coverage, seed_path->path);
     coverage_index->revision++;
-    return trace;
+    return seed_path;
 }
 
 void coverage_index_remove_path(CoverageIndex *coverage_index, PointCoverage *point_coverage,
-                                SeedPath *trace)
+                                SeedPath *seed_path)
 {
-    g_ptr_array_remove(point_coverage->traces, trace);
+    g_ptr_array_remove(point_coverage->traces, seed_path);
     coverage_index->revision++;
 }
 
@@ -267,17 +268,17 @@ void coverage_index_add_calls(CoverageIndex *coverage_index, const GArray *indir
 GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index,
                                 const PointCoverage *point_coverage)
 {
-    GPtrArray *traces = g_ptr_array_new();
+    GPtrArray *seed_paths = g_ptr_array_new();
     for (unsigned i = 0; i < coverage_index->points->len; i++) {
         const PointCoverage *each = coverage_index->points->pdata[i];
         if (!point_coverage || each == point_coverage)
-            g_ptr_array_extend(traces, each->traces, NULL, NULL);
+            g_ptr_array_extend(seed_paths, each->traces, NULL, NULL);
     }
-    return traces;
+    return seed_paths;
 }
 
 Rarity *coverage_index_score(CoverageIndex *coverage_index)
 {
-    g_autoptr(GPtrArray) traces = coverage_index_paths(coverage_index, NULL);
-    return weights_score(coverage_index->graph, coverage_index->marks, traces);
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index, NULL);
+    return weights_score(coverage_index->graph, coverage_index->marks, seed_paths);
 }

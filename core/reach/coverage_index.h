@@ -41,15 +41,15 @@ SeedPath *coverage_index_add_path(CoverageIndex *coverage_index, PointCoverage *
 
 /* What it covers stays covered. */
 void coverage_index_remove_path(CoverageIndex *coverage_index, PointCoverage *point_coverage,
-                                SeedPath *trace);
+                                SeedPath *seed_path);
 
 void coverage_index_add_calls(CoverageIndex *coverage_index, const GArray *indirect_calls);
 
-/* The traces of one point, or with NULL of all. Free the array only. */
+/* The seed paths of one point, or with NULL of all. Free the array only. */
 GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index,
                                 const PointCoverage *point_coverage);
 
-/* Scores all traces against all coverage. */
+/* Scores all seed paths against all coverage. */
 Rarity *coverage_index_score(CoverageIndex *coverage_index);
 
 /* A copy of those of the blocks that the program has. `blocks` may be NULL. */

@@ -12,39 +12,39 @@ typedef struct {
     Lanes *waiting;
     uint64_t *occupied; /* a bit for each block */
     uint32_t n_words, word, count;
-} Level;
+} SweepLevel;
 
 /* An arc from a block at which searches stop to one at which they do not. */
 typedef struct {
     uint32_t from, to;
-} Exit;
+} SweepExit;
 
 /* What is left of a path that a lane starts beyond. */
 typedef struct {
     const uint32_t *next, *end;
     Lanes lane;
-} Start;
+} SweepStart;
 
 struct Sweep {
     const BlockGraph *graph;
     const uint8_t *marks;
-    GArray *starts; /* of Start */
-    GArray *exits;  /* of Exit */
+    GArray *starts; /* of SweepStart */
+    GArray *exits;  /* of SweepExit */
     Lanes *seen;    /* all lanes, where a search stops */
-    Level levels[2];
-    Visit *visits;
+    SweepLevel levels[2];
+    SweepVisit *visits;
     size_t n_visits, capacity;
 };
 
 static GArray *list_exits(const BlockGraph *graph, const uint8_t *marks)
 {
-    GArray *exits = g_array_new(FALSE, FALSE, sizeof(Exit));
+    GArray *exits = g_array_new(FALSE, FALSE, sizeof(SweepExit));
     for (uint32_t block = 0; block < graph->n_blocks; block++) {
         if (!(marks[block] & MARKS_STOP))
             continue;
         for (uint32_t i = graph->first[block]; i < graph->first[block + 1]; i++)
             if (!(marks[graph->arcs[i].to] & MARKS_STOP))
-                g_array_append_vals(exits, &(Exit){block, graph->arcs[i].to}, 1);
+                g_array_append_vals(exits, &(SweepExit){block, graph->arcs[i].to}, 1);
     }
     return exits;
 }
@@ -55,14 +55,14 @@ Sweep *sweep_new(const BlockGraph *graph, const uint8_t *marks)
     Sweep *sweep = g_new0(Sweep, 1);
     sweep->graph = graph;
     sweep->marks = marks;
-    sweep->starts = g_array_new(FALSE, FALSE, sizeof(Start));
+    sweep->starts = g_array_new(FALSE, FALSE, sizeof(SweepStart));
     sweep->exits = list_exits(graph, marks);
     sweep->seen = g_new(Lanes, size);
     for (uint32_t block = 0; block < graph->n_blocks; block++)
         sweep->seen[block] = marks[block] & MARKS_STOP ? ~(Lanes)0 : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(sweep->levels); i++)
         sweep->levels[i] =
-            (Level){g_new0(Lanes, size), g_new0(uint64_t, n_words), .n_words = n_words};
+            (SweepLevel){g_new0(Lanes, size), g_new0(uint64_t, n_words), .n_words = n_words};
     return sweep;
 }
 
@@ -82,7 +82,7 @@ void sweep_free(Sweep *sweep)
 }
 
 /* It has no branches, since none of its cases could be predicted. */
-static inline void level_push(Level *level, uint32_t block, Lanes lanes)
+static inline void level_push(SweepLevel *level, uint32_t block, Lanes lanes)
 {
     uint64_t is_new = (lanes != 0) & (level->waiting[block] == 0);
     level->occupied[block / WORD_BITS] |= is_new << block % WORD_BITS;
@@ -90,10 +90,13 @@ static inline void level_push(Level *level, uint32_t block, Lanes lanes)
     level->waiting[block] |= lanes;
 }
 
-static inline uint32_t level_pop(Level *level, Lanes *lanes)
+static inline uint32_t level_pop(SweepLevel *level, Lanes *lanes)
 {
-    while (!level->occupied[level->word])
-        level->word = level->word + 1 < level->n_words ? level->word + 1 : 0;
+    while (!level->occupied[level->word]) {
+        level->word++;
+        if (level->word >= level->n_words)
+            level->word = 0;
+    }
     uint64_t *word = &level->occupied[level->word];
     uint32_t block = level->word * WORD_BITS + __builtin_ctzll(*word);
     *word &= *word - 1;
@@ -107,7 +110,8 @@ void sweep_start_beyond(Sweep *sweep, unsigned lane, const GArray *path)
 {
     const uint32_t *blocks = (const void *)path->data;
     if (path->len)
-        g_array_append_vals(sweep->starts, &(Start){blocks, blocks + path->len, lane_bit(lane)}, 1);
+        g_array_append_vals(sweep->starts,
+                            &(SweepStart){blocks, blocks + path->len, lane_bit(lane)}, 1);
 }
 
 void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block)
@@ -115,7 +119,7 @@ void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block)
     level_push(&sweep->levels[1], block, lane_bit(lane));
 }
 
-static void mark_origins(Start *start, Lanes *origins, uint32_t first)
+static void mark_origins(SweepStart *start, Lanes *origins, uint32_t first)
 {
     const uint32_t *next = start->next, *end = start->end;
     for (Lanes lane = start->lane; next < end && *next - first < TILE_BLOCKS; next++)
@@ -126,22 +130,22 @@ static void mark_origins(Start *start, Lanes *origins, uint32_t first)
 /* Paths and exits are both in the order of blocks, so they can be matched a tile at a time. */
 static void leave_origins(Sweep *sweep)
 {
-    const Exit *exits = (const void *)sweep->exits->data;
+    const SweepExit *exits = (const void *)sweep->exits->data;
     for (uint32_t first = 0, way = 0; first < sweep->graph->n_blocks; first += TILE_BLOCKS) {
         Lanes origins[TILE_BLOCKS] = {0};
         for (unsigned i = 0; i < sweep->starts->len; i++)
-            mark_origins(&g_array_index(sweep->starts, Start, i), origins, first);
+            mark_origins(&g_array_index(sweep->starts, SweepStart, i), origins, first);
         for (; way < sweep->exits->len && exits[way].from - first < TILE_BLOCKS; way++)
             level_push(&sweep->levels[1], exits[way].to, origins[exits[way].from - first]);
     }
     g_array_set_size(sweep->starts, 0);
 }
 
-static inline void record_visit(Sweep *sweep, Visit visit)
+static inline void record_visit(Sweep *sweep, SweepVisit visit)
 {
     if (sweep->n_visits == sweep->capacity) {
         sweep->capacity = MAX(1024, 2 * sweep->capacity);
-        sweep->visits = g_renew(Visit, sweep->visits, sweep->capacity);
+        sweep->visits = g_renew(SweepVisit, sweep->visits, sweep->capacity);
     }
     sweep->visits[sweep->n_visits++] = visit;
 }
@@ -151,7 +155,7 @@ static void run_level(Sweep *sweep, uint32_t depth)
 {
     const BlockGraph *graph = sweep->graph;
     Lanes *seen = sweep->seen;
-    Level *level = &sweep->levels[depth % 2];
+    SweepLevel *level = &sweep->levels[depth % 2];
     while (level->count) {
         Lanes lanes;
         uint32_t block = level_pop(level, &lanes);
@@ -159,7 +163,7 @@ static void run_level(Sweep *sweep, uint32_t depth)
         if (!lanes)
             continue;
         seen[block] |= lanes;
-        record_visit(sweep, (Visit){block, depth, lanes});
+        record_visit(sweep, (SweepVisit){block, depth, lanes});
         for (uint32_t i = graph->first[block]; i < graph->first[block + 1]; i++) {
             Arc arc = graph->arcs[i];
             level_push(&sweep->levels[(depth + arc.conditional) % 2], arc.to,
@@ -168,7 +172,7 @@ static void run_level(Sweep *sweep, uint32_t depth)
     }
 }
 
-const Visit *sweep_run(Sweep *sweep, size_t *count)
+const SweepVisit *sweep_run(Sweep *sweep, size_t *count)
 {
     if (sweep->starts->len)
         leave_origins(sweep);
@@ -178,7 +182,7 @@ const Visit *sweep_run(Sweep *sweep, size_t *count)
 
     size_t kept = 0;
     for (size_t i = 0; i < sweep->n_visits; i++) {
-        Visit visit = sweep->visits[i];
+        SweepVisit visit = sweep->visits[i];
         sweep->seen[visit.block] = 0;
         if (!(sweep->marks[visit.block] & MARK_HOST))
             sweep->visits[kept++] = visit;

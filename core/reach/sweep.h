@@ -1,5 +1,12 @@
-/* Breadth-first search for the uncovered blocks beyond what has been run, in up to LANE_COUNT lanes
- * at once. Seeds tend to share their frontiers, so most steps serve many lanes. */
+/* Breadth-first search for the uncovered blocks beyond what has been run.
+ *
+ * A seed's weight needs a search from its path into the uncovered code, and there may be
+ * thousands of seeds. Seeds tend to share their frontiers, so up to 64 searches run at once:
+ * each is one bit, or lane, of a word (lanes.h), and a step moves all lanes that wait at a block
+ * together. Depth counts conditional arcs only, so two queues are enough: the current depth and
+ * the next.
+ *
+ * Start some lanes, call sweep_run, read the visits, and repeat. A Sweep serves one thread. */
 #pragma once
 
 #include "core/reach/graph.h"
@@ -13,14 +20,14 @@ typedef enum {
     MARK_REACHABLE = 8, /* of no concern to a search */
     MARKS_COVERED = MARK_HOST | MARK_SEEDED,
     MARKS_STOP = MARK_SEEDED | MARK_ON_PATH,
-} Mark;
+} BlockMark;
 
 /* These lanes get to this block by passing `depth` conditionals, at least 1, and no fewer. */
 typedef struct {
     uint32_t block;
     uint32_t depth;
     Lanes lanes;
-} Visit;
+} SweepVisit;
 
 typedef struct Sweep Sweep;
 
@@ -37,6 +44,6 @@ void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block);
 
 /* Runs the lanes that were started since the last run. It lends the Visits until the next one, in
  * order of depth; a lane visits a block once at most. */
-const Visit *sweep_run(Sweep *sweep, size_t *count);
+const SweepVisit *sweep_run(Sweep *sweep, size_t *count);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweep, sweep_free)

@@ -14,66 +14,69 @@ typedef struct {
     uint32_t start; /* in Rarity.counts */
     uint32_t least_depth;
     uint32_t n_depths;
-} Range;
+} DepthCounts;
 
 struct Rarity {
-    Range *ranges; /* by block */
+    DepthCounts *ranges; /* by block */
     GArray *counts;
 };
 
-static uint32_t *range_counts(const Rarity *rarity, const Range *range)
+static uint32_t *range_counts(const Rarity *rarity, const DepthCounts *range)
 {
     return &g_array_index(rarity->counts, uint32_t, range->start);
 }
 
 /* Moves the range to the end of the pool, with room to spare on both sides. */
-static void widen_range(Rarity *rarity, Range *range, uint32_t depth)
+static void widen_range(Rarity *rarity, DepthCounts *range, uint32_t depth)
 {
-    Range old = *range;
-    uint32_t least = old.n_depths ? MIN(old.least_depth, depth) : depth;
-    uint32_t end = old.n_depths ? MAX(old.least_depth + old.n_depths, depth + 1) : depth + 1;
+    DepthCounts old = *range;
+    uint32_t least = depth, end = depth + 1;
+    if (old.n_depths) {
+        least = MIN(old.least_depth, least);
+        end = MAX(old.least_depth + old.n_depths, end);
+    }
     uint32_t spare = old.n_depths / 2 + 2;
     least -= MIN(least - 1, spare);
-    *range = (Range){rarity->counts->len, least, end + spare - least};
+    *range = (DepthCounts){rarity->counts->len, least, end + spare - least};
     g_array_set_size(rarity->counts, range->start + range->n_depths);
     if (old.n_depths)
         memcpy(range_counts(rarity, range) + (old.least_depth - least), range_counts(rarity, &old),
                old.n_depths * sizeof(uint32_t));
 }
 
-static void count_visit(Rarity *rarity, const Visit *visit)
+static void count_visit(Rarity *rarity, const SweepVisit *visit)
 {
-    Range *range = &rarity->ranges[visit->block];
+    DepthCounts *range = &rarity->ranges[visit->block];
     if (visit->depth - range->least_depth >= range->n_depths)
         widen_range(rarity, range, visit->depth);
     range_counts(rarity, range)[visit->depth - range->least_depth] +=
         __builtin_popcountll(visit->lanes);
 }
 
-static unsigned batch_size(const GPtrArray *traces, unsigned first)
+static unsigned batch_size(const GPtrArray *seed_paths, unsigned first)
 {
-    return MIN(LANE_COUNT, traces->len - first);
+    return MIN(LANE_COUNT, seed_paths->len - first);
 }
 
-static const Visit *sweep_batch(Sweep *sweep, const GPtrArray *traces, unsigned first,
-                                size_t *count)
+static const SweepVisit *sweep_batch(Sweep *sweep, const GPtrArray *seed_paths, unsigned first,
+                                     size_t *count)
 {
-    for (unsigned lane = 0; lane < batch_size(traces, first); lane++) {
-        const SeedPath *trace = traces->pdata[first + lane];
-        sweep_start_beyond(sweep, lane, trace->path);
+    for (unsigned lane = 0; lane < batch_size(seed_paths, first); lane++) {
+        const SeedPath *seed_path = seed_paths->pdata[first + lane];
+        sweep_start_beyond(sweep, lane, seed_path->path);
     }
     return sweep_run(sweep, count);
 }
 
-Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *traces)
+Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths)
 {
     Rarity *rarity = g_new(Rarity, 1);
-    rarity->ranges = g_new0(Range, graph->n_blocks);
+    rarity->ranges = g_new0(DepthCounts, graph->n_blocks);
     rarity->counts = g_array_new(FALSE, TRUE, sizeof(uint32_t));
     g_autoptr(Sweep) sweep = sweep_new(graph, marks);
-    for (unsigned first = 0; first < traces->len; first += LANE_COUNT) {
+    for (unsigned first = 0; first < seed_paths->len; first += LANE_COUNT) {
         size_t count;
-        const Visit *visits = sweep_batch(sweep, traces, first, &count);
+        const SweepVisit *visits = sweep_batch(sweep, seed_paths, first, &count);
         for (size_t i = 0; i < count; i++)
             count_visit(rarity, &visits[i]);
     }
@@ -91,15 +94,17 @@ void rarity_free(Rarity *rarity)
 
 uint32_t rarity_count(const Rarity *rarity, uint32_t block, uint32_t depth)
 {
-    const Range *range = &rarity->ranges[block];
+    const DepthCounts *range = &rarity->ranges[block];
     uint32_t offset = depth - range->least_depth;
-    return offset < range->n_depths ? range_counts(rarity, range)[offset] : 0;
+    if (offset >= range->n_depths)
+        return 0;
+    return range_counts(rarity, range)[offset];
 }
 
-/* The n traces that have a block at one depth each get 1 / (depth * n), so n cancels out. */
+/* The n seed paths that have a block at one depth each get 1 / (depth * n), so n cancels out. */
 double rarity_block_weight(const Rarity *rarity, uint32_t block)
 {
-    const Range *range = &rarity->ranges[block];
+    const DepthCounts *range = &rarity->ranges[block];
     double weight = 0;
     for (uint32_t i = 0; i < range->n_depths; i++)
         if (range_counts(rarity, range)[i])
@@ -107,65 +112,72 @@ double rarity_block_weight(const Rarity *rarity, uint32_t block)
     return weight;
 }
 
-static void score_batch(Sweep *sweep, const Rarity *rarity, const GPtrArray *traces, unsigned first)
+static void score_batch(Sweep *sweep, const Rarity *rarity, const GPtrArray *seed_paths,
+                        unsigned first)
 {
     Tally tally = {0};
     uint32_t nearest[LANE_COUNT] = {0};
     Lanes arrived = 0;
     size_t count;
-    const Visit *visits = sweep_batch(sweep, traces, first, &count);
+    const SweepVisit *visits = sweep_batch(sweep, seed_paths, first, &count);
     for (size_t i = 0; i < count; i++) {
-        Visit visit = visits[i];
+        SweepVisit visit = visits[i];
         double sharers = rarity_count(rarity, visit.block, visit.depth);
         tally_add(&tally, visit.lanes, 1 / (visit.depth * sharers));
         for (Lanes fresh = visit.lanes & ~arrived; fresh; fresh &= fresh - 1)
             nearest[__builtin_ctzll(fresh)] = visit.depth;
         arrived |= visit.lanes;
     }
-    for (unsigned lane = 0; lane < batch_size(traces, first); lane++) {
-        SeedPath *trace = traces->pdata[first + lane];
+    for (unsigned lane = 0; lane < batch_size(seed_paths, first); lane++) {
+        SeedPath *seed_path = seed_paths->pdata[first + lane];
         TallySum sum = tally_read(&tally, lane);
-        trace->scored = true;
-        trace->reachable = sum.count;
-        trace->nearest = nearest[lane];
-        trace->score = sum.amount;
+        seed_path->scored = true;
+        seed_path->reachable = sum.count;
+        seed_path->nearest = nearest[lane];
+        seed_path->score = sum.amount;
     }
 }
 
 /* Searching twice keeps the memory linear: all batches' visits together would not be. */
-Rarity *weights_score(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *traces)
+Rarity *weights_score(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths)
 {
-    Rarity *rarity = rarity_new(graph, marks, traces);
+    Rarity *rarity = rarity_new(graph, marks, seed_paths);
     g_autoptr(Sweep) sweep = sweep_new(graph, marks);
-    for (unsigned first = 0; first < traces->len; first += LANE_COUNT)
-        score_batch(sweep, rarity, traces, first);
+    for (unsigned first = 0; first < seed_paths->len; first += LANE_COUNT)
+        score_batch(sweep, rarity, seed_paths, first);
     return rarity;
 }
 
-static double mean_score(const GPtrArray *traces)
+static double mean_score(const GPtrArray *seed_paths)
 {
     double sum = 0;
     unsigned count = 0;
-    for (unsigned i = 0; i < traces->len; i++) {
-        const SeedPath *trace = traces->pdata[i];
-        sum += trace->scored ? trace->score : 0;
-        count += trace->scored;
+    for (unsigned i = 0; i < seed_paths->len; i++) {
+        const SeedPath *seed_path = seed_paths->pdata[i];
+        if (seed_path->scored) {
+            sum += seed_path->score;
+            count++;
+        }
     }
-    return count ? sum / count : 0;
+    if (!count)
+        return 0;
+    return sum / count;
 }
 
-double *weights_chances(const GPtrArray *traces)
+double *weights_chances(const GPtrArray *seed_paths)
 {
-    double *chances = g_new(double, traces->len);
-    double mean = mean_score(traces), total = 0;
-    for (unsigned i = 0; i < traces->len; i++) {
-        const SeedPath *trace = traces->pdata[i];
-        double merit = trace->scored && mean > 0 ? trace->score / mean : 1;
+    double *chances = g_new(double, seed_paths->len);
+    double mean = mean_score(seed_paths), total = 0;
+    for (unsigned i = 0; i < seed_paths->len; i++) {
+        const SeedPath *seed_path = seed_paths->pdata[i];
+        double merit = 1;
+        if (seed_path->scored && mean > 0)
+            merit = seed_path->score / mean;
         chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) /
-                     ((double)trace->nanoseconds + OVERHEAD_NANOSECONDS);
+                     ((double)seed_path->nanoseconds + OVERHEAD_NANOSECONDS);
         total += chances[i];
     }
-    for (unsigned i = 0; i < traces->len; i++)
+    for (unsigned i = 0; i < seed_paths->len; i++)
         chances[i] /= total;
     return chances;
 }

@@ -17,23 +17,23 @@ typedef struct {
     double score;
 } SeedPath;
 
-/* How many traces have each uncovered block within reach, at each depth. */
+/* How many seed paths have each uncovered block within reach, at each depth. */
 typedef struct Rarity Rarity;
 
-/* `traces` is of SeedPath. It borrows nothing. */
-Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *traces);
+/* `seed_paths` is of SeedPath. It borrows nothing. */
+Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths);
 void rarity_free(Rarity *rarity);
 
 uint32_t rarity_count(const Rarity *rarity, uint32_t block, uint32_t depth);
 
-/* What the block adds to the scores of all traces together. */
+/* What the block adds to the scores of all seed paths together. */
 double rarity_block_weight(const Rarity *rarity, uint32_t block);
 
-/* Scores all traces, and returns the rarity by which it did so. */
-Rarity *weights_score(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *traces);
+/* Scores all seed paths, and returns the rarity by which it did so. */
+Rarity *weights_score(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths);
 
-/* The chance of each of one point's traces, in their order; free with g_free(). One that is not
+/* The chance of each of one point's seed paths, in their order; free with g_free(). One that is not
  * scored yet counts with the mean score. */
-double *weights_chances(const GPtrArray *traces);
+double *weights_chances(const GPtrArray *seed_paths);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rarity, rarity_free)

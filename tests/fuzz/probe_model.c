@@ -2,6 +2,7 @@
 #include "core/program/cover.h"
 #include "core/program/dictionary.h"
 #include "tests/fuzz/probes.h"
+#include "tests/support/program_model.h"
 
 #define COUNTERS_TRIED 32
 
@@ -17,7 +18,8 @@ static void walk_block(const Program *program, const Block *block)
         g_free(g_memdup2(edge->cases, edge->n_cases * sizeof *edge->cases));
     }
     for (const CallSite *site = block->calls; site < block->calls + block->n_calls; site++) {
-        g_assert_true(program_call(program, site->index) == site && site->block == block->index);
+        g_assert_true(&program_block(program, 0)->calls[site->index] == site &&
+                      site->block == block->index);
         g_assert_true(site->callee == PROGRAM_NONE || site->callee < program_n_functions(program));
         g_free(g_strdup(site->name));
     }

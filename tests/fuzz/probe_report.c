@@ -1,6 +1,7 @@
 /* A report is stored as its text, so that must give the same report, and the same finding. */
 #include "core/findings/report/group.h"
 #include "tests/fuzz/probes.h"
+#include "tests/support/program_model.h"
 
 static void assert_frames_whole(const GPtrArray *stack)
 {

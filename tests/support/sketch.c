@@ -1,6 +1,7 @@
 #include "tests/support/sketch.h"
 
 #include "plugins/wire/model_writer.h"
+#include "tests/support/program_model.h"
 
 /* One line of a description. */
 typedef struct {

@@ -50,9 +50,9 @@ static Timing time_scoring(unsigned n_blocks, unsigned n_seeds, unsigned path_le
     }
     qsort(times, REPEATS, sizeof *times, compare_times);
     for (unsigned i = 0; i < n_seeds; i++) {
-        const SeedPath *trace = point->traces->pdata[i];
-        covered += trace->path->len;
-        reachable += trace->reachable;
+        const SeedPath *seed_path = point->traces->pdata[i];
+        covered += seed_path->path->len;
+        reachable += seed_path->reachable;
     }
     printf("weights, %u blocks (%u covered), %u seeds (each runs %.0f, reaches %.0f): %.1f ms\n",
            program_n_blocks(program), point->covered, n_seeds, covered / n_seeds,

@@ -3,6 +3,7 @@
 #include "core/program/declarations.h"
 #include "core/program/dictionary.h"
 #include "core/program/record.h"
+#include "tests/support/program_model.h"
 #include "tests/support/sketch.h"
 
 static const char sample[] = "function main file=tools/tool.c\n"

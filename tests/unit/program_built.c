@@ -2,6 +2,7 @@
 #include "core/base/install.h"
 #include "core/program/cover.h"
 #include "core/program/symbolizer.h"
+#include "tests/support/program_model.h"
 #include "tests/support/scratch.h"
 
 #include <stdio.h>

@@ -192,9 +192,10 @@ static void relax_all(Naive *naive)
             choice |= block->successors[s].to != edge->to;
         relax(naive, edge->from, edge->to, choice);
     }
-    for (uint32_t i = 0; i < program_n_calls(program); i++) {
-        const CallSite *call = program_call(program, i);
-        relax(naive, call->block, program_function(program, call->callee)->first_block, false);
+    for (uint32_t i = 0; i < program_n_blocks(program); i++) {
+        const Block *block = program_block(program, i);
+        for (const CallSite *call = block->calls; call < block->calls + block->n_calls; call++)
+            relax(naive, call->block, program_function(program, call->callee)->first_block, false);
     }
     for (unsigned i = 0; i < naive->calls->len; i++) {
         const IndirectCall *call = &g_array_index(naive->calls, IndirectCall, i);
@@ -217,7 +218,7 @@ static uint32_t *naive_depths(Naive naive, const GArray *path)
     return naive.depths;
 }
 
-static void assert_naive_score(const SeedPath *trace, const uint32_t *own, const GPtrArray *all,
+static void assert_naive_score(const SeedPath *seed_path, const uint32_t *own, const GPtrArray *all,
                                const bool *hosted, uint32_t n_blocks)
 {
     uint32_t reachable = 0, nearest = PROGRAM_NONE;
@@ -232,9 +233,9 @@ static void assert_naive_score(const SeedPath *trace, const uint32_t *own, const
         nearest = MIN(nearest, own[block]);
         reachable++;
     }
-    g_assert_cmpuint(trace->reachable, ==, reachable);
-    g_assert_cmpuint(trace->nearest, ==, reachable ? nearest : 0);
-    g_assert_cmpfloat_with_epsilon(trace->score, score, 1e-9);
+    g_assert_cmpuint(seed_path->reachable, ==, reachable);
+    g_assert_cmpuint(seed_path->nearest, ==, reachable ? nearest : 0);
+    g_assert_cmpfloat_with_epsilon(seed_path->score, score, 1e-9);
 }
 
 static uint32_t any_function(GRand *random, const Program *program)
@@ -284,15 +285,15 @@ static unsigned compare_with_naive(GRand *random, unsigned n_functions)
     }
     rarity_free(coverage_index_score(coverage_index));
 
-    g_autoptr(GPtrArray) traces = coverage_index_paths(coverage_index, NULL);
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index, NULL);
     g_autoptr(GPtrArray) depths = g_ptr_array_new_with_free_func(g_free);
     unsigned total = 0;
-    for (unsigned i = 0; i < traces->len; i++)
+    for (unsigned i = 0; i < seed_paths->len; i++)
         g_ptr_array_add(depths, naive_depths((Naive){program, calls, .seeded = seeded},
-                                             ((const SeedPath *)traces->pdata[i])->path));
-    for (unsigned i = 0; i < traces->len; i++) {
-        assert_naive_score(traces->pdata[i], depths->pdata[i], depths, hosted, n_blocks);
-        total += ((const SeedPath *)traces->pdata[i])->reachable;
+                                             ((const SeedPath *)seed_paths->pdata[i])->path));
+    for (unsigned i = 0; i < seed_paths->len; i++) {
+        assert_naive_score(seed_paths->pdata[i], depths->pdata[i], depths, hosted, n_blocks);
+        total += ((const SeedPath *)seed_paths->pdata[i])->reachable;
     }
     return total;
 }
