@@ -2,6 +2,7 @@
 
 #include <emmintrin.h>
 #include <sys/mman.h>
+#include <sys/rseq.h>
 
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/maps.h"
@@ -87,20 +88,40 @@ static void save_page(uintptr_t address)
     coverage_watch_page(address);
 }
 
+static void pin(Span pages)
+{
+    for (uintptr_t page = pages.start; page < pages.end; page += PAGE_BYTES)
+        save_page(page);
+    rewinder.n_pinned = rewinder.n_pages;
+    rewind_exclude(pages);
+}
+
+/* The kernel writes to a thread's rseq area whenever it moves the thread or gives it a signal, and
+ * kills it if that fails. Up to glibc 2.40 the area is part of the thread's control block. Since
+ * then it lies below all thread-local variables, which may be many pages away. */
+static void pin_thread_pages(void)
+{
+    uintptr_t thread = (uintptr_t)__builtin_thread_pointer();
+    Span block = {PAGE_DOWN(thread), PAGE_UP(thread + THREAD_BLOCK_BYTES)};
+    const Mapping *last = maps_find(block.end - 1);
+    if (!last || !(last->protection & PROT_WRITE))
+        block.end -= PAGE_BYTES;
+    pin(block);
+
+    uintptr_t area = thread + __rseq_offset;
+    Span below = {PAGE_DOWN(area), PAGE_UP(area + __rseq_size)};
+    if (below.end > block.start)
+        below.end = block.start;
+    if (__rseq_size > 0 && below.start < below.end)
+        pin(below);
+}
+
 void rewind_start(void)
 {
     rewinder.pages = sys_reserve(OPEN_PAGES_MAX * sizeof *rewinder.pages);
     rewinder.pool = sys_reserve(OPEN_PAGES_MAX * PAGE_BYTES);
 
-    /* The kernel writes to the thread's control block whenever it moves the thread. */
-    uintptr_t thread = (uintptr_t)__builtin_thread_pointer();
-    Span pinned = {PAGE_DOWN(thread), PAGE_UP(thread + THREAD_BLOCK_BYTES)};
-    if (!maps_find(pinned.end - 1) || !(maps_find(pinned.end - 1)->protection & PROT_WRITE))
-        pinned.end -= PAGE_BYTES;
-    for (uintptr_t page = pinned.start; page < pinned.end; page += PAGE_BYTES)
-        save_page(page);
-    rewinder.n_pinned = rewinder.n_pages;
-    rewind_exclude(pinned);
+    pin_thread_pages();
     rewind_exclude(sys_kept_span());
     rewind_exclude(sys_reserved_span());
 
