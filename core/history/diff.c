@@ -127,7 +127,7 @@ static git_diff *diff_submodule(const DiffReader *inner, const git_diff_delta *d
         g_autoptr(git_tree) own = NULL;
         if (git_repository_open(git, path) == 0 &&
             (!before || git_tree_lookup(&own, *git, git_tree_id(before)) == 0))
-            git_diff_tree_to_workdir_with_index(&diff, *git, own, &options);
+            repo_diff_to_working_tree(&diff, *git, own, options);
     } else {
         g_autoptr(git_tree) after = repo_submodule_tree(repo, &delta->new_file.id);
         if (after)

@@ -39,6 +39,10 @@ git_diff *repo_diff(Repo *repo, git_tree *before, git_tree *after, GError **erro
 /* The options for that. */
 git_diff_options repo_diff_options(void);
 
+/* git_diff_tree_to_workdir_with_index(), also for a split index and a sparse checkout. */
+int repo_diff_to_working_tree(git_diff **diff, git_repository *git, git_tree *before,
+                              git_diff_options options);
+
 /* A new string. */
 char *oid_format(const git_oid *id);
 
@@ -46,6 +50,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_blob, git_blob_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_diff, git_diff_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_patch, git_patch_free)

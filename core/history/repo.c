@@ -1,5 +1,6 @@
 #include "core/history/internal.h"
 
+#include <git2/sys/repository.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,12 +62,62 @@ static void read_clone_limits(Repo *repo)
         g_hash_table_add(repo->shallow, g_strdup(*line));
 }
 
+/* The nearest folder, from `root` upward, that has a .git. */
+static char *find_top(const char *root)
+{
+    g_autofree char *git = g_build_filename(root, ".git", NULL);
+    g_autofree char *parent = g_path_get_dirname(root);
+    if (g_file_test(git, G_FILE_TEST_EXISTS) || g_str_equal(parent, root))
+        return g_strdup(root);
+    return find_top(parent);
+}
+
+/* libgit2 1.5 says "not found" of another user's repository, unless some safe.directory is set. */
+static bool is_refused_for_its_owner(const char *root, int status)
+{
+    g_auto(git_buf) found = {0};
+    return status == GIT_EOWNER ||
+           (status == GIT_ENOTFOUND &&
+            git_repository_discover(&found, root, 0, g_getenv("GIT_CEILING_DIRECTORIES")) == 0);
+}
+
+static bool refuse_owner(const char *root, GError **error)
+{
+    g_autofree char *top = find_top(root);
+    g_autofree char *quoted = g_shell_quote(top);
+    return error_set(
+        error, VIVO_ERROR_ENVIRONMENT,
+        "the git repository %s belongs to another user; if you trust it, run `git config --global "
+        "--add safe.directory %s`. vivo reads it with libgit2, which may not accept \"*\" there",
+        top, quoted);
+}
+
+static bool refuse_repository(const char *root, GError **error)
+{
+    const char *cause = last_message();
+    if (strstr(cause, "objectformat") || strstr(cause, "object format"))
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "%s: its git repository uses SHA-256, which libgit2 cannot read; fuzzing "
+                         "works, but for revisions vivo needs a SHA-1 copy: `git fast-export --all "
+                         "| git -C NEW fast-import`",
+                         root);
+    if (strstr(cause, "refstorage"))
+        return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                         "%s: its git repository keeps branches in a reftable, which libgit2 "
+                         "cannot read; fuzzing works, but for revisions run `git refs migrate "
+                         "--ref-format=files`, or use a clone made with --ref-format=files",
+                         root);
+    return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: cannot open its git repository: %s", root,
+                     cause);
+}
+
 static bool find_repository(Repo *repo, const char *root, GError **error)
 {
     int status = git_repository_open_ext(&repo->git, root, 0, g_getenv("GIT_CEILING_DIRECTORIES"));
+    if (is_refused_for_its_owner(root, status))
+        return refuse_owner(root, error);
     if (status != 0 && status != GIT_ENOTFOUND)
-        return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: cannot open its git repository: %s",
-                         root, last_message());
+        return refuse_repository(root, error);
     const char *workdir = NULL;
     if (status == 0)
         workdir = git_repository_workdir(repo->git);
@@ -259,6 +310,55 @@ git_diff_options repo_diff_options(void)
     return options;
 }
 
+/* libgit2 cannot read a split or a sparse index. For a comparison with the working tree an index
+ * only saves time, so one that is made from HEAD, in memory, serves as well. */
+static void replace_unreadable_index(git_repository *git)
+{
+    g_autoptr(git_index) index = NULL;
+    g_autoptr(git_object) tree = NULL;
+    if (git_repository_index(&index, git) == 0)
+        return;
+    if (git_index_new(&index) == 0 && git_revparse_single(&tree, git, "HEAD^{tree}") == 0 &&
+        git_index_read_tree(index, (git_tree *)tree) == 0)
+        git_repository_set_index(git, index);
+}
+
+static bool is_sparse_checkout(git_repository *git)
+{
+    g_autoptr(git_config) config = NULL;
+    if (git_repository_config(&config, git) != 0)
+        return false;
+    /* git puts the setting in this file, which an older libgit2 does not read. */
+    g_autofree char *path = g_build_filename(git_repository_path(git), "config.worktree", NULL);
+    g_autoptr(git_config) own = NULL;
+    int sparse = 0;
+    if (git_config_open_ondisk(&own, path) != 0 ||
+        git_config_get_bool(&sparse, own, "core.sparseCheckout") != 0)
+        git_config_get_bool(&sparse, config, "core.sparseCheckout");
+    return sparse;
+}
+
+static int skip_absent_file(G_GNUC_UNUSED const git_diff *diff, const git_diff_delta *delta,
+                            G_GNUC_UNUSED const char *pathspec, void *git)
+{
+    g_autofree char *path =
+        g_build_filename(git_repository_workdir(git), delta->new_file.path, NULL);
+    struct stat status;
+    return lstat(path, &status) != 0;
+}
+
+int repo_diff_to_working_tree(git_diff **diff, git_repository *git, git_tree *before,
+                              git_diff_options options)
+{
+    replace_unreadable_index(git);
+    /* libgit2 would take the files that are not checked out for deleted ones. */
+    if (is_sparse_checkout(git)) {
+        options.notify_cb = skip_absent_file;
+        options.payload = git;
+    }
+    return git_diff_tree_to_workdir_with_index(diff, git, before, &options);
+}
+
 git_diff *repo_diff(Repo *repo, git_tree *before, git_tree *after, GError **error)
 {
     git_diff_options options = repo_diff_options();
@@ -268,7 +368,7 @@ git_diff *repo_diff(Repo *repo, git_tree *before, git_tree *after, GError **erro
     if (after)
         status = git_diff_tree_to_tree(&diff, repo->git, before, after, &options);
     else
-        status = git_diff_tree_to_workdir_with_index(&diff, repo->git, before, &options);
+        status = repo_diff_to_working_tree(&diff, repo->git, before, options);
     if (status != 0)
         repo_fail(repo, error, "cannot compare revisions");
     return diff;

@@ -1,25 +1,28 @@
 #include "core/project/leftovers.h"
 
 #include <fcntl.h>
-#include <git2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "core/base/process.h"
 #include "core/project/names.h"
+
+#define UNTRACKED_WARNING \
+    "binaries are left out of the workspace even if git tracks them, since git fails: %s"
 
 struct Leftovers {
     char *root;
-    bool asked_git;
-    git_index *index;   /* or NULL outside git */
-    char *prefix;       /* of the root in the index */
-    char *build_folder; /* the last one met, relative */
+    Task *task;
+    GHashTable *tracked; /* files and folders, relative; NULL until a file is in doubt */
+    char *build_folder;  /* the last one met, relative */
 };
 
-Leftovers *leftovers_new(const char *root)
+Leftovers *leftovers_new(const char *root, Task *task)
 {
     Leftovers *leftovers = g_new0(Leftovers, 1);
-    leftovers->root = realpath(root, NULL);
+    leftovers->root = g_strdup(root);
+    leftovers->task = task;
     return leftovers;
 }
 
@@ -27,45 +30,67 @@ void leftovers_free(Leftovers *leftovers)
 {
     if (!leftovers)
         return;
-    git_index_free(leftovers->index);
+    g_clear_pointer(&leftovers->tracked, g_hash_table_unref);
     g_free(leftovers->root);
-    g_free(leftovers->prefix);
     g_free(leftovers->build_folder);
     g_free(leftovers);
-}
-
-/* Only when a file is in doubt: starting libgit2 takes longer than looking at a whole tree. */
-static void open_index(Leftovers *leftovers)
-{
-    git_repository *repository = NULL;
-    leftovers->asked_git = true;
-    git_libgit2_init();
-    if (git_repository_open_ext(&repository, leftovers->root, 0, NULL) != 0)
-        return;
-    const char *top = git_repository_workdir(repository);
-    const char *prefix = top ? files_relative(top, leftovers->root) : NULL;
-    if (prefix && git_repository_index(&leftovers->index, repository) == 0)
-        leftovers->prefix = g_strconcat(prefix, *prefix ? "/" : "", NULL);
-    git_repository_free(repository);
-}
-
-static bool is_tracked(Leftovers *leftovers, const FilesEntry *entry)
-{
-    if (!leftovers->asked_git && leftovers->root)
-        open_index(leftovers);
-    if (!leftovers->index)
-        return false;
-    bool folder = S_ISDIR(entry->status.st_mode);
-    g_autofree char *path =
-        g_strconcat(leftovers->prefix, entry->relative, folder ? "/" : "", NULL);
-    return folder ? git_index_find_prefix(NULL, leftovers->index, path) == 0
-                  : git_index_get_bypath(leftovers->index, path, 0) != NULL;
 }
 
 static bool holds(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     return access(path, F_OK) == 0;
+}
+
+static void add_with_parents(GHashTable *paths, const char *path)
+{
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        g_hash_table_add(paths, g_strndup(path, slash - path));
+    g_hash_table_add(paths, g_strdup(path));
+}
+
+/* git puts an odd name in quotes, and escapes it as C does. */
+static char *unquote(const char *line)
+{
+    if (line[0] != '"')
+        return g_strdup(line);
+    g_autofree char *inner = g_strndup(line + 1, strlen(line) - 2);
+    return g_strcompress(inner);
+}
+
+/* git itself is asked, since libgit2 cannot read every kind of index and repository. */
+static void list_tracked(Leftovers *leftovers)
+{
+    static const char *const argv[] = {"git", "ls-files", "--recurse-submodules", NULL};
+    static const char *const env[] = {"LC_ALL=C", "GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE",
+                                      NULL};
+    leftovers->tracked = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    ProcessSpec spec = {.argv = argv, .cwd = leftovers->root, .extra_env = env};
+    ProcessStatus status;
+    g_autofree char *output = NULL;
+    g_autoptr(GError) error = NULL;
+    if (!process_run(&spec, NULL, &status, &output, &error)) {
+        if (holds(leftovers->root, ".git"))
+            task_report(leftovers->task, TASK_WARNING, UNTRACKED_WARNING, error->message);
+        return;
+    }
+    if (!process_status_ok(&status)) {
+        if (!strstr(output, "not a git repository (or any"))
+            task_report(leftovers->task, TASK_WARNING, UNTRACKED_WARNING, g_strstrip(output));
+        return;
+    }
+    g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *path = unquote(*line);
+        add_with_parents(leftovers->tracked, path);
+    }
+}
+
+static bool is_tracked(Leftovers *leftovers, const FilesEntry *entry)
+{
+    if (!leftovers->tracked)
+        list_tracked(leftovers);
+    return g_hash_table_contains(leftovers->tracked, entry->relative);
 }
 
 static bool has_sibling(const FilesEntry *entry, const char *name)

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/base/files.h"
+#include "core/base/task.h"
 
 typedef struct Leftovers Leftovers;
 
@@ -14,7 +15,8 @@ typedef enum {
     LEFTOVER_CONFIGURED, /* written by `configure`: needed, but it names the checkout's path */
 } LeftoverKind;
 
-Leftovers *leftovers_new(const char *root);
+/* `task` gets a warning if git cannot say what it tracks. */
+Leftovers *leftovers_new(const char *root, Task *task);
 void leftovers_free(Leftovers *leftovers);
 
 /* Entries must come in the order of files_walk(). */

@@ -161,7 +161,8 @@ static FilesVerdict scan_entry(const FilesEntry *entry, void *data, GError **err
 
 static bool scan_linked_folder(const Scan *scan, const Source *source, GError **error)
 {
-    g_autoptr(Leftovers) leftovers = scan->leftovers ? leftovers_new(source->origin) : NULL;
+    g_autoptr(Leftovers) leftovers =
+        scan->leftovers ? leftovers_new(source->origin, scan->task) : NULL;
     g_autofree char *prefix = g_strconcat(source->relative, "/", NULL);
     Scan inner = *scan;
     inner.leftovers = leftovers;
@@ -205,7 +206,7 @@ Manifest *manifest_scan(const char *root, bool pristine, const Manifest *known, 
 {
     g_autoptr(Manifest) manifest = manifest_new();
     g_autofree char *real = realpath(root, NULL);
-    g_autoptr(Leftovers) leftovers = pristine ? NULL : leftovers_new(root);
+    g_autoptr(Leftovers) leftovers = pristine ? NULL : leftovers_new(root, task);
     Scan scan = {manifest, known, real ? real : root, leftovers, "", .task = task};
     fstat(STDOUT_FILENO, &scan.outputs[0]);
     fstat(STDERR_FILENO, &scan.outputs[1]);

@@ -244,6 +244,36 @@ static void test_diff(void)
     expect_diff(&fixture, NULL, "new.c:e");
 }
 
+static void test_diff_with_any_index(void)
+{
+    static const char *const setups[] = {"git update-index --split-index",
+                                         "git sparse-checkout set --cone p",
+                                         "git sparse-checkout set --cone --sparse-index p"};
+    for (size_t i = 0; i < G_N_ELEMENTS(setups); i++) {
+        g_autofree char *script =
+            g_strconcat(FOUR_FUNCTIONS "mkdir q; cp p/lib.c q; save two; ", setups[i], NULL);
+        g_auto(Fixture) fixture = fixture_new(script, "r");
+        g_assert_false(repo_is_dirty(fixture.repo));
+        scratch_run(fixture.top, "cd r; sed -i s/b1/x/ p/lib.c; git add p; sed -i s/d2/x/ p/lib.c");
+        expect_diff(&fixture, NULL, "p/lib.c:b p/lib.c:d");
+    }
+}
+
+static void test_formats_that_libgit2_lacks(void)
+{
+    static const char *const cases[][2] = {
+        {"rm -rf .git; git init -q --object-format=sha256; save a", "uses SHA-256"},
+        /* Only git 2.45 and later can make a real one. */
+        {"save a; git config core.repositoryformatversion 1; "
+         "git config extensions.refStorage reftable",
+         "--ref-format=files"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GError) error = NULL;
+        g_auto(Fixture) fixture = fixture_try(cases[i][0], "r", &error);
+        assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, cases[i][1]);
+    }
+}
+
 static void test_changed_functions(void)
 {
     g_auto(Fixture) fixture =
@@ -380,6 +410,8 @@ int main(int argc, char **argv)
     g_test_add_func("/checkout/subfolder", test_checkout_of_subfolder);
     g_test_add_func("/checkout/submodules", test_submodules);
     g_test_add_func("/diff/commits", test_diff);
+    g_test_add_func("/diff/any-index", test_diff_with_any_index);
+    g_test_add_func("/repo/formats-that-libgit2-lacks", test_formats_that_libgit2_lacks);
     g_test_add_func("/diff/changed-functions", test_changed_functions);
     g_test_add_func("/outline/awkward", test_outline);
     g_test_add_func("/outline/any-text", test_outline_of_any_text);

@@ -152,6 +152,23 @@ static void test_built_checkout(Fixture *f, G_GNUC_UNUSED const void *name)
     expect_compiled(f, "other.c show.c");
 }
 
+static void test_keeps_tracked_binaries(Fixture *f, G_GNUC_UNUSED const void *name)
+{
+    static const char *const setups[] = {
+        "git init -q && git add . && git update-index --split-index",
+        "git init -q && git add . && git -c user.name=test -c user.email=test@example.invalid "
+        "commit -qm one && git sparse-checkout set --cone --sparse-index tools",
+        "git init -q --object-format=sha256 && git add ."};
+    scratch_run(f->root, "mkdir tools && cp /bin/true 'tools/\"é'");
+    for (size_t i = 0; i < G_N_ELEMENTS(setups); i++) {
+        scratch_run(f->root, "rm -rf .git untracked");
+        scratch_run(f->root, setups[i]);
+        scratch_run(f->root, "cp /bin/true untracked");
+        f->recipe.build = "tools/?é* && test ! -e untracked";
+        update(f);
+    }
+}
+
 static void test_keeps_time_order(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     scratch_run(f->root,
@@ -298,6 +315,7 @@ int main(int argc, char **argv)
         {"/workspace/mends-the-tree", awkward, test_mends_the_tree},
         {"/workspace/built-checkout", "plain", test_built_checkout},
         {"/workspace/built-checkout-awkward", awkward, test_built_checkout},
+        {"/workspace/keeps-tracked-binaries", awkward, test_keeps_tracked_binaries},
         {"/workspace/keeps-time-order", awkward, test_keeps_time_order},
         {"/workspace/links", awkward, test_links},
         {"/workspace/other-source", awkward, test_other_source},
