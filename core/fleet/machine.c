@@ -9,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/fleet/links.h"
 #include "core/fleet/merge.h"
 #include "core/project/logs.h"
 
@@ -96,29 +97,43 @@ static bool run_vivo(Machine *machine, const char *words, GError **error)
     return output != NULL;
 }
 
+typedef enum {
+    COPY_FETCH,
+    COPY_SEND,
+    COPY_SEND_ON_TOP, /* what else is there stays */
+} CopyKind;
+
 /* A path that ends in a slash stands for the folder's content. */
-static bool copy(Machine *machine, const char *local, const char *relative, bool outward,
+static bool copy(Machine *machine, const char *local, const char *relative, CopyKind kind,
                  GError **error)
 {
     g_autofree char *remote = g_strdup_printf("%s:%s/%s", machine->login, machine->there, relative);
-    const char *const argv[] = {"rsync",
-                                "--recursive",
-                                "--links",
-                                "--perms",
-                                "--times",
-                                "--checksum",
-                                "--protect-args",
-                                "--delete",
-                                "--exclude",
-                                PROJECT_STATE_NAME,
-                                "--rsh",
-                                ssh_command(),
-                                "--",
-                                outward ? local : remote,
-                                outward ? remote : local,
-                                NULL};
-    g_autofree char *output = run(machine, argv, 0, error);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "rsync", "--recursive", "--links", "--perms", "--times",
+                            "--checksum", "--protect-args", "--exclude", PROJECT_STATE_NAME,
+                            "--rsh", ssh_command(), NULL);
+    if (kind != COPY_SEND_ON_TOP)
+        g_strv_builder_add(words, "--delete");
+    if (kind == COPY_FETCH)
+        g_strv_builder_add_many(words, "--", remote, local, NULL);
+    else
+        g_strv_builder_add_many(words, "--", local, remote, NULL);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    g_autofree char *output = run(machine, (const char *const *)argv, 0, error);
     return output != NULL;
+}
+
+static bool replace_links(Machine *machine, GError **error)
+{
+    g_autofree char *folder = g_build_filename(machine->here, "links", NULL);
+    g_autofree char *content = g_strconcat(folder, "/", NULL);
+    if (!links_write_replacements(project_root(machine->project), machine->there, folder,
+                                  machine->outer, error))
+        return false;
+    g_auto(GStrv) names = files_list(folder, NULL);
+    if (names && *names && !copy(machine, content, "", COPY_SEND_ON_TOP, error))
+        return false;
+    return files_remove(folder, error);
 }
 
 static bool send_sources(Machine *machine, GError **error)
@@ -145,7 +160,7 @@ static bool send_sources(Machine *machine, GError **error)
         return error_set(error, VIVO_ERROR_ENVIRONMENT, "it did not say where the project can go");
     machine->there = g_steal_pointer(&folder);
     g_autofree char *sources = g_strconcat(project_root(machine->project), "/", NULL);
-    if (!copy(machine, sources, "", true, error))
+    if (!copy(machine, sources, "", COPY_SEND, error) || !replace_links(machine, error))
         g_clear_pointer(&machine->there, g_free);
     return machine->there != NULL;
 }
@@ -157,13 +172,13 @@ static bool exchange(Machine *machine, GError **error)
     g_autoptr(Store) store = store_open(project_state_folder(machine->project), error);
     MergeGain gain = {0};
     if (!store || !store_snapshot(store, outgoing, error) ||
-        !copy(machine, project_config_path(machine->project), CONFIG_FILE_NAME, true, error) ||
-        !copy(machine, outgoing, PROJECT_STATE_NAME "/cache/incoming/", true, error) ||
+        !copy(machine, project_config_path(machine->project), CONFIG_FILE_NAME, COPY_SEND, error) ||
+        !copy(machine, outgoing, PROJECT_STATE_NAME "/cache/incoming/", COPY_SEND, error) ||
         !run_vivo(machine,
                   "merge " PROJECT_STATE_NAME "/cache/incoming --snapshot " PROJECT_STATE_NAME
                   "/cache/outgoing",
                   error) ||
-        !copy(machine, incoming, PROJECT_STATE_NAME "/cache/outgoing/", false, error) ||
+        !copy(machine, incoming, PROJECT_STATE_NAME "/cache/outgoing/", COPY_FETCH, error) ||
         !merge_from(store, incoming, &gain, error))
         return false;
     if (gain.seeds || gain.findings)

@@ -108,16 +108,36 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     wait_until has_ended "$campaign"
 }
 
-leaves_no_campaign_elsewhere_when_it_is_killed() {
+add_links() {
+    mkdir ../outside
+    echo text | tee ../outside/file >inside
+    ln -s ../outside relative
+    ln -s "$HOME/outside/file" absolute
+    ln -s "$PWD/inside" inward
+    ln -s "$HOME/outside" folder
+}
+
+# The other machine is this one, so a link that still leads here would not dangle.
+assert_links_were_replaced() {
+    copy=$(realpath ../first/vivo/*)
+    assert_equal "$(cd "$copy" && realpath relative/file absolute inward | xargs)" \
+        "$copy/relative/file $copy/absolute $copy/inside"
+    assert_equal "$(cd "$copy" && cat relative/file absolute | xargs)" 'text text'
+    assert grep -q 'folder leads to the folder .* which other machines must have too' ../err
+}
+
+sends_what_links_lead_to_and_leaves_no_campaign_there_when_killed() {
     prepare_ssh
     start_sshd first
     make_project project
+    add_links
     background vivo fuzz --jobs 1 --on first >../out 2>../err
     wait_until remote_is first '.running and .points[0].execs > 0'
+    assert_links_were_replaced
     kill -KILL "$PID"
     wait_until remote_is first '.running | not'
 }
 
 check merges_once_and_keeps_snapshots_apart
 check fuzzes_elsewhere_and_outlives_a_lost_machine
-check leaves_no_campaign_elsewhere_when_it_is_killed
+check sends_what_links_lead_to_and_leaves_no_campaign_there_when_killed
