@@ -14,6 +14,8 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/project/doctor_rewind.h"
+#include "core/project/tools.h"
 
 #define INSTALL_AFL "install AFL++ (on Debian: sudo apt-get install afl++)"
 #define OLDER_AFL "4.04c"
@@ -116,9 +118,13 @@ char *doctor_afl_version(const char *path)
 static void check_afl(const Exam *exam)
 {
     g_autofree char *path = doctor_find_afl(NULL);
-    if (!path || access(VIVO_AFL_RUNTIME, R_OK) != 0) {
-        conclude(exam, CHECK_FAILED, INSTALL_AFL,
-                 path ? VIVO_AFL_RUNTIME " is missing" : "afl-fuzz is not on PATH");
+    g_autofree char *runtime = tools_afl_runtime();
+    if (!path) {
+        conclude(exam, CHECK_FAILED, INSTALL_AFL, "afl-fuzz is not on PATH");
+        return;
+    }
+    if (access(runtime, R_OK) != 0) {
+        conclude(exam, CHECK_FAILED, INSTALL_AFL, "%s is missing", runtime);
         return;
     }
     g_autofree char *version = doctor_afl_version(path);
@@ -167,6 +173,15 @@ static void check_build(const Exam *exam)
                  "lift any limit on address space (ulimit -v), unset LD_PRELOAD, and let TMPDIR "
                  "hold programs",
                  "a program from vivo-cc does not run as it should: %s", tail);
+}
+
+static void check_rewind(const Exam *exam)
+{
+    Check *check = exam->check;
+    check->verdict = doctor_try_rewind(exam->scratch, exam->task, &check->detail);
+    if (check->verdict != CHECK_FINE)
+        check->remedy = g_strdup("mend the other checks first; if they pass, vivo does not support "
+                                 "this C library, kernel or AFL++ yet, so please report it");
 }
 
 static void check_seccomp(const Exam *exam)
@@ -294,6 +309,7 @@ GPtrArray *doctor_examine(Task *task, GError **error)
         {"Landlock", check_landlock},
         {"overlay", check_private_tree},
         {"ASLR", check_aslr},
+        {"rewind", check_rewind},
         {"core_pattern", check_core_pattern},
         {"cores", check_governor},
         {"dot", check_dot},

@@ -64,6 +64,7 @@ doctor_passes_this_machine() {
     expect 0 vivo doctor --json
     assert_json 'all(.verdict != "failed") and all((.verdict == "ok") == (.remedy == null))'
     assert_json '.[] | select(.name == "AFL++") | .detail | contains("tested with 4.04c")'
+    assert_json '.[] | select(.name == "rewind") | .verdict == "ok"'
 }
 
 doctor_gives_remedies() {
@@ -72,6 +73,7 @@ doctor_gives_remedies() {
     expect 3 env PATH="$PWD/bin" VIVO_PRIVATE_TREE=copy "$BUILD/bin/vivo" doctor
     assert grep -q '^failed  *AFL++  *afl-fuzz is not on PATH' "$OUT"
     assert_out 'remedy: install AFL++'
+    assert grep -q '^failed  *rewind' "$OUT"
     assert grep -q '^limited  *overlay' "$OUT"
 }
 
