@@ -2,6 +2,7 @@
 
 #include <poll.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
@@ -11,6 +12,7 @@
 #include "core/project/names.h"
 #include "core/project/shims.h"
 #include "core/project/sync.h"
+#include "core/project/tools.h"
 #include "plugins/wire/build_remark.h"
 
 #define WORK_FOLDER "work"
@@ -117,24 +119,12 @@ uint64_t workspace_stamp(const Workspace *workspace)
     return state_number(workspace, "stamp");
 }
 
-static uint64_t hash_tool(uint64_t hash, char *path)
-{
-    struct stat status = {0};
-    stat(path, &status);
-    const int64_t facts[] = {status.st_size, manifest_nanoseconds(status.st_mtim),
-                             (int64_t)hash_text(path)};
-    g_free(path);
-    return hash_bytes(hash, facts, sizeof facts);
-}
-
 /* All that makes earlier output worthless when it changes. */
 static uint64_t hash_recipe(const Workspace *workspace, const WorkspaceRecipe *recipe)
 {
     g_autofree char *text =
         g_strjoin("\n", workspace->tree, recipe->build, recipe->sanitizers, NULL);
-    uint64_t hash = hash_tool(hash_text(text), install_bin_path("vivo-cc"));
-    hash = hash_tool(hash, install_lib_path("vivo-runtime.o"));
-    return hash_tool(hash, install_lib_path("vivo-malloc.o"));
+    return hash_bytes(tools_hash(), text, strlen(text));
 }
 
 static bool save_state(const Workspace *workspace, const WorkspaceRecipe *recipe, uint64_t stamp,
@@ -186,6 +176,7 @@ GStrv workspace_environment(const Workspace *workspace)
                                         "GIT_COMMON_DIR", "GIT_PREFIX",    "OLDPWD"};
     g_autoptr(GKeyFile) state = load_state(workspace);
     g_autofree char *sanitizers = g_key_file_get_string(state, STATE_GROUP, "sanitizers", NULL);
+    g_autofree char *afl_runtime = tools_afl_runtime();
     const char *const settings[][2] = {
         {"CC", "vivo-cc"},
         {"CXX", "vivo-c++"},
@@ -193,6 +184,7 @@ GStrv workspace_environment(const Workspace *workspace)
         {"VIVO_ROOT", workspace->tree},
         {"VIVO_KEEP", workspace->keep},
         {"VIVO_SANITIZERS", sanitizers ? sanitizers : "address"},
+        {"VIVO_AFL_RUNTIME", afl_runtime},
         {"CCACHE_DISABLE", "1"},
     };
     GStrv env = g_get_environ();
@@ -274,6 +266,23 @@ static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task 
     return process_status_ok(&status) || refuse_build(workspace, recipe, &status, error);
 }
 
+/* A shared folder hands its group and its access list down to new files. An ordinary user's overlay
+ * cannot change files that name any group but the user's own, so the tree takes over neither. */
+static bool make_empty_tree(const Workspace *workspace, GError **error)
+{
+    const char *tree = workspace->tree;
+    struct stat status;
+    if (!files_remove(tree, error) || !files_remove(workspace->keep, error) ||
+        !files_make_folder(tree, error))
+        return false;
+    /* Where the file system refuses these, hosts run in copies of the tree. */
+    removexattr(tree, "system.posix_acl_default");
+    removexattr(tree, "system.posix_acl_access");
+    if (stat(tree, &status) == 0 && chown(tree, (uid_t)-1, getegid()) == 0)
+        chmod(tree, status.st_mode & ACCESSPERMS);
+    return true;
+}
+
 /* The state and the manifest are away while the tree is in neither state, so that a kill at any
  * moment leads to a clean build and never to a false "current". */
 static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe, const Sync *sync,
@@ -282,8 +291,7 @@ static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe, 
     workspace->build_failed = false;
     if (!files_remove(workspace->state_path, error) || !files_remove(workspace->records, error))
         return false;
-    if (!sync->before &&
-        !(files_remove(workspace->tree, error) && files_remove(workspace->keep, error)))
+    if (!sync->before && !make_empty_tree(workspace, error))
         return false;
     if (!make_folders(workspace, error) || !sync_apply(sync, error) ||
         !manifest_save(sync->after, workspace->manifest_path, error) ||

@@ -78,7 +78,7 @@ const char *workspace_records_folder(const Workspace *workspace);
 const char *workspace_log_path(const Workspace *workspace);
 
 /* The whole environment of the last build, for host and test commands too: vivo's own, with CC,
- * CXX, PATH, VIVO_ROOT, VIVO_KEEP, VIVO_SANITIZERS and GIT_CEILING_DIRECTORIES set. */
+ * CXX, PATH, vivo-cc's variables and GIT_CEILING_DIRECTORIES set. */
 GStrv workspace_environment(const Workspace *workspace);
 
 /* The names of the project's workspaces, sorted. */

@@ -112,7 +112,7 @@ static void add_runtime(const Link *link, GPtrArray *argv)
     if (link->with_malloc)
         add_own_object(argv, "vivo-malloc.o");
     /* The project's last words may have left the linker taking static libraries only. */
-    toolchain_add(argv, VIVO_AFL_RUNTIME, "-Wl,-Bdynamic", NULL);
+    toolchain_add(argv, link->toolchain->afl_runtime, "-Wl,-Bdynamic", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
         g_ptr_array_add(argv, g_strconcat("-Wl,--export-dynamic-symbol=", hooks[i], NULL));
     /* libFuzzer and AFL++'s runtime both define the __sanitizer_cov_* functions. */

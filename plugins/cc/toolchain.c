@@ -17,10 +17,16 @@ static int complain(const char *action, const char *subject, int number)
     return CANNOT_RUN;
 }
 
+/* An empty variable counts as unset. */
+static const char *read_variable(const char *name, const char *fallback)
+{
+    const char *value = g_getenv(name);
+    return value && *value ? value : fallback;
+}
+
 static bool read_sanitizers(Toolchain *toolchain)
 {
-    const char *setting = g_getenv("VIVO_SANITIZERS");
-    g_auto(GStrv) names = g_strsplit_set(setting && *setting ? setting : "address", ", ", -1);
+    g_auto(GStrv) names = g_strsplit_set(read_variable("VIVO_SANITIZERS", "address"), ", ", -1);
     for (char **name = names; *name; name++) {
         if (strcmp(*name, "address") == 0) {
             toolchain->address = true;
@@ -48,14 +54,12 @@ Toolchain *toolchain_new(const char *program)
     toolchain->stands_for_gcc =
         strstr(name, "gcc") || (strstr(name, "g++") && !strstr(name, "clang"));
     toolchain->folder = g_get_current_dir();
-    const char *root = g_getenv("VIVO_ROOT"), *keep = g_getenv("VIVO_KEEP");
-    toolchain->root_is_given = root && *root;
-    if (!toolchain->root_is_given)
-        root = toolchain->folder;
+    toolchain->keep = read_variable("VIVO_KEEP", NULL);
+    toolchain->objects = read_variable("VIVO_OBJECTS", NULL);
+    toolchain->afl_runtime = read_variable("VIVO_AFL_RUNTIME", VIVO_AFL_RUNTIME);
+    toolchain->root_is_given = read_variable("VIVO_ROOT", NULL) != NULL;
+    const char *root = read_variable("VIVO_ROOT", toolchain->folder);
     toolchain->root = realpath(root, NULL);
-    toolchain->keep = keep && *keep ? keep : NULL;
-    const char *objects = g_getenv("VIVO_OBJECTS");
-    toolchain->objects = objects && *objects ? objects : NULL;
     if (!toolchain->root) {
         complain("find VIVO_ROOT", root, errno);
         return NULL;

@@ -13,6 +13,7 @@ typedef struct {
     char *folder;                  /* the current one */
     const char *keep;              /* VIVO_KEEP, or NULL */
     const char *objects;           /* VIVO_OBJECTS, or NULL */
+    const char *afl_runtime;       /* VIVO_AFL_RUNTIME, or else the configured one */
     bool address, undefined, leak; /* VIVO_SANITIZERS */
 } Toolchain;
 

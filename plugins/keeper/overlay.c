@@ -97,15 +97,26 @@ static bool mount_in_memory(const char *tree, int lower, bool privileged)
 static bool mount_on_disk(Request *request, int lower, bool privileged)
 {
     int place = open_place(request_temp_folder(request));
-    bool mounted = mount_layers(request->tree, lower, place, privileged);
+    /* It may have inherited another group, which the layers must not have. */
+    bool mounted = fchown(place, (uid_t)-1, getegid()) == 0 &&
+                   mount_layers(request->tree, lower, place, privileged);
     close(place);
     return mounted;
+}
+
+/* The user namespace knows one user and one group. Files of any other would mount well, but fail
+ * with EOVERFLOW when the command changes them. */
+static bool belongs_to_us(const char *tree)
+{
+    struct stat status;
+    return stat(tree, &status) == 0 && status.st_uid == geteuid() && status.st_gid == getegid();
 }
 
 bool overlay_mount(Request *request)
 {
     bool privileged = unshare(CLONE_NEWNS) == 0 && keep_mounts_private();
-    if (!privileged && !(user_namespace_works() && enter_user_namespace()))
+    if (!privileged &&
+        !(belongs_to_us(request->tree) && user_namespace_works() && enter_user_namespace()))
         return false;
     int lower = open_place(request->tree);
     if (lower < 0)
