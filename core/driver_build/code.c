@@ -1,3 +1,9 @@
+/* Turns a driver's plan into C. plan.c has parsed the lines into steps. This file binds each
+ * call to a function of the build, and writes the steps as the body of an entry function.
+ * terms.c gives the expression for each argument, and adds to the entry function a parameter (a
+ * DriverInput) for each value that is fuzzed. stubs.c writes callbacks. harness.c puts the entry
+ * function into a file, with either a main() for vivo or LLVMFuzzerTestOneInput for another
+ * fuzzer. */
 #include "core/driver_build/internal.h"
 
 #include <string.h>
@@ -15,7 +21,7 @@ typedef struct {
     guint next; /* step */
     int indent;
     GError **error;
-} Writer;
+} StepWriter;
 
 const char *code_declare(DriverCode *code, const char *type, const char *name)
 {
@@ -33,7 +39,7 @@ const char *code_mutable(DriverCode *code, const Type *type)
     return spelling;
 }
 
-bool code_include(DriverCode *code, const Function *function, const Step *step, GError **error)
+bool code_include(DriverCode *code, const Function *function, const PlanStep *step, GError **error)
 {
     bool is_declared = function->header && !function->is_static;
     const char *unit = program_find_unit(code->program, function->unit)->file;
@@ -55,17 +61,20 @@ bool code_include(DriverCode *code, const Function *function, const Step *step, 
     return true;
 }
 
-Input *code_input(DriverCode *code, InputKind kind, const char *name, const char *type)
+DriverInput *code_input(DriverCode *code, InputKind kind, const char *name, const char *type)
 {
     for (guint i = 0; i < code->inputs->len; i++) {
-        Input *input = code->inputs->pdata[i];
+        DriverInput *input = code->inputs->pdata[i];
         if (!g_str_equal(input->name, name))
             continue;
-        input->type = input->type ? input->type : type;
-        return input->kind == kind ? input : NULL;
+        if (!input->type)
+            input->type = type;
+        if (input->kind != kind)
+            return NULL;
+        return input;
     }
-    Input *input = g_new(Input, 1);
-    *input = (Input){.kind = kind, .name = name, .type = type};
+    DriverInput *input = g_new(DriverInput, 1);
+    *input = (DriverInput){.kind = kind, .name = name, .type = type};
     if (kind == INPUT_BUFFER) {
         input->count = code_format(code, "%s_count", name);
         input->count_type = "size_t";
@@ -75,12 +84,13 @@ Input *code_input(DriverCode *code, InputKind kind, const char *name, const char
     return input;
 }
 
-void code_offer(DriverCode *code, const char *name, const char *type, char *const *values,
-                size_t count)
+void code_add_alternatives(DriverCode *code, const char *name, const char *type,
+                           char *const *values, size_t count)
 {
-    Input *choice = count ? code_input(code, INPUT_SCALAR, code_format(code, "%s_choice", name),
-                                       "unsigned char")
-                          : NULL;
+    if (!count)
+        return;
+    DriverInput *choice =
+        code_input(code, INPUT_SCALAR, code_format(code, "%s_choice", name), "unsigned char");
     if (!choice || choice->low)
         return;
     choice->low = "0";
@@ -95,7 +105,7 @@ void code_offer(DriverCode *code, const char *name, const char *type, char *cons
                            name, count);
 }
 
-static const Function *find_callee(const DriverCode *code, const Step *step, GError **error)
+static const Function *find_callee(const DriverCode *code, const PlanStep *step, GError **error)
 {
     const Function *function = program_find(code->program, step->function, error);
     if (!function)
@@ -103,18 +113,21 @@ static const Function *find_callee(const DriverCode *code, const Step *step, GEr
     return function;
 }
 
-static const Signature *bind_call(DriverCode *code, const Step *step, GError **error)
+static const Signature *bind_call(DriverCode *code, const PlanStep *step, GError **error)
 {
     const Function *function = find_callee(code, step, error);
     if (!function || !code_include(code, function, step, error))
         return NULL;
     const Signature *signature = program_signature(code->program, function);
-    if (!signature || signature->n_params != step->terms->len) {
+    const char *problem = NULL;
+    if (!signature)
+        problem = "has no debug information";
+    else if (signature->n_params != step->terms->len)
+        problem =
+            code_format(code, "takes %zu arguments, not %u", signature->n_params, step->terms->len);
+    if (problem) {
         plan_error(error, step, "%s %s; mend the line, or synthesise the driver again",
-                   function->name,
-                   signature ? code_format(code, "takes %zu arguments, not %u", signature->n_params,
-                                           step->terms->len)
-                             : "has no debug information");
+                   function->name, problem);
         return NULL;
     }
     if (!g_ptr_array_find(code->calls, function, NULL))
@@ -131,23 +144,29 @@ static void declare_local(DriverCode *code, const Term *term, const Type *type)
     const Type *held = term->by_address ? type->target : type;
     if (!held || (!term->by_address && held->kind != TYPE_STRUCT && held->kind != TYPE_UNION))
         return;
-    const char *spelling = strchr(held->spelling, '{')
-                               ? code_format(code, "__typeof__(*(%s)0)", type->spelling)
-                               : code_mutable(code, held);
+    const char *spelling;
+    if (strchr(held->spelling, '{'))
+        spelling = code_format(code, "__typeof__(*(%s)0)", type->spelling);
+    else
+        spelling = code_mutable(code, held);
     g_hash_table_insert(code->variables, term->name, (void *)held);
+    const char *zero = "0";
+    if (held->kind == TYPE_POINTER)
+        zero = "NULL";
+    else if (held->n_fields)
+        zero = "{0}";
     g_string_append_printf(code->opening, "    %s = %s;\n",
-                           code_declare(code, spelling, term->name),
-                           held->kind == TYPE_POINTER ? "NULL"
-                           : held->n_fields           ? "{0}"
-                                                      : "0");
+                           code_declare(code, spelling, term->name), zero);
 }
 
 /* Assignments come before the calls that tell their variables' types. */
 static bool bind_calls(DriverCode *code, GError **error)
 {
     for (guint i = 0; i < code->steps->len; i++) {
-        const Step *step = code->steps->pdata[i];
-        const Signature *signature = step->function ? bind_call(code, step, error) : NULL;
+        const PlanStep *step = code->steps->pdata[i];
+        const Signature *signature = NULL;
+        if (step->function)
+            signature = bind_call(code, step, error);
         if (step->function && !signature)
             return false;
         for (guint j = 0; signature && j < step->terms->len; j++)
@@ -155,8 +174,9 @@ static bool bind_calls(DriverCode *code, GError **error)
         if (signature && step->target)
             g_hash_table_insert(code->variables, step->target, (void *)signature->result);
     }
-    return code->calls->len > 0 ||
-           plan_error(error, code->steps->pdata[0], "the driver calls no function");
+    if (code->calls->len > 0)
+        return true;
+    return plan_error(error, code->steps->pdata[0], "the driver calls no function");
 }
 
 static const Type *find_member(const Type *record, const char *name)
@@ -164,16 +184,18 @@ static const Type *find_member(const Type *record, const char *name)
     bool has_members = record->kind == TYPE_STRUCT || record->kind == TYPE_UNION;
     for (size_t i = 0; has_members && i < record->n_fields; i++) {
         const Field *field = &record->fields[i];
-        const Type *found = !*field->name                    ? find_member(field->type, name)
-                            : g_str_equal(field->name, name) ? field->type
-                                                             : NULL;
+        const Type *found = NULL;
+        if (!*field->name)
+            found = find_member(field->type, name);
+        else if (g_str_equal(field->name, name))
+            found = field->type;
         if (found)
             return found;
     }
     return NULL;
 }
 
-static const Type *type_of_target(const DriverCode *code, const Step *step, GError **error)
+static const Type *type_of_target(const DriverCode *code, const PlanStep *step, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(step->target, ".", -1);
     const Type *type = g_hash_table_lookup(code->variables, parts[0]);
@@ -185,7 +207,7 @@ static const Type *type_of_target(const DriverCode *code, const Step *step, GErr
     return type;
 }
 
-G_GNUC_PRINTF(2, 3) static void put(const Writer *writer, const char *format, ...)
+G_GNUC_PRINTF(2, 3) static void put(const StepWriter *writer, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -196,11 +218,14 @@ G_GNUC_PRINTF(2, 3) static void put(const Writer *writer, const char *format, ..
 }
 
 /* The expression for a step's value. A result that has a name is declared first. */
-static const char *write_value(const Writer *writer, const Step *step)
+static const char *write_value(const StepWriter *writer, const PlanStep *step)
 {
     DriverCode *code = writer->code;
-    if (!step->function)
-        return type_of_target(code, step, writer->error) ? step->target : NULL;
+    if (!step->function) {
+        if (!type_of_target(code, step, writer->error))
+            return NULL;
+        return step->target;
+    }
     const Signature *signature = bind_call(code, step, NULL);
     g_autoptr(GString) arguments = g_string_new(NULL);
     for (guint i = 0; i < step->terms->len; i++) {
@@ -218,13 +243,15 @@ static const char *write_value(const Writer *writer, const Step *step)
     return step->target;
 }
 
-static const char *write_condition(const Writer *writer, const Step *step)
+static const char *write_condition(const StepWriter *writer, const PlanStep *step)
 {
     const char *value = write_value(writer, step);
-    return value && step->test ? code_format(writer->code, "%s %s", value, step->test) : value;
+    if (value && step->test)
+        return code_format(writer->code, "%s %s", value, step->test);
+    return value;
 }
 
-static bool write_break(const Writer *writer, const Step *step)
+static bool write_break(const StepWriter *writer, const PlanStep *step)
 {
     const char *condition = write_condition(writer, step);
     if (condition) {
@@ -234,18 +261,21 @@ static bool write_break(const Writer *writer, const Step *step)
     return condition != NULL;
 }
 
-static bool write_step(Writer *writer);
+static bool write_step(StepWriter *writer);
 
-static bool take_end(Writer *writer)
+static bool take_end(StepWriter *writer)
 {
     const GPtrArray *steps = writer->code->steps;
-    bool ended =
-        writer->next == steps->len || ((Step *)steps->pdata[writer->next])->kind == STEP_END;
-    writer->next += ended && writer->next < steps->len;
-    return ended;
+    if (writer->next == steps->len)
+        return true;
+    const PlanStep *step = steps->pdata[writer->next];
+    if (step->kind != STEP_END)
+        return false;
+    writer->next++;
+    return true;
 }
 
-static bool write_block(Writer *writer)
+static bool write_block(StepWriter *writer)
 {
     writer->indent++;
     while (!take_end(writer)) {
@@ -257,10 +287,14 @@ static bool write_block(Writer *writer)
 }
 
 /* Where the call works on a struct of the driver's, the loop ends once that stays as it is. */
-static bool write_while(Writer *writer, const Step *step)
+static bool write_while(StepWriter *writer, const PlanStep *step)
 {
-    const Term *first = step->terms->len ? step->terms->pdata[0] : NULL;
-    const char *state = first && first->kind == TERM_NAME && first->by_address ? first->name : NULL;
+    const Term *first = NULL;
+    if (step->terms->len)
+        first = step->terms->pdata[0];
+    const char *state = NULL;
+    if (first && first->kind == TERM_NAME && first->by_address)
+        state = first->name;
     put(writer, "for (int fuzz_round = 0; fuzz_round < %d; fuzz_round++) {",
         state ? ROUNDS_WATCHED : ROUNDS_BLIND);
     writer->indent++;
@@ -277,22 +311,26 @@ static bool write_while(Writer *writer, const Step *step)
     return true;
 }
 
-static unsigned count_cases(const Writer *writer)
+static unsigned count_cases(const StepWriter *writer)
 {
     unsigned count = 0;
     int depth = 0;
     for (guint i = writer->next; depth >= 0; i++) {
-        StepKind kind = ((Step *)writer->code->steps->pdata[i])->kind;
-        count += depth == 0 && kind != STEP_END;
-        depth += (kind >= STEP_IF) - (kind == STEP_END);
+        StepKind kind = ((PlanStep *)writer->code->steps->pdata[i])->kind;
+        if (depth == 0 && kind != STEP_END)
+            count++;
+        if (kind >= STEP_IF)
+            depth++;
+        else if (kind == STEP_END)
+            depth--;
     }
     return count;
 }
 
-static bool write_choose(Writer *writer, const Step *step)
+static bool write_choose(StepWriter *writer, const PlanStep *step)
 {
     unsigned count = count_cases(writer);
-    Input *input = code_input(writer->code, INPUT_BUFFER, step->target, "const uint8_t");
+    DriverInput *input = code_input(writer->code, INPUT_BUFFER, step->target, "const uint8_t");
     if (!input || !count)
         return plan_error(writer->error, step,
                           "`choose` needs a new name, and steps to choose from");
@@ -316,18 +354,19 @@ static bool write_choose(Writer *writer, const Step *step)
     return true;
 }
 
-static bool write_assignment(const Writer *writer, const Step *step)
+static bool write_assignment(const StepWriter *writer, const PlanStep *step)
 {
     const Type *type = type_of_target(writer->code, step, writer->error);
-    if (type)
-        declare_local(writer->code, step->terms->pdata[0], type);
-    const char *statement = type ? term_assignment(writer->code, step, type, writer->error) : NULL;
+    if (!type)
+        return false;
+    declare_local(writer->code, step->terms->pdata[0], type);
+    const char *statement = term_assignment(writer->code, step, type, writer->error);
     if (statement)
         put(writer, "%s;", statement);
     return statement != NULL;
 }
 
-static bool write_compound(Writer *writer, const Step *step)
+static bool write_compound(StepWriter *writer, const PlanStep *step)
 {
     if (step->kind == STEP_WHILE)
         return write_while(writer, step);
@@ -343,9 +382,9 @@ static bool write_compound(Writer *writer, const Step *step)
     return condition && write_block(writer);
 }
 
-static bool write_step(Writer *writer)
+static bool write_step(StepWriter *writer)
 {
-    const Step *step = writer->code->steps->pdata[writer->next++];
+    const PlanStep *step = writer->code->steps->pdata[writer->next++];
     if (step->kind == STEP_ASSIGN)
         return write_assignment(writer, step);
     if (step->kind == STEP_BREAK)
@@ -390,7 +429,7 @@ DriverCode *driver_code_new(const Program *program, const char *name, const Conf
                    name);
         return NULL;
     }
-    if (!bind_calls(code, error) || !write_block(&(Writer){.code = code, .error = error}))
+    if (!bind_calls(code, error) || !write_block(&(StepWriter){.code = code, .error = error}))
         return NULL;
     /* A source file includes its own headers, which need not bear being read twice. */
     if (code->unit) {

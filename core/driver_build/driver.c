@@ -21,16 +21,16 @@ typedef struct {
     Program *program; /* these three are made for the first driver that is missing */
     Library *library;
     FileLock *lock;
-} Builder;
+} DriverBuilder;
 
-static void builder_clear(Builder *builder)
+static void builder_clear(DriverBuilder *builder)
 {
     library_free(builder->library);
     g_clear_pointer(&builder->program, program_free);
     g_clear_pointer(&builder->lock, file_lock_free);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Builder, builder_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(DriverBuilder, builder_clear)
 
 uint64_t driver_hash(const ConfigPoint *point, uint64_t seed)
 {
@@ -70,7 +70,7 @@ static bool put_source(const char *path, const char *text, GError **error)
 }
 
 /* Another plan or revision may have left its source there. The tree's may be being compiled. */
-static void show_source(const Builder *builder, const Driver *driver)
+static void show_source(const DriverBuilder *builder, const Driver *driver)
 {
     g_autofree char *kept = g_strconcat(driver->executable, ".c", NULL);
     g_autofree char *text = files_read(kept, NULL, NULL);
@@ -80,28 +80,32 @@ static void show_source(const Builder *builder, const Driver *driver)
         source_path(project_root(workspace_project(builder->workspace)), driver->name);
     if (!text || !put_source(in_project, text, NULL) || files_equal(kept, in_tree))
         return;
-    g_autoptr(FileLock) lock =
-        builder->lock ? NULL : file_lock_try(folder, FILE_LOCK_EXCLUSIVE, NULL);
+    g_autoptr(FileLock) lock = NULL;
+    if (!builder->lock)
+        lock = file_lock_try(folder, FILE_LOCK_EXCLUSIVE, NULL);
     if (builder->lock || lock)
         put_source(in_tree, text, NULL);
 }
 
-static bool builder_prepare(Builder *builder, GError **error)
+static bool builder_prepare(DriverBuilder *builder, GError **error)
 {
     if (builder->library)
         return true;
     g_autofree char *folder = drivers_folder(builder->workspace);
-    if (!files_make_folder(folder, error) ||
-        !(builder->lock = file_lock_new(folder, FILE_LOCK_EXCLUSIVE, builder->task, error)) ||
-        !(builder->program =
-              program_load(workspace_tree(builder->workspace), builder->task, error)))
+    if (!files_make_folder(folder, error))
+        return false;
+    builder->lock = file_lock_new(folder, FILE_LOCK_EXCLUSIVE, builder->task, error);
+    if (!builder->lock)
+        return false;
+    builder->program = program_load(workspace_tree(builder->workspace), builder->task, error);
+    if (!builder->program)
         return false;
     builder->library = library_new(builder->workspace, builder->program, builder->task);
     return true;
 }
 
 /* The project's own archives come last, for what was not compiled from C: assembly, say. */
-static void add_libraries(const Builder *builder, GStrvBuilder *words)
+static void add_libraries(const DriverBuilder *builder, GStrvBuilder *words)
 {
     for (uint32_t i = 0; i < program_n_modules(builder->program); i++) {
         const Module *module = program_module(builder->program, i);
@@ -115,7 +119,7 @@ static void add_libraries(const Builder *builder, GStrvBuilder *words)
     g_strv_builder_addv(words, (const char **)flags);
 }
 
-static bool compile(const Builder *builder, const DriverCode *code, const char *executable,
+static bool compile(const DriverBuilder *builder, const DriverCode *code, const char *executable,
                     GError **error)
 {
     bool lazy = driver_code_is_lazy(code);
@@ -124,8 +128,9 @@ static bool compile(const Builder *builder, const DriverCode *code, const char *
     g_autofree char *kept = g_strconcat(executable, ".c", NULL);
     g_autofree char *source =
         source_path(workspace_tree(builder->workspace), driver_code_name(code));
-    g_autofree char *bitcode =
-        lazy && driver_code_unit(code) ? g_strconcat(executable, ".bc", NULL) : NULL;
+    g_autofree char *bitcode = NULL;
+    if (lazy && driver_code_unit(code))
+        bitcode = g_strconcat(executable, ".bc", NULL);
     g_autofree char *archive = library_archive(builder->library, lazy, error);
     if (!archive || !files_write(kept, text, -1, error) || !put_source(source, text, error) ||
         (bitcode && !library_compile_lazy(builder->library, &view, source, bitcode, error)))
@@ -135,8 +140,9 @@ static bool compile(const Builder *builder, const DriverCode *code, const char *
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "vivo-cc", "-O1", "-Wno-everything",
                             "-Werror=implicit-function-declaration", "-Werror=int-conversion", "-I",
-                            support, bitcode ? bitcode : source, "-o", executable,
-                            lazy ? runtime : NULL, NULL);
+                            support, bitcode ? bitcode : source, "-o", executable, NULL);
+    if (lazy)
+        g_strv_builder_add(words, runtime);
     g_strv_builder_addv(words, (const char **)view.flags);
     g_strv_builder_add_many(words, "-Wl,--start-group", archive, NULL);
     add_libraries(builder, words);
@@ -145,7 +151,7 @@ static bool compile(const Builder *builder, const DriverCode *code, const char *
 }
 
 /* Returns the verdict. A fault of the plan is one, and a fault of the machine is an error. */
-static char *build(const Builder *builder, const ConfigPoint *point, const char *executable,
+static char *build(const DriverBuilder *builder, const ConfigPoint *point, const char *executable,
                    GError **error)
 {
     task_report(builder->task, TASK_STEP, "compiling the driver %s", point->name);
@@ -169,7 +175,7 @@ static char *read_verdict(const char *path, bool building)
     return verdict;
 }
 
-static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool building,
+static Driver *open_driver(DriverBuilder *builder, const ConfigPoint *point, bool building,
                            GError **error)
 {
     g_autofree char *folder = g_strdup_printf("%s/drivers/%016" G_GINT64_MODIFIER "x",
@@ -181,11 +187,15 @@ static Driver *open_driver(Builder *builder, const ConfigPoint *point, bool buil
     if (!verdict && (!building || !builder_prepare(builder, error)))
         return NULL;
     /* Another vivo may have built it while this one waited for the lock. */
-    if (!verdict && !(verdict = read_verdict(path, building)) &&
-        !(files_make_folder(folder, error) &&
-          (verdict = build(builder, point, executable, error)) &&
-          files_write(path, verdict, -1, error)))
-        return NULL;
+    if (!verdict)
+        verdict = read_verdict(path, building);
+    if (!verdict) {
+        if (!files_make_folder(folder, error))
+            return NULL;
+        verdict = build(builder, point, executable, error);
+        if (!verdict || !files_write(path, verdict, -1, error))
+            return NULL;
+    }
     Driver *driver = g_new(Driver, 1);
     *driver = (Driver){.name = g_strdup(point->name), .is_lazy = g_str_equal(verdict, "lazy")};
     if (*verdict == '\n')
@@ -207,7 +217,7 @@ static void driver_free(void *data)
 GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool building, Task *task,
                         GError **error)
 {
-    g_auto(Builder) builder = {.workspace = workspace, .task = task};
+    g_auto(DriverBuilder) builder = {.workspace = workspace, .task = task};
     g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(driver_free);
     for (size_t i = 0; i < config_point_count(config); i++) {
         const ConfigPoint *point = config_point(config, i);
@@ -227,7 +237,9 @@ char *driver_standalone_source(const Driver *driver)
 {
     g_autofree char *path = g_strconcat(driver->executable, ".c", NULL);
     g_autofree char *header_path = install_lib_path("driver/vivo_fuzz.h");
-    g_autofree char *source = driver->is_lazy || !path ? NULL : files_read(path, NULL, NULL);
+    if (driver->is_lazy || !path)
+        return NULL;
+    g_autofree char *source = files_read(path, NULL, NULL);
     g_autofree char *header = files_read(header_path, NULL, NULL);
     if (!source || !header)
         return NULL;

@@ -11,34 +11,38 @@
 #define SEED_BYTES "\"a\\0\\0\\0\\0\\0\\0\\0\""
 
 /* Lazy store reads its values from a buffer of its own. */
-static const Input lazy_input = {.kind = INPUT_BUFFER,
-                                 .name = "state",
-                                 .type = "const uint8_t",
-                                 .seed = "\"\\0\\0\\0\\0\\0\\0\\0\\0\"",
-                                 .count = "state_size",
-                                 .count_type = "size_t",
-                                 .limit = DRIVER_BUFFER};
+static const DriverInput lazy_input = {.kind = INPUT_BUFFER,
+                                       .name = "state",
+                                       .type = "const uint8_t",
+                                       .seed = "\"\\0\\0\\0\\0\\0\\0\\0\\0\"",
+                                       .count = "state_size",
+                                       .count_type = "size_t",
+                                       .limit = DRIVER_BUFFER};
 
 static guint count_inputs(const DriverCode *code)
 {
     return code->inputs->len + code->is_lazy;
 }
 
-static const Input *input_at(const DriverCode *code, guint index)
+static const DriverInput *input_at(const DriverCode *code, guint index)
 {
-    return index < code->inputs->len ? code->inputs->pdata[index] : &lazy_input;
+    if (index < code->inputs->len)
+        return code->inputs->pdata[index];
+    return &lazy_input;
 }
 
-static bool is_file(const Input *input)
+static bool is_file(const DriverInput *input)
 {
     return input->kind >= INPUT_STREAM;
 }
 
-static const char *file_member(const Input *input)
+static const char *file_member(const DriverInput *input)
 {
-    return input->kind == INPUT_STREAM ? "stream"
-           : input->kind == INPUT_PATH ? "path"
-                                       : "descriptor";
+    if (input->kind == INPUT_STREAM)
+        return "stream";
+    if (input->kind == INPUT_PATH)
+        return "path";
+    return "descriptor";
 }
 
 /* The names of the entry function's parameters. With `as_arguments`, a file is a FuzzFile. */
@@ -46,7 +50,7 @@ static char *list_inputs(const DriverCode *code, bool as_arguments)
 {
     GString *list = g_string_new(NULL);
     for (guint i = 0; i < count_inputs(code); i++) {
-        const Input *input = input_at(code, i);
+        const DriverInput *input = input_at(code, i);
         g_string_append_printf(list, "%s%s", i ? ", " : "", input->name);
         if (input->count)
             g_string_append_printf(list, ", %s", input->count);
@@ -61,7 +65,7 @@ char *driver_code_fuzz(const DriverCode *code)
     return list_inputs(code, false);
 }
 
-static char *constraint_of(const Input *input)
+static char *constraint_of(const DriverInput *input)
 {
     if (is_file(input))
         return g_strdup_printf("is_file(%s)", input->name);
@@ -72,9 +76,9 @@ static char *constraint_of(const Input *input)
                                input->count, input->count, input->limit);
     if (input->is_implied || !(input->set || input->low))
         return NULL;
-    return input->set ? g_strdup_printf("%s in {%s}", input->name, input->set)
-                      : g_strdup_printf("%1$s >= %2$s && %1$s <= %3$s", input->name, input->low,
-                                        input->high);
+    if (input->set)
+        return g_strdup_printf("%s in {%s}", input->name, input->set);
+    return g_strdup_printf("%1$s >= %2$s && %1$s <= %3$s", input->name, input->low, input->high);
 }
 
 GStrv driver_code_require(const DriverCode *code)
@@ -88,12 +92,15 @@ GStrv driver_code_require(const DriverCode *code)
     return strings_end(lines);
 }
 
-static void write_parameter(GString *text, const Input *input)
+static void write_parameter(GString *text, const DriverInput *input)
 {
     bool is_block = input->kind == INPUT_TEXT || input->kind == INPUT_BUFFER;
-    g_string_append_printf(text, "%s%s%s%s", input->type,
-                           g_str_has_suffix(input->type, "*") ? "" : " ", is_block ? "*" : "",
-                           input->name);
+    g_string_append(text, input->type);
+    if (!g_str_has_suffix(input->type, "*"))
+        g_string_append_c(text, ' ');
+    if (is_block)
+        g_string_append_c(text, '*');
+    g_string_append(text, input->name);
 }
 
 static GString *write_entry(const DriverCode *code, const char *const *includes,
@@ -107,12 +114,14 @@ static GString *write_entry(const DriverCode *code, const char *const *includes,
         g_string_append_printf(text, "#define main library_main\n#include \"%s\"\n#undef main\n\n",
                                includes[0]);
     g_string_append(text, support);
-    g_string_append(text, code->is_lazy ? "#include \"vivo_lazy.h\"\n\n" : "\n");
+    if (code->is_lazy)
+        g_string_append(text, "#include \"vivo_lazy.h\"\n");
+    g_string_append_c(text, '\n');
     for (; !code->unit && *includes; includes++)
         g_string_append_printf(text, "#include \"%s\"\n%s", *includes, includes[1] ? "" : "\n");
     g_string_append_printf(text, "%svoid %s(", code->helpers->str, code->name);
     for (guint i = 0; i < count_inputs(code); i++) {
-        const Input *input = input_at(code, i);
+        const DriverInput *input = input_at(code, i);
         g_string_append(text, i ? ", " : "");
         write_parameter(text, input);
         if (input->count)
@@ -122,9 +131,12 @@ static GString *write_entry(const DriverCode *code, const char *const *includes,
     if (code->is_lazy)
         g_string_append(text, "    if (setjmp(vivo_lazy_exit))\n        return;\n"
                               "    vivo_lazy_begin(state, state_size);\n");
-    g_string_append_printf(text, "%s%s%s%s%s}\n\n", code->opening->str,
-                           code->opening->len ? "\n" : "", code->body->str,
-                           code->closing->len ? "\n" : "", code->closing->str);
+    if (code->opening->len)
+        g_string_append_printf(text, "%s\n", code->opening->str);
+    g_string_append(text, code->body->str);
+    if (code->closing->len)
+        g_string_append_printf(text, "\n%s", code->closing->str);
+    g_string_append(text, "}\n\n");
     return text;
 }
 
@@ -135,8 +147,10 @@ static char *wrap_lines(GString *text)
     bool in_string = false;
     for (size_t at = 0; at < text->len; at++) {
         char here = text->str[at];
-        at += in_string && here == '\\';
-        in_string ^= here == '"';
+        if (in_string && here == '\\')
+            at++;
+        if (here == '"')
+            in_string = !in_string;
         if (here == '\n') {
             line = at + 1;
             indent = strspn(text->str + line, " ");
@@ -157,7 +171,7 @@ static void write_call(GString *text, const DriverCode *code, const char *indent
     g_autofree char *arguments = list_inputs(code, true);
     g_string_append_printf(text, "%s%s(%s);\n", indent, code->name, arguments);
     for (guint i = 0; i < count_inputs(code); i++) {
-        const Input *input = input_at(code, i);
+        const DriverInput *input = input_at(code, i);
         if (is_file(input))
             g_string_append_printf(text, "    fuzz_file_free(&%s, %d);\n", input->name,
                                    input->callee_owns);
@@ -166,22 +180,27 @@ static void write_call(GString *text, const DriverCode *code, const char *indent
     }
 }
 
-static void write_scalar_seed(GString *text, const Input *input)
+static void write_scalar_seed(GString *text, const DriverInput *input)
 {
     bool excludes_zero =
         input->low && (g_ascii_strtoll(input->low, NULL, 0) > 0 || *input->high == '-');
-    const char *seed = input->seed     ? input->seed
-                       : input->set    ? input->set
-                       : excludes_zero ? input->low
-                                       : "0";
+    const char *seed = "0";
+    if (input->seed)
+        seed = input->seed;
+    else if (input->set)
+        seed = input->set;
+    else if (excludes_zero)
+        seed = input->low;
     g_string_append_printf(text, " = %.*s;\n", (int)strcspn(seed, ","), seed);
 }
 
-static void write_seed(GString *text, const Input *input)
+static void write_seed(GString *text, const DriverInput *input)
 {
-    const char *seed = input->seed                   ? input->seed
-                       : input->kind == INPUT_BUFFER ? SEED_BYTES
-                                                     : SEED_TEXT;
+    const char *seed = SEED_TEXT;
+    if (input->seed)
+        seed = input->seed;
+    else if (input->kind == INPUT_BUFFER)
+        seed = SEED_BYTES;
     if (input->kind != INPUT_SCALAR)
         g_string_append_printf(text, "    static const char %s_seed[] = %s;\n", input->name, seed);
     if (is_file(input)) {
@@ -220,7 +239,7 @@ char *driver_code_host(const DriverCode *code, const char *const *includes)
     return wrap_lines(g_string_append(text, "    return 0;\n}\n"));
 }
 
-static void write_scalar_take(GString *text, const Input *input)
+static void write_scalar_take(GString *text, const DriverInput *input)
 {
     if (input->set)
         g_string_append_printf(text, "    static const %s %s_values[] = {%s};\n", input->type,
@@ -240,7 +259,7 @@ static void write_scalar_take(GString *text, const Input *input)
     }
 }
 
-static void write_block_take(GString *text, const Input *input, bool is_last)
+static void write_block_take(GString *text, const DriverInput *input, bool is_last)
 {
     if (is_file(input)) {
         g_string_append_printf(text, "    FuzzFile %s = fuzz_take_file(&fuzz_input, %d);\n",
@@ -249,9 +268,11 @@ static void write_block_take(GString *text, const Input *input, bool is_last)
     }
     if (input->count) {
         /* The default bound serves vivo's speed. Another fuzzer has a bound of its own. */
-        g_autofree char *limit = input->limit == DRIVER_BUFFER
-                                     ? g_strdup("1 << 24")
-                                     : g_strdup_printf("%" G_GUINT64_FORMAT, input->limit);
+        g_autofree char *limit = NULL;
+        if (input->limit == DRIVER_BUFFER)
+            limit = g_strdup("1 << 24");
+        else
+            limit = g_strdup_printf("%" G_GUINT64_FORMAT, input->limit);
         g_string_append_printf(
             text, "    size_t %s = fuzz_take_count(&fuzz_input, sizeof(%s), %s, %d);\n",
             input->count, input->type, limit, is_last);

@@ -26,7 +26,7 @@ typedef struct {
     const char *count, *count_type;
     uint64_t limit; /* of the count */
     bool callee_owns;
-} Input;
+} DriverInput;
 
 struct DriverCode {
     const Program *program;
@@ -56,24 +56,25 @@ const char *code_declare(DriverCode *code, const char *type, const char *name);
 const char *code_mutable(DriverCode *code, const Type *type);
 
 /* Has the driver see a function's declaration. */
-bool code_include(DriverCode *code, const Function *function, const Step *step, GError **error);
+bool code_include(DriverCode *code, const Function *function, const PlanStep *step, GError **error);
 
 /* The input of this name, which is added if it is new. NULL if it is of another kind. */
-Input *code_input(DriverCode *code, InputKind kind, const char *name, const char *type);
+DriverInput *code_input(DriverCode *code, InputKind kind, const char *name, const char *type);
 
 /* Lets the input replace a variable by one of `values`. */
-void code_offer(DriverCode *code, const char *name, const char *type, char *const *values,
-                size_t count);
+void code_add_alternatives(DriverCode *code, const char *name, const char *type,
+                           char *const *values, size_t count);
 
 /* The expression that gives a term as a `type`. */
-const char *term_expression(DriverCode *code, const Step *step, const Term *term, const Type *type,
-                            GError **error);
+const char *term_expression(DriverCode *code, const PlanStep *step, const Term *term,
+                            const Type *type, GError **error);
 
 /* The statement that gives `step->target`, a `type`, its value. */
-const char *term_assignment(DriverCode *code, const Step *step, const Type *type, GError **error);
+const char *term_assignment(DriverCode *code, const PlanStep *step, const Type *type,
+                            GError **error);
 
 /* Defines a harmless function for a pointer of `type`, and returns its name. */
 const char *stub_define(DriverCode *code, const char *name, const Type *type);
 
 /* A scalar input that takes every value of its type. */
-Input *term_scalar(DriverCode *code, const char *name, const Type *type);
+DriverInput *term_scalar(DriverCode *code, const char *name, const Type *type);

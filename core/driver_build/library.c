@@ -35,13 +35,17 @@ static char *in_tree(const Library *library, const char *path)
 static char *read_path(const Library *library, GKeyFile *file, const char *group, const char *key)
 {
     g_autofree char *path = g_key_file_get_string(file, group, key, NULL);
-    return path && *path ? in_tree(library, path) : NULL;
+    if (!path || !*path)
+        return NULL;
+    return in_tree(library, path);
 }
 
 static GStrv read_words(GKeyFile *file, const char *group, const char *key)
 {
     GStrv words = g_key_file_get_string_list(file, group, key, NULL, NULL);
-    return words ? words : g_new0(char *, 1);
+    if (words)
+        return words;
+    return g_new0(char *, 1);
 }
 
 const LibraryUnit *library_find_unit(const Library *library, const char *file)
@@ -118,12 +122,16 @@ static void copy_flags(GPtrArray *words, char *const *flags, const char *const *
         const char *const *option = options;
         while (*option && !g_str_has_prefix(*flags, *option))
             option++;
-        const char *value = *option ? *flags + strlen(*option) : NULL;
+        const char *value = NULL;
+        if (*option)
+            value = *flags + strlen(*option);
         if (value && !*value)
             value = flags[1] ? *++flags : NULL;
         if (!value)
             continue;
-        g_autofree char *path = folder ? g_canonicalize_filename(value, folder) : NULL;
+        g_autofree char *path = NULL;
+        if (folder)
+            path = g_canonicalize_filename(value, folder);
         strings_add_once(words, g_strconcat(*option, path ? path : value, NULL));
     }
 }
@@ -150,7 +158,9 @@ static char *spell_include(const Library *library, const char *file, GPtrArray *
     const char *shortest = NULL;
     for (guint i = 0; i < flags->len; i++) {
         const char *flag = flags->pdata[i];
-        const char *rest = g_str_has_prefix(flag, "-I") ? files_relative(flag + 2, path) : NULL;
+        const char *rest = NULL;
+        if (g_str_has_prefix(flag, "-I"))
+            rest = files_relative(flag + 2, path);
         if (rest && (!shortest || strlen(rest) < strlen(shortest)))
             shortest = rest;
     }
@@ -264,7 +274,11 @@ bool library_run(const Library *library, const char *folder, const char *keep, G
                  GError **error)
 {
     g_auto(GStrv) environment = workspace_environment(library->workspace);
-    g_autofree char *keeping = g_strconcat("VIVO_KEEP", keep ? "=" : NULL, keep, NULL);
+    g_autofree char *keeping = NULL;
+    if (keep)
+        keeping = g_strconcat("VIVO_KEEP=", keep, NULL);
+    else
+        keeping = g_strdup("VIVO_KEEP"); /* unsets it */
     ProcessSpec spec = {.argv = (const char *const *)argv,
                         .cwd = folder,
                         .env = (const char *const *)environment,
@@ -274,9 +288,10 @@ bool library_run(const Library *library, const char *folder, const char *keep, G
     if (!process_run(&spec, library->task, &status, &output, error))
         return false;
     g_autofree char *complaint = first_complaint(output);
-    return process_status_ok(&status) ||
-           error_set(error, status.signal ? VIVO_ERROR_ENVIRONMENT : VIVO_ERROR_USAGE,
-                     "it does not build: %s", complaint);
+    if (process_status_ok(&status))
+        return true;
+    VivoError code = status.signal ? VIVO_ERROR_ENVIRONMENT : VIVO_ERROR_USAGE;
+    return error_set(error, code, "it does not build: %s", complaint);
 }
 
 static bool run_built(const Library *library, const char *folder, const char *keep,
@@ -308,8 +323,10 @@ bool library_compile_lazy(const Library *library, const LibraryView *view, const
     if (!files_make_folder(units, error) || !run_built(library, view->folder, keep, words, error))
         return false;
     g_auto(GStrv) kept = files_list(units, error);
-    g_autofree char *bitcode = kept ? g_build_filename(units, kept[0], NULL) : NULL;
-    return kept && library_make_lazy(library, bitcode, to, error) && files_remove(keep, error);
+    if (!kept)
+        return false;
+    g_autofree char *bitcode = g_build_filename(units, kept[0], NULL);
+    return library_make_lazy(library, bitcode, to, error) && files_remove(keep, error);
 }
 
 /* Adds the unit's object to `objects`, making it at `stem` if the build's does not serve. */
@@ -320,7 +337,11 @@ static bool add_object(const Library *library, const LibraryUnit *unit, bool laz
         g_strv_builder_add(objects, unit->object);
         return true;
     }
-    g_autofree char *bitcode = lazy ? g_strconcat(stem, ".bc", NULL) : g_strdup(unit->bitcode);
+    g_autofree char *bitcode = NULL;
+    if (lazy)
+        bitcode = g_strconcat(stem, ".bc", NULL);
+    else
+        bitcode = g_strdup(unit->bitcode);
     g_autofree char *object = g_strconcat(stem, ".o", NULL);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add(words, "vivo-cc");

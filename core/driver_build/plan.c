@@ -23,11 +23,11 @@ static const char *const step_words[] = {"break", "end", "if", "while", "repeat"
 
 typedef struct {
     char **next; /* the last token is empty */
-    Step *step;
+    PlanStep *step;
     GError **error;
-} Reader;
+} PlanReader;
 
-bool plan_error(GError **error, const Step *step, const char *format, ...)
+bool plan_error(GError **error, const PlanStep *step, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
@@ -55,14 +55,16 @@ static GStrv split_tokens(const char *text)
     return g_strv_builder_end(tokens);
 }
 
-static bool take(Reader *reader, const char *token)
+static bool take(PlanReader *reader, const char *token)
 {
-    bool found = g_str_equal(*reader->next, token);
-    reader->next += found && *token;
-    return found;
+    if (!g_str_equal(*reader->next, token))
+        return false;
+    if (*token)
+        reader->next++;
+    return true;
 }
 
-static bool refuse(const Reader *reader, const char *wanted)
+static bool refuse(const PlanReader *reader, const char *wanted)
 {
     if (!**reader->next)
         return plan_error(reader->error, reader->step, "expected %s at the end of the line",
@@ -71,9 +73,11 @@ static bool refuse(const Reader *reader, const char *wanted)
                       *reader->next);
 }
 
-static bool expect(Reader *reader, const char *token, const char *wanted)
+static bool expect(PlanReader *reader, const char *token, const char *wanted)
 {
-    return take(reader, token) || refuse(reader, wanted);
+    if (take(reader, token))
+        return true;
+    return refuse(reader, wanted);
 }
 
 static bool is_name(const char *token)
@@ -93,7 +97,8 @@ static bool is_value(const char *token)
            (*token && strchr("\"-", *token) && token[1]);
 }
 
-static bool read_word(Reader *reader, bool (*fits)(const char *), const char *wanted, char **word)
+static bool read_word(PlanReader *reader, bool (*fits)(const char *), const char *wanted,
+                      char **word)
 {
     if (!fits(*reader->next))
         return refuse(reader, wanted);
@@ -120,7 +125,7 @@ static void term_free(void *data)
 }
 
 /* What stands between the parentheses of `range(name = seed, 0, 9)`. */
-static bool read_operands(Reader *reader, Term *term)
+static bool read_operands(PlanReader *reader, Term *term)
 {
     if (term->kind == TERM_SINK || term->kind == TERM_LAZY)
         return expect(reader, ")", "\")\"");
@@ -135,7 +140,7 @@ static bool read_operands(Reader *reader, Term *term)
     return expect(reader, ")", "\",\" or \")\"");
 }
 
-static bool read_term(Reader *reader)
+static bool read_term(PlanReader *reader)
 {
     Term *term = g_new0(Term, 1);
     term->values = g_ptr_array_new_with_free_func(g_free);
@@ -158,7 +163,7 @@ static bool read_term(Reader *reader)
     return read_operands(reader, term);
 }
 
-static bool read_call(Reader *reader)
+static bool read_call(PlanReader *reader)
 {
     if (!read_word(reader, is_function, "a function", &reader->step->function) ||
         !expect(reader, "(", "\"(\""))
@@ -172,15 +177,15 @@ static bool read_call(Reader *reader)
     return false;
 }
 
-static bool comes_second(const Reader *reader, const char *token)
+static bool comes_second(const PlanReader *reader, const char *token)
 {
     return **reader->next && g_str_equal(reader->next[1], token);
 }
 
 /* A call, an assignment, or in a condition a variable. */
-static bool read_action(Reader *reader)
+static bool read_action(PlanReader *reader)
 {
-    Step *step = reader->step;
+    PlanStep *step = reader->step;
     if (!comes_second(reader, "(")) {
         if (!read_word(reader, is_name, "a call or a variable", &step->target))
             return false;
@@ -196,7 +201,7 @@ static bool read_action(Reader *reader)
     return read_term(reader);
 }
 
-static bool read_test(Reader *reader)
+static bool read_test(PlanReader *reader)
 {
     static const char *const comparisons[] = {"==", "!=", "<", "<=", ">", ">=", NULL};
     if (!g_strv_contains(comparisons, *reader->next))
@@ -209,12 +214,15 @@ static bool read_test(Reader *reader)
     return true;
 }
 
-static bool read_step(Reader *reader)
+static bool read_step(PlanReader *reader)
 {
-    Step *step = reader->step;
+    PlanStep *step = reader->step;
     int known = find_word(step_words, *reader->next);
-    step->kind = known < 0 ? STEP_CALL : STEP_BREAK + known;
-    reader->next += known >= 0;
+    step->kind = STEP_CALL;
+    if (known >= 0) {
+        step->kind = STEP_BREAK + known;
+        reader->next++;
+    }
     switch (step->kind) {
     case STEP_END:
         return true;
@@ -231,7 +239,7 @@ static bool read_step(Reader *reader)
 
 static void step_free(void *data)
 {
-    Step *step = data;
+    PlanStep *step = data;
     g_free(step->target);
     g_free(step->function);
     g_free(step->test);
@@ -239,11 +247,11 @@ static void step_free(void *data)
     g_free(step);
 }
 
-static Step *add_step(GPtrArray *steps, unsigned line)
+static PlanStep *add_step(GPtrArray *steps, unsigned line)
 {
-    Step *step = g_new(Step, 1);
-    *step =
-        (Step){.kind = STEP_END, .line = line, .terms = g_ptr_array_new_with_free_func(term_free)};
+    PlanStep *step = g_new(PlanStep, 1);
+    *step = (PlanStep){
+        .kind = STEP_END, .line = line, .terms = g_ptr_array_new_with_free_func(term_free)};
     g_ptr_array_add(steps, step);
     return step;
 }
@@ -254,10 +262,13 @@ GPtrArray *plan_parse(const ConfigList *lines, GError **error)
     int depth = 0;
     for (size_t i = 0; i < lines->count; i++) {
         g_auto(GStrv) tokens = split_tokens(lines->items[i].text);
-        Reader reader = {tokens, add_step(steps, lines->items[i].line), error};
+        PlanReader reader = {tokens, add_step(steps, lines->items[i].line), error};
         if (!read_step(&reader) || !expect(&reader, "", "the end of the line"))
             return NULL;
-        depth += (reader.step->kind >= STEP_IF) - (reader.step->kind == STEP_END);
+        if (reader.step->kind >= STEP_IF)
+            depth++;
+        else if (reader.step->kind == STEP_END)
+            depth--;
         if (depth < 0) {
             plan_error(error, reader.step, "this `end` closes nothing; take it out");
             return NULL;

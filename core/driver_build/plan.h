@@ -49,13 +49,13 @@ typedef struct {
     char *function; /* or NULL */
     GPtrArray *terms;
     char *test; /* "== 0", or NULL */
-} Step;
+} PlanStep;
 
-/* Of Step, in which every block has its end. Errors name the line of vivo.conf. */
+/* Of PlanStep, in which every block has its end. Errors name the line of vivo.conf. */
 GPtrArray *plan_parse(const ConfigList *lines, GError **error);
 
 /* Sets a usage error that begins with the step's place, and returns false. */
-bool plan_error(GError **error, const Step *step, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool plan_error(GError **error, const PlanStep *step, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* Whether a variable may not have this name. */
 bool plan_is_keyword(const char *text);

@@ -38,16 +38,17 @@ static void write_pointer_result(DriverCode *code, const Type *function)
             g_string_append_printf(size, "%s%s", size->len ? " * " : "(size_t)",
                                    parameter_name(code, i));
     }
-    g_string_append_printf(code->helpers,
-                           size->len ? "    return calloc(1, %s);\n" : "    return NULL;%s\n",
-                           size->str);
+    if (size->len)
+        g_string_append_printf(code->helpers, "    return calloc(1, %s);\n", size->str);
+    else
+        g_string_append(code->helpers, "    return NULL;\n");
 }
 
 static bool add_answer(DriverCode *code, const char *name, const Type *result)
 {
-    Input *input = type_is_scalar(result) && result->kind != TYPE_FLOAT
-                       ? term_scalar(code, code_format(code, "%s_result", name), result)
-                       : NULL;
+    if (!type_is_scalar(result) || result->kind == TYPE_FLOAT)
+        return false;
+    DriverInput *input = term_scalar(code, code_format(code, "%s_result", name), result);
     if (!input)
         return false;
     if (result->kind == TYPE_INT) {
@@ -72,11 +73,11 @@ const char *stub_define(DriverCode *code, const char *name, const Type *type)
         g_string_append_printf(
             code->helpers, "%s%s", i ? ", " : "",
             code_declare(code, type->fields[i].type->spelling, parameter_name(code, i)));
-    const char *rest = type->is_variadic ? ", ..." : "";
-    g_string_append_printf(code->helpers, "%s)\n{\n",
-                           type->n_fields      ? rest
-                           : type->is_variadic ? ""
-                                               : "void");
+    if (type->n_fields && type->is_variadic)
+        g_string_append(code->helpers, ", ...");
+    if (!type->n_fields && !type->is_variadic)
+        g_string_append(code->helpers, "void");
+    g_string_append(code->helpers, ")\n{\n");
     write_count(code, type);
     if (answers)
         g_string_append_printf(code->helpers, "    return %1$s_calls++ < %2$d ? %1$s_answer : 0;\n",

@@ -1,6 +1,6 @@
 /* Chooses a term for each parameter: from its type, its name, what the function does with it, and
  * what a host passed. */
-#include "core/driver_synth/draft.h"
+#include "core/driver_synth/plan_draft.h"
 
 #include <string.h>
 
@@ -18,122 +18,132 @@
 #define UNSIZED_ROOM 65536 /* for output of which only the function knows the size */
 #define DIMENSION_MAX 32   /* beside a buffer with no length, which a few such multiply into */
 
-/* One parameter of a site. */
+/* One parameter of a planned call. */
 typedef struct {
-    Draft *draft;
-    Site *site;
+    PlanDraft *draft;
+    PlannedCall *site;
     size_t index;
-    const Field *param;
+    const Field *field;
     const Type *type;
     unsigned uses;
     unsigned hints;
-} Slot;
+} CallParam;
 
-static Slot slot_at(Draft *draft, Site *site, size_t index)
+static CallParam param_at(PlanDraft *draft, PlannedCall *site, size_t index)
 {
-    const Field *param = &site->signature->params[index];
-    return (Slot){draft,
-                  site,
-                  index,
-                  param,
-                  param->type,
-                  usage_of(draft->catalog->usage, site->function, index),
-                  words_of_variable(param->name)};
+    const Field *field = &site->signature->params[index];
+    return (CallParam){draft,
+                       site,
+                       index,
+                       field,
+                       field->type,
+                       usage_of(draft->catalog->usage, site->function, index),
+                       words_of_variable(field->name)};
 }
 
-static const char *name_for(const Slot *slot)
+static const char *name_for(const CallParam *param)
 {
-    return draft_name(slot->draft, slot->param->name);
+    return draft_name(param->draft, param->field->name);
 }
 
-static const char *quote(Draft *draft, const void *data, size_t size)
+static const char *quote(PlanDraft *draft, const void *data, size_t size)
 {
     g_autofree char *literal = syntax_literal(data, size);
     return draft_format(draft, "%s", literal);
 }
 
-static const char *spell_integer(Draft *draft, const Type *type, int64_t value)
+static const char *spell_integer(PlanDraft *draft, const Type *type, int64_t value)
 {
     unsigned unused = 64 - 8 * (unsigned)MIN(type->size, sizeof value);
     uint64_t top = (uint64_t)value << unused;
-    int64_t number = type->is_signed ? (int64_t)top >> unused : (int64_t)(top >> unused);
-    if (number < 0 ? type->is_signed : number <= DRIVER_BUFFER)
+    int64_t number;
+    if (type->is_signed)
+        number = (int64_t)top >> unused;
+    else
+        number = (int64_t)(top >> unused);
+    bool is_negative = number < 0 && type->is_signed;
+    bool is_small = number >= 0 && number <= DRIVER_BUFFER;
+    if (is_negative || is_small)
         return draft_format(draft, "%" G_GINT64_FORMAT, number);
     return draft_format(draft, "0x%" G_GINT64_MODIFIER "x", (uint64_t)number);
 }
 
-static const SampleObject *passed_object_of(const Slot *slot)
+static const SampleObject *passed_object_of(const CallParam *param)
 {
-    const Sample *sample = slot->site->sample;
-    return sample ? sample_object(sample, (uint64_t)call_patterns_argument(sample, slot->param))
-                  : NULL;
+    const Sample *sample = param->site->sample;
+    if (!sample)
+        return NULL;
+    return sample_object(sample, (uint64_t)call_patterns_argument(sample, param->field));
 }
 
 /* `name`, or `name = "what the host passed"`. A `size` of -1 is that of a string. */
-static const char *seeded(const Slot *slot, const char *name, int64_t size)
+static const char *seeded(const CallParam *param, const char *name, int64_t size)
 {
-    const SampleObject *object = passed_object_of(slot);
-    size = object && size < 0 ? object->text : size;
+    const SampleObject *object = passed_object_of(param);
+    if (object && size < 0)
+        size = object->text;
     if (!object || size < 0)
         return name;
-    return draft_format(slot->draft, "%s = %s", name,
-                        quote(slot->draft, object->bytes, MIN((uint64_t)size, object->size)));
+    return draft_format(param->draft, "%s = %s", name,
+                        quote(param->draft, object->bytes, MIN((uint64_t)size, object->size)));
 }
 
 /* The constants that the parameter is compared with, each after a comma. Numbers count from `least`
  * in magnitude up to `most`. `spare`, unless NULL, gets a small number that is none of them. */
-static const char *list_constants(const Slot *slot, uint64_t least, uint64_t most, int *spare)
+static const char *list_constants(const CallParam *param, uint64_t least, uint64_t most, int *spare)
 {
     g_autoptr(GPtrArray) constants =
-        usage_constants(slot->draft->catalog->usage, slot->site->function, slot->index);
+        usage_constants(param->draft->catalog->usage, param->site->function, param->index);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint i = 0; i < constants->len && g_hash_table_size(seen) < CANDIDATES_MAX; i++) {
         const Constant *constant = constants->pdata[i];
         bool is_trivial =
             constant->value >= -(int64_t)least + 1 && constant->value < (int64_t)least;
-        if (constant->is_integer != (slot->type->kind == TYPE_INT) ||
+        if (constant->is_integer != (param->type->kind == TYPE_INT) ||
             (constant->is_integer && (is_trivial || (uint64_t)constant->value > most)))
             continue;
-        const char *text = constant->is_integer
-                               ? spell_integer(slot->draft, slot->type, constant->value)
-                               : quote(slot->draft, constant->bytes, constant->size);
+        const char *text;
+        if (constant->is_integer)
+            text = spell_integer(param->draft, param->type, constant->value);
+        else
+            text = quote(param->draft, constant->bytes, constant->size);
         if (g_hash_table_add(seen, (char *)text))
             g_string_append_printf(list, ", %s", text);
     }
     for (int value = CANDIDATES_MAX; spare && value >= 0; value--) {
-        if (!g_hash_table_contains(seen, draft_format(slot->draft, "%d", value)))
+        if (!g_hash_table_contains(seen, draft_format(param->draft, "%d", value)))
             *spare = g_hash_table_size(seen) < CANDIDATES_MAX ? value : -1;
     }
-    return draft_format(slot->draft, "%s", list->str);
+    return draft_format(param->draft, "%s", list->str);
 }
 
-static const char *file_term(const Slot *slot)
+static const char *file_term(const CallParam *param)
 {
-    Draft *draft = slot->draft;
-    const Function *function = slot->site->function;
-    bool closes = type_is_stream(slot->type) &&
+    PlanDraft *draft = param->draft;
+    const Function *function = param->site->function;
+    bool closes = type_is_stream(param->type) &&
                   catalog_leads_to(draft->catalog, function, (const char *[]){"fclose", NULL});
     unsigned verbs = words_of_function(function->name);
-    if (!(slot->hints & HINT_INPUT) &&
-        (slot->hints & HINT_OUTPUT || (verbs & (VERB_EMIT | VERB_PARSE)) == VERB_EMIT))
+    if (!(param->hints & HINT_INPUT) &&
+        (param->hints & HINT_OUTPUT || (verbs & (VERB_EMIT | VERB_PARSE)) == VERB_EMIT))
         return closes ? "+sink()" : "sink()";
-    const SampleObject *object = passed_object_of(slot);
-    const char *name = name_for(slot);
+    const SampleObject *object = passed_object_of(param);
+    const char *name = name_for(param);
     if (object && object->names_file && object->text < object->size) {
         g_autofree char *path = g_canonicalize_filename((const char *)object->bytes,
                                                         program_root(draft->catalog->program));
         size_t size;
-        g_autofree char *content = files_relative(program_root(draft->catalog->program), path)
-                                       ? files_read(path, &size, NULL)
-                                       : NULL;
+        g_autofree char *content = NULL;
+        if (files_relative(program_root(draft->catalog->program), path))
+            content = files_read(path, &size, NULL);
         if (content)
             name = draft_format(draft, "%s = %s", name, quote(draft, content, MIN(size, SEED_MAX)));
     }
     return draft_format(draft, "%sfile(%s)", closes ? "+" : "", name);
 }
 
-static bool has_unsized_buffer(const Site *site)
+static bool has_unsized_buffer(const PlannedCall *site)
 {
     for (size_t i = 0; i < site->signature->n_params; i++) {
         const char *term = site->arguments[i];
@@ -145,96 +155,138 @@ static bool has_unsized_buffer(const Site *site)
 }
 
 /* The most that a number may be without leading the function astray; 0 for anything. */
-static uint64_t bound_of(const Slot *slot)
+static uint64_t bound_of(const CallParam *param)
 {
     bool is_dimension = name_has_word(
-        slot->param->name, " w h width height stride pitch rows cols columns channels depth ");
-    if (has_unsized_buffer(slot->site) &&
-        (is_dimension || slot->uses & USE_INDEX || slot->hints & (HINT_LENGTH | HINT_OFFSET)))
+        param->field->name, " w h width height stride pitch rows cols columns channels depth ");
+    if (has_unsized_buffer(param->site) &&
+        (is_dimension || param->uses & USE_INDEX || param->hints & (HINT_LENGTH | HINT_OFFSET)))
         return DIMENSION_MAX;
-    if (slot->uses & USE_SIZE || slot->hints & HINT_LENGTH)
-        return type_clamp(slot->type, is_dimension ? 8 * DIMENSION_MAX : DRIVER_BUFFER);
+    if (param->uses & USE_SIZE || param->hints & HINT_LENGTH)
+        return type_clamp(param->type, is_dimension ? 8 * DIMENSION_MAX : DRIVER_BUFFER);
     return 0;
 }
 
-static const char *number_term(const Slot *slot)
+static const char *number_term(const CallParam *param)
 {
-    Draft *draft = slot->draft;
-    if (slot->type->kind == TYPE_INT && slot->hints & HINT_DESCRIPTOR)
-        return file_term(slot);
-    if (slot->site->sample && slot->type->kind != TYPE_FLOAT)
-        return spell_integer(draft, slot->type,
-                             call_patterns_argument(slot->site->sample, slot->param));
-    const char *name = name_for(slot);
-    if (slot->type->kind != TYPE_INT)
+    PlanDraft *draft = param->draft;
+    if (param->type->kind == TYPE_INT && param->hints & HINT_DESCRIPTOR)
+        return file_term(param);
+    if (param->site->sample && param->type->kind != TYPE_FLOAT)
+        return spell_integer(draft, param->type,
+                             call_patterns_argument(param->site->sample, param->field));
+    const char *name = name_for(param);
+    if (param->type->kind != TYPE_INT)
         return draft_format(draft, "any(%s)", name);
     int spare = -1;
-    const char *all = list_constants(slot, 0, UINT64_MAX, &spare);
-    if (*all && spare >= 0 && !(slot->uses & USE_VALUE))
+    const char *all = list_constants(param, 0, UINT64_MAX, &spare);
+    if (*all && spare >= 0 && !(param->uses & USE_VALUE))
         return draft_format(draft, "oneof(%s%s, %d)", name, all, spare);
-    uint64_t bound = bound_of(slot);
+    uint64_t bound = bound_of(param);
     if (!bound)
-        return draft_format(draft, "any(%s%s)", name, list_constants(slot, 2, UINT64_MAX, NULL));
+        return draft_format(draft, "any(%s%s)", name, list_constants(param, 2, UINT64_MAX, NULL));
+    uint64_t largest_constant = bound == DIMENSION_MAX ? bound : 1 << 20;
     return draft_format(draft, "range(%s = 1, 0, %" G_GUINT64_FORMAT "%s)", name, bound,
-                        list_constants(slot, 2, bound == DIMENSION_MAX ? bound : 1 << 20, NULL));
+                        list_constants(param, 2, largest_constant, NULL));
 }
 
-static bool is_output(const Slot *slot)
+static bool is_output(const CallParam *param)
 {
-    if (slot->type->target->is_const)
+    if (param->type->target->is_const)
         return false;
-    if (slot->uses & (USE_READ | USE_WRITE) && !(slot->uses & USE_READ))
+    if (param->uses & (USE_READ | USE_WRITE) && !(param->uses & USE_READ))
         return true;
-    if (slot->hints & (HINT_INPUT | HINT_OUTPUT))
-        return !(slot->hints & HINT_INPUT);
-    unsigned verbs = words_of_function(slot->site->function->name);
-    return (slot->uses & USE_WRITE || !(slot->uses & USE_READ)) &&
+    if (param->hints & (HINT_INPUT | HINT_OUTPUT))
+        return !(param->hints & HINT_INPUT);
+    unsigned verbs = words_of_function(param->site->function->name);
+    return (param->uses & USE_WRITE || !(param->uses & USE_READ)) &&
            (verbs & (VERB_FILL | VERB_PARSE)) == VERB_FILL;
 }
 
-static const char *gift(const Slot *slot)
+static const char *ownership_prefix(const CallParam *param)
 {
-    return slot->uses & USE_FREE ? "+" : "";
+    if (param->uses & USE_FREE)
+        return "+";
+    return "";
 }
 
-static void complete_pair(const Slot *buffer, const Slot *length)
+/* Whether the second parameter of a pair is a pointer to the buffer's end, and not its length. */
+static bool is_end_pointer(const CallParam *buffer, const CallParam *length)
 {
-    Draft *draft = buffer->draft;
+    return g_str_equal(length->type->spelling, buffer->type->spelling) && length->hints & HINT_LAST;
+}
+
+static const char *address_prefix(const CallParam *length)
+{
+    return length->type->kind == TYPE_POINTER ? "&" : "";
+}
+
+static void complete_output_pair(const CallParam *buffer, const CallParam *length, const char *name,
+                                 const char *count)
+{
+    const char **arguments = buffer->site->arguments;
+    const Type *count_type = length->type;
+    if (count_type->kind == TYPE_POINTER)
+        count_type = count_type->target;
+    uint64_t most = type_clamp(count_type, DRIVER_BUFFER);
+    arguments[buffer->index] =
+        draft_format(buffer->draft, "%sroom(%s, %s)", ownership_prefix(buffer), name, count);
+    arguments[length->index] = draft_format(
+        buffer->draft, "%1$srange(%2$s = %3$" G_GUINT64_FORMAT ", 0, %3$" G_GUINT64_FORMAT ")",
+        address_prefix(length), count, most);
+}
+
+static void complete_input_pair(const CallParam *buffer, const CallParam *length, const char *name,
+                                const char *count, bool is_cursor)
+{
+    const char **arguments = buffer->site->arguments;
+    const Sample *sample = buffer->site->sample;
+    const char *seeded_name = name;
+    if (sample && length->type->kind != TYPE_POINTER && !is_cursor) {
+        int64_t element_size = (int64_t)MAX(buffer->type->target->size, 1);
+        int64_t size = call_patterns_argument(sample, length->field) * element_size;
+        if (size > 0)
+            seeded_name = seeded(buffer, name, size);
+    }
+    const char *prefix = is_cursor ? "&" : ownership_prefix(buffer);
+    /* What is also read as a string needs the padding for its end. */
+    const char *term = buffer->uses & USE_STRING ? "frame" : "bytes";
+    arguments[buffer->index] = draft_format(buffer->draft, "%s%s(%s)", prefix, term, seeded_name);
+    arguments[length->index] =
+        draft_format(buffer->draft, "%slength(%s, %s)", address_prefix(length), count, name);
+    buffer->site->takes_input = true;
+}
+
+static void complete_pair(const CallParam *buffer, const CallParam *length)
+{
+    PlanDraft *draft = buffer->draft;
     const char **arguments = buffer->site->arguments;
     const char *name = name_for(buffer);
     const Type *element = buffer->type->target;
     bool is_cursor =
         element->kind == TYPE_POINTER && !(buffer->uses & USE_ARRAY) && element->target->size <= 1;
-    bool is_end =
-        g_str_equal(length->type->spelling, buffer->type->spelling) && length->hints & HINT_LAST;
-    const char *indirect = length->type->kind == TYPE_POINTER ? "&" : "";
-    const char *count = is_end ? NULL : name_for(length);
-    if (!is_cursor && element->kind != TYPE_VOID && !type_is_plain(element)) {
-        arguments[buffer->index] = is_end ? "NULL" : "lazy()";
-        arguments[length->index] =
-            is_end ? "NULL" : draft_format(draft, "%srange(%s = 1, 0, 8)", indirect, count);
-    } else if (!is_cursor && !is_end && is_output(buffer)) {
-        uint64_t most = type_clamp(*indirect ? length->type->target : length->type, DRIVER_BUFFER);
-        arguments[buffer->index] = draft_format(draft, "%sroom(%s, %s)", gift(buffer), name, count);
-        arguments[length->index] = draft_format(
-            draft, "%1$srange(%2$s = %3$" G_GUINT64_FORMAT ", 0, %3$" G_GUINT64_FORMAT ")",
-            indirect, count, most);
-    } else {
-        const Sample *sample = buffer->site->sample;
-        bool is_sampled = sample && !*indirect && !is_cursor;
-        int64_t size = is_sampled ? call_patterns_argument(sample, length->param) *
-                                        (int64_t)MAX(element->size, 1)
-                                  : 0;
-        /* What is also read as a string needs the padding for its end. */
-        arguments[buffer->index] = draft_format(draft, "%s%s(%s)", is_cursor ? "&" : gift(buffer),
-                                                buffer->uses & USE_STRING ? "frame" : "bytes",
-                                                size > 0 ? seeded(buffer, name, size) : name);
-        arguments[length->index] =
-            is_end ? draft_format(draft, "past(%s)", name)
-                   : draft_format(draft, "%slength(%s, %s)", indirect, count, name);
-        if (is_end)
-            arguments[buffer->index] = draft_format(draft, "bytes(%s)", name);
+    bool holds_pointers = !is_cursor && element->kind != TYPE_VOID && !type_is_plain(element);
+
+    if (is_end_pointer(buffer, length)) {
+        if (holds_pointers) {
+            arguments[buffer->index] = arguments[length->index] = "NULL";
+            return;
+        }
+        arguments[buffer->index] = draft_format(draft, "bytes(%s)", name);
+        arguments[length->index] = draft_format(draft, "past(%s)", name);
         buffer->site->takes_input = true;
+        return;
+    }
+
+    const char *count = name_for(length);
+    if (holds_pointers) {
+        arguments[buffer->index] = "lazy()";
+        arguments[length->index] =
+            draft_format(draft, "%srange(%s = 1, 0, 8)", address_prefix(length), count);
+    } else if (!is_cursor && is_output(buffer)) {
+        complete_output_pair(buffer, length, name, count);
+    } else {
+        complete_input_pair(buffer, length, name, count, is_cursor);
     }
 }
 
@@ -248,148 +300,169 @@ static bool is_same_type(const Signature *signature, const Type *function)
 }
 
 /* The input may also choose one of the library's own callbacks, or none if that is allowed for. */
-static const char *callback_term(const Slot *slot)
+static const char *callback_term(const CallParam *param)
 {
-    const Catalog *catalog = slot->draft->catalog;
-    g_autoptr(GString) others = g_string_new(slot->uses & USE_NULL_TEST ? ", NULL" : NULL);
+    const Catalog *catalog = param->draft->catalog;
+    g_autoptr(GString) others = g_string_new(NULL);
+    if (param->uses & USE_NULL_TEST)
+        g_string_append(others, ", NULL");
     for (guint i = 0, count = 0; i < catalog->interface->len && count < CALLBACKS_MAX; i++) {
         const Function *function = catalog->interface->pdata[i];
         if (function->is_public && !function->is_static &&
             name_has_word(function->name, " cb callback handler ") &&
-            is_same_type(program_signature(catalog->program, function), slot->type->target) &&
-            ++count)
+            is_same_type(program_signature(catalog->program, function), param->type->target)) {
             g_string_append_printf(others, ", %s", function->name);
+            count++;
+        }
     }
-    return draft_format(slot->draft, "stub(%s%s)", name_for(slot), others->str);
+    return draft_format(param->draft, "stub(%s%s)", name_for(param), others->str);
 }
 
-static const char *record_term(const Slot *slot)
+static const char *record_term(const CallParam *param)
 {
-    Draft *draft = slot->draft;
-    const char *kind = catalog_kind(slot->type);
-    bool is_optional = slot->uses & USE_NULL_TEST && draft->making->len > 0;
+    PlanDraft *draft = param->draft;
+    const char *kind = catalog_kind(param->type);
+    bool is_optional = param->uses & USE_NULL_TEST && draft->making->len > 0;
     if (kind && strings_contain(draft->making, kind))
         return "NULL";
-    const char *made = kind ? draft_object(draft, slot->site, slot->index) : NULL;
+    const char *made = NULL;
+    if (kind)
+        made = draft_object(draft, param->site, param->index);
     if (made)
         return made;
-    const Type *record = slot->type->target;
-    if (!(slot->uses & (USE_READ | USE_WRITE | USE_KEEP)))
+    const Type *record = param->type->target;
+    if (!(param->uses & (USE_READ | USE_WRITE | USE_KEEP)))
         return "NULL";
-    if (record->n_fields && !draft->replan_hints->invents && slot->site->function->is_public &&
-        !(slot->uses & USE_FREE) && (!is_optional || type_is_plain(record))) {
-        const char *name = name_for(slot);
+    if (record->n_fields && !draft->replan_hints->use_lazy_store &&
+        param->site->function->is_public && !(param->uses & USE_FREE) &&
+        (!is_optional || type_is_plain(record))) {
+        const char *name = name_for(param);
         members_fill(draft, name, record);
         return draft_format(draft, "&%s", name);
     }
     return is_optional ? "NULL" : "lazy()";
 }
 
-static const char *untyped_term(const Slot *slot)
+static const char *untyped_term(const CallParam *param)
 {
-    const char *made = draft_object(slot->draft, slot->site, slot->index);
+    const char *made = draft_object(param->draft, param->site, param->index);
     if (made)
         return made;
-    if (slot->uses & USE_MEMBER)
+    if (param->uses & USE_MEMBER)
         return "lazy()";
-    const char *term = slot->uses & USE_STRING ? "text" : slot->uses & USE_READ ? "frame" : "room";
-    return draft_format(slot->draft, "%s%s(%s)", gift(slot), term, name_for(slot));
+    const char *term = "room";
+    if (param->uses & USE_STRING)
+        term = "text";
+    else if (param->uses & USE_READ)
+        term = "frame";
+    return draft_format(param->draft, "%s%s(%s)", ownership_prefix(param), term, name_for(param));
 }
 
-static bool names_file(const Slot *slot)
+static bool names_file(const CallParam *param)
 {
     static const char *const openers[] = {"fopen", "fopen64", "open", "open64", NULL};
     bool is_named =
-        slot->hints & HINT_PATH || name_has_word(slot->site->function->name, " file open ");
-    return is_named && !name_has_word(slot->param->name, " mode ") &&
-           catalog_leads_to(slot->draft->catalog, slot->site->function, openers);
+        param->hints & HINT_PATH || name_has_word(param->site->function->name, " file open ");
+    return is_named && !name_has_word(param->field->name, " mode ") &&
+           catalog_leads_to(param->draft->catalog, param->site->function, openers);
 }
 
 /* A pointer to numbers or characters that has no length beside it. */
-static const char *scalars_term(const Slot *slot)
+static const char *scalars_term(const CallParam *param)
 {
-    Draft *draft = slot->draft;
-    const Type *element = slot->type->target;
-    if (element->is_char && names_file(slot))
-        return file_term(slot);
-    if (slot->uses & USE_FORMAT ||
-        (element->is_char && slot->hints & HINT_FORMAT && element->is_const))
+    PlanDraft *draft = param->draft;
+    const Type *element = param->type->target;
+    if (element->is_char && names_file(param))
+        return file_term(param);
+    if (param->uses & USE_FORMAT ||
+        (element->is_char && param->hints & HINT_FORMAT && element->is_const))
         return "\"text\"";
-    const char *name = name_for(slot);
-    if (element->size > 1 && !(slot->uses & (USE_ARRAY | USE_FREE)))
-        return draft_format(draft, slot->uses & USE_READ ? "&any(%s)" : "&%s", name);
-    if (is_output(slot))
-        return draft_format(draft, "%sroom(%s, %d)", gift(slot), name, UNSIZED_ROOM);
-    slot->site->takes_input = true;
-    if (element->size == 1 && (element->is_char || slot->uses & USE_STRING))
-        return draft_format(draft, "%stext(%s%s)", gift(slot), seeded(slot, name, -1),
-                            element->is_const ? list_constants(slot, 0, 0, NULL) : "");
-    return draft_format(draft, "%sframe(%s)", gift(slot), seeded(slot, name, SEED_MAX));
+    const char *name = name_for(param);
+    if (element->size > 1 && !(param->uses & (USE_ARRAY | USE_FREE)))
+        return draft_format(draft, param->uses & USE_READ ? "&any(%s)" : "&%s", name);
+    if (is_output(param))
+        return draft_format(draft, "%sroom(%s, %d)", ownership_prefix(param), name, UNSIZED_ROOM);
+    param->site->takes_input = true;
+    if (element->size == 1 && (element->is_char || param->uses & USE_STRING)) {
+        const char *constants = "";
+        if (element->is_const)
+            constants = list_constants(param, 0, 0, NULL);
+        return draft_format(draft, "%stext(%s%s)", ownership_prefix(param), seeded(param, name, -1),
+                            constants);
+    }
+    return draft_format(draft, "%sframe(%s)", ownership_prefix(param),
+                        seeded(param, name, SEED_MAX));
 }
 
 /* A place for a pointer: most are outputs, and some hold an object or a cursor. */
-static const char *indirect_term(const Slot *slot)
+static const char *indirect_term(const CallParam *param)
 {
-    const Type *held = slot->type->target;
-    if (slot->uses & USE_READ && slot->uses & USE_ARRAY)
+    const Type *held = param->type->target;
+    if (param->uses & USE_READ && param->uses & USE_ARRAY)
         return "lazy()";
-    if (slot->uses & USE_READ && held->target->is_char &&
-        !(slot->hints & (HINT_OUTPUT | HINT_LAST)) && !(slot->uses & USE_NULL_TEST))
-        return draft_format(slot->draft, "&text(%s)", name_for(slot));
-    const char *made = slot->uses & USE_READ && catalog_kind(held)
-                           ? draft_object(slot->draft, slot->site, slot->index)
-                           : NULL;
-    return draft_format(slot->draft, "&%s", made && *made != '&' ? made : name_for(slot));
+    if (param->uses & USE_READ && held->target->is_char &&
+        !(param->hints & (HINT_OUTPUT | HINT_LAST)) && !(param->uses & USE_NULL_TEST))
+        return draft_format(param->draft, "&text(%s)", name_for(param));
+    const char *made = NULL;
+    if (param->uses & USE_READ && catalog_kind(held))
+        made = draft_object(param->draft, param->site, param->index);
+    if (!made || *made == '&')
+        made = name_for(param);
+    return draft_format(param->draft, "&%s", made);
 }
 
-static const char *pointer_term(const Slot *slot)
+static const char *pointer_term(const CallParam *param)
 {
-    const Type *target = slot->type->target;
-    const Sample *sample = slot->site->sample;
-    if (sample && !call_patterns_argument(sample, slot->param))
+    const Type *target = param->type->target;
+    const Sample *sample = param->site->sample;
+    if (sample && !call_patterns_argument(sample, param->field))
         return "NULL";
-    if (type_is_stream(slot->type))
-        return file_term(slot);
+    if (type_is_stream(param->type))
+        return file_term(param);
     if (type_is_scalar(target))
-        return scalars_term(slot);
+        return scalars_term(param);
     switch (target->kind) {
     case TYPE_FUNCTION:
-        return callback_term(slot);
+        return callback_term(param);
     case TYPE_VOID:
-        return untyped_term(slot);
+        return untyped_term(param);
     case TYPE_POINTER:
-        return indirect_term(slot);
+        return indirect_term(param);
     default:
-        return record_term(slot);
+        return record_term(param);
     }
 }
 
-static const char *value_term(const Slot *slot)
+static const char *value_term(const CallParam *param)
 {
-    if (type_is_scalar(slot->type))
-        return number_term(slot);
-    const char *name = name_for(slot);
-    if (slot->type->n_fields)
-        members_fill(slot->draft, name, slot->type);
+    if (type_is_scalar(param->type))
+        return number_term(param);
+    const char *name = name_for(param);
+    if (param->type->n_fields)
+        members_fill(param->draft, name, param->type);
     return name;
 }
 
-static void complete_pairs(Draft *draft, Site *site)
+static void complete_pairs(PlanDraft *draft, PlannedCall *site)
 {
     size_t count = site->signature->n_params;
     g_autofree unsigned *uses = g_new0(unsigned, count + 1);
-    for (size_t i = 0; i < count; i++)
-        uses[i] = site->arguments[i] ? 0 : usage_of(draft->catalog->usage, site->function, i);
+    for (size_t i = 0; i < count; i++) {
+        if (!site->arguments[i])
+            uses[i] = usage_of(draft->catalog->usage, site->function, i);
+    }
     g_autofree int *partners = fields_pair(site->signature->params, count, uses);
     for (size_t i = 0; i < count; i++) {
         if (partners[i] < 0 || site->arguments[i] || site->arguments[partners[i]])
             continue;
-        Slot buffer = slot_at(draft, site, i), length = slot_at(draft, site, (size_t)partners[i]);
+        CallParam buffer = param_at(draft, site, i),
+                  length = param_at(draft, site, (size_t)partners[i]);
         if (length.type->kind == TYPE_POINTER && !(length.uses & (USE_READ | USE_VALUE)))
             continue;
         const char *kind = catalog_kind(buffer.type);
-        g_autoptr(GPtrArray) makers =
-            kind ? catalog_makers(draft->catalog, kind, site->function) : NULL;
+        g_autoptr(GPtrArray) makers = NULL;
+        if (kind)
+            makers = catalog_makers(draft->catalog, kind, site->function);
         if (!(makers && makers->len && !type_is_plain(buffer.type->target)) &&
             !(buffer.type->target->is_char && buffer.hints & HINT_PATH))
             complete_pair(&buffer, &length);
@@ -397,14 +470,18 @@ static void complete_pairs(Draft *draft, Site *site)
 }
 
 /* Numbers come last, since their bounds depend on the buffers. */
-void arguments_complete(Draft *draft, Site *site)
+void arguments_complete(PlanDraft *draft, PlannedCall *site)
 {
     complete_pairs(draft, site);
     for (int pointers = 1; pointers >= 0; pointers--) {
         for (size_t i = 0; i < site->signature->n_params; i++) {
-            Slot slot = slot_at(draft, site, i);
-            if (!site->arguments[i] && (slot.type->kind == TYPE_POINTER) == pointers)
-                site->arguments[i] = pointers ? pointer_term(&slot) : value_term(&slot);
+            CallParam param = param_at(draft, site, i);
+            if (!site->arguments[i] && (param.type->kind == TYPE_POINTER) == pointers) {
+                if (pointers)
+                    site->arguments[i] = pointer_term(&param);
+                else
+                    site->arguments[i] = value_term(&param);
+            }
         }
     }
 }

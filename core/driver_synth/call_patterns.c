@@ -45,9 +45,9 @@ HostCallPatterns *call_patterns_new(const Catalog *catalog)
         if (open && open->process == call.sample->process && call.sample->depth > open->depth)
             continue;
         open = call.function->is_library ? call.sample : NULL;
-        const Signature *signature = open && call.function->is_public
-                                         ? program_signature(catalog->program, call.function)
-                                         : NULL;
+        const Signature *signature = NULL;
+        if (open && call.function->is_public)
+            signature = program_signature(catalog->program, call.function);
         if (signature && !call.function->is_static &&
             call.sample->frame_size >= signature->frame_size)
             g_array_append_val(patterns->calls, call);
@@ -73,12 +73,12 @@ static int64_t receiver_of(const Catalog *catalog, const ObservedCall *call, con
 {
     unsigned objects;
     int receiver = catalog_receiver(catalog, call->function, &objects);
-    const Field *param =
-        objects == 1 ? &program_signature(catalog->program, call->function)->params[receiver]
-                     : NULL;
-    return param && g_str_equal(catalog_kind(param->type), kind)
-               ? call_patterns_argument(call->sample, param)
-               : 0;
+    const Field *param = NULL;
+    if (objects == 1)
+        param = &program_signature(catalog->program, call->function)->params[receiver];
+    if (!param || !g_str_equal(catalog_kind(param->type), kind))
+        return 0;
+    return call_patterns_argument(call->sample, param);
 }
 
 /* The address of what a call made; -1 if a sample cannot show it, and 0 if it made nothing. */
@@ -90,8 +90,9 @@ static int64_t product_of(const Catalog *catalog, const ObservedCall *call, cons
     if (product == PARAM_RESULT)
         return (int64_t)call->sample->result;
     const Field *param = &program_signature(catalog->program, call->function)->params[product];
-    return param->type->target->kind == TYPE_POINTER ? -1
-                                                     : call_patterns_argument(call->sample, param);
+    if (param->type->target->kind == TYPE_POINTER)
+        return -1;
+    return call_patterns_argument(call->sample, param);
 }
 
 static GArray *follow_object(const HostCallPatterns *patterns, guint first, const char *kind,
@@ -132,9 +133,12 @@ GArray *call_patterns_of(const HostCallPatterns *patterns, const char *kind, con
                               NULL))
             continue;
         GArray *calls = follow_object(patterns, i, kind, user);
-        bool is_fuller = calls->len > best->len;
-        g_array_unref(is_fuller ? best : calls);
-        best = is_fuller ? calls : best;
+        if (calls->len > best->len) {
+            g_array_unref(best);
+            best = calls;
+        } else {
+            g_array_unref(calls);
+        }
     }
     return best;
 }

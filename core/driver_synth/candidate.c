@@ -8,25 +8,25 @@
 
 #define SECTION "point"
 
-Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group)
+DriverCandidate *candidate_new(char *name, GPtrArray *entries, bool is_group)
 {
-    Candidate *candidate = g_new(Candidate, 1);
-    *candidate = (Candidate){.name = name,
-                             .entries = entries,
-                             .is_group = is_group,
-                             .replan_hints.avoided = g_ptr_array_new(),
-                             .require = g_ptr_array_new_with_free_func(g_free)};
+    DriverCandidate *candidate = g_new(DriverCandidate, 1);
+    *candidate = (DriverCandidate){.name = name,
+                                   .entries = entries,
+                                   .is_group = is_group,
+                                   .replan_hints.avoided = g_ptr_array_new(),
+                                   .require = g_ptr_array_new_with_free_func(g_free)};
     return candidate;
 }
 
-static void forget_attempt(Candidate *candidate)
+static void forget_attempt(DriverCandidate *candidate)
 {
     g_clear_pointer(&candidate->plan, g_strfreev);
     g_clear_pointer(&candidate->code, driver_code_free);
     g_clear_pointer(&candidate->trial, driver_trial_free);
 }
 
-void candidate_free(Candidate *candidate)
+void candidate_free(DriverCandidate *candidate)
 {
     forget_attempt(candidate);
     g_free(candidate->name);
@@ -37,18 +37,18 @@ void candidate_free(Candidate *candidate)
     g_free(candidate);
 }
 
-const Function *candidate_entry(const Candidate *candidate)
+const Function *candidate_entry(const DriverCandidate *candidate)
 {
     return candidate->entries->pdata[0];
 }
 
-bool candidate_is_alive(const Candidate *candidate)
+bool candidate_is_alive(const DriverCandidate *candidate)
 {
     return candidate->trial && !candidate->failure;
 }
 
 /* Takes `reason`. */
-static void drop(Candidate *candidate, char *reason)
+static void drop(DriverCandidate *candidate, char *reason)
 {
     candidate->is_settled = true;
     candidate->failure = reason;
@@ -58,14 +58,19 @@ static void drop(Candidate *candidate, char *reason)
 static char *without_place(const GError *problem)
 {
     const char *message = problem->message;
-    const char *rest =
-        g_str_has_prefix(message, CONFIG_FILE_NAME ":") ? strstr(message, ": ") : NULL;
-    message = rest ? rest + 2 : message;
+    const char *rest = NULL;
+    if (g_str_has_prefix(message, CONFIG_FILE_NAME ":"))
+        rest = strstr(message, ": ");
+    if (rest)
+        message = rest + 2;
     const char *remedy = g_strrstr(message, "; mend ");
-    return g_strndup(message, remedy ? (size_t)(remedy - message) : strcspn(message, "\n"));
+    if (remedy)
+        return g_strndup(message, remedy - message);
+    return g_strndup(message, strcspn(message, "\n"));
 }
 
-void candidate_plan(Candidate *candidate, const Catalog *catalog, const HostCallPatterns *patterns)
+void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
+                    const HostCallPatterns *patterns)
 {
     forget_attempt(candidate);
     candidate->plan =
@@ -81,31 +86,37 @@ void candidate_plan(Candidate *candidate, const Catalog *catalog, const HostCall
     g_autoptr(GError) problem = NULL;
     candidate->code =
         driver_code_new(catalog->program, candidate->name, &(ConfigList){lines, count}, &problem);
-    g_autofree char *fuzz = candidate->code ? driver_code_fuzz(candidate->code) : NULL;
+    g_autofree char *fuzz = NULL;
+    if (candidate->code)
+        fuzz = driver_code_fuzz(candidate->code);
     if (!fuzz)
         drop(candidate, without_place(problem));
     else if (!*fuzz)
         drop(candidate, g_strdup("it gains nothing: it takes no input"));
 }
 
-bool candidate_require(Candidate *candidate, const Target *target, const char *constraint)
+bool candidate_require(DriverCandidate *candidate, const Target *target, const char *constraint)
 {
     const Function *entry = program_find(target_program(target), candidate->name, NULL);
-    const Signature *signature = entry ? program_signature(target_program(target), entry) : NULL;
+    const Signature *signature = NULL;
+    if (entry)
+        signature = program_signature(target_program(target), entry);
     g_autofree char *fuzz = driver_code_fuzz(candidate->code);
     g_auto(GStrv) lines = driver_code_require(candidate->code);
     for (guint i = 0; i < candidate->require->len; i++)
         strings_append(&lines, candidate->require->pdata[i]);
     strings_append(&lines, constraint);
+    if (!signature)
+        return false;
     g_autoptr(ArgSpec) spec =
-        signature ? arg_spec_compile_text(signature, fuzz, (const char *const *)lines, NULL) : NULL;
+        arg_spec_compile_text(signature, fuzz, (const char *const *)lines, NULL);
     if (!spec || strings_contain(candidate->require, constraint))
         return false;
     g_ptr_array_add(candidate->require, g_strdup(constraint));
     return true;
 }
 
-void candidate_write(const Candidate *candidate, ConfigEdit *edit)
+void candidate_write(const DriverCandidate *candidate, ConfigEdit *edit)
 {
     const char *name = candidate->name;
     g_autofree char *fuzz = driver_code_fuzz(candidate->code);
@@ -121,7 +132,7 @@ void candidate_write(const Candidate *candidate, ConfigEdit *edit)
 }
 
 /* The function that the driver had called, in the catalog's program; NULL if it was in none. */
-static const Function *find_culprit(const Candidate *candidate, const Report *crash)
+static const Function *find_crashing_call(const DriverCandidate *candidate, const Report *crash)
 {
     const GPtrArray *calls = driver_code_calls(candidate->code);
     for (guint i = crash->stack->len; i-- > 0;) {
@@ -134,7 +145,7 @@ static const Function *find_culprit(const Candidate *candidate, const Report *cr
     return NULL;
 }
 
-static bool avoid(Candidate *candidate, const Function *function)
+static bool avoid(DriverCandidate *candidate, const Function *function)
 {
     if (!function || (!candidate->is_group && function == candidate_entry(candidate)) ||
         g_ptr_array_find(candidate->replan_hints.avoided, function, NULL))
@@ -143,10 +154,11 @@ static bool avoid(Candidate *candidate, const Function *function)
     return true;
 }
 
-static bool learn(bool *lesson)
+/* Returns whether it was not set before. */
+static bool set_hint(bool *hint)
 {
-    bool is_new = !*lesson;
-    *lesson = true;
+    bool is_new = !*hint;
+    *hint = true;
     return is_new;
 }
 
@@ -171,10 +183,10 @@ static bool asserts_at(const Program *program, const Function *function, uint32_
 
 /* What a function asserts before it decides anything is a precondition, and its caller's to keep.
  * A later assertion may be a bug. */
-static bool breaks_precondition(const Candidate *candidate, const Program *program,
+static bool breaks_precondition(const DriverCandidate *candidate, const Program *program,
                                 const Report *crash)
 {
-    const Function *culprit = find_culprit(candidate, crash);
+    const Function *culprit = find_crashing_call(candidate, crash);
     const Frame *place = report_place(crash);
     if (crash->class != CRASH_ASSERTION || !crash->detail || !culprit ||
         g_strcmp0(place->function, culprit->name) != 0)
@@ -188,7 +200,7 @@ static bool breaks_precondition(const Candidate *candidate, const Program *progr
     return true;
 }
 
-static bool learn_from_crashes(Candidate *candidate, const Round *round)
+static bool learn_from_crashes(DriverCandidate *candidate, const TrialRound *round)
 {
     const DriverTrial *trial = candidate->trial;
     bool learnt = false;
@@ -196,22 +208,22 @@ static bool learn_from_crashes(Candidate *candidate, const Round *round)
         const Report *crash = trial->crashes->pdata[i];
         if (breaks_precondition(candidate, round->catalog->program, crash))
             learnt |= candidate_require(candidate, round->target, crash->detail) ||
-                      avoid(candidate, find_culprit(candidate, crash));
+                      avoid(candidate, find_crashing_call(candidate, crash));
         else if (is_own_crash(crash))
-            learnt |= avoid(candidate, find_culprit(candidate, crash));
+            learnt |= avoid(candidate, find_crashing_call(candidate, crash));
     }
     if (learnt)
         return true;
     const Report *first = trial->crashes->pdata[0];
     if (trial->entered && !is_own_crash(first))
         return false;
-    return avoid(candidate, find_culprit(candidate, first)) ||
-           learn(&candidate->replan_hints.is_plain);
+    return avoid(candidate, find_crashing_call(candidate, first)) ||
+           set_hint(&candidate->replan_hints.is_plain);
 }
 
 /* It never came to its entry function: a test may be the wrong way round, or another maker easier
  * to satisfy. A parser is left to the campaign, which has the time to find its format. */
-static bool learn_from_absence(Candidate *candidate, const Catalog *catalog)
+static bool learn_from_missed_entry(DriverCandidate *candidate, const Catalog *catalog)
 {
     const GPtrArray *calls = driver_code_calls(candidate->code);
     for (guint i = 0;
@@ -219,13 +231,13 @@ static bool learn_from_absence(Candidate *candidate, const Catalog *catalog)
         const Function *function = calls->pdata[i];
         if (candidate->trial->paths < 3 && catalog_success(catalog, function, false) &&
             !ranking_of(catalog->ranking, function->index)->is_parser)
-            return learn(&candidate->replan_hints.doubts);
+            return set_hint(&candidate->replan_hints.inverts_success);
     }
     return false;
 }
 
-/* A real bug spares some inputs, however soon it shows. */
-static char *judge(const Candidate *candidate, const Program *program)
+/* NULL if it is kept. A real bug lets some inputs pass, however soon it shows. */
+static char *find_drop_reason(const DriverCandidate *candidate, const Program *program)
 {
     const DriverTrial *trial = candidate->trial;
     for (guint i = 0; i < trial->crashes->len; i++) {
@@ -238,31 +250,38 @@ static char *judge(const Candidate *candidate, const Program *program)
     }
     if (trial->entered || trial->clean == trial->runs)
         return NULL;
-    if (!trial->crashes->len)
-        return trial->clean ? NULL : g_strdup("it hangs at once");
+    if (!trial->crashes->len) {
+        if (trial->clean)
+            return NULL;
+        return g_strdup("it hangs at once");
+    }
     return driver_trial_describe("it crashes at once", trial->crashes->pdata[0]);
 }
 
-bool candidate_try(Candidate *candidate, const Round *round, GError **error)
+bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError **error)
 {
     task_report(round->task, TASK_STEP, "trying %s", candidate->name);
     g_autoptr(GError) problem = NULL;
     g_autoptr(Point) point = point_new(round->target, round->config, candidate->name, &problem);
-    const DriverTrial *trial = candidate->trial =
-        point ? driver_trial_run(point, candidate->entries, round->seeds, round->task, &problem)
-              : NULL;
+    candidate->trial = NULL;
+    if (point)
+        candidate->trial =
+            driver_trial_run(point, candidate->entries, round->seeds, round->task, &problem);
+    const DriverTrial *trial = candidate->trial;
     if (task_cancelled(round->task, error))
         return false;
     if (!trial) {
-        if (round->is_last || point || !learn(&candidate->replan_hints.invents))
+        if (round->is_last || point || !set_hint(&candidate->replan_hints.use_lazy_store))
             drop(candidate, without_place(problem));
         return true;
     }
-    candidate->is_settled =
-        round->is_last ||
-        !(trial->crashes->len ? learn_from_crashes(candidate, round)
-                              : !trial->entered && learn_from_absence(candidate, round->catalog));
+    bool has_new_hint = false;
+    if (!round->is_last && trial->crashes->len)
+        has_new_hint = learn_from_crashes(candidate, round);
+    else if (!round->is_last && !trial->entered)
+        has_new_hint = learn_from_missed_entry(candidate, round->catalog);
+    candidate->is_settled = !has_new_hint;
     if (candidate->is_settled)
-        candidate->failure = judge(candidate, round->catalog->program);
+        candidate->failure = find_drop_reason(candidate, round->catalog->program);
     return true;
 }

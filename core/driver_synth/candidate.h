@@ -18,26 +18,27 @@ typedef struct {
     DriverTrial *trial;
     bool is_settled;
     char *failure; /* why it is dropped, or NULL */
-} Candidate;
+} DriverCandidate;
 
 /* It takes `name` and `entries`. */
-Candidate *candidate_new(char *name, GPtrArray *entries, bool is_group);
-void candidate_free(Candidate *candidate);
+DriverCandidate *candidate_new(char *name, GPtrArray *entries, bool is_group);
+void candidate_free(DriverCandidate *candidate);
 
 /* The function that it is for, or a group's first. */
-const Function *candidate_entry(const Candidate *candidate);
+const Function *candidate_entry(const DriverCandidate *candidate);
 
 /* Whether it has had a trial, and is not dropped. */
-bool candidate_is_alive(const Candidate *candidate);
+bool candidate_is_alive(const DriverCandidate *candidate);
 
 /* Writes its plan by what has been learnt. It is dropped if that gives nothing to fuzz. */
-void candidate_plan(Candidate *candidate, const Catalog *catalog, const HostCallPatterns *patterns);
+void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
+                    const HostCallPatterns *patterns);
 
 /* Adds a constraint if it fits the driver's parameters in `target`. */
-bool candidate_require(Candidate *candidate, const Target *target, const char *constraint);
+bool candidate_require(DriverCandidate *candidate, const Target *target, const char *constraint);
 
 /* Makes it a point, in the place of any with its name. */
-void candidate_write(const Candidate *candidate, ConfigEdit *edit);
+void candidate_write(const DriverCandidate *candidate, ConfigEdit *edit);
 
 /* One round of trials. */
 typedef struct {
@@ -47,8 +48,8 @@ typedef struct {
     GPtrArray *seeds; /* see driver_trial_run() */
     bool is_last;
     Task *task;
-} Round;
+} TrialRound;
 
 /* It is then settled or, unless the round is the last, has learnt something and wants another
  * plan. An error is none of the driver's. */
-bool candidate_try(Candidate *candidate, const Round *round, GError **error);
+bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError **error);

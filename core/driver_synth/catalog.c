@@ -26,16 +26,19 @@ const char *catalog_kind(const Type *type)
         return NULL;
     TypeKind held = type->target->kind;
     if (held == TYPE_VOID) {
-        const char *name = strchr(type->spelling, '*') ? type->target->spelling : type->spelling;
-        name += g_str_has_prefix(name, "const ") ? strlen("const ") : 0;
+        const char *name = type->spelling;
+        if (strchr(type->spelling, '*'))
+            name = type->target->spelling;
+        if (g_str_has_prefix(name, "const "))
+            name += strlen("const ");
         return g_str_equal(name, "void") ? NULL : name;
     }
-    return held == TYPE_STRUCT || held == TYPE_UNION || held == TYPE_OPAQUE ? type->target->tag
-                                                                            : NULL;
+    if (held == TYPE_STRUCT || held == TYPE_UNION || held == TYPE_OPAQUE)
+        return type->target->tag;
+    return NULL;
 }
 
-/* Also through a second pointer. */
-static const char *kind_behind(const Type *type)
+const char *catalog_kind_behind(const Type *type)
 {
     bool twice = type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER;
     return catalog_kind(twice ? type->target : type);
@@ -46,13 +49,17 @@ static const Signature *signature_of(const Catalog *catalog, const Function *fun
     return program_signature(catalog->program, function);
 }
 
-static void file_under(Catalog *catalog, const Type *type, const Function *function)
+static void index_by_kind(Catalog *catalog, const Type *type, const Function *function)
 {
-    const char *kind = kind_behind(type);
-    GPtrArray *functions = kind ? g_hash_table_lookup(catalog->by_kind, kind) : NULL;
-    if (kind && !functions)
-        g_hash_table_insert(catalog->by_kind, (char *)kind, functions = g_ptr_array_new());
-    if (kind && !g_ptr_array_find(functions, function, NULL))
+    const char *kind = catalog_kind_behind(type);
+    if (!kind)
+        return;
+    GPtrArray *functions = g_hash_table_lookup(catalog->by_kind, kind);
+    if (!functions) {
+        functions = g_ptr_array_new();
+        g_hash_table_insert(catalog->by_kind, (char *)kind, functions);
+    }
+    if (!g_ptr_array_find(functions, function, NULL))
         g_ptr_array_add(functions, (void *)function);
 }
 
@@ -78,14 +85,15 @@ Catalog *catalog_new(const Program *program, const Survey *survey, const Library
         bool is_offered = function->is_public ||
                           (function->is_library && function->header && !function->is_static &&
                            !function->is_hidden && *function->name != '_');
-        const Signature *signature =
-            is_offered && !function->exempt ? signature_of(catalog, function) : NULL;
+        if (!is_offered || function->exempt)
+            continue;
+        const Signature *signature = signature_of(catalog, function);
         if (!signature)
             continue;
         g_ptr_array_add(catalog->interface, (void *)function);
-        file_under(catalog, signature->result, function);
+        index_by_kind(catalog, signature->result, function);
         for (size_t j = 0; j < signature->n_params; j++)
-            file_under(catalog, signature->params[j].type, function);
+            index_by_kind(catalog, signature->params[j].type, function);
         int64_t result;
         if (function->is_public && function->n_blocks > 1 &&
             usage_final_result(usage, function, &result))
@@ -109,7 +117,9 @@ void catalog_free(Catalog *catalog)
 const GPtrArray *catalog_dealing_in(const Catalog *catalog, const char *kind)
 {
     const GPtrArray *functions = g_hash_table_lookup(catalog->by_kind, kind);
-    return functions ? functions : g_hash_table_lookup(catalog->by_kind, "");
+    if (functions)
+        return functions;
+    return g_hash_table_lookup(catalog->by_kind, "");
 }
 
 int catalog_receiver(const Catalog *catalog, const Function *function, unsigned *count)
@@ -164,7 +174,7 @@ static bool is_ever_returned(const Catalog *catalog, const char *kind)
         bool gives = g_strcmp0(catalog_kind(signature->result), kind) == 0;
         for (size_t j = 0; j < signature->n_params; j++) {
             const Type *type = signature->params[j].type;
-            gives |= !catalog_kind(type) && g_strcmp0(kind_behind(type), kind) == 0;
+            gives |= !catalog_kind(type) && g_strcmp0(catalog_kind_behind(type), kind) == 0;
         }
         if (gives && creates(catalog, functions->pdata[i]))
             return true;
@@ -195,7 +205,7 @@ bool catalog_produces(const Catalog *catalog, const Function *function, int para
     if (param == PARAM_RESULT)
         return catalog_kind(signature->result) && creates(catalog, function);
     const Type *type = signature->params[param].type;
-    if (!kind_behind(type) || type->target->is_const)
+    if (!catalog_kind_behind(type) || type->target->is_const)
         return false;
     if (type->target->kind == TYPE_POINTER)
         return usage_of(catalog->usage, function, (size_t)param) & USE_WRITE &&
@@ -207,14 +217,19 @@ int catalog_product(const Catalog *catalog, const Function *function, const char
 {
     const Signature *signature = signature_of(catalog, function);
     for (int i = PARAM_RESULT; i < (int)signature->n_params; i++) {
-        const Type *type = i == PARAM_RESULT ? signature->result : signature->params[i].type;
-        if (g_strcmp0(kind_behind(type), kind) == 0 && catalog_produces(catalog, function, i))
+        const Type *type;
+        if (i == PARAM_RESULT)
+            type = signature->result;
+        else
+            type = signature->params[i].type;
+        if (g_strcmp0(catalog_kind_behind(type), kind) == 0 &&
+            catalog_produces(catalog, function, i))
             return i;
     }
     return PARAM_NONE;
 }
 
-static int affinity(const Function *a, const Function *b)
+static int common_prefix_length(const Function *a, const Function *b)
 {
     int shared = 0;
     while (a->name[shared] && a->name[shared] == b->name[shared])
@@ -230,20 +245,31 @@ static int rate_maker(const Catalog *catalog, const Function *maker, const char 
     const Signature *signature = signature_of(catalog, maker);
     bool parses = catalog_parses(maker);
     int product = catalog_product(catalog, maker, kind);
-    int score = (maker->is_public ? 10000 : 0) + (parses ? 1000 : 0) + 3 * affinity(maker, user);
+    int score = 3 * common_prefix_length(maker, user);
+    if (maker->is_public)
+        score += 10000;
+    if (parses)
+        score += 1000;
     /* What `stream_write_open` makes is for `stream_write`. */
-    score += g_str_has_prefix(maker->name, user->name) && !parses ? 2000 : 0;
+    if (g_str_has_prefix(maker->name, user->name) && !parses)
+        score += 2000;
     score += (int)g_bit_storage(ranking_of(catalog->ranking, maker->index)->blocks);
     for (int i = 0; i < (int)signature->n_params; i++) {
         const Field *param = &signature->params[i];
         unsigned hints = words_of_variable(param->name);
-        const char *needed = i == product ? NULL : catalog_kind(param->type);
+        const char *needed = NULL;
+        if (i != product)
+            needed = catalog_kind(param->type);
         if (type_is_stream(param->type) || hints & (HINT_DESCRIPTOR | HINT_PATH))
             score -= 300;
+        else if (needed && g_str_equal(needed, kind) && !parses)
+            score -= 100;
         else if (needed)
-            score -= g_str_equal(needed, kind) && !parses ? 100 : 50;
+            score -= 50;
+        else if (parses && hints & HINT_LENGTH)
+            score += 5;
         else
-            score += parses && hints & HINT_LENGTH ? 5 : -10;
+            score -= 10;
     }
     return score;
 }
@@ -295,7 +321,7 @@ bool catalog_is_destructor(const Catalog *catalog, const Function *function)
         return signature->result->kind != TYPE_POINTER;
     /* `stream_end_event_init` ends nothing. */
     g_autoptr(GPtrArray) words = words_split(function->name);
-    return words->len && kind_behind(signature->params[0].type) &&
+    return words->len && catalog_kind_behind(signature->params[0].type) &&
            (name_has_word(words->pdata[words->len - 1], ENDING) ||
             name_has_word(function->name, " free destroy "));
 }
@@ -308,11 +334,16 @@ const Function *catalog_destructor(const Catalog *catalog, const char *kind, con
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
         if (!catalog_is_destructor(catalog, function) ||
-            g_strcmp0(kind_behind(signature_of(catalog, function)->params[0].type), kind) != 0)
+            g_strcmp0(catalog_kind_behind(signature_of(catalog, function)->params[0].type), kind) !=
+                0)
             continue;
-        int score = 1000 * function->is_public + affinity(function, maker) +
-                    100 * !!(usage_of(catalog->usage, function, 0) & USE_FREE) +
-                    200 * name_has_word(function->name, " unref ");
+        int score = common_prefix_length(function, maker);
+        if (function->is_public)
+            score += 1000;
+        if (name_has_word(function->name, " unref "))
+            score += 200;
+        if (usage_of(catalog->usage, function, 0) & USE_FREE)
+            score += 100;
         if (score > best_score) {
             best = function;
             best_score = score;
@@ -321,7 +352,7 @@ const Function *catalog_destructor(const Catalog *catalog, const char *kind, con
     return best;
 }
 
-Setup catalog_setup(const Catalog *catalog, const Function *function)
+SetupKind catalog_setup(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = signature_of(catalog, function);
     unsigned objects;
@@ -331,14 +362,19 @@ Setup catalog_setup(const Catalog *catalog, const Function *function)
     bool takes_numbers = true;
     for (size_t i = 1; i < signature->n_params; i++)
         takes_numbers &= type_is_scalar(signature->params[i].type);
-    if (takes_numbers)
-        return signature->n_params == 2 ? SETUP_OPTION : SETUP_NONE;
-    return name_has_word(function->name, " input source src reader ")               ? SETUP_SOURCE
-           : name_has_word(function->name, " output sink dest destination writer ") ? SETUP_SINK
-                                                                                    : SETUP_NONE;
+    if (takes_numbers) {
+        if (signature->n_params != 2)
+            return SETUP_NONE;
+        return SETUP_OPTION;
+    }
+    if (name_has_word(function->name, " input source src reader "))
+        return SETUP_SOURCE;
+    if (!name_has_word(function->name, " output sink dest destination writer "))
+        return SETUP_NONE;
+    return SETUP_SINK;
 }
 
-const char *catalog_success(const Catalog *catalog, const Function *function, bool doubting)
+const char *catalog_success(const Catalog *catalog, const Function *function, bool inverted)
 {
     const Type *type = signature_of(catalog, function)->result;
     if (type->kind == TYPE_BOOL)
@@ -353,6 +389,8 @@ const char *catalog_success(const Catalog *catalog, const Function *function, bo
     int64_t result;
     bool is_known =
         usage_final_result(catalog->usage, function, &result) && (result == 0 || result == 1);
-    bool is_zero = is_known ? result == 0 : catalog->zero_is_success;
-    return is_zero != doubting ? "== 0" : "> 0";
+    bool is_zero = catalog->zero_is_success;
+    if (is_known)
+        is_zero = result == 0;
+    return is_zero != inverted ? "== 0" : "> 0";
 }

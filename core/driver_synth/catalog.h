@@ -31,6 +31,9 @@ bool catalog_parses(const Function *function);
 /* The kind of object that a pointer of this type points at, or NULL. */
 const char *catalog_kind(const Type *type);
 
+/* The same, also through a second pointer. */
+const char *catalog_kind_behind(const Type *type);
+
 /* The Functions of the interface that take or give a kind; never NULL. */
 const GPtrArray *catalog_dealing_in(const Catalog *catalog, const char *kind);
 
@@ -56,13 +59,13 @@ typedef enum {
     SETUP_SOURCE, /* gives its object something to read */
     SETUP_SINK,   /* or to write to */
     SETUP_OPTION,
-} Setup;
+} SetupKind;
 
-Setup catalog_setup(const Catalog *catalog, const Function *function);
+SetupKind catalog_setup(const Catalog *catalog, const Function *function);
 
 /* How a plan tests that the function has succeeded: "== 0", "" for any other value than 0, or NULL
- * if its result says nothing of that. `doubting` gives the opposite where that is a guess. */
-const char *catalog_success(const Catalog *catalog, const Function *function, bool doubting);
+ * if its result says nothing of that. `inverted` gives the opposite where that is a guess. */
+const char *catalog_success(const Catalog *catalog, const Function *function, bool inverted);
 
 /* Whether the function can come to call one of these names, which end in NULL. */
 bool catalog_leads_to(const Catalog *catalog, const Function *function, const char *const *names);

@@ -8,8 +8,8 @@
 
 #define RELATED_MAX 32
 #define FORMS_MAX 16
-#define TWIN_BLOCKS 50  /* smaller functions are never twins */
-#define TWIN_PERCENT 90 /* of either one's blocks that the other reaches too */
+#define DUPLICATE_BLOCKS 50  /* smaller functions never count as duplicates */
+#define DUPLICATE_PERCENT 90 /* of either one's blocks that the other reaches too */
 
 char *choice_point_name(const Function *function)
 {
@@ -67,7 +67,8 @@ static GHashTable *closure_set(const Catalog *catalog, const Function *function)
     return set;
 }
 
-static bool has_twin(const Catalog *catalog, const GPtrArray *closures, const Function *function)
+static bool has_near_duplicate(const Catalog *catalog, const GPtrArray *closures,
+                               const Function *function)
 {
     g_autoptr(GArray) own = closure_functions(catalog->program, NULL, function->index);
     for (guint i = 0; i < closures->len; i++) {
@@ -76,10 +77,10 @@ static bool has_twin(const Catalog *catalog, const GPtrArray *closures, const Fu
             uint32_t index = g_array_index(own, uint32_t, j);
             uint32_t blocks = program_function(catalog->program, index)->n_blocks;
             all += blocks;
-            shared +=
-                g_hash_table_contains(closures->pdata[i], GUINT_TO_POINTER(index)) ? blocks : 0;
+            if (g_hash_table_contains(closures->pdata[i], GUINT_TO_POINTER(index)))
+                shared += blocks;
         }
-        if (all >= TWIN_BLOCKS && 100 * shared >= TWIN_PERCENT * all)
+        if (all >= DUPLICATE_BLOCKS && 100 * shared >= DUPLICATE_PERCENT * all)
             return true;
     }
     return false;
@@ -112,7 +113,7 @@ static void advance_memory_form(const Catalog *catalog, GPtrArray *all, guint fi
         g_autoptr(GPtrArray) closures =
             g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
         g_ptr_array_add(closures, closure_set(catalog, other));
-        if (has_twin(catalog, closures, function)) {
+        if (has_near_duplicate(catalog, closures, function)) {
             all->pdata[first] = other;
             all->pdata[i] = function;
             return;
@@ -129,24 +130,25 @@ GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned co
     }
     g_ptr_array_sort_with_data(all, compare_functions, (void *)catalog);
     GPtrArray *chosen = g_ptr_array_new();
-    g_autoptr(GPtrArray) twins = g_ptr_array_new();
+    g_autoptr(GPtrArray) duplicates = g_ptr_array_new();
     g_autoptr(GPtrArray) closures =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (guint i = 0; i < all->len && chosen->len < count; i++) {
         advance_memory_form(catalog, all, i);
         Function *function = all->pdata[i];
         g_autofree char *name = choice_point_name(function);
-        while (!function->is_public && twins->len && chosen->len < count)
-            g_ptr_array_add(chosen, g_ptr_array_steal_index(twins, 0));
+        while (!function->is_public && duplicates->len && chosen->len < count)
+            g_ptr_array_add(chosen, g_ptr_array_steal_index(duplicates, 0));
         if (chosen->len == count ||
             (!function->is_public && (is_reached(closures, function) || function->n_callers)))
             continue;
         if (!config_find_point(config, name))
-            g_ptr_array_add(has_twin(catalog, closures, function) ? twins : chosen, function);
+            g_ptr_array_add(has_near_duplicate(catalog, closures, function) ? duplicates : chosen,
+                            function);
         g_ptr_array_add(closures, closure_set(catalog, function));
     }
-    while (twins->len && chosen->len < count)
-        g_ptr_array_add(chosen, g_ptr_array_steal_index(twins, 0));
+    while (duplicates->len && chosen->len < count)
+        g_ptr_array_add(chosen, g_ptr_array_steal_index(duplicates, 0));
     return chosen;
 }
 
@@ -159,7 +161,7 @@ static const char *shared_kind(const Catalog *catalog, const Function *function)
         usage_of(catalog->usage, function, (size_t)receiver) & USE_FREE ||
         catalog_is_destructor(catalog, function))
         return NULL;
-    Setup setup = catalog_setup(catalog, function);
+    SetupKind setup = catalog_setup(catalog, function);
     if (setup == SETUP_SOURCE || setup == SETUP_SINK)
         return NULL;
     return catalog_kind(program_signature(catalog->program, function)->params[receiver].type);
@@ -213,20 +215,25 @@ GPtrArray *choice_related(const Catalog *catalog, const GPtrArray *entries, bool
         for (guint i = 0; i < entries->len; i++) {
             const Function *function = entries->pdata[i];
             const char *kind = shared_kind(catalog, function);
-            g_autoptr(GPtrArray) makers = kind ? catalog_makers(catalog, kind, function) : NULL;
+            g_autoptr(GPtrArray) makers = NULL;
+            if (kind)
+                makers = catalog_makers(catalog, kind, function);
             if (!by_file && !(makers && makers->len))
                 continue;
-            GPtrArray *related =
-                by_file ? gather_file(catalog, entries, function->file)
-                        : gather_kind(catalog, widen ? catalog_dealing_in(catalog, kind) : entries,
+            GPtrArray *related;
+            if (by_file)
+                related = gather_file(catalog, entries, function->file);
+            else
+                related = gather_kind(catalog, widen ? catalog_dealing_in(catalog, kind) : entries,
                                       kind, widen);
-            bool is_better = weigh(catalog, related) > weigh(catalog, best);
-            g_ptr_array_unref(is_better ? best : related);
-            if (is_better) {
-                best = related;
-                g_free(*topic);
-                *topic = name_topic(by_file ? function->file : kind);
+            if (weigh(catalog, related) <= weigh(catalog, best)) {
+                g_ptr_array_unref(related);
+                continue;
             }
+            g_ptr_array_unref(best);
+            best = related;
+            g_free(*topic);
+            *topic = name_topic(by_file ? function->file : kind);
         }
     }
     g_ptr_array_sort_with_data(best, compare_functions, (void *)catalog);

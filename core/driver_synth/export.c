@@ -149,8 +149,11 @@ bool export_finish(const Library *library, const GPtrArray *codes, const char *f
     for (guint i = 0; i < codes->len; i++)
         append_driver(text, library, codes->pdata[i]);
     g_autofree char *script = g_build_filename(folder, SCRIPT, NULL);
-    return (!lazy || write_lazy_library(library, folder, error)) &&
-           files_write(script, text->str, -1, error) &&
-           (g_chmod(script, 0755) == 0 ||
-            error_set_errno(error, "%s: cannot make it executable", script));
+    if (lazy && !write_lazy_library(library, folder, error))
+        return false;
+    if (!files_write(script, text->str, -1, error))
+        return false;
+    if (g_chmod(script, 0755) != 0)
+        return error_set_errno(error, "%s: cannot make it executable", script);
+    return true;
 }

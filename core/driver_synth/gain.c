@@ -1,12 +1,12 @@
 #include "core/driver_synth/gain.h"
 
-#define MAKING_FACTOR 4
+#define SETUP_FACTOR 4
 
 typedef struct {
     const Catalog *catalog;
     const GPtrArray *candidates;
     bool are_named;
-} Rivals;
+} GainCheck;
 
 static bool calls_all(const DriverCode *code, const GPtrArray *functions)
 {
@@ -18,13 +18,13 @@ static bool calls_all(const DriverCode *code, const GPtrArray *functions)
 }
 
 /* Whether fuzzing it would be mostly fuzzing the parser that makes its object. */
-static bool is_mostly_making(const Catalog *catalog, const Candidate *candidate)
+static bool is_mostly_setup(const Catalog *catalog, const DriverCandidate *candidate)
 {
     const GPtrArray *calls = driver_code_calls(candidate->code);
     uint32_t own = ranking_of(catalog->ranking, candidate_entry(candidate)->index)->blocks;
     for (guint i = 0; i < calls->len; i++) {
         if (ranking_of(catalog->ranking, ((const Function *)calls->pdata[i])->index)->blocks >
-            MAKING_FACTOR * own)
+            SETUP_FACTOR * own)
             return true;
     }
     return false;
@@ -32,16 +32,18 @@ static bool is_mostly_making(const Catalog *catalog, const Candidate *candidate)
 
 /* Another driver that makes all of this one's calls, and more. One that chooses among functions
  * gives each little of its time, so it stands in for small ones only. */
-static const Candidate *find_superior(const Rivals *rivals, const Candidate *candidate)
+static const DriverCandidate *find_covering_driver(const GainCheck *check,
+                                                   const DriverCandidate *candidate)
 {
     const GPtrArray *calls = driver_code_calls(candidate->code);
-    for (guint i = 0; i < rivals->candidates->len; i++) {
-        const Candidate *other = rivals->candidates->pdata[i];
+    for (guint i = 0; i < check->candidates->len; i++) {
+        const DriverCandidate *other = check->candidates->pdata[i];
         if (!candidate_is_alive(other) || !other->trial->entered ||
             driver_code_calls(other->code)->len <= calls->len || !calls_all(other->code, calls))
             continue;
-        if (other->is_group ? is_mostly_making(rivals->catalog, candidate)
-                            : !other->trial->crashes->len)
+        if (other->is_group && is_mostly_setup(check->catalog, candidate))
+            return other;
+        if (!other->is_group && !other->trial->crashes->len)
             return other;
     }
     return NULL;
@@ -58,36 +60,37 @@ static unsigned add_coverage(GHashTable *covered, const DriverTrial *trial)
     return gained;
 }
 
-static char *judge_gain(const Rivals *rivals, const Candidate *candidate, GHashTable *covered)
+static char *explain_no_gain(const GainCheck *check, const DriverCandidate *candidate,
+                             GHashTable *covered)
 {
     const DriverTrial *trial = candidate->trial;
-    const Rank *rank = ranking_of(rivals->catalog->ranking, candidate_entry(candidate)->index);
+    const Rank *rank = ranking_of(check->catalog->ranking, candidate_entry(candidate)->index);
     if (trial->crashes->len)
         return NULL;
     if (!candidate->is_group && trial->paths <= 1 && rank->priority == 0 && rank->blocks == 1)
         return g_strdup("it gains nothing: the function has no branch and touches no memory");
-    if (rivals->are_named || (candidate->is_group && trial->entered))
+    if (check->are_named || (candidate->is_group && trial->entered))
         return NULL;
-    const Candidate *superior = find_superior(rivals, candidate);
-    if (superior)
-        return g_strdup_printf("it gains nothing: %s makes the same calls", superior->name);
+    const DriverCandidate *covering = find_covering_driver(check, candidate);
+    if (covering)
+        return g_strdup_printf("it gains nothing: %s makes the same calls", covering->name);
     /* One that is still short of its entry function has all of that function to gain. */
     if (add_coverage(covered, trial) || (!trial->entered && trial->paths > 1))
         return NULL;
     return g_strdup("it gains nothing: the hosts and the other drivers cover the same blocks");
 }
 
-void gain_judge(const Catalog *catalog, const GPtrArray *candidates, bool are_named)
+void gain_drop_useless(const Catalog *catalog, const GPtrArray *candidates, bool are_named)
 {
-    const Rivals rivals = {catalog, candidates, are_named};
+    const GainCheck check = {catalog, candidates, are_named};
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
     const GArray *blocks = survey_blocks(catalog->survey);
     for (guint i = 0; i < blocks->len; i++)
         g_hash_table_add(
             covered, driver_trial_block_key(catalog->program, g_array_index(blocks, uint32_t, i)));
     for (guint i = 0; i < candidates->len; i++) {
-        Candidate *candidate = candidates->pdata[i];
+        DriverCandidate *candidate = candidates->pdata[i];
         if (candidate_is_alive(candidate))
-            candidate->failure = judge_gain(&rivals, candidate, covered);
+            candidate->failure = explain_no_gain(&check, candidate, covered);
     }
 }

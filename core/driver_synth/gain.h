@@ -5,4 +5,4 @@
 
 /* Drops those of the settled Candidates that add nothing to the hosts and to the ones before them.
  * If the user has named their functions, only those go that have nothing to explore. */
-void gain_judge(const Catalog *catalog, const GPtrArray *candidates, bool are_named);
+void gain_drop_useless(const Catalog *catalog, const GPtrArray *candidates, bool are_named);

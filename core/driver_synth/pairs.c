@@ -30,13 +30,18 @@ static int rate_pair(const Field *fields, int buffer, int length)
         g_str_equal(type->spelling, fields[buffer].type->spelling))
         return 3;
     bool is_indirect = type->kind == TYPE_POINTER && type->target->size > 1;
-    if ((is_indirect ? type->target : type)->kind != TYPE_INT)
+    const Type *number = is_indirect ? type->target : type;
+    if (number->kind != TYPE_INT)
         return 0;
-    if (hints & HINT_LENGTH)
-        return words_are_akin(fields[buffer].name, fields[length].name) ? 4
-               : length == buffer + 1                                   ? 3
-               : length == buffer - 1                                   ? 2
-                                                                        : 0;
+    if (hints & HINT_LENGTH) {
+        if (words_are_akin(fields[buffer].name, fields[length].name))
+            return 4;
+        if (length == buffer + 1)
+            return 3;
+        if (length != buffer - 1)
+            return 0;
+        return 2;
+    }
     bool is_size = strlen(fields[length].name) <= 1 || strstr(type->spelling, "size_t");
     return length == buffer + 1 && !is_indirect && is_size && !hints;
 }

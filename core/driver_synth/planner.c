@@ -1,4 +1,4 @@
-#include "core/driver_synth/draft.h"
+#include "core/driver_synth/plan_draft.h"
 
 #include <string.h>
 
@@ -18,120 +18,128 @@ static const char *const reserved_names[] = {"state",  "state_size", "free",   "
 
 /* A call with its products: the objects that it makes. */
 typedef struct {
-    Site site;
+    PlannedCall site;
     const char *result;     /* the variable for it, or NULL */
     const char *wanted;     /* the product that the caller is after, as an argument */
     GPtrArray *checks;      /* variables that must not be NULL afterwards */
     GPtrArray *destructors; /* their calls */
     bool fills;             /* a product is a struct of the driver's, beside the receiver */
-} Making;
+} CallWithProducts;
 
-const char *draft_name(Draft *draft, const char *wish)
+const char *draft_name(PlanDraft *draft, const char *preferred)
 {
-    wish = syntax_is_identifier(wish) ? wish : "arg";
-    const char *name = wish;
+    if (!syntax_is_identifier(preferred))
+        preferred = "arg";
+    const char *name = preferred;
     for (unsigned number = 2; plan_is_keyword(name) || g_strv_contains(reserved_names, name) ||
                               program_find(draft->catalog->program, name, NULL) ||
                               !g_hash_table_add(draft->names, (char *)name);
          number++)
-        name = draft_format(draft, "%s%u", wish, number);
+        name = draft_format(draft, "%s%u", preferred, number);
     return name;
 }
 
-void draft_add(Draft *draft, const char *line)
+void draft_add(PlanDraft *draft, const char *line)
 {
     g_ptr_array_add(draft->lines, (char *)line);
 }
 
-static void open_block(Draft *draft, const char *line)
+static void open_block(PlanDraft *draft, const char *line)
 {
     draft_add(draft, line);
     g_ptr_array_add(draft->endings, (char *)"end");
 }
 
-static void close_to(Draft *draft, guint depth)
+static void close_to(PlanDraft *draft, guint depth)
 {
     while (draft->endings->len > depth)
         draft_add(draft, g_ptr_array_steal_index(draft->endings, draft->endings->len - 1));
 }
 
-static bool is_avoided(const Draft *draft, const Function *function)
+static bool is_avoided(const PlanDraft *draft, const Function *function)
 {
     return draft->replan_hints->avoided &&
            g_ptr_array_find(draft->replan_hints->avoided, function, NULL);
 }
 
-static Making making_new(const Draft *draft, const Function *function, const Sample *sample)
+static CallWithProducts call_with_products_new(const PlanDraft *draft, const Function *function,
+                                               const Sample *sample)
 {
     const Signature *signature = program_signature(draft->catalog->program, function);
-    return (Making){
+    return (CallWithProducts){
         .site = {function, signature, sample, g_new0(const char *, signature->n_params + 1), false},
         .checks = g_ptr_array_new(),
         .destructors = g_ptr_array_new()};
 }
 
-static void making_clear(Making *making)
+static void call_with_products_clear(CallWithProducts *planned)
 {
-    g_free(making->site.arguments);
-    g_ptr_array_unref(making->checks);
-    g_ptr_array_unref(making->destructors);
+    g_free(planned->site.arguments);
+    g_ptr_array_unref(planned->checks);
+    g_ptr_array_unref(planned->destructors);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Making, making_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CallWithProducts, call_with_products_clear)
 
-static void add_destructor(Draft *draft, Making *making, const char *kind, const char *argument)
+static void add_destructor(PlanDraft *draft, CallWithProducts *planned, const char *kind,
+                           const char *argument)
 {
-    const Function *destructor = catalog_destructor(draft->catalog, kind, making->site.function);
+    const Function *destructor = catalog_destructor(draft->catalog, kind, planned->site.function);
     if (!destructor || is_avoided(draft, destructor))
         return;
     const Type *takes = program_signature(draft->catalog->program, destructor)->params[0].type;
     bool by_address = takes->target->kind == TYPE_POINTER;
     if (!by_address || *argument != '&')
-        g_ptr_array_add(making->destructors,
+        g_ptr_array_add(planned->destructors,
                         (char *)draft_format(draft, "%s(%s%s)", destructor->display_name,
                                              by_address ? "&" : "", argument));
 }
 
 /* `json` for the result of cJSON_Parse, if that is what its destructor calls it. */
-static const char *name_result(Draft *draft, const Function *maker, const char *kind)
+static const char *name_result(PlanDraft *draft, const Function *maker, const char *kind)
 {
     const Function *destructor = catalog_destructor(draft->catalog, kind, maker);
-    return draft_name(
-        draft, destructor ? program_signature(draft->catalog->program, destructor)->params[0].name
-                          : "result");
+    if (!destructor)
+        return draft_name(draft, "result");
+    return draft_name(draft,
+                      program_signature(draft->catalog->program, destructor)->params[0].name);
 }
 
 /* Gives the function places for its products. That in `wanted` is not destroyed if `callee_owns`.
  */
-static void prepare_products(Draft *draft, Making *making, int wanted, bool callee_owns)
+static void prepare_products(PlanDraft *draft, CallWithProducts *planned, int wanted,
+                             bool callee_owns)
 {
-    const Site *site = &making->site;
+    const PlannedCall *site = &planned->site;
     for (int i = PARAM_RESULT; i < (int)site->signature->n_params; i++) {
         if ((i != PARAM_RESULT && site->arguments[i]) ||
             !catalog_produces(draft->catalog, site->function, i))
             continue;
-        const Type *type =
-            i == PARAM_RESULT ? site->signature->result : site->signature->params[i].type;
-        const char *kind = catalog_kind(type->target->kind == TYPE_POINTER ? type->target : type);
+        const Type *type;
+        if (i == PARAM_RESULT)
+            type = site->signature->result;
+        else
+            type = site->signature->params[i].type;
+        const char *kind = catalog_kind_behind(type);
         const char *argument;
         if (i == PARAM_RESULT) {
-            argument = making->result = name_result(draft, site->function, kind);
+            argument = planned->result = name_result(draft, site->function, kind);
         } else {
             argument = site->arguments[i] =
                 draft_format(draft, "&%s", draft_name(draft, site->signature->params[i].name));
             if (type->target->kind == TYPE_POINTER)
-                g_ptr_array_add(making->checks, (char *)++argument);
-            making->fills |= i != catalog_receiver(draft->catalog, site->function, NULL);
+                g_ptr_array_add(planned->checks, (char *)++argument);
+            planned->fills |= i != catalog_receiver(draft->catalog, site->function, NULL);
         }
         if (i == wanted)
-            making->wanted = argument;
+            planned->wanted = argument;
         if (i != wanted || !callee_owns)
-            add_destructor(draft, making, kind, argument);
+            add_destructor(draft, planned, kind, argument);
     }
 }
 
 /* What is returned may belong to an object of the same kind that was passed, or be that object. */
-static bool has_parent(const Site *site)
+static bool has_parent(const PlannedCall *site)
 {
     const char *kind = catalog_kind(site->signature->result);
     for (size_t i = 0; kind && i < site->signature->n_params; i++) {
@@ -143,74 +151,80 @@ static bool has_parent(const Site *site)
     return false;
 }
 
-static const char *spell_call(Draft *draft, const Site *site)
+static const char *spell_call(PlanDraft *draft, const PlannedCall *site)
 {
     g_autofree char *arguments = g_strjoinv(", ", (char **)site->arguments);
     return draft_format(draft, "%s(%s)", site->function->display_name, arguments);
 }
 
 /* The call with the test of its success; NULL if there is none. */
-static const char *spell_test(Draft *draft, const Site *site)
+static const char *spell_test(PlanDraft *draft, const PlannedCall *site)
 {
-    const char *test = catalog_success(draft->catalog, site->function, draft->replan_hints->doubts);
+    const char *test =
+        catalog_success(draft->catalog, site->function, draft->replan_hints->inverts_success);
     const Sample *sample = site->sample;
     if (test && *test && sample && sample->returned && (int32_t)sample->result >= 0)
         test = (int32_t)sample->result ? "> 0" : "== 0";
-    return test ? draft_format(draft, "%s%s%s", spell_call(draft, site), *test ? " " : "", test)
-                : NULL;
+    if (!test)
+        return NULL;
+    return draft_format(draft, "%s%s%s", spell_call(draft, site), *test ? " " : "", test);
 }
 
 /* Writes the call, and leaves open the block in which its products live. One that draws the next
  * item from another object does so for as long as there are any. */
-static void write_making(Draft *draft, Making *making)
+static void write_call_with_products(PlanDraft *draft, CallWithProducts *planned)
 {
-    const Site *site = &making->site;
+    const PlannedCall *site = &planned->site;
     const char *test = spell_test(draft, site);
-    bool draws = making->fills && !site->takes_input && test && draft->loops == 0 &&
+    bool draws = planned->fills && !site->takes_input && test && draft->loops == 0 &&
                  catalog_receiver(draft->catalog, site->function, NULL) == 0;
-    if (making->result)
+    if (planned->result)
         open_block(draft,
-                   draft_format(draft, "if %s = %s", making->result, spell_call(draft, site)));
+                   draft_format(draft, "if %s = %s", planned->result, spell_call(draft, site)));
     else if (test)
         open_block(draft, draft_format(draft, "%s %s", draws ? "while" : "if", test));
     else
         draft_add(draft, spell_call(draft, site));
     draft->loops += draws;
-    for (guint i = 0; i < making->checks->len; i++)
-        open_block(draft, draft_format(draft, "if %s", (const char *)making->checks->pdata[i]));
+    for (guint i = 0; i < planned->checks->len; i++)
+        open_block(draft, draft_format(draft, "if %s", (const char *)planned->checks->pdata[i]));
     if (!has_parent(site))
-        g_ptr_array_extend(draft->endings, making->destructors, NULL, NULL);
+        g_ptr_array_extend(draft->endings, planned->destructors, NULL, NULL);
 }
 
-static void write_setup(Draft *draft, const Function *function, const Sample *sample,
+static void write_setup(PlanDraft *draft, const Function *function, const Sample *sample,
                         const char *object)
 {
-    g_auto(Making) making = making_new(draft, function, sample);
-    making.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
-    arguments_complete(draft, &making.site);
-    draft_add(draft, spell_call(draft, &making.site));
+    g_auto(CallWithProducts) planned = call_with_products_new(draft, function, sample);
+    planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
+    arguments_complete(draft, &planned.site);
+    draft_add(draft, spell_call(draft, &planned.site));
 }
 
 /* Memory is fuzzed faster than a file, and a callback gives nothing. */
-static int rate_setup(const Draft *draft, const Function *function)
+static int rate_setup(const PlanDraft *draft, const Function *function)
 {
     const Type *type = program_signature(draft->catalog->program, function)->params[1].type;
-    return type->kind != TYPE_POINTER || type->target->kind == TYPE_FUNCTION ? 1
-           : type_is_stream(type)                                            ? 2
-                                                                             : 3;
+    if (type->kind != TYPE_POINTER || type->target->kind == TYPE_FUNCTION)
+        return 1;
+    if (type_is_stream(type))
+        return 2;
+    return 3;
 }
 
 /* Gives a fresh object something to read, somewhere to write, and options from the input. */
-static void set_up(Draft *draft, const char *kind, const char *object, const Function *user)
+static void set_up(PlanDraft *draft, const char *kind, const char *object, const Function *user)
 {
     const GPtrArray *functions = catalog_dealing_in(draft->catalog, kind);
     const Function *best[SETUP_OPTION] = {0};
     unsigned options = draft->replan_hints->is_plain ? OPTIONS_MAX : 0;
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
-        Setup setup = function == user || is_avoided(draft, function)
-                          ? SETUP_NONE
-                          : catalog_setup(draft->catalog, function);
+        SetupKind setup;
+        if (function == user || is_avoided(draft, function))
+            setup = SETUP_NONE;
+        else
+            setup = catalog_setup(draft->catalog, function);
         if (setup == SETUP_NONE || catalog_product(draft->catalog, function, kind) != PARAM_NONE)
             continue;
         if (setup != SETUP_OPTION &&
@@ -219,14 +233,14 @@ static void set_up(Draft *draft, const char *kind, const char *object, const Fun
         else if (setup == SETUP_OPTION && options++ < OPTIONS_MAX)
             write_setup(draft, function, NULL, object);
     }
-    for (Setup setup = SETUP_SOURCE; setup < SETUP_OPTION; setup++) {
+    for (SetupKind setup = SETUP_SOURCE; setup < SETUP_OPTION; setup++) {
         if (best[setup] && setup != catalog_setup(draft->catalog, user))
             write_setup(draft, best[setup], NULL, object);
     }
 }
 
 /* The calls that make an object: a host's, or else the best maker alone. */
-static GArray *choose_calls(const Draft *draft, const char *kind, const Function *user)
+static GArray *choose_calls(const PlanDraft *draft, const char *kind, const Function *user)
 {
     GArray *calls = call_patterns_of(draft->patterns, kind, user);
     g_autoptr(GPtrArray) makers = catalog_makers(draft->catalog, kind, user);
@@ -240,35 +254,38 @@ static GArray *choose_calls(const Draft *draft, const char *kind, const Function
     return calls;
 }
 
-static const char *make_object(Draft *draft, const char *kind, const Function *user,
+static const char *make_object(PlanDraft *draft, const char *kind, const Function *user,
                                bool callee_owns)
 {
     g_autoptr(GArray) calls = choose_calls(draft, kind, user);
     if (!calls->len || draft->making->len >= MAKING_DEPTH)
         return NULL;
     const ObservedCall *first = &g_array_index(calls, ObservedCall, 0);
-    g_auto(Making) making = making_new(draft, first->function, first->sample);
+    g_auto(CallWithProducts) planned =
+        call_with_products_new(draft, first->function, first->sample);
     int product = catalog_product(draft->catalog, first->function, kind);
     g_ptr_array_add(draft->making, (char *)kind);
-    prepare_products(draft, &making, product, callee_owns);
-    arguments_complete(draft, &making.site);
-    write_making(draft, &making);
-    if (*making.wanted == '&')
-        members_feed(draft, making.wanted + 1, making.site.signature->params[product].type->target);
+    prepare_products(draft, &planned, product, callee_owns);
+    arguments_complete(draft, &planned.site);
+    write_call_with_products(draft, &planned);
+    if (*planned.wanted == '&')
+        members_feed(draft, planned.wanted + 1,
+                     planned.site.signature->params[product].type->target);
     for (guint i = 1; i < calls->len; i++) {
         const ObservedCall *call = &g_array_index(calls, ObservedCall, i);
         if (!is_avoided(draft, call->function))
-            write_setup(draft, call->function, call->sample, making.wanted);
+            write_setup(draft, call->function, call->sample, planned.wanted);
     }
     if (calls->len == 1 &&
-        !(catalog_parses(first->function) && (making.fills || making.site.takes_input)))
-        set_up(draft, kind, making.wanted, user);
+        !(catalog_parses(first->function) && (planned.fills || planned.site.takes_input)))
+        set_up(draft, kind, planned.wanted, user);
     g_ptr_array_set_size(draft->making, (gint)draft->making->len - 1);
-    return making.wanted;
+    return planned.wanted;
 }
 
 /* In doubt an object is left to the function: a leak does no harm, and a second free would. */
-static bool may_take_over(const Draft *draft, const Site *site, size_t param, const char *kind)
+static bool may_take_over(const PlanDraft *draft, const PlannedCall *site, size_t param,
+                          const char *kind)
 {
     const Catalog *catalog = draft->catalog;
     const Type *type = site->signature->params[param].type;
@@ -287,11 +304,13 @@ static bool may_take_over(const Draft *draft, const Site *site, size_t param, co
 }
 
 /* An interface that passes its objects as `void *` is known by the names of its functions. */
-static const char *make_handle(Draft *draft, const Site *site, size_t param)
+static const char *make_handle(PlanDraft *draft, const PlannedCall *site, size_t param)
 {
     const Catalog *catalog = draft->catalog;
     const char *own = strrchr(site->function->name, '_');
-    size_t stem = own ? (size_t)(own - site->function->name) + 1 : 0;
+    size_t stem = 0;
+    if (own)
+        stem = (size_t)(own - site->function->name) + 1;
     const Function *maker = NULL, *destructor = NULL;
     for (guint i = 0; stem && param == 0 && i < catalog->interface->len; i++) {
         const Function *function = catalog->interface->pdata[i];
@@ -308,25 +327,27 @@ static const char *make_handle(Draft *draft, const Site *site, size_t param)
     }
     if (!maker)
         return NULL;
-    g_auto(Making) making = making_new(draft, maker, NULL);
-    making.result = draft_name(draft, site->signature->params[param].name);
-    arguments_complete(draft, &making.site);
-    write_making(draft, &making);
+    g_auto(CallWithProducts) planned = call_with_products_new(draft, maker, NULL);
+    planned.result = draft_name(draft, site->signature->params[param].name);
+    arguments_complete(draft, &planned.site);
+    write_call_with_products(draft, &planned);
     if (destructor && !(usage_of(catalog->usage, site->function, param) & USE_FREE))
         g_ptr_array_add(
             draft->endings,
-            (char *)draft_format(draft, "%s(%s)", destructor->display_name, making.result));
-    return making.result;
+            (char *)draft_format(draft, "%s(%s)", destructor->display_name, planned.result));
+    return planned.result;
 }
 
-const char *draft_object(Draft *draft, const Site *site, size_t param)
+const char *draft_object(PlanDraft *draft, const PlannedCall *site, size_t param)
 {
     const Type *type = site->signature->params[param].type;
-    const char *kind = catalog_kind(type->target->kind == TYPE_POINTER ? type->target : type);
+    const char *kind = catalog_kind_behind(type);
     if (!kind) {
         bool is_handle = usage_of(draft->catalog->usage, site->function, param) & USE_MEMBER &&
                          !name_has_word(site->function->name, " new create open ");
-        return is_handle ? make_handle(draft, site, param) : NULL;
+        if (!is_handle)
+            return NULL;
+        return make_handle(draft, site, param);
     }
     /* A parser that can add to a tree is fuzzed fastest without one. */
     if (g_strcmp0(catalog_kind(site->signature->result), kind) == 0 &&
@@ -336,7 +357,7 @@ const char *draft_object(Draft *draft, const Site *site, size_t param)
     return make_object(draft, kind, site->function, may_take_over(draft, site, param, kind));
 }
 
-static bool feeds_receiver(const Draft *draft, const Site *site)
+static bool feeds_receiver(const PlanDraft *draft, const PlannedCall *site)
 {
     const Catalog *catalog = draft->catalog;
     unsigned objects;
@@ -351,24 +372,29 @@ static bool feeds_receiver(const Draft *draft, const Site *site)
 }
 
 /* `object`, unless NULL, is the receiver that several entry functions share. */
-static void write_entry(Draft *draft, const Function *function, const char *object, bool is_alone)
+static void write_entry(PlanDraft *draft, const Function *function, const char *object,
+                        bool is_alone)
 {
     guint depth = draft->endings->len;
     unsigned loops = draft->loops;
-    g_auto(Making) making = making_new(draft, function, NULL);
+    g_auto(CallWithProducts) planned = call_with_products_new(draft, function, NULL);
     if (object)
-        making.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
-    prepare_products(draft, &making, PARAM_NONE, false);
-    arguments_complete(draft, &making.site);
-    if (making.destructors->len && !has_parent(&making.site)) {
-        write_making(draft, &making);
+        planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
+    prepare_products(draft, &planned, PARAM_NONE, false);
+    arguments_complete(draft, &planned.site);
+    if (planned.destructors->len && !has_parent(&planned.site)) {
+        write_call_with_products(draft, &planned);
     } else {
-        bool repeats = is_alone && !making.result && feeds_receiver(draft, &making.site);
+        bool repeats = is_alone && !planned.result && feeds_receiver(draft, &planned.site);
         if (repeats)
             open_block(draft, "repeat " REPEATS);
-        const char *test = repeats || draft->loops > loops ? spell_test(draft, &making.site) : NULL;
-        draft_add(draft, test ? draft_format(draft, "break unless %s", test)
-                              : spell_call(draft, &making.site));
+        const char *test = NULL;
+        if (repeats || draft->loops > loops)
+            test = spell_test(draft, &planned.site);
+        if (test)
+            draft_add(draft, draft_format(draft, "break unless %s", test));
+        else
+            draft_add(draft, spell_call(draft, &planned.site));
     }
     close_to(draft, depth);
     draft->loops = loops;
@@ -376,35 +402,42 @@ static void write_entry(Draft *draft, const Function *function, const char *obje
 
 /* Whether the lines from `first` on are one step, and leave all other steps' findings free of
  * invented state. */
-static bool is_choosable(const Draft *draft, guint first)
+static bool is_choosable(const PlanDraft *draft, guint first)
 {
     guint steps = 0;
     for (guint i = first, depth = 0; i < draft->lines->len; i++) {
         const char *line = draft->lines->pdata[i];
         if (strstr(line, "lazy()"))
             return false;
-        steps += depth == 0;
-        depth += g_str_has_prefix(line, "if ") || g_str_has_prefix(line, "while ");
-        depth -= g_str_equal(line, "end");
+        if (depth == 0)
+            steps++;
+        if (g_str_has_prefix(line, "if ") || g_str_has_prefix(line, "while "))
+            depth++;
+        else if (g_str_equal(line, "end"))
+            depth--;
     }
     return steps == 1;
 }
 
-static const char *receiver_kind(const Draft *draft, const Function *function)
+static const char *receiver_kind(const PlanDraft *draft, const Function *function)
 {
     int receiver = catalog_receiver(draft->catalog, function, NULL);
-    return receiver == PARAM_NONE
-               ? NULL
-               : catalog_kind(
-                     program_signature(draft->catalog->program, function)->params[receiver].type);
+    if (receiver == PARAM_NONE)
+        return NULL;
+    return catalog_kind(
+        program_signature(draft->catalog->program, function)->params[receiver].type);
 }
 
-static void write_group(Draft *draft, GPtrArray *entries)
+static void write_group(PlanDraft *draft, GPtrArray *entries)
 {
     const char *kind = receiver_kind(draft, entries->pdata[0]);
-    for (guint i = 1; kind && i < entries->len; i++)
-        kind = g_strcmp0(receiver_kind(draft, entries->pdata[i]), kind) == 0 ? kind : NULL;
-    const char *object = kind ? make_object(draft, kind, entries->pdata[0], false) : NULL;
+    for (guint i = 1; kind && i < entries->len; i++) {
+        if (g_strcmp0(receiver_kind(draft, entries->pdata[i]), kind) != 0)
+            kind = NULL;
+    }
+    const char *object = NULL;
+    if (kind)
+        object = make_object(draft, kind, entries->pdata[0], false);
     open_block(draft, draft_format(draft, "choose %s", draft_name(draft, "calls")));
     draft->loops++;
     for (guint i = 0; i < entries->len;) {
@@ -429,7 +462,7 @@ GStrv planner_write(const Catalog *catalog, const HostCallPatterns *patterns, GP
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GPtrArray) endings = g_ptr_array_new();
     g_autoptr(GPtrArray) making = g_ptr_array_new();
-    Draft draft = {catalog, patterns, replan_hints, texts, names, lines, endings, making, 0};
+    PlanDraft draft = {catalog, patterns, replan_hints, texts, names, lines, endings, making, 0};
     if (entries->len == 1)
         write_entry(&draft, entries->pdata[0], NULL, true);
     else

@@ -6,10 +6,10 @@
 
 /* What trials of a driver have shown. All zero is the first attempt. */
 typedef struct {
-    GPtrArray *avoided; /* Functions not to call; or NULL */
-    bool invents;       /* a struct that the driver cannot declare takes lazy store */
-    bool doubts;        /* results tell success the other way round */
-    bool is_plain;      /* it sets no options, repeats no call and follows no host */
+    GPtrArray *avoided;   /* Functions not to call; or NULL */
+    bool use_lazy_store;  /* a struct that the driver cannot declare takes lazy store */
+    bool inverts_success; /* results tell success the other way round */
+    bool is_plain;        /* it sets no options, repeats no call and follows no host */
 } ReplanHints;
 
 /* The lines of a plan that calls the Functions in `entries`. Several are called in an order that

@@ -1,3 +1,17 @@
+/* Driver synthesis, from the library's interface to points in vivo.conf. It runs in the caller's
+ * thread:
+ *
+ * 1. usage.c reads from the bitcode what each function does with its parameters, catalog.c finds
+ * which functions make and destroy each kind of object, and call_patterns.c how the hosts were
+ * seen to do so.
+ * 2. choice.c picks the functions that get a driver.
+ * 3. planner.c writes a plan for each, with arguments.c and members.c, and core/driver_build
+ * compiles it.
+ * 4. trial.c fuzzes each driver briefly. If the driver itself is at fault, candidate.c notes a
+ * hint, and it is planned again, up to ATTEMPTS times.
+ * 5. Steps 3 and 4 are repeated for one driver that calls related functions in any order.
+ * 6. gain.c drops the drivers that add no coverage. The rest are written to vivo.conf, and their
+ * trials' inputs become their seeds. */
 #include "core/driver_synth/synth.h"
 
 #include <string.h>
@@ -24,9 +38,9 @@ typedef struct {
     GPtrArray *candidates;
     GPtrArray *seeds; /* of all trials so far */
     GPtrArray *results;
-} Synthesis;
+} SynthRun;
 
-static void synthesis_clear(Synthesis *synthesis)
+static void synthesis_clear(SynthRun *synthesis)
 {
     g_clear_pointer(&synthesis->results, g_ptr_array_unref);
     g_ptr_array_unref(synthesis->seeds);
@@ -38,7 +52,7 @@ static void synthesis_clear(Synthesis *synthesis)
     config_unref(synthesis->config);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Synthesis, synthesis_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SynthRun, synthesis_clear)
 
 static void result_free(void *data)
 {
@@ -50,34 +64,40 @@ static void result_free(void *data)
     g_free(result);
 }
 
-static bool is_automatic(const Synthesis *synthesis)
+static bool is_automatic(const SynthRun *synthesis)
 {
     return !synthesis->options->functions || !*synthesis->options->functions;
 }
 
 /* vivo.conf as it would be with only the drivers that are on trial. */
-static Config *trial_config(const Synthesis *synthesis, GError **error)
+static Config *trial_config(const SynthRun *synthesis, GError **error)
 {
     g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(synthesis->project), error);
-    g_autoptr(Config) config = edit ? config_edit_preview(edit, error) : NULL;
+    if (!edit)
+        return NULL;
+    g_autoptr(Config) config = config_edit_preview(edit, error);
     if (!config)
         return NULL;
     for (size_t i = 0; i < config_point_count(config); i++)
         config_edit_remove_section(edit, "point", config_point(config, i)->name);
     for (guint i = 0; i < synthesis->candidates->len; i++) {
-        const Candidate *candidate = synthesis->candidates->pdata[i];
+        const DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (!candidate->is_settled)
             candidate_write(candidate, edit);
     }
     return config_edit_preview(edit, error);
 }
 
-static bool study_library(Synthesis *synthesis, GError **error)
+static bool study_library(SynthRun *synthesis, GError **error)
 {
     Task *task = synthesis->task;
     synthesis->config = project_load_config(synthesis->project, error);
-    g_autoptr(Config) bare = synthesis->config ? trial_config(synthesis, error) : NULL;
-    synthesis->target = bare ? target_open(synthesis->project, bare, task, error) : NULL;
+    if (!synthesis->config)
+        return false;
+    g_autoptr(Config) bare = trial_config(synthesis, error);
+    if (!bare)
+        return false;
+    synthesis->target = target_open(synthesis->project, bare, task, error);
     if (!synthesis->target)
         return false;
     const Program *program = target_program(synthesis->target);
@@ -85,11 +105,13 @@ static bool study_library(Synthesis *synthesis, GError **error)
     synthesis->library = library_new(target_workspace(synthesis->target), program, task);
     synthesis->catalog =
         catalog_new(program, target_survey(synthesis->target), synthesis->library, task, error);
-    synthesis->patterns = synthesis->catalog ? call_patterns_new(synthesis->catalog) : NULL;
-    return synthesis->patterns != NULL;
+    if (!synthesis->catalog)
+        return false;
+    synthesis->patterns = call_patterns_new(synthesis->catalog);
+    return true;
 }
 
-static GPtrArray *find_named(const Synthesis *synthesis, GError **error)
+static GPtrArray *find_named(const SynthRun *synthesis, GError **error)
 {
     const Program *program = synthesis->catalog->program;
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
@@ -110,19 +132,23 @@ static GPtrArray *find_named(const Synthesis *synthesis, GError **error)
 }
 
 /* A point that is there may have been edited, and is left as it is. */
-static void add_candidate(Synthesis *synthesis, char *name, GPtrArray *entries, bool is_group)
+static void add_candidate(SynthRun *synthesis, char *name, GPtrArray *entries, bool is_group)
 {
-    Candidate *candidate = candidate_new(name, entries, is_group);
+    DriverCandidate *candidate = candidate_new(name, entries, is_group);
     candidate->is_settled = config_find_point(synthesis->config, name) != NULL;
     g_ptr_array_add(synthesis->candidates, candidate);
 }
 
-static GPtrArray *add_singles(Synthesis *synthesis, GError **error)
+static GPtrArray *add_singles(SynthRun *synthesis, GError **error)
 {
-    unsigned top = synthesis->options->top ? synthesis->options->top : SYNTH_TOP_DEFAULT;
-    GPtrArray *entries = is_automatic(synthesis)
-                             ? choice_best(synthesis->catalog, synthesis->config, top)
-                             : find_named(synthesis, error);
+    unsigned top = SYNTH_TOP_DEFAULT;
+    if (synthesis->options->top)
+        top = synthesis->options->top;
+    GPtrArray *entries;
+    if (is_automatic(synthesis))
+        entries = choice_best(synthesis->catalog, synthesis->config, top);
+    else
+        entries = find_named(synthesis, error);
     for (guint i = 0; entries && i < entries->len; i++) {
         GPtrArray *one = g_ptr_array_new();
         g_ptr_array_add(one, entries->pdata[i]);
@@ -132,13 +158,13 @@ static GPtrArray *add_singles(Synthesis *synthesis, GError **error)
 }
 
 /* A function that fails in a driver of its own would do so among others too. */
-static void add_group(Synthesis *synthesis, const GPtrArray *entries)
+static void add_group(SynthRun *synthesis, const GPtrArray *entries)
 {
     g_autofree char *topic = NULL;
     g_autoptr(GPtrArray) related =
         choice_related(synthesis->catalog, entries, is_automatic(synthesis), &topic);
     for (guint i = 0; i < synthesis->candidates->len; i++) {
-        const Candidate *single = synthesis->candidates->pdata[i];
+        const DriverCandidate *single = synthesis->candidates->pdata[i];
         if (single->failure && single->trial)
             g_ptr_array_remove(related, single->entries->pdata[0]);
     }
@@ -150,7 +176,7 @@ static void add_group(Synthesis *synthesis, const GPtrArray *entries)
 }
 
 /* The user's constraints on a function that could not be fuzzed pass to its driver. */
-static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate,
+static void inherit_constraints(const SynthRun *synthesis, DriverCandidate *candidate,
                                 const Target *target)
 {
     const Function *function = candidate_entry(candidate);
@@ -160,19 +186,21 @@ static void inherit_constraints(const Synthesis *synthesis, Candidate *candidate
 }
 
 /* Plans, builds and tries all that are not settled. */
-static bool attempt(Synthesis *synthesis, bool is_last, GError **error)
+static bool attempt(SynthRun *synthesis, bool is_last, GError **error)
 {
     for (guint i = 0; i < synthesis->candidates->len; i++) {
-        Candidate *candidate = synthesis->candidates->pdata[i];
+        DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (!candidate->is_settled)
             candidate_plan(candidate, synthesis->catalog, synthesis->patterns);
     }
     g_autoptr(Config) config = trial_config(synthesis, error);
-    g_autoptr(Target) target =
-        config ? target_open(synthesis->project, config, synthesis->task, error) : NULL;
-    Round round = {synthesis->catalog, target, config, synthesis->seeds, is_last, synthesis->task};
+    g_autoptr(Target) target = NULL;
+    if (config)
+        target = target_open(synthesis->project, config, synthesis->task, error);
+    TrialRound round = {synthesis->catalog, target,  config,
+                        synthesis->seeds,   is_last, synthesis->task};
     for (guint i = 0; target && i < synthesis->candidates->len; i++) {
-        Candidate *candidate = synthesis->candidates->pdata[i];
+        DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
             continue;
         inherit_constraints(synthesis, candidate, target);
@@ -182,10 +210,10 @@ static bool attempt(Synthesis *synthesis, bool is_last, GError **error)
     return target != NULL;
 }
 
-static bool settle(Synthesis *synthesis, GError **error)
+static bool settle(SynthRun *synthesis, GError **error)
 {
     for (guint i = 0, round = 1; i < synthesis->candidates->len;) {
-        if (((const Candidate *)synthesis->candidates->pdata[i])->is_settled)
+        if (((const DriverCandidate *)synthesis->candidates->pdata[i])->is_settled)
             i++;
         else if (!attempt(synthesis, round++ == ATTEMPTS, error))
             return false;
@@ -194,12 +222,12 @@ static bool settle(Synthesis *synthesis, GError **error)
 }
 
 /* The campaign starts from what the trials found, and confirms their crashes. */
-static bool store_seeds(const Synthesis *synthesis, GError **error)
+static bool store_seeds(const SynthRun *synthesis, GError **error)
 {
     g_autoptr(Store) store = store_open(project_state_folder(synthesis->project), error);
     g_autoptr(GArray) untraced = g_array_new(false, false, sizeof(uint32_t));
     for (guint i = 0; store && i < synthesis->candidates->len; i++) {
-        const Candidate *candidate = synthesis->candidates->pdata[i];
+        const DriverCandidate *candidate = synthesis->candidates->pdata[i];
         for (guint j = 0; candidate_is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
             Seed seed = {.origin = (char *)"fuzzer",
                          .values = candidate->trial->seeds->pdata[j],
@@ -211,12 +239,12 @@ static bool store_seeds(const Synthesis *synthesis, GError **error)
     return store != NULL;
 }
 
-static bool write_points(const Synthesis *synthesis, GError **error)
+static bool write_points(const SynthRun *synthesis, GError **error)
 {
     g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(synthesis->project), error);
     bool has_changed = false;
     for (guint i = 0; edit && i < synthesis->candidates->len; i++) {
-        const Candidate *candidate = synthesis->candidates->pdata[i];
+        const DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (!candidate_is_alive(candidate))
             continue;
         const Function *function = candidate_entry(candidate);
@@ -231,17 +259,20 @@ static bool write_points(const Synthesis *synthesis, GError **error)
     return edit && (!has_changed || config_edit_commit(edit, error));
 }
 
-static char *remark_on(const Candidate *candidate)
+static char *remark_on(const DriverCandidate *candidate)
 {
     const DriverTrial *trial = candidate->trial;
     if (!trial)
         return g_strdup("it is in " CONFIG_FILE_NAME " already");
-    if (!trial->crashes->len)
-        return trial->entered ? NULL : g_strdup("its trial did not get past making its objects");
+    if (!trial->crashes->len) {
+        if (trial->entered)
+            return NULL;
+        return g_strdup("its trial did not get past making its objects");
+    }
     return driver_trial_describe("some inputs crash", trial->crashes->pdata[0]);
 }
 
-static SynthResult *add_result(const Synthesis *synthesis, const char *point,
+static SynthResult *add_result(const SynthRun *synthesis, const char *point,
                                const GPtrArray *functions)
 {
     SynthResult *result = g_new(SynthResult, 1);
@@ -253,19 +284,23 @@ static SynthResult *add_result(const Synthesis *synthesis, const char *point,
     return result;
 }
 
-static void list_results(const Synthesis *synthesis)
+static void list_results(const SynthRun *synthesis)
 {
     for (guint i = 0; i < synthesis->candidates->len; i++) {
-        const Candidate *candidate = synthesis->candidates->pdata[i];
+        const DriverCandidate *candidate = synthesis->candidates->pdata[i];
         SynthResult *result = add_result(synthesis, candidate->name, candidate->entries);
         result->kept = !candidate->failure;
-        result->reason = candidate->failure ? g_strdup(candidate->failure) : remark_on(candidate);
+        if (candidate->failure)
+            result->reason = g_strdup(candidate->failure);
+        else
+            result->reason = remark_on(candidate);
         result->invented = candidate->code && driver_code_is_lazy(candidate->code);
-        result->blocks = candidate->trial ? g_hash_table_size(candidate->trial->blocks) : 0;
+        if (candidate->trial)
+            result->blocks = g_hash_table_size(candidate->trial->blocks);
     }
 }
 
-static SynthResult *result_for(const Synthesis *synthesis, const DriverCode *code)
+static SynthResult *result_for(const SynthRun *synthesis, const DriverCode *code)
 {
     for (guint i = 0; i < synthesis->results->len; i++) {
         SynthResult *result = synthesis->results->pdata[i];
@@ -278,17 +313,17 @@ static SynthResult *result_for(const Synthesis *synthesis, const DriverCode *cod
 }
 
 /* All drivers of vivo.conf, as they are there now. */
-static bool export_all(const Synthesis *synthesis, const char *folder, GError **error)
+static bool export_all(const SynthRun *synthesis, const char *folder, GError **error)
 {
     g_autoptr(Config) config = project_load_config(synthesis->project, error);
     g_autoptr(GPtrArray) codes = g_ptr_array_new_with_free_func((GDestroyNotify)driver_code_free);
     for (size_t i = 0; config && i < config_point_count(config); i++) {
         const ConfigPoint *point = config_point(config, i);
         g_autoptr(GError) problem = NULL;
-        DriverCode *code = point->driver.count
-                               ? driver_code_new(synthesis->catalog->program, point->name,
-                                                 &point->driver, &problem)
-                               : NULL;
+        DriverCode *code = NULL;
+        if (point->driver.count)
+            code =
+                driver_code_new(synthesis->catalog->program, point->name, &point->driver, &problem);
         if (problem)
             task_report(synthesis->task, TASK_WARNING, "%s is not written: %s", point->name,
                         problem->message);
@@ -306,14 +341,16 @@ static bool export_all(const Synthesis *synthesis, const char *folder, GError **
 GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *task,
                      GError **error)
 {
-    g_auto(Synthesis) synthesis = {
+    g_auto(SynthRun) synthesis = {
         project,
         options,
         task,
         .candidates = g_ptr_array_new_with_free_func((GDestroyNotify)candidate_free),
         .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .results = g_ptr_array_new_with_free_func(result_free)};
-    g_autofree char *out = options->out ? g_canonicalize_filename(options->out, NULL) : NULL;
+    g_autofree char *out = NULL;
+    if (options->out)
+        out = g_canonicalize_filename(options->out, NULL);
     if ((out && !export_prepare(out, error)) || !study_library(&synthesis, error))
         return NULL;
     g_autoptr(GPtrArray) entries = add_singles(&synthesis, error);
@@ -322,7 +359,7 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
     add_group(&synthesis, entries);
     if (!settle(&synthesis, error))
         return NULL;
-    gain_judge(synthesis.catalog, synthesis.candidates, !is_automatic(&synthesis));
+    gain_drop_useless(synthesis.catalog, synthesis.candidates, !is_automatic(&synthesis));
     list_results(&synthesis);
     if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
         (out && !export_all(&synthesis, out, error)))

@@ -15,37 +15,37 @@ typedef struct {
     char *name; /* NULL for a parameter of a function outside the library */
     unsigned uses;
     GArray *passes;
-} Parameter;
+} ParameterUsage;
 
 typedef struct {
-    Parameter *to;
+    ParameterUsage *to;
     unsigned carried;
-} Pass;
+} PassedArgument;
 
 struct Usage {
     const Program *program;
-    GHashTable *by_position; /* "function position" -> Parameter */
+    GHashTable *by_position; /* "function position" -> ParameterUsage */
     GHashTable *by_name;     /* "function name" -> the same */
     GHashTable *results;
 };
 
 static void parameter_free(void *data)
 {
-    Parameter *parameter = data;
+    ParameterUsage *parameter = data;
     g_free(parameter->function);
     g_free(parameter->name);
     g_array_unref(parameter->passes);
     g_free(parameter);
 }
 
-static Parameter *parameter_at(Usage *usage, const char *function, const char *position)
+static ParameterUsage *parameter_at(Usage *usage, const char *function, const char *position)
 {
     g_autofree char *key = g_strjoin(" ", function, position, NULL);
-    Parameter *parameter = g_hash_table_lookup(usage->by_position, key);
+    ParameterUsage *parameter = g_hash_table_lookup(usage->by_position, key);
     if (!parameter) {
-        parameter = g_new(Parameter, 1);
-        *parameter =
-            (Parameter){g_strdup(function), NULL, 0, g_array_new(false, false, sizeof(Pass))};
+        parameter = g_new(ParameterUsage, 1);
+        *parameter = (ParameterUsage){g_strdup(function), NULL, 0,
+                                      g_array_new(false, false, sizeof(PassedArgument))};
         g_hash_table_insert(usage->by_position, g_steal_pointer(&key), parameter);
     }
     return parameter;
@@ -55,17 +55,19 @@ static void read_fact(Usage *usage, const char *line)
 {
     g_auto(GStrv) fields = g_strsplit(line, "\t", -1);
     guint count = g_strv_length(fields);
-    int64_t last = count ? g_ascii_strtoll(fields[count - 1], NULL, 10) : 0;
+    int64_t last = 0;
+    if (count)
+        last = g_ascii_strtoll(fields[count - 1], NULL, 10);
     if (*line == 'R' && count == 3) {
         g_hash_table_insert(usage->results, g_strdup(fields[1]), g_memdup2(&last, sizeof last));
     } else if (*line == 'P' && count == 5) {
-        Parameter *parameter = parameter_at(usage, fields[1], fields[2]);
+        ParameterUsage *parameter = parameter_at(usage, fields[1], fields[2]);
         parameter->uses |= (unsigned)last;
         if (!parameter->name)
             parameter->name = g_strdup(fields[3]);
         g_hash_table_insert(usage->by_name, g_strjoin(" ", fields[1], fields[3], NULL), parameter);
     } else if (*line == 'C' && count == 6) {
-        Pass pass = {parameter_at(usage, fields[3], fields[4]), (unsigned)last};
+        PassedArgument pass = {parameter_at(usage, fields[3], fields[4]), (unsigned)last};
         g_array_append_val(parameter_at(usage, fields[1], fields[2])->passes, pass);
     }
 }
@@ -83,9 +85,9 @@ static bool read_units(Usage *usage, const GPtrArray *units, guint first, Task *
         return false;
     if (!process_status_ok(&status)) {
         const char *complaint = strstr(output, "vivo-ir: ");
-        return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s",
-                         complaint ? complaint
-                                   : "vivo-ir failed on the library's bitcode; run `vivo doctor`");
+        if (!complaint)
+            complaint = "vivo-ir failed on the library's bitcode; run `vivo doctor`";
+        return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s", complaint);
     }
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
     for (char **line = lines; *line; line++)
@@ -93,18 +95,20 @@ static bool read_units(Usage *usage, const GPtrArray *units, guint first, Task *
     return true;
 }
 
-static bool carry_back(const Usage *usage)
+static bool propagate_to_callers(const Usage *usage)
 {
     bool changed = false;
     GHashTableIter each;
     g_hash_table_iter_init(&each, usage->by_position);
     for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
-        Parameter *parameter = value;
+        ParameterUsage *parameter = value;
         unsigned before = parameter->uses;
         for (guint i = 0; i < parameter->passes->len; i++) {
-            const Pass *pass = &g_array_index(parameter->passes, Pass, i);
-            parameter->uses |=
-                (pass->to->name ? pass->to->uses : USE_VALUE | USE_ARRAY) & pass->carried;
+            const PassedArgument *pass = &g_array_index(parameter->passes, PassedArgument, i);
+            unsigned uses = USE_VALUE | USE_ARRAY; /* assumed of a function outside the library */
+            if (pass->to->name)
+                uses = pass->to->uses;
+            parameter->uses |= uses & pass->carried;
         }
         changed |= parameter->uses != before;
     }
@@ -123,7 +127,7 @@ Usage *usage_new(const Program *program, const Library *library, Task *task, GEr
         if (!read_units(usage, units, first, task, error))
             return NULL;
     }
-    while (carry_back(usage))
+    while (propagate_to_callers(usage))
         ;
     return g_steal_pointer(&usage);
 }
@@ -138,7 +142,7 @@ void usage_free(Usage *usage)
     g_free(usage);
 }
 
-static Parameter *find_parameter(const Usage *usage, const Function *function, size_t param)
+static ParameterUsage *find_parameter(const Usage *usage, const Function *function, size_t param)
 {
     const Signature *signature = program_signature(usage->program, function);
     g_autofree char *key = g_strjoin(" ", function->name, signature->params[param].name, NULL);
@@ -147,14 +151,18 @@ static Parameter *find_parameter(const Usage *usage, const Function *function, s
 
 unsigned usage_of(const Usage *usage, const Function *function, size_t param)
 {
-    const Parameter *parameter = find_parameter(usage, function, param);
-    return parameter ? parameter->uses : USE_READ | USE_VALUE;
+    const ParameterUsage *parameter = find_parameter(usage, function, param);
+    if (parameter)
+        return parameter->uses;
+    return USE_READ | USE_VALUE;
 }
 
 static void add_constants(const Usage *usage, const Function *function, const char *name,
                           GPtrArray *constants)
 {
-    const Signature *signature = function ? program_signature(usage->program, function) : NULL;
+    const Signature *signature = NULL;
+    if (function)
+        signature = program_signature(usage->program, function);
     for (uint32_t i = 0; signature && i < function->n_constants; i++) {
         const Constant *constant = &function->constants[i];
         if (constant->param < signature->n_params &&
@@ -167,15 +175,17 @@ GPtrArray *usage_constants(const Usage *usage, const Function *function, size_t 
 {
     GPtrArray *constants = g_ptr_array_new();
     g_autoptr(GPtrArray) reached = g_ptr_array_new();
-    Parameter *first = find_parameter(usage, function, param);
+    ParameterUsage *first = find_parameter(usage, function, param);
     if (first)
         g_ptr_array_add(reached, first);
     for (guint i = 0; i < reached->len; i++) {
-        const Parameter *parameter = reached->pdata[i];
-        add_constants(usage, i ? program_find(usage->program, parameter->function, NULL) : function,
-                      parameter->name, constants);
+        const ParameterUsage *parameter = reached->pdata[i];
+        const Function *owner = function;
+        if (i > 0)
+            owner = program_find(usage->program, parameter->function, NULL);
+        add_constants(usage, owner, parameter->name, constants);
         for (guint j = 0; j < parameter->passes->len; j++) {
-            const Pass *pass = &g_array_index(parameter->passes, Pass, j);
+            const PassedArgument *pass = &g_array_index(parameter->passes, PassedArgument, j);
             if (pass->carried == USE_ANY && pass->to->name &&
                 !g_ptr_array_find(reached, pass->to, NULL))
                 g_ptr_array_add(reached, pass->to);

@@ -40,9 +40,10 @@ static void build_access(const Ir *ir, const char *hook, LLVMValueRef address, u
                          LLVMValueRef size)
 {
     LLVMValueRef at = as_pointer(ir, address), step = size_constant(ir, offset);
-    LLVMValueRef args[] = {as_pointer(ir, ir_base(address)),
-                           offset ? LLVMBuildGEP2(ir->builder, ir->i8, at, &step, 1, "") : at,
-                           size};
+    LLVMValueRef base = as_pointer(ir, ir_base(address));
+    if (offset)
+        at = LLVMBuildGEP2(ir->builder, ir->i8, at, &step, 1, "");
+    LLVMValueRef args[] = {base, at, size};
     ir_build_hook(ir, hook, ir->none, args, G_N_ELEMENTS(args));
 }
 
@@ -122,7 +123,9 @@ static void filter_operand(const Ir *ir, LLVMValueRef call, unsigned operand, co
 static void visit_source(const Ir *ir, LLVMValueRef call, unsigned operand, LLVMValueRef size)
 {
     LLVMValueRef address = LLVMGetOperand(call, operand);
-    LLVMTypeRef type = LLVMIsAMemIntrinsic(call) ? type_at(LLVMGetOperand(call, 0)) : NULL;
+    LLVMTypeRef type = NULL;
+    if (LLVMIsAMemIntrinsic(call))
+        type = type_at(LLVMGetOperand(call, 0));
     if (type && LLVMTypeIsSized(type) && LLVMIsAConstantInt(size) &&
         LLVMConstIntGetZExtValue(size) == LLVMABISizeOfType(ir->layout, type))
         build_pointer_loads(ir, address, 0, type);
@@ -143,8 +146,10 @@ static void visit_argument(const Ir *ir, LLVMValueRef call, unsigned operand, ch
         check_element(ir, call, operand, size);
         build_access(ir, "__vivo_lazy_store", LLVMGetOperand(call, operand), 0, size);
     } else if (strchr("st%", role)) {
-        build_access(ir, "__vivo_lazy_string", value, 0,
-                     role == 't' && size ? size : size_constant(ir, UINT64_MAX));
+        LLVMValueRef limit = size_constant(ir, UINT64_MAX);
+        if (role == 't' && size)
+            limit = size;
+        build_access(ir, "__vivo_lazy_string", value, 0, limit);
     } else if (role == 'o') {
         build_access(ir, "__vivo_lazy_store", value, 0, size_constant(ir, 4096));
     } else if (role == 'f') {
@@ -167,7 +172,9 @@ static void visit_call(const Ir *ir, LLVMValueRef call)
     size_t counter = strcspn(roles, "n");
     bool counted = roles[counter] && counter < n_arguments &&
                    kind_of(LLVMGetOperand(call, counter)) == LLVMIntegerTypeKind;
-    LLVMValueRef size = counted ? as_size(ir, LLVMGetOperand(call, counter)) : NULL;
+    LLVMValueRef size = NULL;
+    if (counted)
+        size = as_size(ir, LLVMGetOperand(call, counter));
     for (unsigned i = n_arguments; i-- > 0;)
         visit_argument(ir, call, i, libc_role(roles, i), size);
 }

@@ -46,7 +46,9 @@ const char *libc_roles(LLVMValueRef callee)
         return NULL;
     /* An intrinsic's name ends in its types, and that of a fortified function in ".inline". */
     const char *name = ir_name(callee);
-    size_t prefix = g_str_has_prefix(name, "llvm.") ? strlen("llvm.") : 0;
+    size_t prefix = 0;
+    if (g_str_has_prefix(name, "llvm."))
+        prefix = strlen("llvm.");
     g_autofree char *padded =
         g_strdup_printf(" %.*s ", (int)(prefix + strcspn(name + prefix, ".")), name);
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {

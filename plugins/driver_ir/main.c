@@ -7,8 +7,12 @@
 static Ir *read_unit(const char *path)
 {
     g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-    g_autoptr(GBytes) bitcode = file ? g_mapped_file_get_bytes(file) : NULL;
-    Ir *ir = bitcode ? ir_new(bitcode) : NULL;
+    g_autoptr(GBytes) bitcode = NULL;
+    if (file)
+        bitcode = g_mapped_file_get_bytes(file);
+    Ir *ir = NULL;
+    if (bitcode)
+        ir = ir_new(bitcode);
     if (!ir)
         fprintf(stderr, "vivo-ir: %s: cannot read it as bitcode; run `vivo clean`\n", path);
     return ir;

@@ -10,38 +10,39 @@
 
 /* How a value follows from the parameter. */
 typedef enum {
-    KIN_SAME,
-    KIN_MOVED,  /* by arithmetic */
-    KIN_MEMBER, /* it points into the struct that the parameter points at */
-    N_KINS,
-} Kin;
+    DERIVED_SAME,
+    DERIVED_MOVED,  /* by arithmetic */
+    DERIVED_MEMBER, /* it points into the struct that the parameter points at */
+    N_DERIVATIONS,
+} Derivation;
 
 /* Which uses of such a value are uses of the parameter. */
-static const unsigned carried[N_KINS] = {
-    [KIN_SAME] = USE_ANY,
-    [KIN_MOVED] = USE_READ | USE_WRITE | USE_ARRAY | USE_MEMBER | USE_STRING | USE_SIZE | USE_INDEX,
-    [KIN_MEMBER] = USE_READ | USE_WRITE,
+static const unsigned carried[N_DERIVATIONS] = {
+    [DERIVED_SAME] = USE_ANY,
+    [DERIVED_MOVED] =
+        USE_READ | USE_WRITE | USE_ARRAY | USE_MEMBER | USE_STRING | USE_SIZE | USE_INDEX,
+    [DERIVED_MEMBER] = USE_READ | USE_WRITE,
 };
 
 typedef struct {
     LLVMValueRef function;
     unsigned position;
     unsigned uses;
-    GHashTable *seen[N_KINS];
-} Trail;
+    GHashTable *seen[N_DERIVATIONS];
+} ParameterWalk;
 
-static void follow(Trail *trail, LLVMValueRef value, Kin kin);
+static void follow(ParameterWalk *walk, LLVMValueRef value, Derivation derivation);
 
 static bool is_pointer(LLVMValueRef value)
 {
     return LLVMGetTypeKind(LLVMTypeOf(value)) == LLVMPointerTypeKind;
 }
 
-static void follow_slot(Trail *trail, LLVMValueRef slot, Kin kin)
+static void follow_slot(ParameterWalk *walk, LLVMValueRef slot, Derivation derivation)
 {
     IR_EACH_USE (use, slot) {
         if (LLVMIsALoadInst(LLVMGetUser(use)))
-            follow(trail, LLVMGetUser(use), kin);
+            follow(walk, LLVMGetUser(use), derivation);
     }
 }
 
@@ -61,7 +62,8 @@ static unsigned use_of_role(char role)
     return uses[(int)role] | USE_VALUE;
 }
 
-static unsigned follow_call(const Trail *trail, LLVMValueRef call, LLVMValueRef value, Kin kin)
+static unsigned follow_call(const ParameterWalk *walk, LLVMValueRef call, LLVMValueRef value,
+                            Derivation derivation)
 {
     LLVMValueRef callee = ir_callee(call);
     const char *roles = libc_roles(callee);
@@ -76,8 +78,8 @@ static unsigned follow_call(const Trail *trail, LLVMValueRef call, LLVMValueRef 
         else if (!callee || i >= LLVMCountParams(callee))
             uses |= USE_VALUE;
         else
-            printf("C\t%s\t%u\t%s\t%u\t%u\n", ir_name(trail->function), trail->position,
-                   ir_name(callee), i, carried[kin]);
+            printf("C\t%s\t%u\t%s\t%u\t%u\n", ir_name(walk->function), walk->position,
+                   ir_name(callee), i, carried[derivation]);
     }
     return uses;
 }
@@ -112,74 +114,90 @@ static unsigned use_in_comparison(LLVMValueRef compare, LLVMValueRef value)
     bool is_equality = predicate == LLVMIntEQ || predicate == LLVMIntNE;
     if (!is_equality && !LLVMIsAConstant(other))
         return USE_VALUE | USE_INDEX;
-    return is_equality && LLVMIsAConstantInt(other) ? 0 : USE_VALUE;
+    if (is_equality && LLVMIsAConstantInt(other))
+        return 0;
+    return USE_VALUE;
 }
 
-static unsigned follow_address(Trail *trail, LLVMValueRef address, Kin kin)
+static unsigned follow_address(ParameterWalk *walk, LLVMValueRef address, Derivation derivation)
 {
     LLVMValueRef step = LLVMGetOperand(address, 1);
     bool is_member = LLVMGetNumOperands(address) > 2;
-    follow(trail, address, is_member ? KIN_MEMBER : MAX(kin, KIN_MOVED));
-    return (is_member ? USE_MEMBER : 0) | (LLVMIsNull(step) ? 0 : USE_ARRAY);
+    unsigned uses = 0;
+    if (is_member) {
+        follow(walk, address, DERIVED_MEMBER);
+        uses |= USE_MEMBER;
+    } else {
+        follow(walk, address, MAX(derivation, DERIVED_MOVED));
+    }
+    if (!LLVMIsNull(step))
+        uses |= USE_ARRAY;
+    return uses;
 }
 
-static unsigned follow_store(Trail *trail, LLVMValueRef store, LLVMValueRef value, Kin kin)
+static unsigned follow_store(ParameterWalk *walk, LLVMValueRef store, LLVMValueRef value,
+                             Derivation derivation)
 {
     LLVMValueRef place = LLVMGetOperand(store, 1);
     if (place == value)
         return USE_WRITE;
     if (!LLVMIsAAllocaInst(place))
         return USE_KEEP | USE_VALUE;
-    follow_slot(trail, place, kin);
+    follow_slot(walk, place, derivation);
     return 0;
 }
 
-static unsigned follow_user(Trail *trail, LLVMValueRef user, LLVMValueRef value, Kin kin)
+static unsigned follow_user(ParameterWalk *walk, LLVMValueRef user, LLVMValueRef value,
+                            Derivation derivation)
 {
     if (ir_is_call(user))
-        return follow_call(trail, user, value, kin);
+        return follow_call(walk, user, value, derivation);
     if (LLVMIsAStoreInst(user))
-        return follow_store(trail, user, value, kin);
+        return follow_store(walk, user, value, derivation);
     if (LLVMIsALoadInst(user))
         return USE_READ | (is_pointer(user) ? USE_MEMBER : 0);
     if (LLVMIsAICmpInst(user))
         return use_in_comparison(user, value);
-    if (LLVMIsAGetElementPtrInst(user))
-        return LLVMGetOperand(user, 0) == value ? follow_address(trail, user, kin)
-                                                : USE_VALUE | USE_INDEX;
+    if (LLVMIsAGetElementPtrInst(user)) {
+        if (LLVMGetOperand(user, 0) == value)
+            return follow_address(walk, user, derivation);
+        return USE_VALUE | USE_INDEX;
+    }
     if (LLVMIsACastInst(user) || LLVMIsAPHINode(user) || LLVMIsASelectInst(user)) {
-        follow(trail, user, kin);
+        follow(walk, user, derivation);
         return 0;
     }
     if (LLVMIsABinaryOperator(user))
-        follow(trail, user, MAX(kin, KIN_MOVED));
+        follow(walk, user, MAX(derivation, DERIVED_MOVED));
     return LLVMIsASwitchInst(user) ? 0 : USE_VALUE;
 }
 
-static void follow(Trail *trail, LLVMValueRef value, Kin kin)
+static void follow(ParameterWalk *walk, LLVMValueRef value, Derivation derivation)
 {
-    if (!g_hash_table_add(trail->seen[kin], value))
+    if (!g_hash_table_add(walk->seen[derivation], value))
         return;
     IR_EACH_USE (use, value) {
-        unsigned uses = follow_user(trail, LLVMGetUser(use), value, kin);
-        trail->uses |= uses & carried[kin];
+        unsigned uses = follow_user(walk, LLVMGetUser(use), value, derivation);
+        walk->uses |= uses & carried[derivation];
     }
 }
 
 static void print_parameter(LLVMValueRef function, unsigned position)
 {
-    Trail trail = {function, position, 0, {0}};
-    for (Kin kin = 0; kin < N_KINS; kin++)
-        trail.seen[kin] = g_hash_table_new(NULL, NULL);
+    ParameterWalk walk = {function, position, 0, {0}};
+    for (Derivation derivation = 0; derivation < N_DERIVATIONS; derivation++)
+        walk.seen[derivation] = g_hash_table_new(NULL, NULL);
     LLVMValueRef parameter = LLVMGetParam(function, position);
-    follow(&trail, parameter, KIN_SAME);
-    for (Kin kin = 0; kin < N_KINS; kin++)
-        g_hash_table_unref(trail.seen[kin]);
+    follow(&walk, parameter, DERIVED_SAME);
+    for (Derivation derivation = 0; derivation < N_DERIVATIONS; derivation++)
+        g_hash_table_unref(walk.seen[derivation]);
 
     /* A narrow parameter of an old-style definition is named by the value it is cut to. */
     LLVMUseRef use = LLVMGetFirstUse(parameter);
-    const char *name = ir_name(*ir_name(parameter) || !use ? parameter : LLVMGetUser(use));
-    printf("P\t%s\t%u\t%s\t%u\n", ir_name(function), position, name, trail.uses);
+    const char *name = ir_name(parameter);
+    if (!*name && use)
+        name = ir_name(LLVMGetUser(use));
+    printf("P\t%s\t%u\t%s\t%u\n", ir_name(function), position, name, walk.uses);
 }
 
 /* clang's own blocks have a dot in their names, or one of a few words. */

@@ -49,16 +49,27 @@ static inline long long fuzz_take_range(FuzzInput *input, long long low, long lo
 {
     uint64_t span = (uint64_t)high - (uint64_t)low;
     uint64_t number = 0;
-    fuzz_take(input, &number, span < 256 ? 1 : span < 65536 ? 2 : sizeof number);
-    return (long long)((uint64_t)low + (span == UINT64_MAX ? number : number % (span + 1)));
+    size_t width = sizeof number;
+    if (span < 256)
+        width = 1;
+    else if (span < 65536)
+        width = 2;
+    fuzz_take(input, &number, width);
+    if (span != UINT64_MAX)
+        number %= span + 1;
+    return (long long)((uint64_t)low + number);
 }
 
 /* How many elements a buffer gets, up to `limit`. The last one takes all that is left. */
 static inline size_t fuzz_take_count(FuzzInput *input, size_t element, size_t limit, int is_last)
 {
-    size_t count = is_last ? SIZE_MAX : (size_t)fuzz_take_range(input, 0, 65535);
-    if (count > input->size / element)
-        count = is_last ? input->size / element : count % (input->size / element + 1);
+    size_t count;
+    if (is_last) {
+        count = input->size / element;
+    } else {
+        count = (size_t)fuzz_take_range(input, 0, 65535);
+        count %= input->size / element + 1;
+    }
     return count < limit ? count : limit;
 }
 

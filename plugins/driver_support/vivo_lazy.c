@@ -24,11 +24,11 @@ typedef struct {
     uint8_t bytes[CHUNK_BYTES];
     uint8_t after[GAP_BYTES];
     uint8_t states[CHUNK_BYTES];
-} Chunk;
+} LazyChunk;
 
 jmp_buf vivo_lazy_exit;
 
-static Chunk chunks[CHUNKS];
+static LazyChunk chunks[CHUNKS];
 static struct {
     const uint8_t *data;
     size_t size;
@@ -80,10 +80,12 @@ static uint8_t next_byte(void)
     return *lazy.data++;
 }
 
-static Chunk *chunk_at(const void *address)
+static LazyChunk *chunk_at(const void *address)
 {
     uintptr_t offset = (uintptr_t)address - (uintptr_t)chunks;
-    return offset < sizeof chunks ? &chunks[offset / sizeof *chunks] : NULL;
+    if (offset >= sizeof chunks)
+        return NULL;
+    return &chunks[offset / sizeof *chunks];
 }
 
 static void check_null(const void *pointer)
@@ -95,7 +97,7 @@ static void check_null(const void *pointer)
 /* The states of the bytes from `address` on, or NULL for memory that is not lazy. */
 static uint8_t *states_of(const void *base, const void *address, size_t size)
 {
-    Chunk *chunk = chunk_at(base);
+    LazyChunk *chunk = chunk_at(base);
     if (!chunk) {
         check_null(base);
         return NULL;
@@ -129,7 +131,9 @@ void __vivo_lazy_load_pointer(const void *base, void *address, size_t size)
     if (states[0] == INVENTED_NUMBER)
         give_up();
     /* Lists and trees have to end somewhere. */
-    void *pointer = next_byte() % 4 == 3 ? NULL : vivo_lazy_new();
+    void *pointer = NULL;
+    if (next_byte() % 4 != 3)
+        pointer = vivo_lazy_new();
     lazy.gave_null |= !pointer;
     memcpy(address, &pointer, sizeof pointer);
     memset(states, ASSIGNED, size);
@@ -192,7 +196,9 @@ static long do_nothing(void)
 void *__vivo_lazy_callee(void *callee)
 {
     check_null(callee);
-    return chunk_at(callee) ? (void *)do_nothing : callee;
+    if (chunk_at(callee))
+        return (void *)do_nothing;
+    return callee;
 }
 
 void __vivo_lazy_size(size_t size)

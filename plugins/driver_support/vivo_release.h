@@ -153,7 +153,10 @@ RELEASE_HIDDEN static void release_mark(uintptr_t address)
         return;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(release.sorted[middle].start <= address ? &low : &high) = middle;
+        if (release.sorted[middle].start <= address)
+            low = middle;
+        else
+            high = middle;
     }
     ReleaseBlock *block = &release.sorted[low];
     if (address - block->start <= block->size && !block->is_reachable) {
