@@ -10,11 +10,11 @@ typedef struct {
     Workbench *workbench;
     bool dirty;
     bool interrupted;
-} Loop;
+} EventLoop;
 
 static void redraw(void *data)
 {
-    ((Loop *)data)->dirty = true;
+    ((EventLoop *)data)->dirty = true;
 }
 
 static void release(void *data G_GNUC_UNUSED)
@@ -39,7 +39,7 @@ static void suspend(void *data)
     reclaim(data);
 }
 
-static void dispatch(Loop *loop, const Event *event)
+static void dispatch(EventLoop *loop, const Event *event)
 {
     if (event->kind == EVENT_KEY)
         workbench_key(loop->workbench, event->key);
@@ -52,7 +52,7 @@ static void dispatch(Loop *loop, const Event *event)
 
 static gboolean on_input(int fd G_GNUC_UNUSED, GIOCondition condition, void *data)
 {
-    Loop *loop = data;
+    EventLoop *loop = data;
     Event event;
     loop->interrupted |= (condition & (G_IO_HUP | G_IO_ERR)) != 0;
     while (!loop->interrupted && !workbench_finished(loop->workbench) && terminal_read(&event))
@@ -62,7 +62,7 @@ static gboolean on_input(int fd G_GNUC_UNUSED, GIOCondition condition, void *dat
 
 static gboolean on_cancel(int fd G_GNUC_UNUSED, GIOCondition condition G_GNUC_UNUSED, void *data)
 {
-    ((Loop *)data)->interrupted = true;
+    ((EventLoop *)data)->interrupted = true;
     return G_SOURCE_CONTINUE;
 }
 
@@ -72,7 +72,7 @@ static gboolean on_resize(void *data)
     return G_SOURCE_CONTINUE;
 }
 
-static void iterate(Loop *loop)
+static void iterate(EventLoop *loop)
 {
     while (!loop->interrupted && !workbench_finished(loop->workbench)) {
         if (loop->dirty) {
@@ -89,8 +89,9 @@ bool events_run(bool fuzz, const char *const *commands, Task *task, GError **err
 {
     if (!terminal_open(error))
         return false;
-    Loop loop = {.dirty = true};
-    const Console console = {redraw, release, reclaim, suspend, &loop, commands, .patient = false};
+    EventLoop loop = {.dirty = true};
+    const Console console = {
+        redraw, release, reclaim, suspend, &loop, commands, .keeps_messages = false};
     g_autoptr(Workbench) workbench = loop.workbench = app_open(NULL, fuzz, &console, error);
     if (workbench) {
         const unsigned sources[] = {

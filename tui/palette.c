@@ -36,56 +36,61 @@ static const Colours colours[ROLE_COUNT] = {
 };
 
 /* 0, 8 or 256. */
-static int depth;
+static int n_colours;
 
 /* A selected row has a foreground of its own, so it can be read even if the guess at the
  * background is wrong. */
 void palette_set_background(bool light)
 {
-    for (short role = 0; role < ROLE_COUNT && depth > 0; role++) {
+    for (short role = 0; role < ROLE_COUNT && n_colours > 0; role++) {
         const Colours *entry = &colours[role];
-        short front = depth < 256 ? entry->basic : light ? entry->light : entry->dark;
+        short front = entry->dark;
+        if (n_colours < 256)
+            front = entry->basic;
+        else if (light)
+            front = entry->light;
         short back = DEFAULT;
         if (role == ROLE_BAR)
-            back = depth < 256 ? COLOR_BLUE : 24;
+            back = n_colours < 256 ? COLOR_BLUE : 24;
         else if (role == ROLE_TAB)
-            back = depth < 256 ? COLOR_CYAN : 152;
+            back = n_colours < 256 ? COLOR_CYAN : 152;
         init_pair(1 + role, front, back);
-        if (depth == 256)
-            init_pair(1 + ROLE_COUNT + role,
-                      front != DEFAULT ? front
-                      : light          ? 16
-                                       : 231,
-                      light ? 253 : 238);
+        if (n_colours < 256)
+            continue;
+        if (front == DEFAULT)
+            front = light ? 16 : 231;
+        init_pair(1 + ROLE_COUNT + role, front, light ? 253 : 238);
     }
 }
 
 bool palette_start(void)
 {
     const char *no_colour = g_getenv("NO_COLOR"), *theme = g_getenv("VIVO_THEME");
-    depth = 0;
+    n_colours = 0;
     if ((no_colour && *no_colour) || !has_colors() || start_color() == ERR ||
         use_default_colors() == ERR)
         return false;
     /* With direct colour, numbers above 7 are not those of the 256-colour palette. */
-    depth = COLORS == 256 ? 256 : 8;
-    const char *pair = g_getenv("COLORFGBG"), *back = pair ? strrchr(pair, ';') : NULL;
-    bool light = back && (g_str_equal(back, ";7") || g_str_equal(back, ";15"));
-    palette_set_background(theme ? g_str_equal(theme, "light") : light);
-    return depth == 256 && !theme;
+    n_colours = COLORS == 256 ? 256 : 8;
+    const char *pair = g_getenv("COLORFGBG");
+    bool light = pair && (g_str_has_suffix(pair, ";7") || g_str_has_suffix(pair, ";15"));
+    if (theme)
+        light = g_str_equal(theme, "light");
+    palette_set_background(light);
+    return n_colours == 256 && !theme;
 }
 
 Paint palette_paint(Style style)
 {
     short role = style & STYLE_ROLE_MASK;
-    Paint paint = {colours[role].always, depth ? 1 + role : 0};
+    Paint paint = {colours[role].always, n_colours ? 1 + role : 0};
     paint.attributes |= style & STYLE_BOLD ? A_BOLD : 0;
     paint.attributes |= style & STYLE_UNDERLINE ? A_UNDERLINE : 0;
-    if (style & STYLE_SELECTED && depth == 256)
+    if (style & STYLE_SELECTED && n_colours == 256)
         paint.pair += ROLE_COUNT;
     else if (style & STYLE_SELECTED)
         paint = (Paint){paint.attributes | A_REVERSE, 0};
-    else if (depth == 0 || (depth == 8 && role == ROLE_FAINT))
+    else if (n_colours == 0 || (n_colours == 8 && role == ROLE_FAINT))
         paint.attributes |= colours[role].monochrome;
     return paint;
 }

@@ -30,39 +30,39 @@ static struct {
     struct termios modes;
     char sequence[256];
     struct sigaction previous[G_N_ELEMENTS(fatal_signals)];
-} rescue;
+} restore;
 
-static void stand_down_rescue(void)
+static void remove_crash_handlers(void)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        sigaction(fatal_signals[i], &rescue.previous[i], NULL);
+        sigaction(fatal_signals[i], &restore.previous[i], NULL);
 }
 
 static void on_fatal_signal(int number)
 {
-    if (write(STDOUT_FILENO, rescue.sequence, strlen(rescue.sequence)) >= 0)
-        tcsetattr(STDIN_FILENO, TCSANOW, &rescue.modes);
-    stand_down_rescue();
+    if (write(STDOUT_FILENO, restore.sequence, strlen(restore.sequence)) >= 0)
+        tcsetattr(STDIN_FILENO, TCSANOW, &restore.modes);
+    remove_crash_handlers();
     raise(number);
 }
 
-static void prepare_rescue(void)
+static void install_crash_handlers(void)
 {
     static const char *const capabilities[] = {"sgr0", "cnorm", "rmkx", "rmcup"};
-    g_strlcpy(rescue.sequence, has_mouse() ? MOUSE_OFF : "", sizeof rescue.sequence);
+    g_strlcpy(restore.sequence, has_mouse() ? MOUSE_OFF : "", sizeof restore.sequence);
     for (size_t i = 0; i < G_N_ELEMENTS(capabilities); i++) {
         const char *sequence = tigetstr(capabilities[i]);
         if (sequence)
-            g_strlcat(rescue.sequence, sequence, sizeof rescue.sequence);
+            g_strlcat(restore.sequence, sequence, sizeof restore.sequence);
     }
     const struct sigaction action = {.sa_handler = on_fatal_signal};
     for (size_t i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
-        sigaction(fatal_signals[i], &action, &rescue.previous[i]);
+        sigaction(fatal_signals[i], &action, &restore.previous[i]);
 }
 
 static SCREEN *open_screen(GError **error)
 {
-    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &rescue.modes) != 0) {
+    if (!isatty(STDOUT_FILENO) || tcgetattr(STDIN_FILENO, &restore.modes) != 0) {
         error_set(error, VIVO_ERROR_USAGE,
                   "the workbench needs a terminal; without one, use `vivo fuzz` and `vivo status`");
         return NULL;
@@ -94,7 +94,7 @@ bool terminal_open(GError **error)
     set_escdelay(ESCAPE_DELAY_MS);
     mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED | BUTTON_SHIFT, NULL);
     mouseinterval(0);
-    prepare_rescue();
+    install_crash_handlers();
     /* The answer, if there is one, arrives among the keys: nothing waits for it. */
     if (palette_start()) {
         fputs(ASK_BACKGROUND, stdout);
@@ -106,7 +106,7 @@ bool terminal_open(GError **error)
 void terminal_close(void)
 {
     endwin();
-    stand_down_rescue();
+    remove_crash_handlers();
     g_clear_pointer(&open_terminal, delscreen);
 }
 
@@ -217,11 +217,12 @@ bool terminal_read(Event *event)
         *event = translate_special(code);
     else if (code == INPUT_ESCAPE)
         *event = read_escape();
+    else if (code == '\n')
+        *event = (Event){.kind = EVENT_KEY, .key = INPUT_ENTER};
+    else if (code == '\b')
+        *event = (Event){.kind = EVENT_KEY, .key = INPUT_BACKSPACE};
     else
-        *event = (Event){.kind = EVENT_KEY,
-                         .key = code == '\n'   ? INPUT_ENTER
-                                : code == '\b' ? INPUT_BACKSPACE
-                                               : code};
+        *event = (Event){.kind = EVENT_KEY, .key = code};
     return true;
 }
 
@@ -268,7 +269,10 @@ void terminal_show(Grid *grid)
         const Cell *row = grid_row(grid, y);
         int count = 0;
         for (int x = 0, width; x < screen.width; x += width) {
-            width = x + 1 < screen.width && row[x + 1].character == 0 ? 2 : 1;
+            if (x + 1 < screen.width && row[x + 1].character == 0)
+                width = 2;
+            else
+                width = 1;
             count += convert_cell(&row[x], width, cells + count);
         }
         mvadd_wchnstr(y, 0, cells, count);
@@ -276,6 +280,9 @@ void terminal_show(Grid *grid)
     int x, y;
     bool typing = grid_cursor(grid, &x, &y);
     curs_set(typing);
-    move(typing ? y : screen.height - 1, typing ? x : 0);
+    if (typing)
+        move(y, x);
+    else
+        move(screen.height - 1, 0);
     refresh();
 }

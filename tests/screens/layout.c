@@ -56,7 +56,7 @@ static void assert_no_confusion(const Graph *graph, const GArray *cell, Passage 
     }
 }
 
-static void pass_through(const Graph *graph, const Layout *layout, GHashTable *cells, Spot spot,
+static void pass_through(const Graph *graph, const Layout *layout, GHashTable *cells, Position spot,
                          Passage passage)
 {
     g_assert_true(rect_contains((Rect){0, 0, layout->width, layout->height}, spot.x, spot.y));
@@ -74,19 +74,19 @@ static void check_route(const Graph *graph, const Layout *layout, GHashTable *ce
 {
     const GraphEdge *edge = graph_edge(graph, index);
     const GArray *route = layout->routes->pdata[index];
-    const Spot *spots = (const Spot *)route->data;
+    const Position *spots = (const Position *)route->data;
     if (edge->from == edge->to && route->len == 0)
         return;
     g_assert_cmpuint(route->len, >=, 2);
-    Spot last = spots[route->len - 1];
+    Position last = spots[route->len - 1];
     g_assert_true(rect_contains(layout_box(layout, edge->from), spots[0].x, spots[0].y));
     g_assert_true(rect_contains(layout_box(layout, edge->to), last.x, last.y));
     for (unsigned i = 1; i < route->len; i++) {
-        Spot at = spots[i - 1], end = spots[i];
+        Position at = spots[i - 1], end = spots[i];
         bool upright = at.x == end.x;
         g_assert_true(upright != (at.y == end.y));
         while (at.x != end.x || at.y != end.y) {
-            at = (Spot){at.x + CLAMP(end.x - at.x, -1, 1), at.y + CLAMP(end.y - at.y, -1, 1)};
+            at = (Position){at.x + CLAMP(end.x - at.x, -1, 1), at.y + CLAMP(end.y - at.y, -1, 1)};
             bool corner = at.x == end.x && at.y == end.y;
             if (!corner || i + 1 < route->len)
                 pass_through(graph, layout, cells, at,

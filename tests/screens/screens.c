@@ -66,8 +66,8 @@ static void settle(Player *player)
 static void open_workbench(Player *player, const char *how)
 {
     static const char *const commands[] = {"findings", "status", "tag", "untag", NULL};
-    const Console console = {note_redraw, note_release, note_redraw,    note_release,
-                             player,      commands,     .patient = true};
+    const Console console = {note_redraw, note_release, note_redraw,           note_release,
+                             player,      commands,     .keeps_messages = true};
     g_autoptr(GError) error = NULL;
     workbench_free(player->workbench);
     player->workbench = app_open(player->folder, g_str_equal(how, "fuzz"), &console, &error);

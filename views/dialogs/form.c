@@ -10,7 +10,7 @@ enum {
 
 typedef struct {
     char *label;
-    Input *input;
+    TextInput *input;
 } FormInput;
 
 typedef struct {
@@ -41,9 +41,11 @@ static FormBox *box_at(const Form *form, unsigned index)
     return &g_array_index(form->boxes, FormBox, index);
 }
 
-static Input *focused_input(const Form *form)
+static TextInput *focused_input(const Form *form)
 {
-    return form->focus < (int)form->inputs->len ? input_at(form, form->focus)->input : NULL;
+    if (form->focus >= (int)form->inputs->len)
+        return NULL;
+    return input_at(form, form->focus)->input;
 }
 
 /* The first of `count` rows to show in `height`, so that the row `wanted` is among them. */
@@ -66,7 +68,8 @@ static void draw_inputs(Form *form, Area area)
         area_text(area, 2, y, focused ? ROLE_KEY : ROLE_HEADING, field->label);
         Area room = area_part(area, LABEL_WIDTH, y, area.width - LABEL_WIDTH, 1);
         input_draw(field->input, room, focused);
-        area_add_style(room, focused ? STYLE_SELECTED : 0);
+        if (focused)
+            area_add_style(room, STYLE_SELECTED);
     }
 }
 
@@ -81,10 +84,13 @@ static void draw_boxes(Form *form, Area area)
         const FormBox *box = box_at(form, form->first_box + y);
         bool focused = form->first_box + y == focus;
         area_put(list, 0, y, ROLE_KEY, focused ? U'▸' : ' ');
-        area_text(list, 2, y, box->on ? ROLE_GOOD | STYLE_BOLD : ROLE_FAINT,
-                  box->on ? "[x]" : "[ ]");
+        if (box->on)
+            area_text(list, 2, y, ROLE_GOOD | STYLE_BOLD, "[x]");
+        else
+            area_text(list, 2, y, ROLE_FAINT, "[ ]");
         area_line(list, BOX_WIDTH, y, box->label);
-        area_add_style(area_row(list, y), focused ? STYLE_SELECTED : 0);
+        if (focused)
+            area_add_style(area_row(list, y), STYLE_SELECTED);
     }
     if (form->first_box + list.height < count) {
         g_autoptr(Line) more =
@@ -101,7 +107,9 @@ static void draw_form(Dialog *dialog, Area screen)
     if (form->ops->add_notes)
         form->ops->add_notes(form->data, notes, dialog_inner_width(screen, WIDEST));
     int top = (int)form->introduction->len, inputs = (int)form->inputs->len;
-    int boxes = form->boxes->len ? (int)form->boxes->len + 2 : 0;
+    int boxes = 0;
+    if (form->boxes->len)
+        boxes = (int)form->boxes->len + 2;
     int bottom = form->ops->note_rows, gap = inputs > 0;
     Area inside = dialog_frame(screen, WIDEST, top + inputs + gap + boxes + bottom, form->title,
                                form->ops->keys);
@@ -131,21 +139,25 @@ static void move_focus(Form *form, Key key)
 {
     int count = (int)(form->inputs->len + form->boxes->len);
     bool on_box = !focused_input(form);
-    if (key == INPUT_TAB || key == INPUT_BACK_TAB)
-        form->focus = (form->focus + (key == INPUT_TAB ? 1 : count - 1)) % count;
+    if (key == INPUT_TAB)
+        form->focus = (form->focus + 1) % count;
+    else if (key == INPUT_BACK_TAB)
+        form->focus = (form->focus + count - 1) % count;
     else if (key == INPUT_DOWN || (on_box && key == 'j'))
         form->focus++;
     else if (key == INPUT_UP || (on_box && key == 'k'))
         form->focus--;
-    else if (key == INPUT_PAGE_DOWN || key == INPUT_PAGE_UP)
-        form->focus += MAX(form->box_rows.height, 1) * (key == INPUT_PAGE_UP ? -1 : 1);
+    else if (key == INPUT_PAGE_DOWN)
+        form->focus += MAX(form->box_rows.height, 1);
+    else if (key == INPUT_PAGE_UP)
+        form->focus -= MAX(form->box_rows.height, 1);
     form->focus = CLAMP(form->focus, 0, count - 1);
 }
 
 static void take_key(Dialog *dialog, Key key)
 {
     Form *form = (Form *)dialog;
-    Input *input = focused_input(form);
+    TextInput *input = focused_input(form);
     if (dialog_key_cancels(key) || (!input && key == 'q')) {
         workbench_set_dialog(dialog->workbench, NULL);
         if (form->ops->cancelled)
@@ -219,7 +231,7 @@ Line *form_box_heading(Form *form)
 }
 
 /* The number of inputs if it is none of them. */
-static int index_of(const Form *form, const Input *input)
+static int index_of(const Form *form, const TextInput *input)
 {
     int index = 0;
     while (index < (int)form->inputs->len && input_at(form, index)->input != input)
@@ -227,12 +239,13 @@ static int index_of(const Form *form, const Input *input)
     return index;
 }
 
-Input *form_add_input(Form *form, const char *label, Input *input, const Input *after)
+TextInput *form_add_input(Form *form, const char *label, TextInput *input, const TextInput *after)
 {
     FormInput field = {g_strdup(label), input};
     int index = index_of(form, after) + (after != NULL);
     g_array_insert_val(form->inputs, index, field);
-    form->focus += after && form->focus >= index;
+    if (after && form->focus >= index)
+        form->focus++;
     return input;
 }
 
@@ -253,7 +266,7 @@ void form_set_box(Form *form, unsigned box, bool on)
     box_at(form, box)->on = on;
 }
 
-void form_focus(Form *form, const Input *input)
+void form_focus(Form *form, const TextInput *input)
 {
     form->focus = index_of(form, input);
 }

@@ -27,14 +27,14 @@ Page *form_introduction(Form *form);
 Line *form_box_heading(Form *form);
 
 /* Takes over `input`, and puts it after `after`, or last if that is NULL. Returns it. */
-Input *form_add_input(Form *form, const char *label, Input *input, const Input *after);
+TextInput *form_add_input(Form *form, const char *label, TextInput *input, const TextInput *after);
 
 /* Returns the box's label, to be filled. */
 Line *form_add_box(Form *form, bool on);
 bool form_box(const Form *form, unsigned box);
 void form_set_box(Form *form, unsigned box, bool on);
 
-void form_focus(Form *form, const Input *input);
+void form_focus(Form *form, const TextInput *input);
 
 /* Hands the form to the workbench. */
 void form_show(Form *form);

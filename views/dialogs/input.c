@@ -8,7 +8,7 @@ enum {
     MOST_CHOICES_SHOWN = 40
 };
 
-struct Input {
+struct TextInput {
     GString *text;
     size_t cursor;
     size_t error; /* SIZE_MAX for none */
@@ -23,7 +23,7 @@ struct Input {
     size_t choice, word_start;
 };
 
-void input_set_text(Input *input, const char *text)
+void input_set_text(TextInput *input, const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_string_assign(input->text, valid);
@@ -31,16 +31,16 @@ void input_set_text(Input *input, const char *text)
     input->error = SIZE_MAX;
 }
 
-Input *input_new(const char *text, GPtrArray *history, Completer complete, void *data)
+TextInput *input_new(const char *text, GPtrArray *history, Completer complete, void *data)
 {
-    Input *input = g_new0(Input, 1);
-    *input =
-        (Input){.text = g_string_new(NULL), .history = history, .complete = complete, .data = data};
+    TextInput *input = g_new0(TextInput, 1);
+    *input = (TextInput){
+        .text = g_string_new(NULL), .history = history, .complete = complete, .data = data};
     input_set_text(input, text);
     return input;
 }
 
-void input_free(Input *input)
+void input_free(TextInput *input)
 {
     if (!input)
         return;
@@ -50,17 +50,17 @@ void input_free(Input *input)
     g_free(input);
 }
 
-const char *input_text(const Input *input)
+const char *input_text(const TextInput *input)
 {
     return input->text->str;
 }
 
-void input_mark_error(Input *input, size_t offset)
+void input_mark_error(TextInput *input, size_t offset)
 {
     input->error = offset;
 }
 
-void input_remember(const Input *input)
+void input_remember(const TextInput *input)
 {
     unsigned index;
     if (!input->history || input->text->len == 0)
@@ -70,7 +70,7 @@ void input_remember(const Input *input)
     g_ptr_array_add(input->history, g_strdup(input->text->str));
 }
 
-static void replace(Input *input, size_t from, size_t to, const char *text)
+static void replace(TextInput *input, size_t from, size_t to, const char *text)
 {
     g_string_erase(input->text, (gssize)from, (gssize)(to - from));
     g_string_insert(input->text, (gssize)from, text);
@@ -78,19 +78,23 @@ static void replace(Input *input, size_t from, size_t to, const char *text)
     input->error = SIZE_MAX;
 }
 
-static size_t before_cursor(const Input *input)
+static size_t before_cursor(const TextInput *input)
 {
     const char *text = input->text->str;
-    return input->cursor ? (size_t)(g_utf8_prev_char(text + input->cursor) - text) : 0;
+    if (!input->cursor)
+        return 0;
+    return (size_t)(g_utf8_prev_char(text + input->cursor) - text);
 }
 
-static size_t after_cursor(const Input *input)
+static size_t after_cursor(const TextInput *input)
 {
     const char *at = input->text->str + input->cursor;
-    return *at ? (size_t)(g_utf8_next_char(at) - input->text->str) : input->cursor;
+    if (*at)
+        return (size_t)(g_utf8_next_char(at) - input->text->str);
+    return input->cursor;
 }
 
-static size_t word_before_cursor(const Input *input)
+static size_t word_before_cursor(const TextInput *input)
 {
     size_t at = input->cursor;
     while (at > 0 && input->text->str[at - 1] == ' ')
@@ -100,7 +104,7 @@ static size_t word_before_cursor(const Input *input)
     return at;
 }
 
-static void recall(Input *input, int steps)
+static void recall(TextInput *input, int steps)
 {
     int wanted = (int)input->steps_back + steps;
     if (!input->history || wanted < 0 || wanted > (int)input->history->len)
@@ -110,8 +114,10 @@ static void recall(Input *input, int steps)
         input->draft = g_strdup(input->text->str);
     }
     input->steps_back = wanted;
-    input_set_text(input,
-                   wanted ? input->history->pdata[input->history->len - wanted] : input->draft);
+    if (wanted)
+        input_set_text(input, input->history->pdata[input->history->len - wanted]);
+    else
+        input_set_text(input, input->draft);
 }
 
 static size_t common_length(char *const *words)
@@ -127,10 +133,13 @@ static size_t common_length(char *const *words)
 }
 
 /* First as far as all choices agree, then round them. */
-static bool complete_word(Input *input)
+static bool complete_word(TextInput *input)
 {
     if (input->choices) {
-        input->choice = input->choices[input->choice + 1] ? input->choice + 1 : 0;
+        if (input->choices[input->choice + 1])
+            input->choice = input->choice + 1;
+        else
+            input->choice = 0;
         replace(input, input->word_start, input->cursor, input->choices[input->choice]);
         return true;
     }
@@ -151,7 +160,7 @@ static bool complete_word(Input *input)
     return true;
 }
 
-static bool move_cursor(Input *input, Key key)
+static bool move_cursor(TextInput *input, Key key)
 {
     if (key == INPUT_LEFT || key == INPUT_CONTROL('B'))
         input->cursor = before_cursor(input);
@@ -166,7 +175,7 @@ static bool move_cursor(Input *input, Key key)
     return true;
 }
 
-static bool erase(Input *input, Key key)
+static bool erase(TextInput *input, Key key)
 {
     if (key == INPUT_BACKSPACE)
         replace(input, before_cursor(input), input->cursor, "");
@@ -183,7 +192,7 @@ static bool erase(Input *input, Key key)
     return true;
 }
 
-bool input_key(Input *input, Key key)
+bool input_key(TextInput *input, Key key)
 {
     if (key == INPUT_TAB)
         return input->complete && complete_word(input);
@@ -200,17 +209,19 @@ bool input_key(Input *input, Key key)
     return true;
 }
 
-static int columns_before(const Input *input, size_t offset)
+static int columns_before(const TextInput *input, size_t offset)
 {
     g_autofree char *start = g_strndup(input->text->str, offset);
     return (int)text_width(start);
 }
 
-void input_draw(const Input *input, Area area, bool focused)
+void input_draw(const TextInput *input, Area area, bool focused)
 {
     const char *text = input->text->str;
     int cursor = columns_before(input, input->cursor);
-    int hidden = focused ? MAX(cursor - area.width + 2, 0) : 0;
+    int hidden = 0;
+    if (focused)
+        hidden = MAX(cursor - area.width + 2, 0);
     area_text(area, -hidden, 0, ROLE_TEXT, text);
     if (input->error < input->text->len) {
         size_t length = MAX(strcspn(text + input->error, " ,)"), 1);
@@ -224,17 +235,18 @@ void input_draw(const Input *input, Area area, bool focused)
         area_set_cursor(area, cursor - hidden, 0);
 }
 
-bool input_add_choices(const Input *input, Line *line)
+bool input_add_choices(const TextInput *input, Line *line)
 {
     size_t start = 0;
-    g_auto(GStrv) fresh =
-        !input->choices && input->complete
-            ? input->complete(input->data, input->text->str, input->cursor, &start)
-            : NULL;
+    g_auto(GStrv) fresh = NULL;
+    if (!input->choices && input->complete)
+        fresh = input->complete(input->data, input->text->str, input->cursor, &start);
     char *const *words = input->choices ? input->choices : fresh;
     if (!words || !words[0] || (fresh && !words[1] && strlen(words[0]) == input->cursor - start))
         return false;
-    size_t first = input->choices && input->choice > 2 ? input->choice - 2 : 0;
+    size_t first = 0;
+    if (input->choices && input->choice > 2)
+        first = input->choice - 2;
     line_add_text(line, ROLE_KEY, "Tab");
     for (size_t i = first; words[i] && i < first + MOST_CHOICES_SHOWN; i++) {
         bool chosen = input->choices && i == input->choice;

@@ -15,7 +15,7 @@ typedef struct {
     Line *label;
     MenuChoice choose;
     char *argument;
-} Item;
+} MenuItem;
 
 struct Menu {
     Dialog dialog;
@@ -25,14 +25,16 @@ struct Menu {
     Rect list;  /* where the items were drawn */
 };
 
-static Item *item_at(const Menu *menu, int index)
+static MenuItem *item_at(const Menu *menu, int index)
 {
-    return &g_array_index(menu->items, Item, index);
+    return &g_array_index(menu->items, MenuItem, index);
 }
 
 static int wanted_width(const Menu *menu)
 {
-    int width = menu->text && strchr(menu->text, '\n') && !menu->items->len ? WIDEST : USUAL_WIDTH;
+    int width = USUAL_WIDTH;
+    if (menu->text && strchr(menu->text, '\n') && !menu->items->len)
+        width = WIDEST;
     for (int i = 0; i < (int)menu->items->len; i++)
         width = MAX(width, line_width(item_at(menu, i)->label) + LABEL_INDENT + 4);
     return MIN(width, WIDEST);
@@ -56,17 +58,22 @@ static void draw_menu(Dialog *dialog, Area screen)
     menu->list = (Rect){inside.x, inside.y + text_rows, inside.width, count};
     for (int i = 0; i < count; i++) {
         Area row = area_row(inside, text_rows + i);
-        area_put(row, 0, 0, ROLE_KEY, i == menu->cursor ? U'▸' : ' ');
+        area_put(row, 0, 0, ROLE_KEY, ' ');
         area_put(row, 2, 0, ROLE_KEY, item_at(menu, i)->key);
         area_line(row, LABEL_INDENT, 0, item_at(menu, i)->label);
-        area_add_style(row, i == menu->cursor ? STYLE_SELECTED : 0);
+        if (i == menu->cursor) {
+            area_put(row, 0, 0, ROLE_KEY, U'▸');
+            area_add_style(row, STYLE_SELECTED);
+        }
     }
 }
 
 static void choose(Menu *menu, int index)
 {
     workbench_set_dialog(menu->dialog.workbench, NULL);
-    const Item *item = index >= 0 && index < (int)menu->items->len ? item_at(menu, index) : NULL;
+    const MenuItem *item = NULL;
+    if (index >= 0 && index < (int)menu->items->len)
+        item = item_at(menu, index);
     if (item && item->choose)
         item->choose(menu->dialog.workbench, item->argument);
 }
@@ -94,7 +101,10 @@ static void take_key(Dialog *dialog, Key key)
 static void take_click(Dialog *dialog, int x, int y)
 {
     Menu *menu = (Menu *)dialog;
-    choose(menu, rect_contains(menu->list, x, y) ? y - menu->list.y : -1);
+    if (rect_contains(menu->list, x, y))
+        choose(menu, y - menu->list.y);
+    else
+        choose(menu, -1);
 }
 
 static void free_menu(Dialog *dialog)
@@ -117,13 +127,13 @@ Menu *menu_new(Workbench *workbench, const char *title, const char *text)
     *menu = (Menu){.dialog = {.ops = &ops, .workbench = workbench},
                    .title = g_strdup(title),
                    .text = g_strdup(text),
-                   .items = g_array_new(false, false, sizeof(Item))};
+                   .items = g_array_new(false, false, sizeof(MenuItem))};
     return menu;
 }
 
 Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument)
 {
-    Item item = {key, line_new(), choice, g_strdup(argument)};
+    MenuItem item = {key, line_new(), choice, g_strdup(argument)};
     g_array_append_val(menu->items, item);
     return item.label;
 }

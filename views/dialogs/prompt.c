@@ -6,7 +6,7 @@ typedef struct {
     Dialog dialog;
     const PromptOps *ops;
     void *data;
-    Input *input;
+    TextInput *input;
     bool no_match;
 } Prompt;
 
@@ -40,8 +40,10 @@ static void cancel(Prompt *prompt)
 static void take_key(Dialog *dialog, Key key)
 {
     Prompt *prompt = (Prompt *)dialog;
-    if (key == INPUT_UP || key == INPUT_DOWN)
-        key = key == INPUT_UP ? INPUT_CONTROL('P') : INPUT_CONTROL('N');
+    if (key == INPUT_UP)
+        key = INPUT_CONTROL('P');
+    else if (key == INPUT_DOWN)
+        key = INPUT_CONTROL('N');
     if (dialog_key_cancels(key)) {
         cancel(prompt);
     } else if (key == INPUT_ENTER) {

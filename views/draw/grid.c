@@ -195,8 +195,10 @@ static int put_character(Area area, int x, int y, Style style, gunichar characte
 {
     if (character > '~' && g_unichar_iszerowidth(character)) {
         Cell *base = cell_at(area, x - 1, y);
+        if (base && !base->character)
+            base--; /* to the left half of a wide character */
         if (base && g_unichar_ismark(character))
-            (base->character ? base : base - 1)->mark = character;
+            base->mark = character;
         return 0;
     }
     if (character <= '~' || !g_unichar_iswide(character)) {

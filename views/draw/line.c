@@ -85,7 +85,7 @@ void line_link(Line *line, const char *function, const char *file, unsigned numb
 {
     g_free(line->link.function);
     g_free(line->link.file);
-    line->link = (Link){g_strdup(function), g_strdup(file), number};
+    line->link = (SourceLink){g_strdup(function), g_strdup(file), number};
 }
 
 int line_width(const Line *line)
@@ -149,7 +149,11 @@ static void add_wrapped(Page *page, Style style, int indent, int width, const ch
     g_autofree char *escaped = text_escape(expanded);
     const char *rest = escaped;
     do {
-        size_t length = width > indent ? break_offset(rest, width - indent) : strlen(rest);
+        size_t length;
+        if (width > indent)
+            length = break_offset(rest, width - indent);
+        else
+            length = strlen(rest);
         page_add(page, style, "%*s%.*s", indent, "", (int)length, rest);
         rest += length;
         rest += strspn(rest, " ");
@@ -187,7 +191,11 @@ void page_add_folded(Page *page, const Line *line, int width, int rows)
     size_t at = 0;
     for (int row = 0; row < rows && (row == 0 || text[at]); row++) {
         int indent = row ? HANGING : 0;
-        size_t end = row + 1 < rows ? at + break_offset(text + at, width - indent) : strlen(text);
+        size_t end;
+        if (row + 1 < rows)
+            end = at + break_offset(text + at, width - indent);
+        else
+            end = strlen(text);
         line_append_part(line_pad(page_line(page), indent), line, at, end);
         at = end + strspn(text + end, " ");
     }

@@ -17,12 +17,12 @@ typedef struct {
     char *function; /* or NULL */
     char *file;     /* NULL if the line leads nowhere */
     unsigned line;
-} Link;
+} SourceLink;
 
 typedef struct {
     GString *text;
     GArray *runs; /* of LineRun */
-    Link link;
+    SourceLink link;
 } Line;
 
 Line *line_new(void);

@@ -24,7 +24,7 @@ typedef enum {
     ROLE_KEYWORD,
     ROLE_LITERAL,
     ROLE_COUNT,
-} Role;
+} StyleRole;
 
 /* A role and any of the flags below. */
 typedef uint16_t Style;

@@ -33,14 +33,20 @@ static void add_coverage_bar(Line *line, int width, uint32_t host, uint32_t cove
 
 void widget_percent(Line *line, Style style, double fraction)
 {
-    line_add(line, style, "%3d%%", fraction < 1 ? MIN((int)lround(100 * fraction), 99) : 100);
+    int percent = 100;
+    if (fraction < 1)
+        percent = MIN((int)lround(100 * fraction), 99);
+    line_add(line, style, "%3d%%", percent);
 }
 
 void widget_coverage(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
 {
     add_coverage_bar(line, width - (int)strlen(" 100%"), host, covered, total);
     line_add_text(line, ROLE_TEXT, " ");
-    widget_percent(line, covered ? ROLE_TEXT : ROLE_FAINT, total ? (double)covered / total : 0);
+    double fraction = 0;
+    if (total)
+        fraction = (double)covered / total;
+    widget_percent(line, covered ? ROLE_TEXT : ROLE_FAINT, fraction);
 }
 
 void widget_gauge(Line *line, int width, double fraction)
@@ -62,8 +68,12 @@ void widget_weight(Line *line, Style style, double weight)
         line_add(line, style, "%.0fk", weight / 1000);
     else if (weight > 0 && weight < 0.005)
         line_add_text(line, style, "<.01");
+    else if (weight < 9.995)
+        line_add(line, style, "%.2f", weight);
+    else if (weight < 99.95)
+        line_add(line, style, "%.1f", weight);
     else
-        line_add(line, style, "%.*f", weight < 9.995 ? 2 : weight < 99.95 ? 1 : 0, weight);
+        line_add(line, style, "%.0f", weight);
 }
 
 static uint32_t blocks_at(Growth growth, double seconds)
@@ -76,12 +86,16 @@ static uint32_t blocks_at(Growth growth, double seconds)
         else
             high = middle;
     }
-    return MAX(low ? g_array_index(growth.progress, Progress, low - 1).blocks : 0, growth.host);
+    if (low == 0)
+        return growth.host;
+    return MAX(g_array_index(growth.progress, Progress, low - 1).blocks, growth.host);
 }
 
 static uint32_t blocks_in_column(Growth growth, int column, int width)
 {
-    return blocks_at(growth, column + 1 < width ? growth.seconds * (column + 1) / width : INFINITY);
+    if (column + 1 >= width)
+        return blocks_at(growth, INFINITY);
+    return blocks_at(growth, growth.seconds * (column + 1) / width);
 }
 
 void widget_sparkline(Line *line, int width, Growth growth)
@@ -121,7 +135,9 @@ void widget_chart(Area area, Growth growth)
         AXIS = 12
     };
     uint32_t most = blocks_at(growth, INFINITY);
-    int rows = most > growth.host ? area.height - 2 : 0;
+    int rows = 0;
+    if (most > growth.host)
+        rows = area.height - 2;
     if (area.height < 4 || area.width < AXIS + 8)
         return;
     Area axis = area_part(area, 0, 0, AXIS, rows + 1);
@@ -169,8 +185,10 @@ static void add_hex_row(Line *line, size_t per_row, const uint8_t *bytes, size_t
     }
     line_add_text(line, ROLE_TEXT, "  ");
     for (size_t i = 0; i < count; i++) {
-        bool plain = g_ascii_isprint((char)bytes[i]);
-        line_add(line, plain ? ROLE_LITERAL : ROLE_FAINT, "%c", plain ? bytes[i] : '.');
+        if (g_ascii_isprint((char)bytes[i]))
+            line_add(line, ROLE_LITERAL, "%c", bytes[i]);
+        else
+            line_add_text(line, ROLE_FAINT, ".");
     }
 }
 
@@ -207,9 +225,9 @@ void widget_signature(Line *line, const Program *program, const Function *functi
 void widget_function_rule(Area area, const Program *program, const Function *function)
 {
     g_autoptr(Line) title = line_new();
-    g_autofree char *name = function ? g_path_get_basename(function->file) : NULL;
     g_autofree char *place = NULL;
     if (function) {
+        g_autofree char *name = g_path_get_basename(function->file);
         widget_signature(title, program, function);
         bool roomy = line_width(title) + (int)strlen(function->file) + 16 < area.width;
         place = g_strdup_printf("%s:%u", roomy ? function->file : name, function->line);
@@ -238,7 +256,11 @@ Style look_of_finding(FindingState state)
 {
     if (state == FINDING_OPEN)
         return ROLE_BAD | STYLE_BOLD;
-    return state == FINDING_FLAKY ? ROLE_WARNING : state == FINDING_FIXED ? ROLE_GOOD : ROLE_FAINT;
+    if (state == FINDING_FLAKY)
+        return ROLE_WARNING;
+    if (state == FINDING_FIXED)
+        return ROLE_GOOD;
+    return ROLE_FAINT;
 }
 
 void widget_state_legend(Line *line)

@@ -103,12 +103,13 @@ void browse_next_blocker(View *view, int direction)
         workbench_say(workbench, ROLE_WARNING, "no branch hides uncovered code");
         return;
     }
-    Subject subject = workbench_subject(workbench);
-    int rank = blocker_rank(session, subject.block);
-    rank =
-        rank < 0 ? best_blocker_in(session, subject.function) : (rank + direction + count) % count;
-    subject = subject_of_blocker(session, session->blockers->pdata[rank]);
-    workbench_open(workbench, view_ops(view) == &source_view ? &source_view : &cfg_view, &subject);
+    Selection selection = workbench_selection(workbench);
+    int rank = blocker_rank(session, selection.block);
+    rank = rank < 0 ? best_blocker_in(session, selection.function)
+                    : (rank + direction + count) % count;
+    selection = selection_of_blocker(session, session->blockers->pdata[rank]);
+    workbench_open(workbench, view_ops(view) == &source_view ? &source_view : &cfg_view,
+                   &selection);
 }
 
 static void show_point(Workbench *workbench, const char *point)

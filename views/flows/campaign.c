@@ -11,30 +11,31 @@ typedef struct {
     bool on;
     char *outcome;
     void (*then)(Workbench *workbench);
-} Wish;
+} ControlJob;
 
-static void free_wish(void *data)
+static void free_request(void *data)
 {
-    Wish *wish = data;
-    g_free(wish->point);
-    g_free(wish->outcome);
-    g_free(wish);
+    ControlJob *request = data;
+    g_free(request->point);
+    g_free(request->outcome);
+    g_free(request);
 }
 
-static void report_wish(void *owner G_GNUC_UNUSED, void *data)
+static void report_request(void *owner G_GNUC_UNUSED, void *data)
 {
-    const Wish *wish = data;
-    Workbench *workbench = wish->workbench;
-    workbench_announce(workbench, ROLE_GOOD, wish->outcome);
+    const ControlJob *request = data;
+    Workbench *workbench = request->workbench;
+    workbench_announce(workbench, ROLE_GOOD, request->outcome);
     session_refresh(workbench_session(workbench));
-    if (wish->then)
-        wish->then(workbench);
+    if (request->then)
+        request->then(workbench);
 }
 
-/* The wish is the job's owner, so that one never drops another. */
-static void make_wish(Workbench *workbench, const JobOps *ops, Wish wish, const char *label)
+/* The request is the job's owner, so that one never drops another. */
+static void send_request(Workbench *workbench, const JobOps *ops, ControlJob request,
+                         const char *label)
 {
-    Wish *copy = g_memdup2(&wish, sizeof wish);
+    ControlJob *copy = g_memdup2(&request, sizeof request);
     copy->workbench = workbench;
     jobs_start(workbench_jobs(workbench), ops, copy, copy, label);
 }
@@ -52,19 +53,19 @@ void campaign_start(Workbench *workbench)
     session_refresh(session);
 }
 
-static bool run_stop(const Work *work, void *data G_GNUC_UNUSED, GError **error)
+static bool run_stop(const JobContext *context, void *data G_GNUC_UNUSED, GError **error)
 {
-    return !control_running(work->project) ||
-           control_stop(work->project, work->store, work->task, error);
+    return !control_running(context->project) ||
+           control_stop(context->project, context->store, context->task, error);
 }
 
 void campaign_stop(Workbench *workbench, void (*then)(Workbench *workbench))
 {
-    static const JobOps job = {.run = run_stop, .done = report_wish, .free = free_wish};
+    static const JobOps job = {.run = run_stop, .done = report_request, .free = free_request};
     startup_note_campaign(workbench_startup(workbench), false);
-    make_wish(workbench, &job,
-              (Wish){.outcome = g_strdup("the campaign has stopped"), .then = then},
-              "stopping the campaign");
+    send_request(workbench, &job,
+                 (ControlJob){.outcome = g_strdup("the campaign has stopped"), .then = then},
+                 "stopping the campaign");
 }
 
 void campaign_toggle(View *view)
@@ -82,25 +83,25 @@ static bool check_running(View *view)
     return session_campaign_runs(view_session(view));
 }
 
-static bool run_pause(const Work *work, void *data, GError **error)
+static bool run_pause(const JobContext *context, void *data, GError **error)
 {
-    const Wish *wish = data;
-    return control_pause(work->store, wish->point, wish->on, error);
+    const ControlJob *request = data;
+    return control_pause(context->store, request->point, request->on, error);
 }
 
-static void wish_pause(Workbench *workbench, const char *point, bool on)
+static void request_pause(Workbench *workbench, const char *point, bool on)
 {
-    static const JobOps job = {.run = run_pause, .done = report_wish, .free = free_wish};
+    static const JobOps job = {.run = run_pause, .done = report_request, .free = free_request};
     char *outcome =
         g_strdup_printf("%s %s", on ? "paused" : "resumed", point ? point : "the campaign");
-    make_wish(workbench, &job, (Wish){.point = g_strdup(point), .on = on, .outcome = outcome},
-              NULL);
+    send_request(workbench, &job,
+                 (ControlJob){.point = g_strdup(point), .on = on, .outcome = outcome}, NULL);
 }
 
 void campaign_pause(View *view)
 {
     if (check_running(view))
-        wish_pause(view_workbench(view), NULL, !view_session(view)->status->paused);
+        request_pause(view_workbench(view), NULL, !view_session(view)->status->paused);
 }
 
 static const PointStatus *running_point(View *view)
@@ -113,25 +114,25 @@ void campaign_pause_point(View *view)
 {
     const PointStatus *point = running_point(view);
     if (point)
-        wish_pause(view_workbench(view), point->name, !g_str_equal(point->state, "paused"));
+        request_pause(view_workbench(view), point->name, !g_str_equal(point->state, "paused"));
 }
 
-static bool run_focus(const Work *work, void *data, GError **error)
+static bool run_focus(const JobContext *context, void *data, GError **error)
 {
-    return control_focus(work->store, ((const Wish *)data)->point, error);
+    return control_focus(context->store, ((const ControlJob *)data)->point, error);
 }
 
 void campaign_focus(View *view)
 {
-    static const JobOps job = {.run = run_focus, .done = report_wish, .free = free_wish};
+    static const JobOps job = {.run = run_focus, .done = report_request, .free = free_request};
     const PointStatus *point = running_point(view);
     if (!point)
         return;
-    Wish wish = {.point = point->focused ? NULL : g_strdup(point->name)};
-    wish.outcome = wish.point
-                       ? g_strdup_printf("all time goes to %s; f again ends that", wish.point)
-                       : g_strdup("all points share the time again");
-    make_wish(view_workbench(view), &job, wish, NULL);
+    ControlJob request = {.point = point->focused ? NULL : g_strdup(point->name)};
+    request.outcome = request.point
+                          ? g_strdup_printf("all time goes to %s; f again ends that", request.point)
+                          : g_strdup("all points share the time again");
+    send_request(view_workbench(view), &job, request, NULL);
 }
 
 static void leave_running(Workbench *workbench, const char *argument G_GNUC_UNUSED)

@@ -18,7 +18,7 @@ enum {
 typedef struct {
     GStrv argv;
     ProcessStatus status;
-} Run;
+} CommandJob;
 
 static GStrv vivo_argv(const char *const *words)
 {
@@ -37,33 +37,33 @@ static void add_output(void *pager, void *text)
     view_notify(pager, CHANGED_STATUS);
 }
 
-static void forward_output(TaskEvent event G_GNUC_UNUSED, const char *text, void *work)
+static void forward_output(TaskEvent event G_GNUC_UNUSED, const char *text, void *context)
 {
-    work_post(work, add_output, g_strdup(text), g_free);
+    job_post(context, add_output, g_strdup(text), g_free);
 }
 
 /* Its output is for the pager and not for the log, so the process has a task of its own. */
-static bool run_command(const Work *work, void *data, GError **error)
+static bool run_command(const JobContext *context, void *data, GError **error)
 {
-    Run *run = data;
+    CommandJob *run = data;
     const ProcessSpec spec = {.argv = (const char *const *)run->argv,
-                              .cwd = project_root(work->project),
+                              .cwd = project_root(context->project),
                               .report_output = true};
-    g_autoptr(Task) output = task_new(forward_output, (void *)work);
+    g_autoptr(Task) output = task_new(forward_output, (void *)context);
     g_autoptr(Process) process = process_start(&spec, output, error);
     if (!process)
         return false;
     GPollFD fds[] = {{process_end_fd(process), G_IO_IN, 0},
-                     {task_cancel_fd(work->task), G_IO_IN, 0}};
-    while (!process_ended(process, NULL) && !task_cancelled(work->task, NULL))
+                     {task_cancel_fd(context->task), G_IO_IN, 0}};
+    while (!process_ended(process, NULL) && !task_cancelled(context->task, NULL))
         g_poll(fds, G_N_ELEMENTS(fds), -1);
     process_stop(process, 2 * G_USEC_PER_SEC, &run->status);
-    return !task_cancelled(work->task, error);
+    return !task_cancelled(context->task, error);
 }
 
 static void report_end(void *pager, void *data)
 {
-    const Run *run = data;
+    const CommandJob *run = data;
     Workbench *workbench = view_workbench(pager);
     const Page *page = pager_page(pager);
     bool ok = process_status_ok(&run->status);
@@ -82,7 +82,7 @@ static void report_end(void *pager, void *data)
 
 static void free_run(void *run)
 {
-    g_strfreev(((Run *)run)->argv);
+    g_strfreev(((CommandJob *)run)->argv);
     g_free(run);
 }
 
@@ -109,7 +109,7 @@ static void run_in_terminal(Workbench *workbench, const char *const *argv, const
 static void start_command(Workbench *workbench, const char *const *words)
 {
     static const JobOps job = {
-        .storeless = true, .run = run_command, .done = report_end, .free = free_run};
+        .needs_no_store = true, .run = run_command, .done = report_end, .free = free_run};
     g_auto(GStrv) argv = vivo_argv(words);
     if (g_str_equal(words[0], "debug")) {
         run_in_terminal(workbench, (const char *const *)argv, "run it in a shell to see why");
@@ -117,7 +117,7 @@ static void start_command(Workbench *workbench, const char *const *words)
     }
     g_autofree char *line = g_strjoinv(" ", (char **)words);
     g_autofree char *title = g_strconcat("vivo ", line, NULL);
-    Run *run = g_new0(Run, 1);
+    CommandJob *run = g_new0(CommandJob, 1);
     run->argv = g_steal_pointer(&argv);
     view_start_job(pager_open(workbench, title, page_new()), &job, run, title);
 }
@@ -217,18 +217,18 @@ static void edit_file(Workbench *workbench, const char *path, unsigned line)
 void command_edit_source(View *view)
 {
     Workbench *workbench = view_workbench(view);
-    Subject subject = workbench_subject(workbench);
+    Selection selection = workbench_selection(workbench);
     g_autofree char *path =
-        subject.file
-            ? g_canonicalize_filename(subject.file, project_root(view_session(view)->project))
+        selection.file
+            ? g_canonicalize_filename(selection.file, project_root(view_session(view)->project))
             : NULL;
     if (!path)
         workbench_say(workbench, ROLE_WARNING, "no source is selected; E edits " CONFIG_FILE_NAME);
     else if (!g_file_test(path, G_FILE_TEST_EXISTS))
         workbench_say(workbench, ROLE_WARNING, "%s is not in the checkout: the build makes it",
-                      subject.file);
+                      selection.file);
     else
-        edit_file(workbench, path, subject.line);
+        edit_file(workbench, path, selection.line);
 }
 
 void command_edit_config(View *view)

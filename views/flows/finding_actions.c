@@ -34,7 +34,7 @@ static void free_job(void *data)
     g_free(job);
 }
 
-static FindingJob *new_errand(Workbench *workbench, const char *id, const char *argument)
+static FindingJob *new_finding_job(Workbench *workbench, const char *id, const char *argument)
 {
     FindingJob *job = g_new0(FindingJob, 1);
     *job = (FindingJob){.workbench = workbench, .id = g_strdup(id), .argument = g_strdup(argument)};
@@ -46,13 +46,13 @@ static FindingJob *job_for_selected(Workbench *workbench, const char *argument)
 {
     const Finding *finding = findings_selected(workbench);
     if (finding)
-        return new_errand(workbench, finding->id, argument);
+        return new_finding_job(workbench, finding->id, argument);
     workbench_say(workbench, ROLE_WARNING, "no finding is selected");
     return NULL;
 }
 
-/* The errand is the job's owner, so that one never drops another. */
-static void start_errand(FindingJob *job, const JobOps *ops, const char *verb)
+/* The FindingJob is its own owner, so that one never drops another. */
+static void start_finding_job(FindingJob *job, const JobOps *ops, const char *verb)
 {
     if (!job)
         return;
@@ -67,13 +67,13 @@ static void report_outcome(void *owner G_GNUC_UNUSED, void *data)
     findings_reread(job->workbench);
 }
 
-static bool run_mark(const Work *work, void *data, GError **error)
+static bool run_mark(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
     job->outcome = g_str_equal(job->argument, "auto")
                        ? g_strdup_printf("%s is no longer marked", job->id)
                        : g_strdup_printf("%s is marked %s", job->id, job->argument);
-    return finding_mark(work->store, job->id, job->argument, job->note, error);
+    return finding_mark(context->store, job->id, job->argument, job->note, error);
 }
 
 static const JobOps mark_job = {.run = run_mark, .done = report_outcome, .free = free_job};
@@ -81,9 +81,9 @@ static const JobOps mark_job = {.run = run_mark, .done = report_outcome, .free =
 static void mark_with_note(void *data, const char *note)
 {
     const FindingJob *asked = data;
-    FindingJob *job = new_errand(asked->workbench, asked->id, asked->argument);
+    FindingJob *job = new_finding_job(asked->workbench, asked->id, asked->argument);
     job->note = *note ? g_strdup(note) : NULL;
-    start_errand(job, &mark_job, "marking");
+    start_finding_job(job, &mark_job, "marking");
 }
 
 static void ask_for_note(Workbench *workbench, const char *verdict)
@@ -119,27 +119,27 @@ void finding_action_toggle_false_positive(View *view)
 {
     const Finding *finding = findings_selected(view_workbench(view));
     bool marked = finding && finding->state == FINDING_FALSE_POSITIVE;
-    start_errand(job_for_selected(view_workbench(view), marked ? "auto" : "false-positive"),
-                 &mark_job, "marking");
+    start_finding_job(job_for_selected(view_workbench(view), marked ? "auto" : "false-positive"),
+                      &mark_job, "marking");
 }
 
 /* The working tree as it is now, as the commands have it. A new build may change the finding. */
-static Target *open_case(const Work *work, FindingJob *job, GError **error)
+static Target *open_case(const JobContext *context, FindingJob *job, GError **error)
 {
-    g_autoptr(Target) target = target_open(work->project, work->config, work->task, error);
-    if (target &&
-        findings_refresh(work->store, work->project, work->config, target, work->task, error))
-        job->finding = finding_load(work->store, job->id, error);
+    g_autoptr(Target) target = target_open(context->project, context->config, context->task, error);
+    if (target && findings_refresh(context->store, context->project, context->config, target,
+                                   context->task, error))
+        job->finding = finding_load(context->store, job->id, error);
     return job->finding ? g_steal_pointer(&target) : NULL;
 }
 
-static bool run_minimize(const Work *work, void *data, GError **error)
+static bool run_minimize(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
     Minimized result;
-    g_autoptr(Target) target = open_case(work, job, error);
-    if (!target || !minimize_finding(work->store, job->finding, target, work->config, &result,
-                                     work->task, error))
+    g_autoptr(Target) target = open_case(context, job, error);
+    if (!target || !minimize_finding(context->store, job->finding, target, context->config, &result,
+                                     context->task, error))
         return false;
     job->outcome = g_strdup_printf("minimised %s: %zu to %zu byte%s, %u to %u changed scalar%s",
                                    job->id, result.bytes_before, result.bytes_after,
@@ -151,17 +151,18 @@ static bool run_minimize(const Work *work, void *data, GError **error)
 void finding_action_minimize(View *view)
 {
     static const JobOps job = {.run = run_minimize, .done = report_outcome, .free = free_job};
-    start_errand(job_for_selected(view_workbench(view), NULL), &job, "minimising");
+    start_finding_job(job_for_selected(view_workbench(view), NULL), &job, "minimising");
 }
 
-static bool run_export(const Work *work, void *data, GError **error)
+static bool run_export(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
     ExportForm form;
-    g_autofree char *folder = g_canonicalize_filename(job->argument, project_root(work->project));
-    g_autoptr(Target) target = open_case(work, job, error);
-    if (!target || !export_finding(work->store, job->finding, work->project, target, work->config,
-                                   folder, &form, work->task, error))
+    g_autofree char *folder =
+        g_canonicalize_filename(job->argument, project_root(context->project));
+    g_autoptr(Target) target = open_case(context, job, error);
+    if (!target || !export_finding(context->store, job->finding, context->project, target,
+                                   context->config, folder, &form, context->task, error))
         return false;
     job->outcome = g_strdup_printf("wrote report.md, %s and run.sh to %s",
                                    export_reproducer_name(form), job->argument);
@@ -173,7 +174,7 @@ static void export_to(void *data, const char *folder)
     static const JobOps job = {.run = run_export, .done = report_outcome, .free = free_job};
     const FindingJob *asked = data;
     if (*folder)
-        start_errand(new_errand(asked->workbench, asked->id, folder), &job, "exporting");
+        start_finding_job(new_finding_job(asked->workbench, asked->id, folder), &job, "exporting");
 }
 
 void finding_action_export(View *view)
@@ -187,12 +188,12 @@ void finding_action_export(View *view)
         prompt_show(view_workbench(view), &prompt, folder, job);
 }
 
-static bool run_replay(const Work *work, void *data, GError **error)
+static bool run_replay(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    g_autoptr(Target) target = open_case(work, job, error);
+    g_autoptr(Target) target = open_case(context, job, error);
     if (target)
-        job->replay = replay_finding(job->finding, target, work->config, work->task, error);
+        job->replay = replay_finding(job->finding, target, context->config, context->task, error);
     return job->replay != NULL;
 }
 
@@ -208,16 +209,17 @@ static void report_verdict(void *owner G_GNUC_UNUSED, void *data)
 void finding_action_replay(View *view)
 {
     static const JobOps job = {.run = run_replay, .done = report_verdict, .free = free_job};
-    start_errand(job_for_selected(view_workbench(view), NULL), &job, "replaying");
+    start_finding_job(job_for_selected(view_workbench(view), NULL), &job, "replaying");
 }
 
 /* In the build that is on show, since blocks mean nothing in another. */
-static bool run_trace(const Work *work, void *data, GError **error)
+static bool run_trace(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    job->finding = finding_load(work->store, job->id, error);
+    job->finding = finding_load(context->store, job->id, error);
     if (job->finding)
-        job->replay = replay_finding(job->finding, work->target, work->config, work->task, error);
+        job->replay =
+            replay_finding(job->finding, context->target, context->config, context->task, error);
     if (job->replay && !job->replay->blocks)
         return error_set(error, VIVO_ERROR_USAGE, "%s has no path in this build: %s", job->id,
                          job->replay->reason);
@@ -249,10 +251,10 @@ void finding_action_show_path(View *view)
         workbench_open(workbench, &cfg_view, NULL);
 }
 
-static bool run_load(const Work *work, void *data, GError **error)
+static bool run_load(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    job->finding = finding_load(work->store, job->id, error);
+    job->finding = finding_load(context->store, job->id, error);
     return job->finding != NULL;
 }
 
@@ -274,5 +276,5 @@ static void open_debugger(void *owner G_GNUC_UNUSED, void *data)
 void finding_action_debug(View *view)
 {
     static const JobOps job = {.run = run_load, .done = open_debugger, .free = free_job};
-    start_errand(job_for_selected(view_workbench(view), NULL), &job, "debugging");
+    start_finding_job(job_for_selected(view_workbench(view), NULL), &job, "debugging");
 }

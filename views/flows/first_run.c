@@ -8,13 +8,13 @@
 typedef struct {
     Workbench *workbench;
     char *folder;
-    Input *build, *host, *tests;
+    TextInput *build, *host, *tests;
     GError *error;
     FirstRunDone done;
     void *data;
 } FirstRun;
 
-static char *trimmed(const Input *input)
+static char *trimmed(const TextInput *input)
 {
     return g_strstrip(g_strdup(input_text(input)));
 }
@@ -62,7 +62,7 @@ static void free_first_run(void *data)
     g_free(data);
 }
 
-static Input *add_command(Form *form, const char *label, const char *text)
+static TextInput *add_command(Form *form, const char *label, const char *text)
 {
     return form_add_input(form, label, input_new(text ? text : "", NULL, NULL, NULL), NULL);
 }

@@ -89,9 +89,9 @@ static void show_offer(void *view G_GNUC_UNUSED, void *data)
     form_show(offer->form);
 }
 
-static bool choose_points(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool choose_points(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    ((Offer *)data)->suggestions = tag_choose(work->target, work->config, MOST_OFFERED);
+    ((Offer *)data)->suggestions = tag_choose(context->target, context->config, MOST_OFFERED);
     return true;
 }
 
@@ -99,7 +99,7 @@ static bool choose_points(const Work *work, void *data, GError **error G_GNUC_UN
 void offer_points(View *view)
 {
     static const JobOps job = {
-        .storeless = true, .run = choose_points, .done = show_offer, .free = free_offer};
+        .needs_no_store = true, .run = choose_points, .done = show_offer, .free = free_offer};
     Offer *offer = g_new0(Offer, 1);
     offer->workbench = view_workbench(view);
     view_start_job(workbench_find_view(offer->workbench, &points_view), &job, offer,

@@ -12,7 +12,7 @@ typedef struct {
     char *point, *fuzz;
     GStrv require;
     Effect *effect;
-} Question;
+} PreviewJob;
 
 Preview *preview_new(Workbench *workbench)
 {
@@ -28,38 +28,37 @@ void preview_free(Preview *preview)
     g_free(preview);
 }
 
-static void free_question(void *data)
+static void free_job(void *data)
 {
-    Question *question = data;
-    g_free(question->point);
-    g_free(question->fuzz);
-    g_strfreev(question->require);
-    g_clear_pointer(&question->effect, effect_free);
-    g_free(question);
+    PreviewJob *job = data;
+    g_free(job->point);
+    g_free(job->fuzz);
+    g_strfreev(job->require);
+    g_clear_pointer(&job->effect, effect_free);
+    g_free(job);
 }
 
-static bool answer(const Work *work, void *data, GError **error)
+static bool answer(const JobContext *context, void *data, GError **error)
 {
-    Question *question = data;
-    question->effect =
-        effect_preview(work->store, target_program(work->target), question->point, question->fuzz,
-                       (const char *const *)question->require, error);
-    return question->effect != NULL;
+    PreviewJob *job = data;
+    job->effect = effect_preview(context->store, target_program(context->target), job->point,
+                                 job->fuzz, (const char *const *)job->require, error);
+    return job->effect != NULL;
 }
 
-static void take_answer(void *preview, void *question)
+static void take_answer(void *preview, void *job)
 {
-    SWAP(((Preview *)preview)->effect, ((Question *)question)->effect);
+    SWAP(((Preview *)preview)->effect, ((PreviewJob *)job)->effect);
 }
 
 void preview_request(Preview *preview, const char *point, const char *fuzz,
                      const char *const *require)
 {
-    static const JobOps job = {
-        .reader = true, .run = answer, .done = take_answer, .free = free_question};
-    Question *question = g_new0(Question, 1);
-    *question = (Question){g_strdup(point), g_strdup(fuzz), g_strdupv((char **)require), NULL};
-    jobs_start(workbench_jobs(preview->workbench), &job, preview, question, NULL);
+    static const JobOps ops = {
+        .reader = true, .run = answer, .done = take_answer, .free = free_job};
+    PreviewJob *job = g_new0(PreviewJob, 1);
+    *job = (PreviewJob){g_strdup(point), g_strdup(fuzz), g_strdupv((char **)require), NULL};
+    jobs_start(workbench_jobs(preview->workbench), &ops, preview, job, NULL);
 }
 
 static void list_findings(Page *page, const Session *session, const char *verb,

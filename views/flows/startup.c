@@ -17,11 +17,11 @@ typedef enum {
     STAGE_BUILDING,
     STAGE_FAILED,
     STAGE_READY,
-} Stage;
+} StartupStage;
 
 struct Startup {
     Workbench *workbench;
-    Stage stage;
+    StartupStage stage;
     char *failure;
     bool wants_campaign;
     bool owns_campaign;
@@ -76,17 +76,17 @@ static void free_target_slot(void *data)
 }
 
 /* A running campaign's coverage belongs to its own build, however old that is. */
-static bool run_build(const Work *work, void *data, GError **error)
+static bool run_build(const JobContext *context, void *data, GError **error)
 {
     Target **target = data;
-    if (control_running(work->project))
-        *target = target_open_built(work->project, work->config, NULL);
-    if (*target && target_follows(*target, work->config))
+    if (control_running(context->project))
+        *target = target_open_built(context->project, context->config, NULL);
+    if (*target && target_follows(*target, context->config))
         return true;
     g_clear_pointer(target, target_unref);
-    *target = target_open(work->project, work->config, work->task, error);
-    return *target &&
-           findings_refresh(work->store, work->project, work->config, *target, work->task, error);
+    *target = target_open(context->project, context->config, context->task, error);
+    return *target && findings_refresh(context->store, context->project, context->config, *target,
+                                       context->task, error);
 }
 
 static void take_build(void *owner, void *data)
@@ -117,7 +117,7 @@ static void start_build(Startup *startup)
     jobs_start(workbench_jobs(startup->workbench), &job, startup, g_new0(Target *, 1), "preparing");
 }
 
-static bool do_nothing(const Work *work G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+static bool do_nothing(const JobContext *context G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
                        GError **error G_GNUC_UNUSED)
 {
     return true;
@@ -140,14 +140,14 @@ static void release_and_build(Workbench *workbench)
     jobs_start(workbench_jobs(workbench), &job, startup, NULL, NULL);
 }
 
-static bool run_reopen(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool run_reopen(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    *(Target **)data = target_open_built(work->project, work->config, NULL);
+    *(Target **)data = target_open_built(context->project, context->config, NULL);
     return true;
 }
 
 static const JobOps reopen_job = {
-    .storeless = true, .run = run_reopen, .done = take_build, .free = free_target_slot};
+    .needs_no_store = true, .run = run_reopen, .done = take_build, .free = free_target_slot};
 
 static bool has_executed(const Status *status)
 {
@@ -192,9 +192,9 @@ static void follow_campaign(Startup *startup, const Session *session)
     }
 }
 
-static bool run_reclassify(const Work *work, void *data G_GNUC_UNUSED, GError **error)
+static bool run_reclassify(const JobContext *context, void *data G_GNUC_UNUSED, GError **error)
 {
-    return triage_refresh(work->store, work->project, work->config, work->task, error);
+    return triage_refresh(context->store, context->project, context->config, context->task, error);
 }
 
 static void reread(void *owner, void *data G_GNUC_UNUSED)

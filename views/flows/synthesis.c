@@ -10,12 +10,12 @@ typedef struct {
     char *outcome;
 } Synthesis;
 
-static bool run_synthesis(const Work *work, void *data, GError **error)
+static bool run_synthesis(const JobContext *context, void *data, GError **error)
 {
     Synthesis *synthesis = data;
     const char *const functions[] = {synthesis->function, NULL};
     g_autoptr(GPtrArray) results =
-        synth_run(work->project, &(SynthOptions){.functions = functions}, work->task, error);
+        synth_run(context->project, &(SynthOptions){.functions = functions}, context->task, error);
     if (!results)
         return false;
     const char *reason = "none could be made";
@@ -48,8 +48,10 @@ static void free_synthesis(void *data)
 
 static void synthesise(Workbench *workbench, const char *name)
 {
-    static const JobOps job = {
-        .storeless = true, .run = run_synthesis, .done = report_synthesis, .free = free_synthesis};
+    static const JobOps job = {.needs_no_store = true,
+                               .run = run_synthesis,
+                               .done = report_synthesis,
+                               .free = free_synthesis};
     g_autofree char *label = g_strdup_printf("synthesising a driver for %s", name);
     Synthesis *synthesis = g_new0(Synthesis, 1);
     *synthesis = (Synthesis){.workbench = workbench, .function = g_strdup(name)};

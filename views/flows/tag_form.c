@@ -28,8 +28,8 @@ typedef struct {
     Suggestion *suggestion; /* NULL if the function is a point already, or has none */
     GPtrArray *paths;       /* of ArgPath */
     GPtrArray *offered;     /* those that have a check box */
-    Input *fuzz, *until;
-    GPtrArray *require; /* of Input; the last is always empty */
+    TextInput *fuzz, *until;
+    GPtrArray *require; /* of TextInput; the last is always empty */
     Preview *preview;
     GError *error;
 } TagForm;
@@ -39,19 +39,20 @@ static GStrv complete(void *data, const char *text, size_t cursor, size_t *start
     return arg_complete(((TagForm *)data)->signature, text, cursor, start);
 }
 
-static Input *new_input(TagForm *tag, const char *text, const char *history)
+static TextInput *new_input(TagForm *tag, const char *text, const char *history)
 {
     return input_new(text, workbench_history(tag->workbench, history), complete, tag);
 }
 
 static void add_require(TagForm *tag, const char *text)
 {
-    const Input *after = tag->require->len ? tag->require->pdata[tag->require->len - 1] : tag->fuzz;
+    const TextInput *after =
+        tag->require->len ? tag->require->pdata[tag->require->len - 1] : tag->fuzz;
     g_ptr_array_add(tag->require,
                     form_add_input(tag->form, "require", new_input(tag, text, "require"), after));
 }
 
-/* The lines that are not blank. `inputs`, unless NULL, gets the Input of each. */
+/* The lines that are not blank. `inputs`, unless NULL, gets the TextInput of each. */
 static GStrv constraints_of(const TagForm *tag, GPtrArray *inputs)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -271,12 +272,12 @@ static void open_for(View *view, const Function *function, bool constraining)
 
 void tag_form_open(View *view)
 {
-    open_for(view, workbench_subject(view_workbench(view)).function, false);
+    open_for(view, workbench_selection(view_workbench(view)).function, false);
 }
 
 void tag_form_constrain(View *view)
 {
     const Function *function =
         session_function(view_session(view), tagging_selected_point(view), NULL);
-    open_for(view, function ? function : workbench_subject(view_workbench(view)).function, true);
+    open_for(view, function ? function : workbench_selection(view_workbench(view)).function, true);
 }

@@ -43,20 +43,21 @@ static void start_change(const JobOps *ops, Change change)
     jobs_start(workbench_jobs(change.workbench), ops, copy, copy, NULL);
 }
 
-static bool run_tag(const Work *work, void *data, GError **error)
+static bool run_tag(const JobContext *context, void *data, GError **error)
 {
     Change *change = data;
-    if (!work->target)
+    if (!context->target)
         return error_set(error, VIVO_ERROR_USAGE, "the project is not built yet");
     for (char **function = change->functions; *function; function++) {
         const TagEdit edit = {*function, change->fuzz, (const char *const *)change->require,
                               change->replace, change->until};
         g_auto(GStrv) warnings = NULL;
-        g_autofree char *name = tag_point(work->project, work->target, &edit, &warnings, error);
+        g_autofree char *name =
+            tag_point(context->project, context->target, &edit, &warnings, error);
         if (!name)
             return false;
         for (char **warning = warnings; warning && *warning; warning++)
-            task_report(work->task, TASK_WARNING, "%s", *warning);
+            task_report(context->task, TASK_WARNING, "%s", *warning);
         if (warnings && *warnings && !change->warning)
             change->warning = g_strdup(*warnings);
     }
@@ -112,13 +113,13 @@ const char *tagging_selected_point(View *view)
     if (view_ops(view) == &points_view)
         return points_selected(workbench);
     const ConfigPoint *point =
-        session_point_of(view_session(view), workbench_subject(workbench).function);
+        session_point_of(view_session(view), workbench_selection(workbench).function);
     return point ? point->name : NULL;
 }
 
-static bool run_untag(const Work *work, void *data, GError **error)
+static bool run_untag(const JobContext *context, void *data, GError **error)
 {
-    return tag_remove(work->project, ((Change *)data)->functions[0], error);
+    return tag_remove(context->project, ((Change *)data)->functions[0], error);
 }
 
 void tagging_untag(View *view)
@@ -134,10 +135,10 @@ void tagging_untag(View *view)
     start_change(&job, (Change){view_workbench(view), list_of(point), .outcome = outcome});
 }
 
-static bool run_undo(const Work *work, void *data, GError **error)
+static bool run_undo(const JobContext *context, void *data, GError **error)
 {
     Change *change = data;
-    g_autofree char *what = undo_step(work->project, change->redo, error);
+    g_autofree char *what = undo_step(context->project, change->redo, error);
     if (what)
         change->outcome = g_strdup_printf("%s: %s", change->redo ? "redone" : "undone", what);
     return what != NULL;

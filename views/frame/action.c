@@ -5,7 +5,9 @@
 const Action *action_for_key(const Action *table, KeyScope scope, Key key)
 {
     for (const Action *action = table; action->name; action++) {
-        g_auto(GStrv) names = action->scope & scope ? g_strsplit(action->keys, " ", -1) : NULL;
+        g_auto(GStrv) names = NULL;
+        if (action->scope & scope)
+            names = g_strsplit(action->keys, " ", -1);
         for (size_t i = 0; names && names[i]; i++) {
             if (key_parse(names[i]) == key)
                 return action;

@@ -10,7 +10,7 @@ typedef enum {
     NEEDS_NOTHING,
     NEEDS_CONFIG,
     NEEDS_PROGRAM,
-} Needs;
+} ActionNeeds;
 
 typedef struct {
     KeyScope scope;
@@ -20,7 +20,7 @@ typedef struct {
     void (*run)(View *view);
     void (*run_with)(View *view, int argument); /* in place of `run` */
     int argument;
-    Needs needs;
+    ActionNeeds needs;
     bool despite_dialogs;
     const char *command; /* what does the same in a shell, if it changes or makes something */
 } Action;

@@ -62,7 +62,9 @@ static Line *tab_line(const Chrome *chrome, int index, TabSize size)
 {
     const ViewOps *ops = workbench_parts(chrome->workbench)->tabs[index];
     bool current = workbench_tab(chrome->workbench) == ops;
-    unsigned badge = ops->badge ? ops->badge(workbench_session(chrome->workbench)) : 0;
+    unsigned badge = 0;
+    if (ops->badge)
+        badge = ops->badge(workbench_session(chrome->workbench));
     Style style = current ? ROLE_TAB : ROLE_BAR;
     Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%d",
                           current ? "[" : " ", index + 1);
@@ -84,7 +86,7 @@ static int tabs_width(const Chrome *chrome, TabSize size)
     return width;
 }
 
-static Line *pulse_line(const Session *session)
+static Line *status_line(const Session *session)
 {
     Line *line = line_new();
     const Status *status = session->status;
@@ -99,15 +101,15 @@ static Line *pulse_line(const Session *session)
     return line_add(line, ROLE_BAR, "%02u:%02u ", seconds / 60 % 60, seconds % 60);
 }
 
-/* The pulse has a fixed allowance, so that the tabs do not jump as its figures change. */
+/* The status has a fixed width, so that the tabs do not jump as its figures change. */
 static void draw_top(Chrome *chrome, Area row)
 {
     static const char name[] = " vivo ";
     enum {
-        PULSE_WIDTH = sizeof "* 100.0k/s 00:00"
+        STATUS_WIDTH = sizeof "* 100.0k/s 00:00"
     };
-    g_autoptr(Line) pulse = pulse_line(workbench_session(chrome->workbench));
-    int room = row.width - MAX(line_width(pulse), PULSE_WIDTH), x = 0;
+    g_autoptr(Line) status = status_line(workbench_session(chrome->workbench));
+    int room = row.width - MAX(line_width(status), STATUS_WIDTH), x = 0;
     TabSize size = TABS_ROOMY;
     while (size < TABS_NUMBERS && tabs_width(chrome, size) > room)
         size++;
@@ -119,7 +121,7 @@ static void draw_top(Chrome *chrome, Area row)
         x = draw_hotspot(chrome, row, x, line,
                          action_for_key(actions_of(chrome), SCOPE_EVERYWHERE, '1' + i));
     }
-    area_line(row, MAX(row.width - line_width(pulse), x + 1), 0, pulse);
+    area_line(row, MAX(row.width - line_width(status), x + 1), 0, status);
 }
 
 static Line *hint_line(const Action *action, const char *word)
@@ -135,7 +137,9 @@ static int draw_hint(Chrome *chrome, Area row, int x, int room, const char *spec
     const Action *action = action_named(
         actions_of(chrome), view_ops(workbench_view(chrome->workbench))->scope, parts[0]);
     g_autoptr(Line) line = hint_line(action, parts[1] ? parts[1] : parts[0]);
-    return x + line_width(line) > room ? x : draw_hotspot(chrome, row, x, line, action) + 2;
+    if (x + line_width(line) > room)
+        return x;
+    return draw_hotspot(chrome, row, x, line, action) + 2;
 }
 
 static void draw_hints(Chrome *chrome, Area row)

@@ -1,4 +1,4 @@
-/* What surrounds every view: the tabs and the campaign's pulse above; progress, messages and key
+/* What surrounds every view: the tabs and the campaign's speed above; progress, messages and key
  * hints below. */
 #pragma once
 

@@ -22,35 +22,43 @@ static int used_width(const Columns *table)
 
 /* What a column is given, in the order of giving. */
 typedef enum {
-    CLAIM_LEAST,
-    CLAIM_WHOLE,
-    CLAIM_FITTED,
-    CLAIM_MOST
-} Claim;
+    WIDTH_LEAST,
+    WIDTH_WHOLE,
+    WIDTH_FITTED,
+    WIDTH_MOST
+} WidthLevel;
 
-static int claimed_width(const Columns *table, int index, Claim claim)
+static int width_at_level(const Columns *table, int index, WidthLevel level)
 {
     const Column *column = &table->columns[index];
     int fitted = table->fitted[index];
-    bool fits = claim >= CLAIM_FITTED || (claim == CLAIM_WHOLE && column->whole);
-    int wanted = fitted && fits ? fitted : claim == CLAIM_MOST ? column->most : 0;
+    bool fits = level >= WIDTH_FITTED || (level == WIDTH_WHOLE && column->whole);
+    int wanted = 0;
+    if (fitted && fits)
+        wanted = fitted;
+    else if (level == WIDTH_MOST)
+        wanted = column->most;
     return CLAMP(wanted, column->least, column->most);
 }
 
-static void set_widths(Columns *table, Claim claim)
+static void set_widths(Columns *table, WidthLevel level)
 {
-    for (int i = 0; i < table->count; i++)
-        table->width[i] = table->width[i] ? claimed_width(table, i, claim) : 0;
+    for (int i = 0; i < table->count; i++) {
+        if (table->width[i])
+            table->width[i] = width_at_level(table, i, level);
+    }
 }
 
-/* Drops columns whose `spare` is above `keep` until the others have their claims. */
-static void make_room(Columns *table, int width, Claim claim, int keep)
+/* Drops columns whose `spare` is above `keep` until the others have their widths. */
+static void make_room(Columns *table, int width, WidthLevel level, int keep)
 {
-    set_widths(table, claim);
+    set_widths(table, level);
     while (used_width(table) > width) {
         int victim = -1;
         for (int i = 0; i < table->count; i++) {
-            int spare = table->width[i] ? table->columns[i].spare : 0;
+            int spare = 0;
+            if (table->width[i])
+                spare = table->columns[i].spare;
             if (spare > (victim < 0 ? keep : table->columns[victim].spare))
                 victim = i;
         }
@@ -61,12 +69,12 @@ static void make_room(Columns *table, int width, Claim claim, int keep)
 }
 
 /* Gives what is left out one cell at a time. */
-static void grow(Columns *table, int width, Claim claim)
+static void grow(Columns *table, int width, WidthLevel level)
 {
     for (int room = width - used_width(table), before = room + 1; room < before;) {
         before = room;
         for (int i = 0; i < table->count && room > 0; i++) {
-            if (table->width[i] && table->width[i] < claimed_width(table, i, claim)) {
+            if (table->width[i] && table->width[i] < width_at_level(table, i, level)) {
                 table->width[i]++;
                 room--;
             }
@@ -80,11 +88,11 @@ void columns_arrange(Columns *table, int width)
         return;
     for (int i = 0; i < table->count; i++)
         table->width[i] = table->columns[i].least;
-    make_room(table, width, CLAIM_FITTED, WORTH_A_SHORTER_NAME);
-    make_room(table, width, CLAIM_WHOLE, 0);
-    set_widths(table, CLAIM_LEAST);
-    for (Claim claim = CLAIM_WHOLE; claim <= CLAIM_MOST; claim++)
-        grow(table, width, claim);
+    make_room(table, width, WIDTH_FITTED, WORTH_A_SHORTER_NAME);
+    make_room(table, width, WIDTH_WHOLE, 0);
+    set_widths(table, WIDTH_LEAST);
+    for (WidthLevel level = WIDTH_WHOLE; level <= WIDTH_MOST; level++)
+        grow(table, width, level);
     for (int i = 0, x = TABLE_MARGIN; i < table->count; i++) {
         table->x[i] = x;
         x += table->width[i] ? table->width[i] + GAP : 0;
@@ -115,7 +123,11 @@ void columns_draw_headings(const Columns *table, Area row, int sorted, bool reve
         const Column *column = &table->columns[i];
         g_autoptr(Line) line = line_add_text(line_new(), ROLE_HEADING, column->heading);
         columns_draw_cell(table, row, i, line);
-        int end = column->right ? table->width[i] : MIN(line_width(line), table->width[i]);
+        int end;
+        if (column->right)
+            end = table->width[i];
+        else
+            end = MIN(line_width(line), table->width[i]);
         if (i == sorted)
             area_put(row, table->x[i] + end, 0, ROLE_KEY, reversed ? U'▴' : U'▾');
     }

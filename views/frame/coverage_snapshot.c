@@ -43,17 +43,17 @@ static void fill_dips(GArray *progress)
             MAX(rows[i].blocks, MIN(rows[i - 1].blocks, rows[progress->len - 1].blocks));
 }
 
-static bool read_progress(const Work *work, CoverageSnapshot *snapshot, GError **error)
+static bool read_progress(const JobContext *context, CoverageSnapshot *snapshot, GError **error)
 {
     snapshot->progress =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < config_point_count(work->config); i++) {
-        const char *name = config_point(work->config, i)->name;
+    for (size_t i = 0; i < config_point_count(context->config); i++) {
+        const char *name = config_point(context->config, i)->name;
         /* The first signature is slow to read, which must not happen while drawing. */
-        const Function *function = program_find(reach_program(work->reach), name, NULL);
+        const Function *function = program_find(reach_program(context->reach), name, NULL);
         if (function)
-            program_signature(reach_program(work->reach), function);
-        GArray *progress = corpus_progress(work->store, name, error);
+            program_signature(reach_program(context->reach), function);
+        GArray *progress = corpus_progress(context->store, name, error);
         if (!progress)
             return false;
         fill_dips(progress);
@@ -62,25 +62,29 @@ static bool read_progress(const Work *work, CoverageSnapshot *snapshot, GError *
     return true;
 }
 
-bool coverage_snapshot_read(const Work *work, void *data, GError **error)
+bool coverage_snapshot_read(const JobContext *context, void *data, GError **error)
 {
     CoverageSnapshot *snapshot = data;
-    Reach *reach = work->reach;
-    if (!reach_refresh(reach, work->config, work->store, error))
+    Reach *reach = context->reach;
+    if (!reach_refresh(reach, context->config, context->store, error))
         return false;
     if (!snapshot->forced && snapshot->revision == reach_revision(reach))
         return true;
     const CoverageFilter *coverage_filter = &snapshot->coverage_filter;
-    const char *point =
-        coverage_filter->point ? reach_find_point(reach, coverage_filter->point, NULL) : NULL;
+    const char *point = NULL;
+    if (coverage_filter->point)
+        point = reach_find_point(reach, coverage_filter->point, NULL);
     snapshot->revision = reach_revision(reach);
     snapshot->overall = overlay_new(reach, NULL);
-    snapshot->overlay =
-        coverage_filter->path            ? overlay_new_path(reach, point, coverage_filter->path)
-        : coverage_filter->seed && point ? overlay_new_seed(reach, coverage_filter->seed)
-        : point                          ? overlay_new(reach, point)
-                                         : snapshot->overall;
+    if (coverage_filter->path)
+        snapshot->overlay = overlay_new_path(reach, point, coverage_filter->path);
+    else if (coverage_filter->seed && point)
+        snapshot->overlay = overlay_new_seed(reach, coverage_filter->seed);
+    else if (point)
+        snapshot->overlay = overlay_new(reach, point);
+    else
+        snapshot->overlay = snapshot->overall;
     snapshot->blockers = blockers_find(reach, point, MOST_BLOCKERS);
     snapshot->indirect_calls = g_array_copy((GArray *)reach_indirect_calls(reach));
-    return read_progress(work, snapshot, error);
+    return read_progress(context, snapshot, error);
 }

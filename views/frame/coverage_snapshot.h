@@ -29,6 +29,6 @@ typedef struct {
     GHashTable *progress; /* a point's name to its array of Progress */
 } CoverageSnapshot;
 
-/* A job's `run` and `free`, whose data is an CoverageSnapshot. */
-bool coverage_snapshot_read(const Work *work, void *data, GError **error);
+/* A job's `run` and `free`, whose data is a CoverageSnapshot. */
+bool coverage_snapshot_read(const JobContext *context, void *data, GError **error);
 void coverage_snapshot_free(void *data);

@@ -3,7 +3,7 @@
 #include <time.h>
 
 typedef struct {
-    Work work; /* first, so that work_post() finds the job */
+    JobContext context; /* first, so that job_post() finds the job */
     Jobs *jobs;
     const JobOps *ops;
     void *owner;
@@ -28,12 +28,12 @@ typedef struct {
 typedef struct {
     GSource source;
     Jobs *jobs;
-} Mailbox;
+} MessageSource;
 
 struct Jobs {
     const JobListener *listener;
     void *listener_data;
-    Work context;
+    JobContext context;
     GPtrArray *active; /* of Job, oldest first */
     GThreadPool *workers, *reader;
     GAsyncQueue *messages;
@@ -57,10 +57,10 @@ static void send_message(Message message)
     g_source_set_ready_time(jobs->mailbox, 0);
 }
 
-void work_post(const Work *work, void (*deliver)(void *owner, void *news), void *news,
-               GDestroyNotify free)
+void job_post(const JobContext *context, void (*deliver)(void *owner, void *news), void *news,
+              GDestroyNotify free)
 {
-    send_message((Message){.job = (Job *)work, .deliver = deliver, .news = news, .free = free});
+    send_message((Message){.job = (Job *)context, .deliver = deliver, .news = news, .free = free});
 }
 
 static void forward_report(TaskEvent event, const char *text, void *job)
@@ -77,24 +77,24 @@ static int64_t thread_time_us(void)
 
 static bool open_store(const Job *job, Store **store, GError **error)
 {
-    if (*store || !job->work.project || job->ops->storeless)
+    if (*store || !job->context.project || job->ops->needs_no_store)
         return true;
-    *store = store_open(project_state_folder(job->work.project), error);
+    *store = store_open(project_state_folder(job->context.project), error);
     return *store != NULL;
 }
 
 static void run_job(Job *job)
 {
-    job->succeeded = !task_cancelled(job->work.task, &job->error) &&
-                     job->ops->run(&job->work, job->data, &job->error);
+    job->succeeded = !task_cancelled(job->context.task, &job->error) &&
+                     job->ops->run(&job->context, job->data, &job->error);
 }
 
 static void run_worker(void *data, void *pool_data G_GNUC_UNUSED)
 {
     Job *job = data;
-    if (open_store(job, &job->work.store, &job->error))
+    if (open_store(job, &job->context.store, &job->error))
         run_job(job);
-    g_clear_pointer(&job->work.store, store_free);
+    g_clear_pointer(&job->context.store, store_free);
     send_message((Message){.job = job});
 }
 
@@ -102,33 +102,33 @@ static void run_reader(void *data, void *pool_data)
 {
     Job *job = data;
     Jobs *jobs = pool_data;
-    Target *target = job->work.target;
+    Target *target = job->context.target;
     int64_t before = thread_time_us();
     if (jobs->reach && (!target || reach_program(jobs->reach) != target_program(target)))
         g_clear_pointer(&jobs->reach, reach_free);
     if (target && !jobs->reach)
         jobs->reach = reach_new(target);
     if (open_store(job, &jobs->store, &job->error)) {
-        job->work.store = jobs->store;
-        job->work.reach = jobs->reach;
+        job->context.store = jobs->store;
+        job->context.reach = jobs->reach;
         run_job(job);
     }
     job->used_us = thread_time_us() - before;
     send_message((Message){.job = job});
 }
 
-static Work share_context(Project *project, Config *config, Target *target)
+static JobContext share_context(Project *project, Config *config, Target *target)
 {
-    return (Work){.project = project ? project_ref(project) : NULL,
-                  .config = config ? config_ref(config) : NULL,
-                  .target = target ? target_ref(target) : NULL};
+    return (JobContext){.project = project ? project_ref(project) : NULL,
+                        .config = config ? config_ref(config) : NULL,
+                        .target = target ? target_ref(target) : NULL};
 }
 
-static void release_context(Work *work)
+static void release_context(JobContext *context)
 {
-    g_clear_pointer(&work->project, project_unref);
-    g_clear_pointer(&work->config, config_unref);
-    g_clear_pointer(&work->target, target_unref);
+    g_clear_pointer(&context->project, project_unref);
+    g_clear_pointer(&context->config, config_unref);
+    g_clear_pointer(&context->target, target_unref);
 }
 
 static void end_job(Jobs *jobs, Job *job)
@@ -136,7 +136,8 @@ static void end_job(Jobs *jobs, Job *job)
     g_ptr_array_remove(jobs->active, job);
     jobs->reader_time_us += job->used_us;
     if (!job->dropped) {
-        if (job->succeeded && !(job->ops->revocable && task_cancelled(job->work.task, &job->error)))
+        if (job->succeeded &&
+            !(job->ops->revocable && task_cancelled(job->context.task, &job->error)))
             job->ops->done(job->owner, job->data);
         else if (job->ops->failed)
             job->ops->failed(job->owner, job->error);
@@ -146,8 +147,8 @@ static void end_job(Jobs *jobs, Job *job)
     }
     if (job->ops->free && job->data)
         job->ops->free(job->data);
-    release_context(&job->work);
-    task_free(job->work.task);
+    release_context(&job->context);
+    task_free(job->context.task);
     g_clear_error(&job->error);
     g_free(job->label);
     g_free(job->step);
@@ -191,7 +192,7 @@ static gboolean empty_mailbox(GSource *source, GSourceFunc callback G_GNUC_UNUSE
 {
     g_source_set_ready_time(source, -1);
     for (int i = 0; i < MESSAGES_AT_ONCE; i++) {
-        if (!take_message(((Mailbox *)source)->jobs))
+        if (!take_message(((MessageSource *)source)->jobs))
             return G_SOURCE_CONTINUE;
     }
     g_source_set_ready_time(source, 0);
@@ -208,8 +209,8 @@ Jobs *jobs_new(const JobListener *listener, void *data)
     jobs->workers = g_thread_pool_new(run_worker, jobs, -1, false, NULL);
     jobs->reader = g_thread_pool_new(run_reader, jobs, 1, false, NULL);
     jobs->messages = g_async_queue_new();
-    jobs->mailbox = g_source_new(&mailbox_funcs, sizeof(Mailbox));
-    ((Mailbox *)jobs->mailbox)->jobs = jobs;
+    jobs->mailbox = g_source_new(&mailbox_funcs, sizeof(MessageSource));
+    ((MessageSource *)jobs->mailbox)->jobs = jobs;
     g_source_attach(jobs->mailbox, NULL);
     return jobs;
 }
@@ -233,7 +234,7 @@ void jobs_free(Jobs *jobs)
 
 void jobs_set_context(Jobs *jobs, Project *project, Config *config, Target *target)
 {
-    Work context = share_context(project, config, target);
+    JobContext context = share_context(project, config, target);
     release_context(&jobs->context);
     jobs->context = context;
 }
@@ -243,7 +244,7 @@ void jobs_start(Jobs *jobs, const JobOps *ops, void *owner, void *data, const ch
     jobs_drop(jobs, ops, owner);
     Job *job = g_new0(Job, 1);
     *job = (Job){
-        .work = share_context(jobs->context.project, jobs->context.config, jobs->context.target),
+        .context = share_context(jobs->context.project, jobs->context.config, jobs->context.target),
         .jobs = jobs,
         .ops = ops,
         .owner = owner,
@@ -251,7 +252,7 @@ void jobs_start(Jobs *jobs, const JobOps *ops, void *owner, void *data, const ch
         .label = g_strdup(label),
         .started_us = g_get_monotonic_time(),
     };
-    job->work.task = task_new(forward_report, job);
+    job->context.task = task_new(forward_report, job);
     g_ptr_array_add(jobs->active, job);
     g_thread_pool_push(ops->reader ? jobs->reader : jobs->workers, job, NULL);
 }
@@ -267,7 +268,7 @@ void jobs_drop(Jobs *jobs, const JobOps *ops, const void *owner)
         Job *job = jobs->active->pdata[i];
         if (matches(job, ops, owner)) {
             job->dropped = true;
-            task_cancel(job->work.task);
+            task_cancel(job->context.task);
         }
     }
 }
@@ -287,7 +288,7 @@ static unsigned find_labelled(const Jobs *jobs, Job **newest)
     unsigned count = 0;
     for (unsigned i = 0; i < jobs->active->len; i++) {
         Job *job = jobs->active->pdata[i];
-        if (job->label && !task_cancelled(job->work.task, NULL)) {
+        if (job->label && !task_cancelled(job->context.task, NULL)) {
             *newest = job;
             count++;
         }
@@ -300,7 +301,7 @@ bool jobs_cancel(Jobs *jobs)
     Job *job;
     if (find_labelled(jobs, &job) == 0)
         return false;
-    task_cancel(job->work.task);
+    task_cancel(job->context.task);
     return true;
 }
 

@@ -16,14 +16,14 @@ typedef struct {
     Store *store;
     Reach *reach; /* for a reader only */
     Task *task;
-} Work;
+} JobContext;
 
 typedef struct {
     /* A reader is brief. Readers run one at a time, in order, and share a Store and a Reach. */
     bool reader;
-    bool revocable; /* it changes nothing, so a cancellation holds even if it comes too late */
-    bool storeless; /* it needs no store */
-    bool (*run)(const Work *work, void *data, GError **error);
+    bool revocable;      /* it changes nothing, so a cancellation holds even if it comes too late */
+    bool needs_no_store; /* it needs no store */
+    bool (*run)(const JobContext *context, void *data, GError **error);
 
     /* On the main thread. Neither is called for a job that was dropped. Without `failed`, the
      * error goes to the listener. */
@@ -84,5 +84,5 @@ int64_t jobs_reader_time_us(const Jobs *jobs);
 
 /* For a job's thread: has `deliver` called with the job's owner on the main thread, unless the job
  * is dropped by then. `news` is freed either way. */
-void work_post(const Work *work, void (*deliver)(void *owner, void *news), void *news,
-               GDestroyNotify free);
+void job_post(const JobContext *context, void (*deliver)(void *owner, void *news), void *news,
+              GDestroyNotify free);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    PULSE_MS = 500,
+    POLL_MS = 500,
     /* Coverage is read again only after this many times the processor time that it last took, so
      * watching a campaign costs about 1% of a core more at any size. */
     COOLDOWN_FACTOR = 100,
@@ -24,7 +24,7 @@ typedef struct {
     bool coverage_stale;
     char *coverage_problem; /* why the last reading of coverage failed, or NULL */
     int64_t cooldown_start_us, cooldown_cost_us;
-} Watch;
+} SessionState;
 
 /* One reading of what is cheap to read. */
 typedef struct {
@@ -33,54 +33,54 @@ typedef struct {
     char *problem;
     Status *status;
     GPtrArray *findings; /* NULL if the store has not changed */
-} Pulse;
+} Poll;
 
-static void exchange_coverage_snapshot(Watch *watch, CoverageSnapshot *snapshot)
+static void exchange_coverage_snapshot(SessionState *state, CoverageSnapshot *snapshot)
 {
-    SWAP(watch->session.overall, snapshot->overall);
-    SWAP(watch->session.overlay, snapshot->overlay);
-    SWAP(watch->session.blockers, snapshot->blockers);
-    SWAP(watch->session.indirect_calls, snapshot->indirect_calls);
-    SWAP(watch->progress, snapshot->progress);
+    SWAP(state->session.overall, snapshot->overall);
+    SWAP(state->session.overlay, snapshot->overlay);
+    SWAP(state->session.blockers, snapshot->blockers);
+    SWAP(state->session.indirect_calls, snapshot->indirect_calls);
+    SWAP(state->progress, snapshot->progress);
 }
 
 static void take_coverage_snapshot(void *owner, void *data)
 {
-    Watch *watch = owner;
-    Session *session = &watch->session;
+    SessionState *state = owner;
+    Session *session = &state->session;
     CoverageSnapshot *snapshot = data;
     if (!snapshot->overall)
         return;
-    if (watch->coverage_problem)
+    if (state->coverage_problem)
         session_refresh(session);
-    g_clear_pointer(&watch->coverage_problem, g_free);
+    g_clear_pointer(&state->coverage_problem, g_free);
     Changes changes = session->program ? CHANGED_COVERAGE : CHANGED_ALL;
-    exchange_coverage_snapshot(watch, snapshot);
-    watch->coverage_revision = snapshot->revision;
+    exchange_coverage_snapshot(state, snapshot);
+    state->coverage_revision = snapshot->revision;
     if (!session->program) {
-        session->target = watch->target;
-        session->program = target_program(watch->target);
-        session->sources = sources_new(target_tree(watch->target));
+        session->target = state->target;
+        session->program = target_program(state->target);
+        session->sources = sources_new(target_tree(state->target));
     }
-    watch->listener(watch->listener_data, changes);
+    state->listener(state->listener_data, changes);
 }
 
 static void note_problem(void *owner, const GError *error)
 {
-    Watch *watch = owner;
-    g_free(watch->session.problem);
-    watch->session.problem = g_strdup(error->message);
-    watch->listener(watch->listener_data, 0);
+    SessionState *state = owner;
+    g_free(state->session.problem);
+    state->session.problem = g_strdup(error->message);
+    state->listener(state->listener_data, 0);
 }
 
 /* It stays on show, and the reading is tried again, until that succeeds. */
 static void note_coverage_problem(void *owner, const GError *error)
 {
-    Watch *watch = owner;
-    g_free(watch->coverage_problem);
-    watch->coverage_problem = g_strdup(error->message);
-    watch->coverage_stale = true;
-    note_problem(watch, error);
+    SessionState *state = owner;
+    g_free(state->coverage_problem);
+    state->coverage_problem = g_strdup(error->message);
+    state->coverage_stale = true;
+    note_problem(state, error);
 }
 
 static const JobOps coverage_snapshot_job = {.reader = true,
@@ -89,58 +89,58 @@ static const JobOps coverage_snapshot_job = {.reader = true,
                                              .failed = note_coverage_problem,
                                              .free = coverage_snapshot_free};
 
-static void start_coverage_snapshot(Watch *watch, bool forced)
+static void start_coverage_snapshot(SessionState *state, bool forced)
 {
-    if (!watch->target || !watch->session.config)
+    if (!state->target || !state->session.config)
         return;
     CoverageSnapshot *snapshot = g_new0(CoverageSnapshot, 1);
     *snapshot =
-        (CoverageSnapshot){.coverage_filter = coverage_filter_copy(watch->session.coverage_filter),
-                           .revision = watch->coverage_revision,
-                           .forced = forced || !watch->session.program || watch->coverage_problem};
-    watch->coverage_stale = false;
-    watch->cooldown_start_us = g_get_monotonic_time();
-    watch->cooldown_cost_us = jobs_reader_time_us(watch->jobs);
-    jobs_start(watch->jobs, &coverage_snapshot_job, watch, snapshot, NULL);
+        (CoverageSnapshot){.coverage_filter = coverage_filter_copy(state->session.coverage_filter),
+                           .revision = state->coverage_revision,
+                           .forced = forced || !state->session.program || state->coverage_problem};
+    state->coverage_stale = false;
+    state->cooldown_start_us = g_get_monotonic_time();
+    state->cooldown_cost_us = jobs_reader_time_us(state->jobs);
+    jobs_start(state->jobs, &coverage_snapshot_job, state, snapshot, NULL);
 }
 
-static bool has_cooled_down(const Watch *watch)
+static bool has_cooled_down(const SessionState *state)
 {
-    int64_t cost = jobs_reader_time_us(watch->jobs) - watch->cooldown_cost_us;
-    int64_t waited = g_get_monotonic_time() - watch->cooldown_start_us;
-    /* The pulses count towards the cost, so alone they could put it off for ever. */
+    int64_t cost = jobs_reader_time_us(state->jobs) - state->cooldown_cost_us;
+    int64_t waited = g_get_monotonic_time() - state->cooldown_start_us;
+    /* The polls count towards the cost, so alone they could put it off for ever. */
     return waited >= MIN(cost * COOLDOWN_FACTOR, 30 * G_USEC_PER_SEC) ||
-           !session_campaign_runs(&watch->session);
+           !session_campaign_runs(&state->session);
 }
 
-static void free_pulse(void *data)
+static void free_poll(void *data)
 {
-    Pulse *pulse = data;
-    g_clear_pointer(&pulse->config, config_unref);
-    g_clear_pointer(&pulse->status, status_free);
-    g_clear_pointer(&pulse->findings, g_ptr_array_unref);
-    g_free(pulse->problem);
-    g_free(pulse);
+    Poll *poll = data;
+    g_clear_pointer(&poll->config, config_unref);
+    g_clear_pointer(&poll->status, status_free);
+    g_clear_pointer(&poll->findings, g_ptr_array_unref);
+    g_free(poll->problem);
+    g_free(poll);
 }
 
-static bool read_pulse(const Work *work, void *data, GError **error)
+static bool read_poll(const JobContext *context, void *data, GError **error)
 {
-    Pulse *pulse = data;
+    Poll *poll = data;
     g_autoptr(GError) problem = NULL;
-    pulse->config = project_load_config(work->project, &problem);
-    if (!pulse->config) {
-        pulse->problem = g_strdup(problem->message);
-        if (!work->config)
+    poll->config = project_load_config(context->project, &problem);
+    if (!poll->config) {
+        poll->problem = g_strdup(problem->message);
+        if (!context->config)
             return true;
-        pulse->config = config_ref(work->config);
+        poll->config = config_ref(context->config);
     }
-    uint64_t known = pulse->store_revision;
-    pulse->store_revision = store_revision(work->store);
-    if (pulse->store_revision != known &&
-        !(pulse->findings = findings_list(work->store, NULL, error)))
+    uint64_t known = poll->store_revision;
+    poll->store_revision = store_revision(context->store);
+    if (poll->store_revision != known &&
+        !(poll->findings = findings_list(context->store, NULL, error)))
         return false;
-    pulse->status = status_read(work->project, pulse->config, work->store, error);
-    return pulse->status != NULL;
+    poll->status = status_read(context->project, poll->config, context->store, error);
+    return poll->status != NULL;
 }
 
 /* Of all that a list shows, but for the counts, which change all the time. */
@@ -158,119 +158,116 @@ static uint64_t hash_findings(const GPtrArray *findings)
     return hash;
 }
 
-static void take_pulse(void *owner, void *data)
+static void take_poll(void *owner, void *data)
 {
-    Watch *watch = owner;
-    Session *session = &watch->session;
-    Pulse *pulse = data;
+    SessionState *state = owner;
+    Session *session = &state->session;
+    Poll *poll = data;
     Changes changes = CHANGED_STATUS;
-    SWAP(session->problem, pulse->problem);
+    SWAP(session->problem, poll->problem);
     if (!session->problem)
-        session->problem = g_strdup(watch->coverage_problem);
-    SWAP(session->status, pulse->status);
-    if (pulse->config &&
-        (!session->config || config_hash(session->config) != config_hash(pulse->config))) {
-        SWAP(session->config, pulse->config);
-        jobs_set_context(watch->jobs, session->project, session->config, watch->target);
+        session->problem = g_strdup(state->coverage_problem);
+    SWAP(session->status, poll->status);
+    if (poll->config &&
+        (!session->config || config_hash(session->config) != config_hash(poll->config))) {
+        SWAP(session->config, poll->config);
+        jobs_set_context(state->jobs, session->project, session->config, state->target);
         changes |= CHANGED_CONFIG;
     }
-    if (pulse->findings) {
-        uint64_t hash = hash_findings(pulse->findings);
-        changes |= hash != watch->findings_hash ? CHANGED_FINDINGS : 0;
-        SWAP(session->findings, pulse->findings);
-        watch->findings_hash = hash;
-        watch->store_revision = pulse->store_revision;
-        watch->coverage_stale = true;
+    if (poll->findings) {
+        uint64_t hash = hash_findings(poll->findings);
+        changes |= hash != state->findings_hash ? CHANGED_FINDINGS : 0;
+        SWAP(session->findings, poll->findings);
+        state->findings_hash = hash;
+        state->store_revision = poll->store_revision;
+        state->coverage_stale = true;
     }
     if (changes & CHANGED_CONFIG)
-        start_coverage_snapshot(watch, true);
-    else if (watch->coverage_stale && has_cooled_down(watch) &&
-             !jobs_running(watch->jobs, &coverage_snapshot_job, watch))
-        start_coverage_snapshot(watch, false);
-    watch->listener(watch->listener_data, changes);
+        start_coverage_snapshot(state, true);
+    else if (state->coverage_stale && has_cooled_down(state) &&
+             !jobs_running(state->jobs, &coverage_snapshot_job, state))
+        start_coverage_snapshot(state, false);
+    state->listener(state->listener_data, changes);
 }
 
-static const JobOps pulse_job = {.reader = true,
-                                 .run = read_pulse,
-                                 .done = take_pulse,
-                                 .failed = note_problem,
-                                 .free = free_pulse};
+static const JobOps poll_job = {
+    .reader = true, .run = read_poll, .done = take_poll, .failed = note_problem, .free = free_poll};
 
 void session_refresh(Session *session)
 {
-    Watch *watch = (Watch *)session;
-    Pulse *pulse = g_new0(Pulse, 1);
-    pulse->store_revision = watch->store_revision;
-    jobs_start(watch->jobs, &pulse_job, watch, pulse, NULL);
+    SessionState *state = (SessionState *)session;
+    Poll *poll = g_new0(Poll, 1);
+    poll->store_revision = state->store_revision;
+    jobs_start(state->jobs, &poll_job, state, poll, NULL);
 }
 
 static gboolean on_clock(void *data)
 {
-    Watch *watch = data;
-    if (!jobs_running(watch->jobs, &pulse_job, watch))
-        session_refresh(&watch->session);
+    SessionState *state = data;
+    if (!jobs_running(state->jobs, &poll_job, state))
+        session_refresh(&state->session);
     return G_SOURCE_CONTINUE;
 }
 
 Session *session_new(Jobs *jobs, SessionListener listener, void *data)
 {
-    Watch *watch = g_new0(Watch, 1);
-    *watch = (Watch){.session.findings = g_ptr_array_new(),
-                     .jobs = jobs,
-                     .listener = listener,
-                     .listener_data = data,
-                     .store_revision = UINT64_MAX};
-    return &watch->session;
+    SessionState *state = g_new0(SessionState, 1);
+    *state = (SessionState){.session.findings = g_ptr_array_new(),
+                            .jobs = jobs,
+                            .listener = listener,
+                            .listener_data = data,
+                            .store_revision = UINT64_MAX};
+    return &state->session;
 }
 
 void session_open(Session *session, Project *project)
 {
-    Watch *watch = (Watch *)session;
+    SessionState *state = (SessionState *)session;
     session->project = project_ref(project);
-    jobs_set_context(watch->jobs, project, NULL, NULL);
-    watch->timer = g_timeout_add(PULSE_MS, on_clock, watch);
+    jobs_set_context(state->jobs, project, NULL, NULL);
+    state->timer = g_timeout_add(POLL_MS, on_clock, state);
     session_refresh(session);
 }
 
 /* What borrows the program goes before it does. */
-static void release_program(Watch *watch, bool announce)
+static void release_program(SessionState *state, bool announce)
 {
-    Session *session = &watch->session;
+    Session *session = &state->session;
     CoverageSnapshot *old = g_new0(CoverageSnapshot, 1);
-    jobs_drop(watch->jobs, &coverage_snapshot_job, watch);
-    exchange_coverage_snapshot(watch, old);
+    jobs_drop(state->jobs, &coverage_snapshot_job, state);
+    exchange_coverage_snapshot(state, old);
     coverage_filter_clear(&session->coverage_filter);
     g_clear_pointer(&session->sources, sources_free);
     session->target = NULL;
     session->program = NULL;
     if (announce)
-        watch->listener(watch->listener_data, CHANGED_ALL);
+        state->listener(state->listener_data, CHANGED_ALL);
     coverage_snapshot_free(old);
-    g_clear_pointer(&watch->target, target_unref);
+    g_clear_pointer(&state->target, target_unref);
 }
 
 void session_adopt(Session *session, Target *target)
 {
-    Watch *watch = (Watch *)session;
-    release_program(watch, session->program != NULL);
-    watch->target = target ? target_ref(target) : NULL;
-    jobs_set_context(watch->jobs, session->project, session->config, target);
-    start_coverage_snapshot(watch, true);
+    SessionState *state = (SessionState *)session;
+    release_program(state, session->program != NULL);
+    state->target = target ? target_ref(target) : NULL;
+    jobs_set_context(state->jobs, session->project, session->config, target);
+    start_coverage_snapshot(state, true);
 }
 
 void session_free(Session *session)
 {
-    Watch *watch = (Watch *)session;
-    g_clear_handle_id(&watch->timer, g_source_remove);
-    release_program(watch, false);
-    jobs_drop(watch->jobs, NULL, watch);
+    SessionState *state = (SessionState *)session;
+    g_clear_handle_id(&state->timer, g_source_remove);
+    release_program(state, false);
+    jobs_drop(state->jobs, NULL, state);
     g_clear_pointer(&session->status, status_free);
     g_clear_pointer(&session->config, config_unref);
     g_clear_pointer(&session->project, project_unref);
     g_ptr_array_unref(session->findings);
     g_free(session->problem);
-    g_free(watch->coverage_problem);
-    g_free(watch);
+    g_free(state->coverage_problem);
+    g_free(state);
 }
 
 void session_set_coverage_filter(Session *session, CoverageFilter coverage_filter)
@@ -278,7 +275,7 @@ void session_set_coverage_filter(Session *session, CoverageFilter coverage_filte
     CoverageFilter copy = coverage_filter_copy(coverage_filter);
     coverage_filter_clear(&session->coverage_filter);
     session->coverage_filter = copy;
-    start_coverage_snapshot((Watch *)session, true);
+    start_coverage_snapshot((SessionState *)session, true);
 }
 
 char *session_describe_coverage_filter(const Session *session)
@@ -319,22 +316,32 @@ const Finding *session_finding(const Session *session, const char *id)
 
 const GArray *session_progress(const Session *session, const char *point)
 {
-    const Watch *watch = (const Watch *)session;
-    return watch->progress ? g_hash_table_lookup(watch->progress, point) : NULL;
+    const SessionState *state = (const SessionState *)session;
+    if (!state->progress)
+        return NULL;
+    return g_hash_table_lookup(state->progress, point);
 }
 
 const ConfigPoint *session_point_of(const Session *session, const Function *function)
 {
-    return function ? graph_model_point_of(session->config, session->program, function) : NULL;
+    if (!function)
+        return NULL;
+    return graph_model_point_of(session->config, session->program, function);
 }
 
 const Function *session_function(const Session *session, const char *name, const char *file)
 {
     if (!session->program || !name)
         return NULL;
-    g_autofree char *qualified = file ? g_strdup_printf("%s:%s", file, name) : NULL;
-    const Function *function = qualified ? program_find(session->program, qualified, NULL) : NULL;
-    return function ? function : program_find(session->program, name, NULL);
+    g_autofree char *qualified = NULL;
+    if (file)
+        qualified = g_strdup_printf("%s:%s", file, name);
+    const Function *function = NULL;
+    if (qualified)
+        function = program_find(session->program, qualified, NULL);
+    if (function)
+        return function;
+    return program_find(session->program, name, NULL);
 }
 
 const Function *session_function_at(const Session *session, const char *file, unsigned line)

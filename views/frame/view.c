@@ -95,7 +95,7 @@ void view_start_job(View *view, const JobOps *ops, void *data, const char *label
 void view_notify(View *view, Changes changes)
 {
     view->pending |= changes;
-    if (changes & CHANGED_PROGRAM && !view->ops->lasting) {
+    if (changes & CHANGED_PROGRAM && !view->ops->keeps_state) {
         clear_view(view);
         init_view(view, view->ops, view->workbench);
         if (view->ops->eager)
@@ -116,14 +116,21 @@ bool view_update(View *view)
 
 static size_t count_rows(View *view)
 {
-    if (view->ops->page)
-        return view->ops->page(view) ? view->ops->page(view)->len : 0;
-    return view->ops->row_count ? view->ops->row_count(view) : 0;
+    if (view->ops->page) {
+        if (!view->ops->page(view))
+            return 0;
+        return view->ops->page(view)->len;
+    }
+    if (!view->ops->row_count)
+        return 0;
+    return view->ops->row_count(view);
 }
 
 static size_t row_at(const View *view, size_t position)
 {
-    return position < view->shown->len ? g_array_index(view->shown, size_t, position) : VIEW_NO_ROW;
+    if (position >= view->shown->len)
+        return VIEW_NO_ROW;
+    return g_array_index(view->shown, size_t, position);
 }
 
 size_t view_row(const View *view)
@@ -200,7 +207,9 @@ static void place_cursor(View *view, size_t position)
     size_t row = view_row(view);
     if (row == VIEW_NO_ROW)
         return;
-    uint64_t key = view->ops->row_key ? view->ops->row_key(view, row) : row;
+    uint64_t key = row;
+    if (view->ops->row_key)
+        key = view->ops->row_key(view, row);
     bool moved = !view->has_cursor_key || key != view->cursor_key;
     view->cursor_key = key;
     view->has_cursor_key = true;
@@ -254,7 +263,9 @@ void view_select(View *view, size_t row)
 
 static size_t shifted(size_t position, long steps)
 {
-    return steps < 0 && (size_t)-steps > position ? 0 : position + steps;
+    if (steps < 0 && (size_t)-steps > position)
+        return 0;
+    return position + steps;
 }
 
 void view_scroll(View *view, int columns, int rows)
@@ -263,7 +274,10 @@ void view_scroll(View *view, int columns, int rows)
         view->ops->scroll(view, columns, rows);
         return;
     }
-    view->left = view->ops->columns ? 0 : MAX(view->left + columns, 0);
+    if (view->ops->columns)
+        view->left = 0;
+    else
+        view->left = MAX(view->left + columns, 0);
     view->top = shifted(view->top, rows);
     place_cursor(view, shifted(view->cursor, rows));
 }
@@ -367,24 +381,26 @@ const char *view_needle(const View *view)
     return view->needle;
 }
 
-const Link *view_link(View *view)
+const SourceLink *view_link(View *view)
 {
     if (!view->ops->page || view_row(view) == VIEW_NO_ROW)
         return NULL;
     const Line *line = view->ops->page(view)->pdata[view_row(view)];
-    return line->link.file ? &line->link : NULL;
+    if (!line->link.file)
+        return NULL;
+    return &line->link;
 }
 
-void view_subject(View *view, Subject *subject)
+void view_selection(View *view, Selection *selection)
 {
-    const Link *link = view_link(view);
+    const SourceLink *link = view_link(view);
     if (link) {
         const Function *function = session_function(view_session(view), link->function, link->file);
         if (!function)
             function = session_function_at(view_session(view), link->file, link->line);
-        *subject = (Subject){.function = function, .file = link->file, .line = link->line};
-    } else if (view->ops->subject) {
-        view->ops->subject(view, subject);
+        *selection = (Selection){.function = function, .file = link->file, .line = link->line};
+    } else if (view->ops->selection) {
+        view->ops->selection(view, selection);
     }
 }
 
@@ -407,7 +423,9 @@ static void bring_cursor_into_sight(View *view)
 
 static void draw_scrolled(View *view, Area row, const Line *line)
 {
-    int gutter = view->ops->gutter ? view->ops->gutter(view) : 0;
+    int gutter = 0;
+    if (view->ops->gutter)
+        gutter = view->ops->gutter(view);
     area_line(row, 0, 0, line);
     if (view->left == 0)
         return;

@@ -41,7 +41,7 @@ typedef struct {
     const char *file;         /* NULL for the function's own */
     unsigned line;            /* 0 for the function as a whole */
     const Block *block;       /* or NULL */
-} Subject;
+} Selection;
 
 typedef struct {
     const char *heading;
@@ -70,14 +70,15 @@ typedef struct {
     size_t state_size;
     bool needs_program; /* nothing below is called until the project is built */
     bool eager;         /* it loads as soon as there is a program, to be ready when shown */
-    bool lasting;       /* it keeps its state when the program changes */
+    bool keeps_state;   /* it keeps its state when the program changes */
 
     /* Takes in changes. It is called before anything else is, and only while the view is shown. */
     void (*load)(View *view, Changes changes);
     void (*clear)(View *view); /* releases the state */
 
-    void (*follow)(View *view, const Subject *subject);
-    void (*subject)(View *view, Subject *subject); /* leaves it as it is if nothing is selected */
+    void (*follow)(View *view, const Selection *selection);
+    void (*selection)(View *view,
+                      Selection *selection); /* leaves it as it is if nothing is selected */
     void (*enter)(View *view);
     bool (*back)(View *view); /* true if it went back within itself */
 
@@ -96,7 +97,7 @@ typedef struct {
     void (*draw_detail)(View *view, size_t row, Area area);
     int detail_rows; /* how many the detail wants beside a long list */
 
-    /* A list that is a page of lines, whose links are its subjects. */
+    /* A list that is a page of lines, whose links are its selections. */
     const Page *(*page)(View *view);
 
     /* Not a list; or for `move`, which returns true if it has dealt with the motion, any view. */
@@ -152,10 +153,10 @@ const char *view_needle(const View *view);
 bool view_find_next(View *view, int direction);
 
 /* Fills in what the view has selected. */
-void view_subject(View *view, Subject *subject);
+void view_selection(View *view, Selection *selection);
 
 /* The link of the line under the cursor, in a page that has one there; else NULL. */
-const Link *view_link(View *view);
+const SourceLink *view_link(View *view);
 
 /* The cursor's place among the shown rows, from 1, and their number. */
 void view_position(const View *view, size_t *position, size_t *count);

@@ -27,9 +27,9 @@ struct Workbench {
     Dialog *dialog;
     /* Closed from within their own code, and freed when that has returned. */
     GPtrArray *closed_views, *closed_dialogs;
-    Subject subject;
-    char *subject_file;
-    char *subject_name; /* of its function, to find that again in a new build */
+    Selection selection;
+    char *selection_file;
+    char *selection_name; /* of its function, to find that again in a new build */
     Line *message;
     int64_t message_until_us;
     GHashTable *histories;
@@ -118,15 +118,15 @@ const ViewOps *workbench_tab(const Workbench *workbench)
     return view_ops(workbench->stack->pdata[i]);
 }
 
-static void set_subject(Workbench *workbench, Subject subject)
+static void set_selection(Workbench *workbench, Selection selection)
 {
-    char *file = g_strdup(subject.file);
-    g_free(workbench->subject_file);
-    subject.file = workbench->subject_file = file;
-    workbench->subject = subject;
-    if (subject.function) {
-        g_free(workbench->subject_name);
-        workbench->subject_name = g_strdup(subject.function->display_name);
+    char *file = g_strdup(selection.file);
+    g_free(workbench->selection_file);
+    selection.file = workbench->selection_file = file;
+    workbench->selection = selection;
+    if (selection.function) {
+        g_free(workbench->selection_name);
+        workbench->selection_name = g_strdup(selection.function->display_name);
     }
 }
 
@@ -139,38 +139,40 @@ static const Function *first_function(const Session *session)
         function = session_function(session, config_point(session->config, 0)->name, NULL);
     if (!function)
         function = session_function(session, "main", NULL);
-    return function ? function : program_function(session->program, 0);
+    if (function)
+        return function;
+    return program_function(session->program, 0);
 }
 
 /* Asks the view, and keeps the answer for views that select nothing. */
-static void note_subject(Workbench *workbench)
+static void note_selection(Workbench *workbench)
 {
-    Subject subject = workbench->subject;
+    Selection selection = workbench->selection;
     if (view_update(workbench_view(workbench)))
-        view_subject(workbench_view(workbench), &subject);
-    set_subject(workbench, subject);
+        view_selection(workbench_view(workbench), &selection);
+    set_selection(workbench, selection);
 }
 
-Subject workbench_subject(Workbench *workbench)
+Selection workbench_selection(Workbench *workbench)
 {
-    note_subject(workbench);
-    Subject subject = workbench->subject;
-    if (subject.function && !subject.file)
-        subject.file = subject.function->file;
-    if (subject.function && !subject.line)
-        subject.line = subject.function->line;
-    return subject;
+    note_selection(workbench);
+    Selection selection = workbench->selection;
+    if (selection.function && !selection.file)
+        selection.file = selection.function->file;
+    if (selection.function && !selection.line)
+        selection.line = selection.function->line;
+    return selection;
 }
 
 /* A list that has nothing to follow stays at its top; a picture needs some function. */
-static void follow_subject(Workbench *workbench)
+static void follow_selection(Workbench *workbench)
 {
     View *view = workbench_view(workbench);
-    Subject subject = workbench->subject;
-    if (!subject.function && !subject.file && !view_ops(view)->columns)
-        subject.function = first_function(workbench->session);
+    Selection selection = workbench->selection;
+    if (!selection.function && !selection.file && !view_ops(view)->columns)
+        selection.function = first_function(workbench->session);
     if (view_update(view) && view_ops(view)->follow)
-        view_ops(view)->follow(view, &subject);
+        view_ops(view)->follow(view, &selection);
 }
 
 static void remove_view(Workbench *workbench, unsigned index)
@@ -184,19 +186,19 @@ static void remove_view(Workbench *workbench, unsigned index)
 
 void workbench_switch(Workbench *workbench, const ViewOps *ops)
 {
-    note_subject(workbench);
+    note_selection(workbench);
     while (workbench->stack->len > 0)
         remove_view(workbench, workbench->stack->len - 1);
     g_ptr_array_add(workbench->stack, find_tab(workbench, ops));
-    follow_subject(workbench);
+    follow_selection(workbench);
 }
 
-View *workbench_open(Workbench *workbench, const ViewOps *ops, const Subject *subject)
+View *workbench_open(Workbench *workbench, const ViewOps *ops, const Selection *selection)
 {
-    if (subject)
-        set_subject(workbench, *subject);
+    if (selection)
+        set_selection(workbench, *selection);
     else
-        note_subject(workbench);
+        note_selection(workbench);
     View *view = find_tab(workbench, ops);
     if (!view)
         view = view_new(ops, workbench);
@@ -204,7 +206,7 @@ View *workbench_open(Workbench *workbench, const ViewOps *ops, const Subject *su
         g_ptr_array_add(workbench->stack, view);
     if (workbench->stack->len > DEEPEST_STACK)
         remove_view(workbench, 1);
-    follow_subject(workbench);
+    follow_selection(workbench);
     return view;
 }
 
@@ -215,7 +217,7 @@ bool workbench_at_top(const Workbench *workbench)
 
 void workbench_close_view(Workbench *workbench)
 {
-    note_subject(workbench);
+    note_selection(workbench);
     remove_view(workbench, workbench->stack->len - 1);
     view_update(workbench_view(workbench));
 }
@@ -247,9 +249,10 @@ void workbench_say(Workbench *workbench, Style style, const char *format, ...)
     va_end(arguments);
     line_free(workbench->message);
     workbench->message = line_add_text(line_new(), style, text);
-    workbench->message_until_us = style == ROLE_BAD || workbench->console.patient
-                                      ? G_MAXINT64
-                                      : g_get_monotonic_time() + MESSAGE_TIME_US;
+    if (style == ROLE_BAD || workbench->console.keeps_messages)
+        workbench->message_until_us = G_MAXINT64;
+    else
+        workbench->message_until_us = g_get_monotonic_time() + MESSAGE_TIME_US;
     redraw(workbench);
 }
 
@@ -309,8 +312,9 @@ static void on_change(void *data, Changes changes)
 {
     Workbench *workbench = data;
     if (changes & CHANGED_PROGRAM) {
-        set_subject(workbench, (Subject){.function = session_function(
-                                             workbench->session, workbench->subject_name, NULL)});
+        set_selection(workbench,
+                      (Selection){.function = session_function(workbench->session,
+                                                               workbench->selection_name, NULL)});
         if (workbench->dialog && workbench->dialog->borrows_program)
             workbench_set_dialog(workbench, NULL);
     }
@@ -321,7 +325,7 @@ static void on_change(void *data, Changes changes)
             view_notify(workbench->stack->pdata[i], changes);
     }
     if (changes & CHANGED_PROGRAM)
-        follow_subject(workbench);
+        follow_selection(workbench);
     view_update(workbench_view(workbench));
     workbench->parts->startup.notify(workbench->startup, changes);
     redraw(workbench);
@@ -375,8 +379,8 @@ void workbench_free(Workbench *workbench)
     journal_free(workbench->journal);
     g_hash_table_unref(workbench->histories);
     line_free(workbench->message);
-    g_free(workbench->subject_file);
-    g_free(workbench->subject_name);
+    g_free(workbench->selection_file);
+    g_free(workbench->selection_name);
     g_free(workbench);
 }
 

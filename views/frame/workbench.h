@@ -38,7 +38,7 @@ typedef struct {
     void (*suspend)(void *data); /* stop, as Ctrl-Z does */
     void *data;
     const char *const *commands; /* the names of vivo's commands, then NULL */
-    bool patient;                /* a message stays until the next key, however long that takes */
+    bool keeps_messages;         /* a message stays until the next key, however long that takes */
 } Console;
 
 /* Borrows `parts`, and copies `console`. It has no project until its session is opened. */
@@ -78,8 +78,8 @@ View *workbench_find_view(Workbench *workbench, const ViewOps *ops);
 void workbench_switch(Workbench *workbench, const ViewOps *ops);
 
 /* Shows a view on top, from which `q` comes back: a numbered one, or else a new one. With a NULL
- * `subject` it follows what is selected now. */
-View *workbench_open(Workbench *workbench, const ViewOps *ops, const Subject *subject);
+ * `selection` it follows what is selected now. */
+View *workbench_open(Workbench *workbench, const ViewOps *ops, const Selection *selection);
 
 /* Whether there is no view to go back to, and going back to one. */
 bool workbench_at_top(const Workbench *workbench);
@@ -87,7 +87,7 @@ void workbench_close_view(Workbench *workbench);
 
 /* What is selected; `file` and `line` are filled in where there is a function. It holds until the
  * next key. */
-Subject workbench_subject(Workbench *workbench);
+Selection workbench_selection(Workbench *workbench);
 
 /* Takes over a dialog and shows it in place of any other; NULL closes the one that is open. */
 void workbench_set_dialog(Workbench *workbench, Dialog *dialog);

@@ -24,19 +24,24 @@ typedef struct {
     const GraphData *data;
     const GraphRequest *request;
     GHashTable *arrows; /* the pairs of nodes that have one */
-} Builder;
+} CallGraphBuilder;
 
-static void add_neighbour(GArray *found, const Builder *builder, uint32_t function, bool indirect)
+static void add_neighbour(GArray *found, const CallGraphBuilder *builder, uint32_t function,
+                          bool indirect)
 {
     const FunctionView *view = overlay_function(builder->data->overlay, function);
     bool shown = graph_find(builder->graph, function) != GRAPH_NONE;
-    double interest = shown ? G_MAXDOUBLE : view->weight * 1000 + view->reachable + view->covered;
+    double interest;
+    if (shown)
+        interest = G_MAXDOUBLE;
+    else
+        interest = view->weight * 1000 + view->reachable + view->covered;
     Neighbour neighbour = {function, indirect, interest, found->len};
     g_array_append_val(found, neighbour);
 }
 
 /* In the order of their first calls. */
-static void find_callees(GArray *found, const Builder *builder, const Function *function)
+static void find_callees(GArray *found, const CallGraphBuilder *builder, const Function *function)
 {
     const Program *program = builder->data->program;
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -50,7 +55,7 @@ static void find_callees(GArray *found, const Builder *builder, const Function *
     }
 }
 
-static GArray *find_neighbours(const Builder *builder, uint32_t index, uint64_t side)
+static GArray *find_neighbours(const CallGraphBuilder *builder, uint32_t index, uint64_t side)
 {
     const Program *program = builder->data->program;
     const Function *function = program_function(program, index);
@@ -65,9 +70,12 @@ static GArray *find_neighbours(const Builder *builder, uint32_t index, uint64_t 
     for (unsigned i = 0; i < builder->data->indirect_calls->len; i++) {
         const IndirectCall *call = &g_array_index(builder->data->indirect_calls, IndirectCall, i);
         uint32_t caller = program_block(program, call->block)->function;
-        uint32_t other = callees ? call->function : caller;
-        if ((callees ? caller : call->function) == index &&
-            g_hash_table_add(seen, GUINT_TO_POINTER(other)))
+        uint32_t own = call->function, other = caller;
+        if (callees) {
+            own = caller;
+            other = call->function;
+        }
+        if (own == index && g_hash_table_add(seen, GUINT_TO_POINTER(other)))
             add_neighbour(found, builder, other, true);
     }
     return found;
@@ -84,22 +92,26 @@ static int by_order(const void *a, const void *b)
     return (int)((const Neighbour *)a)->order - (int)((const Neighbour *)b)->order;
 }
 
-static unsigned fan_limit(const Builder *builder, uint64_t function, uint64_t side)
+static unsigned fan_limit(const CallGraphBuilder *builder, uint64_t function, uint64_t side)
 {
     const GraphRequest *request = builder->request;
     if (request->extent == GRAPH_WHOLE)
         return G_MAXINT;
-    unsigned limit = function == request->centre               ? FAN_AT_CENTRE
-                     : builder->graph->nodes->len < MOST_NODES ? FAN_ELSEWHERE
-                                                               : 0;
-    limit *= request->compact ? 2 : 1;
-    for (unsigned i = 0; request->unfolded && i < request->unfolded->len; i++)
-        limit +=
-            g_array_index(request->unfolded, uint64_t, i) == (function | side) ? FAN_UNFOLDED : 0;
+    unsigned limit = 0;
+    if (function == request->centre)
+        limit = FAN_AT_CENTRE;
+    else if (builder->graph->nodes->len < MOST_NODES)
+        limit = FAN_ELSEWHERE;
+    if (request->compact)
+        limit *= 2;
+    for (unsigned i = 0; request->unfolded && i < request->unfolded->len; i++) {
+        if (g_array_index(request->unfolded, uint64_t, i) == (function | side))
+            limit += FAN_UNFOLDED;
+    }
     return limit;
 }
 
-static void add_arrow(const Builder *builder, uint32_t from, uint32_t to, bool indirect)
+static void add_arrow(const CallGraphBuilder *builder, uint32_t from, uint32_t to, bool indirect)
 {
     if (g_hash_table_add(builder->arrows, g_strdup_printf("%u %u %d", from, to, indirect)))
         graph_add_edge(builder->graph,
@@ -107,12 +119,14 @@ static void add_arrow(const Builder *builder, uint32_t from, uint32_t to, bool i
 }
 
 /* Adds a node's neighbours on one side, and puts those that are new in `next`. */
-static void expand(const Builder *builder, uint32_t node, uint64_t side, GArray *next)
+static void expand(const CallGraphBuilder *builder, uint32_t node, uint64_t side, GArray *next)
 {
     uint64_t function = graph_node(builder->graph, node)->key;
     g_autoptr(GArray) found = find_neighbours(builder, (uint32_t)function, side);
     unsigned limit = fan_limit(builder, function, side);
-    unsigned folded = found->len > limit + 1 ? found->len - limit : 0;
+    unsigned folded = 0;
+    if (found->len > limit + 1)
+        folded = found->len - limit;
     bool callees = side == GRAPH_FOLD_AFTER;
     if (folded) {
         g_array_sort(found, by_interest);
@@ -125,13 +139,16 @@ static void expand(const Builder *builder, uint32_t node, uint64_t side, GArray 
         uint32_t other = graph_add_node(builder->graph, neighbour->function);
         if (other == known)
             g_array_append_val(next, other);
-        add_arrow(builder, callees ? node : other, callees ? other : node, neighbour->indirect);
+        if (callees)
+            add_arrow(builder, node, other, neighbour->indirect);
+        else
+            add_arrow(builder, other, node, neighbour->indirect);
     }
     if (folded)
         graph_model_add_fold(builder->graph, node, side, folded, callees ? "callee" : "caller");
 }
 
-static void spread(const Builder *builder, uint64_t side)
+static void spread(const CallGraphBuilder *builder, uint64_t side)
 {
     g_autoptr(GArray) queue = g_array_new(false, true, sizeof(uint32_t));
     g_array_set_size(queue, 1);
@@ -216,7 +233,7 @@ static void refresh_calls(Graph *graph, const GraphData *data)
 static Graph *build_calls(const GraphData *data, const GraphRequest *request)
 {
     g_autoptr(GHashTable) arrows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    const Builder builder = {graph_new(true), data, request, arrows};
+    const CallGraphBuilder builder = {graph_new(true), data, request, arrows};
     Graph *graph = builder.graph;
     graph_add_node(graph, request->centre);
     spread(&builder, GRAPH_FOLD_AFTER);
@@ -228,8 +245,10 @@ static Graph *build_calls(const GraphData *data, const GraphRequest *request)
             continue;
         node->height = request->compact ? 1 : 3;
         fill_card(node, data);
-        node->width = line_width(node->card.title) + (request->compact ? 2 : 4);
-        node->width = MAX(node->width, request->compact ? 0 : FULL_WIDTH);
+        if (request->compact)
+            node->width = line_width(node->card.title) + 2;
+        else
+            node->width = MAX(line_width(node->card.title) + 4, FULL_WIDTH);
     }
     return graph;
 }

@@ -6,17 +6,17 @@
 
 /* What to do with the window once its size is known. */
 typedef enum {
-    AIM_NOWHERE,
-    AIM_REVEAL,
-    AIM_CENTRE
-} Aim;
+    SCROLL_NONE,
+    SCROLL_TO_REVEAL,
+    SCROLL_TO_CENTRE
+} PendingScroll;
 
 struct Canvas {
     Graph *graph;
     Layout *layout;
     uint32_t selected, previous;
-    Spot origin, size;
-    Aim aim;
+    Position origin, size;
+    PendingScroll scroll;
     bool hide_minimap;
     int corner;
     Rect minimap; /* where it was drawn */
@@ -46,27 +46,30 @@ uint32_t canvas_selected(const Canvas *canvas)
     return canvas->selected;
 }
 
-Spot canvas_size(const Canvas *canvas)
+Position canvas_size(const Canvas *canvas)
 {
     return canvas->size;
 }
 
-static Spot centre_of(const Layout *layout, uint32_t node)
+static Position centre_of(const Layout *layout, uint32_t node)
 {
     Rect box = layout_box(layout, node);
-    return (Spot){box.x + box.width / 2, box.y + box.height / 2};
+    return (Position){box.x + box.width / 2, box.y + box.height / 2};
 }
 
 void canvas_show(Canvas *canvas, Graph *graph, Layout *layout, uint64_t key, bool steady)
 {
     uint32_t node = graph_find(graph, key);
-    uint32_t old = canvas->graph && steady ? graph_find(canvas->graph, key) : GRAPH_NONE;
+    uint32_t old = GRAPH_NONE;
+    if (canvas->graph && steady)
+        old = graph_find(canvas->graph, key);
     canvas->selected = node == GRAPH_NONE ? 0 : node;
     canvas->previous = GRAPH_NONE;
-    canvas->aim = old == GRAPH_NONE ? AIM_CENTRE : AIM_REVEAL;
+    canvas->scroll = old == GRAPH_NONE ? SCROLL_TO_CENTRE : SCROLL_TO_REVEAL;
     if (old != GRAPH_NONE) {
-        Spot was = centre_of(canvas->layout, old), is = centre_of(layout, canvas->selected);
-        canvas->origin = (Spot){canvas->origin.x + is.x - was.x, canvas->origin.y + is.y - was.y};
+        Position was = centre_of(canvas->layout, old), is = centre_of(layout, canvas->selected);
+        canvas->origin =
+            (Position){canvas->origin.x + is.x - was.x, canvas->origin.y + is.y - was.y};
     }
     graph_free(canvas->graph);
     layout_free(canvas->layout);
@@ -79,17 +82,17 @@ void canvas_select(Canvas *canvas, uint32_t node)
     if (node != canvas->selected)
         canvas->previous = canvas->selected;
     canvas->selected = node;
-    canvas->aim = MAX(canvas->aim, AIM_REVEAL);
+    canvas->scroll = MAX(canvas->scroll, SCROLL_TO_REVEAL);
 }
 
 void canvas_centre(Canvas *canvas)
 {
-    canvas->aim = AIM_CENTRE;
+    canvas->scroll = SCROLL_TO_CENTRE;
 }
 
 void canvas_pan(Canvas *canvas, int columns, int rows)
 {
-    canvas->origin = (Spot){canvas->origin.x + columns, canvas->origin.y + rows};
+    canvas->origin = (Position){canvas->origin.x + columns, canvas->origin.y + rows};
 }
 
 void canvas_toggle_minimap(Canvas *canvas)
@@ -98,12 +101,13 @@ void canvas_toggle_minimap(Canvas *canvas)
 }
 
 /* How far a node is from the selected one, in the direction of the arrows and across it. */
-static Spot offset_of(const Canvas *canvas, uint32_t node)
+static Position offset_of(const Canvas *canvas, uint32_t node)
 {
     Rect from = layout_box(canvas->layout, canvas->selected), to = layout_box(canvas->layout, node);
-    Spot a = centre_of(canvas->layout, canvas->selected), b = centre_of(canvas->layout, node);
-    return canvas->graph->sideways ? (Spot){to.x - from.x, b.y - a.y}
-                                   : (Spot){to.y - from.y, b.x - a.x};
+    Position a = centre_of(canvas->layout, canvas->selected), b = centre_of(canvas->layout, node);
+    if (canvas->graph->sideways)
+        return (Position){to.x - from.x, b.y - a.y};
+    return (Position){to.y - from.y, b.x - a.x};
 }
 
 /* Going back the way one came is best, and round a loop is worst. */
@@ -113,12 +117,16 @@ static uint32_t neighbour(const Canvas *canvas, bool forwards)
     int64_t least = G_MAXINT64;
     for (uint32_t i = 0; i < canvas->graph->edges->len; i++) {
         const GraphEdge *edge = graph_edge(canvas->graph, i);
-        uint32_t near = forwards ? edge->from : edge->to, far = forwards ? edge->to : edge->from;
+        uint32_t near = forwards ? edge->from : edge->to;
+        uint32_t far = forwards ? edge->to : edge->from;
         if (near != canvas->selected || far == near)
             continue;
-        Spot offset = offset_of(canvas, far);
-        int64_t cost = far == canvas->previous ? 0 : (int64_t)abs(offset.x) * 1000 + abs(offset.y);
-        cost += edge->backward ? G_MAXINT32 : 0;
+        Position offset = offset_of(canvas, far);
+        int64_t cost = 0;
+        if (far != canvas->previous)
+            cost = (int64_t)abs(offset.x) * 1000 + abs(offset.y);
+        if (edge->backward)
+            cost += G_MAXINT32;
         if (cost < least) {
             least = cost;
             best = far;
@@ -135,7 +143,7 @@ static uint32_t beside(const Canvas *canvas, int sign)
     Rect box = layout_box(canvas->layout, canvas->selected);
     int half = (canvas->graph->sideways ? box.height : box.width) / 2;
     for (uint32_t i = 0; i < canvas->graph->nodes->len; i++) {
-        Spot offset = offset_of(canvas, i);
+        Position offset = offset_of(canvas, i);
         int64_t cost = (int64_t)abs(offset.x) * 100000 + abs(offset.y);
         if (offset.y * sign > half && cost < least && (offset.x == 0 || !canvas->graph->sideways)) {
             least = cost;
@@ -147,9 +155,19 @@ static uint32_t beside(const Canvas *canvas, int sign)
 
 void canvas_step(Canvas *canvas, int dx, int dy)
 {
-    int along = canvas->graph->sideways ? dx : dy, across = canvas->graph->sideways ? dy : dx;
-    uint32_t node = along ? neighbour(canvas, along > 0) : beside(canvas, across);
-    canvas_select(canvas, node == GRAPH_NONE ? canvas->selected : node);
+    int along = dy, across = dx;
+    if (canvas->graph->sideways) {
+        along = dx;
+        across = dy;
+    }
+    uint32_t node;
+    if (along)
+        node = neighbour(canvas, along > 0);
+    else
+        node = beside(canvas, across);
+    if (node == GRAPH_NONE)
+        node = canvas->selected;
+    canvas_select(canvas, node);
 }
 
 bool canvas_click(Canvas *canvas, int x, int y)
@@ -172,60 +190,67 @@ bool canvas_click(Canvas *canvas, int x, int y)
 }
 
 /* In one dimension: where the window starts so that a box and some of what is around it show. */
-static int aim_at(Aim aim, int origin, int window, int start, int size, int margin)
+static int scrolled_origin(PendingScroll scroll, int origin, int window, int start, int size,
+                           int margin)
 {
     margin = CLAMP((window - size) / 2, 0, margin);
     bool lost = start + size <= origin - window / 2 || start >= origin + window + window / 2;
-    if (aim == AIM_CENTRE || (aim == AIM_REVEAL && lost))
+    if (scroll == SCROLL_TO_CENTRE || (scroll == SCROLL_TO_REVEAL && lost))
         return start - MAX(window - size, 0) / 2;
-    if (aim == AIM_REVEAL)
+    if (scroll == SCROLL_TO_REVEAL)
         return MIN(MAX(origin, start + size + margin - window), start - margin);
     return origin;
 }
 
 static int keep_within(int origin, int window, int extent)
 {
-    return extent <= window ? -(window - extent) / 2 : CLAMP(origin, 0, extent - window);
+    if (extent <= window)
+        return -(window - extent) / 2;
+    return CLAMP(origin, 0, extent - window);
 }
 
 /* Its width is 0 if there is to be none. */
-static Spot minimap_size(const Canvas *canvas)
+static Position minimap_size(const Canvas *canvas)
 {
     const Layout *layout = canvas->layout;
-    Spot size = canvas->size;
+    Position size = canvas->size;
     if (canvas->hide_minimap || size.y < 12 ||
         (layout->width <= size.x && layout->height <= size.y))
-        return (Spot){0};
+        return (Position){0};
     double scale = MIN(size.x / 6.0 / layout->width, size.y / 3.5 / layout->height);
-    return (Spot){MAX((int)(layout->width * scale), 6) + 2,
-                  MAX((int)(layout->height * scale), 3) + 2};
+    return (Position){MAX((int)(layout->width * scale), 6) + 2,
+                      MAX((int)(layout->height * scale), 3) + 2};
 }
 
-static Rect minimap_in(const Canvas *canvas, Spot size, int corner)
+static Rect minimap_in(const Canvas *canvas, Position size, int corner)
 {
-    return (Rect){corner & 1 ? 0 : canvas->size.x - size.x,
-                  corner & 2 ? 0 : canvas->size.y - size.y, size.x, size.y};
+    Rect map = {canvas->size.x - size.x, canvas->size.y - size.y, size.x, size.y};
+    if (corner & 1)
+        map.x = 0;
+    if (corner & 2)
+        map.y = 0;
+    return map;
 }
 
-static unsigned harm_of(const Canvas *canvas, Rect map)
+static unsigned hidden_boxes_cost(const Canvas *canvas, Rect map)
 {
-    unsigned harm = 0;
+    unsigned cost = 0;
     map = (Rect){map.x + canvas->origin.x, map.y + canvas->origin.y, map.width, map.height};
     for (uint32_t i = 0; i < canvas->graph->nodes->len; i++) {
         if (rect_overlaps(map, layout_box(canvas->layout, i)))
-            harm += i == canvas->selected ? 100 : 1;
+            cost += i == canvas->selected ? 100 : 1;
     }
-    return harm;
+    return cost;
 }
 
 /* It stays in its corner until another hides fewer boxes. */
-static void place_minimap(Canvas *canvas, Spot size)
+static void place_minimap(Canvas *canvas, Position size)
 {
-    unsigned least = harm_of(canvas, minimap_in(canvas, size, canvas->corner));
+    unsigned least = hidden_boxes_cost(canvas, minimap_in(canvas, size, canvas->corner));
     for (int corner = 0; corner < 4; corner++) {
-        unsigned harm = harm_of(canvas, minimap_in(canvas, size, corner));
-        if (harm < least) {
-            least = harm;
+        unsigned cost = hidden_boxes_cost(canvas, minimap_in(canvas, size, corner));
+        if (cost < least) {
+            least = cost;
             canvas->corner = corner;
         }
     }
@@ -236,13 +261,15 @@ void canvas_draw(Canvas *canvas, Area area)
 {
     const Layout *layout = canvas->layout;
     Rect box = layout_box(layout, canvas->selected);
-    Spot *origin = &canvas->origin;
-    canvas->size = (Spot){area.width, area.height};
-    origin->x = aim_at(canvas->aim, origin->x, area.width, box.x, box.width, area.width / 3);
-    origin->y = aim_at(canvas->aim, origin->y, area.height, box.y, box.height, area.height / 3);
+    Position *origin = &canvas->origin;
+    canvas->size = (Position){area.width, area.height};
+    origin->x =
+        scrolled_origin(canvas->scroll, origin->x, area.width, box.x, box.width, area.width / 3);
+    origin->y =
+        scrolled_origin(canvas->scroll, origin->y, area.height, box.y, box.height, area.height / 3);
     origin->x = keep_within(origin->x, area.width, layout->width);
     origin->y = keep_within(origin->y, area.height, layout->height);
-    canvas->aim = AIM_NOWHERE;
+    canvas->scroll = SCROLL_NONE;
     paint_graph(area, canvas->graph, layout, *origin, canvas->selected);
 
     place_minimap(canvas, minimap_size(canvas));

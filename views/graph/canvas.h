@@ -29,7 +29,7 @@ void canvas_centre(Canvas *canvas);
 void canvas_toggle_minimap(Canvas *canvas);
 
 /* The size at which it was last drawn. */
-Spot canvas_size(const Canvas *canvas);
+Position canvas_size(const Canvas *canvas);
 
 /* Selects the box there, or goes to that part of the minimap. True if the box was selected
  * already. */

@@ -50,28 +50,28 @@ typedef struct {
     const Function *function;
     GArray **predecessors; /* of uint32_t; NULL for none */
     bool *chosen;
-} Flow;
+} FunctionBlocks;
 
-static uint32_t successor(const Flow *flow, uint32_t block, uint32_t nth)
+static uint32_t successor(const FunctionBlocks *blocks, uint32_t block, uint32_t nth)
 {
-    uint32_t first = flow->function->first_block;
-    const Block *source = program_block(flow->program, first + block);
-    return cfg_shown_block(flow->data, source->successors[nth].to) - first;
+    uint32_t first = blocks->function->first_block;
+    const Block *source = program_block(blocks->program, first + block);
+    return cfg_shown_block(blocks->data, source->successors[nth].to) - first;
 }
 
-static uint32_t successor_count(const Flow *flow, uint32_t block)
+static uint32_t successor_count(const FunctionBlocks *blocks, uint32_t block)
 {
-    return program_block(flow->program, flow->function->first_block + block)->n_successors;
+    return program_block(blocks->program, blocks->function->first_block + block)->n_successors;
 }
 
-static void find_predecessors(const Flow *flow)
+static void find_predecessors(const FunctionBlocks *blocks)
 {
-    uint32_t first = flow->function->first_block;
-    for (uint32_t i = 0; i < flow->function->n_blocks; i++) {
-        if (cfg_shown_block(flow->data, first + i) != first + i)
+    uint32_t first = blocks->function->first_block;
+    for (uint32_t i = 0; i < blocks->function->n_blocks; i++) {
+        if (cfg_shown_block(blocks->data, first + i) != first + i)
             continue;
-        for (uint32_t j = 0; j < successor_count(flow, i); j++) {
-            GArray **list = &flow->predecessors[successor(flow, i, j)];
+        for (uint32_t j = 0; j < successor_count(blocks, i); j++) {
+            GArray **list = &blocks->predecessors[successor(blocks, i, j)];
             if (!*list)
                 *list = g_array_new(false, false, sizeof(uint32_t));
             g_array_append_val(*list, i);
@@ -82,31 +82,34 @@ static void find_predecessors(const Flow *flow)
 typedef struct {
     uint32_t block;
     bool leads_to_centre;
-} Choice;
+} ChosenBlock;
 
-static void choose(const Flow *flow, GArray *queue, Choice choice, unsigned budget)
+static void choose(const FunctionBlocks *blocks, GArray *queue, ChosenBlock choice, unsigned budget)
 {
-    if (!flow->chosen[choice.block] && queue->len < budget) {
-        flow->chosen[choice.block] = true;
+    if (!blocks->chosen[choice.block] && queue->len < budget) {
+        blocks->chosen[choice.block] = true;
         g_array_append_val(queue, choice);
     }
 }
 
 /* Nearest first. A block that many lead to, such as the one that returns, is near to everything,
  * so the walk goes backwards from blocks after the centre only when there is room to spare. */
-static void choose_around(const Flow *flow, uint32_t centre, unsigned budget)
+static void choose_around(const FunctionBlocks *blocks, uint32_t centre, unsigned budget)
 {
-    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(Choice));
-    choose(flow, queue, (Choice){centre, true}, budget);
+    g_autoptr(GArray) queue = g_array_new(false, false, sizeof(ChosenBlock));
+    choose(blocks, queue, (ChosenBlock){centre, true}, budget);
     for (int thorough = 0; thorough < 2; thorough++) {
         for (unsigned i = 0; i < queue->len && queue->len < budget; i++) {
-            Choice choice = g_array_index(queue, Choice, i);
-            const GArray *before =
-                thorough || choice.leads_to_centre ? flow->predecessors[choice.block] : NULL;
-            for (uint32_t j = 0; j < successor_count(flow, choice.block); j++)
-                choose(flow, queue, (Choice){successor(flow, choice.block, j), false}, budget);
+            ChosenBlock choice = g_array_index(queue, ChosenBlock, i);
+            const GArray *before = NULL;
+            if (thorough || choice.leads_to_centre)
+                before = blocks->predecessors[choice.block];
+            for (uint32_t j = 0; j < successor_count(blocks, choice.block); j++)
+                choose(blocks, queue, (ChosenBlock){successor(blocks, choice.block, j), false},
+                       budget);
             for (unsigned j = 0; before && j < before->len; j++)
-                choose(flow, queue, (Choice){g_array_index(before, uint32_t, j), true}, budget);
+                choose(blocks, queue, (ChosenBlock){g_array_index(before, uint32_t, j), true},
+                       budget);
         }
     }
 }
@@ -142,37 +145,37 @@ static GraphEdge arrow_for(const GraphData *data, const Edge *edge, uint32_t fro
 }
 
 /* The fold takes the place of the one arrow that is missing, if it is only one. */
-static void add_arrows(Graph *graph, const Flow *flow, uint32_t node)
+static void add_arrows(Graph *graph, const FunctionBlocks *blocks, uint32_t node)
 {
-    uint32_t first = flow->function->first_block;
-    const Block *block = program_block(flow->program, (uint32_t)graph_node(graph, node)->key);
+    uint32_t first = blocks->function->first_block;
+    const Block *block = program_block(blocks->program, (uint32_t)graph_node(graph, node)->key);
     const Edge *missing = NULL;
     unsigned n_missing = 0;
     for (uint32_t i = 0; i < block->n_successors; i++) {
         const Edge *edge = &block->successors[i];
-        uint32_t to = graph_find(graph, first + successor(flow, block->index - first, i));
+        uint32_t to = graph_find(graph, first + successor(blocks, block->index - first, i));
         if (to == GRAPH_NONE) {
             missing = edge;
             n_missing++;
         } else {
-            graph_add_edge(graph, arrow_for(flow->data, edge, node, to));
+            graph_add_edge(graph, arrow_for(blocks->data, edge, node, to));
         }
     }
     if (n_missing > 0)
         graph_model_add_fold(graph, node, GRAPH_FOLD_AFTER, n_missing, "block");
     if (n_missing == 1) {
         GraphEdge *fold = graph_edge(graph, graph->edges->len - 1);
-        *fold = arrow_for(flow->data, missing, node, fold->to);
+        *fold = arrow_for(blocks->data, missing, node, fold->to);
     }
 }
 
-static void add_fold_before(Graph *graph, const Flow *flow, uint32_t node)
+static void add_fold_before(Graph *graph, const FunctionBlocks *blocks, uint32_t node)
 {
     const GArray *before =
-        flow->predecessors[graph_node(graph, node)->key - flow->function->first_block];
+        blocks->predecessors[graph_node(graph, node)->key - blocks->function->first_block];
     unsigned missing = 0;
     for (unsigned i = 0; before && i < before->len; i++)
-        missing += !flow->chosen[g_array_index(before, uint32_t, i)];
+        missing += !blocks->chosen[g_array_index(before, uint32_t, i)];
     if (missing > 0)
         graph_model_add_fold(graph, node, GRAPH_FOLD_BEFORE, missing, "block");
 }
@@ -220,8 +223,9 @@ static void refresh_cfg(Graph *graph, const GraphData *data)
     }
     for (uint32_t i = 0; i < graph->edges->len; i++) {
         GraphEdge *arrow = graph_edge(graph, i);
-        const Edge *edge =
-            arrow->key == GRAPH_NONE ? NULL : program_edge(data->program, arrow->key);
+        const Edge *edge = NULL;
+        if (arrow->key != GRAPH_NONE)
+            edge = program_edge(data->program, arrow->key);
         arrow->untaken = edge && is_covered(data, edge->from) && !is_covered(data, edge->to);
     }
 }
@@ -248,10 +252,12 @@ static Graph *build_cfg(const GraphData *data, const GraphRequest *request)
     const Function *function = program_function(data->program, centre->function);
     g_autofree GArray **predecessors = g_new0(GArray *, function->n_blocks);
     g_autofree bool *chosen = g_new0(bool, function->n_blocks);
-    const Flow flow = {data, data->program, function, predecessors, chosen};
-    find_predecessors(&flow);
-    choose_around(&flow, centre->index - function->first_block,
-                  request->extent == GRAPH_WHOLE ? G_MAXINT : request->extent * BLOCKS_PER_EXTENT);
+    const FunctionBlocks blocks = {data, data->program, function, predecessors, chosen};
+    find_predecessors(&blocks);
+    unsigned budget = G_MAXINT;
+    if (request->extent != GRAPH_WHOLE)
+        budget = request->extent * BLOCKS_PER_EXTENT;
+    choose_around(&blocks, centre->index - function->first_block, budget);
 
     Graph *graph = graph_new(false);
     for (uint32_t i = 0; i < function->n_blocks; i++) {
@@ -259,8 +265,8 @@ static Graph *build_cfg(const GraphData *data, const GraphRequest *request)
             add_block(graph, data, function->first_block + i, request->compact);
     }
     for (uint32_t i = 0, count = graph->nodes->len; i < count; i++) {
-        add_arrows(graph, &flow, i);
-        add_fold_before(graph, &flow, i);
+        add_arrows(graph, &blocks, i);
+        add_fold_before(graph, &blocks, i);
     }
     for (uint32_t i = 0; i < function->n_blocks; i++)
         g_clear_pointer(&predecessors[i], g_array_unref);

@@ -54,8 +54,10 @@ static void gather_nets(const GPtrArray *wires, GPtrArray *nets, Net **net_of)
         Wire *wire = wires->pdata[i];
         void *pin = GINT_TO_POINTER(wire->shares_upper ? 2 * wire->upper : 2 * wire->lower + 1);
         Net *net = g_hash_table_lookup(by_pin, pin);
-        if (!net)
-            g_hash_table_insert(by_pin, pin, net = add_net(nets));
+        if (!net) {
+            net = add_net(nets);
+            g_hash_table_insert(by_pin, pin, net);
+        }
         g_ptr_array_add(net->wires, wire);
         extend(net, wire->upper);
         extend(net, wire->lower);
@@ -70,7 +72,7 @@ static bool is_straight(const Net *net)
 
 /* Where one net comes down from a pin and another goes down to the pin opposite, the first must
  * have turned away before the second turns in. */
-static void find_demands(const GPtrArray *wires, Net *const *net_of)
+static void find_vertical_constraints(const GPtrArray *wires, Net *const *net_of)
 {
     for (unsigned i = 0; i < wires->len; i++) {
         for (unsigned j = 0; j < wires->len; j++) {
@@ -88,7 +90,9 @@ static void find_demands(const GPtrArray *wires, Net *const *net_of)
 static int claim_position(GHashTable *taken, int near)
 {
     for (int step = 0;; step++) {
-        int position = near + (step % 2 ? -(step + 1) / 2 : step / 2);
+        int position = near + step / 2;
+        if (step % 2)
+            position = near - (step + 1) / 2;
         if (position >= 0 && g_hash_table_add(taken, GINT_TO_POINTER(position)))
             return position;
     }
@@ -111,7 +115,7 @@ static void split(Net *net, GPtrArray *nets, GHashTable *taken)
 
 /* How early a net wants its track. Of two that lean the same way, the one that is further along
  * in that direction goes above, and then they need not cross. */
-static int eagerness(const Net *net)
+static int track_priority(const Net *net)
 {
     const Wire *wire = net->wires->pdata[0];
     return wire->lower >= wire->upper ? wire->upper : -wire->upper;
@@ -119,7 +123,7 @@ static int eagerness(const Net *net)
 
 static int compare_nets(const void *a, const void *b)
 {
-    return eagerness(*(Net *const *)b) - eagerness(*(Net *const *)a);
+    return track_priority(*(Net *const *)b) - track_priority(*(Net *const *)a);
 }
 
 static bool fits(const Net *net, const GPtrArray *others)
@@ -136,7 +140,9 @@ static void release_those_below(const Net *net)
 {
     for (unsigned i = 0; i < net->below->len; i++) {
         Net *below = net->below->pdata[i];
-        (below->rest ? below->rest : below)->blockers--;
+        if (below->rest)
+            below = below->rest;
+        below->blockers--;
     }
     if (net->rest)
         net->rest->waits = false;
@@ -175,8 +181,13 @@ static void store_results(const Net *net)
     for (unsigned i = 0; i < net->wires->len; i++) {
         Wire *wire = net->wires->pdata[i];
         wire->track = net->track;
-        wire->bend = net->rest ? net->bend : wire->lower;
-        wire->second_track = net->rest ? net->rest->track : net->track;
+        if (net->rest) {
+            wire->bend = net->bend;
+            wire->second_track = net->rest->track;
+        } else {
+            wire->bend = wire->lower;
+            wire->second_track = net->track;
+        }
     }
 }
 
@@ -186,7 +197,7 @@ int channel_route(const GPtrArray *wires)
     g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     g_autofree Net **net_of = g_new(Net *, wires->len);
     gather_nets(wires, nets, net_of);
-    find_demands(wires, net_of);
+    find_vertical_constraints(wires, net_of);
     g_ptr_array_sort(nets, compare_nets);
     for (unsigned i = 0; i < wires->len; i++) {
         const Wire *wire = wires->pdata[i];

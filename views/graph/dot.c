@@ -112,9 +112,12 @@ static char *describe_skeleton(const GArray *nodes, const GArray *links, bool ra
     Agraph_t *graph = begin_graph("skeleton");
     set_default(graph, AGRAPH, "splines", "none");
     set_default(graph, AGRAPH, "nodesep", "0.02");
-    if (ranks_only || nodes->len > LARGE_GRAPH) {
-        set_default(graph, AGRAPH, "nslimit", ranks_only ? "0" : "1");
-        set_default(graph, AGRAPH, "mclimit", ranks_only ? "0.01" : "0.3");
+    if (ranks_only) {
+        set_default(graph, AGRAPH, "nslimit", "0");
+        set_default(graph, AGRAPH, "mclimit", "0.01");
+    } else if (nodes->len > LARGE_GRAPH) {
+        set_default(graph, AGRAPH, "nslimit", "1");
+        set_default(graph, AGRAPH, "mclimit", "0.3");
     }
     set_default(graph, AGNODE, "label", "");
     set_default(graph, AGNODE, "shape", "box");
@@ -156,8 +159,9 @@ static bool read_places(GArray *nodes, const char *plain, GError **error)
     }
     for (unsigned i = 0; i < nodes->len; i++)
         g_array_index(nodes, DotNode, i).rank = top - g_array_index(nodes, DotNode, i).rank;
-    return found == nodes->len ||
-           error_set(error, VIVO_ERROR_ENVIRONMENT,
+    if (found == nodes->len)
+        return true;
+    return error_set(error, VIVO_ERROR_ENVIRONMENT,
                      "Graphviz's dot placed %u of %u nodes; check it with `dot -V`", found,
                      nodes->len);
 }
@@ -197,7 +201,8 @@ static void describe_node(Agnode_t *node, const Card *card)
 {
     g_autoptr(GString) label = g_string_new(NULL);
     append_label(label, card->title->text->str);
-    g_string_append(label, card->tag->text->len ? "  " : "");
+    if (card->tag->text->len)
+        g_string_append(label, "  ");
     append_label(label, card->tag->text->str);
     g_string_append(label, "\\l");
     for (unsigned i = 0; i < card->body->len; i++) {

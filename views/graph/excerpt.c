@@ -31,8 +31,9 @@ static bool is_only_a_jump(const GraphData *data, const Block *block, uint32_t n
     const char *code = code_at(data, block, line);
     if (*code && !code[strspn(code, "{}; \t")])
         return true;
-    const Block *next =
-        block->n_successors == 1 ? program_block(data->program, block->successors[0].to) : NULL;
+    const Block *next = NULL;
+    if (block->n_successors == 1)
+        next = program_block(data->program, block->successors[0].to);
     return next && next->line == line && g_str_has_prefix(code, "while") &&
            (jumps_back(block) || block->line != line);
 }
@@ -50,7 +51,9 @@ static bool read_cases(const char *code, GPtrArray *names, unsigned at)
 {
     while (g_str_has_prefix(code, "case ")) {
         const char *name = code + strlen("case ");
-        const char *colon = strchr(name + (g_str_has_prefix(name, "':'") ? 3 : 0), ':');
+        const char *colon = strchr(name, ':');
+        if (g_str_has_prefix(name, "':'"))
+            colon = strchr(name + strlen("':'"), ':');
         if (!colon)
             return false;
         g_ptr_array_insert(names, (int)at++, g_strstrip(g_strndup(name, colon - name)));
@@ -104,7 +107,7 @@ typedef struct {
     size_t condition;  /* after the opening parenthesis; 0 if there is no whole condition */
     size_t statement;  /* after the closing one */
     GArray *operators; /* of size_t: each && and || of the condition */
-} Shape;
+} ConditionLine;
 
 static Style style_at(const Line *line, size_t offset)
 {
@@ -114,15 +117,16 @@ static Style style_at(const Line *line, size_t offset)
     return run->style;
 }
 
-static Shape shape_of(const Line *line)
+static ConditionLine shape_of(const Line *line)
 {
     const char *text = line->text->str;
-    Shape shape = {line->text->len, .operators = g_array_new(false, false, sizeof(size_t))};
+    ConditionLine shape = {line->text->len, .operators = g_array_new(false, false, sizeof(size_t))};
     while (shape.end > 0 &&
            (text[shape.end - 1] == ' ' || style_at(line, shape.end - 1) == ROLE_FAINT))
         shape.end--;
     size_t at = strspn(text, "} ");
-    at += g_str_has_prefix(text + at, "else ") ? strlen("else ") : 0;
+    if (g_str_has_prefix(text + at, "else "))
+        at += strlen("else ");
     if (!g_str_has_prefix(text + at, "if") && !g_str_has_prefix(text + at, "while"))
         return shape;
     at += strspn(text + at, "ifwhle ");
@@ -157,12 +161,16 @@ static unsigned count_decisions(const GraphData *data, const Block *block, uint3
 }
 
 /* The operands that other blocks test are faint. */
-static void add_operand(Line *line, const Line *whole, const Shape *shape, unsigned nth)
+static void add_operand(Line *line, const Line *whole, const ConditionLine *shape, unsigned nth)
 {
     const size_t *operators = (const size_t *)shape->operators->data;
     const char *text = whole->text->str;
-    size_t from = nth ? operators[nth - 1] + 2 : shape->condition, close = shape->statement - 1;
-    size_t to = nth < shape->operators->len ? operators[nth] : close;
+    size_t from = shape->condition, close = shape->statement - 1;
+    if (nth)
+        from = operators[nth - 1] + 2;
+    size_t to = close;
+    if (nth < shape->operators->len)
+        to = operators[nth];
     line_append_part(line, whole, 0, shape->condition);
     line_add(line, ROLE_FAINT, "%.*s", (int)(from - shape->condition), text + shape->condition);
     line_append_part(line, whole, from, to);
@@ -176,10 +184,12 @@ static Line *own_part(const GraphData *data, const Block *block, uint32_t number
     g_autoptr(Line) whole = line_new();
     sources_add_line(data->sources, whole, program_function(data->program, block->function)->file,
                      number, true);
-    Shape shape = shape_of(whole);
+    ConditionLine shape = shape_of(whole);
     const char *text = whole->text->str;
     size_t statement = shape.statement + strspn(text + shape.statement, " {");
-    unsigned earlier = shape.condition ? count_decisions(data, block, number) : 0;
+    unsigned earlier = 0;
+    if (shape.condition)
+        earlier = count_decisions(data, block, number);
     bool decides = decides_at(block, number), in_condition = earlier <= shape.operators->len;
     Line *line = line_new();
     if (shape.condition && in_condition && (decides || earlier > 0))

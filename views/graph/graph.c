@@ -85,17 +85,17 @@ typedef enum {
     UNSEEN,
     ON_PATH,
     LEFT
-} Visit;
+} VisitState;
 
 /* The walk keeps its own stack, since a path may be thousands of nodes long. */
 typedef struct {
     uint32_t *pending; /* for each node: its next arrow to follow */
     uint32_t *sibling; /* for each arrow: the next one with the same source */
     uint32_t *path;
-    Visit *visits;
-} Walk;
+    VisitState *visits;
+} CycleSearch;
 
-static void walk_from(Graph *graph, const Walk *walk, uint32_t root)
+static void walk_from(Graph *graph, const CycleSearch *walk, uint32_t root)
 {
     size_t depth = 0;
     walk->path[depth++] = root;
@@ -125,7 +125,7 @@ void graph_mark_cycles(Graph *graph)
     g_autofree uint32_t *pending = g_new(uint32_t, count);
     g_autofree uint32_t *sibling = g_new(uint32_t, graph->edges->len);
     g_autofree uint32_t *path = g_new(uint32_t, count);
-    g_autofree Visit *visits = g_new0(Visit, count);
+    g_autofree VisitState *visits = g_new0(VisitState, count);
     for (uint32_t i = 0; i < count; i++)
         pending[i] = GRAPH_NONE;
     for (uint32_t i = graph->edges->len; i-- > 0;) {
@@ -133,7 +133,7 @@ void graph_mark_cycles(Graph *graph)
         sibling[i] = pending[from];
         pending[from] = i;
     }
-    const Walk walk = {pending, sibling, path, visits};
+    const CycleSearch walk = {pending, sibling, path, visits};
     for (uint32_t i = 0; i < count; i++) {
         if (visits[i] == UNSEEN)
             walk_from(graph, &walk, i);

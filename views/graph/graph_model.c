@@ -19,11 +19,12 @@ void graph_model_add_fold(Graph *graph, uint32_t node, uint64_t side, unsigned c
     fold->card.style = ROLE_FAINT;
     fold->width = line_width(fold->card.title) + 2;
     fold->height = 1;
-    bool after = side == GRAPH_FOLD_AFTER;
-    graph_add_edge(graph, (GraphEdge){.from = after ? node : index,
-                                      .to = after ? index : node,
-                                      .key = GRAPH_NONE,
-                                      .fans_out = graph->sideways});
+    GraphEdge edge = {.from = node, .to = index, .key = GRAPH_NONE, .fans_out = graph->sideways};
+    if (side != GRAPH_FOLD_AFTER) {
+        edge.from = index;
+        edge.to = node;
+    }
+    graph_add_edge(graph, edge);
 }
 
 const ConfigPoint *graph_model_point_of(const Config *config, const Program *program,

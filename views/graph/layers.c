@@ -11,9 +11,9 @@ enum {
     UNSHARED = 8
 };
 
-Slot *layers_slot(const Layers *layers, uint32_t index)
+RankSlot *layers_slot(const Layers *layers, uint32_t index)
 {
-    return &g_array_index(layers->slots, Slot, index);
+    return &g_array_index(layers->slots, RankSlot, index);
 }
 
 static void free_pin(void *pin)
@@ -24,8 +24,8 @@ static void free_pin(void *pin)
 
 static void clear_slot(void *slot)
 {
-    g_ptr_array_unref(((Slot *)slot)->pins[SIDE_UPPER]);
-    g_ptr_array_unref(((Slot *)slot)->pins[SIDE_LOWER]);
+    g_ptr_array_unref(((RankSlot *)slot)->pins[SIDE_UPPER]);
+    g_ptr_array_unref(((RankSlot *)slot)->pins[SIDE_LOWER]);
 }
 
 void layers_free(Layers *layers)
@@ -37,7 +37,7 @@ void layers_free(Layers *layers)
     g_free(layers);
 }
 
-static uint32_t add_slot(Layers *layers, Slot slot)
+static uint32_t add_slot(Layers *layers, RankSlot slot)
 {
     slot.pins[SIDE_UPPER] = g_ptr_array_new_with_free_func(free_pin);
     slot.pins[SIDE_LOWER] = g_ptr_array_new_with_free_func(free_pin);
@@ -48,7 +48,9 @@ static uint32_t add_slot(Layers *layers, Slot slot)
 
 static DotLink link_of(const GraphEdge *edge)
 {
-    return edge->backward ? (DotLink){edge->to, edge->from, 1} : (DotLink){edge->from, edge->to, 2};
+    if (edge->backward)
+        return (DotLink){edge->to, edge->from, 1};
+    return (DotLink){edge->from, edge->to, 2};
 }
 
 static bool rank_nodes(Layers *layers, const Graph *graph, Task *task, GError **error)
@@ -66,9 +68,14 @@ static bool rank_nodes(Layers *layers, const Graph *graph, Task *task, GError **
         return false;
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
         const GraphNode *node = graph_node(graph, i);
-        add_slot(layers, (Slot){.rank = g_array_index(nodes, DotNode, i).rank,
-                                .size = graph->sideways ? node->height : node->width,
-                                .margin = graph->sideways ? 0 : 1});
+        RankSlot slot = {.rank = g_array_index(nodes, DotNode, i).rank};
+        if (graph->sideways) {
+            slot.size = node->height;
+        } else {
+            slot.size = node->width;
+            slot.margin = 1;
+        }
+        add_slot(layers, slot);
     }
     return true;
 }
@@ -98,8 +105,11 @@ static Pin *pin_at_box(const Layers *layers, const Graph *graph, uint32_t index,
     bool at_head = (side == SIDE_UPPER) != edge->backward;
     bool labelled = edge->label && at_head == edge->fans_out;
     bool alone = labelled || (!at_head && !edge->fans_out);
-    Pin *pin = find_pin(layers, at_head ? edge->to : edge->from, side,
-                        alone ? UNSHARED + index : class_of(edge));
+    uint32_t node = at_head ? edge->to : edge->from;
+    uint32_t sharing = class_of(edge);
+    if (alone)
+        sharing = UNSHARED + index;
+    Pin *pin = find_pin(layers, node, side, sharing);
     pin->room = graph->sideways ? 0 : 1;
     if (labelled)
         pin->room += (int)text_width(edge->label) + 1;
@@ -115,7 +125,8 @@ static uint32_t find_lane(Layers *layers, GHashTable *lanes, const Graph *graph,
     char *key = g_strdup_printf("%u %u %d", owner, class_of(edge), rank);
     uint32_t slot = GPOINTER_TO_UINT(g_hash_table_lookup(lanes, key));
     if (!slot) {
-        Slot lane = {.rank = rank, .size = 1, .margin = graph->sideways ? 0 : 1, .is_lane = true};
+        RankSlot lane = {
+            .rank = rank, .size = 1, .margin = graph->sideways ? 0 : 1, .is_lane = true};
         slot = add_slot(layers, lane);
     }
     g_hash_table_insert(lanes, key, GUINT_TO_POINTER(slot));
@@ -154,18 +165,22 @@ static void add_hops(Layers *layers, const Graph *graph)
 }
 
 /* How far pins keep from a slot's corners. */
-static int inset_of(const Slot *slot, bool sideways)
+static int inset_of(const RankSlot *slot, bool sideways)
 {
     if (slot->is_lane)
         return 0;
-    return !sideways ? 2 : slot->size > 1 ? 1 : 0;
+    if (!sideways)
+        return 2;
+    if (slot->size <= 1)
+        return 0;
+    return 1;
 }
 
 /* Sideways, a node of one row that needs several pins becomes a box. */
 static void make_room_for_pins(const Layers *layers, const Graph *graph)
 {
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
-        Slot *slot = layers_slot(layers, i);
+        RankSlot *slot = layers_slot(layers, i);
         for (Side side = SIDE_UPPER; side <= SIDE_LOWER; side++) {
             int needed = 0;
             for (unsigned j = 0; j < slot->pins[side]->len; j++)
@@ -178,7 +193,7 @@ static void make_room_for_pins(const Layers *layers, const Graph *graph)
 
 static void add_links(GArray *links, const Layers *layers, uint32_t index)
 {
-    const Slot *slot = layers_slot(layers, index);
+    const RankSlot *slot = layers_slot(layers, index);
     for (unsigned i = 0; i < slot->pins[SIDE_LOWER]->len; i++) {
         const Pin *pin = slot->pins[SIDE_LOWER]->pdata[i];
         for (unsigned j = 0; j < pin->peers->len; j++) {
@@ -192,8 +207,10 @@ static void add_links(GArray *links, const Layers *layers, uint32_t index)
 
 static int compare_slots(const void *a, const void *b)
 {
-    const Slot *left = *(Slot *const *)a, *right = *(Slot *const *)b;
-    return left->rank != right->rank ? left->rank - right->rank : left->position - right->position;
+    const RankSlot *left = *(RankSlot *const *)a, *right = *(RankSlot *const *)b;
+    if (left->rank != right->rank)
+        return left->rank - right->rank;
+    return left->position - right->position;
 }
 
 /* Rounding to cells may have made neighbours overlap. */
@@ -206,9 +223,9 @@ static void separate_slots(const Layers *layers)
         least = MIN(least, layers_slot(layers, i)->position);
     }
     g_ptr_array_sort(order, compare_slots);
-    const Slot *before = NULL;
+    const RankSlot *before = NULL;
     for (unsigned i = 0; i < order->len; i++) {
-        Slot *slot = order->pdata[i];
+        RankSlot *slot = order->pdata[i];
         slot->position -= least;
         if (before && before->rank == slot->rank)
             slot->position = MAX(slot->position, before->position + before->size + before->margin);
@@ -221,7 +238,7 @@ static bool place_slots(const Layers *layers, Task *task, GError **error)
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(DotNode));
     g_autoptr(GArray) links = g_array_new(false, false, sizeof(DotLink));
     for (uint32_t i = 0; i < layers->slots->len; i++) {
-        const Slot *slot = layers_slot(layers, i);
+        const RankSlot *slot = layers_slot(layers, i);
         g_array_append_val(nodes, (DotNode){.width = slot->size + slot->margin});
         add_links(links, layers, i);
     }
@@ -241,7 +258,7 @@ static int compare_pins(const void *a, const void *b)
 }
 
 /* Moves each pin as near to its peers as its slot and its neighbours allow. */
-static void place_pins(const Slot *slot, Side side, int inset)
+static void place_pins(const RankSlot *slot, Side side, int inset)
 {
     GPtrArray *pins = slot->pins[side];
     for (unsigned i = 0; i < pins->len; i++) {
@@ -269,7 +286,7 @@ static void place_pins(const Slot *slot, Side side, int inset)
 static void place_all_pins(const Layers *layers, const Graph *graph)
 {
     for (uint32_t i = 0; i < layers->slots->len; i++) {
-        const Slot *slot = layers_slot(layers, i);
+        const RankSlot *slot = layers_slot(layers, i);
         for (unsigned j = 0; j < slot->pins[SIDE_UPPER]->len; j++)
             ((Pin *)slot->pins[SIDE_UPPER]->pdata[j])->position = slot->position + slot->size / 2;
     }
@@ -283,7 +300,7 @@ static void place_all_pins(const Layers *layers, const Graph *graph)
 Layers *layers_new(const Graph *graph, Task *task, GError **error)
 {
     g_autoptr(Layers) layers = g_new0(Layers, 1);
-    layers->slots = g_array_new(false, false, sizeof(Slot));
+    layers->slots = g_array_new(false, false, sizeof(RankSlot));
     layers->hops = g_array_new(false, false, sizeof(Hop));
     g_array_set_clear_func(layers->slots, clear_slot);
     if (!rank_nodes(layers, graph, task, error))

@@ -27,7 +27,7 @@ typedef struct {
     int margin;         /* to keep free after it */
     bool is_lane;
     GPtrArray *pins[2]; /* for each Side */
-} Slot;
+} RankSlot;
 
 /* An arrow's step from one rank to the next, always taken from the upper to the lower. */
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
 
 typedef struct {
     int n_ranks;
-    GArray *slots; /* of Slot */
+    GArray *slots; /* of RankSlot */
     GArray *hops;  /* of Hop: each arrow's together, from the top down; none for a self-loop */
 } Layers;
 
@@ -50,6 +50,6 @@ enum {
 Layers *layers_new(const Graph *graph, Task *task, GError **error);
 void layers_free(Layers *layers);
 
-Slot *layers_slot(const Layers *layers, uint32_t index);
+RankSlot *layers_slot(const Layers *layers, uint32_t index);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Layers, layers_free)

@@ -1,3 +1,13 @@
+/* Lays a graph out on the cell grid, in the manner of Sugiyama:
+ *
+ * 1. layers.c has dot put the nodes into ranks, cuts each long arrow into hops between
+ * neighbouring ranks, has dot order each rank, and chooses where arrows meet the boxes.
+ * 2. channel.c gives the hops in each gap between two ranks their tracks, as a router of
+ * circuits would.
+ * 3. This file turns ranks and tracks into cells, and the hops of an arrow into one list of
+ * corners.
+ *
+ * dot's own curves are not used, since they cannot be drawn with box characters. */
 #include "views/graph/layout.h"
 
 #include "views/graph/layers.h"
@@ -9,7 +19,7 @@ typedef struct {
     bool marks_before; /* arrowheads or labels need the line before the rank */
     bool marks_after;
     int first_track, track_pitch;
-} Band;
+} RankBand;
 
 Rect layout_box(const Layout *layout, uint32_t node)
 {
@@ -25,17 +35,19 @@ void layout_free(Layout *layout)
     g_free(layout);
 }
 
-static void fill_bands(Band *bands, const Layers *layers, const Graph *graph)
+static void fill_bands(RankBand *bands, const Layers *layers, const Graph *graph)
 {
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
         const GraphNode *node = graph_node(graph, i);
-        Band *band = &bands[layers_slot(layers, i)->rank];
-        int border = node->height < 3 && layers_slot(layers, i)->size > 1 ? 2 : 0;
+        RankBand *band = &bands[layers_slot(layers, i)->rank];
+        int border = 0;
+        if (node->height < 3 && layers_slot(layers, i)->size > 1)
+            border = 2;
         band->size = MAX(band->size, graph->sideways ? node->width + border : node->height);
     }
     for (uint32_t i = 0; i < graph->edges->len; i++) {
         const GraphEdge *edge = graph_edge(graph, i);
-        Band *head = &bands[layers_slot(layers, edge->to)->rank];
+        RankBand *head = &bands[layers_slot(layers, edge->to)->rank];
         if (edge->from == edge->to)
             continue;
         if (edge->backward)
@@ -56,25 +68,31 @@ static void fill_bands(Band *bands, const Layers *layers, const Graph *graph)
     }
 }
 
-/* Cells are narrow, so sideways every line gets a column of air where there are few. */
-static void route_bands(Band *bands, int count, bool sideways)
+/* Cells are narrow, so sideways every line gets an empty column beside it where there are few. */
+static void route_bands(RankBand *bands, int count, bool sideways)
 {
     int at = 0;
     for (int rank = 0; rank < count; rank++) {
-        Band *band = &bands[rank];
+        RankBand *band = &bands[rank];
         int tracks = channel_route(band->wires);
         band->start = at;
         band->first_track = at + band->size + band->marks_after + sideways;
-        band->track_pitch = sideways && tracks <= 6 ? 2 : 1;
+        if (sideways && tracks <= 6)
+            band->track_pitch = 2;
+        else
+            band->track_pitch = 1;
         at = band->first_track + tracks * band->track_pitch;
-        at += rank + 1 < count && (bands[rank + 1].marks_before || at == band->start + band->size);
+        if (rank + 1 < count && (bands[rank + 1].marks_before || at == band->start + band->size))
+            at++;
     }
 }
 
 static void add_spot(GArray *route, bool sideways, int along, int across)
 {
-    Spot spot = sideways ? (Spot){along, across} : (Spot){across, along};
-    Spot *last = route->len ? &g_array_index(route, Spot, route->len - 1) : NULL;
+    Position spot = sideways ? (Position){along, across} : (Position){across, along};
+    Position *last = NULL;
+    if (route->len)
+        last = &g_array_index(route, Position, route->len - 1);
     if (last && last->x == spot.x && last->y == spot.y)
         return;
     if (last && route->len >= 2 &&
@@ -85,16 +103,16 @@ static void add_spot(GArray *route, bool sideways, int along, int across)
         g_array_append_val(route, spot);
 }
 
-static void trace_hop(const Layout *layout, const Layers *layers, const Band *bands, const Hop *hop,
-                      bool sideways)
+static void trace_hop(const Layout *layout, const Layers *layers, const RankBand *bands,
+                      const Hop *hop, bool sideways)
 {
     GArray *route = layout->routes->pdata[hop->edge];
-    const Band *band = &bands[layers_slot(layers, hop->upper->slot)->rank];
+    const RankBand *band = &bands[layers_slot(layers, hop->upper->slot)->rank];
     const Wire *wire = &hop->wire;
     if (route->len == 0) {
         Rect box = layout_box(layout, hop->upper->slot);
-        add_spot(route, sideways, band->start + (sideways ? box.width : box.height) - 1,
-                 wire->upper);
+        int length = sideways ? box.width : box.height;
+        add_spot(route, sideways, band->start + length - 1, wire->upper);
     }
     int track = band->first_track + wire->track * band->track_pitch;
     int second_track = band->first_track + wire->second_track * band->track_pitch;
@@ -108,9 +126,9 @@ static void trace_hop(const Layout *layout, const Layers *layers, const Band *ba
 static void reverse_route(GArray *route)
 {
     for (unsigned i = 0; i < route->len / 2; i++) {
-        Spot spot = g_array_index(route, Spot, i);
-        g_array_index(route, Spot, i) = g_array_index(route, Spot, route->len - 1 - i);
-        g_array_index(route, Spot, route->len - 1 - i) = spot;
+        Position spot = g_array_index(route, Position, i);
+        g_array_index(route, Position, i) = g_array_index(route, Position, route->len - 1 - i);
+        g_array_index(route, Position, route->len - 1 - i) = spot;
     }
 }
 
@@ -118,18 +136,18 @@ static void reverse_route(GArray *route)
 static void trace_self_loop(GArray *route, Rect box)
 {
     int right = box.x + box.width - 1, bottom = box.y + box.height - 1;
-    const Spot spots[] = {{right, bottom},
-                          {right + LAYERS_LOOP_ROOM, bottom},
-                          {right + LAYERS_LOOP_ROOM, box.y + 1},
-                          {right, box.y + 1}};
+    const Position spots[] = {{right, bottom},
+                              {right + LAYERS_LOOP_ROOM, bottom},
+                              {right + LAYERS_LOOP_ROOM, box.y + 1},
+                              {right, box.y + 1}};
     g_array_append_vals(route, spots, G_N_ELEMENTS(spots));
 }
 
 static void trace_routes(Layout *layout, const Layers *layers, const Graph *graph,
-                         const Band *bands)
+                         const RankBand *bands)
 {
     for (uint32_t i = 0; i < graph->edges->len; i++)
-        g_ptr_array_add(layout->routes, g_array_new(false, false, sizeof(Spot)));
+        g_ptr_array_add(layout->routes, g_array_new(false, false, sizeof(Position)));
     for (uint32_t i = 0; i < layers->hops->len; i++)
         trace_hop(layout, layers, bands, &g_array_index(layers->hops, Hop, i), graph->sideways);
     for (uint32_t i = 0; i < graph->edges->len; i++) {
@@ -141,18 +159,19 @@ static void trace_routes(Layout *layout, const Layers *layers, const Graph *grap
         else if (edge->backward)
             reverse_route(route);
         for (unsigned j = 0; j < route->len; j++) {
-            layout->width = MAX(layout->width, g_array_index(route, Spot, j).x + 1);
-            layout->height = MAX(layout->height, g_array_index(route, Spot, j).y + 1);
+            layout->width = MAX(layout->width, g_array_index(route, Position, j).x + 1);
+            layout->height = MAX(layout->height, g_array_index(route, Position, j).y + 1);
         }
     }
 }
 
-static void place_boxes(Layout *layout, const Layers *layers, const Graph *graph, const Band *bands)
+static void place_boxes(Layout *layout, const Layers *layers, const Graph *graph,
+                        const RankBand *bands)
 {
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
-        const Slot *slot = layers_slot(layers, i);
+        const RankSlot *slot = layers_slot(layers, i);
         const GraphNode *node = graph_node(graph, i);
-        const Band *band = &bands[slot->rank];
+        const RankBand *band = &bands[slot->rank];
         Rect box = {slot->position, band->start, slot->size, node->height};
         if (graph->sideways)
             box = (Rect){band->start, slot->position, slot->size > 1 ? band->size : node->width,
@@ -168,7 +187,7 @@ Layout *layout_new(const Graph *graph, Task *task, GError **error)
     g_autoptr(Layers) layers = layers_new(graph, task, error);
     if (!layers)
         return NULL;
-    g_autofree Band *bands = g_new0(Band, layers->n_ranks + 1);
+    g_autofree RankBand *bands = g_new0(RankBand, layers->n_ranks + 1);
     for (int rank = 0; rank < layers->n_ranks; rank++)
         bands[rank].wires = g_ptr_array_new();
     fill_bands(bands, layers, graph);

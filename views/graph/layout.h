@@ -7,12 +7,12 @@
 
 typedef struct {
     int x, y;
-} Spot;
+} Position;
 
 typedef struct {
     int width, height;
     GArray *boxes; /* of Rect, for each node */
-    /* For each arrow, a GArray of Spot: its corners, from a cell on the edge of its source to a
+    /* For each arrow, a GArray of Position: its corners, from a cell on the edge of its source to a
      * cell on the edge of its target. A self-loop on a box without a border has none. */
     GPtrArray *routes;
 } Layout;

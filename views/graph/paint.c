@@ -5,8 +5,8 @@ enum {
     DOWN = 2,
     LEFT = 4,
     RIGHT = 8,
-    UPRIGHT = UP | DOWN,
-    LEVEL = LEFT | RIGHT
+    VERTICAL = UP | DOWN,
+    HORIZONTAL = LEFT | RIGHT
 };
 
 /* What the arrows have left in one cell. */
@@ -17,28 +17,28 @@ typedef struct {
     bool solid;
     bool stands_out;
     Style style;
-} Ink;
+} LineCell;
 
 typedef struct {
     Area area;
     Rect window; /* the area, in the layout's coordinates */
-    Ink *ink;
+    LineCell *cell_lines;
     const Graph *graph;
     const Layout *layout;
     uint32_t selected;
 } Painter;
 
-static int direction(Spot from, Spot to)
+static int direction(Position from, Position to)
 {
     if (from.x == to.x)
         return to.y < from.y ? UP : DOWN;
     return to.x < from.x ? LEFT : RIGHT;
 }
 
-static Spot step(Spot spot, int towards)
+static Position step(Position spot, int towards)
 {
-    return (Spot){spot.x + (towards == RIGHT) - (towards == LEFT),
-                  spot.y + (towards == DOWN) - (towards == UP)};
+    return (Position){spot.x + (towards == RIGHT) - (towards == LEFT),
+                      spot.y + (towards == DOWN) - (towards == UP)};
 }
 
 static bool stands_out(const Painter *painter, const GraphEdge *edge)
@@ -50,82 +50,89 @@ static Style edge_style(const Painter *painter, const GraphEdge *edge)
 {
     if (stands_out(painter, edge))
         return edge->style | STYLE_BOLD;
-    return edge->style == ROLE_TEXT && painter->selected != GRAPH_NONE ? ROLE_FAINT : edge->style;
+    if (edge->style == ROLE_TEXT && painter->selected != GRAPH_NONE)
+        return ROLE_FAINT;
+    return edge->style;
 }
 
-static Ink *ink_at(const Painter *painter, Spot spot)
+static LineCell *lines_at(const Painter *painter, Position spot)
 {
     const Rect *window = &painter->window;
     if (!rect_contains(*window, spot.x, spot.y))
         return NULL;
-    return &painter->ink[(size_t)(spot.y - window->y) * window->width + spot.x - window->x];
+    return &painter->cell_lines[(size_t)(spot.y - window->y) * window->width + spot.x - window->x];
 }
 
-static void add_ink(const Painter *painter, const GraphEdge *edge, Spot spot, int directions)
+static void add_line_part(const Painter *painter, const GraphEdge *edge, Position spot,
+                          int directions)
 {
-    Ink *ink = ink_at(painter, spot);
-    if (!ink)
+    LineCell *cell_lines = lines_at(painter, spot);
+    if (!cell_lines)
         return;
     bool out = stands_out(painter, edge);
     Style style = edge_style(painter, edge);
     /* A stretch that a true and a false branch share is neither. */
-    if (out == ink->stands_out && ink->directions & directions && style != ink->style)
+    if (out == cell_lines->stands_out && cell_lines->directions & directions &&
+        style != cell_lines->style)
         style = out ? ROLE_TEXT | STYLE_BOLD : ROLE_FAINT;
-    if (!ink->directions || out > ink->stands_out ||
-        (out == ink->stands_out && (directions != LEVEL || ink->top_directions == LEVEL))) {
-        ink->top_directions = directions;
-        ink->style = style;
-        ink->stands_out = out;
+    if (!cell_lines->directions || out > cell_lines->stands_out ||
+        (out == cell_lines->stands_out &&
+         (directions != HORIZONTAL || cell_lines->top_directions == HORIZONTAL))) {
+        cell_lines->top_directions = directions;
+        cell_lines->style = style;
+        cell_lines->stands_out = out;
     }
-    ink->directions |= directions;
-    ink->turns |= directions != UPRIGHT && directions != LEVEL;
-    ink->solid |= !edge->dashed && !edge->untaken;
+    cell_lines->directions |= directions;
+    cell_lines->turns |= directions != VERTICAL && directions != HORIZONTAL;
+    cell_lines->solid |= !edge->dashed && !edge->untaken;
 }
 
 /* The cells between two corners. */
-static void ink_stretch(const Painter *painter, const GraphEdge *edge, Spot a, Spot b)
+static void add_stretch(const Painter *painter, const GraphEdge *edge, Position a, Position b)
 {
     const Rect *window = &painter->window;
     if (a.x == b.x && rect_contains(*window, a.x, window->y)) {
         int end = MIN(MAX(a.y, b.y), window->y + window->height);
         for (int y = MAX(MIN(a.y, b.y) + 1, window->y); y < end; y++)
-            add_ink(painter, edge, (Spot){a.x, y}, UPRIGHT);
+            add_line_part(painter, edge, (Position){a.x, y}, VERTICAL);
     } else if (a.y == b.y && rect_contains(*window, window->x, a.y)) {
         int end = MIN(MAX(a.x, b.x), window->x + window->width);
         for (int x = MAX(MIN(a.x, b.x) + 1, window->x); x < end; x++)
-            add_ink(painter, edge, (Spot){x, a.y}, LEVEL);
+            add_line_part(painter, edge, (Position){x, a.y}, HORIZONTAL);
     }
 }
 
-static void ink_route(const Painter *painter, const GraphEdge *edge, const GArray *route)
+static void add_route(const Painter *painter, const GraphEdge *edge, const GArray *route)
 {
-    const Spot *spots = (const Spot *)route->data;
+    const Position *spots = (const Position *)route->data;
     for (unsigned i = 1; i < route->len; i++) {
-        ink_stretch(painter, edge, spots[i - 1], spots[i]);
+        add_stretch(painter, edge, spots[i - 1], spots[i]);
         if (i + 1 < route->len)
-            add_ink(painter, edge, spots[i],
-                    direction(spots[i], spots[i - 1]) | direction(spots[i], spots[i + 1]));
+            add_line_part(painter, edge, spots[i],
+                          direction(spots[i], spots[i - 1]) | direction(spots[i], spots[i + 1]));
     }
 }
 
-static gunichar ink_shape(const Ink *ink)
+static gunichar line_character(const LineCell *cell_lines)
 {
     static const gunichar shapes[] = U" ╵╷│╴╯╮┤╶╰╭├─┴┬┼";
-    int directions = ink->turns ? ink->directions : ink->top_directions;
-    if (!ink->solid && (directions == UPRIGHT || directions == LEVEL))
-        return directions == UPRIGHT ? U'╎' : U'╌';
+    int directions = cell_lines->turns ? cell_lines->directions : cell_lines->top_directions;
+    if (!cell_lines->solid && directions == VERTICAL)
+        return U'╎';
+    if (!cell_lines->solid && directions == HORIZONTAL)
+        return U'╌';
     return shapes[directions];
 }
 
 static void paint_lines(const Painter *painter)
 {
     for (uint32_t i = 0; i < painter->graph->edges->len; i++)
-        ink_route(painter, graph_edge(painter->graph, i), painter->layout->routes->pdata[i]);
-    const Ink *ink = painter->ink;
+        add_route(painter, graph_edge(painter->graph, i), painter->layout->routes->pdata[i]);
+    const LineCell *cell_lines = painter->cell_lines;
     for (int y = 0; y < painter->window.height; y++) {
-        for (int x = 0; x < painter->window.width; x++, ink++) {
-            if (ink->directions)
-                area_put(painter->area, x, y, ink->style, ink_shape(ink));
+        for (int x = 0; x < painter->window.width; x++, cell_lines++) {
+            if (cell_lines->directions)
+                area_put(painter->area, x, y, cell_lines->style, line_character(cell_lines));
         }
     }
 }
@@ -138,7 +145,9 @@ static Area area_of(const Painter *painter, Rect rect)
 
 static Border border_of(const Painter *painter, uint32_t node)
 {
-    return node == painter->selected ? BORDER_HEAVY : graph_node(painter->graph, node)->card.border;
+    if (node == painter->selected)
+        return BORDER_HEAVY;
+    return graph_node(painter->graph, node)->card.border;
 }
 
 static void paint_caption(Area box, int x, const Line *caption)
@@ -162,7 +171,8 @@ static void paint_node(const Painter *painter, uint32_t index)
             area_put(box, box.width - 1, 0, card->style, ']');
         }
         area_line(box, (box.width - line_width(card->title)) / 2, 0, card->title);
-        area_add_style(box, selected ? STYLE_SELECTED : 0);
+        if (selected)
+            area_add_style(box, STYLE_SELECTED);
         return;
     }
     area_box(box, card->style | (selected ? STYLE_BOLD : 0), border_of(painter, index));
@@ -173,26 +183,26 @@ static void paint_node(const Painter *painter, uint32_t index)
         area_add_style(area_part(box, 1, 0, line_width(card->title) + 2, 1), STYLE_SELECTED);
 }
 
-static void put(const Painter *painter, Spot spot, Style style, gunichar character)
+static void put(const Painter *painter, Position spot, Style style, gunichar character)
 {
     area_put(painter->area, spot.x - painter->window.x, spot.y - painter->window.y, style,
              character);
 }
 
-static void put_label(const Painter *painter, Spot spot, Style style, const char *label)
+static void put_label(const Painter *painter, Position spot, Style style, const char *label)
 {
     area_text(area_of(painter, (Rect){spot.x, spot.y, G_MAXINT16, 1}), 0, 0, style, label);
 }
 
 /* The top border holds text, which an arrow that leaves upwards must spare. */
-static bool is_border(const Painter *painter, Spot spot)
+static bool is_border(const Painter *painter, Position spot)
 {
     const Cell *cell =
         area_cell(painter->area, spot.x - painter->window.x, spot.y - painter->window.y);
     return cell && g_utf8_strchr("─━═╌", -1, cell->character);
 }
 
-static void paint_tail(const Painter *painter, const GraphEdge *edge, Spot tail, int towards)
+static void paint_tail(const Painter *painter, const GraphEdge *edge, Position tail, int towards)
 {
     static const gunichar junctions[][5] = {
         [BORDER_PLAIN] = U"┴┬┤├",  [BORDER_ROUND] = U"┴┬┤├", [BORDER_DASHED] = U"┴┬┤├",
@@ -202,37 +212,40 @@ static void paint_tail(const Painter *painter, const GraphEdge *edge, Spot tail,
     bool boxed = layout_box(painter->layout, edge->from).height >= 3;
     bool in_border = boxed && towards != UP;
     if (in_border || (boxed && is_border(painter, tail))) {
-        Style style = node->card.style | (edge->from == painter->selected ? STYLE_BOLD : 0);
-        int shape = g_bit_nth_lsf(towards, -1);
-        put(painter, tail, style,
-            edge->from == edge->to ? U'┴' : junctions[border_of(painter, edge->from)][shape]);
+        Style style = node->card.style;
+        if (edge->from == painter->selected)
+            style |= STYLE_BOLD;
+        gunichar junction = U'┴';
+        if (edge->from != edge->to)
+            junction = junctions[border_of(painter, edge->from)][g_bit_nth_lsf(towards, -1)];
+        put(painter, tail, style, junction);
     }
     if (!edge->label || edge->fans_out)
         return;
-    Spot spot = in_border ? tail : step(tail, towards);
-    put_label(painter, (Spot){spot.x + 1, spot.y}, edge->style | STYLE_BOLD, edge->label);
+    Position spot = in_border ? tail : step(tail, towards);
+    put_label(painter, (Position){spot.x + 1, spot.y}, edge->style | STYLE_BOLD, edge->label);
 }
 
-static void paint_head(const Painter *painter, const GraphEdge *edge, Spot end, int backwards)
+static void paint_head(const Painter *painter, const GraphEdge *edge, Position end, int backwards)
 {
     static const gunichar heads[2][RIGHT + 1] = {
         {[UP] = U'▼', [DOWN] = U'▲', [LEFT] = U'►', [RIGHT] = U'◄'},
         {[UP] = U'▽', [DOWN] = U'△', [LEFT] = U'▷', [RIGHT] = U'◁'},
     };
-    Spot head = step(end, backwards);
-    const Ink *ink = ink_at(painter, head);
-    if (ink)
-        put(painter, head, ink->style, heads[!ink->solid][backwards]);
+    Position head = step(end, backwards);
+    const LineCell *cell_lines = lines_at(painter, head);
+    if (cell_lines)
+        put(painter, head, cell_lines->style, heads[!cell_lines->solid][backwards]);
     if (edge->label && edge->fans_out && edge->from != edge->to)
-        put_label(painter, (Spot){head.x + 2, head.y}, ROLE_LITERAL, edge->label);
+        put_label(painter, (Position){head.x + 2, head.y}, ROLE_LITERAL, edge->label);
 }
 
-void paint_graph(Area area, const Graph *graph, const Layout *layout, Spot origin,
+void paint_graph(Area area, const Graph *graph, const Layout *layout, Position origin,
                  uint32_t selected)
 {
-    g_autofree Ink *ink = g_new0(Ink, (size_t)area.width * area.height + 1);
+    g_autofree LineCell *cell_lines = g_new0(LineCell, (size_t)area.width * area.height + 1);
     const Painter painter = {
-        area, {origin.x, origin.y, area.width, area.height}, ink, graph, layout, selected};
+        area, {origin.x, origin.y, area.width, area.height}, cell_lines, graph, layout, selected};
     paint_lines(&painter);
     for (uint32_t i = 0; i < graph->nodes->len; i++) {
         if (rect_overlaps(layout_box(layout, i), painter.window))
@@ -242,7 +255,7 @@ void paint_graph(Area area, const Graph *graph, const Layout *layout, Spot origi
         const GArray *route = layout->routes->pdata[i];
         if (route->len < 2)
             continue;
-        const Spot *first = (const Spot *)route->data, *last = first + route->len - 1;
+        const Position *first = (const Position *)route->data, *last = first + route->len - 1;
         paint_tail(&painter, graph_edge(graph, i), *first, direction(*first, first[1]));
         paint_head(&painter, graph_edge(graph, i), *last, direction(*last, last[-1]));
     }
@@ -285,7 +298,7 @@ char *paint_text(const Graph *graph, const Layout *layout, bool ascii)
     GString *text = g_string_new(NULL);
     for (int y = 0; y < layout->height; y += STRIP) {
         g_autoptr(Grid) grid = grid_new(layout->width, MIN(STRIP, layout->height - y));
-        paint_graph(grid_area(grid), graph, layout, (Spot){0, y}, GRAPH_NONE);
+        paint_graph(grid_area(grid), graph, layout, (Position){0, y}, GRAPH_NONE);
         if (ascii)
             grid_make_ascii(grid);
         g_autofree char *strip = grid_text(grid);

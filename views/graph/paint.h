@@ -7,7 +7,7 @@
 /* Draws the part that begins at `origin`. The node `selected`, which may be GRAPH_NONE, and its
  * arrows stand out. The work grows with the area and the number of arrows, not with their length.
  */
-void paint_graph(Area area, const Graph *graph, const Layout *layout, Spot origin,
+void paint_graph(Area area, const Graph *graph, const Layout *layout, Position origin,
                  uint32_t selected);
 
 /* Draws the whole graph to scale in a box, with the part `visible` marked. */

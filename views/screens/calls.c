@@ -74,21 +74,21 @@ static void load_calls(View *view, Changes changes)
         graphs_redraw(view);
 }
 
-static void follow_function(View *view, const Subject *subject)
+static void follow_function(View *view, const Selection *selection)
 {
     ((Graphs *)view_state(view))->entered = 0;
-    if (subject->function)
-        graphs_go_to(view, subject->function->index);
+    if (selection->function)
+        graphs_go_to(view, selection->function->index);
 }
 
-static void function_subject(View *view, Subject *subject)
+static void function_selection(View *view, Selection *selection)
 {
     if (!((const Graphs *)view_state(view))->placed)
         return;
     const Function *function =
         program_function(view_session(view)->program, (uint32_t)graphs_selected(view));
-    if (function != subject->function)
-        *subject = (Subject){.function = function};
+    if (function != selection->function)
+        *selection = (Selection){.function = function};
 }
 
 const ViewOps calls_view = {
@@ -99,6 +99,6 @@ const ViewOps calls_view = {
     .state_size = sizeof(Calls),
     .load = load_calls,
     .follow = follow_function,
-    .subject = function_subject,
+    .selection = function_selection,
     GRAPHS_OPERATIONS,
 };

@@ -107,7 +107,7 @@ static void load_cfg(View *view, Changes changes)
 {
     static const GraphKind kind = {
         .model = &cfg_graph_model,
-        .roams = true,
+        .centre_follows_selection = true,
         .function_of = function_of,
         .widen = double_or_halve,
         .end = end_of_function,
@@ -120,35 +120,37 @@ static void load_cfg(View *view, Changes changes)
     graphs_load(view, &kind, changes);
 }
 
-static void follow_subject(View *view, const Subject *subject)
+static void follow_selection(View *view, const Selection *selection)
 {
     Graphs *graphs = view_state(view);
     GraphData data = session_graph_data(view_session(view));
     graphs->entered = 0;
-    if (!subject->function)
+    if (!selection->function)
         return;
-    if (subject->block)
-        graphs_go_to(view, cfg_shown_block(&data, subject->block->index));
-    else if (subject->line || !graphs->placed || graphs->failure ||
-             function_of(data.program, (uint32_t)graphs_selected(view)) != subject->function)
-        graphs_go_to(view, cfg_block_at_line(&data, subject->function, subject->line));
+    if (selection->block)
+        graphs_go_to(view, cfg_shown_block(&data, selection->block->index));
+    else if (selection->line || !graphs->placed || graphs->failure ||
+             function_of(data.program, (uint32_t)graphs_selected(view)) != selection->function)
+        graphs_go_to(view, cfg_block_at_line(&data, selection->function, selection->line));
 }
 
-static void block_subject(View *view, Subject *subject)
+static void block_selection(View *view, Selection *selection)
 {
     if (!((const Graphs *)view_state(view))->placed)
         return;
     const Program *program = view_session(view)->program;
     const Block *block = program_block(program, (uint32_t)graphs_selected(view));
-    *subject = (Subject){.function = program_function(program, block->function),
-                         .line = block->end == BLOCK_BRANCHES ? block->end_line : block->line,
-                         .block = block};
+    *selection = (Selection){.function = program_function(program, block->function),
+                             .line = block->end == BLOCK_BRANCHES ? block->end_line : block->line,
+                             .block = block};
 }
 
 void cfg_take_branch(View *view, int edge_kind)
 {
     Canvas *canvas = graphs_canvas(view);
-    const Graph *graph = canvas ? canvas_graph(canvas) : NULL;
+    const Graph *graph = NULL;
+    if (canvas)
+        graph = canvas_graph(canvas);
     for (uint32_t i = 0; graph && i < graph->edges->len; i++) {
         const GraphEdge *edge = graph_edge(graph, i);
         if (edge->from == canvas_selected(canvas) && edge->key != GRAPH_NONE &&
@@ -166,7 +168,7 @@ const ViewOps cfg_view = {
     .hints = "enter=follow call,next-blocker=blocker,overlay,zoom,edit,previous-place=back,minimap",
     .state_size = sizeof(Graphs),
     .load = load_cfg,
-    .follow = follow_subject,
-    .subject = block_subject,
+    .follow = follow_selection,
+    .selection = block_selection,
     GRAPHS_OPERATIONS,
 };

@@ -4,11 +4,11 @@
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
 
-Subject subject_of_blocker(const Session *session, const Blocker *blocker)
+Selection selection_of_blocker(const Session *session, const Blocker *blocker)
 {
-    return (Subject){.function = blocker->function,
-                     .line = blocker->line,
-                     .block = program_block(session->program, blocker->block)};
+    return (Selection){.function = blocker->function,
+                       .line = blocker->line,
+                       .block = program_block(session->program, blocker->block)};
 }
 
 int blocker_rank(const Session *session, const Block *block)

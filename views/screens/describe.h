@@ -11,7 +11,7 @@ void describe_place(Line *line, const char *file, unsigned number);
 void describe_function(Line *line, const Session *session, const Function *function);
 void describe_block(Line *line, const Session *session, const Block *block);
 
-Subject subject_of_blocker(const Session *session, const Blocker *blocker);
+Selection selection_of_blocker(const Session *session, const Blocker *blocker);
 
 /* The rank, from 0, of the blocker at the end of this block; -1 if there is none. */
 int blocker_rank(const Session *session, const Block *block);

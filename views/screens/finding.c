@@ -34,7 +34,11 @@ static const Page *lend_page(View *view)
 static void draw_page_title(View *view, Area area)
 {
     const Finding *finding = findings_selected(view_workbench(view));
-    g_autoptr(Line) title = finding ? finding_details_title(finding) : line_new();
+    g_autoptr(Line) title = NULL;
+    if (finding)
+        title = finding_details_title(finding);
+    else
+        title = line_new();
     widget_rule(area, title, finding ? finding_state_name(finding->state) : NULL);
 }
 
@@ -50,7 +54,7 @@ const ViewOps finding_view = {
     .state_size = sizeof(FindingPage),
     .load = load_page,
     .clear = clear_page,
-    .subject = findings_subject,
+    .selection = findings_selection,
     .enter = open_frame,
     .draw_title = draw_page_title,
     .page = lend_page,

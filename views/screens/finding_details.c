@@ -27,18 +27,18 @@ FindingDetails *finding_details_new(const char *id, bool thorough)
     return details;
 }
 
-bool finding_details_read(const Work *work, void *data, GError **error)
+bool finding_details_read(const JobContext *context, void *data, GError **error)
 {
     FindingDetails *details = data;
-    details->finding = finding_load(work->store, details->id, error);
+    details->finding = finding_load(context->store, details->id, error);
     if (!details->finding)
         return false;
     details->analysis =
-        analysis_new(work->store, details->finding, details->thorough ? work->target : NULL,
-                     work->config, work->task, error);
+        analysis_new(context->store, details->finding, details->thorough ? context->target : NULL,
+                     context->config, context->task, error);
     if (details->analysis)
         details->sections =
-            finding_text_sections(details->finding, details->analysis, work->target);
+            finding_text_sections(details->finding, details->analysis, context->target);
     return details->analysis != NULL;
 }
 
@@ -84,7 +84,7 @@ static void add_frame(Line *line, const char *text)
 static void add_frames(Page *page, char *const *lines)
 {
     for (; *lines; lines++) {
-        Link above = ((Line *)page->pdata[page->len - 1])->link;
+        SourceLink above = ((Line *)page->pdata[page->len - 1])->link;
         Line *line = page_add(page, ROLE_TEXT, "%*s", INDENT, "");
         if (above.file && (*lines)[strspn(*lines, " ")] == '|')
             line_link(line_add_text(line, ROLE_LITERAL, *lines), above.function, above.file,
@@ -102,10 +102,13 @@ static Style style_of_line(SectionKind kind, const char *text)
         return ROLE_BAD;
     if (kind == SECTION_EVIDENCE && g_str_has_prefix(text, "misuse"))
         return ROLE_WARNING;
-    if (kind == SECTION_SUGGESTIONS)
-        return g_ascii_isdigit(*text) ? ROLE_GOOD | STYLE_BOLD
-               : *text == ' '         ? ROLE_TEXT
-                                      : ROLE_FAINT;
+    if (kind == SECTION_SUGGESTIONS) {
+        if (g_ascii_isdigit(*text))
+            return ROLE_GOOD | STYLE_BOLD;
+        if (*text == ' ')
+            return ROLE_TEXT;
+        return ROLE_FAINT;
+    }
     return ROLE_TEXT;
 }
 
@@ -167,7 +170,11 @@ Page *finding_details_page(const FindingDetails *details, const Session *session
         Line *line = page_add(page, look_of_finding(finding->state), "%u ✗ ", finding->line);
         sources_add_line(session->sources, line, finding->file, finding->line, true);
     }
-    size_t count = brief ? G_N_ELEMENTS(brief_order) : G_N_ELEMENTS(full_order);
+    size_t count;
+    if (brief)
+        count = G_N_ELEMENTS(brief_order);
+    else
+        count = G_N_ELEMENTS(full_order);
     for (size_t i = 0; i < count; i++)
         add_sections(page, details, (brief ? brief_order : full_order)[i], width, brief);
     if (!brief)

@@ -15,7 +15,7 @@ typedef struct {
 
 /* An empty one, for finding_details_read() to fill in a job. */
 FindingDetails *finding_details_new(const char *id, bool thorough);
-bool finding_details_read(const Work *work, void *data, GError **error);
+bool finding_details_read(const JobContext *context, void *data, GError **error);
 void finding_details_free(void *data);
 
 unsigned finding_details_latest_edition(void);

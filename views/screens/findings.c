@@ -26,9 +26,9 @@ static const Column columns[] = {
 
 typedef struct {
     GPtrArray *list;
-    GHashTable *casefiles; /* by id */
-    unsigned stale_up_to;  /* the editions that a change has overtaken */
-    CasefileUser awaiting; /* the analysis of the selected finding; or NULL */
+    GHashTable *details_by_id;       /* by id */
+    unsigned stale_up_to;            /* the editions that a change has overtaken */
+    FindingDetailsCallback awaiting; /* the analysis of the selected finding; or NULL */
 } Findings;
 
 static size_t count_findings(View *view)
@@ -38,7 +38,9 @@ static size_t count_findings(View *view)
 
 static const Finding *finding_at(View *view, size_t row)
 {
-    return row < count_findings(view) ? ((Findings *)view_state(view))->list->pdata[row] : NULL;
+    if (row >= count_findings(view))
+        return NULL;
+    return ((Findings *)view_state(view))->list->pdata[row];
 }
 
 static View *list_view(Workbench *workbench)
@@ -55,8 +57,9 @@ const Finding *findings_selected(Workbench *workbench)
 static const FindingDetails *selected_details(View *view)
 {
     const Finding *finding = finding_at(view, view_row(view));
-    return finding ? g_hash_table_lookup(((Findings *)view_state(view))->casefiles, finding->id)
-                   : NULL;
+    if (!finding)
+        return NULL;
+    return g_hash_table_lookup(((Findings *)view_state(view))->details_by_id, finding->id);
 }
 
 static void request_details(View *view);
@@ -66,8 +69,8 @@ static void take_details(void *view, void *data)
     Findings *findings = view_state(view);
     FindingDetails *details = finding_details_new(((FindingDetails *)data)->id, false);
     SWAP(*details, *(FindingDetails *)data);
-    g_hash_table_replace(findings->casefiles, details->id, details);
-    CasefileUser use = findings->awaiting;
+    g_hash_table_replace(findings->details_by_id, details->id, details);
+    FindingDetailsCallback use = findings->awaiting;
     if (use && details->thorough && details == selected_details(view)) {
         findings->awaiting = NULL;
         use(view_workbench(view), details);
@@ -141,8 +144,8 @@ static void fit_columns(View *view)
 static void load_findings(View *view, Changes changes)
 {
     Findings *findings = view_state(view);
-    if (!findings->casefiles)
-        findings->casefiles =
+    if (!findings->details_by_id)
+        findings->details_by_id =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finding_details_free);
     g_clear_pointer(&findings->list, g_ptr_array_unref);
     findings->list = g_ptr_array_ref(view_session(view)->findings);
@@ -158,7 +161,7 @@ static void clear_findings(View *view)
 {
     Findings *findings = view_state(view);
     g_clear_pointer(&findings->list, g_ptr_array_unref);
-    g_clear_pointer(&findings->casefiles, g_hash_table_unref);
+    g_clear_pointer(&findings->details_by_id, g_hash_table_unref);
 }
 
 static uint64_t finding_identity(View *view, size_t row)
@@ -194,12 +197,13 @@ static void draw_finding_detail(View *view, size_t row, Area area)
     area_page(rest, page, 0);
 }
 
-void findings_subject(View *view, Subject *subject)
+void findings_selection(View *view, Selection *selection)
 {
     const Finding *finding = findings_selected(view_workbench(view));
     if (finding && finding->file)
-        *subject = (Subject){session_function(view_session(view), finding->function, finding->file),
-                             finding->file, finding->line, NULL};
+        *selection =
+            (Selection){session_function(view_session(view), finding->function, finding->file),
+                        finding->file, finding->line, NULL};
 }
 
 static void open_finding(View *view)
@@ -224,7 +228,7 @@ const FindingDetails *findings_selected_details(Workbench *workbench)
     return selected_details(list_view(workbench));
 }
 
-bool findings_await_analysis(Workbench *workbench, CasefileUser use)
+bool findings_await_analysis(Workbench *workbench, FindingDetailsCallback use)
 {
     View *view = list_view(workbench);
     const FindingDetails *details = selected_details(view);
@@ -252,7 +256,7 @@ const ViewOps findings_view = {
     .state_size = sizeof(Findings),
     .load = load_findings,
     .clear = clear_findings,
-    .subject = findings_subject,
+    .selection = findings_selection,
     .enter = open_finding,
     .columns = columns,
     .row_count = count_findings,

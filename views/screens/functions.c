@@ -45,12 +45,14 @@ typedef struct {
 typedef struct {
     GPtrArray *functions;
     GPtrArray *suggestions;
-} Batch;
+} TagManyJob;
 
 static size_t count_functions(View *view)
 {
     const Ranking *ranking = ((Functions *)view_state(view))->ranking;
-    return ranking ? ranking_length(ranking) : 0;
+    if (!ranking)
+        return 0;
+    return ranking_length(ranking);
 }
 
 static const Rank *rank_at(View *view, size_t row)
@@ -64,19 +66,19 @@ static void free_suggestion(void *suggestion)
         suggestion_free(suggestion);
 }
 
-static bool suggest(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool suggest(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    const Batch *batch = data;
+    const TagManyJob *batch = data;
     for (unsigned i = 0; i < batch->functions->len; i++)
         g_ptr_array_add(batch->suggestions,
-                        suggestion_new(target_program(work->target), target_survey(work->target),
-                                       batch->functions->pdata[i]));
+                        suggestion_new(target_program(context->target),
+                                       target_survey(context->target), batch->functions->pdata[i]));
     return true;
 }
 
 static void take_batch(void *view, void *data)
 {
-    const Batch *batch = data;
+    const TagManyJob *batch = data;
     for (unsigned i = 0; i < batch->functions->len; i++)
         g_hash_table_insert(((Functions *)view_state(view))->suggestions,
                             batch->functions->pdata[i],
@@ -85,7 +87,7 @@ static void take_batch(void *view, void *data)
 
 static void free_batch(void *data)
 {
-    Batch *batch = data;
+    TagManyJob *batch = data;
     g_ptr_array_unref(batch->functions);
     g_ptr_array_unref(batch->suggestions);
     g_free(batch);
@@ -94,13 +96,13 @@ static void free_batch(void *data)
 static void request_suggestions(View *view)
 {
     static const JobOps job = {
-        .storeless = true, .run = suggest, .done = take_batch, .free = free_batch};
+        .needs_no_store = true, .run = suggest, .done = take_batch, .free = free_batch};
     Functions *functions = view_state(view);
     if (functions->wanted->len == 0 ||
         jobs_running(workbench_jobs(view_workbench(view)), &job, view))
         return;
-    Batch *batch = g_new0(Batch, 1);
-    *batch = (Batch){functions->wanted, g_ptr_array_new_with_free_func(free_suggestion)};
+    TagManyJob *batch = g_new0(TagManyJob, 1);
+    *batch = (TagManyJob){functions->wanted, g_ptr_array_new_with_free_func(free_suggestion)};
     functions->wanted = g_ptr_array_new();
     view_start_job(view, &job, batch, NULL);
 }
@@ -115,17 +117,18 @@ static const Suggestion *suggestion_for(View *view, const Function *function)
     return suggestion;
 }
 
-static void follow_function(View *view, const Subject *subject)
+static void follow_function(View *view, const Selection *selection)
 {
     Functions *functions = view_state(view);
-    functions->followed = subject->function;
-    if (functions->ranking && subject->function)
-        view_select(view, ranking_of(functions->ranking, subject->function->index)->position);
+    functions->followed = selection->function;
+    if (functions->ranking && selection->function)
+        view_select(view, ranking_of(functions->ranking, selection->function->index)->position);
 }
 
-static bool rank_functions(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool rank_functions(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    *(Ranking **)data = ranking_new(target_program(work->target), target_survey(work->target));
+    *(Ranking **)data =
+        ranking_new(target_program(context->target), target_survey(context->target));
     return true;
 }
 
@@ -140,7 +143,7 @@ static void take_ranking(void *view, void *data)
     view_fit_column(view, RANK, g_snprintf(NULL, 0, "%zu", count_functions(view)));
     view_rows_changed(view);
     if (*view_needle(view) == '\0')
-        follow_function(view, &(Subject){.function = functions->followed});
+        follow_function(view, &(Selection){.function = functions->followed});
 }
 
 static void free_ranking_slot(void *data)
@@ -151,8 +154,10 @@ static void free_ranking_slot(void *data)
 
 static void load_functions(View *view, Changes changes)
 {
-    static const JobOps job = {
-        .storeless = true, .run = rank_functions, .done = take_ranking, .free = free_ranking_slot};
+    static const JobOps job = {.needs_no_store = true,
+                               .run = rank_functions,
+                               .done = take_ranking,
+                               .free = free_ranking_slot};
     Functions *functions = view_state(view);
     if (!functions->suggestions) {
         functions->suggestions = g_hash_table_new_full(NULL, NULL, NULL, free_suggestion);
@@ -268,11 +273,11 @@ static void draw_function_detail(View *view, size_t row, Area area)
     request_suggestions(view);
 }
 
-static void function_subject(View *view, Subject *subject)
+static void function_selection(View *view, Selection *selection)
 {
     if (view_row(view) != VIEW_NO_ROW &&
-        rank_at(view, view_row(view))->function != subject->function)
-        *subject = (Subject){.function = rank_at(view, view_row(view))->function};
+        rank_at(view, view_row(view))->function != selection->function)
+        *selection = (Selection){.function = rank_at(view, view_row(view))->function};
 }
 
 static void open_calls(View *view)
@@ -301,7 +306,7 @@ const ViewOps functions_view = {
     .load = load_functions,
     .clear = clear_functions,
     .follow = follow_function,
-    .subject = function_subject,
+    .selection = function_selection,
     .enter = open_calls,
     .columns = columns,
     .row_count = count_functions,

@@ -19,14 +19,18 @@ static const GraphKind *kind_of(const View *view)
 static Graph *shown_graph(View *view)
 {
     const Graphs *graphs = view_state(view);
-    return graphs->pending || graphs->failure ? NULL : canvas_graph(graphs->canvas);
+    if (graphs->pending || graphs->failure)
+        return NULL;
+    return canvas_graph(graphs->canvas);
 }
 
 uint64_t graphs_selected(View *view)
 {
     const Graphs *graphs = view_state(view);
     const Graph *graph = shown_graph(view);
-    return graph ? graph_node(graph, canvas_selected(graphs->canvas))->key : graphs->place.selected;
+    if (graph)
+        return graph_node(graph, canvas_selected(graphs->canvas))->key;
+    return graphs->place.selected;
 }
 
 static const Function *function_of(View *view, uint64_t key)
@@ -42,10 +46,10 @@ static void refresh_cards(View *view)
         kind_of(view)->model->refresh(graph, &data);
 }
 
-static bool lay_out(const Work *work, void *data, GError **error)
+static bool lay_out(const JobContext *context, void *data, GError **error)
 {
     Drawing *drawing = data;
-    drawing->layout = layout_new(drawing->graph, work->task, error);
+    drawing->layout = layout_new(drawing->graph, context->task, error);
     return drawing->layout != NULL;
 }
 
@@ -75,9 +79,9 @@ static void free_drawing(void *data)
     g_free(drawing);
 }
 
-static void request_drawing(View *view, Place place, bool steady)
+static void request_drawing(View *view, GraphPlace place, bool steady)
 {
-    static const JobOps job = {.storeless = true,
+    static const JobOps job = {.needs_no_store = true,
                                .revocable = true,
                                .run = lay_out,
                                .done = take_drawing,
@@ -102,21 +106,26 @@ void graphs_redraw(View *view)
     uint64_t selected = (uint32_t)graphs_selected(view);
     if (graphs->placed)
         request_drawing(
-            view, (Place){graphs->kind->roams ? selected : graphs->place.centre, selected}, true);
+            view,
+            (GraphPlace){graphs->kind->centre_follows_selection ? selected : graphs->place.centre,
+                         selected},
+            true);
 }
 
 /* A roaming graph that has the node already, away from its edge, need not be laid out again. */
-static void show_place(View *view, Place place)
+static void show_place(View *view, GraphPlace place)
 {
     Graphs *graphs = view_state(view);
     const Graph *graph = shown_graph(view);
-    uint32_t node = graph ? graph_find(graph, place.selected) : GRAPH_NONE;
-    bool reusable =
-        node != GRAPH_NONE &&
-        (graphs->kind->roams ? graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE
-                             : place.centre == graphs->place.centre);
+    uint32_t node = GRAPH_NONE;
+    if (graph)
+        node = graph_find(graph, place.selected);
+    bool reusable = node != GRAPH_NONE &&
+                    (graphs->kind->centre_follows_selection
+                         ? graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE
+                         : place.centre == graphs->place.centre);
     if (!reusable) {
-        if (graphs->kind->roams && graphs->placed &&
+        if (graphs->kind->centre_follows_selection && graphs->placed &&
             function_of(view, place.centre) != function_of(view, graphs->place.centre))
             graphs->extent = graphs->kind->model->default_extent;
         request_drawing(view, place, false);
@@ -129,14 +138,14 @@ static void show_place(View *view, Place place)
 bool graphs_go_to(View *view, uint64_t key)
 {
     Graphs *graphs = view_state(view);
-    Place here = {graphs->place.centre, graphs_selected(view)};
+    GraphPlace here = {graphs->place.centre, graphs_selected(view)};
     if (graphs->placed && !graphs->failure && key == here.selected &&
-        (graphs->kind->roams || key == here.centre))
+        (graphs->kind->centre_follows_selection || key == here.centre))
         return false;
     if (graphs->placed)
         g_array_append_val(graphs->trail[0], here);
     g_array_set_size(graphs->trail[1], 0);
-    show_place(view, (Place){key, key});
+    show_place(view, (GraphPlace){key, key});
     return true;
 }
 
@@ -154,8 +163,8 @@ void graphs_retrace(View *view, int direction)
                       direction < 0 ? "first" : "last");
         return;
     }
-    Place here = {graphs->place.centre, graphs_selected(view)};
-    Place there = g_array_index(from, Place, from->len - 1);
+    GraphPlace here = {graphs->place.centre, graphs_selected(view)};
+    GraphPlace there = g_array_index(from, GraphPlace, from->len - 1);
     g_array_set_size(from, from->len - 1);
     g_array_append_val(to, here);
     graphs->entered = MAX((int)graphs->entered + direction, 0);
@@ -178,8 +187,8 @@ void graphs_load(View *view, const GraphKind *kind, Changes changes)
         graphs->canvas = canvas_new();
         graphs->extent = kind_of(view)->model->default_extent;
         graphs->unfolded = g_array_new(false, false, sizeof(uint64_t));
-        graphs->trail[0] = g_array_new(false, false, sizeof(Place));
-        graphs->trail[1] = g_array_new(false, false, sizeof(Place));
+        graphs->trail[0] = g_array_new(false, false, sizeof(GraphPlace));
+        graphs->trail[1] = g_array_new(false, false, sizeof(GraphPlace));
     }
     if (changes & (CHANGED_COVERAGE | CHANGED_CONFIG | CHANGED_FINDINGS))
         refresh_cards(view);
@@ -198,7 +207,7 @@ void graphs_clear(View *view)
 static void open_fold(View *view, uint64_t key)
 {
     Graphs *graphs = view_state(view);
-    if (!graphs->kind->roams)
+    if (!graphs->kind->centre_follows_selection)
         g_array_append_val(graphs->unfolded, key);
     else if ((uint32_t)key == graphs->place.centre)
         graphs->extent = MIN(graphs->extent * 2, GRAPH_WHOLE);
@@ -221,7 +230,9 @@ void graphs_enter(View *view)
 
 Canvas *graphs_canvas(View *view)
 {
-    return shown_graph(view) ? ((Graphs *)view_state(view))->canvas : NULL;
+    if (!shown_graph(view))
+        return NULL;
+    return ((Graphs *)view_state(view))->canvas;
 }
 
 void graphs_scroll(View *view, int columns, int rows)
@@ -230,17 +241,17 @@ void graphs_scroll(View *view, int columns, int rows)
         canvas_pan(graphs_canvas(view), columns, rows);
 }
 
-static Spot direction_of(Motion motion)
+static Position direction_of(Motion motion)
 {
-    return (Spot){(motion == MOTION_RIGHT) - (motion == MOTION_LEFT),
-                  (motion == MOTION_DOWN || motion == MOTION_PAGE_DOWN) -
-                      (motion == MOTION_UP || motion == MOTION_PAGE_UP)};
+    return (Position){(motion == MOTION_RIGHT) - (motion == MOTION_LEFT),
+                      (motion == MOTION_DOWN || motion == MOTION_PAGE_DOWN) -
+                          (motion == MOTION_UP || motion == MOTION_PAGE_UP)};
 }
 
 void graphs_pan(View *view, int motion)
 {
-    Spot direction = direction_of(motion);
-    Spot size = canvas_size(((Graphs *)view_state(view))->canvas);
+    Position direction = direction_of(motion);
+    Position size = canvas_size(((Graphs *)view_state(view))->canvas);
     graphs_scroll(view, direction.x * size.x / 4, direction.y * size.y / 4);
 }
 
@@ -248,13 +259,13 @@ static void go_to_end(View *view, bool last)
 {
     const Graphs *graphs = view_state(view);
     uint64_t key = graphs->kind->end(view_session(view), (uint32_t)graphs->place.centre, last);
-    show_place(view, (Place){key, key});
+    show_place(view, (GraphPlace){key, key});
 }
 
 bool graphs_move(View *view, Motion motion)
 {
     Canvas *canvas = graphs_canvas(view);
-    Spot direction = direction_of(motion);
+    Position direction = direction_of(motion);
     if (!canvas)
         return true;
     if (motion == MOTION_FIRST || motion == MOTION_LAST)
@@ -294,9 +305,10 @@ void graphs_widen(View *view, int steps)
 void graphs_next_node(View *view, int direction)
 {
     Canvas *canvas = graphs_canvas(view);
-    uint32_t count = canvas ? canvas_graph(canvas)->nodes->len : 0;
-    if (canvas)
-        canvas_select(canvas, (canvas_selected(canvas) + count + direction) % count);
+    if (!canvas)
+        return;
+    uint32_t count = canvas_graph(canvas)->nodes->len;
+    canvas_select(canvas, (canvas_selected(canvas) + count + direction) % count);
 }
 
 /* The first search begins with the nodes that are drawn. */
@@ -313,7 +325,9 @@ bool graphs_search(View *view, const char *needle, int direction)
     for (int drawn_only = graph && direction == 0; drawn_only >= 0; drawn_only--) {
         for (uint32_t i = direction != 0; i <= count; i++) {
             uint32_t key = first + (start + (direction < 0 ? count - i : i)) % count;
-            uint32_t node = graph ? graph_find(graph, key) : GRAPH_NONE;
+            uint32_t node = GRAPH_NONE;
+            if (graph)
+                node = graph_find(graph, key);
             if ((drawn_only && node == GRAPH_NONE) || !kind_of(view)->matches(session, key, needle))
                 continue;
             if (node != GRAPH_NONE)

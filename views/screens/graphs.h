@@ -1,5 +1,5 @@
 /* What the Call graph and CFG views share: a canvas that is laid out in the background, with a
- * trail of the places that were visited. Nodes are named by their keys: see model.h. */
+ * trail of the places that were visited. Nodes are named by their keys: see graph_model.h. */
 #pragma once
 
 #include "views/frame/view.h"
@@ -9,7 +9,7 @@
 typedef struct {
     const GraphModel *model;
     /* Its centre is only where it was last laid out around, and moves with the selection. */
-    bool roams;
+    bool centre_follows_selection;
     const Function *(*function_of)(const Program *program, uint32_t node);
     int (*widen)(int extent, int steps);
     uint32_t (*end)(const Session *session, uint32_t centre, bool last); /* where g and G go */
@@ -23,20 +23,20 @@ typedef struct {
 
 typedef struct {
     uint64_t centre, selected;
-} Place;
+} GraphPlace;
 
 /* The state of such a view begins with this. */
 typedef struct {
     const GraphKind *kind;
     Canvas *canvas;
     bool placed;
-    Place place;  /* what is shown, or is being laid out */
-    bool pending; /* the latter */
+    GraphPlace place; /* what is shown, or is being laid out */
+    bool pending;     /* the latter */
     char *failure;
     int extent;
     bool compact;
     GArray *unfolded;
-    GArray *trail[2]; /* of Place: back, and forward */
+    GArray *trail[2]; /* of GraphPlace: back, and forward */
     unsigned entered; /* steps of the trail that were taken since the view was opened */
 } Graphs;
 

@@ -32,19 +32,24 @@ static const struct {
 static size_t count_commits(View *view)
 {
     const GPtrArray *commits = ((HistoryViewState *)view_state(view))->commits;
-    return commits ? commits->len : 0;
+    if (!commits)
+        return 0;
+    return commits->len;
 }
 
 static const Commit *commit_at(View *view, size_t row)
 {
-    return row < count_commits(view) ? ((HistoryViewState *)view_state(view))->commits->pdata[row]
-                                     : NULL;
+    if (row >= count_commits(view))
+        return NULL;
+    return ((HistoryViewState *)view_state(view))->commits->pdata[row];
 }
 
 static const char *selected_id(View *view)
 {
     const Finding *finding = findings_selected(view_workbench(view));
-    return finding ? finding->id : NULL;
+    if (!finding)
+        return NULL;
+    return finding->id;
 }
 
 static void load_history(View *view, Changes changes)
@@ -54,7 +59,7 @@ static void load_history(View *view, Changes changes)
         history_view_read(view, selected_id(view));
 }
 
-static void follow_finding(View *view, const Subject *subject G_GNUC_UNUSED)
+static void follow_finding(View *view, const Selection *selection G_GNUC_UNUSED)
 {
     history_view_read(view, selected_id(view));
 }
@@ -121,10 +126,12 @@ static void draw_title(View *view, Area area)
 {
     const Finding *finding =
         session_finding(view_session(view), ((HistoryViewState *)view_state(view))->finding);
-    g_autoptr(Line) title =
-        finding ? finding_details_title(finding)
-                : line_add_text(line_new(), ROLE_FAINT,
-                                "when there is a finding, it can be replayed and bisected here");
+    g_autoptr(Line) title = NULL;
+    if (finding)
+        title = finding_details_title(finding);
+    else
+        title = line_add_text(line_new(), ROLE_FAINT,
+                              "when there is a finding, it can be replayed and bisected here");
     widget_rule(area, title, NULL);
 }
 
@@ -138,7 +145,9 @@ static void draw_timeline(View *view, Area row)
         for (size_t i = 0; i < count; i++) {
             const char *hash = commit_at(view, count - 1 - i)->hash;
             int x = (int)(i * row.width / count), end = (int)((i + 1) * row.width / count);
-            const Mark *mark = layer == 1 ? g_hash_table_lookup(state->marks, hash) : NULL;
+            const Mark *mark = NULL;
+            if (layer == 1)
+                mark = g_hash_table_lookup(state->marks, hash);
             if (layer == 0 && g_hash_table_contains(state->candidates, hash))
                 area_fill(area_part(row, x, 0, MAX(end - x, 1), 1), ROLE_FRONTIER, U'█');
             else if (mark)
@@ -211,10 +220,11 @@ static void explain_no_log(View *view, Page *page)
 static bool check_can_test(View *view)
 {
     const HistoryViewState *state = view_state(view);
-    const char *trouble = history_view_is_busy(view)
-                              ? "a replay or bisect is running; Ctrl-C cancels it"
-                          : !state->finding ? "there is no finding to replay"
-                                            : NULL;
+    const char *trouble = NULL;
+    if (history_view_is_busy(view))
+        trouble = "a replay or bisect is running; Ctrl-C cancels it";
+    else if (!state->finding)
+        trouble = "there is no finding to replay";
     if (trouble)
         workbench_say(view_workbench(view), ROLE_WARNING, "%s", trouble);
     return !trouble;
@@ -242,7 +252,9 @@ void history_set_bound(View *view, int good)
         workbench_say(view_workbench(view), ROLE_WARNING, "only a commit can be an end");
         return;
     }
-    char *hash = g_strcmp0(*bound, commit->hash) != 0 ? g_strdup(commit->hash) : NULL;
+    char *hash = NULL;
+    if (g_strcmp0(*bound, commit->hash) != 0)
+        hash = g_strdup(commit->hash);
     g_free(*bound);
     *bound = hash;
 }
@@ -253,7 +265,7 @@ const ViewOps history_view = {
     .scope = SCOPE_HISTORY,
     .hints = "replay=replay here,bisect,bisect-fix=find the fix,enter=diff,search,good,bad",
     .state_size = sizeof(HistoryViewState),
-    .lasting = true,
+    .keeps_state = true,
     .load = load_history,
     .clear = history_view_clear,
     .follow = follow_finding,

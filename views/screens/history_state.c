@@ -14,14 +14,14 @@ typedef struct {
     char *commit;
     char *bounds[2];
     bool fix;
-    const Work *work;
+    const JobContext *context;
 
     GPtrArray *commits;
     GHashTable *marks;
     Page *patch;
     unsigned first_hunk;
     Bisection *bisection;
-} Inquiry;
+} HistoryJob;
 
 /* From a running bisect. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     GHashTable *marks;
     GStrv candidates;
     unsigned steps_done, steps_left;
-} Bulletin;
+} BisectUpdate;
 
 static void free_mark(void *mark)
 {
@@ -65,57 +65,63 @@ static void take_marks(HistoryViewState *state, GHashTable *marks)
     }
 }
 
-static Inquiry *new_inquiry(View *view, const char *commit)
+static HistoryJob *new_job(View *view, const char *commit)
 {
     const HistoryViewState *state = view_state(view);
-    Inquiry *inquiry = g_new0(Inquiry, 1);
-    *inquiry = (Inquiry){.finding_id = g_strdup(state->finding),
-                         .commit = g_strdup(commit),
-                         .bounds = {g_strdup(state->bounds[0]), g_strdup(state->bounds[1])},
-                         .marks = new_marks()};
-    return inquiry;
+    HistoryJob *job = g_new0(HistoryJob, 1);
+    *job = (HistoryJob){.finding_id = g_strdup(state->finding),
+                        .commit = g_strdup(commit),
+                        .bounds = {g_strdup(state->bounds[0]), g_strdup(state->bounds[1])},
+                        .marks = new_marks()};
+    return job;
 }
 
-static void free_inquiry(void *data)
+static void free_job(void *data)
 {
-    Inquiry *inquiry = data;
-    g_free(inquiry->finding_id);
-    g_free(inquiry->commit);
-    g_free(inquiry->bounds[0]);
-    g_free(inquiry->bounds[1]);
-    g_hash_table_unref(inquiry->marks);
-    g_clear_pointer(&inquiry->commits, g_ptr_array_unref);
-    g_clear_pointer(&inquiry->patch, g_ptr_array_unref);
-    g_clear_pointer(&inquiry->bisection, bisection_free);
-    g_free(inquiry);
+    HistoryJob *job = data;
+    g_free(job->finding_id);
+    g_free(job->commit);
+    g_free(job->bounds[0]);
+    g_free(job->bounds[1]);
+    g_hash_table_unref(job->marks);
+    g_clear_pointer(&job->commits, g_ptr_array_unref);
+    g_clear_pointer(&job->patch, g_ptr_array_unref);
+    g_clear_pointer(&job->bisection, bisection_free);
+    g_free(job);
 }
 
-/* `finding` stays NULL if the inquiry has none. */
-static History *open_history(const Work *work, const Inquiry *inquiry, Finding **finding,
+/* `finding` stays NULL if the job has none. */
+static History *open_history(const JobContext *context, const HistoryJob *job, Finding **finding,
                              GError **error)
 {
-    if (inquiry->finding_id && !(*finding = finding_load(work->store, inquiry->finding_id, error)))
+    if (job->finding_id && !(*finding = finding_load(context->store, job->finding_id, error)))
         return NULL;
-    return history_open(work->project, work->config, error);
+    return history_open(context->project, context->config, error);
 }
 
-static bool read_log(const Work *work, void *data, GError **error)
+static bool read_log(const JobContext *context, void *data, GError **error)
 {
-    Inquiry *inquiry = data;
+    HistoryJob *job = data;
     g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(work, inquiry, &finding, error);
-    Repo *repo = history ? history_repo(history) : NULL;
-    if (!repo || !(inquiry->commits = commit_log(repo, MOST_COMMITS, work->task, error)))
+    g_autoptr(History) history = open_history(context, job, &finding, error);
+    if (!history)
         return false;
-    Commit *changes = repo_is_dirty(repo) ? commit_load(repo, COMMIT_UNCOMMITTED, NULL) : NULL;
+    Repo *repo = history_repo(history);
+    if (!repo || !(job->commits = commit_log(repo, MOST_COMMITS, context->task, error)))
+        return false;
+    Commit *changes = NULL;
+    if (repo_is_dirty(repo))
+        changes = commit_load(repo, COMMIT_UNCOMMITTED, NULL);
     if (changes)
-        g_ptr_array_insert(inquiry->commits, 0, changes);
+        g_ptr_array_insert(job->commits, 0, changes);
     if (!finding)
         return true;
     g_autoptr(GHashTable) known = history_known(history, finding, error);
-    g_autoptr(GList) visits = known ? g_hash_table_get_values(known) : NULL;
+    g_autoptr(GList) visits = NULL;
+    if (known)
+        visits = g_hash_table_get_values(known);
     for (const GList *visit = visits; visit; visit = visit->next)
-        add_mark(inquiry->marks, visit->data);
+        add_mark(job->marks, visit->data);
     return known != NULL;
 }
 
@@ -131,10 +137,10 @@ static void select_commit(View *view, const char *hash)
 static void take_log(void *view, void *data)
 {
     HistoryViewState *state = view_state(view);
-    Inquiry *inquiry = data;
-    SWAP(state->commits, inquiry->commits);
+    HistoryJob *job = data;
+    SWAP(state->commits, job->commits);
     g_clear_pointer(&state->failure, g_free);
-    take_marks(state, inquiry->marks);
+    take_marks(state, job->marks);
     view_rows_changed(view);
     select_commit(view, state->bisecting ? state->testing : NULL);
     if (state->patch_commit)
@@ -170,8 +176,8 @@ bool history_view_is_busy(View *view)
 
 void history_view_read(View *view, const char *finding)
 {
-    static const JobOps job = {
-        .run = read_log, .done = take_log, .failed = note_no_log, .free = free_inquiry};
+    static const JobOps ops = {
+        .run = read_log, .done = take_log, .failed = note_no_log, .free = free_job};
     HistoryViewState *state = view_state(view);
     if (!state->marks) {
         state->marks = new_marks();
@@ -185,7 +191,7 @@ void history_view_read(View *view, const char *finding)
         forget_bounds(state);
     }
     if (view_session(view)->config)
-        view_start_job(view, &job, new_inquiry(view, NULL), NULL);
+        view_start_job(view, &ops, new_job(view, NULL), NULL);
 }
 
 void history_view_clear(View *view)
@@ -204,38 +210,39 @@ void history_view_clear(View *view)
     g_free(state->patch_commit);
 }
 
-static bool read_patch(const Work *work, void *data, GError **error)
+static bool read_patch(const JobContext *context, void *data, GError **error)
 {
-    Inquiry *inquiry = data;
+    HistoryJob *job = data;
     g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(work, inquiry, &finding, error);
+    g_autoptr(History) history = open_history(context, job, &finding, error);
     if (!history)
         return false;
-    g_auto(GStrv) suspects = finding ? history_stack_functions(history, finding) : NULL;
-    inquiry->patch =
-        patch_page(history_repo(history), inquiry->commit, (const char *const *)suspects,
-                   &inquiry->first_hunk, work->task, error);
-    return inquiry->patch != NULL;
+    g_auto(GStrv) suspects = NULL;
+    if (finding)
+        suspects = history_stack_functions(history, finding);
+    job->patch = patch_page(history_repo(history), job->commit, (const char *const *)suspects,
+                            &job->first_hunk, context->task, error);
+    return job->patch != NULL;
 }
 
 static void take_patch(void *view, void *data)
 {
     HistoryViewState *state = view_state(view);
-    Inquiry *inquiry = data;
-    SWAP(state->patch, inquiry->patch);
-    state->first_hunk = inquiry->first_hunk;
+    HistoryJob *job = data;
+    SWAP(state->patch, job->patch);
+    state->first_hunk = job->first_hunk;
 }
 
 void history_view_read_patch(View *view, const char *commit)
 {
-    static const JobOps job = {.run = read_patch, .done = take_patch, .free = free_inquiry};
+    static const JobOps ops = {.run = read_patch, .done = take_patch, .free = free_job};
     HistoryViewState *state = view_state(view);
     if (g_strcmp0(commit, state->patch_commit) != 0) {
         g_clear_pointer(&state->patch, g_ptr_array_unref);
         g_free(state->patch_commit);
         state->patch_commit = g_strdup(commit);
     }
-    view_start_job(view, &job, new_inquiry(view, commit), NULL);
+    view_start_job(view, &ops, new_job(view, commit), NULL);
 }
 
 static void end_testing(HistoryViewState *state)
@@ -256,34 +263,34 @@ static void report_failure(void *view, const GError *error)
     end_testing(state);
 }
 
-static bool run_replay(const Work *work, void *data, GError **error)
+static bool run_replay(const JobContext *context, void *data, GError **error)
 {
-    const Inquiry *inquiry = data;
+    const HistoryJob *job = data;
     g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(work, inquiry, &finding, error);
-    g_autoptr(CommitReplay) visit =
-        history ? history_replay(history, finding, inquiry->commit, HISTORY_RETRY_UNTESTABLE,
-                                 work->task, error)
-                : NULL;
+    g_autoptr(History) history = open_history(context, job, &finding, error);
+    g_autoptr(CommitReplay) visit = NULL;
+    if (history)
+        visit = history_replay(history, finding, job->commit, HISTORY_RETRY_UNTESTABLE,
+                               context->task, error);
     if (visit)
-        add_mark(inquiry->marks, visit);
+        add_mark(job->marks, visit);
     return visit != NULL;
 }
 
 static void take_verdict(void *view, void *data)
 {
-    take_marks(view_state(view), ((Inquiry *)data)->marks);
+    take_marks(view_state(view), ((HistoryJob *)data)->marks);
     end_testing(view_state(view));
 }
 
 void history_view_replay(View *view, const char *commit)
 {
-    static const JobOps job = {
-        .run = run_replay, .done = take_verdict, .failed = report_failure, .free = free_inquiry};
+    static const JobOps ops = {
+        .run = run_replay, .done = take_verdict, .failed = report_failure, .free = free_job};
     g_autofree char *name = commit_name(commit);
     g_autofree char *label = g_strconcat("replaying at ", name, NULL);
     ((HistoryViewState *)view_state(view))->testing = g_strdup(commit);
-    view_start_job(view, &job, new_inquiry(view, commit), label);
+    view_start_job(view, &ops, new_job(view, commit), label);
 }
 
 static void set_candidates(HistoryViewState *state, char *const *candidates)
@@ -293,58 +300,60 @@ static void set_candidates(HistoryViewState *state, char *const *candidates)
         g_hash_table_add(state->candidates, g_strdup(candidates[i]));
 }
 
-static void take_bulletin(void *view, void *news)
+static void take_update(void *view, void *news)
 {
     HistoryViewState *state = view_state(view);
-    Bulletin *bulletin = news;
-    SWAP(state->testing, bulletin->testing);
-    take_marks(state, bulletin->marks);
-    set_candidates(state, bulletin->candidates);
-    state->steps_done = bulletin->steps_done;
-    state->steps_left = bulletin->steps_left;
+    BisectUpdate *update = news;
+    SWAP(state->testing, update->testing);
+    take_marks(state, update->marks);
+    set_candidates(state, update->candidates);
+    state->steps_done = update->steps_done;
+    state->steps_left = update->steps_left;
     select_commit(view, state->testing);
 }
 
-static void free_bulletin(void *news)
+static void free_update(void *news)
 {
-    Bulletin *bulletin = news;
-    g_free(bulletin->testing);
-    g_hash_table_unref(bulletin->marks);
-    g_strfreev(bulletin->candidates);
-    g_free(bulletin);
+    BisectUpdate *update = news;
+    g_free(update->testing);
+    g_hash_table_unref(update->marks);
+    g_strfreev(update->candidates);
+    g_free(update);
 }
 
-static void observe(const BisectProgress *progress, void *inquiry)
+static void observe(const BisectProgress *progress, void *job)
 {
-    Bulletin bulletin = {g_strdup(progress->testing), new_marks(),
-                         g_new0(char *, progress->n_candidates + 1), progress->steps->len,
-                         progress->steps_left};
-    add_marks(bulletin.marks, progress->steps);
+    BisectUpdate update = {g_strdup(progress->testing), new_marks(),
+                           g_new0(char *, progress->n_candidates + 1), progress->steps->len,
+                           progress->steps_left};
+    add_marks(update.marks, progress->steps);
     for (unsigned i = 0; progress->candidates && i < progress->n_candidates; i++)
-        bulletin.candidates[i] = g_strdup(progress->candidates[i]);
-    work_post(((Inquiry *)inquiry)->work, take_bulletin, g_memdup2(&bulletin, sizeof bulletin),
-              free_bulletin);
+        update.candidates[i] = g_strdup(progress->candidates[i]);
+    job_post(((HistoryJob *)job)->context, take_update, g_memdup2(&update, sizeof update),
+             free_update);
 }
 
-static bool run_bisect(const Work *work, void *data, GError **error)
+static bool run_bisect(const JobContext *context, void *data, GError **error)
 {
-    Inquiry *inquiry = data;
-    const BisectPlan plan = {.good = inquiry->bounds[1],
-                             .bad = inquiry->bounds[0],
-                             .fix = inquiry->fix,
+    HistoryJob *job = data;
+    const BisectPlan plan = {.good = job->bounds[1],
+                             .bad = job->bounds[0],
+                             .fix = job->fix,
                              .observer = observe,
-                             .data = inquiry};
+                             .data = job};
     g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(work, inquiry, &finding, error);
-    inquiry->work = work;
-    inquiry->bisection = history ? bisect_run(history, finding, &plan, work->task, error) : NULL;
-    return inquiry->bisection != NULL;
+    g_autoptr(History) history = open_history(context, job, &finding, error);
+    if (!history)
+        return false;
+    job->context = context;
+    job->bisection = bisect_run(history, finding, &plan, context->task, error);
+    return job->bisection != NULL;
 }
 
 static void take_bisection(void *view, void *data)
 {
     HistoryViewState *state = view_state(view);
-    Bisection *bisection = ((Inquiry *)data)->bisection;
+    Bisection *bisection = ((HistoryJob *)data)->bisection;
     end_testing(state);
     forget_bounds(state);
     add_marks(state->marks, bisection->steps);
@@ -361,12 +370,12 @@ static void take_bisection(void *view, void *data)
 
 void history_view_bisect(View *view, bool fix)
 {
-    static const JobOps job = {
-        .run = run_bisect, .done = take_bisection, .failed = report_failure, .free = free_inquiry};
+    static const JobOps ops = {
+        .run = run_bisect, .done = take_bisection, .failed = report_failure, .free = free_job};
     HistoryViewState *state = view_state(view);
-    Inquiry *inquiry = new_inquiry(view, NULL);
+    HistoryJob *job = new_job(view, NULL);
     forget_bisect(state);
     state->bisecting = true;
-    state->seeks_fix = inquiry->fix = fix;
-    view_start_job(view, &job, inquiry, "bisecting");
+    state->seeks_fix = job->fix = fix;
+    view_start_job(view, &ops, job, "bisecting");
 }

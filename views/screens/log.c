@@ -40,8 +40,9 @@ static Page *page_of(const char *text)
 {
     g_autoptr(GString) plain = g_string_new(NULL);
     for (const char *at = text; *at; at++) {
-        const char *end =
-            at[0] == '\033' && at[1] == '[' ? at + 2 + strspn(at + 2, "0123456789;") : "";
+        const char *end = "";
+        if (at[0] == '\033' && at[1] == '[')
+            end = at + 2 + strspn(at + 2, "0123456789;");
         if (*end == 'm' || *end == 'K')
             at = end;
         else if (at[0] != '\r' || at[1] != '\n')
@@ -66,21 +67,24 @@ static GPtrArray *list_logs(const char *folder)
     return names;
 }
 
-static char *path_of(const Work *work, const char *folder, const char *name)
+static char *path_of(const JobContext *context, const char *folder, const char *name)
 {
     if (!g_str_equal(name, BUILD))
         return g_strdup_printf("%s/%s.log", folder, name);
-    g_autoptr(Workspace) main_workspace =
-        work->target ? NULL : workspace_new(work->project, WORKSPACE_MAIN, NULL);
-    const Workspace *workspace = work->target ? target_workspace(work->target) : main_workspace;
+    g_autoptr(Workspace) main_workspace = NULL;
+    if (!context->target)
+        main_workspace = workspace_new(context->project, WORKSPACE_MAIN, NULL);
+    const Workspace *workspace = main_workspace;
+    if (context->target)
+        workspace = target_workspace(context->target);
     return g_strdup(workspace ? workspace_log_path(workspace) : "");
 }
 
-static bool read_log(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool read_log(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
     Log *log = data;
-    g_autofree char *folder = logs_folder(work->project);
-    g_autofree char *path = path_of(work, folder, log->name);
+    g_autofree char *folder = logs_folder(context->project);
+    g_autofree char *path = path_of(context, folder, log->name);
     log->names = list_logs(folder);
     struct stat status = {0};
     stat(path, &status);
@@ -121,7 +125,7 @@ static void take_log(void *view, void *data)
 static void load_log(View *view, Changes changes G_GNUC_UNUSED)
 {
     static const JobOps job = {
-        .storeless = true, .run = read_log, .done = take_log, .free = free_log};
+        .needs_no_store = true, .run = read_log, .done = take_log, .free = free_log};
     Log *log = view_state(view);
     const Journal *journal = workbench_journal(view_workbench(view));
     if (!log->name)
@@ -162,8 +166,12 @@ static void draw_names(View *view, Area area)
 {
     const Log *log = view_state(view);
     g_autoptr(Line) line = line_new();
-    unsigned shown = log->names ? index_of_shown(log) : 0;
-    unsigned first = shown > 3 ? shown - 1 : 0;
+    unsigned shown = 0;
+    if (log->names)
+        shown = index_of_shown(log);
+    unsigned first = 0;
+    if (shown > 3)
+        first = shown - 1;
     line_add_text(line, ROLE_FAINT, first ? "… " : "");
     for (unsigned i = first; log->names && i < log->names->len; i++)
         line_add(line, i == shown ? ROLE_TEXT | STYLE_BOLD : ROLE_FAINT,
@@ -192,7 +200,7 @@ const ViewOps log_view = {
     .scope = SCOPE_LOG,
     .hints = "next-log=next log,search,last=follow",
     .state_size = sizeof(Log),
-    .lasting = true,
+    .keeps_state = true,
     .load = load_log,
     .clear = clear_view,
     .explain_empty = explain_empty_log,

@@ -35,7 +35,11 @@ static void add_hunk(Page *page, const Hunk *hunk, bool suspect)
     for (unsigned i = 0; i < hunk->lines->len && page->len < MOST_LINES; i++) {
         const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
         g_autofree char *text = line_expand_tabs(line->text);
-        Style style = line->origin == '+' ? ROLE_GOOD : line->origin == '-' ? ROLE_BAD : ROLE_TEXT;
+        Style style = ROLE_TEXT;
+        if (line->origin == '+')
+            style = ROLE_GOOD;
+        else if (line->origin == '-')
+            style = ROLE_BAD;
         Line *shown = page_add(page, style, "%c%s", line->origin, text);
         if (line->new_line)
             line_link(shown, hunk->functions[0], hunk->file, line->new_line);
@@ -46,7 +50,9 @@ Page *patch_page(Repo *repo, const char *hash, const char *const *suspects, unsi
                  Task *task, GError **error)
 {
     g_autoptr(Commit) commit = commit_load(repo, hash, error);
-    g_autoptr(GPtrArray) hunks = commit ? diff_commit(repo, hash, task, error) : NULL;
+    if (!commit)
+        return NULL;
+    g_autoptr(GPtrArray) hunks = diff_commit(repo, hash, task, error);
     if (!hunks)
         return NULL;
     Page *page = page_new();

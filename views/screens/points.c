@@ -40,72 +40,80 @@ static const Column columns[] = {
 typedef struct {
     char *point;
     GPtrArray *blockers;
-} Obstacles;
+} PointBlockers;
 
 typedef struct {
-    Obstacles obstacles; /* of the selected point, once they have been found */
+    PointBlockers found; /* of the selected point, once they have been found */
     int digits;
 } Points;
 
 static size_t count_points(View *view)
 {
     const Status *status = view_session(view)->status;
-    return status ? status->points->len : 0;
+    if (!status)
+        return 0;
+    return status->points->len;
 }
 
 static const PointStatus *point_at(View *view, size_t row)
 {
-    return row < count_points(view) ? view_session(view)->status->points->pdata[row] : NULL;
+    if (row >= count_points(view))
+        return NULL;
+    return view_session(view)->status->points->pdata[row];
 }
 
 const char *points_selected(Workbench *workbench)
 {
     View *view = workbench_find_view(workbench, &points_view);
     const PointStatus *point = point_at(view, view_row(view));
-    return point ? point->name : NULL;
+    if (!point)
+        return NULL;
+    return point->name;
 }
 
-static void clear_obstacles(Obstacles *obstacles)
+static void clear_blockers(PointBlockers *found)
 {
-    g_free(obstacles->point);
-    g_clear_pointer(&obstacles->blockers, g_ptr_array_unref);
+    g_free(found->point);
+    g_clear_pointer(&found->blockers, g_ptr_array_unref);
 }
 
-static void free_obstacles(void *obstacles)
+static void free_blockers(void *found)
 {
-    clear_obstacles(obstacles);
-    g_free(obstacles);
+    clear_blockers(found);
+    g_free(found);
 }
 
-static bool find_obstacles(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool find_blockers(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    Obstacles *obstacles = data;
-    if (reach_find_point(work->reach, obstacles->point, NULL))
-        obstacles->blockers = blockers_find(work->reach, obstacles->point, MOST_BLOCKERS);
+    PointBlockers *found = data;
+    if (reach_find_point(context->reach, found->point, NULL))
+        found->blockers = blockers_find(context->reach, found->point, MOST_BLOCKERS);
     return true;
 }
 
-static void take_obstacles(void *view, void *data)
+static void take_blockers(void *view, void *data)
 {
-    SWAP(((Points *)view_state(view))->obstacles, *(Obstacles *)data);
+    SWAP(((Points *)view_state(view))->found, *(PointBlockers *)data);
 }
 
-static void request_obstacles(View *view)
+static void request_blockers(View *view)
 {
     static const JobOps job = {
-        .reader = true, .run = find_obstacles, .done = take_obstacles, .free = free_obstacles};
+        .reader = true, .run = find_blockers, .done = take_blockers, .free = free_blockers};
     const PointStatus *point = point_at(view, view_row(view));
     if (!point)
         return;
-    Obstacles *obstacles = g_new0(Obstacles, 1);
-    obstacles->point = g_strdup(point->name);
-    view_start_job(view, &job, obstacles, NULL);
+    PointBlockers *found = g_new0(PointBlockers, 1);
+    found->point = g_strdup(point->name);
+    view_start_job(view, &job, found, NULL);
 }
 
 static const GPtrArray *blockers_of(View *view, const PointStatus *point)
 {
-    const Obstacles *obstacles = &((Points *)view_state(view))->obstacles;
-    return point && !g_strcmp0(obstacles->point, point->name) ? obstacles->blockers : NULL;
+    const PointBlockers *found = &((Points *)view_state(view))->found;
+    if (!point || g_strcmp0(found->point, point->name))
+        return NULL;
+    return found->blockers;
 }
 
 static void load_points(View *view, Changes changes)
@@ -124,12 +132,12 @@ static void load_points(View *view, Changes changes)
     view_fit_column(view, BLOCKS, 2 * points->digits + 1);
     view_rows_changed(view);
     if (changes & CHANGED_COVERAGE)
-        request_obstacles(view);
+        request_blockers(view);
 }
 
 static void clear_points(View *view)
 {
-    clear_obstacles(&((Points *)view_state(view))->obstacles);
+    clear_blockers(&((Points *)view_state(view))->found);
 }
 
 static unsigned count_findings(const Session *session, const char *point, FindingState state)
@@ -343,22 +351,23 @@ static void explain_no_points(View *view G_GNUC_UNUSED, Page *page)
     widget_key_line(page, "2", "lists all functions, where t tags one");
 }
 
-static void follow_function(View *view, const Subject *subject)
+static void follow_function(View *view, const Selection *selection)
 {
-    const ConfigPoint *point = session_point_of(view_session(view), subject->function);
+    const ConfigPoint *point = session_point_of(view_session(view), selection->function);
     for (size_t i = 0; point && i < count_points(view); i++) {
         if (g_str_equal(point_at(view, i)->name, point->name))
             view_select(view, i);
     }
 }
 
-static void point_subject(View *view, Subject *subject)
+static void point_selection(View *view, Selection *selection)
 {
     const PointStatus *point = point_at(view, view_row(view));
-    const Function *function =
-        point ? session_function(view_session(view), point->name, NULL) : NULL;
-    if (function && function != subject->function)
-        *subject = (Subject){.function = function};
+    const Function *function = NULL;
+    if (point)
+        function = session_function(view_session(view), point->name, NULL);
+    if (function && function != selection->function)
+        *selection = (Selection){.function = function};
 }
 
 static void open_cfg(View *view)
@@ -385,8 +394,8 @@ void points_show_blocker(View *view)
     }
     session_set_coverage_filter(workbench_session(workbench),
                                 (CoverageFilter){.point = points_selected(workbench)});
-    Subject subject = subject_of_blocker(view_session(view), blockers->pdata[0]);
-    workbench_open(workbench, &cfg_view, &subject);
+    Selection selection = selection_of_blocker(view_session(view), blockers->pdata[0]);
+    workbench_open(workbench, &cfg_view, &selection);
 }
 
 const ViewOps points_view = {
@@ -400,7 +409,7 @@ const ViewOps points_view = {
     .load = load_points,
     .clear = clear_points,
     .follow = follow_function,
-    .subject = point_subject,
+    .selection = point_selection,
     .enter = open_cfg,
     .columns = columns,
     .row_count = count_points,
@@ -408,7 +417,7 @@ const ViewOps points_view = {
     .row_key = point_identity,
     .sort_key = point_key,
     .filters = true,
-    .selected = request_obstacles,
+    .selected = request_blockers,
     .explain_empty = explain_no_points,
     .draw_detail = draw_point_detail,
     .detail_rows = 20,

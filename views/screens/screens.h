@@ -48,14 +48,14 @@ void findings_reread(Workbench *workbench);
 /* What has been read of the selected finding so far, or NULL. */
 const FindingDetails *findings_selected_details(Workbench *workbench);
 
-typedef void (*CasefileUser)(Workbench *workbench, const FindingDetails *details);
+typedef void (*FindingDetailsCallback)(Workbench *workbench, const FindingDetails *details);
 
 /* Calls `use` once hosts have been run for the selected finding, unless the cursor has moved by
  * then. True if that was at once. */
-bool findings_await_analysis(Workbench *workbench, CasefileUser use);
+bool findings_await_analysis(Workbench *workbench, FindingDetailsCallback use);
 
-/* The `subject` operation of both views: where the selected finding crashes. */
-void findings_subject(View *view, Subject *subject);
+/* The `selection` operation of both views: where the selected finding crashes. */
+void findings_selection(View *view, Selection *selection);
 
 extern const ViewOps history_view;
 

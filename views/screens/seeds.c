@@ -44,25 +44,27 @@ typedef struct {
     GArray *weights;  /* of SeedWeight, of which only the plain numbers may be used */
     GArray *lengths;  /* for each of those, how many blocks it runs */
     GPtrArray *fresh; /* of Seed */
-} Reading;
+} SeedsJob;
 
 typedef struct {
     int64_t seed;
     GArray *goals; /* of SeedGoal */
-} Goals;
+} GoalsJob;
 
 typedef struct {
     char *point;
-    Reading reading;
+    SeedsJob reading;
     GHashTable *seeds; /* id to Seed */
     int64_t newest;
-    Goals goals;
+    GoalsJob goals;
 } Seeds;
 
 static size_t count_seeds(View *view)
 {
     const GArray *weights = ((Seeds *)view_state(view))->reading.weights;
-    return weights ? weights->len : 0;
+    if (!weights)
+        return 0;
+    return weights->len;
 }
 
 static const SeedWeight *weight_at(View *view, size_t row)
@@ -83,7 +85,7 @@ static ArgValues *values_of(const Seed *seed)
                            NULL);
 }
 
-static void clear_reading(Reading *reading)
+static void clear_reading(SeedsJob *reading)
 {
     g_clear_pointer(&reading->point, g_free);
     g_clear_pointer(&reading->weights, g_array_unref);
@@ -97,34 +99,34 @@ static void free_reading(void *reading)
     g_free(reading);
 }
 
-static bool read_seeds(const Work *work, void *data, GError **error)
+static bool read_seeds(const JobContext *context, void *data, GError **error)
 {
-    Reading *reading = data;
-    reading->weights = reach_seeds(work->reach, reading->point);
+    SeedsJob *reading = data;
+    reading->weights = reach_seeds(context->reach, reading->point);
     reading->lengths = g_array_new(false, false, sizeof(unsigned));
     for (unsigned i = 0; i < reading->weights->len; i++)
         g_array_append_val(reading->lengths,
                            g_array_index(reading->weights, SeedWeight, i).blocks->len);
-    reading->fresh = corpus_seeds(work->store, reading->point,
-                                  program_id(reach_program(work->reach)), reading->after, error);
+    reading->fresh = corpus_seeds(context->store, reading->point,
+                                  program_id(reach_program(context->reach)), reading->after, error);
     return reading->fresh != NULL;
 }
 
-static bool read_goals(const Work *work, void *data, GError **error G_GNUC_UNUSED)
+static bool read_goals(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    Goals *goals = data;
-    goals->goals = reach_seed_goals(work->reach, goals->seed);
+    GoalsJob *goals = data;
+    goals->goals = reach_seed_goals(context->reach, goals->seed);
     return true;
 }
 
 static void take_goals(void *view, void *data)
 {
-    SWAP(((Seeds *)view_state(view))->goals, *(Goals *)data);
+    SWAP(((Seeds *)view_state(view))->goals, *(GoalsJob *)data);
 }
 
 static void free_goals(void *data)
 {
-    g_clear_pointer(&((Goals *)data)->goals, g_array_unref);
+    g_clear_pointer(&((GoalsJob *)data)->goals, g_array_unref);
     g_free(data);
 }
 
@@ -134,7 +136,7 @@ static void request_goals(View *view)
         .reader = true, .run = read_goals, .done = take_goals, .free = free_goals};
     if (view_row(view) == VIEW_NO_ROW)
         return;
-    Goals *goals = g_new0(Goals, 1);
+    GoalsJob *goals = g_new0(GoalsJob, 1);
     goals->seed = weight_at(view, view_row(view))->id;
     view_start_job(view, &job, goals, NULL);
 }
@@ -142,7 +144,7 @@ static void request_goals(View *view)
 static void take_seeds(void *view, void *data)
 {
     Seeds *seeds = view_state(view);
-    Reading *reading = data;
+    SeedsJob *reading = data;
     size_t count;
     g_autofree Seed **fresh = (Seed **)g_ptr_array_steal(reading->fresh, &count);
     for (size_t i = 0; i < count; i++) {
@@ -160,8 +162,8 @@ static const JobOps reading_job = {
 static void request_seeds(View *view)
 {
     const Seeds *seeds = view_state(view);
-    Reading *reading = g_new0(Reading, 1);
-    *reading = (Reading){.point = g_strdup(seeds->point), .after = seeds->newest};
+    SeedsJob *reading = g_new0(SeedsJob, 1);
+    *reading = (SeedsJob){.point = g_strdup(seeds->point), .after = seeds->newest};
     view_start_job(view, &reading_job, reading, NULL);
 }
 
@@ -203,19 +205,19 @@ static void clear_seeds(View *view)
     g_clear_pointer(&seeds->goals.goals, g_array_unref);
 }
 
-static void follow_function(View *view, const Subject *subject)
+static void follow_function(View *view, const Selection *selection)
 {
-    const ConfigPoint *point = session_point_of(view_session(view), subject->function);
+    const ConfigPoint *point = session_point_of(view_session(view), selection->function);
     if (point)
         show_point(view, point->name);
 }
 
-static void seeds_subject(View *view, Subject *subject)
+static void seeds_selection(View *view, Selection *selection)
 {
     const Function *function =
         session_function(view_session(view), ((Seeds *)view_state(view))->point, NULL);
-    if (function && function != subject->function)
-        *subject = (Subject){.function = function};
+    if (function && function != selection->function)
+        *selection = (Selection){.function = function};
 }
 
 static bool change_point(View *view, Motion motion)
@@ -266,7 +268,9 @@ static void draw_seed(View *view, size_t row, int column, int width, Line *line)
         line_add_text(line, g_str_equal(key.text, "host") ? ROLE_HOST : ROLE_FAINT, key.text);
     } else if (column == ARGUMENTS) {
         g_autoptr(ArgValues) values = values_of(seed_at(view, row));
-        g_autofree char *text = values ? arg_values_format(values, MAX(width / 5, 8)) : NULL;
+        g_autofree char *text = NULL;
+        if (values)
+            text = arg_values_format(values, MAX(width / 5, 8));
         line_add_text(line, ROLE_LITERAL, text ? text : "");
     } else {
         widget_count(line, ROLE_TEXT, key.number);
@@ -291,7 +295,7 @@ static void describe_values(Page *page, const Seed *seed, int width, unsigned du
 static void describe_goals(Page *page, View *view, size_t row)
 {
     const Session *session = view_session(view);
-    const Goals *goals = &((Seeds *)view_state(view))->goals;
+    const GoalsJob *goals = &((Seeds *)view_state(view))->goals;
     if (goals->seed != weight_at(view, row)->id)
         return;
     unsigned count = goals->goals->len;
@@ -392,7 +396,7 @@ const ViewOps seeds_view = {
     .load = load_seeds,
     .clear = clear_seeds,
     .follow = follow_function,
-    .subject = seeds_subject,
+    .selection = seeds_selection,
     .enter = open_seed,
     .columns = columns,
     .row_count = count_seeds,

@@ -16,7 +16,9 @@ typedef struct {
 static size_t count_lines(View *view)
 {
     const Source *source = view_state(view);
-    return source->file ? sources_line_count(view_session(view)->sources, source->file) : 0;
+    if (!source->file)
+        return 0;
+    return sources_line_count(view_session(view)->sources, source->file);
 }
 
 static void load_source(View *view, Changes changes)
@@ -35,22 +37,25 @@ static void clear_source(View *view)
     g_clear_pointer(&source->coverage, g_array_unref);
 }
 
-static void follow_subject(View *view, const Subject *subject)
+static void follow_selection(View *view, const Selection *selection)
 {
     Source *source = view_state(view);
-    const char *file = subject->file;
-    if (!file && !subject->function)
+    const char *file = selection->file;
+    if (!file && !selection->function)
         return;
-    file = file ? file : subject->function->file;
+    if (!file)
+        file = selection->function->file;
     if (g_strcmp0(file, source->file) != 0) {
         g_free(source->file);
         source->file = g_strdup(file);
         load_source(view, CHANGED_COVERAGE);
         view_rows_changed(view);
     }
-    unsigned line = subject->line || !subject->function ? subject->line : subject->function->line;
+    unsigned line = selection->line;
+    if (line == 0 && selection->function)
+        line = selection->function->line;
     view_select(view, CLAMP(line, 1, MAX(count_lines(view), 1)) - 1);
-    source->block = subject->block;
+    source->block = selection->block;
 }
 
 static void forget_block(View *view)
@@ -66,12 +71,12 @@ static const Function *function_at_cursor(View *view)
     return session_function_at(view_session(view), source->file, view_row(view) + 1);
 }
 
-static void source_subject(View *view, Subject *subject)
+static void source_selection(View *view, Selection *selection)
 {
     const Source *source = view_state(view);
     if (view_row(view) != VIEW_NO_ROW)
-        *subject =
-            (Subject){function_at_cursor(view), source->file, view_row(view) + 1, source->block};
+        *selection =
+            (Selection){function_at_cursor(view), source->file, view_row(view) + 1, source->block};
 }
 
 static bool has_finding(const Session *session, const char *file, unsigned number)
@@ -88,8 +93,9 @@ static bool has_finding(const Session *session, const char *file, unsigned numbe
 static void add_gutter(Line *line, const Source *source, unsigned number)
 {
     const LineView none = {0};
-    const LineView *coverage =
-        number < source->coverage->len ? &g_array_index(source->coverage, LineView, number) : &none;
+    const LineView *coverage = &none;
+    if (number < source->coverage->len)
+        coverage = &g_array_index(source->coverage, LineView, number);
     const StateLook *look = look_of_state(coverage->state);
     g_autoptr(Line) seeds = line_new();
     if (coverage->seeds)
@@ -172,7 +178,9 @@ void source_next_function(View *view, int direction)
 {
     const Source *source = view_state(view);
     const Program *program = view_session(view)->program;
-    uint32_t count = view_row(view) == VIEW_NO_ROW ? 0 : program_n_functions(program);
+    uint32_t count = 0;
+    if (view_row(view) != VIEW_NO_ROW)
+        count = program_n_functions(program);
     for (uint32_t i = 0; i < count; i++) {
         const Function *function = program_function(program, direction > 0 ? i : count - 1 - i);
         long distance = (long)function->line - (long)(view_row(view) + 1);
@@ -192,8 +200,8 @@ const ViewOps source_view = {
     .needs_program = true,
     .load = load_source,
     .clear = clear_source,
-    .follow = follow_subject,
-    .subject = source_subject,
+    .follow = follow_selection,
+    .selection = source_selection,
     .enter = open_cfg,
     .row_count = count_lines,
     .draw_cell = draw_line,
