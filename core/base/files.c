@@ -74,7 +74,7 @@ char *files_tail(const char *path, unsigned count)
 
 /* The file gets its name only when it is whole, so a kill while writing leaves nothing behind. */
 static bool write_temporary(const char *temporary, const char *target, const void *data,
-                            size_t size)
+                            size_t size, bool durable)
 {
     g_autofree char *folder = g_path_get_dirname(temporary);
     g_auto(AutoFd) fd = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
@@ -84,13 +84,27 @@ static bool write_temporary(const char *temporary, const char *target, const voi
     struct stat old;
     if (fd < 0 || (stat(target, &old) == 0 && fchmod(fd, old.st_mode & ALLPERMS) != 0))
         return false;
-    if (!files_write_all(fd, data, size))
+    if (!files_write_all(fd, data, size) || (durable && fsync(fd) != 0))
         return false;
     g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", fd);
     return !unnamed || linkat(AT_FDCWD, self, AT_FDCWD, temporary, AT_SYMLINK_FOLLOW) == 0;
 }
 
-bool files_write(const char *path, const void *data, gssize size, GError **error)
+static bool sync_path(const char *path)
+{
+    g_auto(AutoFd) fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd >= 0 && fsync(fd) == 0;
+}
+
+/* Not every file system can sync a folder, and the file is whole either way. */
+static void sync_folder_of(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    sync_path(folder);
+}
+
+static bool write_file(const char *path, const void *data, gssize size, bool durable,
+                       GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
     const char *target = resolved ? resolved : path;
@@ -106,11 +120,33 @@ bool files_write(const char *path, const void *data, gssize size, GError **error
     g_autofree char *folder = g_path_get_dirname(target);
     g_autofree char *temporary =
         g_strdup_printf("%s/.draft-%d-%08x", folder, gettid(), g_random_int());
-    if (write_temporary(temporary, target, data, count) && rename(temporary, target) == 0)
+    if (write_temporary(temporary, target, data, count, durable) &&
+        rename(temporary, target) == 0) {
+        if (durable)
+            sync_folder_of(target);
         return true;
+    }
     error_set_errno(error, "cannot write %s", path);
     unlink(temporary);
     return false;
+}
+
+bool files_write(const char *path, const void *data, gssize size, GError **error)
+{
+    return write_file(path, data, size, false, error);
+}
+
+bool files_write_durably(const char *path, const void *data, gssize size, GError **error)
+{
+    return write_file(path, data, size, true, error);
+}
+
+bool files_replace(const char *draft, const char *path, GError **error)
+{
+    if (!sync_path(draft) || rename(draft, path) != 0)
+        return error_set_errno(error, "cannot write %s", path);
+    sync_folder_of(path);
+    return true;
 }
 
 bool files_make_folder(const char *path, GError **error)

@@ -27,6 +27,13 @@ char *files_tail(const char *path, unsigned count);
  * It keeps the old file's mode, and writes through a link. A `size` of -1 means a string. */
 bool files_write(const char *path, const void *data, gssize size, GError **error);
 
+/* Likewise, and a power cut too leaves the old content or the new. It waits for the disk, so it is
+ * for what vivo cannot make again. */
+bool files_write_durably(const char *path, const void *data, gssize size, GError **error);
+
+/* Renames the file `draft` to `path`, with the promise of files_write_durably(). */
+bool files_replace(const char *draft, const char *path, GError **error);
+
 /* Makes the folder and its parents, where missing. */
 bool files_make_folder(const char *path, GError **error);
 

@@ -6,6 +6,7 @@
 #include "core/findings/triage/triage.h"
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
+#include "core/store/campaign_state.h"
 #include "core/tagging/tag.h"
 
 /* Leaves a processor to confirmations and to the user, where there are enough. */
@@ -143,22 +144,13 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     return true;
 }
 
-static bool announce_start(Store *store, GError **error)
-{
-    return store_exec(store, error, "DELETE FROM wishes", "") &&
-           store_exec(store, error, "UPDATE points SET state = 'waiting', rate = 0, message = NULL",
-                      "") &&
-           store_exec(store, error, "REPLACE INTO campaign (id, started) VALUES (1, ?)", "i",
-                      g_get_real_time());
-}
-
 bool campaign_run(const Project *project, const CampaignOptions *options, Task *task,
                   CampaignSummary *summary, GError **error)
 {
     *summary = (CampaignSummary){0};
     g_autofree char *afl = doctor_find_afl(error);
     g_autoptr(Store) store = afl ? store_open(project_state_folder(project), error) : NULL;
-    if (!store || !announce_start(store, error))
+    if (!store || !campaign_state_start(store, error))
         return false;
     runs_remove_abandoned(project);
     Campaign campaign = {

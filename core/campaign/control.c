@@ -8,6 +8,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/project/logs.h"
+#include "core/store/requests.h"
 
 #define LOOK_EVERY_US 20000
 #define CLAIM_TRIES 15
@@ -85,34 +86,9 @@ bool control_stop(const Project *project, Store *store, Task *task, GError **err
     /* One that is only just starting clears the requests, so the request is made until it is heard.
      */
     while (control_running(project)) {
-        if (task_cancelled(task, error) ||
-            !store_exec(store, error, "INSERT OR IGNORE INTO wishes VALUES ('stop', '')", ""))
+        if (task_cancelled(task, error) || !requests_stop(store, error))
             return false;
         g_usleep(LOOK_EVERY_US);
     }
     return true;
-}
-
-bool control_pause(Store *store, const char *point, bool paused, GError **error)
-{
-    if (paused)
-        return store_exec(store, error,
-                          "INSERT OR IGNORE INTO wishes VALUES ('pause', ifnull(?, ''))", "s",
-                          point);
-    /* To resume one point of a paused campaign, the others must be paused each. */
-    return store_exec(store, error,
-                      "INSERT OR IGNORE INTO wishes SELECT 'pause', name FROM points"
-                      " WHERE EXISTS (SELECT * FROM wishes WHERE wish = 'pause' AND point = '')",
-                      "") &&
-           store_exec(
-               store, error,
-               "DELETE FROM wishes WHERE wish = 'pause' AND (?1 IS NULL OR point IN (?1, ''))", "s",
-               point);
-}
-
-bool control_focus(Store *store, const char *point, GError **error)
-{
-    return store_exec(store, error, "DELETE FROM wishes WHERE wish = 'focus'", "") &&
-           (!point ||
-            store_exec(store, error, "INSERT INTO wishes VALUES ('focus', ?)", "s", point));
 }

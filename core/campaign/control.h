@@ -1,5 +1,5 @@
-/* Steering a campaign from another process. Requests pass through the store, and last until the
- * campaign ends. */
+/* Steering a campaign from another process. To pause it or give it a focus, see
+ * core/store/requests.h. */
 #pragma once
 
 #include "core/base/file_lock.h"
@@ -20,9 +20,3 @@ void control_detach(void);
 
 /* Asks the campaign to end, and waits until it has. */
 bool control_stop(const Project *project, Store *store, Task *task, GError **error);
-
-/* `point` NULL means the whole campaign; resuming that resumes every point. */
-bool control_pause(Store *store, const char *point, bool paused, GError **error);
-
-/* Gives one point all the time; NULL ends that. */
-bool control_focus(Store *store, const char *point, GError **error);

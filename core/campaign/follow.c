@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
 #include "core/project/manifest.h"
+#include "core/store/requests.h"
 
 /* Any spelling of the function will do. */
 static bool names_point(const Program *program, const char *given, const char *point)
@@ -105,25 +106,19 @@ void follow_store(Campaign *campaign)
     if (revision == campaign->store_revision_seen)
         return;
     campaign->store_revision_seen = revision;
-    campaign->paused = false;
+    g_autoptr(ControlRequests) requests = requests_read(campaign->store, campaign_error(campaign));
+    if (!requests)
+        return;
+    if (requests->stop)
+        campaign->ending = true;
+    campaign->paused = requests->paused;
     campaign->focus = NULL;
     for (unsigned i = 0; i < campaign->points->len; i++) {
         PointRun *run = campaign->points->pdata[i];
-        run->paused = false;
+        run->paused = requests_name_paused(requests, run->name);
+        if (run->tagged && g_strcmp0(requests->focus, run->name) == 0)
+            campaign->focus = run;
         if (run->inputs)
             point_run_take_merged(run);
-    }
-    g_autoptr(Query) wishes = store_query(campaign->store, "SELECT wish, point FROM wishes", "");
-    while (query_next(wishes)) {
-        const char *wish = query_text(wishes, 0);
-        PointRun *run = point_run_find(campaign, query_text(wishes, 1));
-        if (g_str_equal(wish, "stop"))
-            campaign->ending = true;
-        else if (g_str_equal(wish, "pause") && !*query_text(wishes, 1))
-            campaign->paused = true;
-        else if (g_str_equal(wish, "pause") && run)
-            run->paused = true;
-        else if (g_str_equal(wish, "focus") && run && run->tagged)
-            campaign->focus = run;
     }
 }

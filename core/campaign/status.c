@@ -1,17 +1,7 @@
 #include "core/campaign/status.h"
 
 #include "core/campaign/control.h"
-
-static void point_status_free(void *data)
-{
-    PointStatus *point = data;
-    g_free(point->name);
-    g_free(point->state);
-    g_free(point->message);
-    g_free(point->engine);
-    g_free(point->engine_reason);
-    g_free(point);
-}
+#include "core/store/requests.h"
 
 void status_free(Status *status)
 {
@@ -22,76 +12,52 @@ void status_free(Status *status)
     g_free(status);
 }
 
-static const char *state_of(const Status *status, const char *stored, bool paused)
+/* A request shows at once, although the campaign may not have seen it yet. */
+static const char *state_of(const Status *status, const PointStatus *point,
+                            const ControlRequests *requests)
 {
-    if (g_strcmp0(stored, "failed") == 0)
-        return stored;
+    if (g_str_equal(point->state, "failed"))
+        return "failed";
     if (!status->running)
         return "stopped";
-    if (paused || status->paused)
+    if (status->paused || requests_name_paused(requests, point->name))
         return "paused";
-    return stored && !g_str_equal(stored, "paused") ? stored : "waiting";
+    if (g_str_equal(point->state, "paused"))
+        return "waiting";
+    return point->state;
 }
 
-static bool read_point(Status *status, Store *store, const char *name, GError **error)
+static bool read_point(Status *status, Store *store, const char *name,
+                       const ControlRequests *requests, GError **error)
 {
-    g_autoptr(Query) row = store_query(
-        store,
-        "SELECT state, message, engine, engine_reason, execs, seconds, rate, share, contexts,"
-        " length(host_blocks) / 4, blocks_covered, blocks_reachable,"
-        " (SELECT count(*) FROM seeds WHERE point = ?1),"
-        " (SELECT count(*) FROM wishes WHERE wish = 'focus' AND point = ?1),"
-        " (SELECT count(*) FROM wishes WHERE wish = 'pause' AND point = ?1)"
-        " FROM (SELECT 1) LEFT JOIN points ON name = ?1",
-        "s", name);
-    if (!query_next(row))
-        return query_finish(row, error);
-    PointStatus *point = g_new(PointStatus, 1);
-    *point = (PointStatus){
-        .name = g_strdup(name),
-        .state = g_strdup(state_of(status, query_text(row, 0), query_int(row, 14))),
-        .message = g_strdup(query_text(row, 1)),
-        .engine = g_strdup(query_text(row, 2)),
-        .engine_reason = g_strdup(query_text(row, 3)),
-        .execs = (uint64_t)query_int(row, 4),
-        .seconds = query_double(row, 5),
-        .rate = status->running ? query_double(row, 6) : 0,
-        .share = query_double(row, 7),
-        .contexts = (uint32_t)query_int(row, 8),
-        .blocks_host = (uint32_t)query_int(row, 9),
-        .blocks_covered = (uint32_t)query_int(row, 10),
-        .blocks_reachable = (uint32_t)query_int(row, 11),
-        .seeds = (uint32_t)query_int(row, 12),
-        .focused = status->running && query_int(row, 13),
-    };
+    PointStatus *point = point_status_read(store, name, error);
+    if (!point)
+        return false;
+    char *state = g_strdup(state_of(status, point, requests));
+    g_free(point->state);
+    point->state = state;
+    if (status->running)
+        point->focused = g_strcmp0(requests->focus, name) == 0;
+    else
+        point->rate = 0;
     status->rate += point->rate;
     g_ptr_array_add(status->points, point);
     return true;
 }
 
-static bool read_campaign(Status *status, Store *store, GError **error)
-{
-    g_autoptr(Query) row = store_query(store,
-                                       "SELECT started, message, (SELECT count(*) FROM wishes"
-                                       " WHERE wish = 'pause' AND point = '') FROM campaign",
-                                       "");
-    if (query_next(row)) {
-        status->elapsed = (double)(g_get_real_time() - query_int(row, 0)) / G_USEC_PER_SEC;
-        status->message = g_strdup(query_text(row, 1));
-        status->paused = query_int(row, 2);
-    }
-    return query_finish(row, error);
-}
-
 static Status *read_status(bool running, const Config *config, Store *store, GError **error)
 {
+    g_autoptr(ControlRequests) requests = requests_read(store, error);
+    if (!requests)
+        return NULL;
     g_autoptr(Status) status = g_new0(Status, 1);
-    status->points = g_ptr_array_new_with_free_func(point_status_free);
+    status->points = g_ptr_array_new_with_free_func((GDestroyNotify)point_status_free);
     status->running = running;
-    if (status->running && !read_campaign(status, store, error))
+    status->paused = running && requests->paused;
+    if (running && !campaign_state_read(store, &status->elapsed, &status->message, error))
         return NULL;
     for (size_t i = 0; i < config_point_count(config); i++) {
-        if (!read_point(status, store, config_point(config, i)->name, error))
+        if (!read_point(status, store, config_point(config, i)->name, requests, error))
             return NULL;
     }
     return g_steal_pointer(&status);

@@ -4,27 +4,7 @@
 
 #include "core/project/config.h"
 #include "core/project/project.h"
-#include "core/store/store.h"
-
-typedef struct {
-    char *name;
-    /* "stopped" with no campaign; else "starting", "screening", "fuzzing", "waiting", "paused";
-     * or, with a message, "failed". */
-    char *state;
-    char *message;       /* why it failed, or a warning; may be NULL */
-    char *engine;        /* "rewind", "fork" or "spawn"; NULL before it has run */
-    char *engine_reason; /* why not rewind; may be NULL */
-    bool focused;
-    uint64_t execs;
-    double seconds; /* spent fuzzing this point */
-    double rate;    /* executions a second, lately */
-    double share;   /* of the scheduler's weight, 0 to 1 */
-    uint32_t contexts;
-    uint32_t seeds;
-    uint32_t blocks_host;
-    uint32_t blocks_covered;
-    uint32_t blocks_reachable;
-} PointStatus;
+#include "core/store/campaign_state.h"
 
 typedef struct {
     bool running;

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "core/campaign/internal.h"
+#include "core/store/campaign_state.h"
 
 #define RATE_MEMORY_SECONDS 2.0
 
@@ -13,36 +14,32 @@ static uint64_t program_of(const Campaign *campaign)
 
 void status_load_totals(Campaign *campaign)
 {
-    g_autoptr(Query) earlier = store_query(
-        campaign->store,
-        "SELECT (SELECT max(seconds) FROM progress WHERE point = ''), total(execs) FROM points",
-        "");
-    if (query_next(earlier)) {
-        campaign->earlier_seconds = query_double(earlier, 0) - (campaign_now() - campaign->began);
-        campaign->earlier_execs = (uint64_t)query_int(earlier, 1) - campaign->execs;
-    }
-    query_finish(earlier, campaign_error(campaign));
+    double seconds = 0;
+    uint64_t execs = 0;
+    if (!campaign_state_totals(campaign->store, &seconds, &execs, campaign_error(campaign)))
+        return;
+    campaign->earlier_seconds = seconds - (campaign_now() - campaign->began);
+    campaign->earlier_execs = execs - campaign->execs;
 }
 
 void status_load_point(PointRun *run)
 {
     Campaign *campaign = run->campaign;
-    store_exec(campaign->store, campaign_error(campaign),
-               "INSERT OR IGNORE INTO points (name) VALUES (?)", "s", run->name);
-    g_autoptr(Query) row = store_query(
-        campaign->store, "SELECT execs, seconds FROM points WHERE name = ?", "s", run->name);
-    if (query_next(row)) {
-        run->execs = run->execs_reported = (uint64_t)query_int(row, 0);
-        run->seconds = query_double(row, 1);
-    }
+    point_status_add(campaign->store, run->name, campaign_error(campaign));
+    g_autoptr(PointStatus) stored =
+        point_status_read(campaign->store, run->name, campaign_error(campaign));
+    if (!stored)
+        return;
+    run->execs = stored->execs;
+    run->execs_reported = stored->execs;
+    run->seconds = stored->seconds;
 }
 
 void status_write_host_blocks(PointRun *run)
 {
     Campaign *campaign = run->campaign;
-    store_exec(campaign->store, campaign_error(campaign),
-               "UPDATE points SET program = ?, host_blocks = ? WHERE name = ?", "ias",
-               (int64_t)program_of(campaign), run->inputs->recording->blocks, run->name);
+    corpus_set_host_blocks(campaign->store, run->name, program_of(campaign),
+                           run->inputs->recording->blocks, campaign_error(campaign));
 }
 
 static const char *state_of(const PointRun *run)
@@ -86,12 +83,13 @@ static void write_coverage(PointRun *run)
     unsigned contexts = 0;
     for (unsigned i = 0; i < run->n_contexts && i < run->inputs->recording->calls->len; i++)
         contexts += run->contexts[i].turns > 0;
-    store_exec(campaign->store, campaign_error(campaign),
-               "UPDATE points SET share = ?, contexts = ?, blocks_covered = ?, blocks_reachable = ?"
-               " WHERE name = ?",
-               "dnnns", scheduler_share(campaign->scheduler, run->number), (int)contexts,
-               (int)covered, (int)scheduler_blocks_reachable(campaign->scheduler, run->number),
-               run->name);
+    PointReach reach = {
+        .share = scheduler_share(campaign->scheduler, run->number),
+        .contexts = contexts,
+        .blocks_covered = covered,
+        .blocks_reachable = scheduler_blocks_reachable(campaign->scheduler, run->number),
+    };
+    point_status_write_reach(campaign->store, run->name, &reach, campaign_error(campaign));
     if (covered != run->blocks_reported)
         corpus_add_progress(campaign->store, run->name,
                             &(Progress){run->seconds, run->execs, covered},
@@ -107,13 +105,16 @@ static void write_point(PointRun *run, double interval)
     run->rate = run->paused || campaign->paused ? 0 : run->rate * kept + rate * (1 - kept);
     run->execs_reported = run->execs;
     const char *warning = run->inputs ? run->inputs->warning : NULL;
-    store_exec(campaign->store, campaign_error(campaign),
-               "UPDATE points SET state = ?, message = ?, execs = ?, seconds = ?, rate = ?,"
-               " engine_reason = iif(?6 IS NULL, engine_reason, ?7), engine = ifnull(?6, engine)"
-               " WHERE name = ?",
-               "ssiddsss", state_of(run), run->failure ? run->failure->message : warning,
-               (int64_t)run->execs, run->seconds, run->rate, run->engine, run->engine_reason,
-               run->name);
+    PointActivity activity = {
+        .state = state_of(run),
+        .message = run->failure ? run->failure->message : warning,
+        .engine = run->engine,
+        .engine_reason = run->engine_reason,
+        .execs = run->execs,
+        .seconds = run->seconds,
+        .rate = run->rate,
+    };
+    point_status_write_activity(campaign->store, run->name, &activity, campaign_error(campaign));
     write_draws(run);
     if (run->inputs)
         write_coverage(run);
@@ -134,7 +135,6 @@ void status_write(Campaign *campaign)
         corpus_add_progress(campaign->store, "", &progress, campaign_error(campaign));
     if (!campaign->n_preparing)
         campaign->blocks_reported = covered;
-    store_exec(campaign->store, campaign_error(campaign), "UPDATE campaign SET message = ?", "s",
-               campaign->config_problem);
+    campaign_state_set_message(campaign->store, campaign->config_problem, campaign_error(campaign));
     store_end(campaign->store, !campaign->failure, campaign_error(campaign));
 }

@@ -81,26 +81,23 @@ static void follow_config(Reach *reach, const Config *config)
     reach->points = points;
 }
 
-static int64_t stored_program(const Reach *reach)
+static uint64_t stored_program(const Reach *reach)
 {
-    return (int64_t)program_id(reach_program(reach));
+    return program_id(reach_program(reach));
 }
 
 static bool read_blocks(Reach *reach, Store *store, KnownSeed *seed, GError **error)
 {
-    g_autoptr(Query) query =
-        store_query(store, "SELECT blocks FROM seeds WHERE id = ? AND program = ?", "ii", seed->id,
-                    stored_program(reach));
+    GArray *blocks = corpus_seed_blocks(store, seed->id, stored_program(reach), error);
+    if (!blocks)
+        return false;
     g_array_unref(seed->blocks);
-    if (query_next(query))
-        seed->blocks = query_array(query, 0, sizeof(uint32_t));
-    else
-        seed->blocks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    seed->blocks = blocks;
     if (seed->seed_path)
         seed->point->stale = true;
     else
         index_seed(reach, seed);
-    return query_finish(query, error);
+    return true;
 }
 
 static KnownSeed *add_seed(Reach *reach, KnownPoint *point, int64_t id, const char *origin)
@@ -113,39 +110,36 @@ static KnownSeed *add_seed(Reach *reach, KnownPoint *point, int64_t id, const ch
     return seed;
 }
 
+typedef struct {
+    Reach *reach;
+    Store *store;
+} SeedReader;
+
 /* Reads a seed's blocks only if its time or their number shows that it has been traced anew. */
-static bool read_seed(Reach *reach, Store *store, const Query *row, GError **error)
+static bool read_seed(const SeedSummary *stored, void *data, GError **error)
 {
-    int64_t id = query_int(row, 0);
-    const char *name = query_text(row, 1);
-    reach->last_seed = MAX(reach->last_seed, id);
-    KnownSeed *seed = g_hash_table_lookup(reach->seeds, &id);
-    if (!seed || !known_point_has_name(seed->point, name)) {
-        KnownPoint *point = known_point_find(reach, name);
+    const SeedReader *reader = data;
+    Reach *reach = reader->reach;
+    reach->last_seed = MAX(reach->last_seed, stored->id);
+    KnownSeed *seed = g_hash_table_lookup(reach->seeds, &stored->id);
+    if (!seed || !known_point_has_name(seed->point, stored->point)) {
+        KnownPoint *point = known_point_find(reach, stored->point);
         if (!point)
             return true;
-        seed = add_seed(reach, point, id, query_text(row, 2));
+        seed = add_seed(reach, point, stored->id, stored->origin);
     }
-    uint64_t nanoseconds = query_int(row, 4), n_blocks = query_int(row, 5) / sizeof(uint32_t);
-    bool retraced = nanoseconds != seed->nanoseconds || n_blocks != seed->blocks->len;
+    bool retraced =
+        stored->nanoseconds != seed->nanoseconds || stored->n_blocks != seed->blocks->len;
     seed->audit = reach->audit;
-    seed->draws = query_int(row, 3);
-    seed->nanoseconds = nanoseconds;
-    return !retraced || read_blocks(reach, store, seed, error);
+    seed->draws = stored->draws;
+    seed->nanoseconds = stored->nanoseconds;
+    return !retraced || read_blocks(reach, reader->store, seed, error);
 }
 
 static bool read_seeds(Reach *reach, Store *store, int64_t after, GError **error)
 {
-    g_autoptr(Query) rows = store_query(store,
-                                        "SELECT id, point, origin, draws,"
-                                        " CASE WHEN program = ?1 THEN nanoseconds END,"
-                                        " CASE WHEN program = ?1 THEN length(blocks) END"
-                                        " FROM seeds WHERE id > ?2 ORDER BY id",
-                                        "ii", stored_program(reach), after);
-    while (query_next(rows))
-        if (!read_seed(reach, store, rows, error))
-            return false;
-    return query_finish(rows, error);
+    SeedReader reader = {reach, store};
+    return corpus_visit(store, stored_program(reach), after, read_seed, &reader, error);
 }
 
 static void forget_unseen_seeds(Reach *reach, KnownPoint *point)

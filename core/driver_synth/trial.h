@@ -2,8 +2,8 @@
  * same driver and seeds always give the same inputs. */
 #pragma once
 
-#include "core/findings/report/report.h"
 #include "core/host/point.h"
+#include "core/report/report.h"
 
 typedef struct {
     unsigned runs;

@@ -179,7 +179,7 @@ static bool exchange(Machine *machine, GError **error)
                   "/cache/outgoing",
                   error) ||
         !copy(machine, incoming, PROJECT_STATE_NAME "/cache/outgoing/", COPY_FETCH, error) ||
-        !merge_from(store, incoming, &gain, error))
+        !merge_from(store, incoming, &gain, machine->hurry, error))
         return false;
     if (gain.seeds || gain.findings)
         task_report(machine->outer, TASK_NOTE, "from %s: %u new seed%s, %u new finding%s",

@@ -1,6 +1,7 @@
 /* Taking in the corpora and findings of another copy of the project. */
 #pragma once
 
+#include "core/base/task.h"
 #include "core/store/store.h"
 
 typedef struct {
@@ -8,6 +9,10 @@ typedef struct {
     unsigned findings;
 } MergeGain;
 
-/* `folder` is a project, its .vivo folder, or a snapshot. Merging it again changes nothing. What
- * is new is added to `gain`. */
-bool merge_from(Store *store, const char *folder, MergeGain *gain, GError **error);
+/* `folder` is a project, its .vivo folder, or a snapshot, of this vivo or an older one, and is left
+ * as it is. What is new is added to `gain`. The work is cut into short transactions, so a campaign
+ * goes on meanwhile. Merging again changes nothing, or completes a merge that was cut short. */
+bool merge_from(Store *store, const char *folder, MergeGain *gain, Task *task, GError **error);
+
+/* Writes a snapshot for others to merge. It replaces an earlier one, but no project's store. */
+bool merge_write_snapshot(Store *store, const char *folder, GError **error);

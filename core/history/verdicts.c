@@ -4,12 +4,7 @@
 
 #include "core/base/hash.h"
 #include "core/driver_build/driver.h"
-
-#define LIMIT_BYTES ((int64_t)32 << 20)
-#define ROW_BYTES 200
-
-#define SELECT_REPLAYS \
-    "SELECT hash, verdict, obstacle, runs, reason, report, log, recipe FROM commit_replays"
+#include "core/store/commit_replays.h"
 
 uint64_t verdicts_hash_input(const Finding *finding, const Config *config)
 {
@@ -29,60 +24,81 @@ uint64_t verdicts_hash_input(const Finding *finding, const Config *config)
                       g_bytes_get_size(input->values));
 }
 
-static CommitReplay *read_row(const Query *query)
+static CommitReplay *replay_from_stored(const StoredReplay *stored)
 {
-    const char *report = query_text(query, 5);
     CommitReplay *replay = g_new(CommitReplay, 1);
     *replay = (CommitReplay){
-        .commit = g_strdup(query_text(query, 0)),
-        .verdict = (Verdict)CLAMP(query_int(query, 1), 0, VERDICT_UNTESTABLE),
-        .obstacle = (Obstacle)query_int(query, 2),
-        .runs = (unsigned)query_int(query, 3),
-        .reason = g_strdup(query_text(query, 4)),
-        .report = report ? report_parse(report, strlen(report)) : NULL,
-        .log = g_strdup(query_text(query, 6)),
+        .commit = g_strdup(stored->commit),
+        .verdict = (Verdict)CLAMP(stored->verdict, 0, VERDICT_UNTESTABLE),
+        .obstacle = (Obstacle)stored->obstacle,
+        .runs = stored->runs,
+        .reason = g_strdup(stored->reason),
+        .log = g_strdup(stored->log),
         .cached = true,
     };
+    if (stored->report)
+        replay->report = report_parse(stored->report, strlen(stored->report));
     return replay;
+}
+
+typedef struct {
+    uint64_t input;
+    CommitReplay *of_input;
+    CommitReplay *failed_build;
+} VerdictSearch;
+
+static void consider_stored(const StoredReplay *stored, void *data)
+{
+    VerdictSearch *search = data;
+    bool failed_build = stored->verdict == VERDICT_UNTESTABLE && stored->obstacle == OBSTACLE_NONE;
+    if (search->of_input)
+        return;
+    if (stored->input == search->input)
+        search->of_input = replay_from_stored(stored);
+    else if (failed_build && !search->failed_build)
+        search->failed_build = replay_from_stored(stored);
 }
 
 CommitReplay *verdicts_find(Store *store, const VerdictKey *key)
 {
-    g_autoptr(Query) query = store_query(
-        store,
-        SELECT_REPLAYS
-        " WHERE sources = ? AND recipe = ?"
-        " AND (input = ?3 OR (verdict = ? AND obstacle = ?)) ORDER BY input = ?3 DESC, id DESC",
-        "siinn", key->sources, (int64_t)key->recipe, (int64_t)key->input, VERDICT_UNTESTABLE,
-        OBSTACLE_NONE);
-    if (!query_next(query))
-        return NULL;
-    return read_row(query);
+    VerdictSearch search = {.input = key->input};
+    commit_replays_of_build(store, key->sources, key->recipe, consider_stored, &search, NULL);
+    if (!search.of_input)
+        return search.failed_build;
+    commit_replay_free(search.failed_build);
+    return search.of_input;
 }
 
 bool verdicts_save(Store *store, const VerdictKey *key, const CommitReplay *replay, GError **error)
 {
-    const char *report = replay->report ? replay->report->text : NULL;
-    size_t size =
-        ROW_BYTES + strlen(replay->reason) + strlen(replay->log) + (report ? strlen(report) : 0);
-    return store_exec(store, error,
-                      "INSERT OR REPLACE INTO commit_replays (input, hash, sources, recipe,"
-                      " verdict, obstacle, runs, size, reason, report, log)"
-                      " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                      "issinnnisss", (int64_t)key->input, replay->commit, key->sources,
-                      (int64_t)key->recipe, (int)replay->verdict, (int)replay->obstacle,
-                      (int)replay->runs, (int64_t)size, replay->reason, report, replay->log) &&
-           store_exec(store, error,
-                      "DELETE FROM commit_replays WHERE id IN (SELECT id FROM (SELECT id, sum(size)"
-                      " OVER (ORDER BY id DESC) AS total FROM commit_replays) WHERE total > ?)",
-                      "i", LIMIT_BYTES);
+    StoredReplay stored = {
+        .input = key->input,
+        .sources = key->sources,
+        .recipe = key->recipe,
+        .commit = replay->commit,
+        .verdict = (int)replay->verdict,
+        .obstacle = (int)replay->obstacle,
+        .runs = replay->runs,
+        .reason = replay->reason,
+        .report = replay->report ? replay->report->text : NULL,
+        .log = replay->log,
+    };
+    return commit_replays_save(store, &stored, error);
+}
+
+typedef struct {
+    VerdictVisitor visit;
+    void *data;
+} VerdictWalk;
+
+static void visit_stored(const StoredReplay *stored, void *data)
+{
+    const VerdictWalk *walk = data;
+    walk->visit(replay_from_stored(stored), stored->recipe, walk->data);
 }
 
 bool verdicts_each(Store *store, uint64_t input, VerdictVisitor visit, void *data, GError **error)
 {
-    g_autoptr(Query) query =
-        store_query(store, SELECT_REPLAYS " WHERE input = ?", "i", (int64_t)input);
-    while (query_next(query))
-        visit(read_row(query), (uint64_t)query_int(query, 7), data);
-    return query_finish(query, error);
+    VerdictWalk walk = {visit, data};
+    return commit_replays_of_input(store, input, visit_stored, &walk, error);
 }

@@ -204,5 +204,5 @@ bool config_edit_commit(ConfigEdit *edit, GError **error)
 {
     g_autoptr(Config) config = config_edit_preview(edit, error);
     g_autofree char *text = render(edit);
-    return config && files_write(edit->path, text, -1, error);
+    return config && files_write_durably(edit->path, text, -1, error);
 }

@@ -41,6 +41,12 @@ static bool check_version(const char *path, GError **error)
                      path, version, STATE_VERSION);
 }
 
+bool project_is_state_folder(const char *folder)
+{
+    g_autofree char *version = g_build_filename(folder, "version", NULL);
+    return g_file_test(version, G_FILE_TEST_IS_REGULAR);
+}
+
 static bool prepare_state(Project *project, GError **error)
 {
     g_autofree char *wanted = g_build_filename(project->root, PROJECT_STATE_NAME, NULL);
@@ -52,9 +58,11 @@ static bool prepare_state(Project *project, GError **error)
     g_autofree char *version = project_state_path(project, "version");
     g_autofree char *number = g_strdup_printf("%d\n", STATE_VERSION);
     g_autofree char *ignore = project_state_path(project, ".gitignore");
-    return (g_file_test(version, G_FILE_TEST_EXISTS) ? check_version(version, error)
-                                                     : files_write(version, number, -1, error)) &&
-           (g_file_test(ignore, G_FILE_TEST_EXISTS) || files_write(ignore, "*\n", -1, error));
+    return (g_file_test(version, G_FILE_TEST_EXISTS)
+                ? check_version(version, error)
+                : files_write_durably(version, number, -1, error)) &&
+           (g_file_test(ignore, G_FILE_TEST_EXISTS) ||
+            files_write_durably(ignore, "*\n", -1, error));
 }
 
 Project *project_open(const char *folder, GError **error)

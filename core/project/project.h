@@ -15,6 +15,9 @@ Project *project_open(const char *folder, GError **error);
 /* The root that project_open() would use, as a new string, or NULL. It changes nothing. */
 char *project_find_root(const char *folder);
 
+/* Whether this is some project's .vivo folder, under whatever name. */
+bool project_is_state_folder(const char *folder);
+
 Project *project_ref(Project *project);
 void project_unref(Project *project);
 

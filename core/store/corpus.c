@@ -2,6 +2,10 @@
 
 #include "core/base/hash.h"
 #include "core/program/program.h"
+#include "core/store/query.h"
+
+#define BATCH_SEEDS 250
+#define BATCH_BYTES ((size_t)1 << 20)
 
 void seed_free(Seed *seed)
 {
@@ -17,79 +21,207 @@ void seed_free(Seed *seed)
 GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64_t after,
                         GError **error)
 {
+    /* The plus keeps SQLite off the index by point, so that only the rows past `after` are read. */
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id, origin, call, arguments, nanoseconds, draws, added,"
+                         " iif(program = :program, blocks, NULL) AS blocks"
+                         " FROM seeds WHERE +point = :point AND id > :after ORDER BY id");
+    query_bind(query, ":program", program);
+    query_bind(query, ":point", point);
+    query_bind(query, ":after", after);
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
-    g_autoptr(Query) query = store_query(
-        store,
-        "SELECT id, origin, call, arguments, iif(program = ?, blocks, NULL), nanoseconds, draws,"
-        " added"
-        " FROM seeds WHERE +point = ? AND id > ? ORDER BY id",
-        "isi", (int64_t)program, point, after);
     while (query_next(query)) {
         Seed *seed = g_new(Seed, 1);
         *seed = (Seed){
-            .id = query_int(query, 0),
-            .origin = g_strdup(query_text(query, 1)),
-            .call = g_strdup(query_text(query, 2)),
-            .values = query_bytes(query, 3),
-            .blocks = query_array(query, 4, sizeof(uint32_t)),
-            .nanoseconds = (uint64_t)query_int(query, 5),
-            .draws = (uint64_t)query_int(query, 6),
-            .added = query_double(query, 7),
+            .id = query_int(query, "id"),
+            .origin = g_strdup(query_text(query, "origin")),
+            .call = g_strdup(query_text(query, "call")),
+            .values = query_bytes(query, "arguments"),
+            .blocks = query_array(query, "blocks", sizeof(uint32_t)),
+            .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
+            .draws = (uint64_t)query_int(query, "draws"),
+            .added = query_double(query, "added"),
         };
         g_ptr_array_add(seeds, seed);
     }
     return query_finish(query, error) ? g_steal_pointer(&seeds) : NULL;
 }
 
+static uint64_t hash_values(GBytes *values)
+{
+    return hash_bytes(0, g_bytes_get_data(values, NULL), g_bytes_get_size(values));
+}
+
+static bool insert_seed(Store *store, const char *point, const char *origin, GBytes *values,
+                        bool *added, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "INSERT OR IGNORE INTO seeds (point, hash, origin, arguments)"
+                         " VALUES (:point, :hash, :origin, :arguments)");
+    query_bind(query, ":point", point);
+    query_bind(query, ":hash", hash_values(values));
+    query_bind(query, ":origin", origin);
+    query_bind(query, ":arguments", values);
+    if (!query_run(query, error))
+        return false;
+    *added = query_changes(query) > 0;
+    return true;
+}
+
+static bool read_seed_id(Store *store, const char *point, Seed *seed, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id FROM seeds WHERE point = :point AND hash = :hash");
+    query_bind(query, ":point", point);
+    query_bind(query, ":hash", hash_values(seed->values));
+    if (query_next(query))
+        seed->id = query_int(query, "id");
+    return query_finish(query, error);
+}
+
+static bool write_trace(Store *store, uint64_t program, const Seed *seed, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE seeds SET call = :call, program = :program,"
+                         " nanoseconds = :nanoseconds, blocks = :blocks WHERE id = :id");
+    query_bind(query, ":call", seed->call);
+    query_bind(query, ":program", program);
+    query_bind(query, ":nanoseconds", seed->nanoseconds);
+    query_bind(query, ":blocks", seed->blocks);
+    query_bind(query, ":id", seed->id);
+    return query_run(query, error);
+}
+
 bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, GError **error)
 {
-    int64_t hash = (int64_t)hash_bytes(0, g_bytes_get_data(seed->values, NULL),
-                                       g_bytes_get_size(seed->values));
-    if (!store_exec(store, error,
-                    "INSERT OR IGNORE INTO seeds (point, hash, origin, arguments)"
-                    " VALUES (?, ?, ?, ?)",
-                    "sisb", point, hash, seed->origin, seed->values))
+    bool added;
+    if (!insert_seed(store, point, seed->origin, seed->values, &added, error) ||
+        !read_seed_id(store, point, seed, error))
         return false;
-    g_autoptr(Query) query =
-        store_query(store, "SELECT id FROM seeds WHERE point = ? AND hash = ?", "si", point, hash);
-    while (query_next(query))
-        seed->id = query_int(query, 0);
-    if (!query_finish(query, error))
-        return false;
-    return !seed->blocks || seed->blocks->len == 0 ||
-           store_exec(store, error,
-                      "UPDATE seeds SET call = ?, program = ?, nanoseconds = ?, blocks = ?"
-                      " WHERE id = ?",
-                      "siiai", seed->call, (int64_t)program, (int64_t)seed->nanoseconds,
-                      seed->blocks, seed->id);
+    if (!seed->blocks || seed->blocks->len == 0)
+        return true;
+    return write_trace(store, program, seed, error);
 }
 
 bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **error)
 {
-    return store_exec(store, error, "UPDATE seeds SET draws = draws + ? WHERE id = ?", "ii",
-                      (int64_t)draws, seed);
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE seeds SET draws = draws + :draws WHERE id = :id");
+    query_bind(query, ":draws", draws);
+    query_bind(query, ":id", seed);
+    return query_run(query, error);
+}
+
+/* Runs a query for at most one row with the column `blocks`. */
+static GArray *read_blocks(Query *query, GError **error)
+{
+    if (query_next(query))
+        return query_array(query, "blocks", sizeof(uint32_t));
+    return query_finish(query, error) ? g_array_new(false, false, sizeof(uint32_t)) : NULL;
+}
+
+GArray *corpus_seed_blocks(Store *store, int64_t seed, uint64_t program, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT blocks FROM seeds WHERE id = :id AND program = :program");
+    query_bind(query, ":id", seed);
+    query_bind(query, ":program", program);
+    return read_blocks(query, error);
+}
+
+bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor visit, void *data,
+                  GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id, point, origin, draws,"
+                         " CASE WHEN program = :program THEN nanoseconds END AS nanoseconds,"
+                         " CASE WHEN program = :program THEN length(blocks) END AS size"
+                         " FROM seeds WHERE id > :after ORDER BY id");
+    query_bind(query, ":program", program);
+    query_bind(query, ":after", after);
+    while (query_next(query)) {
+        SeedSummary seed = {
+            .id = query_int(query, "id"),
+            .point = query_text(query, "point"),
+            .origin = query_text(query, "origin"),
+            .draws = (uint64_t)query_int(query, "draws"),
+            .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
+            .n_blocks = (uint64_t)query_int(query, "size") / sizeof(uint32_t),
+        };
+        if (!visit(&seed, data, error))
+            return false;
+    }
+    return query_finish(query, error);
+}
+
+static void portable_seed_free(void *data)
+{
+    PortableSeed *seed = data;
+    g_free(seed->point);
+    g_bytes_unref(seed->values);
+    g_free(seed);
+}
+
+GPtrArray *corpus_next_batch(Store *store, int64_t after, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id, point, arguments FROM seeds"
+                         " WHERE id > :after AND arguments IS NOT NULL ORDER BY id");
+    query_bind(query, ":after", after);
+    g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func(portable_seed_free);
+    size_t size = 0;
+    while (seeds->len < BATCH_SEEDS && size < BATCH_BYTES && query_next(query)) {
+        PortableSeed *seed = g_new(PortableSeed, 1);
+        *seed = (PortableSeed){
+            .id = query_int(query, "id"),
+            .point = g_strdup(query_text(query, "point")),
+            .values = query_bytes(query, "arguments"),
+        };
+        size += g_bytes_get_size(seed->values);
+        g_ptr_array_add(seeds, seed);
+    }
+    return query_finish(query, error) ? g_steal_pointer(&seeds) : NULL;
+}
+
+bool corpus_add_merged(Store *store, const PortableSeed *seed, bool *added, GError **error)
+{
+    return insert_seed(store, seed->point, "merged", seed->values, added, error);
 }
 
 GArray *corpus_host_blocks(Store *store, const char *point, uint64_t program, GError **error)
 {
-    g_autoptr(Query) query =
-        store_query(store, "SELECT (SELECT host_blocks FROM points WHERE name = ? AND program = ?)",
-                    "si", point, (int64_t)program);
-    if (query_next(query))
-        return query_array(query, 0, sizeof(uint32_t));
-    query_finish(query, error);
-    return NULL;
+    g_autoptr(Query) query = query_new(
+        store,
+        "SELECT host_blocks AS blocks FROM points WHERE name = :point AND program = :program");
+    query_bind(query, ":point", point);
+    query_bind(query, ":program", program);
+    return read_blocks(query, error);
+}
+
+bool corpus_set_host_blocks(Store *store, const char *point, uint64_t program, const GArray *blocks,
+                            GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store, "INSERT INTO points (name, program, host_blocks) VALUES (:point, :program, :blocks)"
+               " ON CONFLICT (name) DO UPDATE SET program = :program, host_blocks = :blocks");
+    query_bind(query, ":point", point);
+    query_bind(query, ":program", program);
+    query_bind(query, ":blocks", blocks);
+    return query_run(query, error);
 }
 
 GArray *corpus_progress(Store *store, const char *point, GError **error)
 {
+    g_autoptr(Query) query = query_new(
+        store, "SELECT seconds, execs, blocks FROM progress WHERE point = :point ORDER BY seconds");
+    query_bind(query, ":point", point);
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Progress));
-    g_autoptr(Query) query = store_query(
-        store, "SELECT seconds, execs, blocks FROM progress WHERE point = ? ORDER BY seconds", "s",
-        point);
     while (query_next(query)) {
-        Progress row = {query_double(query, 0), (uint64_t)query_int(query, 1),
-                        (uint32_t)query_int(query, 2)};
+        Progress row = {
+            .seconds = query_double(query, "seconds"),
+            .execs = (uint64_t)query_int(query, "execs"),
+            .blocks = (uint32_t)query_int(query, "blocks"),
+        };
         g_array_append_val(rows, row);
     }
     return query_finish(query, error) ? g_steal_pointer(&rows) : NULL;
@@ -97,18 +229,26 @@ GArray *corpus_progress(Store *store, const char *point, GError **error)
 
 bool corpus_add_progress(Store *store, const char *point, const Progress *progress, GError **error)
 {
-    return store_exec(store, error, "INSERT INTO progress VALUES (?, ?, ?, ?)", "sdii", point,
-                      progress->seconds, (int64_t)progress->execs, (int64_t)progress->blocks);
+    g_autoptr(Query) query = query_new(store, "INSERT INTO progress (point, seconds, execs, blocks)"
+                                              " VALUES (:point, :seconds, :execs, :blocks)");
+    query_bind(query, ":point", point);
+    query_bind(query, ":seconds", progress->seconds);
+    query_bind(query, ":execs", progress->execs);
+    query_bind(query, ":blocks", progress->blocks);
+    return query_run(query, error);
 }
 
 GArray *corpus_indirect_calls(Store *store, uint64_t program, GError **error)
 {
-    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(IndirectCall));
     g_autoptr(Query) query =
-        store_query(store, "SELECT block, function FROM indirect_calls WHERE program = ?", "i",
-                    (int64_t)program);
+        query_new(store, "SELECT block, function FROM indirect_calls WHERE program = :program");
+    query_bind(query, ":program", program);
+    g_autoptr(GArray) calls = g_array_new(false, false, sizeof(IndirectCall));
     while (query_next(query)) {
-        IndirectCall call = {(uint32_t)query_int(query, 0), (uint32_t)query_int(query, 1)};
+        IndirectCall call = {
+            .block = (uint32_t)query_int(query, "block"),
+            .function = (uint32_t)query_int(query, "function"),
+        };
         g_array_append_val(calls, call);
     }
     return query_finish(query, error) ? g_steal_pointer(&calls) : NULL;
@@ -118,8 +258,13 @@ bool corpus_add_indirect_calls(Store *store, uint64_t program, const GArray *cal
 {
     for (unsigned i = 0; i < calls->len; i++) {
         const IndirectCall *call = &g_array_index(calls, IndirectCall, i);
-        if (!store_exec(store, error, "INSERT OR IGNORE INTO indirect_calls VALUES (?, ?, ?)",
-                        "iii", (int64_t)program, (int64_t)call->block, (int64_t)call->function))
+        g_autoptr(Query) query =
+            query_new(store, "INSERT OR IGNORE INTO indirect_calls (program, block, function)"
+                             " VALUES (:program, :block, :function)");
+        query_bind(query, ":program", program);
+        query_bind(query, ":block", call->block);
+        query_bind(query, ":function", call->function);
+        if (!query_run(query, error))
             return false;
     }
     return true;

@@ -27,8 +27,42 @@ bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, G
 
 bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **error);
 
+/* The blocks of one seed in a program: sorted uint32_t, perhaps none. */
+GArray *corpus_seed_blocks(Store *store, int64_t seed, uint64_t program, GError **error);
+
+/* A seed without its values and its blocks, which are the bulk of it. */
+typedef struct {
+    int64_t id;
+    const char *point;
+    const char *origin;
+    uint64_t draws;
+    uint64_t nanoseconds; /* 0, like n_blocks, unless it was traced in the program */
+    uint64_t n_blocks;
+} SeedSummary;
+
+/* Visits the seeds of all points whose id is above `after`, oldest first, until `visit` fails. */
+typedef bool (*SeedVisitor)(const SeedSummary *seed, void *data, GError **error);
+bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor visit, void *data,
+                  GError **error);
+
+/* What carries over from one store to another. Traces do not, being of another build. */
+typedef struct {
+    int64_t id;
+    char *point;
+    GBytes *values;
+} PortableSeed;
+
+/* Of PortableSeed: the next few seeds of all points whose id is above `after`, oldest first. There
+ * are few enough for one short transaction, and none at the end. */
+GPtrArray *corpus_next_batch(Store *store, int64_t after, GError **error);
+
+/* Adds it with the origin "merged", unless its point has these values; `added` tells which. */
+bool corpus_add_merged(Store *store, const PortableSeed *seed, bool *added, GError **error);
+
 /* The blocks that the host's own calls of a point cover: sorted uint32_t, perhaps none. */
 GArray *corpus_host_blocks(Store *store, const char *point, uint64_t program, GError **error);
+bool corpus_set_host_blocks(Store *store, const char *point, uint64_t program, const GArray *blocks,
+                            GError **error);
 
 typedef struct {
     double seconds; /* spent fuzzing the point */

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/store/connection.h"
+#include "core/store/query.h"
 
 #define APPLICATION_ID 0x7669766f /* "vivo" */
 
@@ -15,17 +16,16 @@ bool migrate_read_format(Store *store, const Migrations *migrations, unsigned *f
                          GError **error)
 {
     *format = 0;
-    g_autoptr(Query) query =
-        store_query(store,
-                    "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-                    " FROM pragma_application_id, pragma_user_version",
-                    "");
+    g_autoptr(Query) query = query_new(
+        store,
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects"
+        " FROM pragma_application_id, pragma_user_version");
     if (!query_next(query))
         return query_finish(query, error);
-    if (query_int(query, 2) == 0)
+    if (query_int(query, "objects") == 0)
         return true;
-    int64_t version = query_int(query, 1);
-    if (query_int(query, 0) != APPLICATION_ID || version < 1)
+    int64_t version = query_int(query, "user_version");
+    if (query_int(query, "application_id") != APPLICATION_ID || version < 1)
         return error_set(error, VIVO_ERROR_ENVIRONMENT,
                          "%s: not a store of vivo's; it was left as it is: restore a copy, or move "
                          "it away to start afresh",

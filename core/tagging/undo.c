@@ -3,11 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/project/config_edit.h"
-#include "core/store/store.h"
-
-enum {
-    EDITS_KEPT = 100
-};
+#include "core/store/edits.h"
 
 char *undo_snapshot(const Project *project)
 {
@@ -21,45 +17,32 @@ bool undo_record(const Project *project, const char *before, const char *what, G
     if (g_str_equal(before, after))
         return true;
     g_autoptr(Store) store = store_open(project_state_folder(project), error);
-    if (!store || !store_begin(store, error))
-        return false;
-    bool ok =
-        store_exec(store, error,
-                   "DELETE FROM edits WHERE undone OR id <= (SELECT max(id) FROM edits) - ?", "n",
-                   EDITS_KEPT) &&
-        store_exec(store, error, "INSERT INTO edits (what, old_text, new_text) VALUES (?, ?, ?)",
-                   "sss", what, before, after);
-    return store_end(store, ok, error);
+    return store && edits_add(store, what, before, after, error);
 }
 
 static char *take_step(const Project *project, Store *store, bool redo, GError **error)
 {
     const char *verb = redo ? "redo" : "undo";
-    g_autoptr(Query) edit = store_query(
-        store,
-        redo ? "SELECT id, what, old_text, new_text FROM edits WHERE undone ORDER BY id"
-             : "SELECT id, what, new_text, old_text FROM edits WHERE NOT undone ORDER BY id DESC",
-        "");
-    if (!query_next(edit)) {
-        if (query_finish(edit, error))
-            error_set(error, VIVO_ERROR_USAGE, "there is no edit to %s", verb);
+    g_autoptr(StoredEdit) edit = NULL;
+    if (!edits_next(store, redo, &edit, error))
+        return NULL;
+    if (!edit) {
+        error_set(error, VIVO_ERROR_USAGE, "there is no edit to %s", verb);
         return NULL;
     }
-    g_autofree char *what = g_strdup(query_text(edit, 1));
+    const char *expected = redo ? edit->old_text : edit->new_text;
+    const char *wanted = redo ? edit->new_text : edit->old_text;
     g_autofree char *now = undo_snapshot(project);
-    if (!g_str_equal(now, query_text(edit, 2))) {
+    if (!g_str_equal(now, expected)) {
         error_set(error, VIVO_ERROR_USAGE,
                   "cannot %s \"%s\": " CONFIG_FILE_NAME " was edited since; change it by hand",
-                  verb, what);
+                  verb, edit->what);
         return NULL;
     }
-    g_autofree char *wanted = g_strdup(query_text(edit, 3));
-    int64_t id = query_int(edit, 0);
-    g_clear_pointer(&edit, query_free);
-    bool ok =
-        store_exec(store, error, "UPDATE edits SET undone = ? WHERE id = ?", "ni", !redo, id) &&
-        files_write(project_config_path(project), wanted, -1, error);
-    return ok ? g_steal_pointer(&what) : NULL;
+    if (!edits_set_undone(store, edit->id, !redo, error) ||
+        !files_write_durably(project_config_path(project), wanted, -1, error))
+        return NULL;
+    return g_steal_pointer(&edit->what);
 }
 
 char *undo_step(const Project *project, bool redo, GError **error)

@@ -1,5 +1,5 @@
 /* A report is stored as its text, so that must give the same report, and the same finding. */
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
 #include "tests/fuzz/probes.h"
 #include "tests/support/program_model.h"
 

@@ -14,6 +14,8 @@
 #include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
+#include "core/store/connection.h"
+#include "core/store/query.h"
 #include "tests/support/stage.h"
 #include "views/app/actions.h"
 #include "views/app/app.h"
@@ -197,7 +199,7 @@ static void run_sql(Player *player, const char *statement)
 {
     g_autoptr(Project) project = project_open(player->folder, NULL);
     g_autoptr(Store) store = store_open(project_state_folder(project), NULL);
-    g_assert_true(store_exec(store, NULL, statement, ""));
+    g_assert_true(store_run_script(store, statement, NULL));
     reread(player);
 }
 
@@ -205,8 +207,10 @@ static void run_campaign(Player *player, const char *argument G_GNUC_UNUSED)
 {
     g_autoptr(Project) project = project_open(player->folder, NULL);
     g_autoptr(Store) store = store_open(project_state_folder(project), NULL);
-    g_assert_true(store_exec(store, NULL, "INSERT INTO campaign (id, started) VALUES (1, ?)", "i",
-                             g_get_real_time()));
+    g_autoptr(Query) query =
+        query_new(store, "INSERT INTO campaign (id, started) VALUES (1, :now)");
+    query_bind(query, ":now", g_get_real_time());
+    g_assert_true(query_run(query, NULL));
     player->campaign = control_claim(project, NULL);
 }
 

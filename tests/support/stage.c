@@ -5,7 +5,9 @@
 #include "core/coverage/coverage.h"
 #include "core/engine/runner.h"
 #include "core/findings/triage/triage.h"
+#include "core/store/campaign_state.h"
 #include "core/store/corpus.h"
+#include "core/store/query.h"
 
 #include <string.h>
 
@@ -57,11 +59,16 @@ static void record_progress(Stage *stage)
     Progress *progress = &stage->progress;
     *progress = (Progress){progress->seconds + 10, progress->execs + 500000, blocks.covered};
     g_assert_true(corpus_add_progress(stage->store, stage->point->name, progress, NULL));
-    g_assert_true(store_exec(stage->store, NULL,
-                             "UPDATE points SET seconds = ?, execs = ?, blocks_covered = ?,"
-                             " blocks_reachable = ? WHERE name = ?",
-                             "dinns", progress->seconds, (int64_t)progress->execs, blocks.covered,
-                             blocks.reachable, stage->point->name));
+    g_autoptr(Query) query =
+        query_new(stage->store,
+                  "UPDATE points SET seconds = :seconds, execs = :execs,"
+                  " blocks_covered = :covered, blocks_reachable = :reachable WHERE name = :name");
+    query_bind(query, ":seconds", progress->seconds);
+    query_bind(query, ":execs", progress->execs);
+    query_bind(query, ":covered", blocks.covered);
+    query_bind(query, ":reachable", blocks.reachable);
+    query_bind(query, ":name", stage->point->name);
+    g_assert_true(query_run(query, NULL));
 }
 
 static ArgValues *values_for(const ArgValues *host, const char *input)
@@ -84,12 +91,12 @@ static void stage_point(Stage stage, const char *name, double share, const char 
     g_autoptr(Runner) runner = stage.runner =
         runner_new(point, stage.call, ENGINE_AUTO, NULL, &error);
     g_assert_no_error(error);
-    g_assert_true(
-        store_exec(stage.store, NULL,
-                   "INSERT INTO points (name, state, engine, rate, share, contexts,"
-                   " program, host_blocks) VALUES (?, 'fuzzing', 'rewind', ?, ?, 1, ?, ?)",
-                   "sddia", name, 48200 * share, share,
-                   (int64_t)program_id(target_program(stage.target)), recording->blocks));
+    PointActivity activity = {.state = "fuzzing", .engine = "rewind", .rate = 48200 * share};
+    PointReach reach = {.share = share, .contexts = 1};
+    uint64_t program = program_id(target_program(stage.target));
+    g_assert_true(corpus_set_host_blocks(stage.store, name, program, recording->blocks, NULL));
+    g_assert_true(point_status_write_activity(stage.store, name, &activity, NULL));
+    g_assert_true(point_status_write_reach(stage.store, name, &reach, NULL));
     const ArgValues *host = g_bytes_get_data(stage.call->values, NULL);
     execute(&stage, host, "host");
     for (; *inputs; inputs++) {

@@ -3,7 +3,9 @@
 #include "core/base/error.h"
 #include "core/coverage/blockers.h"
 #include "core/coverage/overlay.h"
+#include "core/store/connection.h"
 #include "core/store/corpus.h"
+#include "core/store/query.h"
 #include "tests/support/maze.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
@@ -70,9 +72,7 @@ static void set_up(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_autoptr(GArray) runs = maze_blocks(f->program, text, "start entry short printing reporting");
     g_autoptr(GArray) calls = maze_blocks(f->program, text, "entry short reporting");
     f->reach = reach_new_for_program(f->program, runs, NULL);
-    g_assert_true(store_exec(f->store, NULL,
-                             "INSERT INTO points (name, program, host_blocks) VALUES (?, ?, ?)",
-                             "sia", "parse", (int64_t)program_id(f->program), calls));
+    g_assert_true(corpus_set_host_blocks(f->store, "parse", program_id(f->program), calls, NULL));
     f->small = store_seed(f, "parse", "small", "entry short reporting");
     f->broken = store_seed(f, "parse", "broken", "entry sized bad ignored");
     store_seed(f, "print", "any", "printing reporting");
@@ -222,11 +222,13 @@ static void test_follows_the_store(Fixture *f, const void *unused G_GNUC_UNUSED)
     refresh(f, PARSE);
     g_assert_cmpuint(covered_by_parse(f), ==, 5);
 
-    g_assert_true(store_exec(f->store, NULL, "DELETE FROM seeds WHERE id = ?", "i", f->broken));
+    g_autoptr(Query) deletion = query_new(f->store, "DELETE FROM seeds WHERE id = :id");
+    query_bind(deletion, ":id", f->broken);
+    g_assert_true(query_run(deletion, NULL));
     refresh(f, PARSE);
     g_assert_cmpuint(covered_by_parse(f), ==, 3);
 
-    g_assert_true(store_exec(f->store, NULL, "UPDATE seeds SET program = program + 1", ""));
+    g_assert_true(store_run_script(f->store, "UPDATE seeds SET program = program + 1", NULL));
     refresh(f, PARSE);
     g_assert_cmpuint(reach_untraced_count(f->reach, "parse"), ==, 1);
 }

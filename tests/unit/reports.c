@@ -1,5 +1,5 @@
 /* Parsing crash reports, and telling which are one bug. */
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
 
 #include <string.h>
 

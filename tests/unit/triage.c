@@ -11,6 +11,7 @@
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/replay.h"
 #include "core/project/config_edit.h"
+#include "core/store/connection.h"
 #include "tests/support/scratch.h"
 
 enum {
@@ -59,8 +60,8 @@ static void run_case(const void *function)
 {
     copy_from_fixture("vivo.conf");
     reload_config();
-    g_assert_true(store_exec(world.store, NULL, "DELETE FROM finding_inputs", ""));
-    g_assert_true(store_exec(world.store, NULL, "DELETE FROM findings", ""));
+    g_assert_true(store_run_script(world.store, "DELETE FROM finding_inputs", NULL));
+    g_assert_true(store_run_script(world.store, "DELETE FROM findings", NULL));
     (*(void (*const *)(void))function)();
 }
 
@@ -359,7 +360,7 @@ static void test_merge(void)
     g_autoptr(Scratch) folder = scratch_new();
     g_autoptr(Store) other = store_open(folder, NULL);
     for (unsigned round = 0, added; round < 2; round++) {
-        g_assert_true(triage_merge(other, world.store, &added, NULL));
+        g_assert_true(triage_merge(other, world.store, &added, NULL, NULL));
         g_assert_cmpuint(added, ==, round == 0);
         g_autoptr(Finding) copy = finding_load(other, finding->id, NULL);
         g_assert_cmpuint(copy->count, ==, 1);
@@ -368,10 +369,10 @@ static void test_merge(void)
 
     g_autoptr(GError) error = NULL;
     unsigned added;
-    store_exec(other, NULL, "PRAGMA foreign_keys = OFF", "");
-    store_exec(other, NULL, "UPDATE findings SET id = '[x](y)'", "");
-    store_exec(other, NULL, "UPDATE finding_inputs SET finding = '[x](y)'", "");
-    g_assert_false(triage_merge(world.store, other, &added, &error));
+    store_run_script(other, "PRAGMA foreign_keys = OFF", NULL);
+    store_run_script(other, "UPDATE findings SET id = '[x](y)'", NULL);
+    store_run_script(other, "UPDATE finding_inputs SET finding = '[x](y)'", NULL);
+    g_assert_false(triage_merge(world.store, other, &added, NULL, &error));
     assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, "is no finding's id");
 }
 

@@ -1,11 +1,11 @@
-#include "core/campaign/control.h"
+#include "core/store/requests.h"
 #include "tui/cli/points.h"
 
 static bool run_focus(Invocation *call, GError **error)
 {
     g_autofree char *point = NULL;
     g_autoptr(Store) store = points_open_running(call, &point, error);
-    return store && control_focus(store, point, error);
+    return store && requests_focus(store, point, error);
 }
 
 const Command command_focus = {

@@ -1,3 +1,4 @@
+#include "core/findings/record/finding_write.h"
 #include "tui/cli/finding_command.h"
 #include "tui/cli/output.h"
 

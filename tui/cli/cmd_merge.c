@@ -21,10 +21,10 @@ static bool run_merge(Invocation *call, GError **error)
         return false;
     MergeGain gain = {0};
     for (int i = 0; i < call->argc; i++) {
-        if (!merge_from(store, call->argv[i], &gain, error))
+        if (!merge_from(store, call->argv[i], &gain, call->task, error))
             return false;
     }
-    if (snapshot && !store_snapshot(store, snapshot, error))
+    if (snapshot && !merge_write_snapshot(store, snapshot, error))
         return false;
     if (call->json)
         output_json(json_pack("{si si}", "seeds", (int)gain.seeds, "findings", (int)gain.findings));

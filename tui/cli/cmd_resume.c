@@ -1,11 +1,11 @@
-#include "core/campaign/control.h"
+#include "core/store/requests.h"
 #include "tui/cli/points.h"
 
 static bool run_resume(Invocation *call, GError **error)
 {
     g_autofree char *point = NULL;
     g_autoptr(Store) store = points_open_running(call, &point, error);
-    return store && control_pause(store, point, false, error);
+    return store && requests_resume(store, point, error);
 }
 
 const Command command_resume = {

@@ -1,6 +1,7 @@
 #include "views/flows/campaign.h"
 
 #include "core/campaign/control.h"
+#include "core/store/requests.h"
 #include "views/dialogs/menu.h"
 #include "views/flows/startup.h"
 #include "views/screens/screens.h"
@@ -86,7 +87,9 @@ static bool check_running(View *view)
 static bool run_pause(const JobContext *context, void *data, GError **error)
 {
     const ControlJob *request = data;
-    return control_pause(context->store, request->point, request->on, error);
+    if (request->on)
+        return requests_pause(context->store, request->point, error);
+    return requests_resume(context->store, request->point, error);
 }
 
 static void request_pause(Workbench *workbench, const char *point, bool on)
@@ -119,7 +122,7 @@ void campaign_pause_point(View *view)
 
 static bool run_focus(const JobContext *context, void *data, GError **error)
 {
-    return control_focus(context->store, ((const ControlJob *)data)->point, error);
+    return requests_focus(context->store, ((const ControlJob *)data)->point, error);
 }
 
 void campaign_focus(View *view)

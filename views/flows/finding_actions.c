@@ -5,6 +5,7 @@
 #include "core/campaign/findings_refresh.h"
 #include "core/findings/export/export.h"
 #include "core/findings/minimize/minimize.h"
+#include "core/findings/record/finding_write.h"
 #include "core/findings/replay/debug.h"
 #include "core/findings/replay/replay.h"
 #include "views/dialogs/menu.h"

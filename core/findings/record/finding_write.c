@@ -1,42 +1,36 @@
 #include "core/findings/record/finding_write.h"
 
-#include "core/findings/report/group.h"
+#include "core/base/error.h"
+#include "core/findings/record/group.h"
 
-#include <string.h>
-
-GStrv ledger_strings(Query *query, GError **error)
+static bool is_same_bug(const Report *stored, const void *report)
 {
-    g_autoptr(Query) owned = query;
-    g_autoptr(GStrvBuilder) strings = g_strv_builder_new();
-    while (query_next(owned))
-        g_strv_builder_add(strings, query_text(owned, 0));
-    return query_finish(owned, error) ? g_strv_builder_end(strings) : NULL;
+    return group_same_bug(stored, report);
+}
+
+/* What the text of any report of the same bug contains. */
+static const char *search_text(const Report *report)
+{
+    if (report->class == CRASH_HANG || report->class == CRASH_RECURSION)
+        return report->kind;
+    return report_place(report)->function;
 }
 
 char *finding_identify(Store *store, const Report *report, const char *point, bool *known,
                        GError **error)
 {
     g_autofree char *id = group_id(report, point);
-    g_autoptr(Query) same = store_query(store, "SELECT 1 FROM findings WHERE id = ?", "s", id);
-    *known = query_next(same);
-    if (!query_finish(same, error))
+    g_autoptr(GPtrArray) same = findings_with_prefix(store, id, error);
+    if (!same)
         return NULL;
+    *known = same->len > 0;
     if (*known || !report_place(report))
         return g_steal_pointer(&id);
-
-    g_autoptr(Query) query = store_query(
-        store, "SELECT finding, report FROM finding_inputs WHERE instr(report, ?) ORDER BY id", "s",
-        report->class == CRASH_HANG || report->class == CRASH_RECURSION
-            ? report->kind
-            : report_place(report)->function);
-    while (!*known && query_next(query)) {
-        const char *text = query_text(query, 1);
-        g_autoptr(Report) other = report_parse(text, strlen(text));
-        *known = group_same_bug(other, report);
-    }
-    if (*known)
-        return g_strdup(query_text(query, 0));
-    return query_finish(query, error) ? g_steal_pointer(&id) : NULL;
+    char *other = NULL;
+    if (!findings_search_reports(store, search_text(report), is_same_bug, report, &other, error))
+        return NULL;
+    *known = other != NULL;
+    return other ? other : g_steal_pointer(&id);
 }
 
 static uint32_t line_of(const FindingInput *input)
@@ -58,7 +52,7 @@ static bool covers(const FindingInput *kept, const FindingInput *input)
            is_steady(kept) >= is_steady(input) && kept->after_return == input->after_return;
 }
 
-static bool is_twin(const FindingInput *a, const FindingInput *b)
+static bool is_same_input(const FindingInput *a, const FindingInput *b)
 {
     return g_str_equal(a->point, b->point) && g_str_equal(a->call, b->call) &&
            g_bytes_equal(a->values, b->values);
@@ -69,32 +63,11 @@ bool finding_wants_input(const Finding *finding, const FindingInput *input)
     bool covered = false;
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *kept = finding->inputs->pdata[i];
-        if (is_twin(kept, input))
+        if (is_same_input(kept, input))
             return kept->gone && !input->gone;
         covered |= covers(kept, input);
     }
     return !covered || finding->inputs->len < FINDING_MAX_INPUTS;
-}
-
-static bool write_input(Store *store, const char *id, int64_t row, const FindingInput *input,
-                        GError **error)
-{
-    g_autofree char *require = g_strjoinv("\n", input->require);
-    g_autofree char *parameters = g_strjoinv("\n", input->parameters);
-    return store_exec(
-        store, error,
-        "INSERT OR REPLACE INTO finding_inputs (id, finding, point, function, fuzz, require,"
-        " parameters, until, until_us, timeout_us, sanitizers, invented, call, host, in_host,"
-        " after_return, reproduced, runs, build, gone, excluded_by, rules, minimized, host_stack,"
-        " report, host_arguments, arguments) VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
-        " ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        "ississsniisnssnnnninsinssbb", row, id, input->point, (int64_t)input->function, input->fuzz,
-        require, parameters, (int)input->until.kind, input->until.time_us,
-        (int64_t)input->timeout_us, input->sanitizers, input->invented, input->call, input->host,
-        input->in_host, input->after_return, (int)input->reproduced, (int)input->runs,
-        (int64_t)input->build, input->gone, input->excluded_by, (int64_t)input->rules,
-        input->minimized, input->host_stack, input->report->text, input->host_values,
-        input->values);
 }
 
 /* The worst of the inputs that a better one covers, or else the worst of all. */
@@ -112,9 +85,11 @@ static const FindingInput *most_redundant(const GPtrArray *inputs)
 static bool trim_inputs(Store *store, const char *id, GError **error)
 {
     g_autoptr(Finding) finding = finding_load(store, id, error);
-    return finding && (finding->inputs->len <= FINDING_MAX_INPUTS ||
-                       store_exec(store, error, "DELETE FROM finding_inputs WHERE id = ?", "i",
-                                  most_redundant(finding->inputs)->row));
+    if (!finding)
+        return false;
+    if (finding->inputs->len <= FINDING_MAX_INPUTS)
+        return true;
+    return finding_input_delete(store, most_redundant(finding->inputs)->row, error);
 }
 
 bool finding_add_input(Store *store, const char *id, const FindingInput *input, GError **error)
@@ -122,17 +97,11 @@ bool finding_add_input(Store *store, const char *id, const FindingInput *input, 
     if (!store_begin(store, error))
         return false;
     bool ok =
-        store_exec(store, error,
-                   "INSERT OR IGNORE INTO findings (id, first_seen, last_seen) VALUES (?1, ?2, ?2)",
-                   "si", id, g_get_real_time() / G_USEC_PER_SEC) &&
-        store_exec(store, error,
-                   "DELETE FROM finding_inputs WHERE finding = ? AND point = ? AND call = ?"
-                   " AND arguments = ?",
-                   "sssb", id, input->point, input->call, input->values) &&
-        store_exec(store, error, "UPDATE finding_inputs SET minimized = 0 WHERE finding = ? AND ?",
-                   "sn", id, input->minimized) &&
-        write_input(store, id, 0, input, error) && trim_inputs(store, id, error) &&
-        finding_update_state(store, id, error);
+        finding_row_add(store, id, error) && finding_inputs_delete_equal(store, id, input, error);
+    if (ok && input->minimized)
+        ok = finding_inputs_clear_minimized(store, id, error);
+    ok = ok && finding_input_write(store, id, 0, input, error) && trim_inputs(store, id, error) &&
+         finding_update_state(store, id, error);
     return store_end(store, ok, error);
 }
 
@@ -140,8 +109,8 @@ bool finding_update_input(Store *store, const char *id, const FindingInput *inpu
 {
     if (!store_begin(store, error))
         return false;
-    bool ok = write_input(store, id, input->row, input, error) && trim_inputs(store, id, error) &&
-              finding_update_state(store, id, error);
+    bool ok = finding_input_write(store, id, input->row, input, error) &&
+              trim_inputs(store, id, error) && finding_update_state(store, id, error);
     return store_end(store, ok, error);
 }
 
@@ -155,36 +124,81 @@ static FindingState state_of(const FindingInput *best)
 }
 
 /* A verdict holds until a later build shows the opposite. */
-static bool verdict_holds(FindingState verdict, uint64_t build, const FindingInput *best)
+static bool verdict_holds(const UserVerdict *verdict, const FindingInput *best)
 {
-    if (verdict == FINDING_FALSE_POSITIVE || best->build == build)
+    if (!verdict->given)
+        return false;
+    if (verdict->state == FINDING_FALSE_POSITIVE || best->build == verdict->build)
         return true;
-    return verdict == FINDING_FIXED ? best->gone || !best->reproduced : !best->gone;
+    if (verdict->state == FINDING_FIXED)
+        return best->gone || !best->reproduced;
+    return !best->gone;
+}
+
+bool finding_save(Store *store, const Finding *finding, GError **error)
+{
+    const FindingInput *best = finding_best_input(finding);
+    const Frame *place = report_place(best->report);
+    Finding row = *finding; /* it only borrows its strings */
+    row.marked = verdict_holds(&finding->verdict, best);
+    row.state = row.marked ? finding->verdict.state : state_of(best);
+    row.point = best->point;
+    row.kind = best->report->kind;
+    row.class = best->report->class;
+    row.function = place ? place->function : NULL;
+    row.file = place ? place->file : NULL;
+    row.line = line_of(best);
+    row.excluded_by = row.state == FINDING_EXCLUDED ? best->excluded_by : NULL;
+    row.reproduced = best->reproduced;
+    row.runs = best->runs;
+    row.in_host = best->in_host;
+    row.after_return = best->after_return;
+    row.invented = best->invented;
+    row.build = best->build;
+    return finding_row_write(store, &row, error);
 }
 
 bool finding_update_state(Store *store, const char *id, GError **error)
 {
+    if (!store_begin(store, error))
+        return false;
+    g_autoptr(Finding) finding = finding_load(store, id, error);
+    return store_end(store, finding && finding_save(store, finding, error), error);
+}
+
+static bool parse_verdict(const char *word, UserVerdict *verdict, GError **error)
+{
+    *verdict = (UserVerdict){0};
+    if (g_str_equal(word, "auto"))
+        return true;
+    if (g_str_equal(word, finding_state_name(FINDING_EXCLUDED)))
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "only a constraint excludes a finding; add one with `vivo tag FUNC "
+                         "--require EXPR`, or mark the finding false-positive");
+    for (FindingState state = FINDING_OPEN; state <= FINDING_FIXED; state++) {
+        if (g_str_equal(word, finding_state_name(state))) {
+            *verdict = (UserVerdict){.given = true, .state = state};
+            return true;
+        }
+    }
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "no state \"%s\"; use open, false-positive, flaky, fixed or auto", word);
+}
+
+bool finding_mark(Store *store, const char *id, const char *verdict, const char *note,
+                  GError **error)
+{
+    UserVerdict parsed;
+    if (!parse_verdict(verdict, &parsed, error) || !store_begin(store, error))
+        return false;
     g_autoptr(Finding) finding = finding_load(store, id, error);
     if (!finding)
-        return false;
-    const FindingInput *best = finding_best_input(finding);
-    g_autoptr(Query) query = store_query(
-        store, "SELECT verdict, verdict_build FROM findings WHERE id = ? AND verdict IS NOT NULL",
-        "s", id);
-    bool marked = query_next(query) && verdict_holds((FindingState)query_int(query, 0),
-                                                     (uint64_t)query_int(query, 1), best);
-    FindingState state = marked ? (FindingState)query_int(query, 0) : state_of(best);
-    const Frame *place = report_place(best->report);
-    return query_finish(query, error) &&
-           store_exec(store, error,
-                      "UPDATE findings SET state = ?, marked = ?, point = ?, kind = ?, class = ?,"
-                      " function = ?, file = ?, line = ?, excluded_by = ?, reproduced = ?,"
-                      " runs = ?, in_host = ?, after_return = ?, invented = ?, build = ?"
-                      " WHERE id = ?",
-                      "nnssnssisnnnnnis", (int)state, marked, best->point, best->report->kind,
-                      (int)best->report->class, place ? place->function : NULL,
-                      place ? place->file : NULL, (int64_t)(place ? place->line : 0),
-                      state == FINDING_EXCLUDED ? best->excluded_by : NULL, (int)best->reproduced,
-                      (int)best->runs, best->in_host, best->after_return, best->invented,
-                      (int64_t)best->build, id);
+        return store_end(store, false, error);
+    finding->verdict = parsed;
+    finding->verdict.build = finding->build;
+    if (note) {
+        g_free(finding->note);
+        finding->note = *note ? g_strdup(note) : NULL;
+    }
+    return store_end(store, finding_save(store, finding, error), error);
 }

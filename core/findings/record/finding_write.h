@@ -1,13 +1,11 @@
-/* Writing findings to the store; for this folder alone. Every change leaves the finding's state
- * and summary true to its inputs. */
+/* Writing findings to the store. Every change leaves the finding's state and summary true to its
+ * inputs. */
 #pragma once
 
 #include "core/findings/record/finding.h"
 
 /* No finding keeps more inputs. */
 #define FINDING_MAX_INPUTS 8
-
-void finding_input_free(FindingInput *input);
 
 /* The id of the finding that a crash belongs to, or of the one that it would begin. */
 char *finding_identify(Store *store, const Report *report, const char *point, bool *known,
@@ -23,10 +21,14 @@ bool finding_add_input(Store *store, const char *id, const FindingInput *input, 
 /* Overwrites the input in `input->row`. */
 bool finding_update_input(Store *store, const char *id, const FindingInput *input, GError **error);
 
+/* Writes a finding that was loaded and changed in this transaction, but for its inputs. */
+bool finding_save(Store *store, const Finding *finding, GError **error);
+
 /* Derives the state and the summary afresh, after a change made by other means. */
 bool finding_update_state(Store *store, const char *id, GError **error);
 
-/* The text in the first column of each of a query's rows. It frees the query. */
-GStrv ledger_strings(Query *query, GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(FindingInput, finding_input_free)
+/* Records the user's verdict: "open", "false-positive", "flaky" or "fixed"; "auto" withdraws it.
+ * It outlasts constraints and campaigns. Only a later build overrules one: an open finding that no
+ * longer crashes is fixed, and a fixed one that crashes is open. A NULL `note` keeps the old. */
+bool finding_mark(Store *store, const char *id, const char *verdict, const char *note,
+                  GError **error);

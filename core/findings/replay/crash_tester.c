@@ -2,8 +2,8 @@
 
 #include "core/args/lang/values.h"
 #include "core/engine/runner.h"
+#include "core/findings/record/group.h"
 #include "core/findings/replay/scalar.h"
-#include "core/findings/report/group.h"
 
 /* Freezing a host costs about as much as this many fresh ones. */
 #define FRESH_QUESTIONS 2

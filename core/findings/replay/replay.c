@@ -2,8 +2,8 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/findings/record/group.h"
 #include "core/findings/replay/replay_setup.h"
-#include "core/findings/report/group.h"
 
 #include <math.h>
 

@@ -3,8 +3,8 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/findings/record/group.h"
 #include "core/findings/replay/scalar.h"
-#include "core/findings/report/group.h"
 
 #include <string.h>
 

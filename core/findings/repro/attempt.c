@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/process.h"
 #include "core/base/strings.h"
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
 #include "core/project/runs.h"
 
 #include <glib/gstdio.h>

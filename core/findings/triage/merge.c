@@ -3,46 +3,70 @@
 
 #include "core/base/error.h"
 #include "core/findings/record/finding_write.h"
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
+
+static bool merge_input(Store *store, const char *id, bool known, const FindingInput *theirs,
+                        GError **error)
+{
+    g_autoptr(Finding) ours = finding_load(store, id, error);
+    if (!ours)
+        return false;
+    FindingInput input = *theirs;
+    /* Only what has run here since may say that a fixed finding is back. */
+    if (finding_best_input(ours)->gone)
+        input.gone = true;
+    if (known)
+        input.minimized = false;
+    return !finding_wants_input(ours, &input) || finding_add_input(store, id, &input, error);
+}
 
 static bool merge_inputs(Store *store, const char *id, bool known, const Finding *theirs,
                          GError **error)
 {
-    for (guint i = 0; i < theirs->inputs->len; i++) {
-        g_autoptr(Finding) ours = known || i ? finding_load(store, id, error) : NULL;
-        if (!ours && (known || i))
-            return false;
-        /* Only what has run here since may say that a fixed finding is back. */
-        FindingInput input = *(const FindingInput *)theirs->inputs->pdata[i];
-        input.gone |= ours && finding_best_input(ours)->gone;
-        input.minimized &= !known;
-        if ((!ours || finding_wants_input(ours, &input)) &&
-            !finding_add_input(store, id, &input, error))
+    if (!known && !finding_add_input(store, id, finding_best_input(theirs), error))
+        return false;
+    for (guint i = known ? 0 : 1; i < theirs->inputs->len; i++) {
+        if (!merge_input(store, id, known, theirs->inputs->pdata[i], error))
             return false;
     }
     return true;
 }
 
-static bool merge_finding(Store *store, const Finding *theirs, unsigned *added, GError **error)
+/* A verdict comes only with a finding that is new here, or withdrawing one would never last. */
+static bool merge_summary(Store *store, const char *id, bool known, const Finding *theirs,
+                          GError **error)
 {
-    bool known;
-    const FindingInput *best = finding_best_input(theirs);
-    g_autoptr(Finding) namesake = finding_load(store, theirs->id, NULL);
-    g_autofree char *found = finding_identify(store, best->report, best->point, &known, error);
-    if (!found)
+    g_autoptr(Finding) ours = finding_load(store, id, error);
+    if (!ours)
         return false;
-    const char *id = known && !namesake ? found : theirs->id;
-    known |= namesake != NULL;
-    *added += !known;
-    return merge_inputs(store, id, known, theirs, error) &&
-           store_exec(store, error,
-                      "UPDATE findings SET count = max(count, ?), first_seen = min(first_seen, ?),"
-                      " last_seen = iif(?, max(last_seen, ?4), ?4), note = coalesce(note, ?),"
-                      " verdict = coalesce(verdict, nullif(?, -1)) WHERE id = ?",
-                      "iinisns", (int64_t)theirs->count, theirs->first_seen, known,
-                      theirs->last_seen, theirs->note,
-                      theirs->marked && !known ? (int)theirs->state : -1, id) &&
-           finding_update_state(store, id, error);
+    ours->count = MAX(ours->count, theirs->count);
+    ours->first_seen = MIN(ours->first_seen, theirs->first_seen);
+    ours->last_seen = known ? MAX(ours->last_seen, theirs->last_seen) : theirs->last_seen;
+    if (!ours->note)
+        ours->note = g_strdup(theirs->note);
+    if (!known)
+        ours->verdict = theirs->verdict;
+    return finding_save(store, ours, error);
+}
+
+static bool merge_finding(Store *store, const Finding *theirs, bool *known, GError **error)
+{
+    g_autoptr(GPtrArray) same_id = findings_with_prefix(store, theirs->id, error);
+    if (!same_id)
+        return false;
+    *known = same_id->len > 0;
+    g_autofree char *same_bug = NULL;
+    const char *id = theirs->id;
+    if (!*known) {
+        const FindingInput *best = finding_best_input(theirs);
+        same_bug = finding_identify(store, best->report, best->point, known, error);
+        if (!same_bug)
+            return false;
+        if (*known)
+            id = same_bug;
+    }
+    return merge_inputs(store, id, *known, theirs, error) &&
+           merge_summary(store, id, *known, theirs, error);
 }
 
 /* Ids are shown as they are, and are looked up by their beginnings. */
@@ -54,16 +78,25 @@ static bool check_id(const char *id, GError **error)
                      id);
 }
 
-bool triage_merge(Store *store, Store *other, unsigned *added, GError **error)
+bool triage_merge(Store *store, Store *other, unsigned *added, Task *task, GError **error)
 {
     *added = 0;
-    g_auto(GStrv) ids = ledger_strings(store_query(other, "SELECT id FROM findings", ""), error);
-    if (!ids || !store_begin(store, error))
+    g_autoptr(GPtrArray) listed = findings_list(other, NULL, error);
+    if (!listed)
         return false;
-    bool ok = true;
-    for (char **id = ids; ok && *id; id++) {
-        g_autoptr(Finding) theirs = check_id(*id, error) ? finding_load(other, *id, error) : NULL;
-        ok = theirs && merge_finding(store, theirs, added, error);
+    for (guint i = 0; i < listed->len; i++) {
+        const char *id = ((const Finding *)listed->pdata[i])->id;
+        if (task_cancelled(task, error) || !check_id(id, error))
+            return false;
+        g_autoptr(Finding) theirs = finding_load(other, id, error);
+        if (!theirs || !store_begin(store, error))
+            return false;
+        bool known = false;
+        if (!store_end(store, merge_finding(store, theirs, &known, error), error))
+            return false;
+        if (!known)
+            *added += 1;
+        store_give_way(store);
     }
-    return store_end(store, ok, error);
+    return true;
 }

@@ -20,9 +20,7 @@ static bool stamp_input(const Recheck *recheck, const char *id, const FindingInp
 {
     if (!store_begin(recheck->store, error))
         return false;
-    bool ok = store_exec(recheck->store, error,
-                         "UPDATE finding_inputs SET build = ?, gone = ? WHERE id = ?", "ini",
-                         (int64_t)recheck->build, gone, input->row);
+    bool ok = finding_input_set_gone(recheck->store, input->row, recheck->build, gone, error);
     return store_end(recheck->store, ok && finding_update_state(recheck->store, id, error), error);
 }
 
@@ -109,10 +107,7 @@ static bool recheck_finding(const Recheck *recheck, const char *id, GError **err
 bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error)
 {
     Recheck recheck = {store, config, target, task, workspace_stamp(target_workspace(target))};
-    g_auto(GStrv) ids = ledger_strings(
-        store_query(store, "SELECT id FROM findings WHERE build != ? ORDER BY state, class", "i",
-                    (int64_t)recheck.build),
-        error);
+    g_auto(GStrv) ids = findings_of_other_builds(store, recheck.build, error);
     if (!ids)
         return false;
     for (guint i = 0, count = g_strv_length(ids); i < count; i++) {

@@ -3,7 +3,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/findings/record/finding_write.h"
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
 
 #define MAX_RESCUES 2
 
@@ -20,15 +20,6 @@ bool announce_change(Store *store, const char *id, FindingState before, Task *ta
     return true;
 }
 
-static GStrv outdated_findings(Store *store, const char *point, const Rules *rules, GError **error)
-{
-    return ledger_strings(
-        store_query(store,
-                    "SELECT DISTINCT finding FROM finding_inputs WHERE point = ? AND rules != ?",
-                    "si", point, (int64_t)rules_hash(rules)),
-        error);
-}
-
 static bool judge_inputs(Store *store, const Finding *finding, const char *point,
                          const ConstraintChecker *checker, GError **error)
 {
@@ -40,9 +31,8 @@ static bool judge_inputs(Store *store, const Finding *finding, const char *point
         if (!g_str_equal(input->point, point))
             continue;
         g_autofree char *broken = constraint_check_input(checker, input);
-        ok = store_exec(store, error,
-                        "UPDATE finding_inputs SET excluded_by = ?, rules = ? WHERE id = ?", "sii",
-                        broken, (int64_t)rules_hash(checker->rules), input->row);
+        ok = finding_input_set_excluded(store, input->row, broken, rules_hash(checker->rules),
+                                        error);
     }
     return store_end(store, ok && finding_update_state(store, finding->id, error), error);
 }
@@ -89,7 +79,7 @@ bool triage_reclassify(Store *store, const Config *config, Point *point, Task *t
     g_autoptr(Rules) rules = rules_of_config(config, point->name);
     if (!rules)
         return true;
-    g_auto(GStrv) ids = outdated_findings(store, point->name, rules, error);
+    g_auto(GStrv) ids = findings_of_other_rules(store, point->name, rules_hash(rules), error);
     if (!ids || !*ids)
         return ids != NULL;
 
@@ -130,7 +120,7 @@ bool triage_refresh(Store *store, const Project *project, const Config *config, 
     for (size_t i = 0; i < config_point_count(config); i++) {
         const char *name = config_point(config, i)->name;
         g_autoptr(Rules) rules = rules_of_config(config, name);
-        g_auto(GStrv) ids = outdated_findings(store, name, rules, error);
+        g_auto(GStrv) ids = findings_of_other_rules(store, name, rules_hash(rules), error);
         if (!ids)
             return false;
         if (*ids && !target)

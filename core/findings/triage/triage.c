@@ -136,7 +136,5 @@ bool triage_take(Store *store, const Config *config, Point *point, const HostCal
 
 bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error)
 {
-    return store_exec(store, error,
-                      "UPDATE findings SET count = count + ?, last_seen = ? WHERE id = ?", "iis",
-                      (int64_t)occurrences, g_get_real_time() / G_USEC_PER_SEC, id);
+    return finding_row_count(store, id, occurrences, error);
 }

@@ -42,6 +42,7 @@ bool triage_recheck(Store *store, const Config *config, Target *target, Task *ta
 bool triage_refresh(Store *store, const Project *project, const Config *config, Task *task,
                     GError **error);
 
-/* Copies the findings of another store. Doing it again changes nothing. `added` gets the number
- * of those that are new; call triage_reclassify and triage_recheck afterwards. */
-bool triage_merge(Store *store, Store *other, unsigned *added, GError **error);
+/* Copies the findings of another store, each in a transaction of its own. Doing it again changes
+ * nothing. `added` gets the number of those that are new; call triage_reclassify and triage_recheck
+ * afterwards. */
+bool triage_merge(Store *store, Store *other, unsigned *added, Task *task, GError **error);

@@ -1,4 +1,4 @@
-#include "core/findings/report/report.h"
+#include "core/report/report.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "core/findings/report/group.h"
+#include "core/findings/record/group.h"
 
 #include "core/base/hash.h"
 

@@ -1,7 +1,7 @@
 /* Which crashes are one bug. */
 #pragma once
 
-#include "core/findings/report/report.h"
+#include "core/report/report.h"
 
 #define GROUP_ID_DIGITS 8
 

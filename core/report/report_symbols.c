@@ -1,5 +1,5 @@
 /* Rewrites a raw report for people: source places for addresses, and no noise. */
-#include "core/findings/report/report.h"
+#include "core/report/report.h"
 
 #include "core/base/text.h"
 

@@ -1,0 +1,168 @@
+/* The table `finding_inputs`. */
+#include "core/store/finding_rows.h"
+
+#include <string.h>
+
+#include "core/store/query.h"
+
+void finding_input_free(FindingInput *input)
+{
+    if (!input)
+        return;
+    g_free(input->point);
+    g_free(input->fuzz);
+    g_strfreev(input->require);
+    g_strfreev(input->parameters);
+    g_free(input->sanitizers);
+    g_free(input->call);
+    g_free(input->host);
+    g_free(input->host_stack);
+    g_bytes_unref(input->host_values);
+    g_bytes_unref(input->values);
+    report_free(input->report);
+    g_free(input->excluded_by);
+    g_free(input);
+}
+
+static FindingInput *read_input(const Query *query)
+{
+    FindingInput *input = g_new0(FindingInput, 1);
+    input->row = query_int(query, "id");
+    input->require = g_strsplit(query_text(query, "require"), "\n", -1);
+    input->parameters = g_strsplit(query_text(query, "parameters"), "\n", -1);
+    input->point = g_strdup(query_text(query, "point"));
+    input->function = (uint64_t)query_int(query, "function");
+    input->fuzz = g_strdup(query_text(query, "fuzz"));
+    input->until.kind = (ConfigUntilKind)query_int(query, "until");
+    input->until.time_us = query_int(query, "until_us");
+    input->timeout_us = (uint64_t)query_int(query, "timeout_us");
+    input->sanitizers = g_strdup(query_text(query, "sanitizers"));
+    input->invented = query_int(query, "invented");
+    input->call = g_strdup(query_text(query, "call"));
+    input->host = g_strdup(query_text(query, "host"));
+    input->host_stack = g_strdup(query_text(query, "host_stack"));
+    input->host_values = query_bytes(query, "host_arguments");
+    input->values = query_bytes(query, "arguments");
+    input->in_host = query_int(query, "in_host");
+    input->after_return = query_int(query, "after_return");
+    input->reproduced = (unsigned)query_int(query, "reproduced");
+    input->runs = (unsigned)query_int(query, "runs");
+    input->build = (uint64_t)query_int(query, "build");
+    input->gone = query_int(query, "gone");
+    input->excluded_by = g_strdup(query_text(query, "excluded_by"));
+    input->rules = (uint64_t)query_int(query, "rules");
+    input->minimized = query_int(query, "minimized");
+    const char *report = query_text(query, "report");
+    input->report = report_parse(report, strlen(report));
+    return input;
+}
+
+GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
+                         " ORDER BY gone, excluded_by IS NOT NULL,"
+                         " 1.0 * reproduced / max(runs, 1) DESC, invented, after_return,"
+                         " minimized DESC, id");
+    query_bind(query, ":finding", id);
+    g_autoptr(GPtrArray) inputs =
+        g_ptr_array_new_with_free_func((GDestroyNotify)finding_input_free);
+    while (query_next(query))
+        g_ptr_array_add(inputs, read_input(query));
+    return query_finish(query, error) ? g_steal_pointer(&inputs) : NULL;
+}
+
+bool finding_input_write(Store *store, const char *id, int64_t row, const FindingInput *input,
+                         GError **error)
+{
+    g_autofree char *require = g_strjoinv("\n", input->require);
+    g_autofree char *parameters = g_strjoinv("\n", input->parameters);
+    g_autoptr(Query) query = query_new(
+        store,
+        "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
+        " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
+        " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
+        " runs, build, gone, excluded_by, rules, minimized) VALUES (nullif(:row, 0), :finding,"
+        " :require, :parameters, :report, :point, :function, :fuzz, :until, :until_us,"
+        " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
+        " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
+        " :excluded_by, :rules, :minimized)");
+    query_bind(query, ":row", row);
+    query_bind(query, ":finding", id);
+    query_bind(query, ":require", require);
+    query_bind(query, ":parameters", parameters);
+    query_bind(query, ":report", input->report->text);
+    query_bind(query, ":point", input->point);
+    query_bind(query, ":function", input->function);
+    query_bind(query, ":fuzz", input->fuzz);
+    query_bind(query, ":until", input->until.kind);
+    query_bind(query, ":until_us", input->until.time_us);
+    query_bind(query, ":timeout_us", input->timeout_us);
+    query_bind(query, ":sanitizers", input->sanitizers);
+    query_bind(query, ":invented", input->invented);
+    query_bind(query, ":call", input->call);
+    query_bind(query, ":host", input->host);
+    query_bind(query, ":host_stack", input->host_stack);
+    query_bind(query, ":host_arguments", input->host_values);
+    query_bind(query, ":arguments", input->values);
+    query_bind(query, ":in_host", input->in_host);
+    query_bind(query, ":after_return", input->after_return);
+    query_bind(query, ":reproduced", input->reproduced);
+    query_bind(query, ":runs", input->runs);
+    query_bind(query, ":build", input->build);
+    query_bind(query, ":gone", input->gone);
+    query_bind(query, ":excluded_by", input->excluded_by);
+    query_bind(query, ":rules", input->rules);
+    query_bind(query, ":minimized", input->minimized);
+    return query_run(query, error);
+}
+
+bool finding_input_delete(Store *store, int64_t row, GError **error)
+{
+    g_autoptr(Query) query = query_new(store, "DELETE FROM finding_inputs WHERE id = :row");
+    query_bind(query, ":row", row);
+    return query_run(query, error);
+}
+
+bool finding_inputs_delete_equal(Store *store, const char *id, const FindingInput *input,
+                                 GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "DELETE FROM finding_inputs WHERE finding = :finding AND point = :point"
+                         " AND call = :call AND arguments = :arguments");
+    query_bind(query, ":finding", id);
+    query_bind(query, ":point", input->point);
+    query_bind(query, ":call", input->call);
+    query_bind(query, ":arguments", input->values);
+    return query_run(query, error);
+}
+
+bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET minimized = 0 WHERE finding = :finding");
+    query_bind(query, ":finding", id);
+    return query_run(query, error);
+}
+
+bool finding_input_set_gone(Store *store, int64_t row, uint64_t build, bool gone, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET build = :build, gone = :gone WHERE id = :row");
+    query_bind(query, ":build", build);
+    query_bind(query, ":gone", gone);
+    query_bind(query, ":row", row);
+    return query_run(query, error);
+}
+
+bool finding_input_set_excluded(Store *store, int64_t row, const char *excluded_by, uint64_t rules,
+                                GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store,
+        "UPDATE finding_inputs SET excluded_by = :excluded_by, rules = :rules WHERE id = :row");
+    query_bind(query, ":excluded_by", excluded_by);
+    query_bind(query, ":rules", rules);
+    query_bind(query, ":row", row);
+    return query_run(query, error);
+}

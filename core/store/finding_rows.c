@@ -1,0 +1,190 @@
+/* The table `findings`. */
+#include "core/store/finding_rows.h"
+
+#include <string.h>
+
+#include "core/store/query.h"
+
+void finding_free(Finding *finding)
+{
+    if (!finding)
+        return;
+    g_free(finding->id);
+    g_free(finding->note);
+    g_free(finding->point);
+    g_free(finding->kind);
+    g_free(finding->function);
+    g_free(finding->file);
+    g_free(finding->excluded_by);
+    g_clear_pointer(&finding->inputs, g_ptr_array_unref);
+    g_free(finding);
+}
+
+/* Numbers that index tables are brought within range, in case the store is damaged. */
+static uint64_t read_at_most(const Query *query, const char *column, uint64_t limit)
+{
+    uint64_t value = (uint64_t)query_int(query, column);
+    return MIN(value, limit);
+}
+
+static Finding *read_finding(const Query *query)
+{
+    Finding *finding = g_new0(Finding, 1);
+    finding->id = g_strdup(query_is_null(query, "id") ? "" : query_text(query, "id"));
+    finding->state = read_at_most(query, "state", FINDING_FIXED);
+    finding->class = read_at_most(query, "class", CRASH_UNKNOWN);
+    finding->verdict.given = !query_is_null(query, "verdict");
+    finding->verdict.state = read_at_most(query, "verdict", FINDING_FIXED);
+    finding->marked = query_int(query, "marked");
+    finding->verdict.build = (uint64_t)query_int(query, "verdict_build");
+    finding->note = g_strdup(query_text(query, "note"));
+    finding->count = (uint64_t)query_int(query, "count");
+    finding->first_seen = query_int(query, "first_seen");
+    finding->last_seen = query_int(query, "last_seen");
+    finding->point = g_strdup(query_text(query, "point"));
+    finding->kind = g_strdup(query_text(query, "kind"));
+    finding->function = g_strdup(query_text(query, "function"));
+    finding->file = g_strdup(query_text(query, "file"));
+    finding->line = (uint32_t)query_int(query, "line");
+    finding->excluded_by = g_strdup(query_text(query, "excluded_by"));
+    finding->reproduced = (unsigned)query_int(query, "reproduced");
+    finding->runs = (unsigned)query_int(query, "runs");
+    finding->in_host = query_int(query, "in_host");
+    finding->after_return = query_int(query, "after_return");
+    finding->invented = query_int(query, "invented");
+    finding->build = (uint64_t)query_int(query, "build");
+    return finding;
+}
+
+static GPtrArray *read_findings(Query *query, GError **error)
+{
+    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    while (query_next(query))
+        g_ptr_array_add(findings, read_finding(query));
+    return query_finish(query, error) ? g_steal_pointer(&findings) : NULL;
+}
+
+GPtrArray *findings_list(Store *store, const char *point, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT * FROM findings WHERE :point IS NULL"
+                         " OR id IN (SELECT finding FROM finding_inputs WHERE point = :point)"
+                         " ORDER BY state, in_host OR invented, class, first_seen, id");
+    query_bind(query, ":point", point);
+    return read_findings(query, error);
+}
+
+GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error)
+{
+    /* As a range, so that the index serves. No character of an id comes after the tilde. */
+    g_autoptr(Query) query = query_new(
+        store, "SELECT * FROM findings WHERE id >= :prefix AND id < :prefix || '~' ORDER BY id");
+    query_bind(query, ":prefix", prefix);
+    return read_findings(query, error);
+}
+
+bool findings_count_open(Store *store, const char *const *points, unsigned *count, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT finding, i.point AS point FROM findings f JOIN finding_inputs i"
+                         " ON finding = f.id WHERE state = :open"
+                         " AND (i.point = f.point OR (NOT gone AND i.excluded_by IS NULL))");
+    query_bind(query, ":open", FINDING_OPEN);
+    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    while (query_next(query)) {
+        if (!points || g_strv_contains(points, query_text(query, "point")))
+            g_hash_table_add(ids, g_strdup(query_text(query, "finding")));
+    }
+    *count = g_hash_table_size(ids);
+    return query_finish(query, error);
+}
+
+GStrv findings_of_other_builds(Store *store, uint64_t build, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id FROM findings WHERE build != :build ORDER BY state, class");
+    query_bind(query, ":build", build);
+    return query_strings(query, "id", error);
+}
+
+GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error)
+{
+    g_autoptr(Query) query = query_new(store, "SELECT DISTINCT finding FROM finding_inputs"
+                                              " WHERE point = :point AND rules != :rules");
+    query_bind(query, ":point", point);
+    query_bind(query, ":rules", rules);
+    return query_strings(query, "finding", error);
+}
+
+bool findings_search_reports(Store *store, const char *text, ReportMatcher matches,
+                             const void *data, char **id, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store, "SELECT finding, report FROM finding_inputs WHERE instr(report, :text) ORDER BY id");
+    query_bind(query, ":text", text);
+    *id = NULL;
+    while (!*id && query_next(query)) {
+        const char *stored = query_text(query, "report");
+        g_autoptr(Report) report = report_parse(stored, strlen(stored));
+        if (matches(report, data))
+            *id = g_strdup(query_text(query, "finding"));
+    }
+    return query_finish(query, error);
+}
+
+bool finding_row_add(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store,
+        "INSERT OR IGNORE INTO findings (id, first_seen, last_seen) VALUES (:id, :now, :now)");
+    query_bind(query, ":id", id);
+    query_bind(query, ":now", g_get_real_time() / G_USEC_PER_SEC);
+    return query_run(query, error);
+}
+
+bool finding_row_write(Store *store, const Finding *finding, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store,
+        "UPDATE findings SET state = :state, class = :class,"
+        " verdict = iif(:given, :verdict, NULL), marked = :marked,"
+        " verdict_build = :verdict_build, note = :note, count = :count,"
+        " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
+        " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
+        " reproduced = :reproduced, runs = :runs, in_host = :in_host,"
+        " after_return = :after_return, invented = :invented, build = :build WHERE id = :id");
+    query_bind(query, ":id", finding->id);
+    query_bind(query, ":state", finding->state);
+    query_bind(query, ":class", finding->class);
+    query_bind(query, ":given", finding->verdict.given);
+    query_bind(query, ":verdict", finding->verdict.state);
+    query_bind(query, ":marked", finding->marked);
+    query_bind(query, ":verdict_build", finding->verdict.build);
+    query_bind(query, ":note", finding->note);
+    query_bind(query, ":count", finding->count);
+    query_bind(query, ":first_seen", finding->first_seen);
+    query_bind(query, ":last_seen", finding->last_seen);
+    query_bind(query, ":point", finding->point);
+    query_bind(query, ":kind", finding->kind);
+    query_bind(query, ":function", finding->function);
+    query_bind(query, ":file", finding->file);
+    query_bind(query, ":line", finding->line);
+    query_bind(query, ":excluded_by", finding->excluded_by);
+    query_bind(query, ":reproduced", finding->reproduced);
+    query_bind(query, ":runs", finding->runs);
+    query_bind(query, ":in_host", finding->in_host);
+    query_bind(query, ":after_return", finding->after_return);
+    query_bind(query, ":invented", finding->invented);
+    query_bind(query, ":build", finding->build);
+    return query_run(query, error);
+}
+
+bool finding_row_count(Store *store, const char *id, uint64_t occurrences, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store, "UPDATE findings SET count = count + :occurrences, last_seen = :now WHERE id = :id");
+    query_bind(query, ":occurrences", occurrences);
+    query_bind(query, ":now", g_get_real_time() / G_USEC_PER_SEC);
+    query_bind(query, ":id", id);
+    return query_run(query, error);
+}

@@ -1,0 +1,142 @@
+/* Findings and their inputs as rows. A finding is one bug, with a few inputs that show it. Change
+ * them through core/findings, which keeps a finding's state true to its inputs. */
+#pragma once
+
+#include "core/project/config.h"
+#include "core/report/report.h"
+#include "core/store/store.h"
+
+/* In the order of listing. Stored, so the numbers stay. */
+typedef enum {
+    FINDING_OPEN,
+    FINDING_FLAKY,
+    FINDING_EXCLUDED,
+    FINDING_FALSE_POSITIVE,
+    FINDING_FIXED,
+} FindingState;
+
+/* One crashing input, with all that it takes to run it again without today's vivo.conf. */
+typedef struct {
+    int64_t row;
+
+    /* The point as it was. */
+    char *point;
+    uint64_t function; /* see Function.id */
+    char *fuzz;
+    GStrv require;
+    GStrv parameters; /* the function's, by name */
+    ConfigUntil until;
+    uint64_t timeout_us;
+    char *sanitizers;
+    bool invented; /* it rests on lazily invented state */
+
+    /* See HostCall. */
+    char *call;
+    char *host;
+    char *host_stack;
+    GBytes *host_values; /* ArgValues */
+    GBytes *values;      /* ArgValues */
+
+    /* What happened when it last crashed. */
+    Report *report;
+    bool in_host;
+    bool after_return;
+    unsigned reproduced, runs;
+
+    uint64_t build;    /* the workspace stamp at which it was last run */
+    bool gone;         /* it no longer crashed then */
+    char *excluded_by; /* the constraint that it breaks, or NULL */
+    uint64_t rules;    /* a hash of the fuzz list and constraints that `excluded_by` is for */
+    bool minimized;
+} FindingInput;
+
+/* What the user has said of a finding; see finding_mark. */
+typedef struct {
+    bool given;
+    FindingState state;
+    uint64_t build; /* in which the finding had last run by then */
+} UserVerdict;
+
+/* Kind, place and labels are those of the best input. */
+typedef struct {
+    char *id;
+    FindingState state;
+    bool marked; /* the state is the user's verdict */
+    UserVerdict verdict;
+    char *note; /* the user's, or NULL */
+    uint64_t count;
+    int64_t first_seen, last_seen; /* in seconds since 1970 */
+
+    char *point;
+    char *kind;
+    CrashClass class;
+    char *function; /* NULL, like `file`, if no frame is known */
+    char *file;
+    uint32_t line;
+    char *excluded_by; /* in the state FINDING_EXCLUDED, else NULL */
+    unsigned reproduced, runs;
+    bool in_host;      /* it crashed in host code */
+    bool after_return; /* the point had returned */
+    bool invented;     /* weaker evidence: see FindingInput */
+    uint64_t build;
+
+    /* Of FindingInput, the best first and never empty; NULL until they are read. */
+    GPtrArray *inputs;
+} Finding;
+
+void finding_free(Finding *finding);
+void finding_input_free(FindingInput *input);
+
+/* Of Finding: by state, the most serious first. Cheap, since no inputs are read. `point` is NULL
+ * for all, or selects those with an input of that point. */
+GPtrArray *findings_list(Store *store, const char *point, GError **error);
+
+/* Of Finding, without inputs: those whose id begins with `prefix`. */
+GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error);
+
+/* Counts the open findings of the NULL-terminated `points`, or of all if that is NULL. */
+bool findings_count_open(Store *store, const char *const *points, unsigned *count, GError **error);
+
+/* The ids of those that last ran in another build, the most serious first. */
+GStrv findings_of_other_builds(Store *store, uint64_t build, GError **error);
+
+/* The ids of those with an input of `point` that was last checked against other rules. */
+GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error);
+
+/* Sets `id` to the finding of the oldest input whose report contains `text` and passes `matches`,
+ * as a new string, or to NULL. */
+typedef bool (*ReportMatcher)(const Report *stored, const void *data);
+bool findings_search_reports(Store *store, const char *text, ReportMatcher matches,
+                             const void *data, char **id, GError **error);
+
+/* Makes a finding that was first seen now, unless there is one with that id. */
+bool finding_row_add(Store *store, const char *id, GError **error);
+
+/* Overwrites all but the inputs. Read the finding in the same transaction. */
+bool finding_row_write(Store *store, const Finding *finding, GError **error);
+
+/* Notes that it has just been seen so many more times. */
+bool finding_row_count(Store *store, const char *id, uint64_t occurrences, GError **error);
+
+/* Of FindingInput, the best first. Their values are not checked. */
+GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error);
+
+/* Overwrites `row`, or with 0 adds one. */
+bool finding_input_write(Store *store, const char *id, int64_t row, const FindingInput *input,
+                         GError **error);
+
+bool finding_input_delete(Store *store, int64_t row, GError **error);
+
+/* Deletes any input of the finding with the point, the call and the values of `input`. */
+bool finding_inputs_delete_equal(Store *store, const char *id, const FindingInput *input,
+                                 GError **error);
+
+bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error);
+
+/* These set the fields of the same names. */
+bool finding_input_set_gone(Store *store, int64_t row, uint64_t build, bool gone, GError **error);
+bool finding_input_set_excluded(Store *store, int64_t row, const char *excluded_by, uint64_t rules,
+                                GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Finding, finding_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FindingInput, finding_input_free)
