@@ -20,7 +20,7 @@ typedef struct {
 void walk_start(InstanceWalk *walk, const ArgSpec *spec, const Entries *entries, const Slot *slot,
                 const void *frame);
 
-/* The address of the next instance, or NULL if it lies behind a NULL pointer. Application it no
+/* The address of the next instance, or NULL if it lies behind a NULL pointer. Call it no
  * more often than slot_instances says. */
 uint8_t *walk_next(InstanceWalk *walk);
 

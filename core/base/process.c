@@ -173,11 +173,11 @@ bool process_ended(Process *process, ProcessStatus *status)
     return true;
 }
 
-static void send_to_keeper(Process *process, KeeperOrderKind kind, int64_t value)
+static void send_to_keeper(Process *process, KeeperControlKind kind, int64_t value)
 {
-    KeeperOrder order = {kind, value};
+    KeeperControl message = {kind, value};
     char done;
-    if (TEMP_FAILURE_RETRY(send(process->control, &order, sizeof order, MSG_NOSIGNAL)) > 0)
+    if (TEMP_FAILURE_RETRY(send(process->control, &message, sizeof message, MSG_NOSIGNAL)) > 0)
         TEMP_FAILURE_RETRY(recv(process->control, &done, 1, 0));
 }
 

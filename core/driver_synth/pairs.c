@@ -34,7 +34,7 @@ static int rate_pair(const Field *fields, int buffer, int length)
     if (number->kind != TYPE_INT)
         return 0;
     if (hints & HINT_LENGTH) {
-        if (words_are_akin(fields[buffer].name, fields[length].name))
+        if (words_are_related(fields[buffer].name, fields[length].name))
             return 4;
         if (length == buffer + 1)
             return 3;

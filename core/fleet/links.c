@@ -27,8 +27,8 @@ static bool write_copy(const char *origin, const char *path, GError **error)
 }
 
 /* The manifest has followed relative links out of the project, and lists what they lead to. */
-static bool replace(const Source *source, const char *root, const char *there, const char *path,
-                    Task *task, GError **error)
+static bool replace(const ManifestEntry *source, const char *root, const char *there,
+                    const char *path, Task *task, GError **error)
 {
     bool lies_outside = !files_relative(root, source->origin);
     if (!source->link)
@@ -55,7 +55,7 @@ bool links_write_replacements(const char *root, const char *there, const char *f
     if (!sources || !files_remove(folder, error) || !files_make_folder(folder, error))
         return false;
     for (size_t i = 0; i < manifest_count(sources); i++) {
-        const Source *source = manifest_source(sources, i);
+        const ManifestEntry *source = manifest_entry(sources, i);
         g_autofree char *path = g_build_filename(folder, source->relative, NULL);
         if (!replace(source, root, there, path, task, error))
             return false;

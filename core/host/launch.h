@@ -1,4 +1,4 @@
-/* One run of a host under an request, with its stimulus if it has one. It starts from the files as
+/* One run of a host under a request, with its stimulus if it has one. It starts from the files as
  * they were at the survey, in a private tree, so any number may run at once. */
 #pragma once
 

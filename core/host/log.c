@@ -34,7 +34,7 @@ GArray *log_blocks_of_hits(const Program *program, const VivoHit *hits, size_t c
     g_autoptr(GArray) covered = program_cover(program, hits, count);
     GArray *blocks = g_array_sized_new(false, false, sizeof(uint32_t), covered->len);
     for (unsigned i = 0; i < covered->len; i++)
-        g_array_append_val(blocks, g_array_index(covered, Covered, i).index);
+        g_array_append_val(blocks, g_array_index(covered, BlockCount, i).index);
     return blocks;
 }
 

@@ -77,7 +77,7 @@ static void read_hits(Reading *reading, uint32_t host, LogCursor body)
     g_autoptr(GArray) covered =
         program_cover(program, (const VivoHit *)body.at, body.left / sizeof(VivoHit));
     for (unsigned i = 0; i < covered->len; i++) {
-        const Covered *block = &g_array_index(covered, Covered, i);
+        const BlockCount *block = &g_array_index(covered, BlockCount, i);
         uint32_t function = program_block(program, block->index)->function;
         if (program_function(program, function)->first_block == block->index)
             count_calls(reading, host, function, block->count);

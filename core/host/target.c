@@ -27,53 +27,53 @@ struct Target {
 typedef struct {
     GPtrArray *hosts;
     GArray *plans;
-} Agenda;
+} SurveyPlans;
 
-static void agenda_clear(Agenda *agenda)
+static void survey_plans_clear(SurveyPlans *planned)
 {
-    g_ptr_array_unref(agenda->hosts);
-    g_array_unref(agenda->plans);
+    g_ptr_array_unref(planned->hosts);
+    g_array_unref(planned->plans);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Agenda, agenda_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SurveyPlans, survey_plans_clear)
 
-static void agenda_add(Agenda *agenda, SurveyPlan plan, Host *host)
+static void survey_plans_add(SurveyPlans *planned, SurveyPlan plan, Host *host)
 {
     plan.host = host;
-    g_ptr_array_add(agenda->hosts, host);
-    g_array_append_val(agenda->plans, plan);
+    g_ptr_array_add(planned->hosts, host);
+    g_array_append_val(planned->plans, plan);
 }
 
-static Agenda agenda_for(const Workspace *workspace, const Config *config,
-                         const TargetRecipe *recipe)
+static SurveyPlans survey_plans_for(const Workspace *workspace, const Config *config,
+                                    const TargetRecipe *recipe)
 {
     const ConfigProject *project = config_project(config);
-    Agenda agenda = {g_ptr_array_new_with_free_func((GDestroyNotify)host_free),
-                     g_array_new(false, false, sizeof(SurveyPlan))};
+    SurveyPlans planned = {g_ptr_array_new_with_free_func((GDestroyNotify)host_free),
+                           g_array_new(false, false, sizeof(SurveyPlan))};
     const char *tests = recipe->tests ? recipe->tests : project->tests.text;
     if (tests && *tests)
-        agenda_add(&agenda,
-                   (SurveyPlan){workspace, recipe->source, NULL, true, project->tests_time_us},
-                   host_new("tests", tests, NULL, 0));
+        survey_plans_add(
+            &planned, (SurveyPlan){workspace, recipe->source, NULL, true, project->tests_time_us},
+            host_new("tests", tests, NULL, 0));
     SurveyPlan plan = {workspace, recipe->source, NULL, false, project->record_time_us};
     for (unsigned i = 0; recipe->hosts && i < recipe->hosts->len; i++) {
         const Host *host = recipe->hosts->pdata[i];
-        agenda_add(&agenda, plan,
-                   host_new(host->name, host->command, host->stimulus, host->seconds));
+        survey_plans_add(&planned, plan,
+                         host_new(host->name, host->command, host->stimulus, host->seconds));
     }
     for (size_t i = 0; !recipe->hosts && i < config_host_count(config); i++) {
         const ConfigHost *host = config_host(config, i);
-        agenda_add(&agenda, plan,
-                   host_new(host->name, host->run.text, host->stimulus.text,
-                            (double)host->time_us / G_USEC_PER_SEC));
+        survey_plans_add(&planned, plan,
+                         host_new(host->name, host->run.text, host->stimulus.text,
+                                  (double)host->time_us / G_USEC_PER_SEC));
     }
-    return agenda;
+    return planned;
 }
 
-static uint64_t agenda_hash(const Agenda *agenda, uint64_t seed)
+static uint64_t survey_plans_hash(const SurveyPlans *planned, uint64_t seed)
 {
-    for (unsigned i = 0; i < agenda->plans->len; i++) {
-        uint64_t hash = survey_plan_hash(&g_array_index(agenda->plans, SurveyPlan, i));
+    for (unsigned i = 0; i < planned->plans->len; i++) {
+        uint64_t hash = survey_plan_hash(&g_array_index(planned->plans, SurveyPlan, i));
         seed = hash_bytes(seed, &hash, sizeof hash);
     }
     return seed;
@@ -81,10 +81,10 @@ static uint64_t agenda_hash(const Agenda *agenda, uint64_t seed)
 
 static uint64_t config_digest(const Config *config)
 {
-    g_auto(Agenda) agenda = agenda_for(NULL, config, &(TargetRecipe){0});
+    g_auto(SurveyPlans) planned = survey_plans_for(NULL, config, &(TargetRecipe){0});
     const ConfigProject *project = config_project(config);
-    return drivers_hash(config, agenda_hash(&agenda, hash_text(project->build.text) +
-                                                         hash_text(project->sanitizers)));
+    return drivers_hash(config, survey_plans_hash(&planned, hash_text(project->build.text) +
+                                                                hash_text(project->sanitizers)));
 }
 
 static char *name_run(const SurveyPlan *plan, const Config *config)
@@ -195,11 +195,11 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     target->host_limit_us = config_project(config)->record_time_us;
     target->tests_limit_us = config_project(config)->tests_time_us;
     target->config_digest = config_digest(config);
-    g_auto(Agenda) agenda = agenda_for(workspace, config, recipe);
-    target->stamp = drivers_hash(config, agenda_hash(&agenda, workspace_stamp(workspace)));
+    g_auto(SurveyPlans) planned = survey_plans_for(workspace, config, recipe);
+    target->stamp = drivers_hash(config, survey_plans_hash(&planned, workspace_stamp(workspace)));
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)survey_run_free);
-    for (unsigned i = 0; i < agenda.plans->len; i++) {
-        const SurveyPlan *plan = &g_array_index(agenda.plans, SurveyPlan, i);
+    for (unsigned i = 0; i < planned.plans->len; i++) {
+        const SurveyPlan *plan = &g_array_index(planned.plans, SurveyPlan, i);
         SurveyRun *run = running ? survey_run_new(plan, task, error) : survey_run_load(plan);
         if (!run)
             return NULL;
@@ -223,7 +223,7 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     for (unsigned i = 0; i < runs->len; i++) {
         SurveyRun *run = g_steal_pointer(&runs->pdata[i]);
         uint32_t reached = survey_add_run(target->survey, run, target->symbolizer);
-        if (judging && !judge_run(target, config, &g_array_index(agenda.plans, SurveyPlan, i), run,
+        if (judging && !judge_run(target, config, &g_array_index(planned.plans, SurveyPlan, i), run,
                                   reached, task, error))
             return NULL;
     }

@@ -67,7 +67,7 @@ static void allocate(Program *program)
     program->constants = g_new(Constant, n_constants + 1);
 }
 
-static void add_constant(Program *program, const Record *record, const ModelConstant *row)
+static void add_constant(Program *program, const ModelRecord *record, const ModelConstant *row)
 {
     Constant constant = {.bytes = (const uint8_t *)record->text + row->bytes.first,
                          .size = row->bytes.count,
@@ -84,7 +84,7 @@ static void add_constant(Program *program, const Record *record, const ModelCons
 static void add_block(Program *program, const Function *function, const FunctionCopy *chosen,
                       const ModelBlock *row)
 {
-    const Record *record = chosen->unit->record;
+    const ModelRecord *record = chosen->unit->record;
     uint32_t index = program->n_blocks++;
     program->blocks[index] = (Block){
         .index = index,
@@ -129,7 +129,7 @@ static void add_block(Program *program, const Function *function, const Function
 static void add_function(Program *program, uint32_t index)
 {
     const FunctionCopy *chosen = &program->copies[index];
-    const Record *record = chosen->unit->record;
+    const ModelRecord *record = chosen->unit->record;
     const ModelFunction *row = chosen->row;
     Function *function = &program->functions[index];
     *function = (Function){
@@ -152,7 +152,7 @@ static void add_function(Program *program, uint32_t index)
 static void add_body(Program *program, Function *function)
 {
     const FunctionCopy *chosen = &program->copies[function->index];
-    const Record *record = chosen->unit->record;
+    const ModelRecord *record = chosen->unit->record;
     const ModelFunction *row = chosen->row;
     function->first_block = program->n_blocks;
     function->n_blocks = row->blocks.count;
@@ -268,7 +268,7 @@ static void map_bodies(const Program *program, LoadedUnit *unit, GHashTable *by_
 /* A block that jumps passes its count on. An endless loop has no counter, so each cycle is cut. */
 static void find_jump_targets(LoadedUnit *unit)
 {
-    const Record *record = unit->record;
+    const ModelRecord *record = unit->record;
     unit->jump_targets = new_map(unit, MODEL_BLOCKS);
     g_autofree uint32_t *reached_from = new_map(unit, MODEL_BLOCKS);
     for (uint32_t start = 0; start < record_rows(record, MODEL_BLOCKS); start++) {

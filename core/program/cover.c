@@ -4,7 +4,7 @@
 
 static int compare_covered(const void *left, const void *right)
 {
-    const Covered *a = left, *b = right;
+    const BlockCount *a = left, *b = right;
     return (a->index > b->index) - (a->index < b->index);
 }
 
@@ -12,7 +12,7 @@ static int compare_covered(const void *left, const void *right)
 static GArray *fold(GArray *array)
 {
     g_array_sort(array, compare_covered);
-    Covered *items = (Covered *)array->data;
+    BlockCount *items = (BlockCount *)array->data;
     unsigned kept = 0;
     for (unsigned i = 0; i < array->len; i++) {
         if (kept > 0 && items[kept - 1].index == items[i].index)
@@ -26,7 +26,7 @@ static GArray *fold(GArray *array)
 static void add(GArray *array, uint32_t index, uint32_t count)
 {
     if (index != PROGRAM_NONE)
-        g_array_append_vals(array, &(Covered){index, count}, 1);
+        g_array_append_vals(array, &(BlockCount){index, count}, 1);
 }
 
 /* Hits come in runs of one unit, so `unit` is kept from one call to the next. */
@@ -42,7 +42,7 @@ static const ModelCounter *counter_of(const Program *program, const VivoHit *hit
 
 GArray *program_cover(const Program *program, const VivoHit *hits, size_t n_hits)
 {
-    GArray *covered = g_array_sized_new(FALSE, FALSE, sizeof(Covered), 2 * n_hits);
+    GArray *covered = g_array_sized_new(FALSE, FALSE, sizeof(BlockCount), 2 * n_hits);
     const LoadedUnit *unit = NULL;
     for (size_t i = 0; i < n_hits; i++) {
         const ModelCounter *counter = counter_of(program, &hits[i], &unit);

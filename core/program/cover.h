@@ -10,7 +10,7 @@
 typedef struct {
     uint32_t index; /* of a block or an edge */
     uint32_t count; /* saturates */
-} Covered;
+} BlockCount;
 
-/* The covered blocks as an array of Covered: ascending, each once. */
+/* The covered blocks as an array of BlockCount: ascending, each once. */
 GArray *program_cover(const Program *program, const VivoHit *hits, size_t n_hits);

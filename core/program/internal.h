@@ -9,7 +9,7 @@ typedef struct Signatures Signatures;
 
 typedef struct {
     Unit unit;
-    Record *record;
+    ModelRecord *record;
     GPtrArray *holders; /* of LoadedModule: every file that holds it, linked ones first */
     bool is_dropped;    /* left over from an earlier build */
     /* From the record's rows to the program's indices, or PROGRAM_NONE. */

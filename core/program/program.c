@@ -63,7 +63,7 @@ void program_free(Program *program)
     g_free(program);
 }
 
-static LoadedUnit *add_unit(Program *program, Record *record)
+static LoadedUnit *add_unit(Program *program, ModelRecord *record)
 {
     LoadedUnit *unit = g_new0(LoadedUnit, 1);
     unit->record = record;
@@ -85,7 +85,7 @@ static bool add_section(Program *program, LoadedModule *module, GBytes *section,
     uint64_t id;
     while (record_next(section, &offset, &start, &size, &id, &problem)) {
         LoadedUnit *unit = g_hash_table_lookup(program->units_by_id, &id);
-        Record *record = NULL;
+        ModelRecord *record = NULL;
         if (!unit)
             record = record_new(start, size, &problem);
         if (problem)
@@ -130,7 +130,7 @@ char *program_path(const Program *program, const char *file)
 char *program_name_file(const Program *program, const char *folder, const char *path)
 {
     /* Debug information names the place where the tree was built, and it may have moved. */
-    const Record *record = NULL;
+    const ModelRecord *record = NULL;
     if (program->units->len)
         record = ((LoadedUnit *)program->units->pdata[0])->record;
     const char *built_in = program->root;

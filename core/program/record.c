@@ -5,7 +5,7 @@
 /* The rows that the spans seen so far have taken. No table gives more than it has, which keeps the
  * work on a record in proportion to its size. */
 typedef struct {
-    const Record *record;
+    const ModelRecord *record;
     uint64_t taken[MODEL_N_TABLES];
     bool name_too_long;
 } RecordCheck;
@@ -135,7 +135,7 @@ static bool constant_is_valid(RecordCheck *check, const ModelConstant *constant,
 
 static bool function_is_valid(RecordCheck *check, const ModelFunction *function)
 {
-    const Record *record = check->record;
+    const ModelRecord *record = check->record;
     bool valid = is_text(check, function->name) && is_text(check, function->symbol) &&
                  is_text(check, function->file) && is_text(check, function->exempt) &&
                  take(check, MODEL_NUMBERS, function->params) && function->blocks.count > 0 &&
@@ -160,7 +160,7 @@ static bool refuse(const RecordCheck *check, const char *part, GError **error)
                      RECORD_MAX_NAME >> 10);
 }
 
-static bool check_record(const Record *record, GError **error)
+static bool check_record(const ModelRecord *record, GError **error)
 {
     static const ModelTable tiled[] = {MODEL_BLOCKS, MODEL_EDGES, MODEL_CALLS, MODEL_CONSTANTS};
     RecordCheck check = {.record = record};
@@ -182,7 +182,7 @@ static bool check_record(const Record *record, GError **error)
     return true;
 }
 
-Record *record_new(const void *start, size_t size, GError **error)
+ModelRecord *record_new(const void *start, size_t size, GError **error)
 {
     const ModelHeader *header = g_memdup2(start, size);
     const void *tables[MODEL_N_TABLES];
@@ -191,23 +191,23 @@ Record *record_new(const void *start, size_t size, GError **error)
         tables[table] = at;
         at += model_padded(header->rows[table] * model_row_size(table));
     }
-    g_autoptr(Record) record = g_new(Record, 1);
-    *record = (Record){header,
-                       tables[MODEL_FUNCTIONS],
-                       tables[MODEL_BLOCKS],
-                       tables[MODEL_EDGES],
-                       tables[MODEL_CALLS],
-                       tables[MODEL_COUNTERS],
-                       tables[MODEL_CONSTANTS],
-                       tables[MODEL_CASES],
-                       tables[MODEL_NUMBERS],
-                       tables[MODEL_TEXT]};
+    g_autoptr(ModelRecord) record = g_new(ModelRecord, 1);
+    *record = (ModelRecord){header,
+                            tables[MODEL_FUNCTIONS],
+                            tables[MODEL_BLOCKS],
+                            tables[MODEL_EDGES],
+                            tables[MODEL_CALLS],
+                            tables[MODEL_COUNTERS],
+                            tables[MODEL_CONSTANTS],
+                            tables[MODEL_CASES],
+                            tables[MODEL_NUMBERS],
+                            tables[MODEL_TEXT]};
     if (!check_record(record, error))
         return NULL;
     return g_steal_pointer(&record);
 }
 
-void record_free(Record *record)
+void record_free(ModelRecord *record)
 {
     g_free((void *)record->header);
     g_free(record);

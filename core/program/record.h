@@ -20,7 +20,7 @@ typedef struct {
     const int64_t *cases;
     const uint32_t *numbers;
     const char *text;
-} Record;
+} ModelRecord;
 
 /* Finds the record at or after `*offset`, and moves the offset past it. It returns false at the
  * section's end, and then sets `error` if that came too early or was no record. */
@@ -28,18 +28,19 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
                  GError **error);
 
 /* Checks a copy of what record_next() found. */
-Record *record_new(const void *start, size_t size, GError **error);
-void record_free(Record *record);
+ModelRecord *record_new(const void *start, size_t size, GError **error);
+void record_free(ModelRecord *record);
 
-static inline uint32_t record_rows(const Record *record, ModelTable table)
+static inline uint32_t record_rows(const ModelRecord *record, ModelTable table)
 {
     return record->header->rows[table];
 }
 
 /* The string that an entry of MODEL_NUMBERS names, in a span of texts. */
-static inline const char *record_listed_text(const Record *record, ModelSpan span, uint32_t index)
+static inline const char *record_listed_text(const ModelRecord *record, ModelSpan span,
+                                             uint32_t index)
 {
     return record->text + record->numbers[span.first + index];
 }
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Record, record_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ModelRecord, record_free)

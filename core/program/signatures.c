@@ -138,7 +138,7 @@ static Dwarf_Die *find_subprogram(const Signatures *self, const Function *functi
     return NULL;
 }
 
-/* The compiler laid the frame out, so its offsets hold. TypeConverter that do not fit them are
+/* The compiler laid the frame out, so its offsets hold. Types that do not fit them are
  * unsafe. */
 static bool lay_out(Signature *signature, const FunctionCopy *chosen)
 {

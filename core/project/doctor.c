@@ -31,31 +31,31 @@ enum {
 typedef struct {
     Task *task;
     const char *scratch;
-    Check *check;
-} Exam;
+    DoctorCheck *check;
+} CheckRun;
 
 G_GNUC_PRINTF(4, 5)
-static void conclude(const Exam *exam, CheckVerdict verdict, const char *remedy, const char *format,
-                     ...)
+static void conclude(const CheckRun *run, CheckVerdict verdict, const char *remedy,
+                     const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    exam->check->detail = g_strdup_vprintf(format, args);
+    run->check->detail = g_strdup_vprintf(format, args);
     va_end(args);
-    exam->check->verdict = verdict;
-    exam->check->remedy = g_strdup(remedy);
+    run->check->verdict = verdict;
+    run->check->remedy = g_strdup(remedy);
 }
 
 /* Returns what it printed, or why it could not start. */
-static char *probe(const Exam *exam, ProcessSpec spec, bool *succeeded)
+static char *probe(const CheckRun *run, ProcessSpec spec, bool *succeeded)
 {
     g_autoptr(GError) error = NULL;
     ProcessStatus status;
     char *output = NULL;
-    spec.cwd = exam->scratch;
+    spec.cwd = run->scratch;
     spec.timeout_us = PROBE_TIMEOUT_US;
     spec.no_aslr = spec.no_core_dumps = true;
-    bool ran = process_run(&spec, exam->task, &status, &output, &error);
+    bool ran = process_run(&spec, run->task, &status, &output, &error);
     *succeeded = ran && process_status_ok(&status);
     return ran ? g_strstrip(output) : g_strdup(error->message);
 }
@@ -66,34 +66,34 @@ static char *read_setting(const char *path)
     return text ? g_strstrip(text) : g_strdup("");
 }
 
-static void check_installation(const Exam *exam)
+static void check_installation(const CheckRun *run)
 {
     static const char *const parts[] = {"vivo-keeper", "vivo-runtime.o", "vivo-afl.so",
                                         "vivo-afl-target", "shims/vivo-cc"};
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
         g_autofree char *path = install_lib_path(parts[i]);
         if (access(path, R_OK) != 0) {
-            conclude(exam, CHECK_FAILED,
+            conclude(run, CHECK_FAILED,
                      "install vivo again, with `make install`; its programs cannot be moved singly",
                      "%s is missing", path);
             return;
         }
     }
     g_autofree char *folder = install_lib_path("");
-    conclude(exam, CHECK_FINE, NULL, VIVO_VERSION ", with %s", folder);
+    conclude(run, CHECK_FINE, NULL, VIVO_VERSION ", with %s", folder);
 }
 
-static void check_clang(const Exam *exam)
+static void check_clang(const CheckRun *run)
 {
     bool works;
     g_autofree char *version = probe(
-        exam,
+        run,
         (ProcessSpec){.argv = (const char *[]){VIVO_LLVM_BINDIR "/clang", "-dumpversion", NULL}},
         &works);
     if (works)
-        conclude(exam, CHECK_FINE, NULL, "%s, in " VIVO_LLVM_BINDIR, version);
+        conclude(run, CHECK_FINE, NULL, "%s, in " VIVO_LLVM_BINDIR, version);
     else
-        conclude(exam, CHECK_FAILED, "install that clang, or configure and build vivo again", "%s",
+        conclude(run, CHECK_FAILED, "install that clang, or configure and build vivo again", "%s",
                  version);
 }
 
@@ -115,191 +115,191 @@ char *doctor_afl_version(const char *path)
     return g_strndup(banner, strspn(banner, G_CSET_DIGITS G_CSET_a_2_z "."));
 }
 
-static void check_afl(const Exam *exam)
+static void check_afl(const CheckRun *run)
 {
     g_autofree char *path = doctor_find_afl(NULL);
     g_autofree char *runtime = tools_afl_runtime();
     if (!path) {
-        conclude(exam, CHECK_FAILED, INSTALL_AFL, "afl-fuzz is not on PATH");
+        conclude(run, CHECK_FAILED, INSTALL_AFL, "afl-fuzz is not on PATH");
         return;
     }
     if (access(runtime, R_OK) != 0) {
-        conclude(exam, CHECK_FAILED, INSTALL_AFL, "%s is missing", runtime);
+        conclude(run, CHECK_FAILED, INSTALL_AFL, "%s is missing", runtime);
         return;
     }
     g_autofree char *version = doctor_afl_version(path);
     if (!*version)
-        conclude(exam, CHECK_FAILED, INSTALL_AFL ", first on PATH", "%s is not AFL++", path);
+        conclude(run, CHECK_FAILED, INSTALL_AFL ", first on PATH", "%s is not AFL++", path);
     else if (!g_str_equal(version, OLDER_AFL) && !g_str_equal(version, NEWER_AFL))
-        conclude(exam, CHECK_LIMITED, "if workers fail to start, use one of those",
+        conclude(run, CHECK_LIMITED, "if workers fail to start, use one of those",
                  "%s, at %s; vivo was tested with " TESTED_AFL, version, path);
     else
-        conclude(exam, CHECK_FINE, NULL, "%s, at %s; vivo was tested with " TESTED_AFL, version,
+        conclude(run, CHECK_FINE, NULL, "%s, at %s; vivo was tested with " TESTED_AFL, version,
                  path);
 }
 
-static void check_build(const Exam *exam)
+static void check_build(const CheckRun *run)
 {
     static const char source[] = "#include <stdlib.h>\n"
                                  "int main(int argc, char **argv)\n"
                                  "{ char *volatile byte = calloc(1, 1); return byte[argc - 1]; }\n";
-    g_autofree char *path = g_build_filename(exam->scratch, "probe.c", NULL);
+    g_autofree char *path = g_build_filename(run->scratch, "probe.c", NULL);
     g_autofree char *compiler = install_bin_path("vivo-cc");
     const char *const env[] = {"VIVO_SANITIZERS=address", "VIVO_KEEP",
                                "ASAN_OPTIONS=symbolize=0:detect_leaks=0", NULL};
     files_write(path, source, -1, NULL);
     bool works;
     g_autofree char *log =
-        probe(exam,
+        probe(run,
               (ProcessSpec){.argv = (const char *[]){compiler, "probe.c", "-o", "probe", NULL},
                             .extra_env = env},
               &works);
     if (!works) {
         g_autofree char *tail = text_last_lines(log, 3);
-        conclude(exam, CHECK_FAILED,
+        conclude(run, CHECK_FAILED,
                  "install the C library's headers and clang's sanitizer runtimes (on Debian: "
                  "libc6-dev, libclang-rt-dev)",
                  "vivo-cc cannot build a program: %s", tail);
         return;
     }
     g_autofree char *report = probe(
-        exam, (ProcessSpec){.shell = "./probe && ! ./probe overflow", .extra_env = env}, &works);
+        run, (ProcessSpec){.shell = "./probe && ! ./probe overflow", .extra_env = env}, &works);
     g_autofree char *tail = text_last_lines(report, 3);
     if (works && strstr(report, "heap-buffer-overflow"))
-        conclude(exam, CHECK_FINE, NULL,
+        conclude(run, CHECK_FINE, NULL,
                  "a program from vivo-cc runs, and AddressSanitizer finds its overflow");
     else
-        conclude(exam, CHECK_FAILED,
+        conclude(run, CHECK_FAILED,
                  "lift any limit on address space (ulimit -v), unset LD_PRELOAD, and let TMPDIR "
                  "hold programs",
                  "a program from vivo-cc does not run as it should: %s", tail);
 }
 
-static void check_rewind(const Exam *exam)
+static void check_rewind(const CheckRun *run)
 {
-    Check *check = exam->check;
-    check->verdict = doctor_try_rewind(exam->scratch, exam->task, &check->detail);
+    DoctorCheck *check = run->check;
+    check->verdict = doctor_try_rewind(run->scratch, run->task, &check->detail);
     if (check->verdict != CHECK_FINE)
         check->remedy = g_strdup("mend the other checks first; if they pass, vivo does not support "
                                  "this C library, kernel or AFL++ yet, so please report it");
 }
 
-static void check_seccomp(const Exam *exam)
+static void check_seccomp(const CheckRun *run)
 {
     uint32_t action = SECCOMP_RET_TRAP;
     if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &action) == 0)
-        conclude(exam, CHECK_FINE, NULL, "system calls of shadow executions can be trapped");
+        conclude(run, CHECK_FINE, NULL, "system calls of shadow executions can be trapped");
     else
-        conclude(exam, CHECK_FAILED,
+        conclude(run, CHECK_FAILED,
                  "use Linux 4.14 or later with CONFIG_SECCOMP_FILTER, and no emulator",
                  "not available (%s): shadow executions cannot be isolated", g_strerror(errno));
 }
 
-static void check_landlock(const Exam *exam)
+static void check_landlock(const CheckRun *run)
 {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (abi > 0)
-        conclude(exam, CHECK_FINE, NULL, "version %ld%s", abi,
+        conclude(run, CHECK_FINE, NULL, "version %ld%s", abi,
                  abi < LANDLOCK_TRUNCATE_ABI
                      ? "; it cannot forbid truncation, which is left to seccomp"
                      : "");
     else
-        conclude(exam, CHECK_LIMITED,
+        conclude(run, CHECK_LIMITED,
                  "use Linux 5.13 or later, with landlock in the lsm= boot option; a container must "
                  "allow its system calls",
                  "not available (%s): files are guarded by seccomp alone", g_strerror(errno));
 }
 
-static void check_private_tree(const Exam *exam)
+static void check_private_tree(const CheckRun *run)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) process = process_start(
-        &(ProcessSpec){.shell = "true", .private_tree = exam->scratch}, exam->task, &error);
+        &(ProcessSpec){.shell = "true", .private_tree = run->scratch}, run->task, &error);
     if (!process)
-        conclude(exam, CHECK_FAILED, "point TMPDIR at a folder with free space", "%s",
+        conclude(run, CHECK_FAILED, "point TMPDIR at a folder with free space", "%s",
                  error->message);
     else if (process_tree(process) == PROCESS_TREE_OVERLAY)
-        conclude(exam, CHECK_FINE, NULL, "each host runs in a throw-away overlay of the workspace");
+        conclude(run, CHECK_FINE, NULL, "each host runs in a throw-away overlay of the workspace");
     else
-        conclude(exam, CHECK_LIMITED,
+        conclude(run, CHECK_LIMITED,
                  "for faster starts, allow unprivileged user namespaces (Linux 5.11 or later), and "
                  "leave VIVO_PRIVATE_TREE unset",
                  "not available: the workspace is copied for every start of a host");
 }
 
-static void check_aslr(const Exam *exam)
+static void check_aslr(const CheckRun *run)
 {
     bool works;
     g_autofree char *persona =
-        probe(exam, (ProcessSpec){.argv = (const char *[]){"cat", "/proc/self/personality", NULL}},
+        probe(run, (ProcessSpec){.argv = (const char *[]){"cat", "/proc/self/personality", NULL}},
               &works);
     g_autofree char *randomised = read_setting("/proc/sys/kernel/randomize_va_space");
     g_autofree char *bits = read_setting("/proc/sys/vm/mmap_rnd_bits");
     if ((works && (strtoul(persona, NULL, 16) & ADDR_NO_RANDOMIZE)) ||
         g_str_equal(randomised, "0")) {
-        conclude(exam, CHECK_FINE, NULL, "it is off for hosts");
+        conclude(run, CHECK_FINE, NULL, "it is off for hosts");
         return;
     }
     bool safe = *bits && strtol(bits, NULL, 10) <= SAFE_ENTROPY_BITS;
     conclude(
-        exam, CHECK_LIMITED,
+        run, CHECK_LIMITED,
         "let the container call personality(ADDR_NO_RANDOMIZE), or have vm.mmap_rnd_bits set to 28",
         "it cannot be turned off: addresses differ from run to run%s",
         safe ? "" : ", and an older clang's AddressSanitizer may fail to start now and then");
 }
 
-static void check_core_pattern(const Exam *exam)
+static void check_core_pattern(const CheckRun *run)
 {
     g_autofree char *pattern = read_setting("/proc/sys/kernel/core_pattern");
     if (*pattern == '|')
-        conclude(exam, CHECK_FINE, NULL,
+        conclude(run, CHECK_FINE, NULL,
                  "piped to a program, which does no harm: vivo catches crashes itself");
     else
-        conclude(exam, CHECK_FINE, NULL, "\"%s\"; hosts dump no core", pattern);
+        conclude(run, CHECK_FINE, NULL, "\"%s\"; hosts dump no core", pattern);
 }
 
-static void check_governor(const Exam *exam)
+static void check_governor(const CheckRun *run)
 {
     g_autofree char *governor =
         read_setting("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor");
-    conclude(exam, CHECK_FINE, NULL, "%u; frequency governor: %s (any will do)",
+    conclude(run, CHECK_FINE, NULL, "%u; frequency governor: %s (any will do)",
              g_get_num_processors(), *governor ? governor : "none");
 }
 
-static void check_optional(const Exam *exam, const char *package, const char *use)
+static void check_optional(const CheckRun *run, const char *package, const char *use)
 {
-    g_autofree char *path = g_find_program_in_path(exam->check->name);
+    g_autofree char *path = g_find_program_in_path(run->check->name);
     g_autofree char *remedy =
         g_strdup_printf("install it (on Debian: sudo apt-get install %s)", package);
     if (path)
-        conclude(exam, CHECK_FINE, NULL, "%s", path);
+        conclude(run, CHECK_FINE, NULL, "%s", path);
     else
-        conclude(exam, CHECK_LIMITED, remedy, "not on PATH: only %s it", use);
+        conclude(run, CHECK_LIMITED, remedy, "not on PATH: only %s it", use);
 }
 
-static void check_dot(const Exam *exam)
+static void check_dot(const CheckRun *run)
 {
-    check_optional(exam, "graphviz", "graphs need");
+    check_optional(run, "graphviz", "graphs need");
 }
 
-static void check_debugger(const Exam *exam)
+static void check_debugger(const CheckRun *run)
 {
-    check_optional(exam, "gdb", "`vivo debug` needs");
+    check_optional(run, "gdb", "`vivo debug` needs");
 }
 
 static void check_free(void *data)
 {
-    Check *check = data;
+    DoctorCheck *check = data;
     g_free(check->detail);
     g_free(check->remedy);
     g_free(check);
 }
 
-GPtrArray *doctor_examine(Task *task, GError **error)
+GPtrArray *doctor_run_checks(Task *task, GError **error)
 {
     static const struct {
         const char *name;
-        void (*run)(const Exam *exam);
+        void (*run)(const CheckRun *run);
     } exams[] = {
         {"vivo", check_installation},
         {"clang", check_clang},
@@ -320,10 +320,10 @@ GPtrArray *doctor_examine(Task *task, GError **error)
         return NULL;
     g_autoptr(GPtrArray) checks = g_ptr_array_new_with_free_func(check_free);
     for (size_t i = 0; i < G_N_ELEMENTS(exams); i++) {
-        Exam exam = {task, scratch, g_new0(Check, 1)};
-        exam.check->name = exams[i].name;
-        exams[i].run(&exam);
-        g_ptr_array_add(checks, exam.check);
+        CheckRun run = {task, scratch, g_new0(DoctorCheck, 1)};
+        run.check->name = exams[i].name;
+        exams[i].run(&run);
+        g_ptr_array_add(checks, run.check);
     }
     files_remove(scratch, NULL);
     return task_cancelled(task, error) ? NULL : g_steal_pointer(&checks);

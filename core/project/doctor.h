@@ -14,11 +14,11 @@ typedef struct {
     CheckVerdict verdict;
     char *detail;
     char *remedy; /* NULL when it is fine */
-} Check;
+} DoctorCheck;
 
-/* Runs every check. The array owns its Check values. NULL only if `task` was cancelled or there is
- * no temporary folder. */
-GPtrArray *doctor_examine(Task *task, GError **error);
+/* Runs every check. The array owns its DoctorCheck values. NULL only if `task` was cancelled or
+ * there is no temporary folder. */
+GPtrArray *doctor_run_checks(Task *task, GError **error);
 
 /* The path of afl-fuzz, as a new string; or NULL and an environment error with the remedy. It runs
  * nothing. */

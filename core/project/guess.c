@@ -66,7 +66,7 @@ static char *configure_command(const char *folder)
                            make);
 }
 
-static void guess_build(Guess *guess, const char *folder)
+static void guess_build(BuildGuess *guess, const char *folder)
 {
     bool autotools = has(folder, "configure.ac") || has(folder, "configure.in");
     if (has(folder, "configure")) {
@@ -152,9 +152,9 @@ static char *guess_tests(const char *folder, const char *build)
     return plain ? make_tests(folder) : NULL;
 }
 
-Guess *guess_new(const char *folder, const char *build)
+BuildGuess *guess_new(const char *folder, const char *build)
 {
-    Guess *guess = g_new0(Guess, 1);
+    BuildGuess *guess = g_new0(BuildGuess, 1);
     guess_build(guess, folder);
     if (build) {
         g_free(guess->build);
@@ -164,7 +164,7 @@ Guess *guess_new(const char *folder, const char *build)
     return guess;
 }
 
-void guess_free(Guess *guess)
+void guess_free(BuildGuess *guess)
 {
     if (!guess)
         return;

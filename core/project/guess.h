@@ -7,10 +7,10 @@ typedef struct {
     const char *system; /* "autotools", "configure", "make", "CMake" or "Meson"; NULL if unknown */
     char *build;        /* or NULL */
     char *tests;        /* or NULL */
-} Guess;
+} BuildGuess;
 
 /* A `build` command that the user gave (or NULL) is kept, and the tests are guessed to fit it. */
-Guess *guess_new(const char *folder, const char *build);
-void guess_free(Guess *guess);
+BuildGuess *guess_new(const char *folder, const char *build);
+void guess_free(BuildGuess *guess);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Guess, guess_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildGuess, guess_free)

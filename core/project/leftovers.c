@@ -109,11 +109,11 @@ static bool is_build_folder(const char *path)
 
 typedef struct {
     char bytes[512];
-} Head;
+} FileHead;
 
-static Head read_head(const char *path)
+static FileHead read_head(const char *path)
 {
-    Head head = {0};
+    FileHead head = {0};
     g_auto(AutoFd) fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (read(fd, head.bytes, sizeof head.bytes - 1) < 0)
         head.bytes[0] = '\0';
@@ -126,7 +126,7 @@ static bool is_binary(const char *path, mode_t mode)
                                         "*.bc",   "*.pic", "*.*_o",  "*.o[a-z]", "core", NULL};
     if (!S_ISREG(mode) || !((mode & S_IXUSR) || name_matches(path, names)))
         return false;
-    Head head = read_head(path);
+    FileHead head = read_head(path);
     return g_str_has_prefix(head.bytes, "\177ELF") || g_str_has_prefix(head.bytes, "!<arch>") ||
            g_str_has_prefix(head.bytes, "!<thin>") || g_str_has_prefix(head.bytes, "BC\xc0\xde") ||
            strstr(head.bytes, " - temporary wrapper script for ");

@@ -36,7 +36,7 @@ typedef struct {
 
 static void source_free(void *data)
 {
-    Source *source = data;
+    ManifestEntry *source = data;
     g_free(source->relative);
     g_free(source->origin);
     g_free(source->link);
@@ -60,9 +60,9 @@ void manifest_free(Manifest *manifest)
     g_free(manifest);
 }
 
-static Source *add_source(Manifest *manifest, const char *relative)
+static ManifestEntry *add_source(Manifest *manifest, const char *relative)
 {
-    Source *source = g_new0(Source, 1);
+    ManifestEntry *source = g_new0(ManifestEntry, 1);
     source->relative = g_strdup(relative);
     g_ptr_array_add(manifest->sources, source);
     g_hash_table_insert(manifest->by_path, source->relative, source);
@@ -74,12 +74,12 @@ size_t manifest_count(const Manifest *manifest)
     return manifest ? manifest->sources->len : 0;
 }
 
-Source *manifest_find(const Manifest *manifest, const char *relative)
+ManifestEntry *manifest_find(const Manifest *manifest, const char *relative)
 {
     return manifest ? g_hash_table_lookup(manifest->by_path, relative) : NULL;
 }
 
-Source *manifest_source(const Manifest *manifest, size_t index)
+ManifestEntry *manifest_entry(const Manifest *manifest, size_t index)
 {
     return manifest->sources->pdata[index];
 }
@@ -98,7 +98,7 @@ static uint64_t sign(const struct stat *status)
     return settled ? hash_bytes(0, facts, sizeof facts) : 0;
 }
 
-static uint64_t hash_content(const Source *source)
+static uint64_t hash_content(const ManifestEntry *source)
 {
     mode_t mode = source->status.st_mode;
     if (source->link)
@@ -135,7 +135,7 @@ static bool is_own_output(const Scan *scan, const struct stat *status)
 
 /* A link must not lead the build back into the checkout, nor dangle because the tree is deeper.
  * So an absolute one into the root moves along, and a relative one out of it becomes a copy. */
-static void resolve_link(const Scan *scan, Source *source)
+static void resolve_link(const Scan *scan, ManifestEntry *source)
 {
     g_autofree char *target = g_file_read_link(source->origin, NULL);
     g_autofree char *folder = g_path_get_dirname(source->origin);
@@ -159,7 +159,7 @@ static void resolve_link(const Scan *scan, Source *source)
 
 static FilesVerdict scan_entry(const FilesEntry *entry, void *data, GError **error);
 
-static bool scan_linked_folder(const Scan *scan, const Source *source, GError **error)
+static bool scan_linked_folder(const Scan *scan, const ManifestEntry *source, GError **error)
 {
     g_autoptr(Leftovers) leftovers =
         scan->leftovers ? leftovers_new(source->origin, scan->task) : NULL;
@@ -176,7 +176,7 @@ static FilesVerdict scan_entry(const FilesEntry *entry, void *data, GError **err
     if (task_cancelled(scan->task, error))
         return FILES_FAIL;
     g_autofree char *relative = g_strconcat(scan->prefix, entry->relative, NULL);
-    const Source *known = manifest_find(scan->known, relative);
+    const ManifestEntry *known = manifest_find(scan->known, relative);
     bool own_output = is_own_output(scan, &entry->status);
     if (is_never_copied(relative, entry) || (own_output && !known))
         return FILES_SKIP;
@@ -185,7 +185,7 @@ static FilesVerdict scan_entry(const FilesEntry *entry, void *data, GError **err
     if (kind == LEFTOVER_OUTPUT)
         return FILES_SKIP;
 
-    Source *source = add_source(scan->manifest, relative);
+    ManifestEntry *source = add_source(scan->manifest, relative);
     source->origin = g_strdup(entry->path);
     source->status = entry->status;
     source->kind = kind;
@@ -217,13 +217,13 @@ GPtrArray *manifest_differences(const Manifest *before, const Manifest *after)
 {
     GPtrArray *differences = g_ptr_array_new();
     for (size_t i = 0; i < manifest_count(after); i++) {
-        Source *source = manifest_source(after, i);
-        const Source *old = manifest_find(before, source->relative);
+        ManifestEntry *source = manifest_entry(after, i);
+        const ManifestEntry *old = manifest_find(before, source->relative);
         if (!old || old->content != source->content)
             g_ptr_array_add(differences, source);
     }
     for (size_t i = 0; i < manifest_count(before); i++) {
-        Source *old = manifest_source(before, i);
+        ManifestEntry *old = manifest_entry(before, i);
         if (!manifest_find(after, old->relative))
             g_ptr_array_add(differences, old);
     }
@@ -234,7 +234,7 @@ bool manifest_save(const Manifest *manifest, const char *path, GError **error)
 {
     g_autoptr(GString) text = g_string_new_len(FORMAT, sizeof FORMAT);
     for (size_t i = 0; i < manifest_count(manifest); i++) {
-        const Source *source = manifest_source(manifest, i);
+        const ManifestEntry *source = manifest_entry(manifest, i);
         g_string_append_printf(text, "%" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %d %s",
                                source->content, source->signature, source->copy,
                                (uint64_t)source->copy_time, source->changed_by_build,
@@ -256,7 +256,7 @@ static bool load_source(Manifest *manifest, char *record)
     g_autofree char *enclosed = g_strconcat("/", record, "/", NULL);
     if (strstr(enclosed, "/../") || strstr(enclosed, "//"))
         return false;
-    Source *source = add_source(manifest, record);
+    ManifestEntry *source = add_source(manifest, record);
     source->content = numbers[0];
     source->signature = numbers[1];
     source->copy = numbers[2];

@@ -20,7 +20,7 @@ typedef struct {
     LeftoverKind kind;
     char *link; /* the target, which with `link_in_tree` is relative to the root */
     bool link_in_tree;
-} Source;
+} ManifestEntry;
 
 /* Lists the sources in `root`, parents first. Files that `known` (may be NULL) has with the same
  * signature are not read. See WorkspaceRecipe for `pristine`. */
@@ -34,9 +34,9 @@ void manifest_free(Manifest *manifest);
 
 /* These two take NULL for an empty manifest. */
 size_t manifest_count(const Manifest *manifest);
-Source *manifest_find(const Manifest *manifest, const char *relative);
+ManifestEntry *manifest_find(const Manifest *manifest, const char *relative);
 
-Source *manifest_source(const Manifest *manifest, size_t index);
+ManifestEntry *manifest_entry(const Manifest *manifest, size_t index);
 
 /* The sources that `after` added, changed or lost; the array borrows them. */
 GPtrArray *manifest_differences(const Manifest *before, const Manifest *after);

@@ -15,7 +15,7 @@
 /* Older than any source, so that `make` remakes a binary for which it has a rule. */
 #define LONG_AGO (SECOND * 86400 * 2)
 
-static char *copy_path(const Sync *sync, const Source *source)
+static char *copy_path(const TreeSync *sync, const ManifestEntry *source)
 {
     return g_build_filename(sync->tree, source->relative, NULL);
 }
@@ -34,8 +34,8 @@ static bool set_time(const char *path, int64_t nanoseconds, GError **error)
            error_set_errno(error, "cannot set the time of %s", path);
 }
 
-/* Returns Source.copy; `time` may be NULL. */
-static uint64_t look_at_copy(const Sync *sync, const Source *source, int64_t *time)
+/* Returns ManifestEntry.copy; `time` may be NULL. */
+static uint64_t look_at_copy(const TreeSync *sync, const ManifestEntry *source, int64_t *time)
 {
     g_autofree char *path = copy_path(sync, source);
     struct stat status;
@@ -58,7 +58,8 @@ static bool place_folder(const char *path, GError **error)
            place_folder(path, error);
 }
 
-static bool place_link(const Sync *sync, const Source *source, const char *path, GError **error)
+static bool place_link(const TreeSync *sync, const ManifestEntry *source, const char *path,
+                       GError **error)
 {
     g_autofree char *target = source->link_in_tree
                                   ? g_build_filename(sync->tree, source->link, NULL)
@@ -67,7 +68,7 @@ static bool place_link(const Sync *sync, const Source *source, const char *path,
 }
 
 /* Or else a plain `make` would write into the checkout by way of $(abs_builddir). */
-static bool place_configured(const Sync *sync, const Source *source, const char *path,
+static bool place_configured(const TreeSync *sync, const ManifestEntry *source, const char *path,
                              GError **error)
 {
     size_t size;
@@ -83,7 +84,8 @@ static bool place_configured(const Sync *sync, const Source *source, const char 
     return files_write(path, moved ? moved : original, -1, error);
 }
 
-static bool place_file(const Sync *sync, const Source *source, const char *path, GError **error)
+static bool place_file(const TreeSync *sync, const ManifestEntry *source, const char *path,
+                       GError **error)
 {
     bool copied = source->kind == LEFTOVER_CONFIGURED ? place_configured(sync, source, path, error)
                                                       : files_copy(source->origin, path, error);
@@ -91,7 +93,7 @@ static bool place_file(const Sync *sync, const Source *source, const char *path,
                       error_set_errno(error, "cannot change %s", path));
 }
 
-static bool place(const Sync *sync, const Source *source, int64_t time, GError **error)
+static bool place(const TreeSync *sync, const ManifestEntry *source, int64_t time, GError **error)
 {
     g_autofree char *path = copy_path(sync, source);
     if (S_ISDIR(source->status.st_mode))
@@ -112,11 +114,11 @@ static bool is_named_in(const char *command, const char *relative)
     return false;
 }
 
-bool sync_needs_clean_tree(const Sync *sync, const char *build)
+bool sync_needs_clean_tree(const TreeSync *sync, const char *build)
 {
     g_autoptr(GPtrArray) differences = manifest_differences(sync->before, sync->after);
     for (guint i = 0; i < differences->len; i++) {
-        const Source *source = differences->pdata[i];
+        const ManifestEntry *source = differences->pdata[i];
         bool gone = !manifest_find(sync->after, source->relative);
         if (name_is_recipe(source->relative) ||
             (name_is_unit(source->relative) ? gone : is_named_in(build, source->relative)))
@@ -126,23 +128,23 @@ bool sync_needs_clean_tree(const Sync *sync, const char *build)
 }
 
 /* An export's times tell only the order in which it was written, so they all count as equal. */
-static int64_t source_time(const Sync *sync, const Source *source)
+static int64_t source_time(const TreeSync *sync, const ManifestEntry *source)
 {
     return sync->pristine ? 0 : manifest_nanoseconds(source->status.st_mtim);
 }
 
 static int compare_times(const void *left, const void *right, void *sync)
 {
-    int64_t a = source_time(sync, *(Source *const *)left);
-    int64_t b = source_time(sync, *(Source *const *)right);
+    int64_t a = source_time(sync, *(ManifestEntry *const *)left);
+    int64_t b = source_time(sync, *(ManifestEntry *const *)right);
     return (a > b) - (a < b);
 }
 
 /* A link through which the tree was changed must not lead a removal out of it. */
-static bool remove_lost(const Sync *sync, GPtrArray *changed, GError **error)
+static bool remove_lost(const TreeSync *sync, GPtrArray *changed, GError **error)
 {
     for (size_t i = 0; i < manifest_count(sync->before); i++) {
-        const Source *old = manifest_source(sync->before, i);
+        const ManifestEntry *old = manifest_entry(sync->before, i);
         if (manifest_find(sync->after, old->relative))
             continue;
         g_autofree char *path = copy_path(sync, old);
@@ -156,11 +158,11 @@ static bool remove_lost(const Sync *sync, GPtrArray *changed, GError **error)
 }
 
 /* Makes the folders, and collects the files and links that must be copied. */
-static bool collect_stale(const Sync *sync, GPtrArray *stale, GError **error)
+static bool collect_stale(const TreeSync *sync, GPtrArray *stale, GError **error)
 {
     for (size_t i = 0; i < manifest_count(sync->after); i++) {
-        Source *source = manifest_source(sync->after, i);
-        const Source *old = manifest_find(sync->before, source->relative);
+        ManifestEntry *source = manifest_entry(sync->after, i);
+        const ManifestEntry *old = manifest_find(sync->before, source->relative);
         if (old && old->content == source->content && old->copy == look_at_copy(sync, source, NULL))
             source->changed_by_build = old->changed_by_build;
         else if (!S_ISDIR(source->status.st_mode))
@@ -173,11 +175,11 @@ static bool collect_stale(const Sync *sync, GPtrArray *stale, GError **error)
 
 /* The copies become newer than all earlier output, even if the sources went back in time, and keep
  * their order among themselves, which autotools need. `time` ends as the last one given. */
-static bool place_in_order(const Sync *sync, GPtrArray *stale, int64_t *time, GError **error)
+static bool place_in_order(const TreeSync *sync, GPtrArray *stale, int64_t *time, GError **error)
 {
     g_ptr_array_sort_with_data(stale, compare_times, (void *)sync);
     for (guint i = 0; i < stale->len; i++) {
-        const Source *source = stale->pdata[i];
+        const ManifestEntry *source = stale->pdata[i];
         *time += i == 0 || compare_times(&stale->pdata[i - 1], &source, (void *)sync) != 0;
         bool remakable = source->kind == LEFTOVER_PREBUILT && !sync->before;
         if (task_cancelled(sync->task, error) ||
@@ -187,7 +189,7 @@ static bool place_in_order(const Sync *sync, GPtrArray *stale, int64_t *time, GE
     return true;
 }
 
-static bool touch_dependents(const Sync *sync, const GPtrArray *changed, int64_t time,
+static bool touch_dependents(const TreeSync *sync, const GPtrArray *changed, int64_t time,
                              GError **error)
 {
     g_autoptr(GPtrArray) dependents = includes_find_dependents(sync->tree, changed);
@@ -201,7 +203,7 @@ static bool touch_dependents(const Sync *sync, const GPtrArray *changed, int64_t
     return true;
 }
 
-bool sync_apply(const Sync *sync, GError **error)
+bool sync_apply(const TreeSync *sync, GError **error)
 {
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     g_autoptr(GPtrArray) stale = g_ptr_array_new();
@@ -211,11 +213,11 @@ bool sync_apply(const Sync *sync, GError **error)
         !place_in_order(sync, stale, &time, error))
         return false;
     for (guint i = 0; i < stale->len; i++)
-        g_ptr_array_add(changed, ((Source *)stale->pdata[i])->relative);
+        g_ptr_array_add(changed, ((ManifestEntry *)stale->pdata[i])->relative);
     if (sync->before && !touch_dependents(sync, changed, start, error))
         return false;
     for (size_t i = 0; i < manifest_count(sync->after); i++) {
-        Source *source = manifest_source(sync->after, i);
+        ManifestEntry *source = manifest_entry(sync->after, i);
         source->copy = look_at_copy(sync, source, &source->copy_time);
     }
     /* New files are dated by a clock that lags by up to a tick, and must not look older. */
@@ -224,21 +226,21 @@ bool sync_apply(const Sync *sync, GError **error)
     return true;
 }
 
-void sync_note_build(const Sync *sync)
+void sync_note_build(const TreeSync *sync)
 {
     for (size_t i = 0; i < manifest_count(sync->after); i++) {
-        Source *source = manifest_source(sync->after, i);
+        ManifestEntry *source = manifest_entry(sync->after, i);
         uint64_t copy = look_at_copy(sync, source, &source->copy_time);
         source->changed_by_build |= copy != source->copy;
         source->copy = copy;
     }
 }
 
-bool sync_restore(const Sync *sync, GError **error)
+bool sync_restore(const TreeSync *sync, GError **error)
 {
     for (size_t i = 0; i < manifest_count(sync->after); i++) {
-        const Source *source = manifest_source(sync->after, i);
-        const Source *old = manifest_find(sync->before, source->relative);
+        const ManifestEntry *source = manifest_entry(sync->after, i);
+        const ManifestEntry *old = manifest_find(sync->before, source->relative);
         if (old && !old->changed_by_build && old->copy != look_at_copy(sync, source, NULL) &&
             !place(sync, source, old->copy_time, error))
             return false;

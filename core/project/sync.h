@@ -12,18 +12,18 @@ typedef struct {
     const Manifest *before; /* what the tree was last synced to; NULL for an empty tree */
     Manifest *after;
     Task *task;
-} Sync;
+} TreeSync;
 
 /* True if old output could survive the changes and falsify the build: a Makefile or the like
  * changed, or a file that the `build` command names, or a unit is gone. */
-bool sync_needs_clean_tree(const Sync *sync, const char *build);
+bool sync_needs_clean_tree(const TreeSync *sync, const char *build);
 
 /* Copies what differs, removes what is gone, and notes in `after` how the copies look. */
-bool sync_apply(const Sync *sync, GError **error);
+bool sync_apply(const TreeSync *sync, GError **error);
 
 /* Notes how the copies look after a build, which may have rewritten some. */
-void sync_note_build(const Sync *sync);
+void sync_note_build(const TreeSync *sync);
 
 /* With sources that have not changed: puts back, with their old times, the copies that were
  * changed or removed since the build. */
-bool sync_restore(const Sync *sync, GError **error);
+bool sync_restore(const TreeSync *sync, GError **error);

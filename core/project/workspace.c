@@ -155,7 +155,7 @@ size_t workspace_distance(const Workspace *workspace, const char *folder,
     g_autoptr(Manifest) before =
         workspace_stamp(&copy) ? load_usable_manifest(&copy, recipe) : NULL;
     if (!before ||
-        sync_needs_clean_tree(&(Sync){.before = before, .after = sources}, recipe->build))
+        sync_needs_clean_tree(&(TreeSync){.before = before, .after = sources}, recipe->build))
         return SIZE_MAX;
     g_autoptr(GPtrArray) differences = manifest_differences(before, sources);
     return differences->len;
@@ -285,8 +285,8 @@ static bool make_empty_tree(const Workspace *workspace, GError **error)
 
 /* The state and the manifest are away while the tree is in neither state, so that a kill at any
  * moment leads to a clean build and never to a false "current". */
-static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe, const Sync *sync,
-                           GError **error)
+static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe,
+                           const TreeSync *sync, GError **error)
 {
     workspace->build_failed = false;
     if (!files_remove(workspace->state_path, error) || !files_remove(workspace->records, error))
@@ -313,7 +313,7 @@ static bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe,
         manifest_scan(recipe->source, recipe->pristine, before, task, error);
     if (!after)
         return false;
-    Sync sync = {workspace->tree, recipe->source, recipe->pristine, before, after, task};
+    TreeSync sync = {workspace->tree, recipe->source, recipe->pristine, before, after, task};
     if (before && !sync_needs_clean_tree(&sync, recipe->build)) {
         task_report(task, TASK_STEP, "building what changed");
         g_autoptr(GError) cause = NULL;
@@ -335,11 +335,11 @@ bool workspace_build_failed(const Workspace *workspace)
     return workspace->build_failed;
 }
 
-static Freshness compare_sources(const Sync *sync, const char *build)
+static Freshness compare_sources(const TreeSync *sync, const char *build)
 {
     g_autoptr(GPtrArray) differences = manifest_differences(sync->before, sync->after);
     for (guint i = 0; i < differences->len; i++) {
-        const char *relative = ((const Source *)differences->pdata[i])->relative;
+        const char *relative = ((const ManifestEntry *)differences->pdata[i])->relative;
         if (name_is_unit(relative) || name_is_header(relative))
             return FRESHNESS_STALE;
     }
@@ -357,7 +357,7 @@ static Freshness check_freshness(const Workspace *workspace, const WorkspaceReci
         before ? manifest_scan(recipe->source, recipe->pristine, before, NULL, NULL) : NULL;
     if (!after)
         return FRESHNESS_STALE;
-    Sync sync = {workspace->tree, recipe->source, recipe->pristine, before, after, NULL};
+    TreeSync sync = {workspace->tree, recipe->source, recipe->pristine, before, after, NULL};
     Freshness freshness = compare_sources(&sync, recipe->build);
     if (freshness != FRESHNESS_CURRENT || !restore)
         return freshness;

@@ -42,7 +42,7 @@ void sweep_start_beyond(Sweep *sweep, unsigned lane, const GArray *path);
 /* Starts a lane at depth 1 on one block. */
 void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block);
 
-/* Runs the lanes that were started since the last run. It lends the Visits until the next one, in
+/* Runs the lanes that were started since the last run. It lends the visits until the next one, in
  * order of depth; a lane visits a block once at most. */
 const SweepVisit *sweep_run(Sweep *sweep, size_t *count);
 

@@ -53,7 +53,7 @@ typedef struct {
 /* Takes any bytes, and never fails. */
 Report *report_parse(const char *text, size_t size);
 
-/* Parses a ExecResult's report, and gives its frames their places in the source. vivo's own frames
+/* Parses an ExecResult's report, and gives its frames their places in the source. vivo's own frames
  * are left out. */
 Report *report_symbolize(const char *text, const Program *program, Symbolizer *symbolizer);
 

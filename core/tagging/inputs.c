@@ -6,14 +6,14 @@
 /* With fewer elements, a pointer that has no length is taken for a result. */
 #define SMALLEST_FRAME 8
 
-Evidence evidence_gather(const Signature *signature, const GPtrArray *samples)
+InputEvidence evidence_gather(const Signature *signature, const GPtrArray *samples)
 {
     GPtrArray *paths = arg_paths(signature, 1);
-    return (Evidence){words_of_function(signature->name), samples, paths,
-                      regions_find(paths, samples)};
+    return (InputEvidence){words_of_function(signature->name), samples, paths,
+                           regions_find(paths, samples)};
 }
 
-void evidence_clear(Evidence *evidence)
+void evidence_clear(InputEvidence *evidence)
 {
     g_array_unref(evidence->regions);
     g_ptr_array_unref(evidence->paths);
@@ -37,7 +37,7 @@ static bool is_plainly_output(const Region *region)
     return !is_const(region) && (region->hints & HINT_OUTPUT);
 }
 
-static bool other_parameter(const Evidence *evidence, const Region *region,
+static bool other_parameter(const InputEvidence *evidence, const Region *region,
                             bool (*test)(const Region *))
 {
     for (guint i = 0; i < evidence->regions->len; i++) {
@@ -54,7 +54,7 @@ static bool is_plainly_data(const Region *region)
 }
 
 /* Old interfaces have no `const`, so the rest goes by what else there is and what it holds. */
-static bool is_read(const Evidence *evidence, const Region *region)
+static bool is_read(const InputEvidence *evidence, const Region *region)
 {
     if (is_plainly_input(region))
         return true;
@@ -79,7 +79,7 @@ static InputForm input_of_member(const Region *region)
                                                                               : INPUT_NONE;
 }
 
-static bool is_string(const Evidence *evidence, const Region *region)
+static bool is_string(const InputEvidence *evidence, const Region *region)
 {
     if (region->hints & (HINT_FORMAT | HINT_PATH) || region->hints == HINT_SETTING)
         return false;
@@ -97,7 +97,7 @@ static bool is_frame(const Region *region)
            region->smallest >= SMALLEST_FRAME * region->width && !(region->hints & HINT_LENGTH);
 }
 
-InputForm input_of_region(const Evidence *evidence, const Region *region)
+InputForm input_of_region(const InputEvidence *evidence, const Region *region)
 {
     if (region->is_end || (region->hints & HINT_CONTEXT) ||
         (evidence->samples->len && !region->seen))
@@ -119,7 +119,7 @@ InputForm input_of_region(const Evidence *evidence, const Region *region)
     return is_frame(region) ? INPUT_FRAME : INPUT_NONE;
 }
 
-static bool is_open_for_reading(const Evidence *evidence, const ArgPath *path)
+static bool is_open_for_reading(const InputEvidence *evidence, const ArgPath *path)
 {
     unsigned streams = 0;
     for (guint i = 0; i < evidence->samples->len; i++) {
@@ -131,7 +131,7 @@ static bool is_open_for_reading(const Evidence *evidence, const ArgPath *path)
     return streams || (!evidence->samples->len && !path->parent && (evidence->verbs & VERB_PARSE));
 }
 
-InputForm input_of_stream(const Evidence *evidence, const ArgPath *path)
+InputForm input_of_stream(const InputEvidence *evidence, const ArgPath *path)
 {
     bool descriptor =
         !path->parent && path->type->kind == TYPE_INT && path->type->size == sizeof(int);
@@ -148,7 +148,7 @@ InputForm input_of_stream(const Evidence *evidence, const ArgPath *path)
     return path_owner(path) ? INPUT_HELD_STREAM : INPUT_STREAM;
 }
 
-bool region_is_output_buffer(const Evidence *evidence, const Region *region)
+bool region_is_output_buffer(const InputEvidence *evidence, const Region *region)
 {
     if (region->path->parent || is_const(region) || region->is_end ||
         (region->hints & HINT_CONTEXT) || (evidence->samples->len && !region->seen) ||

@@ -22,18 +22,18 @@ typedef struct {
     const GPtrArray *samples;
     GPtrArray *paths;
     GArray *regions;
-} Evidence;
+} InputEvidence;
 
 /* `samples` is of Sample, and is borrowed. */
-Evidence evidence_gather(const Signature *signature, const GPtrArray *samples);
-void evidence_clear(Evidence *evidence);
+InputEvidence evidence_gather(const Signature *signature, const GPtrArray *samples);
+void evidence_clear(InputEvidence *evidence);
 
-InputForm input_of_region(const Evidence *evidence, const Region *region);
+InputForm input_of_region(const InputEvidence *evidence, const Region *region);
 
 /* For a `FILE *` or a descriptor. */
-InputForm input_of_stream(const Evidence *evidence, const ArgPath *path);
+InputForm input_of_stream(const InputEvidence *evidence, const ArgPath *path);
 
 /* Whether it is a parameter that the function fills with more than one value. */
-bool region_is_output_buffer(const Evidence *evidence, const Region *region);
+bool region_is_output_buffer(const InputEvidence *evidence, const Region *region);
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Evidence, evidence_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(InputEvidence, evidence_clear)

@@ -40,14 +40,14 @@ static const uint8_t *locate(const Sample *sample, const ArgPath *path, size_t *
     return base + path->offset;
 }
 
-Passed passed_at(const Sample *sample, const ArgPath *path)
+PassedValue passed_at(const Sample *sample, const ArgPath *path)
 {
     size_t size = path->bit_size ? (path->bit_offset + path->bit_size + 7U) / 8 : path->type->size;
     size_t available;
     const uint8_t *bytes = locate(sample, path, &available);
     if (!bytes || !size || size > available)
-        return (Passed){0};
-    Passed passed = {true, bytes, integer_at(bytes, path, size), NULL};
+        return (PassedValue){0};
+    PassedValue passed = {true, bytes, integer_at(bytes, path, size), NULL};
     if (path->type->kind == TYPE_POINTER)
         passed.object = sample_object(sample, passed.integer);
     return passed;
@@ -120,7 +120,7 @@ static char *describe_object(const Type *type, const SampleObject *object)
     return g_strdup_printf("%s... (%zu %s)", start, count, width == 1 ? "bytes" : "elements");
 }
 
-static char *describe_one(const ArgPath *path, Passed passed)
+static char *describe_one(const ArgPath *path, PassedValue passed)
 {
     const Type *type = path->type;
     if (type->kind == TYPE_POINTER && !passed.object)
@@ -145,7 +145,7 @@ static char *describe_one(const ArgPath *path, Passed passed)
     return arg_value_format(&value, 0);
 }
 
-static bool is_less(const Type *type, Passed a, Passed b)
+static bool is_less(const Type *type, PassedValue a, PassedValue b)
 {
     return type->is_signed ? a.integer < b.integer : (uint64_t)a.integer < (uint64_t)b.integer;
 }
@@ -153,9 +153,9 @@ static bool is_less(const Type *type, Passed a, Passed b)
 char *passed_describe(const GPtrArray *samples, const ArgPath *path)
 {
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
-    Passed least = {0}, most = {0};
+    PassedValue least = {0}, most = {0};
     for (guint i = 0; i < samples->len; i++) {
-        Passed passed = passed_at(samples->pdata[i], path);
+        PassedValue passed = passed_at(samples->pdata[i], path);
         g_autofree char *text = passed.known ? describe_one(path, passed) : NULL;
         if (!text || strings_contain(texts, text))
             continue;

@@ -9,9 +9,9 @@ typedef struct {
     const uint8_t *bytes;       /* of the value itself */
     int64_t integer;            /* an integer, or a pointer's address */
     const SampleObject *object; /* what a pointer points at, or NULL */
-} Passed;
+} PassedValue;
 
-Passed passed_at(const Sample *sample, const ArgPath *path);
+PassedValue passed_at(const Sample *sample, const ArgPath *path);
 
 /* The object behind a pointer in sample `index`, or NULL. */
 const SampleObject *passed_object(const GPtrArray *samples, guint index, const ArgPath *path);

@@ -119,7 +119,7 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     weight += fit.seen && fit.most == fit.seen && (!region->all_text || fit.binary);
     weight -= fit.past_text && pointer->type->target->is_char && pointer->type->target->is_const &&
               !fit.binary;
-    weight += (named || exact) && words_are_akin(last_name(pointer), last_name(length)) ? 3 : 0;
+    weight += (named || exact) && words_are_related(last_name(pointer), last_name(length)) ? 3 : 0;
     weight -= hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR) ? (named ? 2 : 4) : 0;
     /* A struct has many integers that are about something else. */
     return weight - (path_owner(pointer) != NULL);

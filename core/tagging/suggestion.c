@@ -10,7 +10,7 @@
 #define LARGEST_BOUND 65536 /* the language's own default */
 
 typedef struct {
-    const Evidence *evidence;
+    const InputEvidence *evidence;
     bool all_calls_seen;
     const Region *unsized_output; /* a buffer to fill whose size the function is not told */
     GPtrArray *fuzzed;            /* of ArgPath */
@@ -29,7 +29,7 @@ static bool is_fuzzed(const Proposal *proposal, const ArgPath *path)
     return g_ptr_array_find(proposal->fuzzed, path, NULL);
 }
 
-static bool is_a_length(const Evidence *evidence, const ArgPath *path)
+static bool is_a_length(const InputEvidence *evidence, const ArgPath *path)
 {
     for (guint i = 0; i < evidence->regions->len; i++) {
         const Region *region = &g_array_index(evidence->regions, Region, i);
@@ -40,7 +40,8 @@ static bool is_a_length(const Evidence *evidence, const ArgPath *path)
 }
 
 /* An integer beside the region that is nobody's length, and has one of `hints` if any are given. */
-static const ArgPath *spare_integer(const Evidence *evidence, const Region *region, unsigned hints)
+static const ArgPath *spare_integer(const InputEvidence *evidence, const Region *region,
+                                    unsigned hints)
 {
     for (guint i = 0; i < evidence->paths->len; i++) {
         const ArgPath *path = evidence->paths->pdata[i];
@@ -80,7 +81,7 @@ static void bound_size(Proposal *proposal, const Region *region, const char *siz
 /* Whether some other pointer that the function gets leads into the same bytes. */
 static bool is_aliased(const Proposal *proposal, const Region *region)
 {
-    const Evidence *evidence = proposal->evidence;
+    const InputEvidence *evidence = proposal->evidence;
     for (guint i = 0; i < evidence->samples->len; i++) {
         const SampleObject *object = passed_object(evidence->samples, i, region->path);
         uint64_t size = object ? object->extent : 0;
@@ -219,7 +220,7 @@ static void propose_stream(Proposal *proposal, const ArgPath *path)
 
 static bool propose_form(Proposal *proposal, InputForm form)
 {
-    const Evidence *evidence = proposal->evidence;
+    const InputEvidence *evidence = proposal->evidence;
     /* Parameters are separate inputs, but a struct's members tend to be stages of one. */
     bool several = form < INPUT_HELD_BUFFER;
     for (guint i = 0; i < evidence->regions->len && (several || !proposal->fuzzed->len); i++) {
@@ -235,7 +236,7 @@ static bool propose_form(Proposal *proposal, InputForm form)
     return proposal->fuzzed->len;
 }
 
-static bool is_ever_negative(const Evidence *evidence, const ArgPath *path)
+static bool is_ever_negative(const InputEvidence *evidence, const ArgPath *path)
 {
     for (guint i = 0; i < evidence->samples->len; i++) {
         if (passed_at(evidence->samples->pdata[i], path).integer < 0)
@@ -246,7 +247,7 @@ static bool is_ever_negative(const Evidence *evidence, const ArgPath *path)
 
 static void propose_scalars(Proposal *proposal)
 {
-    const Evidence *evidence = proposal->evidence;
+    const InputEvidence *evidence = proposal->evidence;
     proposal->doubt = "it takes only numbers, and their limits are not known";
     for (guint i = 0; i < evidence->paths->len; i++) {
         const ArgPath *path = evidence->paths->pdata[i];
@@ -270,7 +271,7 @@ static void propose_scalars(Proposal *proposal)
 
 static void explain_the_rest(Proposal *proposal)
 {
-    const Evidence *evidence = proposal->evidence;
+    const InputEvidence *evidence = proposal->evidence;
     for (guint i = 0; i < evidence->regions->len; i++) {
         const Region *region = &g_array_index(evidence->regions, Region, i);
         if (!region_is_output_buffer(evidence, region))
@@ -292,7 +293,7 @@ static void explain_the_rest(Proposal *proposal)
     }
 }
 
-static const Region *find_unsized_output(const Evidence *evidence)
+static const Region *find_unsized_output(const InputEvidence *evidence)
 {
     for (guint i = 0; i < evidence->regions->len; i++) {
         const Region *region = &g_array_index(evidence->regions, Region, i);
@@ -330,7 +331,7 @@ static Suggestion *suggest_from_samples(const Signature *signature, const GPtrAr
         [INPUT_BUFFER] = 1,        [INPUT_FILE] = 0.6,      [INPUT_STREAM] = 0.7,
         [INPUT_STRING] = 0.85,     [INPUT_FRAME] = 0.85,    [INPUT_HELD_BUFFER] = 0.9,
         [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5, [INPUT_NONE] = 0.1};
-    g_auto(Evidence) evidence = evidence_gather(signature, samples);
+    g_auto(InputEvidence) evidence = evidence_gather(signature, samples);
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     g_autoptr(GStrvBuilder) require = g_strv_builder_new(), reasons = g_strv_builder_new();
     Proposal proposal = {

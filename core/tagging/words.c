@@ -7,9 +7,9 @@
 typedef struct {
     unsigned meaning;
     const char *words;
-} Glossary;
+} WordGroup;
 
-static const Glossary nouns[] = {
+static const WordGroup nouns[] = {
     {HINT_INPUT, " in input src source from compressed encoded packet request "},
     {HINT_OUTPUT, " out output dst dest destination target to result res ret return err error "
                   "scratch tmp temp work reply response "},
@@ -29,7 +29,7 @@ static const Glossary nouns[] = {
     {HINT_DESCRIPTOR, " fd fildes "},
 };
 
-static const Glossary verbs[] = {
+static const WordGroup verbs[] = {
     {VERB_PARSE, " parse decode decompress uncompress inflate unpack deserialize deserialise "
                  "unmarshal load scan lex tokenize unescape unquote read from import demux decrypt "
                  "verify validate compile eval "},
@@ -56,7 +56,7 @@ GPtrArray *words_split(const char *name)
     return words;
 }
 
-static unsigned look_up(const Glossary *glossary, size_t entries, const char *word, size_t length)
+static unsigned look_up(const WordGroup *glossary, size_t entries, const char *word, size_t length)
 {
     char padded[32];
     if (length + 3 > sizeof padded)
@@ -126,13 +126,13 @@ bool name_has_word(const char *name, const char *words)
 {
     g_autoptr(GPtrArray) parts = words_split(name);
     for (guint i = 0; i < parts->len; i++) {
-        if (look_up(&(Glossary){1, words}, 1, parts->pdata[i], strlen(parts->pdata[i])))
+        if (look_up(&(WordGroup){1, words}, 1, parts->pdata[i], strlen(parts->pdata[i])))
             return true;
     }
     return false;
 }
 
-bool words_are_akin(const char *pointer, const char *length)
+bool words_are_related(const char *pointer, const char *length)
 {
     g_autoptr(GPtrArray) stems = words_split(pointer);
     g_autoptr(GPtrArray) words = words_split(length);

@@ -39,4 +39,4 @@ unsigned words_of_function(const char *name);
 bool name_has_word(const char *name, const char *words);
 
 /* Whether a length is named after a pointer: `next_in` and `avail_in`, `key` and `keylen`. */
-bool words_are_akin(const char *pointer, const char *length);
+bool words_are_related(const char *pointer, const char *length);

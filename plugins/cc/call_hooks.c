@@ -9,7 +9,7 @@ typedef struct {
     size_t flag; /* its offset in the unit */
     unsigned n_args;
     void (*build)(const Ir *ir, const UnitData *data, LLVMValueRef *args);
-} Guarded;
+} GuardedHook;
 
 static void build_compare(const Ir *ir, G_GNUC_UNUSED const UnitData *data, LLVMValueRef *args)
 {
@@ -32,7 +32,7 @@ static void build_setjmp(const Ir *ir, G_GNUC_UNUSED const UnitData *data, LLVMV
 
 /* The C API cannot split a block. The inliner can, so the test goes into a function that is always
  * inlined. */
-static LLVMValueRef guarded_helper(const Ir *ir, const UnitData *data, const Guarded *hook,
+static LLVMValueRef guarded_helper(const Ir *ir, const UnitData *data, const GuardedHook *hook,
                                    const LLVMValueRef *args)
 {
     LLVMValueRef helper = LLVMGetNamedFunction(ir->module, hook->name);
@@ -58,7 +58,7 @@ static LLVMValueRef guarded_helper(const Ir *ir, const UnitData *data, const Gua
     return helper;
 }
 
-static void insert_guarded(const Ir *ir, const UnitData *data, const Guarded *hook,
+static void insert_guarded(const Ir *ir, const UnitData *data, const GuardedHook *hook,
                            LLVMValueRef *args, LLVMValueRef before)
 {
     LLVMValueRef helper = guarded_helper(ir, data, hook, args);
@@ -74,8 +74,8 @@ static LLVMValueRef build_pointer(const Ir *ir, LLVMValueRef value)
 void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
                         const ByteComparer *comparer)
 {
-    static const Guarded hook = {"__vivo_operands.if", offsetof(VivoUnit, comparing), 4,
-                                 build_compare};
+    static const GuardedHook hook = {"__vivo_operands.if", offsetof(VivoUnit, comparing), 4,
+                                     build_compare};
     ir_build_before(ir, call);
     LLVMValueRef args[] = {NULL, NULL, LLVMConstAllOnes(ir->i64), ir_i32(ir, comparer->is_text)};
     args[0] = build_pointer(ir, LLVMGetOperand(call, comparer->first));
@@ -88,8 +88,8 @@ void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
 
 void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCall *indirect)
 {
-    static const Guarded hook = {"__vivo_indirect.if", offsetof(VivoUnit, watching), 2,
-                                 build_indirect};
+    static const GuardedHook hook = {"__vivo_indirect.if", offsetof(VivoUnit, watching), 2,
+                                     build_indirect};
     ir_build_before(ir, indirect->call);
     LLVMValueRef args[] = {ir_i32(ir, indirect->number),
                            build_pointer(ir, LLVMGetCalledValue(indirect->call))};
@@ -98,7 +98,8 @@ void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCall 
 
 void call_hooks_setjmp(const Ir *ir, const UnitData *data, LLVMValueRef call)
 {
-    static const Guarded hook = {"__vivo_setjmp.if", offsetof(VivoUnit, watching), 2, build_setjmp};
+    static const GuardedHook hook = {"__vivo_setjmp.if", offsetof(VivoUnit, watching), 2,
+                                     build_setjmp};
     LLVMValueRef after = LLVMGetNextInstruction(call);
     ir_build_before(ir, after);
     LLVMValueRef args[] = {build_pointer(ir, LLVMGetOperand(call, 0)), NULL};

@@ -10,5 +10,5 @@
 /* Adds the code that all of a unit's stubs share. */
 void cmplog_add_support(const Ir *ir);
 
-/* `instruction` is one that comparison_is_obstacle() accepts. */
+/* `instruction` is one that comparison_helps_fuzzer() accepts. */
 void cmplog_insert(const Ir *ir, LLVMValueRef instruction);

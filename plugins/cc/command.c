@@ -9,9 +9,9 @@ typedef struct {
     WordRole role;
     bool takes_value; /* in the next word */
     const char *patterns;
-} Rule;
+} OptionRule;
 
-static const Rule rules[] = {
+static const OptionRule rules[] = {
     {WORD_OUTPUT, true, "-o --output"},
     {WORD_FRONT_END, true,
      "-MF -MT -MQ -MJ -include -imacros -include-pch -Xpreprocessor --serialize-diagnostics "
@@ -124,7 +124,7 @@ static void add_file(Command *command, const char *path, const char *language)
 /* Returns how many words it took. */
 static unsigned add_option(Command *command, const char *flag, const char *next)
 {
-    const Rule *rule = rules;
+    const OptionRule *rule = rules;
     while (rule < rules + G_N_ELEMENTS(rules) && !command_word_matches(rule->patterns, flag))
         rule++;
     bool known = rule < rules + G_N_ELEMENTS(rules);

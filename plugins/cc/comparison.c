@@ -98,7 +98,7 @@ static bool operand_is_telling(LLVMValueRef value, bool is_equality)
     return is_equality ? !LLVMIsNull(value) : comparison_width(value) > 1;
 }
 
-bool comparison_is_obstacle(LLVMValueRef instruction)
+bool comparison_helps_fuzzer(LLVMValueRef instruction)
 {
     if (!LLVMIsAICmpInst(instruction) && !LLVMIsASwitchInst(instruction))
         return false;

@@ -24,4 +24,4 @@ bool comparison_is_equality(LLVMValueRef compare);
 
 /* Whether knowing the operands of an icmp or a switch could help a fuzzer past it. Those of bytes,
  * zero tests, small limits, pointers and loop bounds do not, and are the ones that run most. */
-bool comparison_is_obstacle(LLVMValueRef instruction);
+bool comparison_helps_fuzzer(LLVMValueRef instruction);

@@ -9,11 +9,11 @@
 
 struct Constants {
     ModelWriter *model;
-    const Source *source;
+    const SourceFunction *source;
     GHashTable *seen; /* hashes */
 };
 
-Constants *constants_new(ModelWriter *model, const Source *source)
+Constants *constants_new(ModelWriter *model, const SourceFunction *source)
 {
     Constants *constants = g_new(Constants, 1);
     *constants = (Constants){model, source, g_hash_table_new(NULL, NULL)};

@@ -7,7 +7,7 @@
 typedef struct Constants Constants;
 
 /* It adds each distinct constant to the model's table as it meets it. */
-Constants *constants_new(ModelWriter *model, const Source *source);
+Constants *constants_new(ModelWriter *model, const SourceFunction *source);
 void constants_free(Constants *constants);
 
 void constants_visit(Constants *constants, LLVMValueRef instruction);

@@ -63,17 +63,17 @@ static LLVMBasicBlockRef split_edge(const Ir *ir, LLVMValueRef terminator, LLVMB
     return via;
 }
 
-void counters_insert(const Ir *ir, const UnitData *data, const Routine *routine)
+void counters_insert(const Ir *ir, const UnitData *data, const InstrumentedFunction *instrumented)
 {
-    Source *source = routine->source;
-    source->body = increment_before(ir, data, routine->first_counter, source->body);
-    for (unsigned i = 0; i < routine->counters->len; i++) {
-        CounterPlace place = g_array_index(routine->counters, CounterPlace, i);
+    SourceFunction *source = instrumented->source;
+    source->body = increment_before(ir, data, instrumented->first_counter, source->body);
+    for (unsigned i = 0; i < instrumented->counters->len; i++) {
+        CounterPlace place = g_array_index(instrumented->counters, CounterPlace, i);
         if (place.terminator && !is_only_way_in(place.terminator, place.block))
             place.block = split_edge(ir, place.terminator, place.block);
         LLVMValueRef start = LLVMGetFirstInstruction(place.block);
         while (LLVMIsAPHINode(start) || LLVMIsALandingPadInst(start))
             start = LLVMGetNextInstruction(start);
-        increment_before(ir, data, routine->first_counter + 1 + i, start);
+        increment_before(ir, data, instrumented->first_counter + 1 + i, start);
     }
 }

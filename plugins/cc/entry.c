@@ -51,7 +51,7 @@ static bool is_passed_constants(LLVMValueRef function)
     return false;
 }
 
-const char *entry_exemption(const Source *source, EntryLevel level)
+const char *entry_exemption(const SourceFunction *source, EntryLevel level)
 {
     LLVMValueRef function = source->function;
     if (has_attribute(function, "naked"))
@@ -152,7 +152,7 @@ static void make_cold(const Ir *ir, LLVMValueRef helper)
     ir_add_text_attribute(ir, helper, "disable-tail-calls", "true");
 }
 
-static void build_enter_body(const Ir *ir, const UnitData *data, const Source *source,
+static void build_enter_body(const Ir *ir, const UnitData *data, const SourceFunction *source,
                              LLVMValueRef helper)
 {
     const GArray *params = source->params;
@@ -189,7 +189,7 @@ static void build_enter_body(const Ir *ir, const UnitData *data, const Source *s
 
 /* A function from the parameters and the function's index to the parameters to go on with. The
  * frame lives in it, so that the hooked function keeps its parameters in registers. */
-static LLVMValueRef enter_helper(const Ir *ir, const UnitData *data, const Source *source)
+static LLVMValueRef enter_helper(const Ir *ir, const UnitData *data, const SourceFunction *source)
 {
     const GArray *params = source->params;
     g_autofree char *name = enter_helper_name(ir, params);
@@ -234,9 +234,9 @@ static LLVMValueRef build_cold_call(const Ir *ir, LLVMValueRef helper, LLVMValue
     return call;
 }
 
-static void build_enter(const Ir *ir, const Routine *routine, LLVMValueRef helper)
+static void build_enter(const Ir *ir, const InstrumentedFunction *instrumented, LLVMValueRef helper)
 {
-    const GArray *params = routine->source->params;
+    const GArray *params = instrumented->source->params;
     g_autofree LLVMValueRef *args = g_new(LLVMValueRef, params->len + 1);
     for (unsigned i = 0; i < params->len; i++) {
         const Parameter *param = &g_array_index(params, Parameter, i);
@@ -244,7 +244,7 @@ static void build_enter(const Ir *ir, const Routine *routine, LLVMValueRef helpe
                                                 : param->address;
         args[i] = build_cast(ir, value, shared_carrier(ir, param));
     }
-    args[params->len] = ir_i32(ir, routine->index);
+    args[params->len] = ir_i32(ir, instrumented->index);
     LLVMValueRef results = build_cold_call(ir, helper, args);
     for (unsigned i = 0; i < params->len; i++) {
         const Parameter *param = &g_array_index(params, Parameter, i);
@@ -255,7 +255,7 @@ static void build_enter(const Ir *ir, const Routine *routine, LLVMValueRef helpe
     }
 }
 
-static void locate_at_start(const Ir *ir, const Source *source)
+static void locate_at_start(const Ir *ir, const SourceFunction *source)
 {
     LLVMSetCurrentDebugLocation2(
         ir->builder,
@@ -263,9 +263,10 @@ static void locate_at_start(const Ir *ir, const Source *source)
 }
 
 /* Moves the prologue to a new entry block, and returns the test that ends it. */
-static LLVMValueRef hook_entry(const Ir *ir, const UnitData *data, const Routine *routine)
+static LLVMValueRef hook_entry(const Ir *ir, const UnitData *data,
+                               const InstrumentedFunction *instrumented)
 {
-    const Source *source = routine->source;
+    const SourceFunction *source = instrumented->source;
     LLVMValueRef helper = enter_helper(ir, data, source);
     LLVMBasicBlockRef body = LLVMGetInstructionParent(source->body);
     LLVMBasicBlockRef prologue = LLVMInsertBasicBlockInContext(ir->context, body, "");
@@ -277,10 +278,10 @@ static LLVMValueRef hook_entry(const Ir *ir, const UnitData *data, const Routine
         LLVMInsertIntoBuilder(ir->builder, moved);
     }
     locate_at_start(ir, source);
-    LLVMValueRef armed = unit_data_build_test(ir, data->armed, routine->index);
+    LLVMValueRef armed = unit_data_build_test(ir, data->armed, instrumented->index);
     ir_build_unlikely(ir, armed, enter, body);
     LLVMPositionBuilderAtEnd(ir->builder, enter);
-    build_enter(ir, routine, helper);
+    build_enter(ir, instrumented, helper);
     LLVMBuildBr(ir->builder, body);
     return armed;
 }
@@ -296,7 +297,7 @@ static LLVMValueRef build_result(const Ir *ir, LLVMValueRef function, LLVMValueR
     return LLVMBuildIntCast2(ir->builder, value, ir->i64, is_signed, "");
 }
 
-static void hook_return(const Ir *ir, const Routine *routine, LLVMValueRef armed,
+static void hook_return(const Ir *ir, const InstrumentedFunction *instrumented, LLVMValueRef armed,
                         LLVMValueRef helper, LLVMValueRef old)
 {
     LLVMValueRef value = LLVMGetNumOperands(old) ? LLVMGetOperand(old, 0) : NULL;
@@ -304,11 +305,11 @@ static void hook_return(const Ir *ir, const Routine *routine, LLVMValueRef armed
     LLVMBasicBlockRef done = ir_block_after(ir, leave);
     ir_build_before(ir, old);
     if (!LLVMInstructionGetDebugLoc(old))
-        locate_at_start(ir, routine->source);
+        locate_at_start(ir, instrumented->source);
     ir_build_unlikely(ir, armed, leave, done);
     LLVMPositionBuilderAtEnd(ir->builder, leave);
-    LLVMValueRef args[] = {ir_i32(ir, routine->index),
-                           build_result(ir, routine->source->function, value)};
+    LLVMValueRef args[] = {ir_i32(ir, instrumented->index),
+                           build_result(ir, instrumented->source->function, value)};
     build_cold_call(ir, helper, args);
     LLVMBuildBr(ir->builder, done);
     LLVMPositionBuilderAtEnd(ir->builder, done);
@@ -316,14 +317,14 @@ static void hook_return(const Ir *ir, const Routine *routine, LLVMValueRef armed
     LLVMInsertIntoBuilder(ir->builder, old);
 }
 
-void entry_insert(const Ir *ir, const UnitData *data, const Routine *routine)
+void entry_insert(const Ir *ir, const UnitData *data, const InstrumentedFunction *instrumented)
 {
     g_autoptr(GPtrArray) returns = g_ptr_array_new();
-    IR_EACH_BLOCK (block, routine->source->function) {
+    IR_EACH_BLOCK (block, instrumented->source->function) {
         if (LLVMIsAReturnInst(LLVMGetBasicBlockTerminator(block)))
             g_ptr_array_add(returns, LLVMGetBasicBlockTerminator(block));
     }
-    LLVMValueRef armed = hook_entry(ir, data, routine);
+    LLVMValueRef armed = hook_entry(ir, data, instrumented);
     for (unsigned i = 0; i < returns->len; i++)
-        hook_return(ir, routine, armed, leave_helper(ir, data), returns->pdata[i]);
+        hook_return(ir, instrumented, armed, leave_helper(ir, data), returns->pdata[i]);
 }

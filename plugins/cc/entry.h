@@ -13,7 +13,7 @@ typedef enum {
 } EntryLevel;
 
 /* Why a function cannot have the hooks, or NULL. */
-const char *entry_exemption(const Source *source, EntryLevel level);
+const char *entry_exemption(const SourceFunction *source, EntryLevel level);
 
-/* For a routine that is not exempt, once its counters are in. */
-void entry_insert(const Ir *ir, const UnitData *data, const Routine *routine);
+/* For a function that is not exempt, once its counters are in. */
+void entry_insert(const Ir *ir, const UnitData *data, const InstrumentedFunction *instrumented);

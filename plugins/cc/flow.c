@@ -40,7 +40,7 @@ static bool stores_slot(LLVMValueRef instruction)
     return LLVMIsAStoreInst(instruction) && is_slot(LLVMGetOperand(instruction, 1));
 }
 
-bool flow_is_scaffolding(LLVMValueRef instruction)
+bool flow_is_bookkeeping(LLVMValueRef instruction)
 {
     if (LLVMIsABitCastInst(instruction))
         return LLVMIsAAllocaInst(LLVMGetOperand(instruction, 0));
@@ -81,7 +81,7 @@ static bool only_forwards(LLVMBasicBlockRef block)
 {
     LLVMValueRef terminator = LLVMGetBasicBlockTerminator(block);
     IR_EACH_INSTRUCTION (instruction, block) {
-        if (instruction != terminator && !flow_is_scaffolding(instruction))
+        if (instruction != terminator && !flow_is_bookkeeping(instruction))
             return false;
     }
     const char *name = ir_name(LLVMBasicBlockAsValue(block));

@@ -32,7 +32,7 @@ GPtrArray *flow_build(const Ir *ir, LLVMValueRef function);
 
 /* Whether an instruction does nothing that the source says: it describes or scopes a variable, or
  * serves a synthesised driver's lazy store. */
-bool flow_is_scaffolding(LLVMValueRef instruction);
+bool flow_is_bookkeeping(LLVMValueRef instruction);
 
 /* Whether the edge is one side of a conditional or a switch. */
 bool flow_edge_is_choice(const FlowEdge *edge);

@@ -17,7 +17,7 @@ typedef struct {
     const Ir *ir;
     const InstrumentOptions *options;
     ModelWriter *model;
-    GPtrArray *routines;
+    GPtrArray *functions;
     GHashTable *by_function;
     GHashTable *file_names; /* the model's name for each path */
 } Instrumenter;
@@ -32,7 +32,7 @@ static const char *file_name(Instrumenter *self, const char *path)
     return name;
 }
 
-static bool is_toolchain_code(Instrumenter *self, const Source *source)
+static bool is_toolchain_code(Instrumenter *self, const SourceFunction *source)
 {
     const char *file = file_name(self, source->file);
     if (!g_path_is_absolute(file))
@@ -44,16 +44,17 @@ static bool is_toolchain_code(Instrumenter *self, const Source *source)
     return LLVMGetLinkage(source->function) == LLVMAvailableExternallyLinkage;
 }
 
-static void find_routines(Instrumenter *self)
+static void find_functions(Instrumenter *self)
 {
     IR_EACH_FUNCTION (function, self->ir->module) {
-        g_autoptr(Source) source = source_new(self->ir, function);
+        g_autoptr(SourceFunction) source = source_new(self->ir, function);
         if (!source || is_toolchain_code(self, source))
             continue;
         const char *exempt = entry_exemption(source, self->options->level);
-        Routine *routine = routine_new(g_steal_pointer(&source), self->routines->len, exempt);
-        g_ptr_array_add(self->routines, routine);
-        g_hash_table_insert(self->by_function, function, routine);
+        InstrumentedFunction *instrumented =
+            instrumented_function_new(g_steal_pointer(&source), self->functions->len, exempt);
+        g_ptr_array_add(self->functions, instrumented);
+        g_hash_table_insert(self->by_function, function, instrumented);
     }
 }
 
@@ -83,7 +84,7 @@ static void describe_unit(Instrumenter *self)
 
     first = model_writer_next(model, MODEL_NUMBERS);
     IR_EACH_FUNCTION (function, self->ir->module) {
-        if (LLVMIsDeclaration(function) && routine_address_is_taken(function))
+        if (LLVMIsDeclaration(function) && function_address_is_taken(function))
             add_text_row(model, ir_name(function));
     }
     header->taken = model_writer_since(model, MODEL_NUMBERS, first);
@@ -103,18 +104,19 @@ static void strip_purity(LLVMValueRef function)
 }
 
 /* Returns whether it added a hook that needs cmplog_add_support(). */
-static bool rewrite_routine(const Ir *ir, const UnitData *data, const Routine *routine)
+static bool rewrite_function(const Ir *ir, const UnitData *data,
+                             const InstrumentedFunction *instrumented)
 {
-    if (ir_attribute(routine->source->function, LLVMAttributeFunctionIndex, "naked"))
+    if (ir_attribute(instrumented->source->function, LLVMAttributeFunctionIndex, "naked"))
         return false;
-    strip_purity(routine->source->function);
-    counters_insert(ir, data, routine);
-    if (!routine->exempt)
-        entry_insert(ir, data, routine);
+    strip_purity(instrumented->source->function);
+    counters_insert(ir, data, instrumented);
+    if (!instrumented->exempt)
+        entry_insert(ir, data, instrumented);
 
     bool has_stubs = false;
-    for (unsigned i = 0; i < routine->comparisons->len; i++) {
-        LLVMValueRef comparison = routine->comparisons->pdata[i];
+    for (unsigned i = 0; i < instrumented->comparisons->len; i++) {
+        LLVMValueRef comparison = instrumented->comparisons->pdata[i];
         const ByteComparer *comparer = comparison_byte_comparer(comparison);
         if (comparer)
             call_hooks_compare(ir, data, comparison, comparer);
@@ -122,20 +124,21 @@ static bool rewrite_routine(const Ir *ir, const UnitData *data, const Routine *r
             cmplog_insert(ir, comparison);
         has_stubs |= !comparer;
     }
-    for (unsigned i = 0; i < routine->indirect_calls->len; i++)
-        call_hooks_indirect(ir, data, &g_array_index(routine->indirect_calls, IndirectCall, i));
-    for (unsigned i = 0; i < routine->setjmps->len; i++)
-        call_hooks_setjmp(ir, data, routine->setjmps->pdata[i]);
+    for (unsigned i = 0; i < instrumented->indirect_calls->len; i++)
+        call_hooks_indirect(ir, data,
+                            &g_array_index(instrumented->indirect_calls, IndirectCall, i));
+    for (unsigned i = 0; i < instrumented->setjmps->len; i++)
+        call_hooks_setjmp(ir, data, instrumented->setjmps->pdata[i]);
     return has_stubs;
 }
 
 static void rewrite_unit(const Instrumenter *self)
 {
     link_assertions_mark(self->ir);
-    UnitData data = unit_data_add(self->ir, self->routines, &self->model->header);
+    UnitData data = unit_data_add(self->ir, self->functions, &self->model->header);
     bool has_stubs = false;
-    for (unsigned i = 0; i < self->routines->len; i++)
-        has_stubs |= rewrite_routine(self->ir, &data, self->routines->pdata[i]);
+    for (unsigned i = 0; i < self->functions->len; i++)
+        has_stubs |= rewrite_function(self->ir, &data, self->functions->pdata[i]);
     if (has_stubs)
         cmplog_add_support(self->ir);
 }
@@ -152,16 +155,18 @@ GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, ui
     if (!ir || !is_supported(ir))
         return NULL;
     g_autoptr(ModelWriter) model = model_writer_new();
-    g_autoptr(GPtrArray) routines = g_ptr_array_new_with_free_func((GDestroyNotify)routine_free);
+    g_autoptr(GPtrArray) functions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)instrumented_function_free);
     g_autoptr(GHashTable) by_function = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Instrumenter self = {ir, options, model, routines, by_function, names};
+    Instrumenter self = {ir, options, model, functions, by_function, names};
 
-    find_routines(&self);
+    find_functions(&self);
     describe_unit(&self);
-    for (unsigned i = 0; i < routines->len; i++) {
-        Routine *routine = routines->pdata[i];
-        routine_describe(routine, ir, model, file_name(&self, routine->source->file), by_function);
+    for (unsigned i = 0; i < functions->len; i++) {
+        InstrumentedFunction *instrumented = functions->pdata[i];
+        instrumented_function_describe(instrumented, ir, model,
+                                       file_name(&self, instrumented->source->file), by_function);
     }
     g_autoptr(GByteArray) record = g_byte_array_new();
     model_writer_finish(model,
@@ -171,7 +176,7 @@ GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, ui
     *id = model->header.id;
 
     unit_data_embed_model(ir, record);
-    if (routines->len > 0)
+    if (functions->len > 0)
         rewrite_unit(&self);
     return ir_bitcode(ir);
 }

@@ -68,7 +68,7 @@ static LLVMTypeRef stored_type(LLVMValueRef function, LLVMValueRef address)
 }
 
 /* Parameters are the first variables to be declared, in order, each once it has been stored. */
-static bool locate_params(const Ir *ir, Source *source, unsigned count)
+static bool locate_params(const Ir *ir, SourceFunction *source, unsigned count)
 {
     g_autoptr(GPtrArray) addresses = g_ptr_array_new();
     LLVMValueRef at = source->body;
@@ -107,7 +107,7 @@ static char *file_path(LLVMMetadataRef file)
     return g_strdup_printf("%.*s/%s", (int)length, length ? text : "", name);
 }
 
-Source *source_new(const Ir *ir, LLVMValueRef function)
+SourceFunction *source_new(const Ir *ir, LLVMValueRef function)
 {
     LLVMMetadataRef subprogram = LLVMIsDeclaration(function) ? NULL : LLVMGetSubprogram(function);
     if (!subprogram || LLVMDISubprogramGetLine(subprogram) == 0)
@@ -118,7 +118,7 @@ Source *source_new(const Ir *ir, LLVMValueRef function)
 
     unsigned length;
     const char *name = LLVMGetMDString(parts->pdata[SUBPROGRAM_NAME], &length);
-    Source *source = g_new0(Source, 1);
+    SourceFunction *source = g_new0(SourceFunction, 1);
     source->function = function;
     source->subprogram = subprogram;
     source->name = g_strndup(name, length);
@@ -134,7 +134,7 @@ Source *source_new(const Ir *ir, LLVMValueRef function)
     return source;
 }
 
-void source_free(Source *source)
+void source_free(SourceFunction *source)
 {
     g_free(source->name);
     g_free(source->file);
@@ -142,7 +142,7 @@ void source_free(Source *source)
     g_free(source);
 }
 
-uint32_t source_line(const Source *source, LLVMValueRef instruction)
+uint32_t source_line(const SourceFunction *source, LLVMValueRef instruction)
 {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(instruction);
     if (!location || LLVMDIScopeGetFile(LLVMDILocationGetScope(location)) !=
@@ -151,7 +151,7 @@ uint32_t source_line(const Source *source, LLVMValueRef instruction)
     return LLVMDILocationGetLine(location);
 }
 
-uint32_t source_param_of(const Source *source, LLVMValueRef value)
+uint32_t source_param_of(const SourceFunction *source, LLVMValueRef value)
 {
     while (LLVMIsACastInst(value))
         value = LLVMGetOperand(value, 0);

@@ -21,16 +21,16 @@ typedef struct {
     bool params_located; /* false for C++ objects that must stay where they are */
     uint32_t frame_size;
     LLVMValueRef body; /* the first instruction after the prologue */
-} Source;
+} SourceFunction;
 
 /* NULL for a function that is not defined here, or that nobody wrote. */
-Source *source_new(const Ir *ir, LLVMValueRef function);
-void source_free(Source *source);
+SourceFunction *source_new(const Ir *ir, LLVMValueRef function);
+void source_free(SourceFunction *source);
 
 /* An instruction's line in the function's own file, or 0. */
-uint32_t source_line(const Source *source, LLVMValueRef instruction);
+uint32_t source_line(const SourceFunction *source, LLVMValueRef instruction);
 
 /* The parameter that `value` was loaded from, as its position; or MODEL_NONE. */
-uint32_t source_param_of(const Source *source, LLVMValueRef value);
+uint32_t source_param_of(const SourceFunction *source, LLVMValueRef value);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(SourceFunction, source_free)

@@ -18,16 +18,16 @@ static LLVMValueRef add_global(const Ir *ir, const char *name, const char *secti
     return global;
 }
 
-static LLVMValueRef add_functions(const Ir *ir, const GPtrArray *routines)
+static LLVMValueRef add_functions(const Ir *ir, const GPtrArray *functions)
 {
-    g_autofree VivoFunction *functions = g_new0(VivoFunction, routines->len + 1);
-    for (unsigned i = 0; i < routines->len; i++) {
-        const Routine *routine = routines->pdata[i];
-        functions[i] =
-            (VivoFunction){routine->id, routine->first_counter, routine->source->frame_size};
+    g_autofree VivoFunction *rows = g_new0(VivoFunction, functions->len + 1);
+    for (unsigned i = 0; i < functions->len; i++) {
+        const InstrumentedFunction *instrumented = functions->pdata[i];
+        rows[i] = (VivoFunction){instrumented->id, instrumented->first_counter,
+                                 instrumented->source->frame_size};
     }
-    LLVMValueRef content = LLVMConstStringInContext(ir->context, (const char *)functions,
-                                                    routines->len * sizeof *functions, true);
+    LLVMValueRef content = LLVMConstStringInContext(ir->context, (const char *)rows,
+                                                    functions->len * sizeof *rows, true);
     LLVMValueRef global =
         add_global(ir, "__vivo_functions", "vivo_functions", content, _Alignof(VivoFunction));
     LLVMSetGlobalConstant(global, true);
@@ -55,24 +55,24 @@ static void add_registration(const Ir *ir, LLVMValueRef unit, const char *name, 
                       LLVMConstStructInContext(ir->context, entry, G_N_ELEMENTS(entry), false));
 }
 
-UnitData unit_data_add(const Ir *ir, const GPtrArray *routines, const ModelHeader *header)
+UnitData unit_data_add(const Ir *ir, const GPtrArray *functions, const ModelHeader *header)
 {
     uint32_t n_counters = header->rows[MODEL_COUNTERS];
     UnitData data;
     data.counters = add_global(ir, "__vivo_counters", "vivo_counters",
                                LLVMConstNull(LLVMArrayType(ir->i32, n_counters)), sizeof(uint32_t));
     data.armed = add_global(ir, "__vivo_armed", "vivo_units",
-                            LLVMConstNull(LLVMArrayType(ir->i8, routines->len)), 1);
+                            LLVMConstNull(LLVMArrayType(ir->i8, functions->len)), 1);
     LLVMValueRef members[] = {
         ir_i32(ir, VIVO_UNIT_VERSION),
-        ir_i32(ir, routines->len),
+        ir_i32(ir, functions->len),
         ir_i32(ir, n_counters),
         LLVMConstNull(
             LLVMArrayType(ir->i8, offsetof(VivoUnit, id) - offsetof(VivoUnit, comparing))),
         LLVMConstInt(ir->i64, header->id, false),
         ir_address(ir, data.counters, 0),
         ir_address(ir, data.armed, 0),
-        ir_address(ir, add_functions(ir, routines), 0),
+        ir_address(ir, add_functions(ir, functions), 0),
         LLVMConstNull(LLVMArrayType(ir->i8, sizeof(VivoUnit) - offsetof(VivoUnit, next))),
     };
     data.unit =

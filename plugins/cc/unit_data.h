@@ -1,7 +1,7 @@
 /* The data that a unit shares with the runtime (plugins/wire/unit.h), and its embedded model. */
 #pragma once
 
-#include "plugins/cc/routine.h"
+#include "plugins/cc/instrumented_function.h"
 
 /* The local symbol of the VivoUnit, for assembly. */
 #define UNIT_SYMBOL "__vivo_unit"
@@ -13,7 +13,7 @@ typedef struct {
 } UnitData;
 
 /* Adds the globals, and the constructor and destructor that register them. */
-UnitData unit_data_add(const Ir *ir, const GPtrArray *routines, const ModelHeader *header);
+UnitData unit_data_add(const Ir *ir, const GPtrArray *functions, const ModelHeader *header);
 
 void unit_data_embed_model(const Ir *ir, const GByteArray *record);
 

@@ -20,7 +20,7 @@ static bool fail(KeeperStart *start, const char *what, const char *path)
     return false;
 }
 
-static bool copy_tree(Request *request, KeeperStart *start)
+static bool copy_tree(KeeperRequest *request, KeeperStart *start)
 {
     const char *temp = request_temp_folder(request);
     if (!temp)
@@ -36,7 +36,7 @@ static bool copy_tree(Request *request, KeeperStart *start)
     return true;
 }
 
-bool launch_prepare(Request *request, KeeperStart *start)
+bool launch_prepare(KeeperRequest *request, KeeperStart *start)
 {
     if (!request->tree)
         return true;
@@ -62,7 +62,7 @@ static void set_soft_limit(int resource, rlim_t value)
     }
 }
 
-static void apply_settings(const Request *request)
+static void apply_settings(const KeeperRequest *request)
 {
     sigset_t none;
     sigemptyset(&none);
@@ -78,7 +78,7 @@ static void apply_settings(const Request *request)
         set_soft_limit(RLIMIT_STACK, request->stack_limit);
 }
 
-static _Noreturn void become_command(const Request *request, int complaints)
+static _Noreturn void become_command(const KeeperRequest *request, int complaints)
 {
     KeeperStart failure = {0};
     apply_settings(request);
@@ -93,7 +93,7 @@ static _Noreturn void become_command(const Request *request, int complaints)
     _exit(127);
 }
 
-void launch_command(const Request *request, KeeperStart *start)
+void launch_command(const KeeperRequest *request, KeeperStart *start)
 {
     int complaints[2];
     pid_t child = pipe2(complaints, O_CLOEXEC) == 0 ? fork() : -1;

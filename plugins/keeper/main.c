@@ -14,7 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "plugins/keeper/family.h"
+#include "plugins/keeper/descendants.h"
 #include "plugins/keeper/launch.h"
 #include "plugins/keeper/segments.h"
 #include "plugins/keeper/tree.h"
@@ -27,7 +27,7 @@ enum {
 };
 
 typedef struct {
-    Request request;
+    KeeperRequest request;
     int control;
     int status_fd;
     int signals;
@@ -74,7 +74,7 @@ static void kill_descendants(Keeper *keeper, pid_t spared)
 {
     int64_t deadline = now_us() + KILL_PATIENCE_US;
     while (reap(keeper) && now_us() < deadline) {
-        if (family_signal(SIGKILL, spared) == 0 && spared)
+        if (descendants_signal(SIGKILL, spared) == 0 && spared)
             break;
         await_child(RESCAN_US);
     }
@@ -85,7 +85,7 @@ static void stop_descendants(Keeper *keeper, int64_t grace_us)
 {
     int64_t deadline = now_us() + grace_us;
     if (grace_us > 0 && reap(keeper)) {
-        family_signal(SIGTERM, 0);
+        descendants_signal(SIGTERM, 0);
         for (int64_t left; reap(keeper) && (left = deadline - now_us()) > 0;)
             await_child(left);
     }
@@ -105,15 +105,15 @@ static void report_end(Keeper *keeper)
 }
 
 /* Both return false when it is time to end. */
-static bool obey_order(Keeper *keeper)
+static bool handle_control_message(Keeper *keeper)
 {
-    KeeperOrder order;
-    if (recv(keeper->control, &order, sizeof order, 0) != sizeof order)
+    KeeperControl message;
+    if (recv(keeper->control, &message, sizeof message, 0) != sizeof message)
         return false;
-    if (order.kind == KEEPER_PRUNE)
-        kill_descendants(keeper, (pid_t)order.value);
+    if (message.kind == KEEPER_PRUNE)
+        kill_descendants(keeper, (pid_t)message.value);
     else
-        stop_descendants(keeper, order.value);
+        stop_descendants(keeper, message.value);
     report_end(keeper);
     return send(keeper->control, "", 1, 0) == 1;
 }
@@ -134,7 +134,7 @@ static void serve(Keeper *keeper)
     for (;;) {
         if (poll(watched, 2, -1) <= 0)
             continue;
-        if ((watched[0].revents && !obey_order(keeper)) ||
+        if ((watched[0].revents && !handle_control_message(keeper)) ||
             (watched[1].revents && !take_signal(keeper)))
             return;
     }
@@ -151,7 +151,7 @@ static int watch_signals(void)
     return signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
 }
 
-static bool is_passed(const Request *request, int fd)
+static bool is_passed(const KeeperRequest *request, int fd)
 {
     for (size_t i = 0; i < request->fd_count; i++) {
         if (request->fds[i] == fd)
@@ -177,7 +177,7 @@ static void close_strays(const Keeper *keeper)
 }
 
 /* The other end of a pipe must see it close when the command closes it. */
-static void release_passed(const Request *request)
+static void release_passed(const KeeperRequest *request)
 {
     int null = open("/dev/null", O_RDWR | O_CLOEXEC);
     for (size_t i = 0; i < request->fd_count; i++)
@@ -185,7 +185,7 @@ static void release_passed(const Request *request)
     close(null);
 }
 
-static void remove_temp_folder(const Request *request)
+static void remove_temp_folder(const KeeperRequest *request)
 {
     if (request->temp_folder)
         tree_remove(AT_FDCWD, request->temp_folder);
@@ -222,7 +222,7 @@ static void post_guard(Keeper *keeper)
 int main(int argc, char **argv)
 {
     static Keeper keeper;
-    Request *request = &keeper.request;
+    KeeperRequest *request = &keeper.request;
     int first = argc == 2 ? (int)strtol(argv[1], NULL, 10) : 0;
     if (first <= STDERR_FILENO || !request_read(request, first + KEEPER_FD_REQUEST)) {
         fputs("vivo-keeper: this program is started by vivo\n", stderr);

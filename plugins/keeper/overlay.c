@@ -94,7 +94,7 @@ static bool mount_in_memory(const char *tree, int lower, bool privileged)
 }
 
 /* Before Linux 6.6, tmpfs has no user attributes. */
-static bool mount_on_disk(Request *request, int lower, bool privileged)
+static bool mount_on_disk(KeeperRequest *request, int lower, bool privileged)
 {
     int place = open_place(request_temp_folder(request));
     /* It may have inherited another group, which the layers must not have. */
@@ -112,7 +112,7 @@ static bool belongs_to_us(const char *tree)
     return stat(tree, &status) == 0 && status.st_uid == geteuid() && status.st_gid == getegid();
 }
 
-bool overlay_mount(Request *request)
+bool overlay_mount(KeeperRequest *request)
 {
     bool privileged = unshare(CLONE_NEWNS) == 0 && keep_mounts_private();
     if (!privileged &&

@@ -5,4 +5,4 @@
 #include "plugins/keeper/request.h"
 
 /* Covers the request's tree. False if the kernel refuses; the folder then looks as before. */
-bool overlay_mount(Request *request);
+bool overlay_mount(KeeperRequest *request);

@@ -7,12 +7,12 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-static void read_change_field(Request *request, KeeperTag tag, const char *value)
+static void read_change_field(KeeperRequest *request, KeeperTag tag, const char *value)
 {
     if (tag != KEEPER_CHANGE_SOURCE && tag != KEEPER_CHANGE_MODE) {
-        request->changes[request->change_count++] = (Change){tag, value, "", 0};
+        request->changes[request->change_count++] = (KeeperChange){tag, value, "", 0};
     } else if (request->change_count > 0) {
-        Change *change = &request->changes[request->change_count - 1];
+        KeeperChange *change = &request->changes[request->change_count - 1];
         if (tag == KEEPER_CHANGE_SOURCE)
             change->source = value;
         else
@@ -20,7 +20,7 @@ static void read_change_field(Request *request, KeeperTag tag, const char *value
     }
 }
 
-static void read_field(Request *request, KeeperTag tag, char *value)
+static void read_field(KeeperRequest *request, KeeperTag tag, char *value)
 {
     switch (tag) {
     case KEEPER_PROGRAM:
@@ -64,7 +64,7 @@ static void read_field(Request *request, KeeperTag tag, char *value)
     }
 }
 
-bool request_read(Request *request, int fd)
+bool request_read(KeeperRequest *request, int fd)
 {
     struct stat status;
     if (fstat(fd, &status) != 0)
@@ -93,7 +93,7 @@ bool request_read(Request *request, int fd)
     return request->program && request->temp_parent;
 }
 
-const char *request_temp_folder(Request *request)
+const char *request_temp_folder(KeeperRequest *request)
 {
     char *pattern = NULL;
     if (!request->temp_folder && asprintf(&pattern, "%s/vivo-XXXXXX", request->temp_parent) > 0)
@@ -122,7 +122,7 @@ static void replace_folder(char **text, const char *old, const char *new)
     fclose(out);
 }
 
-void request_move_tree(Request *request, const char *root)
+void request_move_tree(KeeperRequest *request, const char *root)
 {
     replace_folder(&request->program, request->tree, root);
     replace_folder(&request->cwd, request->tree, root);

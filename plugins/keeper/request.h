@@ -11,7 +11,7 @@ typedef struct {
     const char *path;
     const char *source;
     unsigned mode;
-} Change;
+} KeeperChange;
 
 typedef struct {
     char *program;
@@ -29,15 +29,15 @@ typedef struct {
     char *temp_folder;
     const char *temp_parent;
     const char *tree;
-    Change *changes;
+    KeeperChange *changes;
     size_t change_count;
-} Request;
+} KeeperRequest;
 
 /* False if the file cannot be read or names no program. */
-bool request_read(Request *request, int fd);
+bool request_read(KeeperRequest *request, int fd);
 
 /* The temporary folder, made now if none was given; or NULL. */
-const char *request_temp_folder(Request *request);
+const char *request_temp_folder(KeeperRequest *request);
 
 /* Replaces the tree's path by `root` wherever the command would see it. */
-void request_move_tree(Request *request, const char *root);
+void request_move_tree(KeeperRequest *request, const char *root);

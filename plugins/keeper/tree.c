@@ -12,7 +12,7 @@
 typedef struct {
     const char *from;
     const char *to;
-} Roots;
+} CopyRoots;
 
 static int open_folder(int parent, const char *name)
 {
@@ -63,7 +63,7 @@ static bool copy_file(int from_parent, const char *from, int parent, const char 
     return copied;
 }
 
-static bool copy_link(const Roots *roots, int from, int to, const char *name)
+static bool copy_link(const CopyRoots *roots, int from, int to, const char *name)
 {
     char target[PATH_MAX] = "";
     char moved[2 * PATH_MAX];
@@ -94,10 +94,10 @@ static bool is_build_product(int parent, const char *name)
     return whole && (memcmp(magic, "\177ELF", 4) == 0 || memcmp(magic, "!<ar", 4) == 0);
 }
 
-static bool copy_folder(const Roots *roots, int from_parent, const char *from_name, int to_parent,
-                        const char *to_name);
+static bool copy_folder(const CopyRoots *roots, int from_parent, const char *from_name,
+                        int to_parent, const char *to_name);
 
-static bool copy_entry(const Roots *roots, int from, int to, const char *name)
+static bool copy_entry(const CopyRoots *roots, int from, int to, const char *name)
 {
     struct stat status;
     if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
@@ -118,8 +118,8 @@ static bool copy_entry(const Roots *roots, int from, int to, const char *name)
     return utimensat(to, name, times, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-static bool copy_folder(const Roots *roots, int from_parent, const char *from_name, int to_parent,
-                        const char *to_name)
+static bool copy_folder(const CopyRoots *roots, int from_parent, const char *from_name,
+                        int to_parent, const char *to_name)
 {
     int fd = open_folder(from_parent, from_name);
     DIR *from = fd < 0 ? NULL : fdopendir(fd);
@@ -137,7 +137,7 @@ static bool copy_folder(const Roots *roots, int from_parent, const char *from_na
 
 bool tree_copy(const char *from, const char *to)
 {
-    return copy_folder(&(Roots){from, to}, AT_FDCWD, from, AT_FDCWD, to);
+    return copy_folder(&(CopyRoots){from, to}, AT_FDCWD, from, AT_FDCWD, to);
 }
 
 static int enter_folder(int parent, const char *name)
@@ -149,7 +149,7 @@ static int enter_folder(int parent, const char *name)
     return folder;
 }
 
-static bool change_entry(int parent, const char *name, const Change *change)
+static bool change_entry(int parent, const char *name, const KeeperChange *change)
 {
     if (change->kind == KEEPER_MAKE_FOLDER) {
         int folder = enter_folder(parent, name);
@@ -164,7 +164,7 @@ static bool change_entry(int parent, const char *name, const Change *change)
            copy_file(AT_FDCWD, change->source, parent, name, change->mode);
 }
 
-bool tree_change(const char *root, const Change *change)
+bool tree_change(const char *root, const KeeperChange *change)
 {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s", change->path);

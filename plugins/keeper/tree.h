@@ -8,7 +8,7 @@
 bool tree_copy(const char *from, const char *to);
 
 /* Applies a change below `root`. No link is followed, so nothing outside can be touched. */
-bool tree_change(const char *root, const Change *change);
+bool tree_change(const char *root, const KeeperChange *change);
 
 /* Removes `name` in the folder `parent` (or AT_FDCWD), with all that it holds. */
 bool tree_remove(int parent, const char *name);

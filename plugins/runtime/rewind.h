@@ -7,7 +7,7 @@
 
 #include "plugins/runtime/sys.h"
 
-/* Leaves these pages to their owner. Syscall it before rewind_start. */
+/* Leaves these pages to their owner. Call it before rewind_start. */
 void rewind_exclude(Span span);
 
 void rewind_start(void);

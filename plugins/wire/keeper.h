@@ -48,10 +48,10 @@ typedef struct {
 typedef enum {
     KEEPER_STOP,  /* the value is the grace period in microseconds */
     KEEPER_PRUNE, /* the value is the pid to spare */
-} KeeperOrderKind;
+} KeeperControlKind;
 
 /* The keeper answers with one byte when it is done. */
 typedef struct {
     int64_t kind;
     int64_t value;
-} KeeperOrder;
+} KeeperControl;

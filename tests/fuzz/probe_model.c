@@ -35,7 +35,7 @@ static void assert_covered(GArray *taken, uint32_t end)
 {
     g_autoptr(GArray) covered = taken;
     for (guint i = 0; i < covered->len; i++)
-        g_assert_cmpuint(g_array_index(covered, Covered, i).index, <, end);
+        g_assert_cmpuint(g_array_index(covered, BlockCount, i).index, <, end);
 }
 
 static void walk_function(const Program *program, const Function *function)

@@ -40,10 +40,10 @@ GArray *program_cover_edges(const Program *program, const VivoHit *hits, size_t 
         if (edge != PROGRAM_NONE)
             counts[edge] += MIN(hits[i].count, UINT32_MAX - counts[edge]);
     }
-    GArray *covered = g_array_new(FALSE, FALSE, sizeof(Covered));
+    GArray *covered = g_array_new(FALSE, FALSE, sizeof(BlockCount));
     for (uint32_t edge = 0; edge < program_n_edges(program); edge++) {
         if (counts[edge])
-            g_array_append_vals(covered, &(Covered){edge, counts[edge]}, 1);
+            g_array_append_vals(covered, &(BlockCount){edge, counts[edge]}, 1);
     }
     return covered;
 }

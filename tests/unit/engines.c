@@ -17,9 +17,9 @@ typedef struct {
     const char *inputs;      /* a character each */
     const char *outcomes;    /* for each: . finished, x exited, c crashed, h hung, m exhausted */
     const char *fork_reason; /* NULL if all can be rewound */
-} Effect;
+} ConstraintEffect;
 
-static const Effect effects[] = {
+static const ConstraintEffect effects[] = {
     {"change_globals", "abcz1a", "......", NULL},
     {"change_heap", "abc1ab", "......", NULL},
     {"change_context", "ab1a", "....", NULL},
@@ -119,7 +119,7 @@ static void assert_same_blocks(const ExecResult *a, const ExecResult *b)
 
 static void test_effect(const void *data)
 {
-    const Effect *effect = data;
+    const ConstraintEffect *effect = data;
     g_autoptr(GError) error = NULL;
     g_autoptr(Point) point = make_point(effect->function);
     g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);

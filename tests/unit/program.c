@@ -83,9 +83,9 @@ static void test_cover_sums_and_saturates(void)
                       {find(program, "parse")->unit, 1000, 1},
                       sketch_hit(program, block, 5),
                       sketch_hit(program, 1, 0)};
-    Covered expected[] = {{0, 2}, {block, UINT32_MAX}};
+    BlockCount expected[] = {{0, 2}, {block, UINT32_MAX}};
     g_autoptr(GArray) covered = program_cover(program, hits, G_N_ELEMENTS(hits));
-    g_assert_cmpmem(covered->data, covered->len * sizeof(Covered), expected, sizeof expected);
+    g_assert_cmpmem(covered->data, covered->len * sizeof(BlockCount), expected, sizeof expected);
 }
 
 static void test_declarations(void)
@@ -122,7 +122,7 @@ static void assert_consistent(const Program *program)
             g_autoptr(GArray) covered =
                 program_cover(program, &(VivoHit){function->unit, counter, 1}, 1);
             for (unsigned j = 0; j < covered->len; j++)
-                g_assert_cmpuint(g_array_index(covered, Covered, j).index, <,
+                g_assert_cmpuint(g_array_index(covered, BlockCount, j).index, <,
                                  program_n_blocks(program));
         }
     }

@@ -164,7 +164,7 @@ static void test_cover(void)
     g_autoptr(GArray) blocks = program_cover(built.program, hits, built.hits->len);
     g_autoptr(GString) text = g_string_new(NULL);
     for (unsigned i = 0; i < blocks->len; i++) {
-        Covered covered = g_array_index(blocks, Covered, i);
+        BlockCount covered = g_array_index(blocks, BlockCount, i);
         const Block *block = program_block(built.program, covered.index);
         if (block->function == find("sum")->index)
             g_string_append_printf(text, " %u*%u", block->line, covered.count);
@@ -174,7 +174,7 @@ static void test_cover(void)
     g_autoptr(GArray) edges = program_cover_edges(built.program, hits, built.hits->len);
     g_string_truncate(text, 0);
     for (unsigned i = 0; i < edges->len; i++) {
-        Covered covered = g_array_index(edges, Covered, i);
+        BlockCount covered = g_array_index(edges, BlockCount, i);
         const Edge *edge = program_edge(built.program, covered.index);
         g_string_append_printf(text, " %u%c*%u", program_block(built.program, edge->from)->end_line,
                                edge->kind == EDGE_TRUE ? 'T' : 'F', covered.count);

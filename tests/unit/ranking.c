@@ -50,9 +50,9 @@ static void test_words(void)
     g_assert_cmphex(words_of_variable("index"), ==, HINT_OFFSET);
     g_assert_cmphex(words_of_function("XMLParseChunk2"), ==, VERB_PARSE);
     g_assert_cmphex(words_of_function("thread_start"), ==, 0);
-    g_assert_true(words_are_akin("next_in", "avail_in"));
-    g_assert_true(words_are_akin("key", "keylen"));
-    g_assert_false(words_are_akin("next_in", "avail_out"));
+    g_assert_true(words_are_related("next_in", "avail_in"));
+    g_assert_true(words_are_related("key", "keylen"));
+    g_assert_false(words_are_related("next_in", "avail_out"));
 }
 
 int main(int argc, char **argv)

@@ -215,8 +215,8 @@ static void test_constraints(void)
     assert_state(finding, "open");
 
     const char *require[] = {"how != 2", NULL};
-    g_autoptr(Effect) effect = effect_preview(world.store, target_program(world.target), "trip",
-                                              "how, spare", require, NULL);
+    g_autoptr(ConstraintEffect) effect = effect_preview(world.store, target_program(world.target),
+                                                        "trip", "how, spare", require, NULL);
     g_assert_cmpuint(effect->excluded->len, ==, 1);
     set_key("trip", "require", "spare <= 10 && how != 2");
     g_autoptr(Finding) excluded = load(finding->id);
@@ -259,7 +259,8 @@ static void assert_analysis(const Finding *finding, Leaning leaning, const char 
     if (!suggestion)
         return;
     g_assert_cmpuint(analysis->suggestions->len, >, 0);
-    g_assert_cmpstr(((Exclusion *)analysis->suggestions->pdata[0])->constraint, ==, suggestion);
+    g_assert_cmpstr(((SuggestedConstraint *)analysis->suggestions->pdata[0])->constraint, ==,
+                    suggestion);
 }
 
 static void test_suggestions(void)
@@ -321,7 +322,7 @@ static void test_minimize(void)
 {
     g_autoptr(Finding) data = find("check_record", "data:some text <! and more,len=21");
     g_autoptr(Finding) order = find("pick", "from=5000,to=9");
-    Minimized result;
+    MinimizeResult result;
     g_assert_true(
         minimize_finding(world.store, data, world.target, world.config, &result, NULL, NULL));
     assert_values(data, "data = \"<!\", len = 2");

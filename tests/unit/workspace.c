@@ -261,7 +261,7 @@ static void test_sharing(Fixture *f, G_GNUC_UNUSED const void *name)
 /* The user has built it in the checkout, with the very command that vivo guesses. */
 static void check_system(Fixture *f, const char *system, const char *program)
 {
-    g_autoptr(Guess) guess = guess_new(f->root, NULL);
+    g_autoptr(BuildGuess) guess = guess_new(f->root, NULL);
     g_assert_cmpstr(guess->system, ==, system);
     scratch_run(f->root, guess->build);
     f->recipe.build = guess->build;

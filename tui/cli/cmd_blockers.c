@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/coverage/blockers.h"
-#include "tui/cli/explore.h"
+#include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 
 #define ROWS_BY_DEFAULT 20
@@ -54,19 +54,19 @@ static bool run_blockers(Invocation *call, GError **error)
 {
     if (top < 0 && top != UNSET)
         return error_set(error, VIVO_ERROR_USAGE, "--top takes a number of blockers, or 0 for all");
-    g_autoptr(Exploration) exploration =
-        exploration_open(call, call->argc ? call->argv[0] : NULL, error);
-    if (!exploration)
+    g_autoptr(CoverageCommand) command =
+        coverage_command_open(call, call->argc ? call->argv[0] : NULL, error);
+    if (!command)
         return false;
-    const Program *program = reach_program(exploration->reach);
-    g_autoptr(GPtrArray) blockers = blockers_find(exploration->reach, exploration->point, 0);
+    const Program *program = reach_program(command->reach);
+    g_autoptr(GPtrArray) blockers = blockers_find(command->reach, command->point, 0);
     unsigned limit = top != UNSET ? top : call->json ? 0 : ROWS_BY_DEFAULT;
     unsigned count = limit ? MIN(limit, blockers->len) : blockers->len;
     if (call->json)
         print_json(blockers, count, program);
     else if (count)
         print_table(blockers, count, program);
-    else if (reach_has_run(exploration->reach, exploration->point))
+    else if (reach_has_run(command->reach, command->point))
         output_line("No branch hides uncovered code.");
     else
         output_line("No host has reached a point; `vivo functions` shows what can be tagged.");

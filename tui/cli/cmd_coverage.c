@@ -3,7 +3,7 @@
 #include "core/coverage/coverage.h"
 #include "core/coverage/lcov.h"
 #include "core/store/corpus.h"
-#include "tui/cli/explore.h"
+#include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 
 #include <string.h>
@@ -25,9 +25,9 @@ static json_t *counts_to_json(const CoverageCounts *counts)
                      count_to_json(&counts->lines), "functions", count_to_json(&counts->functions));
 }
 
-static json_t *coverage_to_json(const Exploration *exploration, const char *point, GError **error)
+static json_t *coverage_to_json(const CoverageCommand *command, const char *point, GError **error)
 {
-    g_autoptr(GArray) history = corpus_progress(exploration->store, point ? point : "", error);
+    g_autoptr(GArray) history = corpus_progress(command->store, point ? point : "", error);
     if (!history)
         return NULL;
     json_t *steps = json_array();
@@ -36,23 +36,22 @@ static json_t *coverage_to_json(const Exploration *exploration, const char *poin
         json_array_append_new(steps, json_pack("{sf sI si}", "seconds", step->seconds, "execs",
                                                (json_int_t)step->execs, "blocks", step->blocks));
     }
-    Coverage coverage = coverage_measure(exploration->reach, point);
+    Coverage coverage = coverage_measure(command->reach, point);
     return json_pack("{so so so so so}", "point", output_json_text(point), "library",
                      counts_to_json(&coverage.library), "other", counts_to_json(&coverage.other),
                      "all", counts_to_json(&coverage.all), "history", steps);
 }
 
-static bool print_json(const Exploration *exploration, GError **error)
+static bool print_json(const CoverageCommand *command, GError **error)
 {
-    json_auto_t *report = coverage_to_json(exploration, exploration->point, error);
+    json_auto_t *report = coverage_to_json(command, command->point, error);
     if (!report)
         return false;
-    if (!exploration->point) {
+    if (!command->point) {
         json_t *points = json_array();
         json_object_set_new(report, "points", points);
-        for (uint32_t i = 0; i < reach_point_count(exploration->reach); i++) {
-            json_t *point =
-                coverage_to_json(exploration, reach_point_name(exploration->reach, i), error);
+        for (uint32_t i = 0; i < reach_point_count(command->reach); i++) {
+            json_t *point = coverage_to_json(command, reach_point_name(command->reach, i), error);
             if (!point)
                 return false;
             json_array_append_new(points, point);
@@ -108,10 +107,10 @@ static void print_points(Reach *reach)
     table_print(table);
 }
 
-static bool print_history(const Exploration *exploration, GError **error)
+static bool print_history(const CoverageCommand *command, GError **error)
 {
-    const char *point = exploration->point ? exploration->point : "";
-    g_autoptr(GArray) history = corpus_progress(exploration->store, point, error);
+    const char *point = command->point ? command->point : "";
+    g_autoptr(GArray) history = corpus_progress(command->store, point, error);
     if (!history)
         return false;
     g_autoptr(Table) table = table_new(">TIME", ">EXECS", ">BLOCKS", NULL);
@@ -127,19 +126,19 @@ static bool print_history(const Exploration *exploration, GError **error)
     return true;
 }
 
-static char *format_tracefile(const Invocation *call, const Exploration *exploration)
+static char *format_tracefile(const Invocation *call, const CoverageCommand *command)
 {
-    g_autoptr(Overlay) overlay = overlay_new(exploration->reach, exploration->point);
+    g_autoptr(Overlay) overlay = overlay_new(command->reach, command->point);
     return lcov_format(overlay, project_root(call->project));
 }
 
 static bool run_coverage(Invocation *call, GError **error)
 {
-    g_autoptr(Exploration) exploration = exploration_open(call, point_option, error);
-    if (!exploration)
+    g_autoptr(CoverageCommand) command = coverage_command_open(call, point_option, error);
+    if (!command)
         return false;
     if (lcov_path) {
-        g_autofree char *tracefile = format_tracefile(call, exploration);
+        g_autofree char *tracefile = format_tracefile(call, command);
         if (strcmp(lcov_path, "-") == 0) {
             output_line("%s", g_strchomp(tracefile));
             return true;
@@ -148,12 +147,12 @@ static bool run_coverage(Invocation *call, GError **error)
             return false;
     }
     if (call->json)
-        return print_json(exploration, error);
+        return print_json(command, error);
     if (show_history)
-        return print_history(exploration, error);
-    print_summary(exploration->reach, exploration->point);
-    if (!exploration->point && reach_point_count(exploration->reach))
-        print_points(exploration->reach);
+        return print_history(command, error);
+    print_summary(command->reach, command->point);
+    if (!command->point && reach_point_count(command->reach))
+        print_points(command->reach);
     return true;
 }
 

@@ -10,7 +10,7 @@ static void print_json(const GPtrArray *checks)
 {
     json_t *list = json_array();
     for (guint i = 0; i < checks->len; i++) {
-        const Check *check = checks->pdata[i];
+        const DoctorCheck *check = checks->pdata[i];
         json_array_append_new(list, json_pack("{ss ss so so}", "name", check->name, "verdict",
                                               verdicts[check->verdict], "detail",
                                               output_json_text(check->detail), "remedy",
@@ -23,7 +23,7 @@ static void print_table(const GPtrArray *checks)
 {
     g_autoptr(Table) table = table_new("", "", "", NULL);
     for (guint i = 0; i < checks->len; i++) {
-        const Check *check = checks->pdata[i];
+        const DoctorCheck *check = checks->pdata[i];
         table_cell(table, "%s", verdicts[check->verdict]);
         table_cell(table, "%s", check->name);
         table_cell(table, "%s", check->detail);
@@ -38,7 +38,7 @@ static void print_table(const GPtrArray *checks)
 
 static bool run_doctor(Invocation *call, GError **error)
 {
-    g_autoptr(GPtrArray) checks = doctor_examine(call->task, error);
+    g_autoptr(GPtrArray) checks = doctor_run_checks(call->task, error);
     if (!checks)
         return false;
     if (call->json)
@@ -46,7 +46,7 @@ static bool run_doctor(Invocation *call, GError **error)
     else
         print_table(checks);
     for (guint i = 0; i < checks->len; i++) {
-        if (((const Check *)checks->pdata[i])->verdict == CHECK_FAILED)
+        if (((const DoctorCheck *)checks->pdata[i])->verdict == CHECK_FAILED)
             call->status = VIVO_ERROR_ENVIRONMENT;
     }
     return true;

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/findings/record/finding.h"
-#include "tui/cli/explore.h"
+#include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 #include "tui/terminal.h"
 #include "views/graph/dot.h"
@@ -68,19 +68,18 @@ static bool print_graph(const Invocation *call, const GraphData *data, GError **
 
 static bool run(Invocation *call, GError **error)
 {
-    g_autoptr(Exploration) exploration =
-        check_usage(call->argv[0], error) ? exploration_open(call, point, error) : NULL;
-    g_autoptr(GPtrArray) findings =
-        exploration ? findings_list(exploration->store, NULL, error) : NULL;
+    g_autoptr(CoverageCommand) command =
+        check_usage(call->argv[0], error) ? coverage_command_open(call, point, error) : NULL;
+    g_autoptr(GPtrArray) findings = command ? findings_list(command->store, NULL, error) : NULL;
     if (!findings)
         return false;
-    g_autoptr(Overlay) overlay = overlay_new(exploration->reach, exploration->point);
-    g_autoptr(Sources) sources = sources_new(target_tree(exploration->target));
-    const GraphData data = {.program = target_program(exploration->target),
+    g_autoptr(Overlay) overlay = overlay_new(command->reach, command->point);
+    g_autoptr(Sources) sources = sources_new(target_tree(command->target));
+    const GraphData data = {.program = target_program(command->target),
                             .sources = sources,
                             .overlay = overlay,
-                            .indirect_calls = reach_indirect_calls(exploration->reach),
-                            .config = exploration->config,
+                            .indirect_calls = reach_indirect_calls(command->reach),
+                            .config = command->config,
                             .findings = findings};
     return print_graph(call, &data, error);
 }

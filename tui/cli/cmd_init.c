@@ -41,7 +41,7 @@ static void print_summary(const Config *config, bool existed)
             "next: name a program that uses the library, as in `vivo init --host './tool input'`");
 }
 
-static bool complete_by_guess(InitCommands *commands, const Guess *guess, Task *task,
+static bool complete_by_guess(InitCommands *commands, const BuildGuess *guess, Task *task,
                               GError **error)
 {
     if (!guess->build)
@@ -93,7 +93,7 @@ static bool run_init(Invocation *call, GError **error)
         return error_set(error, VIVO_ERROR_USAGE,
                          CONFIG_FILE_NAME
                          " is already there; edit it, or amend it with --build, --host or --tests");
-    g_autoptr(Guess) guess = existed ? NULL : guess_new(".", build);
+    g_autoptr(BuildGuess) guess = existed ? NULL : guess_new(".", build);
     if (guess && !complete_by_guess(&commands, guess, call->task, error))
         return false;
     g_autoptr(AflLive) file = afllive ? afllive_load(afllive, call->task, error) : NULL;

@@ -8,7 +8,7 @@
 static bool run_minimize(Invocation *call, GError **error)
 {
     g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    Minimized result;
+    MinimizeResult result;
     if (!work || !finding_command_build(work, call, error) ||
         !minimize_finding(work->store, work->finding, work->target, work->config, &result,
                           call->task, error) ||

@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/base/quantity.h"
-#include "tui/cli/explore.h"
+#include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 
 #include <inttypes.h>
@@ -76,7 +76,7 @@ static void print_goals(const Program *program, const GArray *goals)
     table_print(table);
 }
 
-static bool explain_seed(const Invocation *call, const Exploration *exploration,
+static bool explain_seed(const Invocation *call, const CoverageCommand *command,
                          const GArray *seeds, GError **error)
 {
     bool known = false;
@@ -85,12 +85,12 @@ static bool explain_seed(const Invocation *call, const Exploration *exploration,
     if (!known)
         return error_set(error, VIVO_ERROR_USAGE,
                          "%s has no seed %" G_GINT64_FORMAT "; `vivo seeds %s` lists them",
-                         exploration->point, explained, exploration->point);
-    g_autoptr(GArray) goals = reach_seed_goals(exploration->reach, explained);
+                         command->point, explained, command->point);
+    g_autoptr(GArray) goals = reach_seed_goals(command->reach, explained);
     if (call->json)
-        print_goals_json(reach_program(exploration->reach), goals);
+        print_goals_json(reach_program(command->reach), goals);
     else if (goals->len)
-        print_goals(reach_program(exploration->reach), goals);
+        print_goals(reach_program(command->reach), goals);
     else
         output_line("No uncovered block is within this seed's reach.");
     return true;
@@ -98,18 +98,18 @@ static bool explain_seed(const Invocation *call, const Exploration *exploration,
 
 static bool run_seeds(Invocation *call, GError **error)
 {
-    g_autoptr(Exploration) exploration = exploration_open(call, call->argv[0], error);
-    if (!exploration)
+    g_autoptr(CoverageCommand) command = coverage_command_open(call, call->argv[0], error);
+    if (!command)
         return false;
-    g_autoptr(GArray) seeds = reach_seeds(exploration->reach, exploration->point);
+    g_autoptr(GArray) seeds = reach_seeds(command->reach, command->point);
     if (explained)
-        return explain_seed(call, exploration, seeds, error);
+        return explain_seed(call, command, seeds, error);
     if (call->json)
         print_seeds_json(seeds);
     else if (seeds->len)
         print_seeds(seeds);
     else
-        output_line("%s has no seeds yet: `vivo fuzz` records them.", exploration->point);
+        output_line("%s has no seeds yet: `vivo fuzz` records them.", command->point);
     return true;
 }
 

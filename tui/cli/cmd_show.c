@@ -15,7 +15,7 @@ static json_t *arguments_json(const Analysis *analysis)
 {
     json_t *list = json_array();
     for (guint i = 0; i < analysis->arguments->len; i++) {
-        const Argument *argument = analysis->arguments->pdata[i];
+        const AnalyzedArgument *argument = analysis->arguments->pdata[i];
         json_array_append_new(
             list, json_pack("{s:o, s:o, s:b, s:s}", "name", output_json_text(argument->path),
                             "type", output_json_text(argument->type), "differs", argument->differs,
@@ -28,7 +28,7 @@ static json_t *evidence_json(const Analysis *analysis)
 {
     json_t *list = json_array();
     for (guint i = 0; i < analysis->evidence->len; i++) {
-        const Clue *evidence = analysis->evidence->pdata[i];
+        const EvidenceItem *evidence = analysis->evidence->pdata[i];
         json_array_append_new(list,
                               json_pack("{s:s, s:o}", "leaning", leaning_name(evidence->leaning),
                                         "text", output_json_text(evidence->text)));
@@ -36,9 +36,9 @@ static json_t *evidence_json(const Analysis *analysis)
     return list;
 }
 
-static json_t *effect_json(const Exclusion *suggestion)
+static json_t *effect_json(const SuggestedConstraint *suggestion)
 {
-    const Effect *effect = suggestion->effect;
+    const ConstraintEffect *effect = suggestion->effect;
     json_t *excludes = json_array();
     for (guint i = 0; i < effect->excluded->len; i++)
         json_array_append_new(excludes, output_json_text(effect->excluded->pdata[i]));
@@ -53,7 +53,7 @@ static void print_json(const Finding *finding, const Analysis *analysis)
     const FindingInput *input = finding_best_input(finding);
     json_t *suggestions = json_array(), *effects = json_array();
     for (guint i = 0; i < analysis->suggestions->len; i++) {
-        const Exclusion *suggestion = analysis->suggestions->pdata[i];
+        const SuggestedConstraint *suggestion = analysis->suggestions->pdata[i];
         json_array_append_new(suggestions, output_json_text(suggestion->constraint));
         json_array_append_new(effects, effect_json(suggestion));
     }

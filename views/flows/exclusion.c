@@ -13,7 +13,7 @@ static void accept_best(Workbench *workbench, const FindingDetails *details)
     const GPtrArray *suggestions = details->analysis->suggestions;
     if (suggestions->len > 0)
         tagging_require(workbench, details->finding->point,
-                        ((const Exclusion *)suggestions->pdata[0])->constraint);
+                        ((const SuggestedConstraint *)suggestions->pdata[0])->constraint);
     else
         workbench_say(
             workbench, ROLE_WARNING,
@@ -48,8 +48,8 @@ void exclusion_choose(View *view)
     }
     Menu *menu = menu_new(workbench, "Add a constraint", NULL);
     for (unsigned i = 0; i < MIN(suggestions->len, MOST_SUGGESTIONS); i++) {
-        const Exclusion *suggestion = suggestions->pdata[i];
-        const Effect *effect = suggestion->effect;
+        const SuggestedConstraint *suggestion = suggestions->pdata[i];
+        const ConstraintEffect *effect = suggestion->effect;
         Line *label = menu_add(menu, (char)('1' + i), accept_suggestion, suggestion->constraint);
         line_add(label, ROLE_GOOD | STYLE_BOLD, "%s", suggestion->constraint);
         line_add(label, ROLE_FAINT, "  excludes %u, changes %u of %u seeds", effect->excluded->len,

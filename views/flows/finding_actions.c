@@ -137,7 +137,7 @@ static Target *open_case(const JobContext *context, FindingJob *job, GError **er
 static bool run_minimize(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    Minimized result;
+    MinimizeResult result;
     g_autoptr(Target) target = open_case(context, job, error);
     if (!target || !minimize_finding(context->store, job->finding, target, context->config, &result,
                                      context->task, error))

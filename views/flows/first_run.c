@@ -76,7 +76,7 @@ void first_run_ask(Workbench *workbench, const char *folder, FirstRunDone done, 
                                 .accept = write_config,
                                 .cancelled = quit,
                                 .free = free_first_run};
-    g_autoptr(Guess) guess = guess_new(folder, NULL);
+    g_autoptr(BuildGuess) guess = guess_new(folder, NULL);
     g_autofree char *name = g_path_get_basename(folder);
     FirstRun *run = g_new0(FirstRun, 1);
     *run =

@@ -5,13 +5,13 @@
 
 struct Preview {
     Workbench *workbench;
-    Effect *effect;
+    ConstraintEffect *effect;
 };
 
 typedef struct {
     char *point, *fuzz;
     GStrv require;
-    Effect *effect;
+    ConstraintEffect *effect;
 } PreviewJob;
 
 Preview *preview_new(Workbench *workbench)
@@ -74,7 +74,7 @@ static void list_findings(Page *page, const Session *session, const char *verb,
 
 void preview_describe(const Preview *preview, Page *page)
 {
-    const Effect *effect = preview->effect;
+    const ConstraintEffect *effect = preview->effect;
     const Session *session = workbench_session(preview->workbench);
     if (!effect || (!effect->seeds && !effect->excluded->len && !effect->reopened->len))
         return;

@@ -79,7 +79,7 @@ static void take_details(void *view, void *data)
     request_details(view);
 }
 
-/* What is stored comes at once; then hosts are run for the rest. An overtaken details stays on
+/* What is stored comes at once; then hosts are run for the rest. Outdated details stay on
  * show until its successor is complete. */
 static void request_details(View *view)
 {

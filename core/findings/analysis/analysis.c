@@ -6,7 +6,7 @@
 #define SECONDS 10
 #define SHOWN_ELEMENTS 48
 
-static void argument_free(Argument *argument)
+static void argument_free(AnalyzedArgument *argument)
 {
     g_free(argument->path);
     g_free(argument->type);
@@ -16,13 +16,13 @@ static void argument_free(Argument *argument)
     g_free(argument);
 }
 
-static void clue_free(Clue *evidence)
+static void evidence_item_free(EvidenceItem *evidence)
 {
     g_free(evidence->text);
     g_free(evidence);
 }
 
-static void exclusion_free(Exclusion *suggestion)
+static void exclusion_free(SuggestedConstraint *suggestion)
 {
     g_free(suggestion->constraint);
     g_free(suggestion->reason);
@@ -59,7 +59,7 @@ static void list_arguments(Analysis *analysis, const ArgValues *values, const Ar
         if (!value.fuzzed)
             continue;
         bool found = arg_values_find(host, value.name, &own);
-        Argument *argument = g_new0(Argument, 1);
+        AnalyzedArgument *argument = g_new0(AnalyzedArgument, 1);
         argument->path = g_strdup(value.name);
         argument->type = g_strdup(value.spelling);
         argument->value = arg_value_format(&value, SHOWN_ELEMENTS);
@@ -97,7 +97,7 @@ Analysis *analysis_new(Store *store, const Finding *finding, Target *target, con
 {
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
-    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)clue_free);
+    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_item_free);
     analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)exclusion_free);
 
     const FindingInput *input = finding_best_input(finding);

@@ -23,7 +23,7 @@ typedef struct {
     char *difference; /* where a buffer differs from the host's, or NULL */
     bool differs;
     Blame blame;
-} Argument;
+} AnalyzedArgument;
 
 typedef enum {
     LEANING_UNCLEAR,
@@ -34,7 +34,7 @@ typedef enum {
 typedef struct {
     Leaning leaning;
     char *text;
-} Clue;
+} EvidenceItem;
 
 /* What a change of constraints would do. */
 typedef struct {
@@ -42,20 +42,20 @@ typedef struct {
     GPtrArray *reopened;    /* ids of the excluded ones that it would bring back */
     unsigned seeds_changed; /* of the point's corpus, those that break it */
     unsigned seeds;
-} Effect;
+} ConstraintEffect;
 
 /* A constraint that excludes the crash and admits every recorded call of the hosts. */
 typedef struct {
     char *constraint; /* to append to the point's `require` */
     char *reason;
-    Effect *effect;
-} Exclusion;
+    ConstraintEffect *effect;
+} SuggestedConstraint;
 
 typedef struct {
-    GPtrArray *arguments; /* of Argument */
+    GPtrArray *arguments; /* of AnalyzedArgument */
     Leaning leaning;
-    GPtrArray *evidence;    /* of Clue */
-    GPtrArray *suggestions; /* of Exclusion, the best first */
+    GPtrArray *evidence;    /* of EvidenceItem */
+    GPtrArray *suggestions; /* of SuggestedConstraint, the best first */
     char *limitation;       /* why nothing could be run, or NULL */
 } Analysis;
 
@@ -74,9 +74,9 @@ const char *blame_name(Blame blame);
 /* The effect of giving `point` this fuzz list and these constraints (NULL-terminated) in place of
  * its own. Nothing is run, so a constraint on a value that was never recorded counts as met. Text
  * that does not compile is a usage error. */
-Effect *effect_preview(Store *store, const Program *program, const char *point, const char *fuzz,
-                       const char *const *require, GError **error);
-void effect_free(Effect *effect);
+ConstraintEffect *effect_preview(Store *store, const Program *program, const char *point,
+                                 const char *fuzz, const char *const *require, GError **error);
+void effect_free(ConstraintEffect *effect);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Analysis, analysis_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Effect, effect_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ConstraintEffect, effect_free)

@@ -27,7 +27,8 @@ typedef struct {
     unsigned doubt; /* the least is the likeliest to be what the function's author meant */
     /* It says how much of a host's buffer counts, so the counts recorded without it are moot. */
     bool defines_count;
-} Guess;
+} ConstraintGuess;
 
-/* Of Guess, unchecked. `recording` has the hosts' calls, with the integers near those fuzzed. */
+/* Of ConstraintGuess, unchecked. `recording` has the hosts' calls, with the integers near those
+ * fuzzed. */
 GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recording *recording);

@@ -22,7 +22,7 @@ static ArgValues *with_length(const Axis *axis, size_t count)
 }
 
 /* NULL where the constraints do not allow the number. */
-static ArgValues *axis_values(const Axis *axis, Wide number)
+static ArgValues *axis_values(const Axis *axis, WideInt number)
 {
     const char *name = axis->crashing.name;
     g_autoptr(ArgValues) edited = scalar_is_integer(&axis->crashing)
@@ -34,26 +34,26 @@ static ArgValues *axis_values(const Axis *axis, Wide number)
     return kept ? g_steal_pointer(&values) : NULL;
 }
 
-static bool crashes_at(const Axis *axis, Wide number)
+static bool crashes_at(const Axis *axis, WideInt number)
 {
     g_autoptr(ArgValues) values = axis_values(axis, number);
     return values && crash_tester_crashes(axis->tester, values);
 }
 
-static LastGoodValue scan(const Axis *axis, Wide limit, int64_t deadline)
+static LastGoodValue scan(const Axis *axis, WideInt limit, int64_t deadline)
 {
-    Wide start = value_measure(&axis->own), direction = limit > start ? 1 : -1;
-    Wide reach = (limit - start) * direction, good = 0, bad = 0;
+    WideInt start = value_measure(&axis->own), direction = limit > start ? 1 : -1;
+    WideInt reach = (limit - start) * direction, good = 0, bad = 0;
     while (!bad && good < reach && !crash_tester_spent(axis->tester) &&
            g_get_monotonic_time() < deadline) {
-        Wide distance = MIN(good + 1 + good / STEP_DIVISOR, reach);
+        WideInt distance = MIN(good + 1 + good / STEP_DIVISOR, reach);
         if (crashes_at(axis, start + direction * distance))
             bad = distance;
         else if (!crash_tester_spent(axis->tester))
             good = distance;
     }
     while (bad - good > 1) {
-        Wide middle = good + (bad - good) / 2;
+        WideInt middle = good + (bad - good) / 2;
         bool crashes = crashes_at(axis, start + direction * middle);
         if (crash_tester_spent(axis->tester))
             break;
@@ -69,13 +69,13 @@ CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, 
     if (!arg_values_find(values, name, &axis.crashing) ||
         !arg_values_find(replay_setup_host_values(crash_tester_setup(tester)), name, &axis.own))
         return boundary;
-    Wide crash = value_measure(&axis.crashing);
+    WideInt crash = value_measure(&axis.crashing);
     bool above = crash > value_measure(&axis.own);
     *(above ? &boundary.high : &boundary.low) = scan(&axis, crash, G_MAXINT64);
     if (!scalar_is_integer(&axis.crashing))
         return boundary;
 
-    Wide min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
+    WideInt min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
     boundary.isolated = crash > min && crash < max && !crashes_at(&axis, crash - 1) &&
                         !crashes_at(&axis, crash + 1) && !crash_tester_spent(tester);
     *(above ? &boundary.low : &boundary.high) =

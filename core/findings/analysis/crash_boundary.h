@@ -7,7 +7,7 @@
 /* The last good number on one side of the host's. */
 typedef struct {
     bool found;
-    Wide good;
+    WideInt good;
 } LastGoodValue;
 
 typedef struct {

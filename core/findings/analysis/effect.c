@@ -48,10 +48,10 @@ static bool admits_seed(const ConstraintChecker *checker, const Seed *seed)
     return !broken;
 }
 
-Effect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
-                         const ConstraintChecker *after)
+ConstraintEffect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
+                                   const ConstraintChecker *after)
 {
-    Effect *effect = g_new0(Effect, 1);
+    ConstraintEffect *effect = g_new0(ConstraintEffect, 1);
     effect->excluded = g_ptr_array_new_with_free_func(g_free);
     effect->reopened = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < stored->findings->len; i++) {
@@ -69,8 +69,8 @@ Effect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *be
     return effect;
 }
 
-Effect *effect_preview(Store *store, const Program *program, const char *point, const char *fuzz,
-                       const char *const *require, GError **error)
+ConstraintEffect *effect_preview(Store *store, const Program *program, const char *point,
+                                 const char *fuzz, const char *const *require, GError **error)
 {
     const Function *function = program_find(program, point, error);
     const Signature *signature = function ? point_signature(program, function, error) : NULL;
@@ -85,7 +85,7 @@ Effect *effect_preview(Store *store, const Program *program, const char *point, 
                : NULL;
 }
 
-void effect_free(Effect *effect)
+void effect_free(ConstraintEffect *effect)
 {
     if (!effect)
         return;

@@ -12,7 +12,7 @@ EffectInputs *effect_inputs_load(Store *store, const Program *program, const cha
 void effect_inputs_free(EffectInputs *stored);
 
 /* Seeds that `before`, which may be NULL, rejects already do not count as changed. */
-Effect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
-                         const ConstraintChecker *after);
+ConstraintEffect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
+                                   const ConstraintChecker *after);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EffectInputs, effect_inputs_free)

@@ -13,46 +13,46 @@ enum {
 typedef struct {
     const AnalysisState *state;
     int balance; /* towards a bug */
-} Scales;
+} EvidenceTotal;
 
 G_GNUC_PRINTF(4, 5)
-static void add(Scales *scales, Leaning leaning, int weight, const char *format, ...)
+static void add(EvidenceTotal *total, Leaning leaning, int weight, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    Clue *evidence = g_new0(Clue, 1);
+    EvidenceItem *evidence = g_new0(EvidenceItem, 1);
     evidence->leaning = leaning;
     evidence->text = g_strdup_vprintf(format, args);
     va_end(args);
-    g_ptr_array_add(scales->state->analysis->evidence, evidence);
-    scales->balance += leaning == LEANING_BUG ? weight : leaning == LEANING_MISUSE ? -weight : 0;
+    g_ptr_array_add(total->state->analysis->evidence, evidence);
+    total->balance += leaning == LEANING_BUG ? weight : leaning == LEANING_MISUSE ? -weight : 0;
 }
 
-static void weigh_place(Scales *scales)
+static void weigh_place(EvidenceTotal *total)
 {
-    const FindingInput *input = scales->state->input;
+    const FindingInput *input = total->state->input;
     if (input->in_host && input->after_return)
-        add(scales, LEANING_MISUSE, DECISIVE,
+        add(total, LEANING_MISUSE, DECISIVE,
             "it crashes in host code after %s has returned: the host applies the result of a "
             "mutated call to its own data, which says nothing against the library",
             input->point);
     else if (input->in_host)
-        add(scales, LEANING_MISUSE, DECISIVE,
+        add(total, LEANING_MISUSE, DECISIVE,
             "it crashes in host code that %s calls back, which expects the host's own data",
             input->point);
     else if (input->after_return)
-        add(scales, LEANING_MISUSE, 2 * STRONG,
+        add(total, LEANING_MISUSE, 2 * STRONG,
             "it crashes after %s has returned, when the host goes on as if its own arguments had "
             "been passed",
             input->point);
     if (input->invented)
-        add(scales, LEANING_MISUSE, STRONG + WEAK,
+        add(total, LEANING_MISUSE, STRONG + WEAK,
             "it rests on state that a synthesised driver invented, and no program may ever build");
 }
 
-static void weigh_assertion(Scales *scales)
+static void weigh_assertion(EvidenceTotal *total)
 {
-    const FindingInput *input = scales->state->input;
+    const FindingInput *input = total->state->input;
     const Frame *place = report_place(input->report);
     if (input->report->class != CRASH_ASSERTION || !input->report->detail || !place)
         return;
@@ -62,13 +62,13 @@ static void weigh_assertion(Scales *scales)
         ArgValue value = arg_values_at(values, i);
         if (value.fuzzed && value.param < g_strv_length(input->parameters) &&
             expression_mentions(input->report->detail, input->parameters[value.param])) {
-            add(scales, LEANING_MISUSE, DECISIVE,
+            add(total, LEANING_MISUSE, DECISIVE,
                 "the assertion `%s` checks the argument %s directly, so it states a precondition",
                 input->report->detail, input->parameters[value.param]);
             return;
         }
     }
-    add(scales, LEANING_BUG, WEAK, "the assertion checks inner state, not an argument");
+    add(total, LEANING_BUG, WEAK, "the assertion checks inner state, not an argument");
 }
 
 /* The point's own function, or the one that its driver had called; NULL if that is not known. */
@@ -85,15 +85,15 @@ static const Function *find_entry(const AnalysisState *state)
     return NULL;
 }
 
-static void weigh_visibility(Scales *scales)
+static void weigh_visibility(EvidenceTotal *total)
 {
-    const Function *function = find_entry(scales->state);
+    const Function *function = find_entry(total->state);
     if (!function)
         return;
     if (function->is_public)
-        add(scales, LEANING_BUG, WEAK, "%s is public, so any caller may pass this", function->name);
+        add(total, LEANING_BUG, WEAK, "%s is public, so any caller may pass this", function->name);
     else
-        add(scales, LEANING_MISUSE, STRONG,
+        add(total, LEANING_MISUSE, STRONG,
             "%s is not public, so its callers may rule out these arguments", function->name);
 }
 
@@ -108,57 +108,56 @@ static bool is_compared_with(const Function *function, const ArgValue *value)
     return false;
 }
 
-static void weigh_integer(Scales *scales, const ArgValue *value)
+static void weigh_integer(EvidenceTotal *total, const ArgValue *value)
 {
-    const ReplaySetup *setup = scales->state->setup;
-    Span span = span_of(setup->recording->seeds, value->name);
+    const ReplaySetup *setup = total->state->setup;
+    ValueRange span = value_range_of(setup->recording->seeds, value->name);
     g_autofree char *number = scalar_format(scalar_get(value, 0));
     g_autofree char *min = scalar_format(span.min), *max = scalar_format(span.max);
     g_autofree char *range = span.min == span.max ? g_strconcat("only ", min, NULL)
                                                   : g_strconcat(min, " to ", max, NULL);
-    if (span_holds(span, scalar_get(value, 0)))
-        add(scales, LEANING_BUG, STRONG, "it needs %s = %s, within what hosts passed (%s)",
+    if (value_range_holds(span, scalar_get(value, 0)))
+        add(total, LEANING_BUG, STRONG, "it needs %s = %s, within what hosts passed (%s)",
             value->name, number, range);
     else if (is_compared_with(setup->function, value))
-        add(scales, LEANING_BUG, WEAK,
+        add(total, LEANING_BUG, WEAK,
             "it needs %s = %s, which no host passed (%s), but which %s tests for", value->name,
             number, range, setup->function->name);
     else
-        add(scales, LEANING_MISUSE, STRONG, "it needs %s = %s, outside all that hosts passed (%s)",
+        add(total, LEANING_MISUSE, STRONG, "it needs %s = %s, outside all that hosts passed (%s)",
             value->name, number, range);
 }
 
-static void weigh_value(Scales *scales, const ArgValue *value)
+static void weigh_value(EvidenceTotal *total, const ArgValue *value)
 {
     if (scalar_is_integer(value)) {
-        weigh_integer(scales, value);
+        weigh_integer(total, value);
     } else if (value->is_null) {
-        add(scales, LEANING_MISUSE, STRONG, "it needs %s to be NULL", value->name);
+        add(total, LEANING_MISUSE, STRONG, "it needs %s to be NULL", value->name);
     } else if (value->kind == ARG_SCALAR) {
         g_autofree char *text = arg_value_format(value, 4);
-        add(scales, LEANING_UNCLEAR, 0, "it needs %s = %s", value->name, text);
+        add(total, LEANING_UNCLEAR, 0, "it needs %s = %s", value->name, text);
     } else if (!value->count) {
-        add(scales, LEANING_BUG, STRONG, "it needs %s to be empty, as data from outside can be",
+        add(total, LEANING_BUG, STRONG, "it needs %s to be empty, as data from outside can be",
             value->name);
     } else {
-        add(scales, LEANING_BUG, STRONG,
+        add(total, LEANING_BUG, STRONG,
             "it needs the data in %s, which a caller seldom gets to choose", value->name);
     }
 }
 
-static bool weigh_lengths(Scales *scales)
+static bool weigh_lengths(EvidenceTotal *total)
 {
-    const ArgValues *values = scales->state->values;
+    const ArgValues *values = total->state->values;
     size_t count = arg_values_length(values);
     for (size_t i = 0; i < count * count; i++) {
         ArgValue length = arg_values_at(values, i / count),
                  buffer = arg_values_at(values, i % count);
-        if (!crash_needs_overstated_length(scales->state->tester, values,
-                                           scales->state->setup->recording->seeds, &length,
-                                           &buffer))
+        if (!crash_needs_overstated_length(total->state->tester, values,
+                                           total->state->setup->recording->seeds, &length, &buffer))
             continue;
         g_autofree char *number = scalar_format(scalar_get(&length, 0));
-        add(scales, LEANING_MISUSE, 2 * STRONG,
+        add(total, LEANING_MISUSE, 2 * STRONG,
             "it needs %s = %s with only %u elements in %s, a mismatch that no host makes",
             length.name, number, buffer.count, buffer.name);
         return true;
@@ -166,33 +165,33 @@ static bool weigh_lengths(Scales *scales)
     return false;
 }
 
-static void weigh_arguments(Scales *scales)
+static void weigh_arguments(EvidenceTotal *total)
 {
-    const AnalysisState *state = scales->state;
-    if (weigh_lengths(scales))
+    const AnalysisState *state = total->state;
+    if (weigh_lengths(total))
         return;
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
-        const Argument *argument = state->analysis->arguments->pdata[i];
+        const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue value;
         if (argument->blame == BLAME_NEEDED &&
             arg_values_find(state->values, argument->path, &value))
-            weigh_value(scales, &value);
+            weigh_value(total, &value);
     }
     if (arg_values_equal(state->values, replay_setup_host_values(state->setup)))
-        add(scales, LEANING_BUG, STRONG,
+        add(total, LEANING_BUG, STRONG,
             "it crashes with the host's own values, once each buffer has exactly the size that the "
             "constraints give it");
 }
 
 void analysis_weigh_evidence(const AnalysisState *state)
 {
-    Scales scales = {.state = state};
-    weigh_place(&scales);
-    weigh_assertion(&scales);
+    EvidenceTotal total = {.state = state};
+    weigh_place(&total);
+    weigh_assertion(&total);
     if (state->setup) {
-        weigh_arguments(&scales);
-        weigh_visibility(&scales);
+        weigh_arguments(&total);
+        weigh_visibility(&total);
     }
-    if (ABS(scales.balance) > WEAK)
-        state->analysis->leaning = scales.balance > 0 ? LEANING_BUG : LEANING_MISUSE;
+    if (ABS(total.balance) > WEAK)
+        state->analysis->leaning = total.balance > 0 ? LEANING_BUG : LEANING_MISUSE;
 }

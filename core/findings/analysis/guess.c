@@ -32,9 +32,9 @@ typedef struct {
     char *label; /* "len" or "count(buf)" */
     CrashBoundary boundary;
     char *low, *high; /* the bounds that the edges give, or NULL */
-} Suspect;
+} NeededNumber;
 
-static void guess_free(Guess *guess)
+static void guess_free(ConstraintGuess *guess)
 {
     g_free(guess->constraint);
     g_free(guess->reason);
@@ -47,14 +47,14 @@ static void add_guess(Guesser *guesser, unsigned doubt, const char *first, const
 {
     if (!first && !second)
         return;
-    Guess *guess = g_new0(Guess, 1);
+    ConstraintGuess *guess = g_new0(ConstraintGuess, 1);
     guess->constraint = g_strjoin(" && ", first ? first : second, first ? second : NULL, NULL);
     guess->reason = g_strdup(reason);
     guess->doubt = doubt;
     g_ptr_array_add(guesser->guesses, guess);
 }
 
-static char *format_bound(const char *label, const char *relation, Wide number)
+static char *format_bound(const char *label, const char *relation, WideInt number)
 {
     g_autofree char *text = scalar_format(number);
     if (number == 1 && g_str_equal(relation, ">="))
@@ -68,7 +68,7 @@ static char *label_of(const AnalysisState *state, const ArgValue *value)
     if (scalar_is_integer(value))
         return g_strdup(value->name);
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
-        const Argument *argument = state->analysis->arguments->pdata[i];
+        const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue length;
         if (argument->blame == BLAME_DERIVED &&
             arg_values_find(state->values, argument->path, &length) && scalar_is_integer(&length) &&
@@ -79,7 +79,7 @@ static char *label_of(const AnalysisState *state, const ArgValue *value)
 }
 
 /* If the other value is fuzzed, moving it along with the edge must move the edge. */
-static bool edge_follows(const AnalysisState *state, const Suspect *suspect,
+static bool edge_follows(const AnalysisState *state, const NeededNumber *suspect,
                          LastGoodValue last_good, int step, const ArgValue *other)
 {
     if (!other->fuzzed || !scalar_is_integer(other) || !scalar_is_integer(&suspect->value))
@@ -94,12 +94,12 @@ static bool edge_follows(const AnalysisState *state, const Suspect *suspect,
 }
 
 /* An edge that lies exactly at another value is seldom there by chance. */
-static void guess_relation(Guesser *guesser, const Suspect *suspect, const ArgValue *other)
+static void guess_relation(Guesser *guesser, const NeededNumber *suspect, const ArgValue *other)
 {
     const AnalysisState *state = guesser->state;
     g_autofree char *label = label_of(state, other);
     g_autofree char *reason = g_strdup_printf("the crash begins exactly at %s", label);
-    Wide number = value_measure(other);
+    WideInt number = value_measure(other);
     LastGoodValue low = suspect->boundary.low, high = suspect->boundary.high;
     if (g_str_equal(label, suspect->label) || number == 0)
         return;
@@ -126,14 +126,14 @@ static void guess_length(Guesser *guesser, const ArgValue *length, const ArgValu
         return;
     g_autofree char *text = g_strdup_printf("count(%s) == %s", buffer->name, length->name);
     add_guess(guesser, DOUBT_STRUCTURE, text, NULL, "no host claims more than it passes");
-    ((Guess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
+    ((ConstraintGuess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
 }
 
-static void guess_host_range(Guesser *guesser, const Suspect *suspect)
+static void guess_host_range(Guesser *guesser, const NeededNumber *suspect)
 {
-    Span span = span_of(guesser->recording->seeds, suspect->value.name);
-    Wide number = value_measure(&suspect->value);
-    if (span_holds(span, number))
+    ValueRange span = value_range_of(guesser->recording->seeds, suspect->value.name);
+    WideInt number = value_measure(&suspect->value);
+    if (value_range_holds(span, number))
         return;
     bool low = number < span.min || suspect->low, high = number > span.max || suspect->high;
     g_autofree char *first = low ? format_bound(suspect->label, ">=", span.min) : NULL;
@@ -147,12 +147,12 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
     CrashBoundary boundary =
         crash_boundary_find(guesser->state->tester, guesser->state->values, value->name);
     /* A negative index can go unnoticed for a while, which makes it no less wrong. */
-    if (boundary.low.good < 0 && span_of(guesser->recording->seeds, value->name).min >= 0)
+    if (boundary.low.good < 0 && value_range_of(guesser->recording->seeds, value->name).min >= 0)
         boundary.low.good = 0;
     g_autofree char *low = boundary.low.found ? format_bound(label, ">=", boundary.low.good) : NULL;
     g_autofree char *high =
         boundary.high.found ? format_bound(label, "<=", boundary.high.good) : NULL;
-    Suspect suspect = {*value, label, boundary, low, high};
+    NeededNumber suspect = {*value, label, boundary, low, high};
 
     for (size_t i = 0; i < arg_values_length(guesser->around); i++) {
         ArgValue other = arg_values_at(guesser->around, i);
@@ -297,7 +297,7 @@ GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recordin
     Guesser guesser = {state, recording, around,
                        g_ptr_array_new_with_free_func((GDestroyNotify)guess_free)};
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
-        const Argument *argument = state->analysis->arguments->pdata[i];
+        const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue value;
         if (argument->blame == BLAME_NEEDED &&
             arg_values_find(state->values, argument->path, &value))

@@ -11,8 +11,8 @@
 #define MAX_NEIGHBOURS 32
 
 typedef struct {
-    const Guess *guess;
-    Effect *effect;
+    const ConstraintGuess *guess;
+    ConstraintEffect *effect;
     bool complete; /* it excludes every kept input of the finding */
 } Candidate;
 
@@ -60,7 +60,7 @@ static Recording *record_neighbours(const ReplaySetup *setup)
 }
 
 /* It is checked alone, since a host may break the point's other constraints. */
-static bool admits_hosts(const ConstraintChecker *checker, const Guess *guess)
+static bool admits_hosts(const ConstraintChecker *checker, const ConstraintGuess *guess)
 {
     if (guess->defines_count)
         return true;
@@ -106,14 +106,14 @@ static void offer(GPtrArray *suggestions, const Candidate *candidate)
 {
     bool wanted = suggestions->len < MAX_SUGGESTIONS;
     for (guint i = 0; i < suggestions->len; i++) {
-        const Exclusion *earlier = suggestions->pdata[i];
+        const SuggestedConstraint *earlier = suggestions->pdata[i];
         wanted &= !g_str_equal(earlier->constraint, candidate->guess->constraint);
     }
     if (!wanted) {
         effect_free(candidate->effect);
         return;
     }
-    Exclusion *suggestion = g_new0(Exclusion, 1);
+    SuggestedConstraint *suggestion = g_new0(SuggestedConstraint, 1);
     suggestion->constraint = g_strdup(candidate->guess->constraint);
     suggestion->reason = g_strdup(candidate->guess->reason);
     suggestion->effect = candidate->effect;

@@ -24,7 +24,7 @@ static void append_fenced(GString *text, const char *body)
 }
 
 static char *write_report(const Finding *finding, const GPtrArray *sections,
-                          const Attempts *attempts)
+                          const ReproAttempts *attempts)
 {
     g_autofree char *title = finding_title(finding);
     g_autofree char *heading = g_strdelimit(text_escape(title), "`", '\'');
@@ -86,7 +86,7 @@ static bool hand_over(const char *from, const char *to, bool reproducer, GError 
     return true;
 }
 
-static bool explain_failure(const Repro *repro, const Attempts *attempts, const char *folder,
+static bool explain_failure(const Repro *repro, const ReproAttempts *attempts, const char *folder,
                             GError **error)
 {
     if (repro->setup->point->invented)
@@ -105,7 +105,7 @@ static bool explain_failure(const Repro *repro, const Attempts *attempts, const 
 static bool export_from(const Repro *repro, const GPtrArray *sections, const char *scratch,
                         const char *folder, ExportForm *form, GError **error)
 {
-    g_autoptr(Attempts) attempts = attempts_run(repro, scratch, error);
+    g_autoptr(ReproAttempts) attempts = attempts_run(repro, scratch, error);
     if (!attempts)
         return false;
     *form = attempts->form;

@@ -139,7 +139,7 @@ static void write_arguments(Writer *writer, const Analysis *analysis)
         [BLAME_DERIVED] = "  (follows from the constraints)",
     };
     for (guint i = 0; i < analysis->arguments->len; i++) {
-        const Argument *argument = analysis->arguments->pdata[i];
+        const AnalyzedArgument *argument = analysis->arguments->pdata[i];
         line(writer, "%c %s: %s = %s%s", argument->differs ? '*' : ' ', argument->path,
              argument->type, argument->value, remarks[argument->blame]);
         if (argument->differs)
@@ -155,7 +155,7 @@ static void write_evidence(Writer *writer, const Analysis *analysis)
     static const char *const sides[] = {
         [LEANING_UNCLEAR] = "", [LEANING_BUG] = "bug", [LEANING_MISUSE] = "misuse"};
     for (guint i = 0; i < analysis->evidence->len; i++) {
-        const Clue *evidence = analysis->evidence->pdata[i];
+        const EvidenceItem *evidence = analysis->evidence->pdata[i];
         line(writer, "%-7s %s", sides[evidence->leaning], evidence->text);
     }
     if (analysis->limitation)
@@ -164,7 +164,7 @@ static void write_evidence(Writer *writer, const Analysis *analysis)
     end_section(writer, SECTION_EVIDENCE, title);
 }
 
-static char *describe_excluded(const Effect *effect, const char *id)
+static char *describe_excluded(const ConstraintEffect *effect, const char *id)
 {
     if (!effect->excluded->len)
         return g_strdup("this input, but no whole finding");
@@ -181,15 +181,15 @@ static char *describe_excluded(const Effect *effect, const char *id)
 static void write_suggestions(Writer *writer, const Analysis *analysis)
 {
     for (guint i = 0; i < analysis->suggestions->len; i++) {
-        const Exclusion *suggestion = analysis->suggestions->pdata[i];
-        const Effect *effect = suggestion->effect;
+        const SuggestedConstraint *suggestion = analysis->suggestions->pdata[i];
+        const ConstraintEffect *effect = suggestion->effect;
         g_autofree char *excluded = describe_excluded(effect, writer->finding->id);
         line(writer, "%u. %s", i + 1, suggestion->constraint);
         line(writer, "      %s; excludes %s and changes %u of %u seeds", suggestion->reason,
              excluded, effect->seeds_changed, effect->seeds);
     }
     if (analysis->suggestions->len) {
-        const Exclusion *best = analysis->suggestions->pdata[0];
+        const SuggestedConstraint *best = analysis->suggestions->pdata[0];
         g_autofree char *point = g_shell_quote(writer->finding->point);
         g_autofree char *constraint = g_shell_quote(best->constraint);
         line(writer, "If no real caller breaks it: vivo tag %s --require %s", point, constraint);

@@ -64,7 +64,7 @@ static ReplayRun *shrink_and_confirm(CrashTester *tester, const ArgValues *crash
 }
 
 bool minimize_finding(Store *store, const Finding *finding, Target *target, const Config *config,
-                      Minimized *result, Task *task, GError **error)
+                      MinimizeResult *result, Task *task, GError **error)
 {
     const FindingInput *best = finding_best_input(finding);
     g_autoptr(Rules) rules = best->excluded_by ? NULL : rules_of_config(config, best->point);

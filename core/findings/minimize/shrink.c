@@ -23,7 +23,7 @@ static bool shrink_each(CrashTester *tester, ArgValues **values, Shrinker shrink
 }
 
 /* Constraints may bend the number, or other values with it; only the number asked for counts. */
-static bool adopt_integer(CrashTester *tester, ArgValues **values, const char *name, Wide number)
+static bool adopt_integer(CrashTester *tester, ArgValues **values, const char *name, WideInt number)
 {
     g_autoptr(ArgValues) edited = arg_values_with_integer(*values, name, (int64_t)number);
     g_autoptr(ArgValues) candidate = replay_setup_conform(crash_tester_setup(tester), edited);
@@ -34,12 +34,12 @@ static bool adopt_integer(CrashTester *tester, ArgValues **values, const char *n
 }
 
 /* Far from the host's value a bad index may land on good memory, so the search starts near. */
-static bool shrink_integer(CrashTester *tester, ArgValues **values, const char *name, Wide own,
-                           Wide now)
+static bool shrink_integer(CrashTester *tester, ArgValues **values, const char *name, WideInt own,
+                           WideInt now)
 {
-    Wide direction = now > own ? 1 : -1;
-    Wide start = (now - own) * direction, bad = start, good = -1;
-    for (Wide distance = 0; distance < bad && !crash_tester_spent(tester);
+    WideInt direction = now > own ? 1 : -1;
+    WideInt start = (now - own) * direction, bad = start, good = -1;
+    for (WideInt distance = 0; distance < bad && !crash_tester_spent(tester);
          distance += 1 + distance / 8) {
         if (adopt_integer(tester, values, name, own + direction * distance))
             bad = distance;
@@ -47,7 +47,7 @@ static bool shrink_integer(CrashTester *tester, ArgValues **values, const char *
             good = distance;
     }
     while (bad - good > 1 && !crash_tester_spent(tester)) {
-        Wide middle = good + (bad - good) / 2;
+        WideInt middle = good + (bad - good) / 2;
         if (adopt_integer(tester, values, name, own + direction * middle))
             bad = middle;
         else

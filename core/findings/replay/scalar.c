@@ -6,25 +6,25 @@ bool scalar_is_integer(const ArgValue *value)
            value->width <= sizeof(int64_t) && !strstr(value->name, "[*]");
 }
 
-Wide scalar_get(const ArgValue *value, size_t index)
+WideInt scalar_get(const ArgValue *value, size_t index)
 {
     int64_t bits = arg_value_integer(value, index);
-    return value->number == ARG_SIGNED ? (Wide)bits : (Wide)(uint64_t)bits;
+    return value->number == ARG_SIGNED ? (WideInt)bits : (WideInt)(uint64_t)bits;
 }
 
-Wide scalar_min(const ArgValue *value)
+WideInt scalar_min(const ArgValue *value)
 {
     return value->number == ARG_SIGNED ? -scalar_max(value) - 1 : 0;
 }
 
-Wide scalar_max(const ArgValue *value)
+WideInt scalar_max(const ArgValue *value)
 {
     if (value->number == ARG_BOOL)
         return 1;
-    return ((Wide)1 << (value->width * 8 - (value->number == ARG_SIGNED))) - 1;
+    return ((WideInt)1 << (value->width * 8 - (value->number == ARG_SIGNED))) - 1;
 }
 
-char *scalar_format(Wide number)
+char *scalar_format(WideInt number)
 {
     return g_strdup_printf("%s%" G_GUINT64_FORMAT, number < 0 ? "-" : "",
                            (uint64_t)(number < 0 ? -number : number));
@@ -43,20 +43,20 @@ bool value_is_among(const ArgValue *value, const ArgValues *values)
     return arg_values_find(values, value->name, &own) && arg_value_equal(value, &own);
 }
 
-Wide value_measure(const ArgValue *value)
+WideInt value_measure(const ArgValue *value)
 {
     return scalar_is_integer(value) ? scalar_get(value, 0) : value->count;
 }
 
-Span span_of(const GPtrArray *seeds, const char *name)
+ValueRange value_range_of(const GPtrArray *seeds, const char *name)
 {
-    Span span = {0};
+    ValueRange span = {0};
     for (guint i = 0; i < seeds->len; i++) {
         ArgValue value;
         if (!arg_values_find(g_bytes_get_data(seeds->pdata[i], NULL), name, &value) ||
             !(scalar_is_integer(&value) || value_is_resizable(&value)))
             continue;
-        Wide number = value_measure(&value);
+        WideInt number = value_measure(&value);
         span.min = span.known ? MIN(span.min, number) : number;
         span.max = span.known ? MAX(span.max, number) : number;
         span.known = true;
@@ -64,7 +64,7 @@ Span span_of(const GPtrArray *seeds, const char *name)
     return span;
 }
 
-bool span_holds(Span span, Wide number)
+bool value_range_holds(ValueRange span, WideInt number)
 {
     return !span.known || (number >= span.min && number <= span.max);
 }

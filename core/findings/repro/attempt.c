@@ -17,7 +17,7 @@
 typedef struct {
     const Repro *repro;
     const char *folder;
-    Attempts *result;
+    ReproAttempts *result;
     bool built;      /* the last attempt came as far as running */
     GError *failure; /* that ends all attempts */
 } Search;
@@ -143,9 +143,9 @@ static bool attempt_patch(Search *search)
     return attempt_counts(search, false) || attempt_counts(search, true);
 }
 
-Attempts *attempts_run(const Repro *repro, const char *folder, GError **error)
+ReproAttempts *attempts_run(const Repro *repro, const char *folder, GError **error)
 {
-    g_autoptr(Attempts) result = g_new0(Attempts, 1);
+    g_autoptr(ReproAttempts) result = g_new0(ReproAttempts, 1);
     Search search = {.repro = repro, .folder = folder, .result = result};
     result->works = attempt_program(&search) || attempt_patch(&search);
     if (!search.failure)
@@ -154,7 +154,7 @@ Attempts *attempts_run(const Repro *repro, const char *folder, GError **error)
     return NULL;
 }
 
-void attempts_free(Attempts *attempts)
+void attempts_free(ReproAttempts *attempts)
 {
     if (!attempts)
         return;

@@ -8,10 +8,10 @@ typedef struct {
     bool works;
     ExportForm form; /* of the last that was tried */
     char *output;    /* of that one; NULL if there was none to try */
-} Attempts;
+} ReproAttempts;
 
 /* The last one stays in `folder`, with its script. It is no error if none works. */
-Attempts *attempts_run(const Repro *repro, const char *folder, GError **error);
-void attempts_free(Attempts *attempts);
+ReproAttempts *attempts_run(const Repro *repro, const char *folder, GError **error);
+void attempts_free(ReproAttempts *attempts);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Attempts, attempts_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReproAttempts, attempts_free)

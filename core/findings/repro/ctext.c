@@ -92,7 +92,7 @@ char *ctext_scalar(const ArgValue *value, size_t index)
 {
     if (value->number == ARG_FLOAT)
         return real_constant(arg_value_real(value, index));
-    Wide number = scalar_get(value, index);
+    WideInt number = scalar_get(value, index);
     if (number == G_MININT64)
         return g_strdup("INT64_MIN");
     g_autofree char *digits = scalar_format(number);

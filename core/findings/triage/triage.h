@@ -10,10 +10,10 @@ typedef enum {
     TRIAGE_KNOWN,
     TRIAGE_NEW,
     TRIAGE_REOPENED,
-} TriageNews;
+} TriageChange;
 
 typedef struct {
-    TriageNews news;
+    TriageChange news;
     FindingState state;
     char id[16]; /* empty with TRIAGE_NOTHING */
 } TriageResult;

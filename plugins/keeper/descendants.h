@@ -6,4 +6,4 @@
 
 /* Sends `signal` to every descendant but `spared` (0 for none) and its own descendants. Returns
  * how many of them had not ended yet. */
-size_t family_signal(int signal, pid_t spared);
+size_t descendants_signal(int signal, pid_t spared);

@@ -1,4 +1,4 @@
-#include "plugins/cc/routine.h"
+#include "plugins/cc/instrumented_function.h"
 
 #include "plugins/cc/comparison.h"
 #include "plugins/cc/constants.h"
@@ -13,44 +13,45 @@ static const char *const memory_functions[] = {
 };
 
 typedef struct {
-    Routine *routine;
+    InstrumentedFunction *instrumented;
     const Ir *ir;
     ModelWriter *model;
-    GHashTable *routines;
+    GHashTable *functions;
     Constants *constants;
     ModelFunction function;
     GArray *lines; /* of the block under way */
-} Description;
+} ModelBuilder;
 
-Routine *routine_new(Source *source, uint32_t index, const char *exempt)
+InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t index,
+                                                const char *exempt)
 {
-    Routine *routine = g_new0(Routine, 1);
-    routine->source = source;
-    routine->index = index;
-    routine->exempt = exempt;
-    routine->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
-    routine->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCall));
-    routine->comparisons = g_ptr_array_new();
-    routine->setjmps = g_ptr_array_new();
-    return routine;
+    InstrumentedFunction *instrumented = g_new0(InstrumentedFunction, 1);
+    instrumented->source = source;
+    instrumented->index = index;
+    instrumented->exempt = exempt;
+    instrumented->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
+    instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCall));
+    instrumented->comparisons = g_ptr_array_new();
+    instrumented->setjmps = g_ptr_array_new();
+    return instrumented;
 }
 
-void routine_free(Routine *routine)
+void instrumented_function_free(InstrumentedFunction *instrumented)
 {
-    source_free(routine->source);
-    g_array_unref(routine->counters);
-    g_array_unref(routine->indirect_calls);
-    g_ptr_array_unref(routine->comparisons);
-    g_ptr_array_unref(routine->setjmps);
-    g_free(routine);
+    source_free(instrumented->source);
+    g_array_unref(instrumented->counters);
+    g_array_unref(instrumented->indirect_calls);
+    g_ptr_array_unref(instrumented->comparisons);
+    g_ptr_array_unref(instrumented->setjmps);
+    g_free(instrumented);
 }
 
-bool routine_address_is_taken(LLVMValueRef function)
+bool function_address_is_taken(LLVMValueRef function)
 {
     IR_EACH_USE (use, function) {
         LLVMValueRef user = LLVMGetUser(use);
         if (ir_opcode(user) == LLVMBitCast) {
-            if (routine_address_is_taken(user))
+            if (function_address_is_taken(user))
                 return true;
         } else if (!LLVMIsABlockAddress(user) &&
                    !(ir_is_call(user) && LLVMGetCalledValue(user) == function)) {
@@ -85,7 +86,7 @@ static bool is_setjmp(LLVMValueRef call, LLVMValueRef callee)
            LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, 0))) == LLVMPointerTypeKind;
 }
 
-static void describe_call(Description *d, LLVMValueRef call, uint32_t line)
+static void describe_call(ModelBuilder *d, LLVMValueRef call, uint32_t line)
 {
     LLVMValueRef target = ir_strip_casts(LLVMGetCalledValue(call));
     ModelCall site = {.callee = MODEL_NONE, .line = line};
@@ -96,18 +97,18 @@ static void describe_call(Description *d, LLVMValueRef call, uint32_t line)
         if (LLVMGetIntrinsicID(target))
             return;
         if (is_setjmp(call, target))
-            g_ptr_array_add(d->routine->setjmps, call);
-        const Routine *callee = g_hash_table_lookup(d->routines, target);
+            g_ptr_array_add(d->instrumented->setjmps, call);
+        const InstrumentedFunction *callee = g_hash_table_lookup(d->functions, target);
         site.callee = callee ? callee->index : MODEL_NONE;
         site.symbol = model_writer_text(d->model, ir_name(target));
     } else {
         IndirectCall indirect = {call, model_writer_next(d->model, MODEL_CALLS)};
-        g_array_append_val(d->routine->indirect_calls, indirect);
+        g_array_append_val(d->instrumented->indirect_calls, indirect);
     }
     model_writer_add(d->model, MODEL_CALLS, &site, 1);
 }
 
-static void describe_instruction(Description *d, LLVMValueRef instruction, uint32_t line)
+static void describe_instruction(ModelBuilder *d, LLVMValueRef instruction, uint32_t line)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
     if (opcode == LLVMLoad || opcode == LLVMStore)
@@ -116,28 +117,28 @@ static void describe_instruction(Description *d, LLVMValueRef instruction, uint3
     else if (ir_is_call(instruction))
         describe_call(d, instruction, line);
     else if (opcode == LLVMSwitch && LLVMIsAInstruction(LLVMGetOperand(instruction, 0)) &&
-             flow_is_scaffolding(LLVMGetOperand(instruction, 0)))
+             flow_is_bookkeeping(LLVMGetOperand(instruction, 0)))
         return;
 
     constants_visit(d->constants, instruction);
-    if (comparison_is_obstacle(instruction) || comparison_byte_comparer(instruction))
-        g_ptr_array_add(d->routine->comparisons, instruction);
+    if (comparison_helps_fuzzer(instruction) || comparison_byte_comparer(instruction))
+        g_ptr_array_add(d->instrumented->comparisons, instruction);
 }
 
 /* clang gives a jump that only joins control flow the line of the statement that it belongs to,
  * which lies above the code that has just run; `break` and `goto` lie below. */
-static bool is_joining_jump(const Description *d, LLVMValueRef instruction, uint32_t line)
+static bool is_joining_jump(const ModelBuilder *d, LLVMValueRef instruction, uint32_t line)
 {
     return LLVMGetInstructionOpcode(instruction) == LLVMBr && !LLVMIsConditional(instruction) &&
            d->lines->len > 0 && line < g_array_index(d->lines, uint32_t, d->lines->len - 1);
 }
 
-static void describe_code(Description *d, LLVMBasicBlockRef code)
+static void describe_code(ModelBuilder *d, LLVMBasicBlockRef code)
 {
     IR_EACH_INSTRUCTION (instruction, code) {
-        if (ir_is_check(d->ir, instruction) || flow_is_scaffolding(instruction))
+        if (ir_is_check(d->ir, instruction) || flow_is_bookkeeping(instruction))
             continue;
-        uint32_t line = source_line(d->routine->source, instruction);
+        uint32_t line = source_line(d->instrumented->source, instruction);
         if (line && !is_joining_jump(d, instruction, line))
             g_array_append_val(d->lines, line);
         describe_instruction(d, instruction, line);
@@ -150,7 +151,7 @@ static int compare_lines(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static ModelSpan add_lines(Description *d)
+static ModelSpan add_lines(ModelBuilder *d)
 {
     uint32_t first = model_writer_next(d->model, MODEL_NUMBERS);
     g_array_sort(d->lines, compare_lines);
@@ -164,13 +165,14 @@ static ModelSpan add_lines(Description *d)
     return model_writer_since(d->model, MODEL_NUMBERS, first);
 }
 
-static void add_counter(Description *d, ModelCounter counter, CounterPlace place)
+static void add_counter(ModelBuilder *d, ModelCounter counter, CounterPlace place)
 {
-    if (model_writer_add(d->model, MODEL_COUNTERS, &counter, 1).first > d->routine->first_counter)
-        g_array_append_val(d->routine->counters, place);
+    if (model_writer_add(d->model, MODEL_COUNTERS, &counter, 1).first >
+        d->instrumented->first_counter)
+        g_array_append_val(d->instrumented->counters, place);
 }
 
-static ModelSpan add_edges(Description *d, const FlowNode *node)
+static ModelSpan add_edges(ModelBuilder *d, const FlowNode *node)
 {
     uint32_t first = model_writer_next(d->model, MODEL_EDGES);
     for (unsigned i = 0; i < node->edges->len; i++) {
@@ -186,9 +188,9 @@ static ModelSpan add_edges(Description *d, const FlowNode *node)
     return model_writer_since(d->model, MODEL_EDGES, first);
 }
 
-static void describe_node(Description *d, const FlowNode *node)
+static void describe_node(ModelBuilder *d, const FlowNode *node)
 {
-    const Source *source = d->routine->source;
+    const SourceFunction *source = d->instrumented->source;
     ModelBlock block = {.end = node->end, .counted = node->counted};
     if (node->counted)
         add_counter(d, (ModelCounter){d->function.blocks.first + node->index, MODEL_NONE},
@@ -215,17 +217,18 @@ static void describe_node(Description *d, const FlowNode *node)
 
 static uint32_t flags_of(LLVMValueRef function)
 {
-    uint32_t flags = routine_address_is_taken(function) ? MODEL_ADDRESS_TAKEN : 0;
+    uint32_t flags = function_address_is_taken(function) ? MODEL_ADDRESS_TAKEN : 0;
     if (ir_is_local(function))
         return flags | MODEL_STATIC;
     return LLVMGetVisibility(function) == LLVMHiddenVisibility ? flags | MODEL_HIDDEN : flags;
 }
 
-static ModelFunction outline(const Routine *routine, ModelWriter *model, const char *file)
+static ModelFunction outline(const InstrumentedFunction *instrumented, ModelWriter *model,
+                             const char *file)
 {
-    const Source *source = routine->source;
+    const SourceFunction *source = instrumented->source;
     ModelFunction function = {
-        .id = routine->id,
+        .id = instrumented->id,
         .line = source->line,
         .last_line = source->line,
         .flags = flags_of(source->function),
@@ -237,23 +240,24 @@ static ModelFunction outline(const Routine *routine, ModelWriter *model, const c
     function.name = model_writer_text(model, source->name);
     function.symbol = model_writer_text(model, ir_name(source->function));
     function.file = model_writer_text(model, file);
-    function.exempt = model_writer_text(model, routine->exempt ? routine->exempt : "");
+    function.exempt = model_writer_text(model, instrumented->exempt ? instrumented->exempt : "");
     for (unsigned i = 0; i < source->params->len; i++)
         model_writer_add(model, MODEL_NUMBERS, &g_array_index(source->params, Parameter, i).offset,
                          1);
     return function;
 }
 
-void routine_describe(Routine *routine, const Ir *ir, ModelWriter *model, const char *file,
-                      GHashTable *routines)
+void instrumented_function_describe(InstrumentedFunction *instrumented, const Ir *ir,
+                                    ModelWriter *model, const char *file, GHashTable *functions)
 {
-    g_autoptr(GPtrArray) nodes = flow_build(ir, routine->source->function);
-    g_autoptr(Constants) constants = constants_new(model, routine->source);
+    g_autoptr(GPtrArray) nodes = flow_build(ir, instrumented->source->function);
+    g_autoptr(Constants) constants = constants_new(model, instrumented->source);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    routine->id = model_function_id(file, ir_name(routine->source->function));
-    routine->first_counter = model_writer_next(model, MODEL_COUNTERS);
+    instrumented->id = model_function_id(file, ir_name(instrumented->source->function));
+    instrumented->first_counter = model_writer_next(model, MODEL_COUNTERS);
 
-    Description d = {routine, ir, model, routines, constants, outline(routine, model, file), lines};
+    ModelBuilder d = {
+        instrumented, ir, model, functions, constants, outline(instrumented, model, file), lines};
     for (unsigned i = 0; i < nodes->len; i++)
         describe_node(&d, nodes->pdata[i]);
     d.function.blocks.count = nodes->len;

@@ -17,7 +17,7 @@ typedef struct {
 } IndirectCall;
 
 typedef struct {
-    Source *source;
+    SourceFunction *source;
     uint32_t index;     /* in the unit */
     const char *exempt; /* why it gets no entry hook, or NULL */
     uint64_t id;
@@ -26,16 +26,17 @@ typedef struct {
     GArray *indirect_calls; /* of IndirectCall */
     GPtrArray *comparisons; /* instructions that get a hook */
     GPtrArray *setjmps;
-} Routine;
+} InstrumentedFunction;
 
 /* Takes `source`. */
-Routine *routine_new(Source *source, uint32_t index, const char *exempt);
-void routine_free(Routine *routine);
+InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t index,
+                                                const char *exempt);
+void instrumented_function_free(InstrumentedFunction *instrumented);
 
-/* Adds the function to the model under the name `file`, and notes the places. `routines` maps
- * each of the unit's instrumented functions to its Routine. */
-void routine_describe(Routine *routine, const Ir *ir, ModelWriter *model, const char *file,
-                      GHashTable *routines);
+/* Adds the function to the model under the name `file`, and notes the places. `functions` maps
+ * each of the unit's instrumented functions to its InstrumentedFunction. */
+void instrumented_function_describe(InstrumentedFunction *instrumented, const Ir *ir,
+                                    ModelWriter *model, const char *file, GHashTable *functions);
 
 /* Whether a function is used other than by calling it. */
-bool routine_address_is_taken(LLVMValueRef function);
+bool function_address_is_taken(LLVMValueRef function);

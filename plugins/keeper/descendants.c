@@ -1,4 +1,4 @@
-#include "plugins/keeper/family.h"
+#include "plugins/keeper/descendants.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -13,9 +13,9 @@ typedef struct {
     pid_t pid;
     pid_t parent;
     bool ended;
-} Member;
+} ProcessEntry;
 
-static bool member_read(Member *member, int proc, const char *name)
+static bool member_read(ProcessEntry *member, int proc, const char *name)
 {
     char text[512];
     snprintf(text, sizeof text, "%s/stat", name);
@@ -36,16 +36,16 @@ static bool member_read(Member *member, int proc, const char *name)
 }
 
 /* Not every kernel has /proc/PID/task/TID/children, so this reads all processes. */
-static Member *list_processes(size_t *count)
+static ProcessEntry *list_processes(size_t *count)
 {
-    Member *members = NULL;
+    ProcessEntry *members = NULL;
     size_t room = 0;
     DIR *proc = opendir("/proc");
     *count = 0;
     for (const struct dirent *entry; proc && (entry = readdir(proc));) {
         if (*count == room) {
             room = 2 * room + 256;
-            Member *larger = reallocarray(members, room, sizeof *members);
+            ProcessEntry *larger = reallocarray(members, room, sizeof *members);
             if (!larger)
                 break;
             members = larger;
@@ -59,12 +59,12 @@ static Member *list_processes(size_t *count)
 }
 
 /* Moves the children of `parent` to the front part, of which `found` are there already. */
-static size_t gather_children(Member *members, size_t count, size_t found, pid_t parent,
+static size_t gather_children(ProcessEntry *members, size_t count, size_t found, pid_t parent,
                               pid_t spared)
 {
     for (size_t i = found; i < count; i++) {
         if (members[i].parent == parent && members[i].pid != spared) {
-            Member child = members[i];
+            ProcessEntry child = members[i];
             members[i] = members[found];
             members[found++] = child;
         }
@@ -72,10 +72,10 @@ static size_t gather_children(Member *members, size_t count, size_t found, pid_t
     return found;
 }
 
-size_t family_signal(int signal, pid_t spared)
+size_t descendants_signal(int signal, pid_t spared)
 {
     size_t count;
-    Member *members = list_processes(&count);
+    ProcessEntry *members = list_processes(&count);
     size_t found = gather_children(members, count, 0, getpid(), spared);
     size_t living = 0;
     for (size_t i = 0; i < found; i++) {

@@ -10,11 +10,11 @@ typedef struct {
     Store *store;
     Reach *reach;
     const char *point; /* the one that was asked for, as vivo.conf names it; or NULL for all */
-} Exploration;
+} CoverageCommand;
 
 /* Builds and records first where that is out of date, and warns of seeds that the figures must
  * leave out. `point` may be NULL. */
-Exploration *exploration_open(const Invocation *call, const char *point, GError **error);
-void exploration_free(Exploration *exploration);
+CoverageCommand *coverage_command_open(const Invocation *call, const char *point, GError **error);
+void coverage_command_free(CoverageCommand *command);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Exploration, exploration_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CoverageCommand, coverage_command_free)
