@@ -8,9 +8,9 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
-#include "core/base/spelling.h"
 #include "core/base/text.h"
 #include "tui/cli/help.h"
+#include "tui/cli/option_words.h"
 #include "tui/cli/output.h"
 #include "tui/cli/progress.h"
 
@@ -24,37 +24,17 @@ static bool change_folder(const char *folder, GError **error)
            error_set(error, VIVO_ERROR_USAGE, "cannot change to %s: %s", folder, g_strerror(errno));
 }
 
-static bool refuse_option(const Command *command, const char *typed, GError **error)
-{
-    g_autoptr(GArray) options = help_options(command);
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < options->len; i++)
-        g_ptr_array_add(names,
-                        g_strconcat("--", g_array_index(options, GOptionEntry, i).long_name, NULL));
-    g_ptr_array_add(names, NULL);
-    g_autofree char *name = g_strndup(typed, strcspn(typed, "="));
-    g_autofree char *hint = spelling_hint(name, (const char **)names->pdata);
-    if (*hint)
-        return error_set(error, VIVO_ERROR_USAGE, "%s has no option %s%s", command->name, name,
-                         hint);
-    return error_set(error, VIVO_ERROR_USAGE, "%s has no option %s; see `vivo help %s`",
-                     command->name, name, command->name);
-}
-
-/* Takes the command's name and `--` out of `words`, and refuses what still looks like an option. */
-static bool take_arguments(const Command *command, char **words, Invocation *call, GError **error)
+/* Takes the command's name and `--` out of `words`. */
+static void take_arguments(char **words, Invocation *call)
 {
     call->argv = g_new0(char *, g_strv_length(words));
     bool literal = false;
     for (char **word = words + 1; *word; word++) {
         if (!literal && g_str_equal(*word, "--"))
             literal = true;
-        else if (!literal && **word == '-' && (*word)[1] && !g_ascii_isdigit((*word)[1]))
-            return refuse_option(command, *word, error);
         else
             call->argv[call->argc++] = g_strdup(*word);
     }
-    return true;
 }
 
 static bool check_arguments(const Command *command, const Invocation *call, GError **error)
@@ -82,6 +62,10 @@ static bool parse_options(const Command *command, char ***words, Invocation *cal
         {command->json ? "json" : NULL, 0, 0, G_OPTION_ARG_NONE, &json, NULL, NULL},
         {0},
     };
+    g_auto(GStrv) typed = *words;
+    *words = option_words_normalize(command, common, typed, error);
+    if (!*words)
+        return false;
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, false);
     g_option_context_set_ignore_unknown_options(context, true);
@@ -122,17 +106,34 @@ static bool run_command(char **argv, Invocation *call, GError **error)
         help_print_command(command);
         return true;
     }
-    return take_arguments(command, words, call, error) && check_arguments(command, call, error) &&
-           invoke(command, call, error);
+    take_arguments(words, call);
+    return check_arguments(command, call, error) && invoke(command, call, error);
+}
+
+/* Follows the -C and --directory that come before the command, and moves past them. */
+static bool change_folders(char ***words, GError **error)
+{
+    static const char joined[] = "--directory=";
+    for (char **argv = *words; *argv; *words = ++argv) {
+        const char *folder;
+        if (g_str_equal(*argv, "-C") || g_str_equal(*argv, "--directory"))
+            folder = *++argv;
+        else if (g_str_has_prefix(*argv, joined))
+            folder = *argv + strlen(joined);
+        else if (g_str_has_prefix(*argv, "-C"))
+            folder = *argv + strlen("-C");
+        else
+            break;
+        if (!change_folder(folder, error))
+            return false;
+    }
+    return true;
 }
 
 static bool run_line(char **argv, Invocation *call, GError **error)
 {
-    for (; *argv && g_str_has_prefix(*argv, "-C"); argv++) {
-        const char *folder = (*argv)[2] ? *argv + 2 : *++argv;
-        if (!change_folder(folder, error))
-            return false;
-    }
+    if (!change_folders(&argv, error))
+        return false;
     const char *word = *argv ? *argv : "-";
     if (g_str_equal(word, "--help") || g_str_equal(word, "-h")) {
         help_print_overview();
