@@ -7,6 +7,7 @@
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
 #include "core/store/campaign_state.h"
+#include "core/store/unexamined.h"
 #include "core/tagging/tag.h"
 
 /* Leaves a processor to confirmations and to the user, where there are enough. */
@@ -17,20 +18,26 @@ static unsigned default_jobs(void)
     return count >= 4 ? MIN(count - 1, 16) : count;
 }
 
+static bool is_tagged(const Config *config, const Program *program, const Function *function)
+{
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        if (program_find(program, config_point(config, i)->name, NULL) == function)
+            return true;
+    }
+    return false;
+}
+
 static bool check_asked_points(const Campaign *campaign, GError **error)
 {
     const Program *program = target_program(campaign->target);
+    const Config *config = config_watch_current(campaign->config);
     for (const char *const *name = campaign->options->points; name && *name; name++) {
-        if (config_find_point(campaign->config, *name))
+        if (config_find_point(config, *name))
             continue;
         const Function *function = program_find(program, *name, error);
         if (!function)
             return false;
-        bool tagged = false;
-        for (size_t i = 0; i < config_point_count(campaign->config); i++)
-            tagged |=
-                program_find(program, config_point(campaign->config, i)->name, NULL) == function;
-        if (!tagged)
+        if (!is_tagged(config, program, function))
             return error_set(error, VIVO_ERROR_USAGE,
                              "%s is not a point; tag it with `vivo tag %s`", *name, *name);
     }
@@ -39,15 +46,14 @@ static bool check_asked_points(const Campaign *campaign, GError **error)
 
 static bool tag_if_need_be(Campaign *campaign, GError **error)
 {
-    if (config_point_count(campaign->config) > 0 || campaign->has_fuzzed)
+    if (config_point_count(config_watch_current(campaign->config)) > 0 || campaign->jobs.has_fuzzed)
         return true;
     g_autoptr(GPtrArray) tagged =
         tag_automatically(campaign->project, campaign->target, TAG_AUTO_DEFAULT, error);
-    Config *config = tagged ? project_load_config(campaign->project, error) : NULL;
+    g_autoptr(Config) config = tagged ? project_load_config(campaign->project, error) : NULL;
     if (!config)
         return false;
-    config_unref(campaign->config);
-    campaign->config = config;
+    config_watch_accept(campaign->config, config, NULL);
     for (size_t i = 0; i < config_point_count(config); i++)
         task_report(campaign->task, TASK_NOTE, "tagged %s automatically: fuzz = %s",
                     config_point(config, i)->name, config_point(config, i)->fuzz.text);
@@ -59,24 +65,19 @@ static bool open_target(Campaign *campaign, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(Config) config = project_load_config(campaign->project, &problem);
-    campaign->target =
-        config ? target_open(campaign->project, config, campaign->task, &problem) : NULL;
+    if (config)
+        campaign->target = target_open(campaign->project, config, campaign->task, &problem);
     if (campaign->target) {
-        g_clear_pointer(&campaign->config, config_unref);
-        campaign->config = g_steal_pointer(&config);
-        g_clear_pointer(&campaign->config_problem, g_free);
+        config_watch_accept(campaign->config, config, NULL);
         return true;
     }
-    if (!campaign->config || problem->code == VIVO_ERROR_CANCELLED) {
+    const Config *last_good = config_watch_current(campaign->config);
+    if (!last_good || problem->code == VIVO_ERROR_CANCELLED) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;
     }
-    task_report(campaign->task, TASK_WARNING, "%s\ngoing on with the last good version",
-                problem->message);
-    g_free(campaign->config_problem);
-    campaign->config_problem = g_strdup(problem->message);
-    campaign->config_refused = config ? config_hash(config) : 0;
-    campaign->target = target_open(campaign->project, campaign->config, campaign->task, error);
+    config_watch_refuse(campaign->config, config, problem);
+    campaign->target = target_open(campaign->project, last_good, campaign->task, error);
     return campaign->target != NULL;
 }
 
@@ -86,10 +87,11 @@ static bool make_scheduler(Campaign *campaign, GError **error)
     const Program *program = target_program(campaign->target);
     const Survey *survey = target_survey(campaign->target);
     g_autoptr(GArray) calls = corpus_indirect_calls(campaign->store, program_id(program), error);
-    g_autoptr(GArray) favoured = calls && options->favoured
-                                     ? options->favoured(campaign->target, options->data, error)
-                                     : NULL;
-    if (!calls || (options->favoured && !favoured))
+    if (!calls)
+        return false;
+    g_autoptr(GArray) favoured = NULL;
+    if (options->favoured &&
+        !(favoured = options->favoured(campaign->target, options->data, error)))
         return false;
     campaign->scheduler =
         scheduler_new(program, survey_blocks(survey), survey_indirect_calls(survey),
@@ -99,34 +101,66 @@ static bool make_scheduler(Campaign *campaign, GError **error)
     return true;
 }
 
+/* What the campaign leaves undone, for the points that it was to fuzz. */
+static void sum_up_points(Campaign *campaign, CampaignSummary *summary)
+{
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *run = campaign->points.runs->pdata[i];
+        if (!run->tagged)
+            continue;
+        if (!run->failure && !run->has_fuzzed)
+            summary->unfuzzed_points++;
+        else if (!run->failure && run->inputs)
+            summary->unchecked_seeds += run->corpus.unchecked.length;
+        g_autoptr(GPtrArray) failures =
+            unexamined_list(campaign->store, run->name, campaign_error(campaign));
+        for (unsigned j = 0; failures && j < failures->len; j++) {
+            const UnexaminedFailure *failure = failures->pdata[j];
+            if (failure->outcome == OUTCOME_CRASHED)
+                summary->unexamined_crashes++;
+            else
+                summary->unexamined_hangs++;
+        }
+    }
+}
+
+/* With the scheduler and the triage thread in place. A failure is left in the campaign. */
+static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
+{
+    Config *config = config_watch_current(campaign->config);
+    if (campaign->totals.began == 0)
+        campaign->totals.began = campaign_now();
+    campaign->totals.reported_at = campaign_now();
+    campaign->phase = PHASE_FUZZING;
+    config_watch_reread(campaign->config);
+    status_load_totals(campaign);
+    follow_points(campaign, config, campaign->jobs.has_fuzzed ? NULL : campaign_error(campaign));
+    task_report(campaign->task, TASK_STEP, "fuzzing");
+    loop_run(campaign);
+    if (campaign->phase == PHASE_ENDING)
+        sum_up_points(campaign, summary);
+    g_ptr_array_set_size(campaign->points.runs, 0);
+    campaign->steering.focus = NULL;
+}
+
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
     if (!check_asked_points(campaign, error) || !tag_if_need_be(campaign, error) ||
-        !triage_recheck(campaign->store, campaign->config, campaign->target, campaign->task,
-                        error) ||
+        !triage_recheck(campaign->store, config_watch_current(campaign->config), campaign->target,
+                        campaign->task, error) ||
         !make_scheduler(campaign, error))
         return false;
-    campaign->triage = triage_thread_new(campaign->project, campaign->task, error);
-    if (campaign->triage) {
-        if (campaign->began == 0)
-            campaign->began = campaign_now();
-        campaign->reported_at = campaign_now();
-        campaign->outdated = false;
-        campaign->config_seen = 0;
-        status_load_totals(campaign);
-        follow_points(campaign, campaign->config,
-                      campaign->has_fuzzed ? NULL : campaign_error(campaign));
-        task_report(campaign->task, TASK_STEP, "fuzzing");
-        loop_run(campaign);
-        g_ptr_array_set_size(campaign->points, 0);
-        campaign->focus = NULL;
-        if (campaign->failure)
-            g_propagate_error(error, g_steal_pointer(&campaign->failure));
-    }
+    campaign->triage =
+        triage_thread_new(campaign->project, campaign->task, campaign_error(campaign));
+    if (campaign->triage)
+        fuzz_points(campaign, summary);
     summary->scheduling_seconds += scheduler_seconds_recomputing(campaign->scheduler);
     g_clear_pointer(&campaign->scheduler, scheduler_free);
-    return !*error;
+    if (!campaign->failure)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&campaign->failure));
+    return false;
 }
 
 static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **error)
@@ -136,11 +170,13 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
         g_clear_pointer(&campaign->target, target_unref);
         if (!ok)
             return false;
-    } while (campaign->outdated && !campaign->ending);
-    summary->seconds = campaign->ended - campaign->began;
-    summary->execs = campaign->execs;
-    summary->scheduling_seconds += campaign->choosing_seconds;
-    summary->config = config_ref(campaign->config);
+    } while (campaign->phase == PHASE_OUTDATED);
+    const Totals *totals = &campaign->totals;
+    summary->seconds = totals->ended - totals->began;
+    summary->execs = totals->execs;
+    summary->unchecked_seeds += totals->unchecked_seeds;
+    summary->scheduling_seconds += totals->choosing_seconds;
+    summary->config = config_ref(config_watch_current(campaign->config));
     return true;
 }
 
@@ -160,22 +196,16 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
         .store = store,
         .mailbox = mailbox_new(),
         .random = options->has_seed ? g_rand_new_with_seed(options->seed) : g_rand_new(),
-        .points = g_ptr_array_new_with_free_func((GDestroyNotify)point_run_free),
-        .workers = g_ptr_array_new(),
-        .n_jobs = options->jobs ? options->jobs : default_jobs(),
+        .config = config_watch_new(project, task),
     };
-    campaign.preparers =
-        g_thread_pool_new(point_run_prepare, NULL, (int)campaign.n_jobs, false, NULL);
-    GError *failure = NULL;
-    bool ok = fuzz_targets(&campaign, summary, &failure);
-    if (!ok)
-        g_propagate_error(error, failure);
-    g_thread_pool_free(campaign.preparers, false, true);
-    g_ptr_array_unref(campaign.workers);
-    g_ptr_array_unref(campaign.points);
+    unsigned n_jobs = options->jobs ? options->jobs : default_jobs();
+    points_init(&campaign.points, n_jobs);
+    jobs_init(&campaign.jobs, n_jobs, campaign.mailbox);
+    bool ok = fuzz_targets(&campaign, summary, error);
+    jobs_clear(&campaign.jobs);
+    points_clear(&campaign.points);
+    config_watch_free(campaign.config);
     g_rand_free(campaign.random);
     mailbox_free(campaign.mailbox);
-    g_clear_pointer(&campaign.config, config_unref);
-    g_free(campaign.config_problem);
     return ok;
 }

@@ -2,7 +2,8 @@
  * finds in the store. A project has one at a time. */
 #pragma once
 
-#include "core/engine/runner.h"
+#include "core/engine/engine.h"
+#include "core/host/target.h"
 #include "core/schedule/scheduler.h"
 
 typedef struct {
@@ -29,6 +30,12 @@ typedef struct {
     uint64_t execs;
     double scheduling_seconds; /* on weights, and on getting AFL++ to the drawn seeds */
     Config *config;            /* the last good one, for the caller to release */
+
+    /* What it had no time for. */
+    unsigned unfuzzed_points;
+    unsigned unexamined_crashes; /* kinds of them; they wait in the store for the next campaign */
+    unsigned unexamined_hangs;   /* likewise, with executions that ran out of memory */
+    uint64_t unchecked_seeds;    /* not run under the sanitizer's own allocator */
 } CampaignSummary;
 
 /* For the holder of control_claim(). Builds first if need be, and tags automatically if there is no

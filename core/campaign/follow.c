@@ -2,7 +2,6 @@
 
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
-#include "core/project/manifest.h"
 #include "core/store/requests.h"
 
 /* Any spelling of the function will do. */
@@ -49,76 +48,50 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
             g_propagate_error(error, g_steal_pointer(&problem));
         ok &= point != NULL;
     }
-    for (unsigned i = 0; i < campaign->points->len; i++) {
-        PointRun *run = campaign->points->pdata[i];
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        PointRun *run = campaign->points.runs->pdata[i];
         if (run->tagged && !config_find_point(config, run->name))
             point_run_untag(run);
     }
-    campaign->store_revision_seen = 0;
+    campaign->steering.store_revision = 0;
     return ok;
-}
-
-static uint64_t file_stamp(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return 1;
-    return (uint64_t)manifest_nanoseconds(status.st_ctim) ^ status.st_ino << 40 ^
-           (uint64_t)status.st_size << 20;
-}
-
-static void set_problem(Campaign *campaign, const GError *problem)
-{
-    if (problem && g_strcmp0(problem->message, campaign->config_problem) != 0)
-        task_report(campaign->task, TASK_WARNING, "%s; going on with the last good version",
-                    problem->message);
-    g_free(campaign->config_problem);
-    campaign->config_problem = problem ? g_strdup(problem->message) : NULL;
 }
 
 void follow_config(Campaign *campaign)
 {
-    uint64_t stamp = file_stamp(project_config_path(campaign->project));
-    if (stamp == campaign->config_seen)
+    g_autoptr(Config) config = config_watch_poll(campaign->config);
+    if (!config)
         return;
-    campaign->config_seen = stamp;
+    if (!target_follows(campaign->target, config)) {
+        if (campaign->phase == PHASE_FUZZING)
+            campaign->phase = PHASE_OUTDATED;
+        return;
+    }
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Config) config = project_load_config(campaign->project, &problem);
-    if (config && config_hash(config) == campaign->config_refused)
-        return;
-    if (config && !target_follows(campaign->target, config)) {
-        campaign->outdated = true;
-        return;
-    }
-    if (config &&
-        (config_hash(config) != config_hash(campaign->config) || campaign->config_problem)) {
-        follow_points(campaign, config, &problem);
-        config_unref(campaign->config);
-        campaign->config = g_steal_pointer(&config);
-    }
-    set_problem(campaign, problem);
+    follow_points(campaign, config, &problem);
+    config_watch_accept(campaign->config, config, problem);
 }
 
 void follow_store(Campaign *campaign)
 {
     /* Its own writes change only the lower half. */
     uint64_t revision = store_revision(campaign->store) | UINT32_MAX;
-    if (revision == campaign->store_revision_seen)
+    if (revision == campaign->steering.store_revision)
         return;
-    campaign->store_revision_seen = revision;
+    campaign->steering.store_revision = revision;
     g_autoptr(ControlRequests) requests = requests_read(campaign->store, campaign_error(campaign));
     if (!requests)
         return;
     if (requests->stop)
-        campaign->ending = true;
-    campaign->paused = requests->paused;
-    campaign->focus = NULL;
-    for (unsigned i = 0; i < campaign->points->len; i++) {
-        PointRun *run = campaign->points->pdata[i];
+        campaign->phase = PHASE_ENDING;
+    campaign->steering.paused = requests->paused;
+    campaign->steering.focus = NULL;
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        PointRun *run = campaign->points.runs->pdata[i];
         run->paused = requests_name_paused(requests, run->name);
         if (run->tagged && g_strcmp0(requests->focus, run->name) == 0)
-            campaign->focus = run;
+            campaign->steering.focus = run;
         if (run->inputs)
-            point_run_take_merged(run);
+            point_corpus_take_merged(run);
     }
 }

@@ -1,123 +1,145 @@
-/* The state of a running campaign, which only its main thread touches.
+/* A running campaign. It shares out work, and leaves executions to core/engine.
  *
- * A PointRun is a point with its corpus and its contexts. A worker serves one context; it has a job
- * while it starts or has a turn, and is parked otherwise. */
+ * Each point of vivo.conf has a PointRun, with its corpus and its contexts. The campaign has one
+ * Job for each core. Whenever a job is free, the scheduler names a point, and one of that point's
+ * contexts gets the job for a turn. A context's worker is started for its first turn, and stays
+ * parked between turns; its Assignment ties it to the point.
+ *
+ * Only the main thread touches what is declared here. Points are prepared in a pool of threads, and
+ * failures are confirmed by the triage thread. */
 #pragma once
 
-#include "core/campaign/worker_thread.h"
+#include "core/campaign/campaign.h"
+#include "core/campaign/config_watch.h"
+#include "core/campaign/contexts.h"
+#include "core/campaign/triage_thread.h"
+#include "core/engine/worker.h"
 
 typedef struct Campaign Campaign;
-typedef struct Worker Worker;
 
 typedef struct {
-    const HostCall *call;
-    Worker *worker; /* or NULL */
-    unsigned turns;
-    double seconds;
-    unsigned starts;
-    unsigned deaths; /* in a row */
-    bool distinct;   /* a seed runs differently here than in another context */
-    bool failed;
-} Context;
+    GPtrArray *seeds; /* of Seed; it only grows, so workers may keep pointers into it */
+    GHashTable *by_id;
+    int64_t last_read; /* the last of the store's seeds that has been looked at */
+    GQueue unchecked;  /* seeds that are yet to be given to worker_check_seed */
+    GHashTable *draws; /* by seed id: how many the store has not been told of */
+} PointCorpus;
 
+typedef struct {
+    /* Of all campaigns together. */
+    uint64_t execs;
+    uint64_t slow_execs;
+    double seconds;
+
+    EngineStatus engine; /* without a name until a worker has run */
+    double rate;
+    uint64_t execs_reported;
+    uint32_t blocks_reported;
+} PointFigures;
+
+/* It lasts as long as the target, also when its point is untagged. */
 typedef struct {
     Campaign *campaign;
-    uint32_t number; /* for the scheduler: its place among the points */
+    uint32_t number; /* for the scheduler: its place among the campaign's points */
     char *name;
-    bool tagged;         /* it is in vivo.conf, and asked for */
+    bool tagged; /* it is in vivo.conf, and asked for */
+    bool paused;
     uint64_t digest;     /* of the inputs that it has or is waiting for */
     Task *preparing;     /* or NULL */
     PointInputs *inputs; /* NULL until it is ready */
     GError *failure;     /* or NULL */
     bool failure_told;
-    Context *contexts;
-    unsigned n_contexts;
-    double start_seconds; /* that its last worker took to start */
-    GPtrArray *seeds;
-    GHashTable *seeds_by_id;
-    int64_t last_read_seed;
-    GHashTable *draws; /* by seed id: those that are not in the store yet */
-    bool paused;
-
-    const char *engine;
-    char *engine_reason;
-    uint64_t execs; /* as `seconds`, of all campaigns together */
-    double seconds;
-    uint64_t execs_reported;
-    double rate;
-    uint32_t blocks_reported;
+    bool has_fuzzed; /* in this campaign, since its target was opened */
+    Contexts contexts;
+    PointCorpus corpus;
+    PointFigures figures;
 } PointRun;
 
-typedef enum {
-    WORKER_STARTING,    /* its worker thread is being set up */
-    WORKER_CALIBRATING, /* afl-fuzz runs its seeds */
-    WORKER_PARKED,
-    WORKER_FUZZING,
-    WORKER_ENDING,
-} WorkerState;
-
-struct Worker {
-    Campaign *campaign;
-    PointRun *run;
-    Context *context;    /* NULL once it is ending */
-    PointInputs *inputs; /* the point's, when it started */
-    const HostCall *call;
-    WorkerThread *thread;
-    WorkerState state;
-    int job; /* or -1 */
+/* Times here are in seconds on the monotonic clock. */
+typedef struct {
+    Assignment *holder; /* or NULL */
     Turn turn;
-    double job_since;
-    double turn_ends;
-    double accounted_at; /* up to when its fuzzing has been added to the point's figures */
-    uint64_t accounted_execs;
-    uint64_t turn_first_exec;
-    double used_at;
-    double moved_at; /* when it last ran an execution */
-    uint64_t moved_execs;
+    double since; /* with the worker's start, if it needed one */
+    uint64_t first_exec;
+    bool fuzzing; /* the turn has begun */
+    double ends;
+    double accounted_at; /* up to when its time has been added to the point's figures */
+} Job;
 
-    GArray *seeds;       /* int64_t for each entry of AFL++'s queue, or 0 */
-    GHashTable *entries; /* the reverse, plus 1; 0 for a seed that it has no use for */
-    unsigned draws_out;
-    unsigned imports_out;
-    unsigned next_import; /* among the point's seeds */
+/* What a worker was started for. It is freed when the engine says that the worker is gone. */
+struct Assignment {
+    Worker *worker;
+    PointRun *run;
+    PointInputs *inputs; /* the point's, when the worker started */
+    const HostCall *call;
+    Context *context;       /* NULL once it is retired */
+    Job *job;               /* or NULL */
+    double used_at;         /* when it last had one */
+    WorkerStatus accounted; /* what has been added to the figures */
 };
+
+typedef struct {
+    Job *items;
+    unsigned count;
+    WorkerPool *pool;
+    GPtrArray *assignments;
+    bool has_fuzzed;
+} Jobs;
+
+typedef struct {
+    GPtrArray *runs; /* of PointRun */
+    GThreadPool *preparers;
+    unsigned n_preparing;
+} Points;
+
+/* What other processes have asked for; see control.h. */
+typedef struct {
+    bool paused;
+    PointRun *focus;
+    uint64_t store_revision; /* at which the requests were read */
+} Steering;
+
+typedef struct {
+    double began;
+    double ended;
+    uint64_t execs;
+    uint64_t unchecked_seeds;
+    double choosing_seconds;
+    bool has_finding; /* one has become open */
+
+    /* For the store. */
+    double reported_at;
+    uint32_t blocks_reported;
+    double earlier_seconds; /* of earlier campaigns, with their executions */
+    uint64_t earlier_execs;
+} Totals;
+
+typedef enum {
+    PHASE_FUZZING,
+    PHASE_OUTDATED, /* vivo.conf asks for another build or other hosts */
+    PHASE_ENDING,
+} Phase;
 
 struct Campaign {
     const Project *project;
     const CampaignOptions *options;
     Task *task;
     Store *store;
-    Target *target;
-    Config *config;          /* the last good one */
-    uint64_t config_seen;    /* the file's stamp when it was last read */
-    uint64_t config_refused; /* the hash of one that could not be built */
-    char *config_problem;
-    Scheduler *scheduler;
     Mailbox *mailbox;
-    TriageThread *triage;
-    GThreadPool *preparers;
     GRand *random;
-    GPtrArray *points;
-    GPtrArray *workers;
-    unsigned n_jobs;
-    unsigned n_preparing;
-
+    ConfigWatch *config;
+    Phase phase;
     GError *failure; /* that ends it */
-    bool ending;
-    bool outdated; /* vivo.conf asks for another build or other hosts */
-    bool paused;
-    bool has_fuzzed;
-    PointRun *focus;
-    uint64_t store_revision_seen;
 
-    double began; /* like all times here, in seconds on the monotonic clock */
-    double ended;
-    double reported_at;
-    double earlier_seconds; /* of earlier campaigns, with their executions */
-    uint64_t earlier_execs;
-    uint64_t execs;
-    uint32_t blocks_reported;
-    double choosing_seconds; /* of workers that have ended */
+    /* These are made anew when vivo.conf asks for another build. */
+    Target *target;
+    Scheduler *scheduler;
+    TriageThread *triage;
+
+    Points points;
+    Jobs jobs;
+    Steering steering;
+    Totals totals;
 };
 
 static inline double campaign_now(void)
@@ -131,32 +153,43 @@ static inline GError **campaign_error(Campaign *campaign)
     return campaign->failure ? NULL : &campaign->failure;
 }
 
+static inline uint64_t campaign_program(const Campaign *campaign)
+{
+    return program_id(target_program(campaign->target));
+}
+
 /* point_run.c */
+void points_init(Points *points, unsigned n_threads);
+void points_clear(Points *points);
 PointRun *point_run_find(const Campaign *campaign, const char *name);
 PointRun *point_run_new(Campaign *campaign, const char *name);
-void point_run_free(PointRun *run);
 void point_run_follow(PointRun *run, Config *config, Point *point);
 void point_run_untag(PointRun *run);
 void point_run_fail(PointRun *run, const GError *cause);
-void point_run_take_merged(PointRun *run);
-void point_run_prepare(void *data, void *unused);
-int64_t point_run_take_trace(PointRun *run, Worker *worker, const TracedInput *trace);
 
-/* worker.c */
-Worker *worker_start(PointRun *run, Context *context);
-void worker_retire(Worker *worker);
-void worker_die(Worker *worker, const GError *cause);
-void worker_read_messages(Worker *worker);
-void worker_feed(Worker *worker);
-void worker_watch(Worker *worker);
-void worker_note_engine(const Worker *worker);
-Channel *worker_channel(const Worker *worker);
+/* point_corpus.c */
+void point_corpus_init(PointCorpus *corpus);
+void point_corpus_clear(PointCorpus *corpus);
+Seed *point_corpus_find(const PointCorpus *corpus, int64_t id);
+void point_corpus_take_inputs(PointRun *run);
+void point_corpus_take_merged(PointRun *run);
+int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input);
 
-/* turns.c */
-void turns_assign(Campaign *campaign);
-void turns_begin(Worker *worker);
-void turns_end(Worker *worker);
-void turns_enforce(Campaign *campaign);
+/* assignment.c */
+Assignment *assignment_start(PointRun *run, Context *context);
+void assignment_retire(Assignment *assignment);
+WorkerState assignment_state(const Assignment *assignment);
+
+/* Gives the worker unchecked seeds until it has `most` waiting. */
+void assignment_give_checks(Assignment *assignment, unsigned most);
+
+/* jobs.c */
+void jobs_init(Jobs *jobs, unsigned count, Mailbox *mailbox);
+void jobs_clear(Jobs *jobs);
+void jobs_assign(Campaign *campaign);
+void jobs_begin_turn(Job *job);
+void jobs_release(Job *job);
+void jobs_enforce(Campaign *campaign);
 
 /* loop.c: fuzzes until the campaign ends or its target is outdated, then ends all workers. */
 void loop_run(Campaign *campaign);

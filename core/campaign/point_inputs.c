@@ -6,6 +6,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/campaign/dictionary_file.h"
 #include "core/program/dictionary.h"
 #include "core/reach/closure.h"
 #include "plugins/wire/channel.h"
@@ -40,14 +41,22 @@ static bool add_user_file(PointInputs *inputs, const char *path, GError **error)
     return true;
 }
 
+typedef struct {
+    PointInputs *inputs;
+    Task *task;
+} SeedWalk;
+
 static FilesVerdict visit_user_file(const FilesEntry *entry, void *data, GError **error)
 {
+    const SeedWalk *walk = data;
+    if (task_cancelled(walk->task, error))
+        return FILES_FAIL;
     if (entry->name[0] == '.')
         return FILES_SKIP;
-    return !g_file_test(entry->path, G_FILE_TEST_IS_REGULAR) ||
-                   add_user_file(data, entry->path, error)
-               ? FILES_CONTINUE
-               : FILES_FAIL;
+    if (g_file_test(entry->path, G_FILE_TEST_IS_REGULAR) &&
+        !add_user_file(walk->inputs, entry->path, error))
+        return FILES_FAIL;
+    return FILES_CONTINUE;
 }
 
 static bool refuse_value(const ConfigValue *value, GError **error)
@@ -59,21 +68,24 @@ static bool refuse_value(const ConfigValue *value, GError **error)
 }
 
 static bool add_user_seeds(PointInputs *inputs, const Project *project, const ConfigList *paths,
-                           GError **error)
+                           Task *task, GError **error)
 {
     for (size_t i = 0; i < paths->count; i++) {
         g_autofree char *path =
             g_canonicalize_filename(paths->items[i].text, project_root(project));
-        if (g_file_test(path, G_FILE_TEST_IS_DIR)
-                ? !files_walk(path, visit_user_file, inputs, error)
-                : !add_user_file(inputs, path, error))
+        bool ok;
+        if (g_file_test(path, G_FILE_TEST_IS_DIR))
+            ok = files_walk(path, visit_user_file, &(SeedWalk){inputs, task}, error);
+        else
+            ok = add_user_file(inputs, path, error);
+        if (!ok)
             return refuse_value(&paths->items[i], error);
     }
     return true;
 }
 
 static bool gather_seeds(PointInputs *inputs, const Project *project, const ConfigPoint *tagged,
-                         GError **error)
+                         Task *task, GError **error)
 {
     g_autoptr(Store) store = store_open(project_state_folder(project), error);
     uint64_t program = program_id(target_program(inputs->point->target));
@@ -89,57 +101,30 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
     }
     for (unsigned i = 0; i < inputs->recording->seeds->len; i++)
         add_seed(inputs, "host", g_bytes_ref(inputs->recording->seeds->pdata[i]));
-    return add_user_seeds(inputs, project, &tagged->seeds, error);
-}
-
-static void append_token(GString *dictionary, GBytes *token)
-{
-    size_t size;
-    const uint8_t *bytes = g_bytes_get_data(token, &size);
-    g_string_append_c(dictionary, '"');
-    for (size_t i = 0; i < size; i++)
-        g_string_append_printf(dictionary, "\\x%02x", bytes[i]);
-    g_string_append(dictionary, "\"\n");
-}
-
-/* afl-fuzz would refuse a bad line too, but could not say where it is. */
-static bool append_user_dictionary(GString *dictionary, const char *path, GError **error)
-{
-    g_autofree char *text = files_read(path, NULL, error);
-    if (!text)
-        return false;
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
-    for (unsigned i = 0; lines[i]; i++) {
-        const char *line = g_strstrip(lines[i]);
-        if (!*line || *line == '#')
-            continue;
-        if (!g_regex_match_simple("^(\\w+(@\\d+)?)?\\s*=?\\s*\"([ "
-                                  "-[\\]-~]|\\\\([\\\\\"]|x[[:xdigit:]]{2})){1,128}\"$",
-                                  line, G_REGEX_RAW, 0))
-            return error_set(error, VIVO_ERROR_USAGE,
-                             "%s:%u: not a dictionary entry; write up to 128 bytes as \"text\" or "
-                             "name=\"text\", with \\\\, \\\" and \\xNN",
-                             path, i + 1);
-        g_string_append_printf(dictionary, "%s\n", line);
-    }
-    return true;
+    return add_user_seeds(inputs, project, &tagged->seeds, task, error);
 }
 
 static bool gather_dictionary(PointInputs *inputs, const Project *project, const ConfigList *paths,
                               const GArray *functions, GError **error)
 {
-    g_autoptr(GString) dictionary = g_string_new(NULL);
+    g_autoptr(GPtrArray) tokens = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     for (size_t i = 0; i < paths->count; i++) {
         g_autofree char *path =
             g_canonicalize_filename(paths->items[i].text, project_root(project));
-        if (!append_user_dictionary(dictionary, path, error))
+        unsigned before = tokens->len;
+        if (!dictionary_file_read(path, tokens, error))
             return refuse_value(&paths->items[i], error);
+        if (tokens->len == before && !inputs->warning)
+            inputs->warning = g_strdup_printf(
+                CONFIG_FILE_NAME
+                ":%u: the dictionary %s has no token; write each on a line of its own, as \"text\"",
+                paths->items[i].line, paths->items[i].text);
     }
-    g_autoptr(GPtrArray) tokens = program_dictionary(
+    g_autoptr(GPtrArray) constants = program_dictionary(
         target_program(inputs->point->target), (const uint32_t *)functions->data, functions->len);
-    for (unsigned i = 0; i < tokens->len && i < TOKENS_MAX; i++)
-        append_token(dictionary, tokens->pdata[i]);
-    inputs->dictionary = g_string_free_to_bytes(g_steal_pointer(&dictionary));
+    for (unsigned i = 0; i < constants->len && i < TOKENS_MAX; i++)
+        g_ptr_array_add(tokens, g_bytes_ref(constants->pdata[i]));
+    inputs->dictionary = dictionary_file_format(tokens);
     return true;
 }
 
@@ -179,15 +164,15 @@ PointInputs *point_inputs_new(const Project *project, Config *config, Point *poi
     inputs->recording = recording_new(point, NULL, task, error);
     if (!inputs->recording)
         return NULL;
+    inputs->warning = check_hosts(point, inputs->recording);
     const ConfigPoint *tagged = config_find_point(config, point->name);
     g_autoptr(GArray) functions =
         closure_functions(target_program(point->target),
                           survey_indirect_calls(target_survey(point->target)), point->function);
-    if (!gather_seeds(inputs, project, tagged, error) ||
+    if (!gather_seeds(inputs, project, tagged, task, error) ||
         !gather_dictionary(inputs, project, &tagged->dictionaries, functions, error))
         return NULL;
     inputs->map_size = map_size_for(point, functions);
-    inputs->warning = check_hosts(point, inputs->recording);
     return g_steal_pointer(&inputs);
 }
 

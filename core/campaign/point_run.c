@@ -1,12 +1,8 @@
-/* A point within a campaign: getting it ready, and keeping its corpus. */
+/* A point within a campaign: getting it ready, and following edits to it. */
 
-#include <string.h>
-
-#include "core/base/error.h"
+#include "core/args/lang/values.h"
 #include "core/campaign/internal.h"
-#include "core/host/log.h"
-
-#define CONTEXTS_MAX 16
+#include "core/store/unexamined.h"
 
 typedef struct {
     PointRun *run;
@@ -19,8 +15,8 @@ typedef struct {
 
 PointRun *point_run_find(const Campaign *campaign, const char *name)
 {
-    for (unsigned i = 0; i < campaign->points->len; i++) {
-        PointRun *run = campaign->points->pdata[i];
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        PointRun *run = campaign->points.runs->pdata[i];
         if (g_str_equal(run->name, name))
             return run;
     }
@@ -31,47 +27,42 @@ PointRun *point_run_new(Campaign *campaign, const char *name)
 {
     PointRun *run = g_new0(PointRun, 1);
     run->campaign = campaign;
-    run->number = campaign->points->len;
+    run->number = campaign->points.runs->len;
     run->name = g_strdup(name);
-    run->seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
-    run->seeds_by_id = g_hash_table_new(NULL, NULL);
-    run->draws = g_hash_table_new(NULL, NULL);
-    g_ptr_array_add(campaign->points, run);
+    point_corpus_init(&run->corpus);
+    g_ptr_array_add(campaign->points.runs, run);
     status_load_point(run);
     return run;
 }
 
-void point_run_free(PointRun *run)
+static void point_run_free(void *data)
 {
-    g_hash_table_unref(run->draws);
-    g_hash_table_unref(run->seeds_by_id);
-    g_ptr_array_unref(run->seeds);
+    PointRun *run = data;
+    point_corpus_clear(&run->corpus);
     g_clear_error(&run->failure);
     point_inputs_unref(run->inputs);
-    g_free(run->contexts);
-    g_free(run->engine_reason);
+    contexts_clear(&run->contexts);
     g_free(run->name);
     g_free(run);
 }
 
-static void stand_down(PointRun *run)
+static void drop_inputs(PointRun *run)
 {
     task_cancel(g_steal_pointer(&run->preparing));
-    for (unsigned i = 0; i < run->n_contexts; i++) {
-        if (run->contexts[i].worker)
-            worker_retire(run->contexts[i].worker);
+    for (unsigned i = 0; i < run->contexts.count; i++) {
+        if (run->contexts.items[i].assignment)
+            assignment_retire(run->contexts.items[i].assignment);
     }
     if (run->inputs)
         scheduler_remove_point(run->campaign->scheduler, run->number);
     g_clear_pointer(&run->inputs, point_inputs_unref);
-    g_clear_pointer(&run->contexts, g_free);
-    run->n_contexts = 0;
+    contexts_clear(&run->contexts);
     g_clear_error(&run->failure);
 }
 
 void point_run_untag(PointRun *run)
 {
-    stand_down(run);
+    drop_inputs(run);
     run->tagged = false;
     run->digest = 0;
 }
@@ -82,45 +73,26 @@ void point_run_fail(PointRun *run, const GError *cause)
     run->failure = g_error_copy(cause);
 }
 
-/* Takes the seed, and returns the point's own one with its values. */
-static Seed *adopt_seed(PointRun *run, Seed *seed)
+/* Those that an earlier campaign had no time for. */
+static void resume_unexamined(PointRun *run)
 {
     Campaign *campaign = run->campaign;
-    if (!seed->id)
-        corpus_add(campaign->store, run->name, program_id(target_program(campaign->target)), seed,
-                   campaign_error(campaign));
-    Seed *known = g_hash_table_lookup(run->seeds_by_id, GSIZE_TO_POINTER(seed->id));
-    if (known) {
-        seed_free(seed);
-        return known;
+    g_autoptr(GPtrArray) failures =
+        unexamined_list(campaign->store, run->name, campaign_error(campaign));
+    for (unsigned i = 0; failures && i < failures->len; i++) {
+        const UnexaminedFailure *failure = failures->pdata[i];
+        g_autoptr(ArgValues) values = arg_values_load(g_bytes_get_data(failure->values, NULL),
+                                                      g_bytes_get_size(failure->values), NULL);
+        if (!values) {
+            unexamined_remove(campaign->store, run->name, failure->signature,
+                              campaign_error(campaign));
+            continue;
+        }
+        g_autoptr(GPtrArray) calls =
+            recording_calls_like(run->inputs->recording, failure->call, failure->host);
+        Suspect suspect = {run->inputs, calls->pdata[0], failure->outcome, failure->signature};
+        triage_thread_resume(campaign->triage, &suspect, values);
     }
-    g_ptr_array_add(run->seeds, seed);
-    g_hash_table_insert(run->seeds_by_id, GSIZE_TO_POINTER(seed->id), seed);
-    return seed;
-}
-
-/* Those that another process has put into the store. Workers try them as they do each other's. */
-void point_run_take_merged(PointRun *run)
-{
-    Campaign *campaign = run->campaign;
-    g_autoptr(GPtrArray) seeds =
-        corpus_seeds(campaign->store, run->name, 0, run->last_read_seed, NULL);
-    for (unsigned i = 0; seeds && i < seeds->len; i++) {
-        Seed *seed = seeds->pdata[i];
-        run->last_read_seed = seed->id;
-        if (g_str_equal(seed->origin, "merged"))
-            adopt_seed(run, g_steal_pointer(&seeds->pdata[i]));
-    }
-}
-
-/* With fewer calls than jobs, several workers serve the same call. */
-static void make_contexts(PointRun *run)
-{
-    const GPtrArray *calls = run->inputs->recording->calls;
-    run->n_contexts = MAX(MIN(calls->len, CONTEXTS_MAX), run->campaign->n_jobs);
-    run->contexts = g_new0(Context, run->n_contexts);
-    for (unsigned i = 0; i < run->n_contexts; i++)
-        run->contexts[i].call = calls->pdata[i % calls->len];
 }
 
 static void take_inputs(PointRun *run, PointInputs *inputs)
@@ -128,18 +100,13 @@ static void take_inputs(PointRun *run, PointInputs *inputs)
     Campaign *campaign = run->campaign;
     const Point *point = inputs->point;
     run->inputs = point_inputs_ref(inputs);
-    make_contexts(run);
+    run->contexts =
+        contexts_make(inputs->recording->calls, campaign->jobs.count, campaign->options->execs > 0);
     scheduler_add_point(campaign->scheduler, run->number, point->function,
                         point->until != POINT_UNTIL_RETURN, inputs->recording->blocks,
-                        run->seconds > 0);
-    for (unsigned i = 0; i < inputs->seeds->len; i++)
-        adopt_seed(run, g_steal_pointer(&inputs->seeds->pdata[i]));
-    for (unsigned i = 0; i < run->seeds->len; i++) {
-        Seed *seed = run->seeds->pdata[i];
-        scheduler_add_seed(campaign->scheduler, run->number, seed->id, seed->blocks,
-                           seed->nanoseconds);
-        g_clear_pointer(&seed->call, g_free); /* it is yet to run under these constraints */
-    }
+                        run->figures.seconds > 0);
+    point_corpus_take_inputs(run);
+    resume_unexamined(run);
     status_write_host_blocks(run);
     if (inputs->warning)
         task_report(campaign->task, TASK_WARNING, "%s", inputs->warning);
@@ -149,7 +116,7 @@ static void finish_preparation(void *data)
 {
     g_autofree Preparation *done = data;
     PointRun *run = done->run;
-    run->campaign->n_preparing--;
+    run->campaign->points.n_preparing--;
     if (run->preparing == done->task) {
         run->preparing = NULL;
         if (done->inputs)
@@ -165,15 +132,28 @@ static void finish_preparation(void *data)
 }
 
 /* In a thread of the pool. */
-void point_run_prepare(void *data, void *unused)
+static void prepare(void *data, void *unused G_GNUC_UNUSED)
 {
-    (void)unused;
     Preparation *work = data;
     const Campaign *campaign = work->run->campaign;
     if (!task_cancelled(work->task, &work->failure))
         work->inputs = point_inputs_new(campaign->project, work->config, work->point, work->task,
                                         &work->failure);
     mailbox_post(campaign->mailbox, finish_preparation, work);
+}
+
+void points_init(Points *points, unsigned n_threads)
+{
+    *points = (Points){
+        .runs = g_ptr_array_new_with_free_func(point_run_free),
+        .preparers = g_thread_pool_new(prepare, NULL, (int)n_threads, false, NULL),
+    };
+}
+
+void points_clear(Points *points)
+{
+    g_thread_pool_free(points->preparers, false, true);
+    g_ptr_array_unref(points->runs);
 }
 
 void point_run_follow(PointRun *run, Config *config, Point *point)
@@ -183,55 +163,11 @@ void point_run_follow(PointRun *run, Config *config, Point *point)
     run->tagged = true;
     if (digest == run->digest && !run->failure)
         return;
-    stand_down(run);
+    drop_inputs(run);
     run->digest = digest;
     run->preparing = task_new(NULL, NULL);
     triage_thread_reclassify(campaign->triage, config, point);
     Preparation work = {run, config_ref(config), point_ref(point), run->preparing, NULL, NULL};
-    campaign->n_preparing++;
-    g_thread_pool_push(campaign->preparers, g_memdup2(&work, sizeof work), NULL);
-}
-
-/* A seed's blocks are those of all contexts together. */
-static void update_seed(PointRun *run, Worker *worker, Seed *seed, const ExecResult *result)
-{
-    Campaign *campaign = run->campaign;
-    if (seed->call && worker->context && !g_str_equal(seed->call, worker->call->key) &&
-        !blocks_equal(seed->blocks, result->blocks))
-        worker->context->distinct = true;
-    g_autoptr(GArray) blocks =
-        seed->call ? blocks_union(seed->blocks, result->blocks) : g_array_ref(result->blocks);
-    if (!seed->call)
-        seed->call = g_strdup(worker->call->key);
-    if (blocks_equal(seed->blocks, blocks))
-        return;
-    g_array_unref(seed->blocks);
-    seed->blocks = g_steal_pointer(&blocks);
-    seed->nanoseconds = result->nanoseconds;
-    corpus_add(campaign->store, run->name, program_id(target_program(campaign->target)), seed,
-               campaign_error(campaign));
-    scheduler_add_seed(campaign->scheduler, run->number, seed->id, seed->blocks, seed->nanoseconds);
-}
-
-int64_t point_run_take_trace(PointRun *run, Worker *worker, const TracedInput *trace)
-{
-    Campaign *campaign = run->campaign;
-    Seed *seed = g_hash_table_lookup(run->seeds_by_id, GSIZE_TO_POINTER(trace->seed));
-    if (!trace->seed) {
-        seed = g_new0(Seed, 1);
-        seed->origin = g_strdup("fuzzer");
-        seed->values = g_bytes_ref(trace->values);
-        seed->blocks = g_array_new(false, false, sizeof(uint32_t));
-        seed = adopt_seed(run, seed);
-    }
-    if (!trace->result || worker->inputs != run->inputs)
-        return seed->id;
-    const GArray *calls = trace->result->indirect_calls;
-    if (calls->len) {
-        scheduler_add_indirect_calls(campaign->scheduler, calls);
-        corpus_add_indirect_calls(campaign->store, program_id(target_program(campaign->target)),
-                                  calls, campaign_error(campaign));
-    }
-    update_seed(run, worker, seed, trace->result);
-    return seed->id;
+    campaign->points.n_preparing++;
+    g_thread_pool_push(campaign->points.preparers, g_memdup2(&work, sizeof work), NULL);
 }

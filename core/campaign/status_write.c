@@ -7,10 +7,8 @@
 
 #define RATE_MEMORY_SECONDS 2.0
 
-static uint64_t program_of(const Campaign *campaign)
-{
-    return program_id(target_program(campaign->target));
-}
+/* Turns are short, and a state that changed with each would only flicker. */
+#define FUZZING_LINGERS_SECONDS 2.0
 
 void status_load_totals(Campaign *campaign)
 {
@@ -18,8 +16,8 @@ void status_load_totals(Campaign *campaign)
     uint64_t execs = 0;
     if (!campaign_state_totals(campaign->store, &seconds, &execs, campaign_error(campaign)))
         return;
-    campaign->earlier_seconds = seconds - (campaign_now() - campaign->began);
-    campaign->earlier_execs = execs - campaign->execs;
+    campaign->totals.earlier_seconds = seconds - (campaign_now() - campaign->totals.began);
+    campaign->totals.earlier_execs = execs - campaign->totals.execs;
 }
 
 void status_load_point(PointRun *run)
@@ -30,15 +28,16 @@ void status_load_point(PointRun *run)
         point_status_read(campaign->store, run->name, campaign_error(campaign));
     if (!stored)
         return;
-    run->execs = stored->execs;
-    run->execs_reported = stored->execs;
-    run->seconds = stored->seconds;
+    run->figures.execs = stored->execs;
+    run->figures.execs_reported = stored->execs;
+    run->figures.slow_execs = stored->slow_execs;
+    run->figures.seconds = stored->seconds;
 }
 
 void status_write_host_blocks(PointRun *run)
 {
     Campaign *campaign = run->campaign;
-    corpus_set_host_blocks(campaign->store, run->name, program_of(campaign),
+    corpus_set_host_blocks(campaign->store, run->name, campaign_program(campaign),
                            run->inputs->recording->blocks, campaign_error(campaign));
 }
 
@@ -46,30 +45,34 @@ static const char *state_of(const PointRun *run)
 {
     if (run->failure)
         return "failed";
-    if (run->paused || run->campaign->paused)
+    if (run->paused || run->campaign->steering.paused)
         return "paused";
     if (!run->inputs)
         return "starting";
     bool starting = false;
     bool fuzzing = false;
-    for (unsigned i = 0; i < run->n_contexts; i++) {
-        const Worker *worker = run->contexts[i].worker;
-        starting |= worker && worker->state < WORKER_PARKED;
-        /* Turns are short, and a state that changed with each would only flicker. */
-        fuzzing |=
-            worker && (worker->state == WORKER_FUZZING ||
-                       (worker->state == WORKER_PARKED && campaign_now() - worker->used_at < 2));
+    for (unsigned i = 0; i < run->contexts.count; i++) {
+        const Assignment *assignment = run->contexts.items[i].assignment;
+        if (!assignment)
+            continue;
+        WorkerState state = assignment_state(assignment);
+        if (state == WORKER_STARTING || state == WORKER_CALIBRATING)
+            starting = true;
+        else if (state == WORKER_FUZZING ||
+                 campaign_now() - assignment->used_at < FUZZING_LINGERS_SECONDS)
+            fuzzing = true;
     }
+    if (fuzzing && scheduler_is_screening(run->campaign->scheduler, run->number))
+        return "screening";
     if (fuzzing)
-        return scheduler_is_screening(run->campaign->scheduler, run->number) ? "screening"
-                                                                             : "fuzzing";
+        return "fuzzing";
     return starting ? "starting" : "waiting";
 }
 
 static void write_draws(PointRun *run)
 {
     GHashTableIter all;
-    g_hash_table_iter_init(&all, run->draws);
+    g_hash_table_iter_init(&all, run->corpus.draws);
     for (void *seed, *count; g_hash_table_iter_next(&all, &seed, &count);
          g_hash_table_iter_remove(&all))
         corpus_count_draws(run->campaign->store, (int64_t)GPOINTER_TO_SIZE(seed),
@@ -80,44 +83,69 @@ static void write_coverage(PointRun *run)
 {
     Campaign *campaign = run->campaign;
     uint32_t covered = scheduler_blocks_covered(campaign->scheduler, run->number);
-    unsigned contexts = 0;
-    for (unsigned i = 0; i < run->n_contexts && i < run->inputs->recording->calls->len; i++)
-        contexts += run->contexts[i].turns > 0;
     PointReach reach = {
         .share = scheduler_share(campaign->scheduler, run->number),
-        .contexts = contexts,
+        .contexts = contexts_count_fuzzed(&run->contexts),
         .blocks_covered = covered,
         .blocks_reachable = scheduler_blocks_reachable(campaign->scheduler, run->number),
     };
     point_status_write_reach(campaign->store, run->name, &reach, campaign_error(campaign));
-    if (covered != run->blocks_reported)
+    if (covered != run->figures.blocks_reported)
         corpus_add_progress(campaign->store, run->name,
-                            &(Progress){run->seconds, run->execs, covered},
+                            &(Progress){run->figures.seconds, run->figures.execs, covered},
                             campaign_error(campaign));
-    run->blocks_reported = covered;
+    run->figures.blocks_reported = covered;
+}
+
+/* The rate is a moving average. */
+static void update_rate(PointRun *run, double interval)
+{
+    PointFigures *figures = &run->figures;
+    double latest = (double)(figures->execs - figures->execs_reported) / interval;
+    figures->execs_reported = figures->execs;
+    if (run->paused || run->campaign->steering.paused) {
+        figures->rate = 0;
+        return;
+    }
+    double kept = figures->rate > 0 ? exp(-interval / RATE_MEMORY_SECONDS) : 0;
+    figures->rate = figures->rate * kept + latest * (1 - kept);
 }
 
 static void write_point(PointRun *run, double interval)
 {
     Campaign *campaign = run->campaign;
-    double rate = (double)(run->execs - run->execs_reported) / interval;
-    double kept = run->rate > 0 ? exp(-interval / RATE_MEMORY_SECONDS) : 0;
-    run->rate = run->paused || campaign->paused ? 0 : run->rate * kept + rate * (1 - kept);
-    run->execs_reported = run->execs;
-    const char *warning = run->inputs ? run->inputs->warning : NULL;
+    const PointFigures *figures = &run->figures;
+    update_rate(run, interval);
     PointActivity activity = {
         .state = state_of(run),
-        .message = run->failure ? run->failure->message : warning,
-        .engine = run->engine,
-        .engine_reason = run->engine_reason,
-        .execs = run->execs,
-        .seconds = run->seconds,
-        .rate = run->rate,
+        .engine = figures->engine.name,
+        .engine_reason = figures->engine.reason[0] ? figures->engine.reason : NULL,
+        .execs = figures->execs,
+        .slow_execs = figures->slow_execs,
+        .seconds = figures->seconds,
+        .rate = figures->rate,
     };
+    if (run->failure)
+        activity.message = run->failure->message;
+    else if (run->inputs)
+        activity.message = run->inputs->warning;
     point_status_write_activity(campaign->store, run->name, &activity, campaign_error(campaign));
     write_draws(run);
     if (run->inputs)
         write_coverage(run);
+}
+
+/* While a point is being prepared, its seeds are missing from the count. */
+static void write_total_progress(Campaign *campaign, double now)
+{
+    Totals *totals = &campaign->totals;
+    uint32_t covered = scheduler_total_covered(campaign->scheduler);
+    if (campaign->points.n_preparing || covered == totals->blocks_reported)
+        return;
+    Progress progress = {totals->earlier_seconds + now - totals->began,
+                         totals->earlier_execs + totals->execs, covered};
+    corpus_add_progress(campaign->store, "", &progress, campaign_error(campaign));
+    totals->blocks_reported = covered;
 }
 
 void status_write(Campaign *campaign)
@@ -125,16 +153,12 @@ void status_write(Campaign *campaign)
     double now = campaign_now();
     if (!store_begin(campaign->store, campaign_error(campaign)))
         return;
-    for (unsigned i = 0; i < campaign->points->len; i++)
-        write_point(campaign->points->pdata[i], MAX(now - campaign->reported_at, 0.001));
-    campaign->reported_at = now;
-    uint32_t covered = scheduler_total_covered(campaign->scheduler);
-    Progress progress = {campaign->earlier_seconds + now - campaign->began,
-                         campaign->earlier_execs + campaign->execs, covered};
-    if (covered != campaign->blocks_reported && !campaign->n_preparing)
-        corpus_add_progress(campaign->store, "", &progress, campaign_error(campaign));
-    if (!campaign->n_preparing)
-        campaign->blocks_reported = covered;
-    campaign_state_set_message(campaign->store, campaign->config_problem, campaign_error(campaign));
+    double interval = MAX(now - campaign->totals.reported_at, 0.001);
+    for (unsigned i = 0; i < campaign->points.runs->len; i++)
+        write_point(campaign->points.runs->pdata[i], interval);
+    campaign->totals.reported_at = now;
+    write_total_progress(campaign, now);
+    campaign_state_set_message(campaign->store, config_watch_problem(campaign->config),
+                               campaign_error(campaign));
     store_end(campaign->store, !campaign->failure, campaign_error(campaign));
 }

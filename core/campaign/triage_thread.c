@@ -5,21 +5,21 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/findings/triage/triage.h"
+#include "core/store/unexamined.h"
 
 #define FIRST_REPORTS 3 /* of a signature are all looked at, then ever fewer */
 #define IDLE_FACTOR 9   /* what may turn out to be nothing gets a tenth of the time */
 #define COUNT_EVERY_US 500000
-#define LAST_SLOW_MAX 3 /* slow inputs that are still looked at when the campaign ends */
 #define CANCELLED_PATIENCE_US 700000
 
 /* In order of urgency. */
 typedef enum {
-    CASE_RECLASSIFY,
-    CASE_NEW_CRASH,
-    CASE_LEAK_CHECK,
-    CASE_NEW_SLOW,
-    CASE_REPEAT
-} CaseKind;
+    DO_RECLASSIFY,
+    DO_NEW_CRASH,
+    DO_CHECK,
+    DO_NEW_HANG,
+    DO_REPEAT
+} RequestKind;
 
 /* The failures with one signature, under one version of a point. */
 typedef struct {
@@ -29,18 +29,19 @@ typedef struct {
     uint64_t reports;
     uint64_t next_report; /* the count from which another is looked at */
     char finding[sizeof((TriageResult *)NULL)->id];
-} Pattern;
+} FailureGroup;
 
 typedef struct {
-    CaseKind kind;
+    RequestKind kind;
     Config *config;
     Point *point;
     PointInputs *inputs;
     const HostCall *call;
     ArgValues *values;
     Outcome outcome;
-    Pattern *pattern;
-} Case;
+    uint64_t signature;
+    FailureGroup *group; /* NULL if the values are not known to fail in this build */
+} Request;
 
 struct TriageThread {
     Store *store;
@@ -49,141 +50,171 @@ struct TriageThread {
     GThread *thread;
     GMutex lock;
     GCond changed;
-    GQueue cases[CASE_REPEAT + 1];
-    GHashTable *patterns;
-    GHashTable *rules; /* by point: its last CASE_RECLASSIFY, as a failure may be older than that */
-    int64_t rest_until; /* before the next case that is not urgent */
-    unsigned last_slow;
+    GQueue requests[DO_REPEAT + 1];
+    GHashTable *groups;
+    GHashTable
+        *constraints;   /* by point: its last DO_RECLASSIFY, as a failure may be older than that */
+    int64_t rest_until; /* before the next request that is not urgent */
+    unsigned unchecked;
     bool closing;
     bool closed;
     atomic_bool news;
 };
 
-static void case_free(void *data)
+static void request_free(void *data)
 {
-    Case *work = data;
-    config_unref(work->config);
-    point_unref(work->point);
-    point_inputs_unref(work->inputs);
-    g_free(work->values);
-    g_free(work);
+    Request *request = data;
+    config_unref(request->config);
+    point_unref(request->point);
+    point_inputs_unref(request->inputs);
+    g_free(request->values);
+    g_free(request);
 }
 
+/* It goes by the finding's present state, which a constraint may have changed since `result`. */
 static void announce(TriageThread *triage, const TriageResult *result)
 {
     if (result->news != TRIAGE_NEW && result->news != TRIAGE_REOPENED)
         return;
     g_autoptr(Finding) finding = finding_load(triage->store, result->id, NULL);
-    if (!finding)
+    if (!finding || finding->state == FINDING_EXCLUDED)
         return;
+    const char *what = "unconfirmed finding";
+    if (result->news == TRIAGE_REOPENED)
+        what = "reopened finding";
+    else if (finding->state == FINDING_OPEN)
+        what = "finding";
     g_autofree char *place =
         finding->file ? g_strdup_printf(" at %s:%u", finding->file, finding->line) : g_strdup("");
-    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s",
-                result->news == TRIAGE_REOPENED ? "reopened finding"
-                : result->state == FINDING_OPEN ? "finding"
-                                                : "unconfirmed finding",
-                finding->id, finding->kind, finding->function ? finding->function : "unknown code",
-                place, finding->point);
-    if (result->state == FINDING_OPEN)
+    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s", what, finding->id,
+                finding->kind, finding->function ? finding->function : "unknown code", place,
+                finding->point);
+    if (finding->state == FINDING_OPEN)
         triage->news = true;
 }
 
-static bool take_failure(TriageThread *triage, const Case *work, GError **error)
+static bool take_failure(TriageThread *triage, const Request *request, Outcome outcome,
+                         GError **error)
 {
     TriageResult result;
-    if (!triage_take(triage->store, work->config, work->point, work->call, work->values,
-                     work->outcome, &result, triage->task, error))
+    if (!triage_take(triage->store, request->config, request->point, request->call, request->values,
+                     outcome, &result, triage->task, error))
         return false;
     g_mutex_lock(&triage->lock);
-    if (work->pattern && result.news != TRIAGE_NOTHING) {
-        g_strlcpy(work->pattern->finding, result.id, sizeof work->pattern->finding);
-        work->pattern->counted++;
+    if (request->group && result.news != TRIAGE_NOTHING) {
+        g_strlcpy(request->group->finding, result.id, sizeof request->group->finding);
+        request->group->counted++;
     }
     g_mutex_unlock(&triage->lock);
-    const Case *current = g_hash_table_lookup(triage->rules, work->point->name);
-    if (current && current->point->digest != work->point->digest)
-        return triage_reclassify(triage->store, current->config, current->point, triage->task,
-                                 error);
+    const Request *current = g_hash_table_lookup(triage->constraints, request->point->name);
+    bool edited = current && current->point->digest != request->point->digest;
+    if (edited &&
+        !triage_reclassify(triage->store, current->config, current->point, triage->task, error))
+        return false;
     announce(triage, &result);
     return true;
 }
 
-static bool look_into(TriageThread *triage, const Case *work, GError **error)
+/* A wider constraint may open a finding again, which triage_reclassify tells of. */
+static bool reclassify(TriageThread *triage, const Request *request, GError **error)
 {
-    if (work->kind == CASE_RECLASSIFY)
-        return triage_reclassify(triage->store, work->config, work->point, triage->task, error);
-    if (work->kind == CASE_LEAK_CHECK) {
-        g_autoptr(ExecResult) result =
-            shadow_run(work->point, work->call, work->values, triage->task, error);
-        if (!result || result->outcome != OUTCOME_CRASHED)
-            return result != NULL;
-    }
-    return take_failure(triage, work, error);
+    const char *const points[] = {request->point->name, NULL};
+    unsigned before = 0;
+    unsigned after = 0;
+    if (!findings_count_open(triage->store, points, &before, error) ||
+        !triage_reclassify(triage->store, request->config, request->point, triage->task, error) ||
+        !findings_count_open(triage->store, points, &after, error))
+        return false;
+    if (after > before)
+        triage->news = true;
+    return true;
 }
 
-/* With the lock held. Counts of inputs that were only slow belong to no finding. */
+static bool check(TriageThread *triage, const Request *request, GError **error)
+{
+    g_autoptr(ExecResult) result =
+        shadow_run(request->point, request->call, request->values, triage->task, error);
+    if (!result)
+        return false;
+    return !outcome_is_failure(result->outcome) ||
+           take_failure(triage, request, result->outcome, error);
+}
+
+static bool examine(TriageThread *triage, const Request *request, GError **error)
+{
+    if (request->kind == DO_RECLASSIFY)
+        return reclassify(triage, request, error);
+    bool ok = request->group ? take_failure(triage, request, request->outcome, error)
+                             : check(triage, request, error);
+    if (!ok || request->kind == DO_CHECK)
+        return ok;
+    return unexamined_remove(triage->store, request->point->name, request->signature, error);
+}
+
+/* With the lock held. A group that has no finding yet keeps its count. */
 static void store_counts(TriageThread *triage)
 {
-    g_autoptr(GArray) due = g_array_new(false, false, sizeof(Pattern));
+    g_autoptr(GArray) due = g_array_new(false, false, sizeof(FailureGroup));
     GHashTableIter all;
-    g_hash_table_iter_init(&all, triage->patterns);
+    g_hash_table_iter_init(&all, triage->groups);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
-        Pattern *pattern = value;
-        if (pattern->finding[0] && pattern->count > pattern->counted) {
-            g_array_append_vals(due, pattern, 1);
-            pattern->counted = pattern->count;
+        FailureGroup *group = value;
+        if (group->finding[0] && group->count > group->counted) {
+            g_array_append_vals(due, group, 1);
+            group->counted = group->count;
         }
     }
     g_mutex_unlock(&triage->lock);
     for (unsigned i = 0; i < due->len; i++) {
-        const Pattern *pattern = &g_array_index(due, Pattern, i);
-        triage_count(triage->store, pattern->finding, pattern->count - pattern->counted, NULL);
+        const FailureGroup *group = &g_array_index(due, FailureGroup, i);
+        triage_count(triage->store, group->finding, group->count - group->counted, NULL);
     }
     g_mutex_lock(&triage->lock);
 }
 
-static Case *next_case(TriageThread *triage)
+static Request *next_request(TriageThread *triage)
 {
-    CaseKind last = CASE_LEAK_CHECK;
+    RequestKind last = DO_CHECK;
     if (triage->closing)
-        last = triage->last_slow < LAST_SLOW_MAX ? CASE_NEW_SLOW : CASE_LEAK_CHECK;
+        last = DO_NEW_HANG;
     else if (g_get_monotonic_time() >= triage->rest_until)
-        last = CASE_REPEAT;
-    for (CaseKind kind = 0; kind <= last && !task_cancelled(triage->task, NULL); kind++) {
-        if (triage->cases[kind].length) {
-            triage->last_slow += triage->closing && kind == CASE_NEW_SLOW;
-            return g_queue_pop_head(&triage->cases[kind]);
-        }
+        last = DO_REPEAT;
+    for (RequestKind kind = 0; kind <= last && !task_cancelled(triage->task, NULL); kind++) {
+        if (triage->requests[kind].length)
+            return g_queue_pop_head(&triage->requests[kind]);
     }
     return NULL;
 }
 
-static void work_on(TriageThread *triage, Case *work)
+static void work_on(TriageThread *triage, Request *request)
 {
     int64_t start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
-    if (!look_into(triage, work, &error) && error->code != VIVO_ERROR_CANCELLED)
+    bool done = examine(triage, request, &error);
+    if (!done && request->kind == DO_CHECK)
+        triage->unchecked++;
+    if (!done && error->code != VIVO_ERROR_CANCELLED)
         task_report(triage->outer, TASK_WARNING, "cannot look into a failure of %s: %s",
-                    work->point->name, error->message);
+                    request->point->name, error->message);
     int64_t now = g_get_monotonic_time();
-    if (work->kind > CASE_LEAK_CHECK)
+    if (request->kind > DO_CHECK)
         triage->rest_until = now + (now - start) * IDLE_FACTOR;
-    if (work->kind == CASE_RECLASSIFY)
-        g_hash_table_replace(triage->rules, work->point->name, work);
+    if (request->kind == DO_RECLASSIFY)
+        g_hash_table_replace(triage->constraints, request->point->name, request);
     else
-        case_free(work);
+        request_free(request);
 }
 
-static void *inspect(void *data)
+static void *run_thread(void *data)
 {
     TriageThread *triage = data;
     g_mutex_lock(&triage->lock);
     for (;;) {
         store_counts(triage);
-        Case *work = next_case(triage);
-        if (work) {
+        Request *request = next_request(triage);
+        if (request) {
             g_mutex_unlock(&triage->lock);
-            work_on(triage, work);
+            work_on(triage, request);
             g_mutex_lock(&triage->lock);
         } else if (triage->closing) {
             break;
@@ -210,18 +241,20 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
     if (!store)
         return NULL;
     TriageThread *triage = g_new0(TriageThread, 1);
+    g_mutex_init(&triage->lock);
+    g_cond_init(&triage->changed);
     triage->store = store;
     triage->outer = task;
     triage->task = task_new(pass_on, task);
-    triage->patterns = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
-    triage->rules = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, case_free);
-    triage->thread = g_thread_new("triage", inspect, triage);
+    triage->groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    triage->constraints = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, request_free);
+    triage->thread = g_thread_new("triage", run_thread, triage);
     return triage;
 }
 
-void triage_thread_free(TriageThread *triage, int64_t patience_us)
+TriageRemains triage_thread_finish(TriageThread *triage, double seconds)
 {
-    int64_t deadline = g_get_monotonic_time() + patience_us;
+    int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     g_mutex_lock(&triage->lock);
     triage->closing = true;
     g_cond_broadcast(&triage->changed);
@@ -233,57 +266,90 @@ void triage_thread_free(TriageThread *triage, int64_t patience_us)
     g_mutex_unlock(&triage->lock);
     task_cancel(triage->task);
     g_thread_join(triage->thread);
-    for (size_t i = 0; i < G_N_ELEMENTS(triage->cases); i++)
-        g_queue_clear_full(&triage->cases[i], case_free);
-    g_hash_table_unref(triage->patterns);
-    g_hash_table_unref(triage->rules);
+    TriageRemains remains = {triage->news, triage->unchecked + triage->requests[DO_CHECK].length};
+    for (size_t i = 0; i < G_N_ELEMENTS(triage->requests); i++)
+        g_queue_clear_full(&triage->requests[i], request_free);
+    g_hash_table_unref(triage->groups);
+    g_hash_table_unref(triage->constraints);
     task_free(triage->task);
     store_free(triage->store);
+    g_cond_clear(&triage->changed);
+    g_mutex_clear(&triage->lock);
     g_free(triage);
+    return remains;
 }
 
-/* With the lock held, as the next one. */
-static Pattern *find_pattern(TriageThread *triage, const PointInputs *inputs, uint64_t signature)
+/* With the lock held, as the next ones. */
+static FailureGroup *find_group(TriageThread *triage, const PointInputs *inputs, uint64_t signature)
 {
     uint64_t key = signature ^ inputs->point->digest;
-    Pattern *pattern = g_hash_table_lookup(triage->patterns, &key);
-    if (!pattern) {
-        pattern = g_new0(Pattern, 1);
-        pattern->key = key;
-        g_hash_table_insert(triage->patterns, &pattern->key, pattern);
+    FailureGroup *group = g_hash_table_lookup(triage->groups, &key);
+    if (!group) {
+        group = g_new0(FailureGroup, 1);
+        group->key = key;
+        g_hash_table_insert(triage->groups, &group->key, group);
     }
-    return pattern;
+    return group;
 }
 
-static void add_case(TriageThread *triage, Case work)
+static void add_request(TriageThread *triage, Request request)
 {
-    if (work.inputs) {
-        point_inputs_ref(work.inputs);
-        work.config = work.inputs->config;
-        work.point = work.inputs->point;
+    if (request.inputs) {
+        point_inputs_ref(request.inputs);
+        request.config = request.inputs->config;
+        request.point = request.inputs->point;
     }
-    config_ref(work.config);
-    point_ref(work.point);
-    g_queue_push_tail(&triage->cases[work.kind], g_memdup2(&work, sizeof work));
+    config_ref(request.config);
+    point_ref(request.point);
+    g_queue_push_tail(&triage->requests[request.kind], g_memdup2(&request, sizeof request));
     g_cond_broadcast(&triage->changed);
+}
+
+static RequestKind kind_of_new(const Suspect *suspect)
+{
+    return suspect->outcome == OUTCOME_HUNG ? DO_NEW_HANG : DO_NEW_CRASH;
+}
+
+static void add_failure(TriageThread *triage, RequestKind kind, const Suspect *suspect,
+                        const ArgValues *values, FailureGroup *group)
+{
+    Request request = {
+        .kind = kind,
+        .inputs = suspect->inputs,
+        .call = suspect->call,
+        .values = arg_values_copy(values),
+        .outcome = suspect->outcome,
+        .signature = suspect->signature,
+        .group = group,
+    };
+    add_request(triage, request);
+}
+
+bool triage_thread_knows(TriageThread *triage, const Suspect *suspect)
+{
+    g_mutex_lock(&triage->lock);
+    bool known = find_group(triage, suspect->inputs, suspect->signature)->reports > 0;
+    g_mutex_unlock(&triage->lock);
+    return known;
 }
 
 void triage_thread_report(TriageThread *triage, const Suspect *suspect, const ArgValues *values)
 {
     g_mutex_lock(&triage->lock);
-    Pattern *pattern = find_pattern(triage, suspect->inputs, suspect->signature);
-    if (pattern->reports < FIRST_REPORTS || pattern->count >= pattern->next_report) {
-        CaseKind kind = pattern->reports++                 ? CASE_REPEAT
-                        : suspect->outcome == OUTCOME_SLOW ? CASE_NEW_SLOW
-                                                           : CASE_NEW_CRASH;
-        pattern->next_report = MAX(pattern->count, pattern->reports) * 3;
-        add_case(triage, (Case){.kind = kind,
-                                .inputs = suspect->inputs,
-                                .call = suspect->call,
-                                .values = arg_values_copy(values),
-                                .outcome = suspect->outcome,
-                                .pattern = pattern});
+    FailureGroup *group = find_group(triage, suspect->inputs, suspect->signature);
+    if (group->reports < FIRST_REPORTS || group->count >= group->next_report) {
+        RequestKind kind = group->reports == 0 ? kind_of_new(suspect) : DO_REPEAT;
+        group->reports++;
+        group->next_report = MAX(group->count, group->reports) * 3;
+        add_failure(triage, kind, suspect, values, group);
     }
+    g_mutex_unlock(&triage->lock);
+}
+
+void triage_thread_resume(TriageThread *triage, const Suspect *suspect, const ArgValues *values)
+{
+    g_mutex_lock(&triage->lock);
+    add_failure(triage, kind_of_new(suspect), suspect, values, NULL);
     g_mutex_unlock(&triage->lock);
 }
 
@@ -291,26 +357,25 @@ void triage_thread_count(TriageThread *triage, const PointInputs *inputs, uint64
                          uint64_t count)
 {
     g_mutex_lock(&triage->lock);
-    find_pattern(triage, inputs, signature)->count += count;
+    find_group(triage, inputs, signature)->count += count;
     g_mutex_unlock(&triage->lock);
 }
 
-void triage_thread_check_leaks(TriageThread *triage, PointInputs *inputs, const HostCall *call,
-                               const ArgValues *values)
+void triage_thread_check(TriageThread *triage, PointInputs *inputs, const HostCall *call,
+                         const ArgValues *values)
 {
     g_mutex_lock(&triage->lock);
-    add_case(triage, (Case){.kind = CASE_LEAK_CHECK,
-                            .inputs = inputs,
-                            .call = call,
-                            .values = arg_values_copy(values),
-                            .outcome = OUTCOME_CRASHED});
+    add_request(triage, (Request){.kind = DO_CHECK,
+                                  .inputs = inputs,
+                                  .call = call,
+                                  .values = arg_values_copy(values)});
     g_mutex_unlock(&triage->lock);
 }
 
 void triage_thread_reclassify(TriageThread *triage, Config *config, Point *point)
 {
     g_mutex_lock(&triage->lock);
-    add_case(triage, (Case){.kind = CASE_RECLASSIFY, .config = config, .point = point});
+    add_request(triage, (Request){.kind = DO_RECLASSIFY, .config = config, .point = point});
     g_mutex_unlock(&triage->lock);
 }
 

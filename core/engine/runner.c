@@ -1,24 +1,13 @@
 #include "core/engine/runner.h"
 
-#include <sched.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
-
 #include "core/args/lang/values.h"
-#include "core/base/error.h"
-#include "core/host/log.h"
+#include "core/engine/engine_ops.h"
 #include "core/host/recorder.h"
 
-struct Runner {
-    Point *point;
-    HostCall *call;
-    Task *task;
-    Frozen *frozen;
-    SharedChannel channel;
-    int socket;
-    uint32_t n_indirects; /* that have been handed on */
-    char fork_reason[sizeof((Channel *)NULL)->fork_reason];
+/* For each choice, the engines to try. The last one suits every call. */
+static const EngineOps *const engines[][2] = {
+    [ENGINE_AUTO] = {&engine_rewind, &engine_spawn},
+    [ENGINE_FORK] = {&engine_fork, &engine_spawn},
 };
 
 static HostCall *call_copy(const HostCall *call)
@@ -31,86 +20,35 @@ static HostCall *call_copy(const HostCall *call)
     return copy;
 }
 
-static bool connect_channel(Runner *runner, EngineChoice engine, GError **error)
-{
-    int ends[2];
-    if (!shared_channel_init(&runner->channel, error))
-        return false;
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return error_set_errno(error, "cannot connect to a host");
-    runner->channel.memory->always_fork = engine == ENGINE_FORK;
-    runner->socket = ends[0];
-    bool ok = frozen_serve(runner->frozen, &(ChannelRequest){-1, -1, -1, 0}, ends[1], ends[1],
-                           &runner->channel, error);
-    close(ends[1]);
-    return ok;
-}
-
 Runner *runner_new(Point *point, const HostCall *call, EngineChoice engine, Task *task,
                    GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
-    *runner =
-        (Runner){.point = point_ref(point), .call = call_copy(call), .task = task, .socket = -1};
-    GError *failure = NULL;
-    runner->frozen = frozen_new(point, call, task, &failure);
-    if (failure) {
-        g_propagate_error(error, failure);
-        return NULL;
+    *runner = (Runner){.point = point_ref(point), .call = call_copy(call), .task = task};
+    EngineOpening opening = ENGINE_UNSUITED;
+    for (size_t i = 0; i < G_N_ELEMENTS(*engines) && opening == ENGINE_UNSUITED; i++) {
+        runner->ops = engines[engine][i];
+        opening = runner->ops->open(runner, error);
     }
-    return !runner->frozen || connect_channel(runner, engine, error) ? g_steal_pointer(&runner)
-                                                                     : NULL;
+    return opening == ENGINE_OPENED ? g_steal_pointer(&runner) : NULL;
 }
 
 void runner_free(Runner *runner)
 {
     if (!runner)
         return;
-    if (runner->socket >= 0)
-        close(runner->socket);
-    frozen_free(runner->frozen);
-    shared_channel_clear(&runner->channel);
+    if (runner->state)
+        runner->ops->close(runner);
     host_call_free(runner->call);
     point_unref(runner->point);
     g_free(runner);
 }
 
-static ExecResult *execute(Runner *runner, GError **error)
-{
-    Channel *channel = runner->channel.memory;
-    channel->cpu = sched_getcpu();
-    uint32_t words[2] = {0};
-    bool came = false;
-    if (send(runner->socket, words, sizeof *words, MSG_NOSIGNAL) == sizeof *words &&
-        !shadow_await(runner->point, runner->socket, &came, runner->task, error))
-        return NULL;
-    if (!came || recv(runner->socket, words, sizeof words, MSG_WAITALL) != sizeof words) {
-        shutdown(runner->socket, SHUT_RDWR);
-        error_set(error, VIVO_ERROR_ENVIRONMENT,
-                  "%s: the frozen host has died; it may have been killed for lack of memory",
-                  runner->point->name);
-        return NULL;
-    }
-    const Target *target = runner->point->target;
-    ExecResult *shadow =
-        exec_result_new(&channel->result, log_blocks_of_hits(target_program(target), channel->hits,
-                                                             MIN(channel->n_hits, CHANNEL_HITS)));
-    for (; runner->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS);
-         runner->n_indirects++)
-        log_add_indirect(shadow->indirect_calls, target_program(target), target_symbolizer(target),
-                         frozen_root(runner->frozen), &channel->indirects[runner->n_indirects]);
-    memcpy(runner->fork_reason, channel->fork_reason, sizeof runner->fork_reason - 1);
-    return shadow;
-}
-
 ExecResult *runner_run(Runner *runner, const ArgValues *values, GError **error)
 {
-    if (!runner->frozen)
-        return shadow_run(runner->point, runner->call, values, runner->task, error);
-    Channel *channel = runner->channel.memory;
-    args_adapt(runner->point->spec, host_call_values(runner->call), values,
-               (ArgValues *)channel->values);
-    return execute(runner, error);
+    if (task_cancelled(runner->task, error))
+        return NULL;
+    return runner->ops->run(runner, values, error);
 }
 
 ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GError **error)
@@ -125,16 +63,38 @@ ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GEr
 
 void runner_set_patience(Runner *runner, uint64_t microseconds)
 {
-    if (runner->frozen)
-        runner->channel.memory->slow_us = microseconds;
-}
-
-Frozen *runner_frozen(const Runner *runner)
-{
-    return runner->frozen;
+    runner->patience_us = microseconds;
 }
 
 const char *runner_fork_reason(const Runner *runner)
 {
     return runner->fork_reason[0] ? runner->fork_reason : NULL;
+}
+
+bool runner_check(Runner *runner, const ArgValues *values, RunnerCheck *result, GError **error)
+{
+    *result = (RunnerCheck){RUNNER_PASSED};
+    return !task_cancelled(runner->task, error) &&
+           runner->ops->check(runner, values, result, error);
+}
+
+EngineTraits runner_traits(const Runner *runner)
+{
+    return runner->ops->traits;
+}
+
+uint32_t runner_map_size(const Runner *runner, uint32_t compact_size)
+{
+    return runner->ops->map_size(runner, compact_size);
+}
+
+bool runner_serve(Runner *runner, const ChannelRequest *request, int requests, int answers,
+                  const SharedChannel *channel, GError **error)
+{
+    return runner->ops->serve(runner, request, requests, answers, channel, error);
+}
+
+EngineStatus runner_status(const Runner *runner, const Channel *channel)
+{
+    return runner->ops->status(channel);
 }

@@ -9,28 +9,28 @@
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
-void exec_result_free(ExecResult *shadow)
+void exec_result_free(ExecResult *result)
 {
-    if (!shadow)
+    if (!result)
         return;
-    g_array_unref(shadow->blocks);
-    g_array_unref(shadow->indirect_calls);
-    g_free(shadow->report);
-    g_free(shadow);
+    g_array_unref(result->blocks);
+    g_array_unref(result->indirect_calls);
+    g_free(result->report);
+    g_free(result);
 }
 
-ExecResult *exec_result_new(const ExecStatus *result, GArray *blocks)
+ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
 {
-    ExecResult *shadow = g_new(ExecResult, 1);
-    *shadow = (ExecResult){
-        .outcome = (Outcome)MIN(result->outcome, OUTCOME_EXHAUSTED),
-        .after_return = result->after_return,
-        .signature = result->signature,
-        .nanoseconds = result->nanoseconds,
+    ExecResult *result = g_new(ExecResult, 1);
+    *result = (ExecResult){
+        .outcome = (Outcome)MIN(status->outcome, OUTCOME_EXHAUSTED),
+        .after_return = status->after_return,
+        .signature = status->signature,
+        .nanoseconds = status->nanoseconds,
         .blocks = blocks,
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
     };
-    return shadow;
+    return result;
 }
 
 bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error)
@@ -85,17 +85,17 @@ ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues
     g_autofree char *text = request_folder_report(folder);
     GString *report = g_string_new(text);
     g_string_replace(report, launch_root(launch), target_tree(point->target), 0);
-    ExecStatus result = request->result;
+    ExecStatus status = request->result;
     if (!request->finished) {
-        result = (ExecStatus){.outcome = ended ? OUTCOME_CRASHED : OUTCOME_HUNG};
+        status = (ExecStatus){.outcome = ended ? OUTCOME_CRASHED : OUTCOME_HUNG};
         g_string_append_printf(report, "\n==1==ERROR: vivo: %s\n",
                                ended ? "KILL (the process died without a report)" : "timeout");
     }
-    result.signature = signature_of(report->str);
+    status.signature = signature_of(report->str);
     g_autoptr(GBytes) log = request_folder_log(folder);
-    ExecResult *shadow = exec_result_new(&result, log_blocks(target_program(point->target), log));
-    shadow->report = g_string_free(report, false);
-    return shadow;
+    ExecResult *result = exec_result_new(&status, log_blocks(target_program(point->target), log));
+    result->report = g_string_free(report, false);
+    return result;
 }
 
 bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,

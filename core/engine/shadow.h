@@ -31,11 +31,11 @@ typedef bool (*ShadowDebugger)(int pid, void *data, GError **error);
 bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,
                   ShadowDebugger debugger, void *data, Task *task, GError **error);
 
-void exec_result_free(ExecResult *shadow);
+void exec_result_free(ExecResult *result);
 
-/* For runner.c. The first takes `blocks`. The second waits for a word from an execution, or for
+/* For the engines. The first takes `blocks`. The second waits for a word from an execution, or for
  * its end; `came` is false if that took far longer than the runtime allows. */
-ExecResult *exec_result_new(const ExecStatus *result, GArray *blocks);
+ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks);
 bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ExecResult, exec_result_free)

@@ -23,7 +23,7 @@
 #define POINT_FLOOR 0.25
 #define FAVOURED_PART 0.8
 
-/* A point's claim halves when it has been fuzzed for this long without a gain. What the graph
+/* A point's weight halves when it has been fuzzed for this long without a gain. What the graph
  * shows within reach may depend on arguments that are not fuzzed. */
 #define PATIENCE_SECONDS 30.0
 
@@ -33,7 +33,7 @@ typedef struct {
     GHashTable *traces; /* by id */
     double *cumulative; /* the running sum of the traces' chances; NULL when out of date */
     double score;       /* of all its traces */
-    double barren;      /* seconds of fuzzing since its last gain */
+    double seconds_without_gain;
     double share;
     double debt; /* seconds that it has had beyond its share */
 
@@ -51,7 +51,7 @@ struct Scheduler {
     CoverageIndex *coverage_index;
     GPtrArray *points;
     GHashTable *by_number;
-    GArray *favourites; /* of entry blocks */
+    GArray *favoured_entries; /* of entry blocks */
     uint64_t scored_revision;
     uint64_t minor_revisions; /* since then */
     double scored_at, scoring_seconds;
@@ -80,7 +80,7 @@ static void scheduled_point_free(void *data)
     g_free(scheduled);
 }
 
-static ScheduledPoint *find_entrant(const Scheduler *scheduler, uint32_t point)
+static ScheduledPoint *find_point(const Scheduler *scheduler, uint32_t point)
 {
     return g_hash_table_lookup(scheduler->by_number, GUINT_TO_POINTER(point));
 }
@@ -94,7 +94,7 @@ Scheduler *scheduler_new(const Program *program, const GArray *host_blocks,
     scheduler->coverage_index = coverage_index_new(program, host_blocks, indirect_calls);
     scheduler->points = g_ptr_array_new_with_free_func(scheduled_point_free);
     scheduler->by_number = g_hash_table_new(NULL, NULL);
-    scheduler->favourites = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    scheduler->favoured_entries = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     scheduler->scored_at = -G_MAXDOUBLE;
     return scheduler;
 }
@@ -103,7 +103,7 @@ void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    g_array_unref(scheduler->favourites);
+    g_array_unref(scheduler->favoured_entries);
     g_hash_table_unref(scheduler->by_number);
     g_ptr_array_unref(scheduler->points);
     coverage_index_free(scheduler->coverage_index);
@@ -118,8 +118,8 @@ static bool is_favoured(const Scheduler *scheduler, ScheduledPoint *scheduled)
         return scheduled->favoured;
     scheduled->reachable_at_favour = point_coverage->reachable;
     scheduled->favoured = false;
-    for (unsigned i = 0; i < scheduler->favourites->len; i++)
-        if (point_coverage->marks[g_array_index(scheduler->favourites, uint32_t, i)] &
+    for (unsigned i = 0; i < scheduler->favoured_entries->len; i++)
+        if (point_coverage->marks[g_array_index(scheduler->favoured_entries, uint32_t, i)] &
             MARK_REACHABLE)
             scheduled->favoured = true;
     return scheduled->favoured;
@@ -127,28 +127,32 @@ static bool is_favoured(const Scheduler *scheduler, ScheduledPoint *scheduled)
 
 /* The seeds' speed has no part in it. Time is what points share, and a slow point that is charged
  * by the second has paid for its slowness already. */
-static double claim_of(const ScheduledPoint *scheduled)
+static double weight_of(const ScheduledPoint *scheduled)
 {
-    return scheduled->score * PATIENCE_SECONDS / (PATIENCE_SECONDS + scheduled->barren);
+    return scheduled->score * PATIENCE_SECONDS /
+           (PATIENCE_SECONDS + scheduled->seconds_without_gain);
 }
 
 static void update_shares(Scheduler *scheduler)
 {
     const GPtrArray *points = scheduler->points;
-    double claims = 0, favoured = 0;
+    double weights = 0, favoured = 0;
     for (unsigned i = 0; i < points->len; i++)
-        claims += claim_of(points->pdata[i]);
+        weights += weight_of(points->pdata[i]);
     for (unsigned i = 0; i < points->len; i++) {
         ScheduledPoint *scheduled = points->pdata[i];
         double even = 1.0 / points->len;
-        double earned = claims > 0 ? claim_of(scheduled) / claims : even;
+        double earned = weights > 0 ? weight_of(scheduled) / weights : even;
         scheduled->share = POINT_FLOOR * even + (1 - POINT_FLOOR) * earned;
-        favoured += is_favoured(scheduler, scheduled) ? scheduled->share : 0;
+        if (is_favoured(scheduler, scheduled))
+            favoured += scheduled->share;
     }
     for (unsigned i = 0; favoured > 0 && i < points->len; i++) {
         ScheduledPoint *scheduled = points->pdata[i];
-        scheduled->share *=
-            1 - FAVOURED_PART + (scheduled->favoured ? FAVOURED_PART / favoured : 0);
+        double factor = 1 - FAVOURED_PART;
+        if (scheduled->favoured)
+            factor += FAVOURED_PART / favoured;
+        scheduled->share *= factor;
     }
 }
 
@@ -203,7 +207,7 @@ void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function
 
 void scheduler_remove_point(Scheduler *scheduler, uint32_t point)
 {
-    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    ScheduledPoint *scheduled = find_point(scheduler, point);
     if (!scheduled)
         return;
     coverage_index_remove_point(scheduler->coverage_index, scheduled->point_coverage);
@@ -216,7 +220,7 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
                         uint64_t nanoseconds)
 {
     scheduler_drop_seed(scheduler, point, id);
-    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    ScheduledPoint *scheduled = find_point(scheduler, point);
     if (!scheduled || !blocks || !blocks->len)
         return;
     uint32_t covered = scheduled->point_coverage->covered;
@@ -225,14 +229,14 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
     g_hash_table_insert(scheduled->traces, &trace->id, trace);
     g_clear_pointer(&scheduled->cumulative, g_free);
     if (scheduled->point_coverage->covered > covered)
-        scheduled->barren = 0;
+        scheduled->seconds_without_gain = 0;
     else
         scheduler->minor_revisions++;
 }
 
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
 {
-    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    ScheduledPoint *scheduled = find_point(scheduler, point);
     SeedPath *trace = scheduled ? g_hash_table_lookup(scheduled->traces, &id) : NULL;
     if (!trace)
         return;
@@ -249,10 +253,10 @@ void scheduler_add_indirect_calls(Scheduler *scheduler, const GArray *calls)
 void scheduler_favour(Scheduler *scheduler, const GArray *functions)
 {
     const Program *program = scheduler->coverage_index->graph->program;
-    g_array_set_size(scheduler->favourites, 0);
+    g_array_set_size(scheduler->favoured_entries, 0);
     for (unsigned i = 0; functions && i < functions->len; i++) {
         const Function *function = program_function(program, g_array_index(functions, uint32_t, i));
-        g_array_append_val(scheduler->favourites, function->first_block);
+        g_array_append_val(scheduler->favoured_entries, function->first_block);
     }
     for (unsigned i = 0; i < scheduler->points->len; i++)
         ((ScheduledPoint *)scheduler->points->pdata[i])->reachable_at_favour = 0;
@@ -275,7 +279,9 @@ static bool goes_before(const ScheduledPoint *a, const ScheduledPoint *b)
     if (a_left != b_left)
         return a_left > b_left;
     double a_wait = a->debt / a->share, b_wait = b->debt / b->share;
-    return a_wait != b_wait ? a_wait < b_wait : a->share > b->share;
+    if (a_wait != b_wait)
+        return a_wait < b_wait;
+    return a->share > b->share;
 }
 
 /* No point saves up credit, so one that was paused does not take over when it is resumed. */
@@ -326,10 +332,10 @@ void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, ui
 {
     /* Sums of tenths of a second fall short of the whole by a rounding error. */
     const double slack = 1e-6;
-    ScheduledPoint *scheduled = find_entrant(scheduler, turn->point);
+    ScheduledPoint *scheduled = find_point(scheduler, turn->point);
     if (!scheduled)
         return;
-    scheduled->barren += seconds;
+    scheduled->seconds_without_gain += seconds;
     if (turn->screening)
         scheduled->booked_seconds = MAX(0, scheduled->booked_seconds - turn->seconds);
     else
@@ -350,11 +356,11 @@ static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
         for (unsigned i = 1; i < traces->len; i++)
             scheduled->cumulative[i] += scheduled->cumulative[i - 1];
     }
-    double lot = g_rand_double(scheduler->random);
+    double random = g_rand_double(scheduler->random);
     unsigned low = 0, high = traces->len - 1;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
-        if (lot < scheduled->cumulative[middle])
+        if (random < scheduled->cumulative[middle])
             high = middle;
         else
             low = middle + 1;
@@ -364,7 +370,7 @@ static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
 
 bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64_t *id)
 {
-    ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    ScheduledPoint *scheduled = find_point(scheduler, point);
     if (scheduler->mode == SCHEDULE_AFL || !scheduled || !scheduled->point_coverage->traces->len)
         return false;
     recompute_if_due(scheduler, now);
@@ -378,25 +384,38 @@ bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64
 
 double scheduler_share(const Scheduler *scheduler, uint32_t point)
 {
-    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    const ScheduledPoint *scheduled = find_point(scheduler, point);
     return scheduled ? scheduled->share : 0;
 }
 
 bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point)
 {
-    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    const ScheduledPoint *scheduled = find_point(scheduler, point);
     return scheduled && scheduled->screening;
 }
 
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point)
 {
-    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    const ScheduledPoint *scheduled = find_point(scheduler, point);
     return scheduled ? scheduled->point_coverage->covered : 0;
+}
+
+bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArray *blocks)
+{
+    const ScheduledPoint *scheduled = find_point(scheduler, point);
+    uint32_t n_blocks = scheduler->coverage_index->graph->n_blocks;
+    for (unsigned i = 0; scheduled && i < blocks->len; i++) {
+        uint32_t block = g_array_index(blocks, uint32_t, i);
+        if (block < n_blocks &&
+            !(scheduled->point_coverage->marks[block] & (MARK_HOST | MARK_SEEDED)))
+            return true;
+    }
+    return false;
 }
 
 uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point)
 {
-    const ScheduledPoint *scheduled = find_entrant(scheduler, point);
+    const ScheduledPoint *scheduled = find_point(scheduler, point);
     return scheduled ? scheduled->point_coverage->reachable : 0;
 }
 

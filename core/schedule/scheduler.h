@@ -1,6 +1,20 @@
 /* The campaign's policy: which point runs next and for how long, and which of its seeds AFL++
- * mutates. It does no I/O, serves one thread, and is deterministic for a random seed, outside
- * cooldowns. docs/scheduling.md has the rules and their figures.
+ * mutates. Time should go where uncovered code is within reach. docs/scheduling.md has the figures.
+ *
+ * Seeds. Each has a score for the uncovered blocks near its path (core/reach/weights.h), and is
+ * drawn by that score and its speed. Scoring all seeds is costly, so after a change the old scores
+ * stay in use for many times as long as they took to compute.
+ *
+ * Points. A new point is first screened: it gets short turns, before all others, until it has had a
+ * second. After that it has a share of the time. One part of that is even; the rest follows the sum
+ * of its seeds' scores, and shrinks the longer the point has found no new block.
+ *
+ * Turns. A turn puts its point into debt, and all points pay their debts off at the rate of their
+ * shares. The point that will be free of debt first goes next. A turn is booked when it is given
+ * out, and corrected by scheduler_charge when it is over.
+ *
+ * The scheduler owns no process and does no I/O. It serves the campaign's main thread alone. With
+ * one random seed it makes the same choices, unless the scores are renewed at other moments.
  *
  * The caller numbers the points with small integers of its choice; a number may be used again once
  * its point is removed. Lists of blocks are sorted uint32_t. `now` is in seconds on any steady
@@ -77,7 +91,10 @@ bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point);
 /* By the host's calls and the seeds together. */
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point);
 
-/* Those, and all that the point could still get to. */
+/* Whether one of these blocks is not among those. */
+bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArray *blocks);
+
+/* The covered blocks, and all that the point could still get to. */
 uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point);
 
 /* By the hosts' whole runs and all points. */

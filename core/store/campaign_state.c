@@ -58,7 +58,7 @@ PointStatus *point_status_read(Store *store, const char *point, GError **error)
     g_autoptr(Query) query = query_new(
         store, "SELECT ifnull(state, 'waiting') AS state, message, engine, engine_reason, execs,"
                " seconds, rate, share, contexts, length(host_blocks) / 4 AS blocks_host,"
-               " blocks_covered, blocks_reachable,"
+               " blocks_covered, blocks_reachable, slow_execs,"
                " (SELECT count(*) FROM seeds WHERE point = :point) AS seeds"
                " FROM (SELECT 1) LEFT JOIN points ON name = :point");
     query_bind(query, ":point", point);
@@ -74,6 +74,7 @@ PointStatus *point_status_read(Store *store, const char *point, GError **error)
         .engine = g_strdup(query_text(query, "engine")),
         .engine_reason = g_strdup(query_text(query, "engine_reason")),
         .execs = (uint64_t)query_int(query, "execs"),
+        .slow_execs = (uint64_t)query_int(query, "slow_execs"),
         .seconds = query_double(query, "seconds"),
         .rate = query_double(query, "rate"),
         .share = query_double(query, "share"),
@@ -112,11 +113,12 @@ bool point_status_write_activity(Store *store, const char *point, const PointAct
     g_autoptr(Query) query =
         query_new(store, "UPDATE points SET state = :state, message = :message, execs = :execs,"
                          " seconds = :seconds, rate = :rate, engine = ifnull(:engine, engine),"
-                         " engine_reason = iif(:engine IS NULL, engine_reason, :engine_reason)"
-                         " WHERE name = :point");
+                         " engine_reason = iif(:engine IS NULL, engine_reason, :engine_reason),"
+                         " slow_execs = :slow_execs WHERE name = :point");
     query_bind(query, ":state", activity->state);
     query_bind(query, ":message", activity->message);
     query_bind(query, ":execs", activity->execs);
+    query_bind(query, ":slow_execs", activity->slow_execs);
     query_bind(query, ":seconds", activity->seconds);
     query_bind(query, ":rate", activity->rate);
     query_bind(query, ":engine", activity->engine);

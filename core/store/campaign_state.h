@@ -25,9 +25,10 @@ typedef struct {
     char *engine_reason; /* why not rewind; may be NULL */
     bool focused;        /* set by status_read alone */
     uint64_t execs;
-    double seconds; /* spent fuzzing this point */
-    double rate;    /* executions a second, lately */
-    double share;   /* of the scheduler's weight, 0 to 1 */
+    uint64_t slow_execs; /* that were cut short */
+    double seconds;      /* spent fuzzing this point */
+    double rate;         /* executions a second, lately */
+    double share;        /* of the scheduler's weight, 0 to 1 */
     uint32_t contexts;
     uint32_t seeds;
     uint32_t blocks_host;
@@ -46,6 +47,7 @@ typedef struct {
     const char *engine; /* NULL keeps the stored engine and its reason */
     const char *engine_reason;
     uint64_t execs;
+    uint64_t slow_execs;
     double seconds;
     double rate;
 } PointActivity;

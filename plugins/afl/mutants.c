@@ -2,11 +2,14 @@
 
 #include <signal.h>
 
+#include "plugins/wire/fuzzer.h"
+
 /* AFL++ would mutate one entry 600 times as often as another, which would undo the weights. */
 #define MUTANTS_A_DRAW 2048
 
-void mutants_begin_entry(Mutants *mutants, bool drawn)
+void mutants_begin_entry(Mutants *mutants, bool drawn, bool slow)
 {
+    mutants->slow = slow;
     mutants->drawn = drawn;
     mutants->count = 0;
 }
@@ -14,20 +17,20 @@ void mutants_begin_entry(Mutants *mutants, bool drawn)
 /* AFL++'s own choice of entries depends on how often it sees each path, so it must see all. */
 static bool is_batching(const Mutants *mutants)
 {
-    return mutants->drawn && mutants->channel->takes_batches;
+    return mutants->drawn && !mutants->slow && mutants->channel->takes_batches;
 }
 
 /* The next input to hand back, if any. A batch that has been dealt with is emptied. */
-static const BatchInput *sift(Mutants *mutants)
+static const BatchInput *next_novel(Mutants *mutants)
 {
     Batch *batch = &mutants->channel->batch;
-    for (; mutants->sifted < batch->done; mutants->sifted++) {
-        if (batch->inputs[mutants->sifted].novel)
-            return &batch->inputs[mutants->sifted];
+    for (; mutants->handed_back < batch->done; mutants->handed_back++) {
+        if (batch->inputs[mutants->handed_back].novel)
+            return &batch->inputs[mutants->handed_back];
     }
     if (batch->done == batch->count) {
         batch_clear(batch);
-        mutants->sifted = 0;
+        mutants->handed_back = 0;
     }
     return NULL;
 }
@@ -35,11 +38,14 @@ static const BatchInput *sift(Mutants *mutants)
 static bool hold(Mutants *mutants, const uint8_t *input, size_t size)
 {
     Channel *channel = mutants->channel;
-    bool held =
-        !sift(mutants) && !channel->batch.done &&
-        batch_add(&channel->batch, input, size < channel->input_max ? size : channel->input_max);
-    mutants->count += held;
-    return held;
+    if (next_novel(mutants) || channel->batch.done)
+        return false;
+    if (size > channel->input_max)
+        size = channel->input_max;
+    if (!batch_add(&channel->batch, input, size))
+        return false;
+    mutants->count++;
+    return true;
 }
 
 /* AFL++ stacks more changes after rounds that found nothing, and rounds that race by make it do so
@@ -47,31 +53,34 @@ static bool hold(Mutants *mutants, const uint8_t *input, size_t size)
 void mutants_note_change(Mutants *mutants, const uint8_t *input, size_t size)
 {
     uint32_t made = mutants->changes++;
-    if (made && !(made & (made - 1)) && is_batching(mutants))
+    bool is_power_of_two = made && !(made & (made - 1));
+    if (is_power_of_two && is_batching(mutants))
         hold(mutants, input, size);
 }
 
-Fate mutants_decide(Mutants *mutants, uint8_t **input, size_t *size)
+InputAction mutants_decide(Mutants *mutants, uint8_t **input, size_t *size)
 {
     if (!mutants->changes)
-        return FATE_RUN;
+        return INPUT_RUN;
     mutants->changes = 0;
     Batch *batch = &mutants->channel->batch;
-    Fate fate = FATE_RUN;
+    InputAction action = INPUT_RUN;
     if (is_batching(mutants)) {
-        const BatchInput *novel = sift(mutants);
+        const BatchInput *novel = next_novel(mutants);
         if (novel) {
-            mutants->sifted++;
+            mutants->handed_back++;
             *input = batch->bytes + novel->start;
             *size = novel->size;
-            return FATE_RUN_NOVEL;
+            return INPUT_RUN_NOVEL;
         }
         if (hold(mutants, *input, *size))
-            return FATE_HOLD;
-        fate = batch->count ? FATE_RUN_BATCH : FATE_RUN;
+            return INPUT_HOLD;
+        action = batch->count ? INPUT_RUN_BATCH : INPUT_RUN;
     }
-    mutants->count += fate == FATE_RUN;
-    if (mutants->drawn && mutants->count >= MUTANTS_A_DRAW)
+    if (action == INPUT_RUN)
+        mutants->count++;
+    /* This signal makes afl-fuzz leave the entry. */
+    if (mutants->drawn && mutants->count >= (mutants->slow ? FUZZER_SLOW_EXECS : MUTANTS_A_DRAW))
         raise(SIGUSR1);
-    return fate;
+    return action;
 }

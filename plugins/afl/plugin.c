@@ -1,7 +1,15 @@
-/* vivo-afl.so: a custom mutator for afl-fuzz that mutates nothing. Through AFL++'s documented
- * hooks it waits for turns, declines queue entries until a drawn one comes up, batches mutants,
- * reports new entries, and offers those that other workers have found. See plugins/wire/fuzzer.h.
- */
+/* vivo-afl.so: a custom mutator for afl-fuzz that mutates nothing. It lets a worker steer stock
+ * AFL++ through its documented hooks, by the messages of plugins/wire/fuzzer.h. It runs in
+ * afl-fuzz's only thread, and AFL++ calls it in this order for each entry of its queue:
+ *
+ *   queue_get        offers the entry. All are declined but those that the scheduler has drawn.
+ *                    AFL++ then prepares an entry that it has not had before: it trims it and runs
+ *                    CmpLog on it. Those executions are left out when there is no credit for them.
+ *   fuzz_count, fuzz are the custom stage, in which it gets the seeds that it lacks (imports.h).
+ *   havoc_mutation   comes before each of AFL++'s own changes, which is how mutants are known.
+ *   post_process     comes before every execution. Here mutants go into batches (mutants.h), and
+ *                    here the plugin waits while its worker has no turn.
+ *   queue_new_entry  tells of an input that AFL++ keeps, which is passed on to the worker. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +19,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "plugins/afl/imports.h"
 #include "plugins/afl/log.h"
 #include "plugins/afl/mutants.h"
 #include "plugins/wire/fuzzer.h"
@@ -22,12 +31,13 @@
 typedef struct {
     uint32_t entry;
     uint32_t rounds_unseen;
+    uint64_t slow_us; /* or 0 */
 } Draw;
 
 typedef enum {
     STAGE_MUTATING,
     STAGE_PREPARING, /* trimming and CmpLog, which AFL++ gives each entry once */
-    STAGE_SKIMPING,  /* the same with no credit left, so that nothing is run */
+    STAGE_SKIPPING,  /* the same with no credit left, so that nothing is run */
 } Stage;
 
 typedef struct {
@@ -41,9 +51,11 @@ typedef struct {
     Stage stage;
     Mutants mutants;
     uint64_t choosing_since; /* or 0 */
-    int imports[FUZZER_IMPORTS];
-    size_t n_imports;
-    uint8_t import[CHANNEL_INPUT_MAX];
+    uint64_t usual_slow_us;
+    uint64_t entry_slow_us;  /* or 0 */
+    uint32_t entry_prepared; /* executions */
+    Imports imports;
+    bool importing; /* the limit in force is that of an import */
 } Plugin;
 
 VIVO_EXPORT Plugin *afl_custom_init(void *afl, unsigned seed);
@@ -60,7 +72,7 @@ VIVO_EXPORT uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin);
 VIVO_EXPORT size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size,
                                              uint8_t **out, size_t capacity);
 
-static void tell(PluginMessage message, int fd)
+static void send_message(PluginMessage message, int fd)
 {
     while (!message_send(FUZZER_PLUGIN_SOCKET, &message, sizeof message, fd, 0)) {
         if (errno != EINTR)
@@ -91,8 +103,8 @@ static void take_cpu(Plugin *plugin, const PluginMessage *go)
     plugin->channel->cpu = cpu;
 }
 
-/* Takes in one note. Returns its kind, or -1 if there is none and `flags` say not to wait. */
-static int listen_once(Plugin *plugin, int flags)
+/* Takes in one message. Returns its kind, or -1 if there is none and `flags` say not to wait. */
+static int receive_message(Plugin *plugin, int flags)
 {
     PluginMessage message;
     int fd;
@@ -104,9 +116,9 @@ static int listen_once(Plugin *plugin, int flags)
     if (message.kind == PLUGIN_GO)
         take_cpu(plugin, &message);
     else if (message.kind == PLUGIN_DRAW && plugin->n_draws < FUZZER_DRAWS)
-        plugin->draws[plugin->n_draws++] = (Draw){message.entry, 0};
-    else if (message.kind == PLUGIN_IMPORT && plugin->n_imports < FUZZER_IMPORTS)
-        plugin->imports[plugin->n_imports++] = fd;
+        plugin->draws[plugin->n_draws++] = (Draw){message.entry, 0, message.slow_us};
+    else if (message.kind == PLUGIN_IMPORT && !imports_load(&plugin->imports, fd))
+        send_message((PluginMessage){.kind = PLUGIN_IMPORTED}, -1);
     return (int)message.kind;
 }
 
@@ -114,8 +126,8 @@ static void park(Plugin *plugin)
 {
     /* The kernel then wakes it on a processor that is idle. */
     sched_setaffinity(0, sizeof plugin->cpus, &plugin->cpus);
-    tell((PluginMessage){.kind = PLUGIN_PARKED}, -1);
-    while (listen_once(plugin, 0) != PLUGIN_GO)
+    send_message((PluginMessage){.kind = PLUGIN_PARKED}, -1);
+    while (receive_message(plugin, 0) != PLUGIN_GO)
         ;
 }
 
@@ -131,6 +143,7 @@ Plugin *afl_custom_init(void *afl, unsigned seed)
         _exit(1);
     }
     plugin->channel = plugin->mutants.channel = channel;
+    plugin->usual_slow_us = plugin->channel->slow_us;
     plugin->accepted = NO_ENTRY;
     sched_getaffinity(0, sizeof plugin->cpus, &plugin->cpus);
     take_cpu(plugin, &(PluginMessage){.cpu = -1});
@@ -157,12 +170,12 @@ uint8_t afl_custom_queue_new_entry(Plugin *plugin, const char *path, const char 
     const char *seed = parent ? NULL : strstr(path, FUZZER_SEED_PREFIX);
     if (seed) {
         int64_t id = strtoll(seed + strlen(FUZZER_SEED_PREFIX), NULL, 10);
-        tell((PluginMessage){.kind = PLUGIN_SEED, .entry = entry_of(path), .seed = id}, -1);
+        send_message((PluginMessage){.kind = PLUGIN_SEED, .entry = entry_of(path), .seed = id}, -1);
         return 0;
     }
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd >= 0) {
-        tell((PluginMessage){.kind = PLUGIN_FOUND, .entry = entry_of(path)}, fd);
+        send_message((PluginMessage){.kind = PLUGIN_FOUND, .entry = entry_of(path)}, fd);
         close(fd);
     }
     return 0;
@@ -173,7 +186,7 @@ static void settle_draw(Plugin *plugin, size_t draw, PluginMessageKind how, uint
     plugin->n_draws--;
     memmove(&plugin->draws[draw], &plugin->draws[draw + 1],
             (plugin->n_draws - draw) * sizeof *plugin->draws);
-    tell((PluginMessage){.kind = how, .entry = entry}, -1);
+    send_message((PluginMessage){.kind = how, .entry = entry}, -1);
 }
 
 static size_t find_draw(const Plugin *plugin, uint32_t entry)
@@ -196,7 +209,7 @@ static void end_round(Plugin *plugin)
 
 static void gather_draws(Plugin *plugin)
 {
-    while (listen_once(plugin, plugin->n_draws ? MSG_DONTWAIT : 0) >= 0 || !plugin->n_draws)
+    while (receive_message(plugin, plugin->n_draws ? MSG_DONTWAIT : 0) >= 0 || !plugin->n_draws)
         ;
 }
 
@@ -221,18 +234,29 @@ uint8_t afl_custom_queue_get(Plugin *plugin, const char *path)
     /* AFL++ may yet pass over it by its own dice: only an execution shows that it has not. */
     plugin->accepted = find_draw(plugin, entry) < plugin->n_draws ? entry : NO_ENTRY;
     plugin->stage = STAGE_PREPARING;
+    plugin->importing = false;
     return plugin->accepted != NO_ENTRY;
+}
+
+/* 0 stands for the usual one. */
+static void set_slow_limit(const Plugin *plugin, uint64_t slow_us)
+{
+    plugin->channel->slow_us = slow_us ? slow_us : plugin->usual_slow_us;
 }
 
 static void begin_entry(Plugin *plugin)
 {
     size_t draw = find_draw(plugin, plugin->accepted);
     bool drawn = plugin->draws[draw].entry != PLUGIN_ANY_ENTRY;
-    mutants_begin_entry(&plugin->mutants, drawn);
+    plugin->entry_slow_us = plugin->draws[draw].slow_us;
+    plugin->entry_prepared = 0;
+    if (!plugin->importing)
+        set_slow_limit(plugin, plugin->entry_slow_us);
+    mutants_begin_entry(&plugin->mutants, drawn, plugin->entry_slow_us != 0);
     Channel *channel = plugin->channel;
     if (plugin->stage == STAGE_PREPARING && drawn && channel->takes_batches &&
         channel_credit(channel) < 0)
-        plugin->stage = STAGE_SKIMPING;
+        plugin->stage = STAGE_SKIPPING;
     settle_draw(plugin, draw, PLUGIN_MUTATING, plugin->accepted);
     plugin->accepted = NO_ENTRY;
     channel->choosing_ns += now_ns() - plugin->choosing_since;
@@ -248,20 +272,23 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
     if (plugin->accepted != NO_ENTRY)
         begin_entry(plugin);
     Channel *channel = plugin->channel;
+    if (plugin->stage == STAGE_PREPARING && plugin->entry_slow_us &&
+        plugin->entry_prepared++ >= FUZZER_SLOW_EXECS)
+        plugin->stage = STAGE_SKIPPING;
     /* AFL++ makes some of these requests although it is told not to. */
-    channel->command = plugin->stage == STAGE_SKIMPING ? CHANNEL_RUN_NOTHING : CHANNEL_RUN_INPUT;
-    if (plugin->stage == STAGE_SKIMPING) {
-        channel->skimped = true;
+    channel->command = plugin->stage == STAGE_SKIPPING ? CHANNEL_RUN_NOTHING : CHANNEL_RUN_INPUT;
+    if (plugin->stage == STAGE_SKIPPING) {
+        channel->left_unprepared = true;
         return 0;
     }
-    Fate fate = mutants_decide(&plugin->mutants, out, &size);
-    if (fate == FATE_HOLD)
+    InputAction action = mutants_decide(&plugin->mutants, out, &size);
+    if (action == INPUT_HOLD)
         return 0;
-    if (fate == FATE_RUN_NOVEL)
+    if (action == INPUT_RUN_NOVEL)
         return size; /* it has been counted, and must not be lost if no other turn comes */
     while (!channel_has_turn(channel))
         park(plugin);
-    if (fate == FATE_RUN_BATCH)
+    if (action == INPUT_RUN_BATCH)
         channel->command = CHANNEL_RUN_BATCH;
     else
         channel_count(&channel->fuzzed);
@@ -276,7 +303,7 @@ uint32_t afl_custom_fuzz_count(Plugin *plugin, const uint8_t *input, size_t size
     (void)input;
     (void)size;
     plugin->stage = STAGE_MUTATING;
-    return (uint32_t)plugin->n_imports;
+    return plugin->imports.left;
 }
 
 size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **out, uint8_t *other,
@@ -286,15 +313,15 @@ size_t afl_custom_fuzz(Plugin *plugin, uint8_t *input, size_t size, uint8_t **ou
     (void)size;
     (void)other;
     (void)other_size;
-    *out = plugin->import;
-    if (!plugin->n_imports)
+    *out = plugin->imports.input;
+    ImportHeader header;
+    if (!imports_next(&plugin->imports, &header))
         return 0;
-    int fd = plugin->imports[--plugin->n_imports];
-    ssize_t got =
-        pread(fd, plugin->import, capacity < CHANNEL_INPUT_MAX ? capacity : CHANNEL_INPUT_MAX, 0);
-    close(fd);
-    tell((PluginMessage){.kind = PLUGIN_IMPORTED}, -1);
-    return got > 0 ? (size_t)got : 0;
+    if (!plugin->imports.left)
+        send_message((PluginMessage){.kind = PLUGIN_IMPORTED}, -1);
+    plugin->importing = true;
+    set_slow_limit(plugin, header.slow_us);
+    return header.size < capacity ? header.size : capacity;
 }
 
 uint8_t afl_custom_havoc_mutation_probability(Plugin *plugin)
@@ -308,6 +335,10 @@ size_t afl_custom_havoc_mutation(Plugin *plugin, uint8_t *input, size_t size, ui
                                  size_t capacity)
 {
     (void)capacity;
+    if (plugin->importing) {
+        plugin->importing = false;
+        set_slow_limit(plugin, plugin->entry_slow_us);
+    }
     mutants_note_change(&plugin->mutants, input, size);
     *out = input;
     return size;

@@ -37,6 +37,8 @@ static KEPT_STRUCT
     uint8_t *map;
     Shared *shared;
     __m128i *seen;         /* like the map, with a bit for each range that batches have reached */
+    __m128i *seen_cut;     /* the same, with all bits for a counter that a cut input has raised */
+    bool cut;              /* the execution that is being collected was cut short */
     uint64_t novel_serial; /* the last execution that added one */
     Segment *segments;
     size_t n_segments;
@@ -88,6 +90,7 @@ void coverage_connect(Channel *channel, uint8_t *map)
 {
     coverage.shared = share_with_executors(sizeof(Shared) + coverage.n_groups * sizeof(uint32_t));
     coverage.seen = map ? share_with_executors(channel->map_size) : NULL;
+    coverage.seen_cut = map ? share_with_executors(channel->map_size) : NULL;
     coverage.channel = channel;
     coverage.map = map;
 }
@@ -142,8 +145,24 @@ static inline __m128i range_bits(__m128i bytes)
     return _mm_add_epi8(below, step_at(bytes, 1, 1));
 }
 
+/* How often a counter was raised before the cut is chance, so only whether it was counts. */
+static void fill_cut_slot(uint32_t slot, __m128i bytes)
+{
+    __m128i unseen =
+        _mm_cmpeq_epi8(coverage.seen[slot] | coverage.seen_cut[slot], _mm_setzero_si128());
+    __m128i fresh = unseen & step_at(bytes, 1, UINT8_MAX);
+    if (!is_zero(fresh)) {
+        coverage.seen_cut[slot] |= fresh;
+        coverage.novel_serial = shadow_serial();
+    }
+}
+
 static inline void fill_slot(uint32_t slot, __m128i bytes)
 {
+    if (coverage.cut) {
+        fill_cut_slot(slot, bytes);
+        return;
+    }
     if (coverage.channel->command != CHANNEL_RUN_BATCH) {
         ((__m128i *)coverage.map)[slot] |= bytes;
         return;
@@ -211,10 +230,10 @@ static void collect_stranger(const VivoUnit *unit)
 
 void coverage_collect(bool watched_only)
 {
-    if (coverage.map)
-        coverage.map[0] = 1; /* AFL++ takes an empty map for a target without instrumentation */
-    else
+    if (!coverage.map)
         start_list();
+    else if (!coverage.cut)
+        coverage.map[0] = 1; /* AFL++ takes an empty map for a target without instrumentation */
     size_t count = watched_only ? coverage.n_watched : coverage.n_segments;
     for (size_t i = 0; i < count; i++)
         collect_segment(watched_only ? coverage.watched[i] : &coverage.segments[i]);
@@ -226,6 +245,14 @@ bool coverage_is_novel(bool watched_only)
 {
     coverage_collect(watched_only);
     return coverage.novel_serial == shadow_serial();
+}
+
+bool coverage_is_new_when_cut(bool watched_only)
+{
+    coverage.cut = true;
+    bool is_new = coverage_is_novel(watched_only);
+    coverage.cut = false;
+    return is_new;
 }
 
 void coverage_unload(VivoUnit *unit)

@@ -24,6 +24,10 @@ void coverage_collect(bool watched_only);
  * AFL++ tells apart, in which no such input had it before. */
 bool coverage_is_novel(bool watched_only);
 
+/* In place of both, for an input of afl-fuzz that was cut short: whether it has raised a counter
+ * that neither another such input nor one of a batch has. */
+bool coverage_is_new_when_cut(bool watched_only);
+
 /* The unit is going away in the middle of an execution. */
 void coverage_unload(VivoUnit *unit);
 

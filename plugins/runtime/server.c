@@ -41,6 +41,7 @@ static KEPT_STRUCT
     ShadowInput input;
     BatchInput *batched; /* the input, if it is one of a batch */
     bool rewinding;
+    bool logs_comparisons; /* for CmpLog, which slows every execution down */
 }
 server KEPT;
 
@@ -116,12 +117,17 @@ static void answer(void)
 
 static void hand_over_failure(const ExecStatus *result)
 {
-    ChannelFailure *failure = channel_count_failure(server.channel, result);
+    bool new_coverage = false;
+    if (result->outcome == OUTCOME_SLOW && !server.logs_comparisons) {
+        channel_count(&server.channel->slow_execs);
+        new_coverage = coverage_is_new_when_cut(rewind_is_exact());
+    }
+    ChannelFailure *failure = channel_count_failure(server.channel, result, new_coverage);
     if (!failure)
         return;
     failure->size = server.input.size < CHANNEL_INPUT_MAX ? server.input.size : CHANNEL_INPUT_MAX;
     sys_copy(failure->input, server.input.bytes, failure->size);
-    failure->full = true;
+    channel_hand_over(server.channel);
 }
 
 const ShadowInput *server_input(void)
@@ -211,15 +217,19 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
     server.afl_input = attach(request->input_id);
     server.point = point;
     server.cpu = -1;
+    server.logs_comparisons = request->compare_id >= 0;
     server.channel->takes_batches = true;
+    server.channel->has_arena = asan_present();
+    if (server.channel->without_arena)
+        arena_close();
     coverage_connect(server.channel, attach(request->map_id));
-    if (request->compare_id >= 0 && &__afl_cmp_map) {
+    if (server.logs_comparisons && &__afl_cmp_map) {
         __afl_cmp_map = attach(request->compare_id);
         units_set_flags(true, true);
     }
     for (unsigned short_lives = 0;;) {
         server.rewinding = !server.channel->always_fork && short_lives < SHORT_LIVES_MAX;
-        if (request->compare_id < 0)
+        if (!server.logs_comparisons)
             server.channel->forking = !server.rewinding;
         short_lives = outlive_executor() < BREAK_EVEN ? short_lives + 1 : 0;
         if (short_lives == SHORT_LIVES_MAX + FORKS_BEFORE_RETRY)

@@ -1,8 +1,19 @@
-/* A batch lets one request run many mutants, which saves two context switches for each.
+/* A batch lets one request run many mutants.
  *
- * The client adds inputs, and makes a request with CHANNEL_RUN_BATCH. The runtime runs them in
- * place of AFL++'s input, and marks those that cover something that no input of a batch has covered
- * before. Only these need go through AFL++, one at a time. */
+ * A request from afl-fuzz costs two context switches and several passes over its map, which is more
+ * than a rewound execution takes. And nearly every mutant covers nothing new, so that afl-fuzz has
+ * no use for its result. So mutants are run in bulk, and afl-fuzz sees only the few that matter:
+ *
+ * 1. The plugin (plugins/afl/mutants.h) adds each mutant to the batch, and tells afl-fuzz to skip
+ * it.
+ * 2. When the batch is full, the plugin lets one request through, as CHANNEL_RUN_BATCH. The runtime
+ *    runs the batch in place of AFL++'s input. It marks an input as novel if it brings a counter
+ *    into a range in which no input of a batch has had it before.
+ * 3. The plugin gives afl-fuzz the novel inputs in place of its next mutants, and so each runs once
+ *    more, alone. AFL++ decides whether to keep it. Then the plugin clears the batch.
+ *
+ * Failures do not take this way, but go straight to core. The batch lies in the Channel. The plugin
+ * and the runtime never run at the same time, so it needs no lock. */
 #pragma once
 
 #include <stdbool.h>

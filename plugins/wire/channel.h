@@ -11,7 +11,8 @@
 #include "plugins/wire/unit.h"
 
 #define CHANNEL_INPUT_MAX (1U << 20) /* AFL++'s own limit */
-#define CHANNEL_TALLIES 512
+#define CHANNEL_TALLIES 4096
+#define CHANNEL_TALLY_PROBES 16
 #define CHANNEL_FAILURES 16
 #define CHANNEL_HITS (1U << 20)
 #define CHANNEL_INDIRECTS 4096
@@ -40,8 +41,9 @@ typedef struct {
 } ChannelTally;
 
 typedef struct {
-    atomic_uint full; /* set by the runtime, cleared by core */
     uint32_t size;
+    bool tallied;      /* false if no tally was free, so that core must count it */
+    bool new_coverage; /* before it was cut short, it ran code that no other input has */
     ExecStatus result;
     uint8_t input[CHANNEL_INPUT_MAX];
 } ChannelFailure;
@@ -56,10 +58,14 @@ typedef enum {
 typedef struct {
     /* Set by core. */
     uint32_t always_fork;
+    uint32_t without_arena; /* the sanitizer's own allocator serves all blocks */
     uint32_t map_size;
-    uint32_t input_max;    /* what afl-fuzz cuts its inputs to */
-    atomic_ullong slow_us; /* an execution that takes longer is cut short; 0 for no such limit */
-    atomic_int cpu;        /* the one to run on, or -1 */
+    uint32_t input_max; /* what afl-fuzz cuts its inputs to */
+    atomic_int cpu;     /* the one to run on, or -1 */
+
+    /* An execution that takes longer is cut short; 0 for no such limit. The plugin raises it for
+     * slow seeds. */
+    atomic_ullong slow_us;
 
     /* The turn of afl-fuzz. `fuzzed` counts its own executions and those of batches. */
     atomic_uint may_run;
@@ -68,9 +74,9 @@ typedef struct {
     atomic_ullong choosing_ns; /* from the end of one entry to the start of the next, in all */
 
     /* Executions for trimming and CmpLog; see channel_credit. */
-    atomic_ullong allowance; /* set by core */
-    atomic_ullong prepared;  /* those among `fuzzed` */
-    atomic_uint skimped;     /* an entry has gone without */
+    atomic_ullong allowance;     /* set by core */
+    atomic_ullong prepared;      /* those among `fuzzed` */
+    atomic_uint left_unprepared; /* an entry has gone without */
 
     /* Only CHANNEL_RUN_INPUT unless `takes_batches`. */
     uint32_t command;
@@ -78,10 +84,17 @@ typedef struct {
 
     /* Set by the runtime. */
     uint32_t takes_batches;
+    uint32_t has_arena;
     atomic_ullong execs;
-    atomic_uint forking;  /* rewinding is not exact often enough to be worth it */
-    char fork_reason[96]; /* what last kept an execution from being rewound */
+    atomic_ullong slow_execs; /* that were cut short */
+    atomic_uint forking;      /* rewinding is not exact often enough to be worth it */
+    char fork_reason[96];     /* what last kept an execution from being rewound */
+    atomic_ullong failures_tallied;
     ChannelTally tallies[CHANNEL_TALLIES];
+
+    /* A ring, which the runtime fills and core empties. */
+    atomic_uint failures_put;
+    atomic_uint failures_taken;
     ChannelFailure failures[CHANNEL_FAILURES];
 
     /* A runner's execution. */
@@ -93,9 +106,16 @@ typedef struct {
     LogIndirect indirects[CHANNEL_INDIRECTS];
 } Channel;
 
+static inline bool channel_has_room_for_failure(const Channel *channel)
+{
+    return channel->failures_put - channel->failures_taken < CHANNEL_FAILURES;
+}
+
+/* A turn also ends when the next failure would be lost. */
 static inline bool channel_has_turn(const Channel *channel)
 {
-    return channel->may_run && channel->fuzzed < channel->quota;
+    return channel->may_run && channel->fuzzed < channel->quota &&
+           channel_has_room_for_failure(channel);
 }
 
 /* Only one process at a time may raise a counter. */
@@ -113,29 +133,52 @@ static inline int64_t channel_credit(const Channel *channel)
                      prepared);
 }
 
-/* Counts a failure, and hands core its input if few like it have come. */
-static inline ChannelFailure *channel_count_failure(Channel *channel, const ExecStatus *result)
+/* NULL if the signature is new, and there is no room for it. */
+static inline ChannelTally *channel_find_tally(Channel *channel, uint64_t signature)
 {
-    unsigned slot = result->signature % CHANNEL_TALLIES;
-    for (unsigned tries = 0; tries < CHANNEL_TALLIES; tries++) {
-        if (!channel->tallies[slot].signature)
-            channel->tallies[slot].signature = result->signature;
-        if (channel->tallies[slot].signature == result->signature)
-            break;
-        slot = (slot + 1) % CHANNEL_TALLIES;
-    }
-    ChannelTally *tally = &channel->tallies[slot];
-    uint64_t count = ++tally->count;
-    if (count < tally->next_report)
-        return NULL;
-    for (unsigned i = 0; i < CHANNEL_FAILURES; i++) {
-        if (channel->failures[i].full)
-            continue;
-        /* A slow input costs core up to a whole timeout to look at. */
-        bool costly = result->outcome != OUTCOME_CRASHED;
-        tally->next_report = costly ? count * 16 : count < 3 ? count + 1 : count * 4;
-        channel->failures[i].result = *result;
-        return &channel->failures[i];
+    /* The lowest bit of a signature is always set. */
+    for (unsigned probe = 0; probe < CHANNEL_TALLY_PROBES; probe++) {
+        ChannelTally *tally = &channel->tallies[(signature / 2 + probe) % CHANNEL_TALLIES];
+        if (!tally->signature)
+            tally->signature = signature;
+        if (tally->signature == signature)
+            return tally;
     }
     return NULL;
+}
+
+/* Core gets the first three crashes of a kind and then ever fewer. It gets fewer still of the other
+ * failures, which take up to a whole timeout to look at. */
+static inline uint64_t channel_next_report(uint32_t outcome, uint64_t count)
+{
+    if (outcome != OUTCOME_CRASHED)
+        return count * 16;
+    return count < 3 ? count + 1 : count * 4;
+}
+
+/* Counts an execution that has failed or was cut short. If core is to get its input, put that into
+ * the failure returned, and call channel_hand_over. */
+static inline ChannelFailure *channel_count_failure(Channel *channel, const ExecStatus *result,
+                                                    bool new_coverage)
+{
+    ChannelTally *tally = channel_find_tally(channel, result->signature);
+    if (tally) {
+        channel_count(&tally->count);
+        channel_count(&channel->failures_tallied);
+    }
+    bool due = !tally || tally->count >= tally->next_report;
+    if ((!due && !new_coverage) || !channel_has_room_for_failure(channel))
+        return NULL;
+    if (tally && due)
+        tally->next_report = channel_next_report(result->outcome, tally->count);
+    ChannelFailure *failure = &channel->failures[channel->failures_put % CHANNEL_FAILURES];
+    failure->result = *result;
+    failure->tallied = tally != NULL;
+    failure->new_coverage = new_coverage;
+    return failure;
+}
+
+static inline void channel_hand_over(Channel *channel)
+{
+    channel->failures_put++;
 }

@@ -35,8 +35,8 @@ void afl_client_clear(AflClient *client)
     shared_channel_clear(&client->channel);
 }
 
-bool afl_client_connect(AflClient *client, const Frozen *frozen, uint32_t map_size,
-                        bool always_fork, GError **error)
+bool afl_client_connect(AflClient *client, Runner *runner, uint32_t map_size, bool always_fork,
+                        GError **error)
 {
     if (!shared_channel_init(&client->channel, error))
         return false;
@@ -45,7 +45,7 @@ bool afl_client_connect(AflClient *client, const Frozen *frozen, uint32_t map_si
     channel->always_fork = always_fork;
     channel->may_run = true;
     channel->quota = UINT64_MAX;
-    bool ok = frozen_serve(frozen, &(ChannelRequest){client->map_id, client->input_id, -1, 1},
+    bool ok = runner_serve(runner, &(ChannelRequest){client->map_id, client->input_id, -1, 1},
                            client->requests[0], client->answers[1], &client->channel, error);
     files_close(&client->answers[1]);
     return ok;

@@ -1,7 +1,7 @@
 /* Plays afl-fuzz's part of the fork server protocol, with its segments and pipes. */
 #pragma once
 
-#include "core/engine/frozen.h"
+#include "core/engine/runner.h"
 
 typedef struct {
     int map_id;
@@ -17,9 +17,9 @@ typedef struct {
 void afl_client_init(AflClient *client);
 void afl_client_clear(AflClient *client);
 
-/* Has a frozen host serve it, with a turn that does not end. */
-bool afl_client_connect(AflClient *client, const Frozen *frozen, uint32_t map_size,
-                        bool always_fork, GError **error);
+/* Has a runner serve it, with a turn that does not end. */
+bool afl_client_connect(AflClient *client, Runner *runner, uint32_t map_size, bool always_fork,
+                        GError **error);
 
 /* These abort if the other side has gone. */
 uint32_t afl_client_read(const AflClient *client);

@@ -156,9 +156,9 @@ static void pace_engine(const PointInputs *point_inputs, const char *mode, const
     g_autoptr(Runner) runner = start_runner(point_inputs, engine);
     AflClient client;
     afl_client_init(&client);
-    CHECK(runner_frozen(runner) &&
-          afl_client_connect(&client, runner_frozen(runner), point_inputs->map_size,
-                             engine == ENGINE_FORK, &error));
+    CHECK(
+        runner_traits(runner).cuts_slow_executions &&
+        afl_client_connect(&client, runner, point_inputs->map_size, engine == ENGINE_FORK, &error));
     pace(&client, g_str_equal(mode, "single") ? run_singly : run_in_batches, inputs, seconds);
     const char *reason = client.channel.memory->fork_reason;
     if (*reason)

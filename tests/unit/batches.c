@@ -30,7 +30,7 @@ static Runner *runner;
 static Channel *connect_client(AflClient *client, bool always_fork)
 {
     afl_client_init(client);
-    g_assert_true(afl_client_connect(client, runner_frozen(runner), MAP_SIZE, always_fork, NULL));
+    g_assert_true(afl_client_connect(client, runner, MAP_SIZE, always_fork, NULL));
     return client->channel.memory;
 }
 
@@ -90,9 +90,8 @@ static void test_failures(void)
     fill(&channel->batch, "lcl");
     g_assert_cmpuint(afl_client_run_batch(&client), ==, 1);
     assert_novel(&channel->batch, "+..");
-    g_assert_true(channel->failures[0].full);
+    g_assert_cmpuint(channel->failures_put, ==, 1);
     g_assert_cmpmem(channel->failures[0].input, channel->failures[0].size, "c\1", 2);
-    g_assert_false(channel->failures[1].full);
     afl_client_clear(&client);
 }
 
@@ -103,7 +102,7 @@ static void test_spent_executors(void)
     fill(&channel->batch, "lulul");
     g_assert_cmpuint(afl_client_run_batch(&client), ==, 3);
     assert_novel(&channel->batch, "++...");
-    g_assert_false(channel->failures[0].full);
+    g_assert_cmpuint(channel->failures_put, ==, 0);
     afl_client_clear(&client);
 }
 

@@ -200,23 +200,52 @@ static void show_progress(const Config *config, void *data)
                     text_plural(open), status->paused ? "  paused" : "");
 }
 
-static void print_summary(const Invocation *call, const Status *status,
-                          const CampaignSummary *summary, unsigned open)
+static void print_json(const Status *status, const CampaignSummary *summary, unsigned open)
 {
-    if (call->json) {
-        json_t *result = points_to_json(status);
-        json_object_update_new(result,
-                               json_pack("{sf sI sf si}", "seconds", summary->seconds, "execs",
-                                         (json_int_t)summary->execs, "scheduling_seconds",
-                                         summary->scheduling_seconds, "open_findings", (int)open));
-        output_json(result);
-        return;
-    }
+    json_t *result = points_to_json(status);
+    json_object_update_new(result,
+                           json_pack("{sf sI sf si si si si sI}", "seconds", summary->seconds,
+                                     "execs", (json_int_t)summary->execs, "scheduling_seconds",
+                                     summary->scheduling_seconds, "open_findings", (int)open,
+                                     "unfuzzed_points", (int)summary->unfuzzed_points,
+                                     "unexamined_crashes", (int)summary->unexamined_crashes,
+                                     "unexamined_hangs", (int)summary->unexamined_hangs,
+                                     "unchecked_seeds", (json_int_t)summary->unchecked_seeds));
+    output_json(result);
+}
+
+static void print_summary(const Status *status, const CampaignSummary *summary, unsigned open)
+{
     points_print_table(status);
+    if (summary->unfuzzed_points)
+        output_line("%u point%s got no time in this campaign", summary->unfuzzed_points,
+                    text_plural(summary->unfuzzed_points));
+    if (summary->unchecked_seeds)
+        output_line("no time was left to run %" G_GUINT64_FORMAT
+                    " seed%s under the sanitizer's own allocator",
+                    summary->unchecked_seeds, text_plural(summary->unchecked_seeds));
+    if (summary->unexamined_hangs)
+        output_line("%u possible hang%s still unexamined: the next `vivo fuzz` goes on with that",
+                    summary->unexamined_hangs, summary->unexamined_hangs == 1 ? " is" : "s are");
+    if (summary->unexamined_crashes)
+        output_line("%u crash%s still unexamined: the next `vivo fuzz` begins with that",
+                    summary->unexamined_crashes,
+                    summary->unexamined_crashes == 1 ? " is" : "es are");
     if (open)
         output_line("%u open finding%s: see `vivo findings`", open, text_plural(open));
-    else
+    else if (summary->execs && !summary->unexamined_crashes)
         output_line("no open findings");
+}
+
+static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GError **error)
+{
+    if (task_cancelled(task, error))
+        return false;
+    g_autofree char *time = quantity_format_duration((int64_t)(summary->seconds * G_USEC_PER_SEC));
+    return error_set(error, VIVO_ERROR_ENVIRONMENT,
+                     "nothing was fuzzed: the campaign ended after %s, before any point had run an "
+                     "input; give it more time",
+                     time);
 }
 
 static bool resolve_points(const Project *project, GError **error)
@@ -241,8 +270,14 @@ static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *pars
     unsigned open = 0;
     if (!status || !findings_count_open(watcher->store, parsed->points, &open, error))
         return false;
-    call->status = open > 0;
-    print_summary(call, status, &summary, open);
+    if (call->json)
+        print_json(status, &summary, open);
+    else
+        print_summary(status, &summary, open);
+    if (open || summary.unexamined_crashes)
+        call->status = 1;
+    else if (summary.execs == 0)
+        return refuse_idle_campaign(&summary, call->task, error);
     return true;
 }
 
@@ -268,7 +303,8 @@ const Command command_fuzz = {
     .summary = "run or resume the campaign",
     .details =
         "With no point in vivo.conf, the best ones are tagged first. Edits to vivo.conf take\n"
-        "effect while it runs. The exit status is 1 if it ends with open findings.",
+        "effect while it runs. The exit status is 1 if it ends with open findings or\n"
+        "unexamined crashes, and 3 if it has run no input.",
     .options = options,
     .json = true,
     .run = run_fuzz,

@@ -24,6 +24,14 @@ static void add_row(Table *table, const PointStatus *point)
     table_cell(table, "%u", point->blocks_reachable);
 }
 
+static void print_slow(const PointStatus *point)
+{
+    g_autofree char *count = quantity_format_count((double)point->slow_execs);
+    output_line("%s: %s execution%s cut short for being slow; those with new coverage were run to "
+                "their end",
+                point->name, count, point->slow_execs == 1 ? " was" : "s were");
+}
+
 void points_print_table(const Status *status)
 {
     g_autoptr(Table) table = table_new("POINT", "STATE", "ENGINE", ">EXECS", ">EXEC/S", ">TIME",
@@ -36,6 +44,8 @@ void points_print_table(const Status *status)
         if (point->engine_reason)
             output_line("%s uses the %s engine: %s", point->name, point->engine,
                         point->engine_reason);
+        if (point->slow_execs)
+            print_slow(point);
         if (point->message)
             output_line("%s", point->message);
     }
@@ -46,14 +56,14 @@ void points_print_table(const Status *status)
 static json_t *point_to_json(const PointStatus *point)
 {
     return json_pack(
-        "{so ss so so so sb sI sf sf sf sI sI sI sI sI}", "name", output_json_text(point->name),
+        "{so ss so so so sb sI sI sf sf sf sI sI sI sI sI}", "name", output_json_text(point->name),
         "state", point->state, "engine", output_json_text(point->engine), "engine_reason",
         output_json_text(point->engine_reason), "message", output_json_text(point->message),
-        "focused", point->focused, "execs", (json_int_t)point->execs, "seconds", point->seconds,
-        "rate", point->rate, "share", point->share, "contexts", (json_int_t)point->contexts,
-        "seeds", (json_int_t)point->seeds, "blocks_host", (json_int_t)point->blocks_host,
-        "blocks_covered", (json_int_t)point->blocks_covered, "blocks_reachable",
-        (json_int_t)point->blocks_reachable);
+        "focused", point->focused, "execs", (json_int_t)point->execs, "slow_execs",
+        (json_int_t)point->slow_execs, "seconds", point->seconds, "rate", point->rate, "share",
+        point->share, "contexts", (json_int_t)point->contexts, "seeds", (json_int_t)point->seeds,
+        "blocks_host", (json_int_t)point->blocks_host, "blocks_covered",
+        (json_int_t)point->blocks_covered, "blocks_reachable", (json_int_t)point->blocks_reachable);
 }
 
 json_t *points_to_json(const Status *status)

@@ -1,4 +1,4 @@
-/* How a campaign's other threads have its main thread do something. */
+/* How other threads have the main thread do something. */
 #pragma once
 
 #include <glib.h>

@@ -1,7 +1,8 @@
 /* One afl-fuzz process, with the plugin loaded: see plugins/wire/fuzzer.h. */
 #pragma once
 
-#include "core/campaign/campaign.h"
+#include "core/engine/shared_channel.h"
+#include "core/host/recording.h"
 
 typedef struct Afl Afl;
 
@@ -11,22 +12,23 @@ typedef struct {
 } AflSeed;
 
 typedef struct {
-    const Project *project;
-    const CampaignOptions *options;
+    unsigned number;    /* among the point's workers, for the log's name */
+    GBytes *dictionary; /* in AFL++'s format */
+    bool chooses_seeds; /* by its own schedule, since it gets no draws */
+    bool has_random_seed;
+    uint32_t random_seed;
+} AflOptions;
+
+typedef struct {
     const Point *point;
-    const HostCall *call;
-    unsigned context;    /* numbers the point's workers, for the log's name */
-    uint32_t random;     /* used if the options have a seed */
-    const GArray *seeds; /* of AflSeed */
-    GBytes *dictionary;  /* in AFL++'s format */
-    uint32_t map_size;
-    uint64_t slow_us;
+    const AflOptions *options;
+    const GArray *seeds;          /* of AflSeed */
+    const SharedChannel *channel; /* with its sizes set */
 } AflPlan;
 
 Afl *afl_start(const AflPlan *plan, GError **error);
 void afl_free(Afl *afl);
 
-const SharedChannel *afl_channel(const Afl *afl);
 int afl_plugin_socket(const Afl *afl);
 int afl_target_socket(const Afl *afl);
 int afl_end_fd(const Afl *afl);

@@ -1,4 +1,4 @@
-#include "core/campaign/afl.h"
+#include "core/engine/afl.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -17,14 +17,22 @@
  * preparing entries. */
 #define AFL_DETERMINISTIC_SINCE "4.20"
 
+/* From this one on it has FrameShift, whose analysis would halve the speed. An earlier one takes
+ * the variable that turns it off for a mistake, and waits for 2 s. */
+#define AFL_FRAMESHIFT_SINCE "4.40"
+
 struct Afl {
     Process *process;
-    SharedChannel channel;
     int plugin[2]; /* ours, then afl-fuzz's */
     int target[2];
     char *folder;
     char *log;
 };
+
+static const Project *project_of(const AflPlan *plan)
+{
+    return workspace_project(target_workspace(plan->point->target));
+}
 
 static bool write_file(const Afl *afl, const char *name, GBytes *content, GError **error)
 {
@@ -48,7 +56,7 @@ static bool link_helper(const Afl *afl, const char *name, GError **error)
 
 static bool fill_folder(Afl *afl, const AflPlan *plan, GError **error)
 {
-    afl->folder = runs_make(plan->project, error);
+    afl->folder = runs_make(project_of(plan), error);
     if (!afl->folder)
         return false;
     g_autofree char *inputs = g_build_filename(afl->folder, "in", NULL);
@@ -61,7 +69,7 @@ static bool fill_folder(Afl *afl, const AflPlan *plan, GError **error)
         if (!write_file(afl, file, seed->input, error))
             return false;
     }
-    return write_file(afl, "dictionary", plan->dictionary, error) &&
+    return write_file(afl, "dictionary", plan->options->dictionary, error) &&
            link_helper(afl, "vivo-afl.so", error) && link_helper(afl, "vivo-afl-target", error);
 }
 
@@ -76,33 +84,25 @@ static void *ask_version(void *program)
     return doctor_afl_version(program);
 }
 
-static uint32_t input_max(const AflPlan *plan)
-{
-    return CLAMP(arg_spec_max_input(plan->point->spec, host_call_values(plan->call)), 1,
-                 CHANNEL_INPUT_MAX);
-}
-
-static GStrv command_line(const char *program, const AflPlan *plan)
+static GStrv command_line(const char *program, const char *version, const AflPlan *plan)
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     /* The runtime keeps the time itself; -t only stops AFL++ from deriving a limit. */
     g_strv_builder_add_many(argv, program, "-i", "in", "-o", "out", "-c", "./vivo-afl-target", "-t",
                             "1000", NULL);
-    add_number(argv, "-G", input_max(plan));
-    if (g_bytes_get_size(plan->dictionary))
+    add_number(argv, "-G", plan->channel->memory->input_max);
+    if (g_bytes_get_size(plan->options->dictionary))
         g_strv_builder_add_many(argv, "-x", "dictionary", NULL);
     /* In order, every entry is offered; and path frequencies, which cost a hash for each
      * execution, would only distort the scheduler's weights. */
-    if (plan->options->schedule != SCHEDULE_AFL)
+    if (!plan->options->chooses_seeds)
         g_strv_builder_add_many(argv, "-Z", "-p", "explore", NULL);
-    if (plan->options->has_seed)
-        add_number(argv, "-s", plan->random);
-    static GOnce once = G_ONCE_INIT;
-    const char *version = g_once(&once, ask_version, (void *)program);
+    if (plan->options->has_random_seed)
+        add_number(argv, "-s", plan->options->random_seed);
     if (strverscmp(version, AFL_DETERMINISTIC_SINCE) >= 0)
         g_strv_builder_add(argv, "-z");
     g_strv_builder_add(argv, "--");
-    add_number(argv, "./vivo-afl-target", plan->map_size);
+    add_number(argv, "./vivo-afl-target", plan->channel->memory->map_size);
     g_strv_builder_add(argv, version);
     return g_strv_builder_end(argv);
 }
@@ -112,15 +112,17 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
     g_autofree char *program = doctor_find_afl(error);
     if (!program)
         return false;
-    g_auto(GStrv) argv = command_line(program, plan);
-    g_autofree char *map_size = g_strdup_printf("AFL_MAP_SIZE=%u", plan->map_size);
+    static GOnce once = G_ONCE_INIT;
+    const char *version = g_once(&once, ask_version, program);
+    g_auto(GStrv) argv = command_line(program, version, plan);
+    bool has_frameshift = strverscmp(version, AFL_FRAMESHIFT_SINCE) >= 0;
+    g_autofree char *map_size = g_strdup_printf("AFL_MAP_SIZE=%u", plan->channel->memory->map_size);
     const char *const environment[] = {
         map_size,
         "AFL_CUSTOM_MUTATOR_LIBRARY=./vivo-afl.so",
         "AFL_FAST_CAL=1",
         "AFL_FORKSRV_INIT_TMOUT=60000",
         "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
-        "AFL_IGNORE_UNKNOWN_ENVS=1", /* or a release that lacks one of these waits for 2 s */
         "AFL_NO_AFFINITY=1",
         "AFL_NO_CRASH_README=1",
         "AFL_NO_UI=1",
@@ -128,11 +130,12 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
         "AFL_SKIP_CPUFREQ=1",
         "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", /* it copies 64 MiB for CmpLog */
         "TZ=UTC0",                               /* or it looks at /etc/localtime in every round */
+        has_frameshift ? "AFL_FRAMESHIFT_DISABLE=1" : NULL,
         NULL,
     };
     const ProcessFd fds[] = {{afl->plugin[1], FUZZER_PLUGIN_SOCKET},
                              {afl->target[1], FUZZER_TARGET_SOCKET},
-                             {afl->channel.fd, FUZZER_CHANNEL}};
+                             {plan->channel->fd, FUZZER_CHANNEL}};
     ProcessSpec spec = {
         .argv = (const char *const *)argv,
         .cwd = afl->folder,
@@ -147,17 +150,11 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
     return afl->process != NULL;
 }
 
-static bool open_channels(Afl *afl, const AflPlan *plan, GError **error)
+static bool open_sockets(Afl *afl, GError **error)
 {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->plugin) != 0 ||
         socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->target) != 0)
         return error_set_errno(error, "cannot connect to afl-fuzz");
-    if (!shared_channel_init(&afl->channel, error))
-        return false;
-    afl->channel.memory->map_size = plan->map_size;
-    afl->channel.memory->input_max = input_max(plan);
-    afl->channel.memory->always_fork = plan->options->engine == ENGINE_FORK;
-    afl->channel.memory->slow_us = plan->slow_us;
     return true;
 }
 
@@ -165,9 +162,9 @@ Afl *afl_start(const AflPlan *plan, GError **error)
 {
     Afl *afl = g_new(Afl, 1);
     *afl = (Afl){.plugin = {-1, -1}, .target = {-1, -1}};
-    afl->log = logs_path(plan->project, "afl-%s-%u", plan->point->name, plan->context + 1);
-    bool ok =
-        fill_folder(afl, plan, error) && open_channels(afl, plan, error) && spawn(afl, plan, error);
+    afl->log =
+        logs_path(project_of(plan), "afl-%s-%u", plan->point->name, plan->options->number + 1);
+    bool ok = fill_folder(afl, plan, error) && open_sockets(afl, error) && spawn(afl, plan, error);
     files_close(&afl->plugin[1]);
     files_close(&afl->target[1]);
     if (ok)
@@ -183,16 +180,10 @@ void afl_free(Afl *afl)
     process_free(afl->process);
     files_close(&afl->plugin[0]);
     files_close(&afl->target[0]);
-    shared_channel_clear(&afl->channel);
     files_remove(afl->folder ? afl->folder : "", NULL);
     g_free(afl->folder);
     g_free(afl->log);
     g_free(afl);
-}
-
-const SharedChannel *afl_channel(const Afl *afl)
-{
-    return &afl->channel;
 }
 
 int afl_plugin_socket(const Afl *afl)

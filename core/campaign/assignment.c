@@ -1,0 +1,173 @@
+/* Starting and retiring the worker of a context, and taking in what it reports. */
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+#include "core/campaign/internal.h"
+#include "core/store/unexamined.h"
+
+static int64_t on_traced(void *data, const TracedInput *input)
+{
+    return point_corpus_take_trace(data, input);
+}
+
+/* The first failure of a kind waits in the store, so that it outlasts a campaign that ends first.
+ */
+static void on_failed(void *data, Outcome outcome, uint64_t signature, const ArgValues *values)
+{
+    const Assignment *assignment = data;
+    Campaign *campaign = assignment->run->campaign;
+    Suspect suspect = {assignment->inputs, assignment->call, outcome, signature};
+    if (!triage_thread_knows(campaign->triage, &suspect)) {
+        g_autoptr(GBytes) bytes = g_bytes_new(values, arg_values_size(values));
+        UnexaminedFailure failure = {signature, outcome, suspect.call->key, suspect.call->host,
+                                     bytes};
+        unexamined_add(campaign->store, assignment->run->name, &failure, campaign_error(campaign));
+    }
+    triage_thread_report(campaign->triage, &suspect, values);
+}
+
+static void on_count_failures(void *data, uint64_t signature, uint64_t count)
+{
+    const Assignment *assignment = data;
+    triage_thread_count(assignment->run->campaign->triage, assignment->inputs, signature, count);
+}
+
+static void on_suspected(void *data, const ArgValues *values)
+{
+    const Assignment *assignment = data;
+    triage_thread_check(assignment->run->campaign->triage, assignment->inputs, assignment->call,
+                        values);
+}
+
+static const Seed *on_draw(void *data)
+{
+    const PointRun *run = ((const Assignment *)data)->run;
+    int64_t id;
+    if (!scheduler_draw_seed(run->campaign->scheduler, campaign_now(), run->number, &id))
+        return NULL;
+    return point_corpus_find(&run->corpus, id);
+}
+
+static void on_mutating(void *data, int64_t seed)
+{
+    GHashTable *draws = ((const Assignment *)data)->run->corpus.draws;
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(draws, GSIZE_TO_POINTER(seed)));
+    g_hash_table_insert(draws, GSIZE_TO_POINTER(seed), GSIZE_TO_POINTER(count + 1));
+}
+
+static void on_parked(void *data)
+{
+    Assignment *assignment = data;
+    Job *job = assignment->job;
+    if (!job->fuzzing) {
+        assignment->run->contexts.start_seconds = campaign_now() - job->since;
+        jobs_begin_turn(job);
+        return;
+    }
+    jobs_release(job);
+    if (worker_status(assignment->worker).wants_restart)
+        assignment_retire(assignment);
+}
+
+static void on_died(void *data, const GError *cause)
+{
+    Assignment *assignment = data;
+    PointRun *run = assignment->run;
+    Context *context = assignment->context;
+    assignment_retire(assignment);
+    bool hopeless = cause->code == VIVO_ERROR_USAGE;
+    if (!contexts_note_death(&run->contexts, context, assignment->accounted.execs, hopeless))
+        return;
+    if (contexts_all_failed(&run->contexts))
+        point_run_fail(run, cause);
+    else if (run->inputs->recording->calls->len > 1)
+        task_report(run->campaign->task, TASK_WARNING, "%s goes on without one of its calls: %s",
+                    run->name, cause->message);
+}
+
+static void on_gone(void *data, unsigned unchecked)
+{
+    Assignment *assignment = data;
+    Campaign *campaign = assignment->run->campaign;
+    /* Under other inputs all seeds are checked again. */
+    if (assignment->inputs == assignment->run->inputs && campaign->phase != PHASE_OUTDATED)
+        campaign->totals.unchecked_seeds += unchecked;
+    campaign->totals.choosing_seconds += worker_status(assignment->worker).choosing_seconds;
+    g_ptr_array_remove(campaign->jobs.assignments, assignment);
+    point_inputs_unref(assignment->inputs);
+    g_free(assignment);
+}
+
+static const WorkerListener listener = {
+    .traced = on_traced,
+    .failed = on_failed,
+    .count_failures = on_count_failures,
+    .suspected = on_suspected,
+    .draw = on_draw,
+    .mutating = on_mutating,
+    .parked = on_parked,
+    .died = on_died,
+    .gone = on_gone,
+};
+
+Assignment *assignment_start(PointRun *run, Context *context)
+{
+    Campaign *campaign = run->campaign;
+    const CampaignOptions *options = campaign->options;
+    Assignment *assignment = g_new(Assignment, 1);
+    *assignment = (Assignment){
+        .run = run,
+        .inputs = point_inputs_ref(run->inputs),
+        .call = context->call,
+        .context = context,
+    };
+    AflOptions afl = {
+        .number = (unsigned)(context - run->contexts.items),
+        .dictionary = run->inputs->dictionary,
+        .chooses_seeds = options->schedule == SCHEDULE_AFL,
+        .has_random_seed = options->has_seed,
+        .random_seed = g_rand_int(campaign->random) >> 1,
+    };
+    WorkerPlan plan = {
+        .point = run->inputs->point,
+        .call = context->call,
+        .engine = options->engine,
+        .afl = afl,
+        .map_size = run->inputs->map_size,
+        .seeds = run->corpus.seeds,
+        .earlier_execs = run->figures.execs,
+        .listener = &listener,
+        .data = assignment,
+    };
+    assignment->worker = worker_start(campaign->jobs.pool, &plan);
+    context->assignment = assignment;
+    context->starts++;
+    g_ptr_array_add(campaign->jobs.assignments, assignment);
+    return assignment;
+}
+
+void assignment_retire(Assignment *assignment)
+{
+    if (!assignment->context)
+        return;
+    if (assignment->job)
+        jobs_release(assignment->job);
+    assignment->context->assignment = NULL;
+    assignment->context = NULL;
+    worker_stop(assignment->worker);
+}
+
+WorkerState assignment_state(const Assignment *assignment)
+{
+    return worker_status(assignment->worker).state;
+}
+
+void assignment_give_checks(Assignment *assignment, unsigned most)
+{
+    GQueue *unchecked = &assignment->run->corpus.unchecked;
+    WorkerStatus status = worker_status(assignment->worker);
+    if (status.state == WORKER_STARTING || status.state == WORKER_ENDING)
+        return;
+    for (unsigned pending = status.checks_pending; pending < most && unchecked->length; pending++)
+        worker_check_seed(assignment->worker, g_queue_pop_head(unchecked));
+}

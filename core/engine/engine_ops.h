@@ -1,0 +1,36 @@
+/* What an engine provides; for this folder alone. runner.h says what each operation promises. */
+#pragma once
+
+#include "core/engine/runner.h"
+
+typedef enum {
+    ENGINE_OPENED,
+    ENGINE_UNSUITED, /* it would not be exact for this call; there is no error */
+    ENGINE_FAILED,
+} EngineOpening;
+
+typedef struct {
+    EngineOpening (*open)(Runner *runner, GError **error);
+    void (*close)(Runner *runner);
+    ExecResult *(*run)(Runner *runner, const ArgValues *values, GError **error);
+    bool (*check)(Runner *runner, const ArgValues *values, RunnerCheck *result, GError **error);
+    bool (*serve)(Runner *runner, const ChannelRequest *request, int requests, int answers,
+                  const SharedChannel *channel, GError **error);
+    uint32_t (*map_size)(const Runner *runner, uint32_t compact_size);
+    EngineStatus (*status)(const Channel *channel);
+    EngineTraits traits;
+} EngineOps;
+
+struct Runner {
+    const EngineOps *ops;
+    void *state; /* the engine's own */
+    Point *point;
+    HostCall *call;
+    Task *task;
+    uint64_t patience_us;
+    char fork_reason[sizeof((Channel *)NULL)->fork_reason];
+};
+
+extern const EngineOps engine_rewind;
+extern const EngineOps engine_fork;
+extern const EngineOps engine_spawn;

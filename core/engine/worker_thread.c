@@ -1,0 +1,518 @@
+#include "core/engine/worker_thread.h"
+
+#include <stdatomic.h>
+
+#include "core/args/lang/values.h"
+#include "core/base/error.h"
+
+/* An execution is cut short after this many times the host's own call, but not sooner than
+ * SLOW_US_MIN. */
+#define SLOW_FACTOR 10
+#define SLOW_US_MIN 20000
+
+/* afl-fuzz runs each of its first seeds several times before it mutates any. So it starts with no
+ * more than take this long together, or are this large. */
+#define START_NANOSECONDS 200000000
+#define START_BYTES ((size_t)16 << 20)
+
+/* Inputs that were cut short are run again in a tenth of the time. */
+#define SLOW_REST_FACTOR 9
+#define SLOW_WAITING_MAX 64
+#define SLOW_AFTER_STOP_MAX 3
+
+/* In order of urgency. */
+typedef enum {
+    WORK_ENTRY, /* trace a new entry of AFL++'s queue */
+    WORK_SLOW,  /* run an input that was cut short to its end */
+    WORK_CHECK, /* put values that have been traced through runner_check */
+    WORK_SEED,  /* trace a seed, and check it */
+    WORK_KIND_COUNT
+} WorkKind;
+
+typedef struct {
+    WorkKind kind;
+    uint32_t entry;
+    int64_t seed;
+    GBytes *bytes; /* the fuzzer's input for an entry or a slow one; else ArgValues */
+} Work;
+
+struct WorkerThread {
+    const WorkerPlan *plan;
+    SharedChannel *channel;
+    Mailbox *mailbox;
+    const WorkerThreadListener *listener;
+    Worker *worker;
+    Task *task;
+    GThread *handle;
+    atomic_uint checks_pending;
+
+    /* The thread's own. */
+    GArray *first_seeds; /* of Work, until it has started */
+    WorkerProcesses processes;
+    int64_t slow_due;
+    unsigned slow_after_stop;
+
+    GMutex lock; /* for the rest */
+    GCond changed;
+    GQueue work[WORK_KIND_COUNT];
+    bool stopping;
+};
+
+/* What is posted to the pool's thread. Each kind of news uses some of the members. */
+typedef struct {
+    WorkerThread *thread;
+    TracedInput traced;
+    Outcome outcome;
+    uint64_t signature;
+    ArgValues *values;
+    WorkerProcesses processes;
+    GArray *tried;
+    GError *failure;
+} News;
+
+static void deliver_trace(void *data)
+{
+    g_autofree News *news = data;
+    news->thread->listener->traced(news->thread->worker, &news->traced);
+    g_bytes_unref(news->traced.values);
+    exec_result_free(news->traced.result);
+}
+
+static void deliver_failure(void *data)
+{
+    g_autofree News *news = data;
+    news->thread->listener->failed(news->thread->worker, news->outcome, news->signature,
+                                   news->values);
+    g_free(news->values);
+}
+
+static void deliver_suspicion(void *data)
+{
+    g_autofree News *news = data;
+    news->thread->listener->suspected(news->thread->worker, news->values);
+    g_free(news->values);
+}
+
+static void deliver_start(void *data)
+{
+    g_autofree News *news = data;
+    news->thread->listener->started(news->thread->worker, news->processes, news->tried,
+                                    news->failure);
+    g_array_unref(news->tried);
+    g_clear_error(&news->failure);
+}
+
+static void deliver_end(void *data)
+{
+    g_autofree News *news = data;
+    news->thread->listener->ended(news->thread->worker);
+}
+
+static void post(WorkerThread *thread, MainThreadCall deliver, News news)
+{
+    news.thread = thread;
+    mailbox_post(thread->mailbox, deliver, g_memdup2(&news, sizeof news));
+}
+
+static void post_failure(WorkerThread *thread, Outcome outcome, uint64_t signature,
+                         const ArgValues *values)
+{
+    post(thread, deliver_failure,
+         (News){.outcome = outcome, .signature = signature, .values = arg_values_copy(values)});
+}
+
+static GBytes *values_to_bytes(const ArgValues *values)
+{
+    return g_bytes_new(values, arg_values_size(values));
+}
+
+static void work_free(void *data)
+{
+    Work *work = data;
+    g_bytes_unref(work->bytes);
+    g_free(work);
+}
+
+/* Takes the work's bytes. */
+static void add_work(WorkerThread *thread, Work work, bool first)
+{
+    if (work.kind == WORK_CHECK || work.kind == WORK_SEED)
+        thread->checks_pending++;
+    g_mutex_lock(&thread->lock);
+    GQueue *queue = &thread->work[work.kind];
+    g_queue_push_nth(queue, g_memdup2(&work, sizeof work), first ? 0 : -1);
+    if (work.kind == WORK_SLOW && queue->length > SLOW_WAITING_MAX)
+        work_free(g_queue_pop_tail(queue));
+    g_cond_signal(&thread->changed);
+    g_mutex_unlock(&thread->lock);
+}
+
+static bool is_clean(const ExecStatus *status)
+{
+    return status->outcome < OUTCOME_SKIPPED;
+}
+
+/* Runs the values, and posts their trace or their failure. */
+static bool trace(WorkerThread *thread, TracedInput traced, const ArgValues *values,
+                  ExecStatus *status, GError **error)
+{
+    g_autoptr(ExecResult) result = runner_run(thread->processes.runner, values, error);
+    if (!result)
+        return false;
+    *status = (ExecStatus){.outcome = result->outcome, .nanoseconds = result->nanoseconds};
+    if (outcome_is_failure(result->outcome)) {
+        post_failure(thread, result->outcome, result->signature, values);
+    } else if (is_clean(status)) {
+        traced.values = values_to_bytes(values);
+        traced.result = g_steal_pointer(&result);
+        post(thread, deliver_trace, (News){.traced = traced});
+    }
+    return true;
+}
+
+/* Both give NULL if no values meet the constraints. */
+static ArgValues *decode(const WorkerThread *thread, GBytes *input)
+{
+    return arg_values_decode(thread->plan->point->spec, host_call_values(thread->plan->call),
+                             g_bytes_get_data(input, NULL), g_bytes_get_size(input));
+}
+
+static ArgValues *conform(const WorkerThread *thread, GBytes *values)
+{
+    return arg_values_conform(thread->plan->point->spec, host_call_values(thread->plan->call),
+                              g_bytes_get_data(values, NULL));
+}
+
+/* Measures the host's own call, from which follows how long an execution may take. */
+static bool choose_slow_limit(WorkerThread *thread, uint64_t *slow_us, GError **error)
+{
+    Runner *runner = thread->processes.runner;
+    *slow_us = 0;
+    if (!runner_traits(runner).cuts_slow_executions)
+        return true;
+    uint64_t least_us = UINT64_MAX;
+    for (int run = 0; run < 2; run++) {
+        g_autoptr(ExecResult) result =
+            runner_run(runner, host_call_values(thread->plan->call), error);
+        if (!result)
+            return false;
+        least_us =
+            MIN(least_us, result->outcome < OUTCOME_SKIPPED ? result->nanoseconds / 1000 : 0);
+    }
+    *slow_us = MAX(least_us * SLOW_FACTOR, SLOW_US_MIN);
+    return true;
+}
+
+/* The seeds that afl-fuzz starts from. */
+typedef struct {
+    GArray *usable; /* of AflSeed */
+    GArray *tried;  /* of int64_t */
+    uint64_t nanoseconds;
+    size_t bytes;
+} StartSeeds;
+
+static void clear_afl_seed(void *data)
+{
+    g_bytes_unref(((AflSeed *)data)->input);
+}
+
+static bool try_seed(WorkerThread *thread, const Work *seed, StartSeeds *start, GError **error)
+{
+    g_autoptr(ArgValues) values = conform(thread, seed->bytes);
+    ExecStatus status = {.outcome = OUTCOME_SKIPPED};
+    if (values &&
+        !trace(thread, (TracedInput){TRACED_SEED, .seed = seed->seed}, values, &status, error))
+        return false;
+    start->nanoseconds += status.nanoseconds;
+    if (status.outcome == OUTCOME_SLOW)
+        return true;
+    g_array_append_val(start->tried, seed->seed);
+    if (!is_clean(&status))
+        return true;
+    g_autoptr(GBytes) input =
+        arg_values_encode(thread->plan->point->spec, host_call_values(thread->plan->call), values);
+    if (input && g_bytes_get_size(input)) {
+        start->bytes += g_bytes_get_size(input);
+        g_array_append_vals(start->usable, &(AflSeed){seed->seed, g_steal_pointer(&input)}, 1);
+    }
+    return true;
+}
+
+static bool has_enough_seeds(const WorkerThread *thread, const StartSeeds *start)
+{
+    if (start->usable->len == 0)
+        return false;
+    return start->tried->len >= runner_traits(thread->processes.runner).seeds_at_once ||
+           start->nanoseconds >= START_NANOSECONDS || start->bytes >= START_BYTES;
+}
+
+/* afl-fuzz never tries the empty input, and needs one seed that is not empty. */
+static bool try_least_inputs(WorkerThread *thread, GArray *usable, GError **error)
+{
+    static const uint8_t zeros[8];
+    for (size_t size = 0; size <= sizeof zeros && (size == 0 || usable->len == 0); size++) {
+        g_autoptr(GBytes) input = g_bytes_new_static(zeros, size);
+        g_autoptr(ArgValues) values = decode(thread, input);
+        if (!values)
+            continue;
+        g_autoptr(ExecResult) result = runner_run(thread->processes.runner, values, error);
+        if (!result)
+            return false;
+        if (outcome_is_failure(result->outcome))
+            post_failure(thread, result->outcome, result->signature, values);
+        else if (result->outcome == OUTCOME_SLOW)
+            worker_thread_retry_slow(thread, input, false);
+        else if (size)
+            g_array_append_vals(usable, &(AflSeed){0, g_steal_pointer(&input)}, 1);
+        else
+            add_work(thread, (Work){WORK_CHECK, .bytes = values_to_bytes(values)}, false);
+    }
+    if (usable->len > 0)
+        return true;
+    return error_set(
+        error, VIVO_ERROR_USAGE,
+        "%s fails on every seed, the host's own arguments too; see `vivo findings`, and "
+        "check that its constraints give each buffer its true size",
+        thread->plan->point->name);
+}
+
+static bool start_processes(WorkerThread *thread, GArray *tried, GError **error)
+{
+    const WorkerPlan *plan = thread->plan;
+    Runner *runner = runner_new(plan->point, plan->call, plan->engine, thread->task, error);
+    thread->processes.runner = runner;
+    uint64_t slow_us;
+    if (!runner || !choose_slow_limit(thread, &slow_us, error))
+        return false;
+    g_autoptr(GArray) usable = g_array_new(false, false, sizeof(AflSeed));
+    g_array_set_clear_func(usable, clear_afl_seed);
+    StartSeeds start = {.usable = usable, .tried = tried};
+    runner_set_patience(runner, slow_us);
+    for (unsigned i = 0; i < thread->first_seeds->len && !has_enough_seeds(thread, &start); i++) {
+        if (!try_seed(thread, &g_array_index(thread->first_seeds, Work, i), &start, error))
+            return false;
+    }
+    if (!try_least_inputs(thread, usable, error) || !shared_channel_init(thread->channel, error))
+        return false;
+    runner_set_patience(runner, 0);
+    Channel *channel = thread->channel->memory;
+    channel->map_size = runner_map_size(runner, plan->map_size);
+    size_t longest = arg_spec_max_input(plan->point->spec, host_call_values(plan->call));
+    channel->input_max = CLAMP(longest, 1, CHANNEL_INPUT_MAX);
+    channel->slow_us = slow_us;
+    thread->processes.afl =
+        afl_start(&(AflPlan){plan->point, &plan->afl, usable, thread->channel}, error);
+    return thread->processes.afl != NULL;
+}
+
+/* False if the host cannot be run any more. */
+static bool check(WorkerThread *thread, const ArgValues *values)
+{
+    RunnerCheck result;
+    if (!runner_check(thread->processes.runner, values, &result, NULL))
+        return false;
+    if (result.verdict == RUNNER_CRASHED)
+        post_failure(thread, OUTCOME_CRASHED, result.signature, values);
+    else if (result.verdict == RUNNER_UNSURE)
+        post(thread, deliver_suspicion, (News){.values = arg_values_copy(values)});
+    return true;
+}
+
+static bool check_seed(WorkerThread *thread, const Work *work)
+{
+    g_autoptr(ArgValues) values = conform(thread, work->bytes);
+    if (!values)
+        return true;
+    ExecStatus status;
+    if (!trace(thread, (TracedInput){TRACED_SEED, .seed = work->seed}, values, &status, NULL))
+        return false;
+    return !is_clean(&status) || check(thread, values);
+}
+
+static void trace_entry(WorkerThread *thread, const Work *work)
+{
+    g_autoptr(ArgValues) values = decode(thread, work->bytes);
+    if (!values)
+        return;
+    TracedInput traced = {TRACED_ENTRY, .entry = work->entry};
+    ExecStatus status;
+    if (!trace(thread, traced, values, &status, NULL)) {
+        /* It is kept all the same, and traced when a campaign next starts. */
+        traced.values = values_to_bytes(values);
+        post(thread, deliver_trace, (News){.traced = traced});
+        thread->checks_pending++;
+    } else if (is_clean(&status)) {
+        add_work(thread, (Work){WORK_CHECK, .bytes = values_to_bytes(values)}, false);
+    }
+}
+
+static void retry_slow(WorkerThread *thread, const Work *work)
+{
+    int64_t began = g_get_monotonic_time();
+    g_autoptr(ArgValues) values = decode(thread, work->bytes);
+    ExecStatus status;
+    if (values)
+        trace(thread, (TracedInput){.kind = TRACED_SLOW}, values, &status, NULL);
+    int64_t now = g_get_monotonic_time();
+    thread->slow_due = now + (now - began) * SLOW_REST_FACTOR;
+}
+
+static void do_work(WorkerThread *thread, const Work *work)
+{
+    bool checked = false;
+    if (work->kind == WORK_ENTRY)
+        trace_entry(thread, work);
+    else if (work->kind == WORK_SLOW)
+        retry_slow(thread, work);
+    else if (work->kind == WORK_CHECK)
+        checked = check(thread, g_bytes_get_data(work->bytes, NULL));
+    else
+        checked = check_seed(thread, work);
+    if (checked)
+        thread->checks_pending--;
+}
+
+/* With the lock held. */
+static Work *pop_work(WorkerThread *thread)
+{
+    bool slow_is_due = g_get_monotonic_time() >= thread->slow_due;
+    if (thread->stopping)
+        slow_is_due = thread->slow_after_stop < SLOW_AFTER_STOP_MAX;
+    for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++) {
+        if (thread->work[kind].length == 0 || (kind == WORK_SLOW && !slow_is_due))
+            continue;
+        if (kind == WORK_SLOW && thread->stopping)
+            thread->slow_after_stop++;
+        return g_queue_pop_head(&thread->work[kind]);
+    }
+    return NULL;
+}
+
+/* NULL when the thread is to end. */
+static Work *await_work(WorkerThread *thread)
+{
+    Work *work;
+    g_mutex_lock(&thread->lock);
+    while (!(work = pop_work(thread)) && !thread->stopping) {
+        if (thread->work[WORK_SLOW].length)
+            g_cond_wait_until(&thread->changed, &thread->lock, thread->slow_due);
+        else
+            g_cond_wait(&thread->changed, &thread->lock);
+    }
+    g_mutex_unlock(&thread->lock);
+    return work;
+}
+
+static void *run_thread(void *data)
+{
+    WorkerThread *thread = data;
+    News start = {.tried = g_array_new(false, false, sizeof(int64_t))};
+    if (start_processes(thread, start.tried, &start.failure))
+        start.processes = thread->processes;
+    g_clear_pointer(&thread->first_seeds, g_array_unref);
+    post(thread, deliver_start, start);
+    for (Work *work; (work = await_work(thread)); work_free(work))
+        do_work(thread, work);
+    afl_free(thread->processes.afl);
+    runner_free(thread->processes.runner);
+    post(thread, deliver_end, (News){0});
+    return NULL;
+}
+
+static bool is_found(const Seed *seed)
+{
+    return g_str_equal(seed->origin, "fuzzer") || g_str_equal(seed->origin, "merged");
+}
+
+static void clear_work(void *data)
+{
+    g_bytes_unref(((Work *)data)->bytes);
+}
+
+static void add_first_seed(GArray *list, const Seed *seed)
+{
+    Work work = {WORK_SEED, .seed = seed->id, .bytes = g_bytes_ref(seed->values)};
+    g_array_append_val(list, work);
+}
+
+/* The hosts' and the user's seeds take turns with those that were found, so that neither kind
+ * crowds the other out. Of the latter the latest come first, since they go furthest. */
+static GArray *order_seeds(const GPtrArray *seeds)
+{
+    GArray *list = g_array_sized_new(false, false, sizeof(Work), seeds->len);
+    g_array_set_clear_func(list, clear_work);
+    unsigned given = 0;
+    unsigned found = seeds->len;
+    while (list->len < seeds->len) {
+        while (given < seeds->len && is_found(seeds->pdata[given]))
+            given++;
+        if (given < seeds->len)
+            add_first_seed(list, seeds->pdata[given++]);
+        while (found > 0 && !is_found(seeds->pdata[found - 1]))
+            found--;
+        if (found > 0)
+            add_first_seed(list, seeds->pdata[--found]);
+    }
+    return list;
+}
+
+WorkerThread *worker_thread_start(const WorkerPlan *plan, SharedChannel *channel, Mailbox *mailbox,
+                                  const WorkerThreadListener *listener, Worker *worker)
+{
+    WorkerThread *thread = g_new0(WorkerThread, 1);
+    thread->plan = plan;
+    thread->channel = channel;
+    thread->mailbox = mailbox;
+    thread->listener = listener;
+    thread->worker = worker;
+    thread->task = task_new(NULL, NULL);
+    thread->first_seeds = order_seeds(plan->seeds);
+    g_mutex_init(&thread->lock);
+    g_cond_init(&thread->changed);
+    thread->handle = g_thread_new("worker", run_thread, thread);
+    return thread;
+}
+
+void worker_thread_free(WorkerThread *thread)
+{
+    g_thread_join(thread->handle);
+    g_queue_clear_full(&thread->work[WORK_SLOW], work_free);
+    g_cond_clear(&thread->changed);
+    g_mutex_clear(&thread->lock);
+    task_free(thread->task);
+    g_free(thread);
+}
+
+void worker_thread_stop(WorkerThread *thread)
+{
+    g_mutex_lock(&thread->lock);
+    thread->stopping = true;
+    g_cond_signal(&thread->changed);
+    g_mutex_unlock(&thread->lock);
+}
+
+void worker_thread_hurry(WorkerThread *thread)
+{
+    task_cancel(thread->task);
+}
+
+void worker_thread_trace_entry(WorkerThread *thread, uint32_t entry, GBytes *input)
+{
+    add_work(thread, (Work){WORK_ENTRY, .entry = entry, .bytes = g_bytes_ref(input)}, false);
+}
+
+void worker_thread_retry_slow(WorkerThread *thread, GBytes *input, bool new_coverage)
+{
+    add_work(thread, (Work){WORK_SLOW, .bytes = g_bytes_ref(input)}, new_coverage);
+}
+
+void worker_thread_check_seed(WorkerThread *thread, const Seed *seed)
+{
+    add_work(thread, (Work){WORK_SEED, .seed = seed->id, .bytes = g_bytes_ref(seed->values)},
+             false);
+}
+
+unsigned worker_thread_checks_pending(const WorkerThread *thread)
+{
+    return thread->checks_pending;
+}
