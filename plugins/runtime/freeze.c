@@ -9,6 +9,7 @@
 
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/coverage.h"
+#include "plugins/runtime/exit.h"
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/maps.h"
 #include "plugins/runtime/request.h"
@@ -123,6 +124,7 @@ void freeze_at_call(void *frame, const ArgValues *host)
         descriptors_report_to(request_open_file(REQUEST_REPORT, O_WRONLY | O_APPEND));
     } else {
         warm_allocator();
+        exit_prepare();
     }
     shadow_prepare(host);
     coverage_prepare();

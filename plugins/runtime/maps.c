@@ -72,16 +72,6 @@ static bool remap_file(const Line *line)
     return done;
 }
 
-static bool page_is_zero(uintptr_t page)
-{
-    const uint64_t *words = (const uint64_t *)page;
-    for (size_t i = 0; i < PAGE_BYTES / sizeof *words; i++) {
-        if (words[i])
-            return false;
-    }
-    return true;
-}
-
 static void replace_by_copy(const Mapping *mapping)
 {
     uintptr_t start = mapping->span.start;
@@ -92,7 +82,7 @@ static void replace_by_copy(const Mapping *mapping)
         return;
     SYS(mprotect, start, size, PROT_READ);
     for (size_t at = 0; at < size; at += PAGE_BYTES) {
-        if (sys_readable(start + at) && !page_is_zero(start + at))
+        if (sys_readable(start + at) && !sys_page_is_zero(start + at))
             sys_copy((char *)copy + at, (const char *)start + at, PAGE_BYTES);
     }
     SYS(mprotect, copy, size, mapping->protection);

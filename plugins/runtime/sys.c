@@ -92,6 +92,15 @@ bool sys_writable(uintptr_t address)
                FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 1)) >= 0;
 }
 
+bool sys_page_is_zero(uintptr_t page)
+{
+    const uint64_t *words = (const uint64_t *)page;
+    uint64_t bits = 0;
+    for (size_t i = 0; i < PAGE_BYTES / sizeof *words; i++)
+        bits |= words[i];
+    return bits == 0;
+}
+
 bool sys_has_other_threads(void)
 {
     struct stat tasks = {0};

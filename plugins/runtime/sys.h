@@ -53,6 +53,8 @@ uint64_t sys_clock(clockid_t clock); /* in nanoseconds */
 bool sys_readable(uintptr_t address);
 bool sys_writable(uintptr_t address);
 
+bool sys_page_is_zero(uintptr_t page);
+
 bool sys_has_other_threads(void);
 
 /* Visits the numbered entries of an open folder of /proc. */

@@ -45,7 +45,7 @@ static const ConstraintEffect effects[] = {
     {"attack_network", "ab", "..", NULL},
     {"attack_processes", "ab", "..", NULL},
     {"fail_in_many_ways", "azbzczdzezfzgzhzizjzkzlz", "c.c.c.c.c.c.c.h.m.c.c.c.", NULL},
-    {"leave_by_exit", "a1b1", "x.x.", NULL},
+    {"leave_by_exit", "a1fgdfa1", "x.xccxx.", NULL},
     {"leave_by_jump", "ab1a", "....", NULL},
     {"wait_forever", "ab1", "h..", NULL},
 };

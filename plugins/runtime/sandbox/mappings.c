@@ -6,9 +6,11 @@
 #include "plugins/runtime/maps.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
+#include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/watchdog.h"
 
 #define MADE_MAX 4096
+#define CLEARED_MAX ((size_t)8 << 20)
 #define RESERVATION_MIN ((size_t)1 << 30)
 
 typedef struct {
@@ -102,9 +104,27 @@ static bool claim_reserved(Span span)
     return true;
 }
 
+/* AddressSanitizer clears a long stretch of its shadow by mapping over it, as for a large frame
+ * that exit or longjmp leaves. Writing the zeros instead is a change that a rewind can undo. */
+static bool clear_shadow(Span span)
+{
+    const Mapping *mapping = maps_find(span.start);
+    if (!asan_present() || !rewind_is_exact() || span.start < ASAN_SHADOW_OFFSET ||
+        span.end > ASAN_SHADOW_END || span.end - span.start > CLEARED_MAX || !mapping ||
+        !(mapping->protection & PROT_WRITE) || span.end > mapping->span.end)
+        return false;
+    for (uintptr_t page = span.start; page < span.end; page += PAGE_BYTES) {
+        if (!sys_page_is_zero(page))
+            sys_fill((void *)page, 0, PAGE_BYTES);
+    }
+    return true;
+}
+
 static long map(const Syscall *call)
 {
     long flags = call->args[3];
+    if (flags & MAP_FIXED && clear_shadow(span_at(call->args[0], call->args[1])))
+        return call->args[0];
     bool counts = flags & MAP_ANONYMOUS && !(flags & MAP_NORESERVE) && call->args[2] & PROT_WRITE;
     if (counts)
         check_growth((size_t)call->args[1]);
