@@ -8,6 +8,7 @@ typedef struct {
     const ArgMemory *memory;
     ArgSwaps *swaps;
     const Slot *slot;
+    const uint8_t *frame;
     uint8_t *address; /* of the instance */
     uint32_t count;
     uint32_t host_count;
@@ -40,18 +41,31 @@ static void apply_array(const Instance *at)
         memset(at->address + size, 0, at->slot->width);
 }
 
+/* Where the callee may store a pointer into the buffer, or NULL. */
+static const void *end_param_of(const Instance *at)
+{
+    if (!at->slot->end_param)
+        return NULL;
+    return pointer_at(at->frame + (at->slot->end_param - 1) * sizeof(void *));
+}
+
 /* Points the instance at a new block of `size` bytes. */
 static uint8_t *replace(const Instance *at, size_t host_size, size_t size)
 {
-    uint8_t *host = pointer_at(at->address), *shadow = at->memory->allocate(size);
+    uint8_t *host = pointer_at(at->address);
+    uint8_t *shadow = at->memory->allocate(size);
     ArgSwaps *swaps = at->swaps;
-    if (host && swaps && !at->slot->is_const && !at->slot->aliased &&
+    if (host && swaps && !at->slot->aliased &&
         swaps->count < sizeof swaps->buffers / sizeof *swaps->buffers) {
-        __auto_type swap = &swaps->buffers[swaps->count++];
-        swap->host = host;
-        swap->shadow = shadow;
-        swap->host_size = host_size;
-        swap->shadow_size = size;
+        swaps->buffers[swaps->count++] = (ArgSwap){
+            .host = host,
+            .shadow = shadow,
+            .host_size = host_size,
+            .shadow_size = size,
+            .is_const = at->slot->is_const,
+            .returnable = at->slot->returnable,
+            .end_param = end_param_of(at),
+        };
     }
     pointer_store(at->address, shadow);
     return shadow;
@@ -65,12 +79,45 @@ static bool stays_in_place(const Instance *at, size_t size)
            at->count == at->host_count && at->memory->writable(host, size);
 }
 
+/* The host's buffer, if the host goes on to use it and the value has its length; else NULL. */
+static uint8_t *fitting_buffer(const Instance *at, size_t size)
+{
+    uint8_t *host = pointer_at(at->address);
+    if (!host || !at->swaps || !at->swaps->host_goes_on || at->slot->aliased ||
+        at->count != at->host_count)
+        return NULL;
+    bool exact;
+    return at->memory->extent(host, size, &exact) == size ? host : NULL;
+}
+
+static bool holds_value(const uint8_t *buffer, const uint8_t *data, size_t size, size_t terminator)
+{
+    static const uint8_t zeros[sizeof(Wide)];
+    return memcmp(buffer, data, size) == 0 && memcmp(buffer + size, zeros, terminator) == 0;
+}
+
+/* Only the host's own buffer has the address that the host knows. But room behind it would hide an
+ * overflow, and others may rely on what a const one holds. */
+static bool may_overwrite(const Instance *at, const uint8_t *host, size_t size)
+{
+    if (!at->memory->writable(host, size))
+        return false;
+    if (at->slot->returnable || end_param_of(at))
+        return true;
+    bool exact;
+    return !at->slot->is_const && at->memory->extent(host, size + 1, &exact) == size;
+}
+
 static void apply_buffer(const Instance *at)
 {
-    size_t width = at->slot->width, size = at->count * width;
+    size_t width = at->slot->width;
+    size_t size = at->count * width;
     size_t terminator = at->slot->terminated ? width : 0;
+    uint8_t *host = fitting_buffer(at, size + terminator);
+    if (host && holds_value(host, at->data, size, terminator))
+        return;
     uint8_t *block;
-    if (stays_in_place(at, size))
+    if (stays_in_place(at, size) || (host && may_overwrite(at, host, size + terminator)))
         block = pointer_at(at->address);
     else
         block = replace(at, at->host_count * width, size + terminator);
@@ -228,7 +275,7 @@ void args_apply(const ArgSpec *spec, const ArgValues *host, const ArgValues *val
 
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         const Slot *slot = &spec->slots[i];
-        Instance instance = {.memory = memory, .swaps = swaps, .slot = slot};
+        Instance instance = {.memory = memory, .swaps = swaps, .slot = slot, .frame = frame};
         if (slot->role == ROLE_END)
             apply_end(&call, i);
         else if (slot->role == ROLE_ARRAY ? slot->width : slot->fuzzed || slot->writes)
@@ -239,7 +286,9 @@ void args_apply(const ArgSpec *spec, const ArgValues *host, const ArgValues *val
 void args_copy_back(const ArgSwaps *swaps, const ArgMemory *memory)
 {
     for (size_t i = 0; i < swaps->count; i++) {
-        __auto_type swap = &swaps->buffers[i];
+        const ArgSwap *swap = &swaps->buffers[i];
+        if (swap->is_const || !swap->shadow)
+            continue;
         size_t size = swap->shadow_size;
         if (swap->host_size < swap->shadow_size)
             size = swap->host_size;
@@ -249,4 +298,47 @@ void args_copy_back(const ArgSwaps *swaps, const ArgMemory *memory)
             memory->extent(swap->host, size, &exact) >= size && memory->writable(swap->host, size))
             memcpy(swap->host, swap->shadow, size);
     }
+}
+
+static bool points_into_copy(const ArgSwap *swap, uintptr_t pointer)
+{
+    return swap->shadow && pointer - (uintptr_t)swap->shadow <= swap->shadow_size;
+}
+
+bool args_hand_back_copy(const ArgSwaps *swaps, uint64_t result, const ArgMemory *memory)
+{
+    for (size_t i = 0; i < swaps->count; i++) {
+        const ArgSwap *swap = &swaps->buffers[i];
+        if (swap->returnable && points_into_copy(swap, result))
+            return true;
+        bool exact;
+        if (swap->end_param &&
+            memory->extent(swap->end_param, sizeof(void *), &exact) == sizeof(void *) &&
+            points_into_copy(swap, (uintptr_t)pointer_at(swap->end_param)))
+            return true;
+    }
+    return false;
+}
+
+/* The buffer may be only a part of the block that was freed. */
+static bool went_with(const ArgSwap *swap, const void *freed, const ArgMemory *memory)
+{
+    if (swap->host == freed)
+        return true;
+    bool exact;
+    return (uintptr_t)freed < (uintptr_t)swap->host && swap->host_size > 0 &&
+           memory->extent(swap->host, 1, &exact) == 0;
+}
+
+void *args_next_to_free(ArgSwaps *swaps, const void *freed, const ArgMemory *memory)
+{
+    for (size_t i = 0; swaps->host_goes_on && i < swaps->count; i++) {
+        ArgSwap *swap = &swaps->buffers[i];
+        void *shadow = swap->shadow;
+        if (shadow && (shadow == freed || went_with(swap, freed, memory))) {
+            swap->shadow = NULL;
+            return shadow == freed ? swap->host : shadow;
+        }
+    }
+    return NULL;
 }

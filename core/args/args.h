@@ -59,15 +59,24 @@ size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *
 size_t args_adapt(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
                   ArgValues *out);
 
+/* A buffer of the host's, and the copy that the callee got in its place. */
+typedef struct {
+    void *host;
+    void *shadow; /* NULL once the two have been freed */
+    size_t host_size;
+    size_t shadow_size;
+    bool is_const;
+    bool returnable;       /* the result may point into it */
+    const void *end_param; /* so may the pointer that the callee stores here; or NULL */
+} ArgSwap;
+
 /* What args_apply replaced. */
 typedef struct {
+    /* Set by the caller: the host runs on after the return. The callee then gets the host's own
+     * buffer wherever that hides nothing. */
+    bool host_goes_on;
     size_t count;
-    struct {
-        void *host;
-        void *shadow;
-        size_t host_size;
-        size_t shadow_size;
-    } buffers[64];
+    ArgSwap buffers[64];
 } ArgSwaps;
 
 /* Puts values of this spec's shape into the frame, and into what it points at. */
@@ -76,3 +85,11 @@ void args_apply(const ArgSpec *spec, const ArgValues *host, const ArgValues *val
 
 /* After the return: lets the host see what the callee wrote into the replaced buffers. */
 void args_copy_back(const ArgSwaps *swaps, const ArgMemory *memory);
+
+/* Whether the callee has handed back a pointer into a copy. The host cannot go on with that, since
+ * it would take it for a pointer into its own buffer. */
+bool args_hand_back_copy(const ArgSwaps *swaps, uint64_t result, const ArgMemory *memory);
+
+/* A buffer and its copy stand for one block. After `freed` has been freed, this returns another
+ * block that must go with it, for as long as there is one; then NULL. */
+void *args_next_to_free(ArgSwaps *swaps, const void *freed, const ArgMemory *memory);

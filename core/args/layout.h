@@ -133,7 +133,11 @@ typedef struct {
     bool is_const;   /* of the elements */
     bool descriptor; /* ARG_STREAM: an `int`, not a `FILE *` */
     bool terminated; /* a string, or an array of pointers that may end in NULL */
-    uint8_t reserved[3];
+    bool returnable; /* the function's result has a type that can point at the elements */
+    /* A parameter through which it can hand back such a pointer: its offset in the frame, counted
+     * in pointers, plus 1. Else 0. */
+    uint8_t end_param;
+    uint8_t reserved;
 } Slot;
 
 typedef enum {

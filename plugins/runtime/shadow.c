@@ -28,6 +28,7 @@ void shadow_prepare(const ArgValues *host)
 {
     shadow.host = host;
     shadow.decoded = sys_reserve(ARG_VALUES_MAX);
+    shadow.swaps.host_goes_on = runtime_request->until != REQUEST_UNTIL_RETURN;
 }
 
 void shadow_begin(void *frame, const ShadowInput *input)
@@ -35,6 +36,7 @@ void shadow_begin(void *frame, const ShadowInput *input)
     shadow.serial++;
     shadow.returned = false;
     shadow.holds = 0;
+    shadow.swaps.count = 0;
     shadow.started = input->values ? sys_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
     atomic_store_explicit(&shadow.ending, false, memory_order_relaxed);
     atomic_store_explicit(&shadow.running, true, memory_order_relaxed);
@@ -57,6 +59,8 @@ void shadow_returned(uint64_t result)
     if (runtime_request->check_leaks)
         faults_check_leaks();
     if (runtime_request->until == REQUEST_UNTIL_RETURN)
+        shadow_end(OUTCOME_FINISHED, 0);
+    if (args_hand_back_copy(&shadow.swaps, result, &host_memory))
         shadow_end(OUTCOME_FINISHED, 0);
     args_copy_back(&shadow.swaps, &host_memory);
     shadow.returned = true;
@@ -81,6 +85,13 @@ void shadow_end(Outcome outcome, uint64_t signature)
     runtime_request->result = result;
     runtime_request->finished = true;
     sys_exit(0);
+}
+
+void *__vivo_next_to_free(const void *freed)
+{
+    if (!freed || !shadow.swaps.count)
+        return NULL;
+    return args_next_to_free(&shadow.swaps, freed, &host_memory);
 }
 
 bool shadow_running(void)

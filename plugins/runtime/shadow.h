@@ -3,6 +3,7 @@
 
 #include "core/args/args.h"
 #include "plugins/wire/outcome.h"
+#include "plugins/wire/unit.h"
 
 /* Bytes to decode, or else values to pass as they are. */
 typedef struct {
@@ -22,6 +23,9 @@ void shadow_returned(uint64_t result);
 
 /* `signature` tells failures apart. */
 _Noreturn void shadow_end(Outcome outcome, uint64_t signature);
+
+/* For the interposers of free and realloc: see args_next_to_free. */
+VIVO_EXPORT void *__vivo_next_to_free(const void *freed);
 
 bool shadow_running(void);
 bool shadow_has_returned(void);

@@ -108,6 +108,23 @@ buffers_may_be_freed_or_kept() {
     done
 }
 
+a_pointer_that_is_handed_back_points_into_the_hosts_buffer() {
+    with_hosts './tool pointers'
+    for point in word_end read_number; do
+        add_point $point 'fuzz = text' 'require = string(text)' 'until = exit'
+        finds_nothing $point
+    done
+}
+
+a_buffer_and_its_copy_are_freed_together() {
+    with_hosts './tool pointers'
+    for point in check_owned keep_if_long; do
+        add_point $point 'fuzz = data, size' 'require = count(data) == size && size > 5' 'until = exit'
+    done
+    finds check_owned double-free use_pointers_into_buffers
+    finds keep_if_long heap-use-after-free last_kept
+}
+
 a_time_after_the_return_hides_no_hang() {
     PROJECT_KEYS='timeout = 200ms' with_hosts ./tool
     add_point spin 'fuzz = data, size' 'require = count(data) == size && size <= 8' 'until = 1ms'
@@ -251,6 +268,8 @@ check a_crash_after_the_return_is_the_hosts
 check integers_keep_their_top_half
 check a_misspelt_name_is_explained
 check buffers_may_be_freed_or_kept
+check a_pointer_that_is_handed_back_points_into_the_hosts_buffer
+check a_buffer_and_its_copy_are_freed_together
 check a_time_after_the_return_hides_no_hang
 check a_file_is_fuzzed_through_its_name
 check scripts_with_pipes_and_several_hosts_give_seeds

@@ -204,6 +204,31 @@ static void shape_data(SlotDraft *draft, NodeLocation location)
     }
 }
 
+static bool can_point_at(const Type *pointer, const Type *element)
+{
+    if (!pointer || pointer->kind != TYPE_POINTER)
+        return false;
+    const Type *target = pointer->target;
+    if (target->kind == TYPE_VOID)
+        return true;
+    if (element->kind == TYPE_VOID)
+        return target->size == 1;
+    return target->kind == element->kind && target->size == element->size;
+}
+
+/* As strchr and strtol do, a function may tell the host of a place within a buffer. */
+static void note_ways_back(const Signature *signature, const Type *element, Slot *slot)
+{
+    slot->returnable = can_point_at(signature->result, element);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        size_t place = param->offset / sizeof(void *) + 1;
+        if (param->type->kind == TYPE_POINTER && can_point_at(param->type->target, element) &&
+            place <= UINT8_MAX)
+            slot->end_param = place;
+    }
+}
+
 static bool shape_many(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     bool array = node->type->kind == TYPE_ARRAY;
@@ -213,6 +238,7 @@ static bool shape_many(Compiler *compiler, PathNode *node, NodeLocation location
     draft->slot.length = node->type->length;
     draft->slot.is_const = element->is_const;
     if (node->fuzzed && has_scalar_elements(node)) {
+        note_ways_back(compiler->signature, element, &draft->slot);
         shape_data(draft, location);
         return true;
     }

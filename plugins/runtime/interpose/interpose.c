@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "plugins/runtime/arena.h"
+#include "plugins/runtime/shadow.h"
 
 void *__interceptor_malloc(size_t size);
 void *__interceptor_calloc(size_t count, size_t size);
@@ -40,10 +41,26 @@ VIVO_EXPORT void *calloc(size_t nmemb, size_t size)
     return block ? block : __interceptor_calloc(nmemb, size);
 }
 
+/* A fuzzed buffer is a copy of the host's. Whoever frees one of the two frees both. */
+static void free_partners(const void *freed)
+{
+    for (void *partner; (partner = __vivo_next_to_free(freed));)
+        free(partner);
+}
+
 VIVO_EXPORT void free(void *ptr)
 {
     if (!__vivo_arena_free(ptr))
         __interceptor_free(ptr);
+    free_partners(ptr);
+}
+
+static void *reallocate_in_sanitizer(void *ptr, size_t size)
+{
+    void *block = __interceptor_realloc(ptr, size);
+    if (block || !size)
+        free_partners(ptr);
+    return block;
 }
 
 VIVO_EXPORT void *realloc(void *ptr, size_t size)
@@ -52,7 +69,7 @@ VIVO_EXPORT void *realloc(void *ptr, size_t size)
     bool in_arena = __vivo_arena_size(ptr, &old_size);
     void *block = size || !ptr ? __vivo_arena_allocate(size, false) : NULL;
     if (!in_arena && (!block || (ptr && !__sanitizer_get_ownership(ptr))))
-        return __interceptor_realloc(ptr, size);
+        return reallocate_in_sanitizer(ptr, size);
     if (!block && size && !(block = __interceptor_malloc(size)))
         return NULL;
     if (ptr && !in_arena)
