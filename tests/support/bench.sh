@@ -4,40 +4,59 @@
 #   . "$(dirname "$0")/../support/bench.sh"
 #
 # It has all of e2e.sh, and real libraries to measure on. Their sources come from Debian's archive
-# into BENCH_CACHE (~/.cache/vivo-bench), without root and with no change under /etc.
+# into BENCH_SOURCES, without root and with no change under /etc. Builds that are worth keeping go
+# into BENCH_CACHE. Both are ~/.cache/vivo-bench unless they are set.
 
 # shellcheck source=e2e.sh
 . "$(dirname "$0")/../support/e2e.sh"
 
 BENCH_CACHE=${BENCH_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/vivo-bench}
+BENCH_SOURCES=${BENCH_SOURCES:-$BENCH_CACHE}
 SUBJECTS=${SUBJECTS:-cjson stb_image libexif bzip2 libyaml mxml libgsm}
 OUT=$SCRATCH/out
 ERR=$SCRATCH/err
 
 apt_sources() {
-    apt-get -qq -o "Dir::Etc::sourcelist=$BENCH_CACHE/apt/sources.list" \
-        -o "Dir::Etc::sourceparts=$BENCH_CACHE/apt/parts" -o "Dir::State::lists=$BENCH_CACHE/apt/lists" \
-        -o "Dir::Cache=$BENCH_CACHE/apt/cache" -o "APT::Sandbox::User=$(id -un)" "$@"
+    apt-get -qq -o "Dir::Etc::sourcelist=$BENCH_SOURCES/apt/sources.list" \
+        -o "Dir::Etc::sourceparts=$BENCH_SOURCES/apt/parts" -o "Dir::State::lists=$BENCH_SOURCES/apt/lists" \
+        -o "Dir::Cache=$BENCH_SOURCES/apt/cache" -o "APT::Sandbox::User=$(id -un)" "$@"
 }
 
 # The machine's own package sources, as sources of source packages.
 list_source_packages() {
-    mkdir -p "$BENCH_CACHE/apt/parts" "$BENCH_CACHE/apt/lists/partial" "$BENCH_CACHE/apt/cache"
+    mkdir -p "$BENCH_SOURCES/apt/parts" "$BENCH_SOURCES/apt/lists/partial" "$BENCH_SOURCES/apt/cache"
     cat /etc/apt/sources.list /etc/apt/sources.list.d/debian*.list 2>/dev/null |
-        sed -n 's/^deb /deb-src /p' >"$BENCH_CACHE/apt/sources.list"
+        sed -n 's/^deb /deb-src /p' >"$BENCH_SOURCES/apt/sources.list"
     cat /etc/apt/sources.list.d/debian*.sources 2>/dev/null |
-        sed 's/^Types:.*/Types: deb-src/' >"$BENCH_CACHE/apt/parts/debian.sources"
+        sed 's/^Types:.*/Types: deb-src/' >"$BENCH_SOURCES/apt/parts/debian.sources"
     apt_sources update
 }
 
 # debian_source PACKAGE: prints the folder that holds its source. Copy it before building.
 debian_source() {
-    if [ ! -d "$BENCH_CACHE/$1" ]; then
+    if [ ! -d "$BENCH_SOURCES/$1" ]; then
         mkdir -p "$SCRATCH/source-$1"
         list_source_packages >&2 && (cd "$SCRATCH/source-$1" && apt_sources source "$1" >/dev/null) &&
-            mv "$SCRATCH/source-$1"/*/ "$BENCH_CACHE/$1" || return
+            mv "$SCRATCH/source-$1"/*/ "$BENCH_SOURCES/$1" || return
     fi
-    echo "$BENCH_CACHE/$1"
+    echo "$BENCH_SOURCES/$1"
+}
+
+# unpatched_source PACKAGE: prints the folder that holds the source of Debian 12's package, with
+# none of its patches. What Debian adds is beside it, in PACKAGE.debian.
+unpatched_source() {
+    if [ ! -d "$BENCH_SOURCES/$1.orig" ]; then
+        mkdir -p "$SCRATCH/unpatched-$1"
+        list_source_packages >&2 && (
+            cd "$SCRATCH/unpatched-$1" &&
+                apt_sources source --download-only "$1/bookworm" >&2 &&
+                dpkg-source -q --skip-patches -x ./*.dsc tree >&2 &&
+                rm -rf "$BENCH_SOURCES/$1.debian" &&
+                mv tree/debian "$BENCH_SOURCES/$1.debian" &&
+                mv tree "$BENCH_SOURCES/$1.orig"
+        ) || return
+    fi
+    echo "$BENCH_SOURCES/$1.orig"
 }
 
 # subject_commands NAME: sets SUBJECT_BUILD, and SUBJECT_HOST or SUBJECT_TESTS.
@@ -111,4 +130,9 @@ spread() {
 # least FILE: the least of the numbers in it, one a line.
 least() {
     sort -g "$1" | head -n 1
+}
+
+# geometric_mean FILE: of the numbers that begin its lines.
+geometric_mean() {
+    awk '{ sum += log($1) } END { printf "%.2f\n", exp(sum / NR) }' "$1"
 }

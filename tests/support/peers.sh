@@ -96,7 +96,3 @@ make_corpus() {
 middle() {
     spread "$1" | cut -d' ' -f1
 }
-
-geometric_mean() {
-    awk '{ sum += log($1) } END { printf "%.2f\n", exp(sum / NR) }' "$1"
-}
