@@ -51,7 +51,7 @@ bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **e
 }
 
 static Launch *launch_once(const Point *point, const HostCall *call, const ArgValues *values,
-                           bool debugging, Task *task, GError **error)
+                           Heap heap, bool debugging, Task *task, GError **error)
 {
     g_autoptr(ArgValues) adapted =
         arg_values_adapt(point->spec, host_call_values(call), values, NULL);
@@ -59,7 +59,8 @@ static Launch *launch_once(const Point *point, const HostCall *call, const ArgVa
                         .point = point,
                         .call = call,
                         .values = adapted,
-                        .await_debugger = debugging};
+                        .await_debugger = debugging,
+                        .use_arena = heap == HEAP_ARENA};
     return launch_to_call(&plan, task, error);
 }
 
@@ -76,7 +77,13 @@ static uint64_t signature_of(const char *report)
 ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
                        Task *task, GError **error)
 {
-    g_autoptr(Launch) launch = launch_once(point, call, values, false, task, error);
+    return shadow_run_on_heap(point, call, values, HEAP_SANITIZER, task, error);
+}
+
+ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const ArgValues *values,
+                               Heap heap, Task *task, GError **error)
+{
+    g_autoptr(Launch) launch = launch_once(point, call, values, heap, false, task, error);
     bool ended;
     if (!launch || !shadow_await(point, launch_connection(launch), &ended, task, error))
         return NULL;
@@ -98,9 +105,9 @@ ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues
     return result;
 }
 
-bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,
+bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values, Heap heap,
                   ShadowDebugger debugger, void *data, Task *task, GError **error)
 {
-    g_autoptr(Launch) launch = launch_once(point, call, values, true, task, error);
+    g_autoptr(Launch) launch = launch_once(point, call, values, heap, true, task, error);
     return launch && debugger(launch_pid(launch), data, error);
 }

@@ -1,5 +1,5 @@
-/* Single shadow executions, each in a fresh host with the sanitizer's own allocator: the way to
- * confirm, replay and debug. All functions block, and any thread may call them. */
+/* Single shadow executions, each in a fresh host: the way to confirm, replay and debug. All
+ * functions block, and any thread may call them. */
 #pragma once
 
 #include "core/host/recording.h"
@@ -25,10 +25,21 @@ typedef struct {
 ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
                        Task *task, GError **error);
 
+/* Which heap an execution allocates from. The arena is that of frozen hosts. It has wider gaps
+ * between blocks, and so shows some overflows that the sanitizer's own allocator hides. */
+typedef enum {
+    HEAP_SANITIZER,
+    HEAP_ARENA
+} Heap;
+
+/* As shadow_run, which takes HEAP_SANITIZER. Leaks are not seen in the arena. */
+ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const ArgValues *values,
+                               Heap heap, Task *task, GError **error);
+
 /* Called with a process that waits at the point, arguments in place, until a debugger attaches;
  * it then stops with SIGTRAP. The sandbox needs SIGSYS to be passed silently. */
 typedef bool (*ShadowDebugger)(int pid, void *data, GError **error);
-bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values,
+bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values, Heap heap,
                   ShadowDebugger debugger, void *data, Task *task, GError **error);
 
 void exec_result_free(ExecResult *result);

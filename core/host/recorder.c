@@ -18,6 +18,7 @@ typedef struct {
     uint64_t name_hash; /* of the stack's functions, and which of the places with those it is */
     uint32_t index;
     uint32_t n_calls;
+    bool inlined;
 } Place;
 
 typedef struct {
@@ -71,9 +72,9 @@ void recorded_calls_clear(RecordedCalls *recorded)
     g_free(recorded->last_end);
 }
 
-/* Adds the program's frames at "OFFSET MODULE". */
+/* Adds the program's frames at "OFFSET MODULE". The first of a stack is the point's. */
 static void add_frames(const Reading *reading, const char *line, GString *stack,
-                       uint64_t *name_hash)
+                       uint64_t *name_hash, bool *inlined)
 {
     char *module;
     uint64_t offset = g_ascii_strtoull(line, &module, 16);
@@ -89,6 +90,8 @@ static void add_frames(const Reading *reading, const char *line, GString *stack,
         const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
         if (frame->index == PROGRAM_NONE || !frame->function)
             continue;
+        if (!stack->len)
+            *inlined = frame->is_inlined;
         g_string_append_printf(stack, "%s %s:%u\n", frame->function,
                                frame->file ? frame->file : "?", frame->line);
         *name_hash = hash_bytes(*name_hash, frame->function, strlen(frame->function));
@@ -104,16 +107,20 @@ static Place *find_place(Reading *reading, const LogCall *logged, const char *te
     g_auto(GStrv) lines = g_strsplit(copy, "\n", -1);
     GString *stack = g_string_new(NULL);
     uint64_t names = hash_text(reading->host->name);
+    bool inlined = true; /* the safe guess */
     for (char **line = lines; *line; line++)
-        add_frames(reading, *line, stack, &names);
+        add_frames(reading, *line, stack, &names, &inlined);
     size_t namesakes =
         GPOINTER_TO_SIZE(g_hash_table_lookup(reading->namesakes, GSIZE_TO_POINTER(names)));
     g_hash_table_insert(reading->namesakes, GSIZE_TO_POINTER(names),
                         GSIZE_TO_POINTER(namesakes + 1));
     place = g_new(Place, 1);
-    *place = (Place){logged->stack_hash, g_string_free(stack, false),
+    *place = (Place){logged->stack_hash,
+                     g_string_free(stack, false),
                      hash_bytes(names, &namesakes, sizeof namesakes),
-                     g_hash_table_size(reading->places), 0};
+                     g_hash_table_size(reading->places),
+                     0,
+                     inlined};
     g_hash_table_insert(reading->places, &place->stack_hash, place);
     return place;
 }
@@ -145,6 +152,7 @@ static void read_call(Reading *reading, LogCursor body)
         .stack = g_strdup(place->stack),
         .values = g_bytes_new_take(values, arg_values_size(values)),
         .threaded = logged->threaded,
+        .inlined = place->inlined,
         .stack_hash = logged->stack_hash,
         .values_hash = logged->values_hash,
         .ordinal = logged->ordinal,

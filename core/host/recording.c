@@ -9,7 +9,7 @@
 #define HOSTS_MAX 32
 #define CALLS_MAX 256
 
-#define CALL_TYPE "(ayayayaybttuu)"
+#define CALL_TYPE "(ayayayaybbttuu)"
 #define RECORDING_TYPE "(a" CALL_TYPE "aayaut)"
 
 static Recording *recording_make(void)
@@ -62,9 +62,9 @@ static void save(const Recording *recording, const char *path)
     g_variant_builder_init(&seeds, G_VARIANT_TYPE("aay"));
     for (unsigned i = 0; i < recording->calls->len; i++) {
         const HostCall *call = recording->calls->pdata[i];
-        g_variant_builder_add(&calls, "(^ay^ay^ay@aybttuu)", call->key, call->host, call->stack,
-                              values_to_variant(call->values), call->threaded, call->stack_hash,
-                              call->values_hash, call->ordinal, call->repeat);
+        g_variant_builder_add(&calls, "(^ay^ay^ay@aybbttuu)", call->key, call->host, call->stack,
+                              values_to_variant(call->values), call->threaded, call->inlined,
+                              call->stack_hash, call->values_hash, call->ordinal, call->repeat);
     }
     for (unsigned i = 0; i < recording->seeds->len; i++)
         g_variant_builder_add_value(&seeds, values_to_variant(recording->seeds->pdata[i]));
@@ -80,11 +80,13 @@ static bool load_calls(Recording *recording, GVariantIter *calls)
     HostCall call = {0};
     GVariant *values;
     gboolean threaded;
-    while (g_variant_iter_next(calls, "(^ay^ay^ay@aybttuu)", &call.key, &call.host, &call.stack,
-                               &values, &threaded, &call.stack_hash, &call.values_hash,
+    gboolean inlined;
+    while (g_variant_iter_next(calls, "(^ay^ay^ay@aybbttuu)", &call.key, &call.host, &call.stack,
+                               &values, &threaded, &inlined, &call.stack_hash, &call.values_hash,
                                &call.ordinal, &call.repeat)) {
         call.values = values_from_variant(values);
         call.threaded = threaded;
+        call.inlined = inlined;
         g_ptr_array_add(recording->calls, g_memdup2(&call, sizeof call));
         if (!call.values)
             return false;

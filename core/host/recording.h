@@ -10,6 +10,7 @@ typedef struct {
     char *stack;    /* how the host got here, innermost first, a line each: "name file:line" */
     GBytes *values; /* the ArgValues that the host passed */
     bool threaded;  /* other threads were alive */
+    bool inlined;   /* the point shares its stack frame with its caller */
 
     /* How the runtime knows the call, within one build. */
     uint64_t stack_hash;

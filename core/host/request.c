@@ -12,6 +12,7 @@
 #include "core/project/runs.h"
 
 #define TEXT_BYTES_MAX ((off_t)1 << 20)
+#define REGISTER_RESULT_BYTES 16
 
 struct RequestFolder {
     char *path;
@@ -52,6 +53,20 @@ static void describe_call(RuntimeRequest *request, const HostCall *call)
     request->repeat = call->repeat;
 }
 
+/* A struct that is returned in registers waits in the point's frame during its last hook. */
+static bool point_owns_frame(const Point *point, const HostCall *call)
+{
+    const Program *program = target_program(point->target);
+    const Signature *signature =
+        program_signature(program, program_function(program, point->function));
+    if (call->inlined || !signature)
+        return false;
+    const Type *result = signature->result;
+    bool is_scalar =
+        result->kind != TYPE_STRUCT && result->kind != TYPE_UNION && result->kind != TYPE_OPAQUE;
+    return is_scalar || result->size > REGISTER_RESULT_BYTES;
+}
+
 static bool write_request(RequestFolder *folder, int folder_fd, const RequestPlan *plan)
 {
     size_t spec_size = plan->point ? LOG_ALIGN(arg_spec_size(plan->point->spec)) : 0;
@@ -71,11 +86,14 @@ static bool write_request(RequestFolder *folder, int folder_fd, const RequestPla
     request->announce = plan->announce;
     request->match_values = plan->match_values;
     request->await_debugger = plan->await_debugger;
+    request->use_arena = plan->use_arena;
     request->values_offset = spec_size;
     if (plan->point)
         describe_point(request, plan->point);
     if (plan->call)
         describe_call(request, plan->call);
+    if (request->check_leaks && plan->point && plan->call)
+        request->point_owns_frame = point_owns_frame(plan->point, plan->call);
     if (plan->values)
         memcpy(request->payload + spec_size, plan->values, values_size);
     return true;

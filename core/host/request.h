@@ -13,6 +13,7 @@ typedef struct {
     const ArgValues *values; /* for REQUEST_ONCE, in the shape of the point's spec */
     bool match_values;
     bool await_debugger;
+    bool use_arena;
     bool announce;
 } RequestPlan;
 

@@ -175,6 +175,9 @@ static void parse_remark(Parser *parser, const char *line)
     else if (g_str_has_prefix(line, "WRITE of size") || strstr(line, "by a WRITE memory"))
         report->access = "write";
 
+    if (g_str_equal(line, REPORT_ARENA_NOTE))
+        report->from_arena = true;
+
     const char *located = after(line, " is located ");
     if (!report->detail && located)
         report->detail = g_strdup(located);
@@ -279,6 +282,13 @@ Report *report_parse(const char *text, size_t size)
     g_free(parser.assertion);
     report->class = classify(&parser);
     return report;
+}
+
+void report_note_arena(Report **report)
+{
+    g_autofree char *text = g_strconcat((*report)->text, REPORT_ARENA_NOTE "\n", NULL);
+    report_free(*report);
+    *report = report_parse(text, strlen(text));
 }
 
 void report_free(Report *report)

@@ -9,6 +9,10 @@
 #define REPORT_MAX_LINE 2048
 #define REPORT_MAX_FRAMES 256
 
+/* The last line of a crash that the sanitizer's own allocator did not show. Stored. */
+#define REPORT_ARENA_NOTE \
+    "NOTE: seen with the memory layout that vivo fuzzes in. The sanitizer's own may hide it."
+
 /* From the most serious down. Stored, so the numbers stay. */
 typedef enum {
     CRASH_MEMORY, /* a bad access or a bad free */
@@ -44,6 +48,7 @@ typedef struct {
     CrashClass class;
     const char *access; /* "read", "write" or NULL */
     char *detail;       /* the failed assertion, or a line on what went wrong; or NULL */
+    bool from_arena;    /* the text has REPORT_ARENA_NOTE */
     /* Each of Frame, innermost first, and perhaps empty. */
     GPtrArray *stack;
     GPtrArray *allocated;
@@ -56,6 +61,9 @@ Report *report_parse(const char *text, size_t size);
 /* Parses an ExecResult's report, and gives its frames their places in the source. vivo's own frames
  * are left out. */
 Report *report_symbolize(const char *text, const Program *program, Symbolizer *symbolizer);
+
+/* Makes `report` anew, with REPORT_ARENA_NOTE. */
+void report_note_arena(Report **report);
 
 void report_free(Report *report);
 

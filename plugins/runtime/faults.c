@@ -4,6 +4,7 @@
 #include <string.h>
 #include <ucontext.h>
 
+#include "plugins/runtime/arena_report.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
@@ -14,16 +15,31 @@
 #include "plugins/runtime/watchdog.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)512 << 10)
-#define FRAMES_FROM_FAULT 4   /* tell one failure from another */
-#define FRAMES_FROM_LIBRARY 9 /* the same, where the first few are libc's or the sanitizer's */
-#define STACK_REACH 0x10000   /* a fault this near the stack pointer is an overflow */
+#define STACK_REACH 0x10000 /* a fault this near the stack pointer is an overflow */
 #define FAULT_WAS_WRITE 2
+
+/* How many frames tell one failure from another. It takes more where the first few are those of the
+ * arena, of libc or of the sanitizer. */
+#define FRAMES_OF_HANG 2
+#define FRAMES_FROM_FAULT 4
+#define FRAMES_FROM_ALLOCATOR 6
+#define FRAMES_FROM_LIBRARY 9
+
+typedef struct {
+    Outcome outcome;
+    const char *kind;
+    char detail[128];
+    uintptr_t code;       /* where the stack starts, or 0 for the caller */
+    bool code_is_inexact; /* it only names the function */
+    size_t n_frames;      /* that tell this failure from others */
+    uintptr_t in_arena;   /* the address that was misused, or 0 */
+} Failure;
 
 static KEPT_STRUCT
 {
     bool reporting;
-    uint64_t unwinding; /* the serial of the execution whose stack is being read */
-    Outcome outcome;
+    uint64_t failed_serial; /* of the last execution that failed, and how it did: */
+    Failure failure;
     Stack stack;
 }
 faults KEPT;
@@ -33,20 +49,38 @@ bool faults_reporting(void)
     return faults.reporting;
 }
 
-static void write_report(const char *kind, const char *detail)
+void faults_set_reporting(bool reporting)
 {
-    char line[4200];
-    snprintf(line, sizeof line, "\n==1==ERROR: vivo: %s%s%s\n", kind, *detail ? " " : "", detail);
-    descriptors_report(line, strlen(line));
-    for (size_t i = 0; i < faults.stack.count; i++) {
+    faults.reporting = reporting;
+}
+
+static bool in_fresh_host(void)
+{
+    return runtime_request->mode == REQUEST_ONCE;
+}
+
+void faults_write_stack(const uintptr_t *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        char line[4200];
         uintptr_t offset;
-        const char *module = stack_locate(faults.stack.frames[i], &offset);
-        snprintf(line, sizeof line, "    #%zu 0x%zx  (%s+0x%zx)\n", i,
-                 (size_t)faults.stack.frames[i], *module ? module : "<unknown module>",
-                 (size_t)offset);
+        const char *module = stack_locate(frames[i], &offset);
+        snprintf(line, sizeof line, "    #%zu 0x%zx  (%s+0x%zx)\n", i, (size_t)frames[i],
+                 *module ? module : "<unknown module>", (size_t)offset);
         descriptors_report(line, strlen(line));
     }
     descriptors_report("\n", 1);
+}
+
+static void write_report(const Failure *failure)
+{
+    char line[256];
+    snprintf(line, sizeof line, "\n==1==ERROR: vivo: %s%s%s\n", failure->kind,
+             *failure->detail ? " " : "", failure->detail);
+    descriptors_report(line, strlen(line));
+    faults_write_stack(faults.stack.frames, faults.stack.count);
+    if (failure->in_arena)
+        arena_report_write(failure->in_arena);
 }
 
 /* Where a loop or a recursion is stopped is chance, so only the function counts there. */
@@ -63,45 +97,76 @@ static uint64_t signature_of(const char *kind, bool by_function)
     return sys_mix(signature, lowest);
 }
 
-static _Noreturn void fail(Outcome outcome, const char *kind, const char *detail, uintptr_t address,
-                           size_t frames)
+static _Noreturn void fail(const Failure *failure)
 {
-    static KEPT_STRUCT
-    {
-        const char *kind;
-        char detail[128];
-    }
-    first KEPT;
     shadow_hold();
-    bool once = runtime_request->mode == REQUEST_ONCE;
     /* A ruined stack can make the unwinder fault, which leads here again. */
-    if (faults.unwinding != shadow_serial()) {
-        faults.unwinding = shadow_serial();
-        faults.outcome = outcome;
-        first.kind = kind;
-        if (once)
-            snprintf(first.detail, sizeof first.detail, "%s", detail);
-        stack_capture(&faults.stack, address, once ? STACK_FRAMES_MAX : frames);
+    const Failure *first = &faults.failure;
+    if (faults.failed_serial != shadow_serial()) {
+        faults.failed_serial = shadow_serial();
+        faults.failure = *failure;
+        size_t limit = in_fresh_host() ? STACK_FRAMES_MAX : failure->n_frames;
+        if (failure->code_is_inexact)
+            stack_capture_from_function(&faults.stack, failure->code, limit);
+        else
+            stack_capture(&faults.stack, failure->code, limit);
     }
-    if (once)
-        write_report(first.kind, first.detail);
-    if (faults.stack.count > frames)
-        faults.stack.count = frames;
-    bool wanders = faults.outcome == OUTCOME_SLOW || faults.outcome == OUTCOME_HUNG ||
-                   strcmp(first.kind, "stack-overflow") == 0;
-    shadow_end(faults.outcome, signature_of(first.kind, wanders));
+    if (in_fresh_host())
+        write_report(first);
+    if (faults.stack.count > first->n_frames)
+        faults.stack.count = first->n_frames;
+    bool by_function = first->outcome == OUTCOME_SLOW || first->outcome == OUTCOME_HUNG ||
+                       strcmp(first->kind, "stack-overflow") == 0;
+    shadow_end(first->outcome, signature_of(first->kind, by_function));
+}
+
+static Failure crash(const char *kind, uintptr_t code, size_t n_frames)
+{
+    return (Failure){.outcome = OUTCOME_CRASHED, .kind = kind, .code = code, .n_frames = n_frames};
 }
 
 void faults_fail(Outcome outcome, const char *kind, const char *detail, uintptr_t address)
 {
     bool timed_out = outcome == OUTCOME_SLOW || outcome == OUTCOME_HUNG;
-    fail(outcome, kind, detail, address, timed_out ? 2 : FRAMES_FROM_LIBRARY);
+    Failure failure = crash(kind, address, timed_out ? FRAMES_OF_HANG : FRAMES_FROM_LIBRARY);
+    failure.outcome = outcome;
+    if (in_fresh_host())
+        snprintf(failure.detail, sizeof failure.detail, "%s", detail);
+    fail(&failure);
 }
 
 void faults_fail_by_signal(int number, uintptr_t address)
 {
     const char *name = sigabbrev_np(number);
-    fail(OUTCOME_CRASHED, name ? name : "signal", "", address, FRAMES_FROM_LIBRARY);
+    faults_fail(OUTCOME_CRASHED, name ? name : "signal", "", address);
+}
+
+void faults_fail_on_block(const char *kind, uintptr_t address)
+{
+    Failure failure = crash(kind, (uintptr_t)__builtin_return_address(0), FRAMES_FROM_ALLOCATOR);
+    failure.in_arena = address;
+    fail(&failure);
+}
+
+/* If the access was to the arena, names the failure as the sanitizer would for its own heap.
+ * `size` is 0 if it is unknown. */
+static bool describe_arena_access(Failure *failure, uintptr_t address, bool writing, size_t size)
+{
+    ArenaBlock block;
+    if (!arena_find(address, &block))
+        return false;
+    bool after_free = block.freed && address - block.start < block.size;
+    failure->kind = after_free ? "heap-use-after-free" : "heap-buffer-overflow";
+    failure->in_arena = address;
+    const char *access = writing ? "WRITE" : "READ";
+    if (in_fresh_host() && size)
+        snprintf(failure->detail, sizeof failure->detail, "on address 0x%012zx\n%s of size %zu",
+                 (size_t)address, access, size);
+    else if (in_fresh_host())
+        snprintf(failure->detail, sizeof failure->detail,
+                 "on address 0x%012zx\nIt is caused by a %s memory access.", (size_t)address,
+                 access);
+    return true;
 }
 
 static void on_fault(int number, siginfo_t *info, void *data)
@@ -114,16 +179,16 @@ static void on_fault(int number, siginfo_t *info, void *data)
     if (!shadow_running())
         sys_exit(1);
     uintptr_t code = (uintptr_t)registers[REG_RIP];
+    Failure failure = crash(sigabbrev_np(number), code, FRAMES_FROM_FAULT);
     if (number != SIGSEGV && number != SIGBUS)
-        fail(OUTCOME_CRASHED, sigabbrev_np(number), "", code, FRAMES_FROM_FAULT);
+        fail(&failure);
     if (address + STACK_REACH - (uintptr_t)registers[REG_RSP] < 2 * STACK_REACH)
-        fail(OUTCOME_CRASHED, "stack-overflow", "", code, FRAMES_FROM_LIBRARY);
-    char detail[128] = "";
-    if (runtime_request->mode == REQUEST_ONCE)
-        snprintf(detail, sizeof detail, "on unknown address 0x%012zx (a %s%s)", (size_t)address,
-                 writing ? "WRITE" : "READ",
+        failure = crash("stack-overflow", code, FRAMES_FROM_LIBRARY);
+    else if (!describe_arena_access(&failure, address, writing, 0) && in_fresh_host())
+        snprintf(failure.detail, sizeof failure.detail, "on unknown address 0x%012zx (a %s%s)",
+                 (size_t)address, writing ? "WRITE" : "READ",
                  address < PAGE_BYTES && info->si_code != SI_KERNEL ? " near NULL" : "");
-    fail(OUTCOME_CRASHED, sigabbrev_np(number), detail, code, FRAMES_FROM_FAULT);
+    fail(&failure);
 }
 
 void faults_take_over(void)
@@ -135,36 +200,40 @@ void faults_take_over(void)
             sys_handle(number, on_fault, SIGNAL_BIT(WATCHDOG_SIGNAL));
     }
     signals_restore_mask();
+    if (sanitizer_let_allocations_fail)
+        sanitizer_let_allocations_fail(false);
 }
 
 /* In a fresh host the sanitizer goes on to its report and exits, which the sandbox then sees. */
-static void on_sanitizer_error(const char *kind, uintptr_t address)
+static void on_sanitizer_error(const Failure *failure)
 {
     if (!shadow_running())
         return;
-    if (runtime_request->mode == REQUEST_ONCE)
+    if (in_fresh_host() && !failure->in_arena)
         faults.reporting = true;
     else
-        fail(OUTCOME_CRASHED, kind, "", address, address ? FRAMES_FROM_FAULT : FRAMES_FROM_LIBRARY);
+        fail(failure);
 }
 
 void __asan_on_error(void)
 {
     const char *kind = __asan_get_report_description();
-    on_sanitizer_error(kind ? kind : "address", (uintptr_t)__asan_get_report_pc());
+    Failure failure =
+        crash(kind ? kind : "address", (uintptr_t)__builtin_return_address(0), FRAMES_FROM_LIBRARY);
+    /* Only a bad access comes with its place. */
+    if (__asan_get_report_pc()) {
+        failure.code = (uintptr_t)__asan_get_report_pc();
+        failure.code_is_inexact = true;
+        failure.n_frames = FRAMES_FROM_FAULT;
+    }
+    if (failure.code_is_inexact && strncmp(failure.kind, "heap-", strlen("heap-")) == 0)
+        describe_arena_access(&failure, (uintptr_t)__asan_get_report_address(),
+                              __asan_get_report_access_type(), __asan_get_report_access_size());
+    on_sanitizer_error(&failure);
 }
 
 void __ubsan_on_report(void)
 {
-    on_sanitizer_error("undefined", 0);
-}
-
-void faults_check_leaks(void)
-{
-    if (!__lsan_do_recoverable_leak_check)
-        return;
-    faults.reporting = true;
-    if (__lsan_do_recoverable_leak_check())
-        shadow_end(OUTCOME_CRASHED, 0);
-    faults.reporting = false;
+    Failure failure = crash("undefined", 0, FRAMES_FROM_LIBRARY);
+    on_sanitizer_error(&failure);
 }

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "plugins/wire/outcome.h"
 
-/* Installs the handlers, in the process that runs executions. */
+/* Installs the handlers, in the process that runs executions. From here on the sanitizer also
+ * reports an allocation that can never succeed, where it has so far returned NULL to the host. */
 void faults_take_over(void);
 
 /* Ends the execution. In a fresh host it first writes a report under `kind`, with the stack from
@@ -17,9 +19,13 @@ _Noreturn void faults_fail(Outcome outcome, const char *kind, const char *detail
 /* As faults_fail, for the default action of a signal. */
 _Noreturn void faults_fail_by_signal(int number, uintptr_t address);
 
-/* Ends the execution if it has leaked. */
-void faults_check_leaks(void);
+/* As faults_fail, for a wrong call of the allocator with an address of the arena. */
+_Noreturn void faults_fail_on_block(const char *kind, uintptr_t address);
+
+/* Adds frames to a fresh host's report, and an empty line. */
+void faults_write_stack(const uintptr_t *frames, size_t count);
 
 /* True while a sanitizer is at work on a report or a leak check, which the sandbox and the
  * watchdog must let it finish. */
 bool faults_reporting(void);
+void faults_set_reporting(bool reporting);

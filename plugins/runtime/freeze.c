@@ -11,6 +11,7 @@
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/exit.h"
 #include "plugins/runtime/faults.h"
+#include "plugins/runtime/leaks.h"
 #include "plugins/runtime/maps.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/sandbox/descriptors.h"
@@ -99,6 +100,7 @@ static void run_once(void *frame, bool threaded)
     SYS(prctl, PR_SET_PTRACER, runtime_request->await_debugger ? PR_SET_PTRACER_ANY : 0);
     announce(threaded, NULL);
     faults_take_over();
+    leaks_prepare(frame);
     if (!runtime_request->await_debugger)
         watchdog_start(NULL);
     shadow_begin(frame, &(ShadowInput){.values = (void *)(runtime_request->payload +
@@ -130,7 +132,7 @@ void freeze_at_call(void *frame, const ArgValues *host)
     coverage_prepare();
     if (!maps_freeze())
         announce(threaded, "cannot read /proc/self/maps");
-    if (!once)
+    if (!once || (runtime_request->use_arena && !threaded))
         arena_prepare();
     const char *problem = sandbox_enter(threaded);
     if (problem)

@@ -72,7 +72,7 @@ static void *allocate(size_t size)
     void *block = malloc(size ? size : 1);
     /* AddressSanitizer would allow one byte of an empty block. */
     if (block && !size && asan_present())
-        sys_fill(asan_shadow((uintptr_t)block), ASAN_HEAP_REDZONE, 1);
+        asan_poison((uintptr_t)block, 1, ASAN_HEAP_REDZONE);
     return block;
 }
 

@@ -6,15 +6,23 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "plugins/runtime/sys.h"
 #include "plugins/wire/unit.h"
 
 #define OPTIONAL __attribute__((weak, visibility("default")))
 
 OPTIONAL void *__asan_get_report_pc(void);
 OPTIONAL const char *__asan_get_report_description(void);
+OPTIONAL void *__asan_get_report_address(void);
+OPTIONAL int __asan_get_report_access_type(void); /* 1 for a write */
+OPTIONAL size_t __asan_get_report_access_size(void);
 OPTIONAL void __lsan_disable(void);
 OPTIONAL void __lsan_enable(void);
 OPTIONAL int __lsan_do_recoverable_leak_check(void);
+
+/* Changes the option allocator_may_return_null in a running program. It has no public name. */
+OPTIONAL void sanitizer_let_allocations_fail(bool may_fail) __asm__(
+    "_ZN11__sanitizer25SetAllocatorMayReturnNullEb");
 
 /* The sanitizers call these. */
 VIVO_EXPORT void __asan_on_error(void);
@@ -36,4 +44,28 @@ static inline bool asan_present(void)
 static inline uint8_t *asan_shadow(uintptr_t address)
 {
     return (uint8_t *)(address / ASAN_GRANULE + ASAN_SHADOW_OFFSET);
+}
+
+/* A string instruction takes longer to start than a short loop takes to finish. */
+static inline void asan_fill_shadow(uint8_t *shadow, uint8_t byte, size_t count)
+{
+    if (count > 32) {
+        sys_fill(shadow, byte, count);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        ((volatile uint8_t *)shadow)[i] = byte;
+}
+
+/* These two take the start of a granule. The first rounds `size` up to whole granules. */
+static inline void asan_poison(uintptr_t start, size_t size, uint8_t reason)
+{
+    asan_fill_shadow(asan_shadow(start), reason, (size + ASAN_GRANULE - 1) / ASAN_GRANULE);
+}
+
+static inline void asan_unpoison(uintptr_t start, size_t size)
+{
+    asan_fill_shadow(asan_shadow(start), 0, size / ASAN_GRANULE);
+    if (size % ASAN_GRANULE)
+        *asan_shadow(start + size) = size % ASAN_GRANULE;
 }

@@ -1,7 +1,7 @@
 #include "plugins/runtime/shadow.h"
 
 #include "plugins/runtime/coverage.h"
-#include "plugins/runtime/faults.h"
+#include "plugins/runtime/leaks.h"
 #include "plugins/runtime/memory.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/sanitizer.h"
@@ -57,7 +57,7 @@ void shadow_returned(uint64_t result)
 {
     shadow.result = result;
     if (runtime_request->check_leaks)
-        faults_check_leaks();
+        leaks_check();
     if (runtime_request->until == REQUEST_UNTIL_RETURN)
         shadow_end(OUTCOME_FINISHED, 0);
     if (args_hand_back_copy(&shadow.swaps, result, &host_memory))

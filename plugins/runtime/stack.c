@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unwind.h>
 
+#include "plugins/runtime/maps.h"
 #include "plugins/runtime/sys.h"
 
 /* How many frames of the runtime and the sanitizer may lie above the start. */
@@ -15,6 +16,7 @@ typedef struct {
     uintptr_t start;
     size_t limit;
     size_t skipped;
+    bool by_function; /* `start` is that of a function */
 } Walk;
 
 static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *data)
@@ -22,7 +24,8 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     Walk *walk = data;
     int interrupted = 0;
     uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
-    if (walk->start && address != walk->start)
+    uintptr_t place = walk->by_function ? _Unwind_GetRegionStart(context) : address;
+    if (walk->start && place != walk->start)
         return ++walk->skipped < SEARCH_DEPTH ? _URC_NO_REASON : _URC_END_OF_STACK;
     walk->start = 0;
     if (!address)
@@ -33,12 +36,69 @@ static _Unwind_Reason_Code take_frame(struct _Unwind_Context *context, void *dat
     return stack->count < walk->limit ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static void capture(Walk walk)
+{
+    Walk from_caller = {.stack = walk.stack, .limit = walk.limit};
+    bool has_start = walk.start != 0;
+    walk.stack->count = 0;
+    _Unwind_Backtrace(take_frame, &walk);
+    if (!walk.stack->count && has_start)
+        _Unwind_Backtrace(take_frame, &from_caller);
+}
+
 void stack_capture(Stack *stack, uintptr_t start, size_t limit)
 {
-    stack->count = 0;
-    _Unwind_Backtrace(take_frame, &(Walk){stack, start, limit, 0});
-    if (!stack->count && start)
-        _Unwind_Backtrace(take_frame, &(Walk){stack, 0, limit, 0});
+    capture((Walk){.stack = stack, .start = start, .limit = limit});
+}
+
+void stack_capture_from_function(Stack *stack, uintptr_t inside, size_t limit)
+{
+    uintptr_t function = (uintptr_t)_Unwind_FindEnclosingFunction((void *)inside);
+    capture((Walk){.stack = stack, .start = function, .limit = limit, .by_function = true});
+}
+
+size_t stack_capture_quickly(uintptr_t *frames, size_t limit)
+{
+    /* A frame starts with its caller's frame pointer and its return address. */
+    const uintptr_t *frame = __builtin_frame_address(0);
+    const Mapping *stack = maps_find((uintptr_t)frame);
+    size_t count = 0;
+    while (stack && count < limit && frame[1] >= PAGE_BYTES) {
+        frames[count++] = frame[1] - 1;
+        uintptr_t next = frame[0];
+        if (next <= (uintptr_t)frame || next > stack->span.end - 2 * sizeof next ||
+            next % sizeof next)
+            break;
+        frame = (const uintptr_t *)next;
+    }
+    return count;
+}
+
+typedef struct {
+    uintptr_t address;
+    StackFrame frame;
+} FrameSearch;
+
+/* A frame's end is known only at its caller. */
+static _Unwind_Reason_Code check_frame(struct _Unwind_Context *context, void *data)
+{
+    FrameSearch *search = data;
+    uintptr_t stack_pointer = _Unwind_GetCFA(context);
+    if (stack_pointer > search->address) {
+        search->frame.span.end = stack_pointer;
+        return _URC_END_OF_STACK;
+    }
+    search->frame = (StackFrame){_Unwind_GetRegionStart(context), {stack_pointer, 0}};
+    return _URC_NO_REASON;
+}
+
+StackFrame stack_frame_holding(uintptr_t address)
+{
+    FrameSearch search = {.address = address};
+    _Unwind_Backtrace(check_frame, &search);
+    if (!search.frame.function || !search.frame.span.end)
+        return (StackFrame){0};
+    return search.frame;
 }
 
 typedef struct {

@@ -47,6 +47,8 @@ typedef struct {
     uint8_t match_values; /* know the call by `values_hash` and `repeat`, not by `ordinal` */
     uint8_t check_leaks;
     uint8_t await_debugger;
+    uint8_t use_arena;        /* for REQUEST_ONCE; a frozen host always does */
+    uint8_t point_owns_frame; /* nothing in the point's stack frame outlives its return */
     uint32_t until;
     uint64_t until_us;
     uint64_t timeout_us;

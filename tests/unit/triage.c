@@ -355,6 +355,22 @@ static void test_export(void)
     assert_exports(in_host, EXPORT_PATCH);
 }
 
+static void test_crash_in_arena_alone(void)
+{
+    g_autoptr(Finding) finding = find("trip", "how=10");
+    assert_state(finding, "open");
+    const Report *report = finding_best_input(finding)->report;
+    g_assert_true(report->from_arena);
+    g_assert_cmpstr(report->kind, ==, "heap-buffer-overflow");
+    g_assert_cmpstr(report->detail, !=, NULL);
+    g_assert_true(g_str_has_prefix(report->detail, "130 bytes after 200-byte region"));
+    g_assert_cmpstr(report_place(report)->function, ==, "reach_next_block");
+    g_assert_cmpuint(report->allocated->len, >, 0);
+    g_autoptr(Replay) replay = replay_finding(finding, world.target, world.config, NULL, NULL);
+    g_assert_cmpint(replay->verdict, ==, VERDICT_SAME_CRASH);
+    assert_exports(finding, EXPORT_PROGRAM);
+}
+
 static void test_merge(void)
 {
     g_autoptr(Finding) finding = find("trip", "how=2");
@@ -442,6 +458,7 @@ int main(int argc, char **argv)
         {"/triage/host-misuse", test_host_misuses_a_result},
         {"/triage/minimize", test_minimize},
         {"/triage/export", test_export},
+        {"/triage/crash-in-arena-alone", test_crash_in_arena_alone},
         {"/triage/merge", test_merge},
         {"/triage/source-changes", test_source_changes},
     };

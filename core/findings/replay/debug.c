@@ -53,5 +53,6 @@ bool debug_finding(const Finding *finding, Target *target, const Config *config,
         return false;
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
     Session session = {setup, gdb_arguments};
-    return shadow_debug(setup->point, setup->call, values, run_gdb, &session, task, error);
+    return shadow_debug(setup->point, setup->call, values, replay_heap_of(input->report), run_gdb,
+                        &session, task, error);
 }

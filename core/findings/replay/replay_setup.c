@@ -199,9 +199,11 @@ ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *value
                   : NULL;
 }
 
-ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error)
+static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values, Heap heap,
+                              GError **error)
 {
-    ExecResult *shadow = shadow_run(setup->point, setup->call, values, setup->task, error);
+    ExecResult *shadow =
+        shadow_run_on_heap(setup->point, setup->call, values, heap, setup->task, error);
     if (!shadow)
         return NULL;
     ReplayRun *trial = g_new0(ReplayRun, 1);
@@ -209,7 +211,27 @@ ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, G
     if (outcome_is_failure(shadow->outcome))
         trial->report = report_symbolize(shadow->report, replay_setup_program(setup),
                                          target_symbolizer(setup->point->target));
+    if (trial->report && heap == HEAP_ARENA)
+        report_note_arena(&trial->report);
     return trial;
+}
+
+ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error)
+{
+    g_autoptr(ReplayRun) plain = run_on_heap(setup, values, HEAP_SANITIZER, error);
+    bool has_arena =
+        !setup->call->threaded && strstr(config_project(setup->config)->sanitizers, "address");
+    if (!plain || plain->report || !has_arena)
+        return g_steal_pointer(&plain);
+    g_autoptr(ReplayRun) in_arena = run_on_heap(setup, values, HEAP_ARENA, NULL);
+    if (in_arena && in_arena->shadow->outcome == OUTCOME_CRASHED)
+        return g_steal_pointer(&in_arena);
+    return g_steal_pointer(&plain);
+}
+
+Heap replay_heap_of(const Report *report)
+{
+    return report->from_arena ? HEAP_ARENA : HEAP_SANITIZER;
 }
 
 void replay_run_free(ReplayRun *trial)
@@ -272,7 +294,8 @@ void replay_setup_confirm(const ReplaySetup *setup, FindingInput *input)
         unsigned wanted = input->reproduced == input->runs ? STEADY_RUNS : FLAKY_RUNS;
         if (input->runs >= (hang ? HANG_RUNS : wanted))
             break;
-        g_autoptr(ReplayRun) trial = replay_setup_run(setup, finding_input_values(input), NULL);
+        g_autoptr(ReplayRun) trial =
+            run_on_heap(setup, finding_input_values(input), replay_heap_of(input->report), NULL);
         input->runs++;
         input->reproduced +=
             trial && trial->report &&

@@ -50,8 +50,12 @@ const Driver *replay_setup_driver(const ReplaySetup *setup);
 ArgValues *replay_setup_adapt(const ReplaySetup *setup, const ArgValues *values);
 ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *values);
 
+/* With the sanitizer's allocator. If that passes and the arena shows a crash, it is that run. */
 ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error);
 void replay_run_free(ReplayRun *trial);
+
+/* The heap on which a crash was seen. */
+Heap replay_heap_of(const Report *report);
 
 /* An input to keep, which has crashed once in one run; or with a NULL `trial`, has not crashed. */
 FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *values,

@@ -119,6 +119,9 @@ static void write_sanitizer_options(const Script *script)
                                megabytes, megabytes);
     else
         g_string_append(script->text, ":allocator_may_return_null=1");
+    /* The widest gaps that the sanitizer has, in place of the arena's. */
+    if (finding_best_input(script->repro->finding)->report->from_arena)
+        g_string_append(script->text, ":redzone=2048");
     g_string_append_c(script->text, '\n');
 }
 

@@ -8,11 +8,15 @@
 
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/shadow.h"
+#include "plugins/runtime/sys.h"
 
 void *__interceptor_malloc(size_t size);
 void *__interceptor_calloc(size_t count, size_t size);
 void *__interceptor_realloc(void *block, size_t size);
 void *__interceptor_reallocarray(void *block, size_t count, size_t size);
+void *__interceptor_memalign(size_t alignment, size_t size);
+void *__interceptor_aligned_alloc(size_t alignment, size_t size);
+int __interceptor_posix_memalign(void **block, size_t alignment, size_t size);
 void __interceptor_free(void *block);
 size_t __interceptor_malloc_usable_size(const void *block);
 char *__interceptor_strdup(const char *text);
@@ -29,16 +33,48 @@ const char *__asan_default_options(void)
 
 VIVO_EXPORT void *malloc(size_t size)
 {
-    void *block = __vivo_arena_allocate(size, false);
+    void *block = __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false);
     return block ? block : __interceptor_malloc(size);
 }
 
 VIVO_EXPORT void *calloc(size_t nmemb, size_t size)
 {
     size_t total;
-    void *block =
-        __builtin_mul_overflow(nmemb, size, &total) ? NULL : __vivo_arena_allocate(total, true);
+    void *block = NULL;
+    if (!__builtin_mul_overflow(nmemb, size, &total))
+        block = __vivo_arena_allocate(total, ARENA_ANY_ALIGNMENT, true);
     return block ? block : __interceptor_calloc(nmemb, size);
+}
+
+/* A wrong alignment is left to the sanitizer, which reports it. */
+static void *allocate_aligned(size_t alignment, size_t size)
+{
+    if (__builtin_popcountl(alignment) != 1)
+        return NULL;
+    if (alignment < ARENA_ANY_ALIGNMENT)
+        alignment = ARENA_ANY_ALIGNMENT;
+    return __vivo_arena_allocate(size, alignment, false);
+}
+
+VIVO_EXPORT void *memalign(size_t alignment, size_t size)
+{
+    void *block = allocate_aligned(alignment, size);
+    return block ? block : __interceptor_memalign(alignment, size);
+}
+
+VIVO_EXPORT void *aligned_alloc(size_t alignment, size_t size)
+{
+    void *block = alignment && size % alignment == 0 ? allocate_aligned(alignment, size) : NULL;
+    return block ? block : __interceptor_aligned_alloc(alignment, size);
+}
+
+VIVO_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
+{
+    void *block = alignment >= sizeof(void *) ? allocate_aligned(alignment, size) : NULL;
+    if (!block)
+        return __interceptor_posix_memalign(memptr, alignment, size);
+    *memptr = block;
+    return 0;
 }
 
 /* A fuzzed buffer is a copy of the host's. Whoever frees one of the two frees both. */
@@ -63,24 +99,32 @@ static void *reallocate_in_sanitizer(void *ptr, size_t size)
     return block;
 }
 
+/* Not memcpy, which is checked: parts of a block may be poisoned. */
+static void *move_block(void *to, size_t new_size, void *from, size_t old_size)
+{
+    sys_copy(to, from, old_size < new_size ? old_size : new_size);
+    free(from);
+    return to;
+}
+
+/* The old block and the new one can each be the arena's or the sanitizer's. */
 VIVO_EXPORT void *realloc(void *ptr, size_t size)
 {
-    size_t old_size = 0;
-    bool in_arena = __vivo_arena_size(ptr, &old_size);
-    void *block = size || !ptr ? __vivo_arena_allocate(size, false) : NULL;
-    if (!in_arena && (!block || (ptr && !__sanitizer_get_ownership(ptr))))
+    size_t old_size;
+    if (__vivo_arena_size(ptr, true, &old_size)) {
+        if (!size) {
+            free(ptr);
+            return NULL;
+        }
+        void *block = malloc(size);
+        return block ? move_block(block, size, ptr, old_size) : NULL;
+    }
+    void *block = size || !ptr ? __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false) : NULL;
+    if (block && !ptr)
+        return block;
+    if (!block || !__sanitizer_get_ownership(ptr))
         return reallocate_in_sanitizer(ptr, size);
-    if (!block && size && !(block = __interceptor_malloc(size)))
-        return NULL;
-    if (ptr && !in_arena)
-        old_size = __interceptor_malloc_usable_size(ptr);
-    /* Not memcpy: the byte of an empty argument is poisoned. */
-    void *to = block;
-    const void *from = ptr;
-    size_t count = old_size < size ? old_size : size;
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
-    free(ptr);
-    return block;
+    return move_block(block, size, ptr, __interceptor_malloc_usable_size(ptr));
 }
 
 VIVO_EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
@@ -94,24 +138,24 @@ VIVO_EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
 VIVO_EXPORT size_t malloc_usable_size(void *ptr)
 {
     size_t size;
-    return __vivo_arena_size(ptr, &size) ? size : __interceptor_malloc_usable_size(ptr);
+    return __vivo_arena_size(ptr, false, &size) ? size : __interceptor_malloc_usable_size(ptr);
 }
 
 VIVO_EXPORT char *strdup(const char *s)
 {
     size_t size = strlen(s) + 1;
-    char *copy = __vivo_arena_allocate(size, false);
+    char *copy = __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false);
     return copy ? memcpy(copy, s, size) : __interceptor_strdup(s);
 }
 
 VIVO_EXPORT char *strndup(const char *string, size_t n)
 {
     size_t length = strnlen(string, n);
-    char *copy = __vivo_arena_allocate(length + 1, true);
+    char *copy = __vivo_arena_allocate(length + 1, ARENA_ANY_ALIGNMENT, true);
     return copy ? memcpy(copy, string, length) : __interceptor_strndup(string, n);
 }
 
-/* The sandbox cannot take in a thread that has SIGSYS blocked, as worker threads often have. */
+/* The sandbox cannot confine a thread that blocks SIGSYS, as worker threads often do. */
 VIVO_EXPORT int pthread_sigmask(int how, const sigset_t *newmask, sigset_t *oldmask)
 {
     if (!newmask || how == SIG_UNBLOCK)
