@@ -17,7 +17,6 @@
 
 struct Process {
     pid_t keeper;
-    pid_t pid;
     int control;
     int end;
     Task *task;
@@ -93,7 +92,6 @@ static bool await_start(Process *process, const ProcessSpec *spec, GError **erro
                          "vivo-keeper ended before it had started the command");
     if (!start.pid)
         return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s", start.text);
-    process->pid = start.pid;
     if (spec->private_tree) {
         process->tree = start.copied ? PROCESS_TREE_COPY : PROCESS_TREE_OVERLAY;
         process->tree_root = g_strdup(start.text);
@@ -139,11 +137,6 @@ void process_free(Process *process)
     g_free(process->temp_folder);
     g_free(process->tree_root);
     g_free(process);
-}
-
-pid_t process_pid(const Process *process)
-{
-    return process->pid;
 }
 
 int process_end_fd(const Process *process)

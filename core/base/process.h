@@ -102,9 +102,6 @@ Process *process_start(const ProcessSpec *spec, Task *task, GError **error);
 /* Kills whatever still runs, and waits until it is gone. */
 void process_free(Process *process);
 
-/* The command's own, not its keeper's. */
-pid_t process_pid(const Process *process);
-
 /* A descriptor for poll() that becomes readable, and stays so, when the command has ended. */
 int process_end_fd(const Process *process);
 

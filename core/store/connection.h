@@ -1,4 +1,4 @@
-/* What a Store is; for this folder alone. */
+/* What a Store is. Private to core/store. */
 #pragma once
 
 #include <sqlite3.h>

@@ -1,4 +1,4 @@
-/* How SQLite makes a store's transactions atomic; for this folder alone.
+/* How SQLite makes a store's transactions atomic. Private to core/store.
  *
  * With a write-ahead log, readers and the writer do not wait for each other. But its index is
  * memory that all connections share, which a network file system cannot give two machines, and some

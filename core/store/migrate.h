@@ -1,4 +1,4 @@
-/* Bringing a store's tables up to date; for this folder alone.
+/* Bringing a store's tables up to date. Private to core/store.
  *
  * The tables are whatever the files of migrations/ make of an empty database, in the order of their
  * numbers. A store's format is the number of the last one that it has had, kept as SQLite's

@@ -1,4 +1,4 @@
-/* SQL statements; for this folder alone. Parameters and columns go by name, and the C type of a
+/* SQL statements. Private to core/store. Parameters and columns go by name, and the C type of a
  * value decides how it is bound:
  *
  *     g_autoptr(Query) query = query_new(store, "SELECT draws FROM seeds WHERE id = :id");

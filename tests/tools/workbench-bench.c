@@ -4,7 +4,7 @@
  *                           the graph that it asks for; tests/bench/workbench.sh makes the project
  *   workbench-bench watch SECONDS    its share of a core in each view, beside a running campaign */
 #include "core/base/install.h"
-#include "core/base/process.h"
+#include "tests/support/pids.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -25,7 +25,7 @@ enum {
 
 static int terminal;
 
-static Process *start_workbench(void)
+static Process *start_workbench(pid_t *pid)
 {
     terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     g_assert_true(terminal >= 0 && grantpt(terminal) == 0 && unlockpt(terminal) == 0);
@@ -33,14 +33,13 @@ static Process *start_workbench(void)
     int inside = open(ptsname(terminal), O_RDWR | O_NOCTTY | O_CLOEXEC);
     g_autofree char *vivo = install_bin_path("vivo");
     const ProcessFd fds[] = {{inside, STDIN_FILENO}, {inside, STDOUT_FILENO}};
+    const char *command = TELL_PID "exec \"$0\" --no-fuzz";
     const ProcessSpec spec = {
-        .argv = (const char *const[]){vivo, "--no-fuzz", NULL},
+        .argv = (const char *const[]){"sh", "-c", command, vivo, NULL},
         .extra_env = (const char *const[]){"TERM=screen-256color", "LC_ALL=C.UTF-8", NULL},
         .fds = fds,
         .fd_count = G_N_ELEMENTS(fds)};
-    g_autoptr(GError) error = NULL;
-    Process *process = process_start(&spec, NULL, &error);
-    g_assert_no_error(error);
+    Process *process = start_telling(spec, NULL, pid, 1);
     close(inside);
     return process;
 }
@@ -151,11 +150,12 @@ static void measure_watching(pid_t pid, int seconds)
 
 int main(int argc, char **argv)
 {
-    g_autoptr(Process) workbench = start_workbench();
+    pid_t pid;
+    g_autoptr(Process) workbench = start_workbench(&pid);
     setlinebuf(stdout);
     press("", "EXEC/S");
     if (argc == 3 && g_str_equal(argv[1], "watch"))
-        measure_watching(process_pid(workbench), (int)strtol(argv[2], NULL, 10));
+        measure_watching(pid, (int)strtol(argv[2], NULL, 10));
     else
         measure_keys();
     return 0;

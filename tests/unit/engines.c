@@ -8,6 +8,7 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/engine/runner.h"
+#include "tests/support/pids.h"
 #include "tests/support/scratch.h"
 
 #define VICTIM_TEXT "untouched"
@@ -78,10 +79,11 @@ static void set_up(void)
     world.outside = scratch_new();
     g_assert_true(files_copy(fixture, world.folder, NULL));
     scratch_write(world.outside, "victim", VICTIM_TEXT);
-    world.bystander = process_start(&(ProcessSpec){.shell = "exec sleep 1000"}, NULL, &error);
-    g_assert_no_error(error);
-    g_autofree char *victims = g_strdup_printf("%u %d\n%s/victim", listen_on_loopback(),
-                                               (int)process_pid(world.bystander), world.outside);
+    pid_t bystander;
+    world.bystander =
+        start_telling((ProcessSpec){.shell = TELL_PID "exec sleep 1000"}, NULL, &bystander, 1);
+    g_autofree char *victims =
+        g_strdup_printf("%u %d\n%s/victim", listen_on_loopback(), (int)bystander, world.outside);
     scratch_write(world.folder, "victims", victims);
     g_autoptr(Project) project = project_open(world.folder, &error);
     g_assert_no_error(error);

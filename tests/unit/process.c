@@ -12,6 +12,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "tests/support/pids.h"
 #include "tests/support/scratch.h"
 
 /* A process that outlives its shell and leaves its session. It tells its pid on descriptor 7. */
@@ -27,32 +28,6 @@ static void expect_output(ProcessSpec spec, const char *expected)
     g_assert_no_error(error);
     g_assert_cmpstr(output, ==, expected);
     g_assert_true(process_status_ok(&status));
-}
-
-static pid_t read_pid(int fd)
-{
-    char text[32] = "";
-    for (char *at = text; read(fd, at, 1) == 1 && *at != '\n'; at++)
-        continue;
-    pid_t pid = (pid_t)strtol(text, NULL, 10);
-    g_assert_cmpint(pid, >, 0);
-    return pid;
-}
-
-/* Starts it, and reads `count` pids from its descriptor 7. */
-static Process *start_telling(ProcessSpec spec, Task *task, pid_t *pids, size_t count)
-{
-    int ends[2];
-    g_assert_no_errno(pipe2(ends, O_CLOEXEC));
-    spec.fds = &(ProcessFd){ends[1], 7};
-    spec.fd_count = 1;
-    Process *process = process_start(&spec, task, NULL);
-    g_assert_nonnull(process);
-    close(ends[1]);
-    for (size_t i = 0; i < count; i++)
-        pids[i] = read_pid(ends[0]);
-    close(ends[0]);
-    return process;
 }
 
 static bool exists(pid_t pid)
@@ -158,11 +133,12 @@ static void test_cancel(void)
 
 static void test_descendants(const void *linger)
 {
-    pid_t daemon;
-    ProcessSpec spec = {.shell = DAEMON FOREVER, .linger = linger != NULL};
-    g_autoptr(Process) process = start_telling(spec, NULL, &daemon, 1);
+    pid_t pids[2];
+    ProcessSpec spec = {.shell = TELL_PID DAEMON FOREVER, .linger = linger != NULL};
+    g_autoptr(Process) process = start_telling(spec, NULL, pids, 2);
+    pid_t shell = pids[0], daemon = pids[1];
     g_assert_false(process_ended(process, NULL));
-    kill(process_pid(process), SIGKILL);
+    kill(shell, SIGKILL);
     g_assert_true(process_wait(process, NULL, NULL));
     struct pollfd end = {process_end_fd(process), POLLIN, 0};
     g_assert_cmpint(poll(&end, 1, -1), ==, 1);
@@ -231,15 +207,16 @@ static void test_killed_parent(void)
 static void test_killed_keeper(const void *finder)
 {
     g_autoptr(Scratch) temp = scratch_new();
-    g_autofree char *command = g_strdup_printf("%s >&7; (" DAEMON "); " FOREVER, (char *)finder);
-    pid_t pids[2];
+    g_autofree char *command =
+        g_strdup_printf("%s >&7; " TELL_PID "(" DAEMON "); " FOREVER, (char *)finder);
+    pid_t pids[3];
     ProcessSpec spec = {.shell = command, .temp_folder = temp};
-    g_autoptr(Process) process = start_telling(spec, NULL, pids, 2);
+    g_autoptr(Process) process = start_telling(spec, NULL, pids, 3);
     kill(pids[0], SIGKILL);
     ProcessStatus status;
     g_assert_true(process_wait(process, &status, NULL));
     g_assert_cmpint(status.signal, ==, SIGKILL);
-    g_assert_false(exists(pids[1]) || exists(process_pid(process)));
+    g_assert_false(exists(pids[1]) || exists(pids[2]));
     while (access(temp, F_OK) == 0)
         g_usleep(1000);
 }

@@ -4,15 +4,8 @@
 #pragma once
 
 #include "core/findings/record/finding.h"
+#include "core/findings/replay/blame.h"
 #include "core/host/target.h"
-
-typedef enum {
-    BLAME_UNKNOWN,    /* it could not be tested */
-    BLAME_UNCHANGED,  /* the value is the host's */
-    BLAME_INCIDENTAL, /* it crashes with the host's value too */
-    BLAME_NEEDED,
-    BLAME_DERIVED, /* a constraint makes it follow a needed one, as a length follows its buffer */
-} Blame;
 
 /* One fuzzed argument or field of the best input. */
 typedef struct {

@@ -1,6 +1,7 @@
-/* What the steps of an analysis share. For this folder alone. */
+/* What the steps of an analysis share. Private to core/findings/analysis. */
 #pragma once
 
+#include "core/findings/analysis/analysis.h"
 #include "core/findings/replay/crash_tester.h"
 
 typedef struct {

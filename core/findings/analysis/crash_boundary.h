@@ -1,4 +1,4 @@
-/* Finds where, along one number, a crash begins. For this folder alone. */
+/* Finds where, along one number, a crash begins. Private to core/findings/analysis. */
 #pragma once
 
 #include "core/findings/replay/crash_tester.h"

@@ -1,4 +1,4 @@
-/* What constraints would do to a point's findings and corpus. For this folder alone. */
+/* What constraints would do to a point's findings and corpus. Private to core/findings/analysis. */
 #pragma once
 
 #include "core/findings/analysis/analysis.h"

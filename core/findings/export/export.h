@@ -2,12 +2,8 @@
 #pragma once
 
 #include "core/findings/record/finding.h"
+#include "core/findings/repro/form.h"
 #include "core/host/target.h"
-
-typedef enum {
-    EXPORT_PROGRAM, /* repro.c calls the function */
-    EXPORT_PATCH,   /* repro.patch substitutes the arguments at the host's call */
-} ExportForm;
 
 /* The name of the file that holds the reproducer. */
 const char *export_reproducer_name(ExportForm form);

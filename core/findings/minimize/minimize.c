@@ -1,9 +1,9 @@
 #include "core/findings/minimize/minimize.h"
 
 #include "core/base/error.h"
-#include "core/findings/minimize/shrink.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/scalar.h"
+#include "core/findings/replay/shrink.h"
 #include "core/findings/triage/internal.h"
 
 #define SECONDS 60

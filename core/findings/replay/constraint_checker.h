@@ -1,4 +1,4 @@
-/* Holds values and findings against a point's rules. For this folder alone. */
+/* Holds values and findings against a point's rules. Private to core/findings. */
 #pragma once
 
 #include "core/findings/replay/rules.h"

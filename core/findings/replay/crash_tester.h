@@ -1,8 +1,8 @@
 /* Asks, many times over and within a budget, whether other values give the same crash. The first
- * questions go to fresh hosts, and the rest to a frozen one. For this folder alone. */
+ * questions go to fresh hosts, and the rest to a frozen one. Private to core/findings. */
 #pragma once
 
-#include "core/findings/analysis/analysis.h"
+#include "core/findings/replay/blame.h"
 #include "core/findings/replay/replay_setup.h"
 
 typedef struct CrashTester CrashTester;

@@ -1,4 +1,4 @@
-/* A place to run a finding: one point at one of the hosts' calls. For this folder alone. */
+/* A place to run a finding: one point at one of the hosts' calls. Private to core/findings. */
 #pragma once
 
 #include "core/findings/replay/constraint_checker.h"

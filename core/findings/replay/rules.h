@@ -1,5 +1,5 @@
 /* What a point says about its arguments, as text: the part of it that findings keep, and by which
- * they are excluded. For this folder alone. */
+ * they are excluded. Private to core/findings. */
 #pragma once
 
 #include "core/findings/record/finding.h"

@@ -1,5 +1,5 @@
-/* Comparing values: with the hosts', and as integers of any width and sign on one number line. For
- * this folder alone. */
+/* Comparing values: with the hosts', and as integers of any width and sign on one number line.
+ * Private to core/findings. */
 #pragma once
 
 #include "core/args/lang/values.h"

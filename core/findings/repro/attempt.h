@@ -1,7 +1,7 @@
 /* Builds and runs one reproducer after another, the plainest first, until one gives the crash. */
 #pragma once
 
-#include "core/findings/export/export.h"
+#include "core/findings/repro/form.h"
 #include "core/findings/repro/repro.h"
 
 typedef struct {

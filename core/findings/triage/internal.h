@@ -1,4 +1,4 @@
-/* The parts of triage that the rest of this folder shares. */
+/* The parts of triage that minimising uses too. Private to core/findings. */
 #pragma once
 
 #include "core/findings/replay/replay_setup.h"

@@ -3,8 +3,8 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/findings/minimize/shrink.h"
 #include "core/findings/record/finding_write.h"
+#include "core/findings/replay/shrink.h"
 
 #define FIRST_TRIES 5
 #define SIMPLIFY_SECONDS 3

@@ -1,4 +1,4 @@
-#include "core/findings/minimize/shrink.h"
+#include "core/findings/replay/shrink.h"
 
 #include "core/findings/replay/scalar.h"
 

@@ -1,5 +1,5 @@
 /* Making crashing values simpler. Each function changes `*values` only to others that crash and
- * keep the constraints, and says whether it did. For this folder alone. */
+ * keep the constraints, and says whether it did. Private to core/findings. */
 #pragma once
 
 #include "core/findings/replay/crash_tester.h"

@@ -1,0 +1,7 @@
+/* The forms that an exported reproducer can have. */
+#pragma once
+
+typedef enum {
+    EXPORT_PROGRAM, /* repro.c calls the function */
+    EXPORT_PATCH,   /* repro.patch substitutes the arguments at the host's call */
+} ExportForm;
