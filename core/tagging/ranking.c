@@ -116,7 +116,20 @@ static bool takes_bytes(const Signature *signature)
 
 static double for_role(const Function *function)
 {
-    return function->is_public ? FOR_PUBLIC : function->is_library ? FOR_INTERNAL : 0;
+    if (function->is_public)
+        return FOR_PUBLIC;
+    if (function->is_library)
+        return FOR_INTERNAL;
+    return 0;
+}
+
+static const char *describe_role(const Function *function)
+{
+    if (function->is_public)
+        return "a public entry point of the library";
+    if (function->is_library)
+        return "internal to the library";
+    return "host or test code";
 }
 
 static double for_blocks(const Rank *rank)
@@ -199,10 +212,7 @@ char **ranking_explain(const Ranking *ranking, uint32_t function)
     const Rank *rank = ranking_of(ranking, function);
     const Function *own = rank->function;
     g_autoptr(GStrvBuilder) lines = g_strv_builder_new();
-    strings_add_format(lines, "%+5.1f  %s", for_role(own),
-                       own->is_public    ? "a public entry point of the library"
-                       : own->is_library ? "internal to the library"
-                                         : "host or test code");
+    strings_add_format(lines, "%+5.1f  %s", for_role(own), describe_role(own));
     strings_add_format(lines, "%+5.1f  reaches %u blocks, %u of them its own", for_blocks(rank),
                        rank->blocks, own->n_blocks);
     strings_add_format(lines,

@@ -136,8 +136,12 @@ static unsigned add_option(Command *command, const char *flag, const char *next)
         text = add(command, next, role, NULL);
     else if (takes_value)
         command->kind = COMMAND_QUERY; /* for clang to complain about */
-    if (role == WORD_OUTPUT)
-        command->output = takes_value ? text : text[1] == 'o' ? text + 2 : strchr(text, '=') + 1;
+    if (role == WORD_OUTPUT && takes_value)
+        command->output = text;
+    else if (role == WORD_OUTPUT && text[1] == 'o')
+        command->output = text + strlen("-o");
+    else if (role == WORD_OUTPUT)
+        command->output = strchr(text, '=') + 1;
     if (role == WORD_STAGE)
         command->kind = MIN(command->kind, COMMAND_COMPILE);
     if (command_word_matches(translating, flag))

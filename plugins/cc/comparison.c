@@ -51,7 +51,10 @@ bool comparison_is_word(LLVMValueRef value)
 
 static unsigned bytes_for_bits(unsigned bits)
 {
-    return bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
+    unsigned bytes = 1;
+    while (bytes < 8 && bytes * 8 < bits)
+        bytes *= 2;
+    return bytes;
 }
 
 unsigned comparison_width(LLVMValueRef value)

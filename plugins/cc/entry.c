@@ -133,14 +133,14 @@ static char *enter_helper_name(const Ir *ir, const GArray *params)
         const Parameter *param = &g_array_index(params, Parameter, i);
         LLVMTypeRef type = shared_carrier(ir, param);
         LLVMTypeKind kind = LLVMGetTypeKind(type);
-        if (is_by_value(param) && kind == LLVMPointerTypeKind)
+        if (!is_by_value(param))
+            g_string_append_printf(name, "m%u", param->size);
+        else if (kind == LLVMPointerTypeKind)
             g_string_append_printf(name, "p%u", LLVMGetPointerAddressSpace(type));
+        else if (kind == LLVMIntegerTypeKind)
+            g_string_append_printf(name, "i%u", param->size);
         else
-            g_string_append_printf(name, "%c%u",
-                                   !is_by_value(param)           ? 'm'
-                                   : kind == LLVMIntegerTypeKind ? 'i'
-                                                                 : 'f',
-                                   param->size);
+            g_string_append_printf(name, "f%u", param->size);
     }
     return g_string_free(name, FALSE);
 }

@@ -60,7 +60,9 @@ static bool run_blockers(Invocation *call, GError **error)
         return false;
     const Program *program = reach_program(command->reach);
     g_autoptr(GPtrArray) blockers = blockers_find(command->reach, command->point, 0);
-    unsigned limit = top != UNSET ? top : call->json ? 0 : ROWS_BY_DEFAULT;
+    unsigned limit = call->json ? 0 : ROWS_BY_DEFAULT;
+    if (top != UNSET)
+        limit = top;
     unsigned count = limit ? MIN(limit, blockers->len) : blockers->len;
     if (call->json)
         print_json(blockers, count, program);

@@ -52,11 +52,14 @@ static bool print_graph(const Invocation *call, const GraphData *data, GError **
         return false;
     bool calls = g_str_equal(call->argv[0], calls_graph_model.name);
     const GraphModel *model = calls ? &calls_graph_model : &cfg_graph_model;
+    int extent = depth;
+    if (!calls || depth == 0)
+        extent = GRAPH_WHOLE;
+    else if (depth < 0)
+        extent = model->default_extent;
     GraphRequest request = {
         .centre = calls ? function->index : function->first_block,
-        .extent = !calls || depth == 0 ? GRAPH_WHOLE
-                  : depth < 0          ? model->default_extent
-                                       : depth,
+        .extent = extent,
         .compact = compact,
     };
     g_autoptr(Graph) graph = model->build(data, &request);

@@ -73,7 +73,11 @@ static Line *tab_line(const Chrome *chrome, int index, TabSize size)
                  current || size < TABS_SHORT ? ops->name : ops->short_name);
     if (badge)
         line_add(line, style | STYLE_BOLD, "(%u)", badge);
-    return line_add_text(line, style, current ? "]" : size == TABS_ROOMY ? " " : "");
+    if (current)
+        line_add_text(line, style, "]");
+    else if (size == TABS_ROOMY)
+        line_add_text(line, style, " ");
+    return line;
 }
 
 static int tabs_width(const Chrome *chrome, TabSize size)

@@ -217,11 +217,12 @@ static void draw_function(View *view, size_t row, int column, int width, Line *l
         line_add(line, ROLE_FAINT, "%zu", row + 1);
     } else if (column == NAME) {
         line_add_text(line, ROLE_KEY, session_point_of(session, function) ? "◆ " : "");
-        line_add_text(line,
-                      function->is_public    ? ROLE_NAME | STYLE_BOLD
-                      : function->is_library ? ROLE_NAME
-                                             : ROLE_FAINT,
-                      function->display_name);
+        Style style = ROLE_FAINT;
+        if (function->is_public)
+            style = ROLE_NAME | STYLE_BOLD;
+        else if (function->is_library)
+            style = ROLE_NAME;
+        line_add_text(line, style, function->display_name);
     } else if (column == COVERAGE) {
         add_coverage(line, session, function, width);
     } else if (column == SUGGESTION) {

@@ -67,7 +67,12 @@ static void list_arguments(Analysis *analysis, const ArgValues *values, const Ar
         argument->differs = !found || !arg_value_equal(&value, &own);
         if (found && argument->differs)
             argument->difference = describe_difference(&value, &own);
-        argument->blame = !argument->differs ? BLAME_UNCHANGED : blame ? blame[i] : BLAME_UNKNOWN;
+        if (!argument->differs)
+            argument->blame = BLAME_UNCHANGED;
+        else if (blame)
+            argument->blame = blame[i];
+        else
+            argument->blame = BLAME_UNKNOWN;
         g_ptr_array_add(analysis->arguments, argument);
     }
 }

@@ -78,8 +78,11 @@ CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, 
     WideInt min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
     boundary.isolated = crash > min && crash < max && !crashes_at(&axis, crash - 1) &&
                         !crashes_at(&axis, crash + 1) && !crash_tester_spent(tester);
-    *(above ? &boundary.low : &boundary.high) =
-        scan(&axis, above ? min : max, g_get_monotonic_time() + FAR_SIDE_US);
+    int64_t deadline = g_get_monotonic_time() + FAR_SIDE_US;
+    if (above)
+        boundary.low = scan(&axis, min, deadline);
+    else
+        boundary.high = scan(&axis, max, deadline);
     return boundary;
 }
 

@@ -65,9 +65,11 @@ static json_t *suppressions_json(const Finding *finding)
 {
     if (finding->state <= FINDING_FLAKY)
         return json_array();
-    g_autofree char *why = finding->excluded_by
-                               ? g_strconcat("excluded by ", finding->excluded_by, NULL)
-                               : g_strdup(finding->note ? finding->note : "marked false-positive");
+    g_autofree char *why = NULL;
+    if (finding->excluded_by)
+        why = g_strconcat("excluded by ", finding->excluded_by, NULL);
+    else
+        why = g_strdup(finding->note ? finding->note : "marked false-positive");
     g_autofree char *valid = g_utf8_make_valid(why, -1);
     return json_pack("[{s:s, s:s}]", "kind", "external", "justification", valid);
 }

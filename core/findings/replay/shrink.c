@@ -146,8 +146,9 @@ static bool fill_run(CrashTester *tester, ArgValues **values, const char *name, 
     if (!arg_values_find(replay_setup_host_values(crash_tester_setup(tester)), name, &own))
         own.size = 0;
     g_autofree uint8_t *bytes = g_memdup2(value.data, value.size);
+    uint8_t filler = value.width == 1 ? FILLER : 0;
     for (size_t i = at * value.width; i < MIN((at + run) * value.width, value.size); i++)
-        bytes[i] = i < own.size ? own.data[i] : value.width == 1 ? FILLER : 0;
+        bytes[i] = i < own.size ? own.data[i] : filler;
     return crash_tester_adopt(tester, values,
                               arg_values_with_bytes(*values, name, bytes, value.size));
 }

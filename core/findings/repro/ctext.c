@@ -190,7 +190,12 @@ static bool assign_each(const Assigner *assigner, const ArgValue *value)
         one.name = name;
         one.instances = 1;
         one.is_null = value->counts && value->counts[i] == ARG_NULL;
-        one.count = one.is_null ? 0 : value->counts ? value->counts[i] : 1;
+        if (one.is_null)
+            one.count = 0;
+        else if (value->counts)
+            one.count = value->counts[i];
+        else
+            one.count = 1;
         one.data = data;
         one.size = (size_t)one.count * one.width;
         data += one.size;

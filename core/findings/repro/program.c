@@ -132,9 +132,13 @@ static bool declare_parameter(const Builder *builder, size_t index, const char *
     ArgValue value;
     bool known =
         arg_values_find(values, param->name, &value) && (value.fuzzed || value.kind == ARG_SCALAR);
-    g_autofree char *expression = !known                  ? sampled_value(builder, index)
-                                  : value.kind == ARG_END ? g_strdup("NULL")
-                                                          : ctext_value(values, &value);
+    g_autofree char *expression = NULL;
+    if (!known)
+        expression = sampled_value(builder, index);
+    else if (value.kind == ARG_END)
+        expression = g_strdup("NULL");
+    else
+        expression = ctext_value(values, &value);
     if (!expression)
         return false;
     g_autofree char *declaration = syntax_declaration(param->type->spelling, name);
