@@ -78,7 +78,7 @@ static const char *text_of(const json_t *point, const char *key)
     return text ? text : "unknown";
 }
 
-static CheckVerdict judge(const json_t *point, char **detail)
+static CheckVerdict read_verdict(const json_t *point, char **detail)
 {
     if (number_of(point, "execs") == 0) {
         *detail = g_strdup_printf("a trial campaign ran nothing: %s", text_of(point, "message"));
@@ -105,7 +105,8 @@ CheckVerdict doctor_try_rewind(const char *scratch, Task *task, char **detail)
         *detail = g_strdup_printf("a trial campaign failed: %s", error->message);
         return CHECK_FAILED;
     }
-    CheckVerdict verdict = judge(json_array_get(json_object_get(report, "points"), 0), detail);
+    CheckVerdict verdict =
+        read_verdict(json_array_get(json_object_get(report, "points"), 0), detail);
     json_decref(report);
     return verdict;
 }

@@ -38,7 +38,7 @@ assert_agreement() {
     done
 }
 
-hosts_and_tests() {
+lines_of_hosts_and_tests_agree_with_llvm_cov() {
     use_sample parcel
     vivo coverage --lcov vivo.info
     LLVM_PROFILE_FILE=/dev/null make CC=clang CFLAGS="$profiling"
@@ -50,7 +50,7 @@ hosts_and_tests() {
 }
 
 # These seeds cover all that a fuzzer can, so its own finds change nothing.
-seeds() {
+lines_of_seeds_agree_with_llvm_cov() {
     use_fixture gates
     vivo fuzz --execs 2000 --jobs 1
     vivo coverage --lcov vivo.info
@@ -63,5 +63,5 @@ seeds() {
     assert_agreement 30
 }
 
-check hosts_and_tests
-check seeds
+check lines_of_hosts_and_tests_agree_with_llvm_cov
+check lines_of_seeds_agree_with_llvm_cov

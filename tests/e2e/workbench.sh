@@ -62,7 +62,7 @@ has_finding() {
     vivo findings --json | jq -en "input | any(.[]; $1)" >/dev/null
 }
 
-explore_and_tag() {
+a_first_run_offers_points_and_fuzzes_them() {
     use_fixture abacus
     rm vivo.conf
     open_terminal vivo
@@ -97,7 +97,7 @@ explore_and_tag() {
     assert campaign_runs
 }
 
-tune_away_a_false_positive() {
+one_key_excludes_a_false_positive() {
     use_fixture abacus
     vivo untag abacus_run
     background vivo fuzz --jobs 1
@@ -121,7 +121,7 @@ tune_away_a_false_positive() {
     assert campaign_ended
 }
 
-bisect_and_fix() {
+bisects_a_finding_and_sees_it_fixed() {
     use_fixture abacus
     sh make-history.sh
     vivo untag abacus_peek
@@ -193,8 +193,8 @@ takes_its_campaign_along_when_the_terminal_closes() {
     wait_until campaign_ended
 }
 
-# paints ENVIRONMENT PRESENT ABSENT: two patterns for the screen with its attributes.
-paints() {
+# paints_in_the_colours_asked_for ENVIRONMENT PRESENT ABSENT: two patterns for the screen with its attributes.
+paints_in_the_colours_asked_for() {
     browse "$1"
     press 4
     see 'at = 0'
@@ -254,20 +254,20 @@ undoes_edits() {
     assert grep -q 'by hand' vivo.conf
 }
 
-check explore_and_tag
-check tune_away_a_false_positive
-check bisect_and_fix
+check a_first_run_offers_points_and_fuzzes_them
+check one_key_excludes_a_false_positive
+check bisects_a_finding_and_sees_it_fixed
 shared build_abacus
 check resizes_and_takes_the_mouse
 check suspends_and_resumes
 check is_restored_after_a_signal TERM
 check is_restored_after_a_signal ABRT
 check takes_its_campaign_along_when_the_terminal_closes
-check paints '' '38;5;69' '48;5;253'
-check paints VIVO_THEME=light '38;5;26' '38;5;69'
-check paints TERM=screen '\[34m' '38;5'
-check paints NO_COLOR=1 '[[;]7m' '\[(3[0-8]|4[0-8])'
-check paints LC_ALL=C '###' "$(printf '[\200-\377]')"
+check paints_in_the_colours_asked_for '' '38;5;69' '48;5;253'
+check paints_in_the_colours_asked_for VIVO_THEME=light '38;5;26' '38;5;69'
+check paints_in_the_colours_asked_for TERM=screen '\[34m' '38;5'
+check paints_in_the_colours_asked_for NO_COLOR=1 '[[;]7m' '\[(3[0-8]|4[0-8])'
+check paints_in_the_colours_asked_for LC_ALL=C '###' "$(printf '[\200-\377]')"
 check follows_a_light_background
 check needs_a_terminal
 check prints_graphs

@@ -158,10 +158,10 @@ static void test_text_stays_text_in_svg(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/layout/downwards", NULL, test_random_graphs);
-    g_test_add_data_func("/layout/sideways", "", test_random_graphs);
-    g_test_add_func("/layout/dogleg", test_swapped_wires_get_a_dogleg);
-    g_test_add_func("/layout/cancelled", test_layout_is_cancelled);
+    g_test_add_data_func("/layout/random-graphs-are-laid-out-downwards", NULL, test_random_graphs);
+    g_test_add_data_func("/layout/random-graphs-are-laid-out-sideways", "", test_random_graphs);
+    g_test_add_func("/layout/swapped-wires-get-a-dogleg", test_swapped_wires_get_a_dogleg);
+    g_test_add_func("/layout/a-layout-can-be-cancelled", test_layout_is_cancelled);
     g_test_add_func("/layout/text-stays-text", test_text_stays_text_in_svg);
     return g_test_run();
 }

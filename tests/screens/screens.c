@@ -421,8 +421,8 @@ int main(int argc, char **argv)
     g_setenv("VISUAL", "echo >.vivo/edited", true);
     g_autofree char *folder = source_path("tests/screens");
     g_assert_true(files_walk(folder, add_script, NULL, NULL));
-    g_test_add_func("/keys/unambiguous", test_keys_are_unambiguous);
-    g_test_add_func("/keys/manual", test_manual_lists_the_keys);
+    g_test_add_func("/keys/are-unambiguous", test_keys_are_unambiguous);
+    g_test_add_func("/keys/are-all-in-the-manual", test_manual_lists_the_keys);
     int status = g_test_run();
     g_clear_pointer(&staged, scratch_free);
     return status;

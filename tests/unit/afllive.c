@@ -45,7 +45,7 @@ static const Signature *signature(void)
 #define SKIPPING(skip, constraints) \
     "{'targets': ['f'], 'skip': {'f': " skip "}, 'constraints': {'f': [" constraints "]}}"
 
-static void test_as_published(void)
+static void test_published_forms_become_points(void)
 {
     static const char *const cases[][3] = {
         {"\ufeff{'root': '/opt/afllive', 'typeinfo_file': 't.json', 'fork_on_init': true,"
@@ -70,7 +70,7 @@ static void test_as_published(void)
 
 #define ELEMENTS_UP_TO_9 "{'lhs': 0, 'rel': 'le', 'rhs': {'constant': 9}, 'deref': true}"
 
-static void test_deref(void)
+static void test_deref_constrains_the_elements(void)
 {
     expect(signature(), SKIPPING("[0, 2]", ELEMENTS_UP_TO_9), "v: count(v) == 1 && *v <= 9", NULL);
     expect(signature(),
@@ -81,7 +81,7 @@ static void test_deref(void)
 }
 
 /* It has a position in "skip", but no number in a constraint. */
-static void test_large_result(void)
+static void test_a_large_result_shifts_only_skip(void)
 {
     Signature large = *signature();
     large.result = c_record(TYPE_STRUCT, "Large", 24, (Field[]){{0}});
@@ -96,7 +96,7 @@ static void expect_refusal(const char *text, const char *message)
     assert_error_mentions(error, VIVO_ERROR_USAGE, message);
 }
 
-static void test_refusals(void)
+static void test_malformed_files_are_refused(void)
 {
     expect_refusal("", "a.json:1: not JSON");
     expect_refusal("[]", "no list of \"targets\"");
@@ -116,7 +116,7 @@ static void expect_list_refused(const char *start, unsigned count, const char *e
     expect_refusal(g_string_append(text, end)->str, message);
 }
 
-static void test_limits(void)
+static void test_files_past_a_limit_are_refused(void)
 {
     expect_list_refused("{'targets': [", AFLLIVE_MAX_TARGETS + 1, "0]}", "limit of 2000 targets");
     expect_list_refused("{'targets': [], 'constraints': {'f': [", AFLLIVE_MAX_LIST + 1, "0]}}",
@@ -131,10 +131,11 @@ static void test_limits(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/afllive/as-published", test_as_published);
-    g_test_add_func("/afllive/deref", test_deref);
-    g_test_add_func("/afllive/large-result", test_large_result);
-    g_test_add_func("/afllive/refusals", test_refusals);
-    g_test_add_func("/afllive/limits", test_limits);
+    g_test_add_func("/afllive/published-forms-become-points", test_published_forms_become_points);
+    g_test_add_func("/afllive/deref-constrains-the-elements", test_deref_constrains_the_elements);
+    g_test_add_func("/afllive/a-large-result-shifts-only-skip",
+                    test_a_large_result_shifts_only_skip);
+    g_test_add_func("/afllive/malformed-files-are-refused", test_malformed_files_are_refused);
+    g_test_add_func("/afllive/files-past-a-limit-are-refused", test_files_past_a_limit_are_refused);
     return g_test_run();
 }

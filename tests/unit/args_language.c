@@ -25,7 +25,7 @@ static const Signature *signature(void)
                        "links", c_pointer(links), "count", &c_int, "", &c_int, NULL);
 }
 
-static void test_refusals(void)
+static void test_mistakes_are_refused_with_their_cause(void)
 {
     static const char *const refusals[][3] = {
         {"", NULL, "nothing of f is fuzzed"},
@@ -79,7 +79,7 @@ static void test_refusals(void)
     }
 }
 
-static void test_place(void)
+static void test_an_error_names_line_and_column(void)
 {
     const Signature *f = c_signature("png_decode", "buf", c_pointer(&c_u8), "len", &c_size, NULL);
     ArgLine require[] = {{"count(buf) == len", 8}, {"len > 0 && lenght < 9", 9}};
@@ -94,7 +94,7 @@ static void test_place(void)
     g_assert_cmpuint(place.column, ==, 12);
 }
 
-static void test_limits(void)
+static void test_text_past_a_limit_is_refused(void)
 {
     g_autofree char *deep = g_strnfill(3000, '('), *stars = g_strnfill(3000, '*'),
                     *wide = g_strnfill(5000, 'a');
@@ -118,7 +118,7 @@ static void test_limits(void)
 }
 
 /* As many constraints as there may be, as large, and with bounds that creep in every round. */
-static void test_at_the_limits(void)
+static void test_text_at_the_limits_compiles(void)
 {
     g_autoptr(GString) line = g_string_new("b < count");
     for (int i = 0; i < 63; i++)
@@ -131,7 +131,7 @@ static void test_at_the_limits(void)
     g_assert_no_error(error);
 }
 
-static void test_spellings(void)
+static void test_other_spellings_are_accepted(void)
 {
     const char *require[] = {"count(buf) = count ∧ count ≤ 0x10u",
                              "arg11 in {'a', ',', -1, true, 0b11}",
@@ -158,7 +158,7 @@ static void test_lines_do_not_matter(void)
     g_assert_cmpuint(arg_spec_hash(first), !=, arg_spec_hash(other));
 }
 
-static void test_completion(void)
+static void test_members_and_keywords_are_completed(void)
 {
     size_t start;
     g_auto(GStrv) members = arg_complete(signature(), "count(strm->) == 3", 12, &start);
@@ -186,13 +186,18 @@ static void test_fuzzable_paths_compile(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/args/language/refusals", test_refusals);
-    g_test_add_func("/args/language/place", test_place);
-    g_test_add_func("/args/language/limits", test_limits);
-    g_test_add_func("/args/language/at-the-limits", test_at_the_limits);
-    g_test_add_func("/args/language/spellings", test_spellings);
+    g_test_add_func("/args/language/mistakes-are-refused-with-their-cause",
+                    test_mistakes_are_refused_with_their_cause);
+    g_test_add_func("/args/language/an-error-names-line-and-column",
+                    test_an_error_names_line_and_column);
+    g_test_add_func("/args/language/text-past-a-limit-is-refused",
+                    test_text_past_a_limit_is_refused);
+    g_test_add_func("/args/language/text-at-the-limits-compiles", test_text_at_the_limits_compiles);
+    g_test_add_func("/args/language/other-spellings-are-accepted",
+                    test_other_spellings_are_accepted);
     g_test_add_func("/args/language/lines-do-not-matter", test_lines_do_not_matter);
-    g_test_add_func("/args/language/completion", test_completion);
+    g_test_add_func("/args/language/members-and-keywords-are-completed",
+                    test_members_and_keywords_are_completed);
     g_test_add_func("/args/language/fuzzable-paths-compile", test_fuzzable_paths_compile);
     return g_test_run();
 }

@@ -75,7 +75,7 @@ static void test_wide_integers_and_strings(void)
     assert_values(values, "key = 18364758544493064720, s = \"ab\"");
 }
 
-static void test_default_bound(void)
+static void test_the_default_bound_admits_the_hosts_buffer(void)
 {
     static uint8_t input[100000];
     g_autoptr(MockCall) call = tagged("buf, len", "count(buf) == len");
@@ -88,7 +88,7 @@ static void test_default_bound(void)
     g_assert_cmpuint(arg_spec_max_input(call->spec, call->host), ==, 70000);
 }
 
-static void test_copy_back(void)
+static void test_writes_are_copied_back_to_the_host(void)
 {
     g_autoptr(MockCall) call = tagged("buf, len", "count(buf) == len");
     const char *hosts = PARAM(call, char *, buf);
@@ -104,7 +104,7 @@ static void test_copy_back(void)
     g_assert_cmpmem(hosts, 9, "host-data", 9);
 }
 
-static void test_streams(void)
+static void test_a_stream_reads_the_input(void)
 {
     g_autoptr(MockCall) call = mock_call_new(c_signature("f", "in", c_pointer(&c_file), NULL));
     /* The memory knows of no FILE, so none is read. */
@@ -117,7 +117,7 @@ static void test_streams(void)
     assert_values(values, "in = file of \"line\\nmore\"");
 }
 
-static void test_nullable_handle(void)
+static void test_a_nullable_handle_is_the_hosts_or_null(void)
 {
     g_autoptr(MockCall) call =
         mock_call_new(c_signature("f", "handle", c_pointer(&c_opaque), NULL));
@@ -136,7 +136,7 @@ static const char *broken_by(const MockCall *call, const ArgValues *values)
     return broken.text;
 }
 
-static void test_edits_to_constraints(void)
+static void test_stored_values_conform_to_new_constraints(void)
 {
     g_autoptr(MockCall) call = tagged("buf, len", "count(buf) == len");
     g_autoptr(ArgValues) stored = arg_values_decode(call->spec, call->host,
@@ -198,7 +198,7 @@ static MockCall *struct_call(const char *param, const Field *fields, const int *
     return call;
 }
 
-static void test_changed_struct(void)
+static void test_stored_values_follow_a_changed_struct(void)
 {
     MockCall *before = struct_call("s",
                                    (Field[]){{"w", &c_int, .offset = 0},
@@ -219,7 +219,7 @@ static void test_changed_struct(void)
     assert_adapted(after, stored, "box->h = 20, box->tag = 5, box->w = 10, box->depth = 30", 0);
 }
 
-static void test_bad_pointer(void)
+static void test_a_bad_pointer_is_not_followed(void)
 {
     g_autoptr(MockCall) call =
         struct_call("s", (Field[]){{"w", &c_int, .offset = 0}, {0}}, (int[]){1, 2, 3});
@@ -235,7 +235,7 @@ static void test_bad_pointer(void)
     g_assert_cmpint(*PARAM(call, int *, s), ==, 42);
 }
 
-static void test_editing_values(void)
+static void test_values_are_edited_one_by_one(void)
 {
     g_autoptr(MockCall) call = tagged("buf, len, key", "count(buf) == len");
     g_autoptr(ArgValues) longer = arg_values_with_bytes(call->host, "buf", "\x1b[2J\0!", 6);
@@ -256,7 +256,7 @@ static void test_editing_values(void)
 }
 
 /* Whatever passes as well formed can be shown, checked and adapted. */
-static void test_damaged_values(void)
+static void test_damaged_values_are_refused_or_harmless(void)
 {
     g_autoptr(MockCall) call =
         tagged("buf, len, s", "count(buf) == len && buf[*] > 0 && string(s) && len < key");
@@ -286,16 +286,23 @@ int main(int argc, char **argv)
     g_test_add_func("/args/values/input-is-the-plain-file", test_input_is_the_plain_file);
     g_test_add_func("/args/values/buffers-are-exact-and-fresh", test_buffers_are_exact_and_fresh);
     g_test_add_func("/args/values/wide-integers-and-strings", test_wide_integers_and_strings);
-    g_test_add_func("/args/values/default-bound", test_default_bound);
-    g_test_add_func("/args/values/copy-back", test_copy_back);
-    g_test_add_func("/args/values/streams", test_streams);
-    g_test_add_func("/args/values/nullable-handle", test_nullable_handle);
-    g_test_add_func("/args/values/edits-to-constraints", test_edits_to_constraints);
+    g_test_add_func("/args/values/the-default-bound-admits-the-hosts-buffer",
+                    test_the_default_bound_admits_the_hosts_buffer);
+    g_test_add_func("/args/values/writes-are-copied-back-to-the-host",
+                    test_writes_are_copied_back_to_the_host);
+    g_test_add_func("/args/values/a-stream-reads-the-input", test_a_stream_reads_the_input);
+    g_test_add_func("/args/values/a-nullable-handle-is-the-hosts-or-null",
+                    test_a_nullable_handle_is_the_hosts_or_null);
+    g_test_add_func("/args/values/stored-values-conform-to-new-constraints",
+                    test_stored_values_conform_to_new_constraints);
     g_test_add_func("/args/values/edits-to-the-list-and-signature",
                     test_edits_to_the_list_and_signature);
-    g_test_add_func("/args/values/changed-struct", test_changed_struct);
-    g_test_add_func("/args/values/bad-pointer", test_bad_pointer);
-    g_test_add_func("/args/values/editing-values", test_editing_values);
-    g_test_add_func("/args/values/damaged-values", test_damaged_values);
+    g_test_add_func("/args/values/stored-values-follow-a-changed-struct",
+                    test_stored_values_follow_a_changed_struct);
+    g_test_add_func("/args/values/a-bad-pointer-is-not-followed",
+                    test_a_bad_pointer_is_not_followed);
+    g_test_add_func("/args/values/values-are-edited-one-by-one", test_values_are_edited_one_by_one);
+    g_test_add_func("/args/values/damaged-values-are-refused-or-harmless",
+                    test_damaged_values_are_refused_or_harmless);
     return g_test_run();
 }

@@ -152,7 +152,7 @@ static void test_exact(const void *data)
 }
 
 /* An exhaustive search leaves only commits that no test could have ruled out. */
-static void test_untestable(void)
+static void test_untestable_commits_leave_a_range(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int i = 0; i < HISTORIES; i++) {
@@ -176,7 +176,7 @@ static World make_line(uint32_t size, uint32_t introduction)
     return world_of(make_history(random, size, 1), introduction);
 }
 
-static void test_long_stretch(void)
+static void test_a_long_untestable_stretch_takes_few_steps(void)
 {
     g_auto(World) world = make_line(5000, 2500);
     for (uint32_t node = 1000; node < 4000; node++)
@@ -186,7 +186,7 @@ static void test_long_stretch(void)
     g_assert_cmpuint(world.steps, <, 45);
 }
 
-static void test_stretch_beside_culprit(void)
+static void test_a_culprit_beside_a_stretch_is_found(void)
 {
     g_auto(World) world = make_line(5000, 999);
     for (uint32_t node = 1000; node < 4000; node++)
@@ -196,7 +196,7 @@ static void test_stretch_beside_culprit(void)
     g_assert_cmpuint(world.steps, <, 30);
 }
 
-static void test_always_there(void)
+static void test_a_crash_that_was_always_there_is_unbounded(void)
 {
     g_auto(World) world = make_line(1000, 0);
     g_autoptr(CulpritSearch) search = run(&world, (SearchGoal){0}, DAG_NONE);
@@ -231,13 +231,19 @@ static void test_bug_comes_and_goes(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_data_func("/search/between-ends", GINT_TO_POINTER(BETWEEN_ENDS), test_exact);
-    g_test_add_data_func("/search/without-old-end", GINT_TO_POINTER(WITHOUT_OLD_END), test_exact);
-    g_test_add_data_func("/search/fix", GINT_TO_POINTER(FOR_FIX), test_exact);
-    g_test_add_func("/search/untestable", test_untestable);
-    g_test_add_func("/search/long-stretch", test_long_stretch);
-    g_test_add_func("/search/stretch-beside-culprit", test_stretch_beside_culprit);
-    g_test_add_func("/search/always-there", test_always_there);
+    g_test_add_data_func("/search/is-exact-between-ends", GINT_TO_POINTER(BETWEEN_ENDS),
+                         test_exact);
+    g_test_add_data_func("/search/is-exact-without-an-old-end", GINT_TO_POINTER(WITHOUT_OLD_END),
+                         test_exact);
+    g_test_add_data_func("/search/is-exact-for-a-fix", GINT_TO_POINTER(FOR_FIX), test_exact);
+    g_test_add_func("/search/untestable-commits-leave-a-range",
+                    test_untestable_commits_leave_a_range);
+    g_test_add_func("/search/a-long-untestable-stretch-takes-few-steps",
+                    test_a_long_untestable_stretch_takes_few_steps);
+    g_test_add_func("/search/a-culprit-beside-a-stretch-is-found",
+                    test_a_culprit_beside_a_stretch_is_found);
+    g_test_add_func("/search/a-crash-that-was-always-there-is-unbounded",
+                    test_a_crash_that_was_always_there_is_unbounded);
     g_test_add_func("/search/bug-comes-and-goes", test_bug_comes_and_goes);
     return g_test_run();
 }

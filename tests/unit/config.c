@@ -87,7 +87,7 @@ static void expect_refusal(const char *text, size_t size, const char *message)
     assert_error_mentions(error, VIVO_ERROR_USAGE, message);
 }
 
-static void test_refusals(void)
+static void test_mistakes_are_refused_with_their_line(void)
 {
     static const char *const cases[][2] = {
         {"", "vivo.conf:1: there is no [project]"},
@@ -127,7 +127,7 @@ static void test_refusals(void)
     expect_refusal(many->str, many->len, ":5003: the file is past the limit of 5000 [point]");
 }
 
-static void test_damaged_files(void)
+static void test_damaged_files_parse_or_name_a_line(void)
 {
     static const char marks[] = "\n\r []\"=.#\t\xff\xfe";
     g_autoptr(GRand) random = g_rand_new_with_seed(2);
@@ -146,7 +146,7 @@ static void test_damaged_files(void)
     }
 }
 
-static void test_table_of_keys(void)
+static void test_every_key_parses_and_is_in_the_manual(void)
 {
     g_autofree char *path = source_path("docs/configuration.md");
     g_autofree char *manual = files_read(path, NULL, NULL);
@@ -166,7 +166,7 @@ static void test_table_of_keys(void)
     g_assert_no_error(error);
 }
 
-static void test_edit(void)
+static void test_an_edit_keeps_comments_and_line_endings(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *path = scratch_path(folder, CONFIG_FILE_NAME);
@@ -192,7 +192,7 @@ static void test_edit(void)
         "\trequire = b\r\n\t# why\r\n\tfuzz = a, b\r\n\r\n[point \"g\"]\r\nuntil = exit\r\n");
 }
 
-static void test_refused_edit(void)
+static void test_a_refused_edit_changes_nothing(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *path = scratch_path(folder, CONFIG_FILE_NAME);
@@ -220,7 +220,7 @@ static void *add_points(void *path)
     return NULL;
 }
 
-static void test_concurrent_edits(void)
+static void test_concurrent_edits_are_all_kept(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *path = scratch_path(folder, CONFIG_FILE_NAME);
@@ -232,7 +232,7 @@ static void test_concurrent_edits(void)
     g_assert_cmpuint(config_point_count(config), ==, 20);
 }
 
-static void test_project(void)
+static void test_the_project_is_found_and_a_newer_one_refused(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *below = scratch_path(folder, "a/b");
@@ -257,12 +257,17 @@ int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/config/as-people-save-it", test_as_people_save_it);
-    g_test_add_func("/config/refusals", test_refusals);
-    g_test_add_func("/config/damaged-files", test_damaged_files);
-    g_test_add_func("/config/table-of-keys", test_table_of_keys);
-    g_test_add_func("/config/edit", test_edit);
-    g_test_add_func("/config/refused-edit", test_refused_edit);
-    g_test_add_func("/config/concurrent-edits", test_concurrent_edits);
-    g_test_add_func("/config/project", test_project);
+    g_test_add_func("/config/mistakes-are-refused-with-their-line",
+                    test_mistakes_are_refused_with_their_line);
+    g_test_add_func("/config/damaged-files-parse-or-name-a-line",
+                    test_damaged_files_parse_or_name_a_line);
+    g_test_add_func("/config/every-key-parses-and-is-in-the-manual",
+                    test_every_key_parses_and_is_in_the_manual);
+    g_test_add_func("/config/an-edit-keeps-comments-and-line-endings",
+                    test_an_edit_keeps_comments_and_line_endings);
+    g_test_add_func("/config/a-refused-edit-changes-nothing", test_a_refused_edit_changes_nothing);
+    g_test_add_func("/config/concurrent-edits-are-all-kept", test_concurrent_edits_are_all_kept);
+    g_test_add_func("/config/the-project-is-found-and-a-newer-one-refused",
+                    test_the_project_is_found_and_a_newer_one_refused);
     return g_test_run();
 }

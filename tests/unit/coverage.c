@@ -99,7 +99,7 @@ static void assert_state(const Overlay *overlay, const char *label, BlockState s
     g_assert_cmpuint(view_of(overlay, label)->depth, ==, depth);
 }
 
-static void test_overlay_of_all(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_every_block_gets_state_and_depth(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_autoptr(Overlay) overlay = overlay_new(f->reach, NULL);
     assert_state(overlay, "start", STATE_HOST, 0);
@@ -122,7 +122,7 @@ static void test_overlay_of_all(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpint(g_array_index(lines, LineView, 7).state, ==, STATE_FRONTIER);
 }
 
-static void test_narrower_overlays(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_an_overlay_sees_only_its_executions(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_autoptr(Overlay) point = overlay_new(f->reach, "parse");
     assert_state(point, "start", STATE_OUT_OF_REACH, 0);
@@ -143,7 +143,7 @@ static void test_narrower_overlays(Fixture *f, const void *unused G_GNUC_UNUSED)
     assert_state(unknown, "entry", STATE_OUT_OF_REACH, 0);
 }
 
-static void test_blockers(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_blockers_are_ranked_by_what_they_hide(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_autoptr(GPtrArray) blockers = blockers_find(f->reach, "parse", 0);
     g_assert_cmpuint(blockers->len, ==, 2);
@@ -162,7 +162,7 @@ static void test_blockers(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpstr(sides, ==, "case 0, default");
 }
 
-static void test_coverage(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_counts_tell_host_from_gained(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     Coverage all = coverage_measure(f->reach, NULL), parse = coverage_measure(f->reach, "parse");
     CoverageCount library = {.host = 4, .gained = 3, .covered = 7, .reachable = 13, .total = 14};
@@ -178,7 +178,7 @@ static void test_coverage(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpuint(coverage_measure(f->reach, "parse").library.blocks.unique, ==, 6);
 }
 
-static void test_seed_weights(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_seeds_are_listed_by_weight(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     int64_t untraced = store_seed(f, "parse", "untraced", "");
     g_assert_true(corpus_count_draws(f->store, f->broken, 3, NULL));
@@ -233,7 +233,7 @@ static void test_follows_the_store(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_assert_cmpuint(reach_untraced_count(f->reach, "parse"), ==, 1);
 }
 
-static void test_point_names(Fixture *f, const void *unused G_GNUC_UNUSED)
+static void test_unknown_points_get_a_hint(Fixture *f, const void *unused G_GNUC_UNUSED)
 {
     g_assert_cmpstr(reach_find_point(f->reach, "lib.c:parse", NULL), ==, "parse");
     static const char *const hints[][2] = {{"prase", "\"parse\"?"}, {"decode", "vivo tag decode"}};
@@ -253,12 +253,13 @@ static void add_test(const char *path, void (*test)(Fixture *, const void *))
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    add_test("/overlay/all", test_overlay_of_all);
-    add_test("/overlay/narrower", test_narrower_overlays);
-    add_test("/blockers/ranked", test_blockers);
-    add_test("/coverage/counts", test_coverage);
-    add_test("/reach/seed-weights", test_seed_weights);
+    add_test("/overlay/every-block-gets-state-and-depth", test_every_block_gets_state_and_depth);
+    add_test("/overlay/an-overlay-sees-only-its-executions",
+             test_an_overlay_sees_only_its_executions);
+    add_test("/blockers/are-ranked-by-what-they-hide", test_blockers_are_ranked_by_what_they_hide);
+    add_test("/coverage/counts-tell-host-from-gained", test_counts_tell_host_from_gained);
+    add_test("/reach/seeds-are-listed-by-weight", test_seeds_are_listed_by_weight);
     add_test("/reach/follows-the-store", test_follows_the_store);
-    add_test("/reach/point-names", test_point_names);
+    add_test("/reach/unknown-points-get-a-hint", test_unknown_points_get_a_hint);
     return g_test_run();
 }

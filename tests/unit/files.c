@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "tests/support/scratch.h"
 
-static void test_write(void)
+static void test_a_write_keeps_mode_and_links(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     scratch_run(folder, "echo old >real && chmod 640 real && ln -s real link && ln real earlier");
@@ -18,7 +18,7 @@ static void test_write(void)
     assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, "cannot write /dev/full: No space");
 }
 
-static void test_copy_and_remove(void)
+static void test_trees_are_copied_and_removed_whole(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     scratch_run(folder,
@@ -48,7 +48,7 @@ static FilesVerdict list_entry(const FilesEntry *entry, void *data, G_GNUC_UNUSE
     return g_str_equal(entry->name, "skipped") ? FILES_SKIP : FILES_CONTINUE;
 }
 
-static void test_walk(void)
+static void test_a_walk_is_sorted_and_follows_no_link(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     scratch_run(folder, "mkdir -p b/skipped/x && touch c a b/z && ln -s b link");
@@ -57,14 +57,14 @@ static void test_walk(void)
     g_assert_cmpstr(seen->str, ==, "a b b/skipped b/z c link ");
 }
 
-static void test_relative(void)
+static void test_relative_paths_end_at_a_slash(void)
 {
     g_assert_cmpstr(files_relative("/a/b/", "/a/b/c/d"), ==, "c/d");
     g_assert_cmpstr(files_relative("/a/b", "/a/b"), ==, "");
     g_assert_null(files_relative("/a/b", "/a/bc"));
 }
 
-static void test_tail(void)
+static void test_the_tail_is_the_last_lines(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     scratch_run(folder, "seq 100000 >log");
@@ -73,7 +73,7 @@ static void test_tail(void)
     g_assert_cmpstr(tail, ==, "99999\n100000");
 }
 
-static void test_locks(void)
+static void test_shared_locks_keep_out_an_exclusive_one(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autoptr(GError) error = NULL;
@@ -97,11 +97,14 @@ static void test_locks(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/files/write", test_write);
-    g_test_add_func("/files/copy-and-remove", test_copy_and_remove);
-    g_test_add_func("/files/walk", test_walk);
-    g_test_add_func("/files/relative", test_relative);
-    g_test_add_func("/files/tail", test_tail);
-    g_test_add_func("/files/locks", test_locks);
+    g_test_add_func("/files/a-write-keeps-mode-and-links", test_a_write_keeps_mode_and_links);
+    g_test_add_func("/files/trees-are-copied-and-removed-whole",
+                    test_trees_are_copied_and_removed_whole);
+    g_test_add_func("/files/a-walk-is-sorted-and-follows-no-link",
+                    test_a_walk_is_sorted_and_follows_no_link);
+    g_test_add_func("/files/relative-paths-end-at-a-slash", test_relative_paths_end_at_a_slash);
+    g_test_add_func("/files/the-tail-is-the-last-lines", test_the_tail_is_the_last_lines);
+    g_test_add_func("/files/shared-locks-keep-out-an-exclusive-one",
+                    test_shared_locks_keep_out_an_exclusive_one);
     return g_test_run();
 }

@@ -88,7 +88,7 @@ static void expect_subjects(const Fixture *fixture, const char *range, const cha
     "save a; git checkout -qb side; save b; git checkout -q main; save c; " \
     "git merge -q --no-ff -m d side; git tag -am note v1; "
 
-static void test_revisions(void)
+static void test_revisions_resolve_as_in_git(void)
 {
     g_auto(Fixture) fixture = fixture_new(MERGED_HISTORY, "r");
     static const char *const cases[][2] = {
@@ -108,7 +108,7 @@ static void test_revisions(void)
     }
 }
 
-static void test_log(void)
+static void test_the_log_has_refs_and_dates(void)
 {
     g_auto(Fixture) fixture =
         fixture_new("export GIT_AUTHOR_DATE='2020-01-02 03:04:05 -0330'; " MERGED_HISTORY, "r");
@@ -122,7 +122,7 @@ static void test_log(void)
     g_assert_cmpstr(date, ==, "2020-01-02 03:04:05 -0330");
 }
 
-static void test_no_history(void)
+static void test_a_missing_history_is_explained(void)
 {
     static const char *const cases[][3] = {{"true", "elsewhere", "is not in a git repository"},
                                            {"true", "r", "has no commits yet"},
@@ -137,7 +137,7 @@ static void test_no_history(void)
 
 #define TWO_VERSIONS "echo 1 >f; save a; echo 2 >f; save b; "
 
-static void test_shallow_clone(void)
+static void test_a_shallow_clone_is_explained(void)
 {
     g_auto(Fixture) fixture =
         fixture_new(TWO_VERSIONS "git clone -q --depth 1 \"file://$PWD\" ../clone", "clone");
@@ -147,7 +147,7 @@ static void test_shallow_clone(void)
     assert_error_mentions(error, VIVO_ERROR_USAGE, "git fetch --unshallow");
 }
 
-static void test_partial_clone(void)
+static void test_a_partial_clone_is_explained(void)
 {
     g_auto(Fixture) fixture =
         fixture_new(TWO_VERSIONS "git config uploadpack.allowfilter true; unset GIT_NO_LAZY_FETCH; "
@@ -173,7 +173,7 @@ static void test_checkout_as_git_does(void)
                     "./run");
 }
 
-static void test_checkout_of_subfolder(void)
+static void test_a_subfolder_ignores_changes_outside(void)
 {
     g_auto(Fixture) fixture = fixture_new(
         "echo 1 >shared; save a; mkdir -p lib/p; echo 1 >lib/p/f; save b; echo 2 >shared; save c; "
@@ -213,7 +213,7 @@ static void expect_diff(const Fixture *fixture, const char *revision, const char
     "git submodule -q add ../outer sub; git submodule -q update --init --recursive; save a; "    \
     "(cd sub; echo 'int f() { 2; }' >o.c; save p); save b; "
 
-static void test_submodules(void)
+static void test_submodules_are_at_their_pinned_commits(void)
 {
     g_auto(Fixture) fixture = fixture_new(WITH_SUBMODULES "echo 'int g() {}' >>sub/o.c", "r");
     expect_checkout(&fixture, "a", "cat sub/o.c sub/inner/f", "int f() { 1; }\ndeep");
@@ -232,7 +232,7 @@ static void test_submodules(void)
     "mkdir p; for f in a b c d; do printf 'int %s(void)\\n{\\n %s1;\\n %s2;\\n}\\n\\n\\n\\n\\n' " \
     "$f $f $f; done >p/lib.c; save one; "
 
-static void test_diff(void)
+static void test_hunks_name_their_functions(void)
 {
     g_auto(Fixture) fixture =
         fixture_new(FOUR_FUNCTIONS "sed -i '/a1/d; s/d2/x/' p/lib.c; echo x >outside.c; save two; "
@@ -274,7 +274,7 @@ static void test_formats_that_libgit2_lacks(void)
     }
 }
 
-static void test_changed_functions(void)
+static void test_changed_functions_are_found(void)
 {
     g_auto(Fixture) fixture =
         fixture_new(FOUR_FUNCTIONS "sed -i /b1/d p/lib.c; save two; sed -i s/d2/x/ p/lib.c; "
@@ -304,7 +304,7 @@ static const char awkward_source[] = "extern \"C\" {\n"
                                      "int API(named)(int x) // {\n{ }\n"
                                      "}\n";
 
-static void test_outline(void)
+static void test_awkward_definitions_are_found(void)
 {
     g_autoptr(GArray) outline = outline_new(awkward_source, strlen(awkward_source));
     g_autoptr(GString) text = g_string_new(NULL);
@@ -343,7 +343,7 @@ static Config *parse_config(const char *sections)
     return config;
 }
 
-static void test_recipes(void)
+static void test_ranges_override_the_commands(void)
 {
     g_auto(Fixture) fixture = fixture_new("save a; save b; save c; save d; git checkout -q c", "r");
     g_autoptr(Config) config =
@@ -366,7 +366,7 @@ static void test_recipes(void)
     assert_error_mentions(error, VIVO_ERROR_USAGE, "vivo.conf:3: unknown revision \"z\"");
 }
 
-static void test_inputs(void)
+static void test_inputs_are_carried_to_old_revisions(void)
 {
     g_auto(Fixture) fixture = fixture_new(
         "mkdir ../away; echo old >kept; ln -s ../away linked; save a; rm linked; "
@@ -401,21 +401,24 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < G_N_ELEMENTS(environment); i++)
         g_setenv(environment[i][0], environment[i][1], true);
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/repo/revisions", test_revisions);
-    g_test_add_func("/repo/log", test_log);
-    g_test_add_func("/repo/no-history", test_no_history);
-    g_test_add_func("/repo/shallow-clone", test_shallow_clone);
-    g_test_add_func("/repo/partial-clone", test_partial_clone);
+    g_test_add_func("/repo/revisions-resolve-as-in-git", test_revisions_resolve_as_in_git);
+    g_test_add_func("/repo/the-log-has-refs-and-dates", test_the_log_has_refs_and_dates);
+    g_test_add_func("/repo/a-missing-history-is-explained", test_a_missing_history_is_explained);
+    g_test_add_func("/repo/a-shallow-clone-is-explained", test_a_shallow_clone_is_explained);
+    g_test_add_func("/repo/a-partial-clone-is-explained", test_a_partial_clone_is_explained);
     g_test_add_func("/checkout/as-git-does", test_checkout_as_git_does);
-    g_test_add_func("/checkout/subfolder", test_checkout_of_subfolder);
-    g_test_add_func("/checkout/submodules", test_submodules);
-    g_test_add_func("/diff/commits", test_diff);
+    g_test_add_func("/checkout/a-subfolder-ignores-changes-outside",
+                    test_a_subfolder_ignores_changes_outside);
+    g_test_add_func("/checkout/submodules-are-at-their-pinned-commits",
+                    test_submodules_are_at_their_pinned_commits);
+    g_test_add_func("/diff/hunks-name-their-functions", test_hunks_name_their_functions);
     g_test_add_func("/diff/any-index", test_diff_with_any_index);
     g_test_add_func("/repo/formats-that-libgit2-lacks", test_formats_that_libgit2_lacks);
-    g_test_add_func("/diff/changed-functions", test_changed_functions);
-    g_test_add_func("/outline/awkward", test_outline);
+    g_test_add_func("/diff/changed-functions-are-found", test_changed_functions_are_found);
+    g_test_add_func("/outline/awkward-definitions-are-found", test_awkward_definitions_are_found);
     g_test_add_func("/outline/any-text", test_outline_of_any_text);
-    g_test_add_func("/recipes/ranges", test_recipes);
-    g_test_add_func("/inputs/carry", test_inputs);
+    g_test_add_func("/recipes/ranges-override-the-commands", test_ranges_override_the_commands);
+    g_test_add_func("/inputs/are-carried-to-old-revisions",
+                    test_inputs_are_carried_to_old_revisions);
     return g_test_run();
 }

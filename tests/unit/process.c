@@ -35,7 +35,7 @@ static bool exists(pid_t pid)
     return kill(pid, 0) == 0;
 }
 
-static void test_surroundings(void)
+static void test_a_command_gets_its_environment_and_limits(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *input = scratch_path(folder, "input");
@@ -56,7 +56,7 @@ static void test_surroundings(void)
         "SigBlk:\t0000000000000000\n");
 }
 
-static void test_descriptors(void)
+static void test_only_the_given_descriptors_are_passed(void)
 {
     g_auto(AutoFd) stray = open("/dev/null", O_RDONLY);
     g_auto(AutoFd) zero = open("/dev/zero", O_RDONLY | O_CLOEXEC);
@@ -68,7 +68,7 @@ static void test_descriptors(void)
                   "/dev/full\n/dev/zero\n/dev/zero\n");
 }
 
-static void test_endings(void)
+static void test_every_ending_is_described(void)
 {
     static const char *const cases[][2] = {{"exit 3", "exited with status 3"},
                                            {"kill -SEGV $$", "was killed by SIGSEGV"},
@@ -85,7 +85,7 @@ static void test_endings(void)
     }
 }
 
-static void test_cannot_start(void)
+static void test_a_failure_to_start_is_explained(void)
 {
     g_autoptr(GError) error = NULL;
     g_assert_null(
@@ -101,7 +101,7 @@ static void collect_line(G_GNUC_UNUSED TaskEvent event, const char *text, void *
     g_string_append_printf(lines, "<%s>", text);
 }
 
-static void test_output(void)
+static void test_output_is_logged_reported_and_bounded(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     g_autofree char *log = scratch_path(folder, "log");
@@ -118,7 +118,7 @@ static void test_output(void)
     g_assert_true(g_str_has_suffix(flood, " end\n"));
 }
 
-static void test_cancel(void)
+static void test_cancelling_ends_all_descendants(void)
 {
     g_autoptr(Task) task = task_new(NULL, NULL);
     g_autoptr(GError) error = NULL;
@@ -148,7 +148,7 @@ static void test_descendants(const void *linger)
     g_assert_false(exists(daemon));
 }
 
-static void test_grace(void)
+static void test_a_stop_kills_after_the_grace_period(void)
 {
     pid_t pid;
     ProcessStatus status;
@@ -163,7 +163,7 @@ static void test_grace(void)
     g_assert_cmpint(status.signal, ==, SIGKILL);
 }
 
-static void test_prune(void)
+static void test_pruning_spares_the_survivor(void)
 {
     pid_t pids[3]; /* a bystander, the survivor, and the survivor's child */
     const char *command =
@@ -178,7 +178,7 @@ static void test_prune(void)
     g_assert_false(exists(pids[1]) || exists(pids[2]));
 }
 
-static void test_killed_parent(void)
+static void test_nothing_outlives_a_killed_parent(void)
 {
     g_autoptr(Scratch) temp = scratch_new();
     scratch_run(temp, "mkdir -p a/b && chmod 0 a");
@@ -238,7 +238,7 @@ static bool segment_outlives(const char *signal)
     return shmctl((int)strtol(output, NULL, 10), IPC_RMID, NULL) == 0;
 }
 
-static void test_segments(void)
+static void test_segments_of_a_killed_command_are_removed(void)
 {
     g_assert_false(segment_outlives("9"));
     g_assert_true(segment_outlives("0"));
@@ -251,7 +251,7 @@ static void *echo_often(void *word)
     return NULL;
 }
 
-static void test_threads(void)
+static void test_threads_start_commands_at_once(void)
 {
     char words[][2] = {"a", "b", "c", "d"};
     GThread *threads[G_N_ELEMENTS(words)];
@@ -261,7 +261,7 @@ static void test_threads(void)
         g_thread_join(threads[i]);
 }
 
-static void test_interactive(void)
+static void test_an_interactive_command_takes_the_interrupt(void)
 {
     ProcessStatus status;
     g_autofree char *command = g_strdup_printf("kill -INT %d $PPID; exit 4", getpid());
@@ -326,24 +326,35 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "leave-segment") == 0)
         return leave_segment(argv[2]);
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/process/surroundings", test_surroundings);
-    g_test_add_func("/process/descriptors", test_descriptors);
-    g_test_add_func("/process/endings", test_endings);
-    g_test_add_func("/process/cannot-start", test_cannot_start);
-    g_test_add_func("/process/output", test_output);
-    g_test_add_func("/process/cancel", test_cancel);
+    g_test_add_func("/process/a-command-gets-its-environment-and-limits",
+                    test_a_command_gets_its_environment_and_limits);
+    g_test_add_func("/process/only-the-given-descriptors-are-passed",
+                    test_only_the_given_descriptors_are_passed);
+    g_test_add_func("/process/every-ending-is-described", test_every_ending_is_described);
+    g_test_add_func("/process/a-failure-to-start-is-explained",
+                    test_a_failure_to_start_is_explained);
+    g_test_add_func("/process/output-is-logged-reported-and-bounded",
+                    test_output_is_logged_reported_and_bounded);
+    g_test_add_func("/process/cancelling-ends-all-descendants",
+                    test_cancelling_ends_all_descendants);
     g_test_add_data_func("/process/descendants-end", NULL, test_descendants);
     g_test_add_data_func("/process/descendants-linger", "linger", test_descendants);
-    g_test_add_func("/process/grace", test_grace);
-    g_test_add_func("/process/prune", test_prune);
-    g_test_add_func("/process/killed-parent", test_killed_parent);
-    g_test_add_data_func("/process/killed-keeper", "echo $PPID", test_killed_keeper);
-    g_test_add_data_func("/process/killed-guard", "cut -d' ' -f4 /proc/$PPID/stat",
+    g_test_add_func("/process/a-stop-kills-after-the-grace-period",
+                    test_a_stop_kills_after_the_grace_period);
+    g_test_add_func("/process/pruning-spares-the-survivor", test_pruning_spares_the_survivor);
+    g_test_add_func("/process/nothing-outlives-a-killed-parent",
+                    test_nothing_outlives_a_killed_parent);
+    g_test_add_data_func("/process/nothing-outlives-a-killed-keeper", "echo $PPID",
                          test_killed_keeper);
-    g_test_add_func("/process/segments", test_segments);
-    g_test_add_func("/process/threads", test_threads);
-    g_test_add_func("/process/interactive", test_interactive);
-    g_test_add_data_func("/process/private-tree/best", "", test_private_tree);
-    g_test_add_data_func("/process/private-tree/copy", "copy", test_private_tree);
+    g_test_add_data_func("/process/nothing-outlives-a-killed-guard",
+                         "cut -d' ' -f4 /proc/$PPID/stat", test_killed_keeper);
+    g_test_add_func("/process/segments-of-a-killed-command-are-removed",
+                    test_segments_of_a_killed_command_are_removed);
+    g_test_add_func("/process/threads-start-commands-at-once", test_threads_start_commands_at_once);
+    g_test_add_func("/process/an-interactive-command-takes-the-interrupt",
+                    test_an_interactive_command_takes_the_interrupt);
+    g_test_add_data_func("/process/changes-stay-in-the-private-tree/best", "", test_private_tree);
+    g_test_add_data_func("/process/changes-stay-in-the-private-tree/copy", "copy",
+                         test_private_tree);
     return g_test_run();
 }

@@ -35,7 +35,7 @@ static void assert_refused(const Program *program, const char *name, const char 
     g_assert_nonnull(strstr(error->message, message));
 }
 
-static void test_names(void)
+static void test_equal_names_are_told_apart_by_file(void)
 {
     g_autoptr(Program) program = sketch_program(sample);
     g_assert_cmpstr(find(program, "./tools/tool.c:helper")->display_name, ==, "tool.c:helper");
@@ -53,7 +53,7 @@ static void test_names(void)
     assert_refused(program, "./:", "no function");
 }
 
-static void test_calls(void)
+static void test_calls_are_bound_across_units(void)
 {
     g_autoptr(Program) program = sketch_program(sample);
     const Function *host = find(program, "main"), *parse = find(program, "parse");
@@ -88,7 +88,7 @@ static void test_cover_sums_and_saturates(void)
     g_assert_cmpmem(covered->data, covered->len * sizeof(BlockCount), expected, sizeof expected);
 }
 
-static void test_declarations(void)
+static void test_declarations_are_found_in_code_only(void)
 {
     g_autoptr(GHashTable) names =
         declarations_scan("#define M(x) \\\n in_macro(x)\n"
@@ -159,13 +159,13 @@ static void assert_section_refused(GBytes *section, const char *message)
     g_bytes_unref(section);
 }
 
-static void test_other_version(void)
+static void test_another_version_is_refused(void)
 {
     ModelHeader header = {.magic = MODEL_MAGIC, .version = MODEL_VERSION + 1};
     assert_section_refused(g_bytes_new(&header, sizeof header), "build it again");
 }
 
-static void test_limits(void)
+static void test_models_past_a_limit_are_refused(void)
 {
     g_autofree char *name = g_strnfill(RECORD_MAX_NAME + 1, 'f');
     g_autofree char *longest = g_strdup_printf("function %s\n entry", name + 1);
@@ -192,13 +192,16 @@ static void test_shared_rows_are_refused(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/program/names", test_names);
-    g_test_add_func("/program/calls", test_calls);
-    g_test_add_func("/program/cover", test_cover_sums_and_saturates);
-    g_test_add_func("/program/declarations", test_declarations);
-    g_test_add_func("/program/damage", test_damage_is_refused_or_harmless);
-    g_test_add_func("/program/other-version", test_other_version);
-    g_test_add_func("/program/limits", test_limits);
-    g_test_add_func("/program/shared-rows", test_shared_rows_are_refused);
+    g_test_add_func("/program/equal-names-are-told-apart-by-file",
+                    test_equal_names_are_told_apart_by_file);
+    g_test_add_func("/program/calls-are-bound-across-units", test_calls_are_bound_across_units);
+    g_test_add_func("/program/cover-sums-and-saturates", test_cover_sums_and_saturates);
+    g_test_add_func("/program/declarations-are-found-in-code-only",
+                    test_declarations_are_found_in_code_only);
+    g_test_add_func("/program/damage-is-refused-or-harmless", test_damage_is_refused_or_harmless);
+    g_test_add_func("/program/another-version-is-refused", test_another_version_is_refused);
+    g_test_add_func("/program/models-past-a-limit-are-refused",
+                    test_models_past_a_limit_are_refused);
+    g_test_add_func("/program/shared-rows-are-refused", test_shared_rows_are_refused);
     return g_test_run();
 }

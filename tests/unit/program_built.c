@@ -116,7 +116,7 @@ static void assert_field(const Field *field, const char *name, const char *spell
     g_assert_cmpuint(field->offset, ==, offset);
 }
 
-static void test_signature(void)
+static void test_signatures_have_types_and_offsets(void)
 {
     const Signature *signature = program_signature(built.program, find("feed"));
     const Field *params = signature->params;
@@ -145,7 +145,7 @@ static void test_struct_from_another_unit(void)
     assert_field(&type->fields[4], "", "union {...}", 24);
 }
 
-static void test_facts(void)
+static void test_functions_know_header_and_visibility(void)
 {
     const Function *feed = find("feed");
     g_assert_cmpstr(feed->header, ==, "include/lib.h");
@@ -158,7 +158,7 @@ static void test_facts(void)
 }
 
 /* The counts of the covered blocks of sum(7), each as "line*count". */
-static void test_cover(void)
+static void test_counters_give_the_counts_of_all_blocks(void)
 {
     const VivoHit *hits = (const VivoHit *)built.hits->data;
     g_autoptr(GArray) blocks = program_cover(built.program, hits, built.hits->len);
@@ -182,7 +182,7 @@ static void test_cover(void)
     g_assert_cmpstr(text->str, ==, " 7T*7 7F*1 8T*3 8F*4 10F*7");
 }
 
-static void test_symbolizer(void)
+static void test_addresses_give_inlined_frames(void)
 {
     g_autoptr(Symbolizer) symbolizer = symbolizer_new(built.program);
     g_autoptr(GArray) frames = symbolizer_frames(symbolizer, "lib.so", built.offset);
@@ -206,11 +206,15 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_autoptr(Scratch) folder = scratch_new();
     build(folder);
-    g_test_add_func("/program/built/signature", test_signature);
+    g_test_add_func("/program/built/signatures-have-types-and-offsets",
+                    test_signatures_have_types_and_offsets);
     g_test_add_func("/program/built/struct-from-another-unit", test_struct_from_another_unit);
-    g_test_add_func("/program/built/facts", test_facts);
-    g_test_add_func("/program/built/cover", test_cover);
-    g_test_add_func("/program/built/symbolizer", test_symbolizer);
+    g_test_add_func("/program/built/functions-know-header-and-visibility",
+                    test_functions_know_header_and_visibility);
+    g_test_add_func("/program/built/counters-give-the-counts-of-all-blocks",
+                    test_counters_give_the_counts_of_all_blocks);
+    g_test_add_func("/program/built/addresses-give-inlined-frames",
+                    test_addresses_give_inlined_frames);
     int status = g_test_run();
     program_free(built.program);
     g_array_unref(built.hits);

@@ -8,7 +8,7 @@ static const Rank *rank_of(const Ranking *ranking, const Program *program, const
     return ranking_of(ranking, program_find(program, name, NULL)->index);
 }
 
-static void test_priority(void)
+static void test_priority_adds_up_over_callees(void)
 {
     g_autoptr(Program) program = sketch_program("function main file=tool.c derefs=50\n"
                                                 "  entry calls parse puts\n"
@@ -27,7 +27,7 @@ static void test_priority(void)
 }
 
 /* Each function calls the next twice, and the last calls the first. */
-static void test_long_cycle(void)
+static void test_a_long_cycle_saturates_the_priority(void)
 {
     enum {
         LENGTH = 20000
@@ -43,7 +43,7 @@ static void test_long_cycle(void)
     g_assert_cmpuint(rank_of(ranking, program, "f19997")->blocks, ==, LENGTH);
 }
 
-static void test_words(void)
+static void test_names_hint_at_their_use(void)
 {
     g_assert_cmphex(words_of_variable("srcLen"), ==, HINT_INPUT | HINT_LENGTH);
     g_assert_cmphex(words_of_variable("outbuf"), ==, HINT_OUTPUT | HINT_DATA);
@@ -58,8 +58,9 @@ static void test_words(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/ranking/priority", test_priority);
-    g_test_add_func("/ranking/long-cycle", test_long_cycle);
-    g_test_add_func("/ranking/words", test_words);
+    g_test_add_func("/ranking/priority-adds-up-over-callees", test_priority_adds_up_over_callees);
+    g_test_add_func("/ranking/a-long-cycle-saturates-the-priority",
+                    test_a_long_cycle_saturates_the_priority);
+    g_test_add_func("/ranking/names-hint-at-their-use", test_names_hint_at_their_use);
     return g_test_run();
 }

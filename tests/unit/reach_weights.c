@@ -11,38 +11,40 @@ typedef struct {
     Program *program;
     CoverageIndex *coverage_index;
     PointCoverage *point;
-} Scene;
+} Example;
 
-static Scene scene_new(const char *text, const char *host, const char *function, bool past_return)
+static Example example_new(const char *text, const char *host, const char *function,
+                           bool past_return)
 {
-    Scene scene = {text, .program = sketch_program(text)};
-    g_autoptr(GArray) host_blocks = maze_blocks(scene.program, text, host);
-    scene.coverage_index = coverage_index_new(scene.program, host_blocks, NULL);
-    scene.point = coverage_index_add_point(scene.coverage_index,
-                                           program_find(scene.program, function, NULL)->index,
-                                           past_return, NULL);
-    return scene;
+    Example example = {text, .program = sketch_program(text)};
+    g_autoptr(GArray) host_blocks = maze_blocks(example.program, text, host);
+    example.coverage_index = coverage_index_new(example.program, host_blocks, NULL);
+    example.point = coverage_index_add_point(example.coverage_index,
+                                             program_find(example.program, function, NULL)->index,
+                                             past_return, NULL);
+    return example;
 }
 
-static void scene_clear(Scene *scene)
+static void example_clear(Example *example)
 {
-    coverage_index_free(scene->coverage_index);
-    program_free(scene->program);
+    coverage_index_free(example->coverage_index);
+    program_free(example->program);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scene, scene_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Example, example_clear)
 
-static SeedPath *add_seed(const Scene *scene, const char *labels, uint64_t nanoseconds)
+static SeedPath *add_seed(const Example *example, const char *labels, uint64_t nanoseconds)
 {
-    g_autoptr(GArray) blocks = maze_blocks(scene->program, scene->text, labels);
-    return coverage_index_add_path(scene->coverage_index, scene->point, 0, blocks, nanoseconds);
+    g_autoptr(GArray) blocks = maze_blocks(example->program, example->text, labels);
+    return coverage_index_add_path(example->coverage_index, example->point, 0, blocks, nanoseconds);
 }
 
 /* Asserts that the blocks are within reach of so many seeds at this depth. */
-static void assert_shared(const Scene *scene, const char *labels, uint32_t depth, uint32_t seeds)
+static void assert_shared(const Example *example, const char *labels, uint32_t depth,
+                          uint32_t seeds)
 {
-    g_autoptr(Rarity) rarity = coverage_index_score(scene->coverage_index);
-    g_autoptr(GArray) blocks = maze_blocks(scene->program, scene->text, labels);
+    g_autoptr(Rarity) rarity = coverage_index_score(example->coverage_index);
+    g_autoptr(GArray) blocks = maze_blocks(example->program, example->text, labels);
     for (unsigned i = 0; i < blocks->len; i++)
         g_assert_cmpuint(rarity_count(rarity, g_array_index(blocks, uint32_t, i), depth), ==,
                          seeds);
@@ -50,16 +52,17 @@ static void assert_shared(const Scene *scene, const char *labels, uint32_t depth
 
 static void test_paper_reachable_blocks(void)
 {
-    g_auto(Scene) scene = scene_new("function example\n"
-                                    " A -> B C D E F\n B -> P\n C -> P\n D -> P\n E -> P\n"
-                                    " F -> G P\n G -> H J K L N\n"
-                                    " H -> P\n J -> P\n K -> P\n L unreachable\n N -> P\n P\n",
-                                    "", "example", false);
-    const SeedPath *others[] = {add_seed(&scene, "A B P", 0), add_seed(&scene, "A C P", 0),
-                                add_seed(&scene, "A D P", 0), add_seed(&scene, "A E P", 0)};
-    const SeedPath *bordering = add_seed(&scene, "A F P", 0);
-    assert_shared(&scene, "G", 1, 1);
-    assert_shared(&scene, "H J K L N", 2, 1);
+    g_auto(Example) example =
+        example_new("function example\n"
+                    " A -> B C D E F\n B -> P\n C -> P\n D -> P\n E -> P\n"
+                    " F -> G P\n G -> H J K L N\n"
+                    " H -> P\n J -> P\n K -> P\n L unreachable\n N -> P\n P\n",
+                    "", "example", false);
+    const SeedPath *others[] = {add_seed(&example, "A B P", 0), add_seed(&example, "A C P", 0),
+                                add_seed(&example, "A D P", 0), add_seed(&example, "A E P", 0)};
+    const SeedPath *bordering = add_seed(&example, "A F P", 0);
+    assert_shared(&example, "G", 1, 1);
+    assert_shared(&example, "H J K L N", 2, 1);
     g_assert_cmpuint(bordering->reachable, ==, 6);
     g_assert_cmpfloat_with_epsilon(bordering->score, 1 + 5 / 2.0, 1e-12);
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++) {
@@ -75,13 +78,13 @@ static const char rarity_example[] = "function example\n"
 
 static void test_paper_rarity(void)
 {
-    g_auto(Scene) scene = scene_new(rarity_example, "", "example", false);
-    const SeedPath *common[] = {add_seed(&scene, "A B D G H L", 0),
-                                add_seed(&scene, "A B E G H L", 0),
-                                add_seed(&scene, "A B F G H L", 0)};
-    const SeedPath *rare = add_seed(&scene, "A C M L", 0);
-    assert_shared(&scene, "J", 1, 3);
-    assert_shared(&scene, "N", 1, 1);
+    g_auto(Example) example = example_new(rarity_example, "", "example", false);
+    const SeedPath *common[] = {add_seed(&example, "A B D G H L", 0),
+                                add_seed(&example, "A B E G H L", 0),
+                                add_seed(&example, "A B F G H L", 0)};
+    const SeedPath *rare = add_seed(&example, "A C M L", 0);
+    assert_shared(&example, "J", 1, 3);
+    assert_shared(&example, "N", 1, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
         g_assert_cmpfloat_with_epsilon(common[i]->score, 1 / 3.0, 1e-12);
     g_assert_cmpfloat_with_epsilon(rare->score, 1, 1e-12);
@@ -89,11 +92,11 @@ static void test_paper_rarity(void)
 
 static void test_slow_seeds_are_drawn_less(void)
 {
-    g_auto(Scene) scene = scene_new(rarity_example, "", "example", false);
-    add_seed(&scene, "A C M L", 10000000);
-    add_seed(&scene, "A C M L", 40000000);
-    rarity_free(coverage_index_score(scene.coverage_index));
-    g_autofree double *chances = weights_chances(scene.point->traces);
+    g_auto(Example) example = example_new(rarity_example, "", "example", false);
+    add_seed(&example, "A C M L", 10000000);
+    add_seed(&example, "A C M L", 40000000);
+    rarity_free(coverage_index_score(example.coverage_index));
+    g_autofree double *chances = weights_chances(example.point->traces);
     g_assert_cmpfloat_with_epsilon(chances[0], 0.8, 0.001);
     g_assert_cmpfloat_with_epsilon(chances[1], 0.2, 0.001);
 }
@@ -120,46 +123,47 @@ static const char callers[] = "function main file=tool.c\n"
 
 static void test_calls_do_not_return_to_strangers(void)
 {
-    g_auto(Scene) scene = scene_new(callers, "start parsed entry done", "parse", false);
-    const SeedPath *seed = add_seed(&scene, "entry done", 0);
-    assert_shared(&scene, "body call help", 1, 1);
-    assert_shared(&scene, "left right", 2, 1);
+    g_auto(Example) example = example_new(callers, "start parsed entry done", "parse", false);
+    const SeedPath *seed = add_seed(&example, "entry done", 0);
+    assert_shared(&example, "body call help", 1, 1);
+    assert_shared(&example, "left right", 2, 1);
     g_assert_cmpuint(seed->reachable, ==, 5);
-    g_assert_cmpuint(scene.point->reachable, ==, 7);
+    g_assert_cmpuint(example.point->reachable, ==, 7);
 }
 
-static void test_past_the_return(void)
+static void test_a_later_until_reaches_past_the_return(void)
 {
-    g_auto(Scene) scene = scene_new(callers, "start parsed entry done", "parse", true);
-    const SeedPath *seed = add_seed(&scene, "entry done parsed", 0);
-    assert_shared(&scene, "failed", 1, 1);
+    g_auto(Example) example = example_new(callers, "start parsed entry done", "parse", true);
+    const SeedPath *seed = add_seed(&example, "entry done parsed", 0);
+    assert_shared(&example, "failed", 1, 1);
     g_assert_cmpuint(seed->reachable, ==, 6);
-    g_assert_cmpuint(scene.point->covered, ==, 3);
+    g_assert_cmpuint(example.point->covered, ==, 3);
 }
 
-static void test_indirect_calls(void)
+static void test_seen_indirect_calls_extend_the_reach(void)
 {
-    g_auto(Scene) scene = scene_new(callers, "", "parse", false);
-    add_seed(&scene, "entry done", 0);
-    assert_shared(&scene, "called_back", 2, 0);
+    g_auto(Example) example = example_new(callers, "", "parse", false);
+    add_seed(&example, "entry done", 0);
+    assert_shared(&example, "called_back", 2, 0);
 
-    uint32_t callback = program_find(scene.program, "callback", NULL)->index;
-    IndirectCall seen = {maze_block(scene.program, callers, "call"), callback};
+    uint32_t callback = program_find(example.program, "callback", NULL)->index;
+    IndirectCall seen = {maze_block(example.program, callers, "call"), callback};
     IndirectCall all[] = {seen, {PROGRAM_NONE, callback}, seen, {seen.block, PROGRAM_NONE}};
     g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof seen);
     g_array_append_vals(calls, all, G_N_ELEMENTS(all));
-    coverage_index_add_calls(scene.coverage_index, calls);
-    assert_shared(&scene, "called_back", 2, 1);
-    g_assert_cmpuint(scene.point->reachable, ==, 8);
-    g_assert_cmpuint(scene.coverage_index->graph->indirect_calls->len, ==, 1);
-    g_assert_false(block_graph_add_calls(scene.coverage_index->graph, calls));
+    coverage_index_add_calls(example.coverage_index, calls);
+    assert_shared(&example, "called_back", 2, 1);
+    g_assert_cmpuint(example.point->reachable, ==, 8);
+    g_assert_cmpuint(example.coverage_index->graph->indirect_calls->len, ==, 1);
+    g_assert_false(block_graph_add_calls(example.coverage_index->graph, calls));
 }
 
 static void test_code_that_only_hosts_cover(void)
 {
-    g_auto(Scene) scene = scene_new(callers, "entry body call help left done", "parse", false);
-    const SeedPath *seed = add_seed(&scene, "entry done", 0);
-    assert_shared(&scene, "right", 2, 1);
+    g_auto(Example) example =
+        example_new(callers, "entry body call help left done", "parse", false);
+    const SeedPath *seed = add_seed(&example, "entry done", 0);
+    assert_shared(&example, "right", 2, 1);
     g_assert_cmpuint(seed->reachable, ==, 1);
 }
 
@@ -342,13 +346,16 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/weights/paper-3.3-reachable-blocks", test_paper_reachable_blocks);
     g_test_add_func("/weights/paper-3.4-rarity", test_paper_rarity);
-    g_test_add_func("/weights/time-factor", test_slow_seeds_are_drawn_less);
-    g_test_add_func("/weights/calls", test_calls_do_not_return_to_strangers);
-    g_test_add_func("/weights/past-the-return", test_past_the_return);
-    g_test_add_func("/weights/indirect-calls", test_indirect_calls);
-    g_test_add_func("/weights/host-code", test_code_that_only_hosts_cover);
-    g_test_add_func("/weights/equal-naive", test_scores_equal_naive);
-    g_test_add_func("/closure/nearest-first", test_closure_is_nearest_first);
-    g_test_add_func("/closure/equal-searches", test_closure_sizes_equal_searches);
+    g_test_add_func("/weights/slow-seeds-are-drawn-less", test_slow_seeds_are_drawn_less);
+    g_test_add_func("/weights/calls-do-not-return-to-strangers",
+                    test_calls_do_not_return_to_strangers);
+    g_test_add_func("/weights/a-later-until-reaches-past-the-return",
+                    test_a_later_until_reaches_past_the_return);
+    g_test_add_func("/weights/seen-indirect-calls-extend-the-reach",
+                    test_seen_indirect_calls_extend_the_reach);
+    g_test_add_func("/weights/code-that-only-hosts-cover", test_code_that_only_hosts_cover);
+    g_test_add_func("/weights/scores-equal-naive", test_scores_equal_naive);
+    g_test_add_func("/closure/is-nearest-first", test_closure_is_nearest_first);
+    g_test_add_func("/closure/sizes-equal-searches", test_closure_sizes_equal_searches);
     return g_test_run();
 }

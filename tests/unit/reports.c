@@ -40,7 +40,7 @@ static const Frame *frame_at(const GPtrArray *stack, guint index)
     return stack->pdata[index];
 }
 
-static void test_stacks(void)
+static void test_all_stacks_are_parsed(void)
 {
     g_autoptr(Report) report =
         parse("    #0 is what the program printed\n"
@@ -65,7 +65,7 @@ static void test_stacks(void)
     g_assert_cmpuint(report->allocated->len, ==, 1);
 }
 
-static void test_kinds(void)
+static void test_each_kind_gets_its_class(void)
 {
     static const struct {
         const char *text, *kind;
@@ -98,7 +98,7 @@ static void test_kinds(void)
     }
 }
 
-static void test_limits(void)
+static void test_a_huge_report_is_cut_to_the_limits(void)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     while (text->len < 4 * REPORT_MAX_TEXT)
@@ -112,7 +112,7 @@ static void test_limits(void)
     g_assert_cmpuint(strlen(report->text), ==, REPORT_MAX_TEXT);
 }
 
-static void test_shuffled_text(void)
+static void test_any_text_parses_the_same_twice(void)
 {
     g_auto(GStrv) pieces = g_strsplit(READ_OVERFLOW "|" ABORT "|" RECURSION "|" HANG
                                                     "|    #1 |0x1f |in |f| at |a.c|:|12| [host]|"
@@ -135,7 +135,7 @@ typedef struct {
     bool same_bug, same_crash;
 } Pair;
 
-static void test_pairs(void)
+static void test_crashes_of_one_bug_are_grouped(void)
 {
     static const Pair pairs[] = {
         /* Lines and hosts do not matter. */
@@ -186,11 +186,12 @@ static void test_id_is_the_same_at_every_point(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/reports/stacks", test_stacks);
-    g_test_add_func("/reports/kinds", test_kinds);
-    g_test_add_func("/reports/limits", test_limits);
-    g_test_add_func("/reports/shuffled-text", test_shuffled_text);
-    g_test_add_func("/reports/pairs", test_pairs);
-    g_test_add_func("/reports/id", test_id_is_the_same_at_every_point);
+    g_test_add_func("/reports/all-stacks-are-parsed", test_all_stacks_are_parsed);
+    g_test_add_func("/reports/each-kind-gets-its-class", test_each_kind_gets_its_class);
+    g_test_add_func("/reports/a-huge-report-is-cut-to-the-limits",
+                    test_a_huge_report_is_cut_to_the_limits);
+    g_test_add_func("/reports/any-text-parses-the-same-twice", test_any_text_parses_the_same_twice);
+    g_test_add_func("/reports/crashes-of-one-bug-are-grouped", test_crashes_of_one_bug_are_grouped);
+    g_test_add_func("/reports/id-is-the-same-at-every-point", test_id_is_the_same_at_every_point);
     return g_test_run();
 }

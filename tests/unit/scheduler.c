@@ -99,7 +99,7 @@ static double drawn(Campaign *campaign, uint32_t point, int64_t seed)
     return (double)hits / draws;
 }
 
-static void test_screening(void)
+static void test_every_new_point_is_screened(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, false);
     g_assert_true(scheduler_is_screening(campaign.scheduler, SPENT));
@@ -141,7 +141,7 @@ static void test_time_follows_reach_not_speed(void)
     g_assert_cmpfloat_with_epsilon(campaign.seconds[SPENT], 1, 0.3);
 }
 
-static void test_barren_points_yield(void)
+static void test_points_that_gain_nothing_get_less(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
     run_for(&campaign, 1000);
@@ -194,7 +194,7 @@ static void test_overruns_are_repaid(void)
     g_assert_cmpfloat(campaign.seconds[turn.point], ==, 0);
 }
 
-static void test_favour(void)
+static void test_points_that_reach_a_change_are_favoured(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_AFL, false);
     g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -209,7 +209,7 @@ static void test_favour(void)
     g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, RICH), 1 / 3.0, 1e-9);
 }
 
-static void test_cooldown(void)
+static void test_weights_rest_between_computations(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
     g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.05, 0.01);
@@ -243,7 +243,7 @@ static void test_longer_cooldown_without_new_blocks(void)
     g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), >, cost);
 }
 
-static void test_nothing_left_uncovered(void)
+static void test_with_nothing_uncovered_shares_are_even(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
     add_seed(&campaign, RICH, 8, "r r_gate r1 d d1 d2 d3 d4", 1000000);
@@ -252,7 +252,7 @@ static void test_nothing_left_uncovered(void)
     g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, SPENT), 1 / 3.0, 1e-9);
 }
 
-static void test_counts_and_removal(void)
+static void test_counts_follow_the_removal_of_points(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
     Scheduler *scheduler = campaign.scheduler;
@@ -283,18 +283,24 @@ static void test_same_seed_same_draws(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/scheduler/screening", test_screening);
-    g_test_add_func("/scheduler/slow-start", test_slow_start_leaves_screening);
-    g_test_add_func("/scheduler/reach-not-speed", test_time_follows_reach_not_speed);
-    g_test_add_func("/scheduler/barren-points", test_barren_points_yield);
-    g_test_add_func("/scheduler/controls", test_controls_share_evenly);
-    g_test_add_func("/scheduler/pauses", test_pauses_earn_nothing);
-    g_test_add_func("/scheduler/overruns", test_overruns_are_repaid);
-    g_test_add_func("/scheduler/favour", test_favour);
-    g_test_add_func("/scheduler/cooldown", test_cooldown);
-    g_test_add_func("/scheduler/longer-cooldown", test_longer_cooldown_without_new_blocks);
-    g_test_add_func("/scheduler/nothing-left", test_nothing_left_uncovered);
-    g_test_add_func("/scheduler/counts", test_counts_and_removal);
-    g_test_add_func("/scheduler/deterministic", test_same_seed_same_draws);
+    g_test_add_func("/scheduler/every-new-point-is-screened", test_every_new_point_is_screened);
+    g_test_add_func("/scheduler/slow-start-leaves-screening", test_slow_start_leaves_screening);
+    g_test_add_func("/scheduler/time-follows-reach-not-speed", test_time_follows_reach_not_speed);
+    g_test_add_func("/scheduler/points-that-gain-nothing-get-less",
+                    test_points_that_gain_nothing_get_less);
+    g_test_add_func("/scheduler/controls-share-evenly", test_controls_share_evenly);
+    g_test_add_func("/scheduler/pauses-earn-nothing", test_pauses_earn_nothing);
+    g_test_add_func("/scheduler/overruns-are-repaid", test_overruns_are_repaid);
+    g_test_add_func("/scheduler/points-that-reach-a-change-are-favoured",
+                    test_points_that_reach_a_change_are_favoured);
+    g_test_add_func("/scheduler/weights-rest-between-computations",
+                    test_weights_rest_between_computations);
+    g_test_add_func("/scheduler/longer-cooldown-without-new-blocks",
+                    test_longer_cooldown_without_new_blocks);
+    g_test_add_func("/scheduler/with-nothing-uncovered-shares-are-even",
+                    test_with_nothing_uncovered_shares_are_even);
+    g_test_add_func("/scheduler/counts-follow-the-removal-of-points",
+                    test_counts_follow_the_removal_of_points);
+    g_test_add_func("/scheduler/same-seed-same-draws", test_same_seed_same_draws);
     return g_test_run();
 }

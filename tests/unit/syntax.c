@@ -4,7 +4,7 @@
 #include "core/base/files.h"
 #include "tests/support/scratch.h"
 
-static void test_literal_and_comment(void)
+static void test_any_bytes_fit_a_literal_and_a_comment(void)
 {
     g_autoptr(GString) bytes = g_string_new("?\?/ */ \\\n\0011");
     for (int byte = 0; byte < 256; byte++)
@@ -24,7 +24,7 @@ static void test_literal_and_comment(void)
     g_assert_cmpmem(printed, size, bytes->str, bytes->len);
 }
 
-static void test_shell_word(void)
+static void test_any_text_is_one_shell_word(void)
 {
     static const char *const texts[] = {"",  "a b", "it's",  "$(echo x)", "`x`", "*",
                                         "~", "a=b", "-Da=b", "a\nb",      "#x"};
@@ -43,7 +43,8 @@ static void test_shell_word(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/syntax/literal-and-comment", test_literal_and_comment);
-    g_test_add_func("/syntax/shell-word", test_shell_word);
+    g_test_add_func("/syntax/any-bytes-fit-a-literal-and-a-comment",
+                    test_any_bytes_fit_a_literal_and_a_comment);
+    g_test_add_func("/syntax/any-text-is-one-shell-word", test_any_text_is_one_shell_word);
     return g_test_run();
 }

@@ -11,7 +11,7 @@ static void assert_text(char *actual, const char *expected)
     g_free(actual);
 }
 
-static void test_escape(void)
+static void test_control_characters_are_escaped(void)
 {
     assert_text(text_escape("a\tb\n\033[2J\177 \xff é \xc2\x9b"),
                 "a\\tb\\n\\x1b[2J\\x7f \\xff é \\u009b");
@@ -22,7 +22,7 @@ static void test_escape(void)
     g_assert_cmpuint(text_width("\033a\xf0"), ==, strlen("\\x1ba\\xf0"));
 }
 
-static void test_escape_any_bytes(void)
+static void test_any_bytes_escape_to_safe_text(void)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
@@ -37,7 +37,7 @@ static void test_escape_any_bytes(void)
     }
 }
 
-static void test_nearest(void)
+static void test_a_misspelling_finds_the_nearest_name(void)
 {
     const char *const names[] = {"buf", "len", "out", "png_decode", "png_encode", NULL};
     g_assert_cmpstr(spelling_nearest("lenght", names), ==, "len");
@@ -49,14 +49,14 @@ static void test_nearest(void)
     assert_text(spelling_hint("x", names), "");
 }
 
-static void test_last_lines(void)
+static void test_last_lines_lose_the_final_newline(void)
 {
     assert_text(text_last_lines("a\nb\nc\n", 2), "b\nc");
     assert_text(text_last_lines("a\nb", 5), "a\nb");
     assert_text(text_last_lines("\n", 1), "");
 }
 
-static void test_durations(void)
+static void test_durations_are_read_and_printed(void)
 {
     static const struct {
         const char *text;
@@ -86,7 +86,7 @@ static void test_durations(void)
     }
 }
 
-static void test_sizes_and_rates(void)
+static void test_sizes_and_rates_are_read_and_printed(void)
 {
     uint64_t bytes;
     g_assert_true(quantity_parse_size("1.5 GiB", &bytes, NULL));
@@ -100,7 +100,7 @@ static void test_sizes_and_rates(void)
     assert_text(quantity_format_count(999999), "1M");
 }
 
-static void test_hash(void)
+static void test_the_hash_never_changes(void)
 {
     /* Stored identifiers depend on it. */
     g_assert_cmphex(hash_text("in-vivo fuzzing"), ==, 0x21a5c143c77f1c31U);
@@ -111,12 +111,15 @@ static void test_hash(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_test_add_func("/text/escape", test_escape);
-    g_test_add_func("/text/escape-any-bytes", test_escape_any_bytes);
-    g_test_add_func("/text/nearest", test_nearest);
-    g_test_add_func("/text/last-lines", test_last_lines);
-    g_test_add_func("/text/durations", test_durations);
-    g_test_add_func("/text/sizes-and-rates", test_sizes_and_rates);
-    g_test_add_func("/text/hash", test_hash);
+    g_test_add_func("/text/control-characters-are-escaped", test_control_characters_are_escaped);
+    g_test_add_func("/text/any-bytes-escape-to-safe-text", test_any_bytes_escape_to_safe_text);
+    g_test_add_func("/text/a-misspelling-finds-the-nearest-name",
+                    test_a_misspelling_finds_the_nearest_name);
+    g_test_add_func("/text/last-lines-lose-the-final-newline",
+                    test_last_lines_lose_the_final_newline);
+    g_test_add_func("/text/durations-are-read-and-printed", test_durations_are_read_and_printed);
+    g_test_add_func("/text/sizes-and-rates-are-read-and-printed",
+                    test_sizes_and_rates_are_read_and_printed);
+    g_test_add_func("/text/the-hash-never-changes", test_the_hash_never_changes);
     return g_test_run();
 }

@@ -135,7 +135,7 @@ static void assert_values(const Finding *finding, const char *expected)
     g_assert_cmpstr(text, ==, expected);
 }
 
-static void test_kinds_and_ranks(void)
+static void test_the_most_serious_kind_is_listed_first(void)
 {
     static const struct {
         int how;
@@ -208,7 +208,7 @@ static void test_crash_every_other_time(void)
     }
 }
 
-static void test_constraints(void)
+static void test_constraints_exclude_and_reopen(void)
 {
     g_autoptr(Finding) finding = find("trip", "how=2,spare=77");
     set_key("trip", "require", "spare <= 10");
@@ -263,7 +263,7 @@ static void assert_analysis(const Finding *finding, Leaning leaning, const char 
                     suggestion);
 }
 
-static void test_suggestions(void)
+static void test_misuse_gets_a_suggested_constraint(void)
 {
     g_autoptr(Finding) length = find("sum", "len=900");
     assert_analysis(length, LEANING_MISUSE, "count(data) == len");
@@ -291,7 +291,7 @@ static char *section_of(const Finding *finding, SectionKind kind)
     return g_strdup("");
 }
 
-static void test_finding_text(void)
+static void test_the_text_gives_evidence_and_no_like_inputs(void)
 {
     g_autoptr(Finding) empty = find("last_of", "data:,len=0");
     g_autofree char *evidence = section_of(empty, SECTION_EVIDENCE);
@@ -318,7 +318,7 @@ static void test_host_misuses_a_result(void)
     assert_state(finding, "excluded");
 }
 
-static void test_minimize(void)
+static void test_minimising_shrinks_buffers_and_scalars(void)
 {
     g_autoptr(Finding) data = find("check_record", "data:some text <! and more,len=21");
     g_autoptr(Finding) order = find("pick", "from=5000,to=9");
@@ -347,7 +347,7 @@ static void assert_exports(const Finding *finding, ExportForm expected)
     g_assert_cmpint(form, ==, expected);
 }
 
-static void test_export(void)
+static void test_exports_as_a_program_or_a_patch(void)
 {
     g_autoptr(Finding) leak = find("trip", "how=5");
     assert_exports(leak, EXPORT_PROGRAM);
@@ -371,7 +371,7 @@ static void test_crash_in_arena_alone(void)
     assert_exports(finding, EXPORT_PROGRAM);
 }
 
-static void test_merge(void)
+static void test_merging_twice_adds_once(void)
 {
     g_autoptr(Finding) finding = find("trip", "how=2");
     g_autoptr(Scratch) folder = scratch_new();
@@ -410,7 +410,7 @@ static void assert_verdict(const Finding *finding, const char *verdict)
 }
 
 /* It changes the source, so it comes last. */
-static void test_source_changes(void)
+static void test_states_follow_changes_to_the_source(void)
 {
     g_autoptr(Finding) renamed = find("trip", "how=2");
     g_autoptr(Finding) repaired = find("check_record", "data:<!,len=2");
@@ -446,21 +446,24 @@ int main(int argc, char **argv)
         const char *path;
         void (*function)(void);
     } cases[] = {
-        {"/triage/kinds-and-ranks", test_kinds_and_ranks},
-        {"/triage/across-points-and-floods", test_one_finding_across_points_and_floods},
-        {"/triage/not-reproduced", test_what_does_not_reproduce},
-        {"/triage/flaky", test_crash_every_other_time},
-        {"/triage/constraints", test_constraints},
-        {"/triage/within-a-new-bound", test_crash_within_a_new_bound_stays_open},
-        {"/triage/verdicts", test_verdicts_last},
-        {"/triage/suggestions", test_suggestions},
-        {"/triage/dossier", test_finding_text},
-        {"/triage/host-misuse", test_host_misuses_a_result},
-        {"/triage/minimize", test_minimize},
-        {"/triage/export", test_export},
+        {"/triage/the-most-serious-kind-is-listed-first",
+         test_the_most_serious_kind_is_listed_first},
+        {"/triage/one-finding-across-points-and-floods", test_one_finding_across_points_and_floods},
+        {"/triage/what-does-not-reproduce", test_what_does_not_reproduce},
+        {"/triage/crash-every-other-time", test_crash_every_other_time},
+        {"/triage/constraints-exclude-and-reopen", test_constraints_exclude_and_reopen},
+        {"/triage/crash-within-a-new-bound-stays-open", test_crash_within_a_new_bound_stays_open},
+        {"/triage/verdicts-last", test_verdicts_last},
+        {"/triage/misuse-gets-a-suggested-constraint", test_misuse_gets_a_suggested_constraint},
+        {"/triage/the-text-gives-evidence-and-no-like-inputs",
+         test_the_text_gives_evidence_and_no_like_inputs},
+        {"/triage/host-misuses-a-result", test_host_misuses_a_result},
+        {"/triage/minimising-shrinks-buffers-and-scalars",
+         test_minimising_shrinks_buffers_and_scalars},
+        {"/triage/exports-as-a-program-or-a-patch", test_exports_as_a_program_or_a_patch},
         {"/triage/crash-in-arena-alone", test_crash_in_arena_alone},
-        {"/triage/merge", test_merge},
-        {"/triage/source-changes", test_source_changes},
+        {"/triage/merging-twice-adds-once", test_merging_twice_adds_once},
+        {"/triage/states-follow-changes-to-the-source", test_states_follow_changes_to_the_source},
     };
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
