@@ -20,6 +20,7 @@ void finding_input_free(FindingInput *input)
     g_bytes_unref(input->host_values);
     g_bytes_unref(input->values);
     report_free(input->report);
+    g_free(input->untested);
     g_free(input->excluded_by);
     g_free(input);
 }
@@ -48,6 +49,12 @@ static FindingInput *read_input(const Query *query)
     input->reproduced = (unsigned)query_int(query, "reproduced");
     input->runs = (unsigned)query_int(query, "runs");
     input->build = (uint64_t)query_int(query, "build");
+    input->fingerprint.command = (uint64_t)query_int(query, "command_hash");
+    input->fingerprint.host = (uint64_t)query_int(query, "host_hash");
+    input->fingerprint.library = (uint64_t)query_int(query, "library_hash");
+    input->fingerprint.crash = (uint64_t)query_int(query, "crash_hash");
+    input->last_command = (uint64_t)query_int(query, "last_command_hash");
+    input->untested = g_strdup(query_text(query, "untested"));
     input->gone = query_int(query, "gone");
     input->excluded_by = g_strdup(query_text(query, "excluded_by"));
     input->rules = (uint64_t)query_int(query, "rules");
@@ -61,7 +68,7 @@ GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
-                         " ORDER BY gone, excluded_by IS NOT NULL,"
+                         " ORDER BY gone, excluded_by IS NOT NULL, untested IS NOT NULL,"
                          " 1.0 * reproduced / max(runs, 1) DESC, invented, after_return,"
                          " minimized DESC, id");
     query_bind(query, ":finding", id);
@@ -82,11 +89,13 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
         "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
-        " runs, build, gone, excluded_by, rules, minimized) VALUES (nullif(:row, 0), :finding,"
+        " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
+        " crash_hash, last_command_hash, untested) VALUES (nullif(:row, 0), :finding,"
         " :require, :parameters, :report, :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
-        " :excluded_by, :rules, :minimized)");
+        " :excluded_by, :rules, :minimized, :command_hash, :host_hash, :library_hash,"
+        " :crash_hash, :last_command_hash, :untested)");
     query_bind(query, ":row", row);
     query_bind(query, ":finding", id);
     query_bind(query, ":require", require);
@@ -114,6 +123,12 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":excluded_by", input->excluded_by);
     query_bind(query, ":rules", input->rules);
     query_bind(query, ":minimized", input->minimized);
+    query_bind(query, ":command_hash", input->fingerprint.command);
+    query_bind(query, ":host_hash", input->fingerprint.host);
+    query_bind(query, ":library_hash", input->fingerprint.library);
+    query_bind(query, ":crash_hash", input->fingerprint.crash);
+    query_bind(query, ":last_command_hash", input->last_command);
+    query_bind(query, ":untested", input->untested);
     return query_run(query, error);
 }
 
@@ -145,13 +160,16 @@ bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error
     return query_run(query, error);
 }
 
-bool finding_input_set_gone(Store *store, int64_t row, uint64_t build, bool gone, GError **error)
+bool finding_input_write_replay(Store *store, const FindingInput *input, GError **error)
 {
     g_autoptr(Query) query =
-        query_new(store, "UPDATE finding_inputs SET build = :build, gone = :gone WHERE id = :row");
-    query_bind(query, ":build", build);
-    query_bind(query, ":gone", gone);
-    query_bind(query, ":row", row);
+        query_new(store, "UPDATE finding_inputs SET build = :build, last_command_hash = :command,"
+                         " gone = :gone, untested = :untested WHERE id = :row");
+    query_bind(query, ":build", input->build);
+    query_bind(query, ":command", input->last_command);
+    query_bind(query, ":gone", input->gone);
+    query_bind(query, ":untested", input->untested);
+    query_bind(query, ":row", input->row);
     return query_run(query, error);
 }
 

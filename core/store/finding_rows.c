@@ -16,6 +16,7 @@ void finding_free(Finding *finding)
     g_free(finding->function);
     g_free(finding->file);
     g_free(finding->excluded_by);
+    g_free(finding->untested);
     g_clear_pointer(&finding->inputs, g_ptr_array_unref);
     g_free(finding);
 }
@@ -47,6 +48,7 @@ static Finding *read_finding(const Query *query)
     finding->file = g_strdup(query_text(query, "file"));
     finding->line = (uint32_t)query_int(query, "line");
     finding->excluded_by = g_strdup(query_text(query, "excluded_by"));
+    finding->untested = g_strdup(query_text(query, "untested"));
     finding->reproduced = (unsigned)query_int(query, "reproduced");
     finding->runs = (unsigned)query_int(query, "runs");
     finding->in_host = query_int(query, "in_host");
@@ -107,6 +109,16 @@ GStrv findings_of_other_builds(Store *store, uint64_t build, GError **error)
     return query_strings(query, "id", error);
 }
 
+GStrv findings_of_other_commands(Store *store, const char *host, uint64_t command, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT DISTINCT finding FROM finding_inputs"
+                         " WHERE host = :host AND last_command_hash != :command");
+    query_bind(query, ":host", host);
+    query_bind(query, ":command", command);
+    return query_strings(query, "finding", error);
+}
+
 GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error)
 {
     g_autoptr(Query) query = query_new(store, "SELECT DISTINCT finding FROM finding_inputs"
@@ -151,7 +163,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
         " verdict_build = :verdict_build, note = :note, count = :count,"
         " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
         " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
-        " reproduced = :reproduced, runs = :runs, in_host = :in_host,"
+        " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
         " after_return = :after_return, invented = :invented, build = :build WHERE id = :id");
     query_bind(query, ":id", finding->id);
     query_bind(query, ":state", finding->state);
@@ -170,6 +182,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
     query_bind(query, ":file", finding->file);
     query_bind(query, ":line", finding->line);
     query_bind(query, ":excluded_by", finding->excluded_by);
+    query_bind(query, ":untested", finding->untested);
     query_bind(query, ":reproduced", finding->reproduced);
     query_bind(query, ":runs", finding->runs);
     query_bind(query, ":in_host", finding->in_host);

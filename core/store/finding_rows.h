@@ -15,6 +15,14 @@ typedef enum {
     FINDING_FIXED,
 } FindingState;
 
+/* Hashes of what a crash depends on; see core/findings/replay/fingerprint.h. All 0 if unknown. */
+typedef struct {
+    uint64_t command; /* of a [host]; 0 for a test or a driver */
+    uint64_t host;    /* its code, and the files that its command names */
+    uint64_t library;
+    uint64_t crash; /* the code of the functions on the report's stacks */
+} Fingerprint;
+
 /* One crashing input, with all that it takes to run it again without today's vivo.conf. */
 typedef struct {
     int64_t row;
@@ -42,9 +50,14 @@ typedef struct {
     bool in_host;
     bool after_return;
     unsigned reproduced, runs;
+    Fingerprint fingerprint;
 
-    uint64_t build;    /* the workspace stamp at which it was last run */
-    bool gone;         /* it no longer crashed then */
+    /* Its last replay. */
+    uint64_t build;        /* the workspace's stamp */
+    uint64_t last_command; /* as in Fingerprint */
+    bool gone;             /* it no longer crashed, at the same call */
+    char *untested;        /* why the replay showed nothing either way, or NULL */
+
     char *excluded_by; /* the constraint that it breaks, or NULL */
     uint64_t rules;    /* a hash of the fuzz list and constraints that `excluded_by` is for */
     bool minimized;
@@ -74,6 +87,7 @@ typedef struct {
     char *file;
     uint32_t line;
     char *excluded_by; /* in the state FINDING_EXCLUDED, else NULL */
+    char *untested;    /* in the states FINDING_OPEN and FINDING_FLAKY, else NULL */
     unsigned reproduced, runs;
     bool in_host;      /* it crashed in host code */
     bool after_return; /* the point had returned */
@@ -99,6 +113,9 @@ bool findings_count_open(Store *store, const char *const *points, unsigned *coun
 
 /* The ids of those that last ran in another build, the most serious first. */
 GStrv findings_of_other_builds(Store *store, uint64_t build, GError **error);
+
+/* The ids of those with an input at `host` that was last replayed with another command. */
+GStrv findings_of_other_commands(Store *store, const char *host, uint64_t command, GError **error);
 
 /* The ids of those with an input of `point` that was last checked against other rules. */
 GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error);
@@ -133,8 +150,10 @@ bool finding_inputs_delete_equal(Store *store, const char *id, const FindingInpu
 
 bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error);
 
-/* These set the fields of the same names. */
-bool finding_input_set_gone(Store *store, int64_t row, uint64_t build, bool gone, GError **error);
+/* Writes only the fields that are about its last replay. */
+bool finding_input_write_replay(Store *store, const FindingInput *input, GError **error);
+
+/* Sets the fields of the same names. */
 bool finding_input_set_excluded(Store *store, int64_t row, const char *excluded_by, uint64_t rules,
                                 GError **error);
 

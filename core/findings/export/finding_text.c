@@ -57,6 +57,8 @@ static void write_summary(Writer *writer)
     g_autofree char *require = g_strjoinv(" && ", writer->input->require);
     line(writer, "state       %s%s%s", finding_state_name(finding->state), *remarks ? ", " : "",
          remarks);
+    if (finding->untested)
+        line(writer, "untested    %s", finding->untested);
     if (finding->note)
         line(writer, "note        %s", finding->note);
     line(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced, finding->runs);

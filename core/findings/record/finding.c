@@ -78,6 +78,33 @@ const ArgValues *finding_input_host_values(const FindingInput *input)
     return g_bytes_get_data(input->host_values, NULL);
 }
 
+/* From "name file:line"; NULL for any other text. */
+static Frame *parse_host_frame(const char *text)
+{
+    const char *space = strchr(text, ' ');
+    const char *colon = strrchr(text, ':');
+    if (!space || !colon || colon < space)
+        return NULL;
+    Frame *frame = g_new0(Frame, 1);
+    frame->owner = FRAME_HOST;
+    frame->function = g_strndup(text, (size_t)(space - text));
+    frame->file = g_strndup(space + 1, (size_t)(colon - space - 1));
+    frame->line = (uint32_t)g_ascii_strtoull(colon + 1, NULL, 10);
+    return frame;
+}
+
+GPtrArray *finding_input_host_frames(const FindingInput *input)
+{
+    GPtrArray *frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
+    g_auto(GStrv) lines = g_strsplit(input->host_stack, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        Frame *frame = parse_host_frame(*line);
+        if (frame)
+            g_ptr_array_add(frames, frame);
+    }
+    return frames;
+}
+
 const char *finding_state_name(FindingState state)
 {
     return state_names[state];
@@ -100,6 +127,8 @@ char *finding_remarks(const Finding *finding)
         g_string_append_printf(text, ", by %s", finding->excluded_by);
     if (finding->marked)
         g_string_append(text, ", marked");
+    if (finding->untested)
+        g_string_append(text, ", untested in this build");
     if (finding->reproduced < finding->runs)
         g_string_append_printf(text, ", %u of %u runs", finding->reproduced, finding->runs);
     if (finding->in_host)

@@ -17,6 +17,9 @@ const char *finding_input_function(const FindingInput *input);
 const ArgValues *finding_input_values(const FindingInput *input);
 const ArgValues *finding_input_host_values(const FindingInput *input);
 
+/* Of Frame, innermost first: how the host reached the point. Their owners are not known. */
+GPtrArray *finding_input_host_frames(const FindingInput *input);
+
 const char *finding_state_name(FindingState state);
 
 /* "heap-buffer-overflow in parse (src/a.c:12)", as a new string. */

@@ -44,12 +44,25 @@ static bool is_steady(const FindingInput *input)
     return input->runs && input->reproduced == input->runs;
 }
 
+/* Whether only `input` is known to crash still. */
+static bool is_more_current(const FindingInput *input, const FindingInput *kept)
+{
+    if (input->gone)
+        return false;
+    return kept->gone || (kept->untested && !input->untested);
+}
+
 /* Whether `kept` shows all that `input` does. */
 static bool covers(const FindingInput *kept, const FindingInput *input)
 {
-    return g_str_equal(kept->point, input->point) && line_of(kept) == line_of(input) &&
-           kept->gone <= input->gone && !kept->excluded_by == !input->excluded_by &&
-           is_steady(kept) >= is_steady(input) && kept->after_return == input->after_return;
+    if (!g_str_equal(kept->point, input->point) || line_of(kept) != line_of(input) ||
+        kept->after_return != input->after_return)
+        return false;
+    if ((kept->excluded_by != NULL) != (input->excluded_by != NULL))
+        return false;
+    if (is_steady(input) && !is_steady(kept))
+        return false;
+    return !is_more_current(input, kept);
 }
 
 static bool is_same_input(const FindingInput *a, const FindingInput *b)
@@ -64,7 +77,7 @@ bool finding_wants_input(const Finding *finding, const FindingInput *input)
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *kept = finding->inputs->pdata[i];
         if (is_same_input(kept, input))
-            return kept->gone && !input->gone;
+            return is_more_current(input, kept);
         covered |= covers(kept, input);
     }
     return !covered || finding->inputs->len < FINDING_MAX_INPUTS;
@@ -131,7 +144,7 @@ static bool verdict_holds(const UserVerdict *verdict, const FindingInput *best)
     if (verdict->state == FINDING_FALSE_POSITIVE || best->build == verdict->build)
         return true;
     if (verdict->state == FINDING_FIXED)
-        return best->gone || !best->reproduced;
+        return best->gone || best->untested || !best->reproduced;
     return !best->gone;
 }
 
@@ -149,6 +162,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.file = place ? place->file : NULL;
     row.line = line_of(best);
     row.excluded_by = row.state == FINDING_EXCLUDED ? best->excluded_by : NULL;
+    row.untested = row.state <= FINDING_FLAKY ? best->untested : NULL;
     row.reproduced = best->reproduced;
     row.runs = best->runs;
     row.in_host = best->in_host;

@@ -4,6 +4,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/findings/record/group.h"
+#include "core/findings/replay/fingerprint.h"
 #include "core/findings/replay/scalar.h"
 
 #include <string.h>
@@ -280,6 +281,8 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
         trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;
     const Frame *place = report_place(input->report);
     input->in_host = place && place->owner == FRAME_HOST && setup->function->is_library;
+    input->fingerprint = fingerprint_take(input, setup->point->target, setup->config);
+    input->last_command = input->fingerprint.command;
 
     ConstraintChecker checker = {setup->rules, setup->signature, setup->point->spec, NULL};
     input->excluded_by =

@@ -13,8 +13,11 @@ static bool merge_input(Store *store, const char *id, bool known, const FindingI
         return false;
     FindingInput input = *theirs;
     /* Only what has run here since may say that a fixed finding is back. */
-    if (finding_best_input(ours)->gone)
+    const FindingInput *best = finding_best_input(ours);
+    if (best->gone)
         input.gone = true;
+    if (known && best->untested)
+        input.untested = best->untested;
     if (known)
         input.minimized = false;
     return !finding_wants_input(ours, &input) || finding_add_input(store, id, &input, error);

@@ -2,7 +2,9 @@
 #include "core/findings/triage/internal.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/strings.h"
 #include "core/findings/record/finding_write.h"
+#include "core/findings/replay/fingerprint.h"
 
 /* Fixed findings pile up, and a bug that comes back seldom needs more inputs to show it. */
 #define MAX_FIXED_REPLAYS 3
@@ -15,13 +17,30 @@ typedef struct {
     uint64_t build;
 } Recheck;
 
+/* Notes that an input has had its turn in this build, and did not crash in its way. */
 static bool stamp_input(const Recheck *recheck, const char *id, const FindingInput *input,
-                        bool gone, GError **error)
+                        bool gone, const char *untested, GError **error)
 {
+    FindingInput stamped = *input; /* it only borrows its strings */
+    stamped.build = recheck->build;
+    stamped.last_command = fingerprint_command(recheck->config, input->host);
+    stamped.gone = gone;
+    stamped.untested = (char *)untested;
     if (!store_begin(recheck->store, error))
         return false;
-    bool ok = finding_input_set_gone(recheck->store, input->row, recheck->build, gone, error);
-    return store_end(recheck->store, ok && finding_update_state(recheck->store, id, error), error);
+    bool ok = finding_input_write_replay(recheck->store, &stamped, error) &&
+              finding_update_state(recheck->store, id, error);
+    return store_end(recheck->store, ok, error);
+}
+
+/* For an input that could not be tested. One that was gone stays so. */
+static bool keep_input(const Recheck *recheck, const char *id, const FindingInput *input,
+                       const char *reason, GError **error)
+{
+    if (input->gone)
+        return stamp_input(recheck, id, input, true, NULL, error);
+    g_autofree char *first_line = g_strndup(reason, strcspn(reason, "\n"));
+    return stamp_input(recheck, id, input, false, first_line, error);
 }
 
 /* The input takes on today's lines and names, so that new crashes are grouped with it. */
@@ -40,9 +59,12 @@ static bool renew_input(const Recheck *recheck, const char *id, const FindingInp
     renewed->rules = renamed ? 0 : input->rules;
     g_free(renewed->excluded_by);
     renewed->excluded_by = g_strdup(input->excluded_by);
-    return finding_update_input(recheck->store, id, renewed, error) &&
-           (!renamed || classify_point(recheck->store, input->point, recheck->target,
-                                       recheck->config, recheck->task, error));
+    if (!finding_update_input(recheck->store, id, renewed, error))
+        return false;
+    if (!renamed)
+        return true;
+    return classify_point(recheck->store, input->point, recheck->target, recheck->config,
+                          recheck->task, error);
 }
 
 /* A repair may only have moved the crash; that is a finding of its own. */
@@ -60,57 +82,144 @@ static bool take_other_crash(const Recheck *recheck, const char *id, const Findi
                           recheck->task, error);
 }
 
-/* `settled` tells whether the finding's other inputs need not run. */
-static bool recheck_input(const Recheck *recheck, const char *id, const FindingInput *input,
-                          bool *settled, GError **error)
+/* Where a changed host hides the crash at the recorded call, another call may still show it. */
+static ReplayRun *crash_at_any_call(ReplaySetup *setup, const FindingInput *input)
 {
-    g_autoptr(GError) obstacle = NULL;
-    g_autoptr(ReplayRun) trial = NULL;
-    g_autoptr(ReplaySetup) setup = replay_setup_new(input, NULL, recheck->target, recheck->config,
-                                                    NULL, recheck->task, &obstacle);
-    g_autoptr(Replay) replay = setup ? replay_setup_replay(setup, input, &trial, NULL) : NULL;
-    if (task_cancelled(recheck->task, error))
-        return false;
-    Verdict verdict = replay ? replay->verdict : VERDICT_UNTESTABLE;
-    *settled = verdict == VERDICT_SAME_CRASH || (verdict == VERDICT_UNTESTABLE && !input->gone);
-    if (verdict == VERDICT_SAME_CRASH)
-        return renew_input(recheck, id, input, setup, trial, error);
-    if (*settled)
-        task_report(recheck->task, TASK_WARNING, "finding %s keeps its state, untested: %s", id,
-                    replay ? replay->reason : obstacle->message);
-    return stamp_input(recheck, id, input, !*settled, error) &&
-           (verdict != VERDICT_OTHER_CRASH ||
-            take_other_crash(recheck, id, input, setup, replay, error));
+    if (!setup->exact || setup->recording->calls->len == 1)
+        return NULL;
+    const HostCall *recorded = setup->call;
+    setup->exact = false;
+    g_autoptr(ReplayRun) crash = NULL;
+    g_autoptr(Replay) replay = replay_setup_replay(setup, input, &crash, NULL);
+    if (replay && replay->verdict == VERDICT_SAME_CRASH)
+        return g_steal_pointer(&crash);
+    setup->call = recorded;
+    return NULL;
 }
 
+/* `crashes` is set if it still crashes in its way. */
+static bool recheck_input(const Recheck *recheck, const char *id, const FindingInput *input,
+                          bool *crashes, GError **error)
+{
+    g_autoptr(GError) obstacle = NULL;
+    g_autoptr(ReplaySetup) setup = replay_setup_new(input, NULL, recheck->target, recheck->config,
+                                                    NULL, recheck->task, &obstacle);
+    if (task_cancelled(recheck->task, error))
+        return false;
+    if (!setup)
+        return keep_input(recheck, id, input, obstacle->message, error);
+    g_autoptr(ReplayRun) crash = NULL;
+    g_autoptr(Replay) replay = replay_setup_replay(setup, input, &crash, error);
+    if (!replay)
+        return false;
+    if (replay->verdict == VERDICT_UNTESTABLE)
+        return keep_input(recheck, id, input, replay->reason, error);
+    if (replay->verdict == VERDICT_SAME_CRASH) {
+        *crashes = true;
+        return renew_input(recheck, id, input, setup, crash, error);
+    }
+
+    const char *doubt = NULL;
+    if (!input->gone) {
+        Fingerprint now = fingerprint_take(input, recheck->target, recheck->config);
+        doubt = fingerprint_doubt(input, setup->call->key, &now);
+    }
+    g_autoptr(ReplayRun) elsewhere = doubt ? crash_at_any_call(setup, input) : NULL;
+    if (task_cancelled(recheck->task, error))
+        return false;
+    if (elsewhere) {
+        *crashes = true;
+        return renew_input(recheck, id, input, setup, elsewhere, error);
+    }
+    if (!stamp_input(recheck, id, input, doubt == NULL, doubt, error))
+        return false;
+    if (replay->verdict == VERDICT_OTHER_CRASH)
+        return take_other_crash(recheck, id, input, setup, replay, error);
+    return true;
+}
+
+static bool has_same_command(const Recheck *recheck, const FindingInput *input)
+{
+    return input->last_command == fingerprint_command(recheck->config, input->host);
+}
+
+static bool has_same_host(const Recheck *recheck, const FindingInput *input)
+{
+    if (!has_same_command(recheck, input))
+        return false;
+    if (input->gone)
+        return true;
+    return fingerprint_take(input, recheck->target, recheck->config).host ==
+           input->fingerprint.host;
+}
+
+static bool announce_untested(const Recheck *recheck, const char *id, GError **error)
+{
+    g_autoptr(Finding) finding = finding_load(recheck->store, id, error);
+    if (finding && finding->untested)
+        task_report(recheck->task, TASK_WARNING,
+                    "finding %s keeps its state, untested: %s; if it is mended, say so with `vivo "
+                    "mark %s fixed`",
+                    id, finding->untested, id);
+    return finding != NULL;
+}
+
+/* One input that crashes settles the finding's state. The others then run only if their host has
+ * changed: they must get its new fingerprint while they still crash, or no repair would count. */
 static bool recheck_finding(const Recheck *recheck, const char *id, GError **error)
 {
     g_autoptr(Finding) finding = finding_load(recheck->store, id, error);
     if (!finding)
         return false;
-    bool fixed = finding_best_input(finding)->gone, settled = false;
-    for (guint i = 0; i < finding->inputs->len && !settled; i++) {
+    bool was_gone = finding_best_input(finding)->gone;
+    bool settled = false;
+    for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *input = finding->inputs->pdata[i];
-        bool ok = true;
-        if (input->build == recheck->build)
-            settled = !input->gone;
-        else if (!input->reproduced || (fixed && i >= MAX_FIXED_REPLAYS))
-            ok = stamp_input(recheck, id, input, input->gone, error);
+        if (input->build == recheck->build && has_same_command(recheck, input)) {
+            if (!input->gone && !input->untested)
+                settled = true;
+            continue;
+        }
+        if (settled && has_same_host(recheck, input))
+            continue;
+        bool ok;
+        if (!input->reproduced || (was_gone && i >= MAX_FIXED_REPLAYS))
+            ok = stamp_input(recheck, id, input, input->gone, NULL, error);
         else
             ok = recheck_input(recheck, id, input, &settled, error);
         if (!ok)
             return false;
     }
-    return announce_change(recheck->store, id, finding->state, recheck->task, error);
+    return announce_untested(recheck, id, error) &&
+           announce_change(recheck->store, id, finding->state, recheck->task, error);
+}
+
+/* Those that have not run in this build, or with their host's present command. */
+static GStrv findings_due(const Recheck *recheck, GError **error)
+{
+    g_auto(GStrv) ids = findings_of_other_builds(recheck->store, recheck->build, error);
+    for (size_t i = 0; ids && i < config_host_count(recheck->config); i++) {
+        const char *host = config_host(recheck->config, i)->name;
+        g_auto(GStrv) more = findings_of_other_commands(
+            recheck->store, host, fingerprint_command(recheck->config, host), error);
+        if (!more)
+            return NULL;
+        for (char **id = more; *id; id++) {
+            if (!g_strv_contains((const char *const *)ids, *id))
+                strings_append(&ids, *id);
+        }
+    }
+    return g_steal_pointer(&ids);
 }
 
 bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error)
 {
     Recheck recheck = {store, config, target, task, workspace_stamp(target_workspace(target))};
-    g_auto(GStrv) ids = findings_of_other_builds(store, recheck.build, error);
+    g_auto(GStrv) ids = findings_due(&recheck, error);
     if (!ids)
         return false;
-    for (guint i = 0, count = g_strv_length(ids); i < count; i++) {
+    guint count = g_strv_length(ids);
+    for (guint i = 0; i < count; i++) {
         task_report(task, TASK_STEP, "replaying finding %s (%u of %u)", ids[i], i + 1, count);
         if (!recheck_finding(&recheck, ids[i], error))
             return false;

@@ -33,8 +33,9 @@ bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **e
 bool triage_reclassify(Store *store, const Config *config, Point *point, Task *task,
                        GError **error);
 
-/* Replays the findings that have not run in this build: those that are gone become fixed, and
- * fixed ones that crash are reopened. It costs one query if there are none. */
+/* Replays the findings that have not run in this build, or with their host's present command. Those
+ * that are gone at the same call become fixed (see fingerprint.h), and fixed ones that crash are
+ * reopened. It costs a few queries if there are none. */
 bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error);
 
 /* triage_reclassify for every point whose constraints have changed, in the last build. For those
