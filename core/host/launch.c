@@ -50,10 +50,11 @@ static GStrv extra_environment(const Launch *launch, const RequestPlan *plan)
     GPtrArray *extra = g_ptr_array_new();
     g_ptr_array_add(extra,
                     g_strconcat(REQUEST_VARIABLE "=", request_folder_path(launch->request), NULL));
-    g_ptr_array_add(extra, g_strconcat("ASAN_OPTIONS=", common,
-                                       ":detect_odr_violation=0:detect_stack_use_after_return=0:"
-                                       "quarantine_size_mb=64:print_legend=0",
-                                       NULL));
+    g_ptr_array_add(extra,
+                    g_strconcat("ASAN_OPTIONS=", common,
+                                ":detect_odr_violation=0:detect_stack_use_after_return=0:"
+                                "max_uar_stack_size_log=16:quarantine_size_mb=64:print_legend=0",
+                                NULL));
     g_ptr_array_add(extra, g_strconcat("UBSAN_OPTIONS=", common,
                                        ":print_stacktrace=1:report_error_type=1", NULL));
     g_ptr_array_add(extra, g_strconcat("LSAN_OPTIONS=", common, NULL));

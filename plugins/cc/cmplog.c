@@ -1,6 +1,7 @@
 #include "plugins/cc/cmplog.h"
 
 #include "plugins/cc/comparison.h"
+#include "plugins/cc/deferred_assembly.h"
 #include "plugins/wire/unit.h"
 
 #define N_VECTOR_REGISTERS 16
@@ -83,6 +84,7 @@ static void build_site(const Ir *ir, LLVMValueRef left, LLVMValueRef right, cons
     /* The same in two spellings: it touches no memory that the program can see. */
     ir_add_attribute(ir, site, "inaccessiblememonly", 0);
     ir_add_attribute(ir, site, "memory", 3 << 2);
+    deferred_assembly_hide(ir, site, code, constraints);
 }
 
 /* Registers hold no integers of odd widths. */

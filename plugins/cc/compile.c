@@ -1,5 +1,6 @@
 #include "plugins/cc/compile.h"
 
+#include "plugins/cc/deferred_assembly.h"
 #include "plugins/cc/instrument.h"
 #include "plugins/cc/keep.h"
 #include "plugins/cc/objects.h"
@@ -76,9 +77,24 @@ static int run_front_end(const Toolchain *toolchain, const Command *command, con
     return status;
 }
 
+/* Runs the optimiser and the sanitizers alone, and restores the assembly. NULL if that fails. */
+static GBytes *run_optimiser(const Toolchain *toolchain, const Command *command, GBytes *bitcode)
+{
+    int input = toolchain_scratch_new(bitcode);
+    int output = toolchain_scratch_new(NULL);
+    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
+    toolchain_add(argv, "-w", "-emit-llvm", "-Xclang", "-no-emit-llvm-uselists", "-o", "-", "-xir",
+                  "-", NULL);
+    g_autoptr(GBytes) errors = NULL;
+    int status = toolchain_run(argv, input, output, &errors);
+    close(input);
+    g_autoptr(GBytes) optimised = toolchain_scratch_take(output);
+    return status == 0 ? deferred_assembly_restore(optimised) : NULL;
+}
+
 /* An object from the cache leaves `errors` empty. */
 static int run_back_end(const Toolchain *toolchain, const Command *command, GBytes *bitcode,
-                        const char *object, bool cacheable, GBytes **errors)
+                        bool defers_assembly, const char *object, bool cacheable, GBytes **errors)
 {
     g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
     g_autofree char *cached = cacheable ? objects_locate(toolchain, argv, bitcode) : NULL;
@@ -86,9 +102,16 @@ static int run_back_end(const Toolchain *toolchain, const Command *command, GByt
         *errors = g_bytes_new_static("", 0);
         return 0;
     }
+    g_autoptr(GBytes) optimised = NULL;
+    if (defers_assembly) {
+        optimised = run_optimiser(toolchain, command, bitcode);
+        if (!optimised)
+            return 1;
+        toolchain_add(argv, "-Xclang", "-disable-llvm-passes", NULL);
+    }
     /* What the back end warns of, such as large frames, is the instrumentation's doing. */
     toolchain_add(argv, "-w", "-o", object, "-xir", "-", NULL);
-    int status = toolchain_feed(argv, bitcode, errors);
+    int status = toolchain_feed(argv, optimised ? optimised : bitcode, errors);
     if (cached && status == 0)
         objects_store(cached, object);
     return status;
@@ -116,18 +139,21 @@ int compile_source(const Toolchain *toolchain, const Command *command, const Wor
     bool cacheable = toolchain->objects && !objects_depend_on_files(source->text, options.headers);
     for (; options.level < ENTRY_N_LEVELS; options.level++) {
         uint64_t id;
+        bool defers_assembly;
         g_autoptr(GBytes) errors = NULL;
-        g_autoptr(GBytes) instrumented = instrument_bitcode(bitcode, &options, &id);
+        g_autoptr(GBytes) instrumented =
+            instrument_bitcode(bitcode, &options, &id, &defers_assembly);
         if (!instrumented)
             break;
-        if (run_back_end(toolchain, command, instrumented, object, cacheable, &errors) != 0)
+        if (run_back_end(toolchain, command, instrumented, defers_assembly, object, cacheable,
+                         &errors) != 0)
             continue;
         toolchain_print(errors, stderr);
         const char *lasting = command->kind == COMMAND_COMPILE ? object : NULL;
         return keep_unit(toolchain, command, source, lasting, id, bitcode) ? 0 : 1;
     }
     /* Whatever builds with clang must build here, if need be with no instrumentation. */
-    return run_back_end(toolchain, command, bitcode, object, false, NULL);
+    return run_back_end(toolchain, command, bitcode, false, object, false, NULL);
 }
 
 /* Assembly and the like; or a command that clang will refuse. */

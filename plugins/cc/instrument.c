@@ -3,6 +3,7 @@
 #include "plugins/cc/call_hooks.h"
 #include "plugins/cc/cmplog.h"
 #include "plugins/cc/counters.h"
+#include "plugins/cc/deferred_assembly.h"
 #include "plugins/cc/link_assertions.h"
 
 /* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
@@ -135,6 +136,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
 static void rewrite_unit(const Instrumenter *self)
 {
     link_assertions_mark(self->ir);
+    deferred_assembly_prepare(self->ir);
     UnitData data = unit_data_add(self->ir, self->functions, &self->model->header);
     bool has_stubs = false;
     for (unsigned i = 0; i < self->functions->len; i++)
@@ -149,7 +151,8 @@ static bool is_supported(const Ir *ir)
            LLVMPointerSize(ir->layout) == sizeof(void *);
 }
 
-GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, uint64_t *id)
+GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, uint64_t *id,
+                           bool *defers_assembly)
 {
     g_autoptr(Ir) ir = ir_new(bitcode);
     if (!ir || !is_supported(ir))
@@ -178,5 +181,6 @@ GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, ui
     unit_data_embed_model(ir, record);
     if (functions->len > 0)
         rewrite_unit(&self);
+    *defers_assembly = deferred_assembly_is_used(ir);
     return ir_bitcode(ir);
 }

@@ -36,7 +36,8 @@ void arena_prepare(void);
 
 void arena_reset(void);
 
-/* No more blocks come from the arena in this process: it is not made for threads. */
+/* The sanitizer's allocator serves all further blocks of this process. The arena is not made for
+ * threads. */
 void arena_close(void);
 
 /* True if the page at `address` is among the arena's small blocks, and so can be read and

@@ -202,6 +202,9 @@ void faults_take_over(void)
     signals_restore_mask();
     if (sanitizer_let_allocations_fail)
         sanitizer_let_allocations_fail(false);
+    /* A run in the arena must be like a rewound one. */
+    if (in_fresh_host() && !runtime_request->use_arena)
+        asan_detect_use_after_return();
 }
 
 /* In a fresh host the sanitizer goes on to its report and exits, which the sandbox then sees. */

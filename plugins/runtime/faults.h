@@ -8,7 +8,8 @@
 #include "plugins/wire/outcome.h"
 
 /* Installs the handlers, in the process that runs executions. From here on the sanitizer also
- * reports an allocation that can never succeed, where it has so far returned NULL to the host. */
+ * reports an allocation that can never succeed, where it has so far returned NULL to the host. In a
+ * fresh host it also starts to look for a use after return. */
 void faults_take_over(void);
 
 /* Ends the execution. In a fresh host it first writes a report under `kind`, with the stack from

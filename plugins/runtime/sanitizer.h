@@ -20,6 +20,9 @@ OPTIONAL void __lsan_disable(void);
 OPTIONAL void __lsan_enable(void);
 OPTIONAL int __lsan_do_recoverable_leak_check(void);
 
+/* While it is not 0, functions keep their variables where a use after their return is seen. */
+extern OPTIONAL int __asan_option_detect_stack_use_after_return;
+
 /* Changes the option allocator_may_return_null in a running program. It has no public name. */
 OPTIONAL void sanitizer_let_allocations_fail(bool may_fail) __asm__(
     "_ZN11__sanitizer25SetAllocatorMayReturnNullEb");
@@ -39,6 +42,13 @@ VIVO_EXPORT void __ubsan_on_report(void);
 static inline bool asan_present(void)
 {
     return __asan_get_report_pc != NULL;
+}
+
+/* For the functions that are entered from here on. It writes to too many pages for a rewind. */
+static inline void asan_detect_use_after_return(void)
+{
+    if (&__asan_option_detect_stack_use_after_return)
+        __asan_option_detect_stack_use_after_return = 1;
 }
 
 static inline uint8_t *asan_shadow(uintptr_t address)

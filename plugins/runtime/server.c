@@ -220,8 +220,10 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
     server.logs_comparisons = request->compare_id >= 0;
     server.channel->takes_batches = true;
     server.channel->has_arena = asan_present();
-    if (server.channel->without_arena)
+    if (server.channel->without_arena) {
         arena_close();
+        asan_detect_use_after_return();
+    }
     coverage_connect(server.channel, attach(request->map_id));
     if (server.logs_comparisons && &__afl_cmp_map) {
         __afl_cmp_map = attach(request->compare_id);

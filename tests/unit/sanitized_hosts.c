@@ -86,6 +86,17 @@ static Outcome run_frozen(Runner *runner, const char *input)
     return result->outcome;
 }
 
+/* As a campaign checks each new seed. */
+static bool crashes_when_checked(Runner *runner, const Point *point, const HostCall *call,
+                                 const char *input)
+{
+    g_autoptr(ArgValues) values =
+        arg_values_decode(point->spec, host_call_values(call), input, strlen(input));
+    RunnerCheck check;
+    g_assert_true(runner_check(runner, values, &check, NULL));
+    return check.verdict == RUNNER_CRASHED;
+}
+
 static Report *run_fresh(const Point *point, const HostCall *call, const char *input, Heap heap)
 {
     g_autoptr(GError) error = NULL;
@@ -142,18 +153,24 @@ static void test_kinds_of_error(void)
     const HostCall *call = recording->calls->pdata[0];
     g_autoptr(Runner) runner = freeze(point, call);
     for (char **name = names; *name; name++) {
-        g_autofree char *output = run_plain("detect_leaks=0", "errors", *name);
+        g_autofree char *output =
+            run_plain("detect_leaks=0:detect_stack_use_after_return=1", "errors", *name);
         g_autoptr(Report) plain = report_of(output);
         g_test_message("%s: %s", *name, plain->kind);
         bool correct = g_str_has_prefix(*name, "no_");
         g_assert_cmpint(plain->class == CRASH_UNKNOWN, ==, correct);
 
+        g_autoptr(Report) fresh = run_fresh(point, call, *name, HEAP_SANITIZER);
+        assert_same_report(plain, fresh);
+        g_assert_cmpint(crashes_when_checked(runner, point, call, *name), ==, !correct);
+        /* A rewound execution does not look for this. */
+        if (g_str_equal(plain->kind, "stack-use-after-return"))
+            continue;
+
         /* Twice, since the first may leave poison behind. */
         for (int i = 0; i < 2; i++)
             g_assert_cmpint(run_frozen(runner, *name), ==,
                             correct ? OUTCOME_FINISHED : OUTCOME_CRASHED);
-        g_autoptr(Report) fresh = run_fresh(point, call, *name, HEAP_SANITIZER);
-        assert_same_report(plain, fresh);
         g_autoptr(Report) in_arena = run_fresh(point, call, *name, HEAP_ARENA);
         assert_same_report(plain, in_arena);
         g_assert_true(group_same_bug(fresh, in_arena));

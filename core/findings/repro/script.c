@@ -119,9 +119,12 @@ static void write_sanitizer_options(const Script *script)
                                megabytes, megabytes);
     else
         g_string_append(script->text, ":allocator_may_return_null=1");
+    const Report *report = finding_best_input(script->repro->finding)->report;
     /* The widest gaps that the sanitizer has, in place of the arena's. */
-    if (finding_best_input(script->repro->finding)->report->from_arena)
+    if (report->from_arena)
         g_string_append(script->text, ":redzone=2048");
+    if (g_str_equal(report->kind, "stack-use-after-return"))
+        g_string_append(script->text, ":detect_stack_use_after_return=1");
     g_string_append_c(script->text, '\n');
 }
 
