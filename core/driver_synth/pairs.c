@@ -51,12 +51,12 @@ int *fields_pair(const Field *fields, size_t count, const unsigned *uses)
     int *partners = g_new(int, count + 1);
     g_autofree bool *taken = g_new0(bool, count + 1);
     memset(partners, -1, count * sizeof *partners);
-    for (int sureness = 4; sureness > 0; sureness--) {
+    for (int confidence = 4; confidence > 0; confidence--) {
         for (int i = 0; i < (int)count; i++) {
             if (taken[i] || !may_be_buffer(&fields[i], uses ? uses[i] : USE_ARRAY | USE_READ))
                 continue;
             for (int j = 0; j < (int)count && !taken[i]; j++) {
-                if (j != i && !taken[j] && rate_pair(fields, i, j) == sureness) {
+                if (j != i && !taken[j] && rate_pair(fields, i, j) == confidence) {
                     partners[i] = j;
                     taken[i] = taken[j] = true;
                 }

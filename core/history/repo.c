@@ -284,9 +284,10 @@ static void read_submodules(Repo *repo)
     repo->reads_submodules = true;
     if (git_repository_odb(&odb, repo->git) != 0)
         return;
-    const char *homes[] = {git_repository_path(repo->git), git_repository_commondir(repo->git)};
-    for (size_t i = 0; i < G_N_ELEMENTS(homes); i++) {
-        g_autofree char *modules = g_build_filename(homes[i], "modules", NULL);
+    const char *git_folders[] = {git_repository_path(repo->git),
+                                 git_repository_commondir(repo->git)};
+    for (size_t i = 0; i < G_N_ELEMENTS(git_folders); i++) {
+        g_autofree char *modules = g_build_filename(git_folders[i], "modules", NULL);
         files_walk(modules, add_object_folder, odb, NULL);
     }
     git_submodule_foreach(repo->git, add_checked_out, odb);

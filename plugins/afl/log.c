@@ -7,11 +7,11 @@
 
 static ssize_t write_log(void *unused, const char *text, size_t size)
 {
-    static const char *const chatter[] = {"Entering queue cycle", "Fuzzing test case",
-                                          "Attempting dry run", "    len = ", "may be useless"};
+    static const char *const noisy_lines[] = {"Entering queue cycle", "Fuzzing test case",
+                                              "Attempting dry run", "    len = ", "may be useless"};
     (void)unused;
-    for (size_t i = 0; i < sizeof chatter / sizeof *chatter; i++) {
-        if (memmem(text, size, chatter[i], strlen(chatter[i])))
+    for (size_t i = 0; i < sizeof noisy_lines / sizeof *noisy_lines; i++) {
+        if (memmem(text, size, noisy_lines[i], strlen(noisy_lines[i])))
             return (ssize_t)size;
     }
     char plain[BUFSIZ];

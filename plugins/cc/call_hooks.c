@@ -86,7 +86,7 @@ void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
     insert_guarded(ir, data, &hook, args, call);
 }
 
-void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCall *indirect)
+void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCallSite *indirect)
 {
     static const GuardedHook hook = {"__vivo_indirect.if", offsetof(VivoUnit, watching), 2,
                                      build_indirect};

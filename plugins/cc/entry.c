@@ -83,7 +83,7 @@ static bool is_by_value(const Parameter *param)
 
 /* The type in which a parameter, or else its address, travels to the helper. Aggregates become
  * integers, which keep their padding. */
-static LLVMTypeRef carrier(const Ir *ir, const Parameter *param)
+static LLVMTypeRef passing_type(const Ir *ir, const Parameter *param)
 {
     LLVMTypeKind kind = LLVMGetTypeKind(param->type);
     if (!is_by_value(param))
@@ -96,7 +96,7 @@ static LLVMTypeRef carrier(const Ir *ir, const Parameter *param)
 /* All pointers are alike to the helper, so that more functions share one. */
 static LLVMTypeRef shared_carrier(const Ir *ir, const Parameter *param)
 {
-    LLVMTypeRef type = carrier(ir, param);
+    LLVMTypeRef type = passing_type(ir, param);
     bool is_pointer = LLVMGetTypeKind(type) == LLVMPointerTypeKind;
     return is_pointer && LLVMGetPointerAddressSpace(type) == 0 ? ir->pointer : type;
 }
@@ -240,8 +240,9 @@ static void build_enter(const Ir *ir, const InstrumentedFunction *instrumented, 
     g_autofree LLVMValueRef *args = g_new(LLVMValueRef, params->len + 1);
     for (unsigned i = 0; i < params->len; i++) {
         const Parameter *param = &g_array_index(params, Parameter, i);
-        LLVMValueRef value = is_by_value(param) ? build_load(ir, carrier(ir, param), param->address)
-                                                : param->address;
+        LLVMValueRef value = is_by_value(param)
+                                 ? build_load(ir, passing_type(ir, param), param->address)
+                                 : param->address;
         args[i] = build_cast(ir, value, shared_carrier(ir, param));
     }
     args[params->len] = ir_i32(ir, instrumented->index);
@@ -251,7 +252,7 @@ static void build_enter(const Ir *ir, const InstrumentedFunction *instrumented, 
         if (!is_by_value(param))
             continue;
         LLVMValueRef value = LLVMBuildExtractValue(ir->builder, results, i, "");
-        build_store(ir, build_cast(ir, value, carrier(ir, param)), param->address);
+        build_store(ir, build_cast(ir, value, passing_type(ir, param)), param->address);
     }
 }
 

@@ -127,7 +127,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
     }
     for (unsigned i = 0; i < instrumented->indirect_calls->len; i++)
         call_hooks_indirect(ir, data,
-                            &g_array_index(instrumented->indirect_calls, IndirectCall, i));
+                            &g_array_index(instrumented->indirect_calls, IndirectCallSite, i));
     for (unsigned i = 0; i < instrumented->setjmps->len; i++)
         call_hooks_setjmp(ir, data, instrumented->setjmps->pdata[i]);
     return has_stubs;

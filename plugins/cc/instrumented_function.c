@@ -30,7 +30,7 @@ InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t
     instrumented->index = index;
     instrumented->exempt = exempt;
     instrumented->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
-    instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCall));
+    instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCallSite));
     instrumented->comparisons = g_ptr_array_new();
     instrumented->setjmps = g_ptr_array_new();
     return instrumented;
@@ -102,7 +102,7 @@ static void describe_call(ModelBuilder *d, LLVMValueRef call, uint32_t line)
         site.callee = callee ? callee->index : MODEL_NONE;
         site.symbol = model_writer_text(d->model, ir_name(target));
     } else {
-        IndirectCall indirect = {call, model_writer_next(d->model, MODEL_CALLS)};
+        IndirectCallSite indirect = {call, model_writer_next(d->model, MODEL_CALLS)};
         g_array_append_val(d->instrumented->indirect_calls, indirect);
     }
     model_writer_add(d->model, MODEL_CALLS, &site, 1);

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     LLVMValueRef call;
     uint32_t number; /* among the unit's call sites */
-} IndirectCall;
+} IndirectCallSite;
 
 typedef struct {
     SourceFunction *source;
@@ -23,7 +23,7 @@ typedef struct {
     uint64_t id;
     uint32_t first_counter; /* that of the entry, whose place is the start of the body */
     GArray *counters;       /* of CounterPlace, for those after the first */
-    GArray *indirect_calls; /* of IndirectCall */
+    GArray *indirect_calls; /* of IndirectCallSite */
     GPtrArray *comparisons; /* instructions that get a hook */
     GPtrArray *setjmps;
 } InstrumentedFunction;

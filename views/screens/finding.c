@@ -4,7 +4,7 @@
 
 typedef struct {
     Page *page;
-    unsigned edition;
+    unsigned serial;
     int width;
 } FindingPage;
 
@@ -13,11 +13,11 @@ static void load_page(View *view, Changes changes G_GNUC_UNUSED)
     FindingPage *state = view_state(view);
     const FindingDetails *details = findings_selected_details(view_workbench(view));
     int width = workbench_width(view_workbench(view)) - 2;
-    if (!details || (details->edition == state->edition && width == state->width))
+    if (!details || (details->serial == state->serial && width == state->width))
         return;
     g_clear_pointer(&state->page, g_ptr_array_unref);
     *state = (FindingPage){finding_details_page(details, view_session(view), width, false),
-                           details->edition, width};
+                           details->serial, width};
     view_rows_changed(view);
 }
 

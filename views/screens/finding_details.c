@@ -13,17 +13,17 @@ enum {
     DUMP_ROWS = 32
 };
 
-static unsigned editions;
+static unsigned last_serial;
 
 unsigned finding_details_latest_edition(void)
 {
-    return editions;
+    return last_serial;
 }
 
 FindingDetails *finding_details_new(const char *id, bool thorough)
 {
     FindingDetails *details = g_new0(FindingDetails, 1);
-    *details = (FindingDetails){.id = g_strdup(id), .thorough = thorough, .edition = ++editions};
+    *details = (FindingDetails){.id = g_strdup(id), .thorough = thorough, .serial = ++last_serial};
     return details;
 }
 

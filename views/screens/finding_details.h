@@ -7,7 +7,7 @@
 typedef struct {
     char *id;
     bool thorough;    /* hosts were run for the analysis */
-    unsigned edition; /* higher in one that was asked for later */
+    unsigned serial;  /* higher in one that was asked for later */
     Finding *finding; /* from finding_load */
     Analysis *analysis;
     GPtrArray *sections; /* of Section */

@@ -90,7 +90,7 @@ static void request_details(View *view)
     const FindingDetails *known = selected_details(view);
     bool can_run = view_session(view)->program != NULL;
     if (!finding ||
-        (known && known->edition > findings->stale_up_to && (known->thorough || !can_run)))
+        (known && known->serial > findings->stale_up_to && (known->thorough || !can_run)))
         return;
     view_start_job(view, &job, finding_details_new(finding->id, known && can_run), NULL);
 }

@@ -357,7 +357,7 @@ static void draw_heading(View *view, Area area)
     widget_rule(area, title, coverage_filter);
 }
 
-static void draw_footing(View *view, Area row)
+static void draw_footer(View *view, Area row)
 {
     const Session *session = view_session(view);
     uint64_t key = graphs_selected(view);
@@ -387,6 +387,6 @@ void graphs_draw(View *view, Area area)
     area_page(area_part(window, 3, 1, area.width - 3, window.height), page, 0);
     if (graphs->placed) {
         draw_heading(view, area);
-        draw_footing(view, area_row(area, area.height - 1));
+        draw_footer(view, area_row(area, area.height - 1));
     }
 }

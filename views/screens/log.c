@@ -17,7 +17,7 @@ enum {
 
 typedef struct {
     char *name; /* of the log that is shown */
-    uint64_t edition;
+    uint64_t serial;
     GPtrArray *names;
     Page *page; /* from a job, NULL if the edition is as it was */
 } Log;
@@ -88,21 +88,21 @@ static bool read_log(const JobContext *context, void *data, GError **error G_GNU
     log->names = list_logs(folder);
     struct stat status = {0};
     stat(path, &status);
-    uint64_t edition = hash_bytes(status.st_size, &status.st_mtim, sizeof status.st_mtim);
-    if (g_str_equal(log->name, JOURNAL) || edition == log->edition)
+    uint64_t serial = hash_bytes(status.st_size, &status.st_mtim, sizeof status.st_mtim);
+    if (g_str_equal(log->name, JOURNAL) || serial == log->serial)
         return true;
     g_autofree char *text = files_tail(path, MOST_LINES);
-    log->edition = edition;
+    log->serial = serial;
     log->page = page_of(text);
     return true;
 }
 
-static void show_page(View *view, Page *page, uint64_t edition)
+static void show_page(View *view, Page *page, uint64_t serial)
 {
     Log *log = view_state(view);
     g_clear_pointer(&log->page, g_ptr_array_unref);
     log->page = page;
-    log->edition = edition;
+    log->serial = serial;
     view_rows_changed(view);
     view_move(view, MOTION_LAST);
 }
@@ -119,7 +119,7 @@ static void take_log(void *view, void *data)
     Log *log = view_state(view), *read = data;
     SWAP(log->names, read->names);
     if (read->page && is_following(view))
-        show_page(view, g_steal_pointer(&read->page), read->edition);
+        show_page(view, g_steal_pointer(&read->page), read->serial);
 }
 
 static void load_log(View *view, Changes changes G_GNUC_UNUSED)
@@ -130,13 +130,13 @@ static void load_log(View *view, Changes changes G_GNUC_UNUSED)
     const Journal *journal = workbench_journal(view_workbench(view));
     if (!log->name)
         log->name = g_strdup(JOURNAL);
-    if (g_str_equal(log->name, JOURNAL) && log->edition != journal_revision(journal) &&
+    if (g_str_equal(log->name, JOURNAL) && log->serial != journal_revision(journal) &&
         is_following(view))
         show_page(view, journal_tail(journal, MOST_LINES), journal_revision(journal));
     if (!view_session(view)->project)
         return;
     Log *wanted = g_new0(Log, 1);
-    *wanted = (Log){.name = g_strdup(log->name), .edition = log->edition};
+    *wanted = (Log){.name = g_strdup(log->name), .serial = log->serial};
     view_start_job(view, &job, wanted, NULL);
 }
 

@@ -39,7 +39,7 @@ static long double product(long double a, long double b)
     return a * b;
 }
 
-static Interval hull4(long double a, long double b, long double c, long double d)
+static Interval interval_around(long double a, long double b, long double c, long double d)
 {
     return (Interval){fminl(fminl(a, b), fminl(c, d)), fmaxl(fmaxl(a, b), fmaxl(c, d))};
 }
@@ -58,7 +58,7 @@ static Interval quotient(Interval a, Interval b)
 {
     if (b.low <= 0 && b.high >= 0)
         return everything;
-    return hull4(a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high);
+    return interval_around(a.low / b.low, a.low / b.high, a.high / b.low, a.high / b.high);
 }
 
 static Interval *variable_of(const Expr *operand)
@@ -87,14 +87,14 @@ static Interval interval_of_leaf(const Expr *expr)
 static Interval combine(const Expr *expr, Interval a, Interval b)
 {
     if (expr->kind == EXPR_SET)
-        return hull4(a.low, a.high, b.low, b.high);
+        return interval_around(a.low, a.high, b.low, b.high);
     if (expr->op == OP_ADD)
         return sum(a, b);
     if (expr->op == OP_SUBTRACT)
         return difference(a, b);
     if (expr->op == OP_MULTIPLY)
-        return hull4(product(a.low, b.low), product(a.low, b.high), product(a.high, b.low),
-                     product(a.high, b.high));
+        return interval_around(product(a.low, b.low), product(a.low, b.high),
+                               product(a.high, b.low), product(a.high, b.high));
     /* Rounded outwards, since the division may be of integers or not. */
     Interval exact = quotient(a, b);
     return (Interval){floorl(exact.low), ceill(exact.high)};

@@ -77,8 +77,8 @@ static void list_arguments(Analysis *analysis, const ArgValues *values, const Ar
     }
 }
 
-static bool investigate(AnalysisState *state, Store *store, const ArgValues *crashing,
-                        GError **error)
+static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValues *crashing,
+                               GError **error)
 {
     const ReplaySetup *setup = state->setup;
     task_report(setup->task, TASK_STEP, "analysing %s", state->finding->id);
@@ -117,7 +117,8 @@ Analysis *analysis_new(Store *store, const Finding *finding, Target *target, con
     AnalysisState state = {
         .finding = finding, .input = input, .analysis = analysis, .setup = setup};
     if (setup)
-        return investigate(&state, store, crashing, error) ? g_steal_pointer(&analysis) : NULL;
+        return analyse_by_running(&state, store, crashing, error) ? g_steal_pointer(&analysis)
+                                                                  : NULL;
 
     analysis->limitation = obstacle ? g_strdup(obstacle->message) : NULL;
     list_arguments(analysis, finding_input_values(input), finding_input_host_values(input), NULL);

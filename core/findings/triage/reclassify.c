@@ -39,8 +39,9 @@ static bool judge_inputs(Store *store, const Finding *finding, const char *point
 
 /* An input that breaks a constraint may still crash once it is brought within it: a long buffer
  * that is cut, say. Such a finding must not be excluded. */
-static FindingInput *rescue(const FindingInput *input, Point *point,
-                            const ConstraintChecker *checker, const Config *config, Task *task)
+static FindingInput *crash_within_constraints(const FindingInput *input, Point *point,
+                                              const ConstraintChecker *checker,
+                                              const Config *config, Task *task)
 {
     if (input->gone || !input->reproduced || !g_str_equal(input->point, point->name))
         return NULL;
@@ -65,7 +66,7 @@ static bool rescue_finding(Store *store, const Finding *finding, Point *point,
         return true;
     for (guint i = 0; i < MIN(finding->inputs->len, MAX_RESCUES); i++) {
         g_autoptr(FindingInput) rescued =
-            rescue(finding->inputs->pdata[i], point, checker, config, task);
+            crash_within_constraints(finding->inputs->pdata[i], point, checker, config, task);
         if (task_cancelled(task, error))
             return false;
         if (rescued)
