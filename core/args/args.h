@@ -35,6 +35,22 @@ typedef struct {
 size_t arg_spec_size(const ArgSpec *spec);
 size_t arg_values_size(const ArgValues *values);
 
+/* The name in a `fuzz` list for the files and the standard input that a host reads. Such a spec has
+ * a frame of its own: one pointer to the bytes. */
+#define ARG_INPUT_NAME "@input"
+bool arg_spec_is_input(const ArgSpec *spec);
+
+/* The bytes that values of such a spec hold. */
+const uint8_t *args_input_bytes(const ArgValues *values, size_t *size);
+
+/* With stream() an input holds the arguments of several calls, with this between them. */
+#define ARG_STREAM_SEPARATOR "<|\036>"
+#define ARG_STREAM_SEPARATOR_SIZE (sizeof ARG_STREAM_SEPARATOR - 1)
+bool arg_spec_is_stream(const ArgSpec *spec);
+
+/* The first separator from `start` on, or else `end`. */
+const uint8_t *args_find_separator(const uint8_t *start, const uint8_t *end);
+
 /* The longest input of which every byte counts; at most 1 MiB. */
 size_t arg_spec_max_input(const ArgSpec *spec, const ArgValues *host);
 

@@ -5,6 +5,29 @@ size_t arg_spec_size(const ArgSpec *spec)
     return spec->size;
 }
 
+bool arg_spec_is_input(const ArgSpec *spec)
+{
+    return spec->is_input;
+}
+
+bool arg_spec_is_stream(const ArgSpec *spec)
+{
+    return spec->is_stream;
+}
+
+const uint8_t *args_input_bytes(const ArgValues *values, size_t *size)
+{
+    *size = entry_first(values)->data_size;
+    return entry_data(entry_first(values));
+}
+
+const uint8_t *args_find_separator(const uint8_t *start, const uint8_t *end)
+{
+    const uint8_t *found =
+        memmem(start, (size_t)(end - start), ARG_STREAM_SEPARATOR, ARG_STREAM_SEPARATOR_SIZE);
+    return found ? found : end;
+}
+
 void entries_index(Entries *entries, const ArgSpec *spec, const ArgValues *values)
 {
     const ValueEntry *entry = entry_first(values);

@@ -166,7 +166,9 @@ struct ArgSpec {
     uint32_t rules;      /* these are offsets in the spec */
     uint32_t ops;
     uint32_t checks;
-    uint32_t reserved;
+    bool is_input;
+    bool is_stream;
+    uint8_t reserved[2];
     Slot slots[];
 };
 

@@ -49,7 +49,7 @@ static bool tag_if_need_be(Campaign *campaign, GError **error)
     if (config_point_count(config_watch_current(campaign->config)) > 0 || campaign->jobs.has_fuzzed)
         return true;
     g_autoptr(GPtrArray) tagged =
-        tag_automatically(campaign->project, campaign->target, TAG_AUTO_DEFAULT, error);
+        tag_automatically(campaign->project, campaign->target, TAG_AUTO_USUAL, error);
     g_autoptr(Config) config = tagged ? project_load_config(campaign->project, error) : NULL;
     if (!config)
         return false;

@@ -7,8 +7,10 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/campaign/dictionary_file.h"
+#include "core/campaign/similar_files.h"
 #include "core/program/dictionary.h"
 #include "core/reach/closure.h"
+#include "core/tagging/later_calls.h"
 #include "plugins/wire/channel.h"
 
 #define TOKENS_MAX 512
@@ -25,9 +27,8 @@ static void add_seed(PointInputs *inputs, const char *origin, GBytes *values)
     g_ptr_array_add(inputs->seeds, seed);
 }
 
-/* A file of the user's is the fuzzer's input, which for a buffer or a string is just its content.
- */
-static bool add_user_file(PointInputs *inputs, const char *path, GError **error)
+/* A file is the fuzzer's input, which for a buffer or a string is just its content. */
+static bool add_file(PointInputs *inputs, const char *origin, const char *path, GError **error)
 {
     size_t size;
     g_autofree char *content = files_read(path, &size, error);
@@ -37,7 +38,7 @@ static bool add_user_file(PointInputs *inputs, const char *path, GError **error)
         arg_values_decode(inputs->point->spec, host_call_values(inputs->recording->calls->pdata[0]),
                           content, MIN(size, CHANNEL_INPUT_MAX));
     if (values)
-        add_seed(inputs, "user", g_bytes_new_take(values, arg_values_size(values)));
+        add_seed(inputs, origin, g_bytes_new_take(values, arg_values_size(values)));
     return true;
 }
 
@@ -54,7 +55,7 @@ static FilesVerdict visit_user_file(const FilesEntry *entry, void *data, GError 
     if (entry->name[0] == '.')
         return FILES_SKIP;
     if (g_file_test(entry->path, G_FILE_TEST_IS_REGULAR) &&
-        !add_user_file(walk->inputs, entry->path, error))
+        !add_file(walk->inputs, "user", entry->path, error))
         return FILES_FAIL;
     return FILES_CONTINUE;
 }
@@ -77,7 +78,7 @@ static bool add_user_seeds(PointInputs *inputs, const Project *project, const Co
         if (g_file_test(path, G_FILE_TEST_IS_DIR))
             ok = files_walk(path, visit_user_file, &(SeedWalk){inputs, task}, error);
         else
-            ok = add_user_file(inputs, path, error);
+            ok = add_file(inputs, "user", path, error);
         if (!ok)
             return refuse_value(&paths->items[i], error);
     }
@@ -101,6 +102,9 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
     }
     for (unsigned i = 0; i < inputs->recording->seeds->len; i++)
         add_seed(inputs, "host", g_bytes_ref(inputs->recording->seeds->pdata[i]));
+    g_autoptr(GPtrArray) similar = similar_files_find(inputs->point, inputs->recording);
+    for (unsigned i = 0; i < similar->len; i++)
+        add_file(inputs, "tree", similar->pdata[i], NULL);
     return add_user_seeds(inputs, project, &tagged->seeds, task, error);
 }
 
@@ -120,6 +124,8 @@ static bool gather_dictionary(PointInputs *inputs, const Project *project, const
                 ":%u: the dictionary %s has no token; write each on a line of its own, as \"text\"",
                 paths->items[i].line, paths->items[i].text);
     }
+    if (arg_spec_is_stream(inputs->point->spec))
+        g_ptr_array_add(tokens, g_bytes_new(ARG_STREAM_SEPARATOR, ARG_STREAM_SEPARATOR_SIZE));
     g_autoptr(GPtrArray) constants = program_dictionary(
         target_program(inputs->point->target), (const uint32_t *)functions->data, functions->len);
     for (unsigned i = 0; i < constants->len && i < TOKENS_MAX; i++)
@@ -134,7 +140,7 @@ static uint32_t map_size_for(const Point *point, const GArray *functions)
 {
     const Program *program = target_program(point->target);
     uint64_t all = program_n_blocks(program) + (uint64_t)MAP_GROUP * program_n_functions(program);
-    uint64_t size = point->until == POINT_UNTIL_RETURN ? MAP_SLACK : all;
+    uint64_t size = point_runs_on(point) ? all : MAP_SLACK;
     for (unsigned i = 0; i < functions->len; i++)
         size += program_function(program, g_array_index(functions, uint32_t, i))->n_blocks +
                 2 * MAP_GROUP;
@@ -155,6 +161,48 @@ static char *check_hosts(const Point *point, const Recording *recording)
     return NULL;
 }
 
+static void add_function(GArray *functions, bool *listed, uint32_t function)
+{
+    if (!listed[function])
+        g_array_append_val(functions, function);
+    listed[function] = true;
+}
+
+static void add_closure(GArray *functions, bool *listed, const Point *point)
+{
+    g_autoptr(GArray) closure =
+        closure_functions(target_program(point->target),
+                          survey_indirect_calls(target_survey(point->target)), point->function);
+    for (unsigned i = 0; i < closure->len; i++)
+        add_function(functions, listed, g_array_index(closure, uint32_t, i));
+}
+
+/* Those that see the input, the likeliest first. Much of a program has nothing to do with it. */
+static GArray *find_functions(const Point *point, const Recording *recording)
+{
+    const Program *program = target_program(point->target);
+    GArray *functions = g_array_new(false, false, sizeof(uint32_t));
+    g_autofree bool *listed = g_new0(bool, program_n_functions(program));
+    if (!arg_spec_is_input(point->spec))
+        add_closure(functions, listed, point);
+    for (unsigned i = 0; i < recording->blocks->len; i++) {
+        const Block *block = program_block(program, g_array_index(recording->blocks, uint32_t, i));
+        if (program_function(program, block->function)->is_library)
+            add_function(functions, listed, block->function);
+    }
+    add_closure(functions, listed, point);
+    return functions;
+}
+
+static char *check_end(const Point *point)
+{
+    const Program *program = target_program(point->target);
+    if (point->until != POINT_UNTIL_RETURN || target_driver(point->target, point->name))
+        return NULL;
+    return later_calls_warning(program, target_survey(point->target),
+                               program_function(program, point->function));
+}
+
 PointInputs *point_inputs_new(const Project *project, Config *config, Point *point, Task *task,
                               GError **error)
 {
@@ -166,12 +214,12 @@ PointInputs *point_inputs_new(const Project *project, Config *config, Point *poi
         return NULL;
     inputs->warning = check_hosts(point, inputs->recording);
     const ConfigPoint *tagged = config_find_point(config, point->name);
-    g_autoptr(GArray) functions =
-        closure_functions(target_program(point->target),
-                          survey_indirect_calls(target_survey(point->target)), point->function);
+    g_autoptr(GArray) functions = find_functions(point, inputs->recording);
     if (!gather_seeds(inputs, project, tagged, task, error) ||
         !gather_dictionary(inputs, project, &tagged->dictionaries, functions, error))
         return NULL;
+    if (!inputs->warning)
+        inputs->warning = check_end(point);
     inputs->map_size = map_size_for(point, functions);
     return g_steal_pointer(&inputs);
 }

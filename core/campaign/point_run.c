@@ -102,9 +102,8 @@ static void take_inputs(PointRun *run, PointInputs *inputs)
     run->inputs = point_inputs_ref(inputs);
     run->contexts =
         contexts_make(inputs->recording->calls, campaign->jobs.count, campaign->options->execs > 0);
-    scheduler_add_point(campaign->scheduler, run->number, point->function,
-                        point->until != POINT_UNTIL_RETURN, inputs->recording->blocks,
-                        run->figures.seconds > 0);
+    scheduler_add_point(campaign->scheduler, run->number, point->function, point_runs_on(point),
+                        inputs->recording->blocks, run->figures.seconds > 0);
     point_corpus_take_inputs(run);
     resume_unexamined(run);
     status_write_host_blocks(run);

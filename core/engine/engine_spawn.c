@@ -42,6 +42,7 @@ static void hand_over(Channel *channel, const ExecResult *result, const uint8_t 
                       uint32_t size)
 {
     ExecStatus status = {.outcome = result->outcome,
+                         .host = result->host,
                          .after_return = result->after_return,
                          .signature = result->signature};
     ChannelFailure *failure = channel_count_failure(channel, &status, false);

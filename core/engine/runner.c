@@ -10,21 +10,11 @@ static const EngineOps *const engines[][2] = {
     [ENGINE_FORK] = {&engine_fork, &engine_spawn},
 };
 
-static HostCall *call_copy(const HostCall *call)
-{
-    HostCall *copy = g_memdup2(call, sizeof *call);
-    copy->key = g_strdup(call->key);
-    copy->host = g_strdup(call->host);
-    copy->stack = g_strdup(call->stack);
-    g_bytes_ref(copy->values);
-    return copy;
-}
-
 Runner *runner_new(Point *point, const HostCall *call, EngineChoice engine, Task *task,
                    GError **error)
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
-    *runner = (Runner){.point = point_ref(point), .call = call_copy(call), .task = task};
+    *runner = (Runner){.point = point_ref(point), .call = host_call_copy(call), .task = task};
     EngineOpening opening = ENGINE_UNSUITED;
     for (size_t i = 0; i < G_N_ELEMENTS(*engines) && opening == ENGINE_UNSUITED; i++) {
         runner->ops = engines[engine][i];

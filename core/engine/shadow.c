@@ -27,6 +27,7 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .after_return = status->after_return,
         .signature = status->signature,
         .nanoseconds = status->nanoseconds,
+        .host = status->host,
         .blocks = blocks,
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
     };

@@ -10,6 +10,7 @@ typedef struct {
     bool after_return;  /* it ended after the point had returned */
     uint64_t signature; /* of a crash: equal for one kind and place, within one frozen host */
     uint64_t nanoseconds;
+    HostState host;
     GArray *blocks;         /* covered: sorted uint32_t */
     GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
 

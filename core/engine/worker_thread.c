@@ -149,7 +149,8 @@ static void add_work(WorkerThread *thread, Work work, bool first)
 
 static bool is_clean(const ExecStatus *status)
 {
-    return status->outcome < OUTCOME_SKIPPED;
+    return status->outcome < OUTCOME_SKIPPED ||
+           exec_may_be_guests_failure((Outcome)status->outcome, &status->host);
 }
 
 /* Runs the values, and posts their trace or their failure. */
@@ -159,10 +160,11 @@ static bool trace(WorkerThread *thread, TracedInput traced, const ArgValues *val
     g_autoptr(ExecResult) result = runner_run(thread->processes.runner, values, error);
     if (!result)
         return false;
-    *status = (ExecStatus){.outcome = result->outcome, .nanoseconds = result->nanoseconds};
-    if (outcome_is_failure(result->outcome)) {
+    *status = (ExecStatus){
+        .outcome = result->outcome, .nanoseconds = result->nanoseconds, .host = result->host};
+    if (outcome_is_failure(result->outcome))
         post_failure(thread, result->outcome, result->signature, values);
-    } else if (is_clean(status)) {
+    if (is_clean(status)) {
         traced.values = values_to_bytes(values);
         traced.result = g_steal_pointer(&result);
         post(thread, deliver_trace, (News){.traced = traced});

@@ -2,7 +2,7 @@
 
 #include "core/base/files.h"
 
-#define CACHE_VERSION 1
+#define CACHE_VERSION 2
 
 bool cache_write(const char *path, GVariant *value, GError **error)
 {

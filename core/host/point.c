@@ -42,6 +42,28 @@ Point *point_new_from_spec(Target *target, const Config *config, const char *nam
     return point;
 }
 
+PointUntil point_until_of(ConfigUntilKind kind)
+{
+    static const PointUntil untils[] = {
+        [CONFIG_UNTIL_RETURN] = POINT_UNTIL_RETURN,
+        [CONFIG_UNTIL_TIME] = POINT_UNTIL_TIME,
+        [CONFIG_UNTIL_EXIT] = POINT_UNTIL_EXIT,
+        [CONFIG_UNTIL_LAST_USE] = POINT_UNTIL_LAST_USE,
+    };
+    return kind < G_N_ELEMENTS(untils) ? untils[kind] : POINT_UNTIL_RETURN;
+}
+
+bool point_runs_on(const Point *point)
+{
+    return point->until != POINT_UNTIL_RETURN;
+}
+
+bool point_follows_host(const Point *point)
+{
+    return point->until == POINT_UNTIL_LAST_USE || arg_spec_is_input(point->spec) ||
+           arg_spec_is_stream(point->spec);
+}
+
 const Signature *point_signature(const Program *program, const Function *function, GError **error)
 {
     if (function->exempt) {
@@ -83,11 +105,6 @@ static void refuse_driver(const Driver *driver, const ConfigPoint *tagged, GErro
 
 Point *point_new(Target *target, const Config *config, const char *name, GError **error)
 {
-    static const PointUntil untils[] = {
-        [CONFIG_UNTIL_RETURN] = POINT_UNTIL_RETURN,
-        [CONFIG_UNTIL_TIME] = POINT_UNTIL_TIME,
-        [CONFIG_UNTIL_EXIT] = POINT_UNTIL_EXIT,
-    };
     const ConfigPoint *tagged = config_find_point(config, name);
     if (!tagged) {
         error_set(error, VIVO_ERROR_USAGE, "%s is not a point; tag it with `vivo tag %s`", name,
@@ -110,7 +127,7 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
     if (!spec)
         return NULL;
     return point_new_from_spec(target, config, name, function->index, spec,
-                               untils[tagged->until.kind], (uint64_t)tagged->until.time_us);
+                               point_until_of(tagged->until.kind), (uint64_t)tagged->until.time_us);
 }
 
 Point *point_ref(Point *point)

@@ -8,7 +8,8 @@
 typedef enum {
     POINT_UNTIL_RETURN,
     POINT_UNTIL_TIME,
-    POINT_UNTIL_EXIT
+    POINT_UNTIL_EXIT,
+    POINT_UNTIL_LAST_USE,
 } PointUntil;
 
 typedef struct {
@@ -32,6 +33,14 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
 Point *point_new_from_spec(Target *target, const Config *config, const char *name,
                            uint32_t function, const ArgSpec *spec, PointUntil until,
                            uint64_t until_us);
+
+PointUntil point_until_of(ConfigUntilKind kind);
+
+/* Whether its executions can run code that the function itself does not reach. */
+bool point_runs_on(const Point *point);
+
+/* Whether recording it must follow what the host does next. */
+bool point_follows_host(const Point *point);
 
 /* The signature of a function that can be a point. The error says why another cannot. */
 const Signature *point_signature(const Program *program, const Function *function, GError **error);

@@ -7,9 +7,12 @@
 #include "core/base/hash.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
+#include "core/host/stream_calls.h"
 
 #define SEEDS_MAX 4096
 #define LOOK_EVERY_US 50000
+#define LAST_USE_WAIT_US 5000000 /* for a host to be done with the results of its last call */
+#define FEW_INPUTS 4
 
 /* The calls that one host makes from one stack. */
 typedef struct {
@@ -28,7 +31,39 @@ typedef struct {
     const char *root;
     GHashTable *places; /* by stack hash */
     GHashTable *namesakes;
+    const RuntimeRequest *request;
+    GHashTable *written; /* the numbers of the calls whose file the host has written to */
+    GHashTable *streams; /* by CallUse: the values of the stream's calls, as an array of GBytes */
+    unsigned n_named;    /* inputs on command lines */
 } Reading;
+
+/* A LOG_CALL record. */
+typedef struct {
+    const LogCall *header;
+    char *stack;
+    char *path;
+    GBytes *values;
+} LoggedCall;
+
+static void logged_call_clear(LoggedCall *logged)
+{
+    g_free(logged->stack);
+    g_free(logged->path);
+    g_bytes_unref(logged->values);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LoggedCall, logged_call_clear)
+
+HostCall *host_call_copy(const HostCall *call)
+{
+    HostCall *copy = g_memdup2(call, sizeof *call);
+    copy->key = g_strdup(call->key);
+    copy->host = g_strdup(call->host);
+    copy->stack = g_strdup(call->stack);
+    copy->input = g_strdup(call->input);
+    g_bytes_ref(copy->values);
+    return copy;
+}
 
 void host_call_free(HostCall *call)
 {
@@ -37,6 +72,7 @@ void host_call_free(HostCall *call)
     g_free(call->key);
     g_free(call->host);
     g_free(call->stack);
+    g_free(call->input);
     g_bytes_unref(call->values);
     g_free(call);
 }
@@ -103,8 +139,7 @@ static Place *find_place(Reading *reading, const LogCall *logged, const char *te
     Place *place = g_hash_table_lookup(reading->places, &logged->stack_hash);
     if (place)
         return place;
-    g_autofree char *copy = g_strndup(text, logged->stack_size);
-    g_auto(GStrv) lines = g_strsplit(copy, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
     GString *stack = g_string_new(NULL);
     uint64_t names = hash_text(reading->host->name);
     bool inlined = true; /* the safe guess */
@@ -135,36 +170,165 @@ static uint32_t rank_call(Place *place, const LogCall *logged)
     return place->index + (ordinal & (ordinal - 1) ? 32 + before : g_bit_storage(ordinal));
 }
 
-static void read_call(Reading *reading, LogCursor body)
+static bool parse_call(LogCursor body, LoggedCall *logged)
 {
-    RecordedCalls *recorded = reading->recorded;
-    const LogCall *logged = log_take(&body, sizeof *logged);
-    const char *stack = logged ? log_take(&body, logged->stack_size) : NULL;
-    ArgValues *values = stack ? arg_values_load(body.at, body.left, NULL) : NULL;
+    const LogCall *header = log_take(&body, sizeof *header);
+    const char *stack = header ? log_take(&body, header->stack_size) : NULL;
+    const char *path = stack ? log_take(&body, header->path_size) : NULL;
+    ArgValues *values = path ? arg_values_load(body.at, body.left, NULL) : NULL;
     if (!values)
+        return false;
+    *logged = (LoggedCall){header, g_strndup(stack, header->stack_size),
+                           g_strndup(path, header->path_size),
+                           g_bytes_new_take(values, arg_values_size(values))};
+    return true;
+}
+
+static void add_seed(RecordedCalls *recorded, GBytes *values)
+{
+    if (recorded->seeds->len >= SEEDS_MAX || g_hash_table_contains(recorded->known, values))
         return;
-    Place *place = find_place(reading, logged, stack);
+    g_hash_table_add(recorded->known, values);
+    g_ptr_array_add(recorded->seeds, g_bytes_ref(values));
+}
+
+static StreamEntry find_stream_entry(const Reading *reading, const char *stack)
+{
+    g_autofree char *first_line = g_strndup(stack, strcspn(stack, "\n"));
+    const char *space = strchr(first_line, ' ');
+    if (!space)
+        return (StreamEntry){0};
+    return stream_entry(reading->point, log_module(reading->root, space + 1));
+}
+
+static AfterCall plan_after_call(const Reading *reading, const LoggedCall *logged)
+{
+    const Point *point = reading->point;
+    const Function *function = program_function(target_program(point->target), point->function);
+    AfterCall after = {.use = {.frame = logged->header->host_frame, .stream_calls = 1}};
+    if (logged->header->use < REQUEST_USES_MAX)
+        after.use = reading->request->uses[logged->header->use];
+    /* No later call of the library has used the results. */
+    if (after.use.function && after.use.count == 0)
+        after.use.ends_early = true;
+    if (point->until == POINT_UNTIL_RETURN)
+        after.use.stream_calls = 1;
+    if (arg_spec_is_stream(point->spec))
+        after.entry = find_stream_entry(reading, logged->stack);
+
+    bool is_input = arg_spec_is_input(point->spec);
+    if (is_input && logged->header->named && !program_file_is_test(function->file))
+        after.role = HOST_ROLE_TOOL;
+    else if (is_input || point->until == POINT_UNTIL_LAST_USE)
+        after.role = HOST_ROLE_GUEST;
+    /* All that a program does with the few files that it was given is about them. */
+    if (is_input && logged->header->named && reading->n_named <= FEW_INPUTS)
+        after.use = (CallUse){.frame = function->id};
+    return after;
+}
+
+static void add_call(Reading *reading, const LoggedCall *logged, const char *input)
+{
+    const LogCall *header = logged->header;
+    Place *place = find_place(reading, header, logged->stack);
     HostCall *call = g_new(HostCall, 1);
     *call = (HostCall){
         .key = g_strdup_printf("%012" G_GINT64_MODIFIER "x-%u", place->name_hash >> 16,
-                               logged->ordinal),
+                               header->ordinal),
         .host = g_strdup(reading->host->name),
         .stack = g_strdup(place->stack),
-        .values = g_bytes_new_take(values, arg_values_size(values)),
-        .threaded = logged->threaded,
+        .values = g_bytes_ref(logged->values),
+        .threaded = header->threaded,
         .inlined = place->inlined,
-        .stack_hash = logged->stack_hash,
-        .values_hash = logged->values_hash,
-        .ordinal = logged->ordinal,
-        .repeat = logged->repeat,
+        .input = g_strdup(input),
+        .after = plan_after_call(reading, logged),
+        .stack_hash = header->stack_hash,
+        .values_hash = header->values_hash,
+        .ordinal = header->ordinal,
+        .repeat = header->repeat,
     };
+    uint32_t rank = rank_call(place, header);
+    /* What a program is given comes before what it finds by itself, such as its settings. */
+    if (input && header->named)
+        rank -= place->index;
+    else if (input && reading->n_named > 0)
+        rank += FEW_INPUTS;
     RankedCall *ranked = g_new(RankedCall, 1);
-    *ranked = (RankedCall){call, rank_call(place, logged)};
-    g_ptr_array_add(recorded->calls, ranked);
-    if (recorded->seeds->len < SEEDS_MAX && !g_hash_table_contains(recorded->known, call->values)) {
-        g_hash_table_add(recorded->known, call->values);
-        g_ptr_array_add(recorded->seeds, g_bytes_ref(call->values));
+    *ranked = (RankedCall){call, rank};
+    g_ptr_array_add(reading->recorded->calls, ranked);
+}
+
+static void add_to_stream(Reading *reading, const LoggedCall *logged)
+{
+    void *key = GUINT_TO_POINTER(logged->header->use);
+    GPtrArray *calls = g_hash_table_lookup(reading->streams, key);
+    if (!calls) {
+        calls = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+        g_hash_table_insert(reading->streams, key, calls);
     }
+    g_ptr_array_add(calls, g_bytes_ref(logged->values));
+}
+
+static void read_call(Reading *reading, LogCursor body)
+{
+    g_auto(LoggedCall) logged = {0};
+    if (!parse_call(body, &logged) ||
+        g_hash_table_contains(reading->written, GUINT_TO_POINTER(logged.header->number)))
+        return;
+    const ArgSpec *spec = reading->point->spec;
+    const char *input = NULL;
+    if (arg_spec_is_input(spec)) {
+        input = input_path_in_tree(reading->root, logged.path, logged.header->named);
+        if (!input)
+            return;
+    }
+    if (!logged.header->continues)
+        add_call(reading, &logged, input);
+    if (arg_spec_is_stream(spec) && logged.header->use < REQUEST_USES_MAX)
+        add_to_stream(reading, &logged);
+    else
+        add_seed(reading->recorded, logged.values);
+}
+
+/* Takes `values`, which may be NULL. */
+static void add_joined_seed(RecordedCalls *recorded, ArgValues *values)
+{
+    if (!values)
+        return;
+    g_autoptr(GBytes) seed = g_bytes_new_take(values, arg_values_size(values));
+    add_seed(recorded, seed);
+}
+
+static void add_stream_seeds(const Reading *reading)
+{
+    for (unsigned use = 0; use < REQUEST_USES_MAX; use++) {
+        const GPtrArray *calls = g_hash_table_lookup(reading->streams, GUINT_TO_POINTER(use));
+        if (!calls)
+            continue;
+        add_joined_seed(reading->recorded, stream_join_as_pieces(reading->point->spec, calls));
+        add_joined_seed(reading->recorded, stream_join_as_one(reading->point->spec, calls));
+    }
+}
+
+/* What must be known of all calls before any is read. */
+static void look_over_log(Reading *reading, GBytes *log)
+{
+    LogCursor cursor = log_cursor(log);
+    GHashTable *named = g_hash_table_new(NULL, NULL); /* counts, by process */
+    for (LogRecord record; log_next(&cursor, &record);) {
+        if (record.kind == LOG_WRITTEN) {
+            const uint64_t *number = log_take(&record.body, sizeof *number);
+            g_hash_table_add(reading->written, GUINT_TO_POINTER(number ? *number : 0));
+        } else if (record.kind == LOG_CALL) {
+            const LogCall *call = log_take(&record.body, sizeof *call);
+            void *process = GUINT_TO_POINTER(record.process);
+            unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(named, process));
+            count += call && call->named;
+            g_hash_table_insert(named, process, GUINT_TO_POINTER(count));
+            reading->n_named = MAX(reading->n_named, count);
+        }
+    }
+    g_hash_table_unref(named);
 }
 
 static void read_launch(RecordedCalls *recorded, const Point *point, const Host *host,
@@ -173,32 +337,71 @@ static void read_launch(RecordedCalls *recorded, const Point *point, const Host 
     g_autoptr(GHashTable) places =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, place_free);
     g_autoptr(GHashTable) namesakes = g_hash_table_new(NULL, NULL);
-    Reading reading = {recorded, point, host, launch_root(launch), places, namesakes};
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) streams =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    Reading reading = {
+        .recorded = recorded,
+        .point = point,
+        .host = host,
+        .root = launch_root(launch),
+        .places = places,
+        .namesakes = namesakes,
+        .request = request_folder_request(launch_request_folder(launch)),
+        .written = written,
+        .streams = streams,
+    };
     g_autoptr(GBytes) log = request_folder_log(launch_request_folder(launch));
+    look_over_log(&reading, log);
     LogCursor cursor = log_cursor(log);
     for (LogRecord record; log_next(&cursor, &record);) {
         if (record.kind == LOG_CALL)
             read_call(&reading, record.body);
     }
+    add_stream_seeds(&reading);
     g_autoptr(GArray) before = recorded->blocks;
     g_autoptr(GArray) added = log_blocks(target_program(point->target), log);
     recorded->blocks = blocks_union(before, added);
 }
 
-/* The rest of the host's run does not matter once all calls that the survey saw have returned. */
+static uint64_t count_surveyed_calls(const Point *point, uint32_t host)
+{
+    const Survey *survey = target_survey(point->target);
+    if (!arg_spec_is_input(point->spec))
+        return survey_host_calls(survey, host, point->function);
+    uint64_t count = 0;
+    const GPtrArray *readers = survey_readers(survey);
+    for (unsigned i = 0; i < readers->len; i++) {
+        const InputReader *reader = readers->pdata[i];
+        if (reader->host == host)
+            count += reader->paths->len;
+    }
+    return MAX(count, 1);
+}
+
+/* The rest of the host's run does not matter once it is done with all calls that the survey saw. */
+static bool has_shown_all(const Point *point, const RuntimeRequest *request, uint64_t expected,
+                          int64_t quiet_us)
+{
+    if (point->until == POINT_UNTIL_EXIT || request->calls < MIN(expected, REQUEST_CALLS_MAX))
+        return false;
+    return !request->open_calls || (point_follows_host(point) && quiet_us >= LAST_USE_WAIT_US);
+}
+
 static bool follow(Launch *launch, const Point *point, uint64_t expected, LaunchEvent *event,
                    GError **error)
 {
     const RuntimeRequest *request = request_folder_request(launch_request_folder(launch));
     unsigned seen = 0;
+    int64_t quiet_us = 0;
     for (int connection; launch_wait(launch, LOOK_EVERY_US, event, &connection, error);) {
+        quiet_us = request->calls == seen ? quiet_us + LOOK_EVERY_US : 0;
+        seen = request->calls;
         if (*event == LAUNCH_CONNECTED)
             close(connection);
         else if (*event != LAUNCH_QUIET ||
-                 (point->until != POINT_UNTIL_EXIT && request->calls == seen &&
-                  !request->open_calls && seen >= MIN(expected, REQUEST_CALLS_MAX)))
+                 (quiet_us > 0 && has_shown_all(point, request, expected, quiet_us)))
             return true;
-        seen = request->calls;
     }
     return false;
 }
@@ -212,8 +415,7 @@ bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32
     g_autoptr(Launch) launch = launch_new(target_workspace(point->target), host, &plan,
                                           target_host_limit(point->target, host), task, error);
     LaunchEvent event;
-    if (!launch || !follow(launch, point, survey_host_calls(survey, host_index, point->function),
-                           &event, error))
+    if (!launch || !follow(launch, point, count_surveyed_calls(point, host_index), &event, error))
         return false;
     launch_stop(launch);
     const RuntimeRequest *request = request_folder_request(launch_request_folder(launch));
@@ -226,4 +428,20 @@ bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32
     }
     read_launch(recorded, point, host, launch);
     return true;
+}
+
+/* A host that makes one call says that it is the last, as with a flag. Calls like it cannot be put
+ * before it, unless no host shows what an earlier call looks like. */
+void recorded_calls_finish(RecordedCalls *recorded)
+{
+    bool any_has_several = false;
+    for (unsigned i = 0; i < recorded->calls->len; i++) {
+        const RankedCall *ranked = recorded->calls->pdata[i];
+        any_has_several |= ranked->call->after.use.stream_calls > 1;
+    }
+    for (unsigned i = 0; any_has_several && i < recorded->calls->len; i++) {
+        AfterCall *after = &((RankedCall *)recorded->calls->pdata[i])->call->after;
+        if (after->use.stream_calls <= 1)
+            after->entry = (StreamEntry){0};
+    }
 }

@@ -26,6 +26,10 @@ void recorded_calls_clear(RecordedCalls *recorded);
 bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32_t host_index,
                              Task *task, GError **error);
 
+/* After the last host. */
+void recorded_calls_finish(RecordedCalls *recorded);
+
+HostCall *host_call_copy(const HostCall *call);
 void host_call_free(HostCall *call);
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecordedCalls, recorded_calls_clear)

@@ -4,12 +4,13 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/host/cache.h"
+#include "core/host/host_choice.h"
 #include "core/host/recorder.h"
 
-#define HOSTS_MAX 32
 #define CALLS_MAX 256
 
-#define CALL_TYPE "(ayayayaybbttuu)"
+#define CALL_TYPE "(ayayayaybbttuubayay)"
+#define CALL_FORMAT "(^ay^ay^ay@aybbttuub^ay@ay)"
 #define RECORDING_TYPE "(a" CALL_TYPE "aayaut)"
 
 static Recording *recording_make(void)
@@ -62,9 +63,12 @@ static void save(const Recording *recording, const char *path)
     g_variant_builder_init(&seeds, G_VARIANT_TYPE("aay"));
     for (unsigned i = 0; i < recording->calls->len; i++) {
         const HostCall *call = recording->calls->pdata[i];
-        g_variant_builder_add(&calls, "(^ay^ay^ay@aybbttuu)", call->key, call->host, call->stack,
+        GVariant *after =
+            g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, &call->after, sizeof call->after, 1);
+        g_variant_builder_add(&calls, CALL_FORMAT, call->key, call->host, call->stack,
                               values_to_variant(call->values), call->threaded, call->inlined,
-                              call->stack_hash, call->values_hash, call->ordinal, call->repeat);
+                              call->stack_hash, call->values_hash, call->ordinal, call->repeat,
+                              call->input != NULL, call->input ? call->input : "", after);
     }
     for (unsigned i = 0; i < recording->seeds->len; i++)
         g_variant_builder_add_value(&seeds, values_to_variant(recording->seeds->pdata[i]));
@@ -79,14 +83,21 @@ static bool load_calls(Recording *recording, GVariantIter *calls)
 {
     HostCall call = {0};
     GVariant *values;
+    GVariant *after;
     gboolean threaded;
     gboolean inlined;
-    while (g_variant_iter_next(calls, "(^ay^ay^ay@aybbttuu)", &call.key, &call.host, &call.stack,
-                               &values, &threaded, &inlined, &call.stack_hash, &call.values_hash,
-                               &call.ordinal, &call.repeat)) {
+    gboolean is_input;
+    while (g_variant_iter_next(calls, CALL_FORMAT, &call.key, &call.host, &call.stack, &values,
+                               &threaded, &inlined, &call.stack_hash, &call.values_hash,
+                               &call.ordinal, &call.repeat, &is_input, &call.input, &after)) {
         call.values = values_from_variant(values);
         call.threaded = threaded;
         call.inlined = inlined;
+        if (!is_input)
+            g_clear_pointer(&call.input, g_free);
+        if (g_variant_get_size(after) == sizeof call.after)
+            g_variant_store(after, &call.after);
+        g_variant_unref(after);
         g_ptr_array_add(recording->calls, g_memdup2(&call, sizeof call));
         if (!call.values)
             return false;
@@ -116,34 +127,6 @@ static Recording *load(const Point *point, const char *path)
     return load_calls(recording, calls) ? g_steal_pointer(&recording) : NULL;
 }
 
-/* Those of vivo.conf, then the tests that call the point most. */
-static int compare_hosts(const void *a, const void *b, void *data)
-{
-    const Point *point = data;
-    const Survey *survey = target_survey(point->target);
-    uint64_t weights[2];
-    for (int i = 0; i < 2; i++) {
-        uint32_t host = *(const uint32_t *)(i ? b : a);
-        weights[i] = survey_host(survey, host)->command
-                         ? UINT64_MAX
-                         : survey_host_calls(survey, host, point->function);
-    }
-    return (weights[0] < weights[1]) - (weights[0] > weights[1]);
-}
-
-static GArray *choose_hosts(const Point *point, const char *only)
-{
-    const Survey *survey = target_survey(point->target);
-    GArray *hosts = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t i = 0; i < survey_host_count(survey); i++) {
-        if (survey_host_calls(survey, i, point->function) &&
-            (!only || g_str_equal(only, survey_host(survey, i)->name)))
-            g_array_append_val(hosts, i);
-    }
-    g_array_sort_with_data(hosts, compare_hosts, (void *)point);
-    return g_array_set_size(hosts, MIN(hosts->len, HOSTS_MAX));
-}
-
 static int compare_ranks(const void *a, const void *b)
 {
     uint32_t left = (*(const RankedCall *const *)a)->rank;
@@ -153,7 +136,12 @@ static int compare_ranks(const void *a, const void *b)
 
 static void explain_no_call(const Point *point, const RecordedCalls *recorded, GError **error)
 {
-    if (recorded->n_unreadable)
+    if (arg_spec_is_input(point->spec))
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s: no host opens a file for reading, or has a standard input, while it runs; "
+                  "give " ARG_INPUT_NAME " to a function that does, such as main",
+                  point->name);
+    else if (recorded->n_unreadable)
         error_set(
             error, VIVO_ERROR_USAGE,
             "%s: in each of the hosts' %" G_GUINT64_FORMAT " calls, something that the point "
@@ -180,6 +168,7 @@ static Recording *record(const Point *point, const GArray *hosts, Task *task, GE
         explain_no_call(point, &recorded, error);
         return NULL;
     }
+    recorded_calls_finish(&recorded);
     Recording *recording = recording_make();
     g_ptr_array_sort(recorded.calls, compare_ranks);
     for (unsigned i = 0; i < recorded.calls->len && i < CALLS_MAX; i++)
@@ -194,7 +183,7 @@ static Recording *record(const Point *point, const GArray *hosts, Task *task, GE
 
 Recording *recording_new(const Point *point, const char *host, Task *task, GError **error)
 {
-    g_autoptr(GArray) hosts = choose_hosts(point, host);
+    g_autoptr(GArray) hosts = host_choice_for(point, host);
     if (hosts->len == 0) {
         error_set(error, VIVO_ERROR_USAGE,
                   "%s is never reached%s%s; add a [host] or `tests` that calls it, or run "

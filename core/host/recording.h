@@ -2,8 +2,17 @@
 #pragma once
 
 #include "core/host/point.h"
+#include "plugins/wire/request.h"
 
-/* One call of one host. With a point it makes a context. */
+/* What a shadow execution needs to know to go on after a call. */
+typedef struct {
+    CallUse use;
+    StreamEntry entry;
+    HostRole role;
+} AfterCall;
+
+/* One call of one host, or for an input point one file that it reads. With a point it makes a
+ * context. */
 typedef struct {
     char *key;      /* names the call across builds, edits to the point and revisions */
     char *host;     /* see survey_find_host */
@@ -11,6 +20,8 @@ typedef struct {
     GBytes *values; /* the ArgValues that the host passed */
     bool threaded;  /* other threads were alive */
     bool inlined;   /* the point shares its stack frame with its caller */
+    char *input;    /* of an input point, the path as in InputReader; else NULL */
+    AfterCall after;
 
     /* How the runtime knows the call, within one build. */
     uint64_t stack_hash;

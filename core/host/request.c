@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/host/followed.h"
+#include "core/host/stream_calls.h"
 #include "core/project/runs.h"
 
 #define TEXT_BYTES_MAX ((off_t)1 << 20)
@@ -29,12 +31,23 @@ static int create_file(int folder, const char *name)
     return openat(folder, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 }
 
+static uint32_t find_object_offset(const Point *point)
+{
+    if (!arg_spec_is_stream(point->spec))
+        return REQUEST_NO_OBJECT;
+    const Program *program = target_program(point->target);
+    const Field *object = stream_object_parameter(
+        program_signature(program, program_function(program, point->function)));
+    return object ? object->offset : REQUEST_NO_OBJECT;
+}
+
 static void describe_point(RuntimeRequest *request, const Point *point)
 {
     static const RequestUntil untils[] = {
         [POINT_UNTIL_RETURN] = REQUEST_UNTIL_RETURN,
         [POINT_UNTIL_TIME] = REQUEST_UNTIL_TIME,
         [POINT_UNTIL_EXIT] = REQUEST_UNTIL_EXIT,
+        [POINT_UNTIL_LAST_USE] = REQUEST_UNTIL_LAST_USE,
     };
     request->function = program_function(target_program(point->target), point->function)->id;
     request->until = untils[point->until];
@@ -42,6 +55,7 @@ static void describe_point(RuntimeRequest *request, const Point *point)
     request->timeout_us = point->timeout_us;
     request->memory_limit = point->memory_limit;
     request->check_leaks = point->check_leaks && request->mode == REQUEST_ONCE;
+    request->object_offset = find_object_offset(point);
     memcpy(request->payload, point->spec, arg_spec_size(point->spec));
 }
 
@@ -51,6 +65,21 @@ static void describe_call(RuntimeRequest *request, const HostCall *call)
     request->values_hash = call->values_hash;
     request->ordinal = call->ordinal;
     request->repeat = call->repeat;
+    request->use = call->after.use;
+    request->entry = call->after.entry;
+    request->host_role = (uint8_t)call->after.role;
+    const CallUse *use = &request->use;
+    bool ends_with_point = use->ends_early && use->function == request->function && !use->count;
+    if (request->until == REQUEST_UNTIL_LAST_USE && ends_with_point && use->stream_calls <= 1)
+        request->until = REQUEST_UNTIL_RETURN;
+}
+
+/* A frozen host follows none, for speed. */
+static GArray *functions_to_follow(const RequestPlan *plan)
+{
+    if (plan->point && plan->mode != REQUEST_FREEZE && point_follows_host(plan->point))
+        return followed_functions(target_program(plan->point->target));
+    return g_array_new(false, false, sizeof(RequestFunction));
 }
 
 /* A struct that is returned in registers waits in the point's frame during its last hook. */
@@ -71,7 +100,9 @@ static bool write_request(RequestFolder *folder, int folder_fd, const RequestPla
 {
     size_t spec_size = plan->point ? LOG_ALIGN(arg_spec_size(plan->point->spec)) : 0;
     size_t values_size = plan->values ? arg_values_size(plan->values) : 0;
-    folder->request_size = sizeof(RuntimeRequest) + spec_size + values_size;
+    g_autoptr(GArray) functions = functions_to_follow(plan);
+    size_t functions_size = functions->len * sizeof(RequestFunction);
+    folder->request_size = sizeof(RuntimeRequest) + spec_size + functions_size + values_size;
     g_auto(AutoFd) fd = create_file(folder_fd, REQUEST_FILE);
     /* With holes, a full disk would end whoever writes to the mapping with SIGBUS. */
     void *mapped =
@@ -87,7 +118,11 @@ static bool write_request(RequestFolder *folder, int folder_fd, const RequestPla
     request->match_values = plan->match_values;
     request->await_debugger = plan->await_debugger;
     request->use_arena = plan->use_arena;
-    request->values_offset = spec_size;
+    request->functions_offset = spec_size;
+    request->n_functions = functions->len;
+    request->values_offset = spec_size + functions_size;
+    if (functions->len)
+        memcpy(request->payload + request->functions_offset, functions->data, functions_size);
     if (plan->point)
         describe_point(request, plan->point);
     if (plan->call)
@@ -95,7 +130,7 @@ static bool write_request(RequestFolder *folder, int folder_fd, const RequestPla
     if (request->check_leaks && plan->point && plan->call)
         request->point_owns_frame = point_owns_frame(plan->point, plan->call);
     if (plan->values)
-        memcpy(request->payload + spec_size, plan->values, values_size);
+        memcpy(request->payload + request->values_offset, plan->values, values_size);
     return true;
 }
 

@@ -15,6 +15,7 @@ struct Survey {
     GPtrArray *no_samples;
     GArray *blocks;
     GArray *indirect_calls;
+    GPtrArray *readers;
     uint32_t n_processes;
 };
 
@@ -41,6 +42,7 @@ Survey *survey_new(const Program *program)
     survey->no_samples = g_ptr_array_new();
     survey->blocks = g_array_new(false, false, sizeof(uint32_t));
     survey->indirect_calls = g_array_new(false, false, sizeof(IndirectCall));
+    survey->readers = g_ptr_array_new_with_free_func((GDestroyNotify)input_reader_free);
     return survey;
 }
 
@@ -58,6 +60,7 @@ void survey_free(Survey *survey)
     g_ptr_array_unref(survey->runs);
     g_array_unref(survey->blocks);
     g_array_unref(survey->indirect_calls);
+    g_ptr_array_unref(survey->readers);
     g_free(survey);
 }
 
@@ -178,6 +181,58 @@ static bool find_owner(const Reading *reading, uint32_t process, uint32_t *host)
     return owner < reading->run->hosts->len;
 }
 
+static void read_input(const Reading *reading, InputReader *reader, LogCursor body)
+{
+    const LogInput *logged = log_take(&body, sizeof *logged);
+    const char *text = logged ? log_take(&body, logged->path_size) : NULL;
+    if (!text)
+        return;
+    /* A test runner's own pipe, with nothing in it. */
+    const Host *host = survey_host(reading->survey, reader->host);
+    if (logged->path_size == 0 && !host->command && !host->input)
+        return;
+    g_autofree char *path = g_strndup(text, logged->path_size);
+    input_reader_add_input(reader, reading->run->root, path, logged->named);
+}
+
+static void read_for_reader(const Reading *reading, InputReader *reader, LogRecord *record)
+{
+    if (record->kind == LOG_INPUT) {
+        read_input(reading, reader, record->body);
+        return;
+    }
+    const uint64_t *id = log_take(&record->body, sizeof *id);
+    const Function *function = id ? program_find_id(reading->survey->program, *id) : NULL;
+    if (function)
+        input_reader_add_function(reader, function);
+}
+
+static void find_readers(const Reading *reading)
+{
+    GPtrArray *readers = reading->survey->readers;
+    unsigned first = readers->len;
+    g_autoptr(GHashTable) by_process = g_hash_table_new(NULL, NULL);
+    LogRecord record;
+    uint32_t host;
+    for (LogCursor cursor = log_cursor(reading->run->log); log_next(&cursor, &record);) {
+        if ((record.kind != LOG_INPUT && record.kind != LOG_REACHED) ||
+            !find_owner(reading, record.process, &host))
+            continue;
+        InputReader *reader = g_hash_table_lookup(by_process, GUINT_TO_POINTER(record.process));
+        if (!reader) {
+            reader = input_reader_new(host);
+            g_hash_table_insert(by_process, GUINT_TO_POINTER(record.process), reader);
+            g_ptr_array_add(readers, reader);
+        }
+        read_for_reader(reading, reader, &record);
+    }
+    for (unsigned i = readers->len; i-- > first;) {
+        const InputReader *reader = readers->pdata[i];
+        if (reader->main == PROGRAM_NONE || reader->functions->len == 0)
+            g_ptr_array_remove_index(readers, i);
+    }
+}
+
 uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)
 {
     g_autoptr(GHashTable) open_samples = g_hash_table_new(NULL, NULL);
@@ -199,6 +254,7 @@ uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)
         if (record.kind == LOG_REACHED && find_owner(&reading, record.process, &host))
             read_reached(&reading, host, record.body);
     }
+    find_readers(&reading);
     g_autoptr(GArray) before = survey->blocks;
     g_autoptr(GArray) added = log_blocks(survey->program, run->log);
     survey->blocks = blocks_union(before, added);
@@ -243,6 +299,11 @@ const GPtrArray *survey_samples(const Survey *survey, uint32_t function)
 const GArray *survey_blocks(const Survey *survey)
 {
     return survey->blocks;
+}
+
+const GPtrArray *survey_readers(const Survey *survey)
+{
+    return survey->readers;
 }
 
 const GArray *survey_indirect_calls(const Survey *survey)

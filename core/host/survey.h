@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdint.h>
 
+#include "core/host/input_readers.h"
 #include "core/host/surveyor.h"
 #include "core/program/sample.h"
 #include "core/program/symbolizer.h"
@@ -24,6 +25,9 @@ const GPtrArray *survey_samples(const Survey *survey, uint32_t function);
 
 /* The blocks that the hosts' whole runs covered: sorted uint32_t. */
 const GArray *survey_blocks(const Survey *survey);
+
+/* Of InputReader: the processes that read an input and then called the library. */
+const GPtrArray *survey_readers(const Survey *survey);
 
 /* Of IndirectCall. */
 const GArray *survey_indirect_calls(const Survey *survey);

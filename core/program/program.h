@@ -184,6 +184,9 @@ const Unit *program_find_unit(const Program *program, uint64_t id);
 /* The call site that a unit numbers `call` (see __vivo_indirect), or NULL. */
 const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_t call);
 
+/* Whether a source is a test, an example or the like, by its name and folders. */
+bool program_file_is_test(const char *file);
+
 /* Read from DWARF at first use. NULL if the build has left no debug information on it. */
 const Signature *program_signature(const Program *program, const Function *function);
 

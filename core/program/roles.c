@@ -21,7 +21,7 @@ bool path_has_word(const char *path, const char *const *words)
 }
 
 /* The folders above the tree say nothing about the project. */
-static bool is_test_file(const char *file)
+bool program_file_is_test(const char *file)
 {
     if (g_path_is_absolute(file))
         file = strrchr(file, '/');
@@ -104,7 +104,7 @@ static void mark_functions(Program *program, const LoadedUnit *unit)
             if (is_companion(file, unit->unit.file))
                 is_library = unit->unit.is_library;
             else
-                is_library = !is_test_file(file);
+                is_library = !program_file_is_test(file);
         }
         judged = file;
         program->functions[unit->functions[i]].is_library |= is_library;
@@ -115,7 +115,7 @@ void program_find_library(Program *program)
 {
     for (unsigned i = 0; i < program->units->len; i++) {
         Unit *unit = program->units->pdata[i];
-        unit->is_library = !unit->defines_main && !is_test_file(unit->file);
+        unit->is_library = !unit->defines_main && !program_file_is_test(unit->file);
     }
     demote_clients(program);
     for (unsigned i = 0; i < program->units->len; i++)

@@ -192,3 +192,22 @@ uint32_t symbolizer_function(Symbolizer *symbolizer, const char *module, uint64_
     g_autoptr(GArray) frames = symbolizer_frames(symbolizer, module, offset);
     return g_array_index(frames, SourceFrame, frames->len - 1).index;
 }
+
+uint64_t symbolizer_find_symbol(Symbolizer *symbolizer, const char *module, const char *name)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
+    const DebugImage *image = image_of(symbolizer, module);
+    Dwarf_Addr load_bias = 0;
+    if (!image->module || !dwfl_module_getelf(image->module, &load_bias))
+        return 0;
+    for (int i = dwfl_module_getsymtab(image->module); i-- > 0;) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *found =
+            dwfl_module_getsym_info(image->module, i, &symbol, &address, NULL, NULL, NULL);
+        if (g_strcmp0(found, name) == 0 && symbol.st_shndx != SHN_UNDEF &&
+            GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            return address - load_bias;
+    }
+    return 0;
+}

@@ -26,4 +26,7 @@ GArray *symbolizer_frames(Symbolizer *symbolizer, const char *module, uint64_t o
 /* The function whose own code, not an inlined copy, holds the address; or PROGRAM_NONE. */
 uint32_t symbolizer_function(Symbolizer *symbolizer, const char *module, uint64_t offset);
 
+/* Where a module's function of this name begins, as an offset; 0 if it has none. */
+uint64_t symbolizer_find_symbol(Symbolizer *symbolizer, const char *module, const char *name);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)

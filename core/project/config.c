@@ -43,12 +43,16 @@ bool config_parse_until(const char *text, ConfigUntil *until, GError **error)
     *until = (ConfigUntil){CONFIG_UNTIL_RETURN, 0};
     if (g_ascii_strcasecmp(text, "exit") == 0) {
         until->kind = CONFIG_UNTIL_EXIT;
+    } else if (g_ascii_strcasecmp(text, "last-use") == 0) {
+        until->kind = CONFIG_UNTIL_LAST_USE;
     } else if (quantity_parse_duration(text, &until->time_us, NULL)) {
         until->kind = until->time_us > 0 ? CONFIG_UNTIL_TIME : CONFIG_UNTIL_RETURN;
     } else if (g_ascii_strcasecmp(text, "return") != 0) {
-        g_autofree char *hint = spelling_hint(text, (const char *[]){"return", "exit", NULL});
+        g_autofree char *hint =
+            spelling_hint(text, (const char *[]){"return", "last-use", "exit", NULL});
         return error_set(error, VIVO_ERROR_USAGE,
-                         "until is return, exit or a time such as 5ms, not \"%s\"%s", text, hint);
+                         "until is return, last-use, exit or a time such as 5ms, not \"%s\"%s",
+                         text, hint);
     }
     return true;
 }
@@ -57,6 +61,8 @@ char *config_format_until(ConfigUntil until)
 {
     if (until.kind == CONFIG_UNTIL_TIME)
         return quantity_format_duration(until.time_us);
+    if (until.kind == CONFIG_UNTIL_LAST_USE)
+        return g_strdup("last-use");
     return g_strdup(until.kind == CONFIG_UNTIL_EXIT ? "exit" : "return");
 }
 

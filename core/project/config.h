@@ -46,10 +46,12 @@ typedef struct {
     ConfigList inputs; /* paths, relative to the root, to carry to revisions that lack them */
 } ConfigHost;
 
+/* Stored with findings, so only append. */
 typedef enum {
     CONFIG_UNTIL_RETURN,
     CONFIG_UNTIL_EXIT,
     CONFIG_UNTIL_TIME,
+    CONFIG_UNTIL_LAST_USE,
 } ConfigUntilKind;
 
 typedef struct {
@@ -110,7 +112,7 @@ const ConfigRevisions *config_revisions(const Config *config, size_t index);
 /* The range's `run.HOST`, or else its `run`, or else NULL. */
 const char *config_revisions_run(const ConfigRevisions *revisions, const char *host);
 
-/* Reads "return", "exit" or a duration. The error names no place. */
+/* Reads "return", "last-use", "exit" or a duration. The error names no place. */
 bool config_parse_until(const char *text, ConfigUntil *until, GError **error);
 
 /* The reverse, as a new string. */

@@ -42,13 +42,15 @@ static const ConfigKey host_keys[] = {
 
 static const ConfigKey point_keys[] = {
     {"fuzz", KEY_TEXT, POINT(fuzz), "buf, len",
-     .help = "The parameters and fields to mutate. All else keeps the host's value."},
+     .help = "The parameters and fields to mutate; all else keeps the host's value. Or @input: the "
+             "files and the standard input that the host reads while the function runs."},
     {"require", KEY_LIST, POINT(require), "count(buf) == len && len <= 4096",
      .help = "Constraints that every shadow execution keeps."},
     {"driver", KEY_LIST, POINT(driver), "parse(bytes(buf), length(len, buf))",
      .help = "A step of the driver that stands in for a host. `vivo synth` writes these."},
     {"until", KEY_UNTIL, POINT(until), "5ms",
-     "Where a shadow execution ends: return, exit, or a time after the return.",
+     "Where a shadow execution ends: return; last-use, when the host is done with the call's "
+     "results; exit; or a time after the return.",
      .fallback = "return"},
     {"seeds", KEY_LIST, POINT(seeds), "corpus/png", .help = "A seed file, or a folder of them."},
     {"dictionary", KEY_LIST, POINT(dictionaries), "png.dict",

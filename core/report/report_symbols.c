@@ -16,6 +16,7 @@ typedef struct {
     unsigned depth;     /* the next frame's number */
     bool seek_loop;     /* frames are dropped until one's function has a loop */
     bool in_allocation; /* the stack at hand is where a block was allocated */
+    bool skip_point;    /* the next frame of the program is a call that has not begun to run */
     char *place;        /* the first frame that is not foreign */
 } Writer;
 
@@ -98,6 +99,12 @@ static void write_address(Writer *writer, const Frame *raw)
     for (guint i = 0; i < sources->len; i++) {
         const SourceFrame *source = &g_array_index(sources, SourceFrame, i);
         writer->seek_loop = writer->seek_loop && !has_loop(writer->program, source->index);
+        if (g_strcmp0(source->function, "__vivo_added_call") == 0)
+            writer->skip_point = true;
+        if (writer->skip_point && source->index != PROGRAM_NONE) {
+            writer->skip_point = false;
+            continue;
+        }
         /* Or the point would seem to have allocated its own argument. */
         if (writer->in_allocation && g_strcmp0(source->function, "__vivo_enter") == 0)
             g_string_append_printf(writer->text, "    #%u in <fuzzed-argument-of>\n",
@@ -115,6 +122,7 @@ static void write_line(Writer *writer, const char *line)
         return;
     }
     writer->depth = 0;
+    writer->skip_point = false;
     writer->in_allocation = strstr(line, "allocated by thread") != NULL;
     const char *module = g_str_has_prefix(line, "SUMMARY: ") ? strstr(line, " (/") : NULL;
     if (module && writer->place)

@@ -1,6 +1,8 @@
 /* Chooses points automatically. Wrappers of one parser all rank high, so each choice must reach
  * code that the earlier ones do not. */
+#include "core/args/lang/spec.h"
 #include "core/reach/closure.h"
+#include "core/tagging/input_choice.h"
 #include "core/tagging/ranking.h"
 #include "core/tagging/tag.h"
 #include "core/tagging/words.h"
@@ -46,10 +48,11 @@ static void find_candidates(const Target *target, const Ranking *ranking, int ti
 {
     for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < MOST_CANDIDATES; i++) {
         const Rank *rank = ranking_at(ranking, i);
-        if (!rank->calls || tier_of(rank->function) != tier)
+        if (!rank->calls || tier_of(rank->function) != tier ||
+            g_str_equal(rank->function->name, "main"))
             continue;
         g_autoptr(Suggestion) suggestion =
-            suggestion_new(target_program(target), target_survey(target), rank->function);
+            suggestion_new_automatic(target_program(target), target_survey(target), rank->function);
         if (!suggestion || suggestion->doubt)
             continue;
         double worth = rank->score + FOR_MERIT * log2(suggestion->merit);
@@ -140,6 +143,8 @@ static bool *claimed_by_points(const Target *target, const Config *config)
     const Program *program = target_program(target);
     bool *claimed = g_new0(bool, program_n_functions(program) + 1);
     for (size_t i = 0; i < config_point_count(config); i++) {
+        if (arg_list_is_input(config_point(config, i)->fuzz.text))
+            continue;
         const Function *tagged = program_find(program, config_point(config, i)->name, NULL);
         g_autoptr(GArray) reached = tagged ? reached_from(target, tagged) : NULL;
         if (reached)
@@ -157,20 +162,41 @@ static bool library_is_reached(const Ranking *ranking)
     return false;
 }
 
-GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count)
+/* An input point fuzzes the files that the function gets, and all that follows. */
+static bool input_point_serves(const Survey *survey, const GPtrArray *chosen,
+                               const Suggestion *suggestion)
+{
+    const GPtrArray *samples = survey_samples(survey, suggestion->function->index);
+    for (guint i = 0; suggestion->is_file && i < chosen->len; i++) {
+        const Suggestion *earlier = chosen->pdata[i];
+        for (guint j = 0; j < samples->len; j++) {
+            const Sample *sample = samples->pdata[j];
+            if (input_choice_is_reader(survey, earlier->function, sample->host))
+                return true;
+        }
+    }
+    return false;
+}
+
+static void add_function_points(const Target *target, const Config *config, unsigned count,
+                                GPtrArray *chosen)
 {
     const Program *program = target_program(target);
     g_autoptr(Ranking) ranking = ranking_new(program, target_survey(target));
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
     int tiers = library_is_reached(ranking) ? 2 : 3;
+    if (chosen->len > 0)
+        tiers = 1;
     for (int tier = 0; tier < tiers && !candidates->len; tier++)
         find_candidates(target, ranking, tier, candidates);
 
     g_autofree bool *claimed = claimed_by_points(target, config);
-    GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
-    for (guint i = 0; i < candidates->len && chosen->len < count; i++) {
+    guint limit = chosen->len + count;
+    for (guint i = 0; i < candidates->len && chosen->len < limit; i++) {
         Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        if (input_point_serves(target_survey(target), chosen, candidate->suggestion))
+            continue;
         double least = MAX(LEAST_OF_OWN * candidate->blocks,
                            LEAST_OF_FIRST * g_array_index(candidates, Candidate, 0).blocks);
         g_autoptr(GArray) reached = reached_from(target, candidate->suggestion->function);
@@ -178,6 +204,36 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
             (!i || looks_into_text(program, candidate->suggestion, reached, claimed)) &&
             claim(program, reached, MAX(least, i ? LEAST_NEW_BLOCKS : 1), claimed))
             g_ptr_array_add(chosen, g_steal_pointer(&candidate->suggestion));
+    }
+}
+
+static void add_input_points(const Target *target, const Config *config, unsigned count,
+                             GPtrArray *chosen)
+{
+    const Program *program = target_program(target);
+    g_autoptr(GPtrArray) entries = input_choice_programs(program, target_survey(target));
+    guint limit = chosen->len + count;
+    for (guint i = 0; i < entries->len && chosen->len < limit; i++) {
+        if (tag_find_function(config, program, entries->pdata[i]))
+            continue;
+        Suggestion *suggestion =
+            suggestion_new_automatic(program, target_survey(target), entries->pdata[i]);
+        if (suggestion)
+            g_ptr_array_add(chosen, suggestion);
+    }
+}
+
+GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count)
+{
+    GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
+    if (count == TAG_AUTO_USUAL) {
+        add_input_points(target, config, TAG_AUTO_DEFAULT, chosen);
+        add_function_points(target, config, TAG_AUTO_DEFAULT, chosen);
+    } else {
+        add_input_points(target, config, count / 2, chosen);
+        add_function_points(target, config, count - chosen->len, chosen);
+        if (chosen->len == 0)
+            add_input_points(target, config, count, chosen);
     }
     return chosen;
 }

@@ -83,6 +83,9 @@ static bool is_string(const InputEvidence *evidence, const Region *region)
 {
     if (region->hints & (HINT_FORMAT | HINT_PATH) || region->hints == HINT_SETTING)
         return false;
+    /* The others name files that are yet to be made. A short text may name one by chance. */
+    if (region->files > 0 && region->files * 4 >= region->seen)
+        return false;
     if (!evidence->samples->len)
         return region->path->type->target->is_char && is_const(region);
     return region->path->type->target->kind != TYPE_VOID &&
@@ -107,6 +110,9 @@ InputForm input_of_region(const InputEvidence *evidence, const Region *region)
     if (region->all_files && !region->length)
         return (evidence->verbs & VERB_EMIT) || (region->hints & HINT_OUTPUT) ? INPUT_NONE
                                                                               : INPUT_FILE;
+    /* The name of a file that is yet to be made. */
+    if (region->hints & HINT_PATH && region->all_text && !region->length_is_exact)
+        return INPUT_NONE;
     if (!is_read(evidence, region))
         return INPUT_NONE;
     if (region->length || region->end)

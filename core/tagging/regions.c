@@ -42,6 +42,7 @@ static void observe(Region *region, const GPtrArray *samples)
         region->smallest = MIN(region->smallest, object->extent);
         region->always_ends &= object->text >= 0;
         region->all_files &= object->names_file;
+        region->files += object->names_file;
         region->all_exact &= object->exact;
         any_text |= object->text > 0;
     }

@@ -23,6 +23,7 @@ typedef struct {
     unsigned seen;
     bool all_text;    /* also, not all empty */
     bool always_ends; /* there is a NUL in it, after text or other bytes */
+    unsigned files;   /* samples in which it names one that exists */
     bool all_files;
     bool all_exact;
     bool starts_blank;

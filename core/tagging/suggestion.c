@@ -2,16 +2,20 @@
 
 #include "core/args/lang/spec.h"
 #include "core/base/strings.h"
+#include "core/tagging/input_choice.h"
 #include "core/tagging/inputs.h"
+#include "core/tagging/later_calls.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/words.h"
 
+#define UNTIL_LAST_USE "last-use"
 #define USUAL_BOUND 4096
 #define LARGEST_BOUND 65536 /* the language's own default */
 
 typedef struct {
     const InputEvidence *evidence;
     bool all_calls_seen;
+    bool is_fed_repeatedly;
     const Region *unsized_output; /* a buffer to fill whose size the function is not told */
     GPtrArray *fuzzed;            /* of ArgPath */
     GStrvBuilder *require;
@@ -128,6 +132,12 @@ static void propose_counted(Proposal *proposal, const Region *region)
     else
         strings_add_format(proposal->reasons, "%s is named and placed like the length of %s%s",
                            length, name, region->seen ? ", and never exceeded it" : "");
+    if (proposal->is_fed_repeatedly && !proposal->unsized_output && region->width == 1) {
+        strings_add_format(proposal->require, "stream(%s)", name);
+        strings_add_format(proposal->reasons, "hosts feed one object call after call");
+        proposal->is_fed_repeatedly = false; /* one buffer holds the pieces */
+        return;
+    }
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
 }
@@ -324,7 +334,7 @@ static bool compiles(const Signature *signature, const Suggestion *suggestion)
 
 /* `samples` are some of the function's `calls`. */
 static Suggestion *suggest_from_samples(const Signature *signature, const GPtrArray *samples,
-                                        uint64_t calls)
+                                        uint64_t calls, bool automatic)
 {
     /* Files cost system calls, and a string hides a read of one byte too many. */
     static const double merits[] = {
@@ -335,8 +345,14 @@ static Suggestion *suggest_from_samples(const Signature *signature, const GPtrAr
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     g_autoptr(GStrvBuilder) require = g_strv_builder_new(), reasons = g_strv_builder_new();
     Proposal proposal = {
-        &evidence, calls <= samples->len, find_unsized_output(&evidence), fuzzed, require, reasons,
-        NULL};
+        .evidence = &evidence,
+        .all_calls_seen = calls <= samples->len,
+        .is_fed_repeatedly = automatic && later_calls_feed_one_object(signature, samples),
+        .unsized_output = find_unsized_output(&evidence),
+        .fuzzed = fuzzed,
+        .require = require,
+        .reasons = reasons,
+    };
 
     InputForm form = 0;
     while (form < INPUT_NONE && !propose_form(&proposal, form))
@@ -352,28 +368,65 @@ static Suggestion *suggest_from_samples(const Signature *signature, const GPtrAr
         proposal.doubt = "it only sets up or tears down";
 
     g_autoptr(Suggestion) suggestion = g_new(Suggestion, 1);
-    *suggestion = (Suggestion){NULL,
-                               fuzzed_names(&proposal),
-                               g_strv_builder_end(require),
-                               g_strv_builder_end(reasons),
-                               merits[form],
-                               g_strdup(proposal.doubt)};
+    *suggestion = (Suggestion){
+        .fuzz = fuzzed_names(&proposal),
+        .require = g_strv_builder_end(require),
+        .until = automatic ? UNTIL_LAST_USE : NULL,
+        .is_file = form == INPUT_FILE || form == INPUT_STREAM || form == INPUT_HELD_STREAM,
+        .reasons = g_strv_builder_end(reasons),
+        .merit = merits[form],
+        .doubt = g_strdup(proposal.doubt),
+    };
     return compiles(signature, suggestion) ? g_steal_pointer(&suggestion) : NULL;
+}
+
+static Suggestion *suggest_input_point(const Survey *survey, const Function *function)
+{
+    if (!survey || !input_choice_is_reader(survey, function, NULL))
+        return NULL;
+    const char *fuzz[] = {ARG_INPUT_NAME, NULL};
+    const char *reasons[] = {
+        "the program reads a file or its standard input, and then calls the library", NULL};
+    Suggestion *suggestion = g_new(Suggestion, 1);
+    *suggestion = (Suggestion){
+        .fuzz = g_strdupv((char **)fuzz),
+        .require = g_new0(char *, 1),
+        .until = UNTIL_LAST_USE,
+        .reasons = g_strdupv((char **)reasons),
+        .merit = 1,
+    };
+    return suggestion;
+}
+
+static Suggestion *suggest(const Program *program, const Survey *survey, const Function *function,
+                           bool automatic)
+{
+    const Signature *signature = function->exempt ? NULL : program_signature(program, function);
+    if (!signature)
+        return NULL;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    Suggestion *suggestion;
+    if (g_str_equal(function->name, "main"))
+        suggestion = suggest_input_point(survey, function);
+    else if (survey)
+        suggestion = suggest_from_samples(signature, survey_samples(survey, function->index),
+                                          survey_calls(survey, function->index), automatic);
+    else
+        suggestion = suggest_from_samples(signature, none, 0, automatic);
+    if (suggestion)
+        suggestion->function = function;
+    return suggestion;
 }
 
 Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function)
 {
-    const Signature *signature = function->exempt ? NULL : program_signature(program, function);
-    if (!signature || g_str_equal(function->name, "main"))
-        return NULL;
-    g_autoptr(GPtrArray) none = g_ptr_array_new();
-    Suggestion *suggestion =
-        survey ? suggest_from_samples(signature, survey_samples(survey, function->index),
-                                      survey_calls(survey, function->index))
-               : suggest_from_samples(signature, none, 0);
-    if (suggestion)
-        suggestion->function = function;
-    return suggestion;
+    return suggest(program, survey, function, false);
+}
+
+Suggestion *suggestion_new_automatic(const Program *program, const Survey *survey,
+                                     const Function *function)
+{
+    return suggest(program, survey, function, true);
 }
 
 void suggestion_free(Suggestion *suggestion)

@@ -11,13 +11,20 @@ typedef struct {
     const Function *function;
     char **fuzz;
     char **require;
-    char **reasons; /* for what is fuzzed, and for what is left alone */
-    double merit;   /* up to 1: how quickly and directly this form of input is fuzzed */
-    char *doubt;    /* why it is not tagged automatically, or NULL */
+    const char *until; /* or NULL for the return */
+    bool is_file;      /* what it fuzzes is a file that the function is handed */
+    char **reasons;    /* for what is fuzzed, and for what is left alone */
+    double merit;      /* up to 1: how quickly and directly this form of input is fuzzed */
+    char *doubt;       /* why it is not tagged automatically, or NULL */
 } Suggestion;
 
 /* NULL if the function has nothing that looks like input. A suggestion always compiles. */
 Suggestion *suggestion_new(const Program *program, const Survey *survey, const Function *function);
+
+/* The same for a point that vivo chooses by itself, which follows the input further: into the
+ * host's later calls of the function on one object, and into its use of the results. */
+Suggestion *suggestion_new_automatic(const Program *program, const Survey *survey,
+                                     const Function *function);
 void suggestion_free(Suggestion *suggestion);
 
 /* The values of `fuzz` and of one `require` line; the latter may be empty. */

@@ -7,6 +7,7 @@
 #include "core/base/strings.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
+#include "core/tagging/later_calls.h"
 #include "core/tagging/replica.h"
 #include "core/tagging/undo.h"
 
@@ -43,9 +44,8 @@ static bool change_commit(Change *change, const char *verb, const char *subject,
            undo_record(change->project, before, what, error);
 }
 
-/* A point may be there under another spelling, such as "file.c:name". */
-static const ConfigPoint *find_tagged(const Config *config, const Program *program,
-                                      const Function *function)
+const ConfigPoint *tag_find_function(const Config *config, const Program *program,
+                                     const Function *function)
 {
     for (size_t i = 0; i < config_point_count(config); i++) {
         if (program_find(program, config_point(config, i)->name, NULL) == function)
@@ -61,6 +61,8 @@ static void write_suggestion(ConfigEdit *edit, const char *name, const Suggestio
     config_edit_set(edit, SECTION, name, "fuzz", fuzz);
     if (require[0])
         config_edit_append(edit, SECTION, name, "require", require);
+    if (suggestion->until)
+        config_edit_set(edit, SECTION, name, "until", suggestion->until);
 }
 
 static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, GError **error)
@@ -122,6 +124,8 @@ static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Fu
             "`vivo synth %s`",
             function->display_name, function->display_name);
 
+    if (arg_spec_is_input(spec))
+        return;
     const GPtrArray *samples = survey_samples(survey, function->index);
     for (guint i = 0; i < samples->len; i++) {
         const Sample *sample = samples->pdata[i];
@@ -141,9 +145,14 @@ static char **warn(const Target *target, const Function *function, const ConfigP
 {
     g_autoptr(GStrvBuilder) warnings = g_strv_builder_new();
     warn_of_hosts(warnings, target_survey(target), function, spec);
+    g_autofree char *left_out = NULL;
+    if (point->until.kind == CONFIG_UNTIL_RETURN)
+        left_out = later_calls_warning(target_program(target), target_survey(target), function);
+    if (left_out)
+        g_strv_builder_add(warnings, left_out);
     g_autoptr(Suggestion) suggestion =
         suggestion_new(target_program(target), target_survey(target), function);
-    if (suggestion && !point->require.count && suggestion->require[0] &&
+    if (suggestion && !arg_spec_is_input(spec) && !point->require.count && suggestion->require[0] &&
         g_str_has_prefix(suggestion->require[0], "count(")) {
         strings_add_format(warnings,
                            "%s has no constraints, which may give false findings; consider \"%s\"",
@@ -153,10 +162,14 @@ static char **warn(const Target *target, const Function *function, const ConfigP
 }
 
 static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *target,
-                            const Function *function, GError **error)
+                            const Function *function, bool automatic, GError **error)
 {
-    g_autoptr(Suggestion) suggestion =
-        suggestion_new(target_program(target), target_survey(target), function);
+    const Program *program = target_program(target);
+    g_autoptr(Suggestion) suggestion = NULL;
+    if (automatic)
+        suggestion = suggestion_new_automatic(program, target_survey(target), function);
+    else
+        suggestion = suggestion_new(program, target_survey(target), function);
     if (!suggestion)
         return error_set(error, VIVO_ERROR_USAGE,
                          "nothing that %s takes looks like input; say what to fuzz, as in `vivo "
@@ -194,10 +207,10 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
     if (!signature)
         return NULL;
 
-    const ConfigPoint *old = find_tagged(change.before, program, function);
+    const ConfigPoint *old = tag_find_function(change.before, program, function);
     const char *name = old ? old->name : function->display_name;
     if (!edit->fuzz && !(old && old->fuzz.text) &&
-        !take_suggestion(change.edit, name, target, function, error))
+        !take_suggestion(change.edit, name, target, function, edit->automatic, error))
         return NULL;
     g_autoptr(Config) after =
         write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;

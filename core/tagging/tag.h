@@ -7,6 +7,9 @@
 
 #define TAG_AUTO_DEFAULT 4
 
+/* As a count: TAG_AUTO_DEFAULT input points, and as many functions. */
+#define TAG_AUTO_USUAL 0
+
 /* What is NULL stays as it is. A new point with no `fuzz` takes the suggestion. */
 typedef struct {
     const char *function;
@@ -14,6 +17,7 @@ typedef struct {
     const char *const *require; /* ends in NULL */
     bool replace;               /* `require` takes the place of the point's lines, or is added */
     const char *until;
+    bool automatic; /* the suggestion is the one that tag_choose gives */
 } TagEdit;
 
 /* Returns the point's name in vivo.conf. `warnings`, unless NULL, gets lines for g_strfreev: that
@@ -25,8 +29,9 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
  */
 bool tag_remove(const Project *project, const char *name, GError **error);
 
-/* Up to `count` Suggestions for points that `config` does not have yet, best first: library
- * functions that a host calls, with a suggestion beyond doubt, each reaching code of its own. */
+/* Up to `count` Suggestions for points that `config` does not have yet, best first: programs
+ * that read an input, then library functions that a host calls, with a suggestion beyond doubt.
+ * Each reaches code of its own. */
 GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count);
 
 /* Tags those, and returns them. It is an error if that leaves vivo.conf without any point. */
@@ -36,3 +41,8 @@ GPtrArray *tag_automatically(const Project *project, const Target *target, unsig
 /* The point that a user means: that of this name, or the function's driver, or else the only one
  * that is "FILE:name". NULL, with a usage error, if there is none. It needs no build. */
 const ConfigPoint *tag_find_point(const Config *config, const char *name, GError **error);
+
+/* The function's point, which may be there under another spelling, such as "file.c:name"; or NULL.
+ */
+const ConfigPoint *tag_find_function(const Config *config, const Program *program,
+                                     const Function *function);

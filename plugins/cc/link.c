@@ -32,6 +32,7 @@ typedef struct {
     GPtrArray *objects; /* one for each source */
     bool is_shared;
     bool with_malloc;
+    bool with_files;
     GBytes *stand_ins; /* assembly, or NULL */
 } Link;
 
@@ -111,6 +112,8 @@ static void add_runtime(const Link *link, GPtrArray *argv)
     add_own_object(argv, "vivo-runtime.o");
     if (link->with_malloc)
         add_own_object(argv, "vivo-malloc.o");
+    if (link->with_files)
+        add_own_object(argv, "vivo-files.o");
     /* The project's last words may have left the linker taking static libraries only. */
     toolchain_add(argv, link->toolchain->afl_runtime, "-Wl,-Bdynamic", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
@@ -164,6 +167,11 @@ static bool amend(Link *link, GBytes *errors)
         link->with_malloc = false;
         return true;
     }
+    /* It has its own open(), or the like. */
+    if (link->with_files && strstr(messages, "vivo-files.o")) {
+        link->with_files = false;
+        return true;
+    }
     return !link->stand_ins && (link->stand_ins = link_assertions_define(messages));
 }
 
@@ -210,7 +218,9 @@ int link_command(const Toolchain *toolchain, const Command *command)
                  .objects = objects,
                  .is_shared = command_has(command, "-shared") || command_has(command, "--shared") ||
                               command_has_prefix(command, "-Wl,-shared"),
-                 .with_malloc = toolchain->address};
+                 .with_malloc = toolchain->address,
+                 .with_files =
+                     !command_has(command, "-static") && !command_has(command, "-static-pie")};
     int status = compile_sources(&link, folder);
     if (status == 0)
         status = link_objects(&link);

@@ -40,6 +40,7 @@ static KEPT_STRUCT
     __m128i *seen_cut;     /* the same, with all bits for a counter that a cut input has raised */
     bool cut;              /* the execution that is being collected was cut short */
     uint64_t novel_serial; /* the last execution that added one */
+    __m128i *seen_at_return;
     Segment *segments;
     size_t n_segments;
     Segment **watched;
@@ -91,6 +92,7 @@ void coverage_connect(Channel *channel, uint8_t *map)
     coverage.shared = share_with_executors(sizeof(Shared) + coverage.n_groups * sizeof(uint32_t));
     coverage.seen = map ? share_with_executors(channel->map_size) : NULL;
     coverage.seen_cut = map ? share_with_executors(channel->map_size) : NULL;
+    coverage.seen_at_return = map ? share_with_executors(channel->map_size) : NULL;
     coverage.channel = channel;
     coverage.map = map;
 }
@@ -253,6 +255,16 @@ bool coverage_is_new_when_cut(bool watched_only)
     bool is_new = coverage_is_novel(watched_only);
     coverage.cut = false;
     return is_new;
+}
+
+bool coverage_is_novel_at_return(bool watched_only)
+{
+    __m128i *seen_at_end = coverage.seen;
+    coverage.seen = coverage.seen_at_return;
+    bool is_novel = coverage_is_novel(watched_only);
+    coverage.seen = seen_at_end;
+    coverage.novel_serial = 0;
+    return is_novel;
 }
 
 void coverage_unload(VivoUnit *unit)

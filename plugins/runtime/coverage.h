@@ -28,6 +28,9 @@ bool coverage_is_novel(bool watched_only);
  * that neither another such input nor one of a batch has. */
 bool coverage_is_new_when_cut(bool watched_only);
 
+/* The same for an input that has come as far as the point's return, against other such inputs. */
+bool coverage_is_novel_at_return(bool watched_only);
+
 /* The unit is going away in the middle of an execution. */
 void coverage_unload(VivoUnit *unit);
 

@@ -14,11 +14,13 @@
 #include "plugins/runtime/leaks.h"
 #include "plugins/runtime/maps.h"
 #include "plugins/runtime/request.h"
+#include "plugins/runtime/run_on.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/sandbox.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/server.h"
 #include "plugins/runtime/shadow.h"
+#include "plugins/runtime/stream.h"
 #include "plugins/runtime/units.h"
 #include "plugins/runtime/watchdog.h"
 #include "plugins/wire/message.h"
@@ -109,12 +111,23 @@ static void run_once(void *frame, bool threaded)
         await_debugger();
 }
 
-void freeze_at_call(void *frame, const ArgValues *host)
+/* Only a stream needs to see further calls of the point. */
+static void prepare_hooks(uintptr_t caller)
+{
+    run_on_prepare();
+    units_disarm(ARMED_LAST_FRAME);
+    if (arg_spec_is_stream(request_spec()))
+        stream_prepare(caller);
+    else
+        units_disarm(ARMED_POINT);
+    units_set_flags(false, true);
+}
+
+void freeze_at_call(void *frame, const ArgValues *host, uintptr_t caller)
 {
     bool once = runtime_request->mode == REQUEST_ONCE;
     bool threaded = sys_has_other_threads();
-    units_arm(runtime_request->function, false);
-    units_set_flags(false, true);
+    prepare_hooks(caller);
     descriptors_freeze(threaded);
     frozen.socket = descriptors_adopt(request_connect());
     if (threaded && !once) {

@@ -10,7 +10,7 @@
 
 #include "plugins/runtime/sys.h"
 
-#define LOG_PARTS_MAX 4
+#define LOG_PARTS_MAX 5
 #define TALLY_PROBES 64
 
 RuntimeRequest *runtime_request;
@@ -62,6 +62,24 @@ void request_open(char **environment)
 const ArgSpec *request_spec(void)
 {
     return (const ArgSpec *)runtime_request->payload;
+}
+
+const RequestFunction *request_function(uint64_t id)
+{
+    const RequestFunction *functions =
+        (const void *)(runtime_request->payload + runtime_request->functions_offset);
+    size_t low = 0;
+    size_t high = runtime_request->n_functions;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (functions[middle].id == id)
+            return &functions[middle];
+        if (functions[middle].id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
 }
 
 int request_connect(void)

@@ -14,6 +14,9 @@ void request_open(char **environment);
 
 const ArgSpec *request_spec(void);
 
+/* What the request says of a function, or NULL. */
+const RequestFunction *request_function(uint64_t id);
+
 /* Opens a file in the request's folder. */
 int request_open_file(const char *name, int flags);
 

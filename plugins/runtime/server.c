@@ -9,7 +9,9 @@
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
+#include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
+#include "plugins/runtime/run_on_share.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/sandbox.h"
 #include "plugins/runtime/sanitizer.h"
@@ -39,7 +41,8 @@ static KEPT_STRUCT
     const SysContext *point;
     SysContext loop;
     ShadowInput input;
-    BatchInput *batched; /* the input, if it is one of a batch */
+    BatchInput *batched;  /* the input, if it is one of a batch */
+    bool stops_at_return; /* that input does not run on, so its coverage is not whole */
     bool rewinding;
     bool logs_comparisons; /* for CmpLog, which slows every execution down */
 }
@@ -93,6 +96,14 @@ static bool await_request(void)
     return got == sizeof unused;
 }
 
+/* A stream has no one return, and an input point none before the host's work. */
+static bool shares_time_with_running_on(void)
+{
+    return server.channel->command == CHANNEL_RUN_BATCH &&
+           runtime_request->until == REQUEST_UNTIL_LAST_USE &&
+           !arg_spec_is_stream(request_spec()) && !arg_spec_is_input(request_spec());
+}
+
 static bool take_from_batch(void)
 {
     Channel *channel = server.channel;
@@ -103,13 +114,22 @@ static bool take_from_batch(void)
     server.batched = &batch->inputs[batch->done++];
     server.input.bytes = batch->bytes + server.batched->start;
     server.input.size = server.batched->size;
+    server.stops_at_return = false;
+    if (shares_time_with_running_on())
+        run_on_share_begin();
     return true;
+}
+
+static bool is_unfit_for_queue(const ExecStatus *result)
+{
+    return result->outcome >= OUTCOME_SLOW &&
+           !exec_may_be_guests_failure((Outcome)result->outcome, &result->host);
 }
 
 static void answer(void)
 {
     const Channel *channel = server.channel;
-    bool failed = channel->command == CHANNEL_RUN_INPUT && channel->result.outcome >= OUTCOME_SLOW;
+    bool failed = channel->command == CHANNEL_RUN_INPUT && is_unfit_for_queue(&channel->result);
     int32_t words[] = {server.answer_pid, failed ? SIGABRT : 0};
     while (SYS(write, server.answers, words, sizeof words) == -EINTR)
         ;
@@ -135,18 +155,37 @@ const ShadowInput *server_input(void)
     return &server.input;
 }
 
+bool server_lets_run_on(void)
+{
+    if (!shares_time_with_running_on())
+        return true;
+    shadow_hold();
+    server.stops_at_return = !run_on_share_allows(coverage_is_novel_at_return(rewind_is_exact()));
+    shadow_release();
+    return !server.stops_at_return;
+}
+
+static void hand_over_coverage(void)
+{
+    if (server.channel->command != CHANNEL_RUN_BATCH) {
+        coverage_collect(rewind_is_exact());
+        return;
+    }
+    server.batched->novel = !server.stops_at_return && coverage_is_novel(rewind_is_exact());
+    if (shares_time_with_running_on())
+        run_on_share_end(server.batched->novel);
+}
+
 void server_finish(const ExecStatus *result)
 {
     Channel *channel = server.channel;
     channel->result = *result;
     channel_count(&channel->execs);
-    /* With no coverage, failures look alike to AFL++, and it saves only the first. */
     if (server.afl_input && result->outcome >= OUTCOME_SLOW)
         hand_over_failure(result);
-    else if (channel->command == CHANNEL_RUN_BATCH)
-        server.batched->novel = coverage_is_novel(rewind_is_exact());
-    else
-        coverage_collect(rewind_is_exact());
+    /* With no coverage, failures look alike to AFL++, and it saves only the first. */
+    if (!server.afl_input || !is_unfit_for_queue(result))
+        hand_over_coverage();
     if (rewind_is_exact())
         sys_context_jump(&server.loop);
     const char *reason = rewind_failure();

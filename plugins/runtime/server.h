@@ -17,5 +17,8 @@ _Noreturn void server_run(const ChannelRequest *request, const int *fds, const S
 /* The input of the execution that is starting. */
 const ShadowInput *server_input(void);
 
+/* The point has returned. False if the time is better spent on the next input. */
+bool server_lets_run_on(void);
+
 /* Ends the execution that is under way, from any thread or signal handler. */
 _Noreturn void server_finish(const ExecStatus *result);

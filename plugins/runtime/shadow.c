@@ -1,11 +1,14 @@
 #include "plugins/runtime/shadow.h"
 
 #include "plugins/runtime/coverage.h"
+#include "plugins/runtime/inputs.h"
 #include "plugins/runtime/leaks.h"
 #include "plugins/runtime/memory.h"
 #include "plugins/runtime/request.h"
+#include "plugins/runtime/run_on.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/server.h"
+#include "plugins/runtime/stream.h"
 #include "plugins/runtime/units.h"
 #include "plugins/runtime/watchdog.h"
 
@@ -17,6 +20,7 @@ static KEPT_STRUCT
     atomic_bool running;
     atomic_bool ending;
     bool returned;
+    bool call_failed;
     volatile int holds;
     uint64_t serial;
     uint64_t started;         /* 0 if it is not timed */
@@ -35,6 +39,7 @@ void shadow_begin(void *frame, const ShadowInput *input)
 {
     shadow.serial++;
     shadow.returned = false;
+    shadow.call_failed = false;
     shadow.holds = 0;
     shadow.swaps.count = 0;
     shadow.started = input->values ? sys_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
@@ -48,9 +53,20 @@ void shadow_begin(void *frame, const ShadowInput *input)
         if (!args_decode(request_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
             shadow_end(OUTCOME_SKIPPED, 0);
     }
-    args_apply(request_spec(), shadow.host, values, frame, &host_memory, &shadow.swaps);
+    if (arg_spec_is_input(request_spec()))
+        inputs_replace(values);
+    else if (arg_spec_is_stream(request_spec()))
+        stream_begin(frame, shadow.host, values);
+    else
+        shadow_pass(frame, shadow.host, values);
     if (runtime_request->check_leaks && __lsan_enable)
         __lsan_enable();
+}
+
+void shadow_pass(void *frame, const ArgValues *host, const ArgValues *values)
+{
+    shadow.returned = false;
+    args_apply(request_spec(), host, values, frame, &host_memory, &shadow.swaps);
 }
 
 void shadow_returned(uint64_t result)
@@ -62,10 +78,28 @@ void shadow_returned(uint64_t result)
         shadow_end(OUTCOME_FINISHED, 0);
     if (args_hand_back_copy(&shadow.swaps, result, &host_memory))
         shadow_end(OUTCOME_FINISHED, 0);
+    if (runtime_request->mode == REQUEST_FREEZE && !server_lets_run_on())
+        shadow_end(OUTCOME_FINISHED, 0);
     args_copy_back(&shadow.swaps, &host_memory);
     shadow.returned = true;
+    shadow.call_failed |= run_on_is_other_result(result);
     if (runtime_request->until == REQUEST_UNTIL_TIME)
         watchdog_finish_in(runtime_request->until_us);
+}
+
+void shadow_finish(void)
+{
+    shadow_end(OUTCOME_FINISHED, 0);
+}
+
+static HostState describe_host(void)
+{
+    HostState host = {.role = HOST_ROLE_SUBJECT, .call_failed = shadow.call_failed};
+    if (shadow.returned || arg_spec_is_input(request_spec()))
+        host.role = runtime_request->host_role;
+    if (runtime_request->mode == REQUEST_ONCE)
+        run_on_describe_host(&host);
+    return host;
 }
 
 void shadow_end(Outcome outcome, uint64_t signature)
@@ -74,7 +108,12 @@ void shadow_end(Outcome outcome, uint64_t signature)
     while (atomic_exchange(&shadow.ending, true))
         SYS(pause, 0); /* another thread is ending the process */
     atomic_store_explicit(&shadow.running, false, memory_order_relaxed);
-    ExecStatus result = {outcome, shadow.returned, signature | 1, 0};
+    ExecStatus result = {
+        .outcome = outcome,
+        .after_return = shadow.returned,
+        .signature = sys_mix(signature, shadow.call_failed) | 1,
+        .host = describe_host(),
+    };
     if (shadow.started) {
         uint64_t now = sys_clock(CLOCK_THREAD_CPUTIME_ID);
         result.nanoseconds = (now > shadow.started ? now - shadow.started : 1) + watchdog_blocked();

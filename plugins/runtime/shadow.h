@@ -18,8 +18,14 @@ void shadow_prepare(const ArgValues *host);
 /* Puts the input's arguments into the frame; the execution is under way from here on. */
 void shadow_begin(void *frame, const ShadowInput *input);
 
+/* Puts the arguments of one call into the frame. `host` is what the host had there. */
+void shadow_pass(void *frame, const ArgValues *host, const ArgValues *values);
+
 /* The point has returned. Unless its `until` says to go on, so ends the execution. */
 void shadow_returned(uint64_t result);
+
+/* The execution has come to its end without a failure. */
+_Noreturn void shadow_finish(void);
 
 /* `signature` tells failures apart. */
 _Noreturn void shadow_end(Outcome outcome, uint64_t signature);

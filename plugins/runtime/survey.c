@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "plugins/runtime/inputs.h"
 #include "plugins/runtime/memory.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/stack.h"
@@ -60,6 +61,7 @@ void survey_start(void)
             ;
         SYS(close, fd);
     }
+    inputs_survey_standard();
     SysAction action = {0};
     SYS(rt_sigaction, SIGTERM, NULL, &action, sizeof action.mask);
     if (!action.handler)

@@ -29,18 +29,39 @@ void units_remove(VivoUnit *unit)
     }
 }
 
-void unit_arm(VivoUnit *unit, uint64_t id, bool armed)
+static unsigned reasons_to_arm(uint64_t id)
 {
-    for (uint32_t i = 0; i < unit->n_functions; i++) {
-        if (!id || unit->functions[i].id == id)
-            unit->armed[i] = armed;
-    }
+    const RuntimeRequest *request = runtime_request;
+    if (request->mode == REQUEST_SURVEY)
+        return ARMED_POINT;
+    unsigned reasons = 0;
+    const RequestFunction *followed = request_function(id);
+    if (followed)
+        reasons |= followed->is_library ? ARMED_LIBRARY : ARMED_HOST;
+    if (request->claimed)
+        return reasons;
+    if (id == request->function)
+        reasons |= ARMED_POINT;
+    if (request->until == REQUEST_UNTIL_LAST_USE && id == request->use.frame)
+        reasons |= ARMED_LAST_FRAME;
+    if (request->until == REQUEST_UNTIL_LAST_USE && request->use.ends_early &&
+        id == request->use.function)
+        reasons |= ARMED_LAST_CALL;
+    return reasons;
 }
 
-void units_arm(uint64_t id, bool armed)
+void unit_arm(VivoUnit *unit)
 {
-    for (VivoUnit *unit = first; unit; unit = unit->next)
-        unit_arm(unit, id, armed);
+    for (uint32_t i = 0; i < unit->n_functions; i++)
+        unit->armed[i] = (uint8_t)reasons_to_arm(unit->functions[i].id);
+}
+
+void units_disarm(unsigned reasons)
+{
+    for (VivoUnit *unit = first; unit; unit = unit->next) {
+        for (uint32_t i = 0; i < unit->n_functions; i++)
+            unit->armed[i] &= (uint8_t)~reasons;
+    }
 }
 
 void units_set_flags(bool comparing, bool watching)

@@ -11,9 +11,20 @@ VivoUnit *units_first(void);
 void units_add(VivoUnit *unit);
 void units_remove(VivoUnit *unit);
 
-/* Arms or disarms one function, or with `id` 0 all of them, in the unit or in all units. */
-void unit_arm(VivoUnit *unit, uint64_t id, bool armed);
-void units_arm(uint64_t id, bool armed);
+/* Why a function is armed. Its byte in the unit holds any number of these. */
+typedef enum {
+    ARMED_POINT = 1 << 0,
+    ARMED_HOST = 1 << 1,
+    ARMED_LIBRARY = 1 << 2,
+    ARMED_LAST_FRAME = 1 << 3, /* CallUse.frame */
+    ARMED_LAST_CALL = 1 << 4,  /* CallUse.function */
+} Armed;
+
+/* Arms a new unit's functions as the request needs them. */
+void unit_arm(VivoUnit *unit);
+
+/* Takes these reasons from all functions. */
+void units_disarm(unsigned reasons);
 
 void units_set_flags(bool comparing, bool watching);
 void units_clear_counters(void);

@@ -9,7 +9,7 @@
 
 #include "plugins/wire/outcome.h"
 
-#define REQUEST_VERSION 1
+#define REQUEST_VERSION 2
 #define REQUEST_VARIABLE "VIVO_ORDER"
 #define REQUEST_FILE "order"
 #define REQUEST_LOG "log"
@@ -27,18 +27,78 @@ typedef enum {
 typedef enum {
     REQUEST_UNTIL_RETURN,
     REQUEST_UNTIL_TIME,
-    REQUEST_UNTIL_EXIT
+    REQUEST_UNTIL_EXIT,
+    REQUEST_UNTIL_LAST_USE,
 } RequestUntil;
+
+/* Whose fault a failure of an execution can be. */
+typedef enum {
+    HOST_ROLE_SUBJECT, /* any code's */
+    HOST_ROLE_TOOL,    /* the host was given the input, so all but its own assertions count */
+    HOST_ROLE_GUEST,   /* the host expects its own input, and may fail on any other */
+} HostRole;
+
+/* How the host stood when an execution ended. */
+typedef struct {
+    uint8_t role;
+    uint8_t call_failed;      /* the point gave another sort of result than the host's own call */
+    uint32_t null_parameters; /* REQUEST_ONCE: the frame slots that were NULL in the call of... */
+    uint64_t function;        /* ...the library function that the host was in; or 0 */
+} HostState;
 
 typedef struct {
     uint32_t outcome;
     uint32_t after_return;
     uint64_t signature;
     uint64_t nanoseconds;
+    HostState host;
 } ExecStatus;
+
+/* Such an input is still a seed, or no input that a test's assertion refuses could be one. */
+static inline bool exec_may_be_guests_failure(Outcome outcome, const HostState *host)
+{
+    return outcome == OUTCOME_CRASHED && host->role == HOST_ROLE_GUEST;
+}
+
+/* A function whose calls show what the host does with a point's results. The masks have a bit for
+ * each VIVO_FRAME_ALIGN bytes of its frame. */
+typedef struct {
+    uint64_t id;
+    uint32_t pointers; /* all pointer parameters */
+    uint32_t objects;  /* those to a struct or to void */
+    uint32_t outputs;  /* those to a pointer */
+    uint8_t is_library;
+    uint8_t returns_object;
+} RequestFunction;
+
+/* How far a host used the results of one call. */
+typedef struct {
+    uint64_t frame; /* the host function within which it did; 0 for all of the process */
+    /* If that function goes on to much else, the use ends earlier: when `function` returns from
+     * its call number `count` at `site`. Number 0 is the one that is under way at the point. */
+    uint32_t ends_early;
+    uint32_t site;
+    uint64_t function;
+    uint32_t count;
+    uint32_t stream_calls; /* calls of the point on the same object, this one included */
+    uint64_t result;       /* what the point returned */
+    uint32_t has_result;
+    uint32_t reserved;
+} CallUse;
+
+#define STREAM_PARAMS_MAX 12
+
+/* What the runtime needs to call a stream's function by itself. */
+typedef struct {
+    uint64_t address; /* in the module of the point's hook; 0 if it cannot be called */
+    uint32_t n_params;
+    int8_t widths[STREAM_PARAMS_MAX]; /* in bytes; negative for a signed integer */
+} StreamEntry;
 
 #define REQUEST_CALLS_MAX 20000 /* are recorded */
 #define REQUEST_TALLIES (1U << 16)
+#define REQUEST_USES_MAX 1024
+#define REQUEST_NO_OBJECT UINT32_MAX
 
 typedef struct {
     uint32_t version;
@@ -58,7 +118,13 @@ typedef struct {
     uint64_t values_hash;
     uint32_t ordinal;
     uint32_t repeat;
-    uint64_t values_offset; /* of the ArgValues to pass, from `payload` */
+    uint64_t values_offset;    /* of the ArgValues to pass, from `payload` */
+    uint64_t functions_offset; /* likewise of the RequestFunctions, which are sorted by id */
+    uint32_t n_functions;
+    uint32_t object_offset; /* in the point's frame: the object that a stream's calls share */
+    uint8_t host_role;      /* from the return on, or for an input point from the start */
+    CallUse use;
+    StreamEntry entry;
 
     /* Written by the host's processes. */
     atomic_uint processes;
@@ -73,8 +139,10 @@ typedef struct {
         atomic_ullong key;
         atomic_uint count;
     } tallies[REQUEST_TALLIES];
+    atomic_uint n_uses;
+    CallUse uses[REQUEST_USES_MAX];
 
-    _Alignas(16) uint8_t payload[]; /* the ArgSpec, then the ArgValues */
+    _Alignas(16) uint8_t payload[]; /* the ArgSpec comes first */
 } RuntimeRequest;
 
 /* What the process at the call sends first. An empty `problem` means that all is well. */
@@ -90,7 +158,9 @@ typedef enum {
     LOG_RETURN,   /* LogReturn */
     LOG_HITS,     /* VivoHits */
     LOG_INDIRECT, /* LogIndirect */
-    LOG_CALL,     /* LogCall, the stack as "OFFSET MODULE" lines, then the ArgValues */
+    LOG_CALL,     /* LogCall, the stack as "OFFSET MODULE" lines, the path, then the ArgValues */
+    LOG_INPUT,    /* LogInput, then the path */
+    LOG_WRITTEN,  /* uint64_t: the number of a logged call whose file the process has written to */
 } LogKind;
 
 /* Records, and the parts within them, are padded to this. */
@@ -138,4 +208,18 @@ typedef struct {
     uint32_t repeat;
     uint32_t threaded;
     uint32_t stack_size;
+    uint32_t number;    /* among the calls of all processes, from 1 */
+    uint32_t use;       /* the index of its CallUse, or REQUEST_USES_MAX */
+    uint32_t continues; /* it is a later call of the stream with that CallUse */
+    uint32_t named;     /* as in LogInput */
+    uint32_t path_size; /* of an input, likewise */
+    uint32_t reserved;
+    uint64_t host_frame; /* the innermost host function, or 0 */
 } LogCall;
+
+/* A file that a process has opened for reading. Its path is absolute, or empty for the standard
+ * input. */
+typedef struct {
+    uint32_t named; /* it is on the command line, or is the standard input */
+    uint32_t path_size;
+} LogInput;

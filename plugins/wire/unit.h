@@ -5,6 +5,7 @@
  * all hooks weakly, so an instrumented library also loads into a program without the runtime. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -59,6 +60,15 @@ VIVO_EXPORT void __vivo_indirect(VivoUnit *unit, uint32_t call, const void *targ
 
 /* Called each time that setjmp or one of its kin returns. */
 VIVO_EXPORT void __vivo_setjmp(const void *buffer, int result);
+
+typedef enum {
+    VIVO_FILE_MEASURE, /* the host is about to ask for its size */
+    VIVO_FILE_READ,    /* it is about to open it for reading alone */
+    VIVO_FILE_WRITTEN, /* it has tried to open it for writing */
+} VivoFileUse;
+
+/* Called by the stand-ins for libc's functions that take a path, which return to `caller`. */
+VIVO_EXPORT void __vivo_file(VivoFileUse use, int folder, const char *path, uintptr_t caller);
 
 /* AFL++ ignores operands that lie near the end of an allocation. This copies what memcmp (or with
  * `text`, strncmp) would look at into padded storage, for __cmplog_rtn_hook(p, p + STRIDE). */

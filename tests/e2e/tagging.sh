@@ -48,7 +48,7 @@ leaves_outputs_alone() {
     suggests hex_encode 'data, n: count(data) == n && n <= orig(n)'
     suggests codec_read nothing
     suggests note_format nothing
-    suggests main nothing
+    suggests main '@input: '
 }
 
 takes_no_result_or_flags_for_the_length_of_a_file_name() {
@@ -131,7 +131,7 @@ warns_when_the_host_breaks_a_constraint() {
 chooses_no_two_wrappers() {
     enter_shapes
     expect 0 vivo tag --auto 20 --json
-    assert_json '.[0].name == "list_parse" and length > 3 and
+    assert_json 'map(.name)[:2] == ["main", "list_parse"] and length > 4 and
         (map(select(.name | test("^list_parse|^skip_|^use_"))) | length) == 1'
     expect 0 vivo tag --auto 20 --json
     assert_json '. == []'

@@ -13,14 +13,13 @@ static gboolean automatic;
 
 static const GOptionEntry options[] = {
     {"fuzz", 0, 0, G_OPTION_ARG_FILENAME, &fuzz,
-     "what to mutate: parameters and paths, with commas", "LIST"},
+     "what to mutate: parameters and paths, with commas; or @input", "LIST"},
     {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &require, "add a constraint; may be repeated",
      "EXPR"},
     {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "drop the point's other constraints", NULL},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, &until,
-     "when an execution ends: return, exit, or a time after the return", "WHEN"},
-    {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic,
-     "tag the best N functions (" G_STRINGIFY(TAG_AUTO_DEFAULT) " unless given)", NULL},
+     "when an execution ends: return, last-use, exit, or a time after the return", "WHEN"},
+    {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic, "tag the best points, or the best N", NULL},
     {0},
 };
 
@@ -69,7 +68,7 @@ static bool tag_best(const Invocation *call, const Target *target, unsigned coun
     for (guint i = 0; i < chosen->len; i++)
         g_ptr_array_add(names,
                         g_strdup(((const Suggestion *)chosen->pdata[i])->function->display_name));
-    if (chosen->len < count && (call->argc || !chosen->len))
+    if (chosen->len < count || !chosen->len)
         task_report(call->task, TASK_NOTE,
                     "no other function has a safe suggestion and reaches enough new code; `vivo "
                     "functions` lists the rest");
@@ -79,7 +78,7 @@ static bool tag_best(const Invocation *call, const Target *target, unsigned coun
 static bool tag_named(const Invocation *call, const Target *target, GPtrArray *names,
                       GError **error)
 {
-    TagEdit edit = {call->argv[0], fuzz, (const char *const *)require, replace, until};
+    TagEdit edit = {call->argv[0], fuzz, (const char *const *)require, replace, until, false};
     g_auto(GStrv) warnings = NULL;
     char *name = tag_point(call->project, target, &edit, &warnings, error);
     if (!name)
@@ -108,7 +107,7 @@ static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 
 static bool run_tag(Invocation *call, GError **error)
 {
-    guint64 count = TAG_AUTO_DEFAULT;
+    guint64 count = TAG_AUTO_USUAL;
     g_autoptr(Config) config =
         check_usage(call, &count, error) ? project_load_config(call->project, error) : NULL;
     g_autoptr(Target) target =

@@ -1,5 +1,6 @@
 #include "views/flows/offer.h"
 
+#include "core/args/lang/spec.h"
 #include "core/tagging/tag.h"
 #include "views/dialogs/form.h"
 #include "views/draw/widgets.h"
@@ -46,13 +47,28 @@ static void add_notes(void *data G_GNUC_UNUSED, Page *page, int width)
                   "rebuild.");
 }
 
+static bool is_input_point(const Offer *offer, unsigned index)
+{
+    const Suggestion *suggestion = offer->suggestions->pdata[index];
+    return arg_list_is_input(suggestion->fuzz[0]);
+}
+
+/* Those that `vivo tag --auto` takes: the first of each kind. */
+static bool is_among_the_best(const Offer *offer, unsigned index)
+{
+    unsigned before = 0;
+    for (unsigned i = 0; i < index; i++)
+        before += is_input_point(offer, i) == is_input_point(offer, index);
+    return before < TAG_AUTO_DEFAULT;
+}
+
 static void add_choice(const Offer *offer, unsigned index, int name_width)
 {
     const Suggestion *suggestion = offer->suggestions->pdata[index];
     const Survey *survey = target_survey(workbench_session(offer->workbench)->target);
     g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
     g_autofree char *require = suggestion_require_text(suggestion);
-    Line *label = form_add_box(offer->form, index < TAG_AUTO_DEFAULT);
+    Line *label = form_add_box(offer->form, is_among_the_best(offer, index));
     line_add_text(label, ROLE_NAME | STYLE_BOLD, suggestion->function->display_name);
     widget_count(line_add_text(line_pad(label, name_width), ROLE_TEXT, "  "), ROLE_TEXT,
                  (double)survey_calls(survey, suggestion->function->index));

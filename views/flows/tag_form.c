@@ -198,6 +198,9 @@ static void add_settings(TagForm *tag, const ConfigPoint *point)
                                 ? suggestion_fuzz_text(tag->suggestion)
                                 : g_strdup(point && point->fuzz.text ? point->fuzz.text : "");
     tag->old_until = config_format_until(point ? point->until : (ConfigUntil){0});
+    const char *until = tag->old_until;
+    if (tag->suggestion && tag->suggestion->until)
+        until = tag->suggestion->until;
     tag->fuzz = form_add_input(tag->form, "fuzz", new_input(tag, fuzz, "fuzz"), NULL);
     if (tag->suggestion && tag->suggestion->require[0]) {
         g_autofree char *require = suggestion_require_text(tag->suggestion);
@@ -206,8 +209,7 @@ static void add_settings(TagForm *tag, const ConfigPoint *point)
     for (size_t i = 0; point && i < point->require.count; i++)
         add_require(tag, point->require.items[i].text);
     add_require(tag, "");
-    tag->until =
-        form_add_input(tag->form, "until", input_new(tag->old_until, NULL, NULL, NULL), NULL);
+    tag->until = form_add_input(tag->form, "until", input_new(until, NULL, NULL, NULL), NULL);
 }
 
 static void show_form(Workbench *workbench, const Function *function, bool constraining)

@@ -10,7 +10,7 @@ typedef struct {
     GStrv functions;
     char *fuzz, *until;
     GStrv require;
-    bool replace, redo;
+    bool replace, redo, automatic;
     char *outcome;
     char *warning;
 } Change;
@@ -49,8 +49,8 @@ static bool run_tag(const JobContext *context, void *data, GError **error)
     if (!context->target)
         return error_set(error, VIVO_ERROR_USAGE, "the project is not built yet");
     for (char **function = change->functions; *function; function++) {
-        const TagEdit edit = {*function, change->fuzz, (const char *const *)change->require,
-                              change->replace, change->until};
+        const TagEdit edit = {*function,       change->fuzz,  (const char *const *)change->require,
+                              change->replace, change->until, change->automatic};
         g_auto(GStrv) warnings = NULL;
         g_autofree char *name =
             tag_point(context->project, context->target, &edit, &warnings, error);
@@ -100,6 +100,7 @@ void tagging_take_suggestions(Workbench *workbench, const char *const *functions
     if (*functions)
         start_change(&tag_job, (Change){.workbench = workbench,
                                         .functions = g_strdupv((char **)functions),
+                                        .automatic = true,
                                         .outcome = g_strdup_printf("tagged %s", names)});
 }
 

@@ -105,6 +105,7 @@ typedef enum {
     CONSTRAINT_FILE,
     CONSTRAINT_NULLABLE,
     CONSTRAINT_RANGE,
+    CONSTRAINT_STREAM,
 } ConstraintKind;
 
 typedef struct {
@@ -152,6 +153,8 @@ typedef struct {
     GPtrArray *constraints;
     GPtrArray *drafts; /* in order of declaration */
     GPtrArray *order;  /* in order of decoding */
+    bool is_input;     /* `signature` is then not the function's */
+    bool is_stream;
     ArgPlace *error_place;
     GError **error;
 } Compiler;

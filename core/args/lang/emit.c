@@ -302,6 +302,8 @@ ArgSpec *emit_spec(Compiler *compiler)
     header.ops = append_array(emitter.block, ops);
     header.rules = append_array(emitter.block, rules);
     header.checks = append_array(emitter.block, checks);
+    header.is_input = compiler->is_input;
+    header.is_stream = compiler->is_stream;
     header.n_checks = checks->len;
     header.size = emitter.block->len;
     memcpy(emitter.block->data, &header, sizeof header);

@@ -91,13 +91,26 @@ static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
     g_string_append_c(text, '"');
 }
 
+/* The calls of a stream are shown one after the other. */
+static void append_pieces(GString *text, const uint8_t *bytes, const uint8_t *end)
+{
+    for (;;) {
+        const uint8_t *separator = args_find_separator(bytes, end);
+        append_quoted(text, bytes, (size_t)(separator - bytes));
+        if (separator == end)
+            return;
+        g_string_append(text, " then ");
+        bytes = separator + ARG_STREAM_SEPARATOR_SIZE;
+    }
+}
+
 static void append_elements(GString *text, const ArgValue *value, size_t limit)
 {
     size_t shown = value->count;
     if (limit)
         shown = MIN(limit, value->count);
     if (is_bytes(value)) {
-        append_quoted(text, value->data, shown);
+        append_pieces(text, value->data, value->data + shown);
     } else {
         g_string_append_c(text, '{');
         for (size_t i = 0; i < shown; i++)

@@ -13,6 +13,9 @@ static bool parse_listed(TermParser *parser)
     if (!node || !parser_expect_end(parser, "a comma"))
         return false;
     node->listed = true;
+    /* No type says how long an input is. */
+    node->counted |= parser->compiler->is_input;
+    node->sized |= parser->compiler->is_input;
     return true;
 }
 
@@ -194,6 +197,13 @@ static bool note_range(TermParser *parser, PathNode *first)
     return parser_need_elements(parser, first, parser->place, "range()");
 }
 
+static bool note_stream(TermParser *parser, PathNode *node)
+{
+    parser->compiler->is_stream = true;
+    return (node->type->kind == TYPE_POINTER && has_text_elements(node->type, 1)) ||
+           fail_type(parser, node, "a pointer to bytes");
+}
+
 static bool parse_body(TermParser *parser, Constraint *constraint)
 {
     static const struct {
@@ -201,14 +211,18 @@ static bool parse_body(TermParser *parser, Constraint *constraint)
         ConstraintKind kind;
         bool (*note)(TermParser *parser, PathNode *node);
     } predicates[] = {
-        {"string", CONSTRAINT_STRING, note_string},
-        {"is_file", CONSTRAINT_FILE, note_file},
-        {"nullable", CONSTRAINT_NULLABLE, note_nullable},
-        {"range", CONSTRAINT_RANGE, note_range},
+        {"string", CONSTRAINT_STRING, note_string},       {"is_file", CONSTRAINT_FILE, note_file},
+        {"nullable", CONSTRAINT_NULLABLE, note_nullable}, {"range", CONSTRAINT_RANGE, note_range},
+        {"stream", CONSTRAINT_STREAM, note_stream},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(predicates); i++) {
         if (!parser_accept_call(parser, predicates[i].name))
             continue;
+        if (parser->compiler->is_input)
+            return compiler_fail(parser->compiler, parser->place,
+                                 "%s() does not apply to " ARG_INPUT_NAME
+                                 "; constrain its count() or its bytes",
+                                 predicates[i].name);
         constraint->kind = predicates[i].kind;
         constraint->subject = parse_path(parser);
         return constraint->subject && predicates[i].note(parser, constraint->subject) &&
@@ -251,6 +265,11 @@ static bool parse_line(Compiler *compiler, ArgLine line, int require)
         return compiler_fail(compiler, place,
                              "nothing of %s is fuzzed; list parameters, as in \"fuzz = buf, len\"",
                              compiler->signature->name);
+
+    if (require < 0 && compiler->is_input && terms->len > 1)
+        return compiler_fail(compiler, place,
+                             "a point fuzzes either " ARG_INPUT_NAME
+                             " or parameters; tag another function for the rest");
 
     ParseTerm *parse = require < 0 ? parse_listed : parse_constraint;
     for (guint i = 0; i < terms->len; i++) {

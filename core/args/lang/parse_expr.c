@@ -12,7 +12,7 @@ static const Expr *parse_unary(TermParser *parser);
 
 static bool is_word_char(char c)
 {
-    return g_ascii_isalnum(c) || c == '_' || c == '$';
+    return g_ascii_isalnum(c) || c == '_' || c == '$' || c == '@';
 }
 
 ArgPlace parser_place(TermParser *parser)

@@ -79,11 +79,32 @@ static bool is_satisfiable(const Compiler *compiler, const ArgSpec *spec, const 
     return domain_fit(&domain, scope, variable, value, (Number){0}, FIT_CLAMP);
 }
 
+bool arg_list_is_input(const char *fuzz)
+{
+    return fuzz && strchr(fuzz, ARG_INPUT_NAME[0]);
+}
+
+const Signature *arg_input_signature(void)
+{
+    static const Type byte = {
+        .kind = TYPE_INT, .spelling = "const unsigned char", .size = 1, .is_const = true};
+    static const Type bytes = {.kind = TYPE_POINTER,
+                               .spelling = "const unsigned char *",
+                               .size = sizeof(void *),
+                               .target = &byte};
+    static const Type nothing = {.kind = TYPE_VOID, .spelling = "void"};
+    static const Field input = {.name = ARG_INPUT_NAME, .type = &bytes};
+    static const Signature signature = {"an input point", &nothing, &input, 1, sizeof(void *)};
+    return &signature;
+}
+
 ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, ArgPlace *place,
                           GError **error)
 {
+    bool is_input = arg_list_is_input(source->fuzz.text);
     g_auto(Compiler) compiler = {
-        .signature = signature,
+        .signature = is_input ? arg_input_signature() : signature,
+        .is_input = is_input,
         .source = source,
         .pool = g_ptr_array_new_with_free_func(g_free),
         .nodes = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, node_clear),

@@ -33,7 +33,12 @@ typedef struct {
 ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, ArgPlace *place,
                           GError **error);
 
-/* The same for text that is in no file. `require` ends in NULL, or is NULL. */
+/* Whether a `fuzz` list, which may be NULL, makes an input point. It is then compiled against this
+ * signature, whatever the function's is. */
+bool arg_list_is_input(const char *fuzz);
+const Signature *arg_input_signature(void);
+
+/* arg_spec_compile for text that is in no file. `require` ends in NULL, or is NULL. */
 ArgSpec *arg_spec_compile_text(const Signature *signature, const char *fuzz,
                                const char *const *require, GError **error);
 

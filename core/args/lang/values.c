@@ -337,3 +337,17 @@ bool arg_value_equal(const ArgValue *a, const ArgValue *b)
     return !a->counts || !b->counts ||
            memcmp(a->counts, b->counts, a->instances * sizeof *a->counts) == 0;
 }
+
+bool arg_values_find_bytes(const ArgValues *values, ArgValue *value)
+{
+    bool found = false;
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue other = arg_values_at(values, i);
+        if (!other.fuzzed || other.width != 1 || other.instances != 1 || other.kind == ARG_SCALAR ||
+            other.kind == ARG_END || (found && other.size < value->size))
+            continue;
+        *value = other;
+        found = true;
+    }
+    return found;
+}

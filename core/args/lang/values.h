@@ -25,6 +25,9 @@ size_t arg_values_length(const ArgValues *values);
 ArgValue arg_values_at(const ArgValues *values, size_t index);
 bool arg_values_find(const ArgValues *values, const char *name, ArgValue *value);
 
+/* The largest of the fuzzed buffers, strings and files of bytes; false if there is none. */
+bool arg_values_find_bytes(const ArgValues *values, ArgValue *value);
+
 /* With `value` in place of the one of its name, or else added. Where `counts` is NULL, there is
  * one instance, whose count follows from `size`, `count` (ARG_POINTER) or `is_null`. */
 ArgValues *arg_values_with(const ArgValues *values, const ArgValue *value);

@@ -41,9 +41,9 @@ static void weigh_place(EvidenceTotal *total)
             "it crashes in host code that %s calls back, which expects the host's own data",
             input->point);
     else if (input->after_return)
-        add(total, LEANING_MISUSE, 2 * STRONG,
-            "it crashes after %s has returned, when the host goes on as if its own arguments had "
-            "been passed",
+        add(total, LEANING_UNCLEAR, 0,
+            "it crashes in library code after %s has returned, when the host goes on to use its "
+            "results",
             input->point);
     if (input->invented)
         add(total, LEANING_MISUSE, STRONG + WEAK,
@@ -87,6 +87,10 @@ static const Function *find_entry(const AnalysisState *state)
 
 static void weigh_visibility(EvidenceTotal *total)
 {
+    if (arg_spec_is_input(total->state->setup->point->spec)) {
+        add(total, LEANING_BUG, WEAK, "only the bytes that the host reads were changed");
+        return;
+    }
     const Function *function = find_entry(total->state);
     if (!function)
         return;

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/fingerprint.h"
+#include "core/findings/replay/guest.h"
 #include "core/findings/replay/scalar.h"
 
 #include <string.h>
@@ -24,6 +25,8 @@ ReplaySetup *replay_setup_at(Point *point, const Rules *rules, const HostCall *c
     setup->rules = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
     setup->function = program_function(program, point->function);
     setup->signature = program_signature(program, setup->function);
+    if (arg_spec_is_input(point->spec))
+        setup->signature = arg_input_signature();
     setup->call = call;
     setup->exact = true;
     return setup;
@@ -56,20 +59,15 @@ static bool check_sanitizer(const FindingInput *input, const Config *config, GEr
 static Point *make_point(const FindingInput *input, const Rules *rules, Target *target,
                          const Function *function, const Config *config, GError **error)
 {
-    static const PointUntil untils[] = {
-        [CONFIG_UNTIL_RETURN] = POINT_UNTIL_RETURN,
-        [CONFIG_UNTIL_EXIT] = POINT_UNTIL_EXIT,
-        [CONFIG_UNTIL_TIME] = POINT_UNTIL_TIME,
-    };
     g_autoptr(ArgSpec) spec =
         rules_compile(rules, program_signature(target_program(target), function), error);
     if (!spec) {
         g_prefix_error(error, "the parameters of %s do not fit: ", input->point);
         return NULL;
     }
-    Point *point = point_new_from_spec(target, config, input->point, function->index, spec,
-                                       untils[rules->until.kind % G_N_ELEMENTS(untils)],
-                                       (uint64_t)rules->until.time_us);
+    Point *point =
+        point_new_from_spec(target, config, input->point, function->index, spec,
+                            point_until_of(rules->until.kind), (uint64_t)rules->until.time_us);
     /* Nobody else has the point yet. One that is still tagged has today's time limit. */
     if (!config_find_point(config, input->point))
         point->timeout_us = input->timeout_us;
@@ -125,6 +123,8 @@ ReplaySetup *replay_setup_new(const FindingInput *input, const Rules *rules, Tar
     const Signature *signature = point_signature(target_program(target), function, error);
     if (!signature)
         return NULL;
+    if (arg_list_is_input(input->fuzz))
+        signature = arg_input_signature();
     g_autoptr(Rules) adapted = rules ? NULL : rules_adapt(input, signature);
     g_autoptr(Point) point =
         make_point(input, rules ? rules : adapted, target, function, config, error);
@@ -214,6 +214,11 @@ static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values,
                                          target_symbolizer(setup->point->target));
     if (trial->report && heap == HEAP_ARENA)
         report_note_arena(&trial->report);
+    if (trial->report && guest_failure_is_ordinary(setup->point, shadow, trial->report)) {
+        g_clear_pointer(&trial->report, report_free);
+        trial->host_gave_up = true;
+        shadow->outcome = OUTCOME_FINISHED;
+    }
     return trial;
 }
 
@@ -222,7 +227,7 @@ ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, G
     g_autoptr(ReplayRun) plain = run_on_heap(setup, values, HEAP_SANITIZER, error);
     bool has_arena =
         !setup->call->threaded && strstr(config_project(setup->config)->sanitizers, "address");
-    if (!plain || plain->report || !has_arena)
+    if (!plain || plain->report || plain->host_gave_up || !has_arena)
         return g_steal_pointer(&plain);
     g_autoptr(ReplayRun) in_arena = run_on_heap(setup, values, HEAP_ARENA, NULL);
     if (in_arena && in_arena->shadow->outcome == OUTCOME_CRASHED)

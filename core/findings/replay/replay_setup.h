@@ -20,7 +20,8 @@ typedef struct {
 /* One execution in a fresh host. */
 typedef struct {
     ExecResult *shadow;
-    Report *report; /* NULL unless it failed */
+    Report *report;    /* NULL unless it failed */
+    bool host_gave_up; /* it has not failed only because the host is a guest: see guest.h */
 } ReplayRun;
 
 /* A setup borrows `config` and `task`, and this one `call` too. */

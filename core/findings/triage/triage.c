@@ -10,7 +10,7 @@
 #define SIMPLIFY_SECONDS 3
 
 /* The input as it first fails in a fresh host. With a crash that never does, it has no report;
- * with a slow or greedy one, it is NULL. */
+ * with a slow or greedy one, or one that only the host gives up on, it is NULL. */
 static FindingInput *first_failure(const ReplaySetup *setup, const ArgValues *values,
                                    Outcome outcome)
 {
@@ -18,6 +18,8 @@ static FindingInput *first_failure(const ReplaySetup *setup, const ArgValues *va
     FindingInput *input = NULL;
     for (unsigned run = 1; run <= tries && !input && !task_cancelled(setup->task, NULL); run++) {
         g_autoptr(ReplayRun) trial = replay_setup_run(setup, values, NULL);
+        if (trial && trial->host_gave_up)
+            return NULL;
         bool failed = trial && trial->report;
         if (failed || (run == tries && outcome == OUTCOME_CRASHED)) {
             input = replay_setup_input(setup, values, failed ? trial : NULL);

@@ -1,0 +1,67 @@
+#include "core/findings/replay/guest.h"
+
+#include <string.h>
+
+#include "core/tagging/words.h"
+#include "plugins/wire/unit.h"
+
+static bool is_deliberate_stop(const Report *report)
+{
+    return report->class == CRASH_ASSERTION || g_str_equal(report->kind, "ABRT") ||
+           g_str_equal(report->kind, "ILL") || g_str_equal(report->kind, "TRAP");
+}
+
+static bool has_library_frame(const Report *report)
+{
+    for (guint i = 0; i < report->stack->len; i++) {
+        if (((const Frame *)report->stack->pdata[i])->owner == FRAME_LIBRARY)
+            return true;
+    }
+    return false;
+}
+
+/* The frame slots that were NULL in some call of the hosts' own. */
+static uint32_t slots_ever_null(const Survey *survey, const Function *function)
+{
+    const GPtrArray *samples = survey_samples(survey, function->index);
+    uint32_t slots = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const Sample *sample = samples->pdata[i];
+        for (size_t slot = 0; slot < 32; slot++) {
+            uint64_t pointer = 1;
+            if (slot * VIVO_FRAME_ALIGN + sizeof pointer <= sample->frame_size)
+                memcpy(&pointer, sample->frame + slot * VIVO_FRAME_ALIGN, sizeof pointer);
+            if (!pointer)
+                slots |= 1U << slot;
+        }
+    }
+    return slots;
+}
+
+/* The library must be able to clean up after a failed call. No other use of it is allowed. */
+static bool passes_unchecked_result(const Point *point, const HostState *host)
+{
+    const Function *called = program_find_id(target_program(point->target), host->function);
+    if (!called)
+        return false;
+    if (host->null_parameters & ~slots_ever_null(target_survey(point->target), called))
+        return true;
+    return host->call_failed && !(words_of_function(called->name) & VERB_MANAGE);
+}
+
+bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report)
+{
+    if (point->until != POINT_UNTIL_LAST_USE && !arg_spec_is_input(point->spec))
+        return false;
+    const Frame *place = report_place(report);
+    if (!place || report->class == CRASH_LEAK)
+        return false;
+    if (place->owner == FRAME_HOST && is_deliberate_stop(report))
+        return true;
+    if (result->host.role != HOST_ROLE_GUEST)
+        return false;
+    if (!has_library_frame(report))
+        return true;
+    /* An object that a failed call has left freed or too short is the library's doing. */
+    return report->class != CRASH_MEMORY && passes_unchecked_result(point, &result->host);
+}

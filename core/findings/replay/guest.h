@@ -1,0 +1,10 @@
+/* A host is written for its own input. When an execution runs on in it with other data, the host
+ * may fail in ways that say nothing against the library: an assertion does not hold, or a result is
+ * used unchecked. Such a failure is an ordinary end, and no finding. */
+#pragma once
+
+#include "core/engine/shadow.h"
+#include "core/report/report.h"
+
+/* `result` is from a fresh host, and `report` is its symbolised report. */
+bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report);

@@ -1,0 +1,133 @@
+#!/bin/sh
+# Following the input, with no tag typed: input points, running on after the return, and streams.
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+build() {
+    use_fixture following
+    configure_hosts './tool read samples/first.memo'
+    expect 0 vivo build
+}
+
+with_host() {
+    cd "$SHARED" || exit
+    rm -f .vivo/store.db*
+    configure_hosts "$1"
+}
+
+# finds_by_itself POINT KIND FUNCTION: the finding's id is then in $id.
+finds_by_itself() {
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 2000000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_equal "$(json 'map("\(.point): \(.state) \(.kind) in \(.function)") | join("; ")')" \
+        "$1: open $2 in $3"
+    id=$(json '.[0].id')
+}
+
+finds_nothing_by_itself() {
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 6000
+    expect 0 vivo findings --json
+    assert_json 'length == 0'
+}
+
+fuzzes_what_the_host_reads() {
+    with_host "$1"
+    finds_by_itself tool.c:main heap-buffer-overflow decode
+    assert grep -qx 'fuzz = @input' vivo.conf
+    assert_equal "$(cat samples/first.memo)" "$(cat "$FIXTURES/following/samples/first.memo")"
+}
+
+treats_an_input_point_as_any_other() {
+    with_host './tool stdio samples/first.memo'
+    finds_by_itself tool.c:main heap-buffer-overflow decode
+    expect 1 vivo replay "$id"
+    expect 0 vivo minimize "$id"
+    expect 0 vivo show "$id"
+    assert_out '@input = "M\t'
+    assert_out 'likely a bug'
+    expect 0 vivo tag tool.c:main --require 'count(@input) <= 10'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 3000
+    expect 0 vivo findings --json
+    assert_json 'map(.state) == ["excluded"]'
+}
+
+never_replaces_a_file_that_the_host_writes() {
+    with_host 'cp samples/notes.txt old.out && ./tool save samples/first.memo old.out'
+    finds_nothing_by_itself
+    show_status tool.c:main
+    assert_json '.engine == "rewind" and .execs == 6000'
+}
+
+takes_similar_files_as_seeds() {
+    with_host './tool save samples/first.memo new.out'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1
+    assert_equal "$(sqlite3 .vivo/store.db "SELECT origin, count(*) FROM seeds
+        WHERE origin != 'fuzzer' GROUP BY 1" | xargs)" 'host|1 tree|2'
+}
+
+refuses_an_input_point_that_reads_nothing() {
+    with_host './pairs_test value'
+    expect 0 vivo tag pair_parse --fuzz @input
+    expect 2 vivo fuzz --jobs 1 --execs 100
+    assert_err 'no host opens a file for reading'
+    expect 2 vivo tag pair_parse --fuzz '@input, size'
+    assert_err 'a point fuzzes either @input or parameters'
+}
+
+runs_on_while_the_host_uses_the_results() {
+    with_host './pairs_test value'
+    finds_by_itself pair_parse SEGV pair_value_size
+    expect 0 vivo show "$id"
+    assert_out 'likely a bug'
+}
+
+stops_before_the_tests_that_follow() {
+    with_host './pairs_test notes'
+    finds_nothing_by_itself
+    expect 0 vivo tag pair_parse --until exit
+    finds pair_parse SEGV pair_value_size
+}
+
+takes_the_failures_of_a_test_for_ordinary_ends() {
+    with_host './pairs_test expects'
+    finds_nothing_by_itself
+    expect 0 vivo tag pair_parse --until exit
+    fuzz_until_found 3 200000
+}
+
+says_what_a_point_that_ends_at_the_return_leaves_out() {
+    with_host './pairs_test value'
+    advice='hosts go on to pass its results to pair_value_size'
+    expect 0 vivo tag pair_parse
+    assert_err "$advice"
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 500
+    assert_err "$advice"
+    expect 0 vivo tag pair_parse --until last-use
+    refute grep -q "$advice" "$ERR"
+    finds pair_parse SEGV pair_value_size
+}
+
+adds_calls_to_a_stream() {
+    with_host ./feed_test
+    finds_by_itself feed_bytes heap-buffer-overflow hold
+    assert grep -q 'stream(bytes)' vivo.conf
+    expect 1 vivo replay "$id"
+    expect 0 vivo minimize "$id"
+    expect 0 vivo show "$id"
+    assert_out '* = "\\" then "\\" then "\\" then ""'
+}
+
+shared build
+for way in read stdio mmap callback context twice; do
+    check fuzzes_what_the_host_reads "./tool $way samples/first.memo"
+done
+check fuzzes_what_the_host_reads './tool stdin <samples/first.memo'
+check fuzzes_what_the_host_reads 'cat samples/first.memo | ./tool stdin'
+check treats_an_input_point_as_any_other
+check never_replaces_a_file_that_the_host_writes
+check takes_similar_files_as_seeds
+check refuses_an_input_point_that_reads_nothing
+check runs_on_while_the_host_uses_the_results
+check stops_before_the_tests_that_follow
+check takes_the_failures_of_a_test_for_ordinary_ends
+check says_what_a_point_that_ends_at_the_return_leaves_out
+check adds_calls_to_a_stream
