@@ -85,13 +85,19 @@ static void iterate(EventLoop *loop)
     }
 }
 
-bool events_run(bool fuzz, const char *const *commands, Task *task, GError **error)
+bool events_run(bool fuzz, const char *const *commands, const char *const *campaign_arguments,
+                Task *task, GError **error)
 {
     if (!terminal_open(error))
         return false;
     EventLoop loop = {.dirty = true};
-    const Console console = {
-        redraw, release, reclaim, suspend, &loop, commands, .keeps_messages = false};
+    const Console console = {redraw,
+                             release,
+                             reclaim,
+                             suspend,
+                             &loop,
+                             commands,
+                             .campaign_arguments = campaign_arguments};
     g_autoptr(Workbench) workbench = loop.workbench = app_open(NULL, fuzz, &console, error);
     if (workbench) {
         const unsigned sources[] = {

@@ -4,5 +4,6 @@
 #include "core/base/task.h"
 
 /* Runs the workbench until the user quits, `task` is cancelled or the terminal closes. See
- * app_open() for `fuzz`, and Console for `commands`. */
-bool events_run(bool fuzz, const char *const *commands, Task *task, GError **error);
+ * app_open() for `fuzz`, and Console for the two lists. */
+bool events_run(bool fuzz, const char *const *commands, const char *const *campaign_arguments,
+                Task *task, GError **error);

@@ -49,7 +49,7 @@ bool control_running(const Project *project)
     return !lock && !failure;
 }
 
-bool control_start(const Project *project, GError **error)
+bool control_start(const Project *project, const char *const *arguments, GError **error)
 {
     g_autofree char *log = logs_path(project, "campaign");
     g_auto(AutoFd) output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
@@ -62,10 +62,15 @@ bool control_start(const Project *project, GError **error)
     files_close(&parent_end);
     parent_end = ends[1];
     g_autofree char *vivo = install_bin_path("vivo");
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "setsid", "--fork", vivo, "fuzz", "--stop-with-parent", NULL);
+    if (arguments)
+        g_strv_builder_addv(words, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
     const ProcessFd fds[] = {
         {input, STDIN_FILENO}, {output, STDOUT_FILENO}, {output, STDERR_FILENO}};
     ProcessSpec spec = {
-        .argv = (const char *[]){"setsid", "--fork", vivo, "fuzz", "--stop-with-parent", NULL},
+        .argv = (const char *const *)argv,
         .cwd = project_root(project),
         .fds = fds,
         .fd_count = G_N_ELEMENTS(fds),

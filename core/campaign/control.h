@@ -13,9 +13,10 @@ FileLock *control_claim(const Project *project, GError **error);
 
 bool control_running(const Project *project);
 
-/* Starts `vivo fuzz` in the background, with its output in the log "campaign". It stops
- * when this process ends, in whatever way, unless control_detach() is called first. */
-bool control_start(const Project *project, GError **error);
+/* Starts `vivo fuzz` in the background, with `arguments`, which may be NULL, and its output in the
+ * log "campaign". It stops when this process ends, in whatever way, unless control_detach() is
+ * called first. */
+bool control_start(const Project *project, const char *const *arguments, GError **error);
 void control_detach(void);
 
 /* Asks the campaign to end, and waits until it has. */

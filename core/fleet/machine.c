@@ -42,7 +42,7 @@ static const char *ssh_command(void)
     return g_getenv("PARALLEL_SSH") ? g_getenv("PARALLEL_SSH") : DEFAULT_SSH;
 }
 
-bool machine_check(const char *login, GError **error)
+static bool check_login(const char *login, GError **error)
 {
     static const char *const tools[] = {"parallel", "rsync"};
     if (!g_regex_match_simple("^([\\w.][\\w.-]*@)?\\w[\\w.-]*\\z", login, G_REGEX_RAW, 0))
@@ -56,6 +56,20 @@ bool machine_check(const char *login, GError **error)
                              tools[i], tools[i]);
     }
     return true;
+}
+
+GStrv machines_parse(const char *list, GError **error)
+{
+    g_auto(GStrv) logins = g_strsplit(list, ",", -1);
+    for (char **login = logins; *login; login++) {
+        if (!check_login(*login, error))
+            return NULL;
+        if (g_strv_contains((const char *const *)login + 1, *login)) {
+            error_set(error, VIVO_ERROR_USAGE, "--on names %s twice", *login);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&logins);
 }
 
 static char *run(Machine *machine, const char *const *argv, int64_t limit_us, GError **error)

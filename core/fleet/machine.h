@@ -8,9 +8,9 @@
 
 typedef struct Machine Machine;
 
-/* A usage error for a name that ssh could take for anything but a destination, and an environment
- * error if a tool is missing here. */
-bool machine_check(const char *login, GError **error);
+/* The logins in a list with commas. A usage error for a name that ssh could take for anything but a
+ * destination, and an environment error if a tool is missing here. */
+GStrv machines_parse(const char *list, GError **error);
 
 /* Starts its thread. `arguments` are for `vivo fuzz` there. It reports to `task`. */
 Machine *machine_start(const Project *project, const char *login, const char *const *arguments,

@@ -58,12 +58,18 @@ struct Scheduler {
     double seconds_recomputing;
 };
 
+static const char *const mode_names[] = {
+    [SCHEDULE_REACH] = "reach", [SCHEDULE_AFL] = "afl", [SCHEDULE_UNIFORM] = "uniform"};
+
+const char *schedule_mode_name(ScheduleMode mode)
+{
+    return mode_names[mode];
+}
+
 bool schedule_parse_mode(const char *name, ScheduleMode *mode, GError **error)
 {
-    static const char *const names[] = {
-        [SCHEDULE_REACH] = "reach", [SCHEDULE_AFL] = "afl", [SCHEDULE_UNIFORM] = "uniform"};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
-        if (strcmp(name, names[i]) == 0) {
+    for (size_t i = 0; i < G_N_ELEMENTS(mode_names); i++) {
+        if (strcmp(name, mode_names[i]) == 0) {
             *mode = i;
             return true;
         }

@@ -33,6 +33,7 @@ typedef enum {
 
 /* Reads "reach", "afl" or "uniform". */
 bool schedule_parse_mode(const char *name, ScheduleMode *mode, GError **error);
+const char *schedule_mode_name(ScheduleMode mode);
 
 /* `host_blocks` and `indirect_calls` are the survey's. The program must outlive the scheduler. */
 Scheduler *scheduler_new(const Program *program, const GArray *host_blocks,

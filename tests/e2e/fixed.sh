@@ -118,6 +118,19 @@ a_repair_counts_although_it_comes_with_a_test() {
     assert_state fixed
 }
 
+a_running_campaign_keeps_the_states_of_its_own_build() {
+    use_the_finding
+    background vivo fuzz --jobs 1 >/dev/null 2>campaign.log
+    wait_until grep -q '^fuzzing' campaign.log
+    expect 0 vivo pause
+    sed -i 's/return size;/return size < WIDTH ? size : WIDTH;/' label.c
+    expect 0 vivo build
+    assert_state open
+    expect 0 vivo stop
+    expect 0 vivo build
+    assert_state fixed
+}
+
 shared find_an_overflow
 check another_command_fixes_nothing
 check other_state_fixes_nothing_and_the_user_has_the_last_word
@@ -125,3 +138,4 @@ check another_data_file_fixes_nothing
 check a_clean_run_at_another_call_fixes_nothing
 check the_crash_is_followed_to_another_call_and_fixed_there
 check a_repair_counts_although_it_comes_with_a_test
+check a_running_campaign_keeps_the_states_of_its_own_build

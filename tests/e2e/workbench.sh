@@ -141,6 +141,45 @@ bisects_a_finding_and_sees_it_fixed() {
     see ' fixed '
 }
 
+# In a subfolder, and with a source that is newer than the build on show.
+prepares_an_action_as_its_command_does() {
+    use_fixture abacus
+    vivo untag abacus_run
+    fuzz_until_found 1 200000
+    mkdir below
+    open_terminal 'cd below && vivo --no-fuzz'
+    see EXEC/S
+    press 7 x
+    see 'export to: '
+    press C-u
+    write sent
+    press Enter
+    see 'wrote report.md'
+    assert test -f below/sent/run.sh
+    write ':findings --sarif log.sarif'
+    press Enter
+    wait_until test -f below/log.sarif
+
+    sed -i 's/^int abacus_peek(.*/& \/* edited *\//' abacus.c
+    assert grep -q 'edited' abacus.c
+    press 7 d
+    see 'The arguments are in place'
+    write 'list abacus_peek'
+    press Enter
+    see '/* edited */'
+}
+
+passes_its_options_to_the_campaign() {
+    use_fixture abacus
+    expect 2 vivo --jobs 0
+    assert_err '--jobs takes a whole number'
+    expect 2 vivo --on=-oProxyCommand
+    assert_err 'is not HOST or USER@HOST'
+    # This ssh connects to nothing.
+    open_terminal 'PARALLEL_SSH=false vivo --jobs 1 --on elsewhere'
+    wait_until grep -qs 'going on without elsewhere' .vivo/logs/campaign.log
+}
+
 build_abacus() {
     use_fixture abacus
     vivo build
@@ -257,6 +296,8 @@ undoes_edits() {
 check a_first_run_offers_points_and_fuzzes_them
 check one_key_excludes_a_false_positive
 check bisects_a_finding_and_sees_it_fixed
+check prepares_an_action_as_its_command_does
+check passes_its_options_to_the_campaign
 shared build_abacus
 check resizes_and_takes_the_mouse
 check suspends_and_resumes

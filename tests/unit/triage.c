@@ -286,7 +286,7 @@ static char *section_of(const Finding *finding, SectionKind kind)
     for (guint i = 0; i < sections->len; i++) {
         const Section *section = sections->pdata[i];
         if (section->kind == kind)
-            return g_strdup(section->body);
+            return section_text(section);
     }
     return g_strdup("");
 }

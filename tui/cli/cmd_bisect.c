@@ -1,8 +1,9 @@
+#include "core/actions/history.h"
 #include "core/base/text.h"
 #include "core/history/bisect.h"
 #include "core/history/commit.h"
 #include "core/history/diff.h"
-#include "tui/cli/finding_command.h"
+#include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 #include "tui/cli/revisions.h"
 
@@ -188,29 +189,48 @@ static bool print_text(const Bisection *bisection, const Culprit *culprit, Repo 
     return commit != NULL;
 }
 
-static bool run_bisect(Invocation *call, GError **error)
+static bool print_result(const Invocation *call, const ActionContext *context,
+                         const Bisection *bisection, GError **error)
 {
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    g_autoptr(History) history = work ? history_open(call->project, work->config, error) : NULL;
+    g_autoptr(Finding) finding = finding_load(context->store, call->argv[0], error);
+    if (!finding)
+        return false;
+    g_autoptr(History) history = history_open(call->project, context->config, error);
     if (!history)
         return false;
-    BisectPlan plan = {good,      bad, fix, first_parent, fresh, exhaustive, report_progress,
-                       call->task};
-    g_autoptr(Bisection) bisection = bisect_run(history, work->finding, &plan, call->task, error);
+    g_auto(Culprit) culprit = {0};
+    bool found = bisection->result == BISECT_COMMIT || bisection->result == BISECT_UNCOMMITTED;
+    if (found && !culprit_load(&culprit, history, finding, bisection->commit, call->task, error))
+        return false;
+    if (!call->json)
+        return print_text(bisection, &culprit, history_repo(history), error);
+    print_json(bisection, &culprit);
+    return true;
+}
+
+static bool run_bisect(Invocation *call, GError **error)
+{
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    BisectPlan plan = {
+        .good = good,
+        .bad = bad,
+        .fix = fix,
+        .first_parent = first_parent,
+        .fresh = fresh,
+        .exhaustive = exhaustive,
+        .observer = report_progress,
+        .data = call->task,
+    };
+    g_autoptr(Bisection) bisection = action_bisect(context, call->argv[0], &plan, error);
     if (!bisection) {
         if (task_cancelled(call->task, NULL))
             task_report(call->task, TASK_NOTE, "the same command resumes this bisect");
         return false;
     }
     report_last_step(call->task, bisection->steps);
-    g_auto(Culprit) culprit = {0};
-    bool found = bisection->result == BISECT_COMMIT || bisection->result == BISECT_UNCOMMITTED;
-    if (found &&
-        !culprit_load(&culprit, history, work->finding, bisection->commit, call->task, error))
-        return false;
-    if (call->json)
-        print_json(bisection, &culprit);
-    return call->json || print_text(bisection, &culprit, history_repo(history), error);
+    return print_result(call, context, bisection, error);
 }
 
 static const GOptionEntry options[] = {

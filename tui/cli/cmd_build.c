@@ -1,4 +1,4 @@
-#include "core/findings/triage/triage.h"
+#include "core/actions/context.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 
@@ -26,10 +26,11 @@ static void print_summary(const Invocation *call, const Target *target)
 
 static bool run_build(Invocation *call, GError **error)
 {
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Store) store = config ? store_open(project_state_folder(call->project), error) : NULL;
-    g_autoptr(Target) target = store ? target_open(call->project, config, call->task, error) : NULL;
-    if (!target || !triage_recheck(store, config, target, call->task, error))
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    g_autoptr(Target) target = action_build(context, error);
+    if (!target)
         return false;
     print_summary(call, target);
     return true;

@@ -1,17 +1,20 @@
-#include "core/findings/replay/debug.h"
-#include "tui/cli/finding_command.h"
+#include "core/actions/findings.h"
+#include "tui/cli/cli.h"
 #include "tui/cli/progress.h"
 
 static bool run_debug(Invocation *call, GError **error)
 {
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    if (!work || !finding_command_build(work, call, error))
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    g_autoptr(DebugSession) session = action_debug(context, call->argv[0], error);
+    if (!session)
         return false;
     g_autofree const char **arguments = g_new0(const char *, call->argc);
     for (int i = 1; i < call->argc; i++)
         arguments[i - 1] = call->argv[i];
     progress_clear();
-    return debug_finding(work->finding, work->target, work->config, arguments, call->task, error);
+    return debug_session_run(session, arguments, call->task, error);
 }
 
 const Command command_debug = {

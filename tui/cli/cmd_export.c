@@ -1,15 +1,15 @@
-#include "core/findings/export/export.h"
-#include "tui/cli/finding_command.h"
+#include "core/actions/findings.h"
+#include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 
 static bool run_export(Invocation *call, GError **error)
 {
     const char *folder = call->argv[1];
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
     ExportForm form;
-    if (!work || !finding_command_build(work, call, error) ||
-        !export_finding(work->store, work->finding, call->project, work->target, work->config,
-                        folder, &form, call->task, error))
+    if (!action_export(context, call->argv[0], folder, &form, error))
         return false;
     const char *file = export_reproducer_name(form);
     if (call->json)

@@ -1,7 +1,9 @@
+#include "core/actions/context.h"
 #include "core/base/files.h"
 #include "core/findings/export/sarif.h"
 #include "core/tagging/tag.h"
-#include "tui/cli/finding_command.h"
+#include "tui/cli/cli.h"
+#include "tui/cli/finding_json.h"
 #include "tui/cli/output.h"
 
 static char *sarif_path;
@@ -15,9 +17,9 @@ static const GOptionEntry options[] = {
     {0},
 };
 
-static bool write_sarif(const FindingCommand *work, const Invocation *call, GError **error)
+static bool write_sarif(const ActionContext *context, GError **error)
 {
-    json_t *log = sarif_log(work->store, project_root(call->project), error);
+    json_t *log = sarif_log(context->store, project_root(context->project), error);
     if (!log)
         return false;
     if (g_str_equal(sarif_path, "-")) {
@@ -67,27 +69,29 @@ static void print_table(const GPtrArray *findings)
 }
 
 /* A point that was untagged keeps its findings, so its name need not be in vivo.conf. */
-static GPtrArray *list_findings(const FindingCommand *work, GError **error)
+static GPtrArray *list_findings(const ActionContext *context, GError **error)
 {
-    g_autoptr(GPtrArray) findings = findings_list(work->store, point_name, error);
+    g_autoptr(GPtrArray) findings = findings_list(context->store, point_name, error);
     if (!findings || findings->len || !point_name)
         return g_steal_pointer(&findings);
-    const ConfigPoint *point = tag_find_point(work->config, point_name, error);
-    return point ? findings_list(work->store, point->name, error) : NULL;
+    const ConfigPoint *point = tag_find_point(context->config, point_name, error);
+    return point ? findings_list(context->store, point->name, error) : NULL;
 }
 
 static bool run_findings(Invocation *call, GError **error)
 {
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    if (!work || (sarif_path && !write_sarif(work, call, error)))
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context || !action_refresh(context, error))
+        return false;
+    if (sarif_path && !write_sarif(context, error))
         return false;
     if (g_strcmp0(sarif_path, "-") == 0)
         return true;
-    g_autoptr(GPtrArray) findings = list_findings(work, error);
+    g_autoptr(GPtrArray) findings = list_findings(context, error);
     if (!findings)
         return false;
     if (call->json)
-        return print_json(work->store, findings, error);
+        return print_json(context->store, findings, error);
     if (findings->len)
         print_table(findings);
     else

@@ -1,21 +1,19 @@
 #include <unistd.h>
 
+#include "core/actions/fuzz.h"
 #include "core/base/error.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/campaign/campaign.h"
-#include "core/campaign/control.h"
 #include "core/campaign/parent_watch.h"
 #include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
-#include "core/history/diff.h"
+#include "tui/cli/fuzz_options.h"
 #include "tui/cli/output.h"
 #include "tui/cli/points.h"
 #include "tui/cli/progress.h"
 
-#define JOBS_MAX 256
 #define PLAIN_LINE_SECONDS 5
-#define MERGE_EVERY "30s"
+#define MERGE_EVERY_SECONDS 30
 
 static struct {
     char *time;
@@ -57,100 +55,20 @@ static const GOptionEntry options[] = {
 };
 
 typedef struct {
-    const Invocation *call;
-    Store *store;
+    const Project *project;
     double began;
     double printed_at;
-    GStrv logins;
-    int64_t merge_every_us;
-    GPtrArray *machines;
-} Watcher;
-
-static bool parse_number(const char *flag, const char *text, uint64_t least, uint64_t most,
-                         uint64_t *number, GError **error)
-{
-    if (!text || g_ascii_string_to_unsigned(text, 10, least, most, number, NULL))
-        return true;
-    return error_set(error, VIVO_ERROR_USAGE,
-                     "--%s takes a whole number from %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT
-                     ", not \"%s\"",
-                     flag, least, most, text);
-}
-
-static bool parse_time(const char *flag, const char *text, int64_t *microseconds, GError **error)
-{
-    if (text && !quantity_parse_duration(text, microseconds, error)) {
-        g_prefix_error(error, "--%s: ", flag);
-        return false;
-    }
-    return !text || *microseconds > 0 ||
-           error_set(error, VIVO_ERROR_USAGE, "--%s must be more than 0", flag);
-}
-
-static bool parse_machines(Watcher *watcher, GError **error)
-{
-    watcher->logins = g_strsplit(given.machines ? given.machines : "", ",", -1);
-    for (char **login = watcher->logins; *login; login++) {
-        if (!machine_check(*login, error))
-            return false;
-        if (g_strv_contains((const char *const *)login + 1, *login))
-            return error_set(error, VIVO_ERROR_USAGE, "--on names %s twice", *login);
-    }
-    return parse_time("merge-every", given.merge_every ? given.merge_every : MERGE_EVERY,
-                      &watcher->merge_every_us, error);
-}
-
-static GArray *find_changed(const Target *target, void *data, GError **error)
-{
-    const Invocation *call = ((const Watcher *)data)->call;
-    GArray *changed = diff_changed_functions(call->project, target_program(target),
-                                             given.changed_since, call->task, error);
-    if (changed)
-        task_report(call->task, TASK_NOTE, "functions changed since %s: %u", given.changed_since,
-                    changed->len);
-    return changed;
-}
-
-/* Once the campaign here runs, since by then vivo.conf has points and is known to work. */
-static void start_machines(Watcher *watcher)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    const char *const passed[][2] = {{"--schedule", given.schedule},
-                                     {"--engine", given.engine},
-                                     {"--changed-since", given.changed_since},
-                                     {"--jobs", given.jobs}};
-    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
-        if (passed[i][1])
-            g_strv_builder_add_many(builder, passed[i][0], passed[i][1], NULL);
-    }
-    for (char **point = given.points; point && *point; point++)
-        g_strv_builder_add_many(builder, "--point", *point, NULL);
-    g_auto(GStrv) arguments = g_strv_builder_end(builder);
-    for (char **login = watcher->logins; *login; login++)
-        g_ptr_array_add(watcher->machines,
-                        machine_start(watcher->call->project, *login,
-                                      (const char *const *)arguments, watcher->merge_every_us,
-                                      watcher->call->task));
-}
-
-static void stop_machines(const Watcher *watcher)
-{
-    if (watcher->machines->len)
-        task_report(watcher->call->task, TASK_STEP, "merging a last time");
-    for (unsigned i = 0; i < watcher->machines->len; i++)
-        machine_stop(watcher->machines->pdata[i]);
-    g_ptr_array_unref(watcher->machines);
-}
+} ProgressLine;
 
 static bool parse_options(CampaignOptions *parsed, GError **error)
 {
     uint64_t jobs = 0;
     uint64_t seed = 0;
     int64_t time_us = 0;
-    if (!parse_time("time", given.time, &time_us, error) ||
-        !parse_number("execs", given.execs, 1, G_MAXINT64, &parsed->execs, error) ||
-        !parse_number("jobs", given.jobs, 1, JOBS_MAX, &jobs, error) ||
-        !parse_number("seed", given.seed, 0, UINT32_MAX, &seed, error) ||
+    if (!fuzz_option_time("time", given.time, &time_us, error) ||
+        !fuzz_option_number("execs", given.execs, 1, G_MAXINT64, &parsed->execs, error) ||
+        !fuzz_option_number("jobs", given.jobs, 1, FUZZ_JOBS_MAX, &jobs, error) ||
+        !fuzz_option_number("seed", given.seed, 0, UINT32_MAX, &seed, error) ||
         (given.schedule && !schedule_parse_mode(given.schedule, &parsed->schedule, error)))
         return false;
     if (given.engine && !g_str_equal(given.engine, "auto") && !g_str_equal(given.engine, "fork"))
@@ -158,7 +76,6 @@ static bool parse_options(CampaignOptions *parsed, GError **error)
                          given.engine);
     parsed->engine = g_strcmp0(given.engine, "fork") == 0 ? ENGINE_FORK : ENGINE_AUTO;
     parsed->seconds = (double)time_us / G_USEC_PER_SEC;
-    parsed->favoured = given.changed_since ? find_changed : NULL;
     parsed->jobs = (unsigned)jobs;
     parsed->has_seed = given.seed != NULL;
     parsed->seed = (uint32_t)seed;
@@ -167,21 +84,21 @@ static bool parse_options(CampaignOptions *parsed, GError **error)
     return true;
 }
 
-static void show_progress(const Config *config, void *data)
+static void show_progress(const Config *config, Store *store, void *data)
 {
-    Watcher *watcher = data;
+    ProgressLine *line = data;
     double now = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
     /* The clock is that of --time, which does not count the build. */
-    if (watcher->began == 0) {
-        watcher->began = watcher->printed_at = now;
-        start_machines(watcher);
+    if (line->began == 0) {
+        line->began = now;
+        line->printed_at = now;
     }
-    if (!progress_is_live() && now - watcher->printed_at < PLAIN_LINE_SECONDS)
+    if (!progress_is_live() && now - line->printed_at < PLAIN_LINE_SECONDS)
         return;
-    watcher->printed_at = now;
-    g_autoptr(Status) status = status_read(watcher->call->project, config, watcher->store, NULL);
+    line->printed_at = now;
+    g_autoptr(Status) status = status_read(line->project, config, store, NULL);
     unsigned open = 0;
-    if (!status || !findings_count_open(watcher->store, NULL, &open, NULL))
+    if (!status || !findings_count_open(store, NULL, &open, NULL))
         return;
     PointStatus sum = {0};
     for (unsigned i = 0; i < status->points->len; i++) {
@@ -192,7 +109,7 @@ static void show_progress(const Config *config, void *data)
         sum.blocks_covered += point->blocks_covered;
     }
     g_autofree char *elapsed =
-        quantity_format_duration((int64_t)(now - watcher->began) * G_USEC_PER_SEC);
+        quantity_format_duration((int64_t)(now - line->began) * G_USEC_PER_SEC);
     g_autofree char *execs = quantity_format_count((double)sum.execs);
     g_autofree char *rate = quantity_format_rate(status->rate);
     progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s", elapsed,
@@ -248,36 +165,16 @@ static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GEr
                      time);
 }
 
-static bool resolve_points(const Project *project, GError **error)
+static bool report_result(Invocation *call, const FuzzResult *result, GError **error)
 {
-    g_autoptr(Config) config = given.points ? project_load_config(project, error) : NULL;
-    for (char **name = given.points; config && *name; name++) {
-        char *resolved = g_strdup(config_resolve_point(config, *name));
-        g_free(*name);
-        *name = resolved;
-    }
-    return config || !given.points;
-}
-
-static bool fuzz(Invocation *call, Watcher *watcher, const CampaignOptions *parsed, GError **error)
-{
-    CampaignSummary summary;
-    watcher->machines = g_ptr_array_new_with_free_func((GDestroyNotify)machine_free);
-    bool ok = campaign_run(call->project, parsed, call->task, &summary, error);
-    stop_machines(watcher);
-    g_autoptr(Config) config = summary.config;
-    g_autoptr(Status) status = ok ? status_read_final(config, watcher->store, error) : NULL;
-    unsigned open = 0;
-    if (!status || !findings_count_open(watcher->store, parsed->points, &open, error))
-        return false;
     if (call->json)
-        print_json(status, &summary, open);
+        print_json(result->status, &result->summary, result->open_findings);
     else
-        print_summary(status, &summary, open);
-    if (open || summary.unexamined_crashes)
+        print_summary(result->status, &result->summary, result->open_findings);
+    if (result->open_findings || result->summary.unexamined_crashes)
         call->status = 1;
-    else if (summary.execs == 0)
-        return refuse_idle_campaign(&summary, call->task, error);
+    else if (result->summary.execs == 0)
+        return refuse_idle_campaign(&result->summary, call->task, error);
     return true;
 }
 
@@ -285,16 +182,22 @@ static bool run_fuzz(Invocation *call, GError **error)
 {
     g_autoptr(ParentWatch) parent =
         given.stop_with_parent ? parent_watch_new(STDIN_FILENO, call->task) : NULL;
-    Watcher watcher = {.call = call};
-    CampaignOptions parsed = {.progress = show_progress, .data = &watcher};
-    bool valid = parse_options(&parsed, error) && parse_machines(&watcher, error) &&
-                 resolve_points(call->project, error);
-    g_autoptr(FileLock) claim = valid ? control_claim(call->project, error) : NULL;
-    watcher.store = claim ? store_open(project_state_folder(call->project), error) : NULL;
-    bool ok = watcher.store && fuzz(call, &watcher, &parsed, error);
-    store_free(watcher.store);
-    g_strfreev(watcher.logins);
-    return ok;
+    ProgressLine line = {.project = call->project};
+    FuzzPlan plan = {
+        .changed_since = given.changed_since,
+        .merge_every_us = (int64_t)MERGE_EVERY_SECONDS * G_USEC_PER_SEC,
+        .progress = show_progress,
+        .data = &line,
+    };
+    if (!parse_options(&plan.campaign, error) ||
+        !fuzz_option_time("merge-every", given.merge_every, &plan.merge_every_us, error))
+        return false;
+    g_auto(GStrv) machines = machines_parse(given.machines ? given.machines : "", error);
+    if (!machines)
+        return false;
+    plan.machines = (const char *const *)machines;
+    g_autoptr(FuzzResult) result = action_fuzz(call->project, &plan, call->task, error);
+    return result && report_result(call, result, error);
 }
 
 const Command command_fuzz = {

@@ -1,5 +1,6 @@
-#include "core/findings/record/finding_write.h"
-#include "tui/cli/finding_command.h"
+#include "core/actions/findings.h"
+#include "tui/cli/cli.h"
+#include "tui/cli/finding_json.h"
 #include "tui/cli/output.h"
 
 static char *note;
@@ -12,14 +13,16 @@ static const GOptionEntry options[] = {
 
 static bool run_mark(Invocation *call, GError **error)
 {
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    if (!work || !finding_mark(work->store, work->finding->id, call->argv[1], note, error) ||
-        !finding_command_reload(work, error))
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    g_autoptr(Finding) finding = action_mark(context, call->argv[0], call->argv[1], note, error);
+    if (!finding)
         return false;
     if (call->json)
-        output_json(finding_to_json(work->finding));
+        output_json(finding_to_json(finding));
     else
-        output_line("%s is %s", work->finding->id, finding_state_name(work->finding->state));
+        output_line("%s is %s", finding->id, finding_state_name(finding->state));
     return true;
 }
 

@@ -1,6 +1,8 @@
+#include "core/actions/findings.h"
+#include "core/actions/history.h"
 #include "core/base/error.h"
 #include "core/history/commit.h"
-#include "tui/cli/finding_command.h"
+#include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 #include "tui/cli/revisions.h"
 
@@ -39,44 +41,22 @@ static void print_replay(Invocation *call, const Replay *replay)
     output_line("%s: %s", verdict_name(replay->verdict), replay->reason);
 }
 
-static bool replay_working_tree(Invocation *call, FindingCommand *work, GError **error)
-{
-    g_autoptr(GError) failure = NULL;
-    if (!finding_command_build(work, call, &failure)) {
-        if (task_cancelled(call->task, error))
-            return false;
-        print_replay(call, &(Replay){.verdict = VERDICT_UNTESTABLE, .reason = failure->message});
-        return true;
-    }
-    g_autoptr(Replay) replay =
-        replay_finding(work->finding, work->target, work->config, call->task, error);
-    if (replay)
-        print_replay(call, replay);
-    return replay != NULL;
-}
-
-static json_t *replay_to_json(const Finding *finding, const CommitReplay *replay)
+static json_t *replay_to_json(const char *id, const CommitReplay *replay)
 {
     json_t *json = revisions_replay_json(replay);
     json_object_update_new(json,
-                           json_pack("{s:s, s:o, s:o}", "id", finding->id, "report",
+                           json_pack("{s:s, s:o, s:o}", "id", id, "report",
                                      output_json_text(replay->report ? replay->report->text : NULL),
                                      "log", output_json_text(replay->log)));
     return json;
 }
 
-static bool replay_one(Invocation *call, History *history, const Finding *finding, const char *hash,
-                       GError **error)
+static void print_one(const Invocation *call, const char *id, const char *hash,
+                      const CommitReplay *replay)
 {
-    g_autoptr(CommitReplay) replay =
-        history_replay(history, finding, hash,
-                       fresh ? HISTORY_IGNORE_CACHE : HISTORY_RETRY_UNTESTABLE, call->task, error);
-    if (!replay)
-        return false;
-    note_verdict(call, replay->verdict);
     if (call->json) {
-        output_json(replay_to_json(finding, replay));
-        return true;
+        output_json(replay_to_json(id, replay));
+        return;
     }
     if (replay->report)
         output_line("%s", replay->report->text);
@@ -84,39 +64,22 @@ static bool replay_one(Invocation *call, History *history, const Finding *findin
         output_line("%s\n", replay->log);
     output_line("%s at %.*s%s: %s", verdict_name(replay->verdict), COMMIT_SHORT, hash,
                 replay->cached ? " (cached)" : "", replay->reason);
-    return true;
 }
 
-/* Adds a CommitReplay for each finding. All share the commit's one build, or its failure. */
-static bool replay_row(const Invocation *call, History *history, const GPtrArray *findings,
-                       const char *hash, GPtrArray *replays, GError **error)
+static bool print_table(Repo *repo, GStrv ids, const GPtrArray *replays, GError **error)
 {
-    for (guint i = 0; i < findings->len; i++) {
-        HistoryCaching caching = i ? HISTORY_TRUST_CACHE : HISTORY_RETRY_UNTESTABLE;
-        CommitReplay *replay =
-            history_replay(history, findings->pdata[i], hash,
-                           fresh ? HISTORY_IGNORE_CACHE : caching, call->task, error);
-        if (!replay)
-            return false;
-        g_ptr_array_add(replays, replay);
-    }
-    return true;
-}
-
-static bool print_table(Repo *repo, const GPtrArray *findings, const GPtrArray *replays,
-                        GError **error)
-{
+    guint n_ids = g_strv_length(ids);
     g_autoptr(GString) cells = g_string_new(NULL);
-    for (guint i = 0; i < findings->len; i++)
-        g_string_append_printf(cells, VERDICT_COLUMN, ((const Finding *)findings->pdata[i])->id);
+    for (guint i = 0; i < n_ids; i++)
+        g_string_append_printf(cells, VERDICT_COLUMN, ids[i]);
     g_autoptr(Table) table = table_new("COMMIT", g_strchomp(cells->str), "SUBJECT", NULL);
-    for (guint first = 0; first < replays->len; first += findings->len) {
+    for (guint first = 0; first < replays->len; first += n_ids) {
         CommitReplay **row = (CommitReplay **)replays->pdata + first;
         g_autoptr(Commit) commit = commit_load(repo, row[0]->commit, error);
         if (!commit)
             return false;
         g_string_truncate(cells, 0);
-        for (guint i = 0; i < findings->len; i++)
+        for (guint i = 0; i < n_ids; i++)
             g_string_append_printf(cells, VERDICT_COLUMN, verdict_name(row[i]->verdict));
         table_cell(table, "%.*s", COMMIT_SHORT, commit->hash);
         table_cell(table, "%s", g_strchomp(cells->str));
@@ -126,39 +89,25 @@ static bool print_table(Repo *repo, const GPtrArray *findings, const GPtrArray *
     return true;
 }
 
-static bool replay_many(Invocation *call, History *history, const GPtrArray *findings, GStrv hashes,
-                        GError **error)
+static void print_list(GStrv ids, const GPtrArray *replays)
 {
-    g_autoptr(GPtrArray) replays =
-        g_ptr_array_new_with_free_func((GDestroyNotify)commit_replay_free);
-    for (unsigned i = 0, count = g_strv_length(hashes); i < count; i++) {
-        task_report(call->task, TASK_NOTE, "testing %.*s: %u of %u", COMMIT_SHORT, hashes[i], i + 1,
-                    count);
-        if (!replay_row(call, history, findings, hashes[i], replays, error))
-            return false;
-    }
-    for (guint i = 0; i < replays->len; i++)
-        note_verdict(call, ((const CommitReplay *)replays->pdata[i])->verdict);
-    if (!call->json)
-        return print_table(history_repo(history), findings, replays, error);
+    guint n_ids = g_strv_length(ids);
     json_t *list = json_array();
     for (guint i = 0; i < replays->len; i++)
-        json_array_append_new(
-            list, replay_to_json(findings->pdata[i % findings->len], replays->pdata[i]));
+        json_array_append_new(list, replay_to_json(ids[i % n_ids], replays->pdata[i]));
     output_json(list);
-    return true;
 }
 
-static GPtrArray *load_findings(const Invocation *call, Store *store, GError **error)
+static GStrv complete_ids(const Invocation *call, Store *store, GError **error)
 {
-    g_autoptr(GPtrArray) findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
     for (int i = 0; i < call->argc; i++) {
-        Finding *finding = finding_load(store, call->argv[i], error);
+        g_autoptr(Finding) finding = finding_load(store, call->argv[i], error);
         if (!finding)
             return NULL;
-        g_ptr_array_add(findings, finding);
+        g_strv_builder_add(ids, finding->id);
     }
-    return g_steal_pointer(&findings);
+    return g_strv_builder_end(ids);
 }
 
 static GStrv expand_revisions(Repo *repo, Task *task, GError **error)
@@ -178,19 +127,32 @@ static GStrv expand_revisions(Repo *repo, Task *task, GError **error)
     return g_strv_builder_end(all);
 }
 
-static bool replay_revisions(Invocation *call, const FindingCommand *work, GError **error)
+static bool replay_revisions(Invocation *call, const ActionContext *context, GError **error)
 {
-    g_autoptr(GPtrArray) findings = load_findings(call, work->store, error);
-    g_autoptr(History) history = findings ? history_open(call->project, work->config, error) : NULL;
-    g_auto(GStrv) hashes =
-        history ? expand_revisions(history_repo(history), call->task, error) : NULL;
+    g_auto(GStrv) ids = complete_ids(call, context->store, error);
+    if (!ids)
+        return false;
+    g_autoptr(Repo) repo = repo_open(call->project, error);
+    if (!repo)
+        return false;
+    g_auto(GStrv) hashes = expand_revisions(repo, call->task, error);
     if (!hashes)
         return false;
+    g_autoptr(GPtrArray) replays = action_replay_at(context, (const char *const *)ids,
+                                                    (const char *const *)hashes, fresh, error);
+    if (!replays)
+        return false;
+    for (guint i = 0; i < replays->len; i++)
+        note_verdict(call, ((const CommitReplay *)replays->pdata[i])->verdict);
     /* A range gives a table even if it holds one commit, so that scripts know what to expect. */
-    g_autofree char *single = repo_resolve(history_repo(history), revisions[0], NULL);
-    return single && !revisions[1] && findings->len == 1
-               ? replay_one(call, history, work->finding, single, error)
-               : replay_many(call, history, findings, hashes, error);
+    g_autofree char *single = repo_resolve(repo, revisions[0], NULL);
+    if (single && replays->len == 1)
+        print_one(call, ids[0], single, replays->pdata[0]);
+    else if (call->json)
+        print_list(ids, replays);
+    else
+        return print_table(repo, ids, replays, error);
+    return true;
 }
 
 static bool run_replay(Invocation *call, GError **error)
@@ -198,9 +160,16 @@ static bool run_replay(Invocation *call, GError **error)
     if (call->argc > 1 && !revisions)
         return error_set(error, VIVO_ERROR_USAGE,
                          "several findings are replayed only at revisions; add --rev HEAD");
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    return work && (revisions ? replay_revisions(call, work, error)
-                              : replay_working_tree(call, work, error));
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    if (revisions)
+        return replay_revisions(call, context, error);
+    g_autoptr(Replay) replay = action_replay(context, call->argv[0], error);
+    if (!replay)
+        return false;
+    print_replay(call, replay);
+    return true;
 }
 
 static const GOptionEntry options[] = {

@@ -1,6 +1,8 @@
+#include "core/actions/findings.h"
 #include "core/args/lang/values.h"
 #include "core/findings/export/finding_text.h"
-#include "tui/cli/finding_command.h"
+#include "tui/cli/cli.h"
+#include "tui/cli/finding_json.h"
 #include "tui/cli/output.h"
 
 static gboolean quick;
@@ -75,38 +77,31 @@ static void print_json(const Finding *finding, const Analysis *analysis)
     output_json(json);
 }
 
-static void print_text(const FindingCommand *work, const Analysis *analysis)
+static void print_text(const Explanation *explanation)
 {
-    g_autofree char *title = finding_title(work->finding);
-    g_autoptr(GPtrArray) sections = finding_text_sections(work->finding, analysis, work->target);
-    output_line("%s  %s", work->finding->id, title);
-    for (guint i = 0; i < sections->len; i++) {
-        const Section *section = sections->pdata[i];
+    g_autofree char *title = finding_title(explanation->finding);
+    output_line("%s  %s", explanation->finding->id, title);
+    for (guint i = 0; i < explanation->sections->len; i++) {
+        const Section *section = explanation->sections->pdata[i];
         if (section->kind != SECTION_SUMMARY)
             output_line("\n%s", section->title);
-        g_auto(GStrv) lines = g_strsplit(section->body, "\n", -1);
-        for (char **line = lines; *line; line++)
-            output_line("  %s", *line);
+        for (guint j = 0; j < section->lines->len; j++)
+            output_line("  %s", ((const SectionLine *)section->lines->pdata[j])->text);
     }
 }
 
 static bool run_show(Invocation *call, GError **error)
 {
-    g_autoptr(FindingCommand) work = finding_command_open(call, error);
-    if (!work)
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
         return false;
-    /* A tree that does not build is no reason to withhold what is known. */
-    g_autoptr(GError) failure = NULL;
-    if (!quick && !finding_command_build(work, call, &failure) && !task_cancelled(call->task, NULL))
-        task_report(call->task, TASK_WARNING, "showing only what is stored: %s", failure->message);
-    g_autoptr(Analysis) analysis =
-        analysis_new(work->store, work->finding, work->target, work->config, call->task, error);
-    if (!analysis)
+    g_autoptr(Explanation) explanation = action_explain(context, call->argv[0], quick, error);
+    if (!explanation)
         return false;
     if (call->json)
-        print_json(work->finding, analysis);
+        print_json(explanation->finding, explanation->analysis);
     else
-        print_text(work, analysis);
+        print_text(explanation);
     return true;
 }
 

@@ -45,7 +45,8 @@ void campaign_start(Workbench *workbench)
 {
     Session *session = workbench_session(workbench);
     g_autoptr(GError) error = NULL;
-    if (!control_running(session->project) && !control_start(session->project, &error)) {
+    const char *const *arguments = workbench_console(workbench)->campaign_arguments;
+    if (!control_running(session->project) && !control_start(session->project, arguments, &error)) {
         workbench_fail(workbench, error);
         return;
     }

@@ -17,6 +17,7 @@ enum {
 
 typedef struct {
     GStrv argv;
+    char *folder;
     ProcessStatus status;
 } CommandJob;
 
@@ -46,9 +47,8 @@ static void forward_output(TaskEvent event G_GNUC_UNUSED, const char *text, void
 static bool run_command(const JobContext *context, void *data, GError **error)
 {
     CommandJob *run = data;
-    const ProcessSpec spec = {.argv = (const char *const *)run->argv,
-                              .cwd = project_root(context->project),
-                              .report_output = true};
+    const ProcessSpec spec = {
+        .argv = (const char *const *)run->argv, .cwd = run->folder, .report_output = true};
     g_autoptr(Task) output = task_new(forward_output, (void *)context);
     g_autoptr(Process) process = process_start(&spec, output, error);
     if (!process)
@@ -83,6 +83,7 @@ static void report_end(void *pager, void *data)
 static void free_run(void *run)
 {
     g_strfreev(((CommandJob *)run)->argv);
+    g_free(((CommandJob *)run)->folder);
     g_free(run);
 }
 
@@ -119,6 +120,11 @@ static void start_command(Workbench *workbench, const char *const *words)
     g_autofree char *title = g_strconcat("vivo ", line, NULL);
     CommandJob *run = g_new0(CommandJob, 1);
     run->argv = g_steal_pointer(&argv);
+    /* Paths mean what they would in the user's shell. But `init` would begin a new project there.
+     */
+    const Session *session = workbench_session(workbench);
+    bool at_root = session->project && g_str_equal(words[0], "init");
+    run->folder = g_strdup(at_root ? project_root(session->project) : session->folder);
     view_start_job(pager_open(workbench, title, page_new()), &job, run, title);
 }
 

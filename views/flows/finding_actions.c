@@ -1,13 +1,9 @@
 #include "views/flows/finding_actions.h"
 
+#include "core/actions/findings.h"
 #include "core/base/error.h"
+#include "core/base/files.h"
 #include "core/base/text.h"
-#include "core/campaign/findings_refresh.h"
-#include "core/findings/export/export.h"
-#include "core/findings/minimize/minimize.h"
-#include "core/findings/record/finding_write.h"
-#include "core/findings/replay/debug.h"
-#include "core/findings/replay/replay.h"
 #include "views/dialogs/menu.h"
 #include "views/dialogs/prompt.h"
 #include "views/screens/screens.h"
@@ -18,8 +14,10 @@ typedef struct {
     char *id;
     char *argument; /* a verdict or a folder */
     char *note;
+    char *path; /* of the folder */
     Finding *finding;
     Replay *replay;
+    DebugSession *debug;
     char *outcome; /* for the user */
 } FindingJob;
 
@@ -28,7 +26,9 @@ static void free_job(void *data)
     FindingJob *job = data;
     g_clear_pointer(&job->finding, finding_free);
     g_clear_pointer(&job->replay, replay_free);
+    debug_session_free(job->debug);
     g_free(job->id);
+    g_free(job->path);
     g_free(job->argument);
     g_free(job->note);
     g_free(job->outcome);
@@ -71,10 +71,13 @@ static void report_outcome(void *owner G_GNUC_UNUSED, void *data)
 static bool run_mark(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    job->outcome = g_str_equal(job->argument, "auto")
-                       ? g_strdup_printf("%s is no longer marked", job->id)
-                       : g_strdup_printf("%s is marked %s", job->id, job->argument);
-    return finding_mark(context->store, job->id, job->argument, job->note, error);
+    ActionContext action = job_action_context(context);
+    job->finding = action_mark(&action, job->id, job->argument, job->note, error);
+    if (g_str_equal(job->argument, "auto"))
+        job->outcome = g_strdup_printf("%s is no longer marked", job->id);
+    else
+        job->outcome = g_strdup_printf("%s is marked %s", job->id, job->argument);
+    return job->finding != NULL;
 }
 
 static const JobOps mark_job = {.run = run_mark, .done = report_outcome, .free = free_job};
@@ -124,23 +127,13 @@ void finding_action_toggle_false_positive(View *view)
                       &mark_job, "marking");
 }
 
-/* The working tree as it is now, as the commands have it. A new build may change the finding. */
-static Target *open_case(const JobContext *context, FindingJob *job, GError **error)
-{
-    g_autoptr(Target) target = target_open(context->project, context->config, context->task, error);
-    if (target && findings_refresh(context->store, context->project, context->config, target,
-                                   context->task, error))
-        job->finding = finding_load(context->store, job->id, error);
-    return job->finding ? g_steal_pointer(&target) : NULL;
-}
-
 static bool run_minimize(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
     MinimizeResult result;
-    g_autoptr(Target) target = open_case(context, job, error);
-    if (!target || !minimize_finding(context->store, job->finding, target, context->config, &result,
-                                     context->task, error))
+    ActionContext action = job_action_context(context);
+    job->finding = action_minimize(&action, job->id, &result, error);
+    if (!job->finding)
         return false;
     job->outcome = g_strdup_printf("minimised %s: %zu to %zu byte%s, %u to %u changed scalar%s",
                                    job->id, result.bytes_before, result.bytes_after,
@@ -159,42 +152,55 @@ static bool run_export(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
     ExportForm form;
-    g_autofree char *folder =
-        g_canonicalize_filename(job->argument, project_root(context->project));
-    g_autoptr(Target) target = open_case(context, job, error);
-    if (!target || !export_finding(context->store, job->finding, context->project, target,
-                                   context->config, folder, &form, context->task, error))
+    ActionContext action = job_action_context(context);
+    if (!action_export(&action, job->id, job->path, &form, error))
         return false;
     job->outcome = g_strdup_printf("wrote report.md, %s and run.sh to %s",
                                    export_reproducer_name(form), job->argument);
     return true;
 }
 
+/* As the shell that started vivo would take it. */
+static char *resolve_path(const Session *session, const char *typed)
+{
+    if (g_str_has_prefix(typed, "~/"))
+        return g_build_filename(g_get_home_dir(), typed + strlen("~/"), NULL);
+    return g_canonicalize_filename(typed, session->folder);
+}
+
 static void export_to(void *data, const char *folder)
 {
-    static const JobOps job = {.run = run_export, .done = report_outcome, .free = free_job};
+    static const JobOps ops = {.run = run_export, .done = report_outcome, .free = free_job};
     const FindingJob *asked = data;
-    if (*folder)
-        start_finding_job(new_finding_job(asked->workbench, asked->id, folder), &job, "exporting");
+    if (!*folder)
+        return;
+    FindingJob *job = new_finding_job(asked->workbench, asked->id, folder);
+    job->path = resolve_path(workbench_session(asked->workbench), folder);
+    start_finding_job(job, &ops, "exporting");
 }
 
 void finding_action_export(View *view)
 {
     static const PromptOps prompt = {
         .label = "export to: ", .accepted = export_to, .free = free_job};
+    const Session *session = view_session(view);
     FindingJob *job = job_for_selected(view_workbench(view), NULL);
-    g_autofree char *folder =
-        job ? g_strdup_printf(PROJECT_STATE_NAME "/export/%s", job->id) : NULL;
-    if (job)
-        prompt_show(view_workbench(view), &prompt, folder, job);
+    if (!job)
+        return;
+    g_autofree char *path = g_build_filename(project_root(session->project), PROJECT_STATE_NAME,
+                                             "export", job->id, NULL);
+    const char *relative = files_relative(session->folder, path);
+    prompt_show(view_workbench(view), &prompt, relative ? relative : path, job);
 }
 
 static bool run_replay(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    g_autoptr(Target) target = open_case(context, job, error);
-    if (target)
-        job->replay = replay_finding(job->finding, target, context->config, context->task, error);
+    ActionContext action = job_action_context(context);
+    job->replay = action_replay(&action, job->id, error);
+    if (job->replay && job->replay->verdict == VERDICT_UNTESTABLE)
+        return error_set(error, VIVO_ERROR_ENVIRONMENT, "%s: %s: %s", job->id,
+                         verdict_name(job->replay->verdict), job->replay->reason);
     return job->replay != NULL;
 }
 
@@ -252,23 +258,21 @@ void finding_action_show_path(View *view)
         workbench_open(workbench, &cfg_view, NULL);
 }
 
-static bool run_load(const JobContext *context, void *data, GError **error)
+static bool run_debug(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    job->finding = finding_load(context->store, job->id, error);
-    return job->finding != NULL;
+    ActionContext action = job_action_context(context);
+    job->debug = action_debug(&action, job->id, error);
+    return job->debug != NULL;
 }
 
 static void open_debugger(void *owner G_GNUC_UNUSED, void *data)
 {
     const FindingJob *job = data;
     const Console *console = workbench_console(job->workbench);
-    const Session *session = workbench_session(job->workbench);
     g_autoptr(GError) error = NULL;
-    if (!session->target)
-        return;
     console->release(console->data);
-    debug_finding(job->finding, session->target, session->config, NULL, NULL, &error);
+    debug_session_run(job->debug, NULL, NULL, &error);
     console->reclaim(console->data);
     if (error)
         workbench_fail(job->workbench, error);
@@ -276,6 +280,6 @@ static void open_debugger(void *owner G_GNUC_UNUSED, void *data)
 
 void finding_action_debug(View *view)
 {
-    static const JobOps job = {.run = run_load, .done = open_debugger, .free = free_job};
+    static const JobOps job = {.run = run_debug, .done = open_debugger, .free = free_job};
     start_finding_job(job_for_selected(view_workbench(view), NULL), &job, "debugging");
 }

@@ -3,8 +3,6 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
-#include "core/campaign/findings_refresh.h"
-#include "core/findings/triage/triage.h"
 #include "core/project/logs.h"
 #include "views/draw/widgets.h"
 #include "views/flows/campaign.h"
@@ -61,11 +59,12 @@ static bool open_project(void *data, const char *folder, GError **error)
 bool startup_begin(Startup *startup, const char *folder, bool fuzz, GError **error)
 {
     startup->wants_campaign = fuzz;
+    Session *session = workbench_session(startup->workbench);
+    session->folder = g_canonicalize_filename(folder ? folder : ".", NULL);
     g_autofree char *root = project_find_root(folder);
     if (root)
         return open_project(startup, root, error);
-    g_autofree char *here = g_canonicalize_filename(folder ? folder : ".", NULL);
-    first_run_ask(startup->workbench, here, open_project, startup);
+    first_run_ask(startup->workbench, session->folder, open_project, startup);
     return true;
 }
 
@@ -84,9 +83,9 @@ static bool run_build(const JobContext *context, void *data, GError **error)
     if (*target && target_follows(*target, context->config))
         return true;
     g_clear_pointer(target, target_unref);
-    *target = target_open(context->project, context->config, context->task, error);
-    return *target && findings_refresh(context->store, context->project, context->config, *target,
-                                       context->task, error);
+    ActionContext action = job_action_context(context);
+    *target = action_build(&action, error);
+    return *target != NULL;
 }
 
 static void take_build(void *owner, void *data)
@@ -194,7 +193,8 @@ static void follow_campaign(Startup *startup, const Session *session)
 
 static bool run_reclassify(const JobContext *context, void *data G_GNUC_UNUSED, GError **error)
 {
-    return triage_refresh(context->store, context->project, context->config, context->task, error);
+    ActionContext action = job_action_context(context);
+    return action_refresh(&action, error);
 }
 
 static void reread(void *owner, void *data G_GNUC_UNUSED)

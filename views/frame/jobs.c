@@ -321,3 +321,8 @@ int64_t jobs_reader_time_us(const Jobs *jobs)
 {
     return jobs->reader_time_us;
 }
+
+ActionContext job_action_context(const JobContext *context)
+{
+    return (ActionContext){context->project, context->config, context->store, context->task};
+}

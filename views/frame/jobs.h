@@ -2,6 +2,7 @@
  * when the job began, and its result is delivered through GLib's default main context. */
 #pragma once
 
+#include "core/actions/context.h"
 #include "core/coverage/reach.h"
 #include "core/host/target.h"
 #include "core/store/store.h"
@@ -17,6 +18,9 @@ typedef struct {
     Reach *reach; /* for a reader only */
     Task *task;
 } JobContext;
+
+/* The same, as core's actions take it. */
+ActionContext job_action_context(const JobContext *context);
 
 typedef struct {
     /* A reader is brief. Readers run one at a time, in order, and share a Store and a Reach. */

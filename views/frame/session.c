@@ -265,6 +265,7 @@ void session_free(Session *session)
     g_clear_pointer(&session->config, config_unref);
     g_clear_pointer(&session->project, project_unref);
     g_ptr_array_unref(session->findings);
+    g_free(session->folder);
     g_free(session->problem);
     g_free(state->coverage_problem);
     g_free(state);

@@ -18,6 +18,7 @@ typedef enum {
 } Changes;
 
 typedef struct {
+    char *folder;     /* where vivo was started, which typed paths are relative to */
     Project *project; /* NULL before the first run has made one */
     Config *config;   /* the last that could be read; NULL if none could */
     char *problem;    /* why vivo.conf or the store cannot be read now, or NULL */

@@ -39,6 +39,7 @@ typedef struct {
     void *data;
     const char *const *commands; /* the names of vivo's commands, then NULL */
     bool keeps_messages;         /* a message stays until the next key, however long that takes */
+    const char *const *campaign_arguments; /* for `vivo fuzz`, then NULL; or NULL */
 } Console;
 
 /* Borrows `parts`, and copies `console`. It has no project until its session is opened. */

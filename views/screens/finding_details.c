@@ -1,11 +1,11 @@
 #include "views/screens/finding_details.h"
 
+#include "core/actions/findings.h"
 #include "core/args/lang/values.h"
 #include "core/findings/export/finding_text.h"
 #include "views/draw/widgets.h"
 #include "views/screens/describe.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -30,16 +30,15 @@ FindingDetails *finding_details_new(const char *id, bool thorough)
 bool finding_details_read(const JobContext *context, void *data, GError **error)
 {
     FindingDetails *details = data;
-    details->finding = finding_load(context->store, details->id, error);
-    if (!details->finding)
+    ActionContext action = job_action_context(context);
+    g_autoptr(Explanation) explanation =
+        explanation_new(&action, details->id, context->target, details->thorough, error);
+    if (!explanation)
         return false;
-    details->analysis =
-        analysis_new(context->store, details->finding, details->thorough ? context->target : NULL,
-                     context->config, context->task, error);
-    if (details->analysis)
-        details->sections =
-            finding_text_sections(details->finding, details->analysis, context->target);
-    return details->analysis != NULL;
+    details->finding = g_steal_pointer(&explanation->finding);
+    details->analysis = g_steal_pointer(&explanation->analysis);
+    details->sections = g_steal_pointer(&explanation->sections);
+    return true;
 }
 
 void finding_details_free(void *data)
@@ -59,75 +58,54 @@ Line *finding_details_title(const Finding *finding)
     return line_add(line, ROLE_TEXT | STYLE_BOLD, " %s", title);
 }
 
-/* A frame reads "#3  name file:line", and the line after it may hold its source. */
-static void add_frame(Line *line, const char *text)
-{
-    const char *name = text + (*text == '#' ? strcspn(text, " ") : 0);
-    name += strspn(name, " ");
-    const char *gap = name + strcspn(name, " ");
-    const char *file = gap + (g_str_has_prefix(gap, " at ") ? strlen(" at ") : *gap != '\0');
-    const char *colon = strchr(file, ':');
-    while (colon && !g_ascii_isdigit(colon[1]))
-        colon = strchr(colon + 1, ':');
-    if (name == text || !colon) {
-        line_add_text(line, ROLE_FAINT, text);
-        return;
-    }
-    g_autofree char *function = g_strndup(name, gap - name);
-    g_autofree char *path = g_strndup(file, colon - file);
-    line_add(line, ROLE_FAINT, "%.*s", (int)(name - text), text);
-    line_add_text(line, ROLE_NAME | STYLE_BOLD, function);
-    line_add(line, ROLE_PLACE, " %s", file);
-    line_link(line, function, path, strtoul(colon + 1, NULL, 10));
-}
+static const Style line_styles[] = {
+    [SECTION_LINE_PLAIN] = ROLE_TEXT,
+    [SECTION_LINE_ASIDE] = ROLE_FAINT,
+    [SECTION_LINE_FRAME] = ROLE_FAINT,
+    [SECTION_LINE_SOURCE] = ROLE_LITERAL,
+    [SECTION_LINE_CHANGED_ARGUMENT] = ROLE_WARNING,
+    [SECTION_LINE_FOR_BUG] = ROLE_BAD,
+    [SECTION_LINE_FOR_MISUSE] = ROLE_WARNING,
+    [SECTION_LINE_SUGGESTION] = ROLE_GOOD | STYLE_BOLD,
+};
 
-static void add_frames(Page *page, char *const *lines)
+/* A line of a stack is not wrapped, and leads to its source. */
+static void add_stack_line(Page *page, const SectionLine *source, bool marks_host)
 {
-    for (; *lines; lines++) {
-        SourceLink above = ((Line *)page->pdata[page->len - 1])->link;
-        Line *line = page_add(page, ROLE_TEXT, "%*s", INDENT, "");
-        if (above.file && (*lines)[strspn(*lines, " ")] == '|')
-            line_link(line_add_text(line, ROLE_LITERAL, *lines), above.function, above.file,
-                      above.line);
-        else
-            add_frame(line, *lines);
+    const Frame *frame = source->frame;
+    Line *line = page_add(page, ROLE_TEXT, "%*s", INDENT, "");
+    if (source->kind == SECTION_LINE_FRAME) {
+        line_add_text(line, line_styles[source->kind], source->label);
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, frame->function);
+        line_add(line, ROLE_PLACE, " %s:%u", frame->file, frame->line);
+        if (frame->column)
+            line_add(line, ROLE_PLACE, ":%u", frame->column);
+        if (marks_host && frame->owner == FRAME_HOST)
+            line_add_text(line, ROLE_PLACE, " [host]");
+    } else {
+        line_add_text(line, line_styles[source->kind], source->text);
     }
-}
-
-static Style style_of_line(SectionKind kind, const char *text)
-{
-    if (kind == SECTION_ARGUMENTS)
-        return *text == '*' ? ROLE_WARNING : ROLE_FAINT;
-    if (kind == SECTION_EVIDENCE && g_str_has_prefix(text, "bug"))
-        return ROLE_BAD;
-    if (kind == SECTION_EVIDENCE && g_str_has_prefix(text, "misuse"))
-        return ROLE_WARNING;
-    if (kind == SECTION_SUGGESTIONS) {
-        if (g_ascii_isdigit(*text))
-            return ROLE_GOOD | STYLE_BOLD;
-        if (*text == ' ')
-            return ROLE_TEXT;
-        return ROLE_FAINT;
-    }
-    return ROLE_TEXT;
+    if (frame)
+        line_link(line, frame->function, frame->file, frame->line);
 }
 
 static void add_section(Page *page, const Section *section, int width, bool brief)
 {
-    g_auto(GStrv) lines = g_strsplit(section->body, "\n", -1);
     Line *heading = page_add(page, ROLE_HEADING, "%s", section->title);
     if (section->kind == SECTION_SUGGESTIONS)
         line_add_text(line_add_text(heading, ROLE_KEY, "  a"), ROLE_FAINT, " accepts the first");
-    if (section->kind == SECTION_STACK || section->kind == SECTION_HOST) {
-        add_frames(page, lines);
-        return;
-    }
-    for (size_t i = 0; lines[i]; i++) {
-        int spaces = (int)strspn(lines[i], " ");
-        if (brief && section->kind == SECTION_SUGGESTIONS && i > 0 && spaces == 0)
+    bool first_only = brief && section->kind == SECTION_SUGGESTIONS;
+    int wrap_at = brief && section->kind == SECTION_ARGUMENTS ? 0 : width;
+    for (unsigned i = 0; i < section->lines->len; i++) {
+        const SectionLine *line = section->lines->pdata[i];
+        if (first_only && i > 0 && line->kind != SECTION_LINE_PLAIN)
             break;
-        page_add_text(page, style_of_line(section->kind, lines[i]), INDENT + spaces,
-                      brief && section->kind == SECTION_ARGUMENTS ? 0 : width, lines[i] + spaces);
+        if (section->kind == SECTION_STACK || section->kind == SECTION_HOST) {
+            add_stack_line(page, line, section->kind == SECTION_STACK);
+            continue;
+        }
+        int spaces = (int)strspn(line->text, " ");
+        page_add_text(page, line_styles[line->kind], INDENT + spaces, wrap_at, line->text + spaces);
     }
 }
 

@@ -1,5 +1,6 @@
 #include "views/screens/history_state.h"
 
+#include "core/actions/history.h"
 #include "core/base/error.h"
 #include "views/frame/workbench.h"
 #include "views/screens/patch.h"
@@ -266,15 +267,13 @@ static void report_failure(void *view, const GError *error)
 static bool run_replay(const JobContext *context, void *data, GError **error)
 {
     const HistoryJob *job = data;
-    g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(context, job, &finding, error);
-    g_autoptr(CommitReplay) visit = NULL;
-    if (history)
-        visit = history_replay(history, finding, job->commit, HISTORY_RETRY_UNTESTABLE,
-                               context->task, error);
-    if (visit)
-        add_mark(job->marks, visit);
-    return visit != NULL;
+    const char *const ids[] = {job->finding_id, NULL};
+    const char *const commits[] = {job->commit, NULL};
+    ActionContext action = job_action_context(context);
+    g_autoptr(GPtrArray) replays = action_replay_at(&action, ids, commits, false, error);
+    if (replays)
+        add_marks(job->marks, replays);
+    return replays != NULL;
 }
 
 static void take_verdict(void *view, void *data)
@@ -341,12 +340,9 @@ static bool run_bisect(const JobContext *context, void *data, GError **error)
                              .fix = job->fix,
                              .observer = observe,
                              .data = job};
-    g_autoptr(Finding) finding = NULL;
-    g_autoptr(History) history = open_history(context, job, &finding, error);
-    if (!history)
-        return false;
+    ActionContext action = job_action_context(context);
     job->context = context;
-    job->bisection = bisect_run(history, finding, &plan, context->task, error);
+    job->bisection = action_bisect(&action, job->finding_id, &plan, error);
     return job->bisection != NULL;
 }
 

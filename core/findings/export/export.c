@@ -52,7 +52,8 @@ static char *write_report(const Finding *finding, const GPtrArray *sections,
         if (section->kind == SECTION_SUGGESTIONS || section->kind == SECTION_INPUTS)
             continue;
         g_string_append_printf(text, "\n## %s\n\n", section->title);
-        append_fenced(text, section->body);
+        g_autofree char *body = section_text(section);
+        append_fenced(text, body);
     }
     return g_string_free(text, false);
 }

@@ -12,34 +12,77 @@ typedef struct {
     const FindingInput *input;
     const char *tree; /* where the source is, or NULL */
     GPtrArray *sections;
-    GString *body;
+    GPtrArray *lines; /* of the section that is being written */
 } Writer;
+
+static void section_line_free(SectionLine *line)
+{
+    g_free(line->text);
+    g_free(line->label);
+    g_clear_pointer(&line->frame, frame_free);
+    g_free(line);
+}
 
 static void section_free(Section *section)
 {
     g_free(section->title);
-    g_free(section->body);
+    g_ptr_array_unref(section->lines);
     g_free(section);
 }
 
-G_GNUC_PRINTF(2, 3) static void line(Writer *writer, const char *format, ...)
+char *section_text(const Section *section)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < section->lines->len; i++) {
+        if (i > 0)
+            g_string_append_c(text, '\n');
+        g_string_append(text, ((const SectionLine *)section->lines->pdata[i])->text);
+    }
+    return g_string_free(text, false);
+}
+
+/* Text with line breaks, such as a user's note, gives several lines. Returns the last. */
+G_GNUC_PRINTF(3, 4)
+static SectionLine *add_line(Writer *writer, SectionLineKind kind, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    if (writer->body->len)
-        g_string_append_c(writer->body, '\n');
-    g_string_append_vprintf(writer->body, format, args);
+    g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
+    if (!writer->lines)
+        writer->lines = g_ptr_array_new_with_free_func((GDestroyNotify)section_line_free);
+    const char *at = text;
+    for (;;) {
+        size_t length = strcspn(at, "\n");
+        SectionLine *line = g_new0(SectionLine, 1);
+        line->kind = kind;
+        line->text = g_strndup(at, length);
+        g_ptr_array_add(writer->lines, line);
+        if (!at[length])
+            return line;
+        at += length + 1;
+    }
+}
+
+#define add_plain(writer, ...) add_line(writer, SECTION_LINE_PLAIN, __VA_ARGS__)
+#define add_aside(writer, ...) add_line(writer, SECTION_LINE_ASIDE, __VA_ARGS__)
+
+static void attach_frame(SectionLine *line, const char *label, const Frame *frame)
+{
+    line->label = g_strdup(label);
+    line->frame = g_memdup2(frame, sizeof *frame);
+    line->frame->function = g_strdup(frame->function);
+    line->frame->file = g_strdup(frame->file);
+    line->frame->module = g_strdup(frame->module);
 }
 
 static void end_section(Writer *writer, SectionKind kind, const char *title)
 {
-    if (!writer->body->len)
+    if (!writer->lines)
         return;
     Section *section = g_new0(Section, 1);
-    *section = (Section){kind, g_strdup(title), g_strdup(writer->body->str)};
+    *section = (Section){kind, g_strdup(title), g_steal_pointer(&writer->lines)};
     g_ptr_array_add(writer->sections, section);
-    g_string_truncate(writer->body, 0);
 }
 
 static char *format_time(int64_t seconds)
@@ -55,18 +98,19 @@ static void write_summary(Writer *writer)
     g_autofree char *first = format_time(finding->first_seen);
     g_autofree char *last = format_time(finding->last_seen);
     g_autofree char *require = g_strjoinv(" && ", writer->input->require);
-    line(writer, "state       %s%s%s", finding_state_name(finding->state), *remarks ? ", " : "",
-         remarks);
+    add_plain(writer, "state       %s%s%s", finding_state_name(finding->state),
+              *remarks ? ", " : "", remarks);
     if (finding->untested)
-        line(writer, "untested    %s", finding->untested);
+        add_plain(writer, "untested    %s", finding->untested);
     if (finding->note)
-        line(writer, "note        %s", finding->note);
-    line(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced, finding->runs);
-    line(writer, "seen        %" G_GUINT64_FORMAT " time%s, first %s, last %s", finding->count,
-         finding->count == 1 ? "" : "s", first, last);
-    line(writer, "point       %s, fuzzing %s", finding->point, writer->input->fuzz);
+        add_plain(writer, "note        %s", finding->note);
+    add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,
+              finding->runs);
+    add_plain(writer, "seen        %" G_GUINT64_FORMAT " time%s, first %s, last %s", finding->count,
+              finding->count == 1 ? "" : "s", first, last);
+    add_plain(writer, "point       %s, fuzzing %s", finding->point, writer->input->fuzz);
     if (*require)
-        line(writer, "found with  %s", require);
+        add_plain(writer, "found with  %s", require);
     end_section(writer, SECTION_SUMMARY, "Summary");
 }
 
@@ -77,10 +121,10 @@ static void write_report(Writer *writer)
     for (char **text = lines; *text; text++) {
         g_autoptr(Frame) frame = frame_parse(*text);
         if (!frame && **text && !g_str_has_suffix(*text, " here:"))
-            line(writer, "%s", *text);
+            add_plain(writer, "%s", *text);
     }
     if (!writer->input->reproduced)
-        line(writer, "There is none: it crashed while fuzzing, but never in a fresh host.");
+        add_plain(writer, "There is none: it crashed while fuzzing, but never in a fresh host.");
     end_section(writer, SECTION_REPORT, "Report");
 }
 
@@ -99,34 +143,44 @@ static char *source_line(const char *tree, const Frame *frame)
     return g_strndup(at, MIN(strcspn(at, "\r\n"), MAX_SOURCE_COLUMNS));
 }
 
+static void write_frame(Writer *writer, guint number, const Frame *frame)
+{
+    g_autofree char *label = g_strdup_printf("#%-2u ", number);
+    g_autofree char *text = frame_format(frame);
+    if (!frame->file) {
+        add_aside(writer, "%s%s", label, text);
+        return;
+    }
+    attach_frame(add_line(writer, SECTION_LINE_FRAME, "%s%s", label, text), label, frame);
+    g_autofree char *source = writer->tree ? source_line(writer->tree, frame) : NULL;
+    if (source && *source)
+        attach_frame(add_line(writer, SECTION_LINE_SOURCE, "      | %s", source), NULL, frame);
+}
+
 static void write_stack(Writer *writer, const GPtrArray *stack, const char *title)
 {
     /* What lies below the program's outermost frame is libc's start-up. */
     guint count = stack->len;
     while (count && ((const Frame *)stack->pdata[count - 1])->owner == FRAME_FOREIGN)
         count--;
-    count = count ? count : stack->len;
-    for (guint i = 0; i < MIN(count, MAX_FRAMES); i++) {
-        const Frame *frame = stack->pdata[i];
-        g_autofree char *text = frame_format(frame);
-        g_autofree char *source =
-            writer->tree && frame->file ? source_line(writer->tree, frame) : NULL;
-        line(writer, "#%-2u %s", i, text);
-        if (source && *source)
-            line(writer, "      | %s", source);
-    }
+    if (count == 0)
+        count = stack->len;
+    for (guint i = 0; i < MIN(count, MAX_FRAMES); i++)
+        write_frame(writer, i, stack->pdata[i]);
     if (count > MAX_FRAMES)
-        line(writer, "... and %u more", count - MAX_FRAMES);
+        add_aside(writer, "... and %u more", count - MAX_FRAMES);
     end_section(writer, SECTION_STACK, title);
 }
 
 static void write_host(Writer *writer)
 {
-    line(writer, "host %s", writer->input->host);
-    g_auto(GStrv) frames = g_strsplit(writer->input->host_stack, "\n", -1);
-    for (char **frame = frames; *frame; frame++) {
-        if (**frame)
-            line(writer, "  %s", *frame);
+    add_aside(writer, "host %s", writer->input->host);
+    g_autoptr(GPtrArray) frames = finding_input_host_frames(writer->input);
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = frames->pdata[i];
+        SectionLine *line = add_line(writer, SECTION_LINE_FRAME, "  %s %s:%u", frame->function,
+                                     frame->file, frame->line);
+        attach_frame(line, "  ", frame);
     }
     end_section(writer, SECTION_HOST, "How the host reached the point");
 }
@@ -142,12 +196,14 @@ static void write_arguments(Writer *writer, const Analysis *analysis)
     };
     for (guint i = 0; i < analysis->arguments->len; i++) {
         const AnalyzedArgument *argument = analysis->arguments->pdata[i];
-        line(writer, "%c %s: %s = %s%s", argument->differs ? '*' : ' ', argument->path,
-             argument->type, argument->value, remarks[argument->blame]);
+        SectionLineKind kind =
+            argument->differs ? SECTION_LINE_CHANGED_ARGUMENT : SECTION_LINE_ASIDE;
+        add_line(writer, kind, "%c %s: %s = %s%s", argument->differs ? '*' : ' ', argument->path,
+                 argument->type, argument->value, remarks[argument->blame]);
         if (argument->differs)
-            line(writer, "      host: %s", argument->host_value);
+            add_aside(writer, "      host: %s", argument->host_value);
         if (argument->difference)
-            line(writer, "      %s", argument->difference);
+            add_aside(writer, "      %s", argument->difference);
     }
     end_section(writer, SECTION_ARGUMENTS, "Arguments (* differs from the host's)");
 }
@@ -156,12 +212,18 @@ static void write_evidence(Writer *writer, const Analysis *analysis)
 {
     static const char *const sides[] = {
         [LEANING_UNCLEAR] = "", [LEANING_BUG] = "bug", [LEANING_MISUSE] = "misuse"};
+    static const SectionLineKind kinds[] = {
+        [LEANING_UNCLEAR] = SECTION_LINE_PLAIN,
+        [LEANING_BUG] = SECTION_LINE_FOR_BUG,
+        [LEANING_MISUSE] = SECTION_LINE_FOR_MISUSE,
+    };
     for (guint i = 0; i < analysis->evidence->len; i++) {
         const EvidenceItem *evidence = analysis->evidence->pdata[i];
-        line(writer, "%-7s %s", sides[evidence->leaning], evidence->text);
+        add_line(writer, kinds[evidence->leaning], "%-7s %s", sides[evidence->leaning],
+                 evidence->text);
     }
     if (analysis->limitation)
-        line(writer, "The arguments were not tested: %s", analysis->limitation);
+        add_plain(writer, "The arguments were not tested: %s", analysis->limitation);
     g_autofree char *title = g_strconcat("Evidence: ", leaning_name(analysis->leaning), NULL);
     end_section(writer, SECTION_EVIDENCE, title);
 }
@@ -186,15 +248,16 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
         const SuggestedConstraint *suggestion = analysis->suggestions->pdata[i];
         const ConstraintEffect *effect = suggestion->effect;
         g_autofree char *excluded = describe_excluded(effect, writer->finding->id);
-        line(writer, "%u. %s", i + 1, suggestion->constraint);
-        line(writer, "      %s; excludes %s and changes %u of %u seeds", suggestion->reason,
-             excluded, effect->seeds_changed, effect->seeds);
+        add_line(writer, SECTION_LINE_SUGGESTION, "%u. %s", i + 1, suggestion->constraint);
+        add_plain(writer, "      %s; excludes %s and changes %u of %u seeds", suggestion->reason,
+                  excluded, effect->seeds_changed, effect->seeds);
     }
     if (analysis->suggestions->len) {
         const SuggestedConstraint *best = analysis->suggestions->pdata[0];
         g_autofree char *point = g_shell_quote(writer->finding->point);
         g_autofree char *constraint = g_shell_quote(best->constraint);
-        line(writer, "If no real caller breaks it: vivo tag %s --require %s", point, constraint);
+        add_aside(writer, "If no real caller breaks it: vivo tag %s --require %s", point,
+                  constraint);
     }
     end_section(writer, SECTION_SUGGESTIONS, "Constraints that would exclude it");
 }
@@ -221,7 +284,7 @@ static void write_inputs(Writer *writer)
     for (guint i = 0; i < writer->finding->inputs->len; i++) {
         char *text = describe_input(writer->finding, writer->finding->inputs->pdata[i]);
         if (i > 0 && !g_hash_table_contains(shown, text))
-            line(writer, "%s", text);
+            add_plain(writer, "%s", text);
         g_hash_table_add(shown, text);
     }
     end_section(writer, SECTION_INPUTS, "Other kept inputs");
@@ -233,9 +296,12 @@ GPtrArray *finding_text_sections(const Finding *finding, const Analysis *analysi
     const FindingInput *input = finding_best_input(finding);
     bool current =
         target && !input->gone && input->build == workspace_stamp(target_workspace(target));
-    g_autoptr(GString) body = g_string_new(NULL);
-    Writer writer = {finding, input, current ? target_tree(target) : NULL,
-                     g_ptr_array_new_with_free_func((GDestroyNotify)section_free), body};
+    Writer writer = {
+        .finding = finding,
+        .input = input,
+        .tree = current ? target_tree(target) : NULL,
+        .sections = g_ptr_array_new_with_free_func((GDestroyNotify)section_free),
+    };
     write_summary(&writer);
     write_report(&writer);
     write_stack(&writer, input->report->stack, "Stack");

@@ -14,11 +14,33 @@ typedef enum {
     SECTION_INPUTS,
 } SectionKind;
 
+/* What a line says, for those who show more than its text. */
+typedef enum {
+    SECTION_LINE_PLAIN,
+    SECTION_LINE_ASIDE,  /* less important */
+    SECTION_LINE_FRAME,  /* with `frame` and `label` */
+    SECTION_LINE_SOURCE, /* the code at `frame` */
+    SECTION_LINE_CHANGED_ARGUMENT,
+    SECTION_LINE_FOR_BUG,
+    SECTION_LINE_FOR_MISUSE,
+    SECTION_LINE_SUGGESTION, /* a constraint; the plain line after it tells its effect */
+} SectionLineKind;
+
+typedef struct {
+    SectionLineKind kind;
+    char *text;   /* aligned with the others by spaces, and not yet escaped */
+    char *label;  /* what `text` has before the frame; or NULL */
+    Frame *frame; /* one that has a file; or NULL */
+} SectionLine;
+
 typedef struct {
     SectionKind kind;
     char *title;
-    char *body; /* aligned lines, not yet escaped, without a final newline */
+    GPtrArray *lines; /* of SectionLine */
 } Section;
+
+/* Its lines as one new string, without a final newline. */
+char *section_text(const Section *section);
 
 /* Of Section, in reading order, and none empty. Source lines come from `target`, which may be
  * NULL, if the finding crashed in that build. */

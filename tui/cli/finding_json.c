@@ -1,53 +1,7 @@
-#include "tui/cli/finding_command.h"
+#include "tui/cli/finding_json.h"
 
 #include "core/args/lang/values.h"
-#include "core/campaign/findings_refresh.h"
 #include "tui/cli/output.h"
-
-static bool refresh(const FindingCommand *work, const Invocation *call, GError **error)
-{
-    return findings_refresh(work->store, call->project, work->config, work->target, call->task,
-                            error);
-}
-
-FindingCommand *finding_command_open(const Invocation *call, GError **error)
-{
-    g_autoptr(FindingCommand) work = g_new0(FindingCommand, 1);
-    work->config = project_load_config(call->project, error);
-    work->store = work->config ? store_open(project_state_folder(call->project), error) : NULL;
-    if (!work->store || !refresh(work, call, error))
-        return NULL;
-    if (call->argc > 0 && !(work->finding = finding_load(work->store, call->argv[0], error)))
-        return NULL;
-    return g_steal_pointer(&work);
-}
-
-void finding_command_free(FindingCommand *work)
-{
-    if (!work)
-        return;
-    finding_free(work->finding);
-    g_clear_pointer(&work->target, target_unref);
-    g_clear_pointer(&work->store, store_free);
-    g_clear_pointer(&work->config, config_unref);
-    g_free(work);
-}
-
-bool finding_command_build(FindingCommand *work, const Invocation *call, GError **error)
-{
-    work->target = target_open(call->project, work->config, call->task, error);
-    return work->target && refresh(work, call, error) && finding_command_reload(work, error);
-}
-
-bool finding_command_reload(FindingCommand *work, GError **error)
-{
-    Finding *finding = finding_load(work->store, work->finding->id, error);
-    if (!finding)
-        return false;
-    finding_free(work->finding);
-    work->finding = finding;
-    return true;
-}
 
 json_t *finding_to_json(const Finding *finding)
 {

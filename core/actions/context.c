@@ -1,0 +1,58 @@
+#include "core/actions/context.h"
+
+#include "core/campaign/control.h"
+#include "core/findings/triage/triage.h"
+
+ActionContext *action_context_open(const Project *project, Task *task, GError **error)
+{
+    g_autoptr(ActionContext) context = g_new0(ActionContext, 1);
+    context->project = project;
+    context->task = task;
+    context->config = project_load_config(project, error);
+    if (!context->config)
+        return NULL;
+    context->store = store_open(project_state_folder(project), error);
+    if (!context->store)
+        return NULL;
+    return g_steal_pointer(&context);
+}
+
+void action_context_free(ActionContext *context)
+{
+    if (!context)
+        return;
+    store_free(context->store);
+    g_clear_pointer(&context->config, config_unref);
+    g_free(context);
+}
+
+/* `target` is NULL for the last build, which is opened only if there are findings. */
+static bool refresh_in(const ActionContext *context, Target *target, GError **error)
+{
+    if (!triage_refresh(context->store, context->project, context->config, context->task, error))
+        return false;
+    g_autoptr(GPtrArray) findings = findings_list(context->store, NULL, error);
+    if (!findings)
+        return false;
+    if (findings->len == 0 || control_running(context->project))
+        return true;
+    g_autoptr(Target) last = NULL;
+    if (!target)
+        target = last = target_open_built(context->project, context->config, NULL);
+    if (!target)
+        return true;
+    return triage_recheck(context->store, context->config, target, context->task, error);
+}
+
+bool action_refresh(const ActionContext *context, GError **error)
+{
+    return refresh_in(context, NULL, error);
+}
+
+Target *action_build(const ActionContext *context, GError **error)
+{
+    g_autoptr(Target) target = target_open(context->project, context->config, context->task, error);
+    if (!target || !refresh_in(context, target, error))
+        return NULL;
+    return g_steal_pointer(&target);
+}

@@ -1,0 +1,151 @@
+#include "core/actions/findings.h"
+
+#include "core/findings/export/finding_text.h"
+#include "core/findings/record/finding_write.h"
+#include "core/findings/replay/debug.h"
+
+struct DebugSession {
+    Finding *finding;
+    Target *target;
+    Config *config;
+};
+
+Finding *action_load_finding(const ActionContext *context, const char *id, GError **error)
+{
+    if (!action_refresh(context, error))
+        return NULL;
+    return finding_load(context->store, id, error);
+}
+
+/* A new build may change the finding, so it is read after that. It is read before too, so that a
+ * wrong id costs no build. */
+static Finding *load_in_build(const ActionContext *context, const char *id, Target **target,
+                              GError **error)
+{
+    g_autoptr(Finding) before = finding_load(context->store, id, error);
+    if (!before)
+        return NULL;
+    *target = action_build(context, error);
+    if (!*target)
+        return NULL;
+    return finding_load(context->store, before->id, error);
+}
+
+Finding *action_mark(const ActionContext *context, const char *id, const char *verdict,
+                     const char *note, GError **error)
+{
+    g_autoptr(Finding) finding = action_load_finding(context, id, error);
+    if (!finding || !finding_mark(context->store, finding->id, verdict, note, error))
+        return NULL;
+    return finding_load(context->store, finding->id, error);
+}
+
+Finding *action_minimize(const ActionContext *context, const char *id, MinimizeResult *result,
+                         GError **error)
+{
+    g_autoptr(Target) target = NULL;
+    g_autoptr(Finding) finding = load_in_build(context, id, &target, error);
+    if (!finding || !minimize_finding(context->store, finding, target, context->config, result,
+                                      context->task, error))
+        return NULL;
+    return finding_load(context->store, finding->id, error);
+}
+
+bool action_export(const ActionContext *context, const char *id, const char *folder,
+                   ExportForm *form, GError **error)
+{
+    g_autoptr(Target) target = NULL;
+    g_autoptr(Finding) finding = load_in_build(context, id, &target, error);
+    if (!finding)
+        return false;
+    return export_finding(context->store, finding, context->project, target, context->config,
+                          folder, form, context->task, error);
+}
+
+Replay *action_replay(const ActionContext *context, const char *id, GError **error)
+{
+    g_autoptr(Finding) known = finding_load(context->store, id, error);
+    if (!known)
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Target) target = NULL;
+    g_autoptr(Finding) finding = load_in_build(context, known->id, &target, &failure);
+    if (finding)
+        return replay_finding(finding, target, context->config, context->task, error);
+    if (task_cancelled(context->task, error))
+        return NULL;
+    Replay *replay = g_new0(Replay, 1);
+    replay->verdict = VERDICT_UNTESTABLE;
+    replay->reason = g_strdup(failure->message);
+    return replay;
+}
+
+Explanation *explanation_new(const ActionContext *context, const char *id, Target *target,
+                             bool thorough, GError **error)
+{
+    g_autoptr(Explanation) explanation = g_new0(Explanation, 1);
+    explanation->finding = finding_load(context->store, id, error);
+    if (!explanation->finding)
+        return NULL;
+    explanation->analysis =
+        analysis_new(context->store, explanation->finding, thorough ? target : NULL,
+                     context->config, context->task, error);
+    if (!explanation->analysis)
+        return NULL;
+    explanation->sections =
+        finding_text_sections(explanation->finding, explanation->analysis, target);
+    return g_steal_pointer(&explanation);
+}
+
+void explanation_free(Explanation *explanation)
+{
+    if (!explanation)
+        return;
+    g_clear_pointer(&explanation->sections, g_ptr_array_unref);
+    g_clear_pointer(&explanation->analysis, analysis_free);
+    finding_free(explanation->finding);
+    g_free(explanation);
+}
+
+Explanation *action_explain(const ActionContext *context, const char *id, bool quick,
+                            GError **error)
+{
+    g_autoptr(Finding) finding = action_load_finding(context, id, error);
+    if (!finding)
+        return NULL;
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(Target) target = quick ? NULL : action_build(context, &failure);
+    if (task_cancelled(context->task, error))
+        return NULL;
+    if (failure)
+        task_report(context->task, TASK_WARNING, "showing only what is stored: %s",
+                    failure->message);
+    return explanation_new(context, finding->id, target, true, error);
+}
+
+DebugSession *action_debug(const ActionContext *context, const char *id, GError **error)
+{
+    g_autoptr(DebugSession) session = g_new0(DebugSession, 1);
+    session->config = config_ref(context->config);
+    session->finding = load_in_build(context, id, &session->target, error);
+    if (!session->finding)
+        return NULL;
+    return g_steal_pointer(&session);
+}
+
+bool debug_session_run(const DebugSession *session, const char *const *gdb_arguments, Task *task,
+                       GError **error)
+{
+    return debug_finding(session->finding, session->target, session->config, gdb_arguments, task,
+                         error);
+}
+
+void debug_session_free(DebugSession *session)
+{
+    if (!session)
+        return;
+    finding_free(session->finding);
+    g_clear_pointer(&session->target, target_unref);
+    config_unref(session->config);
+    g_free(session);
+}

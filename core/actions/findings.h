@@ -1,0 +1,52 @@
+/* Actions on findings in the working tree. An `id` may be any unique prefix. */
+#pragma once
+
+#include "core/actions/context.h"
+#include "core/findings/analysis/analysis.h"
+#include "core/findings/export/export.h"
+#include "core/findings/minimize/minimize.h"
+#include "core/findings/replay/replay.h"
+
+/* The finding as it is after action_refresh(). */
+Finding *action_load_finding(const ActionContext *context, const char *id, GError **error);
+
+/* These two return the finding as it is afterwards. See finding_mark() and minimize_finding(). */
+Finding *action_mark(const ActionContext *context, const char *id, const char *verdict,
+                     const char *note, GError **error);
+Finding *action_minimize(const ActionContext *context, const char *id, MinimizeResult *result,
+                         GError **error);
+
+/* See export_finding(). */
+bool action_export(const ActionContext *context, const char *id, const char *folder,
+                   ExportForm *form, GError **error);
+
+/* A tree that does not build gives the verdict "untestable". */
+Replay *action_replay(const ActionContext *context, const char *id, GError **error);
+
+typedef struct {
+    Finding *finding;
+    Analysis *analysis;
+    GPtrArray *sections; /* of Section */
+} Explanation;
+
+/* All that can be said of a finding in `target`, which may be NULL. Hosts are run only if it is
+ * `thorough`. It neither builds nor refreshes, so that a view can call it for each selection. */
+Explanation *explanation_new(const ActionContext *context, const char *id, Target *target,
+                             bool thorough, GError **error);
+void explanation_free(Explanation *explanation);
+
+/* The same in a current build. With `quick`, or if the tree does not build, it has only what is
+ * stored. */
+Explanation *action_explain(const ActionContext *context, const char *id, bool quick,
+                            GError **error);
+
+/* Debugging has two steps, since the second needs the terminal. The first builds. See
+ * debug_finding() for the second. */
+typedef struct DebugSession DebugSession;
+DebugSession *action_debug(const ActionContext *context, const char *id, GError **error);
+bool debug_session_run(const DebugSession *session, const char *const *gdb_arguments, Task *task,
+                       GError **error);
+void debug_session_free(DebugSession *session);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Explanation, explanation_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DebugSession, debug_session_free)
