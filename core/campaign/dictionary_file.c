@@ -12,8 +12,8 @@
 #define BLANKS "(?:[ \\t\\f\\x0b\\x1a]|\\xc2\\xa0|\\xe2\\x80\\x8b|\\xef\\xbb\\xbf)*"
 #define EMPTY_LINE "^" BLANKS "(?:#.*)?$"
 
-/* As in AFL++ and libFuzzer, the text goes up to a quote that ends the line. Failing that, it goes
- * up to the first quote that a comment or a comma follows. */
+/* The text goes up to the first plain quote, if only a comma or a comment follows that. Otherwise
+ * it goes up to a quote that ends the line, as in AFL++ and libFuzzer. */
 #define NAME "^(?:[^\"#]*=|" BLANKS "[\\w@]*)" BLANKS
 #define PLAIN_TEXT "((?:[^\"\\\\]|\\\\.)*+)"
 #define ENTRY NAME "\"(?|" PLAIN_TEXT "\"" BLANKS ",?" BLANKS "(?:#.*)?|(.*)\"" BLANKS ")$"

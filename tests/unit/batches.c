@@ -2,7 +2,7 @@
 
 #include "core/engine/runner.h"
 #include "tests/support/afl_client.h"
-#include "tests/support/scratch.h"
+#include "tests/support/built_project.h"
 
 #define MAP_SIZE 4096
 
@@ -20,10 +20,8 @@ static const char source[] = "#include <stdlib.h>\n"
                              "}\n"
                              "int main(void) { return step((const unsigned char *)\"l\", 2); }\n";
 
-static const char settings[] = "[project]\nbuild = $CC step.c -o host\n"
-                               "[host \"host\"]\nrun = ./host\n"
-                               "[point \"step\"]\nfuzz = data, size\n"
-                               "require = count(data) == size && size == 2\n";
+static const char points[] = "[point \"step\"]\nfuzz = data, size\n"
+                             "require = count(data) == size && size == 2\n";
 
 static Runner *runner;
 
@@ -124,15 +122,10 @@ static void test_end_of_turn(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_autoptr(Scratch) folder = scratch_new();
-    scratch_write(folder, "step.c", source);
-    scratch_write(folder, "vivo.conf", settings);
+    g_autoptr(BuiltProject) built = built_project_new(source, points);
+    g_autoptr(Point) point = built_project_point(built, "step");
     g_autoptr(GError) error = NULL;
-    g_autoptr(Project) project = project_open(folder, &error);
-    g_autoptr(Config) config = project ? project_load_config(project, &error) : NULL;
-    g_autoptr(Target) target = config ? target_open(project, config, NULL, &error) : NULL;
-    g_autoptr(Point) point = target ? point_new(target, config, "step", &error) : NULL;
-    g_autoptr(Recording) recording = point ? recording_new(point, NULL, NULL, &error) : NULL;
+    g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);
     g_assert_no_error(error);
     g_assert(recording);
     runner = runner_new(point, recording->calls->pdata[0], ENGINE_AUTO, NULL, &error);
