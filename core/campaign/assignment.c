@@ -32,7 +32,7 @@ static void on_count_failures(void *data, uint64_t signature, uint64_t count)
     triage_thread_count(assignment->run->campaign->triage, assignment->inputs, signature, count);
 }
 
-static void on_suspected(void *data, const ArgValues *values)
+static void on_needs_fresh_host(void *data, const ArgValues *values)
 {
     const Assignment *assignment = data;
     triage_thread_check(assignment->run->campaign->triage, assignment->inputs, assignment->call,
@@ -75,8 +75,8 @@ static void on_died(void *data, const GError *cause)
     PointRun *run = assignment->run;
     Context *context = assignment->context;
     assignment_retire(assignment);
-    bool hopeless = cause->code == VIVO_ERROR_USAGE;
-    if (!contexts_note_death(&run->contexts, context, assignment->accounted.execs, hopeless))
+    bool permanent = cause->code == VIVO_ERROR_USAGE;
+    if (!contexts_note_death(&run->contexts, context, assignment->accounted.execs, permanent))
         return;
     if (contexts_all_failed(&run->contexts))
         point_run_fail(run, cause);
@@ -102,7 +102,7 @@ static const WorkerListener listener = {
     .traced = on_traced,
     .failed = on_failed,
     .count_failures = on_count_failures,
-    .suspected = on_suspected,
+    .needs_fresh_host = on_needs_fresh_host,
     .draw = on_draw,
     .mutating = on_mutating,
     .parked = on_parked,

@@ -143,17 +143,30 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     campaign->steering.focus = NULL;
 }
 
+/* Known findings are replayed first. Under a limit on time, the thread gets those that would hold
+ * the campaign up. */
+static bool start_triage(Campaign *campaign, GError **error)
+{
+    Config *config = config_watch_current(campaign->config);
+    double seconds =
+        campaign->options->seconds > 0 ? loop_grace_seconds(campaign->options) : G_MAXDOUBLE;
+    g_auto(GStrv) left = triage_recheck_for(campaign->store, config, campaign->target, seconds,
+                                            campaign->task, error);
+    campaign->triage = left ? triage_thread_new(campaign->project, campaign->task, error) : NULL;
+    if (!campaign->triage)
+        return false;
+    for (char **id = left; *id; id++)
+        triage_thread_replay(campaign->triage, config, campaign->target, *id);
+    return true;
+}
+
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
     if (!check_asked_points(campaign, error) || !tag_if_need_be(campaign, error) ||
-        !triage_recheck(campaign->store, config_watch_current(campaign->config), campaign->target,
-                        campaign->task, error) ||
         !make_scheduler(campaign, error))
         return false;
-    campaign->triage =
-        triage_thread_new(campaign->project, campaign->task, campaign_error(campaign));
-    if (campaign->triage)
+    if (start_triage(campaign, campaign_error(campaign)))
         fuzz_points(campaign, summary);
     summary->scheduling_seconds += scheduler_seconds_recomputing(campaign->scheduler);
     g_clear_pointer(&campaign->scheduler, scheduler_free);
@@ -174,6 +187,7 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     const Totals *totals = &campaign->totals;
     summary->seconds = totals->ended - totals->began;
     summary->execs = totals->execs;
+    summary->unreplayed_findings = totals->unreplayed_findings;
     summary->unchecked_seeds += totals->unchecked_seeds;
     summary->scheduling_seconds += totals->choosing_seconds;
     summary->config = config_ref(config_watch_current(campaign->config));

@@ -33,9 +33,10 @@ typedef struct {
 
     /* What it had no time for. */
     unsigned unfuzzed_points;
-    unsigned unexamined_crashes; /* kinds of them; they wait in the store for the next campaign */
-    unsigned unexamined_hangs;   /* likewise, with executions that ran out of memory */
-    uint64_t unchecked_seeds;    /* not run under the sanitizer's own allocator */
+    unsigned unreplayed_findings; /* their states are those of an earlier build */
+    unsigned unexamined_crashes;  /* kinds of them; they wait in the store for the next campaign */
+    unsigned unexamined_hangs;    /* likewise, with executions that ran out of memory */
+    uint64_t unchecked_seeds;     /* not run under the sanitizer's own allocator */
 } CampaignSummary;
 
 /* For the holder of control_claim(). Builds first if need be, and tags automatically if there is no

@@ -80,12 +80,12 @@ Context *contexts_choose(const Contexts *contexts)
     return context;
 }
 
-bool contexts_note_death(Contexts *contexts, Context *context, uint64_t execs, bool hopeless)
+bool contexts_note_death(Contexts *contexts, Context *context, uint64_t execs, bool permanent)
 {
     if (execs >= SOUND_EXECS)
         context->deaths = 0;
     context->deaths++;
-    if (context->deaths < DEATHS_MAX && !hopeless)
+    if (context->deaths < DEATHS_MAX && !permanent)
         return false;
     context->failed = true;
     for (unsigned i = 0; i < contexts->count; i++) {

@@ -38,8 +38,8 @@ void contexts_clear(Contexts *contexts);
 Context *contexts_choose(const Contexts *contexts);
 
 /* The context's worker has died after this many executions. True if its call is now given up,
- * which happens at once if it is `hopeless`. */
-bool contexts_note_death(Contexts *contexts, Context *context, uint64_t execs, bool hopeless);
+ * which happens at once if the cause is `permanent`. */
+bool contexts_note_death(Contexts *contexts, Context *context, uint64_t execs, bool permanent);
 
 bool contexts_all_failed(const Contexts *contexts);
 

@@ -104,6 +104,7 @@ typedef struct {
     double ended;
     uint64_t execs;
     uint64_t unchecked_seeds;
+    unsigned unreplayed_findings;
     double choosing_seconds;
     bool has_finding; /* one has become open */
 
@@ -193,6 +194,9 @@ void jobs_enforce(Campaign *campaign);
 
 /* loop.c: fuzzes until the campaign ends or its target is outdated, then ends all workers. */
 void loop_run(Campaign *campaign);
+
+/* How long the work before and after fuzzing may take, each. */
+double loop_grace_seconds(const CampaignOptions *options);
 
 /* follow.c */
 bool follow_points(Campaign *campaign, Config *config, GError **error);

@@ -6,8 +6,8 @@
 #define PARKED_MAX 6
 
 /* A worker that had to be started again fuzzes for this many times as long as that took. */
-#define START_PAYBACK 5
-#define PAYBACK_SECONDS_MAX 10
+#define RESTART_TURN_FACTOR 5
+#define RESTART_TURN_SECONDS_MAX 10
 
 /* Under a limit on executions, there are at least this many turns. All are charged alike, or a
  * point would lose its share to the time that its worker takes to start. */
@@ -180,8 +180,9 @@ void jobs_begin_turn(Job *job)
     }
     choose_cpu(&campaign->jobs, job, &turn);
     double now = campaign_now();
-    double payback = holder->context->starts > 1 ? (now - job->since) * START_PAYBACK : 0;
-    job->ends = now + MAX(job->turn.seconds, MIN(payback, PAYBACK_SECONDS_MAX));
+    double least_seconds =
+        holder->context->starts > 1 ? (now - job->since) * RESTART_TURN_FACTOR : 0;
+    job->ends = now + MAX(job->turn.seconds, MIN(least_seconds, RESTART_TURN_SECONDS_MAX));
     job->accounted_at = now;
     job->fuzzing = true;
     campaign->jobs.has_fuzzed = true;

@@ -40,10 +40,10 @@ static bool has_sound_point(const Campaign *campaign)
  * failures become warnings only once fuzzing has begun. */
 static void review_points(Campaign *campaign)
 {
-    bool hopeless = !campaign->jobs.has_fuzzed && !has_sound_point(campaign);
+    bool all_failed = !campaign->jobs.has_fuzzed && !has_sound_point(campaign);
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
-        if (hopeless && run->tagged && !campaign->failure)
+        if (all_failed && run->tagged && !campaign->failure)
             campaign->failure = g_error_copy(run->failure);
         if (!campaign->jobs.has_fuzzed)
             continue;
@@ -81,7 +81,7 @@ static void tick(Campaign *campaign)
         options->progress(config_watch_current(campaign->config), options->data);
 }
 
-static double grace_seconds(const CampaignOptions *options)
+double loop_grace_seconds(const CampaignOptions *options)
 {
     if (options->execs && options->seconds == 0)
         return GRACE_SECONDS_UNTIMED;
@@ -113,14 +113,16 @@ static void wind_down(Campaign *campaign)
 {
     Totals *totals = &campaign->totals;
     totals->ended = campaign_now();
-    double grace = grace_seconds(campaign->options);
+    double grace = loop_grace_seconds(campaign->options);
     end_workers(campaign, grace * GRACE_PART_FOR_WORKERS);
     status_write(campaign);
     double left = MAX(totals->ended + grace - campaign_now(), grace / 2);
     TriageRemains remains = triage_thread_finish(g_steal_pointer(&campaign->triage), left);
     totals->has_finding |= remains.has_news;
-    if (campaign->phase == PHASE_ENDING)
-        totals->unchecked_seeds += remains.unchecked;
+    if (campaign->phase != PHASE_ENDING)
+        return;
+    totals->unchecked_seeds += remains.unchecked;
+    totals->unreplayed_findings = remains.unreplayed;
 }
 
 void loop_run(Campaign *campaign)

@@ -108,6 +108,14 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
     return add_user_seeds(inputs, project, &tagged->seeds, task, error);
 }
 
+/* Takes `text`. */
+static void add_warning(PointInputs *inputs, char *text)
+{
+    g_autofree char *earlier = inputs->warning;
+    g_autofree char *added = text;
+    inputs->warning = earlier ? g_strjoin("; ", earlier, added, NULL) : g_steal_pointer(&added);
+}
+
 static bool gather_dictionary(PointInputs *inputs, const Project *project, const ConfigList *paths,
                               const GArray *functions, GError **error)
 {
@@ -118,11 +126,11 @@ static bool gather_dictionary(PointInputs *inputs, const Project *project, const
         unsigned before = tokens->len;
         if (!dictionary_file_read(path, tokens, error))
             return refuse_value(&paths->items[i], error);
-        if (tokens->len == before && !inputs->warning)
-            inputs->warning = g_strdup_printf(
-                CONFIG_FILE_NAME
-                ":%u: the dictionary %s has no token; write each on a line of its own, as \"text\"",
-                paths->items[i].line, paths->items[i].text);
+        if (tokens->len == before)
+            add_warning(inputs, g_strdup_printf(CONFIG_FILE_NAME
+                                                ":%u: the dictionary %s has no token; write each "
+                                                "on a line of its own, as \"text\"",
+                                                paths->items[i].line, paths->items[i].text));
     }
     if (arg_spec_is_stream(inputs->point->spec))
         g_ptr_array_add(tokens, g_bytes_new(ARG_STREAM_SEPARATOR, ARG_STREAM_SEPARATOR_SIZE));

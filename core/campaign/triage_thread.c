@@ -15,6 +15,7 @@
 /* In order of urgency. */
 typedef enum {
     DO_RECLASSIFY,
+    DO_REPLAY,
     DO_NEW_CRASH,
     DO_CHECK,
     DO_NEW_HANG,
@@ -34,6 +35,8 @@ typedef struct {
 typedef struct {
     RequestKind kind;
     Config *config;
+    Target *target; /* with DO_REPLAY, which has no point */
+    char *finding;
     Point *point;
     PointInputs *inputs;
     const HostCall *call;
@@ -55,7 +58,8 @@ struct TriageThread {
     GHashTable
         *constraints;   /* by point: its last DO_RECLASSIFY, as a failure may be older than that */
     int64_t rest_until; /* before the next request that is not urgent */
-    unsigned unchecked;
+    Config *latest_config; /* that of the last DO_RECLASSIFY, or NULL */
+    TriageRemains remains;
     bool closing;
     bool closed;
     atomic_bool news;
@@ -65,6 +69,8 @@ static void request_free(void *data)
 {
     Request *request = data;
     config_unref(request->config);
+    g_clear_pointer(&request->target, target_unref);
+    g_free(request->finding);
     point_unref(request->point);
     point_inputs_unref(request->inputs);
     g_free(request->values);
@@ -140,10 +146,19 @@ static bool check(TriageThread *triage, const Request *request, GError **error)
            take_failure(triage, request, result->outcome, error);
 }
 
+static bool replay(TriageThread *triage, const Request *request, GError **error)
+{
+    const Config *config = triage->latest_config ? triage->latest_config : request->config;
+    return triage_recheck_one(triage->store, config, request->target, request->finding,
+                              triage->task, error);
+}
+
 static bool examine(TriageThread *triage, const Request *request, GError **error)
 {
     if (request->kind == DO_RECLASSIFY)
         return reclassify(triage, request, error);
+    if (request->kind == DO_REPLAY)
+        return replay(triage, request, error);
     bool ok = request->group ? take_failure(triage, request, request->outcome, error)
                              : check(triage, request, error);
     if (!ok || request->kind == DO_CHECK)
@@ -186,23 +201,37 @@ static Request *next_request(TriageThread *triage)
     return NULL;
 }
 
+static void note_undone(TriageThread *triage, const Request *request, const GError *error)
+{
+    if (request->kind == DO_CHECK)
+        triage->remains.unchecked++;
+    else if (request->kind == DO_REPLAY)
+        triage->remains.unreplayed++;
+    if (error->code == VIVO_ERROR_CANCELLED)
+        return;
+    if (request->kind == DO_REPLAY)
+        task_report(triage->outer, TASK_WARNING, "cannot replay finding %s: %s", request->finding,
+                    error->message);
+    else
+        task_report(triage->outer, TASK_WARNING, "cannot look into a failure of %s: %s",
+                    request->point->name, error->message);
+}
+
 static void work_on(TriageThread *triage, Request *request)
 {
     int64_t start = g_get_monotonic_time();
     g_autoptr(GError) error = NULL;
-    bool done = examine(triage, request, &error);
-    if (!done && request->kind == DO_CHECK)
-        triage->unchecked++;
-    if (!done && error->code != VIVO_ERROR_CANCELLED)
-        task_report(triage->outer, TASK_WARNING, "cannot look into a failure of %s: %s",
-                    request->point->name, error->message);
+    if (!examine(triage, request, &error))
+        note_undone(triage, request, error);
     int64_t now = g_get_monotonic_time();
     if (request->kind > DO_CHECK)
         triage->rest_until = now + (now - start) * IDLE_FACTOR;
-    if (request->kind == DO_RECLASSIFY)
-        g_hash_table_replace(triage->constraints, request->point->name, request);
-    else
+    if (request->kind != DO_RECLASSIFY) {
         request_free(request);
+        return;
+    }
+    triage->latest_config = request->config;
+    g_hash_table_replace(triage->constraints, request->point->name, request);
 }
 
 static void *run_thread(void *data)
@@ -266,7 +295,10 @@ TriageRemains triage_thread_finish(TriageThread *triage, double seconds)
     g_mutex_unlock(&triage->lock);
     task_cancel(triage->task);
     g_thread_join(triage->thread);
-    TriageRemains remains = {triage->news, triage->unchecked + triage->requests[DO_CHECK].length};
+    TriageRemains remains = triage->remains;
+    remains.has_news = triage->news;
+    remains.unchecked += triage->requests[DO_CHECK].length;
+    remains.unreplayed += triage->requests[DO_REPLAY].length;
     for (size_t i = 0; i < G_N_ELEMENTS(triage->requests); i++)
         g_queue_clear_full(&triage->requests[i], request_free);
     g_hash_table_unref(triage->groups);
@@ -300,7 +332,8 @@ static void add_request(TriageThread *triage, Request request)
         request.point = request.inputs->point;
     }
     config_ref(request.config);
-    point_ref(request.point);
+    if (request.point)
+        point_ref(request.point);
     g_queue_push_tail(&triage->requests[request.kind], g_memdup2(&request, sizeof request));
     g_cond_broadcast(&triage->changed);
 }
@@ -376,6 +409,15 @@ void triage_thread_reclassify(TriageThread *triage, Config *config, Point *point
 {
     g_mutex_lock(&triage->lock);
     add_request(triage, (Request){.kind = DO_RECLASSIFY, .config = config, .point = point});
+    g_mutex_unlock(&triage->lock);
+}
+
+void triage_thread_replay(TriageThread *triage, Config *config, Target *target, const char *id)
+{
+    Request request = {
+        .kind = DO_REPLAY, .config = config, .target = target_ref(target), .finding = g_strdup(id)};
+    g_mutex_lock(&triage->lock);
+    add_request(triage, request);
     g_mutex_unlock(&triage->lock);
 }
 

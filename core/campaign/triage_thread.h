@@ -1,7 +1,8 @@
 /* The campaign's thread for findings: it confirms failures in fresh hosts, keeps their counts, and
  * reclassifies them, while fuzzing goes on. Only the campaign's main thread calls these functions.
  *
- * New crashes come first. Hangs, and further failures of a known kind, get a tenth of its time. */
+ * Known findings are brought up to date first, so that new crashes can be grouped with them. Those
+ * come next. Hangs, and further failures of a known kind, get a tenth of its time. */
 #pragma once
 
 #include "core/campaign/point_inputs.h"
@@ -13,8 +14,9 @@ typedef struct TriageThread TriageThread;
 TriageThread *triage_thread_new(const Project *project, Task *task, GError **error);
 
 typedef struct {
-    bool has_news;      /* as triage_thread_has_news */
-    unsigned unchecked; /* how many of triage_thread_check's values it has not run */
+    bool has_news;       /* as triage_thread_has_news */
+    unsigned unchecked;  /* how many of triage_thread_check's values it has not run */
+    unsigned unreplayed; /* how many of triage_thread_replay's findings */
 } TriageRemains;
 
 /* Frees it when it has looked at all new kinds of failure, or after `seconds`; or within a second,
@@ -49,6 +51,9 @@ void triage_thread_check(TriageThread *triage, PointInputs *inputs, const HostCa
 
 /* The point's constraints may have changed. */
 void triage_thread_reclassify(TriageThread *triage, Config *config, Point *point);
+
+/* Replays a known finding in this target. */
+void triage_thread_replay(TriageThread *triage, Config *config, Target *target, const char *id);
 
 /* Whether a finding has become open since it began. */
 bool triage_thread_has_news(const TriageThread *triage);

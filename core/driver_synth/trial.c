@@ -207,7 +207,7 @@ DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray 
     g_autoptr(Runner) runner = runner_new(point, call, ENGINE_AUTO, task, error);
     if (!runner)
         return NULL;
-    runner_set_patience(runner, SLOW_RUN_US);
+    runner_set_slow_limit(runner, SLOW_RUN_US);
     const Program *program = target_program(point->target);
     g_autoptr(GArray) closure = closure_functions(program, NULL, point->function);
     g_autoptr(GPtrArray) tokens =

@@ -1,6 +1,7 @@
 /* The queue of one afl-fuzz, as a worker steers it through the plugin: which entry is which seed,
- * which entries to mutate next, and which of the point's seeds it has yet to be offered. For this
- * folder alone. */
+ * which entries to mutate next, and which of the point's seeds it has yet to be offered.
+ *
+ * Private to core/engine. */
 #pragma once
 
 #include "core/engine/worker.h"

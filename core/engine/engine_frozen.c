@@ -128,7 +128,7 @@ static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **
     if (!connect_client(runner, tracer, false, error))
         return NULL;
     Channel *channel = tracer->channel.memory;
-    channel->slow_us = runner->patience_us;
+    channel->slow_us = runner->slow_limit_us;
     if (!execute(runner, tracer, values, error))
         return NULL;
     const Target *target = runner->point->target;

@@ -1,4 +1,4 @@
-/* What an engine provides; for this folder alone. runner.h says what each operation promises. */
+/* What an engine provides. Private to core/engine. runner.h says what each operation promises. */
 #pragma once
 
 #include "core/engine/runner.h"
@@ -27,7 +27,7 @@ struct Runner {
     Point *point;
     HostCall *call;
     Task *task;
-    uint64_t patience_us;
+    uint64_t slow_limit_us;
     char fork_reason[sizeof((Channel *)NULL)->fork_reason];
 };
 

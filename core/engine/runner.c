@@ -51,9 +51,9 @@ ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GEr
                            g_array_new(false, false, sizeof(uint32_t)));
 }
 
-void runner_set_patience(Runner *runner, uint64_t microseconds)
+void runner_set_slow_limit(Runner *runner, uint64_t microseconds)
 {
-    runner->patience_us = microseconds;
+    runner->slow_limit_us = microseconds;
 }
 
 const char *runner_fork_reason(const Runner *runner)

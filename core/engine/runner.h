@@ -21,7 +21,7 @@ ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GEr
 
 /* Cuts executions short as OUTCOME_SLOW after this long, if the engine can; 0 leaves only the
  * point's timeout. */
-void runner_set_patience(Runner *runner, uint64_t microseconds);
+void runner_set_slow_limit(Runner *runner, uint64_t microseconds);
 
 /* What keeps its executions from being rewound, continuing "the point ..."; or NULL. */
 const char *runner_fork_reason(const Runner *runner);

@@ -37,11 +37,11 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
 bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **error)
 {
     /* The runtime counts processor time, of which a busy machine may give little. */
-    int64_t patience_us =
+    int64_t slow_limit_us =
         (int64_t)(point->timeout_us + point->until_us) * 20 + (int64_t)30 * G_USEC_PER_SEC;
-    int64_t deadline = g_get_monotonic_time() + patience_us;
+    int64_t deadline = g_get_monotonic_time() + slow_limit_us;
     struct pollfd fds[] = {{fd, POLLIN, 0}, {task_cancel_fd(task), POLLIN, 0}};
-    for (int64_t left = patience_us; left > 0 && !fds[0].revents;
+    for (int64_t left = slow_limit_us; left > 0 && !fds[0].revents;
          left = deadline - g_get_monotonic_time()) {
         if (task_cancelled(task, error))
             return false;

@@ -141,9 +141,9 @@ static void on_failed(Worker *worker, Outcome outcome, uint64_t signature, const
     worker->plan.listener->failed(worker->plan.data, outcome, signature, values);
 }
 
-static void on_suspected(Worker *worker, const ArgValues *values)
+static void on_needs_fresh_host(Worker *worker, const ArgValues *values)
 {
-    worker->plan.listener->suspected(worker->plan.data, values);
+    worker->plan.listener->needs_fresh_host(worker->plan.data, values);
 }
 
 static void on_ended(Worker *worker)
@@ -164,7 +164,7 @@ Worker *worker_start(WorkerPool *pool, const WorkerPlan *plan)
         .started = on_started,
         .traced = on_traced,
         .failed = on_failed,
-        .suspected = on_suspected,
+        .needs_fresh_host = on_needs_fresh_host,
         .ended = on_ended,
     };
     Worker *worker = g_new(Worker, 1);

@@ -54,7 +54,7 @@ typedef struct {
     void (*count_failures)(void *data, uint64_t signature, uint64_t count);
 
     /* See RUNNER_UNSURE. */
-    void (*suspected)(void *data, const ArgValues *values);
+    void (*needs_fresh_host)(void *data, const ArgValues *values);
 
     /* The next seed to mutate; NULL leaves the choice to AFL++. Not every draw can be used. */
     const Seed *(*draw)(void *data);

@@ -86,10 +86,10 @@ static void deliver_failure(void *data)
     g_free(news->values);
 }
 
-static void deliver_suspicion(void *data)
+static void deliver_unsure(void *data)
 {
     g_autofree News *news = data;
-    news->thread->listener->suspected(news->thread->worker, news->values);
+    news->thread->listener->needs_fresh_host(news->thread->worker, news->values);
     g_free(news->values);
 }
 
@@ -289,14 +289,14 @@ static bool start_processes(WorkerThread *thread, GArray *tried, GError **error)
     g_autoptr(GArray) usable = g_array_new(false, false, sizeof(AflSeed));
     g_array_set_clear_func(usable, clear_afl_seed);
     StartSeeds start = {.usable = usable, .tried = tried};
-    runner_set_patience(runner, slow_us);
+    runner_set_slow_limit(runner, slow_us);
     for (unsigned i = 0; i < thread->first_seeds->len && !has_enough_seeds(thread, &start); i++) {
         if (!try_seed(thread, &g_array_index(thread->first_seeds, Work, i), &start, error))
             return false;
     }
     if (!try_least_inputs(thread, usable, error) || !shared_channel_init(thread->channel, error))
         return false;
-    runner_set_patience(runner, 0);
+    runner_set_slow_limit(runner, 0);
     Channel *channel = thread->channel->memory;
     channel->map_size = runner_map_size(runner, plan->map_size);
     size_t longest = arg_spec_max_input(plan->point->spec, host_call_values(plan->call));
@@ -316,7 +316,7 @@ static bool check(WorkerThread *thread, const ArgValues *values)
     if (result.verdict == RUNNER_CRASHED)
         post_failure(thread, OUTCOME_CRASHED, result.signature, values);
     else if (result.verdict == RUNNER_UNSURE)
-        post(thread, deliver_suspicion, (News){.values = arg_values_copy(values)});
+        post(thread, deliver_unsure, (News){.values = arg_values_copy(values)});
     return true;
 }
 

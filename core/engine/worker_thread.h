@@ -1,6 +1,6 @@
 /* The part of a worker that blocks: it starts the host and afl-fuzz, runs single inputs for as long
  * as the worker lives, and ends both. Its news reaches the pool's thread through the mailbox, in
- * order. For this folder alone. */
+ * order. Private to core/engine. */
 #pragma once
 
 #include "core/engine/worker.h"
@@ -20,7 +20,7 @@ typedef struct {
                     const GError *failure);
     void (*traced)(Worker *worker, const TracedInput *input);
     void (*failed)(Worker *worker, Outcome outcome, uint64_t signature, const ArgValues *values);
-    void (*suspected)(Worker *worker, const ArgValues *values);
+    void (*needs_fresh_host)(Worker *worker, const ArgValues *values);
 
     /* The last call; it is for calling worker_thread_free. */
     void (*ended)(Worker *worker);

@@ -5,9 +5,10 @@
 bool unexamined_add(Store *store, const char *point, const UnexaminedFailure *failure,
                     GError **error)
 {
-    g_autoptr(Query) query = query_new(
-        store, "REPLACE INTO unexamined_failures (point, signature, outcome, call, host, arguments)"
-               " VALUES (:point, :signature, :outcome, :call, :host, :arguments)");
+    g_autoptr(Query) query =
+        query_new(store, "INSERT OR IGNORE INTO unexamined_failures"
+                         " (point, signature, outcome, call, host, arguments)"
+                         " VALUES (:point, :signature, :outcome, :call, :host, :arguments)");
     query_bind(query, ":point", point);
     query_bind(query, ":signature", failure->signature);
     query_bind(query, ":outcome", failure->outcome);

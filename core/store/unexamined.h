@@ -13,7 +13,7 @@ typedef struct {
     GBytes *values; /* ArgValues */
 } UnexaminedFailure;
 
-/* It replaces the point's failure with the same signature. */
+/* One that the point has with this signature stays, and keeps its place in the order. */
 bool unexamined_add(Store *store, const char *point, const UnexaminedFailure *failure,
                     GError **error);
 bool unexamined_remove(Store *store, const char *point, uint64_t signature, GError **error);

@@ -60,9 +60,7 @@ unexamined_crashes_are_counted_and_kept() {
     background vivo fuzz --jobs 1 --json >"$OUT" 2>"$ERR"
     wait_until status_is '.points[0].execs > 0'
     kill -TERM "$PID"
-    STATUS=0
-    wait "$PID" || STATUS=$?
-    assert_status 1
+    refute wait "$PID"
     assert_json '.unexamined_crashes > 0 and .unexamined_crashes + .open_findings >= 600'
 
     # Whatever the next campaign does, they are not forgotten.
@@ -71,7 +69,7 @@ unexamined_crashes_are_counted_and_kept() {
 }
 
 has_mutated_a_slow_seed() {
-    vivo seeds point --json | jq -e 'any(.nanoseconds > 20000000 and .draws > 0)' >/dev/null
+    vivo seeds point --json | jq -e 'any(.exec_us > 20000 and .draws > 0)' >/dev/null
 }
 
 a_slow_input_with_new_coverage_is_kept_and_mutated() {

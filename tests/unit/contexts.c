@@ -88,7 +88,7 @@ static void test_third_death_in_a_row_fails(void)
     g_assert_true(contexts_choose(&contexts) == &contexts.items[1]);
 }
 
-static void test_hopeless_call_fails_everywhere(void)
+static void test_permanent_cause_fails_everywhere(void)
 {
     g_autoptr(GPtrArray) calls = make_calls(1);
     g_auto(Contexts) contexts = contexts_make(calls, 4, false);
@@ -106,7 +106,7 @@ int main(int argc, char **argv)
     g_test_add_func("/contexts/counted-turns-are-halved", test_counted_turns_are_halved);
     g_test_add_func("/contexts/one-call-fills-all-jobs", test_one_call_fills_all_jobs);
     g_test_add_func("/contexts/third-death-in-a-row-fails", test_third_death_in_a_row_fails);
-    g_test_add_func("/contexts/hopeless-call-fails-everywhere",
-                    test_hopeless_call_fails_everywhere);
+    g_test_add_func("/contexts/permanent-cause-fails-everywhere",
+                    test_permanent_cause_fails_everywhere);
     return g_test_run();
 }

@@ -2,7 +2,7 @@
 #include "core/campaign/triage_thread.h"
 
 #include "core/args/lang/values.h"
-#include "core/findings/record/finding.h"
+#include "core/findings/triage/triage.h"
 #include "core/store/connection.h"
 #include "core/store/unexamined.h"
 #include "tests/support/built_project.h"
@@ -113,6 +113,20 @@ static void test_mended_crash_is_dropped(Fixture *fixture, const void *unused G_
     g_assert_cmpuint(count_findings(fixture), ==, 0);
 }
 
+static void test_replays_known_findings(Fixture *fixture, const void *unused G_GNUC_UNUSED)
+{
+    resume_with_index(fixture, 7);
+    scratch_run(built->folder, "sed -i 's/abort()/return 0/' host.c");
+    g_autoptr(Target) mended = target_open(built->project, built->config, NULL, NULL);
+    g_auto(GStrv) left = triage_recheck_for(fixture->store, built->config, mended, 0, NULL, NULL);
+    g_assert_cmpuint(g_strv_length(left), ==, 1);
+    TriageThread *triage = triage_thread_new(built->project, fixture->task, NULL);
+    triage_thread_replay(triage, built->config, mended, left[0]);
+    g_assert_cmpuint(triage_thread_finish(triage, PATIENCE_SECONDS).unreplayed, ==, 0);
+    g_autoptr(Finding) finding = finding_load(fixture->store, left[0], NULL);
+    g_assert_cmpint(finding->state, ==, FINDING_FIXED);
+}
+
 static void add(const char *path, void (*test)(Fixture *, const void *))
 {
     g_test_add(path, Fixture, NULL, set_up, test, tear_down);
@@ -126,6 +140,7 @@ int main(int argc, char **argv)
     add("/triage-thread/excluded-by-the-edit-is-no-news", test_excluded_by_the_edit_is_no_news);
     add("/triage-thread/resumed-crash-is-a-finding", test_resumed_crash_is_a_finding);
     add("/triage-thread/mended-crash-is-dropped", test_mended_crash_is_dropped);
+    add("/triage-thread/replays-known-findings", test_replays_known_findings);
     int status = g_test_run();
     built_project_free(built);
     return status;

@@ -121,10 +121,11 @@ static void print_json(const Status *status, const CampaignSummary *summary, uns
 {
     json_t *result = points_to_json(status);
     json_object_update_new(result,
-                           json_pack("{sf sI sf si si si si sI}", "seconds", summary->seconds,
+                           json_pack("{sf sI sf si si si si si sI}", "seconds", summary->seconds,
                                      "execs", (json_int_t)summary->execs, "scheduling_seconds",
                                      summary->scheduling_seconds, "open_findings", (int)open,
                                      "unfuzzed_points", (int)summary->unfuzzed_points,
+                                     "unreplayed_findings", (int)summary->unreplayed_findings,
                                      "unexamined_crashes", (int)summary->unexamined_crashes,
                                      "unexamined_hangs", (int)summary->unexamined_hangs,
                                      "unchecked_seeds", (json_int_t)summary->unchecked_seeds));
@@ -137,6 +138,10 @@ static void print_summary(const Status *status, const CampaignSummary *summary, 
     if (summary->unfuzzed_points)
         output_line("%u point%s got no time in this campaign", summary->unfuzzed_points,
                     text_plural(summary->unfuzzed_points));
+    if (summary->unreplayed_findings)
+        output_line(
+            "no time was left to replay %u known finding%s in this build: `vivo build` does that",
+            summary->unreplayed_findings, text_plural(summary->unreplayed_findings));
     if (summary->unchecked_seeds)
         output_line("no time was left to run %" G_GUINT64_FORMAT
                     " seed%s under the sanitizer's own allocator",

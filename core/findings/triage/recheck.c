@@ -195,13 +195,14 @@ static bool recheck_finding(const Recheck *recheck, const char *id, GError **err
 }
 
 /* Those that have not run in this build, or with their host's present command. */
-static GStrv findings_due(const Recheck *recheck, GError **error)
+static GStrv findings_due(Store *store, const Config *config, const Target *target, GError **error)
 {
-    g_auto(GStrv) ids = findings_of_other_builds(recheck->store, recheck->build, error);
-    for (size_t i = 0; ids && i < config_host_count(recheck->config); i++) {
-        const char *host = config_host(recheck->config, i)->name;
-        g_auto(GStrv) more = findings_of_other_commands(
-            recheck->store, host, fingerprint_command(recheck->config, host), error);
+    g_auto(GStrv) ids =
+        findings_of_other_builds(store, workspace_stamp(target_workspace(target)), error);
+    for (size_t i = 0; ids && i < config_host_count(config); i++) {
+        const char *host = config_host(config, i)->name;
+        g_auto(GStrv) more =
+            findings_of_other_commands(store, host, fingerprint_command(config, host), error);
         if (!more)
             return NULL;
         for (char **id = more; *id; id++) {
@@ -212,17 +213,32 @@ static GStrv findings_due(const Recheck *recheck, GError **error)
     return g_steal_pointer(&ids);
 }
 
-bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error)
+bool triage_recheck_one(Store *store, const Config *config, Target *target, const char *id,
+                        Task *task, GError **error)
 {
     Recheck recheck = {store, config, target, task, workspace_stamp(target_workspace(target))};
-    g_auto(GStrv) ids = findings_due(&recheck, error);
+    return recheck_finding(&recheck, id, error);
+}
+
+GStrv triage_recheck_for(Store *store, const Config *config, Target *target, double seconds,
+                         Task *task, GError **error)
+{
+    g_auto(GStrv) ids = findings_due(store, config, target, error);
     if (!ids)
-        return false;
+        return NULL;
+    g_autoptr(GTimer) timer = g_timer_new();
     guint count = g_strv_length(ids);
-    for (guint i = 0; i < count; i++) {
-        task_report(task, TASK_STEP, "replaying finding %s (%u of %u)", ids[i], i + 1, count);
-        if (!recheck_finding(&recheck, ids[i], error))
-            return false;
+    guint done = 0;
+    for (; done < count && g_timer_elapsed(timer, NULL) < seconds; done++) {
+        task_report(task, TASK_STEP, "replaying finding %s (%u of %u)", ids[done], done + 1, count);
+        if (!triage_recheck_one(store, config, target, ids[done], task, error))
+            return NULL;
     }
-    return true;
+    return g_strdupv(ids + done);
+}
+
+bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error)
+{
+    g_auto(GStrv) left = triage_recheck_for(store, config, target, G_MAXDOUBLE, task, error);
+    return left != NULL;
 }

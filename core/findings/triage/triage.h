@@ -38,6 +38,13 @@ bool triage_reclassify(Store *store, const Config *config, Point *point, Task *t
  * reopened. It costs a few queries if there are none. */
 bool triage_recheck(Store *store, const Config *config, Target *target, Task *task, GError **error);
 
+/* The same, but it begins no replay after `seconds`. Returns the ids of the findings that are left
+ * for triage_recheck_one. */
+GStrv triage_recheck_for(Store *store, const Config *config, Target *target, double seconds,
+                         Task *task, GError **error);
+bool triage_recheck_one(Store *store, const Config *config, Target *target, const char *id,
+                        Task *task, GError **error);
+
 /* triage_reclassify for every point whose constraints have changed, in the last build. For those
  * who show findings and have no target at hand; it never builds. */
 bool triage_refresh(Store *store, const Project *project, const Config *config, Task *task,
