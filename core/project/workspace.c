@@ -9,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
+#include "core/project/disk_space.h"
 #include "core/project/names.h"
 #include "core/project/shims.h"
 #include "core/project/sync.h"
@@ -224,10 +225,12 @@ static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
     for (char **line = lines; *line; line++)
         g_string_append_printf(quoted, "  | %.*s%s\n", LOG_COLUMNS, *line,
                                strlen(*line) > LOG_COLUMNS ? "..." : "");
-    workspace->build_failed = true;
+    g_autofree char *shortage = disk_space_explain_failure(workspace->folder, workspace->log);
+    workspace->build_failed = shortage == NULL;
     return error_set(error, VIVO_ERROR_ENVIRONMENT,
                      "the build failed: `%s` %s\n%sthe whole log is %s\n%s", recipe->build, ending,
-                     quoted->str, workspace->log, build_remedy(recipe->build, status));
+                     quoted->str, workspace->log,
+                     shortage ? shortage : build_remedy(recipe->build, status));
 }
 
 static void report_remarks(const Workspace *workspace, Task *task)

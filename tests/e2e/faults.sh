@@ -163,6 +163,21 @@ ends_when_its_terminal_closes() {
 }
 
 # Where the kernel allows namespaces, they give the test a small disk of its own.
+# The disk has room for the sources, and not for the program.
+a_build_on_a_full_disk_is_not_blamed_on_the_sources() {
+    unshare -Urm true 2>/dev/null || skip 'the kernel allows no user namespaces'
+    mkdir disk
+    cat >script <<'END'
+mount -t tmpfs -o size=1m disk disk && cd disk || exit
+echo 'int main(void) { return 0; }' >host.c
+vivo init --build 'cc host.c -o host' --host ./host || exit
+vivo build
+END
+    expect 3 unshare -Urm sh script
+    assert_err 'free some disk space'
+    refute grep -q 'mend the sources' "$ERR"
+}
+
 stops_cleanly_on_a_full_disk() {
     unshare -Urm true 2>/dev/null || skip 'the kernel allows no user namespaces'
     mkdir disk
@@ -208,4 +223,5 @@ check gives_up_on_a_worker_that_keeps_dying
 check refuses_a_damaged_or_newer_store_untouched
 check ends_when_its_terminal_closes
 check stops_cleanly_on_a_full_disk
+check a_build_on_a_full_disk_is_not_blamed_on_the_sources
 check works_as_an_ordinary_user_in_an_odd_place_that_is_then_moved
