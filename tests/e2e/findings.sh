@@ -110,9 +110,23 @@ debug_stops_at_the_point() {
 
 writes_sarif() {
     expect 0 vivo -C "$SHARED" findings --sarif -
-    assert_json '.version == "2.1.0" and (.runs[0].results | length == 4)'
+    assert_json '.version == "2.1.0" and (.runs[0].results | length == 2)'
     assert_json '[.runs[0].results[] | select(.suppressions == []) |
         .locations[0].physicalLocation.artifactLocation.uri] | sort == ["src/sign.c", "src/width.c"]'
+}
+
+sarif_has_paths_from_the_repository_and_no_false_positive() {
+    git init -q
+    mkdir -p 'libs/a sign'
+    cd 'libs/a sign'
+    copy_project "$SHARED"
+    expect 0 vivo merge "$SHARED"
+    expect 0 vivo mark "$(id_of rub_out)" false-positive
+    expect 0 vivo findings --sarif -
+    assert_json '[.runs[0].results[].locations[0].physicalLocation.artifactLocation.uri] ==
+        ["libs/a%20sign/src/width.c"]'
+    assert_json '.runs[0].results[0].stacks | .. | .uri? // empty | startswith("libs/a%20sign/")'
+    assert_equal "$(json '.runs[0].originalUriBaseIds.SRCROOT.uri')" "file://$(cd ../.. && pwd)/"
 }
 
 a_verdict_lasts_and_a_constraint_can_be_taken_back() {
@@ -147,5 +161,6 @@ check exports_a_patch
 check export_overwrites_nothing_else
 check debug_stops_at_the_point
 check writes_sarif
+check sarif_has_paths_from_the_repository_and_no_false_positive
 check a_verdict_lasts_and_a_constraint_can_be_taken_back
 check a_repair_marks_it_fixed

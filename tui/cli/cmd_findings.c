@@ -13,7 +13,7 @@ static const GOptionEntry options[] = {
     {"point", 0, 0, G_OPTION_ARG_STRING, &point_name, "list only the findings of this point",
      "FUNC"},
     {"sarif", 0, 0, G_OPTION_ARG_FILENAME, &sarif_path,
-     "also write all as SARIF 2.1.0; - for standard output alone", "FILE"},
+     "also write the open and flaky ones as SARIF 2.1.0; - for standard output alone", "FILE"},
     {0},
 };
 

@@ -1,12 +1,33 @@
 #include "core/findings/export/sarif.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/files.h"
 
 #define SCHEMA \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 #define ROOT_ID "SRCROOT"
 #define MAX_FRAMES 32
 #define SHOWN_ELEMENTS 64
+
+/* GitHub takes every relative path from the top of the repository, whatever the log says. */
+typedef struct {
+    const char *project;
+    const char *repository; /* the project's root if it is in none */
+} Roots;
+
+static char *find_repository(const char *project)
+{
+    g_autofree char *folder = g_strdup(project);
+    for (;;) {
+        g_autofree char *git = g_build_filename(folder, ".git", NULL);
+        if (g_file_test(git, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+        if (g_str_equal(folder, "/"))
+            return g_strdup(project);
+        g_autofree char *below = folder;
+        folder = g_path_get_dirname(below);
+    }
+}
 
 /* Braces, brackets and backslashes are markup in a SARIF message. */
 static json_t *message_json(const char *text)
@@ -27,26 +48,56 @@ static char *uri_of(const char *path)
     return g_strconcat(g_path_is_absolute(path) ? "file://" : "", escaped, NULL);
 }
 
-static json_t *location_json(const Frame *frame)
+/* `file` is named as a Frame's is. */
+static json_t *artifact_json(const Roots *roots, const char *file)
 {
-    g_autofree char *uri = uri_of(frame->file);
+    g_autofree char *path = g_canonicalize_filename(file, roots->project);
+    const char *relative = files_relative(roots->repository, path);
+    g_autofree char *uri = uri_of(relative ? relative : path);
+    return json_pack("{s:s, s:s*}", "uri", uri, "uriBaseId", relative ? ROOT_ID : NULL);
+}
+
+static json_t *location_json(const Roots *roots, const Frame *frame)
+{
     g_autofree char *function = g_utf8_make_valid(frame->function, -1);
     json_t *region = json_pack("{s:I}", "startLine", (json_int_t)MAX(frame->line, 1));
     if (frame->column)
         json_object_set_new(region, "startColumn", json_integer(frame->column));
-    return json_pack("{s:{s:{s:s, s:s*}, s:o}, s:[{s:s, s:s}]}", "physicalLocation",
-                     "artifactLocation", "uri", uri, "uriBaseId",
-                     g_path_is_absolute(frame->file) ? NULL : ROOT_ID, "region", region,
-                     "logicalLocations", "name", function, "kind", "function");
+    return json_pack("{s:{s:o, s:o}, s:[{s:s, s:s}]}", "physicalLocation", "artifactLocation",
+                     artifact_json(roots, frame->file), "region", region, "logicalLocations",
+                     "name", function, "kind", "function");
 }
 
-static void add_stack(json_t *stacks, const GPtrArray *stack, const char *title)
+static bool is_in_repository(const Roots *roots, const Frame *frame)
+{
+    if (frame->owner == FRAME_FOREIGN)
+        return false;
+    g_autofree char *path = g_canonicalize_filename(frame->file, roots->project);
+    return files_relative(roots->repository, path) && g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+/* Code-scanning services refuse a result without a place, and can show neither a system header nor
+ * a source that the build makes. */
+static json_t *place_json(const Roots *roots, const Report *report)
+{
+    for (guint i = 0; i < report->stack->len; i++) {
+        if (is_in_repository(roots, report->stack->pdata[i]))
+            return location_json(roots, report->stack->pdata[i]);
+    }
+    if (report_place(report))
+        return location_json(roots, report_place(report));
+    return json_pack("{s:{s:o, s:{s:i}}}", "physicalLocation", "artifactLocation",
+                     artifact_json(roots, CONFIG_FILE_NAME), "region", "startLine", 1);
+}
+
+static void add_stack(json_t *stacks, const Roots *roots, const GPtrArray *stack, const char *title)
 {
     json_t *frames = json_array();
     for (guint i = 0; i < stack->len && json_array_size(frames) < MAX_FRAMES; i++) {
         const Frame *frame = stack->pdata[i];
         if (frame->owner != FRAME_FOREIGN)
-            json_array_append_new(frames, json_pack("{s:o}", "location", location_json(frame)));
+            json_array_append_new(frames,
+                                  json_pack("{s:o}", "location", location_json(roots, frame)));
     }
     if (json_array_size(frames))
         json_array_append_new(
@@ -61,42 +112,24 @@ static const char *level_of(const Finding *finding)
     return finding->class <= CRASH_RECURSION ? "error" : "warning";
 }
 
-static json_t *suppressions_json(const Finding *finding)
-{
-    if (finding->state <= FINDING_FLAKY)
-        return json_array();
-    g_autofree char *why = NULL;
-    if (finding->excluded_by)
-        why = g_strconcat("excluded by ", finding->excluded_by, NULL);
-    else
-        why = g_strdup(finding->note ? finding->note : "marked false-positive");
-    g_autofree char *valid = g_utf8_make_valid(why, -1);
-    return json_pack("[{s:s, s:s}]", "kind", "external", "justification", valid);
-}
-
-static json_t *result_json(const Finding *finding, size_t rule)
+static json_t *result_json(const Roots *roots, const Finding *finding, size_t rule)
 {
     const FindingInput *input = finding_best_input(finding);
-    const Frame *place = report_place(input->report);
     g_autofree char *title = finding_title(finding);
     g_autofree char *values = arg_values_format(finding_input_values(input), SHOWN_ELEMENTS);
     g_autofree char *text = g_strdup_printf("%s when %s is called with %s. See: vivo show %s",
                                             title, finding->point, values, finding->id);
     json_t *stacks = json_array();
-    add_stack(stacks, input->report->stack, "Stack");
-    add_stack(stacks, input->report->freed, "Freed at");
-    add_stack(stacks, input->report->allocated, "Allocated at");
-    /* Code-scanning services refuse a result without a place. */
-    json_t *location = place
-                           ? location_json(place)
-                           : json_pack("{s:{s:{s:s, s:s}}}", "physicalLocation", "artifactLocation",
-                                       "uri", CONFIG_FILE_NAME, "uriBaseId", ROOT_ID);
+    add_stack(stacks, roots, input->report->stack, "Stack");
+    add_stack(stacks, roots, input->report->freed, "Freed at");
+    add_stack(stacks, roots, input->report->allocated, "Allocated at");
+    json_t *location = place_json(roots, input->report);
     return json_pack("{s:s, s:I, s:s, s:o, s:[o], s:o, s:{s:s}, s:I, s:o, s:{s:s}}", "ruleId",
                      finding->kind, "ruleIndex", (json_int_t)rule, "level", level_of(finding),
                      "message", message_json(text), "locations", location, "stacks", stacks,
                      "partialFingerprints", "vivoFinding/v1", finding->id, "occurrenceCount",
-                     (json_int_t)MAX(finding->count, 1), "suppressions", suppressions_json(finding),
-                     "properties", "state", finding_state_name(finding->state));
+                     (json_int_t)MAX(finding->count, 1), "suppressions", json_array(), "properties",
+                     "state", finding_state_name(finding->state));
 }
 
 static size_t rule_index(json_t *rules, const char *kind)
@@ -116,7 +149,9 @@ json_t *sarif_log(Store *store, const char *root, GError **error)
     g_autoptr(GPtrArray) findings = findings_list(store, NULL, error);
     if (!findings)
         return NULL;
-    g_autofree char *folder = g_build_filename(root, "/", NULL);
+    g_autofree char *repository = find_repository(root);
+    Roots roots = {.project = root, .repository = repository};
+    g_autofree char *folder = g_build_filename(repository, "/", NULL);
     g_autofree char *base = uri_of(folder);
     json_t *rules = json_array(), *results = json_array();
     json_t *log = json_pack("{s:s, s:s, s:[{s:{s:{s:s, s:s, s:o}}, s:{s:{s:s}}, s:o}]}", "$schema",
@@ -125,14 +160,16 @@ json_t *sarif_log(Store *store, const char *root, GError **error)
                             "uri", base, "results", results);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *summary = findings->pdata[i];
-        if (summary->state == FINDING_FIXED)
+        /* The others are not listed as suppressed, since GitHub would show them as open. */
+        if (summary->state != FINDING_OPEN && summary->state != FINDING_FLAKY)
             continue;
         g_autoptr(Finding) finding = finding_load(store, summary->id, error);
         if (!finding) {
             json_decref(log);
             return NULL;
         }
-        json_array_append_new(results, result_json(finding, rule_index(rules, finding->kind)));
+        json_array_append_new(results,
+                              result_json(&roots, finding, rule_index(rules, finding->kind)));
     }
     return log;
 }

@@ -5,6 +5,6 @@
 
 #include <jansson.h>
 
-/* A log with one run. Excluded findings and false positives are suppressed results, and fixed ones
- * are left out. Relative paths are based on `root`. */
+/* A log with one run, and a result for each open or flaky finding. Paths are relative to the top of
+ * the git repository that holds the project's `root`, or else to `root`. */
 json_t *sarif_log(Store *store, const char *root, GError **error);
