@@ -31,6 +31,9 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .blocks = blocks,
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
     };
+    /* The host can write to the status, so it need not end in a NUL. */
+    memcpy(result->inexact_call, status->inexact_call, sizeof result->inexact_call - 1);
+    g_strcanon(result->inexact_call, G_CSET_a_2_z G_CSET_DIGITS "_ ", '?');
     return result;
 }
 

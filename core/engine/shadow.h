@@ -11,8 +11,9 @@ typedef struct {
     uint64_t signature; /* of a crash: equal for one kind and place, within one frozen host */
     uint64_t nanoseconds;
     HostState host;
-    GArray *blocks;         /* covered: sorted uint32_t */
-    GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
+    char inexact_call[REQUEST_CALL_NAME_MAX]; /* see ExecStatus */
+    GArray *blocks;                           /* covered: sorted uint32_t */
+    GArray *indirect_calls;                   /* of IndirectCall; a runner gives each only once */
 
     /* What a fresh host wrote to standard error from the point on; NULL from a runner. Frames are
      * not symbolised: "    #0 0x4f3a  (/path/module+0x4f3a)". The runtime reports what no

@@ -150,8 +150,7 @@ static bool fill_folder(RequestFolder *folder, const RequestPlan *plan)
     g_auto(AutoFd) fd = open(folder->path, O_PATH | O_CLOEXEC);
     return fd >= 0 && (folder->log = create_file(fd, REQUEST_LOG)) >= 0 &&
            (folder->report = create_file(fd, REQUEST_REPORT)) >= 0 &&
-           (folder->output = create_file(fd, REQUEST_OUTPUT)) >= 0 &&
-           mkdirat(fd, REQUEST_EMPTY_FOLDER, 0700) == 0 && listen_in(folder, fd) &&
+           (folder->output = create_file(fd, REQUEST_OUTPUT)) >= 0 && listen_in(folder, fd) &&
            write_request(folder, fd, plan);
 }
 

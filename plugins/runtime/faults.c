@@ -176,6 +176,8 @@ static void on_fault(int number, siginfo_t *info, void *data)
     bool writing = registers[REG_ERR] & FAULT_WAS_WRITE;
     if (number == SIGSEGV && info->si_code == SEGV_ACCERR && writing && rewind_on_fault(address))
         return;
+    if (sys_recover_from_fault(data))
+        return;
     if (!shadow_running())
         sys_exit(1);
     uintptr_t code = (uintptr_t)registers[REG_RIP];

@@ -6,6 +6,7 @@
 #include "plugins/runtime/memory.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/run_on.h"
+#include "plugins/runtime/sandbox/call.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/server.h"
 #include "plugins/runtime/stream.h"
@@ -108,12 +109,17 @@ void shadow_end(Outcome outcome, uint64_t signature)
     while (atomic_exchange(&shadow.ending, true))
         SYS(pause, 0); /* another thread is ending the process */
     atomic_store_explicit(&shadow.running, false, memory_order_relaxed);
+    /* A failure that the sandbox may have caused must not stand for one that it has not. */
+    const char *inexact_call = call_first_inexact();
+    signature = sys_mix(signature, inexact_call[0] != '\0');
     ExecStatus result = {
         .outcome = outcome,
         .after_return = shadow.returned,
         .signature = sys_mix(signature, shadow.call_failed) | 1,
         .host = describe_host(),
     };
+    if (inexact_call[0])
+        sys_copy(result.inexact_call, inexact_call, sizeof result.inexact_call);
     if (shadow.started) {
         uint64_t now = sys_clock(CLOCK_THREAD_CPUTIME_ID);
         result.nanoseconds = (now > shadow.started ? now - shadow.started : 1) + watchdog_blocked();

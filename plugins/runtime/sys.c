@@ -9,9 +9,11 @@
 #include <sys/stat.h>
 
 #define RESERVED_BYTES ((size_t)1 << 30)
+#define BILLION 1000000000
+#define SECONDS_MAX ((uint64_t)1 << 32)
 #define RESTORER_FLAG 0x04000000
 
-extern const char sys_signal_return[];
+extern const char sys_signal_return[], sys_copy_start[], sys_copy_end[];
 extern char __start_vivo_kept[], __stop_vivo_kept[];
 
 static KEPT_STRUCT
@@ -55,6 +57,13 @@ __asm__(".text\n"
         "1: fldcw 68(%rdi); ldmxcsr 64(%rdi)\n"
         "mov $1, %eax; jmp *56(%rdi)\n"
 
+        FUNCTION(sys_copy_checked)
+        "mov %rdx, %rcx\n"
+        FUNCTION(sys_copy_start)
+        "rep movsb\n"
+        FUNCTION(sys_copy_end)
+        "mov %rdx, %rax; sub %rcx, %rax; ret\n"
+
         FUNCTION(sys_call_on_stack)
         "mov %rsi, %rsp; xor %ebp, %ebp; call *%rdi; hlt\n");
 // clang-format on
@@ -74,7 +83,27 @@ uint64_t sys_clock(clockid_t clock)
 {
     struct timespec now = {0};
     SYS(clock_gettime, clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return sys_nanoseconds(now);
+}
+
+uint64_t sys_nanoseconds(struct timespec time)
+{
+    uint64_t seconds = (uint64_t)time.tv_sec < SECONDS_MAX ? (uint64_t)time.tv_sec : SECONDS_MAX;
+    return seconds * BILLION + (uint64_t)time.tv_nsec;
+}
+
+struct timespec sys_timespec(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / BILLION), (long)(nanoseconds % BILLION)};
+}
+
+bool sys_recover_from_fault(ucontext_t *context)
+{
+    greg_t *next = &context->uc_mcontext.gregs[REG_RIP];
+    if (*next != (greg_t)sys_copy_start)
+        return false;
+    *next = (greg_t)sys_copy_end;
+    return true;
 }
 
 bool sys_readable(uintptr_t address)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 #include <time.h>
+#include <ucontext.h>
 
 #define PAGE_BYTES ((uintptr_t)4096)
 #define PAGE_DOWN(address) ((uintptr_t)(address) & ~(PAGE_BYTES - 1))
@@ -49,6 +50,10 @@ void sys_retry_at(uintptr_t address);
 _Noreturn void sys_exit(int status);
 uint64_t sys_clock(clockid_t clock); /* in nanoseconds */
 
+/* A duration of more than a century counts as one. */
+uint64_t sys_nanoseconds(struct timespec time);
+struct timespec sys_timespec(uint64_t nanoseconds);
+
 /* Whether the page that holds `address` may be read, or written, as it is protected now. */
 bool sys_readable(uintptr_t address);
 bool sys_writable(uintptr_t address);
@@ -84,6 +89,12 @@ static inline void sys_copy(void *to, const void *from, size_t size)
 {
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
 }
+
+/* The same where either address may be bad. Returns how many bytes were copied. */
+size_t sys_copy_checked(void *to, const void *from, size_t size);
+
+/* For the handler of faults: true if this one was within sys_copy_checked, which now goes on. */
+bool sys_recover_from_fault(ucontext_t *context);
 
 static inline void sys_fill(void *to, uint8_t byte, size_t size)
 {

@@ -6,6 +6,7 @@
 
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/request.h"
+#include "plugins/runtime/sandbox/sandbox.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
 
@@ -97,6 +98,7 @@ static void on_tick(int number, siginfo_t *info, void *data)
         }
         watchdog_check_memory(peak_bytes() - watchdog.peak_bytes);
         check_time((uintptr_t)((ucontext_t *)data)->uc_mcontext.gregs[REG_RIP]);
+        sandbox_tick(data);
     }
     shadow_release();
 }

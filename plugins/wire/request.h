@@ -15,7 +15,6 @@
 #define REQUEST_LOG "log"
 #define REQUEST_SOCKET "socket" /* SOCK_SEQPACKET */
 #define REQUEST_REPORT "report"
-#define REQUEST_EMPTY_FOLDER "empty"
 
 typedef enum {
     REQUEST_SURVEY, /* sample all functions */
@@ -46,12 +45,16 @@ typedef struct {
     uint64_t function;        /* ...the library function that the host was in; or 0 */
 } HostState;
 
+#define REQUEST_CALL_NAME_MAX 24
+
 typedef struct {
     uint32_t outcome;
     uint32_t after_return;
     uint64_t signature;
     uint64_t nanoseconds;
     HostState host;
+    /* The first system call that the sandbox refused or could not imitate; or "". */
+    char inexact_call[REQUEST_CALL_NAME_MAX];
 } ExecStatus;
 
 /* Such an input is still a seed, or no input that a test's assertion refuses could be one. */

@@ -12,35 +12,37 @@
 
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/rewind.h"
-#include "plugins/runtime/sandbox/files.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
 
 #define FD_LIMIT 16384
 #define OWN_FDS_FROM 768
+#define KERNELS_O_LARGEFILE 0100000 /* libc has it as 0 */
 #define DRAIN_BYTES_MAX ((size_t)64 << 20)
 #define DRAIN_PATIENCE_MS 250
 #define REPORT_BYTES_MAX ((size_t)256 << 10) /* of the host's own output; a report always fits */
 
 typedef enum {
-    FD_HOSTS,   /* as it was at the point, or closed then */
-    FD_SINK,    /* the same, and it leads to /dev/null */
-    FD_PRIVATE, /* this execution's, to be closed after it */
-    FD_OWN,
+    FD_UNTOUCHED, /* as it was at the point, open or not */
+    FD_USED,      /* the same to the kernel, but the execution has its own view of it */
+    FD_PRIVATE,   /* the kernel's descriptor is this execution's */
+    FD_CLOSED,    /* by this execution */
+    FD_RUNTIMES,
 } FdState;
 
 typedef struct {
-    int fd;
-    int original; /* set aside, or -1 if `fd` was not open */
+    Descriptor descriptor;
+    FdState state;
+    bool was_cut; /* at the point, so that it is a sink */
     bool close_on_exec;
-    uint8_t state;
-} Change;
+    int original; /* where the host's has been set aside; or 0 */
+} Entry;
 
 static KEPT_STRUCT
 {
-    uint8_t *states;
-    Change *changes;
-    size_t n_changes;
+    Entry *entries;
+    int *touched; /* by this execution */
+    size_t n_touched;
     int null;
     int report; /* or 0 */
     size_t reported;
@@ -48,24 +50,34 @@ static KEPT_STRUCT
 }
 descriptors KEPT;
 
-static bool in_table(long fd)
+/* NULL if the host may not have such a descriptor. */
+static Entry *find_entry(long fd)
 {
-    return fd >= 0 && fd < FD_LIMIT;
+    if (fd < 0 || fd >= FD_LIMIT || descriptors.entries[fd].state == FD_RUNTIMES)
+        return NULL;
+    return &descriptors.entries[fd];
 }
 
 int descriptors_adopt(int fd)
 {
     int moved = (int)SYS(fcntl, fd, F_DUPFD_CLOEXEC, OWN_FDS_FROM);
     SYS(close, fd);
-    if (in_table(moved))
-        descriptors.states[moved] = FD_OWN;
+    /* The number of one that the execution has closed is needed again to undo that. */
+    Entry *entry = find_entry(moved);
+    if (entry && entry->state == FD_CLOSED) {
+        int other = descriptors_adopt((int)SYS(dup, moved));
+        SYS(close, moved);
+        return other;
+    }
+    if (entry)
+        entry->state = FD_RUNTIMES;
     return moved;
 }
 
 void descriptors_discard(int fd)
 {
-    if (in_table(fd))
-        descriptors.states[fd] = FD_HOSTS;
+    if (fd >= 0 && fd < FD_LIMIT)
+        descriptors.entries[fd].state = FD_UNTOUCHED;
     SYS(close, fd);
 }
 
@@ -95,16 +107,16 @@ static void replace(int fd, long by)
     SYS(close, by);
 }
 
-/* What is still to come through a pipe becomes a file, which each execution reads from its start.
- */
+/* What is still to come through a pipe becomes a file, which each execution reads anew. */
 static long drain(int fd)
 {
     long copy = SYS(memfd_create, "input", 0);
     struct pollfd readable = {fd, POLLIN, 0};
     for (size_t total = 0; total < DRAIN_BYTES_MAX;) {
         char data[16384];
-        long got =
-            SYS(poll, &readable, 1, DRAIN_PATIENCE_MS) > 0 ? SYS(read, fd, data, sizeof data) : 0;
+        if (SYS(poll, &readable, 1, DRAIN_PATIENCE_MS) <= 0)
+            break;
+        long got = SYS(read, fd, data, sizeof data);
         if (got <= 0)
             break;
         SYS(write, copy, data, got);
@@ -141,30 +153,29 @@ static void cut(int fd, void *unused)
 {
     (void)unused;
     struct stat status = {0};
-    if (!in_table(fd) || SYS(fstat, fd, &status) < 0 || descriptors.states[fd] == FD_OWN ||
-        links_own_threads(fd, &status))
+    Entry *entry = find_entry(fd);
+    if (!entry || SYS(fstat, fd, &status) < 0 || links_own_threads(fd, &status))
         return;
-    long flags = SYS(fcntl, fd, F_GETFL);
-    bool reads = (flags & O_ACCMODE) == O_RDONLY;
+    bool only_reads = (SYS(fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
     bool is_output = fd == STDOUT_FILENO || fd == STDERR_FILENO;
+    bool has_no_type = !(status.st_mode & S_IFMT); /* as an eventfd */
     if (S_ISSOCK(status.st_mode)) {
         replace(fd, dead_socket());
-    } else if (reads && S_ISFIFO(status.st_mode)) {
-        replace(fd, drain(fd));
-        return;
-    } else if (reads || !(status.st_mode & S_IFMT) || (S_ISREG(status.st_mode) && !is_output)) {
-        return;
-    } else {
+        entry->was_cut = true;
+    } else if (only_reads) {
+        if (S_ISFIFO(status.st_mode))
+            replace(fd, drain(fd));
+    } else if (!has_no_type && (is_output || !S_ISREG(status.st_mode))) {
         replace(fd, SYS(dup, descriptors.null));
+        entry->was_cut = true;
     }
-    descriptors.states[fd] = FD_SINK;
 }
 
 void descriptors_freeze(bool threaded)
 {
     descriptors.threaded = threaded;
-    descriptors.states = sys_reserve(FD_LIMIT);
-    descriptors.changes = sys_reserve(FD_LIMIT * sizeof(Change));
+    descriptors.entries = sys_reserve(FD_LIMIT * sizeof *descriptors.entries);
+    descriptors.touched = sys_reserve(FD_LIMIT * sizeof *descriptors.touched);
     struct rlimit limit = {0};
     SYS(prlimit64, 0, RLIMIT_NOFILE, NULL, &limit);
     limit.rlim_cur = limit.rlim_max < FD_LIMIT ? limit.rlim_max : FD_LIMIT;
@@ -196,100 +207,181 @@ void descriptors_echo(const void *data, size_t size)
         descriptors_report(data, size);
 }
 
-bool descriptors_is_sink(int fd)
+static void set_state(int fd, FdState state)
 {
-    return in_table(fd) && descriptors.states[fd] == FD_SINK;
+    Entry *entry = &descriptors.entries[fd];
+    if (entry->state == FD_UNTOUCHED)
+        descriptors.touched[descriptors.n_touched++] = fd;
+    entry->state = state;
 }
 
-long descriptors_open_null(void)
+/* Keeps the host's descriptor under another number. */
+static void keep_original(int fd)
 {
-    return descriptors_opened(SYS(dup, descriptors.null));
-}
-
-static void note_change(int fd, int original, bool close_on_exec)
-{
-    descriptors.changes[descriptors.n_changes++] =
-        (Change){fd, original, close_on_exec, descriptors.states[fd]};
-    descriptors.states[fd] = FD_PRIVATE;
-}
-
-bool descriptors_set_aside(int fd)
-{
-    if (!in_table(fd) || descriptors.states[fd] == FD_OWN)
-        return false;
-    long flags = descriptors.states[fd] == FD_PRIVATE ? -1 : SYS(fcntl, fd, F_GETFD);
-    if (flags < 0)
-        return true;
+    Entry *entry = &descriptors.entries[fd];
+    entry->close_on_exec = SYS(fcntl, fd, F_GETFD) == FD_CLOEXEC;
     /* With threads there is no rewind, and a second descriptor would keep a pipe from closing. */
     int original = descriptors.threaded ? -1 : descriptors_adopt((int)SYS(dup, fd));
     if (original < 0)
         rewind_give_up("uses more descriptors than can be kept");
-    note_change(fd, original, flags & FD_CLOEXEC);
-    return true;
+    else
+        entry->original = original;
+    set_state(fd, FD_PRIVATE);
 }
 
-static long private_version(int fd, const struct stat *status)
+static OpenFile *new_open_file(StandIn *file, int flags, off_t offset)
 {
-    int flags = (int)SYS(fcntl, fd, F_GETFL);
+    OpenFile *open = file ? files_allocate(sizeof *open) : NULL;
+    if (open)
+        *open = (OpenFile){file, offset, flags};
+    return open;
+}
+
+static OpenFile *open_stand_in_for(int fd, const struct stat *status)
+{
+    StandIn *file = files_find(status);
+    if (!file) {
+        int source = descriptors_adopt((int)descriptors_reopen(fd, O_RDONLY));
+        if (source >= 0)
+            file = files_stand_in_for(status, contents_of_file(source, (size_t)status->st_size));
+    }
+    return new_open_file(file, (int)SYS(fcntl, fd, F_GETFL), SYS(lseek, fd, 0, SEEK_CUR));
+}
+
+/* Others share the offset of the host's descriptor, and any events that it has to give. */
+static void replace_by_private(int fd, const struct stat *status)
+{
+    keep_original(fd);
     long version = -1;
-    if ((flags & O_ACCMODE) != O_RDONLY && S_ISREG(status->st_mode))
-        version = descriptors_reopen(files_stand_in_for(fd), flags);
-    else if (S_ISREG(status->st_mode) || S_ISDIR(status->st_mode) || S_ISCHR(status->st_mode))
-        version = descriptors_reopen(fd, flags);
-    if (version < 0)
-        return SYS(dup, descriptors.null);
-    SYS(lseek, version, SYS(lseek, fd, 0, SEEK_CUR), SEEK_SET);
-    return version;
+    if (S_ISDIR(status->st_mode) || S_ISCHR(status->st_mode))
+        version = descriptors_reopen(fd, (int)SYS(fcntl, fd, F_GETFL));
+    if (version >= 0) {
+        SYS(lseek, version, SYS(lseek, fd, 0, SEEK_CUR), SEEK_SET);
+    } else {
+        version = SYS(dup, descriptors.null);
+        descriptors.entries[fd].descriptor.is_sink = true;
+        descriptors.entries[fd].descriptor.is_lost = true;
+    }
+    replace(fd, version);
 }
 
-bool descriptors_make_private(int fd)
+static bool begin_to_use(int fd, Entry *entry)
 {
-    if (!in_table(fd) || descriptors.states[fd] == FD_OWN)
-        return false;
-    if (descriptors.states[fd] != FD_HOSTS)
-        return true;
     struct stat status = {0};
-    if (SYS(fstat, fd, &status) < 0)
+    if (!entry->was_cut && SYS(fstat, fd, &status) < 0)
         return false;
-    descriptors_set_aside(fd);
-    if (!links_own_threads(fd, &status))
-        replace(fd, private_version(fd, &status));
+    set_state(fd, FD_USED);
+    entry->descriptor = (Descriptor){.is_sink = entry->was_cut};
+    if (entry->was_cut || links_own_threads(fd, &status))
+        return true;
+    if (S_ISREG(status.st_mode))
+        entry->descriptor.open = open_stand_in_for(fd, &status);
+    if (!entry->descriptor.open)
+        replace_by_private(fd, &status);
     return true;
 }
 
-long descriptors_opened(long fd)
+Descriptor *descriptors_use(int fd)
 {
-    if (fd >= FD_LIMIT)
+    Entry *entry = find_entry(fd);
+    if (!entry || entry->state == FD_CLOSED)
+        return NULL;
+    if (entry->state == FD_UNTOUCHED && !begin_to_use(fd, entry))
+        return NULL;
+    return &entry->descriptor;
+}
+
+OpenFile *descriptors_open_file(int fd)
+{
+    const Entry *entry = find_entry(fd);
+    return entry ? entry->descriptor.open : NULL;
+}
+
+void descriptors_turn_to(StandIn *file)
+{
+    for (size_t i = 0; i < descriptors.n_touched; i++) {
+        int fd = descriptors.touched[i];
+        Descriptor *descriptor = &descriptors.entries[fd].descriptor;
+        struct stat status = {0};
+        if (descriptor->never_waits && !descriptor->open && SYS(fstat, fd, &status) == 0 &&
+            files_find(&status) == file)
+            descriptor->open = open_stand_in_for(fd, &status);
+    }
+}
+
+bool descriptors_set_aside(int fd)
+{
+    const Entry *entry = find_entry(fd);
+    if (!entry)
+        return false;
+    bool is_hosts = entry->state == FD_UNTOUCHED || entry->state == FD_USED;
+    if (is_hosts && SYS(fcntl, fd, F_GETFD) >= 0)
+        keep_original(fd);
+    return true;
+}
+
+long descriptors_opened(long fd, Descriptor like)
+{
+    if (fd >= FD_LIMIT) {
         rewind_give_up("uses more descriptors than can be kept");
-    else if (fd >= 0 && descriptors.states[fd] != FD_PRIVATE)
-        note_change((int)fd, -1, false);
+    } else if (fd >= 0) {
+        set_state((int)fd, FD_PRIVATE);
+        descriptors.entries[fd].descriptor = like;
+    }
     return fd;
+}
+
+void descriptors_closed(int fd)
+{
+    set_state(fd, FD_CLOSED);
+    descriptors.entries[fd].descriptor = (Descriptor){0};
+}
+
+static long duplicate_null(int flags)
+{
+    return SYS(fcntl, descriptors.null, flags & O_CLOEXEC ? F_DUPFD_CLOEXEC : F_DUPFD, 0);
+}
+
+long descriptors_open(StandIn *file, int flags)
+{
+    const int only_for_opening = O_CREAT | O_EXCL | O_NOCTTY | O_TRUNC | O_CLOEXEC;
+    OpenFile *open = new_open_file(file, (flags & ~only_for_opening) | KERNELS_O_LARGEFILE, 0);
+    if (!open)
+        return -ENFILE;
+    return descriptors_opened(duplicate_null(flags), (Descriptor){.open = open});
+}
+
+long descriptors_open_sink(int flags)
+{
+    Descriptor sink = {.is_sink = true, .never_waits = true};
+    return descriptors_opened(duplicate_null(flags), sink);
 }
 
 void descriptors_replace_input(int fd, const void *data, size_t size)
 {
     shadow_hold();
-    descriptors_set_aside(fd);
-    int copy = descriptors_adopt((int)SYS(memfd_create, "input", 0));
-    SYS(write, copy, data, size);
-    long reader = descriptors_reopen(copy, O_RDONLY);
-    if (reader != fd)
-        replace(fd, reader);
-    descriptors_opened(fd);
-    descriptors_discard(copy);
+    StandIn *file = files_make(S_IFREG | S_IRUSR | S_IWUSR, 0);
+    OpenFile *open = new_open_file(file, O_RDONLY | KERNELS_O_LARGEFILE, 0);
+    if (open) {
+        file->contents = contents_of_bytes(data, size);
+        file->status.st_nlink = 1;
+        set_state(fd, FD_USED);
+        descriptors.entries[fd].descriptor = (Descriptor){.open = open};
+    }
     shadow_release();
 }
 
 void descriptors_undo(void)
 {
-    for (; descriptors.n_changes > 0; descriptors.n_changes--) {
-        const Change *change = &descriptors.changes[descriptors.n_changes - 1];
-        if (change->original < 0) {
-            SYS(close, change->fd);
-        } else {
-            SYS(dup3, change->original, change->fd, change->close_on_exec ? O_CLOEXEC : 0);
-            descriptors_discard(change->original);
+    for (; descriptors.n_touched > 0; descriptors.n_touched--) {
+        int fd = descriptors.touched[descriptors.n_touched - 1];
+        Entry *entry = &descriptors.entries[fd];
+        if (entry->original) {
+            SYS(dup3, entry->original, fd, entry->close_on_exec ? O_CLOEXEC : 0);
+            descriptors_discard(entry->original);
+        } else if (entry->state == FD_PRIVATE) {
+            SYS(close, fd);
         }
-        descriptors.states[change->fd] = change->state;
+        *entry = (Entry){.was_cut = entry->was_cut};
     }
 }

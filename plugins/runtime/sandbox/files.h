@@ -1,45 +1,63 @@
-/* The files that an execution has written, made or removed. They exist only in memory, under
- * their absolute paths, and are gone after the execution. */
+/* The files that an execution has been given, or has written, made or removed. They exist only in
+ * memory, and are gone after the execution.
+ *
+ * A stand-in takes the place of a file or a folder. One for a real file has that file's device and
+ * inode, and is found by those under whatever name. Names that the execution has made or removed
+ * are kept beside, as absolute paths. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <sys/stat.h>
 
-#define FILES_PATH_MAX 1024
+#include "plugins/runtime/sandbox/contents.h"
 
-typedef enum {
-    STAND_IN_FILE,
-    STAND_IN_FOLDER,
-    STAND_IN_REMOVED
-} StandInKind;
-
-typedef struct {
-    StandInKind kind;
-    int fd;       /* the runtime's: a file in memory, or an empty folder */
-    dev_t device; /* with `inode`, the real file that files_replace has replaced; or 0 */
-    ino_t inode;
-    char path[FILES_PATH_MAX];
+typedef struct StandIn {
+    struct StandIn *next;
+    struct stat status; /* but for the size: see files_status */
+    Contents contents;
+    const char *path; /* of a folder */
+    bool was_written; /* since its times were last set */
 } StandIn;
 
+typedef struct FileName {
+    struct FileName *next; /* in the order in which they were first used */
+    StandIn *file;         /* NULL if the name has been removed */
+    size_t length;
+    char path[];
+} FileName;
+
 void files_prepare(void);
+
+/* Zeroed memory that lasts until the execution ends. NULL if there is no more. */
+void *files_allocate(size_t size);
+
+/* Whether there is any stand-in or name. */
 bool files_any(void);
 
-/* NULL if the path is as it really is. */
-StandIn *files_find(const char *path);
+/* The stand-in for the real file with this status, or NULL. */
+StandIn *files_find(const struct stat *status);
 
-/* The stand-in that files_replace has made for the real file with this status, or NULL. */
-StandIn *files_find_replaced(const struct stat *status);
+/* Makes one. NULL if there is no room; `contents` are taken in any case. */
+StandIn *files_stand_in_for(const struct stat *status, Contents contents);
 
-/* Replaces what is at the path. A file gets the content of `source`, a descriptor, unless that is
- * negative. NULL if there is no room for it. */
-StandIn *files_put(const char *path, StandInKind kind, int source);
+/* A new and empty file or folder, as yet without a name. NULL if there is no room. */
+StandIn *files_make(mode_t mode, dev_t device);
 
-/* Gives a file's stand-in a second name. */
-StandIn *files_link(const StandIn *file, const char *path);
+struct stat files_status(StandIn *file);
 
-/* The descriptor of the stand-in for a file that the host has open, made if need be; or -1. */
-int files_stand_in_for(int fd);
+/* Whether its mode grants this user R_OK, W_OK and X_OK, as far as `access` has them. */
+bool files_permit(const StandIn *file, int access);
+
+/* The longest name that the path is or lies below, a removed one only if there is no other. NULL if
+ * the path is as it really is. */
+const FileName *files_deciding_name(const char *path);
+
+FileName *files_first_name(void);
+
+/* Lets the path lead to `file`, or with NULL to nothing. False if there is no room. */
+bool files_set_name(const char *path, StandIn *file);
+
+/* What follows `folder` and a slash in the name, or NULL if it does not lie below that. */
+const char *files_name_below(const FileName *name, const char *folder);
 
 /* As ArgMemory.make_file. */
 char *files_make_input(const char *like, const void *data, size_t size);

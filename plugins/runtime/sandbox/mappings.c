@@ -1,11 +1,13 @@
 #include "plugins/runtime/sandbox/mappings.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include "plugins/runtime/maps.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/sandbox/descriptors.h"
+#include "plugins/runtime/sandbox/window.h"
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/watchdog.h"
 
@@ -120,19 +122,52 @@ static bool clear_shadow(Span span)
     return true;
 }
 
-static long map(const Syscall *call)
+/* Gives the call a descriptor that the kernel can map. Returns 0 to go on, or else the result. */
+static long prepare_file(Syscall *call)
+{
+    const Descriptor *descriptor = descriptors_use((int)call->args[4]);
+    if (!descriptor)
+        return -EBADF;
+    long flags = call->args[3];
+    long protection = call->args[2];
+    bool is_shared = (flags & MAP_TYPE) != MAP_PRIVATE;
+    const OpenFile *open = descriptor->open;
+    if (!open) {
+        /* /dev/zero is not really open for writing. */
+        if (descriptor->is_sink && is_shared)
+            call->args[3] = (flags & ~MAP_TYPE) | MAP_PRIVATE;
+        return 0;
+    }
+    int access = open->flags & O_ACCMODE;
+    if (access == O_WRONLY || (access == O_RDONLY && is_shared && protection & PROT_WRITE))
+        return -EACCES;
+    if (!S_ISREG(open->file->status.st_mode))
+        return -ENODEV;
+    Contents *contents = &open->file->contents;
+    if (access == O_RDONLY && protection == PROT_READ && !call->args[0] && !call->args[5]) {
+        uintptr_t start = window_open(contents, (size_t)call->args[1]);
+        if (start)
+            return (long)start;
+    }
+    call->args[4] = contents_descriptor(contents, access == O_RDWR && is_shared);
+    return call->args[4] < 0 ? call_refuse(call, ENOMEM) : 0;
+}
+
+long mappings_map(Syscall *call)
 {
     long flags = call->args[3];
-    if (flags & MAP_FIXED && clear_shadow(span_at(call->args[0], call->args[1])))
+    Span wanted = span_at(call->args[0], call->args[1]);
+    if (flags & MAP_FIXED && clear_shadow(wanted))
         return call->args[0];
     bool counts = flags & MAP_ANONYMOUS && !(flags & MAP_NORESERVE) && call->args[2] & PROT_WRITE;
     if (counts)
         check_growth((size_t)call->args[1]);
-    if (flags & MAP_FIXED && !claim_reserved(span_at(call->args[0], call->args[1])))
-        expect_change(span_at(call->args[0], call->args[1]), "maps over the host's memory");
-    if (!(flags & MAP_ANONYMOUS) && !descriptors_make_private((int)call->args[4]))
-        return -EBADF;
-    long start = call_pass(call);
+    if (flags & MAP_FIXED && !claim_reserved(wanted))
+        expect_change(wanted, "maps over the host's memory");
+    long start = flags & MAP_ANONYMOUS ? 0 : prepare_file(call);
+    if (start != 0)
+        return start;
+    start = call_pass(call);
     if (!sys_failed(start)) {
         drop(span_at(start, call->args[1]));
         add(span_at(start, call->args[1]), counts);
@@ -140,7 +175,7 @@ static long map(const Syscall *call)
     return start;
 }
 
-static long remap(const Syscall *call)
+long mappings_remap(Syscall *call)
 {
     Span old = span_at(call->args[0], call->args[1]);
     bool counts = bytes_made(old, true) > 0;
@@ -157,53 +192,41 @@ static long remap(const Syscall *call)
     return start;
 }
 
-static long change(const Syscall *call, const char *reason)
+long mappings_unmap(Syscall *call)
 {
     Span span = span_at(call->args[0], call->args[1]);
-    expect_change(span, reason);
+    if (window_close(span))
+        return 0;
+    expect_change(span, "unmaps the host's memory (munmap)");
     long result = call_pass(call);
-    if (result == 0 && call->number == SYS_munmap)
+    if (result == 0)
         drop(span);
     return result;
 }
 
-bool mappings_handle(const Syscall *call, long *result)
+long mappings_protect(Syscall *call)
 {
-    switch (call->number) {
-    case SYS_mmap:
-        *result = map(call);
-        return true;
-    case SYS_mremap:
-        *result = remap(call);
-        return true;
-    case SYS_munmap:
-        *result = change(call, "unmaps the host's memory (munmap)");
-        return true;
-    case SYS_mprotect:
-        *result = change(call, "changes the protection of the host's memory (mprotect)");
-        return true;
-    case SYS_madvise:
-        /* All other advice leaves the content alone. */
-        *result = call->args[2] == MADV_DONTNEED ? change(call, "discards the host's memory") : 0;
-        return true;
-    case SYS_brk:
-        /* The break stays, so malloc turns to mmap. */
-        *result = mappings.brk;
-        return true;
-    case SYS_mincore:
-        *result = call_pass(call);
-        return true;
-    case SYS_msync:
-    case SYS_mlock:
-    case SYS_mlock2:
-    case SYS_munlock:
-    case SYS_mlockall:
-    case SYS_munlockall:
-        *result = 0;
-        return true;
-    default:
-        return false;
-    }
+    Span span = span_at(call->args[0], call->args[1]);
+    expect_change(span, "changes the protection of the host's memory (mprotect)");
+    return call_pass(call);
+}
+
+long mappings_advise(Syscall *call)
+{
+    /* All other advice leaves the content alone, or may. */
+    if (call->args[2] != MADV_DONTNEED)
+        return 0;
+    Span span = span_at(call->args[0], call->args[1]);
+    if (clear_shadow(span))
+        return 0;
+    expect_change(span, "discards the host's memory");
+    return call_pass(call);
+}
+
+long mappings_keep_break(Syscall *call)
+{
+    (void)call;
+    return mappings.brk;
 }
 
 void mappings_undo(void)
@@ -213,6 +236,7 @@ void mappings_undo(void)
         SYS(munmap, span.start, span.end - span.start);
     }
     mappings.count = 0;
+    window_undo();
     for (; mappings.n_claimed > 0; mappings.n_claimed--) {
         Span span = mappings.claimed[mappings.n_claimed - 1];
         SYS(mmap, span.start, span.end - span.start, PROT_NONE,

@@ -6,7 +6,9 @@
 
 void mappings_prepare(void);
 
-/* False if the call is not about mappings. */
-bool mappings_handle(const Syscall *call, long *result);
+CallHandler mappings_map, mappings_remap, mappings_unmap, mappings_protect, mappings_advise;
+
+/* The break stays where it is, so that malloc turns to mmap. */
+CallHandler mappings_keep_break;
 
 void mappings_undo(void);

@@ -4,302 +4,310 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "plugins/runtime/sandbox/descriptors.h"
-#include "plugins/runtime/sandbox/files.h"
+#include "plugins/runtime/sandbox/listing.h"
+#include "plugins/runtime/sandbox/places.h"
+#include "plugins/runtime/sandbox/process.h"
 
-/* What a path leads to, for this execution. */
-typedef struct {
-    long error; /* of the name itself */
-    char path[FILES_PATH_MAX];
-    StandIn *stand_in;
-    mode_t type; /* S_IFREG and so on, or 0 if nothing is there */
-} Place;
+#define MEMORY_DEVICES 1 /* the major number of /dev/null, /dev/zero and /dev/urandom */
+#define FULL_DEVICE makedev(MEMORY_DEVICES, 7)
 
-/* Appends the parts of `name`, which may be anywhere in the host's memory. */
-static long append_parts(char *path, const volatile char *name)
+static long set_name(const Syscall *call, const char *path, StandIn *file)
 {
-    size_t length = strcmp(path, "/") == 0 ? 0 : strlen(path);
-    while (*name) {
-        size_t size = 0;
-        while (name[size] && name[size] != '/')
-            size++;
-        if (size == 2 && name[0] == '.' && name[1] == '.') {
-            while (length > 0 && path[--length] != '/')
-                ;
-        } else if (size > 1 || (size == 1 && name[0] != '.')) {
-            if (length + size + 2 > FILES_PATH_MAX)
-                return -ENAMETOOLONG;
-            path[length++] = '/';
-            sys_copy(path + length, (const char *)name, size);
-            length += size;
-        }
-        name += size + (name[size] == '/');
+    return files_set_name(path, file) ? 0 : call_refuse(call, ENOSPC);
+}
+
+static long make(const Syscall *call, Place *place, mode_t type, mode_t permissions)
+{
+    dev_t device;
+    long error = places_check_parent(place, &device);
+    if (error)
+        return error;
+    place->file = files_make(type | (permissions & ALLPERMS & ~process_file_mask()), device);
+    if (!place->file)
+        return call_refuse(call, ENOSPC);
+    place->file->status.st_nlink = type == S_IFDIR ? 2 : 1;
+    return set_name(call, place->path, place->file);
+}
+
+static bool opens_for_change(int flags)
+{
+    return !(flags & O_PATH) && ((flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC);
+}
+
+static long open_real(const Place *place, int flags, bool is_sink)
+{
+    long fd = SYS(openat, place->folder, place->name, (flags & ~O_CREAT) | O_NOCTTY);
+    bool never_waits = is_sink || place->type == S_IFREG || place->type == S_IFDIR;
+    return descriptors_opened(fd, (Descriptor){.is_sink = is_sink, .never_waits = never_waits});
+}
+
+static long open_device(const Syscall *call, const Place *place, int flags)
+{
+    dev_t device = place->real.st_rdev;
+    if (place->type == S_IFCHR && major(device) == MEMORY_DEVICES && device != FULL_DEVICE) {
+        /* Landlock would refuse to open it for writing. */
+        if ((flags & O_ACCMODE) == O_WRONLY)
+            return descriptors_open_sink(flags);
+        return open_real(place, flags & ~(O_ACCMODE | O_TRUNC), true);
     }
-    if (length == 0)
-        path[length++] = '/';
-    path[length] = '\0';
+    /* Reading from a named pipe would take data from whoever it was meant for. */
+    if (!opens_for_change(flags) && place->type != S_IFIFO)
+        return open_real(place, flags, false);
+    call_note_inexact(call);
+    return descriptors_open_sink(flags);
+}
+
+static long check_access(const Place *place, int flags)
+{
+    int access = (flags & O_ACCMODE) == O_WRONLY ? 0 : R_OK;
+    if (opens_for_change(flags))
+        access |= W_OK;
+    if (place->file)
+        return flags & O_PATH || files_permit(place->file, access) ? 0 : -EACCES;
+    return places_really_writable(place->path) ? 0 : -EACCES;
+}
+
+static long open_existing(const Syscall *call, Place *place, int flags)
+{
+    if (flags & O_CREAT && flags & O_EXCL)
+        return -EEXIST;
+    if (place->type == S_IFDIR && (opens_for_change(flags) || flags & O_CREAT))
+        return -EISDIR;
+    if (place->type != S_IFDIR && flags & O_DIRECTORY)
+        return -ENOTDIR;
+    if (place->type == S_IFLNK && !(flags & O_PATH))
+        return -ELOOP;
+    if (place->type != S_IFREG && place->type != S_IFDIR && !(flags & O_PATH))
+        return open_device(call, place, flags);
+    if (!place->file && !opens_for_change(flags))
+        return open_real(place, flags, false);
+
+    long error = check_access(place, flags);
+    if (!error)
+        error = places_take_over(place, !(flags & O_TRUNC));
+    if (!error && flags & O_TRUNC) {
+        error = contents_resize(&place->file->contents, 0);
+        place->file->was_written = true;
+    }
+    return error ? error : descriptors_open(place->file, flags);
+}
+
+static long open_unnamed(const Place *folder, int flags, mode_t permissions)
+{
+    if (folder->type != S_IFDIR)
+        return folder->error ? folder->error : -ENOTDIR;
+    dev_t device = folder->file ? folder->file->status.st_dev : folder->real.st_dev;
+    mode_t mode = S_IFREG | (permissions & ALLPERMS & ~process_file_mask());
+    return descriptors_open(files_make(mode, device), flags);
+}
+
+long paths_open(Syscall *call)
+{
+    int flags = (int)call->args[2];
+    mode_t permissions = (mode_t)call->args[3];
+    bool follows = !(flags & O_NOFOLLOW) && !(flags & O_CREAT && flags & O_EXCL);
+    Place place;
+    places_find(&place, call->args[0], call->args[1], follows ? 0 : AT_SYMLINK_NOFOLLOW);
+    if ((flags & O_TMPFILE) == O_TMPFILE)
+        return open_unnamed(&place, flags, permissions);
+    if (place.type)
+        return open_existing(call, &place, flags);
+    if (!place.is_free || !(flags & O_CREAT))
+        return place.error;
+    long error = make(call, &place, S_IFREG, permissions);
+    return error ? error : descriptors_open(place.file, flags);
+}
+
+long paths_truncate(Syscall *call)
+{
+    Place place;
+    places_find(&place, AT_FDCWD, call->args[0], 0);
+    if (place.error)
+        return place.error;
+    if (place.type != S_IFREG)
+        return place.type == S_IFDIR ? -EISDIR : -EINVAL;
+    long error = check_access(&place, O_WRONLY);
+    if (!error)
+        error = places_take_over(&place, true);
+    if (error)
+        return error;
+    place.file->was_written = true;
+    return contents_resize(&place.file->contents, call->args[1]);
+}
+
+/* Whether what is at the place may give way, as a folder or as something else. */
+static long check_removal(const Place *place, bool as_folder)
+{
+    if (as_folder != (place->type == S_IFDIR))
+        return as_folder ? -ENOTDIR : -EISDIR;
+    return as_folder && !listing_is_empty(place) ? -ENOTEMPTY : 0;
+}
+
+static void drop_link(const Place *place)
+{
+    if (place->file && place->file->status.st_nlink > 0)
+        place->file->status.st_nlink--;
+}
+
+long paths_remove(Syscall *call)
+{
+    Place place;
+    places_find(&place, call->args[0], call->args[1], AT_SYMLINK_NOFOLLOW);
+    dev_t device;
+    long error = place.error;
+    if (!error)
+        error = places_check_parent(&place, &device);
+    if (!error)
+        error = check_removal(&place, call->args[2] & AT_REMOVEDIR);
+    if (error)
+        return error;
+    drop_link(&place);
+    return set_name(call, place.path, NULL);
+}
+
+static long check_free(const Place *place)
+{
+    if (place->type)
+        return -EEXIST;
+    return place->is_free ? 0 : place->error;
+}
+
+long paths_make_folder(Syscall *call)
+{
+    Place place;
+    places_find(&place, call->args[0], call->args[1], AT_SYMLINK_NOFOLLOW);
+    long error = check_free(&place);
+    return error ? error : make(call, &place, S_IFDIR, (mode_t)call->args[2]);
+}
+
+static long check_way_to(const Place *place)
+{
+    dev_t device;
+    return place->type || place->is_free ? places_check_parent(place, &device) : place->error;
+}
+
+/* Only a stand-in can get another name, and of what is real only a regular file can have one. */
+static long prepare_naming(const Syscall *call, Place *from)
+{
+    if (!from->file && from->type != S_IFREG)
+        return call_refuse(call, EXDEV);
+    return places_take_over(from, true);
+}
+
+long paths_link(Syscall *call)
+{
+    int flags = (int)call->args[4] & AT_EMPTY_PATH;
+    if (!(call->args[4] & AT_SYMLINK_FOLLOW))
+        flags |= AT_SYMLINK_NOFOLLOW;
+    Place from;
+    Place to;
+    places_find(&from, call->args[0], call->args[1], flags);
+    places_find(&to, call->args[2], call->args[3], AT_SYMLINK_NOFOLLOW);
+    long error = from.error ? from.error : check_free(&to);
+    if (!error)
+        error = check_way_to(&to);
+    if (!error && from.type == S_IFDIR)
+        error = -EPERM;
+    if (!error)
+        error = prepare_naming(call, &from);
+    if (error)
+        return error;
+    from.file->status.st_nlink++;
+    return set_name(call, to.path, from.file);
+}
+
+static long move_entries(const Syscall *call, const char *from, const char *to)
+{
+    for (FileName *name = files_first_name(); name; name = name->next) {
+        const char *rest = files_name_below(name, from);
+        if (!rest || !name->file)
+            continue;
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%s/%s", to, rest) >= (int)sizeof path ||
+            !files_set_name(path, name->file))
+            return call_refuse(call, ENOSPC);
+        name->file = NULL;
+    }
     return 0;
 }
 
-static void look_up(Place *place)
+static bool lies_within(const char *path, const char *folder)
 {
-    place->stand_in = files_find(place->path);
-    struct stat status = {0};
-    if (!place->stand_in && SYS(stat, place->path, &status) == 0)
-        place->stand_in = files_find_replaced(&status);
-    else if (place->stand_in && place->stand_in->kind != STAND_IN_REMOVED)
-        status.st_mode = place->stand_in->kind == STAND_IN_FILE ? S_IFREG : S_IFDIR;
-    place->type = status.st_mode & S_IFMT;
+    size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
 }
 
-static void resolve(Place *place, long folder, long name_arg)
+static long check_renaming(const Place *from, const Place *to, unsigned flags)
 {
-    const char *name = (const char *)name_arg;
-    place->stand_in = NULL;
-    place->type = 0;
-    place->path[0] = '\0';
-    if (!sys_readable((uintptr_t)name))
-        place->error = -EFAULT;
-    else if (!name[0])
-        place->error = -ENOENT;
-    else if (name[0] != '/' &&
-             !((int)folder == AT_FDCWD
-                   ? SYS(getcwd, place->path, sizeof place->path) > 0
-                   : descriptors_path((int)folder, place->path, sizeof place->path)))
-        place->error = -EBADF;
-    else
-        place->error = append_parts(place->path, name);
-    if (!place->error)
-        look_up(place);
-}
-
-static long check_parent(const Place *place)
-{
-    Place parent = *place;
-    append_parts(parent.path, "..");
-    look_up(&parent);
-    return parent.type == S_IFDIR ? 0 : parent.type ? -ENOTDIR : -ENOENT;
-}
-
-/* Makes sure that a file which exists, or may be made, has a stand-in. */
-static long take_over(Place *place, bool keep_content)
-{
-    if (place->stand_in && place->stand_in->kind == STAND_IN_FILE)
-        return 0;
-    if (place->type == S_IFDIR)
-        return -EISDIR;
-    long refusal = place->type ? 0 : check_parent(place);
-    if (refusal)
-        return refusal;
-    int source =
-        place->type == S_IFREG && keep_content ? (int)SYS(open, place->path, O_RDONLY) : -1;
-    place->stand_in = files_put(place->path, STAND_IN_FILE, source);
-    SYS(close, source);
-    return place->stand_in ? 0 : -ENOSPC;
-}
-
-static long open_place(Place *place, int flags)
-{
-    if (!place->type && !(flags & O_CREAT))
-        return -ENOENT;
-    if (place->type && flags & O_CREAT && flags & O_EXCL)
-        return -EEXIST;
-    if (place->type == S_IFDIR && (flags & O_ACCMODE) == O_RDONLY && place->stand_in)
-        return descriptors_opened(descriptors_reopen(place->stand_in->fd, flags));
-    if (place->type && place->type != S_IFREG && place->type != S_IFDIR)
-        return descriptors_open_null();
-    long refusal = take_over(place, !(flags & O_TRUNC));
-    return refusal ? refusal : descriptors_opened(descriptors_reopen(place->stand_in->fd, flags));
-}
-
-static long open_path(long folder, long name, int flags)
-{
-    if ((flags & O_TMPFILE) == O_TMPFILE)
-        return descriptors_opened(SYS(memfd_create, "file", 0));
-    Place place;
-    resolve(&place, folder, name);
-    bool changes = (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC ||
-                   (flags & O_CREAT && (!place.type || flags & O_EXCL));
-    /* Reading from a named pipe would take data from whoever it was meant for. */
-    if (!changes && !place.stand_in && place.type != S_IFIFO)
-        return descriptors_opened(SYS(openat, folder, name, (flags & ~O_CREAT) | O_NOCTTY));
-    return place.error ? place.error : open_place(&place, flags);
-}
-
-/* A call that only looks at the path in its argument `arg`, which follows a folder unless it is
- * the first. */
-static long inspect(const Syscall *call, int arg)
-{
-    Place place = {0};
-    if (files_any())
-        resolve(&place, arg ? call->args[0] : AT_FDCWD, call->args[arg]);
-    if (!place.stand_in)
-        return call_pass(call);
-    if (!place.type)
-        return -ENOENT;
-    if (call->number == SYS_readlink || call->number == SYS_readlinkat)
+    if (lies_within(to->path, from->path))
         return -EINVAL;
-    char link[32];
-    snprintf(link, sizeof link, "/proc/self/fd/%d", place.stand_in->fd);
-    Syscall redirected = *call;
-    redirected.args[arg] = (long)link;
-    if (call->number == SYS_lstat)
-        redirected.number = SYS_stat;
-    if (call->number == SYS_newfstatat || call->number == SYS_faccessat2)
-        redirected.args[3] &= ~AT_SYMLINK_NOFOLLOW;
-    if (call->number == SYS_statx)
-        redirected.args[2] &= ~AT_SYMLINK_NOFOLLOW;
-    return call_pass(&redirected);
+    if (lies_within(from->path, to->path))
+        return -ENOTEMPTY;
+    if (!to->type || flags & RENAME_NOREPLACE)
+        return check_free(to);
+    return check_removal(to, from->type == S_IFDIR);
 }
 
-static long resolve_existing(Place *place, long folder, long name)
+long paths_rename(Syscall *call)
 {
-    resolve(place, folder, name);
-    return place->error ? place->error : place->type ? 0 : -ENOENT;
-}
-
-static long put(const Place *place, StandInKind kind)
-{
-    return files_put(place->path, kind, -1) ? 0 : -ENOSPC;
-}
-
-static long remove_path(long folder, long name, bool is_folder)
-{
-    Place place;
-    long refusal = resolve_existing(&place, folder, name);
-    if (!refusal && is_folder != (place.type == S_IFDIR))
-        refusal = is_folder ? -ENOTDIR : -EISDIR;
-    return refusal ? refusal : put(&place, STAND_IN_REMOVED);
-}
-
-static long make_folder(long folder, long name)
-{
-    Place place;
-    resolve(&place, folder, name);
-    long refusal = place.error ? place.error : place.type ? -EEXIST : check_parent(&place);
-    return refusal ? refusal : put(&place, STAND_IN_FOLDER);
-}
-
-static long link_path(const long *from_args, const long *to_args, bool moving)
-{
+    unsigned flags = (unsigned)call->args[4];
+    if (flags & ~RENAME_NOREPLACE)
+        return call_refuse(call, EINVAL);
     Place from;
     Place to;
-    long refusal = resolve_existing(&from, from_args[0], from_args[1]);
-    resolve(&to, to_args[0], to_args[1]);
-    if (refusal || to.error)
-        return refusal ? refusal : to.error;
-    if (to.type && !moving)
-        return -EEXIST;
-    if (strcmp(from.path, to.path) == 0)
+    places_find(&from, call->args[0], call->args[1], AT_SYMLINK_NOFOLLOW);
+    places_find(&to, call->args[2], call->args[3], AT_SYMLINK_NOFOLLOW);
+    long error = check_way_to(&from);
+    if (!error)
+        error = check_way_to(&to);
+    if (error || from.error)
+        return error ? error : from.error;
+    if (!flags && (strcmp(from.path, to.path) == 0 || (from.file && from.file == to.file)))
         return 0;
-    refusal = check_parent(&to);
-    if (!refusal && from.type == S_IFDIR)
-        refusal = put(&to, STAND_IN_FOLDER);
-    else if (!refusal && !(refusal = take_over(&from, true)))
-        refusal = files_link(from.stand_in, to.path) ? 0 : -ENOSPC;
-    return refusal || !moving ? refusal : put(&from, STAND_IN_REMOVED);
+    error = check_renaming(&from, &to, flags);
+    if (!error)
+        error = prepare_naming(call, &from);
+    if (!error)
+        error = set_name(call, from.path, NULL);
+    if (!error)
+        error = set_name(call, to.path, from.file);
+    if (error)
+        return error;
+    drop_link(&to);
+    return from.type == S_IFDIR ? move_entries(call, from.path, to.path) : 0;
 }
 
-static long truncate_path(long name, long size)
+long paths_change_folder(Syscall *call)
 {
     Place place;
-    long refusal = resolve_existing(&place, AT_FDCWD, name);
-    if (!refusal)
-        refusal = take_over(&place, true);
-    return refusal ? refusal : SYS(ftruncate, place.stand_in->fd, size);
-}
-
-/* Modes, owners and times are left as they are, and the call is told that all went well. */
-static long pretend(long folder, long name)
-{
-    Place place;
-    return name ? resolve_existing(&place, folder, name) : 0;
-}
-
-static bool handle_naming(const Syscall *call, long *result)
-{
-    const long *args = call->args;
-    switch (call->number) {
-    case SYS_unlink:
-    case SYS_rmdir:
-        *result = remove_path(AT_FDCWD, args[0], call->number == SYS_rmdir);
-        return true;
-    case SYS_unlinkat:
-        *result = remove_path(args[0], args[1], args[2] & AT_REMOVEDIR);
-        return true;
-    case SYS_mkdir:
-        *result = make_folder(AT_FDCWD, args[0]);
-        return true;
-    case SYS_mkdirat:
-        *result = make_folder(args[0], args[1]);
-        return true;
-    case SYS_rename:
-    case SYS_link:
-        *result = link_path((const long[]){AT_FDCWD, args[0]}, (const long[]){AT_FDCWD, args[1]},
-                            call->number == SYS_rename);
-        return true;
-    case SYS_renameat:
-    case SYS_renameat2:
-    case SYS_linkat:
-        *result = link_path(args, args + 2, call->number != SYS_linkat);
-        return true;
-    case SYS_symlink:
-    case SYS_symlinkat:
-    case SYS_mknod:
-    case SYS_mknodat:
-        *result = -EPERM;
-        return true;
-    default:
-        return false;
+    if (call->number == SYS_fchdir)
+        places_find(&place, call->args[0], (long)".", 0);
+    else
+        places_find(&place, AT_FDCWD, call->args[0], 0);
+    if (place.type != S_IFDIR)
+        return place.error ? place.error : -ENOTDIR;
+    if (!place.file) {
+        /* As getcwd has it, without links. */
+        long fd = SYS(openat, place.folder, place.name, O_PATH);
+        if (fd < 0)
+            return fd;
+        descriptors_path((int)fd, place.path, sizeof place.path);
+        SYS(close, fd);
     }
+    places_change_working_folder(place.path);
+    return 0;
 }
 
-bool paths_handle(const Syscall *call, long *result)
+long paths_get_folder(Syscall *call)
 {
-    const long *args = call->args;
-    switch (call->number) {
-    case SYS_open:
-        *result = open_path(AT_FDCWD, args[0], (int)args[1]);
-        return true;
-    case SYS_openat:
-        *result = open_path(args[0], args[1], (int)args[2]);
-        return true;
-    case SYS_creat:
-        *result = open_path(AT_FDCWD, args[0], O_WRONLY | O_CREAT | O_TRUNC);
-        return true;
-    case SYS_stat:
-    case SYS_lstat:
-    case SYS_statfs:
-    case SYS_access:
-    case SYS_readlink:
-        *result = inspect(call, 0);
-        return true;
-    case SYS_newfstatat:
-    case SYS_statx:
-    case SYS_faccessat:
-    case SYS_faccessat2:
-    case SYS_readlinkat:
-        *result = inspect(call, 1);
-        return true;
-    case SYS_truncate:
-        *result = truncate_path(args[0], args[1]);
-        return true;
-    case SYS_chmod:
-    case SYS_chown:
-    case SYS_lchown:
-    case SYS_utime:
-    case SYS_utimes:
-        *result = pretend(AT_FDCWD, args[0]);
-        return true;
-    case SYS_fchmodat:
-    case SYS_fchownat:
-    case SYS_utimensat:
-        *result = pretend(args[0], args[1]);
-        return true;
-    default:
-        return handle_naming(call, result);
-    }
+    const char *folder = places_working_folder();
+    size_t size = strlen(folder) + 1;
+    if (size > (size_t)call->args[1])
+        return -ERANGE;
+    long error = call_write(call->args[0], folder, size);
+    return error ? error : (long)size;
 }
