@@ -167,9 +167,11 @@ static bool send_sources(Machine *machine, GError **error)
     /* rsync --delete must never be aimed at any other folder. */
     g_autofree char *name = g_strdup_printf("/vivo/%016" G_GINT64_MODIFIER "x", hash_text(origin));
     const char *mark = strstr(output, FOLDER_MARK "/");
-    g_autofree char *folder =
-        mark ? g_strndup(mark + strlen(FOLDER_MARK), strcspn(mark + strlen(FOLDER_MARK), "\n"))
-             : NULL;
+    g_autofree char *folder = NULL;
+    if (mark) {
+        const char *path = mark + strlen(FOLDER_MARK);
+        folder = g_strndup(path, strcspn(path, "\n"));
+    }
     if (!folder || !g_str_has_suffix(folder, name))
         return error_set(error, VIVO_ERROR_ENVIRONMENT, "it did not say where the project can go");
     machine->there = g_steal_pointer(&folder);

@@ -22,7 +22,7 @@ static void evidence_item_free(EvidenceItem *evidence)
     g_free(evidence);
 }
 
-static void exclusion_free(SuggestedConstraint *suggestion)
+static void suggestion_free(SuggestedConstraint *suggestion)
 {
     g_free(suggestion->constraint);
     g_free(suggestion->reason);
@@ -34,7 +34,9 @@ static char *describe_difference(const ArgValue *value, const ArgValue *own)
 {
     if (value->kind == ARG_SCALAR || value->is_null || own->is_null || !value->width)
         return NULL;
-    size_t common = MIN(value->size, own->size), first = common, changed = 0;
+    size_t common = MIN(value->size, own->size);
+    size_t first = common;
+    size_t changed = 0;
     for (size_t i = common; i-- > 0;) {
         if (value->data[i] != own->data[i]) {
             first = i;
@@ -103,22 +105,23 @@ Analysis *analysis_new(Store *store, const Finding *finding, Target *target, con
     g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
     analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
     analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_item_free);
-    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)exclusion_free);
+    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
 
     const FindingInput *input = finding_best_input(finding);
     g_autoptr(GError) obstacle = NULL;
     g_autoptr(ArgValues) crashing = NULL;
-    g_autoptr(ReplaySetup) setup =
-        target && input->reproduced
-            ? replay_setup_of_crash(input, NULL, target, config, &crashing, task, &obstacle)
-            : NULL;
+    g_autoptr(ReplaySetup) setup = NULL;
+    if (target && input->reproduced)
+        setup = replay_setup_of_crash(input, NULL, target, config, &crashing, task, &obstacle);
     if (task_cancelled(task, error))
         return NULL;
     AnalysisState state = {
         .finding = finding, .input = input, .analysis = analysis, .setup = setup};
-    if (setup)
-        return analyse_by_running(&state, store, crashing, error) ? g_steal_pointer(&analysis)
-                                                                  : NULL;
+    if (setup) {
+        if (!analyse_by_running(&state, store, crashing, error))
+            return NULL;
+        return g_steal_pointer(&analysis);
+    }
 
     analysis->limitation = obstacle ? g_strdup(obstacle->message) : NULL;
     list_arguments(analysis, finding_input_values(input), finding_input_host_values(input), NULL);

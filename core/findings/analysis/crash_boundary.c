@@ -5,59 +5,68 @@
 /* Huge numbers may make slow runs, and on the side without a known crash there may be none. */
 #define FAR_SIDE_US (2 * G_USEC_PER_SEC)
 
+/* One number of the crashing values, which is varied while the others stay. */
 typedef struct {
     CrashTester *tester;
     const ArgValues *values;
     ArgValue crashing, own;
-} Axis;
+} VariedNumber;
 
-static ArgValues *with_length(const Axis *axis, size_t count)
+static ArgValues *with_length(const VariedNumber *varied, size_t count)
 {
-    const ArgValue *source = axis->own.size ? &axis->own : &axis->crashing;
-    size_t size = count * axis->crashing.width;
+    const ArgValue *source = varied->own.size ? &varied->own : &varied->crashing;
+    size_t size = count * varied->crashing.width;
     g_autofree uint8_t *bytes = g_malloc0(size + 1);
     for (size_t i = 0; i < size && source->size; i++)
         bytes[i] = source->data[i % source->size];
-    return arg_values_with_bytes(axis->values, axis->crashing.name, bytes, size);
+    return arg_values_with_bytes(varied->values, varied->crashing.name, bytes, size);
 }
 
 /* NULL where the constraints do not allow the number. */
-static ArgValues *axis_values(const Axis *axis, WideInt number)
+static ArgValues *values_at(const VariedNumber *varied, WideInt number)
 {
-    const char *name = axis->crashing.name;
-    g_autoptr(ArgValues) edited = scalar_is_integer(&axis->crashing)
-                                      ? arg_values_with_integer(axis->values, name, (int64_t)number)
-                                      : with_length(axis, (size_t)number);
-    g_autoptr(ArgValues) values = replay_setup_conform(crash_tester_setup(axis->tester), edited);
+    const char *name = varied->crashing.name;
+    g_autoptr(ArgValues) edited = NULL;
+    if (scalar_is_integer(&varied->crashing))
+        edited = arg_values_with_integer(varied->values, name, (int64_t)number);
+    else
+        edited = with_length(varied, (size_t)number);
+    g_autoptr(ArgValues) values = replay_setup_conform(crash_tester_setup(varied->tester), edited);
     ArgValue value;
     bool kept = values && arg_values_find(values, name, &value) && value_measure(&value) == number;
     return kept ? g_steal_pointer(&values) : NULL;
 }
 
-static bool crashes_at(const Axis *axis, WideInt number)
+static bool crashes_at(const VariedNumber *varied, WideInt number)
 {
-    g_autoptr(ArgValues) values = axis_values(axis, number);
-    return values && crash_tester_crashes(axis->tester, values);
+    g_autoptr(ArgValues) values = values_at(varied, number);
+    return values && crash_tester_crashes(varied->tester, values);
 }
 
-static LastGoodValue scan(const Axis *axis, WideInt limit, int64_t deadline)
+static LastGoodValue scan(const VariedNumber *varied, WideInt limit, int64_t deadline)
 {
-    WideInt start = value_measure(&axis->own), direction = limit > start ? 1 : -1;
-    WideInt reach = (limit - start) * direction, good = 0, bad = 0;
-    while (!bad && good < reach && !crash_tester_spent(axis->tester) &&
+    WideInt start = value_measure(&varied->own);
+    WideInt direction = limit > start ? 1 : -1;
+    WideInt reach = (limit - start) * direction;
+    WideInt good = 0; /* distances from the start */
+    WideInt bad = 0;
+    while (!bad && good < reach && !crash_tester_spent(varied->tester) &&
            g_get_monotonic_time() < deadline) {
         WideInt distance = MIN(good + 1 + good / STEP_DIVISOR, reach);
-        if (crashes_at(axis, start + direction * distance))
+        if (crashes_at(varied, start + direction * distance))
             bad = distance;
-        else if (!crash_tester_spent(axis->tester))
+        else if (!crash_tester_spent(varied->tester))
             good = distance;
     }
     while (bad - good > 1) {
         WideInt middle = good + (bad - good) / 2;
-        bool crashes = crashes_at(axis, start + direction * middle);
-        if (crash_tester_spent(axis->tester))
+        bool crashes = crashes_at(varied, start + direction * middle);
+        if (crash_tester_spent(varied->tester))
             break;
-        *(crashes ? &bad : &good) = middle;
+        if (crashes)
+            bad = middle;
+        else
+            good = middle;
     }
     return (LastGoodValue){bad > 0, start + direction * good};
 }
@@ -65,24 +74,27 @@ static LastGoodValue scan(const Axis *axis, WideInt limit, int64_t deadline)
 CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, const char *name)
 {
     CrashBoundary boundary = {0};
-    Axis axis = {.tester = tester, .values = values};
-    if (!arg_values_find(values, name, &axis.crashing) ||
-        !arg_values_find(replay_setup_host_values(crash_tester_setup(tester)), name, &axis.own))
+    VariedNumber varied = {.tester = tester, .values = values};
+    if (!arg_values_find(values, name, &varied.crashing) ||
+        !arg_values_find(replay_setup_host_values(crash_tester_setup(tester)), name, &varied.own))
         return boundary;
-    WideInt crash = value_measure(&axis.crashing);
-    bool above = crash > value_measure(&axis.own);
-    *(above ? &boundary.high : &boundary.low) = scan(&axis, crash, G_MAXINT64);
-    if (!scalar_is_integer(&axis.crashing))
+    WideInt crash = value_measure(&varied.crashing);
+    bool above = crash > value_measure(&varied.own);
+    if (above)
+        boundary.high = scan(&varied, crash, G_MAXINT64);
+    else
+        boundary.low = scan(&varied, crash, G_MAXINT64);
+    if (!scalar_is_integer(&varied.crashing))
         return boundary;
 
-    WideInt min = scalar_min(&axis.crashing), max = scalar_max(&axis.crashing);
-    boundary.isolated = crash > min && crash < max && !crashes_at(&axis, crash - 1) &&
-                        !crashes_at(&axis, crash + 1) && !crash_tester_spent(tester);
+    WideInt min = scalar_min(&varied.crashing), max = scalar_max(&varied.crashing);
+    boundary.isolated = crash > min && crash < max && !crashes_at(&varied, crash - 1) &&
+                        !crashes_at(&varied, crash + 1) && !crash_tester_spent(tester);
     int64_t deadline = g_get_monotonic_time() + FAR_SIDE_US;
     if (above)
-        boundary.low = scan(&axis, min, deadline);
+        boundary.low = scan(&varied, min, deadline);
     else
-        boundary.high = scan(&axis, max, deadline);
+        boundary.high = scan(&varied, max, deadline);
     return boundary;
 }
 
@@ -105,8 +117,8 @@ static bool acts_as_length(const GPtrArray *seeds, const ArgValue *length, const
 /* Whether some integer follows when the buffer's size changes. */
 static bool has_length(const ReplaySetup *setup, const ArgValues *values, const ArgValue *buffer)
 {
-    Axis axis = {.values = values, .crashing = *buffer, .own = *buffer};
-    g_autoptr(ArgValues) edited = with_length(&axis, buffer->count ? buffer->count - 1 : 1);
+    VariedNumber varied = {.values = values, .crashing = *buffer, .own = *buffer};
+    g_autoptr(ArgValues) edited = with_length(&varied, buffer->count ? buffer->count - 1 : 1);
     g_autoptr(ArgValues) conformed = replay_setup_conform(setup, edited);
     for (size_t i = 0; conformed && i < arg_values_length(values); i++) {
         ArgValue before = arg_values_at(values, i), after;
@@ -121,11 +133,13 @@ bool crash_needs_overstated_length(CrashTester *tester, const ArgValues *values,
                                    const GPtrArray *seeds, const ArgValue *length,
                                    const ArgValue *buffer)
 {
-    if (buffer->kind != ARG_BUFFER || !buffer->fuzzed || !value_is_resizable(buffer) ||
-        !scalar_is_integer(length) || scalar_get(length, 0) <= buffer->count ||
-        !acts_as_length(seeds, length, buffer) ||
+    if (buffer->kind != ARG_BUFFER || !buffer->fuzzed || !value_is_resizable(buffer))
+        return false;
+    if (!scalar_is_integer(length) || scalar_get(length, 0) <= buffer->count)
+        return false;
+    if (!acts_as_length(seeds, length, buffer) ||
         has_length(crash_tester_setup(tester), values, buffer))
         return false;
-    Axis axis = {.tester = tester, .values = values, .crashing = *length};
-    return !length->fuzzed || !crashes_at(&axis, buffer->count);
+    VariedNumber varied = {.tester = tester, .values = values, .crashing = *length};
+    return !length->fuzzed || !crashes_at(&varied, buffer->count);
 }

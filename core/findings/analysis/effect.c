@@ -56,15 +56,19 @@ ConstraintEffect *effect_of_change(const EffectInputs *stored, const ConstraintC
     effect->reopened = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < stored->findings->len; i++) {
         const Finding *finding = stored->findings->pdata[i];
-        bool excluded = finding->state == FINDING_EXCLUDED;
-        if (constraint_check_finding_stays(after, stored->point, finding) == excluded)
-            g_ptr_array_add(excluded ? effect->reopened : effect->excluded, g_strdup(finding->id));
+        bool is_excluded = finding->state == FINDING_EXCLUDED;
+        bool stays = constraint_check_finding_stays(after, stored->point, finding);
+        if (is_excluded && stays)
+            g_ptr_array_add(effect->reopened, g_strdup(finding->id));
+        else if (!is_excluded && !stays)
+            g_ptr_array_add(effect->excluded, g_strdup(finding->id));
     }
     effect->seeds = stored->seeds->len;
     for (guint i = 0; i < stored->seeds->len; i++) {
         const Seed *seed = stored->seeds->pdata[i];
-        effect->seeds_changed +=
-            !admits_seed(after, seed) && (!before || admits_seed(before, seed));
+        bool was_admitted = !before || admits_seed(before, seed);
+        if (was_admitted && !admits_seed(after, seed))
+            effect->seeds_changed++;
     }
     return effect;
 }
@@ -73,16 +77,21 @@ ConstraintEffect *effect_preview(Store *store, const Program *program, const cha
                                  const char *fuzz, const char *const *require, GError **error)
 {
     const Function *function = program_find(program, point, error);
-    const Signature *signature = function ? point_signature(program, function, error) : NULL;
+    if (!function)
+        return NULL;
+    const Signature *signature = point_signature(program, function, error);
     if (!signature)
         return NULL;
     /* The preview is not about `until`, so it takes the one that excludes nothing. */
     g_autoptr(Rules) rules = rules_new(fuzz, require, (ConfigUntil){CONFIG_UNTIL_EXIT, 0});
     g_autoptr(ArgSpec) spec = rules_compile(rules, signature, error);
-    g_autoptr(EffectInputs) stored = spec ? effect_inputs_load(store, program, point, error) : NULL;
-    return stored
-               ? effect_of_change(stored, NULL, &(ConstraintChecker){rules, signature, spec, NULL})
-               : NULL;
+    if (!spec)
+        return NULL;
+    g_autoptr(EffectInputs) stored = effect_inputs_load(store, program, point, error);
+    if (!stored)
+        return NULL;
+    ConstraintChecker after = {rules, signature, spec, NULL};
+    return effect_of_change(stored, NULL, &after);
 }
 
 void effect_free(ConstraintEffect *effect)

@@ -25,7 +25,10 @@ static void add(EvidenceTotal *total, Leaning leaning, int weight, const char *f
     evidence->text = g_strdup_vprintf(format, args);
     va_end(args);
     g_ptr_array_add(total->state->analysis->evidence, evidence);
-    total->balance += leaning == LEANING_BUG ? weight : leaning == LEANING_MISUSE ? -weight : 0;
+    if (leaning == LEANING_BUG)
+        total->balance += weight;
+    else if (leaning == LEANING_MISUSE)
+        total->balance -= weight;
 }
 
 static void weigh_place(EvidenceTotal *total)
@@ -115,12 +118,12 @@ static bool is_compared_with(const Function *function, const ArgValue *value)
 static void weigh_integer(EvidenceTotal *total, const ArgValue *value)
 {
     const ReplaySetup *setup = total->state->setup;
-    ValueRange span = value_range_of(setup->recording->seeds, value->name);
+    ValueRange passed = value_range_of(setup->recording->seeds, value->name);
     g_autofree char *number = scalar_format(scalar_get(value, 0));
-    g_autofree char *min = scalar_format(span.min), *max = scalar_format(span.max);
-    g_autofree char *range = span.min == span.max ? g_strconcat("only ", min, NULL)
-                                                  : g_strconcat(min, " to ", max, NULL);
-    if (value_range_holds(span, scalar_get(value, 0)))
+    g_autofree char *min = scalar_format(passed.min), *max = scalar_format(passed.max);
+    g_autofree char *range = passed.min == passed.max ? g_strconcat("only ", min, NULL)
+                                                      : g_strconcat(min, " to ", max, NULL);
+    if (value_range_holds(passed, scalar_get(value, 0)))
         add(total, LEANING_BUG, STRONG, "it needs %s = %s, within what hosts passed (%s)",
             value->name, number, range);
     else if (is_compared_with(setup->function, value))

@@ -15,7 +15,7 @@ enum {
     DOUBT_STRING,
     DOUBT_RELATION,
     DOUBT_ONE_VALUE,
-    DOUBT_EDGE,
+    DOUBT_BOUNDARY,
     DOUBT_HOST_RANGE
 };
 
@@ -31,7 +31,7 @@ typedef struct {
     ArgValue value;
     char *label; /* "len" or "count(buf)" */
     CrashBoundary boundary;
-    char *low, *high; /* the bounds that the edges give, or NULL */
+    char *low, *high; /* the bounds that the boundaries give, or NULL */
 } NeededNumber;
 
 static void guess_free(ConstraintGuess *guess)
@@ -48,7 +48,10 @@ static void add_guess(Guesser *guesser, unsigned doubt, const char *first, const
     if (!first && !second)
         return;
     ConstraintGuess *guess = g_new0(ConstraintGuess, 1);
-    guess->constraint = g_strjoin(" && ", first ? first : second, first ? second : NULL, NULL);
+    if (first && second)
+        guess->constraint = g_strconcat(first, " && ", second, NULL);
+    else
+        guess->constraint = g_strdup(first ? first : second);
     guess->reason = g_strdup(reason);
     guess->doubt = doubt;
     g_ptr_array_add(guesser->guesses, guess);
@@ -78,43 +81,44 @@ static char *label_of(const AnalysisState *state, const ArgValue *value)
     return g_strdup_printf("count(%s)", value->name);
 }
 
-/* If the other value is fuzzed, moving it along with the edge must move the edge. */
-static bool edge_follows(const AnalysisState *state, const NeededNumber *suspect,
-                         LastGoodValue last_good, int step, const ArgValue *other)
+/* If the other value is fuzzed, moving it along with the boundary must move the boundary. */
+static bool boundary_follows(const AnalysisState *state, const NeededNumber *needed,
+                             LastGoodValue last_good, int step, const ArgValue *other)
 {
-    if (!other->fuzzed || !scalar_is_integer(other) || !scalar_is_integer(&suspect->value))
+    if (!other->fuzzed || !scalar_is_integer(other) || !scalar_is_integer(&needed->value))
         return true;
-    g_autoptr(ArgValues) beyond = arg_values_with_integer(state->values, suspect->value.name,
+    g_autoptr(ArgValues) beyond = arg_values_with_integer(state->values, needed->value.name,
                                                           (int64_t)(last_good.good + step));
     g_autoptr(ArgValues) moved =
         arg_values_with_integer(beyond, other->name, (int64_t)(scalar_get(other, 0) + step));
     g_autoptr(ArgValues) values = replay_setup_conform(state->setup, moved);
-    return !values || !arg_values_equal(values, moved) ||
-           !crash_tester_crashes(state->tester, values);
+    if (!values || !arg_values_equal(values, moved))
+        return true;
+    return !crash_tester_crashes(state->tester, values);
 }
 
-/* An edge that lies exactly at another value is seldom there by chance. */
-static void guess_relation(Guesser *guesser, const NeededNumber *suspect, const ArgValue *other)
+/* A boundary that lies exactly at another value is seldom there by chance. */
+static void guess_relation(Guesser *guesser, const NeededNumber *needed, const ArgValue *other)
 {
     const AnalysisState *state = guesser->state;
     g_autofree char *label = label_of(state, other);
     g_autofree char *reason = g_strdup_printf("the crash begins exactly at %s", label);
     WideInt number = value_measure(other);
-    LastGoodValue low = suspect->boundary.low, high = suspect->boundary.high;
-    if (g_str_equal(label, suspect->label) || number == 0)
+    LastGoodValue low = needed->boundary.low, high = needed->boundary.high;
+    if (g_str_equal(label, needed->label) || number == 0)
         return;
     if (high.found && (number == high.good || number == high.good + 1) &&
-        edge_follows(state, suspect, high, 1, other)) {
+        boundary_follows(state, needed, high, 1, other)) {
         g_autofree char *text =
-            g_strjoin(" ", suspect->label, number == high.good ? "<=" : "<", label, NULL);
-        add_guess(guesser, DOUBT_RELATION, suspect->low, text, reason);
+            g_strjoin(" ", needed->label, number == high.good ? "<=" : "<", label, NULL);
+        add_guess(guesser, DOUBT_RELATION, needed->low, text, reason);
     }
     /* Crashes begin at 0 or 1 for reasons of their own. */
     if (low.found && low.good > 1 && (number == low.good || number == low.good - 1) &&
-        edge_follows(state, suspect, low, -1, other)) {
+        boundary_follows(state, needed, low, -1, other)) {
         g_autofree char *text =
-            g_strjoin(" ", suspect->label, number == low.good ? ">=" : ">", label, NULL);
-        add_guess(guesser, DOUBT_RELATION, text, suspect->high, reason);
+            g_strjoin(" ", needed->label, number == low.good ? ">=" : ">", label, NULL);
+        add_guess(guesser, DOUBT_RELATION, text, needed->high, reason);
     }
 }
 
@@ -129,15 +133,16 @@ static void guess_length(Guesser *guesser, const ArgValue *length, const ArgValu
     ((ConstraintGuess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
 }
 
-static void guess_host_range(Guesser *guesser, const NeededNumber *suspect)
+static void guess_host_range(Guesser *guesser, const NeededNumber *needed)
 {
-    ValueRange span = value_range_of(guesser->recording->seeds, suspect->value.name);
-    WideInt number = value_measure(&suspect->value);
-    if (value_range_holds(span, number))
+    ValueRange passed = value_range_of(guesser->recording->seeds, needed->value.name);
+    WideInt number = value_measure(&needed->value);
+    if (value_range_holds(passed, number))
         return;
-    bool low = number < span.min || suspect->low, high = number > span.max || suspect->high;
-    g_autofree char *first = low ? format_bound(suspect->label, ">=", span.min) : NULL;
-    g_autofree char *second = high ? format_bound(suspect->label, "<=", span.max) : NULL;
+    bool low = number < passed.min || needed->low;
+    bool high = number > passed.max || needed->high;
+    g_autofree char *first = low ? format_bound(needed->label, ">=", passed.min) : NULL;
+    g_autofree char *second = high ? format_bound(needed->label, "<=", passed.max) : NULL;
     add_guess(guesser, DOUBT_HOST_RANGE, first, second, "no host went further");
 }
 
@@ -152,7 +157,7 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
     g_autofree char *low = boundary.low.found ? format_bound(label, ">=", boundary.low.good) : NULL;
     g_autofree char *high =
         boundary.high.found ? format_bound(label, "<=", boundary.high.good) : NULL;
-    NeededNumber suspect = {*value, label, boundary, low, high};
+    NeededNumber needed = {*value, label, boundary, low, high};
 
     for (size_t i = 0; i < arg_values_length(guesser->around); i++) {
         ArgValue other = arg_values_at(guesser->around, i);
@@ -161,16 +166,16 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
         guess_length(guesser, value, &other);
         guess_length(guesser, &other, value);
         if (!boundary.isolated)
-            guess_relation(guesser, &suspect, &other);
+            guess_relation(guesser, &needed, &other);
     }
     if (boundary.isolated) {
         g_autofree char *text = format_bound(label, "!=", value_measure(value));
         add_guess(guesser, DOUBT_ONE_VALUE, text, NULL, "the values next to it do not crash");
     }
-    add_guess(guesser, DOUBT_EDGE, low, high, "the crash begins just beyond");
+    add_guess(guesser, DOUBT_BOUNDARY, low, high, "the crash begins just beyond");
     /* A length is to blame only if the host's own data crashes at it too. */
     if (scalar_is_integer(value) || low || high)
-        guess_host_range(guesser, &suspect);
+        guess_host_range(guesser, &needed);
 }
 
 static void guess_enumerators(Guesser *guesser, const ArgValue *value)
@@ -200,8 +205,9 @@ static char *format_element(const ArgValue *value, size_t index)
 
 static long double element(const ArgValue *value, size_t index)
 {
-    return value->number == ARG_FLOAT ? arg_value_real(value, index)
-                                      : (long double)scalar_get(value, index);
+    if (value->number == ARG_FLOAT)
+        return arg_value_real(value, index);
+    return (long double)scalar_get(value, index);
 }
 
 /* Bounds a real number, or every element of an array, by the least and the most that hosts had. */
@@ -215,8 +221,9 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
                              value->name, &own))
             continue;
         for (size_t j = 0; j < own.count; j++) {
-            if (upper ? element(&own, j) > extreme : element(&own, j) < extreme) {
-                extreme = element(&own, j);
+            long double number = element(&own, j);
+            if (upper ? number > extreme : number < extreme) {
+                extreme = number;
                 g_free(bound);
                 bound = format_element(&own, j);
             }

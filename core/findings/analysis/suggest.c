@@ -46,16 +46,21 @@ static Recording *record_neighbours(const ReplaySetup *setup)
             arg_values_find(replay_setup_host_values(setup), path->name, &value) ||
             !is_always_there(setup, path))
             continue;
-        g_string_append_printf(mentions, "%s%s == orig(%s)", count++ ? " && " : "", path->name,
-                               path->name);
+        if (count > 0)
+            g_string_append(mentions, " && ");
+        g_string_append_printf(mentions, "%s == orig(%s)", path->name, path->name);
+        count++;
     }
+    if (mentions->len == 0)
+        return recording_ref(setup->recording);
     g_autoptr(Rules) rules = rules_with(setup->rules, mentions->str);
-    g_autoptr(ArgSpec) spec = mentions->len ? rules_compile(rules, setup->signature, NULL) : NULL;
+    g_autoptr(ArgSpec) spec = rules_compile(rules, setup->signature, NULL);
+    if (!spec)
+        return recording_ref(setup->recording);
     g_autoptr(Point) point =
-        spec ? point_new_from_spec(setup->point->target, setup->config, setup->point->name,
-                                   setup->function->index, spec, POINT_UNTIL_RETURN, 0)
-             : NULL;
-    Recording *recording = point ? recording_new(point, NULL, setup->task, NULL) : NULL;
+        point_new_from_spec(setup->point->target, setup->config, setup->point->name,
+                            setup->function->index, spec, POINT_UNTIL_RETURN, 0);
+    Recording *recording = recording_new(point, NULL, setup->task, NULL);
     return recording ? recording : recording_ref(setup->recording);
 }
 
@@ -107,7 +112,8 @@ static void offer(GPtrArray *suggestions, const Candidate *candidate)
     bool wanted = suggestions->len < MAX_SUGGESTIONS;
     for (guint i = 0; i < suggestions->len; i++) {
         const SuggestedConstraint *earlier = suggestions->pdata[i];
-        wanted &= !g_str_equal(earlier->constraint, candidate->guess->constraint);
+        if (g_str_equal(earlier->constraint, candidate->guess->constraint))
+            wanted = false;
     }
     if (!wanted) {
         effect_free(candidate->effect);

@@ -27,10 +27,12 @@ static void measure(const ReplaySetup *setup, const ArgValues *values, size_t *b
     *changed = 0;
     for (size_t i = 0; i < arg_values_length(values); i++) {
         ArgValue value = arg_values_at(values, i);
-        if (value.fuzzed && value.kind == ARG_SCALAR)
-            *changed += is_changed(setup, values, &value);
-        else if (value.fuzzed && value.kind != ARG_END)
+        if (!value.fuzzed || value.kind == ARG_END)
+            continue;
+        if (value.kind != ARG_SCALAR)
             *bytes += value.size;
+        else if (is_changed(setup, values, &value))
+            *changed += 1;
     }
 }
 
@@ -95,6 +97,7 @@ bool minimize_finding(Store *store, const Finding *finding, Target *target, cons
     if (!input->excluded_by && !config_find_point(config, input->point))
         input->excluded_by = g_strdup(best->excluded_by);
     replay_setup_confirm(setup, input);
-    return !task_cancelled(task, error) && finding_add_input(store, finding->id, input, error) &&
-           classify_point(store, input->point, target, config, task, error);
+    if (task_cancelled(task, error) || !finding_add_input(store, finding->id, input, error))
+        return false;
+    return classify_point(store, input->point, target, config, task, error);
 }

@@ -112,10 +112,10 @@ const char *finding_state_name(FindingState state)
 
 char *finding_title(const Finding *finding)
 {
-    if (!finding->function)
-        return g_strdup_printf("%s under %s",
-                               finding->class == CRASH_UNKNOWN ? "unknown crash" : finding->kind,
-                               finding->point);
+    if (!finding->function) {
+        const char *kind = finding->class == CRASH_UNKNOWN ? "unknown crash" : finding->kind;
+        return g_strdup_printf("%s under %s", kind, finding->point);
+    }
     return g_strdup_printf("%s in %s (%s:%u)", finding->kind, finding->function, finding->file,
                            finding->line);
 }
@@ -137,5 +137,7 @@ char *finding_remarks(const Finding *finding)
         g_string_append(text, ", after the return");
     if (finding->invented)
         g_string_append(text, ", invented state");
-    return g_string_free(g_string_erase(text, 0, text->len ? 2 : 0), false);
+    if (text->len > 0)
+        g_string_erase(text, 0, strlen(", "));
+    return g_string_free(text, false);
 }

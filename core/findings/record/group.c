@@ -12,11 +12,11 @@
 typedef struct {
     const Frame *frames[REPORT_MAX_FRAMES];
     unsigned count;
-} Top;
+} TopFrames;
 
-static Top top_of(const Report *report)
+static TopFrames top_frames(const Report *report)
 {
-    Top top = {0};
+    TopFrames top = {0};
     for (guint i = 0; i < report->stack->len; i++) {
         const Frame *frame = report->stack->pdata[i];
         if (frame->owner == FRAME_FOREIGN)
@@ -28,21 +28,23 @@ static Top top_of(const Report *report)
     return top;
 }
 
-static unsigned occurrences(const Top *top, unsigned depth, const char *function)
+static unsigned occurrences(const TopFrames *top, unsigned depth, const char *function)
 {
     unsigned count = 0;
-    for (unsigned i = 0; i < MIN(depth, top->count); i++)
-        count += g_str_equal(top->frames[i]->function, function);
+    for (unsigned i = 0; i < MIN(depth, top->count); i++) {
+        if (g_str_equal(top->frames[i]->function, function))
+            count++;
+    }
     return count;
 }
 
-static bool is_in_cycle(const Top *top, const char *function)
+static bool is_in_cycle(const TopFrames *top, const char *function)
 {
     return occurrences(top, REPORT_MAX_FRAMES, function) >= CYCLE_FRAMES;
 }
 
 /* The first by name of the functions that recur, which does not depend on where the stack ended. */
-static const char *cycle_name(const Top *top)
+static const char *cycle_name(const TopFrames *top)
 {
     const char *first = NULL;
     for (unsigned i = 0; i < top->count; i++) {
@@ -53,7 +55,7 @@ static const char *cycle_name(const Top *top)
     return first;
 }
 
-static bool share_cycle(const Top *a, const Top *b)
+static bool share_cycle(const TopFrames *a, const TopFrames *b)
 {
     for (unsigned i = 0; i < a->count; i++) {
         if (is_in_cycle(a, a->frames[i]->function) && is_in_cycle(b, a->frames[i]->function))
@@ -64,7 +66,7 @@ static bool share_cycle(const Top *a, const Top *b)
 
 char *group_id(const Report *report, const char *point)
 {
-    Top top = top_of(report);
+    TopFrames top = top_frames(report);
     g_autoptr(GString) key = g_string_new(report->kind);
     if (report->access && report->class == CRASH_MEMORY)
         g_string_append_printf(key, " %s", report->access);
@@ -72,10 +74,14 @@ char *group_id(const Report *report, const char *point)
         g_string_append_printf(key, " %s", report->detail ? report->detail : "");
 
     const char *cycle = report->class == CRASH_RECURSION ? cycle_name(&top) : NULL;
-    if (cycle || !top.count)
-        g_string_append_printf(key, "\n%s", cycle ? cycle : point);
-    for (unsigned i = 0; !cycle && i < MIN(top.count, TOP_FRAMES); i++)
-        g_string_append_printf(key, "\n%s", top.frames[i]->function);
+    if (cycle) {
+        g_string_append_printf(key, "\n%s", cycle);
+    } else if (top.count == 0) {
+        g_string_append_printf(key, "\n%s", point);
+    } else {
+        for (unsigned i = 0; i < MIN(top.count, TOP_FRAMES); i++)
+            g_string_append_printf(key, "\n%s", top.frames[i]->function);
+    }
     uint64_t hash = hash_text(key->str);
     return g_strdup_printf("%0*x", GROUP_ID_DIGITS, (unsigned)(hash ^ hash >> 32));
 }
@@ -106,7 +112,7 @@ bool group_same_kind(const Report *a, const Report *b)
 
 /* One expression, reached in the same way: as far as both are in the library, since one host may
  * enter it further in, and up to a recursive function, past which the way varies. */
-static bool same_site(const Top *a, const Top *b)
+static bool same_site(const TopFrames *a, const TopFrames *b)
 {
     const Frame *left = a->frames[0], *right = b->frames[0];
     if (!g_str_equal(left->file, right->file) || left->line != right->line ||
@@ -134,7 +140,7 @@ bool group_same_bug(const Report *a, const Report *b)
         return false;
     if (same_id(a, b))
         return true;
-    Top left = top_of(a), right = top_of(b);
+    TopFrames left = top_frames(a), right = top_frames(b);
     if (!left.count || !right.count)
         return false;
     if (a->class == CRASH_RECURSION)
@@ -181,7 +187,7 @@ static bool same_symptom(const Report *a, const Report *b)
     return wild || (g_str_equal(a->kind, b->kind) && g_strcmp0(a->access, b->access) == 0);
 }
 
-static bool same_frames(const Top *known, const Top *seen, const Program *program)
+static bool same_frames(const TopFrames *known, const TopFrames *seen, const Program *program)
 {
     const char *place = known->frames[0]->function;
     bool anchored = false;
@@ -202,7 +208,7 @@ bool group_same_crash(const Report *known, const Report *seen, const Program *pr
 {
     if (group_same_bug(known, seen))
         return true;
-    Top before = top_of(known), now = top_of(seen);
+    TopFrames before = top_frames(known), now = top_frames(seen);
     if (!before.count || !now.count || !same_symptom(known, seen))
         return false;
     if (known->class == CRASH_RECURSION) {

@@ -93,9 +93,11 @@ bool constraint_check_finding_stays(const ConstraintChecker *checker, const char
 {
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *input = finding->inputs->pdata[i];
-        g_autofree char *broken = g_str_equal(input->point, point)
-                                      ? constraint_check_input(checker, input)
-                                      : g_strdup(input->excluded_by);
+        g_autofree char *broken = NULL;
+        if (g_str_equal(input->point, point))
+            broken = constraint_check_input(checker, input);
+        else
+            broken = g_strdup(input->excluded_by);
         if (!input->gone && !broken)
             return true;
     }

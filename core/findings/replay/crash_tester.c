@@ -76,16 +76,22 @@ static bool matches(const CrashTester *tester, const Report *report)
     if (tester->match == MATCH_SAME_BUG || crash->class == CRASH_HANG ||
         crash->class == CRASH_RECURSION)
         return true;
-    const Frame *before = report_place(crash), *now = report_place(report);
-    return g_str_equal(crash->kind, report->kind) && group_same_bug(crash, report) &&
-           (!before || (now && before->line == now->line));
+    if (!g_str_equal(crash->kind, report->kind) || !group_same_bug(crash, report))
+        return false;
+    const Frame *before = report_place(crash);
+    const Frame *now = report_place(report);
+    if (!before)
+        return true;
+    return now && now->line == before->line;
 }
 
 ReplayRun *crash_tester_confirm(CrashTester *tester, const ArgValues *values)
 {
     tester->executions++;
     g_autoptr(ReplayRun) trial = replay_setup_run(tester->setup, values, NULL);
-    return trial && matches(tester, trial->report) ? g_steal_pointer(&trial) : NULL;
+    if (!trial || !matches(tester, trial->report))
+        return NULL;
+    return g_steal_pointer(&trial);
 }
 
 static void remember(CrashTester *tester, uint64_t signature, bool same)
@@ -100,8 +106,9 @@ static void start_runner(CrashTester *tester)
     const ReplaySetup *setup = tester->setup;
     tester->runner_tried = true;
     tester->runner = runner_new(setup->point, setup->call, ENGINE_AUTO, setup->task, NULL);
-    g_autoptr(ExecResult) shadow =
-        tester->runner ? runner_run(tester->runner, tester->crashing, NULL) : NULL;
+    if (!tester->runner)
+        return;
+    g_autoptr(ExecResult) shadow = runner_run(tester->runner, tester->crashing, NULL);
     if (shadow && outcome_is_failure(shadow->outcome))
         remember(tester, shadow->signature, true);
     else
@@ -151,7 +158,7 @@ bool crash_tester_adopt(CrashTester *tester, ArgValues **values, ArgValues *cand
     return true;
 }
 
-static bool is_hosts(const CrashTester *tester, const ArgValues *values, const char *name)
+static bool has_host_value(const CrashTester *tester, const ArgValues *values, const char *name)
 {
     ArgValue value;
     return values && arg_values_find(values, name, &value) &&
@@ -160,7 +167,7 @@ static bool is_hosts(const CrashTester *tester, const ArgValues *values, const c
 
 static Blame restore_value(CrashTester *tester, ArgValues **values, const char *name)
 {
-    if (is_hosts(tester, *values, name))
+    if (has_host_value(tester, *values, name))
         return BLAME_INCIDENTAL;
     g_autoptr(ArgValues) taken =
         arg_values_take(*values, replay_setup_host_values(tester->setup), name);
@@ -173,7 +180,7 @@ static Blame restore_value(CrashTester *tester, ArgValues **values, const char *
         return BLAME_UNKNOWN;
     if (!crash_tester_adopt(tester, values, g_steal_pointer(&candidate)))
         return BLAME_NEEDED;
-    return is_hosts(tester, *values, name) ? BLAME_INCIDENTAL : BLAME_DERIVED;
+    return has_host_value(tester, *values, name) ? BLAME_INCIDENTAL : BLAME_DERIVED;
 }
 
 void crash_tester_restore(CrashTester *tester, ArgValues **values, Blame *blame)
@@ -183,12 +190,12 @@ void crash_tester_restore(CrashTester *tester, ArgValues **values, Blame *blame)
     g_autofree Blame *verdicts = g_new0(Blame, count + 1);
     for (size_t i = 0; i < count; i++) {
         ArgValue value = arg_values_at(original, i);
-        bool unchanged = !value.fuzzed || is_hosts(tester, original, value.name);
+        bool unchanged = !value.fuzzed || has_host_value(tester, original, value.name);
         verdicts[i] = unchanged ? BLAME_UNCHANGED : restore_value(tester, values, value.name);
     }
     /* A value may have followed a later one back to the host's. */
     for (size_t i = 0; blame && i < count; i++) {
-        bool restored = is_hosts(tester, *values, arg_values_at(original, i).name);
+        bool restored = has_host_value(tester, *values, arg_values_at(original, i).name);
         blame[i] = restored && verdicts[i] != BLAME_UNCHANGED ? BLAME_INCIDENTAL : verdicts[i];
     }
 }

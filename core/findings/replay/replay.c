@@ -47,53 +47,53 @@ typedef struct {
     const HostCall *call;
     unsigned runs;
     GError *failure; /* the first, if a call was not reached */
-} Search;
+} ReplayProgress;
 
-static void try_call(Search *search, ReplaySetup *setup, const FindingInput *input)
+static void try_call(ReplayProgress *progress, ReplaySetup *setup, const FindingInput *input)
 {
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
-    for (unsigned i = 0; i < replay_runs_needed(input) && search->verdict != VERDICT_SAME_CRASH;
+    for (unsigned i = 0; i < replay_runs_needed(input) && progress->verdict != VERDICT_SAME_CRASH;
          i++) {
         g_autoptr(ReplayRun) trial =
-            replay_setup_run(setup, values, search->failure ? NULL : &search->failure);
+            replay_setup_run(setup, values, progress->failure ? NULL : &progress->failure);
         if (!trial)
             return;
-        search->runs++;
+        progress->runs++;
         Verdict verdict = verdict_on(setup, input, trial);
-        if (verdict < search->verdict) {
-            replay_run_free(search->trial);
-            search->verdict = verdict;
-            search->trial = g_steal_pointer(&trial);
-            search->call = setup->call;
+        if (verdict < progress->verdict) {
+            replay_run_free(progress->trial);
+            progress->verdict = verdict;
+            progress->trial = g_steal_pointer(&trial);
+            progress->call = setup->call;
         }
     }
 }
 
-static char *explain(const Search *search, const FindingInput *input)
+static char *explain(const ReplayProgress *progress, const FindingInput *input)
 {
-    if (!search->trial)
-        return g_strdup(search->failure->message);
-    const char *where = g_str_equal(search->call->key, input->call)
-                            ? ""
-                            : "; the recorded call is gone, so others were tried";
-    if (search->trial->report) {
-        g_autofree char *crash = describe_crash(search->trial->report);
+    if (!progress->trial)
+        return g_strdup(progress->failure->message);
+    const char *where = "";
+    if (!g_str_equal(progress->call->key, input->call))
+        where = "; the recorded call is gone, so others were tried";
+    if (progress->trial->report) {
+        g_autofree char *crash = describe_crash(progress->trial->report);
         return g_strconcat(crash, where, NULL);
     }
-    return g_strdup_printf("no crash in %u run%s%s", search->runs, search->runs == 1 ? "" : "s",
+    return g_strdup_printf("no crash in %u run%s%s", progress->runs, progress->runs == 1 ? "" : "s",
                            where);
 }
 
-static Replay *conclude(const Search *search, const FindingInput *input)
+static Replay *conclude(const ReplayProgress *progress, const FindingInput *input)
 {
     Replay *replay = g_new0(Replay, 1);
-    replay->verdict = search->verdict;
-    replay->obstacle = search->trial ? OBSTACLE_NONE : OBSTACLE_NOT_REACHED;
-    replay->reason = explain(search, input);
-    replay->runs = search->runs;
-    if (search->trial && search->trial->shadow->blocks)
-        replay->blocks = g_array_ref(search->trial->shadow->blocks);
-    const Report *report = search->trial ? search->trial->report : NULL;
+    replay->verdict = progress->verdict;
+    replay->obstacle = progress->trial ? OBSTACLE_NONE : OBSTACLE_NOT_REACHED;
+    replay->reason = explain(progress, input);
+    replay->runs = progress->runs;
+    if (progress->trial && progress->trial->shadow->blocks)
+        replay->blocks = g_array_ref(progress->trial->shadow->blocks);
+    const Report *report = progress->trial ? progress->trial->report : NULL;
     if (report)
         replay->report = report_parse(report->text, strlen(report->text));
     return replay;
@@ -102,20 +102,20 @@ static Replay *conclude(const Search *search, const FindingInput *input)
 Replay *replay_setup_replay(ReplaySetup *setup, const FindingInput *input, ReplayRun **crash,
                             GError **error)
 {
-    Search search = {.verdict = VERDICT_UNTESTABLE, .call = setup->call};
+    ReplayProgress progress = {.verdict = VERDICT_UNTESTABLE, .call = setup->call};
     g_autoptr(GPtrArray) calls = recording_calls_like(setup->recording, input->call, input->host);
     for (guint i = 0; i < MIN(calls->len, MAX_OTHER_CALLS); i++) {
         setup->call = calls->pdata[i];
-        try_call(&search, setup, input);
-        if (search.verdict == VERDICT_SAME_CRASH || setup->exact)
+        try_call(&progress, setup, input);
+        if (progress.verdict == VERDICT_SAME_CRASH || setup->exact)
             break;
     }
-    setup->call = search.call;
-    Replay *replay = task_cancelled(setup->task, error) ? NULL : conclude(&search, input);
+    setup->call = progress.call;
+    Replay *replay = task_cancelled(setup->task, error) ? NULL : conclude(&progress, input);
     if (replay && replay->report && crash)
-        *crash = g_steal_pointer(&search.trial);
-    replay_run_free(search.trial);
-    g_clear_error(&search.failure);
+        *crash = g_steal_pointer(&progress.trial);
+    replay_run_free(progress.trial);
+    g_clear_error(&progress.failure);
     return replay;
 }
 

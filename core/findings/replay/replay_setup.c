@@ -89,9 +89,11 @@ static bool check_places(const ReplaySetup *setup, const FindingInput *input, GE
     }
     size_t lost = 0;
     g_free(arg_values_adapt(setup->point->spec, replay_setup_host_values(setup), changed, &lost));
-    return !lost || error_set(error, VIVO_ERROR_USAGE,
-                              "the parameters of %s have no place for %zu of the values in `%s`",
-                              input->point, lost, input->fuzz);
+    if (lost == 0)
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "the parameters of %s have no place for %zu of the values in `%s`",
+                     input->point, lost, input->fuzz);
 }
 
 static bool find_call(ReplaySetup *setup, const FindingInput *input, GError **error)
@@ -109,7 +111,8 @@ ReplaySetup *replay_setup_new(const FindingInput *input, const Rules *rules, Tar
                               const Config *config, Obstacle *obstacle, Task *task, GError **error)
 {
     Obstacle ignored;
-    obstacle = obstacle ? obstacle : &ignored;
+    if (!obstacle)
+        obstacle = &ignored;
     *obstacle = OBSTACLE_NO_FUNCTION;
     const Function *function = find_function(target_program(target), input);
     if (!function) {
@@ -126,13 +129,12 @@ ReplaySetup *replay_setup_new(const FindingInput *input, const Rules *rules, Tar
     if (arg_list_is_input(input->fuzz))
         signature = arg_input_signature();
     g_autoptr(Rules) adapted = rules ? NULL : rules_adapt(input, signature);
-    g_autoptr(Point) point =
-        make_point(input, rules ? rules : adapted, target, function, config, error);
+    const Rules *used = rules ? rules : adapted;
+    g_autoptr(Point) point = make_point(input, used, target, function, config, error);
     if (!point)
         return NULL;
     *obstacle = OBSTACLE_NOT_REACHED;
-    g_autoptr(ReplaySetup) setup =
-        replay_setup_at(point, rules ? rules : adapted, NULL, config, task);
+    g_autoptr(ReplaySetup) setup = replay_setup_at(point, used, NULL, config, task);
     if (!find_call(setup, input, error))
         return NULL;
     *obstacle = OBSTACLE_PARAMETERS;
@@ -196,8 +198,9 @@ ArgValues *replay_setup_adapt(const ReplaySetup *setup, const ArgValues *values)
 
 ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *values)
 {
-    return values ? arg_values_conform(setup->point->spec, replay_setup_host_values(setup), values)
-                  : NULL;
+    if (!values)
+        return NULL;
+    return arg_values_conform(setup->point->spec, replay_setup_host_values(setup), values);
 }
 
 static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values, Heap heap,
@@ -295,18 +298,21 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     return input;
 }
 
+static unsigned runs_wanted(const FindingInput *input)
+{
+    if (input->report->class == CRASH_HANG)
+        return HANG_RUNS;
+    return input->reproduced == input->runs ? STEADY_RUNS : FLAKY_RUNS;
+}
+
 void replay_setup_confirm(const ReplaySetup *setup, FindingInput *input)
 {
-    bool hang = input->report->class == CRASH_HANG;
-    while (!task_cancelled(setup->task, NULL)) {
-        unsigned wanted = input->reproduced == input->runs ? STEADY_RUNS : FLAKY_RUNS;
-        if (input->runs >= (hang ? HANG_RUNS : wanted))
-            break;
+    while (input->runs < runs_wanted(input) && !task_cancelled(setup->task, NULL)) {
         g_autoptr(ReplayRun) trial =
             run_on_heap(setup, finding_input_values(input), replay_heap_of(input->report), NULL);
         input->runs++;
-        input->reproduced +=
-            trial && trial->report &&
-            group_same_crash(input->report, trial->report, replay_setup_program(setup));
+        if (trial && trial->report &&
+            group_same_crash(input->report, trial->report, replay_setup_program(setup)))
+            input->reproduced++;
     }
 }

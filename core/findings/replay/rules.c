@@ -102,12 +102,18 @@ static const char *renamed_to(char **before, const Signature *now, size_t positi
     if (position < now->n_params &&
         !g_strv_contains((const char *const *)before, now->params[position].name))
         return now->params[position].name;
-    size_t skip = 0;
-    for (size_t i = 0; i < position; i++)
-        skip += !signature_has_parameter(now, before[i]);
+    size_t gone_earlier = 0;
+    for (size_t i = 0; i < position; i++) {
+        if (!signature_has_parameter(now, before[i]))
+            gone_earlier++;
+    }
+    size_t new_earlier = 0;
     for (size_t i = 0; i < now->n_params; i++) {
-        if (!g_strv_contains((const char *const *)before, now->params[i].name) && skip-- == 0)
+        if (g_strv_contains((const char *const *)before, now->params[i].name))
+            continue;
+        if (new_earlier == gone_earlier)
             return now->params[i].name;
+        new_earlier++;
     }
     return before[position];
 }

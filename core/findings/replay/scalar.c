@@ -21,13 +21,17 @@ WideInt scalar_max(const ArgValue *value)
 {
     if (value->number == ARG_BOOL)
         return 1;
-    return ((WideInt)1 << (value->width * 8 - (value->number == ARG_SIGNED))) - 1;
+    unsigned bits = value->width * 8;
+    if (value->number == ARG_SIGNED)
+        bits--;
+    return ((WideInt)1 << bits) - 1;
 }
 
 char *scalar_format(WideInt number)
 {
-    return g_strdup_printf("%s%" G_GUINT64_FORMAT, number < 0 ? "-" : "",
-                           (uint64_t)(number < 0 ? -number : number));
+    if (number < 0)
+        return g_strdup_printf("-%" G_GUINT64_FORMAT, (uint64_t)-number);
+    return g_strdup_printf("%" G_GUINT64_FORMAT, (uint64_t)number);
 }
 
 bool value_is_resizable(const ArgValue *value)
@@ -50,21 +54,23 @@ WideInt value_measure(const ArgValue *value)
 
 ValueRange value_range_of(const GPtrArray *seeds, const char *name)
 {
-    ValueRange span = {0};
+    ValueRange range = {0};
     for (guint i = 0; i < seeds->len; i++) {
         ArgValue value;
         if (!arg_values_find(g_bytes_get_data(seeds->pdata[i], NULL), name, &value) ||
             !(scalar_is_integer(&value) || value_is_resizable(&value)))
             continue;
         WideInt number = value_measure(&value);
-        span.min = span.known ? MIN(span.min, number) : number;
-        span.max = span.known ? MAX(span.max, number) : number;
-        span.known = true;
+        if (!range.known || number < range.min)
+            range.min = number;
+        if (!range.known || number > range.max)
+            range.max = number;
+        range.known = true;
     }
-    return span;
+    return range;
 }
 
-bool value_range_holds(ValueRange span, WideInt number)
+bool value_range_holds(ValueRange range, WideInt number)
 {
-    return !span.known || (number >= span.min && number <= span.max);
+    return !range.known || (number >= range.min && number <= range.max);
 }

@@ -31,7 +31,7 @@ typedef struct {
 
 /* `seeds` holds GBytes of ArgValues. */
 ValueRange value_range_of(const GPtrArray *seeds, const char *name);
-bool value_range_holds(ValueRange span, WideInt number);
+bool value_range_holds(ValueRange range, WideInt number);
 
 /* The number that a ValueRange is about. */
 WideInt value_measure(const ArgValue *value);

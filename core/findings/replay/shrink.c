@@ -38,7 +38,9 @@ static bool shrink_integer(CrashTester *tester, ArgValues **values, const char *
                            WideInt now)
 {
     WideInt direction = now > own ? 1 : -1;
-    WideInt start = (now - own) * direction, bad = start, good = -1;
+    WideInt start = (now - own) * direction;
+    WideInt bad = start; /* distances from the host's value */
+    WideInt good = -1;
     for (WideInt distance = 0; distance < bad && !crash_tester_spent(tester);
          distance += 1 + distance / 8) {
         if (adopt_integer(tester, values, name, own + direction * distance))

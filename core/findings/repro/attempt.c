@@ -50,8 +50,11 @@ static bool is_same_crash(const Search *search, const ProcessStatus *status)
     }
     if (known->class == CRASH_EXHAUSTION)
         return seen->class == CRASH_EXHAUSTION || strstr(output, "rss limit exhausted");
-    return seen->class != CRASH_UNKNOWN && group_same_kind(known, seen) &&
-           (!place || known->class == CRASH_RECURSION || may_hold(seen->stack, place->function));
+    if (seen->class == CRASH_UNKNOWN || !group_same_kind(known, seen))
+        return false;
+    if (!place || known->class == CRASH_RECURSION)
+        return true;
+    return may_hold(seen->stack, place->function);
 }
 
 /* A NULL `text` removes it. */
@@ -136,10 +139,9 @@ static bool attempt_patch(Search *search)
 {
     const ReplaySetup *setup = search->repro->setup;
     g_autofree char *runs = runs_folder(workspace_project(target_workspace(setup->point->target)));
-    g_autoptr(FileLock) turn =
-        repro_server(search->repro) && !search->failure
-            ? file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure)
-            : NULL;
+    g_autoptr(FileLock) turn = NULL;
+    if (repro_server(search->repro) && !search->failure)
+        turn = file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure);
     return attempt_counts(search, false) || attempt_counts(search, true);
 }
 

@@ -24,8 +24,9 @@ static unsigned likeness(const ReplaySetup *setup, const Sample *sample)
         const Field *param = &setup->signature->params[i];
         ArgValue own;
         if (arg_values_find(replay_setup_host_values(setup), param->name, &own) &&
-            own.kind == ARG_SCALAR)
-            score += 2 * !memcmp(sample->frame + param->offset, own.data, own.size);
+            own.kind == ARG_SCALAR &&
+            memcmp(sample->frame + param->offset, own.data, own.size) == 0)
+            score += 2;
     }
     return score;
 }
@@ -86,9 +87,9 @@ static char *sampled_pointer(const Builder *builder, size_t index, uint64_t addr
         return g_strdup_printf("calloc(1, sizeof *%s)", param->name);
     if (target->kind == TYPE_STRUCT || target->kind == TYPE_UNION) {
         bool whole = target->size <= object->size;
-        return whole && stands_alone(builder, index, 1, object->bytes, target->size)
-                   ? copy_of(object->bytes, target->size)
-                   : NULL;
+        if (!whole || !stands_alone(builder, index, 1, object->bytes, target->size))
+            return NULL;
+        return copy_of(object->bytes, target->size);
     }
     if (!type_is_scalar(target))
         return NULL;
@@ -208,10 +209,10 @@ char *repro_program(const Repro *repro)
     if (finding_best_input(repro->finding)->after_return || !write_main(&builder))
         return NULL;
     g_autofree char *opening = write_opening(repro, code->str);
+    if (!opening)
+        return NULL;
     g_autofree char *title = finding_title(repro->finding);
     g_autofree char *comment = syntax_comment(title);
-    return opening
-               ? g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n%s%s",
-                                 comment, opening, code->str)
-               : NULL;
+    return g_strdup_printf("/* Reproduces %s. " REPRO_SCRIPT " builds and runs it. */\n%s%s",
+                           comment, opening, code->str);
 }

@@ -181,7 +181,9 @@ static void write_compiler(const Script *script)
     for (uint32_t i = 0; i < program_n_functions(script->program); i++) {
         const Function *function = program_function(script->program, i);
         /* A driver includes the source of a function that has no header. */
-        const char *file = function->header || !has_driver ? function->header : function->file;
+        const char *file = function->header;
+        if (!file && has_driver)
+            file = function->file;
         if (!function->is_library || !file || g_path_is_absolute(file))
             continue;
         /* A header in include/name/ is included as <name/header.h>. */
@@ -217,9 +219,11 @@ static bool write_compile(const Script *script)
 static void write_unit_flags(const Script *script, const Library *library)
 {
     const Unit *own = program_find_unit(script->program, script->setup->function->unit);
-    const char *file = replay_setup_driver(script->setup) ? script->repro->finding->file
-                       : own                              ? own->file
-                                                          : NULL;
+    const char *file = NULL;
+    if (replay_setup_driver(script->setup))
+        file = script->repro->finding->file;
+    else if (own)
+        file = own->file;
     const LibraryUnit *unit = file ? library_find_unit(library, file) : NULL;
     g_auto(GStrv) flags = unit ? library_unit_flags(unit) : NULL;
     if (flags)

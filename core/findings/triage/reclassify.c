@@ -5,7 +5,7 @@
 #include "core/findings/record/finding_write.h"
 #include "core/findings/record/group.h"
 
-#define MAX_RESCUES 2
+#define MAX_CONFORMED_INPUTS 2
 
 bool announce_change(Store *store, const char *id, FindingState before, Task *task, GError **error)
 {
@@ -13,14 +13,18 @@ bool announce_change(Store *store, const char *id, FindingState before, Task *ta
     if (!finding || finding->state == before)
         return finding != NULL;
     g_autofree char *title = finding_title(finding);
-    task_report(task, TASK_NOTE, "finding %s is %s%s%s: %s", id,
-                finding->state == FINDING_OPEN ? "open again" : finding_state_name(finding->state),
-                finding->excluded_by ? " by " : "",
-                finding->excluded_by ? finding->excluded_by : "", title);
+    if (finding->state == FINDING_OPEN)
+        task_report(task, TASK_NOTE, "finding %s is open again: %s", id, title);
+    else if (finding->excluded_by)
+        task_report(task, TASK_NOTE, "finding %s is excluded by %s: %s", id, finding->excluded_by,
+                    title);
+    else
+        task_report(task, TASK_NOTE, "finding %s is %s: %s", id, finding_state_name(finding->state),
+                    title);
     return true;
 }
 
-static bool judge_inputs(Store *store, const Finding *finding, const char *point,
+static bool check_inputs(Store *store, const Finding *finding, const char *point,
                          const ConstraintChecker *checker, GError **error)
 {
     if (!store_begin(store, error))
@@ -52,25 +56,25 @@ static FindingInput *crash_within_constraints(const FindingInput *input, Point *
     g_autoptr(ReplayRun) trial = values ? replay_setup_run(setup, values, NULL) : NULL;
     if (!trial || !trial->report || !group_same_bug(input->report, trial->report))
         return NULL;
-    FindingInput *rescued = replay_setup_input(setup, values, trial);
-    replay_setup_confirm(setup, rescued);
-    return rescued;
+    FindingInput *conforming = replay_setup_input(setup, values, trial);
+    replay_setup_confirm(setup, conforming);
+    return conforming;
 }
 
-static bool rescue_finding(Store *store, const Finding *finding, Point *point,
-                           const ConstraintChecker *checker, const Config *config, Task *task,
-                           GError **error)
+static bool add_input_within_constraints(Store *store, const Finding *finding, Point *point,
+                                         const ConstraintChecker *checker, const Config *config,
+                                         Task *task, GError **error)
 {
     if (finding->state > FINDING_FLAKY || !checker->recording ||
         constraint_check_finding_stays(checker, point->name, finding))
         return true;
-    for (guint i = 0; i < MIN(finding->inputs->len, MAX_RESCUES); i++) {
-        g_autoptr(FindingInput) rescued =
+    for (guint i = 0; i < MIN(finding->inputs->len, MAX_CONFORMED_INPUTS); i++) {
+        g_autoptr(FindingInput) conforming =
             crash_within_constraints(finding->inputs->pdata[i], point, checker, config, task);
         if (task_cancelled(task, error))
             return false;
-        if (rescued)
-            return finding_add_input(store, finding->id, rescued, error);
+        if (conforming)
+            return finding_add_input(store, finding->id, conforming, error);
     }
     return true;
 }
@@ -90,10 +94,12 @@ bool triage_reclassify(Store *store, const Config *config, Point *point, Task *t
         rules, program_signature(program, program_function(program, point->function)), point->spec,
         recording};
     for (char **id = ids; *id; id++) {
-        g_autoptr(Finding) finding =
-            task_cancelled(task, error) ? NULL : finding_load(store, *id, error);
-        if (!finding || !rescue_finding(store, finding, point, &checker, config, task, error) ||
-            !judge_inputs(store, finding, point->name, &checker, error) ||
+        if (task_cancelled(task, error))
+            return false;
+        g_autoptr(Finding) finding = finding_load(store, *id, error);
+        if (!finding ||
+            !add_input_within_constraints(store, finding, point, &checker, config, task, error) ||
+            !check_inputs(store, finding, point->name, &checker, error) ||
             !announce_change(store, *id, finding->state, task, error))
             return false;
     }

@@ -41,18 +41,20 @@ static FindingInput *simplify(const ReplaySetup *setup, const FindingInput *inpu
     /* A far-flung index crashes by the luck of the layout; the nearest bad one always does. */
     if (input->report->class == CRASH_MEMORY)
         shrink_scalars(tester, &values);
-    g_autoptr(ReplayRun) trial =
-        arg_values_equal(values, original) ? NULL : crash_tester_confirm(tester, values);
+    if (arg_values_equal(values, original))
+        return NULL;
+    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, values);
     return trial ? replay_setup_input(setup, values, trial) : NULL;
 }
 
 /* Replaces `*input` by the one to keep, with its rate. */
-static void establish(const ReplaySetup *setup, FindingInput **input, bool confirm)
+static void simplify_and_confirm(const ReplaySetup *setup, FindingInput **input, bool confirm)
 {
     if (!(*input)->reproduced)
         return;
-    g_autoptr(FindingInput) simple =
-        (*input)->runs == 1 && !(*input)->excluded_by ? simplify(setup, *input) : NULL;
+    g_autoptr(FindingInput) simple = NULL;
+    if ((*input)->runs == 1 && !(*input)->excluded_by)
+        simple = simplify(setup, *input);
     if (simple && confirm)
         replay_setup_confirm(setup, simple);
     if (simple && simple->reproduced == simple->runs) {
@@ -72,8 +74,11 @@ static bool identify(Store *store, const FindingInput *input, TriageResult *resu
     if (!id)
         return false;
     g_strlcpy(result->id, id, sizeof result->id);
-    *finding = known ? finding_load(store, id, error) : NULL;
-    return !known || *finding;
+    *finding = NULL;
+    if (!known)
+        return true;
+    *finding = finding_load(store, id, error);
+    return *finding != NULL;
 }
 
 static bool record(Store *store, const Finding *before, const FindingInput *input,
@@ -81,8 +86,9 @@ static bool record(Store *store, const Finding *before, const FindingInput *inpu
 {
     if (!store_begin(store, error))
         return false;
-    bool ok = (before && !finding_wants_input(before, input)) ||
-              finding_add_input(store, result->id, input, error);
+    bool ok = true;
+    if (!before || finding_wants_input(before, input))
+        ok = finding_add_input(store, result->id, input, error);
     if (!store_end(store, ok && triage_count(store, result->id, 1, error), error))
         return false;
     g_autoptr(Finding) after = finding_load(store, result->id, error);
@@ -114,15 +120,17 @@ bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValue
     bool hang = input->report->class == CRASH_HANG;
     bool open = finding && finding->state == FINDING_OPEN;
     if (!finding || (finding_wants_input(finding, input) && !(open && hang)))
-        establish(setup, &input, !open);
+        simplify_and_confirm(setup, &input, !open);
     if (task_cancelled(setup->task, error))
         return false;
     if (hang && input->reproduced < input->runs) {
         *result = (TriageResult){0};
         return true;
     }
-    return (finding || identify(store, input, result, &finding, error)) &&
-           record(store, finding, input, result, error);
+    /* The simpler input may belong to a finding although the first did not. */
+    if (!finding && !identify(store, input, result, &finding, error))
+        return false;
+    return record(store, finding, input, result, error);
 }
 
 bool triage_take(Store *store, const Config *config, Point *point, const HostCall *call,
