@@ -131,6 +131,25 @@ a_running_campaign_keeps_the_states_of_its_own_build() {
     assert_state fixed
 }
 
+# The point is the host's own function, and is on the crash's stack.
+an_edit_of_a_harness_fixes_nothing() {
+    copy_project "$SHARED"
+    cat >host.c <<'END'
+#include "label.h"
+int harness(const char *text, size_t size) { return label_set(&(struct label){0}, text, size); }
+int main(void) { return harness("abc", 3) < 0; }
+END
+    expect 0 vivo untag label_set
+    expect 0 vivo tag harness --fuzz text,size --require 'count(text) == size'
+    fuzz_until_found 1 200000
+    sed -i 's/{0}/{1}/' host.c
+    assert_untested 'the host has changed'
+    sed -i 's/{1}/{0}/' host.c
+    sed -i 's/return size;/return size < WIDTH ? size : WIDTH;/' label.c
+    expect 0 vivo build
+    assert_state fixed
+}
+
 shared find_an_overflow
 check another_command_fixes_nothing
 check other_state_fixes_nothing_and_the_user_has_the_last_word
@@ -139,3 +158,4 @@ check a_clean_run_at_another_call_fixes_nothing
 check the_crash_is_followed_to_another_call_and_fixed_there
 check a_repair_counts_although_it_comes_with_a_test
 check a_running_campaign_keeps_the_states_of_its_own_build
+check an_edit_of_a_harness_fixes_nothing

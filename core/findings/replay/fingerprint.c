@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/args/lang/spec.h"
 #include "core/base/c_tokens.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
@@ -12,8 +13,12 @@
 typedef struct {
     const Program *program;
     const char *tree;
-    const Function *point; /* NULL if the program lacks it */
-    GPtrArray *callers;    /* of Frame: the host's stack at the point */
+    GPtrArray *callers; /* of Frame: the host's stack at the point */
+
+    /* A function that surely is part of what is tested: the point if that is library code, or else
+     * the place of the crash. So a harness or a tool that is a point still counts as the host. NULL
+     * if the program lacks it. */
+    const Function *subject;
 } Sources;
 
 static uint64_t chain_text(uint64_t hash, const char *text)
@@ -52,10 +57,10 @@ static const Function *function_of(const Sources *sources, const Frame *frame)
     return program_find(sources->program, qualified, NULL);
 }
 
-/* A point in a program's own source makes that source the library. */
+/* In a program with no library, the subject's source stands for one. */
 static bool is_library_unit(const Sources *sources, const Unit *unit)
 {
-    return unit->is_library || (sources->point && unit->id == sources->point->unit);
+    return unit->is_library || (sources->subject && unit->id == sources->subject->unit);
 }
 
 static bool module_has_unit(const Module *module, uint64_t unit)
@@ -108,7 +113,7 @@ static uint64_t hash_host_code(const Sources *sources)
     const Function *outermost = NULL;
     for (guint i = 0; i < sources->callers->len; i++) {
         const Function *function = function_of(sources, sources->callers->pdata[i]);
-        if (!function || function->is_library || function == sources->point)
+        if (!function || function->is_library || function == sources->subject)
             continue;
         sum += hash_function(sources, function);
         outermost = function;
@@ -169,10 +174,12 @@ static bool may_hold_the_bug(const Sources *sources, const FindingInput *input, 
         return false;
     if (frame->owner == FRAME_LIBRARY || frame == report_place(input->report))
         return true;
-    if (g_str_equal(frame->function, finding_input_function(input)))
+    if (sources->subject && sources->subject->is_library)
+        return false;
+    if (!is_among(sources->callers, frame))
         return true;
-    bool is_in_library = sources->point && sources->point->is_library;
-    return !is_in_library && !is_among(sources->callers, frame);
+    return g_str_equal(frame->function, finding_input_function(input)) &&
+           !arg_list_is_input(input->fuzz);
 }
 
 /* A function that is gone adds nothing, which is a change too. */
@@ -195,6 +202,15 @@ static uint64_t hash_crash(const Sources *sources, const FindingInput *input)
     return sum;
 }
 
+static const Function *find_subject(const Sources *sources, const FindingInput *input)
+{
+    const Function *point = program_find_id(sources->program, input->function);
+    const Frame *place = report_place(input->report);
+    if (!place || (point && point->is_library))
+        return point;
+    return function_of(sources, place);
+}
+
 uint64_t fingerprint_command(const Config *config, const char *host)
 {
     const ConfigHost *section = config_find_host(config, host);
@@ -210,9 +226,9 @@ Fingerprint fingerprint_take(const FindingInput *input, const Target *target, co
     Sources sources = {
         .program = program,
         .tree = target_tree(target),
-        .point = program_find_id(program, input->function),
         .callers = callers,
     };
+    sources.subject = find_subject(&sources, input);
     return (Fingerprint){
         .command = fingerprint_command(config, input->host),
         .host = hash_host(&sources, input, target, config),
