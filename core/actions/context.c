@@ -1,6 +1,7 @@
 #include "core/actions/context.h"
 
 #include "core/campaign/control.h"
+#include "core/discovery/discovery.h"
 #include "core/findings/triage/triage.h"
 
 ActionContext *action_context_open(const Project *project, Task *task, GError **error)
@@ -51,8 +52,17 @@ bool action_refresh(const ActionContext *context, GError **error)
 
 Target *action_build(const ActionContext *context, GError **error)
 {
-    g_autoptr(Target) target = target_open(context->project, context->config, context->task, error);
-    if (!target || !refresh_in(context, target, error))
+    /* The first build of a project adds what it discovers to vivo.conf. */
+    g_autoptr(Config) discovered = NULL;
+    ActionContext current = *context;
+    if (config_project(context->config)->discover) {
+        discovered = discovery_load_config(context->project, context->task, error);
+        if (!discovered)
+            return NULL;
+        current.config = discovered;
+    }
+    g_autoptr(Target) target = target_open(current.project, current.config, current.task, error);
+    if (!target || !refresh_in(&current, target, error))
         return NULL;
     return g_steal_pointer(&target);
 }

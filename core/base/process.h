@@ -68,6 +68,11 @@ typedef struct {
     const char *private_tree;
     const TreeChange *changes;
     size_t change_count;
+
+    /* The command reaches no network, and its writes last only in `temp_folder` and in the folder
+     * `writable`. If the kernel cannot enforce that, it does not start. */
+    bool confined;
+    const char *writable;
 } ProcessSpec;
 
 typedef enum {

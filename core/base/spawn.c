@@ -100,6 +100,8 @@ static int write_request(const ProcessSpec *spec, bool interactive, const GArray
     add_path(request, KEEPER_TEMP_PARENT, g_get_tmp_dir());
     add_flag(request, KEEPER_NO_ASLR, spec->no_aslr);
     add_flag(request, KEEPER_NO_CORE_DUMPS, spec->no_core_dumps);
+    add_flag(request, KEEPER_CONFINED, spec->confined);
+    add_path(request, KEEPER_WRITABLE, spec->writable);
     add_flag(request, KEEPER_LINGER, spec->linger);
     add_flag(request, KEEPER_INTERACTIVE, interactive);
     add_number(request, KEEPER_STACK_LIMIT, spec->stack_limit);

@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
 #include "core/campaign/internal.h"
+#include "core/discovery/discovery.h"
+#include "core/discovery/harnesses.h"
 #include "core/findings/triage/triage.h"
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
@@ -48,6 +50,8 @@ static bool tag_if_need_be(Campaign *campaign, GError **error)
 {
     if (config_point_count(config_watch_current(campaign->config)) > 0 || campaign->jobs.has_fuzzed)
         return true;
+    if (!harnesses_tag(campaign->project, campaign->target, error))
+        return false;
     g_autoptr(GPtrArray) tagged =
         tag_automatically(campaign->project, campaign->target, TAG_AUTO_USUAL, error);
     g_autoptr(Config) config = tagged ? project_load_config(campaign->project, error) : NULL;
@@ -64,7 +68,7 @@ static bool tag_if_need_be(Campaign *campaign, GError **error)
 static bool open_target(Campaign *campaign, GError **error)
 {
     g_autoptr(GError) problem = NULL;
-    g_autoptr(Config) config = project_load_config(campaign->project, &problem);
+    g_autoptr(Config) config = discovery_load_config(campaign->project, campaign->task, &problem);
     if (config)
         campaign->target = target_open(campaign->project, config, campaign->task, &problem);
     if (campaign->target) {

@@ -104,21 +104,6 @@ static bool builder_prepare(DriverBuilder *builder, GError **error)
     return true;
 }
 
-/* The project's own archives come last, for what was not compiled from C: assembly, say. */
-static void add_libraries(const DriverBuilder *builder, GStrvBuilder *words)
-{
-    for (uint32_t i = 0; i < program_n_modules(builder->program); i++) {
-        const Module *module = program_module(builder->program, i);
-        g_autofree char *path =
-            g_canonicalize_filename(module->path, program_root(builder->program));
-        if (module->kind == MODULE_ARCHIVE)
-            g_strv_builder_add(words, path);
-    }
-    g_auto(GStrv) flags = library_link_flags(builder->library);
-    g_strv_builder_add_many(words, "-Wl,--end-group", "-Wl,--as-needed", NULL);
-    g_strv_builder_addv(words, (const char **)flags);
-}
-
 static bool compile(const DriverBuilder *builder, const DriverCode *code, const char *executable,
                     GError **error)
 {
@@ -144,8 +129,7 @@ static bool compile(const DriverBuilder *builder, const DriverCode *code, const 
     if (lazy)
         g_strv_builder_add(words, runtime);
     g_strv_builder_addv(words, (const char **)view.flags);
-    g_strv_builder_add_many(words, "-Wl,--start-group", archive, NULL);
-    add_libraries(builder, words);
+    library_add_link_words(builder->library, archive, words);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return library_run(builder->library, view.folder, NULL, argv, error);
 }

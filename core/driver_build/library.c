@@ -249,6 +249,22 @@ GStrv library_link_flags(const Library *library)
     return strings_end(words);
 }
 
+/* The project's own archives come last, for what was not compiled from C: assembly, say. */
+void library_add_link_words(const Library *library, const char *archive, GStrvBuilder *words)
+{
+    g_strv_builder_add_many(words, "-Wl,--start-group", archive, NULL);
+    for (uint32_t i = 0; i < program_n_modules(library->program); i++) {
+        const Module *module = program_module(library->program, i);
+        g_autofree char *path =
+            g_canonicalize_filename(module->path, program_root(library->program));
+        if (module->kind == MODULE_ARCHIVE)
+            g_strv_builder_add(words, path);
+    }
+    g_auto(GStrv) flags = library_link_flags(library);
+    g_strv_builder_add_many(words, "-Wl,--end-group", "-Wl,--as-needed", NULL);
+    g_strv_builder_addv(words, (const char **)flags);
+}
+
 void library_append_words(const Library *library, GString *text, char *const *words)
 {
     for (; *words; words++) {

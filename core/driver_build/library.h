@@ -45,6 +45,9 @@ void library_view_clear(LibraryView *view);
 /* The options that link what the library needs from outside the project. */
 GStrv library_link_flags(const Library *library);
 
+/* Adds the words that link a program with `archive` (see library_archive) and all that it needs. */
+void library_add_link_words(const Library *library, const char *archive, GStrvBuilder *words);
+
 /* Appends each word for the shell, after a space. Paths in the workspace become relative to the
  * checkout's root. */
 void library_append_words(const Library *library, GString *text, char *const *words);

@@ -13,6 +13,7 @@
  * 6. gain.c drops the drivers that add no coverage. The rest are written to vivo.conf, and their
  * trials' inputs become their seeds. */
 #include "core/driver_synth/synth.h"
+#include "core/discovery/discovery.h"
 
 #include <string.h>
 
@@ -91,7 +92,7 @@ static Config *trial_config(const SynthRun *synthesis, GError **error)
 static bool study_library(SynthRun *synthesis, GError **error)
 {
     Task *task = synthesis->task;
-    synthesis->config = project_load_config(synthesis->project, error);
+    synthesis->config = discovery_load_config(synthesis->project, task, error);
     if (!synthesis->config)
         return false;
     g_autoptr(Config) bare = trial_config(synthesis, error);

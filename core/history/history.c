@@ -205,6 +205,7 @@ static bool replay_checkout(const ReplayAttempt *attempt, RevisionBuilds *builds
 {
     const History *history = attempt->history;
     WorkspaceRecipe sources = {checkout->root, true, recipe->build,
+                               .cflags = config_project(history->config)->cflags.text,
                                .sanitizers = config_project(history->config)->sanitizers};
     bool built = false;
     return host_inputs_carry(history->inputs, checkout->root, error) &&

@@ -9,6 +9,7 @@ typedef struct {
     char *command;  /* a shell command; NULL for a test */
     char *stimulus; /* a shell command that drives a server, or NULL */
     double seconds; /* how long a server is left running; 0 if the host ends by itself */
+    bool guessed;   /* nobody asked for it, so it runs confined */
 
     /* How a test was started. */
     char *program;

@@ -9,6 +9,7 @@
 #include "core/base/file_lock.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
+#include "core/project/confinement.h"
 #include "core/project/runs.h"
 
 #define STACK_LIMIT ((uint64_t)8 << 20)
@@ -98,6 +99,8 @@ static bool start_host(Launch *launch, const RequestPlan *plan, GError **error)
         .private_tree = plan->announce ? NULL : tree,
         .changes = (const TreeChange *)changes->data,
         .change_count = changes->len,
+        .confined = host->guessed && confinement_is_available(),
+        .writable = plan->announce ? workspace_folder(launch->workspace) : NULL,
     };
     launch->process = process_start(&spec, launch->task, error);
     if (!launch->process)
@@ -112,6 +115,13 @@ Launch *launch_new(const Workspace *workspace, const Host *host, const RequestPl
     g_autoptr(Launch) launch = g_new(Launch, 1);
     *launch = (Launch){.workspace = workspace, .host = host, .task = task, .connection = -1};
     const Project *project = workspace_project(workspace);
+    if (host->guessed && !confinement_permits_guesses(project)) {
+        error_set(error, VIVO_ERROR_ENVIRONMENT,
+                  "\"%s\" is marked as guessed in " CONFIG_FILE_NAME ", and " CONFINEMENT_LACKING
+                  "; take the mark away if you trust the command, or " CONFINEMENT_REMEDY,
+                  host->name);
+        return NULL;
+    }
     g_autofree char *temp = g_build_filename(workspace_tree(workspace), LAUNCH_TEMP_FOLDER, NULL);
     if (!files_make_folder(temp, error) ||
         !(launch->request = request_folder_new(project, plan, error)))

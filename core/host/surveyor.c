@@ -21,7 +21,7 @@ uint64_t survey_plan_hash(const SurveyPlan *plan)
     g_autofree char *text =
         g_strdup_printf("%d\n%s\n%s\n%s\n%.0f", plan->is_suite, host->name, host->command,
                         host->stimulus ? host->stimulus : "", host->seconds * 1000);
-    return hash_text(text);
+    return hash_text(text) + host->guessed;
 }
 
 static char *run_path(const SurveyPlan *plan, const char *name)
@@ -67,6 +67,8 @@ SurveyRun *survey_run_load(const SurveyPlan *plan)
                         host_new(host->name, host->command, host->stimulus, host->seconds));
     for (GVariant *test; (test = g_variant_iter_next_value(tests)); g_variant_unref(test))
         g_ptr_array_add(run->hosts, host_from_variant(test));
+    for (unsigned i = 0; i < run->hosts->len; i++)
+        ((Host *)run->hosts->pdata[i])->guessed = host->guessed;
     for (uint32_t owner; g_variant_iter_next(owners, "u", &owner);)
         g_array_append_val(run->owners, owner);
     return run;
@@ -125,11 +127,19 @@ static void keep_output(const SurveyPlan *plan, const Launch *launch)
     files_write(path, output, -1, NULL);
 }
 
-static bool follow(Launch *launch, Suite *suite, LaunchEvent *event, GError **error)
+/* A guessed suite ends with LAUNCH_QUIET when its time is up. That counts from its first test, as
+ * it may have much to compile. */
+static bool follow(Launch *launch, Suite *suite, bool guessed, LaunchEvent *event, GError **error)
 {
-    for (int connection; launch_wait(launch, -1, event, &connection, error);) {
+    int64_t end = 0;
+    for (int connection;;) {
+        int64_t wait_us = end ? MAX(end - g_get_monotonic_time(), 0) : -1;
+        if (!launch_wait(launch, wait_us, event, &connection, error))
+            break;
         if (*event != LAUNCH_CONNECTED)
             return true;
+        if (suite && guessed && !end)
+            end = g_get_monotonic_time() + GUESSED_SUITE_US;
         bool ok = !suite || suite_add_process(suite, launch_peer(connection), error);
         close(connection);
         if (!ok)
@@ -158,8 +168,13 @@ static bool make_run(const SurveyPlan *plan, Task *task, GError **error)
     g_autoptr(Launch) launch =
         launch_new(plan->workspace, plan->host, &request, plan->limit_us, task, error);
     LaunchEvent event;
-    if (!launch || !follow(launch, suite, &event, error))
+    if (!launch || !follow(launch, suite, plan->host->guessed, &event, error))
         return false;
+    if (event == LAUNCH_QUIET)
+        task_report(task, TASK_NOTE,
+                    "stopped the tests after %d s; to record them all, remove `tests_guessed` "
+                    "from " CONFIG_FILE_NAME,
+                    (int)(GUESSED_SUITE_US / G_USEC_PER_SEC));
     launch_stop(launch);
     keep_output(plan, launch);
     bool overdue = event == LAUNCH_OVERDUE && plan->host->seconds == 0;

@@ -5,6 +5,9 @@
 #include "core/host/host.h"
 #include "core/project/workspace.h"
 
+/* How long the tests of a guessed suite may run, together. */
+#define GUESSED_SUITE_US ((int64_t)10 * G_USEC_PER_SEC)
+
 /* One run of a [host], or of the test suite. */
 typedef struct {
     GBytes *log;

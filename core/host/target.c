@@ -4,6 +4,8 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/driver_build/host_program.h"
+#include "core/project/guess/guess.h"
 #include "core/project/manifest.h"
 #include "plugins/wire/request.h"
 
@@ -51,10 +53,13 @@ static SurveyPlans survey_plans_for(const Workspace *workspace, const Config *co
     SurveyPlans planned = {g_ptr_array_new_with_free_func((GDestroyNotify)host_free),
                            g_array_new(false, false, sizeof(SurveyPlan))};
     const char *tests = recipe->tests ? recipe->tests : project->tests.text;
-    if (tests && *tests)
+    if (tests && *tests) {
+        Host *suite = host_new("tests", tests, NULL, 0);
+        suite->guessed = project->tests_guessed && g_strcmp0(tests, project->tests.text) == 0;
         survey_plans_add(
             &planned, (SurveyPlan){workspace, recipe->source, NULL, true, project->tests_time_us},
-            host_new("tests", tests, NULL, 0));
+            suite);
+    }
     SurveyPlan plan = {workspace, recipe->source, NULL, false, project->record_time_us};
     for (unsigned i = 0; recipe->hosts && i < recipe->hosts->len; i++) {
         const Host *host = recipe->hosts->pdata[i];
@@ -66,6 +71,11 @@ static SurveyPlans survey_plans_for(const Workspace *workspace, const Config *co
         survey_plans_add(&planned, plan,
                          host_new(host->name, host->run.text, host->stimulus.text,
                                   (double)host->time_us / G_USEC_PER_SEC));
+    }
+    for (unsigned i = tests && *tests; i < planned.hosts->len; i++) {
+        Host *host = planned.hosts->pdata[i];
+        const ConfigHost *written = config_find_host(config, host->name);
+        host->guessed = written && written->guessed;
     }
     return planned;
 }
@@ -83,8 +93,9 @@ static uint64_t config_digest(const Config *config)
 {
     g_auto(SurveyPlans) planned = survey_plans_for(NULL, config, &(TargetRecipe){0});
     const ConfigProject *project = config_project(config);
-    return drivers_hash(config, survey_plans_hash(&planned, hash_text(project->build.text) +
-                                                                hash_text(project->sanitizers)));
+    uint64_t hash = hash_text(project->build.text) + hash_text(project->sanitizers) +
+                    hash_text(project->cflags.text ? project->cflags.text : "");
+    return drivers_hash(config, survey_plans_hash(&planned, host_programs_hash(config, hash)));
 }
 
 static char *name_run(const SurveyPlan *plan, const Config *config)
@@ -140,6 +151,39 @@ static bool judge_run(const Target *target, const Config *config, const SurveyPl
                     "%s runs %s, of which some or all was not compiled with $CC and is not fuzzed",
                     name, foreign);
     return true;
+}
+
+/* What vivo has guessed never stands in the way of a host that works. */
+static bool accept_run(const Target *target, const Config *config, const SurveyPlan *plan,
+                       const SurveyRun *run, uint32_t reached, Task *task, GError **error)
+{
+    if (!plan->host->guessed)
+        return judge_run(target, config, plan, run, reached, task, error);
+    /* A guessed suite may be there only to build programs. */
+    bool only_builds = plan->is_suite && !run->failure && !reached;
+    g_autoptr(GError) problem = NULL;
+    if (!only_builds && !judge_run(target, config, plan, run, reached, task, &problem) &&
+        run->fresh)
+        task_report(task, TASK_WARNING, "%s", problem->message);
+    return true;
+}
+
+static void explain_empty_build(const Target *target, const Config *config, GError **error)
+{
+    unsigned line = config_project(config)->build.line;
+    const char *log = workspace_log_path(target->workspace);
+    if (program_n_modules(target->program) > 0) {
+        error_set(error, VIVO_ERROR_ENVIRONMENT,
+                  CONFIG_FILE_NAME ":%u: the build compiled no C code with vivo's compiler; it "
+                                   "must use $CC or `cc`, not an absolute path (see %s)",
+                  line, log);
+        return;
+    }
+    g_autofree char *options = guess_program_options(target_tree(target));
+    error_set(error, VIVO_ERROR_ENVIRONMENT,
+              CONFIG_FILE_NAME ":%u: the build made no program and no library (see %s); have it "
+                               "build the tests or the examples%s%s",
+              line, log, *options ? ", with" : "", options);
 }
 
 static Program *load_program(const Target *target, Task *task, GError **error)
@@ -198,8 +242,15 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     g_auto(SurveyPlans) planned = survey_plans_for(workspace, config, recipe);
     target->stamp = drivers_hash(config, survey_plans_hash(&planned, workspace_stamp(workspace)));
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)survey_run_free);
+    bool has_compiled = false;
     for (unsigned i = 0; i < planned.plans->len; i++) {
         const SurveyPlan *plan = &g_array_index(planned.plans, SurveyPlan, i);
+        /* They come after the suite, which may build the library that they are linked with. */
+        if (running && !plan->is_suite && !has_compiled) {
+            if (!host_programs_build(workspace, config, recipe->lenient, task, error))
+                return NULL;
+            has_compiled = true;
+        }
         SurveyRun *run = running ? survey_run_new(plan, task, error) : survey_run_load(plan);
         if (!run)
             return NULL;
@@ -213,18 +264,14 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     target->survey = survey_new(target->program);
     bool judging = running && !recipe->lenient;
     if (judging && program_n_functions(target->program) == 0) {
-        error_set(error, VIVO_ERROR_ENVIRONMENT,
-                  CONFIG_FILE_NAME
-                  ":%u: the build compiled no C code with vivo's compiler; it must "
-                  "use $CC or `cc`, not an absolute path (see %s)",
-                  config_project(config)->build.line, workspace_log_path(workspace));
+        explain_empty_build(target, config, error);
         return NULL;
     }
     for (unsigned i = 0; i < runs->len; i++) {
         SurveyRun *run = g_steal_pointer(&runs->pdata[i]);
         uint32_t reached = survey_add_run(target->survey, run, target->symbolizer);
-        if (judging && !judge_run(target, config, &g_array_index(planned.plans, SurveyPlan, i), run,
-                                  reached, task, error))
+        if (judging && !accept_run(target, config, &g_array_index(planned.plans, SurveyPlan, i),
+                                   run, reached, task, error))
             return NULL;
     }
     add_drivers(target);
@@ -351,6 +398,8 @@ const char *target_tree(const Target *target)
 
 int64_t target_host_limit(const Target *target, const Host *host)
 {
+    if (host->guessed)
+        return MIN(GUESSED_SUITE_US, target->host_limit_us);
     return host->command ? target->host_limit_us : target->tests_limit_us;
 }
 

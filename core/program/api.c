@@ -3,6 +3,7 @@
 #include "core/base/files.h"
 #include "core/program/declarations.h"
 #include "core/program/internal.h"
+#include "core/project/names.h"
 
 static const char *const private_words[] = {"private", "priv",   "internal", "internals",
                                             "impl",    "detail", NULL};

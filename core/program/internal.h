@@ -100,9 +100,6 @@ void program_find_api(Program *program, bool read_headers);
 Signatures *signatures_new(const Program *program);
 void signatures_free(Signatures *self);
 
-/* roles.c: whether a part of a path, split at punctuation, is one of the lower-case `words`. */
-bool path_has_word(const char *path, const char *const *words);
-
 /* Visits the functions that have a name. */
 #define PROGRAM_EACH_NAMED(function, program, wanted)                                       \
     for (Function * (function) = g_hash_table_lookup((program)->functions_by_name, wanted); \

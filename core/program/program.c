@@ -1,5 +1,6 @@
 #include "core/base/files.h"
 #include "core/program/internal.h"
+#include "core/project/c_sources.h"
 
 static void unit_free(void *data)
 {
@@ -70,8 +71,11 @@ static LoadedUnit *add_unit(Program *program, ModelRecord *record)
     unit->holders = g_ptr_array_new();
     unit->unit.id = record->header->id;
     unit->unit.file = record->text + record->header->file;
-    for (uint32_t i = 0; i < record_rows(record, MODEL_FUNCTIONS); i++)
-        unit->unit.defines_main |= strcmp(record->text + record->functions[i].symbol, "main") == 0;
+    for (uint32_t i = 0; i < record_rows(record, MODEL_FUNCTIONS); i++) {
+        const char *symbol = record->text + record->functions[i].symbol;
+        unit->unit.defines_main |=
+            strcmp(symbol, "main") == 0 || strcmp(symbol, HARNESS_FUNCTION) == 0;
+    }
     g_ptr_array_add(program->all_units, unit);
     g_hash_table_insert(program->units_by_id, &unit->unit.id, unit);
     return unit;

@@ -115,7 +115,7 @@ typedef struct {
     uint64_t id;
     const char *file; /* named as a function's is */
     bool is_library;
-    bool defines_main;
+    bool defines_main; /* or a fuzz harness, which takes its place */
 } Unit;
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* Tells library code from host, test and example code, by where it is and what it is linked into.
  */
 #include "core/program/internal.h"
+#include "core/project/names.h"
 
 /* As a folder, or as a word of a file's name. */
 static const char *const test_words[] = {
@@ -8,17 +9,6 @@ static const char *const test_words[] = {
     "demo",  "demos", "bench",      "benchmark", "fuzz",       "fuzzer",    "fuzzers", "fuzzing",
     "gtest", "gmock", "googletest", "cmocka",    "benchmarks", NULL,
 };
-
-bool path_has_word(const char *path, const char *const *words)
-{
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    g_auto(GStrv) parts = g_strsplit_set(lower, "/._-", -1);
-    for (char **part = parts; *part; part++) {
-        if (g_strv_contains(words, *part))
-            return true;
-    }
-    return false;
-}
 
 /* The folders above the tree say nothing about the project. */
 bool program_file_is_test(const char *file)

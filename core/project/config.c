@@ -92,6 +92,44 @@ static bool parse_sanitizers(const char *text, const char **sanitizers, GError *
     return true;
 }
 
+static bool parse_flag(const char *key, const char *text, bool *flag, GError **error)
+{
+    *flag = g_ascii_strcasecmp(text, "yes") == 0;
+    if (*flag || g_ascii_strcasecmp(text, "no") == 0)
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE, "%s is yes or no, not \"%s\"", key, text);
+}
+
+/* In the order of ConfigDiscover's bits. */
+static const char *const discover_words[] = {"build", "tests", "hosts", NULL};
+
+static bool parse_discover(const char *text, unsigned *discover, GError **error)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, ", \t", -1);
+    for (char **word = words; *word; word++) {
+        if (**word && !g_strv_contains(discover_words, *word)) {
+            g_autofree char *hint = spelling_hint(*word, discover_words);
+            return error_set(error, VIVO_ERROR_USAGE,
+                             "vivo can discover build, tests and hosts, but not \"%s\"%s", *word,
+                             hint);
+        }
+        for (unsigned i = 0; discover_words[i]; i++)
+            *discover |= (unsigned)g_str_equal(*word, discover_words[i]) << i;
+    }
+    return true;
+}
+
+char *config_format_discover(unsigned discover)
+{
+    GString *text = g_string_new(NULL);
+    for (unsigned i = 0; discover_words[i]; i++) {
+        if (discover & 1U << i)
+            g_string_append_printf(text, "%s%s", text->len ? ", " : "", discover_words[i]);
+    }
+    return g_string_free(text, text->len == 0);
+}
+
 static void list_append(ConfigList *list, ConfigValue value)
 {
     ConfigValue *items = (ConfigValue *)list->items;
@@ -111,6 +149,10 @@ static bool store_value(Section *section, const ConfigKey *key, ConfigValue valu
     case KEY_LIST:
         list_append(field, value);
         break;
+    case KEY_FLAG:
+        return parse_flag(key->name, value.text, field, error);
+    case KEY_DISCOVER:
+        return parse_discover(value.text, field, error);
     case KEY_DURATION:
         return quantity_parse_duration(value.text, field, error) &&
                (*(int64_t *)field > 0 ||

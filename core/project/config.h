@@ -26,9 +26,19 @@ typedef struct {
     size_t count;
 } ConfigList;
 
+/* What vivo has yet to find out by trying: see core/discovery. */
+typedef enum {
+    CONFIG_DISCOVER_BUILD = 1 << 0,
+    CONFIG_DISCOVER_TESTS = 1 << 1,
+    CONFIG_DISCOVER_HOSTS = 1 << 2,
+} ConfigDiscover;
+
 typedef struct {
     ConfigValue build; /* always there */
+    ConfigValue cflags;
     ConfigValue tests;
+    bool tests_guessed;
+    unsigned discover;      /* ConfigDiscover bits */
     const char *sanitizers; /* "none", or some of "address,undefined,leak", in that order */
     int64_t timeout_us;     /* of a shadow execution */
     uint64_t memory_bytes;
@@ -42,8 +52,10 @@ typedef struct {
     unsigned line;
     ConfigValue run; /* always there */
     ConfigValue stimulus;
-    int64_t time_us;   /* a server is recorded for this long; 0 for a host that ends by itself */
-    ConfigList inputs; /* paths, relative to the root, to carry to revisions that lack them */
+    int64_t time_us;    /* a server is recorded for this long; 0 for a host that ends by itself */
+    ConfigList inputs;  /* paths, relative to the root, to carry to revisions that lack them */
+    ConfigList sources; /* of a program that vivo compiles for this host */
+    bool guessed;
 } ConfigHost;
 
 /* Stored with findings, so only append. */
@@ -111,6 +123,9 @@ const ConfigRevisions *config_revisions(const Config *config, size_t index);
 
 /* The range's `run.HOST`, or else its `run`, or else NULL. */
 const char *config_revisions_run(const ConfigRevisions *revisions, const char *host);
+
+/* The value of `discover` for these bits, as a new string; NULL if there are none. */
+char *config_format_discover(unsigned discover);
 
 /* Reads "return", "last-use", "exit" or a duration. The error names no place. */
 bool config_parse_until(const char *text, ConfigUntil *until, GError **error);

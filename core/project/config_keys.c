@@ -12,6 +12,12 @@ static const ConfigKey project_keys[] = {
      "The shell command that builds the library and its hosts.", .required = true},
     {"tests", KEY_TEXT, PROJECT(tests), "make check",
      .help = "The shell command that runs the test suite, whose processes become hosts."},
+    {"tests_guessed", KEY_FLAG, PROJECT(tests_guessed), "yes",
+     .help = "The test suite runs confined and briefly, and its failure is no error."},
+    {"cflags", KEY_TEXT, PROJECT(cflags), "-O1 -w",
+     .help = "Compiler options that go before the build's own, which can override them."},
+    {"discover", KEY_DISCOVER, PROJECT(discover), "build, tests, hosts",
+     .help = "What the next build finds out by trying. It then removes this line."},
     {"sanitizers", KEY_SANITIZERS, PROJECT(sanitizers), "address, undefined",
      "Any of address, undefined and leak; or none.", .fallback = "address"},
     {"timeout", KEY_DURATION, PROJECT(timeout_us), "250ms",
@@ -37,6 +43,10 @@ static const ConfigKey host_keys[] = {
      .help = "For a host that never exits: how long to record it."},
     {"input", KEY_LIST, HOST(inputs), "samples/a.png",
      .help = "A file or folder that is carried to revisions that lack it."},
+    {"source", KEY_LIST, HOST(sources), "fuzz/png_fuzzer.c",
+     .help = "A source that vivo compiles and links with the library, as .vivo-hosts/NAME."},
+    {"guessed", KEY_FLAG, HOST(guessed), "yes",
+     .help = "The host runs confined, and its failure is no error."},
     {0},
 };
 

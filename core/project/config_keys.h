@@ -9,6 +9,8 @@
 typedef enum {
     KEY_TEXT,       /* ConfigValue */
     KEY_LIST,       /* ConfigList: the key may be repeated */
+    KEY_FLAG,       /* bool */
+    KEY_DISCOVER,   /* unsigned: ConfigDiscover bits */
     KEY_DURATION,   /* int64_t */
     KEY_SIZE,       /* uint64_t */
     KEY_SANITIZERS, /* const char * */

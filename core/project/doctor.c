@@ -14,6 +14,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/text.h"
+#include "core/project/confinement.h"
 #include "core/project/doctor_rewind.h"
 #include "core/project/tools.h"
 
@@ -227,6 +228,16 @@ static void check_private_tree(const CheckRun *run)
                  "not available: the workspace is copied for every start of a host");
 }
 
+static void check_confinement(const CheckRun *run)
+{
+    if (confinement_is_available())
+        conclude(run, CHECK_FINE, NULL,
+                 "guessed commands reach no network and change none of your files");
+    else
+        conclude(run, CHECK_LIMITED, "name hosts yourself; or " CONFINEMENT_REMEDY,
+                 CONFINEMENT_LACKING);
+}
+
 static void check_aslr(const CheckRun *run)
 {
     bool works;
@@ -308,6 +319,7 @@ GPtrArray *doctor_run_checks(Task *task, GError **error)
         {"seccomp", check_seccomp},
         {"Landlock", check_landlock},
         {"overlay", check_private_tree},
+        {"confinement", check_confinement},
         {"ASLR", check_aslr},
         {"rewind", check_rewind},
         {"core_pattern", check_core_pattern},

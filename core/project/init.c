@@ -4,6 +4,9 @@
 
 #include "core/project/names.h"
 
+/* For a guessed build: it is optimised unless it says otherwise, and no warning can fail it. */
+#define GUESS_CFLAGS "-O1 -w"
+
 /* The first word that is neither an assignment nor something that only starts the program. */
 static char *program_name(const char *command)
 {
@@ -41,6 +44,33 @@ static bool add_host(ConfigEdit *edit, const char *command, GError **error)
     return true;
 }
 
+unsigned init_open_questions(bool named_build, bool named_tests, bool named_hosts)
+{
+    unsigned open = named_build ? 0 : CONFIG_DISCOVER_BUILD;
+    /* Whoever names a host or a suite has said what to run. */
+    if (!named_tests && !named_hosts)
+        open |= CONFIG_DISCOVER_TESTS | CONFIG_DISCOVER_HOSTS;
+    return open;
+}
+
+/* What the user names is no longer open. */
+static bool update_open_questions(ConfigEdit *edit, const InitCommands *commands, GError **error)
+{
+    g_autoptr(Config) config = config_edit_preview(edit, error);
+    if (!config)
+        return false;
+    unsigned open = config_project(config)->discover;
+    if (commands->build)
+        open &= ~CONFIG_DISCOVER_BUILD;
+    if (commands->tests)
+        open &= ~CONFIG_DISCOVER_TESTS;
+    if (commands->hosts && *commands->hosts)
+        open &= ~CONFIG_DISCOVER_HOSTS;
+    g_autofree char *text = config_format_discover(open | commands->discover);
+    config_edit_set(edit, "project", NULL, "discover", text);
+    return true;
+}
+
 ConfigEdit *init_begin(const char *folder, const InitCommands *commands, GError **error)
 {
     g_autofree char *path = g_build_filename(folder, CONFIG_FILE_NAME, NULL);
@@ -52,8 +82,15 @@ ConfigEdit *init_begin(const char *folder, const InitCommands *commands, GError 
                             "How vivo builds, runs and fuzzes this project: see `man vivo.conf`.");
     if (commands->build)
         config_edit_set(edit, "project", NULL, "build", commands->build);
-    if (commands->tests)
+    if (commands->discover & CONFIG_DISCOVER_BUILD)
+        config_edit_set(edit, "project", NULL, "cflags", GUESS_CFLAGS);
+    if (commands->tests) {
+        bool guessed = *commands->tests && commands->discover & CONFIG_DISCOVER_TESTS;
         config_edit_set(edit, "project", NULL, "tests", *commands->tests ? commands->tests : NULL);
+        config_edit_set(edit, "project", NULL, "tests_guessed", guessed ? "yes" : NULL);
+    }
+    if (!update_open_questions(edit, commands, error))
+        return NULL;
     for (const char *const *host = commands->hosts; host && *host; host++) {
         if (**host && !add_host(edit, *host, error))
             return NULL;

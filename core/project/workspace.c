@@ -55,6 +55,7 @@ WorkspaceRecipe workspace_recipe(const Project *project, const Config *config)
     const ConfigProject *settings = config_project(config);
     return (WorkspaceRecipe){.source = project_root(project),
                              .build = settings->build.text,
+                             .cflags = settings->cflags.text,
                              .sanitizers = settings->sanitizers};
 }
 
@@ -124,7 +125,7 @@ uint64_t workspace_stamp(const Workspace *workspace)
 static uint64_t hash_recipe(const Workspace *workspace, const WorkspaceRecipe *recipe)
 {
     g_autofree char *text =
-        g_strjoin("\n", workspace->tree, recipe->build, recipe->sanitizers, NULL);
+        g_strjoin("\n", workspace->tree, recipe->build, recipe->sanitizers, recipe->cflags, NULL);
     return hash_bytes(tools_hash(), text, strlen(text));
 }
 
@@ -136,6 +137,7 @@ static bool save_state(const Workspace *workspace, const WorkspaceRecipe *recipe
     g_key_file_set_uint64(state, STATE_GROUP, "stamp", stamp);
     g_key_file_set_string(state, STATE_GROUP, "sanitizers",
                           recipe->sanitizers ? recipe->sanitizers : "address");
+    g_key_file_set_string(state, STATE_GROUP, "cflags", recipe->cflags ? recipe->cflags : "");
     g_autofree char *text = g_key_file_to_data(state, NULL, NULL);
     return files_write(workspace->state_path, text, -1, error);
 }
@@ -177,6 +179,7 @@ GStrv workspace_environment(const Workspace *workspace)
                                         "GIT_COMMON_DIR", "GIT_PREFIX",    "OLDPWD"};
     g_autoptr(GKeyFile) state = load_state(workspace);
     g_autofree char *sanitizers = g_key_file_get_string(state, STATE_GROUP, "sanitizers", NULL);
+    g_autofree char *cflags = g_key_file_get_string(state, STATE_GROUP, "cflags", NULL);
     g_autofree char *afl_runtime = tools_afl_runtime();
     const char *const settings[][2] = {
         {"CC", "vivo-cc"},
@@ -185,6 +188,7 @@ GStrv workspace_environment(const Workspace *workspace)
         {"VIVO_ROOT", workspace->tree},
         {"VIVO_KEEP", workspace->keep},
         {"VIVO_SANITIZERS", sanitizers ? sanitizers : "address"},
+        {"VIVO_CFLAGS", cflags ? cflags : ""},
         {"VIVO_AFL_RUNTIME", afl_runtime},
         {"CCACHE_DISABLE", "1"},
     };

@@ -25,7 +25,8 @@ typedef struct {
     const char *source;     /* the checkout, or a folder with an exported revision */
     bool pristine;          /* `source` holds no build output, so nothing is left behind */
     const char *build;      /* a shell command */
-    const char *sanitizers; /* as in ConfigProject */
+    const char *cflags;     /* as in ConfigProject, or NULL */
+    const char *sanitizers; /* likewise */
     int64_t timeout_us;     /* for the build command, or 0 */
     const char *objects;    /* a folder in which vivo-cc caches objects, or NULL */
 } WorkspaceRecipe;

@@ -41,12 +41,25 @@ static GPtrArray *drop_gcc_options(const Toolchain *toolchain, Command *command,
     return dropped;
 }
 
+/* The command with the options of VIVO_CFLAGS before its own. */
+static Command *parse_with_defaults(char *const *args)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) defaults = NULL;
+    const char *cflags = g_getenv("VIVO_CFLAGS");
+    if (cflags && g_shell_parse_argv(cflags, NULL, &defaults, NULL))
+        g_strv_builder_addv(words, (const char **)defaults);
+    g_strv_builder_addv(words, (const char **)args);
+    g_auto(GStrv) all = g_strv_builder_end(words);
+    return command_parse(all);
+}
+
 int main(G_GNUC_UNUSED int argc, char **argv)
 {
     g_autoptr(Toolchain) toolchain = toolchain_new(argv[0]);
     if (!toolchain)
         return 2;
-    g_autoptr(Command) command = command_parse(argv + 1);
+    g_autoptr(Command) command = parse_with_defaults(argv + 1);
     ProbeKind probe = probe_recognise(toolchain, command);
     g_autoptr(GPtrArray) dropped = drop_gcc_options(toolchain, command, probe);
     if (command->kind == COMMAND_QUERY ||

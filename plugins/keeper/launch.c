@@ -11,6 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "plugins/keeper/confine.h"
 #include "plugins/keeper/overlay.h"
 #include "plugins/keeper/tree.h"
 
@@ -78,11 +79,27 @@ static void apply_settings(const KeeperRequest *request)
         set_soft_limit(RLIMIT_STACK, request->stack_limit);
 }
 
-static _Noreturn void become_command(const KeeperRequest *request, int complaints)
+static bool confine(const KeeperRequest *request, const KeeperStart *start)
+{
+    /* A private copy of the tree lies in the temporary folder. */
+    const char *const folders[] = {request->writable, request->temp_folder,
+                                   start->copied ? NULL : request->tree};
+    const char *writable[CONFINE_FOLDERS_MAX + 1] = {NULL};
+    for (size_t i = 0, count = 0; i < sizeof folders / sizeof *folders; i++) {
+        if (folders[i])
+            writable[count++] = folders[i];
+    }
+    return confine_self(writable);
+}
+
+static _Noreturn void become_command(const KeeperRequest *request, const KeeperStart *start,
+                                     int complaints)
 {
     KeeperStart failure = {0};
     apply_settings(request);
-    if (request->cwd && chdir(request->cwd) != 0) {
+    if (request->confined && !confine(request, start)) {
+        fail(&failure, "confine", request->program);
+    } else if (request->cwd && chdir(request->cwd) != 0) {
         fail(&failure, "enter the folder", request->cwd);
     } else {
         environ = request->env;
@@ -102,7 +119,7 @@ void launch_command(const KeeperRequest *request, KeeperStart *start)
         return;
     }
     if (child == 0)
-        become_command(request, complaints[1]);
+        become_command(request, start, complaints[1]);
     close(complaints[1]);
     ssize_t size = read(complaints[0], start->text, sizeof start->text - 1);
     close(complaints[0]);

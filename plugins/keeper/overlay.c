@@ -112,9 +112,29 @@ static bool belongs_to_us(const char *tree)
     return stat(tree, &status) == 0 && status.st_uid == geteuid() && status.st_gid == getegid();
 }
 
+static bool enter_mount_namespace(void)
+{
+    return unshare(CLONE_NEWNS) == 0 && keep_mounts_private();
+}
+
+bool overlay_enter_namespace(void)
+{
+    return enter_mount_namespace() || (user_namespace_works() && enter_user_namespace());
+}
+
+bool overlay_cover(const char *folder)
+{
+    int lower = open_place(folder);
+    if (lower < 0)
+        return false;
+    bool mounted = mount_in_memory(folder, lower, true) || mount_in_memory(folder, lower, false);
+    close(lower);
+    return mounted;
+}
+
 bool overlay_mount(KeeperRequest *request)
 {
-    bool privileged = unshare(CLONE_NEWNS) == 0 && keep_mounts_private();
+    bool privileged = enter_mount_namespace();
     if (!privileged &&
         !(belongs_to_us(request->tree) && user_namespace_works() && enter_user_namespace()))
         return false;

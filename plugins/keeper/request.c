@@ -56,6 +56,12 @@ static void read_field(KeeperRequest *request, KeeperTag tag, char *value)
     case KEEPER_TREE:
         request->tree = value;
         break;
+    case KEEPER_CONFINED:
+        request->confined = true;
+        break;
+    case KEEPER_WRITABLE:
+        request->writable = value;
+        break;
     case KEEPER_FORCE_COPY:
         request->force_copy = true;
         break;

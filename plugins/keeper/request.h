@@ -25,6 +25,8 @@ typedef struct {
     bool linger;
     bool interactive;
     bool force_copy;
+    bool confined;
+    const char *writable;
     uint64_t stack_limit;
     char *temp_folder;
     const char *temp_parent;

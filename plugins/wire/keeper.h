@@ -29,6 +29,8 @@ typedef enum {
     KEEPER_TEMP_PARENT = 'P', /* where to make a temporary folder, if none was given */
     KEEPER_TREE = 'T',
     KEEPER_FORCE_COPY = 'y',
+    KEEPER_CONFINED = 'n',
+    KEEPER_WRITABLE = 'w',
     /* Each of these four begins a change, at the path that follows it. */
     KEEPER_PUT_FILE = 'F',
     KEEPER_MAKE_FOLDER = 'D',

@@ -132,6 +132,7 @@ programs_find_the_libraries_of_their_tree() {
 }
 
 links_with() {
+    case $* in *gold*) command -v ld.gold >/dev/null || skip 'gold is not installed' ;; esac
     write_project
     vivo-cc "$@" -ffunction-sections -Wl,--gc-sections lib.c tool.c -o tool
     assert_project_built ./tool

@@ -1,7 +1,7 @@
 #include "core/project/workspace.h"
 
 #include "core/base/error.h"
-#include "core/project/guess.h"
+#include "core/project/guess/guess.h"
 #include "tests/support/scratch.h"
 
 /* It knows nothing of headers, and insists on gcc. */
@@ -266,7 +266,7 @@ static void check_system(Fixture *f, const char *system, const char *program)
     scratch_run(f->root, guess->build);
     f->recipe.build = guess->build;
     update(f);
-    scratch_run(f->tree, guess->tests);
+    scratch_run(f->tree, guess->tests[0]);
     g_autofree char *command = g_strdup_printf(IS_INSTRUMENTED("%s") " && %s", program, program);
     scratch_expect(f->tree, command, "1");
     f->recipe.build = NULL;

@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/discovery/discovery.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
@@ -108,8 +109,9 @@ static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 static bool run_tag(Invocation *call, GError **error)
 {
     guint64 count = TAG_AUTO_USUAL;
-    g_autoptr(Config) config =
-        check_usage(call, &count, error) ? project_load_config(call->project, error) : NULL;
+    g_autoptr(Config) config = check_usage(call, &count, error)
+                                   ? discovery_load_config(call->project, call->task, error)
+                                   : NULL;
     g_autoptr(Target) target =
         config ? target_open(call->project, config, call->task, error) : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

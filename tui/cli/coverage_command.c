@@ -1,4 +1,5 @@
 #include "tui/cli/coverage_command.h"
+#include "core/discovery/discovery.h"
 
 static void warn_of_untraced(const CoverageCommand *command, Task *task)
 {
@@ -13,7 +14,7 @@ static void warn_of_untraced(const CoverageCommand *command, Task *task)
 CoverageCommand *coverage_command_open(const Invocation *call, const char *point, GError **error)
 {
     g_autoptr(CoverageCommand) command = g_new0(CoverageCommand, 1);
-    Config *config = command->config = project_load_config(call->project, error);
+    Config *config = command->config = discovery_load_config(call->project, call->task, error);
     if (!config || !(command->target = target_open(call->project, config, call->task, error)))
         return NULL;
     command->reach = reach_new(command->target);

@@ -1,7 +1,8 @@
 #include "views/flows/first_run.h"
 
 #include "core/base/error.h"
-#include "core/project/guess.h"
+#include "core/project/confinement.h"
+#include "core/project/guess/guess.h"
 #include "core/project/init.h"
 #include "views/dialogs/form.h"
 
@@ -9,6 +10,7 @@ typedef struct {
     Workbench *workbench;
     char *folder;
     TextInput *build, *host, *tests;
+    BuildGuess *guess;
     GError *error;
     FirstRunDone done;
     void *data;
@@ -28,7 +30,13 @@ static bool write_config(void *data)
     g_clear_error(&run->error);
     if (!*build)
         return error_set(&run->error, VIVO_ERROR_USAGE, "vivo needs a build command");
-    return init_write(run->folder, &(InitCommands){build, tests, hosts}, &run->error) &&
+    const char *guessed_tests = run->guess->tests[0] ? run->guess->tests[0] : "";
+    unsigned open = init_open_questions(g_strcmp0(build, run->guess->build) != 0,
+                                        !g_str_equal(tests, guessed_tests), *host);
+    /* The user has seen that command, and accepted it. */
+    if (!confinement_is_available())
+        open &= ~CONFIG_DISCOVER_TESTS;
+    return init_write(run->folder, &(InitCommands){build, tests, hosts, open}, &run->error) &&
            run->done(run->data, run->folder, &run->error);
 }
 
@@ -59,6 +67,7 @@ static void free_first_run(void *data)
 {
     forget_error(data);
     g_free(((FirstRun *)data)->folder);
+    guess_free(((FirstRun *)data)->guess);
     g_free(data);
 }
 
@@ -76,11 +85,14 @@ void first_run_ask(Workbench *workbench, const char *folder, FirstRunDone done, 
                                 .accept = write_config,
                                 .cancelled = quit,
                                 .free = free_first_run};
-    g_autoptr(BuildGuess) guess = guess_new(folder, NULL);
+    BuildGuess *guess = guess_new(folder, NULL);
     g_autofree char *name = g_path_get_basename(folder);
     FirstRun *run = g_new0(FirstRun, 1);
-    *run =
-        (FirstRun){.workbench = workbench, .folder = g_strdup(folder), .done = done, .data = data};
+    *run = (FirstRun){.workbench = workbench,
+                      .folder = g_strdup(folder),
+                      .guess = guess,
+                      .done = done,
+                      .data = data};
     Form *form = form_new(workbench, &ops, "Set up vivo here", run);
     Page *introduction = form_introduction(form);
     Line *line = page_add(introduction, ROLE_TEXT, "%s has no " CONFIG_FILE_NAME " yet.", name);
@@ -89,7 +101,7 @@ void first_run_ask(Workbench *workbench, const char *folder, FirstRunDone done, 
     page_line(introduction);
     run->build = add_command(form, "build", guess->build);
     run->host = add_command(form, "host", NULL);
-    run->tests = add_command(form, "tests", guess->tests);
+    run->tests = add_command(form, "tests", guess->tests[0]);
     form_focus(form, guess->build ? run->host : run->build);
     form_show(form);
 }

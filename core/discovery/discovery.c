@@ -1,0 +1,363 @@
+#include "core/discovery/discovery.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/discovery/host_search.h"
+#include "core/program/program.h"
+#include "core/project/confinement.h"
+#include "core/project/guess/guess.h"
+#include "core/project/logs.h"
+
+enum {
+    BUILDS_MAX = 12,          /* in all */
+    BUILDS_AFTER_LIBRARY = 2, /* in search of hosts, once one build has made the library */
+};
+
+/* A build that worked, and what was found in it. */
+typedef struct {
+    const BuildGuess *guess;
+    const char *build; /* one of the guess's */
+    char *cflags;
+    FoundSuite *suite;
+    GPtrArray *hosts; /* of FoundHost */
+    bool has_code;
+    bool has_programs;
+} BuildResult;
+
+typedef struct {
+    const Project *project;
+    const Config *config;
+    Task *task;
+    Workspace *workspace;
+    unsigned asked; /* ConfigDiscover bits */
+    bool may_guess; /* see confinement.h */
+    unsigned n_builds;
+    GError *first_failure;
+    BuildResult *without_hosts; /* the best such so far */
+} Discovery;
+
+static void build_result_free(BuildResult *result)
+{
+    if (!result)
+        return;
+    g_free(result->cflags);
+    found_suite_free(result->suite);
+    g_clear_pointer(&result->hosts, g_ptr_array_unref);
+    g_free(result);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BuildResult, build_result_free)
+
+static bool is_asked(const Discovery *discovery, ConfigDiscover what)
+{
+    return discovery->asked & what;
+}
+
+/* Options that cure what the log complains of: C that older compilers accepted. NULL if there are
+ * none that `cflags` lacks. */
+static char *cure_cflags(const char *log_path, const char *cflags)
+{
+    static const char *const cures[][2] = {
+        {"multiple definition of", "-fcommon"},
+        {"[-Wimplicit-function-declaration]", "-Wno-implicit-function-declaration"},
+        {"[-Wimplicit-int]", "-Wno-implicit-int"},
+        {"[-Wint-conversion]", "-Wno-int-conversion"},
+        {"[-Wincompatible-function-pointer-types]", "-Wno-incompatible-function-pointer-types"},
+    };
+    g_autofree char *log = files_read(log_path, NULL, NULL);
+    g_autoptr(GString) cured = g_string_new(cflags);
+    size_t length = cured->len;
+    for (size_t i = 0; log && i < G_N_ELEMENTS(cures); i++) {
+        if (strstr(log, cures[i][0]) && !strstr(cured->str, cures[i][1]))
+            g_string_append_printf(cured, " %s", cures[i][1]);
+    }
+    return cured->len > length ? g_strstrip(g_strdup(cured->str)) : NULL;
+}
+
+/* The next build overwrites the log, so a copy is kept, and the message points to that. */
+static void note_failure(Discovery *discovery, const char *command, const GError *failure)
+{
+    const char *log = workspace_log_path(discovery->workspace);
+    g_autofree char *copy = logs_path(discovery->project, "build-%u", discovery->n_builds);
+    files_copy(log, copy, NULL);
+    task_report(discovery->task, TASK_NOTE, "`%s` failed; its log is %s", command, copy);
+    if (discovery->first_failure)
+        return;
+    g_autoptr(GString) message = g_string_new(failure->message);
+    g_string_replace(message, log, copy, 0);
+    discovery->first_failure = g_error_new_literal(failure->domain, failure->code, message->str);
+}
+
+/* Sets `built`, and may add to the result's cflags. A build that fails is no error. */
+static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GError **error)
+{
+    for (;;) {
+        WorkspaceRecipe recipe = workspace_recipe(discovery->project, discovery->config);
+        recipe.build = result->build;
+        recipe.cflags = result->cflags;
+        g_autoptr(GError) failure = NULL;
+        discovery->n_builds++;
+        *built = workspace_update(discovery->workspace, &recipe, discovery->task, &failure);
+        if (*built)
+            return true;
+        if (!workspace_build_failed(discovery->workspace) ||
+            !is_asked(discovery, CONFIG_DISCOVER_BUILD)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return false;
+        }
+        char *cured = cure_cflags(workspace_log_path(discovery->workspace), result->cflags);
+        if (!cured) {
+            note_failure(discovery, result->build, failure);
+            return true;
+        }
+        g_free(result->cflags);
+        result->cflags = cured;
+    }
+}
+
+static bool has_edited_tests(const Discovery *discovery)
+{
+    return config_project(discovery->config)->discover & CONFIG_DISCOVER_TESTS &&
+           !is_asked(discovery, CONFIG_DISCOVER_TESTS);
+}
+
+static bool find_suite(const Discovery *discovery, BuildResult *result, GError **error)
+{
+    const ConfigProject *settings = config_project(discovery->config);
+    const char *const given[] = {settings->tests.text, NULL};
+    const char *const *commands = given;
+    bool guessed = settings->tests_guessed && !has_edited_tests(discovery);
+    if (is_asked(discovery, CONFIG_DISCOVER_TESTS)) {
+        commands = (const char *const *)result->guess->tests;
+        guessed = true;
+    }
+    if (guessed && !discovery->may_guess)
+        commands = given + 1;
+    result->suite = suite_search(discovery->workspace, discovery->config, commands, guessed,
+                                 discovery->task, error);
+    return result->suite != NULL;
+}
+
+static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
+{
+    if (!find_suite(discovery, result, error))
+        return false;
+    if (is_asked(discovery, CONFIG_DISCOVER_HOSTS) && discovery->may_guess)
+        result->hosts = host_search(discovery->workspace, discovery->config, result->suite,
+                                    discovery->task, error);
+    else
+        result->hosts = g_ptr_array_new();
+    g_autoptr(Program) program =
+        result->hosts ? program_load(workspace_tree(discovery->workspace), discovery->task, error)
+                      : NULL;
+    if (!program)
+        return false;
+    result->has_code = program_n_functions(program) > 0;
+    for (uint32_t i = 0; i < program_n_modules(program); i++) {
+        const Module *module = program_module(program, i);
+        result->has_programs |= module->kind == MODULE_EXECUTABLE && module->n_units > 0;
+    }
+    return true;
+}
+
+static bool has_hosts(const Discovery *discovery, const BuildResult *result)
+{
+    bool has_users_hosts = config_host_count(discovery->config) > 0 && result->has_programs;
+    return result->suite->log || result->hosts->len > 0 || has_users_hosts;
+}
+
+/* Sets `*result` if the command builds. */
+static bool try_build(Discovery *discovery, const BuildGuess *guess, const char *command,
+                      BuildResult **result, GError **error)
+{
+    g_autoptr(BuildResult) tried = g_new0(BuildResult, 1);
+    tried->guess = guess;
+    tried->build = command;
+    tried->cflags = g_strdup(config_project(discovery->config)->cflags.text);
+    bool built;
+    if (discovery->n_builds > 0)
+        task_report(discovery->task, TASK_NOTE, "trying another build: %s", command);
+    if (!run_build(discovery, tried, &built, error) ||
+        (built && !examine_build(discovery, tried, error)))
+        return false;
+    *result = built ? g_steal_pointer(&tried) : NULL;
+    return true;
+}
+
+static bool share_build_file(const BuildGuess *a, const BuildGuess *b)
+{
+    return g_strcmp0(a->system, b->system) == 0 && g_str_equal(a->folder, b->folder);
+}
+
+/* Sets `*found` to the first build that has hosts, if any has. Those that fail go to `failed`. */
+static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArray *failed,
+                        BuildResult **found, GError **error)
+{
+    unsigned limit = BUILDS_MAX;
+    for (unsigned i = 0; i < guesses->len && discovery->n_builds < limit && !*found; i++) {
+        BuildGuess *guess = guesses->pdata[i];
+        const BuildResult *best = discovery->without_hosts;
+        bool has_library = best && best->has_code;
+        /* With the library built, those would only find the same again. */
+        if (has_library && (!guess->system || share_build_file(guess, best->guess)))
+            continue;
+        g_autoptr(BuildResult) result = NULL;
+        if (!try_build(discovery, guess, guess->build, &result, error))
+            return false;
+        if (!result) {
+            g_ptr_array_add(failed, guess);
+        } else if (has_hosts(discovery, result)) {
+            *found = g_steal_pointer(&result);
+        } else if (!best || (result->has_code && !has_library)) {
+            if (result->has_code)
+                limit = discovery->n_builds + BUILDS_AFTER_LIBRARY;
+            build_result_free(discovery->without_hosts);
+            discovery->without_hosts = g_steal_pointer(&result);
+        }
+    }
+    return true;
+}
+
+/* One example that needs a missing library fails a whole build. Only the first guess for each build
+ * file is tried so, as that one makes the most. */
+static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, BuildResult **found,
+                            GError **error)
+{
+    for (unsigned i = 0; i < failed->len && !*found; i++) {
+        const BuildGuess *guess = failed->pdata[i];
+        if (!guess->tolerant || (i > 0 && share_build_file(guess, failed->pdata[i - 1])))
+            continue;
+        g_autoptr(BuildResult) result = NULL;
+        if (!try_build(discovery, guess, guess->tolerant, &result, error))
+            return false;
+        if (result && has_hosts(discovery, result))
+            *found = g_steal_pointer(&result);
+    }
+    return true;
+}
+
+static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses, GError **error)
+{
+    BuildResult *found = NULL;
+    g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    if (!try_guesses(discovery, guesses, failed, &found, error) ||
+        !try_past_errors(discovery, failed, &found, error))
+        return NULL;
+    if (found)
+        return found;
+    const BuildResult *best = discovery->without_hosts;
+    /* Sources compiled one by one, with no host, would only hide why the real build fails. */
+    if (best && (!discovery->first_failure || (best->has_code && best->guess->system)))
+        return g_steal_pointer(&discovery->without_hosts);
+    g_propagate_error(error, g_steal_pointer(&discovery->first_failure));
+    return NULL;
+}
+
+static void report_result(const Discovery *discovery, const BuildResult *result)
+{
+    Task *task = discovery->task;
+    if (result->build == result->guess->tolerant)
+        task_report(task, TASK_WARNING,
+                    "a part of the project does not build and is left out; to fuzz it too, mend "
+                    "what %s complains of",
+                    workspace_log_path(discovery->workspace));
+    if (!g_str_equal(result->build, config_project(discovery->config)->build.text))
+        task_report(task, TASK_NOTE, "found the build: %s", result->build);
+    if (is_asked(discovery, CONFIG_DISCOVER_TESTS) && result->suite->log)
+        task_report(task, TASK_NOTE, "found the test suite: %s", result->suite->command);
+    for (unsigned i = 0; i < result->hosts->len; i++)
+        task_report(task, TASK_NOTE, "found a host: %s",
+                    ((const FoundHost *)result->hosts->pdata[i])->command);
+    if (is_asked(discovery, CONFIG_DISCOVER_HOSTS) && !has_hosts(discovery, result) &&
+        result->has_code && discovery->may_guess)
+        task_report(task, TASK_NOTE,
+                    "found no program that runs the library; name one with `vivo init --host`, or "
+                    "let `vivo synth` write drivers");
+}
+
+static bool write_result(const Discovery *discovery, const BuildResult *result, GError **error)
+{
+    g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(discovery->project), error);
+    if (!edit)
+        return false;
+    if (is_asked(discovery, CONFIG_DISCOVER_BUILD)) {
+        config_edit_set(edit, "project", NULL, "build", result->build);
+        config_edit_set(edit, "project", NULL, "cflags", result->cflags);
+    }
+    if (is_asked(discovery, CONFIG_DISCOVER_TESTS) && discovery->may_guess) {
+        config_edit_set(edit, "project", NULL, "tests", result->suite->command);
+        config_edit_set(edit, "project", NULL, "tests_guessed",
+                        result->suite->command ? "yes" : NULL);
+    }
+    if (has_edited_tests(discovery))
+        config_edit_set(edit, "project", NULL, "tests_guessed", NULL);
+    for (unsigned i = 0; i < result->hosts->len; i++)
+        found_host_write(result->hosts->pdata[i], edit);
+    config_edit_set(edit, "project", NULL, "discover", NULL);
+    return config_edit_commit(edit, error);
+}
+
+/* The guesses from the one that vivo.conf has on. A command that the user has changed since `vivo
+ * init` is no longer open. */
+static GPtrArray *list_guesses(Discovery *discovery)
+{
+    const char *root = project_root(discovery->project);
+    const ConfigProject *settings = config_project(discovery->config);
+    const char *build = settings->build.text;
+    GPtrArray *guesses = guess_all(root);
+    g_autofree char *first_tests =
+        guesses->len > 0 ? g_strdup(((BuildGuess *)guesses->pdata[0])->tests[0]) : NULL;
+    while (guesses->len > 0 && !g_str_equal(((BuildGuess *)guesses->pdata[0])->build, build))
+        g_ptr_array_remove_index(guesses, 0);
+    if (guesses->len == 0) {
+        g_ptr_array_add(guesses, guess_new(root, build));
+        discovery->asked &= ~CONFIG_DISCOVER_BUILD;
+    }
+    if (g_strcmp0(settings->tests.text, first_tests) != 0 &&
+        g_strcmp0(settings->tests.text, ((BuildGuess *)guesses->pdata[0])->tests[0]) != 0 &&
+        (settings->tests.text || settings->tests_guessed))
+        discovery->asked &= ~CONFIG_DISCOVER_TESTS;
+    if (!is_asked(discovery, CONFIG_DISCOVER_BUILD))
+        g_ptr_array_set_size(guesses, 1);
+    return guesses;
+}
+
+static bool discover(const Project *project, const Config *config, Task *task, GError **error)
+{
+    g_autoptr(Workspace) workspace = workspace_new(project, WORKSPACE_MAIN, error);
+    if (!workspace)
+        return false;
+    Discovery discovery = {project,
+                           config,
+                           task,
+                           workspace,
+                           config_project(config)->discover,
+                           .may_guess = confinement_permits_guesses(project)};
+    if (!discovery.may_guess && is_asked(&discovery, CONFIG_DISCOVER_HOSTS))
+        task_report(task, TASK_WARNING,
+                    "no program is tried as a host, as " CONFINEMENT_LACKING
+                    "; " CONFINEMENT_REMEDY);
+    g_autoptr(GPtrArray) guesses = list_guesses(&discovery);
+    g_autoptr(BuildResult) result = choose_build(&discovery, guesses, error);
+    g_clear_error(&discovery.first_failure);
+    build_result_free(discovery.without_hosts);
+    if (!result)
+        return false;
+    report_result(&discovery, result);
+    return write_result(&discovery, result, error);
+}
+
+Config *discovery_load_config(const Project *project, Task *task, GError **error)
+{
+    g_autoptr(Config) first = project_load_config(project, error);
+    if (!first || !config_project(first)->discover)
+        return g_steal_pointer(&first);
+    /* Another vivo may be at it, and then leaves nothing to do. */
+    g_autofree char *lock_path = project_state_path(project, "discovery.lock");
+    g_autoptr(FileLock) lock = file_lock_new(lock_path, FILE_LOCK_EXCLUSIVE, task, error);
+    g_autoptr(Config) config = lock ? project_load_config(project, error) : NULL;
+    if (!config || (config_project(config)->discover && !discover(project, config, task, error)))
+        return NULL;
+    return project_load_config(project, error);
+}

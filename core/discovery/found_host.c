@@ -1,0 +1,62 @@
+#include "core/discovery/found_host.h"
+
+#include <string.h>
+
+#include "core/base/syntax.h"
+
+FoundHost *found_host_new(const char *executable, const char *source)
+{
+    FoundHost *host = g_new0(FoundHost, 1);
+    host->name = g_path_get_basename(executable);
+    g_strcanon(host->name, SYNTAX_NAME_CHARACTERS "-", '_');
+    host->executable = g_strdup(executable);
+    host->home = g_path_get_dirname(source);
+    host->sources = g_ptr_array_new_with_free_func(g_free);
+    host->is_test = strstr(source, "test") != NULL;
+    host->inputs = g_ptr_array_new_with_free_func(g_free);
+    host->blocks = g_array_new(false, false, sizeof(uint32_t));
+    return host;
+}
+
+void found_host_free(FoundHost *host)
+{
+    if (!host)
+        return;
+    g_free(host->name);
+    g_free(host->executable);
+    g_free(host->home);
+    g_ptr_array_unref(host->sources);
+    g_free(host->command);
+    g_ptr_array_unref(host->inputs);
+    g_array_unref(host->blocks);
+    g_free(host);
+}
+
+static bool name_is_taken(const char *name, const Config *config, const GPtrArray *others)
+{
+    for (unsigned i = 0; i < others->len; i++) {
+        if (g_str_equal(((const FoundHost *)others->pdata[i])->name, name))
+            return true;
+    }
+    /* The test suite's log has that name. */
+    return config_find_host(config, name) || g_str_equal(name, "tests");
+}
+
+void found_host_name_uniquely(FoundHost *host, const Config *config, const GPtrArray *others)
+{
+    g_autofree char *stem = g_strdup(host->name);
+    for (unsigned number = 2; name_is_taken(host->name, config, others); number++) {
+        g_free(host->name);
+        host->name = g_strdup_printf("%s-%u", stem, number);
+    }
+}
+
+void found_host_write(const FoundHost *host, ConfigEdit *edit)
+{
+    config_edit_set(edit, "host", host->name, "run", host->command);
+    for (unsigned i = 0; i < host->sources->len; i++)
+        config_edit_append(edit, "host", host->name, "source", host->sources->pdata[i]);
+    for (unsigned i = 0; i < host->inputs->len; i++)
+        config_edit_append(edit, "host", host->name, "input", host->inputs->pdata[i]);
+    config_edit_set(edit, "host", host->name, "guessed", "yes");
+}

@@ -1,0 +1,375 @@
+#include "core/discovery/host_search.h"
+
+#include <string.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/discovery/harnesses.h"
+#include "core/discovery/program_search.h"
+#include "core/discovery/sample_files.h"
+#include "core/driver_build/host_program.h"
+#include "core/host/log.h"
+#include "core/project/c_sources.h"
+#include "core/project/names.h"
+
+enum {
+    HARNESSES_MAX = 12,   /* that are compiled */
+    UNBUILT_MAX = 8,      /* other programs that are compiled */
+    HELPERS_MAX = 8,      /* sources beside one of those */
+    READERS_KEPT_MAX = 6, /* hosts that read a file */
+    OTHERS_KEPT_MAX = 12,
+    LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
+    SECONDS_WITH_HOSTS = 12, /* for trying programs, once there is something to fuzz */
+    SECONDS_WITHOUT = 60,
+};
+
+typedef struct {
+    const Workspace *workspace;
+    const Config *config;
+    const FoundSuite *suite;
+    Task *task;
+    GPtrArray *sources; /* of CSource */
+    GPtrArray *kinds;   /* of SampleKind */
+    HostCompiler *compiler;
+    Program *program;
+    GPtrArray *hosts; /* of FoundHost */
+
+    /* While programs are being tried, by several threads. */
+    int64_t began;
+    int has_found;
+    int n_untried;
+} HostSearch;
+
+static void host_search_clear(HostSearch *search)
+{
+    g_ptr_array_unref(search->sources);
+    g_ptr_array_unref(search->kinds);
+    host_compiler_free(search->compiler);
+    g_clear_pointer(&search->program, program_free);
+    g_ptr_array_unref(search->hosts);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostSearch, host_search_clear)
+
+static bool reload_program(HostSearch *search, GError **error)
+{
+    g_clear_pointer(&search->program, program_free);
+    search->program = program_load(workspace_tree(search->workspace), search->task, error);
+    return search->program != NULL;
+}
+
+static bool config_mentions(const Config *config, const char *path)
+{
+    for (size_t i = 0; i < config_host_count(config); i++) {
+        const ConfigHost *host = config_host(config, i);
+        g_auto(GStrv) words = g_strsplit(host->run.text, " ", -1);
+        for (char **word = words; *word; word++) {
+            if (g_str_equal(g_str_has_prefix(*word, "./") ? *word + strlen("./") : *word, path))
+                return true;
+        }
+        if (host->sources.count > 0 && g_str_equal(host->sources.items[0].text, path))
+            return true;
+    }
+    return false;
+}
+
+/* The plain sources in the folder of a program's own, which it may share with its neighbours. */
+static void add_helpers(const HostSearch *search, FoundHost *host)
+{
+    for (unsigned i = 0; i < search->sources->len && host->sources->len <= HELPERS_MAX; i++) {
+        const CSource *source = search->sources->pdata[i];
+        g_autofree char *folder = g_path_get_dirname(source->path);
+        if (source->role == C_SOURCE_PLAIN && g_str_equal(folder, host->home) &&
+            name_is_beside_library(source->path))
+            g_ptr_array_add(host->sources, g_strdup(source->path));
+    }
+}
+
+static bool build_program(const HostSearch *search, const FoundHost *host, GError **error)
+{
+    g_autofree const char **sources = g_new0(const char *, host->sources->len + 1);
+    memcpy(sources, host->sources->pdata, host->sources->len * sizeof *sources);
+    return host_compiler_build(search->compiler, host->name, sources, error);
+}
+
+/* A source that does not build is no error. */
+static bool add_compiled(HostSearch *search, const CSource *source, GError **error)
+{
+    g_autofree char *stem = g_strndup(source->path, strrchr(source->path, '.') - source->path);
+    g_autoptr(FoundHost) host = found_host_new(stem, source->path);
+    found_host_name_uniquely(host, search->config, search->hosts);
+    g_free(host->executable);
+    host->executable = g_build_filename(HOST_PROGRAM_FOLDER, host->name, NULL);
+    host->is_harness = source->role == C_SOURCE_HARNESS;
+    g_ptr_array_add(host->sources, g_strdup(source->path));
+    g_autoptr(GError) problem = NULL;
+    bool is_built = build_program(search, host, &problem);
+    if (!is_built && strstr(problem->message, "undefined reference")) {
+        add_helpers(search, host);
+        is_built = host->sources->len > 1 && build_program(search, host, NULL);
+    }
+    if (!is_built && problem->code != VIVO_ERROR_USAGE) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    if (!is_built) {
+        task_report(search->task, TASK_NOTE, "%s is left out: %s", source->path, problem->message);
+        return true;
+    }
+    if (host->is_harness)
+        g_ptr_array_extend_and_steal(
+            host->inputs,
+            harness_find_corpora(project_root(workspace_project(search->workspace)), source->path));
+    g_ptr_array_add(search->hosts, g_steal_pointer(&host));
+    return true;
+}
+
+static bool add_harnesses(HostSearch *search, GError **error)
+{
+    for (unsigned i = 0, count = 0; i < search->sources->len && count < HARNESSES_MAX; i++) {
+        const CSource *source = search->sources->pdata[i];
+        if (source->role != C_SOURCE_HARNESS || config_mentions(search->config, source->path))
+            continue;
+        if (!add_compiled(search, source, error))
+            return false;
+        count++;
+    }
+    return true;
+}
+
+/* The source that has the program's main(); NULL also if it is a harness, or not the project's. */
+static const char *main_source(const HostSearch *search, const Module *module)
+{
+    const char *found = NULL;
+    for (uint32_t i = 0; i < module->n_units; i++) {
+        const Unit *unit = module->units[i];
+        if (!unit->defines_main)
+            continue;
+        g_autofree char *path = g_canonicalize_filename(unit->file, program_root(search->program));
+        if (c_source_role(path) == C_SOURCE_HARNESS)
+            return NULL;
+        found = unit->file;
+    }
+    return found;
+}
+
+static SuiteUse use_by_suite(const HostSearch *search, const char *executable)
+{
+    return (SuiteUse)GPOINTER_TO_INT(g_hash_table_lookup(search->suite->programs, executable));
+}
+
+static void add_built_programs(HostSearch *search)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (uint32_t i = 0; i < program_n_modules(search->program); i++) {
+        const Module *module = program_module(search->program, i);
+        const char *source = module->kind == MODULE_EXECUTABLE ? main_source(search, module) : NULL;
+        /* Of one program that is linked in several ways, one is enough. */
+        if (!source || files_relative(HOST_PROGRAM_FOLDER, module->path) ||
+            !name_fits_a_command(module->path) ||
+            g_hash_table_contains(search->suite->strays, module->path) ||
+            !g_hash_table_add(seen, (char *)source) ||
+            use_by_suite(search, module->path) == SUITE_USE_BARE ||
+            config_mentions(search->config, module->path))
+            continue;
+        FoundHost *host = found_host_new(module->path, source);
+        found_host_name_uniquely(host, search->config, search->hosts);
+        g_ptr_array_add(search->hosts, host);
+    }
+}
+
+static bool is_in_a_program(const HostSearch *search, const char *source)
+{
+    for (uint32_t i = 0; i < program_n_modules(search->program); i++) {
+        const Module *module = program_module(search->program, i);
+        if (module->kind != MODULE_EXECUTABLE ||
+            files_relative(HOST_PROGRAM_FOLDER, module->path) ||
+            g_hash_table_contains(search->suite->strays, module->path))
+            continue;
+        for (uint32_t j = 0; j < module->n_units; j++) {
+            if (g_str_equal(module->units[j]->file, source))
+                return true;
+        }
+    }
+    return false;
+}
+
+static int64_t deadline(const HostSearch *search)
+{
+    bool has_hosts = search->suite->log || g_atomic_int_get(&search->has_found);
+    return search->began +
+           (int64_t)(has_hosts ? SECONDS_WITH_HOSTS : SECONDS_WITHOUT) * G_USEC_PER_SEC;
+}
+
+/* Tools and examples come before tests, which are left out if the suite has served. */
+static bool add_unbuilt_programs(HostSearch *search, GError **error)
+{
+    unsigned count = 0;
+    search->began = g_get_monotonic_time();
+    for (int tests = 0; tests <= !search->suite->log; tests++) {
+        for (unsigned i = 0; i < search->sources->len && count < UNBUILT_MAX; i++) {
+            const CSource *source = search->sources->pdata[i];
+            if (source->role != C_SOURCE_PROGRAM ||
+                (strstr(source->path, "test") != NULL) != tests ||
+                name_is_for_other_system(source->path) || is_in_a_program(search, source->path) ||
+                config_mentions(search->config, source->path) ||
+                g_get_monotonic_time() > deadline(search))
+                continue;
+            if (!add_compiled(search, source, error))
+                return false;
+            count++;
+        }
+    }
+    return true;
+}
+
+static void try_program(void *host_data, void *search_data)
+{
+    FoundHost *host = host_data;
+    HostSearch *search = search_data;
+    if (!host->is_harness && g_get_monotonic_time() > deadline(search)) {
+        g_atomic_int_inc(&search->n_untried);
+        return;
+    }
+    RunSetting setting = {search->workspace, search->program, search->task};
+    task_report(search->task, TASK_STEP, "trying %s", host->executable);
+    program_search(&setting, search->kinds, deadline(search), host);
+    if (host->command)
+        g_atomic_int_set(&search->has_found, true);
+    else if (host->is_harness)
+        task_report(search->task, TASK_NOTE, "%s is left out: it fails on a plain input",
+                    (const char *)host->sources->pdata[0]);
+}
+
+/* Time may run out, so the likeliest go first: what the suite has not run, and what reads. */
+static int urgency(const HostSearch *search, const FoundHost *host)
+{
+    bool reads = g_regex_match_simple("dec|read|parse|dump|info|lint|view|load|cat|2|^d|^un",
+                                      host->name, G_REGEX_RAW, 0);
+    return 4 * !host->is_test + 2 * (use_by_suite(search, host->executable) == SUITE_USE_NONE) +
+           reads;
+}
+
+static int compare_urgencies(const void *a, const void *b, void *search)
+{
+    return urgency(search, *(FoundHost *const *)b) - urgency(search, *(FoundHost *const *)a);
+}
+
+/* Tries the hosts from `first` on. Blocks are numbered anew with each program that is added, so
+ * what the earlier ones covered is of no use afterwards. */
+static bool try_programs(HostSearch *search, unsigned first, GError **error)
+{
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+    for (unsigned i = first; i < search->hosts->len; i++)
+        g_ptr_array_add(queue, search->hosts->pdata[i]);
+    g_ptr_array_sort_with_data(queue, compare_urgencies, search);
+    search->began = g_get_monotonic_time();
+    GThreadPool *pool =
+        g_thread_pool_new(try_program, search, (int)g_get_num_processors(), false, NULL);
+    for (unsigned i = 0; i < queue->len; i++)
+        g_thread_pool_push(pool, queue->pdata[i], NULL);
+    g_thread_pool_free(pool, false, true);
+    return !task_cancelled(search->task, error);
+}
+
+static int compare_worth(const void *a, const void *b)
+{
+    const FoundHost *x = *(FoundHost *const *)a;
+    const FoundHost *y = *(FoundHost *const *)b;
+    if (!x->inputs->len != !y->inputs->len)
+        return x->inputs->len ? -1 : 1;
+    return (int)y->blocks->len - (int)x->blocks->len;
+}
+
+static GArray *blocks_of_suite(const HostSearch *search)
+{
+    if (!search->suite->log)
+        return g_array_new(false, false, sizeof(uint32_t));
+    return log_blocks(search->program, search->suite->log);
+}
+
+/* Of the hosts from `first` on, keeps those that cover what the better ones do not. A program that
+ * reads a file is worth having beside a suite that covers the same, unless the suite runs it. */
+static void keep_useful(HostSearch *search, unsigned first)
+{
+    g_autoptr(GPtrArray) tried = g_ptr_array_new_with_free_func((GDestroyNotify)found_host_free);
+    while (search->hosts->len > first)
+        g_ptr_array_add(tried, g_ptr_array_steal_index(search->hosts, first));
+    g_ptr_array_sort(tried, compare_worth);
+    g_autoptr(GArray) by_hosts = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) by_all = blocks_of_suite(search);
+    unsigned n_readers = 0;
+    unsigned n_others = 0;
+    for (unsigned i = 0; i < tried->len; i++) {
+        FoundHost *host = tried->pdata[i];
+        bool reads = host->inputs->len > 0;
+        bool is_new_reader = reads && use_by_suite(search, host->executable) == SUITE_USE_NONE;
+        unsigned n_new = blocks_count_new(host->blocks, is_new_reader ? by_hosts : by_all);
+        bool adds = n_new > 0 && n_new * 100 >= host->blocks->len * LEAST_NEW_PERCENT;
+        bool has_room = reads ? n_readers < READERS_KEPT_MAX : n_others < OTHERS_KEPT_MAX;
+        if (!host->command || !(host->is_harness || (adds && has_room))) {
+            if (host->sources->len > 0)
+                host_compiler_remove(search->compiler, host->name);
+            continue;
+        }
+        if (!host->is_harness) {
+            n_readers += reads;
+            n_others += !reads;
+            blocks_add(&by_hosts, host->blocks);
+            blocks_add(&by_all, host->blocks);
+        }
+        g_ptr_array_add(search->hosts, g_steal_pointer(&tried->pdata[i]));
+    }
+}
+
+static bool something_reads_input(const HostSearch *search)
+{
+    for (unsigned i = 0; i < search->hosts->len; i++) {
+        const FoundHost *host = search->hosts->pdata[i];
+        if (host->inputs->len > 0 || host->is_harness)
+            return true;
+    }
+    g_autoptr(GList) uses = g_hash_table_get_values(search->suite->programs);
+    return g_list_find(uses, GINT_TO_POINTER(SUITE_USE_WITH_INPUT)) != NULL;
+}
+
+static bool search_hosts(HostSearch *search, GError **error)
+{
+    if (!add_harnesses(search, error) || !reload_program(search, error))
+        return false;
+    add_built_programs(search);
+    if (!try_programs(search, 0, error))
+        return false;
+    keep_useful(search, 0);
+    if (something_reads_input(search))
+        return true;
+    unsigned first = search->hosts->len;
+    if (!add_unbuilt_programs(search, error) || !reload_program(search, error) ||
+        !try_programs(search, first, error))
+        return false;
+    keep_useful(search, first);
+    return true;
+}
+
+GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,
+                       Task *task, GError **error)
+{
+    const char *root = project_root(workspace_project(workspace));
+    g_auto(HostSearch) search = {
+        .workspace = workspace,
+        .config = config,
+        .suite = suite,
+        .task = task,
+        .sources = c_sources_scan(root),
+        .kinds = sample_kinds_find(root, workspace_tree(workspace)),
+        .compiler = host_compiler_new(workspace, task),
+        .hosts = g_ptr_array_new_with_free_func((GDestroyNotify)found_host_free),
+    };
+    if (!search_hosts(&search, error))
+        return NULL;
+    if (search.n_untried > 0)
+        task_report(task, TASK_NOTE,
+                    "there was no time to try %d more program%s; add one with `vivo init --host`",
+                    search.n_untried, text_plural((uint64_t)search.n_untried));
+    return g_ptr_array_ref(search.hosts);
+}

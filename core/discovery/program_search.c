@@ -1,0 +1,275 @@
+/* Trying every form of command line on every file would take minutes, so the search narrows:
+ *
+ *   1. The program runs with no argument. That shows its usage, or that it is a test.
+ *   2. Each form runs on one file. A form is dropped if it covers the same as the bare run.
+ *   3. The other forms run on one file of each kind. The one that covers most is chosen.
+ *   4. That form runs on more files of the kinds that it accepted. Those that add coverage are
+ *      kept as seeds. */
+#include "core/discovery/program_search.h"
+
+#include <string.h>
+
+#include "core/base/syntax.h"
+#include "core/discovery/sample_files.h"
+#include "core/host/log.h"
+#include "core/project/names.h"
+
+enum {
+    MORE_RUNS_MAX = 40, /* in the last step */
+    INPUTS_MAX = 12,
+    SLOW_FILE_BYTES = 64 << 10,
+};
+
+typedef enum {
+    OUTPUT_NONE,
+    OUTPUT_LIKE_INPUT, /* converters often choose the format by the suffix */
+    OUTPUT_AS_IN_USAGE,
+} OutputName;
+
+typedef struct {
+    const char *before;  /* the input's path */
+    const char *between; /* that and the output's */
+    OutputName output;
+    const char *usage; /* a pattern that the program's usage must match, or NULL */
+} CommandForm;
+
+#define OPTION(letter) "(^|[\\s\\[])-" letter "\\b"
+
+/* Of two that cover the same, the earlier is chosen. */
+static const CommandForm forms[] = {
+    {" ", "", OUTPUT_NONE, NULL},
+    {" < ", "", OUTPUT_NONE, NULL},
+    {" ", " ", OUTPUT_LIKE_INPUT, NULL},
+    {" ", " -o ", OUTPUT_AS_IN_USAGE, OPTION("o")},
+    {" -i ", "", OUTPUT_NONE, OPTION("i")},
+    {" -i ", " -o ", OUTPUT_AS_IN_USAGE, "(?s)" OPTION("i") ".*" OPTION("o")},
+    {" -f ", "", OUTPUT_NONE, OPTION("f") "[ ,=]+\\S*(?i:file)"},
+    {" -d ", "", OUTPUT_NONE, OPTION("d") ".*(?i:decompress|decode)"},
+    {" -d < ", "", OUTPUT_NONE, OPTION("d") ".*(?i:decompress|decode)"},
+};
+
+typedef struct {
+    const RunSetting *setting;
+    int64_t deadline;
+    FoundHost *host;
+    char *program; /* as a word for the shell */
+    char *usage;
+    GuessedRun *bare;
+    bool has_crashed;
+
+    /* The best run on a file so far. */
+    GuessedRun *best;
+    const CommandForm *best_form;
+    const SampleFile *best_file;
+} ProgramSearch;
+
+static bool is_out_of_time(const ProgramSearch *search)
+{
+    return g_get_monotonic_time() > search->deadline || task_cancelled(search->setting->task, NULL);
+}
+
+static const char *output_suffix(const ProgramSearch *search, const CommandForm *form,
+                                 const SampleKind *kind)
+{
+    static const char *const plain_formats[] = {".ppm", ".pnm", ".bmp", ".wav", ".raw"};
+    for (size_t i = 0; form->output == OUTPUT_AS_IN_USAGE && i < G_N_ELEMENTS(plain_formats); i++) {
+        if (strcasestr(search->usage, plain_formats[i] + 1))
+            return plain_formats[i];
+    }
+    return kind->suffix;
+}
+
+static GuessedRun *run_form(ProgramSearch *search, const CommandForm *form, const SampleKind *kind,
+                            const SampleFile *file)
+{
+    g_autofree char *input = syntax_shell_word(file->path);
+    g_autofree char *name = g_strconcat("vivo-out", output_suffix(search, form, kind), NULL);
+    g_autofree char *output = form->output == OUTPUT_NONE ? g_strdup("") : syntax_shell_word(name);
+    g_autofree char *command =
+        g_strconcat(search->program, form->before, input, form->between, output, NULL);
+    GuessedRun *run = guessed_run_new(search->setting, command);
+    if (run->crashed && !search->has_crashed && !search->bare->crashed) {
+        search->has_crashed = true;
+        task_report(search->setting->task, TASK_WARNING,
+                    "`%s` crashes as it is, so it is no host; run it in %s to see why", command,
+                    workspace_tree(search->setting->workspace));
+    }
+    return run;
+}
+
+static bool reads_its_input(const ProgramSearch *search, const GuessedRun *run)
+{
+    return !blocks_equal(run->blocks, search->bare->blocks);
+}
+
+static bool is_usable(const ProgramSearch *search, const GuessedRun *run)
+{
+    return !run->crashed && run->library_blocks->len > 0 && reads_its_input(search, run);
+}
+
+/* A file that the program accepts leads further than one that it refuses, and a large one slows
+ * every execution down. */
+static unsigned score(const GuessedRun *run, const SampleFile *file)
+{
+    unsigned points = run->library_blocks->len * (run->succeeded ? 4 : 2);
+    return file->size > SLOW_FILE_BYTES ? points / 2 : points;
+}
+
+/* Takes the run. */
+static void consider(ProgramSearch *search, GuessedRun *run, const CommandForm *form,
+                     const SampleFile *file)
+{
+    if (!is_usable(search, run) ||
+        (search->best && score(run, file) <= score(search->best, search->best_file))) {
+        guessed_run_free(run);
+        return;
+    }
+    guessed_run_free(search->best);
+    search->best = run;
+    search->best_form = form;
+    search->best_file = file;
+}
+
+static bool usage_offers(const ProgramSearch *search, const CommandForm *form)
+{
+    return !form->usage || g_regex_match_simple(form->usage, search->usage, G_REGEX_RAW, 0);
+}
+
+static void choose_form(ProgramSearch *search, const GPtrArray *kinds)
+{
+    bool dropped[G_N_ELEMENTS(forms)] = {false};
+    for (unsigned k = 0; k < kinds->len; k++) {
+        const SampleKind *kind = kinds->pdata[k];
+        g_autoptr(GArray) as_argument = NULL;
+        for (size_t f = 0; f < G_N_ELEMENTS(forms) && !is_out_of_time(search); f++) {
+            bool is_offered = search->host->is_harness ? f == 0 : usage_offers(search, &forms[f]);
+            if (dropped[f] || !is_offered)
+                continue;
+            GuessedRun *run = run_form(search, &forms[f], kind, kind->files->pdata[0]);
+            bool ignores_the_rest = as_argument && blocks_equal(run->blocks, as_argument);
+            dropped[f] = run->overdue;
+            if (k == 0 && !run->crashed && !search->host->is_harness)
+                dropped[f] |= !reads_its_input(search, run) || (ignores_the_rest && run->succeeded);
+            if (f == 0)
+                as_argument = g_array_ref(run->blocks);
+            consider(search, run, &forms[f], kind->files->pdata[0]);
+        }
+    }
+}
+
+/* Returns whether the program took the file as well as it took the best one. */
+static bool try_as_seed(ProgramSearch *search, const SampleKind *kind, const SampleFile *file)
+{
+    FoundHost *host = search->host;
+    if (g_ptr_array_find_with_equal_func(host->inputs, file->path, g_str_equal, NULL))
+        return true;
+    GuessedRun *run = run_form(search, search->best_form, kind, file);
+    bool is_taken =
+        is_usable(search, run) && run->library_blocks->len * 2 >= search->best->library_blocks->len;
+    if (is_taken && blocks_count_new(run->library_blocks, host->blocks) > 0) {
+        g_ptr_array_add(host->inputs, g_strdup(file->path));
+        blocks_add(&host->blocks, run->library_blocks);
+    }
+    consider(search, run, search->best_form, file);
+    return is_taken;
+}
+
+/* The kinds take turns, so that one with many files does not use up the runs. */
+static void gather_seeds(ProgramSearch *search, const GPtrArray *kinds)
+{
+    FoundHost *host = search->host;
+    g_ptr_array_add(host->inputs, g_strdup(search->best_file->path));
+    blocks_add(&host->blocks, search->best->library_blocks);
+    g_autofree bool *refused = g_new0(bool, kinds->len);
+    unsigned n_runs = 0;
+    for (unsigned round = 0; round < MORE_RUNS_MAX; round++) {
+        for (unsigned k = 0; k < kinds->len; k++) {
+            const SampleKind *kind = kinds->pdata[k];
+            if (n_runs >= MORE_RUNS_MAX || host->inputs->len >= INPUTS_MAX ||
+                is_out_of_time(search))
+                return;
+            if (refused[k] || round >= kind->files->len)
+                continue;
+            n_runs++;
+            bool is_taken = try_as_seed(search, kind, kind->files->pdata[round]);
+            /* The most promising kind's first file may be one of its broken ones. */
+            refused[k] = round == 0 && k > 0 && !is_taken;
+        }
+    }
+}
+
+static void put_first(GPtrArray *paths, const char *path)
+{
+    unsigned index;
+    if (g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &index))
+        g_ptr_array_remove_index(paths, index);
+    g_ptr_array_insert(paths, 0, g_strdup(path));
+}
+
+static void adopt_command(FoundHost *host, const GuessedRun *run)
+{
+    host->command = g_strconcat(run->command, run->succeeded ? "" : " || true", NULL);
+    blocks_add(&host->blocks, run->library_blocks);
+}
+
+/* A test or an example may look for its data in the folder of its source. */
+static void adopt_bare_command(const ProgramSearch *search)
+{
+    FoundHost *host = search->host;
+    g_autoptr(GuessedRun) at_home = NULL;
+    if (!g_str_equal(host->home, ".") && !g_path_is_absolute(host->home) &&
+        !is_out_of_time(search)) {
+        g_autofree char *home = syntax_shell_word(host->home);
+        g_autofree char *program = syntax_shell_word(host->executable);
+        g_autoptr(GString) command = g_string_new(NULL);
+        g_string_printf(command, "cd %s && ", home);
+        for (int i = 0; i < name_depth(host->home); i++)
+            g_string_append(command, "../");
+        g_string_append(command, program);
+        at_home = guessed_run_new(search->setting, command->str);
+    }
+    const GuessedRun *run = search->bare;
+    if (at_home && !at_home->crashed && at_home->library_blocks->len > run->library_blocks->len)
+        run = at_home;
+    /* A tool that only prints its usage may well ask the library for its version. */
+    bool is_usage = !run->succeeded && strcasestr(run->output, "usage");
+    if (run->library_blocks->len > 0 && !run->crashed && !is_usage)
+        adopt_command(host, run);
+}
+
+static char *read_usage(const ProgramSearch *search)
+{
+    if (search->host->is_harness || search->host->is_test)
+        return g_strdup("");
+    g_autofree char *command = g_strconcat(search->program, " -h", NULL);
+    g_autoptr(GuessedRun) help = guessed_run_new(search->setting, command);
+    return g_strconcat(search->bare->output, "\n", help->output, NULL);
+}
+
+void program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
+                    FoundHost *host)
+{
+    g_autofree char *path =
+        g_strconcat(strchr(host->executable, '/') ? "" : "./", host->executable, NULL);
+    g_autofree char *program = syntax_shell_word(path);
+    g_autoptr(GuessedRun) bare = guessed_run_new(setting, program);
+    if (bare->overdue)
+        return;
+    ProgramSearch search = {setting, deadline, host, program, .bare = bare};
+    search.usage = read_usage(&search);
+    /* A harness that came with inputs has its corpus. */
+    if (host->inputs->len == 0)
+        choose_form(&search, kinds);
+    if (search.best) {
+        gather_seeds(&search, kinds);
+        put_first(host->inputs, search.best_file->path);
+    }
+    if (host->is_harness && bare->succeeded)
+        adopt_command(host, bare);
+    else if (!host->is_harness && search.best)
+        adopt_command(host, search.best);
+    else if (!host->is_harness)
+        adopt_bare_command(&search);
+    guessed_run_free(search.best);
+    g_free(search.usage);
+}

@@ -1,0 +1,10 @@
+/* Finds the command line with which one program covers most of the library. */
+#pragma once
+
+#include "core/discovery/found_host.h"
+#include "core/discovery/guessed_run.h"
+
+/* Sets the host's command, inputs and blocks, or leaves the command NULL. `kinds` are SampleKinds.
+ * After the monotonic time `deadline` it makes do with what it has. */
+void program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
+                    FoundHost *host);

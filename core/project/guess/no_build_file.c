@@ -1,0 +1,83 @@
+/* A build for a library that is a few sources, or one header, to be copied into other projects. */
+#include <string.h>
+
+#include "core/base/syntax.h"
+#include "core/project/c_sources.h"
+#include "core/project/guess/internal.h"
+#include "core/project/names.h"
+
+enum {
+    SOURCES_MAX = 100, /* a larger project would have a build file */
+    HEADER_FOLDERS_MAX = 6,
+};
+
+static void append_word(GString *text, const char *prefix, const char *word)
+{
+    g_autofree char *quoted = syntax_shell_word(word);
+    g_string_append_printf(text, " %s%s", prefix, quoted);
+}
+
+static bool belongs_to_library(const CSource *source)
+{
+    return !name_is_beside_library(source->path) && !name_is_for_other_system(source->path);
+}
+
+/* A library in one header holds its code under a macro, which one source must define. */
+static void add_implementation(GString *macros, GString *files, const char *root,
+                               const char *header)
+{
+    g_autofree char *text = build_file_text(root, header);
+    g_auto(GStrv) names = build_text_find(
+        text, "^\\s*#\\s*if(?:def\\s+|\\s+defined\\s*\\(?\\s*)(\\w+_IMPL(?:EMENTATION)?)\\b");
+    if (!*names)
+        return;
+    append_word(macros, "-D", *names);
+    append_word(files, "", header);
+}
+
+static char *compile_each(const char *files, const char *flags, const char *on_failure)
+{
+    if (!*files)
+        return g_strdup("true");
+    return g_strdup_printf("mkdir -p " GUESS_BUILD_FOLDER " && for file in%s; do $CC%s -x c -c "
+                           "\"$file\" -o \"" GUESS_BUILD_FOLDER
+                           "/$(echo \"$file\" | tr / _).o\" || %s; done",
+                           files, flags, on_failure);
+}
+
+BuildGuess *guess_without_build_file(const char *root)
+{
+    g_autoptr(GPtrArray) sources = c_sources_scan(root);
+    g_autoptr(GString) files = g_string_new(NULL);
+    g_autoptr(GString) flags = g_string_new(NULL);
+    unsigned n_plain = 0;
+    bool has_programs = false;
+    for (unsigned i = 0; i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        has_programs |= source->role == C_SOURCE_PROGRAM || source->role == C_SOURCE_HARNESS;
+        if (source->role == C_SOURCE_PLAIN && belongs_to_library(source) &&
+            g_str_has_suffix(source->path, ".c")) {
+            append_word(files, "", source->path);
+            n_plain++;
+        }
+    }
+    for (unsigned i = 0; n_plain == 0 && i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        if (source->role == C_SOURCE_HEADER && belongs_to_library(source))
+            add_implementation(flags, files, root, source->path);
+    }
+    if ((!files->len && !has_programs) || n_plain > SOURCES_MAX)
+        return NULL;
+    g_autoptr(GPtrArray) folders = c_sources_header_folders(sources, HEADER_FOLDERS_MAX);
+    for (unsigned i = 0; i < folders->len; i++) {
+        if (!name_is_beside_library(folders->pdata[i]))
+            append_word(flags, "-idirafter ", folders->pdata[i]);
+    }
+    BuildGuess *guess = g_new(BuildGuess, 1);
+    *guess =
+        (BuildGuess){.folder = g_strdup("."),
+                     .build = compile_each(files->str, flags->str, "exit"),
+                     .tolerant = files->len ? compile_each(files->str, flags->str, "true") : NULL,
+                     .tests = g_new0(char *, 1)};
+    return guess;
+}

@@ -1,0 +1,165 @@
+/* Which of a build's options to change, judged by the words of their names. */
+#include <string.h>
+
+#include "core/project/guess/internal.h"
+#include "core/project/names.h"
+
+typedef enum {
+    WISH_NONE,
+    WISH_ON,
+    WISH_OFF,
+} Wish;
+
+static const char *const program_words[] = {
+    "test",     "tests",   "testing", "unittest",   "unittests",   "testsuite", "example",
+    "examples", "tool",    "tools",   "util",       "utils",       "utilities", "program",
+    "programs", "app",     "apps",    "cli",        "binary",      "binaries",  "demo",
+    "demos",    "samples", "exe",     "executable", "executables", NULL};
+
+/* Such programs need more than a compiler, or take long; or the option is about something else. */
+static const char *const costly_words[] = {
+    "install", "fuzz",    "fuzzer", "fuzzing",   "coverage",  "valgrind", "memcheck", "sanitize",
+    "asan",    "network", "online", "external",  "download",  "gui",      "gl",       "opengl",
+    "sdl",     "qt",      "gtk",    "python",    "java",      "cuda",     "long",     "slow",
+    "large",   "extra",   "perf",   "benchmark", "stress",    "only",     "system",   "use",
+    "run",     "cxx",     "cpp",    "static",    "installed", "modular",  NULL};
+
+static const char *const document_words[] = {
+    "doc",      "docs",   "documentation", "doxygen", "docbook", "man", "manpage",
+    "manpages", "sphinx", "python",        "java",    "perl",    NULL};
+
+static const char *const negating_words[] = {"no", "disable", "skip", "without", "omit", NULL};
+
+static Wish wish_for(const char *name)
+{
+    bool negated = path_has_word(name, negating_words);
+    /* The first word may be the project's name, as in DOC_TESTS, so the last decides. */
+    const char *last = name;
+    for (const char *c = name; *c; c++) {
+        if (*c == '_' || *c == '-')
+            last = c + 1;
+    }
+    const char *after_first = name + strcspn(name, "_-");
+    if (path_has_word(last, document_words) || path_has_word(after_first, document_words))
+        return negated ? WISH_ON : WISH_OFF;
+    if (path_has_word(last, program_words) && !path_has_word(name, costly_words))
+        return negated ? WISH_OFF : WISH_ON;
+    return WISH_NONE;
+}
+
+static void add_once(GString *options, const char *prefix, const char *name, const char *suffix)
+{
+    g_autofree char *option = g_strconcat(" ", prefix, name, suffix, NULL);
+    g_autofree char *ended = g_strconcat(option, " ", NULL);
+    if (!strstr(options->str, ended) && !g_str_has_suffix(options->str, option))
+        g_string_append(options, option);
+}
+
+/* `declaration` is the name, and all up to the default value. */
+static void add_cmake_option(GString *options, const char *declaration)
+{
+    g_autofree char *name = g_strndup(declaration, strcspn(declaration, " \t\r\n\""));
+    bool is_on = build_text_mentions(declaration, "(?i)[\\s\"](ON|TRUE|YES|1)\\z");
+    bool is_off = build_text_mentions(declaration, "(?i)[\\s\"](OFF|FALSE|NO|0)\\z");
+    Wish wish = wish_for(name);
+    if (wish == WISH_ON && !is_on)
+        add_once(options, "-D", name, "=ON");
+    else if (wish == WISH_OFF && !is_off)
+        add_once(options, "-D", name, "=OFF");
+}
+
+char *options_for_cmake(const char *folder)
+{
+    static const char *const patterns[] = {
+        "(?i)^[ \\t]*\\w*option\\s*\\(\\s*([\\w-]+\\s*\"[^\"]*\"(?:\\s*\\w+)?)",
+        "(?i)^[ \\t]*set\\s*\\(\\s*([\\w-]+\\s+\"?\\w+)\"?\\s+CACHE\\s+BOOL",
+    };
+    g_autofree char *text =
+        build_files_text(folder, (const char *[]){"CMakeLists.txt", "*.cmake", NULL});
+    GString *options = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        g_auto(GStrv) declarations = build_text_find(text, patterns[i]);
+        for (char **declaration = declarations; *declaration; declaration++)
+            add_cmake_option(options, *declaration);
+    }
+    /* Some projects test this one without declaring it. */
+    if (strstr(text, "BUILD_TESTING") && !build_text_mentions(text, "(?i)include\\s*\\(CTest"))
+        add_once(options, "-D", "BUILD_TESTING", "=ON");
+    /* What vivo has turned on must not download a test framework. */
+    if (strstr(options->str, "=ON") && strstr(text, "FetchContent"))
+        add_once(options, "-D", "FETCHCONTENT_FULLY_DISCONNECTED", "=ON");
+    return g_string_free(options, false);
+}
+
+/* `declaration` runs from the name to the next option. */
+static void add_meson_option(GString *options, const char *declaration)
+{
+    g_autofree char *name = g_strndup(declaration, strcspn(declaration, "'"));
+    bool is_boolean = build_text_mentions(declaration, "type\\s*:\\s*'boolean'");
+    bool is_feature = build_text_mentions(declaration, "type\\s*:\\s*'feature'");
+    bool is_off = build_text_mentions(declaration, "value\\s*:\\s*'?(false|disabled)");
+    Wish wish = is_boolean || is_feature ? wish_for(name) : WISH_NONE;
+    if (wish == WISH_ON && is_off)
+        add_once(options, "-D", name, is_boolean ? "=true" : "=enabled");
+    else if (wish == WISH_OFF && !is_off)
+        add_once(options, "-D", name, is_boolean ? "=false" : "=disabled");
+}
+
+char *options_for_meson(const char *folder)
+{
+    const char *file =
+        build_file_exists(folder, "meson.options") ? "meson.options" : "meson_options.txt";
+    g_autofree char *text = build_file_text(folder, file);
+    g_auto(GStrv) declarations =
+        build_text_find(text, "(?s)^option\\s*\\(\\s*'([\\w-]+'.*?)(?=^option|\\z)");
+    GString *options = g_string_new(NULL);
+    for (char **declaration = declarations; *declaration; declaration++)
+        add_meson_option(options, *declaration);
+    if (options->len)
+        g_string_append(options, " --wrap-mode=nodownload");
+    return g_string_free(options, false);
+}
+
+static void add_configure_options(GString *options, const char *text, const char *pattern,
+                                  const char *on, const char *off)
+{
+    g_auto(GStrv) names = build_text_find(text, pattern);
+    for (char **name = names; *name; name++) {
+        Wish wish = wish_for(*name);
+        if (wish != WISH_NONE)
+            add_once(options, wish == WISH_ON ? on : off, *name, "");
+    }
+}
+
+char *options_for_configure(const char *folder)
+{
+    const char *file = build_file_exists(folder, "configure.ac") ? "configure.ac" : "configure.in";
+    g_autofree char *text = build_file_text(folder, file);
+    GString *options = g_string_new(NULL);
+    add_configure_options(options, text, "\\bAC_ARG_ENABLE\\(\\s*\\[?([\\w-]+)", "--enable-",
+                          "--disable-");
+    add_configure_options(options, text, "\\bAC_ARG_WITH\\(\\s*\\[?([\\w-]+)", "--with-",
+                          "--without-");
+    /* Or libtool compiles each source twice. */
+    if (build_text_mentions(text, "^\\s*(LT_INIT|A[CM]_PROG_LIBTOOL)"))
+        g_string_append(options, " --disable-shared --enable-static");
+    return g_string_free(options, false);
+}
+
+char *guess_program_options(const char *root)
+{
+    g_autofree char *cmake =
+        build_file_exists(root, "CMakeLists.txt") ? options_for_cmake(root) : g_strdup("");
+    g_autofree char *meson = options_for_meson(root);
+    g_autofree char *configure = options_for_configure(root);
+    g_autofree char *all = g_strconcat(cmake, meson, configure, NULL);
+    g_auto(GStrv) options = g_strsplit(all, " ", -1);
+    GString *wanted = g_string_new(NULL);
+    for (char **option = options; *option; option++) {
+        g_autofree char *name = g_strndup(*option, strcspn(*option, "="));
+        if (wish_for(g_str_has_prefix(name, "-D") ? name + strlen("-D") : name) != WISH_NONE &&
+            !path_has_word(name, document_words))
+            g_string_append_printf(wanted, " %s", *option);
+    }
+    return g_string_free(wanted, false);
+}

@@ -1,0 +1,263 @@
+#!/bin/sh
+# What the first build finds out by trying: a build that works, the test suite, and other hosts.
+# shellcheck disable=SC2016 # make and the build's shell expand these
+. "$(dirname "$0")/../support/e2e.sh"
+
+has_line() {
+    assert grep -qxF -- "$1" vivo.conf
+}
+
+has_no_key() {
+    refute grep "^$1 =" vivo.conf
+}
+
+examine_machine() {
+    run vivo doctor --json
+    json '.[] | select(.name == "confinement") | .verdict' >confinement
+    assert test -s confinement
+}
+
+use_project() {
+    grep -qx ok "$SHARED/confinement" || skip 'this kernel cannot confine commands'
+    use_fixture discovery
+    mkdir samples
+    printf 'TL\002++' >samples/plus.tl
+    printf 'TL\002+-' >samples/sign.tl
+    echo 'Adds up records.' >README
+}
+
+# write_makefile [FLAG]...: it builds the tool.
+write_makefile() {
+    printf 'tool: tool.c tally.o\n\t$(CC) %s $^ -o $@\n' "$*" >Makefile
+}
+
+discover() {
+    expect 0 vivo init
+    expect 0 vivo build
+    has_no_key discover
+}
+
+# finds_the_command_line ARGUMENTS COMMAND
+finds_the_command_line() {
+    use_project
+    write_makefile "-DARGUMENTS=$1"
+    discover
+    has_line "run = $2"
+    has_line 'input = samples/sign.tl'
+    has_line 'guessed = yes'
+    refute grep README vivo.conf
+}
+
+finds_the_tests_under_another_target_and_drops_those_that_run_nothing() {
+    use_project
+    write_makefile
+    printf 'check:\n\tfalse\nselftest: tool\n\t./tool samples/sign.tl\n' >>Makefile
+    discover
+    assert_err '`make check` is not used as the test suite'
+    has_line 'tests = make selftest'
+    has_no_key run
+}
+
+keeps_a_test_command_that_the_user_has_edited() {
+    use_project
+    write_makefile
+    printf 'check: tool\n\t./tool samples/sign.tl\n' >>Makefile
+    expect 0 vivo init
+    sed -i 's|^tests = .*|tests = ./tool samples/plus.tl|' vivo.conf
+    expect 0 vivo build
+    has_line 'tests = ./tool samples/plus.tl'
+    has_no_key tests_guessed
+}
+
+optimises_a_build_that_names_no_level() {
+    use_project
+    write_makefile -Werror -Wmissing-prototypes
+    printf '#ifndef __OPTIMIZE__\n#error slow\n#endif\nvoid warned_of(void) {}\n' >>tool.c
+    discover
+    has_line 'build = make'
+}
+
+turns_on_the_tests_of_a_build_in_a_subfolder() {
+    use_project
+    mkdir cmake
+    cat >cmake/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.17)
+project(tally C)
+option(TALLY_WITH_TESTS "Build the (few) tests" OFF)
+option(TALLY_DOCS "Build the manual" ON)
+if(TALLY_DOCS)
+  find_program(TYPESETTER no-such-typesetter REQUIRED)
+endif()
+if(TALLY_WITH_TESTS)
+  add_executable(tool ../tool.c ../tally.c)
+  enable_testing()
+  add_test(NAME sum COMMAND tool ${CMAKE_SOURCE_DIR}/../samples/sign.tl)
+endif()
+END
+    export CMAKE_GENERATOR='Ninja Multi-Config'
+    discover
+    refute grep 'trying another build' "$ERR"
+    has_line 'tests = ctest --test-dir _build'
+}
+
+names_the_option_that_an_empty_build_lacks() {
+    echo 'option(TALLY_BUILD_TESTS "Build the tests" OFF)' >CMakeLists.txt
+    expect 0 vivo init --build true
+    expect 3 vivo build
+    assert_err 'the build made no program and no library'
+    assert_err '-DTALLY_BUILD_TESTS=ON'
+}
+
+tries_the_projects_other_build() {
+    use_project
+    write_makefile
+    printf '#!/bin/sh\necho no typesetter >&2\nexit 1\n' >configure
+    discover
+    has_line 'build = make'
+    assert grep -q 'no typesetter' .vivo/logs/build-1.log
+}
+
+goes_on_past_a_program_that_does_not_build() {
+    use_project
+    printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
+    printf 'all: viewer tool\ntool: tally.o\n' >Makefile
+    printf '#include "made.h"\n' >>tally.c
+    printf 'tally.o: made.h\nmade.h:\n\ttouch $@\n' >>Makefile
+    discover
+    assert_err 'a part of the project does not build'
+    has_line 'run = ./tool samples/sign.tl'
+}
+
+reports_the_first_failure_if_no_build_works() {
+    use_project
+    write_makefile
+    echo 'not C' >>tally.c
+    expect 0 vivo init
+    cp vivo.conf before
+    expect 3 vivo build
+    assert_err 'the build failed: `make`'
+    assert_err 'tally.c:'
+    assert cmp vivo.conf before
+}
+
+compiles_a_project_that_has_no_build_file() {
+    use_project
+    mkdir examples
+    mv tool.c "examples/it's.c"
+    discover
+    has_line "source = examples/it's.c"
+    has_line 'run = .vivo-hosts/it_s samples/sign.tl'
+    # The program is compiled again with the library.
+    echo '/* changed */' >>tally.c
+    expect 0 vivo build --json
+    assert_json '.reached == 2'
+}
+
+a_guessed_host_that_fails_later_blocks_nothing() {
+    use_project
+    write_makefile
+    discover
+    expect 0 vivo init --host './tool samples/plus.tl'
+    rm samples/sign.tl
+    expect 0 vivo build
+    assert_err 'host "tool" failed'
+}
+
+harnesses_become_points_with_their_corpora_and_dictionaries() {
+    use_project
+    rm tool.c
+    printf 'libtally.a: tally.o\n\tar rcs $@ $^\n' >Makefile
+    mkdir -p fuzz/sum_corpus
+    mv samples/plus.tl fuzz/sum_corpus
+    echo '"TL"' >fuzz/sum.dict
+    for name in sum other; do
+        cat >"fuzz/${name}_fuzzer.c" <<'END'
+#include "tally.h"
+int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t count)
+{
+    tally_sum(bytes, count);
+    return 0;
+}
+END
+    done
+    expect 0 vivo init
+    fuzz_until_found 1 200000
+    has_line '[point "sum_fuzzer.c:LLVMFuzzerTestOneInput"]'
+    has_line '[point "other_fuzzer.c:LLVMFuzzerTestOneInput"]'
+    has_line 'seeds = fuzz/sum_corpus'
+    has_line 'dictionary = fuzz/sum.dict'
+    expect 0 vivo findings
+    assert_out tally_sum
+}
+
+# The project is in `project`, and its tool writes to `outside` and calls a listener of this test's.
+use_careless_project() {
+    "$(real_clang)" "$FIXTURES/confinement/listener.c" -o listener
+    "$(real_clang)" "$FIXTURES/confinement/without.c" -o without
+    background ./listener >heard
+    wait_until test -s heard
+    mkdir project
+    cd project || exit
+    use_project
+    cp "$FIXTURES/confinement/careless.c" tool.c
+    write_makefile "-DPORT=$(cat ../heard)" "'-DOUTSIDE=\"$(dirname "$PWD")/outside\"'"
+}
+
+assert_nothing_got_out() {
+    assert test ! -e ../outside
+    refute grep connected ../heard
+}
+
+guessed_programs_and_tests_are_confined() {
+    use_careless_project
+    printf 'check: tool\n\t./tool\n' >>Makefile
+    discover
+    has_line 'tests = make check'
+    expect 0 vivo tag tally_sum
+    fuzz_until_found 1 200000
+    assert_nothing_got_out
+    # The same command does get out once it is the user's.
+    expect 0 vivo init --tests 'make check'
+    expect 0 vivo build
+    assert test -e ../outside
+    wait_until grep -q connected ../heard
+}
+
+confinement_needs_no_namespaces() {
+    use_careless_project
+    expect 0 ../without namespaces vivo init
+    expect 0 ../without namespaces vivo build
+    assert grep -q '^run = ./tool' vivo.conf
+    assert_nothing_got_out
+}
+
+asks_before_it_runs_a_guess_unconfined() {
+    use_careless_project
+    expect 0 ../without landlock vivo init
+    expect 0 ../without landlock vivo build
+    assert_err '`vivo init --unconfined`'
+    has_no_key run
+    assert_nothing_got_out
+    expect 0 ../without landlock vivo init --unconfined
+    expect 0 ../without landlock vivo build
+    assert test -e ../outside
+}
+
+shared examine_machine
+check finds_the_command_line 1 './tool samples/sign.tl'
+check finds_the_command_line 0 './tool < samples/sign.tl'
+check finds_the_command_line 2 './tool samples/sign.tl vivo-out.tl'
+check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
+check keeps_a_test_command_that_the_user_has_edited
+check optimises_a_build_that_names_no_level
+check turns_on_the_tests_of_a_build_in_a_subfolder
+check names_the_option_that_an_empty_build_lacks
+check tries_the_projects_other_build
+check goes_on_past_a_program_that_does_not_build
+check reports_the_first_failure_if_no_build_works
+check compiles_a_project_that_has_no_build_file
+check a_guessed_host_that_fails_later_blocks_nothing
+check harnesses_become_points_with_their_corpora_and_dictionaries
+check guessed_programs_and_tests_are_confined
+check confinement_needs_no_namespaces
+check asks_before_it_runs_a_guess_unconfined
