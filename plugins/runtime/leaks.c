@@ -1,5 +1,7 @@
 #include "plugins/runtime/leaks.h"
 
+#include <stdlib.h>
+
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/sanitizer.h"
@@ -14,7 +16,13 @@ static StackFrame point;
 
 void leaks_prepare(const void *parameters)
 {
-    if (!parameters || !runtime_request->check_leaks || !runtime_request->point_owns_frame)
+    if (!runtime_request->check_leaks)
+        return;
+    /* A test that gives up on a strange input need not clean up. */
+    if (runtime_request->until != REQUEST_UNTIL_RETURN &&
+        runtime_request->host_role != HOST_ROLE_GUEST)
+        atexit(leaks_check);
+    if (!parameters || !runtime_request->point_owns_frame)
         return;
     /* The parameters lie in the frame of a helper that the point has called. */
     StackFrame helper = stack_frame_holding((uintptr_t)parameters);
@@ -67,10 +75,10 @@ static __attribute__((noinline)) bool has_leaked_without_registers(void)
     return leaked;
 }
 
-/* After a longjmp it is not. */
+/* After its return or a longjmp it is not. */
 static bool point_is_on_stack(void)
 {
-    if (!point.function)
+    if (!point.function || shadow_has_returned())
         return false;
     StackFrame now = stack_frame_holding(point.span.end - 1);
     return now.function == point.function && now.span.end == point.span.end;

@@ -1,7 +1,7 @@
-/* Looks for leaks when the point returns, in a fresh host.
+/* Looks for leaks in a fresh host: when the point returns, and where the execution ends.
  *
- * LeakSanitizer takes every word of the stack and every register for a pointer. But the check runs
- * in the point's last hook, while the variables that are about to be lost still exist. So the
+ * LeakSanitizer takes every word of the stack and every register for a pointer. But the first check
+ * runs in the point's last hook, while the variables that are about to be lost still exist. So the
  * point's frame and registers are hidden from it. They stay visible where the caller still needs
  * them: if the point was inlined, or returns a struct in registers. */
 #pragma once

@@ -90,6 +90,8 @@ void shadow_returned(uint64_t result)
 
 void shadow_finish(void)
 {
+    if (runtime_request->check_leaks)
+        leaks_check();
     shadow_end(OUTCOME_FINISHED, 0);
 }
 

@@ -48,7 +48,7 @@ static Report *report_of(const char *text)
     return report_parse(text, strlen(text));
 }
 
-static Point *make_point(const char *name)
+static Point *make_point(const char *name, PointUntil until)
 {
     g_autoptr(GError) error = NULL;
     const Program *program = target_program(world.target);
@@ -58,8 +58,7 @@ static Point *make_point(const char *name)
         arg_spec_compile_text(program_signature(program, function), "data, size",
                               (const char *[]){"count(data) == size", NULL}, &error);
     g_assert_no_error(error);
-    return point_new_from_spec(world.target, world.config, name, function->index, spec,
-                               POINT_UNTIL_RETURN, 0);
+    return point_new_from_spec(world.target, world.config, name, function->index, spec, until, 0);
 }
 
 static Recording *record(const Point *point)
@@ -106,8 +105,7 @@ static Report *run_fresh(const Point *point, const HostCall *call, const char *i
     g_assert_no_error(error);
     Report *report = report_symbolize(result->report, target_program(world.target),
                                       target_symbolizer(world.target));
-    g_assert_cmpint(result->outcome, ==,
-                    report->class == CRASH_UNKNOWN ? OUTCOME_FINISHED : OUTCOME_CRASHED);
+    g_assert_cmpint(outcome_is_failure(result->outcome), ==, report->class != CRASH_UNKNOWN);
     return report;
 }
 
@@ -119,7 +117,7 @@ static void test_reads_beside_blocks(void)
     g_auto(GStrv) reported = g_strsplit(g_strchomp(output), "\n", -1);
     g_assert_cmpuint(g_strv_length(reported), >, layouts * 20);
 
-    g_autoptr(Point) point = make_point("read_beside");
+    g_autoptr(Point) point = make_point("read_beside", POINT_UNTIL_RETURN);
     g_autoptr(Recording) recording = record(point);
     g_autoptr(Runner) runner = freeze(point, recording->calls->pdata[0]);
     for (char **line = reported; *line; line++) {
@@ -148,7 +146,7 @@ static void test_kinds_of_error(void)
 {
     g_autofree char *listing = run_plain("detect_leaks=0", "errors", "");
     g_auto(GStrv) names = g_strsplit(g_strchomp(listing), "\n", -1);
-    g_autoptr(Point) point = make_point("commit_error");
+    g_autoptr(Point) point = make_point("commit_error", POINT_UNTIL_RETURN);
     g_autoptr(Recording) recording = record(point);
     const HostCall *call = recording->calls->pdata[0];
     g_autoptr(Runner) runner = freeze(point, call);
@@ -187,27 +185,40 @@ static void compare_leaks(const Point *point, const HostCall *call, const char *
     g_assert_cmpstr(seen->kind, ==, plain->kind);
 }
 
+/* In the hosts of both levels of optimisation. `leaking` is the letter that makes it leak, or NULL.
+ */
+static void compare_leaks_of(const char *function, PointUntil until, const char *leaking)
+{
+    g_autoptr(Point) point = make_point(function, until);
+    point->check_leaks = true;
+    g_autoptr(Recording) recording = record(point);
+    g_assert_cmpuint(recording->calls->len, ==, 2);
+    for (unsigned i = 0; i < recording->calls->len; i++) {
+        compare_leaks(point, recording->calls->pdata[i], "x");
+        if (leaking)
+            compare_leaks(point, recording->calls->pdata[i], leaking);
+    }
+}
+
 static void test_leaks_of_the_point_itself(void)
 {
-    static const struct {
-        const char *function;
-        const char *leaking;
-    } cases[] = {
-        {"lose_from_variable", "V"}, {"lose_from_struct", "S"},     {"return_one_of_two", "R"},
-        {"return_pair", NULL},       {"fill_callers_struct", NULL}, {"fill_when_inlined", NULL},
-        {"fill_and_jump", NULL},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Point) point = make_point(cases[i].function);
-        point->check_leaks = true;
-        g_autoptr(Recording) recording = record(point);
-        g_assert_cmpuint(recording->calls->len, ==, 2);
-        for (unsigned j = 0; j < recording->calls->len; j++) {
-            compare_leaks(point, recording->calls->pdata[j], "x");
-            if (cases[i].leaking)
-                compare_leaks(point, recording->calls->pdata[j], cases[i].leaking);
-        }
-    }
+    compare_leaks_of("lose_from_variable", POINT_UNTIL_RETURN, "V");
+    compare_leaks_of("lose_from_struct", POINT_UNTIL_RETURN, "S");
+    compare_leaks_of("return_one_of_two", POINT_UNTIL_RETURN, "R");
+}
+
+static void test_what_the_caller_gets_is_no_leak(void)
+{
+    compare_leaks_of("return_pair", POINT_UNTIL_RETURN, NULL);
+    compare_leaks_of("fill_callers_struct", POINT_UNTIL_RETURN, NULL);
+    compare_leaks_of("fill_when_inlined", POINT_UNTIL_RETURN, NULL);
+    compare_leaks_of("fill_and_jump", POINT_UNTIL_RETURN, NULL);
+}
+
+static void test_leaks_after_the_return(void)
+{
+    compare_leaks_of("pair_new", POINT_UNTIL_EXIT, "M");
+    compare_leaks_of("pair_new", POINT_UNTIL_LAST_USE, "M");
 }
 
 int main(int argc, char **argv)
@@ -217,6 +228,9 @@ int main(int argc, char **argv)
     g_test_add_func("/sanitized-hosts/reads-beside-blocks", test_reads_beside_blocks);
     g_test_add_func("/sanitized-hosts/kinds-of-error", test_kinds_of_error);
     g_test_add_func("/sanitized-hosts/leaks-of-the-point-itself", test_leaks_of_the_point_itself);
+    g_test_add_func("/sanitized-hosts/what-the-caller-gets-is-no-leak",
+                    test_what_the_caller_gets_is_no_leak);
+    g_test_add_func("/sanitized-hosts/leaks-after-the-return", test_leaks_after_the_return);
     int status = g_test_run();
     target_unref(world.target);
     config_unref(world.config);
