@@ -37,12 +37,14 @@ static bool refresh_in(const ActionContext *context, Target *target, GError **er
         return false;
     if (findings->len == 0 || control_running(context->project))
         return true;
-    g_autoptr(Target) last = NULL;
-    if (!target)
-        target = last = target_open_built(context->project, context->config, NULL);
-    if (!target)
+    g_autoptr(Target) build = NULL;
+    if (target)
+        build = target_ref(target);
+    else
+        build = target_open_built(context->project, context->config, NULL);
+    if (!build)
         return true;
-    return triage_recheck(context->store, context->config, target, context->task, error);
+    return triage_recheck(context->store, context->config, build, context->task, error);
 }
 
 bool action_refresh(const ActionContext *context, GError **error)

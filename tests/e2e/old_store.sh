@@ -55,8 +55,8 @@ opens_with_every_seed_finding_verdict_and_note() {
     assert_findings_work
     for point in $POINTS; do
         vivo seeds --json "$point" | jq -c 'map([.id, .origin]) | sort'
-    done >seeds
-    assert diff "$RELEASE/seeds.json" seeds
+    done >listed
+    assert diff "$RELEASE/seeds.json" listed
     expect 0 vivo undo
     assert_out 'ledger_share'
     refute grep -q 'people != 0' vivo.conf

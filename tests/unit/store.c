@@ -23,11 +23,11 @@
 static bool pretend_nfs;
 
 /* No test can mount a network file system, so this takes the place of libc's. */
-int statfs(const char *path, struct statfs *status)
+int statfs(const char *file, struct statfs *buf)
 {
-    int result = (int)syscall(SYS_statfs, path, status);
+    int result = (int)syscall(SYS_statfs, file, buf);
     if (pretend_nfs)
-        status->f_type = NFS_SUPER_MAGIC;
+        buf->f_type = NFS_SUPER_MAGIC;
     return result;
 }
 
