@@ -55,6 +55,7 @@ struct TriageThread {
     GCond changed;
     GQueue requests[DO_REPEAT + 1];
     GHashTable *groups;
+    GHashTable *warnings; /* those that have been given */
     GHashTable
         *constraints;   /* by point: its last DO_RECLASSIFY, as a failure may be older than that */
     int64_t rest_until; /* before the next request that is not urgent */
@@ -260,8 +261,12 @@ static void *run_thread(void *data)
 
 static void pass_on(TaskEvent event, const char *text, void *data)
 {
+    TriageThread *triage = data;
+    /* What is no finding is looked at again and again, with the same result. */
+    if (event == TASK_WARNING && !g_hash_table_add(triage->warnings, g_strdup(text)))
+        return;
     if (event == TASK_NOTE || event == TASK_WARNING)
-        task_report(data, event, "%s", text);
+        task_report(triage->outer, event, "%s", text);
 }
 
 TriageThread *triage_thread_new(const Project *project, Task *task, GError **error)
@@ -274,7 +279,8 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
     g_cond_init(&triage->changed);
     triage->store = store;
     triage->outer = task;
-    triage->task = task_new(pass_on, task);
+    triage->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    triage->task = task_new(pass_on, triage);
     triage->groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     triage->constraints = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, request_free);
     triage->thread = g_thread_new("triage", run_thread, triage);
@@ -304,6 +310,7 @@ TriageRemains triage_thread_finish(TriageThread *triage, double seconds)
     g_hash_table_unref(triage->groups);
     g_hash_table_unref(triage->constraints);
     task_free(triage->task);
+    g_hash_table_unref(triage->warnings);
     store_free(triage->store);
     g_cond_clear(&triage->changed);
     g_mutex_clear(&triage->lock);

@@ -273,8 +273,8 @@ static bool try_least_inputs(WorkerThread *thread, GArray *usable, GError **erro
         return true;
     return error_set(
         error, VIVO_ERROR_USAGE,
-        "%s fails on every seed, the host's own arguments too; see `vivo findings`, and "
-        "check that its constraints give each buffer its true size",
+        "%s fails on every seed, the host's own arguments too; see the warnings and `vivo "
+        "findings`, and check that its constraints give each buffer its true size",
         thread->plan->point->name);
 }
 

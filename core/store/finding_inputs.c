@@ -20,6 +20,7 @@ void finding_input_free(FindingInput *input)
     g_bytes_unref(input->host_values);
     g_bytes_unref(input->values);
     report_free(input->report);
+    g_free(input->inexact_call);
     g_free(input->untested);
     g_free(input->excluded_by);
     g_free(input);
@@ -48,6 +49,7 @@ static FindingInput *read_input(const Query *query)
     input->after_return = query_int(query, "after_return");
     input->reproduced = (unsigned)query_int(query, "reproduced");
     input->runs = (unsigned)query_int(query, "runs");
+    input->inexact_call = g_strdup(query_text(query, "inexact_call"));
     input->build = (uint64_t)query_int(query, "build");
     input->fingerprint.command = (uint64_t)query_int(query, "command_hash");
     input->fingerprint.host = (uint64_t)query_int(query, "host_hash");
@@ -69,6 +71,7 @@ GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error)
     g_autoptr(Query) query =
         query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
                          " ORDER BY gone, excluded_by IS NOT NULL, untested IS NOT NULL,"
+                         " inexact_call IS NOT NULL,"
                          " 1.0 * reproduced / max(runs, 1) DESC, invented, after_return,"
                          " minimized DESC, id");
     query_bind(query, ":finding", id);
@@ -87,11 +90,13 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     g_autoptr(Query) query = query_new(
         store,
         "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
+        " inexact_call,"
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
         " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
         " crash_hash, last_command_hash, untested) VALUES (nullif(:row, 0), :finding,"
-        " :require, :parameters, :report, :point, :function, :fuzz, :until, :until_us,"
+        " :require, :parameters, :report, :inexact_call,"
+        " :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
         " :excluded_by, :rules, :minimized, :command_hash, :host_hash, :library_hash,"
@@ -101,6 +106,7 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":require", require);
     query_bind(query, ":parameters", parameters);
     query_bind(query, ":report", input->report->text);
+    query_bind(query, ":inexact_call", input->inexact_call);
     query_bind(query, ":point", input->point);
     query_bind(query, ":function", input->function);
     query_bind(query, ":fuzz", input->fuzz);

@@ -15,6 +15,7 @@ void finding_free(Finding *finding)
     g_free(finding->kind);
     g_free(finding->function);
     g_free(finding->file);
+    g_free(finding->inexact_call);
     g_free(finding->excluded_by);
     g_free(finding->untested);
     g_clear_pointer(&finding->inputs, g_ptr_array_unref);
@@ -51,6 +52,7 @@ static Finding *read_finding(const Query *query)
     finding->untested = g_strdup(query_text(query, "untested"));
     finding->reproduced = (unsigned)query_int(query, "reproduced");
     finding->runs = (unsigned)query_int(query, "runs");
+    finding->inexact_call = g_strdup(query_text(query, "inexact_call"));
     finding->in_host = query_int(query, "in_host");
     finding->after_return = query_int(query, "after_return");
     finding->invented = query_int(query, "invented");
@@ -158,7 +160,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
 {
     g_autoptr(Query) query = query_new(
         store,
-        "UPDATE findings SET state = :state, class = :class,"
+        "UPDATE findings SET state = :state, class = :class, inexact_call = :inexact_call,"
         " verdict = iif(:given, :verdict, NULL), marked = :marked,"
         " verdict_build = :verdict_build, note = :note, count = :count,"
         " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
@@ -168,6 +170,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
     query_bind(query, ":id", finding->id);
     query_bind(query, ":state", finding->state);
     query_bind(query, ":class", finding->class);
+    query_bind(query, ":inexact_call", finding->inexact_call);
     query_bind(query, ":given", finding->verdict.given);
     query_bind(query, ":verdict", finding->verdict.state);
     query_bind(query, ":marked", finding->marked);

@@ -50,6 +50,7 @@ typedef struct {
     bool in_host;
     bool after_return;
     unsigned reproduced, runs;
+    char *inexact_call; /* see ExecResult; NULL for none */
     Fingerprint fingerprint;
 
     /* Its last replay. */
@@ -89,9 +90,10 @@ typedef struct {
     char *excluded_by; /* in the state FINDING_EXCLUDED, else NULL */
     char *untested;    /* in the states FINDING_OPEN and FINDING_FLAKY, else NULL */
     unsigned reproduced, runs;
-    bool in_host;      /* it crashed in host code */
-    bool after_return; /* the point had returned */
-    bool invented;     /* weaker evidence: see FindingInput */
+    char *inexact_call; /* the sandbox may have caused it: see FindingInput */
+    bool in_host;       /* it crashed in host code */
+    bool after_return;  /* the point had returned */
+    bool invented;      /* weaker evidence: see FindingInput */
     uint64_t build;
 
     /* Of FindingInput, the best first and never empty; NULL until they are read. */

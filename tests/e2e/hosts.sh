@@ -138,6 +138,41 @@ a_file_is_fuzzed_through_its_name() {
     expect 1 vivo replay "$(json '.[0].id')"
 }
 
+a_failure_that_the_tag_causes_is_no_finding() {
+    with_hosts './tool stream input'
+    add_point next_byte 'fuzz = stream' 'require = is_file(stream)'
+    expect 2 vivo fuzz --jobs 1 --execs 100
+    assert_equal "$(grep -c "own arguments give .* no finding; is_file() must" "$ERR")" 1
+    assert findings_are 'length == 0'
+}
+
+a_failure_that_the_sandbox_causes_at_the_hosts_own_call_is_no_finding() {
+    with_hosts './tool helper F'
+    add_point ask_helper 'fuzz = data' "require = count(data) == size && data[*] > 'B'"
+    expect 0 vivo fuzz --jobs 1 --execs 100
+    assert_err 'cannot imitate its system call clone'
+    assert findings_are 'length == 0'
+}
+
+a_crash_that_the_host_has_by_itself_is_a_finding() {
+    with_hosts './tool helper B; true'
+    add_point ask_helper 'fuzz = data' "require = count(data) == size && data[*] < 'F'"
+    finds ask_helper ABRT insist
+}
+
+a_crash_after_a_refused_call_is_open_only_once_it_is_seen_without() {
+    with_hosts './tool helper G'
+    add_point ask_helper 'fuzz = data' "require = count(data) == size && data[*] > 'B'"
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 3000
+    assert findings_are 'map([.state, .inexact_call]) == [["flaky", "clone"]]'
+    expect 0 vivo findings
+    assert_out "after the sandbox's clone"
+    configure_hosts './tool helper G'
+    add_point ask_helper 'fuzz = data' 'require = count(data) == size'
+    finds ask_helper ABRT insist
+    assert_json 'length == 1 and .[0].inexact_call == null'
+}
+
 scripts_with_pipes_and_several_hosts_give_seeds() {
     with_hosts "printf 'one\\ntwo\\none\\n' | ./tool input; echo three | ./tool input" ./tool
     add_point peek_past_end 'fuzz = data, size' 'require = count(data) == size && data[*] < 92'
@@ -272,6 +307,10 @@ check a_pointer_that_is_handed_back_points_into_the_hosts_buffer
 check a_buffer_and_its_copy_are_freed_together
 check a_time_after_the_return_hides_no_hang
 check a_file_is_fuzzed_through_its_name
+check a_failure_that_the_tag_causes_is_no_finding
+check a_failure_that_the_sandbox_causes_at_the_hosts_own_call_is_no_finding
+check a_crash_that_the_host_has_by_itself_is_a_finding
+check a_crash_after_a_refused_call_is_open_only_once_it_is_seen_without
 check scripts_with_pipes_and_several_hosts_give_seeds
 check a_call_is_found_again_although_its_values_change
 check a_server_is_driven_by_its_stimulus

@@ -22,6 +22,7 @@ json_t *finding_to_json(const Finding *finding)
                   "after_return", finding->after_return, "invented", finding->invented,
                   "first_seen", (json_int_t)finding->first_seen, "last_seen",
                   (json_int_t)finding->last_seen));
+    json_object_set_new(json, "inexact_call", output_json_text(finding->inexact_call));
     json_object_set_new(json, "untested", output_json_text(finding->untested));
     return json;
 }

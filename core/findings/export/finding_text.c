@@ -102,6 +102,11 @@ static void write_summary(Writer *writer)
               *remarks ? ", " : "", remarks);
     if (finding->untested)
         add_plain(writer, "untested    %s", finding->untested);
+    if (finding->inexact_call)
+        add_plain(writer,
+                  "sandbox     it refused or could not imitate the system call %s, which may be "
+                  "the cause",
+                  finding->inexact_call);
     if (finding->note)
         add_plain(writer, "note        %s", finding->note);
     add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,

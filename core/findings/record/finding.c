@@ -131,6 +131,8 @@ char *finding_remarks(const Finding *finding)
         g_string_append(text, ", untested in this build");
     if (finding->reproduced < finding->runs)
         g_string_append_printf(text, ", %u of %u runs", finding->reproduced, finding->runs);
+    if (finding->inexact_call)
+        g_string_append_printf(text, ", after the sandbox's %s", finding->inexact_call);
     if (finding->in_host)
         g_string_append(text, ", in host code");
     if (finding->after_return)

@@ -39,9 +39,10 @@ static uint32_t line_of(const FindingInput *input)
     return place ? place->line : 0;
 }
 
+/* It crashes every time, and not perhaps because of the sandbox. */
 static bool is_steady(const FindingInput *input)
 {
-    return input->runs && input->reproduced == input->runs;
+    return input->runs && input->reproduced == input->runs && !input->inexact_call;
 }
 
 /* Whether only `input` is known to crash still. */
@@ -165,6 +166,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.untested = row.state <= FINDING_FLAKY ? best->untested : NULL;
     row.reproduced = best->reproduced;
     row.runs = best->runs;
+    row.inexact_call = best->inexact_call;
     row.in_host = best->in_host;
     row.after_return = best->after_return;
     row.invented = best->invented;

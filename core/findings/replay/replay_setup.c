@@ -284,6 +284,8 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     input->report = report_parse(text, strlen(text));
     input->reproduced = trial != NULL;
     input->runs = 1;
+    if (trial && trial->shadow->inexact_call[0])
+        input->inexact_call = g_strdup(trial->shadow->inexact_call);
     /* Leaks are always found after the return, so that says nothing about them. */
     input->after_return =
         trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;

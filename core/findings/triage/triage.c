@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/shrink.h"
+#include "core/findings/triage/own_failure.h"
 
 #define FIRST_TRIES 5
 #define SIMPLIFY_SECONDS 3
@@ -55,6 +56,9 @@ static void simplify_and_confirm(const ReplaySetup *setup, FindingInput **input,
     g_autoptr(FindingInput) simple = NULL;
     if ((*input)->runs == 1 && !(*input)->excluded_by)
         simple = simplify(setup, *input);
+    /* An input that does without a refused call says more than a simpler one. */
+    if (simple && simple->inexact_call && !(*input)->inexact_call)
+        g_clear_pointer(&simple, finding_input_free);
     if (simple && confirm)
         replay_setup_confirm(setup, simple);
     if (simple && simple->reproduced == simple->runs) {
@@ -115,6 +119,12 @@ bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValue
     g_autoptr(Finding) finding = NULL;
     if (!identify(store, input, result, &finding, error))
         return false;
+    g_autofree char *explanation = finding ? NULL : own_failure_explain(setup, input);
+    if (explanation) {
+        *result = (TriageResult){0};
+        task_report(setup->task, TASK_WARNING, "%s", explanation);
+        return true;
+    }
 
     /* Each run of a hang takes the whole time limit, and one input shows it well enough. */
     bool hang = input->report->class == CRASH_HANG;
