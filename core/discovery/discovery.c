@@ -14,6 +14,8 @@ enum {
     BUILDS_AFTER_LIBRARY = 2, /* in search of hosts, once one build has made the library */
 };
 
+#define HURRIED_SUITE_US ((int64_t)40 * G_USEC_PER_SEC)
+
 /* A build that worked, and what was found in it. */
 typedef struct {
     const BuildGuess *guess;
@@ -122,7 +124,8 @@ static bool has_edited_tests(const Discovery *discovery)
            !is_asked(discovery, CONFIG_DISCOVER_TESTS);
 }
 
-static bool find_suite(const Discovery *discovery, BuildResult *result, GError **error)
+static bool find_suite(const Discovery *discovery, BuildResult *result, int64_t limit_us,
+                       GError **error)
 {
     const ConfigProject *settings = config_project(discovery->config);
     const char *const given[] = {settings->tests.text, NULL};
@@ -134,23 +137,38 @@ static bool find_suite(const Discovery *discovery, BuildResult *result, GError *
     }
     if (guessed && !discovery->may_guess)
         commands = given + 1;
-    result->suite = suite_search(discovery->workspace, discovery->config, commands, guessed,
-                                 discovery->task, error);
+    found_suite_free(result->suite);
+    result->suite =
+        suite_search(discovery->workspace, commands, guessed, limit_us, discovery->task, error);
     return result->suite != NULL;
+}
+
+/* A suite that compiles for minutes is waited for only if there is no other host. */
+static bool find_hosts(const Discovery *discovery, BuildResult *result, GError **error)
+{
+    int64_t limit_us = config_project(discovery->config)->tests_time_us;
+    if (!is_asked(discovery, CONFIG_DISCOVER_HOSTS) || !discovery->may_guess) {
+        result->hosts = g_ptr_array_new();
+        return find_suite(discovery, result, limit_us, error);
+    }
+    bool hurries = is_asked(discovery, CONFIG_DISCOVER_TESTS) && limit_us > HURRIED_SUITE_US;
+    if (!find_suite(discovery, result, hurries ? HURRIED_SUITE_US : limit_us, error))
+        return false;
+    result->hosts =
+        host_search(discovery->workspace, discovery->config, result->suite, discovery->task, error);
+    if (!result->hosts)
+        return false;
+    if (hurries && result->suite->ran_out_of_time && !result->suite->log && result->hosts->len == 0)
+        return find_suite(discovery, result, limit_us, error);
+    return true;
 }
 
 static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
 {
-    if (!find_suite(discovery, result, error))
+    if (!find_hosts(discovery, result, error))
         return false;
-    if (is_asked(discovery, CONFIG_DISCOVER_HOSTS) && discovery->may_guess)
-        result->hosts = host_search(discovery->workspace, discovery->config, result->suite,
-                                    discovery->task, error);
-    else
-        result->hosts = g_ptr_array_new();
     g_autoptr(Program) program =
-        result->hosts ? program_load(workspace_tree(discovery->workspace), discovery->task, error)
-                      : NULL;
+        program_load(workspace_tree(discovery->workspace), discovery->task, error);
     if (!program)
         return false;
     result->has_code = program_n_functions(program) > 0;

@@ -4,6 +4,11 @@
 
 #include "core/base/syntax.h"
 
+bool source_is_test(const char *path)
+{
+    return strstr(path, "test") != NULL;
+}
+
 FoundHost *found_host_new(const char *executable, const char *source)
 {
     FoundHost *host = g_new0(FoundHost, 1);
@@ -12,9 +17,22 @@ FoundHost *found_host_new(const char *executable, const char *source)
     host->executable = g_strdup(executable);
     host->home = g_path_get_dirname(source);
     host->sources = g_ptr_array_new_with_free_func(g_free);
-    host->is_test = strstr(source, "test") != NULL;
+    host->is_test = source_is_test(source);
     host->inputs = g_ptr_array_new_with_free_func(g_free);
     host->blocks = g_array_new(false, false, sizeof(uint32_t));
+    return host;
+}
+
+FoundHost *found_host_with_mode(const FoundHost *plain, const char *mode)
+{
+    FoundHost *host = found_host_new(plain->executable, plain->executable);
+    g_free(host->name);
+    host->name = g_strdup(plain->name);
+    g_free(host->home);
+    host->home = g_strdup(plain->home);
+    for (unsigned i = 0; i < plain->sources->len; i++)
+        g_ptr_array_add(host->sources, g_strdup(plain->sources->pdata[i]));
+    host->mode = g_strdup(mode);
     return host;
 }
 
@@ -26,6 +44,7 @@ void found_host_free(FoundHost *host)
     g_free(host->executable);
     g_free(host->home);
     g_ptr_array_unref(host->sources);
+    g_free(host->mode);
     g_free(host->command);
     g_ptr_array_unref(host->inputs);
     g_array_unref(host->blocks);

@@ -8,16 +8,23 @@ typedef struct {
     char *executable;   /* relative to the tree */
     char *home;         /* the folder of the source with its main(), likewise */
     GPtrArray *sources; /* of paths, if vivo compiles it */
+    char *mode;         /* an option or a subcommand that comes first, or NULL */
     bool is_harness;
-    bool is_test; /* by its name or its place */
+    bool is_test;
 
     char *command;     /* the best that was found, or NULL */
     GPtrArray *inputs; /* of paths: the command's file, then others that cover more */
     GArray *blocks;    /* of the library, that all those runs cover: sorted uint32_t */
 } FoundHost;
 
+/* Judged by its name or its place. */
+bool source_is_test(const char *path);
+
 /* `source` is the one that defines main(), or the harness. */
 FoundHost *found_host_new(const char *executable, const char *source);
+
+/* The same program, yet untried, with a mode. */
+FoundHost *found_host_with_mode(const FoundHost *plain, const char *mode);
 void found_host_free(FoundHost *host);
 
 /* Gives it a name that neither `config` nor one of the FoundHosts in `others` has. */

@@ -18,8 +18,8 @@ enum {
     HELPERS_MAX = 8,      /* sources beside one of those */
     READERS_KEPT_MAX = 6, /* hosts that read a file */
     OTHERS_KEPT_MAX = 12,
-    LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
-    SECONDS_WITH_HOSTS = 12, /* for trying programs, once there is something to fuzz */
+    LEAST_NEW_PERCENT = 5,  /* of a host's blocks, that no earlier host covers */
+    SECONDS_WITH_HOSTS = 8, /* for trying programs, once there is something to fuzz */
     SECONDS_WITHOUT = 60,
 };
 
@@ -36,6 +36,7 @@ typedef struct {
 
     /* While programs are being tried, by several threads. */
     int64_t began;
+    GAsyncQueue *variants; /* of FoundHost, with a mode */
     int has_found;
     int n_untried;
 } HostSearch;
@@ -96,6 +97,9 @@ static bool build_program(const HostSearch *search, const FoundHost *host, GErro
 static bool add_compiled(HostSearch *search, const CSource *source, GError **error)
 {
     g_autofree char *stem = g_strndup(source->path, strrchr(source->path, '.') - source->path);
+    /* Its folder says more than that name. */
+    if (g_str_has_suffix(stem, "/main"))
+        stem[strlen(stem) - strlen("/main")] = '\0';
     g_autoptr(FoundHost) host = found_host_new(stem, source->path);
     found_host_name_uniquely(host, search->config, search->hosts);
     g_free(host->executable);
@@ -158,6 +162,13 @@ static SuiteUse use_by_suite(const HostSearch *search, const char *executable)
     return (SuiteUse)GPOINTER_TO_INT(g_hash_table_lookup(search->suite->programs, executable));
 }
 
+/* A tool that the suite runs may do more on other files, but a test will not. */
+static bool is_served_by_suite(const HostSearch *search, const char *executable, const char *source)
+{
+    SuiteUse use = use_by_suite(search, executable);
+    return use == SUITE_USE_BARE || (use == SUITE_USE_WITH_INPUT && source_is_test(source));
+}
+
 static void add_built_programs(HostSearch *search)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -169,7 +180,7 @@ static void add_built_programs(HostSearch *search)
             !name_fits_a_command(module->path) ||
             g_hash_table_contains(search->suite->strays, module->path) ||
             !g_hash_table_add(seen, (char *)source) ||
-            use_by_suite(search, module->path) == SUITE_USE_BARE ||
+            is_served_by_suite(search, module->path, source) ||
             config_mentions(search->config, module->path))
             continue;
         FoundHost *host = found_host_new(module->path, source);
@@ -209,8 +220,7 @@ static bool add_unbuilt_programs(HostSearch *search, GError **error)
     for (int tests = 0; tests <= !search->suite->log; tests++) {
         for (unsigned i = 0; i < search->sources->len && count < UNBUILT_MAX; i++) {
             const CSource *source = search->sources->pdata[i];
-            if (source->role != C_SOURCE_PROGRAM ||
-                (strstr(source->path, "test") != NULL) != tests ||
+            if (source->role != C_SOURCE_PROGRAM || source_is_test(source->path) != tests ||
                 name_is_for_other_system(source->path) || is_in_a_program(search, source->path) ||
                 config_mentions(search->config, source->path) ||
                 g_get_monotonic_time() > deadline(search))
@@ -233,7 +243,12 @@ static void try_program(void *host_data, void *search_data)
     }
     RunSetting setting = {search->workspace, search->program, search->task};
     task_report(search->task, TASK_STEP, "trying %s", host->executable);
-    program_search(&setting, search->kinds, deadline(search), host);
+    g_auto(GStrv) modes = program_search(&setting, search->kinds, deadline(search), host);
+    for (char **mode = modes; *mode && g_get_monotonic_time() < deadline(search); mode++) {
+        FoundHost *variant = found_host_with_mode(host, *mode);
+        g_strfreev(program_search(&setting, search->kinds, deadline(search), variant));
+        g_async_queue_push(search->variants, variant);
+    }
     if (host->command)
         g_atomic_int_set(&search->has_found, true);
     else if (host->is_harness)
@@ -264,11 +279,15 @@ static bool try_programs(HostSearch *search, unsigned first, GError **error)
         g_ptr_array_add(queue, search->hosts->pdata[i]);
     g_ptr_array_sort_with_data(queue, compare_urgencies, search);
     search->began = g_get_monotonic_time();
+    search->variants = g_async_queue_new();
     GThreadPool *pool =
         g_thread_pool_new(try_program, search, (int)g_get_num_processors(), false, NULL);
     for (unsigned i = 0; i < queue->len; i++)
         g_thread_pool_push(pool, queue->pdata[i], NULL);
     g_thread_pool_free(pool, false, true);
+    for (FoundHost *variant; (variant = g_async_queue_try_pop(search->variants));)
+        g_ptr_array_add(search->hosts, variant);
+    g_async_queue_unref(search->variants);
     return !task_cancelled(search->task, error);
 }
 
@@ -286,6 +305,37 @@ static GArray *blocks_of_suite(const HostSearch *search)
     if (!search->suite->log)
         return g_array_new(false, false, sizeof(uint32_t));
     return log_blocks(search->program, search->suite->log);
+}
+
+static bool uses_executable(const GPtrArray *hosts, const char *executable)
+{
+    for (unsigned i = 0; i < hosts->len; i++) {
+        if (g_str_equal(((const FoundHost *)hosts->pdata[i])->executable, executable))
+            return true;
+    }
+    return false;
+}
+
+/* Of several hosts with one program, the first has its name and its sources. */
+static void keep_host(HostSearch *search, FoundHost *host)
+{
+    if (uses_executable(search->hosts, host->executable)) {
+        g_ptr_array_set_size(host->sources, 0);
+        g_autofree char *plain_name = host->name;
+        host->name = g_strjoin("-", plain_name,
+                               host->mode ? host->mode + strspn(host->mode, "-") : NULL, NULL);
+        found_host_name_uniquely(host, search->config, search->hosts);
+    }
+    g_ptr_array_add(search->hosts, host);
+}
+
+static void remove_unused_programs(const HostSearch *search, const GPtrArray *dropped)
+{
+    for (unsigned i = 0; i < dropped->len; i++) {
+        const FoundHost *host = dropped->pdata[i];
+        if (host && host->sources->len > 0 && !uses_executable(search->hosts, host->executable))
+            host_compiler_remove(search->compiler, host->name);
+    }
 }
 
 /* Of the hosts from `first` on, keeps those that cover what the better ones do not. A program that
@@ -307,19 +357,17 @@ static void keep_useful(HostSearch *search, unsigned first)
         unsigned n_new = blocks_count_new(host->blocks, is_new_reader ? by_hosts : by_all);
         bool adds = n_new > 0 && n_new * 100 >= host->blocks->len * LEAST_NEW_PERCENT;
         bool has_room = reads ? n_readers < READERS_KEPT_MAX : n_others < OTHERS_KEPT_MAX;
-        if (!host->command || !(host->is_harness || (adds && has_room))) {
-            if (host->sources->len > 0)
-                host_compiler_remove(search->compiler, host->name);
+        if (!host->command || !(host->is_harness || (adds && has_room)))
             continue;
-        }
         if (!host->is_harness) {
             n_readers += reads;
             n_others += !reads;
             blocks_add(&by_hosts, host->blocks);
             blocks_add(&by_all, host->blocks);
         }
-        g_ptr_array_add(search->hosts, g_steal_pointer(&tried->pdata[i]));
+        keep_host(search, g_steal_pointer(&tried->pdata[i]));
     }
+    remove_unused_programs(search, tried);
 }
 
 static bool something_reads_input(const HostSearch *search)

@@ -17,6 +17,7 @@
 enum {
     MORE_RUNS_MAX = 40, /* in the last step */
     INPUTS_MAX = 12,
+    MODES_MAX = 8,
     SLOW_FILE_BYTES = 64 << 10,
 };
 
@@ -239,22 +240,50 @@ static void adopt_bare_command(const ProgramSearch *search)
 
 static char *read_usage(const ProgramSearch *search)
 {
-    if (search->host->is_harness || search->host->is_test)
+    if (search->host->is_harness || search->host->mode)
+        return g_strdup("");
+    /* A test that ignores its arguments would only run again. */
+    if (search->host->is_test && search->bare->succeeded)
         return g_strdup("");
     g_autofree char *command = g_strconcat(search->program, " -h", NULL);
     g_autoptr(GuessedRun) help = guessed_run_new(search->setting, command);
     return g_strconcat(search->bare->output, "\n", help->output, NULL);
 }
 
-void program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
-                    FoundHost *host)
+/* Subcommands and options that choose an action or a format, such as `decode`, `-x` or `--png`. */
+static GStrv find_modes(const char *usage)
+{
+    g_autoptr(GRegex) regex = g_regex_new(
+        "(?<![\\w-])(--(?!help)[a-z0-9]{2,4}|(--)?(decode|decompress|dump|info|parse|list|extract|"
+        "print|show|unpack|validate)|-[xtl](?=.*(?i:extract|list|test|dump)))(?![\\w=-])",
+        G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GStrv modes = g_new0(char *, MODES_MAX + 1);
+    unsigned count = 0;
+    for (g_regex_match(regex, usage, 0, &match); g_match_info_matches(match) && count < MODES_MAX;
+         g_match_info_next(match, NULL)) {
+        g_autofree char *mode = g_match_info_fetch(match, 0);
+        if (!g_strv_contains((const char *const *)modes, mode))
+            modes[count++] = g_steal_pointer(&mode);
+    }
+    return modes;
+}
+
+static char *start_command(const FoundHost *host)
 {
     g_autofree char *path =
         g_strconcat(strchr(host->executable, '/') ? "" : "./", host->executable, NULL);
     g_autofree char *program = syntax_shell_word(path);
+    return g_strjoin(" ", program, host->mode, NULL);
+}
+
+GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
+                     FoundHost *host)
+{
+    g_autofree char *program = start_command(host);
     g_autoptr(GuessedRun) bare = guessed_run_new(setting, program);
     if (bare->overdue)
-        return;
+        return find_modes("");
     ProgramSearch search = {setting, deadline, host, program, .bare = bare};
     search.usage = read_usage(&search);
     /* A harness that came with inputs has its corpus. */
@@ -268,8 +297,10 @@ void program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t d
         adopt_command(host, bare);
     else if (!host->is_harness && search.best)
         adopt_command(host, search.best);
-    else if (!host->is_harness)
+    else if (!host->is_harness && !host->mode)
         adopt_bare_command(&search);
+    GStrv modes = find_modes(search.best && search.best->succeeded ? "" : search.usage);
     guessed_run_free(search.best);
     g_free(search.usage);
+    return modes;
 }

@@ -5,6 +5,7 @@
 #include "core/discovery/guessed_run.h"
 
 /* Sets the host's command, inputs and blocks, or leaves the command NULL. `kinds` are SampleKinds.
- * After the monotonic time `deadline` it makes do with what it has. */
-void program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
-                    FoundHost *host);
+ * After the monotonic time `deadline` it makes do with what it has. If the program accepted no
+ * file, the result has the modes that its usage offers, which are worth a search each. */
+GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
+                     FoundHost *host);

@@ -46,7 +46,12 @@ static void adopt_run(FoundSuite *suite, const SurveyRun *run)
 
 static void report_dropped(const char *command, const SurveyRun *run, Task *task)
 {
-    if (run->failure)
+    if (run->overdue)
+        task_report(task, TASK_NOTE,
+                    "`%s` is slow to get to its first test, and was stopped; `vivo init --tests` "
+                    "can name it",
+                    command);
+    else if (run->failure)
         task_report(task, TASK_NOTE, "`%s` is not used as the test suite: it %s", command,
                     run->failure);
     else
@@ -54,8 +59,8 @@ static void report_dropped(const char *command, const SurveyRun *run, Task *task
                     command);
 }
 
-FoundSuite *suite_search(const Workspace *workspace, const Config *config,
-                         const char *const *commands, bool guessed, Task *task, GError **error)
+FoundSuite *suite_search(const Workspace *workspace, const char *const *commands, bool guessed,
+                         int64_t limit_us, Task *task, GError **error)
 {
     g_autoptr(FoundSuite) suite = g_new0(FoundSuite, 1);
     suite->programs = set_new();
@@ -69,7 +74,7 @@ FoundSuite *suite_search(const Workspace *workspace, const Config *config,
         g_autoptr(Host) host = host_new("tests", *commands, NULL, 0);
         host->guessed = guessed;
         SurveyPlan plan = {workspace, project_root(workspace_project(workspace)), host, true,
-                           config_project(config)->tests_time_us};
+                           limit_us};
         g_autoptr(SurveyRun) run = survey_run_new(&plan, task, error);
         g_autoptr(Program) program =
             run ? program_load(workspace_tree(workspace), task, error) : NULL;
@@ -80,13 +85,14 @@ FoundSuite *suite_search(const Workspace *workspace, const Config *config,
         g_autoptr(GPtrArray) made = note_executables(program, known);
         if (library_blocks->len > 0)
             adopt_run(suite, run);
-        if (suite->log || !guessed || (made->len > 0 && !suite->command)) {
+        if (suite->log || !guessed || (made->len > 0 && !suite->command && !run->overdue)) {
             /* An earlier command has built programs, which this one may need. */
             g_autofree char *earlier = suite->command;
             suite->command =
                 g_strconcat(earlier ? earlier : "", earlier ? "; " : "", *commands, NULL);
             continue;
         }
+        suite->ran_out_of_time |= run->overdue;
         report_dropped(*commands, run, task);
         for (unsigned i = 0; i < made->len; i++)
             g_hash_table_add(suite->strays, g_strdup(made->pdata[i]));

@@ -104,6 +104,9 @@ static void add_flags(const HostCompiler *compiler, const char *source, GStrvBui
 static void add_sources(const char *tree, const char *const *sources, GStrvBuilder *words)
 {
     g_autofree char *first = g_build_filename(tree, sources[0], NULL);
+    g_auto(GStrv) macros = c_source_entry_macros(first);
+    for (char **macro = macros; *macro; macro++)
+        g_strv_builder_add_many(words, "-D", *macro, NULL);
     if (c_source_role(first) == C_SOURCE_HARNESS) {
         /* It comes first, so that it wins over a main() beside the harness. */
         g_autofree char *harness_main = install_lib_path("vivo-harness.o");

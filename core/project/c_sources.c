@@ -43,6 +43,55 @@ CSourceRole c_source_role(const char *path)
     return role;
 }
 
+/* After the name of a directive that opens a conditional: the one macro that it wants defined, or
+ * NULL. Those with a leading underscore are the compiler's to define. */
+static char *wanted_macro(const CToken *directive, CTokenizer tokenizer)
+{
+    CToken token;
+    while (!c_token_is(directive, "ifndef") && c_tokenizer_next_code(&tokenizer, &token) &&
+           token.line == directive->line) {
+        if (c_token_is(&token, "defined") || c_token_is(&token, "("))
+            continue;
+        bool is_macro = token.kind == C_TOKEN_WORD && *token.text != '_';
+        return is_macro ? c_token_dup(&token) : NULL;
+    }
+    return NULL;
+}
+
+/* `open` has a macro or NULL for each conditional that encloses the directive. */
+static void follow_conditionals(GPtrArray *open, const CToken *directive, CTokenizer tokenizer)
+{
+    bool is_alternative = c_token_has_prefix(directive, "el");
+    if (open->len > 0 && (is_alternative || c_token_is(directive, "endif")))
+        g_ptr_array_remove_index(open, open->len - 1);
+    if (is_alternative)
+        g_ptr_array_add(open, NULL);
+    else if (c_token_has_prefix(directive, "if"))
+        g_ptr_array_add(open, wanted_macro(directive, tokenizer));
+}
+
+GStrv c_source_entry_macros(const char *path)
+{
+    const char *entry = c_source_role(path) == C_SOURCE_HARNESS ? HARNESS_FUNCTION : "main";
+    size_t size = 0;
+    g_autofree char *text = files_read(path, &size, NULL);
+    g_autoptr(GPtrArray) open = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GStrvBuilder) macros = g_strv_builder_new();
+    CTokenizer tokenizer = c_tokenizer_start(text ? text : "", size);
+    for (CToken token; c_tokenizer_next_code(&tokenizer, &token);) {
+        if (token.kind == C_TOKEN_DIRECTIVE)
+            follow_conditionals(open, &token, tokenizer);
+        if (token.in_directive || !c_token_is(&token, entry) || !body_follows(tokenizer))
+            continue;
+        for (unsigned i = 0; i < open->len; i++) {
+            if (open->pdata[i])
+                g_strv_builder_add(macros, open->pdata[i]);
+        }
+        break;
+    }
+    return g_strv_builder_end(macros);
+}
+
 static void source_free(void *data)
 {
     g_free(((CSource *)data)->path);

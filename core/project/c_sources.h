@@ -25,6 +25,9 @@ GPtrArray *c_sources_scan(const char *folder);
 /* The role of one file, by its absolute path. */
 CSourceRole c_source_role(const char *path);
 
+/* The macros that a source wants defined before it has its main() or its harness. */
+GStrv c_source_entry_macros(const char *path);
+
 /* The folders that hold headers, as an array of relative paths: the shallowest first, and at most
  * `limit`. One that is named `include` counts also if the headers lie deeper. */
 GPtrArray *c_sources_header_folders(const GPtrArray *sources, unsigned limit);

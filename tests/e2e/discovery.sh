@@ -48,6 +48,28 @@ finds_the_command_line() {
     refute grep README vivo.conf
 }
 
+finds_the_mode_in_the_usage_of_a_program_under_a_macro() {
+    use_project
+    mv tool.c tool.h
+    cat >modes.c <<'END'
+#include <string.h>
+#define main tool_main
+#include "tool.h"
+#undef main
+#if defined(WITH_MAIN)
+int main(int argc, char **argv)
+{
+    if (argc < 2 || strcmp(argv[1], "decode") != 0)
+        return puts("usage: modes [--help] info|decode FILE");
+    return tool_main(argc - 1, argv + 1);
+}
+#endif
+END
+    discover
+    has_line 'run = .vivo-hosts/modes decode samples/sign.tl'
+    has_line 'source = modes.c'
+}
+
 finds_the_tests_under_another_target_and_drops_those_that_run_nothing() {
     use_project
     write_makefile
@@ -247,6 +269,7 @@ shared examine_machine
 check finds_the_command_line 1 './tool samples/sign.tl'
 check finds_the_command_line 0 './tool < samples/sign.tl'
 check finds_the_command_line 2 './tool samples/sign.tl vivo-out.tl'
+check finds_the_mode_in_the_usage_of_a_program_under_a_macro
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
 check keeps_a_test_command_that_the_user_has_edited
 check optimises_a_build_that_names_no_level

@@ -4,11 +4,13 @@
 
 #include "core/base/files.h"
 #include "core/base/syntax.h"
+#include "core/project/c_sources.h"
 #include "core/project/guess/internal.h"
 #include "core/project/names.h"
 
 enum {
     DEPTH_MAX = 2,      /* of a folder with a build file */
+    MANY_SOURCES = 40,  /* with headers */
     SUBFOLDERS_MAX = 3, /* that are guessed for */
 };
 
@@ -42,6 +44,18 @@ static char *make_command(const Place *place)
     return place->is_root ? g_strdup("make") : g_strconcat("make -C ", place->word, NULL);
 }
 
+/* Automake's rules are safe to run in parallel. Hand-written ones often are not, which is worth
+ * risking only for a large project: a second, serial run makes up for a missing dependency. */
+static char *parallel_make(const Place *place, const char *make)
+{
+    if (build_file_exists(place->path, "Makefile.am"))
+        return g_strconcat(make, " " GUESS_JOBS, NULL);
+    g_autoptr(GPtrArray) sources = c_sources_scan(place->path);
+    if (sources->len < MANY_SOURCES)
+        return g_strdup(make);
+    return g_strconcat("{ ", make, " " GUESS_JOBS " || true; } && ", make, NULL);
+}
+
 /* The command that writes a missing `configure`. */
 static char *generate_command(const Place *place)
 {
@@ -57,9 +71,7 @@ static void add_configure(const Place *place, const char *system, const char *co
     g_autofree char *enter =
         place->is_root ? g_strdup("") : g_strconcat("cd ", place->word, " && ", NULL);
     g_autofree char *prepare = g_strconcat(enter, configure, options, " && ", NULL);
-    /* Automake's rules are safe to run in parallel; hand-written ones often are not. */
-    const char *compile =
-        build_file_exists(place->path, "Makefile.am") ? "make " GUESS_JOBS : "make";
+    g_autofree char *compile = parallel_make(place, "make");
     g_autofree char *make = make_command(place);
     g_auto(GStrv) tests = test_commands_for_make(place->path, make, NULL);
     add_guess(place, system, prepare, compile, "-k", tests);
@@ -81,6 +93,11 @@ static void guess_configure(const Place *place)
         is_generated ? build_file_script_command(place->path, "configure")
                      : g_strconcat("(test -f configure || ", generate, ") && ./configure", NULL);
     add_configure(place, system, configure, options);
+    /* A checkout may lack its submodules, and a distribution's source what it has packaged. */
+    g_autofree char *installed = options_for_installed_parts(place->path);
+    g_autofree char *with_installed = g_strconcat(options, installed, NULL);
+    if (*installed)
+        add_configure(place, system, configure, with_installed);
     /* What is there may want another version of the autotools. */
     if (has_autoconf(place) && !strstr(configure, "autoreconf"))
         add_configure(place, system, "autoreconf -fi && ./configure", options);
@@ -159,12 +176,13 @@ static void guess_make(const Place *place, const char *makefile)
         g_string_append(make, " CC=\"$CC\"");
     g_auto(GStrv) tests = test_commands_for_make(place->path, make->str, makefile);
     g_autofree char *targets = program_targets(text);
+    g_autofree char *compile = parallel_make(place, make->str);
     if (*targets) {
-        g_autofree char *first = g_strconcat(make->str, " && ", NULL);
+        g_autofree char *first = g_strconcat(compile, " && ", NULL);
         g_autofree char *more = g_strconcat(make->str, targets, NULL);
         add_guess(place, "make", first, more, "-k", tests);
     }
-    add_guess(place, "make", "", make->str, "-k", tests);
+    add_guess(place, "make", "", compile, "-k", tests);
 }
 
 static void guess_in(GPtrArray *guesses, const char *root, const char *relative)

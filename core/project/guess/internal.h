@@ -39,9 +39,13 @@ char *options_for_cmake(const char *folder);
 char *options_for_meson(const char *folder);
 char *options_for_configure(const char *folder);
 
+/* The options of `configure` that take installed libraries in the place of bundled ones. */
+char *options_for_installed_parts(const char *folder);
+
 /* test_commands.c */
 
-/* For a build with make in `folder`; `make` is the command up to its targets. */
+/* For a build with make in `folder`; `make` is the command up to its targets. `makefile` is NULL
+ * for the one that make reads by default, or that `configure` will write. */
 GStrv test_commands_for_make(const char *folder, const char *make, const char *makefile);
 
 /* `place` is the build's folder, as a word for the shell. */

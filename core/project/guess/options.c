@@ -22,7 +22,7 @@ static const char *const costly_words[] = {
     "asan",    "network", "online", "external",  "download",  "gui",      "gl",       "opengl",
     "sdl",     "qt",      "gtk",    "python",    "java",      "cuda",     "long",     "slow",
     "large",   "extra",   "perf",   "benchmark", "stress",    "only",     "system",   "use",
-    "run",     "cxx",     "cpp",    "static",    "installed", "modular",  NULL};
+    "run",     "cxx",     "cpp",    "static",    "installed", "modular",  "ship",     NULL};
 
 static const char *const document_words[] = {
     "doc",      "docs",   "documentation", "doxygen", "docbook", "man", "manpage",
@@ -131,17 +131,33 @@ static void add_configure_options(GString *options, const char *text, const char
     }
 }
 
-char *options_for_configure(const char *folder)
+static char *configure_source(const char *folder)
 {
     const char *file = build_file_exists(folder, "configure.ac") ? "configure.ac" : "configure.in";
-    g_autofree char *text = build_file_text(folder, file);
+    return build_file_text(folder, file);
+}
+
+char *options_for_installed_parts(const char *folder)
+{
+    g_autofree char *text = configure_source(folder);
+    g_auto(GStrv) names =
+        build_text_find(text, "\\bAC_ARG_WITH\\(\\s*\\[?((external|system)[_-][\\w-]+)");
+    GString *options = g_string_new(NULL);
+    for (char **name = names; *name; name++)
+        add_once(options, "--with-", *name, "");
+    return g_string_free(options, false);
+}
+
+char *options_for_configure(const char *folder)
+{
+    g_autofree char *text = configure_source(folder);
     GString *options = g_string_new(NULL);
     add_configure_options(options, text, "\\bAC_ARG_ENABLE\\(\\s*\\[?([\\w-]+)", "--enable-",
                           "--disable-");
     add_configure_options(options, text, "\\bAC_ARG_WITH\\(\\s*\\[?([\\w-]+)", "--with-",
                           "--without-");
     /* Or libtool compiles each source twice. */
-    if (build_text_mentions(text, "^\\s*(LT_INIT|A[CM]_PROG_LIBTOOL)"))
+    if (build_text_mentions(text, "\\b(LT_INIT|A[CM]_PROG_LIBTOOL)\\b"))
         g_string_append(options, " --disable-shared --enable-static");
     return g_string_free(options, false);
 }

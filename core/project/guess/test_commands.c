@@ -65,6 +65,8 @@ GStrv test_commands_for_make(const char *folder, const char *make, const char *m
             add_targets(commands, make, own);
         return g_strv_builder_end(commands);
     }
+    if (!makefile && !build_file_exists(folder, "Makefile.in"))
+        makefile = build_file_own_makefile(folder);
     g_autofree char *text = build_file_text(folder, makefile ? makefile : "Makefile.in");
     add_targets(commands, make, text);
     add_test_folders(commands, folder, make);
@@ -130,7 +132,5 @@ GStrv test_commands_for_build(const char *root, const char *build)
     if (!build_text_mentions(build, "\\bmake\\b") ||
         build_text_mentions(build, "\\bcd |\\bmake\\b[^;&|]* -[Cf]"))
         return g_new0(char *, 1);
-    const char *makefile =
-        build_file_exists(root, "Makefile.in") ? NULL : build_file_own_makefile(root);
-    return test_commands_for_make(root, "make", makefile);
+    return test_commands_for_make(root, "make", NULL);
 }
