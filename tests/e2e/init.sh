@@ -23,6 +23,18 @@ guesses_autotools_without_a_configure() {
     has_line 'tests = make check'
 }
 
+passes_over_a_bootstrap_script_that_downloads() {
+    touch configure.ac
+    echo 'autoreconf -i' >autogen.sh
+    expect 0 vivo init
+    assert_out autogen.sh
+    rm vivo.conf
+    # shellcheck disable=SC2016
+    echo 'wget "$NEWEST_CONFIG_GUESS"' >>autogen.sh
+    expect 0 vivo init
+    refute grep autogen.sh vivo.conf
+}
+
 fits_the_tests_to_a_given_build() {
     echo 'enable_testing()' >CMakeLists.txt
     expect 0 vivo init --build 'mkdir -p out && cd out && cmake .. && make'
@@ -79,6 +91,7 @@ doctor_gives_remedies() {
 
 check guesses_make_and_its_tests
 check guesses_autotools_without_a_configure
+check passes_over_a_bootstrap_script_that_downloads
 check fits_the_tests_to_a_given_build
 check keeps_commands_as_typed
 check amends_and_never_overwrites

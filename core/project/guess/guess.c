@@ -59,7 +59,9 @@ static char *parallel_make(const Place *place, const char *make)
 /* The command that writes a missing `configure`. */
 static char *generate_command(const Place *place)
 {
-    if (!build_file_exists(place->path, "autogen.sh"))
+    /* Nobody has asked for a download. */
+    g_autofree char *text = build_file_text(place->path, "autogen.sh");
+    if (!*text || build_text_mentions(text, "^[^#\\n]*\\b(wget|curl|git (clone|submodule))\\b"))
         return g_strdup("autoreconf -fi");
     g_autofree char *script = build_file_script_command(place->path, "autogen.sh");
     return g_strconcat("NOCONFIGURE=1 ", script, NULL);
