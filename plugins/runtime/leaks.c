@@ -14,14 +14,23 @@
 /* Its `function` is 0 if the frame must stay visible. */
 static StackFrame point;
 
+/* A program that gives up does not clean up. Whether its variables are still found then is up to
+ * the optimiser, since `exit` does not return. */
+static void check_at_exit(int status, void *unused)
+{
+    (void)unused;
+    if (status == 0)
+        leaks_check();
+}
+
 void leaks_prepare(const void *parameters)
 {
     if (!runtime_request->check_leaks)
         return;
-    /* A test that gives up on a strange input need not clean up. */
+    /* A test may give up on a strange input with any status. */
     if (runtime_request->until != REQUEST_UNTIL_RETURN &&
         runtime_request->host_role != HOST_ROLE_GUEST)
-        atexit(leaks_check);
+        on_exit(check_at_exit, NULL);
     if (!parameters || !runtime_request->point_owns_frame)
         return;
     /* The parameters lie in the frame of a helper that the point has called. */

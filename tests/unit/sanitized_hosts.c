@@ -221,6 +221,15 @@ static void test_leaks_after_the_return(void)
     compare_leaks_of("pair_new", POINT_UNTIL_LAST_USE, "M");
 }
 
+static void test_giving_up_is_no_leak(void)
+{
+    g_autoptr(Point) point = make_point("pair_new", POINT_UNTIL_EXIT);
+    point->check_leaks = true;
+    g_autoptr(Recording) recording = record(point);
+    g_autoptr(Report) report = run_fresh(point, recording->calls->pdata[0], "q", HEAP_SANITIZER);
+    g_assert_cmpint(report->class, ==, CRASH_UNKNOWN);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -231,6 +240,7 @@ int main(int argc, char **argv)
     g_test_add_func("/sanitized-hosts/what-the-caller-gets-is-no-leak",
                     test_what_the_caller_gets_is_no_leak);
     g_test_add_func("/sanitized-hosts/leaks-after-the-return", test_leaks_after_the_return);
+    g_test_add_func("/sanitized-hosts/giving-up-is-no-leak", test_giving_up_is_no_leak);
     int status = g_test_run();
     target_unref(world.target);
     config_unref(world.config);
