@@ -26,7 +26,7 @@ static ExecutionSet *execution_set_complete(ExecutionSet *executions)
 
 static void add_point_coverage(ExecutionSet *executions, const PointCoverage *point_coverage)
 {
-    g_ptr_array_extend(executions->seed_paths, point_coverage->traces, NULL, NULL);
+    g_ptr_array_extend(executions->seed_paths, point_coverage->seed_paths, NULL, NULL);
     g_array_append_val(executions->entries, point_coverage->entry);
     for (unsigned i = 0; i < point_coverage->host_path->len; i++)
         executions->marks[g_array_index(point_coverage->host_path, uint32_t, i)] |= MARK_ON_PATH;

@@ -123,7 +123,7 @@ uint32_t reach_untraced_count(const Reach *reach, const char *point)
     for (unsigned i = 0; i < reach->points->len; i++) {
         const KnownPoint *known = reach->points->pdata[i];
         if (!point || known_point_has_name(known, point))
-            count += known->seeds->len - known->point_coverage->traces->len;
+            count += known->seeds->len - known->point_coverage->seed_paths->len;
     }
     return count;
 }
@@ -169,7 +169,7 @@ GArray *reach_seeds(Reach *reach, const char *point)
     if (!known)
         return weights;
     score_seeds(reach);
-    const GPtrArray *seed_paths = known->point_coverage->traces;
+    const GPtrArray *seed_paths = known->point_coverage->seed_paths;
     g_autofree double *chances = weights_chances(seed_paths);
     for (unsigned i = 0; i < seed_paths->len; i++) {
         const SeedPath *seed_path = seed_paths->pdata[i];

@@ -201,10 +201,14 @@ bool launch_wait(Launch *launch, int64_t wait_us, LaunchEvent *event, int *conne
     while (!task_cancelled(launch->task, error) && tend_stimulus(launch, error)) {
         int64_t now = g_get_monotonic_time();
         *connection = accept4(request_folder_socket(launch->request), NULL, NULL, SOCK_CLOEXEC);
-        *event = *connection >= 0          ? LAUNCH_CONNECTED
-                 : has_ended(launch)       ? LAUNCH_ENDED
-                 : now >= launch->deadline ? LAUNCH_OVERDUE
-                                           : LAUNCH_QUIET;
+        if (*connection >= 0)
+            *event = LAUNCH_CONNECTED;
+        else if (has_ended(launch))
+            *event = LAUNCH_ENDED;
+        else if (now >= launch->deadline)
+            *event = LAUNCH_OVERDUE;
+        else
+            *event = LAUNCH_QUIET;
         if (*event != LAUNCH_QUIET || now >= until)
             return true;
         struct pollfd fds[] = {
@@ -271,9 +275,11 @@ static void explain_miss(const Launch *launch, const char *point, LaunchEvent ev
 {
     const RuntimeRequest *request = request_folder_request(launch->request);
     g_autofree char *end = launch_describe_end(launch, event);
-    const char *what = !request->processes ? "started no instrumented program"
-                       : !request->calls   ? "did not call the point"
-                                           : "did not repeat the recorded call";
+    const char *what = "did not repeat the recorded call";
+    if (!request->processes)
+        what = "started no instrumented program";
+    else if (!request->calls)
+        what = "did not call the point";
     error_set(error, VIVO_ERROR_ENVIRONMENT,
               "%s: host \"%s\" %s this time; a host must do the same on every run. It %s", point,
               launch->host->name, what, end);

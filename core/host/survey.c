@@ -174,9 +174,11 @@ static void read_record(Reading *reading, uint32_t host, LogRecord *record)
 static bool find_owner(const Reading *reading, uint32_t process, uint32_t *host)
 {
     const GArray *owners = reading->run->owners;
-    uint32_t owner = !owners->len            ? 0
-                     : process < owners->len ? g_array_index(owners, uint32_t, process)
-                                             : UINT32_MAX;
+    uint32_t owner = UINT32_MAX;
+    if (owners->len == 0)
+        owner = 0;
+    else if (process < owners->len)
+        owner = g_array_index(owners, uint32_t, process);
     *host = reading->first_host + owner;
     return owner < reading->run->hosts->len;
 }

@@ -235,10 +235,12 @@ static bool parse_setting(Parser *parser, ConfigLine *line, GError **error)
     g_autoptr(GError) cause = NULL;
     if (store_value(parser->section, key, (ConfigValue){line->value, parser->line}, &cause))
         return true;
-    const char *habit = strchr(line->value, '#')      ? " (a comment needs a line of its own)"
-                        : strpbrk(line->value, "\"'") ? " (a value takes no quotes)"
-                                                      : "";
-    return config_syntax_error(error, parser->line, "%s%s", cause->message, habit);
+    const char *hint = "";
+    if (strchr(line->value, '#'))
+        hint = " (a comment needs a line of its own)";
+    else if (strpbrk(line->value, "\"'"))
+        hint = " (a value takes no quotes)";
+    return config_syntax_error(error, parser->line, "%s%s", cause->message, hint);
 }
 
 static bool finish_section(Parser *parser, GError **error)

@@ -148,7 +148,7 @@ static void seed_path_free(void *data)
 static void point_coverage_free(void *data)
 {
     PointCoverage *point_coverage = data;
-    g_ptr_array_unref(point_coverage->traces);
+    g_ptr_array_unref(point_coverage->seed_paths);
     g_array_unref(point_coverage->host_path);
     g_free(point_coverage->marks);
     g_free(point_coverage);
@@ -202,7 +202,7 @@ PointCoverage *coverage_index_add_point(CoverageIndex *coverage_index, uint32_t 
     PointCoverage *point_coverage = g_new0(PointCoverage, 1);
     point_coverage->entry = program_function(coverage_index->graph->program, function)->first_block;
     point_coverage->past_return = past_return;
-    point_coverage->traces = g_ptr_array_new_with_free_func(seed_path_free);
+    point_coverage->seed_paths = g_ptr_array_new_with_free_func(seed_path_free);
     point_coverage->marks = g_new0(uint8_t, coverage_index->graph->n_blocks);
     g_ptr_array_add(coverage_index->points, point_coverage);
 
@@ -231,7 +231,7 @@ SeedPath *coverage_index_add_path(CoverageIndex *coverage_index, PointCoverage *
     SeedPath *seed_path = g_new(SeedPath, 1);
     *seed_path =
         (SeedPath){id, path_of(coverage_index, point_coverage, known), .nanoseconds = nanoseconds};
-    g_ptr_array_add(point_coverage->traces, seed_path);
+    g_ptr_array_add(point_coverage->seed_paths, seed_path);
     mark_blocks(coverage_index, point_coverage, known, MARK_SEEDED);
     if (seed_path->path != known)
         mark_blocks(coverage_index, point_coverage, seed_path->path, MARK_ON_PATH);
@@ -243,7 +243,7 @@ SeedPath *coverage_index_add_path(CoverageIndex *coverage_index, PointCoverage *
 void coverage_index_remove_path(CoverageIndex *coverage_index, PointCoverage *point_coverage,
                                 SeedPath *seed_path)
 {
-    g_ptr_array_remove(point_coverage->traces, seed_path);
+    g_ptr_array_remove(point_coverage->seed_paths, seed_path);
     coverage_index->revision++;
 }
 
@@ -272,7 +272,7 @@ GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index,
     for (unsigned i = 0; i < coverage_index->points->len; i++) {
         const PointCoverage *each = coverage_index->points->pdata[i];
         if (!point_coverage || each == point_coverage)
-            g_ptr_array_extend(seed_paths, each->traces, NULL, NULL);
+            g_ptr_array_extend(seed_paths, each->seed_paths, NULL, NULL);
     }
     return seed_paths;
 }

@@ -11,8 +11,8 @@ typedef struct {
     uint32_t entry; /* its function's first block */
     bool past_return;
     GArray *host_path;
-    GPtrArray *traces; /* of SeedPath, in the order of their arrival */
-    uint8_t *marks;    /* by block; MARK_HOST stands for the host's calls of this point */
+    GPtrArray *seed_paths; /* of SeedPath, in the order of their arrival */
+    uint8_t *marks;        /* by block; MARK_HOST stands for the host's calls of this point */
     uint32_t covered;
     uint32_t reachable;
 } PointCoverage;

@@ -30,9 +30,9 @@
 typedef struct {
     uint32_t number;
     PointCoverage *point_coverage;
-    GHashTable *traces; /* by id */
-    double *cumulative; /* the running sum of the traces' chances; NULL when out of date */
-    double score;       /* of all its traces */
+    GHashTable *seed_paths; /* by id */
+    double *cumulative;     /* the running sum of the traces' chances; NULL when out of date */
+    double score;           /* of all its traces */
     double seconds_without_gain;
     double share;
     double debt; /* seconds that it has had beyond its share */
@@ -81,7 +81,7 @@ bool schedule_parse_mode(const char *name, ScheduleMode *mode, GError **error)
 static void scheduled_point_free(void *data)
 {
     ScheduledPoint *scheduled = data;
-    g_hash_table_unref(scheduled->traces);
+    g_hash_table_unref(scheduled->seed_paths);
     g_free(scheduled->cumulative);
     g_free(scheduled);
 }
@@ -180,11 +180,11 @@ static void recompute_if_due(Scheduler *scheduler, double now)
     rarity_free(coverage_index_score(scheduler->coverage_index));
     for (unsigned i = 0; i < scheduler->points->len; i++) {
         ScheduledPoint *scheduled = scheduler->points->pdata[i];
-        const GPtrArray *traces = scheduled->point_coverage->traces;
+        const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
         g_clear_pointer(&scheduled->cumulative, g_free);
         scheduled->score = 0;
-        for (unsigned t = 0; t < traces->len; t++)
-            scheduled->score += ((const SeedPath *)traces->pdata[t])->score;
+        for (unsigned t = 0; t < seed_paths->len; t++)
+            scheduled->score += ((const SeedPath *)seed_paths->pdata[t])->score;
     }
     update_shares(scheduler);
 
@@ -204,7 +204,7 @@ void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function
     scheduled->number = point;
     scheduled->point_coverage =
         coverage_index_add_point(scheduler->coverage_index, function, past_return, host_blocks);
-    scheduled->traces = g_hash_table_new(g_int64_hash, g_int64_equal);
+    scheduled->seed_paths = g_hash_table_new(g_int64_hash, g_int64_equal);
     scheduled->screening = !screened;
     g_ptr_array_add(scheduler->points, scheduled);
     g_hash_table_insert(scheduler->by_number, GUINT_TO_POINTER(point), scheduled);
@@ -230,9 +230,9 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
     if (!scheduled || !blocks || !blocks->len)
         return;
     uint32_t covered = scheduled->point_coverage->covered;
-    SeedPath *trace = coverage_index_add_path(scheduler->coverage_index, scheduled->point_coverage,
-                                              id, blocks, nanoseconds);
-    g_hash_table_insert(scheduled->traces, &trace->id, trace);
+    SeedPath *seed_path = coverage_index_add_path(
+        scheduler->coverage_index, scheduled->point_coverage, id, blocks, nanoseconds);
+    g_hash_table_insert(scheduled->seed_paths, &seed_path->id, seed_path);
     g_clear_pointer(&scheduled->cumulative, g_free);
     if (scheduled->point_coverage->covered > covered)
         scheduled->seconds_without_gain = 0;
@@ -243,11 +243,11 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
-    SeedPath *trace = scheduled ? g_hash_table_lookup(scheduled->traces, &id) : NULL;
-    if (!trace)
+    SeedPath *seed_path = scheduled ? g_hash_table_lookup(scheduled->seed_paths, &id) : NULL;
+    if (!seed_path)
         return;
-    g_hash_table_remove(scheduled->traces, &id);
-    coverage_index_remove_path(scheduler->coverage_index, scheduled->point_coverage, trace);
+    g_hash_table_remove(scheduled->seed_paths, &id);
+    coverage_index_remove_path(scheduler->coverage_index, scheduled->point_coverage, seed_path);
     g_clear_pointer(&scheduled->cumulative, g_free);
 }
 
@@ -356,14 +356,14 @@ void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, ui
 
 static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
 {
-    const GPtrArray *traces = scheduled->point_coverage->traces;
+    const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
     if (!scheduled->cumulative) {
-        scheduled->cumulative = weights_chances(traces);
-        for (unsigned i = 1; i < traces->len; i++)
+        scheduled->cumulative = weights_chances(seed_paths);
+        for (unsigned i = 1; i < seed_paths->len; i++)
             scheduled->cumulative[i] += scheduled->cumulative[i - 1];
     }
     double random = g_rand_double(scheduler->random);
-    unsigned low = 0, high = traces->len - 1;
+    unsigned low = 0, high = seed_paths->len - 1;
     while (low < high) {
         unsigned middle = low + (high - low) / 2;
         if (random < scheduled->cumulative[middle])
@@ -377,14 +377,15 @@ static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
 bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64_t *id)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
-    if (scheduler->mode == SCHEDULE_AFL || !scheduled || !scheduled->point_coverage->traces->len)
+    if (scheduler->mode == SCHEDULE_AFL || !scheduled ||
+        !scheduled->point_coverage->seed_paths->len)
         return false;
     recompute_if_due(scheduler, now);
-    const GPtrArray *traces = scheduled->point_coverage->traces;
+    const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
     unsigned index = scheduler->mode == SCHEDULE_REACH
                          ? draw_by_weight(scheduler, scheduled)
-                         : (unsigned)g_rand_int_range(scheduler->random, 0, (int)traces->len);
-    *id = ((const SeedPath *)traces->pdata[index])->id;
+                         : (unsigned)g_rand_int_range(scheduler->random, 0, (int)seed_paths->len);
+    *id = ((const SeedPath *)seed_paths->pdata[index])->id;
     return true;
 }
 

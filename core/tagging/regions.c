@@ -121,7 +121,8 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     weight -= fit.past_text && pointer->type->target->is_char && pointer->type->target->is_const &&
               !fit.binary;
     weight += (named || exact) && words_are_related(last_name(pointer), last_name(length)) ? 3 : 0;
-    weight -= hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR) ? (named ? 2 : 4) : 0;
+    if (hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR))
+        weight -= named ? 2 : 4;
     /* A struct has many integers that are about something else. */
     return weight - (path_owner(pointer) != NULL);
 }

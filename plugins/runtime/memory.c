@@ -35,7 +35,9 @@ static uintptr_t first_poisoned(uintptr_t start, uintptr_t end)
         if (!usable)
             continue;
         uintptr_t poisoned = granule + (usable > 0 ? (uintptr_t)usable : 0);
-        return poisoned < start ? start : poisoned < end ? poisoned : end;
+        if (poisoned < start)
+            return start;
+        return poisoned < end ? poisoned : end;
     }
     return end;
 }

@@ -37,7 +37,8 @@ static Timing time_scoring(unsigned n_blocks, unsigned n_seeds, unsigned path_le
     g_autoptr(CoverageIndex) coverage_index = coverage_index_new(program, NULL, NULL);
     PointCoverage *point = coverage_index_add_point(coverage_index, 0, false, NULL);
     for (unsigned i = 0; i < n_seeds; i++) {
-        const SeedPath *like = i < DISTINCT_PATHS ? NULL : point->traces->pdata[i % DISTINCT_PATHS];
+        const SeedPath *like =
+            i < DISTINCT_PATHS ? NULL : point->seed_paths->pdata[i % DISTINCT_PATHS];
         g_autoptr(GArray) blocks =
             like ? g_array_ref(like->path) : maze_walk(random, program, 0, path_length);
         coverage_index_add_path(coverage_index, point, i, blocks, 0);
@@ -50,7 +51,7 @@ static Timing time_scoring(unsigned n_blocks, unsigned n_seeds, unsigned path_le
     }
     qsort(times, REPEATS, sizeof *times, compare_times);
     for (unsigned i = 0; i < n_seeds; i++) {
-        const SeedPath *seed_path = point->traces->pdata[i];
+        const SeedPath *seed_path = point->seed_paths->pdata[i];
         covered += seed_path->path->len;
         reachable += seed_path->reachable;
     }

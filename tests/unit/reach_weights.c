@@ -96,7 +96,7 @@ static void test_slow_seeds_are_drawn_less(void)
     add_seed(&example, "A C M L", 10000000);
     add_seed(&example, "A C M L", 40000000);
     rarity_free(coverage_index_score(example.coverage_index));
-    g_autofree double *chances = weights_chances(example.point->traces);
+    g_autofree double *chances = weights_chances(example.point->seed_paths);
     g_assert_cmpfloat_with_epsilon(chances[0], 0.8, 0.001);
     g_assert_cmpfloat_with_epsilon(chances[1], 0.2, 0.001);
 }

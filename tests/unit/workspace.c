@@ -71,7 +71,7 @@ static void expect_compiled(const Fixture *f, const char *units)
     scratch_expect(f->tree, "grep -o '[a-z]*\\.c$' ../build.log | sort | xargs", units);
 }
 
-static void test_incremental(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_only_what_changed_is_rebuilt(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     g_assert_true(update(f));
     scratch_expect(f->tree, IS_INSTRUMENTED("show") " && ./show && touch ../records/old", "1");
@@ -96,7 +96,7 @@ static void test_incremental(Fixture *f, G_GNUC_UNUSED const void *name)
     scratch_expect(f->root, "ls | xargs", "Makefile outer.h show.c sub vivo.conf");
 }
 
-static void test_starts_clean(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_another_recipe_starts_from_nothing(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     f->recipe.build = "mkdir once && echo $VIVO_SANITIZERS >>built";
     update(f);
@@ -179,7 +179,7 @@ static void test_keeps_time_order(Fixture *f, G_GNUC_UNUSED const void *name)
     scratch_expect(f->tree, "cat order", "a now");
 }
 
-static void test_links(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_links_never_lead_out_of_the_copy(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     scratch_write(f->scratch, "shared/x", "outside\n");
     scratch_run(f->root, "ln -s sub near && ln -s \"$PWD/sub\" absolute && ln -s ../shared far && "
@@ -193,7 +193,8 @@ static void test_links(Fixture *f, G_GNUC_UNUSED const void *name)
     g_assert_true(update(f));
 }
 
-static void test_other_source(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_another_source_folder_builds_incrementally(Fixture *f,
+                                                            G_GNUC_UNUSED const void *name)
 {
     scratch_run(
         f->root,
@@ -211,7 +212,7 @@ static void test_other_source(Fixture *f, G_GNUC_UNUSED const void *name)
     }
 }
 
-static void test_failure(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_a_failed_build_is_explained(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     g_autoptr(GError) error = NULL;
     scratch_write(f->root, "other.c", "int broken = ;\n");
@@ -236,7 +237,7 @@ static void cancel_when_waiting(TaskEvent event, const char *text, void *task)
         task_cancel(*(Task **)task);
 }
 
-static void test_sharing(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_a_workspace_in_use_is_left_alone(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     f->recipe.build = "true";
     update(f);
@@ -272,7 +273,7 @@ static void check_system(Fixture *f, const char *system, const char *program)
     f->recipe.build = NULL;
 }
 
-static void test_cmake(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_cmake_is_guessed_and_builds(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     scratch_write(
         f->root, "CMakeLists.txt",
@@ -281,14 +282,15 @@ static void test_cmake(Fixture *f, G_GNUC_UNUSED const void *name)
     check_system(f, "CMake", "_build/show");
 }
 
-static void test_meson(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_meson_is_guessed_and_builds(Fixture *f, G_GNUC_UNUSED const void *name)
 {
     scratch_write(f->root, "meson.build",
                   "project('show', 'c')\ntest('show', executable('show', 'show.c'))\n");
     check_system(f, "Meson", "_build/show");
 }
 
-static void test_configured(Fixture *f, G_GNUC_UNUSED const void *name)
+static void test_a_configured_checkout_builds_in_the_copy(Fixture *f,
+                                                          G_GNUC_UNUSED const void *name)
 {
     scratch_write(f->root, "configure.ac",
                   "AC_INIT([show], [1])\nAC_SUBST([here], "
@@ -310,20 +312,25 @@ int main(int argc, char **argv)
         const char *folder;
         void (*run)(Fixture *f, const void *name);
     } tests[] = {
-        {"/workspace/incremental", awkward, test_incremental},
-        {"/workspace/starts-clean", awkward, test_starts_clean},
+        {"/workspace/only-what-changed-is-rebuilt", awkward, test_only_what_changed_is_rebuilt},
+        {"/workspace/another-recipe-starts-from-nothing", awkward,
+         test_another_recipe_starts_from_nothing},
         {"/workspace/mends-the-tree", awkward, test_mends_the_tree},
-        {"/workspace/built-checkout", "plain", test_built_checkout},
-        {"/workspace/built-checkout-awkward", awkward, test_built_checkout},
+        {"/workspace/old-output-is-left-behind", "plain", test_built_checkout},
+        {"/workspace/old-output-is-left-behind-in-an-awkward-folder", awkward, test_built_checkout},
         {"/workspace/keeps-tracked-binaries", awkward, test_keeps_tracked_binaries},
         {"/workspace/keeps-time-order", awkward, test_keeps_time_order},
-        {"/workspace/links", awkward, test_links},
-        {"/workspace/other-source", awkward, test_other_source},
-        {"/workspace/failure", awkward, test_failure},
-        {"/workspace/sharing", awkward, test_sharing},
-        {"/workspace/cmake", "with space", test_cmake},
-        {"/workspace/meson", "with space", test_meson},
-        {"/workspace/configured", "plain", test_configured},
+        {"/workspace/links-never-lead-out-of-the-copy", awkward,
+         test_links_never_lead_out_of_the_copy},
+        {"/workspace/another-source-folder-builds-incrementally", awkward,
+         test_another_source_folder_builds_incrementally},
+        {"/workspace/a-failed-build-is-explained", awkward, test_a_failed_build_is_explained},
+        {"/workspace/a-workspace-in-use-is-left-alone", awkward,
+         test_a_workspace_in_use_is_left_alone},
+        {"/workspace/cmake-is-guessed-and-builds", "with space", test_cmake_is_guessed_and_builds},
+        {"/workspace/meson-is-guessed-and-builds", "with space", test_meson_is_guessed_and_builds},
+        {"/workspace/a-configured-checkout-builds-in-the-copy", "plain",
+         test_a_configured_checkout_builds_in_the_copy},
     };
     g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(tests); i++)

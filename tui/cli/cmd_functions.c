@@ -25,7 +25,11 @@ typedef struct {
 
 static const char *role_of(const Function *function)
 {
-    return function->is_public ? "public" : function->is_library ? "internal" : "host";
+    if (function->is_public)
+        return "public";
+    if (function->is_library)
+        return "internal";
+    return "host";
 }
 
 static json_t *strings_to_json(char *const *strings)

@@ -304,9 +304,11 @@ static Page *describe_trouble(const char *trouble, int width, int height)
 void startup_draw(const Startup *startup, Area area)
 {
     const Session *session = workbench_session(startup->workbench);
-    const char *trouble = startup->stage == STAGE_FAILED ? startup->failure
-                          : session->config              ? NULL
-                                                         : session->problem;
+    const char *trouble = NULL;
+    if (startup->stage == STAGE_FAILED)
+        trouble = startup->failure;
+    else if (!session->config)
+        trouble = session->problem;
     area = area_part(area, 1, 1, area.width - 2, area.height - 1);
     g_autoptr(Page) page = trouble
                                ? describe_trouble(trouble, area.width, area.height)

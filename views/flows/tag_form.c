@@ -194,9 +194,11 @@ static void add_settings(TagForm *tag, const ConfigPoint *point)
     if (!point || !point->fuzz.text)
         tag->suggestion =
             suggestion_new(session->program, target_survey(session->target), tag->function);
-    g_autofree char *fuzz = tag->suggestion
-                                ? suggestion_fuzz_text(tag->suggestion)
-                                : g_strdup(point && point->fuzz.text ? point->fuzz.text : "");
+    g_autofree char *fuzz = NULL;
+    if (tag->suggestion)
+        fuzz = suggestion_fuzz_text(tag->suggestion);
+    else
+        fuzz = g_strdup(point && point->fuzz.text ? point->fuzz.text : "");
     tag->old_until = config_format_until(point ? point->until : (ConfigUntil){0});
     const char *until = tag->old_until;
     if (tag->suggestion && tag->suggestion->until)
