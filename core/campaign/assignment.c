@@ -1,29 +1,19 @@
 /* Starting and retiring the worker of a context, and taking in what it reports. */
 
-#include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
-#include "core/store/unexamined.h"
 
 static int64_t on_traced(void *data, const TracedInput *input)
 {
     return point_corpus_take_trace(data, input);
 }
 
-/* The first failure of a kind waits in the store, so that it outlasts a campaign that ends first.
- */
 static void on_failed(void *data, Outcome outcome, uint64_t signature, const ArgValues *values)
 {
     const Assignment *assignment = data;
-    Campaign *campaign = assignment->run->campaign;
     Suspect suspect = {assignment->inputs, assignment->call, outcome, signature};
-    if (!triage_thread_knows(campaign->triage, &suspect)) {
-        g_autoptr(GBytes) bytes = g_bytes_new(values, arg_values_size(values));
-        UnexaminedFailure failure = {signature, outcome, suspect.call->key, suspect.call->host,
-                                     bytes};
-        unexamined_add(campaign->store, assignment->run->name, &failure, campaign_error(campaign));
-    }
-    triage_thread_report(campaign->triage, &suspect, values);
+    if (!trial_holds_failure(assignment->run, &suspect, values))
+        point_run_report_failure(assignment->run, &suspect, values);
 }
 
 static void on_count_failures(void *data, uint64_t signature, uint64_t count)
@@ -80,7 +70,7 @@ static void on_died(void *data, const GError *cause)
         return;
     if (contexts_all_failed(&run->contexts))
         point_run_fail(run, cause);
-    else if (run->inputs->recording->calls->len > 1)
+    else if (run->inputs->recording->calls->len > 1 && !run->is_own)
         task_report(run->campaign->task, TASK_WARNING, "%s goes on without one of its calls: %s",
                     run->name, cause->message);
 }

@@ -4,13 +4,11 @@
 #include "core/base/file_lock.h"
 #include "core/campaign/internal.h"
 #include "core/discovery/discovery.h"
-#include "core/discovery/harnesses.h"
 #include "core/findings/triage/triage.h"
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
 #include "core/store/campaign_state.h"
 #include "core/store/unexamined.h"
-#include "core/tagging/tag.h"
 
 /* Leaves a processor to confirmations and to the user, where there are enough. */
 static unsigned default_jobs(void)
@@ -43,24 +41,6 @@ static bool check_asked_points(const Campaign *campaign, GError **error)
             return error_set(error, VIVO_ERROR_USAGE,
                              "%s is not a point; tag it with `vivo tag %s`", *name, *name);
     }
-    return true;
-}
-
-static bool tag_if_need_be(Campaign *campaign, GError **error)
-{
-    if (config_point_count(config_watch_current(campaign->config)) > 0 || campaign->jobs.has_fuzzed)
-        return true;
-    if (!harnesses_tag(campaign->project, campaign->target, error))
-        return false;
-    g_autoptr(GPtrArray) tagged =
-        tag_automatically(campaign->project, campaign->target, TAG_AUTO_USUAL, error);
-    g_autoptr(Config) config = tagged ? project_load_config(campaign->project, error) : NULL;
-    if (!config)
-        return false;
-    config_watch_accept(campaign->config, config, NULL);
-    for (size_t i = 0; i < config_point_count(config); i++)
-        task_report(campaign->task, TASK_NOTE, "tagged %s automatically: fuzz = %s",
-                    config_point(config, i)->name, config_point(config, i)->fuzz.text);
     return true;
 }
 
@@ -110,11 +90,12 @@ static void sum_up_points(Campaign *campaign, CampaignSummary *summary)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         const PointRun *run = campaign->points.runs->pdata[i];
-        if (!run->tagged)
+        if (!run->tagged && !run->is_own)
             continue;
-        if (!run->failure && !run->has_fuzzed)
+        bool counts = run->tagged && !run->is_candidate && !run->failure;
+        if (counts && !run->has_fuzzed)
             summary->unfuzzed_points++;
-        else if (!run->failure && run->inputs)
+        else if (counts && run->inputs)
             summary->unchecked_seeds += run->corpus.unchecked.length;
         g_autoptr(GPtrArray) failures =
             unexamined_list(campaign->store, run->name, campaign_error(campaign));
@@ -167,7 +148,7 @@ static bool start_triage(Campaign *campaign, GError **error)
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
-    if (!check_asked_points(campaign, error) || !tag_if_need_be(campaign, error) ||
+    if (!check_asked_points(campaign, error) || !trials_start(campaign, error) ||
         !make_scheduler(campaign, error))
         return false;
     if (start_triage(campaign, campaign_error(campaign)))

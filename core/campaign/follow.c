@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
 #include "core/store/requests.h"
+#include "core/tagging/own_points.h"
 
 /* Any spelling of the function will do. */
 static bool names_point(const Program *program, const char *given, const char *point)
@@ -35,6 +36,7 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
         PointRun *run = point_run_find(campaign, name);
         if (!run)
             run = point_run_new(campaign, name);
+        trial_follow(run, own_point_is(config, config_point(config, i)));
         if (point)
             point_run_follow(run, config, point);
         else if (!run->inputs && !run->preparing)
@@ -50,7 +52,7 @@ bool follow_points(Campaign *campaign, Config *config, GError **error)
     }
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
-        if (run->tagged && !config_find_point(config, run->name))
+        if (run->tagged && !run->is_candidate && !config_find_point(config, run->name))
             point_run_untag(run);
     }
     campaign->steering.store_revision = 0;

@@ -31,18 +31,31 @@ typedef struct {
     uint64_t slow_execs;
     double seconds;
 
+    uint64_t crashes;    /* in this campaign, but for those that may be a guest's */
     EngineStatus engine; /* without a name until a worker has run */
     double rate;
     uint64_t execs_reported;
     uint32_t blocks_reported;
 } PointFigures;
 
+/* Of one of vivo's own points: see trials.c. */
+typedef struct {
+    bool under_way;
+    unsigned length;    /* in times the usual */
+    PointFigures began; /* the point's figures then */
+    GPtrArray *held;    /* its failures, until the trial is over */
+    bool tag_is_wrong;
+    bool failure_is_judged;
+} Trial;
+
 /* It lasts as long as the target, also when its point is untagged. */
 typedef struct {
     Campaign *campaign;
     uint32_t number; /* for the scheduler: its place among the campaign's points */
     char *name;
-    bool tagged; /* it is in vivo.conf, and asked for */
+    bool tagged;       /* it is in vivo.conf and asked for, or is a candidate */
+    bool is_own;       /* vivo has chosen it */
+    bool is_candidate; /* it is on trial, and not in vivo.conf */
     bool paused;
     uint64_t digest;     /* of the inputs that it has or is waiting for */
     Task *preparing;     /* or NULL */
@@ -53,6 +66,7 @@ typedef struct {
     Contexts contexts;
     PointCorpus corpus;
     PointFigures figures;
+    Trial trial;
 } PointRun;
 
 /* Times here are in seconds on the monotonic clock. */
@@ -91,6 +105,16 @@ typedef struct {
     GThreadPool *preparers;
     unsigned n_preparing;
 } Points;
+
+typedef struct Candidate Candidate;
+
+typedef struct {
+    GQueue queue; /* of Candidate, those that are being fuzzed too; the next one first */
+    bool has_proposed;
+    bool has_failed; /* vivo.conf cannot be written */
+    double seconds_in_all;
+    double seconds_trying;
+} Trials;
 
 /* What other processes have asked for; see control.h. */
 typedef struct {
@@ -139,6 +163,7 @@ struct Campaign {
 
     Points points;
     Jobs jobs;
+    Trials trials;
     Steering steering;
     Totals totals;
 };
@@ -167,6 +192,31 @@ PointRun *point_run_new(Campaign *campaign, const char *name);
 void point_run_follow(PointRun *run, Config *config, Point *point);
 void point_run_untag(PointRun *run);
 void point_run_fail(PointRun *run, const GError *cause);
+void point_run_report_failure(PointRun *run, const Suspect *suspect, const ArgValues *values);
+
+/* trials.c. The first tags the likeliest points if vivo.conf has none. */
+bool trials_start(Campaign *campaign, GError **error);
+void trials_review(Campaign *campaign);
+void trials_end(Campaign *campaign);
+
+/* Whether a candidate is left to try. */
+bool trials_can_go_on(const Campaign *campaign);
+
+/* A job, or a thread that prepared the point, has spent this long on it. */
+void trials_charge(PointRun *run, double seconds);
+
+/* vivo.conf has the point. Call it before `tagged` is set. */
+void trial_follow(PointRun *run, bool is_own);
+void trial_clear(Trial *trial);
+
+/* True if the failure is not to be reported now. */
+bool trial_holds_failure(PointRun *run, const Suspect *suspect, const ArgValues *values);
+
+/* trial_verdict.c */
+bool trial_shows_wrong_tag(const PointRun *run);
+
+/* One of vivo's own points that is to be retired, with a new string that says why; or NULL. */
+PointRun *trial_find_loser(const Campaign *campaign, char **reason);
 
 /* point_corpus.c */
 void point_corpus_init(PointCorpus *corpus);

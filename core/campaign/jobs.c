@@ -200,6 +200,7 @@ static void account(Job *job)
     holder->run->campaign->totals.execs += status.execs - holder->accounted.execs;
     figures->execs += status.execs - holder->accounted.execs;
     figures->slow_execs += status.slow_execs - holder->accounted.slow_execs;
+    figures->crashes += status.crashes - holder->accounted.crashes;
     figures->seconds += now - job->accounted_at;
     worker_engine(holder->worker, &figures->engine);
     holder->accounted = status;
@@ -217,9 +218,10 @@ void jobs_release(Job *job)
     holder->used_at = campaign_now();
     double seconds = holder->used_at - job->since;
     holder->context->seconds += seconds;
-    scheduler_charge(campaign->scheduler, &job->turn,
-                     campaign->options->execs ? LIMITED_TURN_SECONDS : seconds,
+    double charged = campaign->options->execs ? LIMITED_TURN_SECONDS : seconds;
+    scheduler_charge(campaign->scheduler, &job->turn, charged,
                      holder->accounted.execs - job->first_exec);
+    trials_charge(holder->run, charged);
     holder->context->busy = false;
     holder->job = NULL;
     *job = (Job){0};

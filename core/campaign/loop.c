@@ -26,6 +26,7 @@ static void wait_and_serve(Campaign *campaign)
         store_end(campaign->store, true, campaign_error(campaign));
 }
 
+/* Or may come to have one. */
 static bool has_sound_point(const Campaign *campaign)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
@@ -33,7 +34,7 @@ static bool has_sound_point(const Campaign *campaign)
         if (run->tagged && !run->failure)
             return true;
     }
-    return false;
+    return trials_can_go_on(campaign);
 }
 
 /* If every point fails before any has been fuzzed, the first failure ends the campaign. So
@@ -72,6 +73,8 @@ static void tick(Campaign *campaign)
     worker_pool_watch(campaign->jobs.pool);
     follow_config(campaign);
     follow_store(campaign);
+    if (campaign->phase == PHASE_FUZZING)
+        trials_review(campaign);
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;
@@ -113,6 +116,7 @@ static void wind_down(Campaign *campaign)
 {
     Totals *totals = &campaign->totals;
     totals->ended = campaign_now();
+    trials_end(campaign);
     double grace = loop_grace_seconds(campaign->options);
     end_workers(campaign, grace * GRACE_PART_FOR_WORKERS);
     status_write(campaign);

@@ -11,6 +11,7 @@ typedef struct {
     Task *task;
     PointInputs *inputs;
     GError *failure;
+    double seconds;
 } Preparation;
 
 PointRun *point_run_find(const Campaign *campaign, const char *name)
@@ -38,6 +39,7 @@ PointRun *point_run_new(Campaign *campaign, const char *name)
 static void point_run_free(void *data)
 {
     PointRun *run = data;
+    trial_clear(&run->trial);
     point_corpus_clear(&run->corpus);
     g_clear_error(&run->failure);
     point_inputs_unref(run->inputs);
@@ -71,6 +73,20 @@ void point_run_fail(PointRun *run, const GError *cause)
 {
     g_clear_error(&run->failure);
     run->failure = g_error_copy(cause);
+}
+
+/* The first failure of a kind waits in the store, so that it outlasts a campaign that ends first.
+ */
+void point_run_report_failure(PointRun *run, const Suspect *suspect, const ArgValues *values)
+{
+    Campaign *campaign = run->campaign;
+    if (!triage_thread_knows(campaign->triage, suspect)) {
+        g_autoptr(GBytes) bytes = g_bytes_new(values, arg_values_size(values));
+        UnexaminedFailure failure = {suspect->signature, suspect->outcome, suspect->call->key,
+                                     suspect->call->host, bytes};
+        unexamined_add(campaign->store, run->name, &failure, campaign_error(campaign));
+    }
+    triage_thread_report(campaign->triage, suspect, values);
 }
 
 /* Those that an earlier campaign had no time for. */
@@ -107,7 +123,7 @@ static void take_inputs(PointRun *run, PointInputs *inputs)
     point_corpus_take_inputs(run);
     resume_unexamined(run);
     status_write_host_blocks(run);
-    if (inputs->warning)
+    if (inputs->warning && !run->is_candidate)
         task_report(campaign->task, TASK_WARNING, "%s", inputs->warning);
 }
 
@@ -116,6 +132,8 @@ static void finish_preparation(void *data)
     g_autofree Preparation *done = data;
     PointRun *run = done->run;
     run->campaign->points.n_preparing--;
+    if (!run->campaign->options->execs)
+        trials_charge(run, done->seconds);
     if (run->preparing == done->task) {
         run->preparing = NULL;
         if (done->inputs)
@@ -135,9 +153,11 @@ static void prepare(void *data, void *unused G_GNUC_UNUSED)
 {
     Preparation *work = data;
     const Campaign *campaign = work->run->campaign;
+    double began = campaign_now();
     if (!task_cancelled(work->task, &work->failure))
         work->inputs = point_inputs_new(campaign->project, work->config, work->point, work->task,
                                         &work->failure);
+    work->seconds = campaign_now() - began;
     mailbox_post(campaign->mailbox, finish_preparation, work);
 }
 
@@ -166,7 +186,10 @@ void point_run_follow(PointRun *run, Config *config, Point *point)
     run->digest = digest;
     run->preparing = task_new(NULL, NULL);
     triage_thread_reclassify(campaign->triage, config, point);
-    Preparation work = {run, config_ref(config), point_ref(point), run->preparing, NULL, NULL};
+    Preparation work = {.run = run,
+                        .config = config_ref(config),
+                        .point = point_ref(point),
+                        .task = run->preparing};
     campaign->points.n_preparing++;
     g_thread_pool_push(campaign->points.preparers, g_memdup2(&work, sizeof work), NULL);
 }

@@ -13,12 +13,18 @@ typedef struct {
     double rate;       /* of all points */
     char *message;     /* what keeps it from following vivo.conf; may be NULL */
     GPtrArray *points; /* of PointStatus, in the order of vivo.conf */
+
+    /* Of PointStatus: those that vivo has proposed, and the file lacks. Their states are "trying",
+     * "retired", with the reason as the message, and "untried", in that order. */
+    GPtrArray *candidates;
 } Status;
 
 Status *status_read(const Project *project, const Config *config, Store *store, GError **error);
 
 /* For a campaign that has ended but still holds its claim. */
 Status *status_read_final(const Config *config, Store *store, GError **error);
+
+unsigned status_count_candidates(const Status *status, const char *state);
 
 void status_free(Status *status);
 

@@ -7,7 +7,6 @@
 
 enum {
     UNNAMED_MAX = 3, /* of more corpora or dictionaries, none is taken for all harnesses' */
-    INPUT_BYTES_MAX = 1 << 16,
 };
 
 typedef struct {
@@ -102,43 +101,4 @@ const Function *harness_of_host(const Program *program, const ConfigHost *host)
         return NULL;
     g_autofree char *name = g_strconcat(host->sources.items[0].text, ":" HARNESS_FUNCTION, NULL);
     return program_find(program, name, NULL);
-}
-
-static void write_point(ConfigEdit *edit, const char *root, const ConfigHost *host,
-                        const char *name, const Signature *signature)
-{
-    const char *data = signature->params[0].name;
-    const char *size = signature->params[1].name;
-    g_autofree char *fuzz = g_strdup_printf("%s, %s", data, size);
-    g_autofree char *require =
-        g_strdup_printf("count(%s) == %s && %s <= %d", data, size, size, INPUT_BYTES_MAX);
-    config_edit_set(edit, "point", name, "fuzz", fuzz);
-    config_edit_append(edit, "point", name, "require", require);
-    for (size_t i = 0; i < host->inputs.count; i++)
-        config_edit_append(edit, "point", name, "seeds", host->inputs.items[i].text);
-    g_autoptr(GPtrArray) dictionaries =
-        harness_find_dictionaries(root, host->sources.items[0].text);
-    for (unsigned i = 0; i < dictionaries->len; i++)
-        config_edit_append(edit, "point", name, "dictionary", dictionaries->pdata[i]);
-}
-
-bool harnesses_tag(const Project *project, const Target *target, GError **error)
-{
-    const Program *program = target_program(target);
-    g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(project), error);
-    g_autoptr(Config) config = edit ? config_edit_preview(edit, error) : NULL;
-    if (!config)
-        return false;
-    bool has_changed = false;
-    for (size_t i = 0; i < config_host_count(config); i++) {
-        const ConfigHost *host = config_host(config, i);
-        const Function *harness = harness_of_host(program, host);
-        const Signature *signature = harness ? program_signature(program, harness) : NULL;
-        if (!signature || signature->n_params != 2 || !*signature->params[0].name ||
-            !*signature->params[1].name || config_find_point(config, harness->display_name))
-            continue;
-        write_point(edit, project_root(project), host, harness->display_name, signature);
-        has_changed = true;
-    }
-    return !has_changed || config_edit_commit(edit, error);
 }

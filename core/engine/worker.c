@@ -264,6 +264,7 @@ WorkerStatus worker_status(const Worker *worker)
         return status;
     status.execs = channel->fuzzed;
     status.slow_execs = channel->slow_execs;
+    status.crashes = channel->crashes;
     if (worker->state == WORKER_FUZZING)
         status.execs_left = channel->quota - MIN(status.execs, channel->quota);
     status.choosing_seconds = (double)channel->choosing_ns / 1e9;

@@ -126,6 +126,7 @@ typedef struct {
     WorkerState state;
     uint64_t execs;      /* in its turns */
     uint64_t slow_execs; /* that were cut short */
+    uint64_t crashes;    /* but for those that may be a guest's */
     uint64_t execs_left; /* in this turn */
     unsigned checks_pending;
     double choosing_seconds; /* spent on getting AFL++ to the drawn seeds */

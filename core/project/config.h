@@ -45,6 +45,8 @@ typedef struct {
     int64_t record_time_us; /* the limit for one host */
     int64_t tests_time_us;  /* the limit for the test suite */
     uint64_t history_bytes; /* for built trees of revisions */
+    bool more_points;       /* vivo is to add its own to the user's */
+    ConfigList bans;        /* functions that it must not choose */
 } ConfigProject;
 
 typedef struct {
@@ -80,7 +82,8 @@ typedef struct {
     ConfigUntil until;
     ConfigList seeds; /* files or folders, relative to the root or absolute */
     ConfigList dictionaries;
-    int64_t timeout_us; /* its own, or else the project's */
+    int64_t timeout_us;    /* its own, or else the project's */
+    ConfigValue automatic; /* see core/tagging/own_points.h */
 } ConfigPoint;
 
 /* Overrides for the commits in a range. */

@@ -31,6 +31,10 @@ static const ConfigKey project_keys[] = {
     {"history_cache", KEY_SIZE, PROJECT(history_bytes), "500M",
      "The disk space for built trees of revisions, which replay and bisect use again.",
      .fallback = "2G"},
+    {"more_points", KEY_FLAG, PROJECT(more_points), "yes",
+     .help = "vivo tries points of its own also when all those in the file are yours."},
+    {"ban", KEY_LIST, PROJECT(bans), "png_set_text",
+     .help = "A function that vivo must not choose as a point."},
     {0},
 };
 
@@ -67,6 +71,8 @@ static const ConfigKey point_keys[] = {
      .help = "A dictionary in the format of AFL++."},
     {"timeout", KEY_DURATION, POINT(timeout_us), "5s",
      .help = "Replaces the project's timeout for this point."},
+    {"automatic", KEY_TEXT, POINT(automatic), "5f3a9c01",
+     .help = "vivo has chosen the point, and may retire it. Any edit makes the point yours."},
     {0},
 };
 

@@ -89,11 +89,21 @@ bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64
 double scheduler_share(const Scheduler *scheduler, uint32_t point);
 bool scheduler_is_screening(const Scheduler *scheduler, uint32_t point);
 
+/* Screens the point anew, unless it is being screened. */
+void scheduler_screen(Scheduler *scheduler, uint32_t point);
+
 /* By the host's calls and the seeds together. */
 uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point);
 
 /* Whether one of these blocks is not among those. */
 bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArray *blocks);
+
+/* How many of the library's blocks it covers that none of the `others` does. */
+uint32_t scheduler_blocks_beyond(const Scheduler *scheduler, uint32_t point, const uint32_t *others,
+                                 size_t n_others);
+
+/* For how long it has been fuzzed since it last covered a new block. */
+double scheduler_seconds_without_gain(const Scheduler *scheduler, uint32_t point);
 
 /* The covered blocks, and all that the point could still get to. */
 uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point);

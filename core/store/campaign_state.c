@@ -96,6 +96,7 @@ void point_status_free(PointStatus *status)
     g_free(status->message);
     g_free(status->engine);
     g_free(status->engine_reason);
+    g_free(status->fuzz);
     g_free(status);
 }
 

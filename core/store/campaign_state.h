@@ -23,7 +23,9 @@ typedef struct {
     char *message;       /* why it failed, or a warning; may be NULL */
     char *engine;        /* "rewind", "fork" or "spawn"; NULL before it has run */
     char *engine_reason; /* why not rewind; may be NULL */
-    bool focused;        /* set by status_read alone */
+    bool focused;        /* these three are set by status_read alone */
+    bool automatic;      /* it is one of vivo's own */
+    char *fuzz;          /* of a candidate; NULL for a point of vivo.conf */
     uint64_t execs;
     uint64_t slow_execs; /* that were cut short */
     double seconds;      /* spent fuzzing this point */

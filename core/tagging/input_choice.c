@@ -42,7 +42,7 @@ static GPtrArray *list_programs(const Program *program, const GPtrArray *readers
     return entries;
 }
 
-GPtrArray *input_choice_programs(const Program *program, const Survey *survey)
+GPtrArray *input_choice_programs(const Program *program, const Survey *survey, guint *n_distinct)
 {
     const GPtrArray *readers = survey_readers(survey);
     g_autoptr(GPtrArray) left = list_programs(program, readers);
@@ -67,16 +67,27 @@ GPtrArray *input_choice_programs(const Program *program, const Survey *survey)
         count_new_blocks(program, readers, entry->index, covered);
         g_ptr_array_add(chosen, (void *)entry);
     }
+    *n_distinct = chosen->len;
+    g_ptr_array_extend(chosen, left, NULL, NULL);
     return chosen;
 }
 
-bool input_choice_is_reader(const Survey *survey, const Function *entry, const char *host)
+bool input_choice_program_reads(const Survey *survey, const Function *entry)
+{
+    const GPtrArray *readers = survey_readers(survey);
+    for (guint i = 0; i < readers->len; i++) {
+        if (((const InputReader *)readers->pdata[i])->main == entry->index)
+            return true;
+    }
+    return false;
+}
+
+bool input_choice_host_reads(const Survey *survey, const char *host)
 {
     const GPtrArray *readers = survey_readers(survey);
     for (guint i = 0; i < readers->len; i++) {
         const InputReader *reader = readers->pdata[i];
-        if (reader->main == entry->index &&
-            (!host || g_str_equal(survey_host(survey, reader->host)->name, host)))
+        if (g_str_equal(survey_host(survey, reader->host)->name, host))
             return true;
     }
     return false;

@@ -382,7 +382,7 @@ static Suggestion *suggest_from_samples(const Signature *signature, const GPtrAr
 
 static Suggestion *suggest_input_point(const Survey *survey, const Function *function)
 {
-    if (!survey || !input_choice_is_reader(survey, function, NULL))
+    if (!survey || !input_choice_program_reads(survey, function))
         return NULL;
     const char *fuzz[] = {ARG_INPUT_NAME, NULL};
     const char *reasons[] = {
@@ -435,9 +435,26 @@ void suggestion_free(Suggestion *suggestion)
         return;
     g_strfreev(suggestion->fuzz);
     g_strfreev(suggestion->require);
+    g_strfreev(suggestion->seeds);
+    g_strfreev(suggestion->dictionaries);
     g_strfreev(suggestion->reasons);
     g_free(suggestion->doubt);
     g_free(suggestion);
+}
+
+void suggestion_write(const Suggestion *suggestion, ConfigEdit *edit, const char *name)
+{
+    g_autofree char *list = suggestion_fuzz_text(suggestion);
+    g_autofree char *require = suggestion_require_text(suggestion);
+    config_edit_set(edit, "point", name, "fuzz", list);
+    if (require[0])
+        config_edit_append(edit, "point", name, "require", require);
+    if (suggestion->until)
+        config_edit_set(edit, "point", name, "until", suggestion->until);
+    for (char **path = suggestion->seeds; path && *path; path++)
+        config_edit_append(edit, "point", name, "seeds", *path);
+    for (char **path = suggestion->dictionaries; path && *path; path++)
+        config_edit_append(edit, "point", name, "dictionary", *path);
 }
 
 char *suggestion_fuzz_text(const Suggestion *suggestion)

@@ -5,12 +5,15 @@
 #include "core/args/lang/paths.h"
 #include "core/host/survey.h"
 #include "core/program/program.h"
+#include "core/project/config_edit.h"
 
 /* The lists end in NULL. */
 typedef struct {
     const Function *function;
     char **fuzz;
     char **require;
+    char **seeds; /* these two may be NULL */
+    char **dictionaries;
     const char *until; /* or NULL for the return */
     bool is_file;      /* what it fuzzes is a file that the function is handed */
     char **reasons;    /* for what is fuzzed, and for what is left alone */
@@ -26,6 +29,9 @@ Suggestion *suggestion_new(const Program *program, const Survey *survey, const F
 Suggestion *suggestion_new_automatic(const Program *program, const Survey *survey,
                                      const Function *function);
 void suggestion_free(Suggestion *suggestion);
+
+/* Gives its keys to the point of that name. */
+void suggestion_write(const Suggestion *suggestion, ConfigEdit *edit, const char *name);
 
 /* The values of `fuzz` and of one `require` line; the latter may be empty. */
 char *suggestion_fuzz_text(const Suggestion *suggestion);

@@ -7,7 +7,9 @@
 #include "core/base/strings.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
+#include "core/tagging/harness_points.h"
 #include "core/tagging/later_calls.h"
+#include "core/tagging/own_points.h"
 #include "core/tagging/replica.h"
 #include "core/tagging/undo.h"
 
@@ -54,17 +56,6 @@ const ConfigPoint *tag_find_function(const Config *config, const Program *progra
     return NULL;
 }
 
-static void write_suggestion(ConfigEdit *edit, const char *name, const Suggestion *suggestion)
-{
-    g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
-    g_autofree char *require = suggestion_require_text(suggestion);
-    config_edit_set(edit, SECTION, name, "fuzz", fuzz);
-    if (require[0])
-        config_edit_append(edit, SECTION, name, "require", require);
-    if (suggestion->until)
-        config_edit_set(edit, SECTION, name, "until", suggestion->until);
-}
-
 static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, GError **error)
 {
     ConfigUntil until;
@@ -88,6 +79,7 @@ static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, 
     }
     if (edit->until)
         config_edit_set(file, SECTION, name, "until", edit->until);
+    config_edit_set(file, SECTION, name, OWN_POINT_KEY, NULL);
     return true;
 }
 
@@ -161,21 +153,29 @@ static char **warn(const Target *target, const Function *function, const ConfigP
     return g_strv_builder_end(warnings);
 }
 
-static bool take_suggestion(ConfigEdit *edit, const char *name, const Target *target,
+static Suggestion *find_suggestion(const Target *target, const Config *config,
+                                   const Function *function, bool automatic)
+{
+    g_autoptr(GPtrArray) harnesses = harness_points_suggest(target, config);
+    for (guint i = 0; i < harnesses->len; i++) {
+        if (((const Suggestion *)harnesses->pdata[i])->function == function)
+            return g_ptr_array_steal_index(harnesses, i);
+    }
+    if (automatic)
+        return suggestion_new_automatic(target_program(target), target_survey(target), function);
+    return suggestion_new(target_program(target), target_survey(target), function);
+}
+
+static bool take_suggestion(const Change *change, const char *name, const Target *target,
                             const Function *function, bool automatic, GError **error)
 {
-    const Program *program = target_program(target);
-    g_autoptr(Suggestion) suggestion = NULL;
-    if (automatic)
-        suggestion = suggestion_new_automatic(program, target_survey(target), function);
-    else
-        suggestion = suggestion_new(program, target_survey(target), function);
+    g_autoptr(Suggestion) suggestion = find_suggestion(target, change->before, function, automatic);
     if (!suggestion)
         return error_set(error, VIVO_ERROR_USAGE,
                          "nothing that %s takes looks like input; say what to fuzz, as in `vivo "
                          "tag %s --fuzz PARAMETER`",
                          name, name);
-    write_suggestion(edit, name, suggestion);
+    suggestion_write(suggestion, change->edit, name);
     return true;
 }
 
@@ -210,7 +210,7 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
     const ConfigPoint *old = tag_find_function(change.before, program, function);
     const char *name = old ? old->name : function->display_name;
     if (!edit->fuzz && !(old && old->fuzz.text) &&
-        !take_suggestion(change.edit, name, target, function, edit->automatic, error))
+        !take_suggestion(&change, name, target, function, edit->automatic, error))
         return NULL;
     g_autoptr(Config) after =
         write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;
@@ -252,8 +252,39 @@ bool tag_remove(const Project *project, const char *name, GError **error)
         change_begin(&change, project, error) ? tag_find_point(change.before, name, error) : NULL;
     if (!point)
         return false;
+    /* Or it would come back. */
+    if (own_point_is(change.before, point))
+        config_edit_append(change.edit, "project", NULL, "ban", point->name);
     config_edit_remove_section(change.edit, SECTION, point->name);
     return change_commit(&change, "untag", point->name, error);
+}
+
+bool tag_ban(const Project *project, const Program *program, const char *name, GError **error)
+{
+    g_auto(Change) change = {0};
+    if (!change_begin(&change, project, error))
+        return false;
+    const Function *function =
+        program_find(program, config_resolve_point(change.before, name), error);
+    if (!function)
+        return false;
+    const ConfigPoint *point = tag_find_function(change.before, program, function);
+    if (point)
+        config_edit_remove_section(change.edit, SECTION, point->name);
+    config_edit_append(change.edit, "project", NULL, "ban", function->display_name);
+    return change_commit(&change, "ban", function->display_name, error);
+}
+
+GPtrArray *tag_choose_some(const Target *target, const Config *config, unsigned count,
+                           GError **error)
+{
+    g_autoptr(GPtrArray) chosen = tag_choose(target, config, count);
+    if (chosen->len > 0 || config_point_count(config) > 0)
+        return g_steal_pointer(&chosen);
+    error_set(error, VIVO_ERROR_USAGE,
+              "no function that a host calls takes input that can be tagged safely; choose one "
+              "from `vivo functions` and run `vivo tag FUNC`, add a host, or run `vivo synth`");
+    return NULL;
 }
 
 GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
@@ -262,16 +293,12 @@ GPtrArray *tag_automatically(const Project *project, const Target *target, unsig
     g_auto(Change) change = {0};
     if (!change_begin(&change, project, error))
         return NULL;
-    g_autoptr(GPtrArray) chosen = tag_choose(target, change.before, count);
-    if (!chosen->len && !config_point_count(change.before)) {
-        error_set(error, VIVO_ERROR_USAGE,
-                  "no function that a host calls takes input that can be tagged safely; choose one "
-                  "from `vivo functions` and run `vivo tag FUNC`, add a host, or run `vivo synth`");
+    g_autoptr(GPtrArray) chosen = tag_choose_some(target, change.before, count, error);
+    if (!chosen)
         return NULL;
-    }
     for (guint i = 0; i < chosen->len; i++) {
         const Suggestion *suggestion = chosen->pdata[i];
-        write_suggestion(change.edit, suggestion->function->display_name, suggestion);
+        suggestion_write(suggestion, change.edit, suggestion->function->display_name);
     }
     return !chosen->len || change_commit(&change, "tag", "--auto", error) ? g_steal_pointer(&chosen)
                                                                           : NULL;

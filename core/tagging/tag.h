@@ -26,15 +26,25 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
                 GError **error);
 
 /* Needs no build, so a point whose function is gone can be removed. Its corpus and findings stay.
- */
+ * One of vivo's own is also banned. */
 bool tag_remove(const Project *project, const char *name, GError **error);
 
-/* Up to `count` Suggestions for points that `config` does not have yet, best first: programs
- * that read an input, then library functions that a host calls, with a suggestion beyond doubt.
- * Each reaches code of its own. */
+/* Removes the function's point if it has one, and keeps vivo from choosing it. */
+bool tag_ban(const Project *project, const Program *program, const char *name, GError **error);
+
+/* All Suggestions that are worth a trial, the likeliest first, whatever points `config` has. */
+GPtrArray *tag_propose(const Target *target, const Config *config);
+
+/* Up to `count` Suggestions for points that `config` does not have yet, best first: harnesses,
+ * programs that read an input, then library functions that a host calls, with a suggestion beyond
+ * doubt. Each reaches code of its own. */
 GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count);
 
-/* Tags those, and returns them. It is an error if that leaves vivo.conf without any point. */
+/* The same, but it is an error if there are none, and `config` has no point either. */
+GPtrArray *tag_choose_some(const Target *target, const Config *config, unsigned count,
+                           GError **error);
+
+/* Tags those as the user's, and returns them. */
 GPtrArray *tag_automatically(const Project *project, const Target *target, unsigned count,
                              GError **error);
 

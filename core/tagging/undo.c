@@ -4,6 +4,7 @@
 #include "core/base/files.h"
 #include "core/project/config_edit.h"
 #include "core/store/edits.h"
+#include "core/tagging/own_points.h"
 
 char *undo_snapshot(const Project *project)
 {
@@ -33,7 +34,8 @@ static char *take_step(const Project *project, Store *store, bool redo, GError *
     const char *expected = redo ? edit->old_text : edit->new_text;
     const char *wanted = redo ? edit->new_text : edit->old_text;
     g_autofree char *now = undo_snapshot(project);
-    if (!g_str_equal(now, expected)) {
+    /* A campaign's changes to its own points go back too, and it makes them again. */
+    if (!g_str_equal(now, expected) && !own_points_alone_differ(now, expected)) {
         error_set(error, VIVO_ERROR_USAGE,
                   "cannot %s \"%s\": " CONFIG_FILE_NAME " was edited since; change it by hand",
                   verb, edit->what);

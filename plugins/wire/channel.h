@@ -87,6 +87,7 @@ typedef struct {
     uint32_t has_arena;
     atomic_ullong execs;
     atomic_ullong slow_execs; /* that were cut short */
+    atomic_ullong crashes;    /* but for those that may be a guest's */
     atomic_uint forking;      /* rewinding is not exact often enough to be worth it */
     char fork_reason[96];     /* what last kept an execution from being rewound */
     atomic_ullong failures_tallied;
@@ -161,6 +162,8 @@ static inline uint64_t channel_next_report(uint32_t outcome, uint64_t count)
 static inline ChannelFailure *channel_count_failure(Channel *channel, const ExecStatus *result,
                                                     bool new_coverage)
 {
+    if (result->outcome == OUTCOME_CRASHED && result->host.role != HOST_ROLE_GUEST)
+        channel_count(&channel->crashes);
     ChannelTally *tally = channel_find_tally(channel, result->signature);
     if (tally) {
         channel_count(&tally->count);

@@ -203,11 +203,12 @@ int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t count)
 END
     done
     expect 0 vivo init
-    fuzz_until_found 1 200000
+    run vivo fuzz --execs 1
     has_line '[point "sum_fuzzer.c:LLVMFuzzerTestOneInput"]'
     has_line '[point "other_fuzzer.c:LLVMFuzzerTestOneInput"]'
     has_line 'seeds = fuzz/sum_corpus'
     has_line 'dictionary = fuzz/sum.dict'
+    fuzz_until_found 1 200000
     expect 0 vivo findings
     assert_out tally_sum
 }

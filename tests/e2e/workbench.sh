@@ -62,16 +62,17 @@ has_finding() {
     vivo findings --json | jq -en "input | any(.[]; $1)" >/dev/null
 }
 
-a_first_run_offers_points_and_fuzzes_them() {
+a_first_run_chooses_points_and_fuzzes_them() {
     use_fixture abacus
     rm vivo.conf
     open_terminal vivo
     see 'It seems to be built with make'
     write "./tool '12+(3d+)p'"
     press Enter
-    see '[x] abacus_run'
-    press Enter
+    see 'chosen   by vivo'
     see 'rewind: '
+    press K
+    see 'abacus_run is yours'
     press Space
     see '■ paused'
 
@@ -293,7 +294,7 @@ undoes_edits() {
     assert grep -q 'by hand' vivo.conf
 }
 
-check a_first_run_offers_points_and_fuzzes_them
+check a_first_run_chooses_points_and_fuzzes_them
 check one_key_excludes_a_false_positive
 check bisects_a_finding_and_sees_it_fixed
 check prepares_an_action_as_its_command_does

@@ -135,6 +135,11 @@ static void print_json(const Status *status, const CampaignSummary *summary, uns
 static void print_summary(const Status *status, const CampaignSummary *summary, unsigned open)
 {
     points_print_table(status);
+    unsigned retired = status_count_candidates(status, "retired");
+    unsigned untried = status_count_candidates(status, "untried");
+    if (retired || untried)
+        output_line("of the other candidates, %u retired and %u not tried yet: see `vivo status`",
+                    retired, untried);
     if (summary->unfuzzed_points)
         output_line("%u point%s got no time in this campaign", summary->unfuzzed_points,
                     text_plural(summary->unfuzzed_points));

@@ -8,13 +8,15 @@ static bool run_status(Invocation *call, GError **error)
     g_autoptr(Status) status = store ? status_read(call->project, config, store, error) : NULL;
     if (!status)
         return false;
-    if (call->json)
+    if (call->json) {
         output_json(points_to_json(status));
-    else if (status->points->len)
+        return true;
+    }
+    if (status->points->len)
         points_print_table(status);
     else
-        output_line(
-            "no points yet: `vivo functions` ranks the candidates, and `vivo tag FUNC` adds one");
+        output_line("no points yet: `vivo fuzz` chooses some, and `vivo tag FUNC` adds one");
+    points_print_candidates(status);
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "tui/cli/points.h"
 
+#include <string.h>
+
 #include "core/base/error.h"
 #include "core/base/quantity.h"
 #include "core/campaign/control.h"
@@ -53,13 +55,35 @@ void points_print_table(const Status *status)
         output_line("the campaign keeps its last good version: %s", status->message);
 }
 
+void points_print_candidates(const Status *status)
+{
+    if (status->candidates->len == 0)
+        return;
+    g_autoptr(Table) table = table_new("CANDIDATE", "STATE", "FUZZ", ">EXECS", "WHY", NULL);
+    for (unsigned i = 0; i < status->candidates->len; i++) {
+        const PointStatus *candidate = status->candidates->pdata[i];
+        g_autofree char *execs = quantity_format_count((double)candidate->execs);
+        const char *why = candidate->message ? candidate->message : "";
+        table_cell(table, "%s", candidate->name);
+        table_cell(table, "%s", candidate->state);
+        table_cell(table, "%s", candidate->fuzz);
+        table_cell(table, "%s", execs);
+        table_cell(table, "%.*s", (int)strcspn(why, "\n"), why);
+    }
+    output_line("%s", "");
+    table_print(table);
+    output_line("`vivo keep FUNC` makes a candidate a point of yours, and `vivo ban FUNC` rules "
+                "it out");
+}
+
 static json_t *point_to_json(const PointStatus *point)
 {
     return json_pack(
-        "{so ss so so so sb sI sI sf sf sf sI sI sI sI sI}", "name", output_json_text(point->name),
-        "state", point->state, "engine", output_json_text(point->engine), "engine_reason",
-        output_json_text(point->engine_reason), "message", output_json_text(point->message),
-        "focused", point->focused, "execs", (json_int_t)point->execs, "slow_execs",
+        "{so ss so so so sb sb sI sI sf sf sf sI sI sI sI sI}", "name",
+        output_json_text(point->name), "state", point->state, "engine",
+        output_json_text(point->engine), "engine_reason", output_json_text(point->engine_reason),
+        "message", output_json_text(point->message), "focused", point->focused, "automatic",
+        point->automatic, "execs", (json_int_t)point->execs, "slow_execs",
         (json_int_t)point->slow_execs, "seconds", point->seconds, "rate", point->rate, "share",
         point->share, "contexts", (json_int_t)point->contexts, "seeds", (json_int_t)point->seeds,
         "blocks_host", (json_int_t)point->blocks_host, "blocks_covered",
@@ -71,8 +95,16 @@ json_t *points_to_json(const Status *status)
     json_t *points = json_array();
     for (unsigned i = 0; i < status->points->len; i++)
         json_array_append_new(points, point_to_json(status->points->pdata[i]));
-    return json_pack("{sb sb so so}", "running", status->running, "paused", status->paused,
-                     "message", output_json_text(status->message), "points", points);
+    json_t *candidates = json_array();
+    for (unsigned i = 0; i < status->candidates->len; i++) {
+        const PointStatus *candidate = status->candidates->pdata[i];
+        json_t *object = point_to_json(candidate);
+        json_object_set_new(object, "fuzz", output_json_text(candidate->fuzz));
+        json_array_append_new(candidates, object);
+    }
+    return json_pack("{sb sb so so so}", "running", status->running, "paused", status->paused,
+                     "message", output_json_text(status->message), "points", points, "candidates",
+                     candidates);
 }
 
 static char *find_point(const Project *project, const char *given, GError **error)

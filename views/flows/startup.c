@@ -7,7 +7,6 @@
 #include "views/draw/widgets.h"
 #include "views/flows/campaign.h"
 #include "views/flows/first_run.h"
-#include "views/flows/offer.h"
 
 typedef enum {
     STAGE_ASKING,  /* there is no project yet */
@@ -225,22 +224,17 @@ void startup_notify(Startup *startup, Changes changes)
         jobs_start(workbench_jobs(startup->workbench), &reclassify_job, startup, NULL, NULL);
     if (session_campaign_runs(session)) {
         startup->wants_campaign = false;
-    } else if (startup->wants_campaign && config_point_count(session->config) > 0) {
+    } else if (startup->wants_campaign) {
         startup->wants_campaign = false;
         campaign_start(startup->workbench);
-    } else if (startup->wants_campaign && changes & CHANGED_PROGRAM) {
-        offer_points(workbench_view(startup->workbench));
     }
 }
 
 void startup_fuzz(Startup *startup)
 {
-    const Session *session = workbench_session(startup->workbench);
     startup->wants_campaign = true;
     if (startup->stage == STAGE_FAILED)
         start_build(startup);
-    else if (session->program && config_point_count(session->config) == 0)
-        offer_points(workbench_view(startup->workbench));
     else
         startup_notify(startup, 0);
 }

@@ -1,6 +1,7 @@
 #include "views/flows/tagging.h"
 
 #include "core/base/error.h"
+#include "core/tagging/own_points.h"
 #include "core/tagging/tag.h"
 #include "core/tagging/undo.h"
 #include "views/screens/screens.h"
@@ -118,9 +119,24 @@ const char *tagging_selected_point(View *view)
     return point ? point->name : NULL;
 }
 
+void tagging_keep(View *view)
+{
+    const char *point = tagging_selected_point(view);
+    if (!point)
+        return;
+    char *outcome = g_strdup_printf("%s is yours, and stays; u undoes it", point);
+    start_change(&tag_job, (Change){.workbench = view_workbench(view),
+                                    .functions = list_of(point),
+                                    .automatic = true,
+                                    .outcome = outcome});
+}
+
 static bool run_untag(const JobContext *context, void *data, GError **error)
 {
-    return tag_remove(context->project, ((Change *)data)->functions[0], error);
+    const char *name = ((Change *)data)->functions[0];
+    if (context->target && !config_find_point(context->config, name))
+        return tag_ban(context->project, target_program(context->target), name, error);
+    return tag_remove(context->project, name, error);
 }
 
 void tagging_untag(View *view)
@@ -132,7 +148,10 @@ void tagging_untag(View *view)
         workbench_say(view_workbench(view), ROLE_WARNING, "this is not a point");
         return;
     }
-    char *outcome = g_strdup_printf("untagged %s, keeping its corpus; u undoes it", point);
+    const Config *config = view_session(view)->config;
+    const ConfigPoint *tagged = config_find_point(config, point);
+    const char *verb = tagged && !own_point_is(config, tagged) ? "untagged" : "banned";
+    char *outcome = g_strdup_printf("%s %s, keeping its corpus; u undoes it", verb, point);
     start_change(&job, (Change){view_workbench(view), list_of(point), .outcome = outcome});
 }
 

@@ -12,6 +12,7 @@ void tagging_require(Workbench *workbench, const char *point, const char *constr
 /* Tags each of these functions as suggested. */
 void tagging_take_suggestions(Workbench *workbench, const char *const *functions);
 
+void tagging_keep(View *view);
 void tagging_untag(View *view);
 void tagging_undo(View *view, int redo);
 

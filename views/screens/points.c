@@ -52,14 +52,17 @@ static size_t count_points(View *view)
     const Status *status = view_session(view)->status;
     if (!status)
         return 0;
-    return status->points->len;
+    return status->points->len + status->candidates->len;
 }
 
 static const PointStatus *point_at(View *view, size_t row)
 {
     if (row >= count_points(view))
         return NULL;
-    return view_session(view)->status->points->pdata[row];
+    const Status *status = view_session(view)->status;
+    if (row < status->points->len)
+        return status->points->pdata[row];
+    return status->candidates->pdata[row - status->points->len];
 }
 
 const char *points_selected(Workbench *workbench)
@@ -166,7 +169,8 @@ static Style style_of_state(const char *state)
 {
     if (g_str_equal(state, "failed"))
         return ROLE_BAD | STYLE_BOLD;
-    if (g_str_equal(state, "fuzzing") || g_str_equal(state, "screening"))
+    if (g_str_equal(state, "fuzzing") || g_str_equal(state, "screening") ||
+        g_str_equal(state, "trying"))
         return ROLE_GOOD;
     return g_str_equal(state, "paused") ? ROLE_WARNING : ROLE_FAINT;
 }
@@ -186,7 +190,9 @@ static void draw_point(View *view, size_t row, int column, int width, Line *line
 {
     const Session *session = view_session(view);
     const PointStatus *point = point_at(view, row);
-    if (column == NAME)
+    if (column == NAME && point->fuzz)
+        line_add_text(line, ROLE_FAINT, point->name);
+    else if (column == NAME)
         line_add_text(line, ROLE_NAME | STYLE_BOLD, point->name);
     else if (column == STATE && point->focused && style_of_state(point->state) == ROLE_GOOD)
         line_add_text(line, ROLE_KEY, "focused");
@@ -243,6 +249,15 @@ static void describe_constraints(Page *page, const ConfigPoint *point)
     for (size_t i = 0; i < point->require.count; i++)
         line_add_text(page_add(page, ROLE_HEADING, "%-9s", i ? "" : "require"), ROLE_TEXT,
                       point->require.items[i].text);
+}
+
+static void describe_choice(Page *page, const PointStatus *point)
+{
+    if (point->fuzz)
+        line_add_text(page_add(page, ROLE_HEADING, "fuzz     "), ROLE_TEXT, point->fuzz);
+    if (point->automatic)
+        line_add_text(page_add(page, ROLE_HEADING, "chosen   "), ROLE_FAINT,
+                      "by vivo, which may retire it; K keeps it for good, and d bans it");
 }
 
 static void describe_work(Page *page, const PointStatus *point, int width)
@@ -332,6 +347,7 @@ static void draw_point_detail(View *view, size_t row, Area area)
     g_autoptr(Page) page = page_new();
     if (settings)
         describe_constraints(page, settings);
+    describe_choice(page, point);
     describe_work(page, point, area.width);
     area_page(area, page, 0);
     int y = (int)page->len, rows = MAX((area.height - y - LEAST_CHART) / 2, 2);

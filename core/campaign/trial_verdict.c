@@ -1,0 +1,186 @@
+/* Which of vivo's own points are not worth their time. What counts is the library code that a point
+ * runs and no other does. */
+
+#include "core/args/lang/values.h"
+#include "core/base/text.h"
+#include "core/campaign/internal.h"
+#include "core/store/finding_rows.h"
+
+#define WRONG_TAG_EXECS_MIN 200
+#define WRONG_TAG_SHARE 0.9
+
+#define OWN_BLOCKS_MIN 3
+
+/* More would keep replacing each other's workers. */
+#define POINTS_MAX 8
+
+/* A point counts half when it has been fuzzed for this long without a gain. */
+#define PATIENCE_SECONDS 30.0
+
+bool trial_shows_wrong_tag(const PointRun *run)
+{
+    /* It has found no input at all to start from. */
+    if (run->failure && run->figures.execs == run->trial.began.execs)
+        return true;
+    /* Any bytes can be in a file. */
+    if (run->inputs && arg_spec_is_input(run->inputs->point->spec))
+        return false;
+    uint64_t execs = run->figures.execs - run->trial.began.execs;
+    uint64_t crashes = run->figures.crashes - run->trial.began.crashes;
+    return execs >= WRONG_TAG_EXECS_MIN && (double)crashes >= WRONG_TAG_SHARE * (double)execs;
+}
+
+static bool is_sound(const PointRun *run)
+{
+    return run->tagged && run->inputs && !run->failure;
+}
+
+/* Only a buffer of the very size that the function is told shows a read past its end. A string has
+ * its NUL there, and a host reads a file into a buffer with room to spare. */
+static bool has_exact_buffer(const PointRun *run)
+{
+    const HostCall *call = run->inputs->recording->calls->pdata[0];
+    ArgValue bytes;
+    return !arg_spec_is_input(run->inputs->point->spec) &&
+           arg_values_find_bytes(host_call_values(call), &bytes) && bytes.kind == ARG_BUFFER;
+}
+
+static bool can_replace(const PointRun *other, const PointRun *run)
+{
+    return other != run && is_sound(other) && (has_exact_buffer(other) || !has_exact_buffer(run));
+}
+
+static uint32_t count_own_blocks(const PointRun *run)
+{
+    const Campaign *campaign = run->campaign;
+    g_autoptr(GArray) others = g_array_new(false, false, sizeof(uint32_t));
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *other = campaign->points.runs->pdata[i];
+        if (can_replace(other, run))
+            g_array_append_val(others, other->number);
+    }
+    return scheduler_blocks_beyond(campaign->scheduler, run->number, (const uint32_t *)others->data,
+                                   others->len);
+}
+
+/* The one that covers most of its code; NULL if none covers any. */
+static const PointRun *find_nearest(const PointRun *run)
+{
+    const Campaign *campaign = run->campaign;
+    const PointRun *nearest = NULL;
+    uint32_t least = scheduler_blocks_beyond(campaign->scheduler, run->number, NULL, 0);
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *other = campaign->points.runs->pdata[i];
+        if (!can_replace(other, run))
+            continue;
+        uint32_t beyond =
+            scheduler_blocks_beyond(campaign->scheduler, run->number, &other->number, 1);
+        if (beyond < least) {
+            nearest = other;
+            least = beyond;
+        }
+    }
+    return nearest;
+}
+
+static char *explain_overlap(const PointRun *run, uint32_t own_blocks)
+{
+    const PointRun *nearest = find_nearest(run);
+    if (!nearest)
+        return g_strdup_printf("it runs only %u block%s of the library", own_blocks,
+                               text_plural(own_blocks));
+    if (own_blocks == 0)
+        return g_strdup_printf("other points run all of its code, above all %s", nearest->name);
+    return g_strdup_printf("other points run all but %u of its blocks, above all %s", own_blocks,
+                           nearest->name);
+}
+
+static bool input_changes_nothing(const PointRun *run)
+{
+    for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
+        const Seed *seed = run->corpus.seeds->pdata[i];
+        if (g_str_equal(seed->origin, "fuzzer"))
+            return false;
+    }
+    return scheduler_blocks_covered(run->campaign->scheduler, run->number) <=
+           run->inputs->recording->blocks->len;
+}
+
+/* The user needs the point to work on the finding. */
+static bool has_open_finding(const PointRun *run)
+{
+    unsigned count = 0;
+    findings_count_open(run->campaign->store, (const char *[]){run->name, NULL}, &count, NULL);
+    return count > 0;
+}
+
+static bool may_retire(const PointRun *run)
+{
+    return run->tagged && run->is_own && !run->trial.under_way && !has_open_finding(run);
+}
+
+/* NULL if it has no fault of its own. */
+static char *find_fault(const PointRun *run)
+{
+    if (run->failure)
+        return g_strdup(run->failure->message);
+    if (run->trial.tag_is_wrong)
+        return g_strdup("it fails on nearly every input, so its tag is wrong");
+    if (run->inputs && input_changes_nothing(run))
+        return g_strdup("no change to its input has made it run other code");
+    return NULL;
+}
+
+/* Of equals, the later one goes. */
+static PointRun *find_weakest(const Campaign *campaign, uint32_t *weakest_blocks)
+{
+    PointRun *weakest = NULL;
+    double least_worth = G_MAXDOUBLE;
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        PointRun *run = campaign->points.runs->pdata[i];
+        if (!is_sound(run) || !may_retire(run))
+            continue;
+        uint32_t blocks = count_own_blocks(run);
+        double worth = (double)blocks - OWN_BLOCKS_MIN;
+        if (worth > 0)
+            worth *= PATIENCE_SECONDS / (PATIENCE_SECONDS + scheduler_seconds_without_gain(
+                                                                campaign->scheduler, run->number));
+        if (worth <= least_worth) {
+            weakest = run;
+            least_worth = worth;
+            *weakest_blocks = blocks;
+        }
+    }
+    return weakest;
+}
+
+PointRun *trial_find_loser(const Campaign *campaign, char **reason)
+{
+    unsigned n_tagged = 0;
+    unsigned n_sound = 0;
+    unsigned n_own = 0;
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *run = campaign->points.runs->pdata[i];
+        n_tagged += run->tagged;
+        n_sound += is_sound(run);
+        n_own += is_sound(run) && run->is_own && !run->trial.under_way;
+    }
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        PointRun *run = campaign->points.runs->pdata[i];
+        /* The last one stays, to be fuzzed or to say why it cannot be. */
+        bool is_last = is_sound(run) ? n_sound == 1 : n_tagged == 1 && !trials_can_go_on(campaign);
+        if (!is_last && may_retire(run) && (*reason = find_fault(run)))
+            return run;
+    }
+    uint32_t blocks = 0;
+    PointRun *weakest = n_sound > 1 ? find_weakest(campaign, &blocks) : NULL;
+    if (!weakest || (blocks >= OWN_BLOCKS_MIN && n_own <= POINTS_MAX))
+        return NULL;
+    if (blocks < OWN_BLOCKS_MIN)
+        *reason = explain_overlap(weakest, blocks);
+    else
+        *reason = g_strdup_printf("it runs %u blocks that no other point does, but %d points are "
+                                  "worth more",
+                                  blocks, POINTS_MAX);
+    return weakest;
+}

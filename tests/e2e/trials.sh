@@ -1,0 +1,117 @@
+#!/bin/sh
+# Points by trial: what vivo keeps and retires by itself, and how the user stays in charge.
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+build() {
+    use_fixture trials
+    configure_hosts ./host
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 40000
+    cp vivo.conf tried.conf
+    cp .vivo/store.db tried.db
+}
+
+after_the_trials() {
+    cd "$SHARED" || exit
+    rm -f .vivo/store.db*
+    cp tried.db .vivo/store.db
+    cp tried.conf vivo.conf
+}
+
+afresh() {
+    cd "$SHARED" || exit
+    rm -f .vivo/store.db*
+    configure_hosts "$1"
+}
+
+fuzz_a_little() {
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000 --json
+}
+
+assert_retired() {
+    assert_json --arg name "$1" --arg why "$2" \
+        '.candidates[] | select(.name == $name) | .state == "retired" and (.message | test($why))'
+}
+
+retires_what_adds_nothing_and_says_why() {
+    after_the_trials
+    expect 0 vivo status --json
+    assert_json '.points | map([.name, .automatic]) == [["words_parse", true]]'
+    assert_retired words_set_note 'runs only|no change to its input'
+    assert_retired words_parse_string 'other points run all .* words_parse$'
+    expect 0 vivo status
+    assert grep -q '^words_parse_string  *retired  *text .*other points' "$OUT"
+}
+
+takes_a_tag_that_fails_on_nearly_everything_for_no_finding() {
+    after_the_trials
+    expect 0 vivo status --json
+    assert_retired words_decode_padded 'its tag is wrong'
+    expect 0 vivo findings --json
+    assert_json 'length == 0'
+}
+
+finds_a_bug_in_a_function_that_was_not_among_the_first() {
+    afresh 'QUOTED=1 ./host'
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    assert_equal "$(sed -n '/^fuzzing/q; s/^tagged \(words_parse[a-z_]*\) .*/\1/p' "$ERR")" words_parse
+    expect 0 vivo findings --json
+    assert_json 'map([.point, .kind]) == [["words_parse_quoted", "heap-buffer-overflow"]]'
+}
+
+leaves_the_points_of_the_user_alone() {
+    afresh ./host
+    expect 0 vivo tag words_set_note
+    cp vivo.conf users.conf
+    fuzz_a_little
+    assert_json '.candidates == [] and (.points | map(.automatic) == [false])'
+    assert cmp vivo.conf users.conf
+    sed -i 's/^build = .*/&\nmore_points = yes/' vivo.conf
+    fuzz_a_little
+    assert_json '.points | map([.name, .automatic]) ==
+        [["words_set_note", false], ["words_parse", true]]'
+}
+
+gives_a_point_to_the_user_who_edits_it() {
+    after_the_trials
+    sed -i 's/size <= 4096/size <= 64/' vivo.conf
+    expect 0 vivo status --json
+    assert_json '.points | map(.automatic) == [false]'
+    cp tried.conf vivo.conf
+    sed -i 's/$/\r/' vivo.conf
+    expect 0 vivo status --json
+    assert_json '.points | map(.automatic) == [true]'
+    expect 0 vivo tag words_parse --require 'size >= 1'
+    refute grep -q automatic vivo.conf
+}
+
+keeps_and_bans_candidates() {
+    after_the_trials
+    expect 0 vivo keep words_set_note
+    expect 0 vivo ban words_decode_padded
+    expect 0 vivo untag words_parse
+    sed -i 's/^build = .*/&\nmore_points = yes/' vivo.conf
+    fuzz_a_little
+    assert_json '(.points | map(.name) == ["words_set_note", "words_parse_string"]) and
+        .candidates == []'
+    expect 2 vivo ban words_prase
+    assert_err 'did you mean "words_parse"'
+}
+
+undoes_an_edit_although_vivo_has_changed_its_own_points() {
+    after_the_trials
+    expect 0 vivo keep words_set_note
+    expect 0 vivo ban words_parse
+    expect 0 vivo undo
+    sed -i '/^\[point "words_parse"\]/,/^automatic/d' vivo.conf
+    expect 0 vivo undo
+    assert cmp vivo.conf tried.conf
+}
+
+shared build
+check retires_what_adds_nothing_and_says_why
+check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
+check finds_a_bug_in_a_function_that_was_not_among_the_first
+check leaves_the_points_of_the_user_alone
+check gives_a_point_to_the_user_who_edits_it
+check keeps_and_bans_candidates
+check undoes_an_edit_although_vivo_has_changed_its_own_points
