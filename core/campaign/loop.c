@@ -13,7 +13,7 @@
 #define GRACE_SECONDS_MIN 3.0
 #define GRACE_SECONDS_MAX 30.0
 #define GRACE_SECONDS_UNTIMED 60.0
-#define GRACE_PART_FOR_WORKERS 0.25
+#define GRACE_PART_FOR_WORKERS 0.5
 #define CANCELLED_WORKER_SECONDS 0.3
 
 static void wait_and_serve(Campaign *campaign)

@@ -48,7 +48,8 @@ static Seed *adopt_seed(PointRun *run, Seed *seed)
 }
 
 /* Those that have never run in this build come first, so that short campaigns get through a large
- * corpus one after another. */
+ * corpus one after another. Of the others the latest come first, as the last campaign may have had
+ * no time to check them. */
 static void queue_checks(PointCorpus *corpus)
 {
     g_queue_clear(&corpus->unchecked);
@@ -57,7 +58,7 @@ static void queue_checks(PointCorpus *corpus)
         if (seed->blocks->len == 0)
             g_queue_push_tail(&corpus->unchecked, seed);
     }
-    for (unsigned i = 0; i < corpus->seeds->len; i++) {
+    for (unsigned i = corpus->seeds->len; i-- > 0;) {
         Seed *seed = corpus->seeds->pdata[i];
         if (seed->blocks->len > 0)
             g_queue_push_tail(&corpus->unchecked, seed);

@@ -15,8 +15,10 @@
 #define START_NANOSECONDS 200000000
 #define START_BYTES ((size_t)16 << 20)
 
-/* Inputs that were cut short are run again in a tenth of the time. */
-#define SLOW_REST_FACTOR 9
+/* Inputs that were cut short are run again in a tenth of the time. Checks get another tenth: each
+ * takes a fork, and most seeds are found in the first seconds, when fuzzing gains most. */
+#define REST_FACTOR 9
+#define CHECK_REST_US_MAX G_USEC_PER_SEC
 #define SLOW_WAITING_MAX 64
 #define SLOW_AFTER_STOP_MAX 3
 
@@ -50,6 +52,7 @@ struct WorkerThread {
     GArray *first_seeds; /* of Work, until it has started */
     WorkerProcesses processes;
     int64_t slow_due;
+    int64_t check_due;
     unsigned slow_after_stop;
 
     GMutex lock; /* for the rest */
@@ -350,17 +353,15 @@ static void trace_entry(WorkerThread *thread, const Work *work)
 
 static void retry_slow(WorkerThread *thread, const Work *work)
 {
-    int64_t began = g_get_monotonic_time();
     g_autoptr(ArgValues) values = decode(thread, work->bytes);
     ExecStatus status;
     if (values)
         trace(thread, (TracedInput){.kind = TRACED_SLOW}, values, &status, NULL);
-    int64_t now = g_get_monotonic_time();
-    thread->slow_due = now + (now - began) * SLOW_REST_FACTOR;
 }
 
 static void do_work(WorkerThread *thread, const Work *work)
 {
+    int64_t began = g_get_monotonic_time();
     bool checked = false;
     if (work->kind == WORK_ENTRY)
         trace_entry(thread, work);
@@ -372,16 +373,36 @@ static void do_work(WorkerThread *thread, const Work *work)
         checked = check_seed(thread, work);
     if (checked)
         thread->checks_pending--;
+    int64_t now = g_get_monotonic_time();
+    int64_t rest = (now - began) * REST_FACTOR;
+    if (work->kind == WORK_SLOW)
+        thread->slow_due = now + rest;
+    else if (work->kind != WORK_ENTRY)
+        thread->check_due = now + MIN(rest, CHECK_REST_US_MAX);
 }
 
-/* With the lock held. */
-static Work *pop_work(WorkerThread *thread)
+/* When work of this kind may next be done; G_MAXINT64 for never. With the lock held, as the next
+ * one. */
+static int64_t due_time(const WorkerThread *thread, WorkKind kind)
 {
-    bool slow_is_due = g_get_monotonic_time() >= thread->slow_due;
-    if (thread->stopping)
-        slow_is_due = thread->slow_after_stop < SLOW_AFTER_STOP_MAX;
+    if (thread->work[kind].length == 0)
+        return G_MAXINT64;
+    if (thread->stopping && kind == WORK_SLOW && thread->slow_after_stop >= SLOW_AFTER_STOP_MAX)
+        return G_MAXINT64;
+    if (thread->stopping || kind == WORK_ENTRY)
+        return 0;
+    return kind == WORK_SLOW ? thread->slow_due : thread->check_due;
+}
+
+/* Without work that is due, it sets when some will be. */
+static Work *pop_work(WorkerThread *thread, int64_t *next_due)
+{
+    int64_t now = g_get_monotonic_time();
+    *next_due = G_MAXINT64;
     for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++) {
-        if (thread->work[kind].length == 0 || (kind == WORK_SLOW && !slow_is_due))
+        int64_t due = due_time(thread, kind);
+        *next_due = MIN(*next_due, due);
+        if (due > now)
             continue;
         if (kind == WORK_SLOW && thread->stopping)
             thread->slow_after_stop++;
@@ -394,12 +415,13 @@ static Work *pop_work(WorkerThread *thread)
 static Work *await_work(WorkerThread *thread)
 {
     Work *work;
+    int64_t next_due;
     g_mutex_lock(&thread->lock);
-    while (!(work = pop_work(thread)) && !thread->stopping) {
-        if (thread->work[WORK_SLOW].length)
-            g_cond_wait_until(&thread->changed, &thread->lock, thread->slow_due);
-        else
+    while (!(work = pop_work(thread, &next_due)) && !thread->stopping) {
+        if (next_due == G_MAXINT64)
             g_cond_wait(&thread->changed, &thread->lock);
+        else
+            g_cond_wait_until(&thread->changed, &thread->lock, next_due);
     }
     g_mutex_unlock(&thread->lock);
     return work;
