@@ -99,10 +99,10 @@ static uintptr_t allocate(size_t size, size_t alignment, bool zeroed)
     if (zeroed)
         junk = 0;
     uintptr_t start = arena_small_allocate(size, alignment);
-    if (start) /* No execution may see what an earlier one left. */
-        fill_block(start + junk, 0, size - junk);
-    else
+    if (!start)
         start = arena_large_allocate(size, alignment);
+    else if (size > junk) /* No execution may see what an earlier one left. */
+        fill_block(start + junk, 0, size - junk);
     if (start)
         fill_block(start, JUNK, junk);
     return start;
@@ -119,7 +119,8 @@ void *__vivo_arena_allocate(size_t size, size_t alignment, bool zeroed)
     /* The sanitizer gives an empty block one byte too. */
     if (!size)
         size = 1;
-    watchdog_check_memory(arena.live_bytes + size);
+    if (arena.live_bytes + size > runtime_request->memory_limit)
+        watchdog_check_memory(arena.live_bytes + size);
     uintptr_t start = allocate(size, alignment, zeroed);
     if (!start)
         return NULL;
@@ -150,14 +151,17 @@ bool __vivo_arena_free(void *start)
 {
     if (!is_own(start))
         return false;
-    ArenaBlock block = live_block((uintptr_t)start, true);
-    if (span_holds(arena.small, block.start))
-        arena_small_free(&block, arena.open);
-    else
+    uintptr_t address = (uintptr_t)start;
+    size_t size = span_holds(arena.small, address) ? arena_small_free(address, arena.open) : 0;
+    if (!size) {
+        /* It is a large block, or else this reports the error. */
+        ArenaBlock block = live_block(address, true);
         arena_large_free(&block);
-    arena.live_bytes -= block.size;
+        size = block.size;
+    }
+    arena.live_bytes -= size;
     if (arena.noting_stacks)
-        arena_report_note(block.start, true);
+        arena_report_note(address, true);
     return true;
 }
 

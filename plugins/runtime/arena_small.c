@@ -58,7 +58,7 @@ static KEPT_STRUCT
     size_t accessible;
 
     SlotId oldest; /* the quarantine: freed slots, in that order */
-    SlotId newest;
+    Header *newest;
     size_t quarantined;
     size_t quarantine_max;
 }
@@ -66,11 +66,19 @@ small KEPT;
 
 static size_t redzone_for(size_t size)
 {
-    static const uint32_t slot_limits[] = {64, 128, 512, 4096, 16384, 32768, 65536};
-    size_t redzone = sizeof(Header);
-    for (size_t i = 0; i < COUNT_OF(slot_limits) && size + redzone > slot_limits[i]; i++)
-        redzone *= 2;
-    return redzone;
+    if (size <= 64 - 16)
+        return 16;
+    if (size <= 128 - 32)
+        return 32;
+    if (size <= 512 - 64)
+        return 64;
+    if (size <= 4096 - 128)
+        return 128;
+    if (size <= 16384 - 256)
+        return 256;
+    if (size <= 32768 - 512)
+        return 512;
+    return size <= 65536 - 1024 ? 1024 : 2048;
 }
 
 static unsigned class_for(size_t bytes)
@@ -148,7 +156,7 @@ static inline bool locate(uintptr_t address, Place *place)
 }
 
 /* The watchdog may end the execution anywhere, so no byte is accessible before it is poisoned. */
-static bool grow_lane(unsigned class_id, unsigned lane, size_t needed)
+static __attribute__((noinline)) bool grow_lane(unsigned class_id, unsigned lane, size_t needed)
 {
     uint32_t *accessible = &small.classes[class_id].accessible[lane];
     size_t wanted = PAGE_UP(needed + needed / 4 + GROWTH_MIN);
@@ -217,28 +225,32 @@ static void release_oldest(void)
     slots->reusable = id;
 }
 
-static void quarantine(const Place *place)
+static void quarantine(Header *header, SlotId id)
 {
-    SlotId id = slot_id(place->class_id, place->index);
     if (small.oldest)
-        slot_of_id(small.newest)->next = id;
+        small.newest->next = id;
     else
         small.oldest = id;
-    small.newest = id;
-    small.quarantined += small.classes[place->class_id].slot_bytes;
+    small.newest = header;
+    small.quarantined += small.classes[class_of_id(id)].slot_bytes;
     while (small.quarantined > small.quarantine_max)
         release_oldest();
 }
 
-void arena_small_free(const ArenaBlock *block, bool reusable)
+size_t arena_small_free(uintptr_t start, bool reusable)
 {
     Place place;
-    if (!locate(block->start, &place))
-        return;
-    slot_at(place.class_id, place.index)->state = FREED;
-    asan_poison(block->start, block->size, ASAN_HEAP_FREED);
+    if (!locate(start, &place) || place.index >= small.classes[place.class_id].count)
+        return 0;
+    Header *header = slot_at(place.class_id, place.index);
+    if (header->state != LIVE || (uintptr_t)header + header->offset != start)
+        return 0;
+    size_t size = header->size;
+    header->state = FREED;
+    asan_poison(start, size, ASAN_HEAP_FREED);
     if (reusable)
-        quarantine(&place);
+        quarantine(header, slot_id(place.class_id, place.index));
+    return size;
 }
 
 bool arena_small_find(uintptr_t address, ArenaBlock *block)

@@ -29,8 +29,9 @@ void arena_small_reset(void);
  */
 uintptr_t arena_small_allocate(size_t size, size_t alignment);
 
-/* Without `reusable` it may be called by any thread, and the slot is never used again. */
-void arena_small_free(const ArenaBlock *block, bool reusable);
+/* Returns the block's size, or 0 if no live block starts at this address of the area. Without
+ * `reusable` it may be called by any thread, and the slot is never used again. */
+size_t arena_small_free(uintptr_t start, bool reusable);
 
 /* As arena_find and arena_holds, for an address in the area. */
 bool arena_small_find(uintptr_t address, ArenaBlock *block);

@@ -56,15 +56,26 @@ static inline uint8_t *asan_shadow(uintptr_t address)
     return (uint8_t *)(address / ASAN_GRANULE + ASAN_SHADOW_OFFSET);
 }
 
-/* A string instruction takes longer to start than a short loop takes to finish. */
+/* A string instruction takes long to start, and the end of a loop is hard to predict. So a short
+ * run is filled from both ends, by stores that may overlap. */
 static inline void asan_fill_shadow(uint8_t *shadow, uint8_t byte, size_t count)
 {
     if (count > 32) {
         sys_fill(shadow, byte, count);
-        return;
+    } else if (count >= 16) {
+        __builtin_memset(shadow, byte, 16);
+        __builtin_memset(shadow + count - 16, byte, 16);
+    } else if (count >= 8) {
+        __builtin_memset(shadow, byte, 8);
+        __builtin_memset(shadow + count - 8, byte, 8);
+    } else if (count >= 4) {
+        __builtin_memset(shadow, byte, 4);
+        __builtin_memset(shadow + count - 4, byte, 4);
+    } else if (count > 0) {
+        shadow[0] = byte;
+        shadow[count / 2] = byte;
+        shadow[count - 1] = byte;
     }
-    for (size_t i = 0; i < count; i++)
-        ((volatile uint8_t *)shadow)[i] = byte;
 }
 
 /* These two take the start of a granule. The first rounds `size` up to whole granules. */
