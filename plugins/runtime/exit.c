@@ -17,11 +17,6 @@ static void note_exit(void)
     exiting = true;
 }
 
-bool exit_under_way(void)
-{
-    return exiting;
-}
-
 /* Takes the place of the sanitizer's function, which dlclose still needs. */
 static void unregister_globals(void *globals, size_t count)
 {

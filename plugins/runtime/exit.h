@@ -5,10 +5,5 @@
  * are left out. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Once, at the point. */
 void exit_prepare(void);
-
-/* Whether a shadow execution of a frozen host is in `exit`. */
-bool exit_under_way(void);

@@ -138,6 +138,13 @@ a_file_is_fuzzed_through_its_name() {
     expect 1 vivo replay "$(json '.[0].id')"
 }
 
+a_mapped_input_cannot_be_read_after_munmap() {
+    with_hosts './tool file input'
+    add_point map_file 'fuzz = path' 'require = is_file(path)'
+    finds map_file SEGV map_file
+    assert_json 'length == 1'
+}
+
 a_failure_that_the_tag_causes_is_no_finding() {
     with_hosts './tool stream input'
     add_point next_byte 'fuzz = stream' 'require = is_file(stream)'
@@ -307,6 +314,7 @@ check a_pointer_that_is_handed_back_points_into_the_hosts_buffer
 check a_buffer_and_its_copy_are_freed_together
 check a_time_after_the_return_hides_no_hang
 check a_file_is_fuzzed_through_its_name
+check a_mapped_input_cannot_be_read_after_munmap
 check a_failure_that_the_tag_causes_is_no_finding
 check a_failure_that_the_sandbox_causes_at_the_hosts_own_call_is_no_finding
 check a_crash_that_the_host_has_by_itself_is_a_finding

@@ -18,6 +18,8 @@
 #define FD_LIMIT 16384
 #define OWN_FDS_FROM 768
 #define KERNELS_O_LARGEFILE 0100000 /* libc has it as 0 */
+#define HOST_FILE_BYTES_MAX ((size_t)256 << 10)
+#define HOST_FILES_MAX 64
 #define DRAIN_BYTES_MAX ((size_t)64 << 20)
 #define DRAIN_PATIENCE_MS 250
 #define REPORT_BYTES_MAX ((size_t)256 << 10) /* of the host's own output; a report always fits */
@@ -30,12 +32,25 @@ typedef enum {
     FD_RUNTIMES,
 } FdState;
 
+/* A small regular file that the host has open. It is read once for all executions. */
 typedef struct {
+    struct stat status;
+    int flags;
+    off_t offset;
+    uint8_t bytes[];
+} HostFile;
+
+typedef struct {
+    /* For this execution. */
     Descriptor descriptor;
     FdState state;
+    bool is_set_aside;
+
+    /* Of the host's descriptor, for all executions. */
     bool was_cut; /* at the point, so that it is a sink */
     bool close_on_exec;
-    int original; /* where the host's has been set aside; or 0 */
+    int spare; /* a duplicate, once it has been set aside; or 0 */
+    const HostFile *file;
 } Entry;
 
 static KEPT_STRUCT
@@ -43,6 +58,7 @@ static KEPT_STRUCT
     Entry *entries;
     int *touched; /* by this execution */
     size_t n_touched;
+    unsigned n_host_files;
     int null;
     int report; /* or 0 */
     size_t reported;
@@ -219,13 +235,19 @@ static void set_state(int fd, FdState state)
 static void keep_original(int fd)
 {
     Entry *entry = &descriptors.entries[fd];
-    entry->close_on_exec = SYS(fcntl, fd, F_GETFD) == FD_CLOEXEC;
-    /* With threads there is no rewind, and a second descriptor would keep a pipe from closing. */
-    int original = descriptors.threaded ? -1 : descriptors_adopt((int)SYS(dup, fd));
-    if (original < 0)
-        rewind_give_up("uses more descriptors than can be kept");
-    else
-        entry->original = original;
+    if (!entry->spare) {
+        long flags = SYS(fcntl, fd, F_GETFD);
+        if (flags < 0)
+            return;
+        entry->close_on_exec = flags & FD_CLOEXEC;
+        /* With threads there is no rewind, and a duplicate would keep a pipe from closing. */
+        int spare = descriptors.threaded ? -1 : descriptors_adopt((int)SYS(dup, fd));
+        if (spare < 0)
+            rewind_give_up("uses more descriptors than can be kept");
+        else
+            entry->spare = spare;
+    }
+    entry->is_set_aside = true;
     set_state(fd, FD_PRIVATE);
 }
 
@@ -248,6 +270,32 @@ static OpenFile *open_stand_in_for(int fd, const struct stat *status)
     return new_open_file(file, (int)SYS(fcntl, fd, F_GETFL), SYS(lseek, fd, 0, SEEK_CUR));
 }
 
+/* NULL if it is too large. The size of a file in /proc says nothing. */
+static const HostFile *read_host_file(int fd, const struct stat *status)
+{
+    size_t size = (size_t)status->st_size;
+    if (size > HOST_FILE_BYTES_MAX || descriptors.n_host_files == HOST_FILES_MAX)
+        return NULL;
+    descriptors.n_host_files++;
+    HostFile *file = sys_reserve(sizeof *file + size + 1);
+    long source = descriptors_reopen(fd, O_RDONLY);
+    long got = SYS(read, source, file->bytes, size + 1);
+    SYS(close, source);
+    file->status = *status;
+    file->flags = (int)SYS(fcntl, fd, F_GETFL);
+    file->offset = SYS(lseek, fd, 0, SEEK_CUR);
+    return got == (long)size ? file : NULL;
+}
+
+static OpenFile *open_host_file(const HostFile *host)
+{
+    StandIn *file = files_find(&host->status);
+    if (!file)
+        file = files_stand_in_for(&host->status,
+                                  contents_of_bytes(host->bytes, (size_t)host->status.st_size));
+    return new_open_file(file, host->flags, host->offset);
+}
+
 /* Others share the offset of the host's descriptor, and any events that it has to give. */
 static void replace_by_private(int fd, const struct stat *status)
 {
@@ -268,13 +316,19 @@ static void replace_by_private(int fd, const struct stat *status)
 static bool begin_to_use(int fd, Entry *entry)
 {
     struct stat status = {0};
-    if (!entry->was_cut && SYS(fstat, fd, &status) < 0)
+    if (entry->file)
+        status = entry->file->status;
+    else if (!entry->was_cut && SYS(fstat, fd, &status) < 0)
         return false;
     set_state(fd, FD_USED);
     entry->descriptor = (Descriptor){.is_sink = entry->was_cut};
     if (entry->was_cut || links_own_threads(fd, &status))
         return true;
-    if (S_ISREG(status.st_mode))
+    if (S_ISREG(status.st_mode) && !entry->file)
+        entry->file = read_host_file(fd, &status);
+    if (entry->file)
+        entry->descriptor.open = open_host_file(entry->file);
+    else if (S_ISREG(status.st_mode))
         entry->descriptor.open = open_stand_in_for(fd, &status);
     if (!entry->descriptor.open)
         replace_by_private(fd, &status);
@@ -314,8 +368,7 @@ bool descriptors_set_aside(int fd)
     const Entry *entry = find_entry(fd);
     if (!entry)
         return false;
-    bool is_hosts = entry->state == FD_UNTOUCHED || entry->state == FD_USED;
-    if (is_hosts && SYS(fcntl, fd, F_GETFD) >= 0)
+    if (entry->state == FD_UNTOUCHED || entry->state == FD_USED)
         keep_original(fd);
     return true;
 }
@@ -376,12 +429,12 @@ void descriptors_undo(void)
     for (; descriptors.n_touched > 0; descriptors.n_touched--) {
         int fd = descriptors.touched[descriptors.n_touched - 1];
         Entry *entry = &descriptors.entries[fd];
-        if (entry->original) {
-            SYS(dup3, entry->original, fd, entry->close_on_exec ? O_CLOEXEC : 0);
-            descriptors_discard(entry->original);
-        } else if (entry->state == FD_PRIVATE) {
+        if (entry->is_set_aside)
+            SYS(dup3, entry->spare, fd, entry->close_on_exec ? O_CLOEXEC : 0);
+        else if (entry->state == FD_PRIVATE)
             SYS(close, fd);
-        }
-        *entry = (Entry){.was_cut = entry->was_cut};
+        entry->descriptor = (Descriptor){0};
+        entry->state = FD_UNTOUCHED;
+        entry->is_set_aside = false;
     }
 }

@@ -1,6 +1,5 @@
 #include "plugins/runtime/sandbox/shortcuts.h"
 
-#include <string.h>
 #include <sys/mman.h>
 
 #include "plugins/runtime/code.h"
@@ -131,7 +130,7 @@ static uintptr_t possible_target(const uint8_t *code)
     if (code[0] != 0xe9 && !(code[-1] == 0x0f && (code[0] & 0xf0) == 0x80))
         return 0;
     int32_t distance;
-    sys_copy(&distance, code + 1, sizeof distance);
+    __builtin_memcpy(&distance, code + 1, sizeof distance);
     return (uintptr_t)code + CODE_JUMP_BYTES + distance;
 }
 
