@@ -41,6 +41,18 @@ static bool await_end(Launch *launch)
     return false;
 }
 
+static bool has_opened_argument(GBytes *log)
+{
+    LogCursor cursor = log_cursor(log);
+    for (LogRecord record; log_next(&cursor, &record);) {
+        const LogInput *input =
+            record.kind == LOG_INPUT ? log_take(&record.body, sizeof *input) : NULL;
+        if (input && input->named && input->path_size > 0)
+            return true;
+    }
+    return false;
+}
+
 GuessedRun *guessed_run_new(const RunSetting *setting, const char *command)
 {
     GuessedRun *run = g_new0(GuessedRun, 1);
@@ -59,6 +71,7 @@ GuessedRun *guessed_run_new(const RunSetting *setting, const char *command)
         const ProcessStatus *status = launch_status(launch);
         run->blocks = log_blocks(setting->program, log);
         run->output = request_folder_output(launch_request_folder(launch));
+        run->opened_argument = has_opened_argument(log);
         run->succeeded = process_status_ok(status);
         run->crashed = status->signal || strstr(run->output, "Sanitizer: ");
     }

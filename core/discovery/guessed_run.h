@@ -16,8 +16,9 @@ typedef struct {
     GArray *blocks;         /* all that it covered: sorted uint32_t */
     GArray *library_blocks; /* those of them that are library code */
     char *output;
-    bool succeeded; /* it exited with status 0 */
-    bool crashed;   /* a signal or a sanitizer ended it */
+    bool opened_argument; /* it opened a file on its command line for reading */
+    bool succeeded;       /* it exited with status 0 */
+    bool crashed;         /* a signal or a sanitizer ended it */
     bool overdue;
 } GuessedRun;
 

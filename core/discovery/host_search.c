@@ -18,9 +18,9 @@ enum {
     HELPERS_MAX = 8,      /* sources beside one of those */
     READERS_KEPT_MAX = 6, /* hosts that read a file */
     OTHERS_KEPT_MAX = 12,
-    LEAST_NEW_PERCENT = 5,  /* of a host's blocks, that no earlier host covers */
-    SECONDS_WITH_HOSTS = 8, /* for trying programs, once there is something to fuzz */
-    SECONDS_WITHOUT = 60,
+    LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
+    SECONDS_WITH_HOSTS = 10, /* for trying programs, once there is something to fuzz */
+    SECONDS_WITHOUT = 40,
 };
 
 typedef struct {
@@ -35,7 +35,7 @@ typedef struct {
     GPtrArray *hosts; /* of FoundHost */
 
     /* While programs are being tried, by several threads. */
-    int64_t began;
+    TimeBudget budget;
     GAsyncQueue *variants; /* of FoundHost, with a mode */
     int has_found;
     int n_untried;
@@ -205,25 +205,24 @@ static bool is_in_a_program(const HostSearch *search, const char *source)
     return false;
 }
 
-static int64_t deadline(const HostSearch *search)
+static void start_budget(HostSearch *search)
 {
     bool has_hosts = search->suite->log || g_atomic_int_get(&search->has_found);
-    return search->began +
-           (int64_t)(has_hosts ? SECONDS_WITH_HOSTS : SECONDS_WITHOUT) * G_USEC_PER_SEC;
+    search->budget = time_budget_start(has_hosts ? SECONDS_WITH_HOSTS : SECONDS_WITHOUT);
 }
 
 /* Tools and examples come before tests, which are left out if the suite has served. */
 static bool add_unbuilt_programs(HostSearch *search, GError **error)
 {
     unsigned count = 0;
-    search->began = g_get_monotonic_time();
+    start_budget(search);
     for (int tests = 0; tests <= !search->suite->log; tests++) {
         for (unsigned i = 0; i < search->sources->len && count < UNBUILT_MAX; i++) {
             const CSource *source = search->sources->pdata[i];
             if (source->role != C_SOURCE_PROGRAM || source_is_test(source->path) != tests ||
                 name_is_for_other_system(source->path) || is_in_a_program(search, source->path) ||
                 config_mentions(search->config, source->path) ||
-                g_get_monotonic_time() > deadline(search))
+                time_budget_is_spent(&search->budget))
                 continue;
             if (!add_compiled(search, source, error))
                 return false;
@@ -237,23 +236,25 @@ static void try_program(void *host_data, void *search_data)
 {
     FoundHost *host = host_data;
     HostSearch *search = search_data;
-    if (!host->is_harness && g_get_monotonic_time() > deadline(search)) {
+    if (!host->is_harness && time_budget_is_spent(&search->budget)) {
         g_atomic_int_inc(&search->n_untried);
         return;
     }
     RunSetting setting = {search->workspace, search->program, search->task};
     task_report(search->task, TASK_STEP, "trying %s", host->executable);
-    g_auto(GStrv) modes = program_search(&setting, search->kinds, deadline(search), host);
-    for (char **mode = modes; *mode && g_get_monotonic_time() < deadline(search); mode++) {
+    g_auto(GStrv) modes = program_search(&setting, search->kinds, &search->budget, host);
+    for (char **mode = modes; *mode && !time_budget_is_spent(&search->budget); mode++) {
         FoundHost *variant = found_host_with_mode(host, *mode);
-        g_strfreev(program_search(&setting, search->kinds, deadline(search), variant));
+        g_strfreev(program_search(&setting, search->kinds, &search->budget, variant));
         g_async_queue_push(search->variants, variant);
     }
-    if (host->command)
+    if (host->command) {
         g_atomic_int_set(&search->has_found, true);
-    else if (host->is_harness)
+        g_atomic_int_set(&search->budget.seconds, SECONDS_WITH_HOSTS);
+    } else if (host->is_harness) {
         task_report(search->task, TASK_NOTE, "%s is left out: it fails on a plain input",
                     (const char *)host->sources->pdata[0]);
+    }
 }
 
 /* Time may run out, so the likeliest go first: what the suite has not run, and what reads. */
@@ -278,7 +279,7 @@ static bool try_programs(HostSearch *search, unsigned first, GError **error)
     for (unsigned i = first; i < search->hosts->len; i++)
         g_ptr_array_add(queue, search->hosts->pdata[i]);
     g_ptr_array_sort_with_data(queue, compare_urgencies, search);
-    search->began = g_get_monotonic_time();
+    start_budget(search);
     search->variants = g_async_queue_new();
     GThreadPool *pool =
         g_thread_pool_new(try_program, search, (int)g_get_num_processors(), false, NULL);

@@ -1,7 +1,7 @@
 /* Trying every form of command line on every file would take minutes, so the search narrows:
  *
  *   1. The program runs with no argument. That shows its usage, or that it is a test.
- *   2. Each form runs on one file. A form is dropped if it covers the same as the bare run.
+ *   2. Each form runs on one file. A form is dropped if the program takes no notice of it.
  *   3. The other forms run on one file of each kind. The one that covers most is chosen.
  *   4. That form runs on more files of the kinds that it accepted. Those that add coverage are
  *      kept as seeds. */
@@ -51,7 +51,7 @@ static const CommandForm forms[] = {
 
 typedef struct {
     const RunSetting *setting;
-    int64_t deadline;
+    const TimeBudget *budget;
     FoundHost *host;
     char *program; /* as a word for the shell */
     char *usage;
@@ -66,7 +66,7 @@ typedef struct {
 
 static bool is_out_of_time(const ProgramSearch *search)
 {
-    return g_get_monotonic_time() > search->deadline || task_cancelled(search->setting->task, NULL);
+    return time_budget_is_spent(search->budget) || task_cancelled(search->setting->task, NULL);
 }
 
 static const char *output_suffix(const ProgramSearch *search, const CommandForm *form,
@@ -100,7 +100,18 @@ static GuessedRun *run_form(ProgramSearch *search, const CommandForm *form, cons
 
 static bool reads_its_input(const ProgramSearch *search, const GuessedRun *run)
 {
-    return !blocks_equal(run->blocks, search->bare->blocks);
+    return run->opened_argument ||
+           blocks_count_new(run->library_blocks, search->bare->library_blocks) > 0;
+}
+
+/* A program that refuses one file may take another, but one that does its work without it will not.
+ */
+static bool ignores_its_input(const ProgramSearch *search, const GuessedRun *run)
+{
+    if (reads_its_input(search, run))
+        return false;
+    return blocks_equal(run->blocks, search->bare->blocks) ||
+           (run->succeeded && run->library_blocks->len > 0);
 }
 
 static bool is_usable(const ProgramSearch *search, const GuessedRun *run)
@@ -150,7 +161,8 @@ static void choose_form(ProgramSearch *search, const GPtrArray *kinds)
             bool ignores_the_rest = as_argument && blocks_equal(run->blocks, as_argument);
             dropped[f] = run->overdue;
             if (k == 0 && !run->crashed && !search->host->is_harness)
-                dropped[f] |= !reads_its_input(search, run) || (ignores_the_rest && run->succeeded);
+                dropped[f] |=
+                    ignores_its_input(search, run) || (ignores_the_rest && run->succeeded);
             if (f == 0)
                 as_argument = g_array_ref(run->blocks);
             consider(search, run, &forms[f], kind->files->pdata[0]);
@@ -232,9 +244,8 @@ static void adopt_bare_command(const ProgramSearch *search)
     const GuessedRun *run = search->bare;
     if (at_home && !at_home->crashed && at_home->library_blocks->len > run->library_blocks->len)
         run = at_home;
-    /* A tool that only prints its usage may well ask the library for its version. */
-    bool is_usage = !run->succeeded && strcasestr(run->output, "usage");
-    if (run->library_blocks->len > 0 && !run->crashed && !is_usage)
+    /* A test may fail after useful work. A tool that fails has only missed its input. */
+    if (run->library_blocks->len > 0 && !run->crashed && (run->succeeded || host->is_test))
         adopt_command(host, run);
 }
 
@@ -277,14 +288,14 @@ static char *start_command(const FoundHost *host)
     return g_strjoin(" ", program, host->mode, NULL);
 }
 
-GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, int64_t deadline,
+GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, const TimeBudget *budget,
                      FoundHost *host)
 {
     g_autofree char *program = start_command(host);
     g_autoptr(GuessedRun) bare = guessed_run_new(setting, program);
     if (bare->overdue)
         return find_modes("");
-    ProgramSearch search = {setting, deadline, host, program, .bare = bare};
+    ProgramSearch search = {setting, budget, host, program, .bare = bare};
     search.usage = read_usage(&search);
     /* A harness that came with inputs has its corpus. */
     if (host->inputs->len == 0)

@@ -48,6 +48,24 @@ finds_the_command_line() {
     refute grep README vivo.conf
 }
 
+gives_no_file_to_a_program_that_reads_none() {
+    use_project
+    write_makefile
+    cat >tool.c <<'END'
+#include <stdio.h>
+#include "tally.h"
+int main(int argc, char **argv)
+{
+    if (argc > 1)
+        printf("hello, %s\n", argv[1]);
+    return tally_sum((const unsigned char *)"TL\1+", 4) != 1;
+}
+END
+    discover
+    has_line 'run = ./tool'
+    has_no_key input
+}
+
 finds_the_mode_in_the_usage_of_a_program_under_a_macro() {
     use_project
     mv tool.c tool.h
@@ -270,6 +288,7 @@ shared examine_machine
 check finds_the_command_line 1 './tool samples/sign.tl'
 check finds_the_command_line 0 './tool < samples/sign.tl'
 check finds_the_command_line 2 './tool samples/sign.tl vivo-out.tl'
+check gives_no_file_to_a_program_that_reads_none
 check finds_the_mode_in_the_usage_of_a_program_under_a_macro
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
 check keeps_a_test_command_that_the_user_has_edited
