@@ -129,6 +129,7 @@ void fuzz_result_free(FuzzResult *result)
     if (!result)
         return;
     g_clear_pointer(&result->summary.config, config_unref);
+    coverage_summary_clear(&result->summary.coverage);
     g_clear_pointer(&result->status, status_free);
     g_clear_pointer(&result->claim, file_lock_free);
     g_free(result);

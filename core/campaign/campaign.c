@@ -109,6 +109,16 @@ static void sum_up_points(Campaign *campaign, CampaignSummary *summary)
     }
 }
 
+static void sum_up_coverage(Campaign *campaign, CampaignSummary *summary)
+{
+    g_autoptr(Reach) reach = reach_new(campaign->target);
+    if (reach_refresh(reach, config_watch_current(campaign->config), campaign->store,
+                      campaign_error(campaign)))
+        summary->coverage = coverage_summarize(reach);
+    const Totals *totals = &campaign->totals;
+    summary->seconds_without_gain = MAX(totals->ended - MAX(totals->gained_at, totals->began), 0);
+}
+
 /* With the scheduler and the triage thread in place. A failure is left in the campaign. */
 static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
 {
@@ -122,8 +132,10 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     follow_points(campaign, config, campaign->jobs.has_fuzzed ? NULL : campaign_error(campaign));
     task_report(campaign->task, TASK_STEP, "fuzzing");
     loop_run(campaign);
-    if (campaign->phase == PHASE_ENDING)
+    if (campaign->phase == PHASE_ENDING) {
         sum_up_points(campaign, summary);
+        sum_up_coverage(campaign, summary);
+    }
     g_ptr_array_set_size(campaign->points.runs, 0);
     campaign->steering.focus = NULL;
 }

@@ -2,6 +2,7 @@
  * finds in the store. A project has one at a time. */
 #pragma once
 
+#include "core/coverage/summary.h"
 #include "core/engine/engine.h"
 #include "core/host/target.h"
 #include "core/schedule/scheduler.h"
@@ -28,8 +29,10 @@ typedef struct {
 typedef struct {
     double seconds;
     uint64_t execs;
-    double scheduling_seconds; /* on weights, and on getting AFL++ to the drawn seeds */
-    Config *config;            /* the last good one, for the caller to release */
+    double scheduling_seconds;   /* on weights, and on getting AFL++ to the drawn seeds */
+    Config *config;              /* the last good one, for the caller to release */
+    CoverageSummary coverage;    /* for the caller to clear */
+    double seconds_without_gain; /* at its end */
 
     /* What it had no time for. */
     unsigned unfuzzed_points;

@@ -2,6 +2,11 @@
 
 #define CALLS_MAX 16
 #define ALIKE_SHARE 0.1
+
+/* A context's time counts double after this long without a gain, and at most tenfold. */
+#define PATIENCE_SECONDS 3.0
+#define IDLE_FACTOR_MAX 9.0
+
 #define DEATHS_MAX 3
 #define SOUND_EXECS 20000 /* after which a death is not one in a row */
 
@@ -25,6 +30,19 @@ void contexts_clear(Contexts *contexts)
 static double spent_on(const Contexts *contexts, const Context *context)
 {
     return contexts->counts_turns ? context->turns : context->seconds;
+}
+
+static double counted_against(const Contexts *contexts, const Context *context)
+{
+    return contexts->counts_turns ? context->turns : context->seconds + context->idle_seconds;
+}
+
+void context_charge(Context *context, double seconds)
+{
+    context->seconds += seconds;
+    context->idle_seconds +=
+        seconds * MIN(context->seconds_without_gain / PATIENCE_SECONDS, IDLE_FACTOR_MAX);
+    context->seconds_without_gain += seconds;
 }
 
 static bool is_main(const Contexts *contexts, unsigned index)
@@ -61,7 +79,7 @@ static Context *least_served(const Contexts *contexts, bool main_ones)
         Context *context = &contexts->items[i];
         if (!is_free(context) || is_main(contexts, i) != main_ones)
             continue;
-        if (!least || spent_on(contexts, context) < spent_on(contexts, least))
+        if (!least || counted_against(contexts, context) < counted_against(contexts, least))
             least = context;
     }
     return least;

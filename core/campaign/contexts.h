@@ -1,6 +1,7 @@
 /* The contexts of one point, and which of them gets its next turn.
  *
- * The first context, and those in which some seed runs differently, share the point's time evenly.
+ * The first context, and those in which some seed runs differently, share the point's time. Each
+ * gets less of it the longer it has found no new block.
  * The others share a tenth as much. They are not left out, since a bug may need their state
  * although no seed shows a difference. */
 #pragma once
@@ -17,6 +18,8 @@ typedef struct {
     bool failed;
     unsigned turns;
     double seconds; /* in jobs, its workers' starts included */
+    double seconds_without_gain;
+    double idle_seconds; /* count against it on top of `seconds`, for having gained nothing */
     unsigned starts;
     unsigned deaths; /* in a row */
 } Context;
@@ -36,6 +39,9 @@ void contexts_clear(Contexts *contexts);
 
 /* NULL if all are busy or have failed. */
 Context *contexts_choose(const Contexts *contexts);
+
+/* The context has had a job for this long. */
+void context_charge(Context *context, double seconds);
 
 /* The context's worker has died after this many executions. True if its call is now given up,
  * which happens at once if the cause is `permanent`. */

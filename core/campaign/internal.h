@@ -41,9 +41,10 @@ typedef struct {
 /* Of one of vivo's own points: see trials.c. */
 typedef struct {
     bool under_way;
-    unsigned length;    /* in times the usual */
-    PointFigures began; /* the point's figures then */
-    GPtrArray *held;    /* its failures, until the trial is over */
+    unsigned length;     /* in times the usual */
+    PointFigures began;  /* the point's figures then */
+    GPtrArray *held;     /* its failures, until the trial is over */
+    GHashTable *crashed; /* the values, as GBytes, of its first crashes */
     bool tag_is_wrong;
     bool failure_is_judged;
 } Trial;
@@ -131,6 +132,7 @@ typedef struct {
     unsigned unreplayed_findings;
     double choosing_seconds;
     bool has_finding; /* one has become open */
+    double gained_at; /* when the fuzzer last found a block that is new to its point */
 
     /* For the store. */
     double reported_at;

@@ -217,7 +217,7 @@ void jobs_release(Job *job)
     }
     holder->used_at = campaign_now();
     double seconds = holder->used_at - job->since;
-    holder->context->seconds += seconds;
+    context_charge(holder->context, seconds);
     double charged = campaign->options->execs ? LIMITED_TURN_SECONDS : seconds;
     scheduler_charge(campaign->scheduler, &job->turn, charged,
                      holder->accounted.execs - job->first_exec);

@@ -136,6 +136,14 @@ static void take_indirect_calls(Campaign *campaign, const GArray *calls)
                               campaign_error(campaign));
 }
 
+static void note_gain(const Assignment *assignment)
+{
+    if (assignment->context)
+        assignment->context->seconds_without_gain = 0;
+    if (!assignment->run->is_candidate)
+        assignment->run->campaign->totals.gained_at = campaign_now();
+}
+
 int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input)
 {
     PointRun *run = assignment->run;
@@ -155,6 +163,9 @@ int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input
     } else {
         return 0;
     }
+    if (result && input->kind != TRACED_SEED &&
+        scheduler_would_gain(campaign->scheduler, run->number, result->blocks))
+        note_gain(assignment);
     if (result)
         update_seed(assignment, seed, result);
     return seed->id;

@@ -17,6 +17,23 @@
 /* A point counts half when it has been fuzzed for this long without a gain. */
 #define PATIENCE_SECONDS 30.0
 
+/* A few may show a real read past the end, which the room in the host's buffers has hidden. */
+static bool crashes_on_most_host_values(const PointRun *run)
+{
+    unsigned n_crashed = 0;
+    unsigned n_passed = 0;
+    for (unsigned i = 0; run->trial.crashed && i < run->corpus.seeds->len; i++) {
+        const Seed *seed = run->corpus.seeds->pdata[i];
+        if (!g_str_equal(seed->origin, "host"))
+            continue;
+        if (seed->blocks->len > 0)
+            n_passed++;
+        else if (g_hash_table_contains(run->trial.crashed, seed->values))
+            n_crashed++;
+    }
+    return n_crashed > n_passed;
+}
+
 bool trial_shows_wrong_tag(const PointRun *run)
 {
     /* It has found no input at all to start from. */
@@ -25,6 +42,8 @@ bool trial_shows_wrong_tag(const PointRun *run)
     /* Any bytes can be in a file. */
     if (run->inputs && arg_spec_is_input(run->inputs->point->spec))
         return false;
+    if (crashes_on_most_host_values(run))
+        return true;
     uint64_t execs = run->figures.execs - run->trial.began.execs;
     uint64_t crashes = run->figures.crashes - run->trial.began.crashes;
     return execs >= WRONG_TAG_EXECS_MIN && (double)crashes >= WRONG_TAG_SHARE * (double)execs;
@@ -125,7 +144,8 @@ static char *find_fault(const PointRun *run)
     if (run->failure)
         return g_strdup(run->failure->message);
     if (run->trial.tag_is_wrong)
-        return g_strdup("it fails on nearly every input, so its tag is wrong");
+        return g_strdup(
+            "it fails on the hosts' own values or on nearly all others, so its tag is wrong");
     if (run->inputs && input_changes_nothing(run))
         return g_strdup("no change to its input has made it run other code");
     return NULL;

@@ -162,12 +162,15 @@ static void begin_trial(PointRun *run, unsigned lost)
         .length = 1U << MIN(lost, DOUBLINGS_MAX),
         .began = run->figures,
         .held = g_ptr_array_new_with_free_func(held_failure_free),
+        .crashed =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
     };
 }
 
 void trial_clear(Trial *trial)
 {
     g_clear_pointer(&trial->held, g_ptr_array_unref);
+    g_clear_pointer(&trial->crashed, g_hash_table_unref);
     *trial = (Trial){0};
 }
 
@@ -177,7 +180,9 @@ bool trial_holds_failure(PointRun *run, const Suspect *suspect, const ArgValues 
     if (!trial->under_way)
         return trial->tag_is_wrong;
     if (trial->held->len >= HELD_MAX)
-        return false;
+        return trial_shows_wrong_tag(run);
+    if (suspect->outcome == OUTCOME_CRASHED)
+        g_hash_table_add(trial->crashed, g_bytes_new(values, arg_values_size(values)));
     HeldFailure *held = g_new(HeldFailure, 1);
     *held = (HeldFailure){*suspect, arg_values_copy(values)};
     point_inputs_ref(held->suspect.inputs);

@@ -50,6 +50,22 @@ takes_a_tag_that_fails_on_nearly_everything_for_no_finding() {
     assert_json 'length == 0'
 }
 
+takes_a_tag_that_fails_on_the_hosts_values_for_no_finding() {
+    afresh 'BLOCK=1 ./host'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 40000 --json
+    assert_retired words_read_block 'its tag is wrong'
+}
+
+sums_up_what_is_not_covered_and_why() {
+    afresh ./host
+    expect 0 vivo tag words_parse
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 5000
+    assert grep -qE "^covered [0-9]+ of the library's [0-9]+ blocks: " "$OUT"
+    assert grep -qE 'behind branches that no input has taken, [0-9]+ of them at words.c:' "$OUT"
+    assert grep -qE "out of every point's reach, [0-9]+ of them through words_read_block" "$OUT"
+    assert grep -q '^next: ' "$OUT"
+}
+
 finds_a_bug_in_a_function_that_was_not_among_the_first() {
     afresh 'QUOTED=1 ./host'
     expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
@@ -110,6 +126,8 @@ undoes_an_edit_although_vivo_has_changed_its_own_points() {
 shared build
 check retires_what_adds_nothing_and_says_why
 check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
+check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
+check sums_up_what_is_not_covered_and_why
 check finds_a_bug_in_a_function_that_was_not_among_the_first
 check leaves_the_points_of_the_user_alone
 check gives_a_point_to_the_user_who_edits_it

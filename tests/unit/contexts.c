@@ -40,6 +40,18 @@ static void test_distinct_calls_share_evenly(void)
     g_assert_cmpuint(contexts.items[2].turns, ==, 500);
 }
 
+static void test_a_call_that_gains_nothing_loses_its_time(void)
+{
+    g_autoptr(GPtrArray) calls = make_calls(2);
+    g_auto(Contexts) contexts = contexts_make(calls, 1, false);
+    contexts.items[1].distinct = true;
+    for (int turn = 0; turn < 1100; turn++) {
+        context_charge(contexts_choose(&contexts), 1);
+        contexts.items[1].seconds_without_gain = 0;
+    }
+    g_assert_cmpfloat_with_epsilon(contexts.items[0].seconds, 110, 15);
+}
+
 static void test_slow_start_delays_alike_calls(void)
 {
     g_autoptr(GPtrArray) calls = make_calls(2);
@@ -100,6 +112,8 @@ static void test_permanent_cause_fails_everywhere(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/contexts/a-call-that-gains-nothing-loses-its-time",
+                    test_a_call_that_gains_nothing_loses_its_time);
     g_test_add_func("/contexts/alike-calls-share-a-tenth", test_alike_calls_share_a_tenth);
     g_test_add_func("/contexts/distinct-calls-share-evenly", test_distinct_calls_share_evenly);
     g_test_add_func("/contexts/slow-start-delays-alike-calls", test_slow_start_delays_alike_calls);

@@ -7,9 +7,10 @@
 #include "core/campaign/parent_watch.h"
 #include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
+#include "tui/cli/cli.h"
 #include "tui/cli/fuzz_options.h"
+#include "tui/cli/fuzz_summary.h"
 #include "tui/cli/output.h"
-#include "tui/cli/points.h"
 #include "tui/cli/progress.h"
 
 #define PLAIN_LINE_SECONDS 5
@@ -117,53 +118,6 @@ static void show_progress(const Config *config, Store *store, void *data)
                     text_plural(open), status->paused ? "  paused" : "");
 }
 
-static void print_json(const Status *status, const CampaignSummary *summary, unsigned open)
-{
-    json_t *result = points_to_json(status);
-    json_object_update_new(result,
-                           json_pack("{sf sI sf si si si si si sI}", "seconds", summary->seconds,
-                                     "execs", (json_int_t)summary->execs, "scheduling_seconds",
-                                     summary->scheduling_seconds, "open_findings", (int)open,
-                                     "unfuzzed_points", (int)summary->unfuzzed_points,
-                                     "unreplayed_findings", (int)summary->unreplayed_findings,
-                                     "unexamined_crashes", (int)summary->unexamined_crashes,
-                                     "unexamined_hangs", (int)summary->unexamined_hangs,
-                                     "unchecked_seeds", (json_int_t)summary->unchecked_seeds));
-    output_json(result);
-}
-
-static void print_summary(const Status *status, const CampaignSummary *summary, unsigned open)
-{
-    points_print_table(status);
-    unsigned retired = status_count_candidates(status, "retired");
-    unsigned untried = status_count_candidates(status, "untried");
-    if (retired || untried)
-        output_line("of the other candidates, %u retired and %u not tried yet: see `vivo status`",
-                    retired, untried);
-    if (summary->unfuzzed_points)
-        output_line("%u point%s got no time in this campaign", summary->unfuzzed_points,
-                    text_plural(summary->unfuzzed_points));
-    if (summary->unreplayed_findings)
-        output_line(
-            "no time was left to replay %u known finding%s in this build: `vivo build` does that",
-            summary->unreplayed_findings, text_plural(summary->unreplayed_findings));
-    if (summary->unchecked_seeds)
-        output_line("no time was left to run %" G_GUINT64_FORMAT
-                    " seed%s under the sanitizer's own allocator",
-                    summary->unchecked_seeds, text_plural(summary->unchecked_seeds));
-    if (summary->unexamined_hangs)
-        output_line("%u possible hang%s still unexamined: the next `vivo fuzz` goes on with that",
-                    summary->unexamined_hangs, summary->unexamined_hangs == 1 ? " is" : "s are");
-    if (summary->unexamined_crashes)
-        output_line("%u crash%s still unexamined: the next `vivo fuzz` begins with that",
-                    summary->unexamined_crashes,
-                    summary->unexamined_crashes == 1 ? " is" : "es are");
-    if (open)
-        output_line("%u open finding%s: see `vivo findings`", open, text_plural(open));
-    else if (summary->execs && !summary->unexamined_crashes)
-        output_line("no open findings");
-}
-
 static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GError **error)
 {
     if (task_cancelled(task, error))
@@ -178,9 +132,9 @@ static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GEr
 static bool report_result(Invocation *call, const FuzzResult *result, GError **error)
 {
     if (call->json)
-        print_json(result->status, &result->summary, result->open_findings);
+        fuzz_summary_print_json(result);
     else
-        print_summary(result->status, &result->summary, result->open_findings);
+        fuzz_summary_print(result);
     if (result->open_findings || result->summary.unexamined_crashes)
         call->status = 1;
     else if (result->summary.execs == 0)
@@ -215,7 +169,7 @@ const Command command_fuzz = {
     .usage = "[OPTION]...",
     .summary = "run or resume the campaign",
     .details =
-        "With no point in vivo.conf, the best ones are tagged first. Edits to vivo.conf take\n"
+        "Unless all points are yours, vivo chooses its own by trial. Edits to vivo.conf take\n"
         "effect while it runs. The exit status is 1 if it ends with open findings or\n"
         "unexamined crashes, and 3 if it has run no input.",
     .options = options,
