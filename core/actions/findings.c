@@ -1,6 +1,7 @@
 #include "core/actions/findings.h"
 
 #include "core/findings/export/finding_text.h"
+#include "core/findings/proof/proof.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/debug.h"
 
@@ -48,18 +49,22 @@ Finding *action_minimize(const ActionContext *context, const char *id, MinimizeR
     if (!finding || !minimize_finding(context->store, finding, target, context->config, result,
                                       context->task, error))
         return NULL;
+    /* The proof follows the smaller input. */
+    g_autoptr(Prover) prover = prover_new(context->store, target, context->config, context->task);
+    if (finding->proven && !prover_prove(prover, finding->id, error))
+        return NULL;
     return finding_load(context->store, finding->id, error);
 }
 
 bool action_export(const ActionContext *context, const char *id, const char *folder,
-                   ExportForm *form, GError **error)
+                   ExportResult *result, GError **error)
 {
     g_autoptr(Target) target = NULL;
     g_autoptr(Finding) finding = load_in_build(context, id, &target, error);
     if (!finding)
         return false;
     return export_finding(context->store, finding, context->project, target, context->config,
-                          folder, form, context->task, error);
+                          folder, result, context->task, error);
 }
 
 Replay *action_replay(const ActionContext *context, const char *id, GError **error)

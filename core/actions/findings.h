@@ -18,7 +18,7 @@ Finding *action_minimize(const ActionContext *context, const char *id, MinimizeR
 
 /* See export_finding(). */
 bool action_export(const ActionContext *context, const char *id, const char *folder,
-                   ExportForm *form, GError **error);
+                   ExportResult *result, GError **error);
 
 /* A tree that does not build gives the verdict "untestable". */
 Replay *action_replay(const ActionContext *context, const char *id, GError **error);

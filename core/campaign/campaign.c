@@ -130,6 +130,8 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     config_watch_reread(campaign->config);
     status_load_totals(campaign);
     follow_points(campaign, config, campaign->jobs.has_fuzzed ? NULL : campaign_error(campaign));
+    campaign->proof =
+        proof_thread_new(campaign->target, config, campaign->task, campaign_error(campaign));
     task_report(campaign->task, TASK_STEP, "fuzzing");
     loop_run(campaign);
     if (campaign->phase == PHASE_ENDING) {
@@ -185,6 +187,7 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     summary->seconds = totals->ended - totals->began;
     summary->execs = totals->execs;
     summary->unreplayed_findings = totals->unreplayed_findings;
+    summary->untried_proofs = totals->untried_proofs;
     summary->unchecked_seeds += totals->unchecked_seeds;
     summary->scheduling_seconds += totals->choosing_seconds;
     summary->config = config_ref(config_watch_current(campaign->config));

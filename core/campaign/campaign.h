@@ -37,6 +37,7 @@ typedef struct {
     /* What it had no time for. */
     unsigned unfuzzed_points;
     unsigned unreplayed_findings; /* their states are those of an earlier build */
+    unsigned untried_proofs;      /* findings that may be provable */
     unsigned unexamined_crashes;  /* kinds of them; they wait in the store for the next campaign */
     unsigned unexamined_hangs;    /* likewise, with executions that ran out of memory */
     uint64_t unchecked_seeds;     /* not run under the sanitizer's own allocator */

@@ -86,6 +86,7 @@ void follow_store(Campaign *campaign)
         return;
     if (requests->stop)
         campaign->phase = PHASE_ENDING;
+    campaign->steering.stopped |= requests->stop;
     campaign->steering.paused = requests->paused;
     campaign->steering.focus = NULL;
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {

@@ -12,6 +12,7 @@
 #include "core/campaign/campaign.h"
 #include "core/campaign/config_watch.h"
 #include "core/campaign/contexts.h"
+#include "core/campaign/proof_thread.h"
 #include "core/campaign/triage_thread.h"
 #include "core/engine/worker.h"
 
@@ -120,6 +121,7 @@ typedef struct {
 /* What other processes have asked for; see control.h. */
 typedef struct {
     bool paused;
+    bool stopped;
     PointRun *focus;
     uint64_t store_revision; /* at which the requests were read */
 } Steering;
@@ -130,6 +132,7 @@ typedef struct {
     uint64_t execs;
     uint64_t unchecked_seeds;
     unsigned unreplayed_findings;
+    unsigned untried_proofs;
     double choosing_seconds;
     bool has_finding; /* one has become open */
     double gained_at; /* when the fuzzer last found a block that is new to its point */
@@ -162,6 +165,7 @@ struct Campaign {
     Target *target;
     Scheduler *scheduler;
     TriageThread *triage;
+    ProofThread *proof; /* NULL if it could not start */
 
     Points points;
     Jobs jobs;

@@ -112,6 +112,21 @@ static void end_workers(Campaign *campaign, double patience)
     }
 }
 
+/* Proofs take a build. They may use what an early end has left of the campaign's time. */
+static double seconds_for_proofs(const Campaign *campaign)
+{
+    const CampaignOptions *options = campaign->options;
+    const Totals *totals = &campaign->totals;
+    if (campaign->phase != PHASE_ENDING || campaign->failure)
+        return 0;
+    double deadline = totals->ended + GRACE_SECONDS_UNTIMED;
+    if (campaign->steering.stopped)
+        deadline = totals->ended + GRACE_SECONDS_MIN;
+    else if (options->seconds > 0)
+        deadline = MIN(deadline, totals->began + options->seconds + loop_grace_seconds(options));
+    return deadline - campaign_now();
+}
+
 static void wind_down(Campaign *campaign)
 {
     Totals *totals = &campaign->totals;
@@ -123,6 +138,9 @@ static void wind_down(Campaign *campaign)
     double left = MAX(totals->ended + grace - campaign_now(), grace / 2);
     TriageRemains remains = triage_thread_finish(g_steal_pointer(&campaign->triage), left);
     totals->has_finding |= remains.has_news;
+    if (campaign->proof)
+        totals->untried_proofs =
+            proof_thread_finish(g_steal_pointer(&campaign->proof), seconds_for_proofs(campaign));
     if (campaign->phase != PHASE_ENDING)
         return;
     totals->unchecked_seeds += remains.unchecked;

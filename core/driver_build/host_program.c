@@ -12,6 +12,9 @@ enum {
     HEADER_FOLDERS_MAX = 12
 };
 
+#define SCRIPT_MAIN HOST_PROGRAM_FOLDER "/.main.c"
+#define SCRIPT_ARCHIVE HOST_PROGRAM_FOLDER "/.library.a"
+
 struct HostCompiler {
     const Workspace *workspace;
     Task *task;
@@ -101,17 +104,22 @@ static void add_flags(const HostCompiler *compiler, const char *source, GStrvBui
         g_strv_builder_add_many(words, "-idirafter", compiler->header_folders->pdata[i], NULL);
 }
 
-static void add_sources(const char *tree, const char *const *sources, GStrvBuilder *words)
+static bool is_harness(const char *tree, const char *source)
+{
+    g_autofree char *path = g_build_filename(tree, source, NULL);
+    return c_source_role(path) == C_SOURCE_HARNESS;
+}
+
+static void add_sources(const char *tree, const char *const *sources, const char *harness_main,
+                        GStrvBuilder *words)
 {
     g_autofree char *first = g_build_filename(tree, sources[0], NULL);
     g_auto(GStrv) macros = c_source_entry_macros(first);
     for (char **macro = macros; *macro; macro++)
         g_strv_builder_add_many(words, "-D", *macro, NULL);
-    if (c_source_role(first) == C_SOURCE_HARNESS) {
-        /* It comes first, so that it wins over a main() beside the harness. */
-        g_autofree char *harness_main = install_lib_path("vivo-harness.o");
+    /* It comes first, so that it wins over a main() beside the harness. */
+    if (is_harness(tree, sources[0]))
         g_strv_builder_add_many(words, harness_main, "-Wl,--allow-multiple-definition", NULL);
-    }
     bool has_cxx = false;
     for (; *sources; sources++) {
         g_strv_builder_add(words, *sources);
@@ -131,7 +139,8 @@ static bool compile(const HostCompiler *compiler, const char *const *sources,
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     g_strv_builder_add_many(words, "vivo-cc", "-O1", "-w", "-o", executable, NULL);
     add_flags(compiler, sources[0], words);
-    add_sources(tree, sources, words);
+    g_autofree char *harness_main = install_lib_path("vivo-harness.o");
+    add_sources(tree, sources, harness_main, words);
     library_add_link_words(compiler->library, archive, words);
     g_auto(GStrv) argv = g_strv_builder_end(words);
     return library_run(compiler->library, tree, workspace_keep_folder(compiler->workspace), argv,
@@ -195,6 +204,61 @@ bool host_programs_build(const Workspace *workspace, const Config *config, bool 
         task_report(task, TASK_WARNING, "%s", problem->message);
     }
     return true;
+}
+
+/* A unit whose object the build does not keep is compiled again. */
+static void write_archive(GString *script, const Library *library)
+{
+    const GPtrArray *units = library_units(library);
+    g_autoptr(GStrvBuilder) objects = g_strv_builder_new();
+    for (unsigned i = 0; i < units->len; i++) {
+        const LibraryUnit *unit = units->pdata[i];
+        if (!unit->is_library)
+            continue;
+        g_autofree char *made = g_strdup_printf(HOST_PROGRAM_FOLDER "/.%u.o", i);
+        g_strv_builder_add(objects, unit->object ? unit->object : made);
+        if (unit->object)
+            continue;
+        g_auto(GStrv) flags = library_unit_flags(unit);
+        library_append_words(library, g_string_append(script, "$CC -O1 -w -c"), flags);
+        library_append_words(library, script, (char *[]){(char *)unit->file, NULL});
+        g_string_append_printf(script, " -o %s\n", made);
+    }
+    g_auto(GStrv) words = g_strv_builder_end(objects);
+    g_string_append(script, "rm -f " SCRIPT_ARCHIVE "\nar qcs " SCRIPT_ARCHIVE);
+    library_append_words(library, script, words);
+    g_string_append_c(script, '\n');
+}
+
+char *host_program_script(const Workspace *workspace, const Program *program,
+                          const ConfigHost *host)
+{
+    if (!host || host->sources.count == 0)
+        return NULL;
+    g_autofree const char **sources = g_new0(const char *, host->sources.count + 1);
+    for (size_t i = 0; i < host->sources.count; i++)
+        sources[i] = host->sources.items[i].text;
+    const char *tree = workspace_tree(workspace);
+    g_autoptr(HostCompiler) compiler = host_compiler_new(workspace, NULL);
+    compiler->library = library_new(workspace, program, NULL);
+    g_autoptr(GPtrArray) all_sources = c_sources_scan(tree);
+    compiler->header_folders = c_sources_header_folders(all_sources, HEADER_FOLDERS_MAX);
+
+    GString *script = g_string_new("mkdir -p " HOST_PROGRAM_FOLDER "\n");
+    g_autofree char *main_path = install_lib_path("vivo-harness.c");
+    g_autofree char *main_text = files_read(main_path, NULL, NULL);
+    if (main_text && is_harness(tree, sources[0]))
+        g_string_append_printf(script, "cat >" SCRIPT_MAIN " <<'END'\n%sEND\n", main_text);
+    write_archive(script, compiler->library);
+    g_autofree char *executable = g_build_filename(HOST_PROGRAM_FOLDER, host->name, NULL);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "-O1", "-w", "-o", executable, NULL);
+    add_flags(compiler, sources[0], words);
+    add_sources(tree, sources, SCRIPT_MAIN, words);
+    library_add_link_words(compiler->library, SCRIPT_ARCHIVE, words);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    library_append_words(compiler->library, g_string_append(script, "$CC"), argv);
+    return g_string_free(g_string_append_c(script, '\n'), false);
 }
 
 uint64_t host_programs_hash(const Config *config, uint64_t seed)

@@ -27,6 +27,11 @@ void host_compiler_remove(HostCompiler *compiler, const char *name);
 bool host_programs_build(const Workspace *workspace, const Config *config, bool lenient, Task *task,
                          GError **error);
 
+/* Shell commands that compile such a host's program with $CC, at the root of another build of the
+ * same sources. NULL if it has no `source`. */
+char *host_program_script(const Workspace *workspace, const Program *program,
+                          const ConfigHost *host);
+
 /* Chains a hash of all hosts' sources to `seed`. */
 uint64_t host_programs_hash(const Config *config, uint64_t seed);
 

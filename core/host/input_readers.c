@@ -29,6 +29,11 @@ void input_reader_add_function(InputReader *reader, const Function *function)
         g_array_append_val(reader->functions, function->index);
 }
 
+const char *input_path_name(const char *path)
+{
+    return *path ? path : "the standard input";
+}
+
 const char *input_path_in_tree(const char *root, const char *path, bool named)
 {
     const char *relative = files_relative(root, path);

@@ -20,6 +20,9 @@ void input_reader_add_function(InputReader *reader, const Function *function);
 /* `path` is as the process logged it, having seen the tree at `root`. */
 void input_reader_add_input(InputReader *reader, const char *root, const char *path, bool named);
 
+/* Such a path for a reader: itself, or "the standard input". */
+const char *input_path_name(const char *path);
+
 /* The path as an InputReader holds it, borrowed from `path`. NULL for a file of the system, such as
  * a time zone, which is no input. */
 const char *input_path_in_tree(const char *root, const char *path, bool named);

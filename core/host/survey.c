@@ -15,7 +15,8 @@ struct Survey {
     GPtrArray *no_samples;
     GArray *blocks;
     GArray *indirect_calls;
-    GPtrArray *readers;
+    GPtrArray *processes; /* of InputReader, whatever they did with their inputs */
+    GPtrArray *readers;   /* borrowed from those */
     uint32_t n_processes;
 };
 
@@ -42,7 +43,8 @@ Survey *survey_new(const Program *program)
     survey->no_samples = g_ptr_array_new();
     survey->blocks = g_array_new(false, false, sizeof(uint32_t));
     survey->indirect_calls = g_array_new(false, false, sizeof(IndirectCall));
-    survey->readers = g_ptr_array_new_with_free_func((GDestroyNotify)input_reader_free);
+    survey->processes = g_ptr_array_new_with_free_func((GDestroyNotify)input_reader_free);
+    survey->readers = g_ptr_array_new();
     return survey;
 }
 
@@ -61,6 +63,7 @@ void survey_free(Survey *survey)
     g_array_unref(survey->blocks);
     g_array_unref(survey->indirect_calls);
     g_ptr_array_unref(survey->readers);
+    g_ptr_array_unref(survey->processes);
     g_free(survey);
 }
 
@@ -211,8 +214,8 @@ static void read_for_reader(const Reading *reading, InputReader *reader, LogReco
 
 static void find_readers(const Reading *reading)
 {
-    GPtrArray *readers = reading->survey->readers;
-    unsigned first = readers->len;
+    GPtrArray *processes = reading->survey->processes;
+    unsigned first = processes->len;
     g_autoptr(GHashTable) by_process = g_hash_table_new(NULL, NULL);
     LogRecord record;
     uint32_t host;
@@ -224,15 +227,31 @@ static void find_readers(const Reading *reading)
         if (!reader) {
             reader = input_reader_new(host);
             g_hash_table_insert(by_process, GUINT_TO_POINTER(record.process), reader);
-            g_ptr_array_add(readers, reader);
+            g_ptr_array_add(processes, reader);
         }
         read_for_reader(reading, reader, &record);
     }
-    for (unsigned i = readers->len; i-- > first;) {
-        const InputReader *reader = readers->pdata[i];
-        if (reader->main == PROGRAM_NONE || reader->functions->len == 0)
-            g_ptr_array_remove_index(readers, i);
+    for (unsigned i = first; i < processes->len; i++) {
+        InputReader *reader = processes->pdata[i];
+        if (reader->main != PROGRAM_NONE && reader->functions->len > 0)
+            g_ptr_array_add(reading->survey->readers, reader);
     }
+}
+
+GPtrArray *survey_host_inputs(const Survey *survey, const Host *host)
+{
+    GPtrArray *paths = g_ptr_array_new();
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < survey->processes->len; i++) {
+        const InputReader *reader = survey->processes->pdata[i];
+        if (survey_host(survey, reader->host) != host)
+            continue;
+        for (unsigned j = 0; j < reader->paths->len; j++) {
+            if (g_hash_table_add(seen, reader->paths->pdata[j]))
+                g_ptr_array_add(paths, reader->paths->pdata[j]);
+        }
+    }
+    return paths;
 }
 
 uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)

@@ -29,6 +29,9 @@ const GArray *survey_blocks(const Survey *survey);
 /* Of InputReader: the processes that read an input and then called the library. */
 const GPtrArray *survey_readers(const Survey *survey);
 
+/* The paths of all that a host's processes read, as in InputReader. Free the array only. */
+GPtrArray *survey_host_inputs(const Survey *survey, const Host *host);
+
 /* Of IndirectCall. */
 const GArray *survey_indirect_calls(const Survey *survey);
 

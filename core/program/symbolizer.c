@@ -1,5 +1,6 @@
 #include "core/program/symbolizer.h"
 
+#include "core/base/files.h"
 #include "core/program/die.h"
 #include "core/program/internal.h"
 
@@ -14,6 +15,7 @@ typedef struct {
 struct Symbolizer {
     GMutex lock;
     const Program *program;
+    char *other_tree;   /* or NULL */
     GHashTable *images; /* by the path as given */
     GStringChunk *strings;
 };
@@ -36,12 +38,20 @@ Symbolizer *symbolizer_new(const Program *program)
     return symbolizer;
 }
 
+Symbolizer *symbolizer_new_for_tree(const Program *program, const char *tree)
+{
+    Symbolizer *symbolizer = symbolizer_new(program);
+    symbolizer->other_tree = g_strdup(tree);
+    return symbolizer;
+}
+
 void symbolizer_free(Symbolizer *symbolizer)
 {
     if (!symbolizer)
         return;
     g_string_chunk_free(symbolizer->strings);
     g_hash_table_unref(symbolizer->images);
+    g_free(symbolizer->other_tree);
     g_mutex_clear(&symbolizer->lock);
     g_free(symbolizer);
 }
@@ -95,7 +105,10 @@ static const char *name_file(Symbolizer *symbolizer, Dwarf_Die *die, const char 
         file = die_name_path(symbolizer->program, die, path);
     if (!file)
         return NULL;
-    return g_string_chunk_insert_const(symbolizer->strings, file);
+    const char *inside = NULL;
+    if (symbolizer->other_tree)
+        inside = files_relative(symbolizer->other_tree, file);
+    return g_string_chunk_insert_const(symbolizer->strings, inside ? inside : file);
 }
 
 static uint32_t function_of(Symbolizer *symbolizer, Dwarf_Die *die)

@@ -16,6 +16,9 @@ typedef struct {
 
 /* `program` must outlive it. Modules are opened at first use, and stay open. */
 Symbolizer *symbolizer_new(const Program *program);
+
+/* For the modules of another build of the same sources, made in the folder `tree`. */
+Symbolizer *symbolizer_new_for_tree(const Program *program, const char *tree);
 void symbolizer_free(Symbolizer *symbolizer);
 
 /* An array of at least one SourceFrame, innermost first. `module` is any ELF file, absolute or

@@ -138,6 +138,7 @@ static bool save_state(const Workspace *workspace, const WorkspaceRecipe *recipe
     g_key_file_set_string(state, STATE_GROUP, "sanitizers",
                           recipe->sanitizers ? recipe->sanitizers : "address");
     g_key_file_set_string(state, STATE_GROUP, "cflags", recipe->cflags ? recipe->cflags : "");
+    g_key_file_set_boolean(state, STATE_GROUP, "plain", recipe->plain);
     g_autofree char *text = g_key_file_to_data(state, NULL, NULL);
     return files_write(workspace->state_path, text, -1, error);
 }
@@ -191,6 +192,7 @@ GStrv workspace_environment(const Workspace *workspace)
         {"VIVO_CFLAGS", cflags ? cflags : ""},
         {"VIVO_AFL_RUNTIME", afl_runtime},
         {"CCACHE_DISABLE", "1"},
+        {"VIVO_PLAIN", g_key_file_get_boolean(state, STATE_GROUP, "plain", NULL) ? "1" : ""},
     };
     GStrv env = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(outer); i++)

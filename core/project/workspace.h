@@ -29,6 +29,7 @@ typedef struct {
     const char *sanitizers; /* likewise */
     int64_t timeout_us;     /* for the build command, or 0 */
     const char *objects;    /* a folder in which vivo-cc caches objects, or NULL */
+    bool plain;             /* with the sanitizers alone, and no instrumentation */
 } WorkspaceRecipe;
 
 /* The working tree, built as `config` says. It borrows from both. */

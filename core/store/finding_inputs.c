@@ -17,6 +17,8 @@ void finding_input_free(FindingInput *input)
     g_free(input->call);
     g_free(input->host);
     g_free(input->host_stack);
+    g_free(input->input_path);
+    g_free(input->proof.text);
     g_bytes_unref(input->host_values);
     g_bytes_unref(input->values);
     report_free(input->report);
@@ -61,6 +63,10 @@ static FindingInput *read_input(const Query *query)
     input->excluded_by = g_strdup(query_text(query, "excluded_by"));
     input->rules = (uint64_t)query_int(query, "rules");
     input->minimized = query_int(query, "minimized");
+    input->input_path = g_strdup(query_text(query, "input_path"));
+    input->proof.state = (ProofState)query_int(query, "proof");
+    input->proof.target = (uint64_t)query_int(query, "proof_target");
+    input->proof.text = g_strdup(query_text(query, "proof_text"));
     const char *report = query_text(query, "report");
     input->report = report_parse(report, strlen(report));
     return input;
@@ -82,6 +88,13 @@ GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error)
     return query_finish(query, error) ? g_steal_pointer(&inputs) : NULL;
 }
 
+static void bind_proof(Query *query, const Proof *proof)
+{
+    query_bind(query, ":proof", proof->state);
+    query_bind(query, ":proof_target", proof->target);
+    query_bind(query, ":proof_text", proof->text);
+}
+
 bool finding_input_write(Store *store, const char *id, int64_t row, const FindingInput *input,
                          GError **error)
 {
@@ -94,13 +107,15 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
         " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
-        " crash_hash, last_command_hash, untested) VALUES (nullif(:row, 0), :finding,"
+        " crash_hash, last_command_hash, untested, input_path, proof, proof_target, proof_text)"
+        " VALUES (nullif(:row, 0), :finding,"
         " :require, :parameters, :report, :inexact_call,"
         " :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
         " :excluded_by, :rules, :minimized, :command_hash, :host_hash, :library_hash,"
-        " :crash_hash, :last_command_hash, :untested)");
+        " :crash_hash, :last_command_hash, :untested, :input_path, :proof, :proof_target,"
+        " :proof_text)");
     query_bind(query, ":row", row);
     query_bind(query, ":finding", id);
     query_bind(query, ":require", require);
@@ -135,6 +150,8 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":crash_hash", input->fingerprint.crash);
     query_bind(query, ":last_command_hash", input->last_command);
     query_bind(query, ":untested", input->untested);
+    query_bind(query, ":input_path", input->input_path);
+    bind_proof(query, &input->proof);
     return query_run(query, error);
 }
 
@@ -176,6 +193,16 @@ bool finding_input_write_replay(Store *store, const FindingInput *input, GError 
     query_bind(query, ":gone", input->gone);
     query_bind(query, ":untested", input->untested);
     query_bind(query, ":row", input->row);
+    return query_run(query, error);
+}
+
+bool finding_input_set_proof(Store *store, int64_t row, const Proof *proof, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET proof = :proof, proof_target = :proof_target,"
+                         " proof_text = :proof_text WHERE id = :row");
+    bind_proof(query, proof);
+    query_bind(query, ":row", row);
     return query_run(query, error);
 }
 

@@ -56,6 +56,7 @@ static Finding *read_finding(const Query *query)
     finding->in_host = query_int(query, "in_host");
     finding->after_return = query_int(query, "after_return");
     finding->invented = query_int(query, "invented");
+    finding->proven = query_int(query, "proven");
     finding->build = (uint64_t)query_int(query, "build");
     return finding;
 }
@@ -73,7 +74,7 @@ GPtrArray *findings_list(Store *store, const char *point, GError **error)
     g_autoptr(Query) query =
         query_new(store, "SELECT * FROM findings WHERE :point IS NULL"
                          " OR id IN (SELECT finding FROM finding_inputs WHERE point = :point)"
-                         " ORDER BY state, in_host OR invented, class, first_seen, id");
+                         " ORDER BY state, NOT proven, in_host OR invented, class, first_seen, id");
     query_bind(query, ":point", point);
     return read_findings(query, error);
 }
@@ -130,6 +131,20 @@ GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, G
     return query_strings(query, "finding", error);
 }
 
+GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "SELECT f.id AS id FROM findings f JOIN finding_inputs i ON finding = f.id"
+                         " WHERE state <= :flaky AND NOT gone AND i.reproduced GROUP BY f.id"
+                         " HAVING max(proof_target != :target)"
+                         " AND NOT max(proof_target = :target AND proof = :proven)"
+                         " ORDER BY state, proven, class, first_seen");
+    query_bind(query, ":flaky", FINDING_FLAKY);
+    query_bind(query, ":target", target);
+    query_bind(query, ":proven", PROOF_PROVEN);
+    return query_strings(query, "id", error);
+}
+
 bool findings_search_reports(Store *store, const char *text, ReportMatcher matches,
                              const void *data, char **id, GError **error)
 {
@@ -159,14 +174,14 @@ bool finding_row_add(Store *store, const char *id, GError **error)
 bool finding_row_write(Store *store, const Finding *finding, GError **error)
 {
     g_autoptr(Query) query = query_new(
-        store,
-        "UPDATE findings SET state = :state, class = :class, inexact_call = :inexact_call,"
-        " verdict = iif(:given, :verdict, NULL), marked = :marked,"
-        " verdict_build = :verdict_build, note = :note, count = :count,"
-        " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
-        " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
-        " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
-        " after_return = :after_return, invented = :invented, build = :build WHERE id = :id");
+        store, "UPDATE findings SET state = :state, class = :class, inexact_call = :inexact_call,"
+               " verdict = iif(:given, :verdict, NULL), marked = :marked,"
+               " verdict_build = :verdict_build, note = :note, count = :count,"
+               " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
+               " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
+               " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
+               " after_return = :after_return, invented = :invented, proven = :proven,"
+               " build = :build WHERE id = :id");
     query_bind(query, ":id", finding->id);
     query_bind(query, ":state", finding->state);
     query_bind(query, ":class", finding->class);
@@ -191,6 +206,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
     query_bind(query, ":in_host", finding->in_host);
     query_bind(query, ":after_return", finding->after_return);
     query_bind(query, ":invented", finding->invented);
+    query_bind(query, ":proven", finding->proven);
     query_bind(query, ":build", finding->build);
     return query_run(query, error);
 }

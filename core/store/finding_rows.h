@@ -23,6 +23,22 @@ typedef struct {
     uint64_t crash; /* the code of the functions on the report's stacks */
 } Fingerprint;
 
+/* Stored, so the numbers stay. */
+typedef enum {
+    PROOF_UNTRIED,
+    PROOF_NO_FILE,    /* the bytes came from no file, nor from the standard input */
+    PROOF_UNTESTABLE, /* the host could not be built or run without vivo */
+    PROOF_FAILED,     /* it did not crash in the same way */
+    PROOF_PROVEN,
+} ProofState;
+
+/* What the unchanged host did with an input's bytes; see core/findings/proof/proof.h. */
+typedef struct {
+    ProofState state;
+    uint64_t target; /* the stamp of the one in which it was tried */
+    char *text; /* the command that crashed, or why none did; or NULL. It is only for showing. */
+} Proof;
+
 /* One crashing input, with all that it takes to run it again without today's vivo.conf. */
 typedef struct {
     int64_t row;
@@ -42,6 +58,7 @@ typedef struct {
     char *call;
     char *host;
     char *host_stack;
+    char *input_path;    /* HostCall.input */
     GBytes *host_values; /* ArgValues */
     GBytes *values;      /* ArgValues */
 
@@ -62,6 +79,7 @@ typedef struct {
     char *excluded_by; /* the constraint that it breaks, or NULL */
     uint64_t rules;    /* a hash of the fuzz list and constraints that `excluded_by` is for */
     bool minimized;
+    Proof proof;
 } FindingInput;
 
 /* What the user has said of a finding; see finding_mark. */
@@ -94,6 +112,7 @@ typedef struct {
     bool in_host;       /* it crashed in host code */
     bool after_return;  /* the point had returned */
     bool invented;      /* weaker evidence: see FindingInput */
+    bool proven;        /* by any input that still crashes */
     uint64_t build;
 
     /* Of FindingInput, the best first and never empty; NULL until they are read. */
@@ -103,8 +122,8 @@ typedef struct {
 void finding_free(Finding *finding);
 void finding_input_free(FindingInput *input);
 
-/* Of Finding: by state, the most serious first. Cheap, since no inputs are read. `point` is NULL
- * for all, or selects those with an input of that point. */
+/* Of Finding: by state, the proven and the most serious first. Cheap, since no inputs are read.
+ * `point` is NULL for all, or selects those with an input of that point. */
 GPtrArray *findings_list(Store *store, const char *point, GError **error);
 
 /* Of Finding, without inputs: those whose id begins with `prefix`. */
@@ -121,6 +140,10 @@ GStrv findings_of_other_commands(Store *store, const char *host, uint64_t comman
 
 /* The ids of those with an input of `point` that was last checked against other rules. */
 GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error);
+
+/* The ids of the open and flaky ones that are not proven in the target with this stamp, and have an
+ * input that has not been tried there. The most serious come first. */
+GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error);
 
 /* Sets `id` to the finding of the oldest input whose report contains `text` and passes `matches`,
  * as a new string, or to NULL. */
@@ -154,6 +177,8 @@ bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error
 
 /* Writes only the fields that are about its last replay. */
 bool finding_input_write_replay(Store *store, const FindingInput *input, GError **error);
+
+bool finding_input_set_proof(Store *store, int64_t row, const Proof *proof, GError **error);
 
 /* Sets the fields of the same names. */
 bool finding_input_set_excluded(Store *store, int64_t row, const char *excluded_by, uint64_t rules,

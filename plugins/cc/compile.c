@@ -117,9 +117,22 @@ static int run_back_end(const Toolchain *toolchain, const Command *command, GByt
     return status;
 }
 
+/* Instrumented functions make no tail calls, and the stacks of both builds are compared. */
+static int compile_plainly(const Toolchain *toolchain, const Command *command, const Word *source,
+                           const char *object)
+{
+    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL | WORD_FRONT_END);
+    name_dependencies(argv, command, source);
+    toolchain_add(argv, "-fno-optimize-sibling-calls", "-o", object, NULL);
+    command_add_word(argv, source);
+    return toolchain_run(argv, -1, -1, NULL);
+}
+
 int compile_source(const Toolchain *toolchain, const Command *command, const Word *source,
                    const char *object)
 {
+    if (toolchain->plain)
+        return compile_plainly(toolchain, command, source, object);
     g_autoptr(GBytes) bitcode = NULL;
     g_auto(GStrv) headers = NULL;
     int status = run_front_end(toolchain, command, source, &bitcode, &headers);

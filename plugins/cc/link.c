@@ -150,8 +150,10 @@ static int run_linker(const Link *link, GBytes **errors)
         /* Lazy binding would write to memory during shadow executions. */
         toolchain_add(argv, "-Wl,-z,now", NULL);
     }
-    if (takes_runtime(link))
+    if (takes_runtime(link) && !link->toolchain->plain)
         add_runtime(link, argv);
+    else if (takes_runtime(link) && wants_libfuzzer(link->command))
+        toolchain_add(argv, "-fsanitize=fuzzer", NULL);
     if (!link->stand_ins)
         return toolchain_run(argv, -1, -1, errors);
     toolchain_add(argv, "-xassembler", "-", NULL);

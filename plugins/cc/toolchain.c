@@ -57,6 +57,7 @@ Toolchain *toolchain_new(const char *program)
     toolchain->keep = read_variable("VIVO_KEEP", NULL);
     toolchain->objects = read_variable("VIVO_OBJECTS", NULL);
     toolchain->afl_runtime = read_variable("VIVO_AFL_RUNTIME", VIVO_AFL_RUNTIME);
+    toolchain->plain = read_variable("VIVO_PLAIN", NULL) != NULL;
     toolchain->root_is_given = read_variable("VIVO_ROOT", NULL) != NULL;
     const char *root = read_variable("VIVO_ROOT", toolchain->folder);
     toolchain->root = realpath(root, NULL);

@@ -14,6 +14,7 @@ typedef struct {
     const char *keep;              /* VIVO_KEEP, or NULL */
     const char *objects;           /* VIVO_OBJECTS, or NULL */
     const char *afl_runtime;       /* VIVO_AFL_RUNTIME, or else the configured one */
+    bool plain;                    /* VIVO_PLAIN: nothing of vivo goes into the program */
     bool address, undefined, leak; /* VIVO_SANITIZERS */
 } Toolchain;
 

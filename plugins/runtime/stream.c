@@ -9,7 +9,6 @@
 #include "plugins/wire/unit.h"
 
 #define INPUT_MAX ((size_t)1 << 20)
-#define PIECES_MAX 256 /* the last one takes all that is left */
 #define SPARE_CALLS 16
 
 typedef uint64_t Word;
@@ -49,7 +48,7 @@ void stream_prepare(uintptr_t caller)
 
 static size_t count_pieces(void)
 {
-    size_t most = stream.entry ? PIECES_MAX : runtime_request->use.stream_calls;
+    size_t most = stream.entry ? STREAM_PIECES_MAX : runtime_request->use.stream_calls;
     size_t count = 1;
     for (const uint8_t *at = stream.next; count < most; count++) {
         at = args_find_separator(at, stream.end);

@@ -90,6 +90,7 @@ typedef struct {
 } CallUse;
 
 #define STREAM_PARAMS_MAX 12
+#define STREAM_PIECES_MAX 256 /* the last one takes all that is left */
 
 /* What the runtime needs to call a stream's function by itself. */
 typedef struct {

@@ -23,6 +23,12 @@ finds_by_itself() {
     id=$(json '.[0].id')
 }
 
+# vivo has run the patched host, and seen the crash.
+exports_a_patch() {
+    expect 0 vivo export --json "$id" "$(mktemp -d)"
+    assert_json '.files == ["report.md", "input", "repro.patch", "run.sh"]'
+}
+
 finds_nothing_by_itself() {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 6000
     expect 0 vivo findings --json
@@ -76,6 +82,7 @@ refuses_an_input_point_that_reads_nothing() {
 runs_on_while_the_host_uses_the_results() {
     with_host './pairs_test value'
     finds_by_itself pair_parse SEGV pair_value_size
+    exports_a_patch
     expect 0 vivo show "$id"
     assert_out 'likely a bug'
 }
@@ -114,6 +121,7 @@ adds_calls_to_a_stream() {
     expect 0 vivo minimize "$id"
     expect 0 vivo show "$id"
     assert_out '* = "\\" then "\\" then "\\" then ""'
+    exports_a_patch
 }
 
 shared build

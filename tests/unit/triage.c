@@ -340,11 +340,11 @@ static void assert_exports(const Finding *finding, ExportForm expected)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Scratch) folder = scratch_new();
-    ExportForm form;
-    export_finding(world.store, finding, world.project, world.target, world.config, folder, &form,
+    ExportResult result;
+    export_finding(world.store, finding, world.project, world.target, world.config, folder, &result,
                    NULL, &error);
     g_assert_no_error(error);
-    g_assert_cmpint(form, ==, expected);
+    g_assert_cmpint(result.form, ==, expected);
 }
 
 static void test_exports_as_a_program_or_a_patch(void)

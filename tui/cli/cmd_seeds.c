@@ -1,11 +1,14 @@
+#include "core/actions/seeds.h"
 #include "core/base/error.h"
 #include "core/base/quantity.h"
+#include "core/base/text.h"
 #include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 
 #include <inttypes.h>
 
 static gint64 explained;
+static char *out_folder;
 
 static json_t *seed_to_json(const SeedWeight *seed)
 {
@@ -96,8 +99,28 @@ static bool explain_seed(const Invocation *call, const CoverageCommand *command,
     return true;
 }
 
+static bool write_seeds(const Invocation *call, GError **error)
+{
+    if (explained)
+        return error_set(error, VIVO_ERROR_USAGE, "give either --out or --explain");
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    unsigned count;
+    if (!context || !action_write_seeds(context, call->argv[0], out_folder, &count, error))
+        return false;
+    if (call->json)
+        output_json(
+            json_pack("{so si}", "folder", output_json_text(out_folder), "seeds", (int)count));
+    else if (count)
+        output_line("wrote %u seed%s to %s", count, text_plural(count), out_folder);
+    else
+        output_line("%s has no seeds yet: `vivo fuzz` records them.", call->argv[0]);
+    return true;
+}
+
 static bool run_seeds(Invocation *call, GError **error)
 {
+    if (out_folder)
+        return write_seeds(call, error);
     g_autoptr(CoverageCommand) command = coverage_command_open(call, call->argv[0], error);
     if (!command)
         return false;
@@ -116,12 +139,14 @@ static bool run_seeds(Invocation *call, GError **error)
 static const GOptionEntry options[] = {
     {"explain", 0, 0, G_OPTION_ARG_INT64, &explained,
      "list the uncovered blocks that make up one seed's score", "SEED"},
+    {"out", 0, 0, G_OPTION_ARG_FILENAME, &out_folder,
+     "write the seeds into this folder as plain files", "DIR"},
     {0},
 };
 
 const Command command_seeds = {
     .name = "seeds",
-    .usage = "FUNC [--explain SEED]",
+    .usage = "FUNC [--explain SEED | --out DIR]",
     .summary = "list a point's seeds, with their weights",
     .details =
         "WEIGHT is a seed's chance of being mutated next. It rises with SCORE and falls with\n"

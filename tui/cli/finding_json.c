@@ -24,6 +24,8 @@ json_t *finding_to_json(const Finding *finding)
                   (json_int_t)finding->last_seen));
     json_object_set_new(json, "inexact_call", output_json_text(finding->inexact_call));
     json_object_set_new(json, "untested", output_json_text(finding->untested));
+    json_object_set_new(json, "proven", json_boolean(finding->proven));
+    json_object_set_new(json, "input_path", output_json_text(input->input_path));
     return json;
 }
 

@@ -151,12 +151,12 @@ void finding_action_minimize(View *view)
 static bool run_export(const JobContext *context, void *data, GError **error)
 {
     FindingJob *job = data;
-    ExportForm form;
+    ExportResult result;
     ActionContext action = job_action_context(context);
-    if (!action_export(&action, job->id, job->path, &form, error))
+    if (!action_export(&action, job->id, job->path, &result, error))
         return false;
-    job->outcome = g_strdup_printf("wrote report.md, %s and run.sh to %s",
-                                   export_reproducer_name(form), job->argument);
+    g_autofree char *files = export_list_files(&result);
+    job->outcome = g_strdup_printf("wrote %s to %s", files, job->argument);
     return true;
 }
 

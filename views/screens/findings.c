@@ -122,7 +122,7 @@ static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UN
         widget_count(line, style, (double)finding->count);
     } else if (column == REMARKS) {
         text = finding_remarks(finding);
-        line_add_text(line, ROLE_FAINT, text);
+        line_add_text(line, finding->proven ? ROLE_BAD : ROLE_FAINT, text);
         if (finding->note)
             line_add(line, ROLE_LITERAL, "%s%s", *text ? "; " : "", finding->note);
     }
@@ -174,7 +174,7 @@ static SortKey finding_key(View *view, size_t row, int column)
     const Finding *finding = finding_at(view, row);
     const SortKey keys[] = {
         [ID] = {.text = finding->id},
-        [STATE] = {.number = -(double)finding->state},
+        [STATE] = {.number = finding->proven - 2.0 * finding->state},
         [KIND] = {.text = finding->kind},
         [PLACE] = {.text = finding->function ? finding->function : ""},
         [POINT] = {.text = finding->point},

@@ -96,7 +96,10 @@ static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValu
     state->tester = tester;
     state->values = values;
     analysis_weigh_evidence(state);
-    return analysis_suggest(state, store, error) && !task_cancelled(setup->task, error);
+    /* A real caller breaks any constraint that would exclude a proven finding. */
+    if (!state->finding->proven && !analysis_suggest(state, store, error))
+        return false;
+    return !task_cancelled(setup->task, error);
 }
 
 Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,

@@ -193,6 +193,12 @@ static void weigh_arguments(EvidenceTotal *total)
 void analysis_weigh_evidence(const AnalysisState *state)
 {
     EvidenceTotal total = {.state = state};
+    if (state->finding->proven) {
+        add(&total, LEANING_BUG, DECISIVE,
+            "the unchanged host, built without vivo, crashes in the same way on a file");
+        state->analysis->leaning = LEANING_BUG;
+        return;
+    }
     weigh_place(&total);
     weigh_assertion(&total);
     if (state->setup) {

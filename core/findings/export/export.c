@@ -5,140 +5,243 @@
 #include "core/base/files.h"
 #include "core/base/text.h"
 #include "core/findings/export/finding_text.h"
-#include "core/findings/repro/attempt.h"
+#include "core/findings/export/report_file.h"
+#include "core/findings/proof/internal.h"
 
-#define REPORT_NAME "report.md"
-#define REPORT_MARK "<!-- Written by vivo export. -->\n"
 #define LOG_LINES 15
 
-static const char *const file_names[] = {REPORT_NAME, REPRO_SCRIPT, REPRO_PROGRAM, REPRO_PATCH};
+static const char *const file_names[] = {REPORT_FILE_NAME, REPRO_INPUT,  REPRO_PROGRAM,
+                                         REPRO_PATCH,      REPRO_SCRIPT, REPRO_INPUT_SCRIPT};
 
-/* Nothing inside a fence is markup, provided that the fence is longer than any within. */
-static void append_fenced(GString *text, const char *body)
+/* The files are made in a scratch folder, and what is left there is handed over. */
+typedef struct {
+    const Repro *repro;
+    const GPtrArray *sections;
+    const Delivery *proof; /* or NULL */
+    const char *scratch;
+    const char *folder;
+} Export;
+
+static bool has_file(const char *folder, const char *name)
 {
-    g_autofree char *escaped = text_escape_lines(body);
-    g_autoptr(GString) fence = g_string_new("```");
-    while (strstr(escaped, fence->str))
-        g_string_append_c(fence, '`');
-    g_string_append_printf(text, "%s\n%s\n%s\n", fence->str, g_strchomp(escaped), fence->str);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
-static char *write_report(const Finding *finding, const GPtrArray *sections,
-                          const ReproAttempts *attempts)
+static bool remove_file(const char *folder, const char *name, GError **error)
 {
-    g_autofree char *title = finding_title(finding);
-    g_autofree char *heading = g_strdelimit(text_escape(title), "`", '\'');
-    GString *text = g_string_new(NULL);
-    g_string_printf(text, "# `%s`\n" REPORT_MARK "\nFinding %s.\n", heading, finding->id);
-    if (attempts->works) {
-        g_string_append_printf(
-            text,
-            "\n## To reproduce\n\n%s It needs clang with its sanitizers, and leaves the checkout "
-            "as it is.\n\n```\nsh " REPRO_SCRIPT " PATH/TO/CHECKOUT\n```\n\nWhen it was exported, "
-            "that ended with:\n\n",
-            attempts->form == EXPORT_PROGRAM
-                ? "`" REPRO_PROGRAM "` calls the function with the arguments below."
-                : "The arguments rest on state that a program sets up, so `" REPRO_PATCH
-                  "` substitutes them at one of that program's calls.");
-        g_autoptr(Report) report = report_parse(attempts->output, strlen(attempts->output));
-        g_auto(GStrv) lines = g_strsplit(report->text + report->start, "\n", LOG_LINES + 1);
-        if (g_strv_length(lines) > LOG_LINES)
-            g_clear_pointer(&lines[LOG_LINES], g_free);
-        g_autofree char *excerpt = g_strjoinv("\n", lines);
-        append_fenced(text, excerpt);
-    }
-    for (guint i = 0; i < sections->len; i++) {
-        const Section *section = sections->pdata[i];
-        if (section->kind == SECTION_SUGGESTIONS || section->kind == SECTION_INPUTS)
-            continue;
-        g_string_append_printf(text, "\n## %s\n\n", section->title);
-        g_autofree char *body = section_text(section);
-        append_fenced(text, body);
-    }
-    return g_string_free(text, false);
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return files_remove(path, error);
 }
 
 /* An earlier export may be replaced, and nothing else. */
-static bool check_folder(const char *folder, GError **error)
+static bool is_foreign(const char *folder, const char *name)
 {
-    g_autofree char *report_path = g_build_filename(folder, REPORT_NAME, NULL);
+    g_autofree char *report_path = g_build_filename(folder, REPORT_FILE_NAME, NULL);
     g_autofree char *report = files_read(report_path, NULL, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(file_names) && !(report && strstr(report, REPORT_MARK));
-         i++) {
-        g_autofree char *path = g_build_filename(folder, file_names[i], NULL);
-        if (g_file_test(path, G_FILE_TEST_EXISTS))
-            return error_set(error, VIVO_ERROR_USAGE,
-                             "%s exists and is not from an export; choose another folder", path);
-    }
-    return true;
+    if (!has_file(folder, name))
+        return false;
+    if (!report)
+        return true;
+    return g_str_equal(name, REPRO_INPUT) ? !report_file_has_input(report)
+                                          : !report_file_is_ours(report);
 }
 
-static bool hand_over(const char *from, const char *to, bool reproducer, GError **error)
+static bool check_file(const char *folder, const char *name, GError **error)
 {
-    if (!files_make_folder(to, error))
-        return false;
+    if (!is_foreign(folder, name))
+        return true;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "%s exists and is not from an export; choose another folder", path);
+}
+
+/* An `input` is in the way only once there is one to write. */
+static bool check_folder(const char *folder, GError **error)
+{
     for (size_t i = 0; i < G_N_ELEMENTS(file_names); i++) {
-        g_autofree char *source = g_build_filename(from, file_names[i], NULL);
-        g_autofree char *path = g_build_filename(to, file_names[i], NULL);
-        bool wanted = (reproducer || i == 0) && g_file_test(source, G_FILE_TEST_EXISTS);
-        if (!(wanted ? files_copy(source, path, error) : files_remove(path, error)))
+        if (!g_str_equal(file_names[i], REPRO_INPUT) && !check_file(folder, file_names[i], error))
             return false;
     }
     return true;
 }
 
-static bool explain_failure(const Repro *repro, const ReproAttempts *attempts, const char *folder,
-                            GError **error)
+static bool write_input(const Export *export, GError **error)
 {
-    if (repro->setup->point->invented)
+    g_autoptr(GBytes) bytes = NULL;
+    if (export->proof)
+        bytes = g_bytes_ref(export->proof->file);
+    else
+        bytes =
+            raw_bytes_of_only_buffer(replay_setup_raw(export->repro->setup), export->repro->values);
+    if (!bytes)
+        return true;
+    g_autofree char *path = g_build_filename(export->scratch, REPRO_INPUT, NULL);
+    return check_file(export->folder, REPRO_INPUT, error) &&
+           files_write(path, g_bytes_get_data(bytes, NULL), (gssize)g_bytes_get_size(bytes), error);
+}
+
+static bool hand_over(const Export *export, ExportResult *result, GError **error)
+{
+    bool keeps_input = is_foreign(export->folder, REPRO_INPUT);
+    if (!files_make_folder(export->folder, error))
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(file_names); i++) {
+        const char *name = file_names[i];
+        g_autofree char *source = g_build_filename(export->scratch, name, NULL);
+        g_autofree char *path = g_build_filename(export->folder, name, NULL);
+        if (has_file(export->scratch, name)) {
+            result->files[count++] = name;
+            if (!files_copy(source, path, error))
+                return false;
+        } else if (!(keeps_input && g_str_equal(name, REPRO_INPUT)) && !files_remove(path, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool explain_failure(const Export *export, const ReproAttempts *attempts, GError **error)
+{
+    const char *written =
+        has_file(export->scratch, REPRO_INPUT) ? "the report and the input" : "the report";
+    if (export->repro->setup->point->invented)
         return error_set(
             error, VIVO_ERROR_ENVIRONMENT,
-            "the finding rests on lazy store, which plain C cannot repeat, so %s has only the "
-            "report; `vivo synth --out DIR` writes its driver with what that needs",
-            folder);
+            "the finding rests on lazy store, which plain C cannot repeat, so %s has only %s; "
+            "`vivo synth --out DIR` writes its driver with what that needs",
+            export->folder, written);
     g_autofree char *tail = text_last_lines(attempts->output ? attempts->output : "", LOG_LINES);
     return error_set(error, VIVO_ERROR_ENVIRONMENT,
-                     "no reproducer crashed in the same way without vivo, so %s has only the "
-                     "report; `vivo minimize` may give a steadier input%s%s",
-                     folder, *tail ? ". The last attempt ended with:\n" : "", tail);
+                     "no reproducer crashed in the same way without vivo, so %s has only %s; "
+                     "`vivo minimize` may give a steadier input%s%s",
+                     export->folder, written, *tail ? ". The last attempt ended with:\n" : "",
+                     tail);
 }
 
-static bool export_from(const Repro *repro, const GPtrArray *sections, const char *scratch,
-                        const char *folder, ExportForm *form, GError **error)
+/* The proof stands without its script, whose way to build is simpler than vivo's. */
+static ReproAttempts *try_proof_script(const Export *export, GError **error)
 {
-    g_autoptr(ReproAttempts) attempts = attempts_run(repro, scratch, error);
-    if (!attempts)
+    if (!export->proof)
+        return g_new0(ReproAttempts, 1);
+    g_autoptr(ReproAttempts) attempts =
+        attempts_run_input(export->repro, export->proof, export->scratch, error);
+    if (!attempts || attempts->works)
+        return g_steal_pointer(&attempts);
+    g_autofree char *tail = text_last_lines(attempts->output, LOG_LINES);
+    task_report(export->repro->setup->task, TASK_WARNING,
+                "the script that builds the host and runs it on the input is left out, as it did "
+                "not give the crash. It ended with:\n%s",
+                tail);
+    if (!remove_file(export->scratch, REPRO_INPUT_SCRIPT, error))
+        return NULL;
+    return g_steal_pointer(&attempts);
+}
+
+static ReproAttempts *try_reproducers(const Export *export, GError **error)
+{
+    if (export->proof && export->repro->setup->call->input)
+        return g_new0(ReproAttempts, 1);
+    g_autoptr(ReproAttempts) attempts = attempts_run(export->repro, export->scratch, error);
+    if (!attempts || attempts->works)
+        return g_steal_pointer(&attempts);
+    if (!remove_file(export->scratch, REPRO_SCRIPT, error) ||
+        !remove_file(export->scratch, REPRO_PROGRAM, error) ||
+        !remove_file(export->scratch, REPRO_PATCH, error))
+        return NULL;
+    return g_steal_pointer(&attempts);
+}
+
+static bool rename_proof_script(const Export *export, GError **error)
+{
+    g_autofree char *from = g_build_filename(export->scratch, REPRO_INPUT_SCRIPT, NULL);
+    g_autofree char *to = g_build_filename(export->scratch, REPRO_SCRIPT, NULL);
+    return files_replace(from, to, error);
+}
+
+static bool run_export(const Export *export, ExportResult *result, GError **error)
+{
+    if (!write_input(export, error))
         return false;
-    *form = attempts->form;
-    g_autofree char *report = write_report(repro->finding, sections, attempts);
-    g_autofree char *path = g_build_filename(scratch, REPORT_NAME, NULL);
-    return files_write(path, report, -1, error) &&
-           hand_over(scratch, folder, attempts->works, error) &&
-           (attempts->works || explain_failure(repro, attempts, folder, error));
+    g_autoptr(ReproAttempts) of_proof = try_proof_script(export, error);
+    g_autoptr(ReproAttempts) others = of_proof ? try_reproducers(export, error) : NULL;
+    if (!others)
+        return false;
+    ReportContents contents = {
+        .repro = export->repro,
+        .sections = export->sections,
+        .proof = export->proof,
+        .proof_script = of_proof->works ? REPRO_INPUT_SCRIPT : NULL,
+        .reproducer = others->works ? others : NULL,
+        .has_input = has_file(export->scratch, REPRO_INPUT),
+    };
+    if (of_proof->works && !others->works) {
+        contents.proof_script = REPRO_SCRIPT;
+        contents.reproducer = of_proof;
+        if (!rename_proof_script(export, error))
+            return false;
+    }
+    *result = (ExportResult){.form = others->works ? others->form : EXPORT_INPUT,
+                             .proven = export->proof != NULL};
+    g_autofree char *report = report_file_text(&contents);
+    g_autofree char *path = g_build_filename(export->scratch, REPORT_FILE_NAME, NULL);
+    if (!files_write(path, report, -1, error) || !hand_over(export, result, error))
+        return false;
+    return others->works || export->proof || explain_failure(export, others, error);
 }
 
-const char *export_reproducer_name(ExportForm form)
+const char *export_form_name(ExportForm form)
 {
-    return form == EXPORT_PATCH ? REPRO_PATCH : REPRO_PROGRAM;
+    static const char *const names[] = {
+        [EXPORT_PROGRAM] = "program", [EXPORT_PATCH] = "patch", [EXPORT_INPUT] = "input"};
+    return names[form];
+}
+
+char *export_list_files(const ExportResult *result)
+{
+    GString *text = g_string_new(result->files[0]);
+    for (size_t i = 1; result->files[i]; i++)
+        g_string_append_printf(text, "%s%s", result->files[i + 1] ? ", " : " and ",
+                               result->files[i]);
+    return g_string_free(text, false);
+}
+
+/* Returns the finding as it is afterwards. */
+static Finding *prove(Store *store, const char *id, Target *target, const Config *config,
+                      Delivery **proof, Task *task, GError **error)
+{
+    g_autoptr(Prover) prover = prover_new(store, target, config, task);
+    if (!prover_prove_afresh(prover, id, proof, error))
+        return NULL;
+    Finding *finding = finding_load(store, id, error);
+    /* A running campaign may have dropped the input meanwhile. */
+    if (finding && !finding_proving_input(finding))
+        g_clear_pointer(proof, delivery_free);
+    return finding;
 }
 
 bool export_finding(Store *store, const Finding *finding, const Project *project, Target *target,
-                    const Config *config, const char *folder, ExportForm *form, Task *task,
+                    const Config *config, const char *folder, ExportResult *result, Task *task,
                     GError **error)
 {
     if (!check_folder(folder, error))
         return false;
+    g_autoptr(Delivery) proof = NULL;
+    g_autoptr(Finding) tried = prove(store, finding->id, target, config, &proof, task, error);
+    if (!tried)
+        return false;
     g_autoptr(ArgValues) values = NULL;
-    g_autoptr(ReplaySetup) setup = replay_setup_of_crash(finding_best_input(finding), NULL, target,
+    g_autoptr(ReplaySetup) setup = replay_setup_of_crash(finding_best_input(tried), NULL, target,
                                                          config, &values, task, error);
     g_autoptr(Analysis) analysis =
-        setup ? analysis_new(store, finding, target, config, task, error) : NULL;
+        setup ? analysis_new(store, tried, target, config, task, error) : NULL;
     g_autofree char *scratch = analysis ? files_make_temp_folder(error) : NULL;
     if (!scratch)
         return false;
-    g_autoptr(GPtrArray) sections = finding_text_sections(finding, analysis, target);
-    Repro repro = {finding, setup, values, project_root(project)};
-    bool ok = export_from(&repro, sections, scratch, folder, form, error);
+    g_autoptr(GPtrArray) sections = finding_text_sections(tried, analysis, target);
+    Repro repro = {tried, setup, values, project_root(project)};
+    bool ok = run_export(&(Export){&repro, sections, proof, scratch, folder}, result, error);
     files_remove(scratch, NULL);
     return ok;
 }

@@ -91,6 +91,22 @@ static char *format_time(int64_t seconds)
     return time ? g_date_time_format(time, "%F %R") : g_strdup("?");
 }
 
+static void write_proof(Writer *writer)
+{
+    const FindingInput *proving = finding_proving_input(writer->finding);
+    if (proving) {
+        add_plain(writer, "proven by   %s", proving->proof.text ? proving->proof.text : "?");
+        return;
+    }
+    for (guint i = 0; i < writer->finding->inputs->len; i++) {
+        const FindingInput *input = writer->finding->inputs->pdata[i];
+        if (input->proof.text && !input->gone) {
+            add_plain(writer, "not proven  %s", input->proof.text);
+            return;
+        }
+    }
+}
+
 static void write_summary(Writer *writer)
 {
     const Finding *finding = writer->finding;
@@ -107,6 +123,7 @@ static void write_summary(Writer *writer)
                   "sandbox     it refused or could not imitate the system call %s, which may be "
                   "the cause",
                   finding->inexact_call);
+    write_proof(writer);
     if (finding->note)
         add_plain(writer, "note        %s", finding->note);
     add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,
@@ -180,6 +197,8 @@ static void write_stack(Writer *writer, const GPtrArray *stack, const char *titl
 static void write_host(Writer *writer)
 {
     add_aside(writer, "host %s", writer->input->host);
+    if (writer->input->input_path)
+        add_aside(writer, "reading %s", input_path_name(writer->input->input_path));
     g_autoptr(GPtrArray) frames = finding_input_host_frames(writer->input);
     for (guint i = 0; i < frames->len; i++) {
         const Frame *frame = frames->pdata[i];

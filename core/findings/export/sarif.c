@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
+#include "core/host/input_readers.h"
 
 #define SCHEMA \
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -107,29 +108,45 @@ static void add_stack(json_t *stacks, const Roots *roots, const GPtrArray *stack
 
 static const char *level_of(const Finding *finding)
 {
+    if (finding->proven)
+        return "error";
     if (finding->state == FINDING_FLAKY || finding->in_host || finding->invented)
         return "note";
     return finding->class <= CRASH_RECURSION ? "error" : "warning";
 }
 
-static json_t *result_json(const Roots *roots, const Finding *finding, size_t rule)
+static char *describe(const Finding *finding)
 {
     const FindingInput *input = finding_best_input(finding);
     g_autofree char *title = finding_title(finding);
     g_autofree char *values = arg_values_format(finding_input_values(input), SHOWN_ELEMENTS);
-    g_autofree char *text = g_strdup_printf("%s when %s is called with %s. See: vivo show %s",
-                                            title, finding->point, values, finding->id);
+    GString *text = g_string_new(title);
+    if (input->input_path)
+        g_string_append_printf(text, " when the host reads %s in place of %s.", values,
+                               input_path_name(input->input_path));
+    else
+        g_string_append_printf(text, " when %s is called with %s.", finding->point, values);
+    if (finding->proven)
+        g_string_append(text, " Proven: the unchanged host crashes on a file.");
+    g_string_append_printf(text, " See: vivo show %s", finding->id);
+    return g_string_free(text, false);
+}
+
+static json_t *result_json(const Roots *roots, const Finding *finding, size_t rule)
+{
+    const FindingInput *input = finding_best_input(finding);
+    g_autofree char *text = describe(finding);
     json_t *stacks = json_array();
     add_stack(stacks, roots, input->report->stack, "Stack");
     add_stack(stacks, roots, input->report->freed, "Freed at");
     add_stack(stacks, roots, input->report->allocated, "Allocated at");
     json_t *location = place_json(roots, input->report);
-    return json_pack("{s:s, s:I, s:s, s:o, s:[o], s:o, s:{s:s}, s:I, s:o, s:{s:s}}", "ruleId",
+    return json_pack("{s:s, s:I, s:s, s:o, s:[o], s:o, s:{s:s}, s:I, s:o, s:{s:s, s:b}}", "ruleId",
                      finding->kind, "ruleIndex", (json_int_t)rule, "level", level_of(finding),
                      "message", message_json(text), "locations", location, "stacks", stacks,
                      "partialFingerprints", "vivoFinding/v1", finding->id, "occurrenceCount",
                      (json_int_t)MAX(finding->count, 1), "suppressions", json_array(), "properties",
-                     "state", finding_state_name(finding->state));
+                     "state", finding_state_name(finding->state), "proven", finding->proven);
 }
 
 static size_t rule_index(json_t *rules, const char *kind)

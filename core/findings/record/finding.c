@@ -62,6 +62,16 @@ const FindingInput *finding_best_input(const Finding *finding)
     return finding->inputs->pdata[0];
 }
 
+const FindingInput *finding_proving_input(const Finding *finding)
+{
+    for (guint i = 0; i < finding->inputs->len; i++) {
+        const FindingInput *input = finding->inputs->pdata[i];
+        if (input->proof.state == PROOF_PROVEN && !input->gone)
+            return input;
+    }
+    return NULL;
+}
+
 const char *finding_input_function(const FindingInput *input)
 {
     const char *colon = strrchr(input->point, ':');
@@ -125,6 +135,8 @@ char *finding_remarks(const Finding *finding)
     GString *text = g_string_new(NULL);
     if (finding->excluded_by)
         g_string_append_printf(text, ", by %s", finding->excluded_by);
+    if (finding->proven)
+        g_string_append(text, ", proven");
     if (finding->marked)
         g_string_append(text, ", marked");
     if (finding->untested)

@@ -10,6 +10,9 @@ Finding *finding_load(Store *store, const char *prefix, GError **error);
 /* The input to show and to replay, of a finding from finding_load. */
 const FindingInput *finding_best_input(const Finding *finding);
 
+/* The best input that proves such a finding, or NULL. */
+const FindingInput *finding_proving_input(const Finding *finding);
+
 /* The name of the point's function, without any "file.c:". */
 const char *finding_input_function(const FindingInput *input);
 

@@ -53,6 +53,11 @@ static bool is_more_current(const FindingInput *input, const FindingInput *kept)
     return kept->gone || (kept->untested && !input->untested);
 }
 
+static bool adds_proof(const FindingInput *input, const FindingInput *kept)
+{
+    return input->proof.state == PROOF_PROVEN && kept->proof.state != PROOF_PROVEN && !input->gone;
+}
+
 /* Whether `kept` shows all that `input` does. */
 static bool covers(const FindingInput *kept, const FindingInput *input)
 {
@@ -63,7 +68,7 @@ static bool covers(const FindingInput *kept, const FindingInput *input)
         return false;
     if (is_steady(input) && !is_steady(kept))
         return false;
-    return !is_more_current(input, kept);
+    return !is_more_current(input, kept) && !adds_proof(input, kept);
 }
 
 static bool is_same_input(const FindingInput *a, const FindingInput *b)
@@ -78,22 +83,25 @@ bool finding_wants_input(const Finding *finding, const FindingInput *input)
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *kept = finding->inputs->pdata[i];
         if (is_same_input(kept, input))
-            return is_more_current(input, kept);
+            return is_more_current(input, kept) ||
+                   (adds_proof(input, kept) && kept->proof.state == PROOF_UNTRIED);
         covered |= covers(kept, input);
     }
     return !covered || finding->inputs->len < FINDING_MAX_INPUTS;
 }
 
-/* The worst of the inputs that a better one covers, or else the worst of all. */
-static const FindingInput *most_redundant(const GPtrArray *inputs)
+/* The worst of the inputs that a better one covers, or else the worst that is not the proof. */
+static const FindingInput *most_redundant(const Finding *finding)
 {
+    const GPtrArray *inputs = finding->inputs;
     for (guint i = inputs->len - 1; i > 0; i--) {
         for (guint j = 0; j < i; j++) {
             if (covers(inputs->pdata[j], inputs->pdata[i]))
                 return inputs->pdata[i];
         }
     }
-    return inputs->pdata[inputs->len - 1];
+    const FindingInput *worst = inputs->pdata[inputs->len - 1];
+    return worst == finding_proving_input(finding) ? inputs->pdata[inputs->len - 2] : worst;
 }
 
 static bool trim_inputs(Store *store, const char *id, GError **error)
@@ -103,7 +111,7 @@ static bool trim_inputs(Store *store, const char *id, GError **error)
         return false;
     if (finding->inputs->len <= FINDING_MAX_INPUTS)
         return true;
-    return finding_input_delete(store, most_redundant(finding->inputs)->row, error);
+    return finding_input_delete(store, most_redundant(finding)->row, error);
 }
 
 bool finding_add_input(Store *store, const char *id, const FindingInput *input, GError **error)
@@ -156,6 +164,10 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     Finding row = *finding; /* it only borrows its strings */
     row.marked = verdict_holds(&finding->verdict, best);
     row.state = row.marked ? finding->verdict.state : state_of(best);
+    row.proven = finding_proving_input(finding) != NULL;
+    /* A crash without vivo is neither chance nor the sandbox's doing. */
+    if (row.proven && !row.marked && row.state == FINDING_FLAKY)
+        row.state = FINDING_OPEN;
     row.point = best->point;
     row.kind = best->report->kind;
     row.class = best->report->class;
@@ -166,7 +178,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.untested = row.state <= FINDING_FLAKY ? best->untested : NULL;
     row.reproduced = best->reproduced;
     row.runs = best->runs;
-    row.inexact_call = best->inexact_call;
+    row.inexact_call = row.proven ? NULL : best->inexact_call;
     row.in_host = best->in_host;
     row.after_return = best->after_return;
     row.invented = best->invented;

@@ -186,6 +186,13 @@ const ArgValues *replay_setup_host_values(const ReplaySetup *setup)
     return host_call_values(setup->call);
 }
 
+RawContext replay_setup_raw(const ReplaySetup *setup)
+{
+    const AfterCall *after = &setup->call->after;
+    unsigned calls_max = after->entry.address ? STREAM_PIECES_MAX : after->use.stream_calls;
+    return (RawContext){setup->point->spec, replay_setup_host_values(setup), calls_max};
+}
+
 const Driver *replay_setup_driver(const ReplaySetup *setup)
 {
     return target_driver(setup->point->target, setup->point->name);
@@ -277,6 +284,7 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     input->call = g_strdup(setup->call->key);
     input->host = g_strdup(setup->call->host);
     input->host_stack = g_strdup(setup->call->stack ? setup->call->stack : "");
+    input->input_path = g_strdup(setup->call->input);
     input->host_values = g_bytes_ref(setup->call->values);
     input->values = g_bytes_new(values, arg_values_size(values));
 

@@ -1,6 +1,7 @@
 /* A place to run a finding: one point at one of the hosts' calls. Private to core/findings. */
 #pragma once
 
+#include "core/args/lang/raw_bytes.h"
 #include "core/findings/replay/constraint_checker.h"
 #include "core/findings/replay/replay.h"
 
@@ -43,6 +44,7 @@ void replay_setup_free(ReplaySetup *setup);
 
 const Program *replay_setup_program(const ReplaySetup *setup);
 const ArgValues *replay_setup_host_values(const ReplaySetup *setup);
+RawContext replay_setup_raw(const ReplaySetup *setup);
 
 /* The point's driver, or NULL if its calls come from hosts. */
 const Driver *replay_setup_driver(const ReplaySetup *setup);

@@ -10,6 +10,7 @@
 #include <glib/gstdio.h>
 
 #define TIMEOUT_US ((int64_t)30 * 60 * G_USEC_PER_SEC)
+#define MAX_DELIVERIES 3
 #define MAX_RUNS 5           /* of one reproducer of a flaky crash */
 #define STATUS_TIMED_OUT 124 /* from timeout(1) */
 #define STATUS_NOT_BUILT 125 /* from the script */
@@ -65,9 +66,9 @@ static bool write_file(Search *search, const char *name, const char *text)
                 : files_remove(path, &search->failure);
 }
 
-static bool run_script(Search *search)
+static bool run_script(Search *search, const char *name)
 {
-    g_autofree char *script = g_build_filename(search->folder, REPRO_SCRIPT, NULL);
+    g_autofree char *script = g_build_filename(search->folder, name, NULL);
     g_autofree char *temp = g_strconcat("TMPDIR=", search->folder, NULL);
     g_chmod(script, 0755);
     const char *argv[] = {"sh", script, search->repro->root, NULL};
@@ -100,7 +101,32 @@ static bool attempt(Search *search, ScriptKind kind, const char *source)
                 patch ? REPRO_PATCH : REPRO_PROGRAM);
     search->result->form = patch ? EXPORT_PATCH : EXPORT_PROGRAM;
     search->built = true;
-    return run_script(search);
+    return run_script(search, REPRO_SCRIPT);
+}
+
+static bool attempt_delivery(Search *search, const Delivery *delivery, const char *name)
+{
+    g_autofree char *script = repro_input_script(search->repro, delivery);
+    if (search->failure || !write_file(search, name, script))
+        return false;
+    task_report(search->repro->setup->task, TASK_STEP, "trying " REPRO_INPUT " in a fresh build");
+    search->result->form = EXPORT_INPUT;
+    search->built = true;
+    return run_script(search, name);
+}
+
+/* For an input point that has no proof, such as a hang. */
+static bool attempt_deliveries(Search *search)
+{
+    if (finding_best_input(search->repro->finding)->proof.state == PROOF_FAILED)
+        return false;
+    g_autoptr(GPtrArray) deliveries = deliveries_find(search->repro->setup, search->repro->values);
+    search->built = true;
+    for (guint i = 0; i < MIN(deliveries->len, MAX_DELIVERIES) && search->built; i++) {
+        if (attempt_delivery(search, deliveries->pdata[i], REPRO_SCRIPT))
+            return true;
+    }
+    return false;
 }
 
 /* The project's own flags may be what it takes, to build or to crash. */
@@ -145,15 +171,31 @@ static bool attempt_patch(Search *search)
     return attempt_counts(search, false) || attempt_counts(search, true);
 }
 
+static ReproAttempts *conclude(Search *search, GError **error)
+{
+    if (!search->failure)
+        return search->result;
+    attempts_free(search->result);
+    g_propagate_error(error, search->failure);
+    return NULL;
+}
+
 ReproAttempts *attempts_run(const Repro *repro, const char *folder, GError **error)
 {
-    g_autoptr(ReproAttempts) result = g_new0(ReproAttempts, 1);
-    Search search = {.repro = repro, .folder = folder, .result = result};
-    result->works = attempt_program(&search) || attempt_patch(&search);
-    if (!search.failure)
-        return g_steal_pointer(&result);
-    g_propagate_error(error, search.failure);
-    return NULL;
+    Search search = {.repro = repro, .folder = folder, .result = g_new0(ReproAttempts, 1)};
+    if (repro->setup->call->input)
+        search.result->works = attempt_deliveries(&search) || attempt_patch(&search);
+    else
+        search.result->works = attempt_program(&search) || attempt_patch(&search);
+    return conclude(&search, error);
+}
+
+ReproAttempts *attempts_run_input(const Repro *repro, const Delivery *delivery, const char *folder,
+                                  GError **error)
+{
+    Search search = {.repro = repro, .folder = folder, .result = g_new0(ReproAttempts, 1)};
+    search.result->works = attempt_delivery(&search, delivery, REPRO_INPUT_SCRIPT);
+    return conclude(&search, error);
 }
 
 void attempts_free(ReproAttempts *attempts)

@@ -4,4 +4,5 @@
 typedef enum {
     EXPORT_PROGRAM, /* repro.c calls the function */
     EXPORT_PATCH,   /* repro.patch substitutes the arguments at the host's call */
+    EXPORT_INPUT,   /* the unchanged host reads the file `input` */
 } ExportForm;

@@ -8,8 +8,10 @@
 #include "core/findings/replay/scalar.h"
 #include "core/findings/repro/ctext.h"
 #include "core/findings/repro/source_places.h"
+#include "core/host/stream_calls.h"
 
 #define MATCHED_BYTES 48
+#define SPARE_CALLS 16
 #define WRAPPER_PREFIX "repro_call_"
 
 /* A file of the tree, being changed. */
@@ -79,15 +81,103 @@ static void write_match(GString *code, const ArgValues *host)
     }
 }
 
-/* Leaves the `if` open. */
-static bool write_substitution(GString *code, const Repro *repro, PatchPlan plan)
+/* Ends the condition of an `if` that holds at the host's call, and leaves that open. */
+static void write_condition(GString *code, const Repro *repro, PatchPlan plan)
 {
-    g_string_append(code, "    static unsigned repro_calls;\n    if (");
     write_null_tests(code, repro->setup->signature, replay_setup_host_values(repro->setup));
     if (plan.by_values)
         write_match(code, replay_setup_host_values(repro->setup));
     g_string_append_printf(code, "++repro_calls == %u) {\n", plan.skip + 1);
+}
+
+/* Leaves the `if` open. */
+static bool write_substitution(GString *code, const Repro *repro, PatchPlan plan)
+{
+    g_string_append(code, "    static unsigned repro_calls;\n    if (");
+    write_condition(code, repro, plan);
     return ctext_assign(code, "        ", repro->setup->signature, repro->values, true);
+}
+
+/* The function calls itself for the pieces that the host has no calls for. */
+static void write_added_calls(GString *code, const ReplaySetup *setup, unsigned n_pieces)
+{
+    unsigned host_calls = setup->call->after.use.stream_calls;
+    if (n_pieces <= host_calls)
+        return;
+    g_string_append_printf(code, "        while (repro_piece <= %u)\n            %s(",
+                           n_pieces - host_calls, setup->function->name);
+    for (size_t i = 0; i < setup->signature->n_params; i++)
+        g_string_append_printf(code, "%s%s", i ? ", " : "", setup->signature->params[i].name);
+    g_string_append(code, ");\n");
+}
+
+/* Calls past the last piece get an empty one, but not for ever. */
+static bool write_pieces(GString *code, const ReplaySetup *setup, const GPtrArray *pieces)
+{
+    g_string_append(code, "        switch (repro_piece++) {\n");
+    for (guint i = 0; i < pieces->len; i++) {
+        g_string_append_printf(code, "        case %u:\n", i + 1);
+        if (!ctext_assign(code, "            ", setup->signature, pieces->pdata[i], true))
+            return false;
+        g_string_append(code, "            break;\n");
+    }
+    g_string_append_printf(code,
+                           "        default:\n            if (repro_piece > %u)\n"
+                           "                exit(0);\n",
+                           pieces->len + 2 * setup->call->after.use.stream_calls + SPARE_CALLS);
+    g_autoptr(ArgValues) empty =
+        arg_values_decode(setup->point->spec, replay_setup_host_values(setup), "", 0);
+    bool ok = !empty || ctext_assign(code, "            ", setup->signature, empty, true);
+    g_string_append(code, "        }\n");
+    return ok;
+}
+
+/* As plugins/runtime/stream.h does it. Leaves an `if` open. */
+static bool write_stream(GString *code, const Repro *repro, PatchPlan plan)
+{
+    const Field *parameter = stream_object_parameter(repro->setup->signature);
+    const char *object = parameter ? parameter->name : "NULL";
+    g_autoptr(GPtrArray) pieces = raw_calls(replay_setup_raw(repro->setup), repro->values);
+    g_string_append(code,
+                    "\n    /* Takes the crashing arguments in the calls that feed one object. */\n"
+                    "    static unsigned repro_calls, repro_piece;\n"
+                    "    static const void *repro_object;\n"
+                    "    if (!repro_piece && ");
+    write_condition(code, repro, plan);
+    g_string_append_printf(code, "        repro_piece = 1;\n        repro_object = %s;\n", object);
+    write_added_calls(code, repro->setup, pieces->len);
+    g_string_append_printf(code, "    }\n    if (repro_piece && repro_object == %s) {\n", object);
+    return write_pieces(code, repro->setup, pieces);
+}
+
+/* The script sets INPUT and TREE. Leaves an `if` open. */
+static bool write_input(GString *code, const char *path)
+{
+    if (g_path_is_absolute(path))
+        return false;
+    g_string_append(code, "\n    /* Puts the crashing bytes where the program reads them. */\n"
+                          "    static unsigned repro_calls;\n"
+                          "    if (getenv(\"INPUT\") && ++repro_calls == 1) {\n");
+    g_autofree char *quoted = syntax_shell_word(path);
+    g_autofree char *command = g_strconcat("cp -f \"$INPUT\" \"$TREE\"/", quoted, NULL);
+    g_autofree char *literal = syntax_literal(command, strlen(command));
+    if (*path)
+        g_string_append_printf(code, "        system(%s);\n", literal);
+    else
+        g_string_append(code, "        freopen(getenv(\"INPUT\"), \"rb\", stdin);\n");
+    return true;
+}
+
+/* Leaves an `if` open. */
+static bool write_entry(GString *code, const Repro *repro, PatchPlan plan)
+{
+    if (repro->setup->call->input)
+        return write_input(code, repro->setup->call->input);
+    if (arg_spec_is_stream(repro->setup->point->spec))
+        return write_stream(code, repro, plan);
+    g_string_append(code,
+                    "\n    /* Takes the crashing arguments in place of those of one call. */\n");
+    return write_substitution(code, repro, plan);
 }
 
 static char *write_wrapper(const Repro *repro, PatchPlan plan)
@@ -167,9 +257,8 @@ static bool patch_entry(PatchedFile *source, const Repro *repro, PatchPlan plan)
     if (!source_read(source, repro->setup, function->file))
         return false;
     size_t body = source_find_body(source->text, function->line);
-    g_autoptr(GString) code =
-        g_string_new("\n    /* Takes the crashing arguments in place of those of one call. */\n");
-    if (!body || !write_substitution(code, repro, plan))
+    g_autoptr(GString) code = g_string_new(NULL);
+    if (!body || !write_entry(code, repro, plan))
         return false;
     g_string_append(code, "    }");
     g_autofree char *prelude = ctext_prelude(code->str);
@@ -201,7 +290,9 @@ static char *diff_source(const PatchedFile *source, const ReplaySetup *setup)
 
 char *repro_patch(const Repro *repro, PatchPlan plan)
 {
-    if (replay_setup_driver(repro->setup))
+    /* The calls of a stream may come from several places, and an input has no call. */
+    bool needs_entry = repro->setup->call->input || arg_spec_is_stream(repro->setup->point->spec);
+    if (replay_setup_driver(repro->setup) || (needs_entry && !plan.at_entry))
         return NULL;
     g_autoptr(GString) text = g_string_new(NULL);
     PatchedFile source = {.text = text};

@@ -14,6 +14,7 @@ typedef struct {
     const Signature *signature;
     const Sample *sample; /* or NULL */
     GPtrArray *paths;
+    const GPtrArray *calls; /* of ArgValues */
     GString *code;
 } Builder;
 
@@ -60,7 +61,7 @@ static bool stands_alone(const Builder *builder, size_t param, unsigned depth, c
         const ArgPath *path = builder->paths->pdata[i];
         ArgValue value;
         if (path->param != param || path->depth != depth || path->type->kind != TYPE_POINTER ||
-            (arg_values_find(builder->repro->values, path->name, &value) && value.fuzzed))
+            (arg_values_find(builder->calls->pdata[0], path->name, &value) && value.fuzzed))
             continue;
         if (path->offset + sizeof(uint64_t) > size || word_at(bytes + path->offset))
             return false;
@@ -129,7 +130,7 @@ static char *sampled_value(const Builder *builder, size_t index)
 static bool declare_parameter(const Builder *builder, size_t index, const char *name)
 {
     const Field *param = &builder->signature->params[index];
-    const ArgValues *values = builder->repro->values;
+    const ArgValues *values = builder->calls->pdata[0];
     ArgValue value;
     bool known =
         arg_values_find(values, param->name, &value) && (value.fuzzed || value.kind == ARG_SCALAR);
@@ -159,13 +160,18 @@ static bool write_main(const Builder *builder)
             return false;
         g_string_append_printf(arguments, "%s%s", i ? ", " : "", name);
     }
-    if (!ctext_assign(builder->code, "    ", signature, builder->repro->values, false))
-        return false;
+    const char *function = builder->repro->setup->function->name;
+    for (guint i = 0; i < builder->calls->len; i++) {
+        if (i > 0)
+            g_string_append_printf(builder->code, "    %s(%s);\n", function, arguments->str);
+        if (!ctext_assign(builder->code, "    ", signature, builder->calls->pdata[i], i > 0))
+            return false;
+    }
     /* What is returned, and still held at the exit, is no leak. */
     bool held = signature->result && signature->result->kind == TYPE_POINTER;
     g_string_append_printf(builder->code, "\n    %s%s(%s);\n    exit(0);\n}\n",
-                           held ? "const void *volatile repro_result = " : "",
-                           builder->repro->setup->function->name, arguments->str);
+                           held ? "const void *volatile repro_result = " : "", function,
+                           arguments->str);
     return true;
 }
 
@@ -205,7 +211,8 @@ char *repro_program(const Repro *repro)
     const ReplaySetup *setup = repro->setup;
     g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
     g_autoptr(GString) code = g_string_new(NULL);
-    Builder builder = {repro, setup->signature, nearest_sample(setup), paths, code};
+    g_autoptr(GPtrArray) calls = raw_calls(replay_setup_raw(setup), repro->values);
+    Builder builder = {repro, setup->signature, nearest_sample(setup), paths, calls, code};
     if (finding_best_input(repro->finding)->after_return || !write_main(&builder))
         return NULL;
     g_autofree char *opening = write_opening(repro, code->str);

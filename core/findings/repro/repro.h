@@ -1,11 +1,13 @@
 /* Writes reproducers that need nothing of vivo. Each is only an attempt: attempt.c tries it. */
 #pragma once
 
-#include "core/findings/replay/replay_setup.h"
+#include "core/findings/proof/delivery.h"
 
 #define REPRO_PROGRAM "repro.c"
 #define REPRO_PATCH "repro.patch"
 #define REPRO_SCRIPT "run.sh"
+#define REPRO_INPUT "input"
+#define REPRO_INPUT_SCRIPT "run-input.sh"
 
 /* What is to be reproduced. */
 typedef struct {
@@ -43,3 +45,6 @@ const Host *repro_server(const Repro *repro);
 
 /* The shell script that builds and runs a reproducer; NULL if it has nothing to work with. */
 char *repro_script(const Repro *repro, ScriptKind kind);
+
+/* The script that runs the project's build, and then the unchanged host on REPRO_INPUT. */
+char *repro_input_script(const Repro *repro, const Delivery *delivery);

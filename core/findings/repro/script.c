@@ -4,7 +4,11 @@
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
+#include "core/driver_build/host_program.h"
 #include "core/driver_build/library.h"
+#include "core/findings/proof/host_command.h"
+#include "core/findings/proof/internal.h"
+#include "plugins/wire/build_remark.h"
 
 #include <math.h>
 
@@ -45,7 +49,7 @@ static void write_opening(const Script *script)
         script->text,
         "#!/bin/sh\n"
         "# Reproduces %s.\n"
-        "# Usage: " REPRO_SCRIPT " [CHECKOUT]   The checkout is left as it is.\n"
+        "# It takes the path of a checkout, which is left as it is.\n"
         "set -eu\n"
         "here=$(cd \"$(dirname \"$0\")\" && pwd)\n"
         "if [ $# -gt 0 ]; then cd \"$1\"; elif [ ! -e %s ]; then cd %s; fi\n"
@@ -56,7 +60,8 @@ static void write_opening(const Script *script)
         "# The sanitizers of older clang versions fail at random under address randomisation.\n"
         "steady='setarch -R'\n"
         "$steady true 2>/dev/null || steady=\n"
-        "export SANITIZE='-g -w -fno-omit-frame-pointer -fsanitize=address%s'\n\n",
+        "export SANITIZE='-g -w -fno-omit-frame-pointer -fno-optimize-sibling-calls "
+        "-U_FORTIFY_SOURCE -fsanitize=address%s'\n\n",
         comment, landmark, root, undefined ? ",undefined -fno-sanitize-recover=all" : "");
 }
 
@@ -81,22 +86,58 @@ static void write_copy(const Script *script)
     g_string_append(script->text, "\n");
 }
 
+static void write_cflags(const Script *script)
+{
+    const char *cflags = config_project(script->setup->config)->cflags.text;
+    g_auto(GStrv) words = NULL;
+    if (!cflags || !g_shell_parse_argv(cflags, NULL, &words, NULL))
+        return;
+    for (char **flag = words; *flag; flag++)
+        word(script->text, "", *flag);
+}
+
+/* clang takes the options out that vivo-cc did, as its log tells. */
+static void write_dropped_options(const Script *script)
+{
+    static const char remark[] = BUILD_REMARK "left out ";
+    g_autofree char *log =
+        files_read(workspace_log_path(target_workspace(script->setup->point->target)), NULL, NULL);
+    g_autoptr(GPtrArray) edits = g_ptr_array_new_with_free_func(g_free);
+    for (const char *at = log; at && (at = strstr(at, remark));) {
+        at += strlen(remark);
+        const char *end = strstr(at, ", ");
+        if (end)
+            strings_add_once(edits, g_strdup_printf("x%.*s", (int)(end - at), at));
+    }
+    if (edits->len == 0)
+        return;
+    g_auto(GStrv) words = strings_end(g_steal_pointer(&edits));
+    g_autofree char *joined = g_strjoinv(" ", words);
+    g_autofree char *quiet = g_strconcat("#", joined, NULL);
+    g_string_append(script->text, "# Options that only gcc knows.\nexport");
+    word(script->text, "CCC_OVERRIDE_OPTIONS=", quiet);
+    g_string_append_c(script->text, '\n');
+}
+
 static void write_build(const Script *script)
 {
-    g_string_append(
-        script->text,
-        "\n# Whichever compiler the build calls is clang with the sanitizer.\n"
-        "cat >\"$work/bin/cc\" <<'END'\n"
-        "#!/bin/sh\n"
-        "case $0 in *++) mode=g++ ;; *) mode=gcc ;; esac\n"
-        "case \" $* \" in *' -shared '*) set -- \"$@\" -Wl,-z,undefs ;; esac\n"
-        "PATH=${PATH#*\"$SHIMS\":} exec \"$CLANG\" --driver-mode=$mode \"$@\" $SANITIZE\n"
-        "END\n"
-        "chmod +x \"$work/bin/cc\"\n"
-        "for name in gcc clang c++ g++ clang++; do ln -s cc \"$work/bin/$name\"; done\n"
-        "export SHIMS=\"$work/bin\" PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ "
-        "ASAN_OPTIONS=detect_leaks=0\n"
-        "$steady sh -c");
+    g_string_append(script->text,
+                    "\n# Whichever compiler the build calls is clang with the sanitizer.\n"
+                    "cat >\"$work/bin/cc\" <<'END'\n"
+                    "#!/bin/sh\n"
+                    "case $0 in *++) mode=g++ ;; *) mode=gcc ;; esac\n"
+                    "case \" $* \" in *' -shared '*) set -- \"$@\" -Wl,-z,undefs ;; esac\n"
+                    "PATH=${PATH#*\"$SHIMS\":} exec \"$CLANG\" --driver-mode=$mode");
+    write_cflags(script);
+    g_string_append(script->text,
+                    " \"$@\" $SANITIZE\n"
+                    "END\n"
+                    "chmod +x \"$work/bin/cc\"\n"
+                    "for name in gcc clang c++ g++ clang++; do ln -s cc \"$work/bin/$name\"; done\n"
+                    "export SHIMS=\"$work/bin\" PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ "
+                    "ASAN_OPTIONS=detect_leaks=0\n");
+    write_dropped_options(script);
+    g_string_append(script->text, "$steady sh -c");
     word(script->text, "", config_project(script->setup->config)->build.text);
     g_string_append(script->text,
                     " >\"$work/log\" 2>&1 ||\n    { cat \"$work/log\" >&2; exit 125; }\n");
@@ -104,28 +145,12 @@ static void write_build(const Script *script)
 
 static void write_sanitizer_options(const Script *script)
 {
-    const Point *point = script->setup->point;
-    CrashClass class = script->repro->finding->class;
+    g_autofree char *options = proof_asan_options(
+        finding_best_input(script->repro->finding)->report, script->setup->point->memory_limit);
     g_string_append_printf(script->text,
                            "\nexport UBSAN_OPTIONS=print_stacktrace=1:report_error_type=1\n"
-                           "export ASAN_OPTIONS=detect_leaks=%d:handle_abort=1:handle_sigill=1"
-                           ":handle_sigtrap=1",
-                           class == CRASH_LEAK);
-    uint64_t megabytes = MAX(point->memory_limit >> 20, 1);
-    if (class == CRASH_EXHAUSTION)
-        g_string_append_printf(script->text,
-                               ":max_allocation_size_mb=%" G_GUINT64_FORMAT
-                               ":hard_rss_limit_mb=%" G_GUINT64_FORMAT,
-                               megabytes, megabytes);
-    else
-        g_string_append(script->text, ":allocator_may_return_null=1");
-    const Report *report = finding_best_input(script->repro->finding)->report;
-    /* The widest gaps that the sanitizer has, in place of the arena's. */
-    if (report->from_arena)
-        g_string_append(script->text, ":redzone=2048");
-    if (g_str_equal(report->kind, "stack-use-after-return"))
-        g_string_append(script->text, ":detect_stack_use_after_return=1");
-    g_string_append_c(script->text, '\n');
+                           "export ASAN_OPTIONS=%s\n",
+                           options);
 }
 
 /* How long a run must last to count as the finding's hang; 0 if that is no hang. */
@@ -192,6 +217,7 @@ static void write_compiler(const Script *script)
         strings_add_once(folders, g_steal_pointer(&folder));
     }
     g_string_append(script->text, "# shellcheck disable=SC2086\n\"$CLANG\" $SANITIZE");
+    write_cflags(script);
     for (guint i = 0; i < folders->len; i++)
         word(script->text, "-I", folders->pdata[i]);
     g_string_append(script->text, " -o \"$work/repro\" \"$here/" REPRO_PROGRAM "\" \\\n   ");
@@ -258,38 +284,62 @@ static bool write_link(const Script *script)
     return any;
 }
 
-/* A word in which vivo's tree becomes the script's. */
-static void tree_word(const Script *script, const char *value)
+static void write_test_suite(const Script *script)
 {
-    const char *inside = files_relative(target_tree(script->setup->point->target), value);
-    word(script->text, inside ? "\"$work/tree\"/" : "", inside ? inside : value);
+    g_string_append(script->text, "$steady sh -c");
+    word(script->text, "", config_project(script->setup->config)->tests.text);
+    g_string_append(script->text, " >\"$work/log\" 2>&1 || true\n");
 }
 
-static void write_test_run(const Script *script, const Host *host)
+/* Builds the project, and whatever else the host takes. */
+static void write_host_build(const Script *script, const Host *host)
 {
-    const char *tests = config_project(script->setup->config)->tests.text;
-    if (tests) {
-        g_string_append(script->text,
-                        "# The test suite builds the test and its files.\n$steady sh -c");
-        word(script->text, "", tests);
-        g_string_append(script->text, " >\"$work/log\" 2>&1 || true\n");
+    write_build(script);
+    g_autofree char *compiling =
+        host_program_script(target_workspace(script->setup->point->target), script->program,
+                            config_find_host(script->setup->config, host->name));
+    if (compiling) {
+        g_string_append_printf(script->text, "# The build leaves this program out.\n%s", compiling);
+        return;
     }
-    g_string_append(script->text, "cd");
-    tree_word(script, host->folder);
-    write_launch(script);
-    tree_word(script, host->program);
-    for (char **argument = host->argv + 1; host->argv[0] && *argument; argument++)
-        tree_word(script, *argument);
-    g_string_append(script->text, " <");
-    tree_word(script, host->input ? host->input : "/dev/null");
-    g_string_append(script->text, "\n");
+    if (!config_project(script->setup->config)->tests.text)
+        return;
+    if (!host->command) {
+        g_string_append(script->text, "# The test suite builds the test and its files.\n");
+        write_test_suite(script);
+        return;
+    }
+    for (uint32_t i = 0; i < program_n_modules(script->program); i++) {
+        const Module *module = program_module(script->program, i);
+        if (module->kind != MODULE_EXECUTABLE || g_path_is_absolute(module->path) ||
+            !host_command_names(script->setup->point->target, host, module->path))
+            continue;
+        word(script->text, "[ -x ", module->path);
+        g_string_append(script->text, " ] || ");
+        write_test_suite(script);
+    }
 }
 
-static void write_host_run(const Script *script, const Host *host)
+/* A test's own standard input is kept with the survey, which the reader does not have. */
+static void write_host_run(const Script *script, const Host *host, const char *command)
 {
+    size_t size = 0;
+    g_autofree char *input = host->input ? files_read(host->input, &size, NULL) : NULL;
+    if (input) {
+        g_autofree char *encoded = g_base64_encode((const guchar *)input, size);
+        g_string_append_printf(script->text, "base64 -d >\"$work/stdin\" <<'END'\n%s\nEND\n",
+                               encoded);
+    }
     write_launch(script);
-    word(script->text, "sh -c ", host->command);
-    g_string_append(script->text, " </dev/null\n");
+    word(script->text, "sh -c ", command);
+    g_string_append(script->text, input ? " <\"$work/stdin\"\n" : " </dev/null\n");
+}
+
+/* A copy, as the host may write to it. */
+static void write_input_copy(const Script *script)
+{
+    g_string_append(script->text, "cp \"$here/" REPRO_INPUT "\" \"$work/input\"\n"
+                                  "export INPUT=\"$work/input\" TREE=\"$work/tree\"\n");
 }
 
 static void write_stimulus(const Script *script, const Host *host, double seconds)
@@ -342,14 +392,26 @@ static bool write_patch(const Script *script)
         return false;
     write_copy(script);
     g_string_append(script->text, "patch -s -p1 <\"$here/" REPRO_PATCH "\" || exit 125\n");
-    write_build(script);
+    write_host_build(script, host);
+    if (script->setup->call->input)
+        write_input_copy(script);
+    g_autofree char *command = host_command(script->setup->point->target, host);
     if (repro_server(script->repro))
         write_server_run(script, host);
-    else if (host->command)
-        write_host_run(script, host);
     else
-        write_test_run(script, host);
+        write_host_run(script, host, command);
     return true;
+}
+
+char *repro_input_script(const Repro *repro, const Delivery *delivery)
+{
+    Script script = {repro, repro->setup, replay_setup_program(repro->setup), g_string_new(NULL)};
+    write_opening(&script);
+    write_copy(&script);
+    write_host_build(&script, delivery->host);
+    write_input_copy(&script);
+    write_host_run(&script, delivery->host, delivery->command);
+    return g_string_free(script.text, false);
 }
 
 char *repro_script(const Repro *repro, ScriptKind kind)

@@ -53,6 +53,8 @@ static bool renew_input(const Recheck *recheck, const char *id, const FindingInp
     renewed->reproduced = input->reproduced;
     renewed->runs = input->runs;
     renewed->minimized = input->minimized;
+    renewed->proof = input->proof;
+    renewed->proof.text = g_strdup(input->proof.text);
     /* Under their old names the values could not be held against today's constraints. */
     bool renamed = !g_strv_equal((const char *const *)renewed->parameters,
                                  (const char *const *)input->parameters);

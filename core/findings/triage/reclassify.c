@@ -21,6 +21,10 @@ bool announce_change(Store *store, const char *id, FindingState before, Task *ta
     else
         task_report(task, TASK_NOTE, "finding %s is %s: %s", id, finding_state_name(finding->state),
                     title);
+    if (finding->excluded_by && finding->proven)
+        task_report(task, TASK_WARNING,
+                    "finding %s is proven, so a real file breaks that constraint; the bug remains",
+                    id);
     return true;
 }
 
