@@ -28,6 +28,11 @@
 #define NO_ENTRY (PLUGIN_ANY_ENTRY - 1)
 #define ROUNDS_UNSEEN_MAX 3 /* before an entry counts as one that AFL++ has disabled */
 
+/* The credit for preparing counts executions, and those of some entries take a thousand times as
+ * long as others'. So it also gets no more than this time at once, and a quarter of all time. */
+#define PREPARING_NS_MAX 2000000000
+#define PREPARING_PARTS 4
+
 typedef struct {
     uint32_t entry;
     uint32_t rounds_unseen;
@@ -54,6 +59,9 @@ typedef struct {
     uint64_t usual_slow_us;
     uint64_t entry_slow_us;  /* or 0 */
     uint32_t entry_prepared; /* executions */
+    uint64_t first_turn_ns;  /* when that began, and later by all the time without a turn */
+    uint64_t entry_began_ns; /* in time with a turn, as the next one */
+    uint64_t preparing_ns;   /* of all entries before this one */
     Imports imports;
     bool importing; /* the limit in force is that of an import */
 } Plugin;
@@ -122,13 +130,20 @@ static int receive_message(Plugin *plugin, int flags)
     return (int)message.kind;
 }
 
+static uint64_t time_in_turns(const Plugin *plugin)
+{
+    return now_ns() - plugin->first_turn_ns;
+}
+
 static void park(Plugin *plugin)
 {
+    uint64_t before = plugin->first_turn_ns ? time_in_turns(plugin) : 0;
     /* The kernel then wakes it on a processor that is idle. */
     sched_setaffinity(0, sizeof plugin->cpus, &plugin->cpus);
     send_message((PluginMessage){.kind = PLUGIN_PARKED}, -1);
     while (receive_message(plugin, 0) != PLUGIN_GO)
         ;
+    plugin->first_turn_ns = now_ns() - before;
 }
 
 Plugin *afl_custom_init(void *afl, unsigned seed)
@@ -244,18 +259,32 @@ static void set_slow_limit(const Plugin *plugin, uint64_t slow_us)
     plugin->channel->slow_us = slow_us ? slow_us : plugin->usual_slow_us;
 }
 
+static bool may_prepare(const Plugin *plugin)
+{
+    return channel_credit(plugin->channel) >= 0 &&
+           plugin->preparing_ns <= PREPARING_NS_MAX + time_in_turns(plugin) / PREPARING_PARTS;
+}
+
+static bool has_prepared_enough(Plugin *plugin)
+{
+    if (plugin->entry_slow_us && plugin->entry_prepared++ >= FUZZER_SLOW_EXECS)
+        return true;
+    return plugin->channel->takes_batches &&
+           time_in_turns(plugin) - plugin->entry_began_ns > PREPARING_NS_MAX;
+}
+
 static void begin_entry(Plugin *plugin)
 {
     size_t draw = find_draw(plugin, plugin->accepted);
     bool drawn = plugin->draws[draw].entry != PLUGIN_ANY_ENTRY;
     plugin->entry_slow_us = plugin->draws[draw].slow_us;
     plugin->entry_prepared = 0;
+    plugin->entry_began_ns = time_in_turns(plugin);
     if (!plugin->importing)
         set_slow_limit(plugin, plugin->entry_slow_us);
     mutants_begin_entry(&plugin->mutants, drawn, plugin->entry_slow_us != 0);
     Channel *channel = plugin->channel;
-    if (plugin->stage == STAGE_PREPARING && drawn && channel->takes_batches &&
-        channel_credit(channel) < 0)
+    if (plugin->stage == STAGE_PREPARING && drawn && channel->takes_batches && !may_prepare(plugin))
         plugin->stage = STAGE_SKIPPING;
     settle_draw(plugin, draw, PLUGIN_MUTATING, plugin->accepted);
     plugin->accepted = NO_ENTRY;
@@ -272,8 +301,7 @@ size_t afl_custom_post_process(Plugin *plugin, uint8_t *input, size_t size, uint
     if (plugin->accepted != NO_ENTRY)
         begin_entry(plugin);
     Channel *channel = plugin->channel;
-    if (plugin->stage == STAGE_PREPARING && plugin->entry_slow_us &&
-        plugin->entry_prepared++ >= FUZZER_SLOW_EXECS)
+    if (plugin->stage == STAGE_PREPARING && has_prepared_enough(plugin))
         plugin->stage = STAGE_SKIPPING;
     /* AFL++ makes some of these requests although it is told not to. */
     channel->command = plugin->stage == STAGE_SKIPPING ? CHANNEL_RUN_NOTHING : CHANNEL_RUN_INPUT;
@@ -302,6 +330,8 @@ uint32_t afl_custom_fuzz_count(Plugin *plugin, const uint8_t *input, size_t size
 {
     (void)input;
     (void)size;
+    if (plugin->accepted == NO_ENTRY)
+        plugin->preparing_ns += time_in_turns(plugin) - plugin->entry_began_ns;
     plugin->stage = STAGE_MUTATING;
     return plugin->imports.left;
 }

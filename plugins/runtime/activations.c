@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "plugins/runtime/memory.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/sys.h"
 
@@ -63,6 +64,7 @@ static void note_parameters(Activation *activation, const uint8_t *frame)
     for (uint32_t left = called->pointers; left; left &= left - 1) {
         unsigned slot = (unsigned)__builtin_ctz(left);
         uint64_t pointer = *(const uint64_t *)(frame + (size_t)slot * VIVO_FRAME_ALIGN);
+        activation->has_freed_parameter |= memory_is_freed(pointer);
         if (!pointer)
             activation->null_parameters |= 1U << slot;
         else if (called->objects & 1U << slot && n_objects < ACTIVATION_OBJECTS)

@@ -29,6 +29,7 @@ typedef struct {
     /* Of a library function that the host has called itself; else NULL. */
     const RequestFunction *called;
     uint32_t null_parameters;
+    bool has_freed_parameter;
     uint64_t objects[ACTIVATION_OBJECTS]; /* that it was handed; 0 for none */
     uint64_t outputs[ACTIVATION_OBJECTS]; /* where it may put new ones */
 } Activation;

@@ -59,6 +59,13 @@ size_t memory_extent(const void *address, size_t limit, bool *exact)
     return at - start;
 }
 
+bool memory_is_freed(uintptr_t address)
+{
+    bool has_shadow =
+        address < ASAN_SHADOW_OFFSET || (address >= ASAN_SHADOW_END && address < ADDRESS_END);
+    return asan_present() && has_shadow && *asan_shadow(address) == ASAN_HEAP_FREED;
+}
+
 static bool is_writable(const void *address, size_t size)
 {
     uintptr_t end = (uintptr_t)address + size;

@@ -53,5 +53,6 @@ void run_on_describe_host(HostState *host)
     if (library && !library->is_fuzzed) {
         host->function = library->id;
         host->null_parameters = library->null_parameters;
+        host->passed_freed = library->has_freed_parameter;
     }
 }

@@ -40,9 +40,12 @@ typedef enum {
 /* How the host stood when an execution ended. */
 typedef struct {
     uint8_t role;
-    uint8_t call_failed;      /* the point gave another sort of result than the host's own call */
-    uint32_t null_parameters; /* REQUEST_ONCE: the frame slots that were NULL in the call of... */
-    uint64_t function;        /* ...the library function that the host was in; or 0 */
+    uint8_t call_failed; /* the point gave another sort of result than the host's own call */
+
+    /* REQUEST_ONCE: the library function that the host was in, or 0, and how it had called that. */
+    uint8_t passed_freed;
+    uint32_t null_parameters; /* a bit for each frame slot */
+    uint64_t function;
 } HostState;
 
 #define REQUEST_CALL_NAME_MAX 24

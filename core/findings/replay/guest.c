@@ -49,6 +49,20 @@ static bool passes_unchecked_result(const Point *point, const HostState *host)
     return host->call_failed && !(words_of_function(called->name) & VERB_MANAGE);
 }
 
+/* By itself, or by a call that is meant to free. */
+static bool host_has_freed(const Report *report)
+{
+    const Frame *called = NULL;
+    for (guint i = 0; i < report->freed->len; i++) {
+        const Frame *frame = report->freed->pdata[i];
+        if (frame->owner == FRAME_HOST)
+            return !called || words_of_function(called->function) & VERB_MANAGE;
+        if (frame->owner == FRAME_LIBRARY)
+            called = frame;
+    }
+    return false;
+}
+
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report)
 {
     if (point->until != POINT_UNTIL_LAST_USE && !arg_spec_is_input(point->spec))
@@ -61,6 +75,9 @@ bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, con
     if (result->host.role != HOST_ROLE_GUEST)
         return false;
     if (!has_library_frame(report))
+        return true;
+    /* A test's path for errors has seldom been run. */
+    if (result->host.passed_freed && host_has_freed(report))
         return true;
     /* An object that a failed call has left freed or too short is the library's doing. */
     return report->class != CRASH_MEMORY && passes_unchecked_result(point, &result->host);
