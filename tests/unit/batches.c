@@ -8,12 +8,14 @@
 
 /* The first byte says what to do, and the second how often to loop. */
 static const char source[] = "#include <stdlib.h>\n"
-                             "#include <sys/stat.h>\n"
+                             "#include <pthread.h>\n"
+                             "static void *idle(void *unused) { return unused; }\n"
                              "int step(const unsigned char *data, size_t size) {\n"
                              "    static int calls;\n"
                              "    if (calls++) abort();\n"
                              "    if (data[0] == 'c') return data[size];\n"
-                             "    if (data[0] == 'u' && umask(1) == 1) abort();\n"
+                             "    pthread_t thread;\n"
+                             "    if (data[0] == 'u') pthread_create(&thread, NULL, idle, NULL);\n"
                              "    int sum = 0;\n"
                              "    for (int i = 0; i < data[1]; i++) sum += i;\n"
                              "    return sum;\n"
