@@ -32,8 +32,9 @@ typedef struct {
     const Config *config;
     Task *task;
     Workspace *workspace;
-    unsigned asked; /* ConfigDiscover bits */
-    bool may_guess; /* see confinement.h */
+    const char *objects; /* vivo-cc's cache: one build often compiles the same as the last */
+    unsigned asked;      /* ConfigDiscover bits */
+    bool may_guess;      /* see confinement.h */
     unsigned n_builds;
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
@@ -98,6 +99,7 @@ static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GE
         WorkspaceRecipe recipe = workspace_recipe(discovery->project, discovery->config);
         recipe.build = result->build;
         recipe.cflags = result->cflags;
+        recipe.objects = discovery->objects;
         g_autoptr(GError) failure = NULL;
         discovery->n_builds++;
         *built = workspace_update(discovery->workspace, &recipe, discovery->task, &failure);
@@ -346,11 +348,15 @@ static bool discover(const Project *project, const Config *config, Task *task, G
     g_autoptr(Workspace) workspace = workspace_new(project, WORKSPACE_MAIN, error);
     if (!workspace)
         return false;
-    Discovery discovery = {project,
-                           config,
-                           task,
-                           workspace,
-                           config_project(config)->discover,
+    g_autofree char *objects = g_build_filename(workspace_folder(workspace), "objects", NULL);
+    if (!files_make_folder(objects, error))
+        return false;
+    Discovery discovery = {.project = project,
+                           .config = config,
+                           .task = task,
+                           .workspace = workspace,
+                           .objects = objects,
+                           .asked = config_project(config)->discover,
                            .may_guess = confinement_permits_guesses(project)};
     if (!discovery.may_guess && is_asked(&discovery, CONFIG_DISCOVER_HOSTS))
         task_report(task, TASK_WARNING,
@@ -358,6 +364,7 @@ static bool discover(const Project *project, const Config *config, Task *task, G
                     "; " CONFINEMENT_REMEDY);
     g_autoptr(GPtrArray) guesses = list_guesses(&discovery);
     g_autoptr(BuildResult) result = choose_build(&discovery, guesses, error);
+    files_remove(objects, NULL);
     g_clear_error(&discovery.first_failure);
     build_result_free(discovery.without_hosts);
     if (!result)

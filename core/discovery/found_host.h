@@ -13,6 +13,7 @@ typedef struct {
     bool is_test;
 
     char *command;     /* the best that was found, or NULL */
+    bool succeeds;     /* that command does without `|| true` */
     GPtrArray *inputs; /* of paths: the command's file, then others that cover more */
     GArray *blocks;    /* of the library, that all those runs cover: sorted uint32_t */
 } FoundHost;

@@ -17,6 +17,7 @@ enum {
     UNBUILT_MAX = 8,      /* other programs that are compiled */
     HELPERS_MAX = 8,      /* sources beside one of those */
     READERS_KEPT_MAX = 6, /* hosts that read a file */
+    REFUSING_KEPT_MAX = 2,
     OTHERS_KEPT_MAX = 12,
     LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
     SECONDS_WITH_HOSTS = 10, /* for trying programs, once there is something to fuzz */
@@ -298,6 +299,8 @@ static int compare_worth(const void *a, const void *b)
     const FoundHost *y = *(FoundHost *const *)b;
     if (!x->inputs->len != !y->inputs->len)
         return x->inputs->len ? -1 : 1;
+    if (x->succeeds != y->succeeds)
+        return x->succeeds ? -1 : 1;
     return (int)y->blocks->len - (int)x->blocks->len;
 }
 
@@ -358,6 +361,9 @@ static void keep_useful(HostSearch *search, unsigned first)
         unsigned n_new = blocks_count_new(host->blocks, is_new_reader ? by_hosts : by_all);
         bool adds = n_new > 0 && n_new * 100 >= host->blocks->len * LEAST_NEW_PERCENT;
         bool has_room = reads ? n_readers < READERS_KEPT_MAX : n_others < OTHERS_KEPT_MAX;
+        /* A program that refused every file is a last resort. */
+        if (reads && !host->succeeds && n_readers >= REFUSING_KEPT_MAX)
+            has_room = false;
         if (!host->command || !(host->is_harness || (adds && has_room)))
             continue;
         if (!host->is_harness) {

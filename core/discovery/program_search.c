@@ -15,7 +15,8 @@
 #include "core/project/names.h"
 
 enum {
-    MORE_RUNS_MAX = 40, /* in the last step */
+    MORE_RUNS_MAX = 10,            /* in the last step */
+    MORE_RUNS_OF_HARNESS_MAX = 40, /* which has no other way to get seeds */
     INPUTS_MAX = 12,
     MODES_MAX = 8,
     SLOW_FILE_BYTES = 64 << 10,
@@ -167,6 +168,9 @@ static void choose_form(ProgramSearch *search, const GPtrArray *kinds)
                 as_argument = g_array_ref(run->blocks);
             consider(search, run, &forms[f], kind->files->pdata[0]);
         }
+        /* Once a file is accepted, the form is known. */
+        for (size_t f = 0; search->best && search->best->succeeded && f < G_N_ELEMENTS(forms); f++)
+            dropped[f] = &forms[f] != search->best_form;
     }
 }
 
@@ -195,11 +199,11 @@ static void gather_seeds(ProgramSearch *search, const GPtrArray *kinds)
     blocks_add(&host->blocks, search->best->library_blocks);
     g_autofree bool *refused = g_new0(bool, kinds->len);
     unsigned n_runs = 0;
-    for (unsigned round = 0; round < MORE_RUNS_MAX; round++) {
+    unsigned limit = host->is_harness ? MORE_RUNS_OF_HARNESS_MAX : MORE_RUNS_MAX;
+    for (unsigned round = 0; round < limit; round++) {
         for (unsigned k = 0; k < kinds->len; k++) {
             const SampleKind *kind = kinds->pdata[k];
-            if (n_runs >= MORE_RUNS_MAX || host->inputs->len >= INPUTS_MAX ||
-                is_out_of_time(search))
+            if (n_runs >= limit || host->inputs->len >= INPUTS_MAX || is_out_of_time(search))
                 return;
             if (refused[k] || round >= kind->files->len)
                 continue;
@@ -222,6 +226,7 @@ static void put_first(GPtrArray *paths, const char *path)
 static void adopt_command(FoundHost *host, const GuessedRun *run)
 {
     host->command = g_strconcat(run->command, run->succeeded ? "" : " || true", NULL);
+    host->succeeds = run->succeeded;
     blocks_add(&host->blocks, run->library_blocks);
 }
 
