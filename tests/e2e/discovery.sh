@@ -251,8 +251,9 @@ assert_nothing_got_out() {
 
 guessed_programs_and_tests_are_confined() {
     use_careless_project
-    printf 'check: tool\n\t./tool\n' >>Makefile
+    printf 'check: tool\n\t./tool temporary\n' >>Makefile
     discover
+    if unshare --user --map-root-user --mount true; then refute grep warning "$ERR"; fi
     has_line 'tests = make check'
     expect 0 vivo tag tally_sum
     fuzz_until_found 1 200000
