@@ -27,16 +27,35 @@ static void add_seed(PointInputs *inputs, const char *origin, GBytes *values)
     g_ptr_array_add(inputs->seeds, seed);
 }
 
-/* A file is the fuzzer's input, which for a buffer or a string is just its content. */
-static bool add_file(PointInputs *inputs, const char *origin, const char *path, GError **error)
+/* What comes before the buffer in the input for a host's call, such as flags. */
+static GBytes *encode_other_values(const PointInputs *inputs)
+{
+    const ArgValues *host = host_call_values(inputs->recording->calls->pdata[0]);
+    g_autoptr(GBytes) input = arg_values_encode(inputs->point->spec, host, host);
+    size_t size;
+    const uint8_t *data = g_bytes_get_data(input, &size);
+    ArgValue buffer;
+    if (!arg_values_find_bytes(host, &buffer) || buffer.size == 0 || buffer.size >= size ||
+        memcmp(data + size - buffer.size, buffer.data, buffer.size) != 0)
+        return NULL;
+    return g_bytes_new(data, size - buffer.size);
+}
+
+/* A file is the fuzzer's input, which for a buffer or a string is just its content. `head`, unless
+ * it is NULL, goes before that. */
+static bool add_file(PointInputs *inputs, const char *origin, GBytes *head, const char *path,
+                     GError **error)
 {
     size_t size;
     g_autofree char *content = files_read(path, &size, error);
     if (!content)
         return false;
+    g_autoptr(GByteArray) input =
+        head ? g_bytes_unref_to_array(g_bytes_ref(head)) : g_byte_array_new();
+    g_byte_array_append(input, (const uint8_t *)content, (guint)MIN(size, CHANNEL_INPUT_MAX));
     ArgValues *values =
         arg_values_decode(inputs->point->spec, host_call_values(inputs->recording->calls->pdata[0]),
-                          content, MIN(size, CHANNEL_INPUT_MAX));
+                          input->data, MIN(input->len, CHANNEL_INPUT_MAX));
     if (values)
         add_seed(inputs, origin, g_bytes_new_take(values, arg_values_size(values)));
     return true;
@@ -55,7 +74,7 @@ static FilesVerdict visit_user_file(const FilesEntry *entry, void *data, GError 
     if (entry->name[0] == '.')
         return FILES_SKIP;
     if (g_file_test(entry->path, G_FILE_TEST_IS_REGULAR) &&
-        !add_file(walk->inputs, "user", entry->path, error))
+        !add_file(walk->inputs, "user", NULL, entry->path, error))
         return FILES_FAIL;
     return FILES_CONTINUE;
 }
@@ -78,7 +97,7 @@ static bool add_user_seeds(PointInputs *inputs, const Project *project, const Co
         if (g_file_test(path, G_FILE_TEST_IS_DIR))
             ok = files_walk(path, visit_user_file, &(SeedWalk){inputs, task}, error);
         else
-            ok = add_file(inputs, "user", path, error);
+            ok = add_file(inputs, "user", NULL, path, error);
         if (!ok)
             return refuse_value(&paths->items[i], error);
     }
@@ -103,8 +122,9 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
     for (unsigned i = 0; i < inputs->recording->seeds->len; i++)
         add_seed(inputs, "host", g_bytes_ref(inputs->recording->seeds->pdata[i]));
     g_autoptr(GPtrArray) similar = similar_files_find(inputs->point, inputs->recording);
+    g_autoptr(GBytes) head = encode_other_values(inputs);
     for (unsigned i = 0; i < similar->len; i++)
-        add_file(inputs, "tree", similar->pdata[i], NULL);
+        add_file(inputs, "tree", head, similar->pdata[i], NULL);
     return add_user_seeds(inputs, project, &tagged->seeds, task, error);
 }
 

@@ -1,5 +1,6 @@
 /* Which of a library's functions are meant for its users: those that a public header declares, and
  * those that a host is seen to call. */
+#include "core/base/c_tokens.h"
 #include "core/base/files.h"
 #include "core/program/declarations.h"
 #include "core/program/internal.h"
@@ -8,6 +9,13 @@
 static const char *const private_words[] = {"private", "priv",   "internal", "internals",
                                             "impl",    "detail", NULL};
 static const char *const public_words[] = {"include", "public", "api", NULL};
+
+/* What a function's name may add to its wrapper's, if it is another form of the same. */
+static const char *const form_words[] = {"ex",    "ext",     "n",     "len",    "length", "size",
+                                         "sized", "range",   "buf",   "buffer", "mem",    "memory",
+                                         "opts",  "options", "flags", NULL};
+
+#define SHORTEST_STEM 2
 
 /* The better evidence ranks higher. */
 typedef enum {
@@ -18,7 +26,9 @@ typedef enum {
 
 typedef struct {
     Program *program;
-    GHashTable *ranks; /* of the headers, by name */
+    GHashTable *ranks;   /* of the headers, by name */
+    GHashTable *stems;   /* by Function whose name a macro makes: what its definition calls it */
+    GHashTable *showing; /* the modules in which some of the library's functions are not hidden */
 } ApiSearch;
 
 static HeaderRank rank_of(const ApiSearch *api, const char *header)
@@ -69,22 +79,100 @@ static void note_headers(ApiSearch *api, const LoadedUnit *unit)
     }
 }
 
-static void read_header(ApiSearch *api, const char *header)
+/* Empty if there is no such file. */
+static char *read_source(const Program *program, const char *file)
 {
-    g_autofree char *path = program_path(api->program, header);
-    g_autofree char *text = NULL;
+    g_autofree char *path = program_path(program, file);
+    char *text = NULL;
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
         text = files_read(path, NULL, NULL);
-    g_autoptr(GHashTable) names = declarations_scan(text ? text : "");
+    return text ? text : g_strdup("");
+}
+
+static void offer_header(const ApiSearch *api, Function *function, const char *header)
+{
+    if (!function->is_static &&
+        (!function->header || rank_of(api, function->header) < rank_of(api, header)))
+        function->header = header;
+}
+
+static void read_header(ApiSearch *api, const char *header)
+{
+    g_autofree char *text = read_source(api->program, header);
+    g_autoptr(GHashTable) names = declarations_scan(text);
     GHashTableIter each;
     g_hash_table_iter_init(&each, names);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
         PROGRAM_EACH_NAMED (function, api->program, name) {
-            if (!function->is_static &&
-                (!function->header || rank_of(api, function->header) < rank_of(api, header)))
-                function->header = header;
+            offer_header(api, function, header);
         }
     }
+}
+
+/* The longest part of the name that is a word of the line, as `parse` is of `lib_parse` in
+ * `int PREFIX(parse)(void)`. NULL if there is none, or if the line has the name itself. */
+static char *find_stem(const char *line, const char *name)
+{
+    g_autofree char *stem = NULL;
+    size_t longest = SHORTEST_STEM - 1;
+    CTokenizer tokenizer = c_tokenizer_start(line, strlen(line));
+    for (CToken token; c_tokenizer_next_code(&tokenizer, &token);) {
+        if (token.kind != C_TOKEN_WORD || token.length <= longest ||
+            !memmem(name, strlen(name), token.text, token.length))
+            continue;
+        g_free(stem);
+        stem = c_token_dup(&token);
+        longest = token.length;
+    }
+    return longest < strlen(name) ? g_steal_pointer(&stem) : NULL;
+}
+
+static void find_stems(ApiSearch *api)
+{
+    const char *file = NULL;
+    g_auto(GStrv) lines = NULL;
+    guint n_lines = 0;
+    for (uint32_t i = 0; i < api->program->n_functions; i++) {
+        Function *function = &api->program->functions[i];
+        if (!function->is_library || function->is_static || function->header)
+            continue;
+        if (g_strcmp0(file, function->file) != 0) {
+            file = function->file;
+            g_autofree char *text = read_source(api->program, file);
+            g_strfreev(lines);
+            lines = g_strsplit(text, "\n", -1);
+            n_lines = g_strv_length(lines);
+        }
+        char *stem = NULL;
+        if (function->line > 0 && function->line <= n_lines)
+            stem = find_stem(lines[function->line - 1], function->name);
+        if (stem)
+            g_hash_table_insert(api->stems, function, stem);
+    }
+}
+
+/* A header declares such a function by the same word as its definition has. */
+static void read_header_for_stems(ApiSearch *api, const char *header)
+{
+    g_autofree char *text = read_source(api->program, header);
+    g_autoptr(GHashTable) words = declarations_scan_stems(text);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, api->stems);
+    for (void *function, *stem; g_hash_table_iter_next(&each, &function, &stem);) {
+        if (g_hash_table_contains(words, stem))
+            offer_header(api, function, header);
+    }
+}
+
+static void read_all_headers(ApiSearch *api)
+{
+    g_autoptr(GList) headers = g_list_sort(g_hash_table_get_keys(api->ranks), (GCompareFunc)strcmp);
+    for (const GList *header = headers; header; header = header->next)
+        read_header(api, header->data);
+    find_stems(api);
+    for (const GList *header = headers; header && g_hash_table_size(api->stems) > 0;
+         header = header->next)
+        read_header_for_stems(api, header->data);
 }
 
 /* A synthesised driver, which lies outside the tree, says nothing of what is meant for users. */
@@ -113,10 +201,54 @@ static bool is_in_shared_library(const Program *program, const Function *functio
     return false;
 }
 
-static bool can_be_called(const Program *program, const Function *function)
+static void note_showing_modules(ApiSearch *api, const LoadedUnit *unit)
 {
-    return function->is_library && !function->is_static && !function->is_hidden &&
-           (function->is_exported || !is_in_shared_library(program, function));
+    bool shows = false;
+    for (uint32_t i = 0; i < record_rows(unit->record, MODEL_FUNCTIONS); i++) {
+        const Function *function = &api->program->functions[unit->functions[i]];
+        shows |= function->is_library && !function->is_static && !function->is_hidden;
+    }
+    for (unsigned i = 0; shows && i < unit->holders->len; i++)
+        g_hash_table_add(api->showing, unit->holders->pdata[i]);
+}
+
+/* In a static library that is hidden as a whole, being hidden says nothing. */
+static bool is_hidden_on_purpose(const ApiSearch *api, const Function *function)
+{
+    const GPtrArray *holders = api->program->copies[function->index].unit->holders;
+    bool is_in_archive = false;
+    bool archive_shows = false;
+    bool any_shows = false;
+    for (unsigned i = 0; function->is_hidden && i < holders->len; i++) {
+        bool is_archive = ((const Module *)holders->pdata[i])->kind == MODULE_ARCHIVE;
+        bool shows = g_hash_table_contains(api->showing, holders->pdata[i]);
+        is_in_archive |= is_archive;
+        archive_shows |= is_archive && shows;
+        any_shows |= shows;
+    }
+    return is_in_archive ? archive_shows : any_shows;
+}
+
+static bool can_be_called(const ApiSearch *api, const Function *function)
+{
+    return function->is_library && !function->is_static && !is_hidden_on_purpose(api, function) &&
+           (function->is_exported || !is_in_shared_library(api->program, function));
+}
+
+/* As `parse_n` is to `parse`. In a header, being static does not tell such a one from a helper. */
+static bool is_form_of_called_wrapper(const Program *program, const Function *function)
+{
+    for (uint32_t i = 0; i < function->n_callers; i++) {
+        const Function *wrapper = &program->functions[function->callers[i]];
+        if (!wrapper->is_library || !g_str_has_prefix(function->name, wrapper->name) ||
+            !is_called_by_host(program, wrapper))
+            continue;
+        const char *added = function->name + strlen(wrapper->name);
+        g_autofree char *word = g_ascii_strdown(added + strspn(added, "_"), -1);
+        if (g_str_has_prefix(word, "with") || g_strv_contains(form_words, word))
+            return true;
+    }
+    return false;
 }
 
 /* `best` is the rank of the best header that declares any of the library. */
@@ -127,8 +259,9 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
     if (function->header)
         rank = rank_of(api, function->header);
     bool is_inline = function->is_library && function->is_static && rank == HEADER_PUBLIC;
-    if (!can_be_called(program, function))
-        return is_inline && is_called_by_host(program, function);
+    if (!can_be_called(api, function))
+        return is_inline && (is_called_by_host(program, function) ||
+                             is_form_of_called_wrapper(program, function));
     if (rank == HEADER_PRIVATE)
         return false;
     return (rank >= best && function->name[0] != '_') || is_called_by_host(program, function);
@@ -137,19 +270,22 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
 void program_find_api(Program *program, bool read_headers)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
-    ApiSearch api = {program, ranks};
+    g_autoptr(GHashTable) stems = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(GHashTable) showing = g_hash_table_new(NULL, NULL);
+    ApiSearch api = {program, ranks, stems, showing};
     for (unsigned i = 0; i < program->units->len; i++) {
-        if (!is_driver_unit(program->units->pdata[i]))
-            note_headers(&api, program->units->pdata[i]);
+        if (is_driver_unit(program->units->pdata[i]))
+            continue;
+        note_headers(&api, program->units->pdata[i]);
+        note_showing_modules(&api, program->units->pdata[i]);
     }
-    g_autoptr(GList) headers = g_list_sort(g_hash_table_get_keys(ranks), (GCompareFunc)strcmp);
-    for (const GList *header = headers; read_headers && header; header = header->next)
-        read_header(&api, header->data);
+    if (read_headers)
+        read_all_headers(&api);
 
     HeaderRank best = 0;
     for (uint32_t i = 0; i < program->n_functions; i++) {
         const Function *function = &program->functions[i];
-        if (function->header && can_be_called(program, function) &&
+        if (function->header && can_be_called(&api, function) &&
             rank_of(&api, function->header) != HEADER_PRIVATE)
             best = MAX(best, rank_of(&api, function->header));
     }

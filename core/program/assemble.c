@@ -71,7 +71,10 @@ static void add_constant(Program *program, const ModelRecord *record, const Mode
 {
     Constant constant = {.bytes = (const uint8_t *)record->text + row->bytes.first,
                          .size = row->bytes.count,
-                         .is_integer = row->is_integer,
+                         .is_integer = row->kind != MODEL_CONSTANT_BYTES,
+                         .is_bound = row->kind == MODEL_CONSTANT_BOUND,
+                         .is_default = row->kind == MODEL_CONSTANT_DEFAULT,
+                         .is_bit = row->kind == MODEL_CONSTANT_BIT,
                          .param = row->param};
     if (constant.is_integer) {
         bool is_negative = constant.bytes[constant.size - 1] & 0x80;

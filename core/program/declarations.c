@@ -24,3 +24,25 @@ GHashTable *declarations_scan(const char *text)
     }
     return names;
 }
+
+GHashTable *declarations_scan_stems(const char *text)
+{
+    GHashTable *stems = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    CTokenizer tokenizer = c_tokenizer_start(text, strlen(text));
+    CToken before = {.text = ""};
+    CToken word = before;
+    unsigned depth = 0;
+    for (CToken token; c_tokenizer_next_code(&tokenizer, &token);) {
+        bool is_argument = (c_token_is(&before, "(") || c_token_is(&before, ",")) &&
+                           (c_token_is(&token, ")") || c_token_is(&token, ","));
+        if (word.kind == C_TOKEN_WORD && depth == 0 && (is_argument || c_token_is(&token, "(")))
+            g_hash_table_add(stems, c_token_dup(&word));
+        if (c_token_is(&token, "{") && word.kind != C_TOKEN_STRING)
+            depth++;
+        else if (c_token_is(&token, "}") && depth > 0)
+            depth--;
+        before = word;
+        word = token;
+    }
+    return stems;
+}

@@ -36,7 +36,7 @@ static void add_constant(GPtrArray *tokens, GHashTable *seen, const Constant *co
     if (!constant->is_integer && rank == 0)
         add(tokens, seen, constant->bytes, constant->size);
     /* Every fuzzer tries 0, 1 and -1 unprompted. */
-    if (!constant->is_integer || narrowest(constant) != rank ||
+    if (!constant->is_integer || constant->is_bit || narrowest(constant) != rank ||
         (constant->value >= -1 && constant->value <= 1))
         return;
     uint64_t little = GUINT64_TO_LE(constant->value), big = GUINT64_TO_BE(constant->value);

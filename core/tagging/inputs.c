@@ -6,11 +6,16 @@
 /* With fewer elements, a pointer that has no length is taken for a result. */
 #define SMALLEST_FRAME 8
 
-InputEvidence evidence_gather(const Signature *signature, const GPtrArray *samples)
+/* How many calls deep a function is taken to open the file that it is named. */
+#define OPENING_DEPTH 3
+
+InputEvidence evidence_gather(const Program *program, const Function *function,
+                              const GPtrArray *samples)
 {
+    const Signature *signature = program_signature(program, function);
     GPtrArray *paths = arg_paths(signature, 1);
-    return (InputEvidence){words_of_function(signature->name), samples, paths,
-                           regions_find(paths, samples)};
+    return (InputEvidence){program, function, words_of_function(signature->name),
+                           samples, paths,    regions_find(paths, samples)};
 }
 
 void evidence_clear(InputEvidence *evidence)
@@ -69,22 +74,98 @@ static bool is_read(const InputEvidence *evidence, const Region *region)
            region->length_is_exact;
 }
 
+/* What lies before a cursor is done with, and nothing is known yet of what follows. */
+static bool is_cursor(const Region *region)
+{
+    return (region->hints & HINT_CURSOR) &&
+           (region->end || name_has_word(path_own_name(region->length), " avail left remaining "));
+}
+
 static InputForm input_of_member(const Region *region)
 {
     if (!region->length && !region->end)
         return INPUT_NONE;
     if ((region->hints & (HINT_INPUT | HINT_OUTPUT)) == HINT_INPUT)
         return INPUT_HELD_BUFFER;
-    return is_const(region) && region->seen && !(region->hints & HINT_OUTPUT) ? INPUT_HELD_DATA
-                                                                              : INPUT_NONE;
+    if (!region->seen || (region->hints & HINT_OUTPUT))
+        return INPUT_NONE;
+    if (is_const(region) || (is_cursor(region) && !region->starts_blank))
+        return INPUT_HELD_DATA;
+    return INPUT_NONE;
+}
+
+static bool is_ever_set(const InputEvidence *evidence, const ArgPath *path)
+{
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        PassedValue passed = passed_at(evidence->samples->pdata[i], path);
+        if (!passed.known || passed.integer != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Otherwise a member that is set may have been worked out from the data, as a width or a token's
+ * place is. */
+bool region_is_free_of_its_struct(const InputEvidence *evidence, const Region *region)
+{
+    if ((evidence->verbs & VERB_PARSE) || is_cursor(region))
+        return true;
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *other = evidence->paths->pdata[i];
+        if (other->parent != region->path->parent || other == region->path ||
+            other == region->length || other == region->end)
+            continue;
+        bool is_place = other->type->kind == TYPE_INT &&
+                        name_has_word(path_own_name(other), " pos position offset ");
+        if (!is_place && is_ever_set(evidence, other))
+            return false;
+    }
+    return true;
+}
+
+static bool opens_files(const Program *program, const Function *function, unsigned depth)
+{
+    static const char *const openers[] = {"fopen",  "fopen64", "freopen", "open",
+                                          "open64", "openat",  "creat",   "opendir",
+                                          "dlopen", "gzopen",  NULL};
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(program, function->first_block + i);
+        for (uint32_t j = 0; j < block->n_calls; j++) {
+            if (block->calls[j].name && g_strv_contains(openers, block->calls[j].name))
+                return true;
+        }
+    }
+    for (uint32_t i = 0; depth > 0 && i < function->n_callees; i++) {
+        if (opens_files(program, program_function(program, function->callees[i]), depth - 1))
+            return true;
+    }
+    return false;
+}
+
+/* The file may be missing, or yet to be made. A short text may name one by chance. */
+static bool is_name_of_file(const InputEvidence *evidence, const Region *region)
+{
+    if ((region->hints & HINT_PATH) || (region->files > 0 && region->files * 4 >= region->seen))
+        return true;
+    if (!region->seen || !region->all_like_paths)
+        return false;
+    return region->files > 0 || name_has_word(evidence->function->name, " file ") ||
+           opens_files(evidence->program, evidence->function, OPENING_DEPTH);
+}
+
+/* A loader's tests also name a file that is missing. */
+static bool names_input_file(const InputEvidence *evidence, const Region *region)
+{
+    if (region->length || region->width != 1)
+        return false;
+    return region->all_files || (region->files > 0 && (evidence->verbs & VERB_PARSE) &&
+                                 (region->all_like_paths || (region->hints & HINT_PATH)));
 }
 
 static bool is_string(const InputEvidence *evidence, const Region *region)
 {
-    if (region->hints & (HINT_FORMAT | HINT_PATH) || region->hints == HINT_SETTING)
-        return false;
-    /* The others name files that are yet to be made. A short text may name one by chance. */
-    if (region->files > 0 && region->files * 4 >= region->seen)
+    if ((region->hints & HINT_FORMAT) || region->hints == HINT_SETTING ||
+        is_name_of_file(evidence, region))
         return false;
     if (!evidence->samples->len)
         return region->path->type->target->is_char && is_const(region);
@@ -107,7 +188,9 @@ InputForm input_of_region(const InputEvidence *evidence, const Region *region)
         return INPUT_NONE;
     if (path_owner(region->path))
         return input_of_member(region);
-    if (region->all_files && !region->length)
+    if (region->n_strings)
+        return is_name_of_file(evidence, region) ? INPUT_NONE : INPUT_STRING_ARRAY;
+    if (names_input_file(evidence, region))
         return (evidence->verbs & VERB_EMIT) || (region->hints & HINT_OUTPUT) ? INPUT_NONE
                                                                               : INPUT_FILE;
     /* The name of a file that is yet to be made. */

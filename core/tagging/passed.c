@@ -73,6 +73,17 @@ bool object_is_text(const SampleObject *object)
            (length < (uint64_t)object->text && (const char *)object->bytes + length - end < 4);
 }
 
+bool object_is_like_path(const SampleObject *object)
+{
+    if (object->text <= 0 || (uint64_t)object->text >= object->size)
+        return false;
+    const char *text = (const char *)object->bytes;
+    if (strpbrk(text, " \t\n<>{}[]\"="))
+        return false;
+    const char *dot = strrchr(text, '.');
+    return strchr(text, '/') || (dot && g_ascii_isalpha(dot[1]));
+}
+
 bool object_is_blank(const SampleObject *object, uint64_t start, uint64_t end)
 {
     for (uint64_t i = start; i < MIN(object->size, end); i++) {

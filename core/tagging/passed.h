@@ -19,6 +19,9 @@ const SampleObject *passed_object(const GPtrArray *samples, guint index, const A
 /* It holds printable text, possibly none, and then a NUL. */
 bool object_is_text(const SampleObject *object);
 
+/* Its text is one word, with a slash in it or a suffix at its end. */
+bool object_is_like_path(const SampleObject *object);
+
 /* Nothing seems to have been put into it yet from byte `start` up to `end`. */
 bool object_is_blank(const SampleObject *object, uint64_t start, uint64_t end);
 

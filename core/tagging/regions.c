@@ -8,6 +8,7 @@
 /* The least evidence on which an integer is taken for a length. */
 #define ENOUGH 3
 #define BLANK_BYTES 64
+#define STRINGS_CHECKED 8
 
 const ArgPath *path_owner(const ArgPath *path)
 {
@@ -28,6 +29,7 @@ static void observe(Region *region, const GPtrArray *samples)
 {
     bool any_text = false;
     region->all_text = region->always_ends = region->all_files = region->all_exact = true;
+    region->all_like_paths = true;
     for (guint i = 0; i < samples->len; i++) {
         const SampleObject *object = passed_object(samples, i, region->path);
         if (!object)
@@ -42,6 +44,7 @@ static void observe(Region *region, const GPtrArray *samples)
         region->smallest = MIN(region->smallest, object->extent);
         region->always_ends &= object->text >= 0;
         region->all_files &= object->names_file;
+        region->all_like_paths &= object_is_like_path(object);
         region->files += object->names_file;
         region->all_exact &= object->exact;
         any_text |= object->text > 0;
@@ -60,6 +63,7 @@ typedef struct {
     bool too_long;
     bool past_text;
     bool binary; /* it counts bytes that go on after a NUL */
+    bool varies;
     int64_t longest;
 } Fit;
 
@@ -76,6 +80,7 @@ static Fit fit_length(const Region *region, const ArgPath *length, const ArgPath
         count = MIN(count, G_MAXINT32) * MIN(times, G_MAXINT32);
         int64_t room = object->extent / region->width;
         bool like_text = region->width == 1 && (count == object->text || count == object->text + 1);
+        fit.varies |= fit.seen > 0 && count != fit.longest;
         fit.seen++;
         fit.like_text += like_text;
         fit.exact += like_text || (object->exact && (count == room || count + 1 == room));
@@ -115,12 +120,22 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     /* Its place alone says too little of what may be an unset result, or a file's flags. */
     if (!named && !exact && (length->name[0] == '*' || region->all_files))
         return 0;
+    /* One small number in an unusual place is the size of something else. */
+    if (!path_owner(pointer) && length->param < pointer->param && region->all_exact && !fit.exact &&
+        !fit.most && !fit.varies)
+        return 0;
+    bool related = (named || exact) && words_are_related(last_name(pointer), last_name(length));
+    /* Among a struct's many integers, one is likely to equal some length. */
+    bool is_placed = adjacency(pointer, length) > 0;
+    if (path_owner(pointer) && !(named && (is_placed || related)) && !(exact && fit.varies) &&
+        !(exact && is_placed && !region->all_text))
+        return 0;
     int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
     weight += strstr(length->type->spelling, "size_t") != NULL;
     weight += fit.seen && fit.most == fit.seen && (!region->all_text || fit.binary);
     weight -= fit.past_text && pointer->type->target->is_char && pointer->type->target->is_const &&
               !fit.binary;
-    weight += (named || exact) && words_are_related(last_name(pointer), last_name(length)) ? 3 : 0;
+    weight += 3 * related;
     if (hints & (HINT_SETTING | HINT_OFFSET | HINT_DESCRIPTOR))
         weight -= named ? 2 : 4;
     /* A struct has many integers that are about something else. */
@@ -169,12 +184,67 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     region->length_is_exact = fit.seen && fit.exact == fit.seen;
     region->length_is_loose = region->all_text && !fit.like_text && !fit.binary;
     region->length_passes_text = fit.past_text;
+    region->length_may_be_chance = !fit.varies && !strstr(length->type->spelling, "size_t") &&
+                                   !(words_of_variable(last_name(length)) & HINT_LENGTH);
     region->longest = fit.longest;
+}
+
+static bool holds_strings(const Sample *sample, const SampleObject *array, uint64_t count)
+{
+    if (count > array->extent / sizeof(uint64_t))
+        return false;
+    for (uint64_t i = 0; i < MIN(count, STRINGS_CHECKED); i++) {
+        uint64_t address;
+        memcpy(&address, array->bytes + i * sizeof address, sizeof address);
+        const SampleObject *string = sample_object(sample, address);
+        if (!string || !object_is_text(string))
+            return false;
+    }
+    return true;
+}
+
+/* `char **` with an integer is either an array and its count, or a cursor and what is left. */
+static bool counts_strings(const Region *first, const ArgPath *count, const GPtrArray *samples)
+{
+    int64_t most = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *array = passed_object(samples, i, first->path->parent);
+        int64_t number = passed_at(samples->pdata[i], count).integer;
+        if (number < 0 ||
+            (number > 0 && !(array && holds_strings(samples->pdata[i], array, number))))
+            return false;
+        most = MAX(most, number);
+    }
+    if (most > 1)
+        return true;
+    bool is_counted_by_name =
+        (words_of_variable(count->name) & HINT_LENGTH) || name_has_word(count->name, " argc ");
+    return most == 1 && is_counted_by_name && !(first->hints & (HINT_CURSOR | HINT_OUTPUT)) &&
+           !fit_length(first, count, NULL, samples).like_text;
+}
+
+static void pair_string_arrays(GArray *regions, const GPtrArray *paths, const GPtrArray *samples,
+                               GHashTable *taken)
+{
+    for (guint i = 0; i < regions->len; i++) {
+        Region *first = &g_array_index(regions, Region, i);
+        const ArgPath *array = first->path->parent;
+        if (first->path->name[0] != '*' || array->parent || !first->path->type->target->is_char)
+            continue;
+        for (guint j = 0; j < paths->len && !first->n_strings; j++) {
+            const ArgPath *count = paths->pdata[j];
+            if (!count->parent && may_count(first, count) && adjacency(array, count) > 0 &&
+                !(words_of_variable(count->name) & (HINT_SETTING | HINT_OFFSET)) &&
+                counts_strings(first, count, samples) && g_hash_table_add(taken, (void *)count))
+                first->n_strings = count;
+        }
+    }
 }
 
 /* The best pairs go first, so a size goes to the error buffer that it fits and not to the string
  * that it stands beside. */
-static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArray *samples)
+static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArray *samples,
+                         GHashTable *taken)
 {
     g_autoptr(GArray) pairings = g_array_new(FALSE, FALSE, sizeof(Pairing));
     for (guint i = 0; i < regions->len; i++) {
@@ -183,8 +253,8 @@ static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArra
         bool plausible = region->width <= 2 || region->path->type->target->is_const ||
                          (region->hints & (HINT_DATA | HINT_INPUT)) ||
                          region->extent != region->width;
-        plausible &= !region->end && !region->is_end && !(region->hints & HINT_CONTEXT) &&
-                     (region->seen || !samples->len);
+        plausible &= !region->n_strings && !region->end && !region->is_end &&
+                     !(region->hints & HINT_CONTEXT) && (region->seen || !samples->len);
         for (guint j = 0; plausible && j < paths->len; j++) {
             const ArgPath *length = paths->pdata[j];
             if (!may_count(region, length) || length->parent == region->path)
@@ -196,7 +266,6 @@ static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArra
     }
     g_array_sort(pairings, compare_pairings);
 
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < pairings->len; i++) {
         const Pairing *pairing = &g_array_index(pairings, Pairing, i);
         if (!pairing->region->length && g_hash_table_add(taken, (void *)pairing->length))
@@ -267,6 +336,8 @@ GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
             g_array_append_val(regions, region);
     }
     pair_ends(regions, samples);
-    pair_lengths(regions, paths, samples);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL); /* of integers */
+    pair_string_arrays(regions, paths, samples, taken);
+    pair_lengths(regions, paths, samples, taken);
     return regions;
 }

@@ -10,14 +10,16 @@ typedef struct {
     unsigned hints; /* of its name; see words.h */
     size_t width;
 
-    const ArgPath *length;   /* the integer that counts its elements, or NULL */
-    const ArgPath *factor;   /* a second one that multiplies it, or NULL */
-    bool length_is_exact;    /* in every sample it is the object's size, or its text's */
-    bool length_is_loose;    /* in no sample is it the length of the text that the object holds */
-    bool length_passes_text; /* in some it goes beyond the NUL */
-    int64_t longest;         /* the largest length seen */
-    const ArgPath *end;      /* or else the pointer to its end, or NULL */
+    const ArgPath *length;     /* the integer that counts its elements, or NULL */
+    const ArgPath *factor;     /* a second one that multiplies it, or NULL */
+    bool length_is_exact;      /* in every sample it is the object's size, or its text's */
+    bool length_is_loose;      /* in no sample is it the length of the text that the object holds */
+    bool length_passes_text;   /* in some it goes beyond the NUL */
+    bool length_may_be_chance; /* only one value says so, and neither its name nor its type */
+    int64_t longest;           /* the largest length seen */
+    const ArgPath *end;        /* or else the pointer to its end, or NULL */
     bool is_end;
+    const ArgPath *n_strings; /* it is the first of an array of this many strings; or NULL */
 
     /* Over the samples in which it points at something. */
     unsigned seen;
@@ -25,6 +27,7 @@ typedef struct {
     bool always_ends; /* there is a NUL in it, after text or other bytes */
     unsigned files;   /* samples in which it names one that exists */
     bool all_files;
+    bool all_like_paths; /* it holds one word with a slash or a suffix */
     bool all_exact;
     bool starts_blank;
     uint64_t extent; /* in bytes; 0 if it varies */

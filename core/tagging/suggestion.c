@@ -6,16 +6,20 @@
 #include "core/tagging/inputs.h"
 #include "core/tagging/later_calls.h"
 #include "core/tagging/passed.h"
+#include "core/tagging/settings.h"
 #include "core/tagging/words.h"
 
 #define UNTIL_LAST_USE "last-use"
+#define STRINGS_BOUND 16
 #define USUAL_BOUND 4096
 #define LARGEST_BOUND 65536 /* the language's own default */
 
 typedef struct {
     const InputEvidence *evidence;
+    bool is_automatic;
     bool all_calls_seen;
     bool is_fed_repeatedly;
+    bool is_stream;
     const Region *unsized_output; /* a buffer to fill whose size the function is not told */
     GPtrArray *fuzzed;            /* of ArgPath */
     GStrvBuilder *require;
@@ -37,7 +41,7 @@ static bool is_a_length(const InputEvidence *evidence, const ArgPath *path)
 {
     for (guint i = 0; i < evidence->regions->len; i++) {
         const Region *region = &g_array_index(evidence->regions, Region, i);
-        if (region->length == path || region->factor == path)
+        if (region->length == path || region->factor == path || region->n_strings == path)
             return true;
     }
     return false;
@@ -126,24 +130,57 @@ static void propose_counted(Proposal *proposal, const Region *region)
     } else {
         strings_add_format(proposal->require, "count(%s) == %s", name, length);
     }
+    if (setting_zero_is_default(proposal->evidence, region->length)) {
+        strings_add_format(proposal->require, "%s >= 1", length);
+        strings_add_format(proposal->reasons, "0 in %s stands for another length", length);
+    }
     if (region->length_is_exact)
         strings_add_format(proposal->reasons, "%s was the length of %s in every call seen", length,
                            name);
     else
         strings_add_format(proposal->reasons, "%s is named and placed like the length of %s%s",
                            length, name, region->seen ? ", and never exceeded it" : "");
-    if (proposal->is_fed_repeatedly && !proposal->unsized_output && region->width == 1) {
+    /* One buffer holds the pieces. */
+    if (proposal->is_fed_repeatedly && !proposal->is_stream && !proposal->unsized_output &&
+        region->width == 1) {
         strings_add_format(proposal->require, "stream(%s)", name);
         strings_add_format(proposal->reasons, "hosts feed one object call after call");
-        proposal->is_fed_repeatedly = false; /* one buffer holds the pieces */
+        proposal->is_stream = true;
         return;
     }
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
 }
 
-/* The integer was never the length of the text. It may be a limit, or mark a part of a longer
- * text, so the tag has to be right for both. */
+static bool has_only_library_callers(const InputEvidence *evidence)
+{
+    const Function *function = evidence->function;
+    for (uint32_t i = 0; i < function->n_callers; i++) {
+        if (!program_function(evidence->program, function->callers[i])->is_library)
+            return false;
+    }
+    return function->n_callers > 0;
+}
+
+/* Whether the function may count on a NUL, although it has an integer beside the text. */
+static bool may_need_terminator(const Proposal *proposal, const Region *region)
+{
+    if (!region->length || !region->all_text || region->path->parent || region->factor ||
+        !region->path->type->target->is_char)
+        return false;
+    if (region->length_is_loose)
+        return true;
+    if (!proposal->is_automatic)
+        return false;
+    /* What no header declares has promised nothing beyond what its callers need. */
+    bool is_helper =
+        !proposal->evidence->function->header && has_only_library_callers(proposal->evidence);
+    return is_helper || region->length_may_be_chance ||
+           name_has_word(region->length->name, " max maxlen maxsize limit ");
+}
+
+/* The integer may be a limit, or mark a part of a longer text, so the tag has to be right for both.
+ */
 static void propose_limited_string(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name, *length = region->length->name;
@@ -156,7 +193,7 @@ static void propose_limited_string(Proposal *proposal, const Region *region)
                        length);
     g_autofree char *size = g_strdup_printf("count(%s)", name);
     bound_size(proposal, region, size);
-    if (region->length_passes_text)
+    if (region->length_passes_text && !region->path->type->target->is_const)
         proposal->doubt = "its length was that of a buffer with a shorter text in it";
 }
 
@@ -175,6 +212,52 @@ static void propose_string(Proposal *proposal, const Region *region)
     if (!region->path->type->target->is_const &&
         !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))
         proposal->doubt = "it may write to its string";
+}
+
+/* Another array that the same integer may count, as `values` beside `names`; or NULL. */
+static const ArgPath *find_parallel_array(const InputEvidence *evidence, const ArgPath *array)
+{
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *path = evidence->paths->pdata[i];
+        if (path->parent || path == array || path->type->kind != TYPE_POINTER)
+            continue;
+        const Type *target = path->type->target;
+        bool is_receiver =
+            path->param == 0 && !type_is_scalar(target) && target->kind != TYPE_POINTER;
+        if (!is_receiver && target->kind != TYPE_FUNCTION && !(target->is_char && target->is_const))
+            return path;
+    }
+    return NULL;
+}
+
+static void propose_string_array(Proposal *proposal, const Region *first)
+{
+    const ArgPath *array = first->path->parent;
+    const char *count = first->n_strings->name;
+    fuzz(proposal, array);
+    fuzz(proposal, first->n_strings);
+    strings_add_format(proposal->require, "count(%s) == %s", array->name, count);
+    strings_add_format(proposal->reasons, "%s held %s strings in every call seen", array->name,
+                       count);
+    int64_t least = G_MAXINT64;
+    int64_t most = 0;
+    for (guint i = 0; i < proposal->evidence->samples->len; i++) {
+        int64_t passed = passed_at(proposal->evidence->samples->pdata[i], first->n_strings).integer;
+        least = MIN(least, passed);
+        most = MAX(most, passed);
+    }
+    if (least > 0)
+        strings_add_format(proposal->require, "%s >= 1", count);
+    const ArgPath *other = find_parallel_array(proposal->evidence, array);
+    if (other)
+        strings_add_format(proposal->require, "%s <= orig(%s)", count, count);
+    else
+        strings_add_format(proposal->require, "%s <= %" G_GINT64_FORMAT, count,
+                           MAX(STRINGS_BOUND, 2 * most));
+    if (other && other->type->target->kind == TYPE_INT && other->type->target->is_const)
+        proposal->doubt = "another array may hold the lengths of its strings";
+    else if (proposal->unsized_output)
+        proposal->doubt = "nothing tells how much fits in its output";
 }
 
 static void propose_frame(Proposal *proposal, const Region *region)
@@ -196,17 +279,20 @@ static void propose_frame(Proposal *proposal, const Region *region)
 
 static void propose_region(Proposal *proposal, const Region *region, InputForm form)
 {
+    if (form == INPUT_STRING_ARRAY) {
+        propose_string_array(proposal, region);
+        return;
+    }
     fuzz(proposal, region->path);
     if (form == INPUT_FILE) {
         strings_add_format(proposal->require, "is_file(%s)", region->path->name);
-        strings_add_format(proposal->reasons, "%s named an existing file in every call seen",
-                           region->path->name);
+        strings_add_format(proposal->reasons, "%s named an existing file in %s seen",
+                           region->path->name, region->all_files ? "every call" : "some calls");
         return;
     }
     if (region->end)
         propose_range(proposal, region);
-    else if (region->length_is_loose && !region->path->parent && !region->factor &&
-             region->path->type->target->is_char)
+    else if (may_need_terminator(proposal, region))
         propose_limited_string(proposal, region);
     else if (region->length)
         propose_counted(proposal, region);
@@ -215,7 +301,7 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
     else
         propose_frame(proposal, region);
 
-    if (form == INPUT_HELD_DATA && !(proposal->evidence->verbs & VERB_PARSE))
+    if (form == INPUT_HELD_DATA && !region_is_free_of_its_struct(proposal->evidence, region))
         proposal->doubt = "other members of the struct may depend on its data";
     if (is_aliased(proposal, region))
         proposal->doubt = "another pointer leads into its input";
@@ -279,6 +365,37 @@ static void propose_scalars(Proposal *proposal)
     }
 }
 
+/* A setting may change how much is read or written, so every buffer must have its size beside it.
+ * In a stream it would change from piece to piece. */
+static bool allows_settings(const Proposal *proposal, InputForm form)
+{
+    const InputEvidence *evidence = proposal->evidence;
+    if (!proposal->is_automatic || !evidence->function->is_public || proposal->is_stream ||
+        proposal->unsized_output)
+        return false;
+    if (form == INPUT_FILE || form == INPUT_STREAM)
+        return evidence->verbs & VERB_PARSE;
+    return form == INPUT_BUFFER || form == INPUT_STRING || form == INPUT_STRING_ARRAY;
+}
+
+static void propose_settings(Proposal *proposal)
+{
+    const InputEvidence *evidence = proposal->evidence;
+    for (guint i = 0; i < evidence->paths->len; i++) {
+        const ArgPath *path = evidence->paths->pdata[i];
+        if (path->parent || is_fuzzed(proposal, path) || is_a_length(evidence, path))
+            continue;
+        g_autofree char *constraint = setting_constraint(evidence, path);
+        if (!constraint)
+            continue;
+        fuzz(proposal, path);
+        g_strv_builder_add(proposal->require, constraint);
+        strings_add_format(proposal->reasons,
+                           "%s stays within what hosts passed and what the function tests for",
+                           path->name);
+    }
+}
+
 static void explain_the_rest(Proposal *proposal)
 {
     const InputEvidence *evidence = proposal->evidence;
@@ -333,19 +450,22 @@ static bool compiles(const Signature *signature, const Suggestion *suggestion)
 }
 
 /* `samples` are some of the function's `calls`. */
-static Suggestion *suggest_from_samples(const Signature *signature, const GPtrArray *samples,
-                                        uint64_t calls, bool automatic)
+static Suggestion *suggest_from_samples(const Program *program, const Function *function,
+                                        const GPtrArray *samples, uint64_t calls, bool automatic)
 {
     /* Files cost system calls, and a string hides a read of one byte too many. */
     static const double merits[] = {
         [INPUT_BUFFER] = 1,        [INPUT_FILE] = 0.6,      [INPUT_STREAM] = 0.7,
         [INPUT_STRING] = 0.85,     [INPUT_FRAME] = 0.85,    [INPUT_HELD_BUFFER] = 0.9,
-        [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5, [INPUT_NONE] = 0.1};
-    g_auto(InputEvidence) evidence = evidence_gather(signature, samples);
+        [INPUT_HELD_STREAM] = 0.6, [INPUT_HELD_DATA] = 0.5, [INPUT_STRING_ARRAY] = 0.7,
+        [INPUT_NONE] = 0.1};
+    const Signature *signature = program_signature(program, function);
+    g_auto(InputEvidence) evidence = evidence_gather(program, function, samples);
     g_autoptr(GPtrArray) fuzzed = g_ptr_array_new();
     g_autoptr(GStrvBuilder) require = g_strv_builder_new(), reasons = g_strv_builder_new();
     Proposal proposal = {
         .evidence = &evidence,
+        .is_automatic = automatic,
         .all_calls_seen = calls <= samples->len,
         .is_fed_repeatedly = automatic && later_calls_feed_one_object(signature, samples),
         .unsized_output = find_unsized_output(&evidence),
@@ -361,6 +481,8 @@ static Suggestion *suggest_from_samples(const Signature *signature, const GPtrAr
         propose_scalars(&proposal);
     if (!fuzzed->len)
         return NULL;
+    if (allows_settings(&proposal, form))
+        propose_settings(&proposal);
     explain_the_rest(&proposal);
     if (!samples->len)
         proposal.doubt = "no host was seen to call it";
@@ -409,10 +531,11 @@ static Suggestion *suggest(const Program *program, const Survey *survey, const F
     if (g_str_equal(function->name, "main"))
         suggestion = suggest_input_point(survey, function);
     else if (survey)
-        suggestion = suggest_from_samples(signature, survey_samples(survey, function->index),
-                                          survey_calls(survey, function->index), automatic);
+        suggestion =
+            suggest_from_samples(program, function, survey_samples(survey, function->index),
+                                 survey_calls(survey, function->index), automatic);
     else
-        suggestion = suggest_from_samples(signature, none, 0, automatic);
+        suggestion = suggest_from_samples(program, function, none, 0, automatic);
     if (suggestion)
         suggestion->function = function;
     return suggestion;

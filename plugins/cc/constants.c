@@ -27,13 +27,13 @@ void constants_free(Constants *constants)
 }
 
 static void add(Constants *constants, const void *bytes, size_t size, uint32_t param,
-                bool is_integer)
+                ModelConstantKind kind)
 {
-    uint64_t hash = model_hash((uint64_t)param << 8 | is_integer << 7, bytes, size);
+    uint64_t hash = model_hash((uint64_t)param << 8 | kind, bytes, size);
     if (size == 0 || !g_hash_table_add(constants->seen, GSIZE_TO_POINTER(hash)))
         return;
     ModelConstant constant = {model_writer_add(constants->model, MODEL_TEXT, bytes, size), param,
-                              is_integer};
+                              kind};
     model_writer_add(constants->model, MODEL_CONSTANTS, &constant, 1);
 }
 
@@ -45,7 +45,8 @@ static void add_integer(Constants *constants, LLVMValueRef variable, LLVMValueRe
     if (!telling && param == MODEL_NONE)
         return;
     int64_t number = LLVMConstIntGetSExtValue(value);
-    add(constants, &number, MAX(comparison_width(variable), comparison_width(value)), param, true);
+    add(constants, &number, MAX(comparison_width(variable), comparison_width(value)), param,
+        is_equality ? MODEL_CONSTANT_EQUAL : MODEL_CONSTANT_BOUND);
 }
 
 /* The content of the constant byte array that `address` points into, or NULL. */
@@ -74,7 +75,7 @@ static void add_compared_bytes(Constants *constants, LLVMValueRef call, const By
     if (known->is_text)
         size = strnlen(bytes, size);
     add(constants, bytes, MIN(size, MAX_STRING),
-        source_param_of(constants->source, LLVMGetOperand(call, other)), false);
+        source_param_of(constants->source, LLVMGetOperand(call, other)), MODEL_CONSTANT_BYTES);
 }
 
 /* Libraries often compare with a loop or a helper of their own. Messages and formats are left
@@ -89,7 +90,7 @@ static void add_signature(Constants *constants, LLVMValueRef address)
         size--;
     if (size >= MIN_SIGNATURE && size <= MAX_SIGNATURE && !memchr(bytes, ' ', size) &&
         !memchr(bytes + 1, '%', size - 1))
-        add(constants, bytes, size, MODEL_NONE, false);
+        add(constants, bytes, size, MODEL_NONE, MODEL_CONSTANT_BYTES);
 }
 
 static void visit_call(Constants *constants, LLVMValueRef call)
@@ -117,12 +118,76 @@ static void visit_compare(Constants *constants, LLVMValueRef compare)
     }
 }
 
+/* The successor of a branch on the comparison that only 0 and less take; -1 if there is none. */
+static int successor_for_zero(LLVMValueRef compare)
+{
+    LLVMValueRef value = LLVMGetOperand(compare, 1);
+    if (!LLVMIsAConstantInt(value) || !comparison_is_word(value))
+        return -1;
+    LLVMIntPredicate test = LLVMGetICmpPredicate(compare);
+    int64_t number = LLVMConstIntGetSExtValue(value);
+    if (number == 1)
+        return test == LLVMIntSLT || test == LLVMIntULT ? 0 : -1;
+    if (number != 0)
+        return -1;
+    if (test == LLVMIntEQ || test == LLVMIntSLE || test == LLVMIntULE)
+        return 0;
+    return test == LLVMIntNE || test == LLVMIntSGT || test == LLVMIntUGT ? 1 : -1;
+}
+
+static bool replaces_length(const Constants *constants, LLVMBasicBlockRef block, uint32_t param)
+{
+    LLVMValueRef address = g_array_index(constants->source->params, Parameter, param).address;
+    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each;
+         each = LLVMGetNextInstruction(each)) {
+        LLVMValueRef callee = ir_is_call(each) ? ir_callee(each) : NULL;
+        if ((callee && strstr(ir_name(callee), "strlen")) ||
+            (LLVMIsAStoreInst(each) && LLVMGetOperand(each, 1) == address))
+            return true;
+    }
+    return false;
+}
+
+/* As in `if (!length) length = strlen(text);`. */
+static void visit_branch(Constants *constants, LLVMValueRef branch)
+{
+    LLVMValueRef compare = LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
+    if (!compare || !LLVMIsAICmpInst(compare))
+        return;
+    uint32_t param = source_param_of(constants->source, LLVMGetOperand(compare, 0));
+    int successor = successor_for_zero(compare);
+    if (param == MODEL_NONE || successor < 0)
+        return;
+    LLVMBasicBlockRef block = LLVMGetSuccessor(branch, (unsigned)successor);
+    /* Where the branches meet again, all values come by. */
+    bool is_for_zero_alone = !LLVMGetNextUse(LLVMGetFirstUse(LLVMBasicBlockAsValue(block)));
+    if (is_for_zero_alone && replaces_length(constants, block, param))
+        add(constants, &(uint8_t){0}, 1, param, MODEL_CONSTANT_DEFAULT);
+}
+
+static void visit_mask(Constants *constants, LLVMValueRef mask)
+{
+    for (unsigned side = 0; side < 2; side++) {
+        LLVMValueRef value = LLVMGetOperand(mask, side);
+        uint32_t param = source_param_of(constants->source, LLVMGetOperand(mask, 1 - side));
+        if (param == MODEL_NONE || !LLVMIsAConstantInt(value) || !comparison_is_word(value))
+            continue;
+        uint64_t bit = LLVMConstIntGetZExtValue(value);
+        if (__builtin_popcountll(bit) == 1)
+            add(constants, &bit, sizeof bit, param, MODEL_CONSTANT_BIT);
+    }
+}
+
 void constants_visit(Constants *constants, LLVMValueRef instruction)
 {
     if (ir_is_call(instruction)) {
         visit_call(constants, instruction);
     } else if (LLVMIsAICmpInst(instruction)) {
         visit_compare(constants, instruction);
+    } else if (ir_opcode(instruction) == LLVMAnd) {
+        visit_mask(constants, instruction);
+    } else if (LLVMIsABranchInst(instruction)) {
+        visit_branch(constants, instruction);
     } else if (LLVMIsALoadInst(instruction)) {
         add_signature(constants, LLVMGetOperand(instruction, 0));
     } else if (LLVMIsASwitchInst(instruction)) {

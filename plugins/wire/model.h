@@ -113,10 +113,19 @@ typedef struct {
     uint32_t edge;  /* that it lies on */
 } ModelCounter;
 
+/* All but the first are integers. */
+typedef enum {
+    MODEL_CONSTANT_BYTES,
+    MODEL_CONSTANT_BOUND, /* of a test for less or more */
+    MODEL_CONSTANT_EQUAL,
+    MODEL_CONSTANT_BIT,     /* that a parameter is masked with */
+    MODEL_CONSTANT_DEFAULT, /* 0, where a parameter with that value stands for another */
+} ModelConstantKind;
+
 typedef struct {
     ModelSpan bytes; /* in MODEL_TEXT */
     uint32_t param;  /* or MODEL_NONE */
-    uint32_t is_integer;
+    uint32_t kind;   /* a ModelConstantKind */
 } ModelConstant;
 
 static inline size_t model_row_size(ModelTable table)

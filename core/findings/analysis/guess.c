@@ -3,6 +3,7 @@
 
 #include "core/args/lang/paths.h"
 #include "core/findings/analysis/crash_boundary.h"
+#include "core/tagging/regions.h"
 
 #include <math.h>
 
@@ -249,11 +250,27 @@ static bool is_terminated_text(const ArgValue *value)
     return end && end > text && g_utf8_validate(text, end - text, NULL);
 }
 
+/* A recording holds only as many bytes as the length says, but the survey has seen what follows. */
+static bool was_always_text(const ReplaySetup *setup, const char *name)
+{
+    g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
+    g_autoptr(GArray) regions = regions_find(
+        paths, survey_samples(target_survey(setup->point->target), setup->function->index));
+    for (guint i = 0; i < regions->len; i++) {
+        const Region *region = &g_array_index(regions, Region, i);
+        if (g_str_equal(region->path->name, name))
+            return region->all_text;
+    }
+    return false;
+}
+
 static bool lacks_terminator(const Guesser *guesser, const ArgValue *value)
 {
     if (value->kind != ARG_BUFFER || value->width != 1 || !strstr(value->spelling, "char") ||
         (value->size && memchr(value->data, '\0', value->size)))
         return false;
+    if (was_always_text(guesser->state->setup, value->name))
+        return true;
     for (guint i = 0; i < guesser->recording->seeds->len; i++) {
         const ArgValues *host = g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL);
         ArgValue own;
@@ -276,6 +293,8 @@ static void guess_value(Guesser *guesser, const ArgValue *value)
     if (lacks_terminator(guesser, value)) {
         g_autofree char *text = g_strdup_printf("string(%s)", value->name);
         add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");
+        ((ConstraintGuess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count =
+            true;
     }
     if (scalar_is_integer(value) || value_is_resizable(value))
         guess_number(guesser, value);

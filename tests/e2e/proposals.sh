@@ -1,0 +1,122 @@
+#!/bin/sh
+# The tags that vivo proposes by itself, for forms of input that are easy to get wrong.
+. "$(dirname "$0")/../support/e2e.sh"
+
+build() {
+    use_fixture forms
+    cp vivo.conf untagged.conf
+    vivo functions --json >functions.json
+}
+
+enter() {
+    cd "$SHARED" || exit
+    rm -f .vivo/store.db*
+    cp untagged.conf vivo.conf
+}
+
+# described FUNCTION FILTER: what `vivo functions` says of it.
+described() {
+    jq -r --arg name "$1" ".[] | select(.name == \$name) | $2" "$SHARED/functions.json"
+}
+
+# proposes FUNCTION 'FUZZ: REQUIRE'
+proposes() {
+    assert_equal "$(described "$1" .suggestion.doubt)" null
+    expect 0 vivo keep "$1"
+    assert_equal "$(sed -n "/^\[point \"$1\"\]/,/^until/s/^\(fuzz\|require\) = //p" vivo.conf |
+        sed 'N; s/\n/: /')" "$2"
+}
+
+fuzzes_settings_within_what_is_passed_and_tested_for() {
+    enter
+    proposes lines_count_with \
+        'text, size, flags: count(text) == size && size <= 4096 && flags in {orig(flags), 0, 1, 4, 5}'
+    proposes cells_parse \
+        'text, style, strict: string(text) && style in {orig(style), 1, 2} && strict in {orig(strict), 0, 1}'
+    proposes cells_at \
+        'data, size, index: count(data) == size && size >= index && size <= 4096 && index >= 0 && index <= orig(index)'
+    assert_equal "$(described lines_count_with '.suggestion.fuzz | join(" ")')" 'text size'
+}
+
+finds_a_bug_behind_a_flag_that_no_host_sets() {
+    enter
+    expect 0 vivo keep lines_count_with
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'any(.function == "lines_count_with" and .kind == "heap-buffer-overflow")'
+}
+
+fuzzes_data_in_a_struct_unless_other_members_describe_it() {
+    enter
+    proposes feed_step \
+        'feed->next, feed->avail: count(feed->next) == feed->avail && feed->avail <= 4096'
+    proposes slice_sum \
+        'slice->data, slice->size: count(slice->data) == slice->size && slice->size >= slice->pos && slice->size <= 4096'
+    assert_equal "$(described picture_corner .suggestion.doubt)" \
+        'other members of the struct may depend on its data'
+}
+
+fuzzes_an_array_of_strings_with_its_count() {
+    enter
+    proposes names_measure 'names, n: count(names) == n && n >= 1 && n <= 16'
+    proposes pairs_compare 'keys, n: count(keys) == n && n >= 1 && n <= orig(n)'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 4000
+}
+
+keeps_a_string_terminated_if_its_length_may_be_a_limit() {
+    enter
+    proposes title_cut 'title, max: string(title) && max <= count(title) && count(title) <= 4096'
+    proposes label_cut 'label, n: string(label) && n <= count(label) && count(label) <= 4096'
+    proposes count_references \
+        'text, length: string(text) && length >= 0 && length <= count(text) && count(text) <= 4096'
+}
+
+passes_no_length_of_0_where_that_stands_for_another() {
+    enter
+    proposes label_hash 'label, length: count(label) == length && length >= 1 && length <= 4096'
+}
+
+offers_a_terminator_that_lies_beyond_the_length() {
+    enter
+    expect 0 vivo tag count_references
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings --json
+    expect 0 vivo show "$(json '.[] | select(.point == "count_references").id')"
+    assert_out 'string(text)'
+}
+
+takes_no_coincidence_for_a_length() {
+    enter
+    assert_equal "$(described context_parse .suggestion)" null
+    proposes code_put 'code_block: count(code_block) == orig(count(code_block))'
+    proposes label_paint \
+        'label, shade: string(label) && shade >= 0 && shade <= count(label) && count(label) <= 4096'
+}
+
+never_fuzzes_the_name_of_a_file() {
+    enter
+    assert_equal "$(described report_make .suggestion)" null
+    proposes report_load 'name: is_file(name)'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 500
+}
+
+knows_public_functions_that_are_hidden_inline_or_named_by_a_macro() {
+    for function in lines_count lines_count_with forms_spare digits_sum digits_sum_n; do
+        assert_equal "$function $(described "$function" .role)" "$function public"
+    done
+    for function in count_references forms_unlisted digits_sum_one; do
+        assert_equal "$function $(described "$function" .role)" "$function internal"
+    done
+}
+
+shared build
+check fuzzes_settings_within_what_is_passed_and_tested_for
+check finds_a_bug_behind_a_flag_that_no_host_sets
+check fuzzes_data_in_a_struct_unless_other_members_describe_it
+check fuzzes_an_array_of_strings_with_its_count
+check keeps_a_string_terminated_if_its_length_may_be_a_limit
+check passes_no_length_of_0_where_that_stands_for_another
+check offers_a_terminator_that_lies_beyond_the_length
+check takes_no_coincidence_for_a_length
+check never_fuzzes_the_name_of_a_file
+check knows_public_functions_that_are_hidden_inline_or_named_by_a_macro
