@@ -258,13 +258,30 @@ static void try_program(void *host_data, void *search_data)
     }
 }
 
-/* Time may run out, so the likeliest go first: what the suite has not run, and what reads. */
+/* As tiffinfo is after libtiff.so. */
+static bool is_named_after_a_library(const Program *program, const char *name)
+{
+    for (uint32_t i = 0; i < program_n_modules(program); i++) {
+        g_autofree char *file = g_path_get_basename(program_module(program, i)->path);
+        if (!g_str_has_prefix(file, "lib"))
+            continue;
+        const char *rest = file + strlen("lib");
+        g_autofree char *stem = g_strndup(rest, strspn(rest, G_CSET_a_2_z));
+        if (*stem && g_str_has_prefix(name, stem))
+            return true;
+    }
+    return false;
+}
+
+/* Time may run out, so the likeliest go first: tools that the suite has not run, and of those the
+ * library's own, and those that read. */
 static int urgency(const HostSearch *search, const FoundHost *host)
 {
+    bool is_unused = use_by_suite(search, host->executable) == SUITE_USE_NONE;
     bool reads = g_regex_match_simple("dec|read|parse|dump|info|lint|view|load|cat|2|^d|^un",
                                       host->name, G_REGEX_RAW, 0);
-    return 4 * !host->is_test + 2 * (use_by_suite(search, host->executable) == SUITE_USE_NONE) +
-           reads;
+    return 8 * !host->is_test + 4 * is_unused + 2 * reads +
+           is_named_after_a_library(search->program, host->name);
 }
 
 static int compare_urgencies(const void *a, const void *b, void *search)

@@ -15,8 +15,7 @@
 #include "core/project/names.h"
 
 enum {
-    MORE_RUNS_MAX = 10,            /* in the last step */
-    MORE_RUNS_OF_HARNESS_MAX = 40, /* which has no other way to get seeds */
+    MORE_RUNS_MAX = 10, /* in the last step */
     INPUTS_MAX = 12,
     MODES_MAX = 8,
     SLOW_FILE_BYTES = 64 << 10,
@@ -65,9 +64,11 @@ typedef struct {
     const SampleFile *best_file;
 } ProgramSearch;
 
+/* A harness takes few runs, and is sure to be worth them. */
 static bool is_out_of_time(const ProgramSearch *search)
 {
-    return time_budget_is_spent(search->budget) || task_cancelled(search->setting->task, NULL);
+    return (!search->host->is_harness && time_budget_is_spent(search->budget)) ||
+           task_cancelled(search->setting->task, NULL);
 }
 
 static const char *output_suffix(const ProgramSearch *search, const CommandForm *form,
@@ -199,11 +200,11 @@ static void gather_seeds(ProgramSearch *search, const GPtrArray *kinds)
     blocks_add(&host->blocks, search->best->library_blocks);
     g_autofree bool *refused = g_new0(bool, kinds->len);
     unsigned n_runs = 0;
-    unsigned limit = host->is_harness ? MORE_RUNS_OF_HARNESS_MAX : MORE_RUNS_MAX;
-    for (unsigned round = 0; round < limit; round++) {
+    for (unsigned round = 0; round < MORE_RUNS_MAX; round++) {
         for (unsigned k = 0; k < kinds->len; k++) {
             const SampleKind *kind = kinds->pdata[k];
-            if (n_runs >= limit || host->inputs->len >= INPUTS_MAX || is_out_of_time(search))
+            if (n_runs >= MORE_RUNS_MAX || host->inputs->len >= INPUTS_MAX ||
+                is_out_of_time(search))
                 return;
             if (refused[k] || round >= kind->files->len)
                 continue;
@@ -221,6 +222,31 @@ static void put_first(GPtrArray *paths, const char *path)
     if (g_ptr_array_find_with_equal_func(paths, path, g_str_equal, &index))
         g_ptr_array_remove_index(paths, index);
     g_ptr_array_insert(paths, 0, g_strdup(path));
+}
+
+/* Whether at least half of a folder's files have this suffix. */
+static bool is_mostly(const char *tree, const char *folder, const char *suffix)
+{
+    g_autofree char *path = g_build_filename(tree, folder, NULL);
+    g_auto(GStrv) names = files_list(path, NULL);
+    unsigned n_alike = 0;
+    for (char **name = names; name && *name; name++)
+        n_alike += g_str_has_suffix(*name, suffix);
+    return names && 2 * n_alike >= g_strv_length(names);
+}
+
+/* There is no time to try each file, so a folder of the same kind as a good one is taken whole. */
+static void widen_to_folders(GPtrArray *inputs, const char *tree)
+{
+    for (unsigned n_left = inputs->len; n_left > 0; n_left--) {
+        g_autofree char *file = g_ptr_array_steal_index(inputs, 0);
+        g_autofree char *folder = g_path_get_dirname(file);
+        const char *suffix = strrchr(file, '.');
+        bool is_whole = suffix && !g_str_equal(folder, ".") && is_mostly(tree, folder, suffix);
+        const char *input = is_whole ? folder : file;
+        if (!g_ptr_array_find_with_equal_func(inputs, input, g_str_equal, NULL))
+            g_ptr_array_add(inputs, g_strdup(input));
+    }
 }
 
 static void adopt_command(FoundHost *host, const GuessedRun *run)
@@ -308,6 +334,8 @@ GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, const Ti
     if (search.best) {
         gather_seeds(&search, kinds);
         put_first(host->inputs, search.best_file->path);
+        if (host->is_harness)
+            widen_to_folders(host->inputs, workspace_tree(setting->workspace));
     }
     if (host->is_harness && bare->succeeded)
         adopt_command(host, bare);

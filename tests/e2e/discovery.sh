@@ -231,6 +231,20 @@ END
     assert_out tally_sum
 }
 
+a_harness_without_a_corpus_gets_the_folder_of_its_samples() {
+    use_project
+    cat >tool.c <<'END'
+#include "tally.h"
+int LLVMFuzzerTestOneInput(const unsigned char *data, size_t size)
+{
+    tally_sum(data, size);
+    return 0;
+}
+END
+    discover
+    assert_equal "$(grep '^input' vivo.conf)" 'input = samples'
+}
+
 # The project is in `project`, and its tool writes to `outside` and calls a listener of this test's.
 use_careless_project() {
     "$(real_clang)" "$FIXTURES/confinement/listener.c" -o listener
@@ -302,6 +316,7 @@ check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
 check a_guessed_host_that_fails_later_blocks_nothing
 check harnesses_become_points_with_their_corpora_and_dictionaries
+check a_harness_without_a_corpus_gets_the_folder_of_its_samples
 check guessed_programs_and_tests_are_confined
 check confinement_needs_no_namespaces
 check asks_before_it_runs_a_guess_unconfined
