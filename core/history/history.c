@@ -250,6 +250,7 @@ static bool replay_commit(ReplayAttempt *attempt, HistoryCaching caching, GError
 {
     History *history = attempt->history;
     CommitReplay *result = attempt->result;
+    host_inputs_add(history->inputs, finding_best_input(attempt->finding)->input_path);
     g_autofree char *sources = checkout_identify(history->repo, result->commit, error);
     if (!sources)
         return false;

@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/hash.h"
+#include "core/base/strings.h"
 #include "core/history/internal.h"
 #include "core/project/names.h"
 
@@ -153,6 +154,12 @@ void host_inputs_free(HostInputs *inputs)
         return;
     g_ptr_array_unref(inputs->files);
     g_free(inputs);
+}
+
+void host_inputs_add(HostInputs *inputs, const char *path)
+{
+    if (path && !strings_contain(inputs->files, path) && gather(inputs, path, false))
+        inputs->hash = hash_files(inputs);
 }
 
 uint64_t host_inputs_hash(const HostInputs *inputs)

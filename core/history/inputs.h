@@ -11,6 +11,9 @@ HostInputs *host_inputs_new(const Project *project, Repo *repo, const Config *co
                             GError **error);
 void host_inputs_free(HostInputs *inputs);
 
+/* Adds the file that an input point stood in for, as in HostCall.input. It may be NULL. */
+void host_inputs_add(HostInputs *inputs, const char *path);
+
 /* Of their names and contents. */
 uint64_t host_inputs_hash(const HostInputs *inputs);
 

@@ -105,9 +105,13 @@ static void run_once(void *frame, bool threaded)
     leaks_prepare(frame);
     if (!runtime_request->await_debugger)
         watchdog_start(NULL);
+    /* The first calls of a stream are made as it begins, and may crash. */
+    bool is_stream = arg_spec_is_stream(request_spec());
+    if (runtime_request->await_debugger && is_stream)
+        await_debugger();
     shadow_begin(frame, &(ShadowInput){.values = (void *)(runtime_request->payload +
                                                           runtime_request->values_offset)});
-    if (runtime_request->await_debugger)
+    if (runtime_request->await_debugger && !is_stream)
         await_debugger();
 }
 

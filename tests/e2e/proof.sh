@@ -1,7 +1,10 @@
 #!/bin/sh
-# The way back from a finding to a file on which the unchanged host crashes.
+# The way back from a finding to a file on which the unchanged host crashes, and what else is done
+# with the findings of input points and streams.
 # shellcheck source=../support/fuzzing.sh
 . "$(dirname "$0")/../support/fuzzing.sh"
+# shellcheck source=../support/history.sh
+. "$SOURCE/tests/support/history.sh"
 
 build() {
     mkdir "it's here"
@@ -36,6 +39,11 @@ add_point() {
 
 add_buffer() {
     add_point "$1" 'bytes, size' "$2" 'require = count(bytes) == size' "${3:-}"
+}
+
+add_stream() {
+    add_point tape_feed 'bytes, size' "$1" 'until = last-use' \
+        'require = count(bytes) == size && stream(bytes)'
 }
 
 # run_seeds [OPTION]...: the findings are then in $OUT, and $id is the first.
@@ -92,6 +100,8 @@ a_proven_input_is_exported_as_a_file_and_a_command() {
     add_point tool.c:main @input '!and more'
     run_seeds
     the_proof_runs_nothing_of_vivo
+    expect 0 vivo show "$id" --quick
+    assert_out 'reading plain.tape'
     expect 0 vivo minimize "$id" --json
     assert_json '.proven and .input_path == "plain.tape"'
     exports input 'report.md input run.sh'
@@ -120,10 +130,10 @@ a_buffer_from_the_standard_input_is_put_back() {
 
 the_pieces_of_a_stream_are_joined() {
     with_host './tool feed plain.tape'
-    add_point tape_feed 'bytes, size' '(aaa<|\036>(bbb<|\036>(c' 'until = last-use' \
-        'require = count(bytes) == size && stream(bytes)'
+    add_stream '(aaa<|\036>(bbb<|\036>(c'
     run_seeds
     assert_proven './tool feed FILE'
+    assert_out 'size: size_t = 4 then 4 then 2'
     exports patch 'report.md input repro.patch run.sh run-input.sh'
     assert_equal "$(cat "$CASE/out/input")" '(aaa(bbb(c'
 }
@@ -254,8 +264,7 @@ an_export_keeps_a_file_of_the_users() {
 
 seeds_are_written_as_plain_files() {
     with_host './tool feed plain.tape'
-    add_point tape_feed 'bytes, size' 'one<|\036>two' 'until = last-use' \
-        'require = count(bytes) == size && stream(bytes)'
+    add_stream 'one<|\036>two'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1
     expect 0 vivo seeds tape_feed --out "$CASE/corpus"
     expect 0 vivo seeds tape_feed --out "$CASE/corpus"
@@ -264,6 +273,61 @@ seeds_are_written_as_plain_files() {
     assert grep -qx onetwo "$CASE/corpus/"*
     assert grep -qx abcdefghijkl "$CASE/corpus/"*
     expect 2 vivo seeds tape_peek --out "$CASE/corpus"
+}
+
+# commit_history EDIT: the second of three commits brings the bug that EDIT mends, and only the
+# third has the hosts' file.
+commit_history() {
+    git init -q
+    sed -i "$1" tape.c
+    git add -A
+    git rm -q --cached plain.tape
+    git commit -qm mended
+    cp "$FIXTURES/proof/tape.c" .
+    git commit -qam broken
+    git add plain.tape
+    git commit -qm sample
+}
+
+a_bisect_carries_the_file_of_an_input_point() {
+    in_own_project
+    commit_history 's/malloc(4)/malloc(5)/'
+    configure_hosts './tool own'
+    add_point tool.c:main @input '!'
+    run_seeds
+    expect 0 vivo bisect "$id" --json
+    assert_culprit broken
+}
+
+a_stream_is_bisected() {
+    in_own_project
+    commit_history 's/malloc(2)/malloc(300)/'
+    configure_hosts './tool feed plain.tape'
+    add_stream '(<|\036>(<|\036>('
+    run_seeds
+    expect 0 vivo bisect "$id" --json
+    assert_culprit broken
+}
+
+# debugs TEXT FUNCTION: gdb stops with that text, and then goes on to the crash.
+debugs() {
+    command -v gdb >/dev/null || skip 'gdb is not installed'
+    run_seeds
+    expect 0 vivo debug "$id" -- -batch -ex 'break __asan_report_store1' -ex continue -ex up
+    assert_out "$1"
+    assert grep -q "^#1 .* $2 (" "$OUT"
+}
+
+gdb_stops_before_an_input_is_read() {
+    with_host './tool play plain.tape'
+    add_point tool.c:main @input '!'
+    debugs 'fopen(argv[2]' tape_play
+}
+
+gdb_stops_before_the_calls_that_a_stream_adds() {
+    with_host './tool feed plain.tape'
+    add_stream '(<|\036>(<|\036>(<|\036>a<|\036>b<|\036>c'
+    debugs 'The stream is about to begin' tape_feed
 }
 
 shared build
@@ -290,3 +354,7 @@ check a_hang_is_exported_but_is_no_proof
 check an_input_that_a_script_supplies_is_exported_as_a_patch
 check an_export_keeps_a_file_of_the_users
 check seeds_are_written_as_plain_files
+check a_bisect_carries_the_file_of_an_input_point
+check a_stream_is_bisected
+check gdb_stops_before_an_input_is_read
+check gdb_stops_before_the_calls_that_a_stream_adds

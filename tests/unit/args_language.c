@@ -166,7 +166,9 @@ static void test_members_and_keywords_are_completed(void)
     g_assert_cmpstrv(
         members, ((const char *[]){"strm->next_in", "strm->avail_in", "strm->i", "strm->d", NULL}));
     g_auto(GStrv) words = arg_complete(signature(), "str", 3, &start);
-    g_assert_cmpstrv(words, ((const char *[]){"strm", "string(", NULL}));
+    g_assert_cmpstrv(words, ((const char *[]){"strm", "string(", "stream(", NULL}));
+    g_auto(GStrv) input = arg_complete(signature(), "@", 1, &start);
+    g_assert_cmpstrv(input, ((const char *[]){"@input", NULL}));
     g_auto(GStrv) enumerators = arg_complete(signature(), "mode == F", 9, &start);
     g_assert_cmpstrv(enumerators, ((const char *[]){"FAST", NULL}));
 }

@@ -57,6 +57,11 @@ static void print_undone(const CampaignSummary *summary)
         output_line(
             "no time was left to replay %u known finding%s in this build: `vivo build` does that",
             summary->unreplayed_findings, text_plural(summary->unreplayed_findings));
+    if (summary->untried_proofs)
+        output_line(
+            "no time was left to prove %u finding%s: the next `vivo fuzz` does that, and so "
+            "does `vivo export`",
+            summary->untried_proofs, text_plural(summary->untried_proofs));
     if (summary->unchecked_seeds)
         output_line("no time was left to run %" G_GUINT64_FORMAT
                     " seed%s under the sanitizer's own allocator",
@@ -106,5 +111,6 @@ void fuzz_summary_print_json(const FuzzResult *result)
                                      "unchecked_seeds", (json_int_t)summary->unchecked_seeds));
     g_autofree char *next = choose_next_step(result);
     json_object_set_new(object, "next_step", output_json_text(next));
+    json_object_set_new(object, "untried_proofs", json_integer(summary->untried_proofs));
     output_json(object);
 }

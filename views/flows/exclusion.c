@@ -14,6 +14,9 @@ static void accept_best(Workbench *workbench, const FindingDetails *details)
     if (suggestions->len > 0)
         tagging_require(workbench, details->finding->point,
                         ((const SuggestedConstraint *)suggestions->pdata[0])->constraint);
+    else if (details->finding->proven)
+        workbench_say(workbench, ROLE_WARNING,
+                      "it is proven: a real file breaks any constraint that would exclude it");
     else
         workbench_say(
             workbench, ROLE_WARNING,

@@ -7,6 +7,7 @@
 #include "views/flows/preview.h"
 #include "views/flows/synthesis.h"
 #include "views/flows/tagging.h"
+#include "views/screens/describe.h"
 #include "views/screens/screens.h"
 
 #include <string.h>
@@ -36,7 +37,9 @@ typedef struct {
 
 static GStrv complete(void *data, const char *text, size_t cursor, size_t *start)
 {
-    return arg_complete(((TagForm *)data)->signature, text, cursor, start);
+    const TagForm *tag = data;
+    bool is_input = arg_list_is_input(input_text(tag->fuzz));
+    return arg_complete(is_input ? arg_input_signature() : tag->signature, text, cursor, start);
 }
 
 static TextInput *new_input(TagForm *tag, const char *text, const char *history)
@@ -109,7 +112,9 @@ static void tick_path(void *data, unsigned box, bool on)
     g_auto(GStrv) fuzzed = arg_split_paths(input_text(tag->fuzz));
     g_autoptr(GString) text = g_string_new(NULL);
     for (char **path = fuzzed; *path; path++) {
-        if (**path && !g_str_equal(*path, name))
+        /* A point fuzzes either its input or its parameters. */
+        bool conflicts = on && (arg_list_is_input(name) || arg_list_is_input(*path));
+        if (**path && !g_str_equal(*path, name) && !conflicts)
             g_string_append_printf(text, "%s%s", text->len ? ", " : "", *path);
     }
     if (on)
@@ -167,6 +172,9 @@ static void add_paths(TagForm *tag)
 {
     const Survey *survey = target_survey(workbench_session(tag->workbench)->target);
     int name_width = strlen("ARGUMENT"), type_width = strlen("TYPE");
+    g_autofree char *inputs = describe_inputs(survey, tag->function);
+    if (inputs || arg_list_is_input(input_text(tag->fuzz)))
+        g_ptr_array_extend_and_steal(tag->paths, arg_paths(arg_input_signature(), 0));
     for (unsigned i = 0; i < tag->paths->len; i++) {
         const ArgPath *path = tag->paths->pdata[i];
         if (path->parent && (!path->fuzzable || tag->offered->len >= MOST_PATHS))
@@ -179,11 +187,16 @@ static void add_paths(TagForm *tag)
              "ARGUMENT", type_width, "TYPE");
     for (unsigned i = 0; i < tag->offered->len; i++) {
         const ArgPath *path = tag->offered->pdata[i];
-        g_autofree char *passed = suggestion_describe_passed(survey, tag->function, path);
+        bool is_input = arg_list_is_input(path->name);
+        g_autofree char *passed = NULL;
+        if (is_input)
+            passed = g_strdup(inputs ? inputs : "the files that it reads");
+        else
+            passed = suggestion_describe_passed(survey, tag->function, path);
         Line *label = form_add_box(tag->form, false);
         line_add(label, path->parent ? ROLE_TEXT : ROLE_NAME | STYLE_BOLD, "%-*s  ", name_width,
                  path->name);
-        line_add(label, ROLE_FAINT, "%-*s  ", type_width, path->type->spelling);
+        line_add(label, ROLE_FAINT, "%-*s  ", type_width, is_input ? "file" : path->type->spelling);
         line_add_text(label, ROLE_LITERAL, passed);
     }
 }

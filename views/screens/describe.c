@@ -1,8 +1,11 @@
 #include "views/screens/describe.h"
 
 #include "core/args/lang/values.h"
+#include "core/base/strings.h"
 #include "core/base/text.h"
 #include "views/draw/widgets.h"
+
+#define MOST_INPUTS 8
 
 Selection selection_of_blocker(const Session *session, const Blocker *blocker)
 {
@@ -62,22 +65,61 @@ void describe_block(Line *line, const Session *session, const Block *block)
         widget_weight(line_add_text(line, ROLE_TEXT, ", weight "), ROLE_TEXT, view.weight);
 }
 
+char *describe_inputs(const Survey *survey, const Function *function)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    const GPtrArray *readers = survey_readers(survey);
+    for (unsigned i = 0; i < readers->len && names->len < MOST_INPUTS; i++) {
+        const InputReader *reader = readers->pdata[i];
+        for (unsigned j = 0; reader->main == function->index && j < reader->paths->len; j++)
+            strings_add_once(names, g_strdup(input_path_name(reader->paths->pdata[j])));
+    }
+    if (names->len == 0)
+        return NULL;
+    g_auto(GStrv) list = strings_end(g_steal_pointer(&names));
+    return g_strjoinv(", ", list);
+}
+
 bool value_is_bytes(const ArgValue *value)
 {
     return value->width == 1 && value->kind != ARG_SCALAR && value->kind != ARG_END &&
            value->size > 0;
 }
 
-void describe_value(Page *page, const ArgValue *value, int width, unsigned dump_rows)
+/* The calls of a stream share the rows. */
+static void describe_pieces(Page *page, const ArgValue *value, const GArray *sizes, int width,
+                            unsigned dump_rows)
 {
-    bool is_bytes = value_is_bytes(value);
-    g_autofree char *text = arg_value_format(value, MAX(width / 3, 8));
+    unsigned shown = MIN(sizes->len, MAX(dump_rows / 2, 1));
+    const uint8_t *data = value->data;
+    for (unsigned i = 0; i < shown; i++) {
+        size_t size = g_array_index(sizes, size_t, i);
+        page_add(page, ROLE_TEXT, "  call %u: %zu byte%s", i + 1, size, text_plural(size));
+        widget_hex_dump(page, width, MAX(dump_rows / shown, 2) - 1, data, size);
+        data += size + ARG_STREAM_SEPARATOR_SIZE;
+    }
+    if (shown < sizes->len)
+        page_add(page, ROLE_FAINT, "  … %u more", sizes->len - shown);
+}
+
+void describe_value(Page *page, const ArgValues *values, const ArgValue *value, int width,
+                    unsigned dump_rows)
+{
     Line *line = page_add(page, ROLE_NAME | STYLE_BOLD, "%s", value->name);
-    if (is_bytes)
-        line_add(line, ROLE_TEXT, ": %zu byte%s", value->size, text_plural(value->size));
-    else
+    if (!value_is_bytes(value)) {
+        g_autofree char *text = arg_values_format_one(values, value, MAX(width / 3, 8));
         line_add_text(line_add_text(line, ROLE_TEXT, " = "), ROLE_LITERAL, text);
+        line_add(line, ROLE_FAINT, "  %s", value->spelling);
+        return;
+    }
+    g_autoptr(GArray) sizes = arg_value_piece_sizes(value);
+    if (sizes->len > 1)
+        line_add(line, ROLE_TEXT, ": %u calls", sizes->len);
+    else
+        line_add(line, ROLE_TEXT, ": %zu byte%s", value->size, text_plural(value->size));
     line_add(line, ROLE_FAINT, "  %s", value->spelling);
-    if (is_bytes)
+    if (sizes->len > 1)
+        describe_pieces(page, value, sizes, width, dump_rows);
+    else
         widget_hex_dump(page, width, dump_rows, value->data, value->size);
 }

@@ -1,6 +1,7 @@
 /* What several views say about a function, a block, a blocker or an argument. */
 #pragma once
 
+#include "core/args/args.h"
 #include "core/args/value.h"
 #include "views/frame/view.h"
 
@@ -19,4 +20,9 @@ int blocker_rank(const Session *session, const Block *block);
 bool value_is_bytes(const ArgValue *value);
 
 /* "name = value", or for bytes a heading and a hex dump of at most `dump_rows` lines. */
-void describe_value(Page *page, const ArgValue *value, int width, unsigned dump_rows);
+void describe_value(Page *page, const ArgValues *values, const ArgValue *value, int width,
+                    unsigned dump_rows);
+
+/* Some of the files that the hosts read, if `function` is the main one of any that does. A new
+ * string, or NULL. */
+char *describe_inputs(const Survey *survey, const Function *function);

@@ -116,7 +116,7 @@ static void add_bytes(Page *page, const Finding *finding, int width)
         ArgValue value = arg_values_at(values, i);
         if (value.fuzzed && value_is_bytes(&value)) {
             page_line(page);
-            describe_value(page, &value, width, DUMP_ROWS);
+            describe_value(page, values, &value, width, DUMP_ROWS);
         }
     }
 }

@@ -1,4 +1,5 @@
 /* The Points view: how each point is doing, and for the selected one, what holds it back. */
+#include "core/args/lang/spec.h"
 #include "core/base/hash.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
@@ -260,6 +261,16 @@ static void describe_choice(Page *page, const PointStatus *point)
                       "by vivo, which may retire it; K keeps it for good, and d bans it");
 }
 
+static void describe_files(Page *page, const Session *session, const ConfigPoint *point)
+{
+    const Function *function = session_function(session, point->name, NULL);
+    if (!function || !arg_list_is_input(point->fuzz.text))
+        return;
+    g_autofree char *inputs = describe_inputs(target_survey(session->target), function);
+    if (inputs)
+        line_add_text(page_add(page, ROLE_HEADING, "reads    "), ROLE_TEXT, inputs);
+}
+
 static void describe_work(Page *page, const PointStatus *point, int width)
 {
     if (point->engine) {
@@ -345,8 +356,10 @@ static void draw_point_detail(View *view, size_t row, Area area)
     area = area_part(area, 3, 1, area.width - 3, area.height - 1);
 
     g_autoptr(Page) page = page_new();
-    if (settings)
+    if (settings) {
         describe_constraints(page, settings);
+        describe_files(page, session, settings);
+    }
     describe_choice(page, point);
     describe_work(page, point, area.width);
     area_page(area, page, 0);

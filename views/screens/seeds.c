@@ -288,7 +288,7 @@ static void describe_values(Page *page, const Seed *seed, int width, unsigned du
     for (size_t i = 0; values && i < arg_values_length(values); i++) {
         ArgValue value = arg_values_at(values, i);
         if (value.fuzzed)
-            describe_value(page, &value, width, dump_rows);
+            describe_value(page, values, &value, width, dump_rows);
     }
 }
 

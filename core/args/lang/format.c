@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define SHOWN_LENGTHS 8U
+
 static bool is_many(const ArgValue *value)
 {
     return value->instances != 1 || (value->name && strstr(value->name, "[*]"));
@@ -91,13 +93,30 @@ static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
     g_string_append_c(text, '"');
 }
 
-/* The calls of a stream are shown one after the other. */
-static void append_pieces(GString *text, const uint8_t *bytes, const uint8_t *end)
+GArray *arg_value_piece_sizes(const ArgValue *value)
 {
+    GArray *sizes = g_array_new(false, false, sizeof(size_t));
+    const uint8_t *end = value->data + value->size;
+    for (const uint8_t *start = value->data;;) {
+        const uint8_t *separator = is_bytes(value) ? args_find_separator(start, end) : end;
+        size_t size = (size_t)(separator - start);
+        g_array_append_val(sizes, size);
+        if (separator == end)
+            return sizes;
+        start = separator + ARG_STREAM_SEPARATOR_SIZE;
+    }
+}
+
+/* The calls of a stream are shown one after the other. */
+static void append_pieces(GString *text, const ArgValue *value, size_t shown)
+{
+    const uint8_t *bytes = value->data;
+    const uint8_t *end = bytes + value->count;
+    const uint8_t *cut = bytes + shown;
     for (;;) {
         const uint8_t *separator = args_find_separator(bytes, end);
-        append_quoted(text, bytes, (size_t)(separator - bytes));
-        if (separator == end)
+        append_quoted(text, bytes, (size_t)(MIN(separator, cut) - bytes));
+        if (separator == end || separator + ARG_STREAM_SEPARATOR_SIZE > cut)
             return;
         g_string_append(text, " then ");
         bytes = separator + ARG_STREAM_SEPARATOR_SIZE;
@@ -110,16 +129,25 @@ static void append_elements(GString *text, const ArgValue *value, size_t limit)
     if (limit)
         shown = MIN(limit, value->count);
     if (is_bytes(value)) {
-        append_pieces(text, value->data, value->data + shown);
+        append_pieces(text, value, shown);
     } else {
         g_string_append_c(text, '{');
         for (size_t i = 0; i < shown; i++)
             append_number(g_string_append(text, i ? ", " : ""), value, i);
         g_string_append_c(text, '}');
     }
-    if (shown < value->count)
-        g_string_append_printf(text, "... (%u %s)", value->count,
-                               is_bytes(value) ? "bytes" : "elements");
+    if (shown == value->count)
+        return;
+    if (!is_bytes(value)) {
+        g_string_append_printf(text, "... (%u elements)", value->count);
+        return;
+    }
+    g_autoptr(GArray) sizes = arg_value_piece_sizes(value);
+    size_t total = value->count - (sizes->len - 1) * ARG_STREAM_SEPARATOR_SIZE;
+    g_string_append_printf(text, "... (%zu bytes", total);
+    if (sizes->len > 1)
+        g_string_append_printf(text, " in %u calls", sizes->len);
+    g_string_append_c(text, ')');
 }
 
 static void append_instance(GString *text, const ArgValue *value, size_t limit)
@@ -160,6 +188,29 @@ char *arg_value_format(const ArgValue *value, size_t limit)
     return g_string_free(text, FALSE);
 }
 
+/* The integer that follows a stream's buffer holds the length of all pieces and separators. */
+static bool is_length_of(const ArgValue *value, const ArgValue *buffer)
+{
+    return value->kind == ARG_SCALAR && value->number != ARG_FLOAT && !is_many(value) &&
+           arg_value_integer(value, 0) == buffer->count;
+}
+
+char *arg_values_format_one(const ArgValues *values, const ArgValue *value, size_t limit)
+{
+    ArgValue buffer;
+    if (!arg_values_find_bytes(values, &buffer) || !buffer.size || !is_length_of(value, &buffer))
+        return arg_value_format(value, limit);
+    g_autoptr(GArray) sizes = arg_value_piece_sizes(&buffer);
+    if (sizes->len == 1)
+        return arg_value_format(value, limit);
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(sizes->len, SHOWN_LENGTHS); i++)
+        g_string_append_printf(text, "%s%zu", i ? " then " : "", g_array_index(sizes, size_t, i));
+    if (sizes->len > SHOWN_LENGTHS)
+        g_string_append_printf(text, "... (%u calls)", sizes->len);
+    return g_string_free(text, FALSE);
+}
+
 char *arg_values_format(const ArgValues *values, size_t limit)
 {
     GString *text = g_string_new(NULL);
@@ -168,7 +219,7 @@ char *arg_values_format(const ArgValues *values, size_t limit)
         if (!value.fuzzed)
             continue;
         g_autofree char *name = g_strescape(value.name, NULL);
-        g_autofree char *shown = arg_value_format(&value, limit);
+        g_autofree char *shown = arg_values_format_one(values, &value, limit);
         g_string_append_printf(text, "%s%s = %s", text->len ? ", " : "", name, shown);
     }
     return g_string_free(text, FALSE);

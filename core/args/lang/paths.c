@@ -1,3 +1,4 @@
+#include "core/args/lang/spec.h"
 #include "core/args/lang/types.h"
 
 #include <string.h>
@@ -93,7 +94,7 @@ static size_t word_start(const char *text, size_t cursor)
     for (;;) {
         if (cursor >= 2 && text[cursor - 2] == '-' && text[cursor - 1] == '>')
             cursor -= 2;
-        else if (cursor && (g_ascii_isalnum(text[cursor - 1]) || strchr("_.", text[cursor - 1])))
+        else if (cursor && (g_ascii_isalnum(text[cursor - 1]) || strchr("_.@", text[cursor - 1])))
             cursor--;
         else
             return cursor;
@@ -109,8 +110,8 @@ static void offer(GStrvBuilder *words, const char *typed, const char *word)
 
 char **arg_complete(const Signature *signature, const char *text, size_t cursor, size_t *start)
 {
-    static const char *const functions[] = {"count(", "orig(",    "string(",
-                                            "range(", "is_file(", "nullable("};
+    static const char *const functions[] = {"count(",   "orig(",     "string(", "range(",
+                                            "is_file(", "nullable(", "stream("};
     cursor = MIN(cursor, strlen(text));
     *start = word_start(text, cursor);
     g_autofree char *typed = g_strndup(text + *start, cursor - *start);
@@ -124,6 +125,8 @@ char **arg_complete(const Signature *signature, const char *text, size_t cursor,
         offer(words, typed, ((const ArgPath *)paths->pdata[i])->name);
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         offer(words, typed, functions[i]);
+    if (typed[0] == ARG_INPUT_NAME[0] && signature != arg_input_signature())
+        offer(words, typed, ARG_INPUT_NAME);
     g_autoptr(GPtrArray) enumerators = signature_enumerators(signature);
     for (guint i = 0; typed[0] && i < enumerators->len; i++)
         offer(words, typed, ((const Enumerator *)enumerators->pdata[i])->name);

@@ -67,6 +67,12 @@ bool arg_value_equal(const ArgValue *a, const ArgValue *b);
  * that is 0, it ends as `"GIF"... (812 bytes)`. */
 char *arg_value_format(const ArgValue *value, size_t limit);
 
+/* The same for one of `values`. The length of a stream is that of each call: `3 then 0`. */
+char *arg_values_format_one(const ArgValues *values, const ArgValue *value, size_t limit);
+
+/* Of size_t: the sizes of the pieces between a stream's separators. Any other value has one. */
+GArray *arg_value_piece_sizes(const ArgValue *value);
+
 /* The fuzzed values, as `buf = "abc", len = 3`. */
 char *arg_values_format(const ArgValues *values, size_t limit);
 

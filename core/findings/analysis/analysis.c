@@ -34,6 +34,9 @@ static char *describe_difference(const ArgValue *value, const ArgValue *own)
 {
     if (value->kind == ARG_SCALAR || value->is_null || own->is_null || !value->width)
         return NULL;
+    g_autoptr(GArray) pieces = value->size ? arg_value_piece_sizes(value) : NULL;
+    if (pieces && pieces->len > 1)
+        return g_strdup_printf("%u calls; the host's value is that of its first", pieces->len);
     size_t common = MIN(value->size, own->size);
     size_t first = common;
     size_t changed = 0;
@@ -64,7 +67,7 @@ static void list_arguments(Analysis *analysis, const ArgValues *values, const Ar
         AnalyzedArgument *argument = g_new0(AnalyzedArgument, 1);
         argument->path = g_strdup(value.name);
         argument->type = g_strdup(value.spelling);
-        argument->value = arg_value_format(&value, SHOWN_ELEMENTS);
+        argument->value = arg_values_format_one(values, &value, SHOWN_ELEMENTS);
         argument->host_value = found ? arg_value_format(&own, SHOWN_ELEMENTS) : g_strdup("?");
         argument->differs = !found || !arg_value_equal(&value, &own);
         if (found && argument->differs)

@@ -10,25 +10,49 @@ typedef struct {
     const char *const *arguments;
 } Session;
 
+static void add_quiet_command(GStrvBuilder *builder, const char *command)
+{
+    g_autofree char *quiet = g_strdup_printf("pipe -d ### %s ### cat >/dev/null", command);
+    g_strv_builder_add_many(builder, "-ex", quiet, NULL);
+}
+
 /* The host waits inside vivo's hook. Leaving the hook's frames, and stepping over the code that
- * copies the arguments back, ends on the function's first statement. */
+ * copies the arguments back, ends on the function's first statement. An input and a stream have no
+ * such place, so there the frame of the program is only selected. */
+static void add_commands(GStrvBuilder *builder, const ReplaySetup *setup)
+{
+    const char *stack = setup->call->stack;
+    g_autofree char *frame = NULL;
+    if (setup->call->input && *stack)
+        frame = g_strdup_printf("frame function %.*s", (int)strcspn(stack, " \n"), stack);
+    else
+        frame = g_strdup_printf("frame function %s", setup->function->name);
+    add_quiet_command(builder, "continue");
+    add_quiet_command(builder, frame);
+    const char *state = "The arguments are in place";
+    if (setup->call->input) {
+        state = "The input is in place, and has not been read";
+    } else if (arg_spec_is_stream(setup->point->spec)) {
+        state = "The stream is about to begin, and these are still the host's arguments";
+    } else {
+        add_quiet_command(builder, "down-silently");
+        add_quiet_command(builder, "finish");
+        add_quiet_command(builder, "next");
+    }
+    g_autofree char *greeting =
+        g_strdup_printf("echo %s; `continue` runs on to the crash.\\n", state);
+    g_strv_builder_add_many(builder, "-ex", "frame", "-ex", greeting, NULL);
+}
+
 static bool run_gdb(int pid, void *data, GError **error)
 {
     const Session *session = data;
     g_autofree char *process = g_strdup_printf("%d", pid);
-    g_autofree char *frame = g_strdup_printf("frame function %s", session->setup->function->name);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, "gdb", "-q", "-d", target_tree(session->setup->point->target),
                             "-iex", "set print entry-values no", "-iex",
                             "handle SIGSYS nostop noprint pass", "-p", process, NULL);
-    const char *const commands[] = {"continue", frame, "down-silently", "finish", "next"};
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        g_autofree char *quiet = g_strdup_printf("pipe -d ### %s ### cat >/dev/null", commands[i]);
-        g_strv_builder_add_many(builder, "-ex", quiet, NULL);
-    }
-    g_strv_builder_add_many(builder, "-ex", "frame", "-ex",
-                            "echo The arguments are in place; `continue` runs on to the crash.\\n",
-                            NULL);
+    add_commands(builder, session->setup);
     if (session->arguments)
         g_strv_builder_addv(builder, (const char **)session->arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);

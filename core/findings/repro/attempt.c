@@ -5,6 +5,7 @@
 #include "core/base/process.h"
 #include "core/base/strings.h"
 #include "core/findings/record/group.h"
+#include "core/project/confinement.h"
 #include "core/project/runs.h"
 
 #include <glib/gstdio.h>
@@ -66,6 +67,18 @@ static bool write_file(Search *search, const char *name, const char *text)
                 : files_remove(path, &search->failure);
 }
 
+/* Nobody has asked for a guessed host or suite, and a fuzzed file may mislead a tool. A server
+ * needs its network. */
+static bool wants_confinement(const Search *search)
+{
+    const ReplaySetup *setup = search->repro->setup;
+    if (search->result->form == EXPORT_PROGRAM || repro_server(search->repro))
+        return false;
+    const Host *host = survey_find_host(target_survey(setup->point->target), setup->call->host);
+    return search->result->form == EXPORT_INPUT || (host && host->guessed) ||
+           config_project(setup->config)->tests_guessed;
+}
+
 static bool run_script(Search *search, const char *name)
 {
     g_autofree char *script = g_build_filename(search->folder, name, NULL);
@@ -73,8 +86,12 @@ static bool run_script(Search *search, const char *name)
     g_chmod(script, 0755);
     const char *argv[] = {"sh", script, search->repro->root, NULL};
     const char *environment[] = {"CLANG=" VIVO_LLVM_BINDIR "/clang", temp, NULL};
-    ProcessSpec spec = {
-        .argv = argv, .extra_env = environment, .timeout_us = TIMEOUT_US, .no_core_dumps = true};
+    ProcessSpec spec = {.argv = argv,
+                        .extra_env = environment,
+                        .timeout_us = TIMEOUT_US,
+                        .no_core_dumps = true,
+                        .confined = wants_confinement(search) && confinement_is_available(),
+                        .writable = search->folder};
     unsigned runs = replay_runs_needed(finding_best_input(search->repro->finding));
     for (unsigned run = 0; run < MIN(runs, MAX_RUNS) && search->built; run++) {
         ProcessStatus status;
@@ -104,15 +121,25 @@ static bool attempt(Search *search, ScriptKind kind, const char *source)
     return run_script(search, REPRO_SCRIPT);
 }
 
-static bool attempt_delivery(Search *search, const Delivery *delivery, const char *name)
+static bool attempt_input_script(Search *search, const Delivery *delivery, const char *name,
+                                 bool with_suite)
 {
-    g_autofree char *script = repro_input_script(search->repro, delivery);
+    g_autofree char *script = repro_input_script(search->repro, delivery, with_suite);
     if (search->failure || !write_file(search, name, script))
         return false;
     task_report(search->repro->setup->task, TASK_STEP, "trying " REPRO_INPUT " in a fresh build");
     search->result->form = EXPORT_INPUT;
     search->built = true;
     return run_script(search, name);
+}
+
+/* The suite is slow, and few tests need the files that it leaves. */
+static bool attempt_delivery(Search *search, const Delivery *delivery, const char *name)
+{
+    if (attempt_input_script(search, delivery, name, false))
+        return true;
+    return search->built && !delivery->host->command &&
+           attempt_input_script(search, delivery, name, true);
 }
 
 /* For an input point that has no proof, such as a hang. */

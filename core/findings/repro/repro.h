@@ -46,5 +46,6 @@ const Host *repro_server(const Repro *repro);
 /* The shell script that builds and runs a reproducer; NULL if it has nothing to work with. */
 char *repro_script(const Repro *repro, ScriptKind kind);
 
-/* The script that runs the project's build, and then the unchanged host on REPRO_INPUT. */
-char *repro_input_script(const Repro *repro, const Delivery *delivery);
+/* The script that runs the project's build, and then the unchanged host on REPRO_INPUT. Unless
+ * `with_suite`, it runs the test suite only for a program that is missing. */
+char *repro_input_script(const Repro *repro, const Delivery *delivery, bool with_suite);

@@ -292,7 +292,7 @@ static void write_test_suite(const Script *script)
 }
 
 /* Builds the project, and whatever else the host takes. */
-static void write_host_build(const Script *script, const Host *host)
+static void write_host_build(const Script *script, const Host *host, bool with_suite)
 {
     write_build(script);
     g_autofree char *compiling =
@@ -304,7 +304,7 @@ static void write_host_build(const Script *script, const Host *host)
     }
     if (!config_project(script->setup->config)->tests.text)
         return;
-    if (!host->command) {
+    if (with_suite) {
         g_string_append(script->text, "# The test suite builds the test and its files.\n");
         write_test_suite(script);
         return;
@@ -392,7 +392,7 @@ static bool write_patch(const Script *script)
         return false;
     write_copy(script);
     g_string_append(script->text, "patch -s -p1 <\"$here/" REPRO_PATCH "\" || exit 125\n");
-    write_host_build(script, host);
+    write_host_build(script, host, !host->command);
     if (script->setup->call->input)
         write_input_copy(script);
     g_autofree char *command = host_command(script->setup->point->target, host);
@@ -403,12 +403,12 @@ static bool write_patch(const Script *script)
     return true;
 }
 
-char *repro_input_script(const Repro *repro, const Delivery *delivery)
+char *repro_input_script(const Repro *repro, const Delivery *delivery, bool with_suite)
 {
     Script script = {repro, repro->setup, replay_setup_program(repro->setup), g_string_new(NULL)};
     write_opening(&script);
     write_copy(&script);
-    write_host_build(&script, delivery->host);
+    write_host_build(&script, delivery->host, with_suite);
     write_input_copy(&script);
     write_host_run(&script, delivery->host, delivery->command);
     return g_string_free(script.text, false);
