@@ -248,6 +248,9 @@ PointInputs *point_inputs_new(const Project *project, Config *config, Point *poi
         return NULL;
     if (!inputs->warning)
         inputs->warning = check_end(point);
+    inputs->is_callee = g_new0(bool, program_n_functions(target_program(point->target)));
+    g_autoptr(GArray) callees = g_array_new(false, false, sizeof(uint32_t));
+    add_closure(callees, inputs->is_callee, point);
     inputs->map_size = map_size_for(point, functions);
     return g_steal_pointer(&inputs);
 }
@@ -265,6 +268,7 @@ static void point_inputs_clear(void *data)
     recording_unref(inputs->recording);
     g_clear_pointer(&inputs->seeds, g_ptr_array_unref);
     g_clear_pointer(&inputs->dictionary, g_bytes_unref);
+    g_free(inputs->is_callee);
     g_free(inputs->warning);
 }
 

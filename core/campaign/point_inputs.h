@@ -11,6 +11,7 @@ typedef struct {
     Recording *recording;
     GPtrArray *seeds; /* of Seed, for the caller to take; those that are new have the id 0 */
     GBytes *dictionary;
+    bool *is_callee; /* by function: it can run before the point returns */
     uint32_t map_size;
     char *warning; /* or NULL */
 } PointInputs;

@@ -6,6 +6,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
+#include "core/project/c_sources.h"
 
 #define MAGIC_BYTES 4
 #define HEAD_BYTES 32 /* tell that a buffer came from a file */
@@ -69,10 +70,13 @@ static GHashTable *heads_of_seeds(const Recording *recording)
     return heads;
 }
 
-/* The examples are the files that the point's program reads, or whose bytes reach the point. */
+/* The examples are the files that the point's program reads, or whose bytes reach the point. A
+ * harness takes the library's own format, so for that they are all that any host reads. */
 static void add_examples(const Search *search, const Point *point, const Recording *recording)
 {
     g_autoptr(GHashTable) heads = heads_of_seeds(recording);
+    const Function *function = program_function(target_program(point->target), point->function);
+    bool is_harness = g_str_equal(function->name, HARNESS_FUNCTION);
     const GPtrArray *readers = survey_readers(target_survey(point->target));
     for (unsigned i = 0; i < readers->len; i++) {
         const InputReader *reader = readers->pdata[i];
@@ -80,8 +84,8 @@ static void add_examples(const Search *search, const Point *point, const Recordi
             g_autofree char *path =
                 g_canonicalize_filename(reader->paths->pdata[j], target_tree(point->target));
             g_autoptr(GBytes) head = read_head(path, HEAD_BYTES);
-            if (g_bytes_get_size(head) > 0 &&
-                (reader->main == point->function || g_hash_table_contains(heads, head)))
+            if (g_bytes_get_size(head) > 0 && (is_harness || reader->main == point->function ||
+                                               g_hash_table_contains(heads, head)))
                 add_example(search, path, head);
         }
     }

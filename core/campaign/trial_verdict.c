@@ -1,9 +1,11 @@
 /* Which of vivo's own points are not worth their time. What counts is the library code that a point
- * runs and no other does. */
+ * fuzzes and no other does. A point that runs on also runs all that its host does later, whatever
+ * the input; of that code, only what the input has opened is fuzzed. */
 
 #include "core/args/lang/values.h"
 #include "core/base/text.h"
 #include "core/campaign/internal.h"
+#include "core/reach/sweep.h"
 #include "core/store/finding_rows.h"
 
 #define WRONG_TAG_EXECS_MIN 200
@@ -69,31 +71,56 @@ static bool can_replace(const PointRun *other, const PointRun *run)
     return other != run && is_sound(other) && (has_exact_buffer(other) || !has_exact_buffer(run));
 }
 
-static uint32_t count_own_blocks(const PointRun *run)
+static bool fuzzes(const PointRun *run, const Function *function, uint32_t block)
 {
-    const Campaign *campaign = run->campaign;
-    g_autoptr(GArray) others = g_array_new(false, false, sizeof(uint32_t));
-    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
-        const PointRun *other = campaign->points.runs->pdata[i];
-        if (can_replace(other, run))
-            g_array_append_val(others, other->number);
-    }
-    return scheduler_blocks_beyond(campaign->scheduler, run->number, (const uint32_t *)others->data,
-                                   others->len);
+    uint8_t marks = scheduler_marks(run->campaign->scheduler, run->number)[block];
+    if (marks & MARK_HOST)
+        return run->inputs->is_callee[function->index];
+    return marks & MARK_SEEDED;
 }
 
-/* The one that covers most of its code; NULL if none covers any. */
+/* The library's blocks that it fuzzes, and none of the others does. */
+static uint32_t count_blocks_beyond(const PointRun *run, const PointRun *const *others,
+                                    unsigned n_others)
+{
+    const Program *program = target_program(run->campaign->target);
+    const uint8_t *marks = scheduler_marks(run->campaign->scheduler, run->number);
+    uint32_t count = 0;
+    for (uint32_t block = 0; block < program_n_blocks(program); block++) {
+        if (!(marks[block] & MARKS_COVERED))
+            continue;
+        const Function *function =
+            program_function(program, program_block(program, block)->function);
+        bool is_own = function->is_library && fuzzes(run, function, block);
+        for (unsigned i = 0; is_own && i < n_others; i++)
+            is_own = !fuzzes(others[i], function, block);
+        count += is_own;
+    }
+    return count;
+}
+
+static uint32_t count_own_blocks(const PointRun *run)
+{
+    const GPtrArray *runs = run->campaign->points.runs;
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (unsigned i = 0; i < runs->len; i++) {
+        if (can_replace(runs->pdata[i], run))
+            g_ptr_array_add(others, runs->pdata[i]);
+    }
+    return count_blocks_beyond(run, (const PointRun *const *)others->pdata, others->len);
+}
+
+/* The one that fuzzes most of its code; NULL if none fuzzes any. */
 static const PointRun *find_nearest(const PointRun *run)
 {
-    const Campaign *campaign = run->campaign;
+    const GPtrArray *runs = run->campaign->points.runs;
     const PointRun *nearest = NULL;
-    uint32_t least = scheduler_blocks_beyond(campaign->scheduler, run->number, NULL, 0);
-    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
-        const PointRun *other = campaign->points.runs->pdata[i];
+    uint32_t least = count_blocks_beyond(run, NULL, 0);
+    for (unsigned i = 0; i < runs->len; i++) {
+        const PointRun *other = runs->pdata[i];
         if (!can_replace(other, run))
             continue;
-        uint32_t beyond =
-            scheduler_blocks_beyond(campaign->scheduler, run->number, &other->number, 1);
+        uint32_t beyond = count_blocks_beyond(run, &other, 1);
         if (beyond < least) {
             nearest = other;
             least = beyond;

@@ -430,27 +430,10 @@ bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArr
     return false;
 }
 
-static bool covers(const ScheduledPoint *scheduled, uint32_t block)
+const uint8_t *scheduler_marks(const Scheduler *scheduler, uint32_t point)
 {
-    return scheduled && scheduled->point_coverage->marks[block] & (MARK_HOST | MARK_SEEDED);
-}
-
-uint32_t scheduler_blocks_beyond(const Scheduler *scheduler, uint32_t point, const uint32_t *others,
-                                 size_t n_others)
-{
-    const BlockGraph *graph = scheduler->coverage_index->graph;
     const ScheduledPoint *scheduled = find_point(scheduler, point);
-    uint32_t count = 0;
-    for (uint32_t block = 0; block < graph->n_blocks; block++) {
-        bool is_own = covers(scheduled, block);
-        for (size_t i = 0; is_own && i < n_others; i++)
-            is_own = !covers(find_point(scheduler, others[i]), block);
-        if (!is_own)
-            continue;
-        uint32_t function = program_block(graph->program, block)->function;
-        count += program_function(graph->program, function)->is_library;
-    }
-    return count;
+    return scheduled ? scheduled->point_coverage->marks : NULL;
 }
 
 double scheduler_seconds_without_gain(const Scheduler *scheduler, uint32_t point)

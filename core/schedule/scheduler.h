@@ -98,9 +98,8 @@ uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point);
 /* Whether one of these blocks is not among those. */
 bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArray *blocks);
 
-/* How many of the library's blocks it covers that none of the `others` does. */
-uint32_t scheduler_blocks_beyond(const Scheduler *scheduler, uint32_t point, const uint32_t *others,
-                                 size_t n_others);
+/* By block, the marks of core/reach/sweep.h for this point; NULL if there is no such point. */
+const uint8_t *scheduler_marks(const Scheduler *scheduler, uint32_t point);
 
 /* For how long it has been fuzzed since it last covered a new block. */
 double scheduler_seconds_without_gain(const Scheduler *scheduler, uint32_t point);

@@ -184,7 +184,12 @@ static void weigh_arguments(EvidenceTotal *total)
             arg_values_find(state->values, argument->path, &value))
             weigh_value(total, &value);
     }
-    if (arg_values_equal(state->values, replay_setup_host_values(state->setup)))
+    if (!arg_values_equal(state->values, replay_setup_host_values(state->setup)))
+        return;
+    if (state->setup->call->after.use.stream_calls > 1)
+        add(total, LEANING_UNCLEAR, 0,
+            "it crashes when the host's first call is followed by calls with no data");
+    else
         add(total, LEANING_BUG, STRONG,
             "it crashes with the host's own values, once each buffer has exactly the size that the "
             "constraints give it");

@@ -56,6 +56,9 @@ static char *find_remedy(const ReplaySetup *setup, const ReplayRun *run)
 char *own_failure_explain(const ReplaySetup *setup, const FindingInput *input)
 {
     const ArgValues *own = replay_setup_host_values(setup);
+    /* They are those of a stream's first call alone. */
+    if (setup->call->after.use.stream_calls > 1)
+        return NULL;
     if (!input->reproduced || !is_recorded_whole(own) || host_alone_would_hide(input->report, own))
         return NULL;
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, own);
