@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/discovery/host_search.h"
+#include "core/discovery/time_budget.h"
 #include "core/program/program.h"
 #include "core/project/confinement.h"
 #include "core/project/guess/guess.h"
@@ -153,8 +154,9 @@ static bool find_hosts(const Discovery *discovery, BuildResult *result, GError *
         result->hosts = g_ptr_array_new();
         return find_suite(discovery, result, limit_us, error);
     }
-    bool hurries = is_asked(discovery, CONFIG_DISCOVER_TESTS) && limit_us > HURRIED_SUITE_US;
-    if (!find_suite(discovery, result, hurries ? HURRIED_SUITE_US : limit_us, error))
+    int64_t hurried_us = time_limit_under_load(HURRIED_SUITE_US);
+    bool hurries = is_asked(discovery, CONFIG_DISCOVER_TESTS) && limit_us > hurried_us;
+    if (!find_suite(discovery, result, hurries ? hurried_us : limit_us, error))
         return false;
     result->hosts =
         host_search(discovery->workspace, discovery->config, result->suite, discovery->task, error);

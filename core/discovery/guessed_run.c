@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/discovery/time_budget.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
@@ -60,8 +61,8 @@ GuessedRun *guessed_run_new(const RunSetting *setting, const char *command)
     g_autoptr(Host) host = host_new("guess", command, NULL, 0);
     host->guessed = true;
     RequestPlan plan = {.mode = REQUEST_SURVEY};
-    g_autoptr(Launch) launch =
-        launch_new(setting->workspace, host, &plan, RUN_LIMIT_US, setting->task, NULL);
+    g_autoptr(Launch) launch = launch_new(setting->workspace, host, &plan,
+                                          time_limit_under_load(RUN_LIMIT_US), setting->task, NULL);
     run->overdue = !launch || !await_end(launch);
     if (run->overdue) {
         run->blocks = g_array_new(false, false, sizeof(uint32_t));
