@@ -162,6 +162,12 @@ static bool start_triage(Campaign *campaign, GError **error)
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
+    if (synthesis_run_if_needed(campaign)) {
+        campaign->phase = PHASE_OUTDATED;
+        return true;
+    }
+    if (!campaign->jobs.has_fuzzed && task_cancelled(campaign->task, error))
+        return false;
     if (!check_asked_points(campaign, error) || !trials_start(campaign, error) ||
         !make_scheduler(campaign, error))
         return false;

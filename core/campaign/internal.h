@@ -118,6 +118,15 @@ typedef struct {
     double seconds_trying;
 } Trials;
 
+/* The synthesis of drivers that nobody has asked for: see drivers.c. */
+typedef struct {
+    GThread *thread; /* or NULL */
+    Task *task;      /* the thread's */
+    int has_ended;   /* atomic */
+    bool is_wanted_now;
+    uint64_t sought_for; /* the stamp of the last build for which it has run */
+} Synthesis;
+
 /* What other processes have asked for; see control.h. */
 typedef struct {
     bool paused;
@@ -170,6 +179,7 @@ struct Campaign {
     Points points;
     Jobs jobs;
     Trials trials;
+    Synthesis synthesis;
     Steering steering;
     Totals totals;
 };
@@ -205,6 +215,12 @@ bool trials_start(Campaign *campaign, GError **error);
 void trials_review(Campaign *campaign);
 void trials_end(Campaign *campaign);
 
+/* Whether vivo is to choose points in this campaign. */
+bool trials_may_choose(const Campaign *campaign);
+
+/* Whether every candidate has had a trial. */
+bool trials_are_through(const Campaign *campaign);
+
 /* Whether a candidate is left to try. */
 bool trials_can_go_on(const Campaign *campaign);
 
@@ -217,6 +233,15 @@ void trial_clear(Trial *trial);
 
 /* True if the failure is not to be reported now. */
 bool trial_holds_failure(PointRun *run, const Suspect *suspect, const ArgValues *values);
+
+/* drivers.c. The first runs before the target is fuzzed, and returns true if that is to be opened
+ * again, for the drivers that it has synthesised. */
+bool synthesis_run_if_needed(Campaign *campaign);
+void synthesis_review(Campaign *campaign);
+void synthesis_stop(Campaign *campaign);
+
+/* Whether drivers may yet be added. */
+bool synthesis_is_pending(const Campaign *campaign);
 
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);

@@ -34,14 +34,15 @@ static bool has_sound_point(const Campaign *campaign)
         if (run->tagged && !run->failure)
             return true;
     }
-    return trials_can_go_on(campaign);
+    return trials_can_go_on(campaign) || synthesis_is_pending(campaign);
 }
 
 /* If every point fails before any has been fuzzed, the first failure ends the campaign. So
  * failures become warnings only once fuzzing has begun. */
 static void review_points(Campaign *campaign)
 {
-    bool all_failed = !campaign->jobs.has_fuzzed && !has_sound_point(campaign);
+    bool all_failed = !campaign->jobs.has_fuzzed && campaign->phase != PHASE_OUTDATED &&
+                      !has_sound_point(campaign);
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
         if (all_failed && run->tagged && !campaign->failure)
@@ -75,6 +76,8 @@ static void tick(Campaign *campaign)
     follow_store(campaign);
     if (campaign->phase == PHASE_FUZZING)
         trials_review(campaign);
+    if (campaign->phase == PHASE_FUZZING)
+        synthesis_review(campaign);
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;
@@ -132,6 +135,7 @@ static void wind_down(Campaign *campaign)
     Totals *totals = &campaign->totals;
     totals->ended = campaign_now();
     trials_end(campaign);
+    synthesis_stop(campaign);
     double grace = loop_grace_seconds(campaign->options);
     end_workers(campaign, grace * GRACE_PART_FOR_WORKERS);
     status_write(campaign);

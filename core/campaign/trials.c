@@ -64,7 +64,7 @@ static void held_failure_free(void *data)
     g_free(held);
 }
 
-static bool may_choose(const Campaign *campaign)
+bool trials_may_choose(const Campaign *campaign)
 {
     return !campaign->options->points &&
            own_points_are_wanted(config_watch_current(campaign->config));
@@ -150,7 +150,7 @@ bool trials_start(Campaign *campaign, GError **error)
     if (config_point_count(config_watch_current(campaign->config)) == 0 &&
         !campaign->jobs.has_fuzzed && !tag_first_points(campaign, error))
         return false;
-    campaign->trials.has_proposed = may_choose(campaign);
+    campaign->trials.has_proposed = trials_may_choose(campaign);
     return !campaign->trials.has_proposed || fill_queue(campaign, error);
 }
 
@@ -340,7 +340,18 @@ static const Candidate *next_candidate(const Campaign *campaign)
 
 bool trials_can_go_on(const Campaign *campaign)
 {
-    return may_choose(campaign) && !campaign->trials.has_failed && next_candidate(campaign);
+    return trials_may_choose(campaign) && !campaign->trials.has_failed && next_candidate(campaign);
+}
+
+bool trials_are_through(const Campaign *campaign)
+{
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *run = campaign->points.runs->pdata[i];
+        if (run->tagged && run->trial.under_way && run->trial.length == 1)
+            return false;
+    }
+    const Candidate *next = next_candidate(campaign);
+    return !next || next->lost > 0;
 }
 
 static bool is_due(const Campaign *campaign, const Candidate *candidate)
@@ -380,7 +391,8 @@ static bool review_runs(Campaign *campaign, GError **error)
     const Config *config = config_watch_current(campaign->config);
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
-        if (run->is_candidate && (!may_choose(campaign) || own_point_is_banned(config, run->name)))
+        if (run->is_candidate &&
+            (!trials_may_choose(campaign) || own_point_is_banned(config, run->name)))
             withdraw(run);
         if (!run->tagged || !run->is_own)
             continue;
@@ -393,7 +405,7 @@ static bool review_runs(Campaign *campaign, GError **error)
         }
         end_trial(run);
         run->trial.failure_is_judged = run->failure != NULL;
-        if (may_choose(campaign) && !campaign->trials.has_failed && !judge(run, error))
+        if (trials_may_choose(campaign) && !campaign->trials.has_failed && !judge(run, error))
             return false;
     }
     return true;
@@ -401,7 +413,7 @@ static bool review_runs(Campaign *campaign, GError **error)
 
 static bool review(Campaign *campaign, GError **error)
 {
-    if (!campaign->trials.has_proposed && may_choose(campaign)) {
+    if (!campaign->trials.has_proposed && trials_may_choose(campaign)) {
         campaign->trials.has_proposed = true;
         if (!fill_queue(campaign, error))
             return false;

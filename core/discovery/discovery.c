@@ -294,8 +294,8 @@ static void report_result(const Discovery *discovery, const BuildResult *result)
     if (is_asked(discovery, CONFIG_DISCOVER_HOSTS) && !has_hosts(discovery, result) &&
         result->has_code && discovery->may_guess)
         task_report(task, TASK_NOTE,
-                    "found no program that runs the library; name one with `vivo init --host`, or "
-                    "let `vivo synth` write drivers");
+                    "found no program that runs the library, so a campaign will synthesise "
+                    "drivers; `vivo init --host` names one");
 }
 
 static bool write_result(const Discovery *discovery, const BuildResult *result, GError **error)

@@ -42,13 +42,33 @@ uint64_t driver_hash(const ConfigPoint *point, uint64_t seed)
     return seed;
 }
 
-uint64_t drivers_hash(const Config *config, uint64_t seed)
+static bool has_same_driver(const Config *config, const ConfigPoint *point)
 {
-    for (size_t i = 0; i < config_point_count(config); i++) {
-        if (config_point(config, i)->driver.count)
-            seed = driver_hash(config_point(config, i), seed);
+    const ConfigPoint *other = config ? config_find_point(config, point->name) : NULL;
+    return other && driver_hash(other, 0) == driver_hash(point, 0);
+}
+
+uint64_t drivers_hash(const Config *config, const Config *except, uint64_t seed)
+{
+    for (size_t i = 0; config && i < config_point_count(config); i++) {
+        const ConfigPoint *point = config_point(config, i);
+        if (point->driver.count && !has_same_driver(except, point))
+            seed = driver_hash(point, seed);
     }
     return seed;
+}
+
+char *drivers_proposed_path(const Workspace *workspace)
+{
+    return g_build_filename(workspace_records_folder(workspace), "proposed-drivers.conf", NULL);
+}
+
+Config *drivers_load_proposed(const Workspace *workspace)
+{
+    g_autofree char *path = drivers_proposed_path(workspace);
+    size_t size;
+    g_autofree char *text = files_read(path, &size, NULL);
+    return text ? config_parse(text, size, NULL) : NULL;
 }
 
 static char *drivers_folder(const Workspace *workspace)
@@ -198,21 +218,41 @@ static void driver_free(void *data)
     g_free(driver);
 }
 
-GPtrArray *drivers_open(const Workspace *workspace, const Config *config, bool building, Task *task,
-                        GError **error)
+static Driver *add_driver(GPtrArray *drivers, DriverBuilder *builder, const ConfigPoint *point,
+                          bool building, GError **error)
+{
+    Driver *driver = open_driver(builder, point, building, error);
+    if (!driver)
+        return NULL;
+    if (driver->executable)
+        show_source(builder, driver);
+    g_ptr_array_add(drivers, driver);
+    return driver;
+}
+
+GPtrArray *drivers_open(const Workspace *workspace, const Config *config, const Config *proposed,
+                        bool building, Task *task, GError **error)
 {
     g_auto(DriverBuilder) builder = {.workspace = workspace, .task = task};
     g_autoptr(GPtrArray) drivers = g_ptr_array_new_with_free_func(driver_free);
-    for (size_t i = 0; i < config_point_count(config); i++) {
-        const ConfigPoint *point = config_point(config, i);
-        if (!point->driver.count)
+    for (size_t i = 0; proposed && i < config_point_count(proposed); i++) {
+        const ConfigPoint *point = config_point(proposed, i);
+        const ConfigPoint *written = config_find_point(config, point->name);
+        if (written && written->driver.count && !has_same_driver(proposed, written))
             continue;
-        Driver *driver = open_driver(&builder, point, building, error);
+        Driver *driver = add_driver(drivers, &builder, point, building, error);
         if (!driver)
             return NULL;
-        if (driver->executable)
-            show_source(&builder, driver);
-        g_ptr_array_add(drivers, driver);
+        driver->is_guessed = true;
+    }
+    for (size_t i = 0; i < config_point_count(config); i++) {
+        const ConfigPoint *point = config_point(config, i);
+        if (!point->driver.count || has_same_driver(proposed, point))
+            continue;
+        Driver *driver = add_driver(drivers, &builder, point, building, error);
+        if (!driver)
+            return NULL;
+        driver->is_guessed = point->automatic.text != NULL;
     }
     return g_steal_pointer(&drivers);
 }

@@ -167,6 +167,19 @@ static uint64_t bound_of(const CallParam *param)
     return 0;
 }
 
+/* Any other number may break a precondition that no code shows. */
+static const char *cautious_number_term(const CallParam *param, const char *name,
+                                        const char *tested)
+{
+    if (param->uses & USE_INDEX || param->hints & HINT_OFFSET)
+        return "0";
+    if (name_has_word(param->field->name, " flags flag options opts "))
+        return draft_format(param->draft, "oneof(%s, 0%s)", name, *tested ? tested : ", 1");
+    if (*tested)
+        return draft_format(param->draft, "oneof(%s%s, 1)", name, tested);
+    return "1";
+}
+
 static const char *number_term(const CallParam *param)
 {
     PlanDraft *draft = param->draft;
@@ -183,6 +196,8 @@ static const char *number_term(const CallParam *param)
     if (*all && spare >= 0 && !(param->uses & USE_VALUE))
         return draft_format(draft, "oneof(%s%s, %d)", name, all, spare);
     uint64_t bound = bound_of(param);
+    if (!bound && draft->catalog->is_cautious)
+        return cautious_number_term(param, name, all);
     if (!bound)
         return draft_format(draft, "any(%s%s)", name, list_constants(param, 2, UINT64_MAX, NULL));
     uint64_t largest_constant = bound == DIMENSION_MAX ? bound : 1 << 20;
@@ -333,6 +348,13 @@ static const char *record_term(const CallParam *param)
     const Type *record = param->type->target;
     if (!(param->uses & (USE_READ | USE_WRITE | USE_KEEP)))
         return "NULL";
+    if (draft->catalog->is_cautious) {
+        bool may_be_zeroed = record->n_fields && !(param->uses & USE_FREE) &&
+                             (type_is_plain(record) || !(param->uses & USE_READ));
+        if (may_be_zeroed)
+            return draft_format(draft, "&%s", name_for(param));
+        return param->uses & USE_NULL_TEST ? "NULL" : "lazy()";
+    }
     if (record->n_fields && !draft->replan_hints->use_lazy_store &&
         param->site->function->is_public && !(param->uses & USE_FREE) &&
         (!is_optional || type_is_plain(record))) {
@@ -437,6 +459,8 @@ static const char *value_term(const CallParam *param)
 {
     if (type_is_scalar(param->type))
         return number_term(param);
+    if (param->draft->catalog->is_cautious && !type_is_plain(param->type))
+        return "lazy()";
     const char *name = name_for(param);
     if (param->type->n_fields)
         members_fill(param->draft, name, param->type);

@@ -69,6 +69,15 @@ static char *without_place(const GError *problem)
     return g_strndup(message, strcspn(message, "\n"));
 }
 
+static bool plan_has_data(char *const *plan)
+{
+    for (char *const *line = plan; *line; line++) {
+        if (g_regex_match_simple("\\b(bytes|text|file|frame)\\(", *line, G_REGEX_RAW, 0))
+            return true;
+    }
+    return false;
+}
+
 void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
                     const HostCallPatterns *patterns)
 {
@@ -93,6 +102,10 @@ void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
         drop(candidate, without_place(problem));
     else if (!*fuzz)
         drop(candidate, g_strdup("it gains nothing: it takes no input"));
+    else if (catalog->is_cautious && driver_code_is_lazy(candidate->code))
+        drop(candidate, g_strdup("it needs invented state"));
+    else if (catalog->is_cautious && !plan_has_data(candidate->plan))
+        drop(candidate, g_strdup("it takes only numbers"));
 }
 
 bool candidate_require(DriverCandidate *candidate, const Target *target, const char *constraint)

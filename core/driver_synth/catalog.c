@@ -64,7 +64,7 @@ static void index_by_kind(Catalog *catalog, const Type *type, const Function *fu
 }
 
 Catalog *catalog_new(const Program *program, const Survey *survey, const Library *library,
-                     Task *task, GError **error)
+                     bool is_cautious, Task *task, GError **error)
 {
     Usage *usage = usage_new(program, library, task, error);
     if (!usage)
@@ -77,14 +77,15 @@ Catalog *catalog_new(const Program *program, const Survey *survey, const Library
         ranking_new(program, survey),
         g_ptr_array_new(),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref),
+        is_cautious,
         true};
     g_hash_table_insert(catalog->by_kind, (char *)"", g_ptr_array_new());
     int votes = 0;
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
         const Function *function = program_function(program, i);
         bool is_offered = function->is_public ||
-                          (function->is_library && function->header && !function->is_static &&
-                           !function->is_hidden && *function->name != '_');
+                          (!is_cautious && function->is_library && function->header &&
+                           !function->is_static && !function->is_hidden && *function->name != '_');
         if (!is_offered || function->exempt)
             continue;
         const Signature *signature = signature_of(catalog, function);

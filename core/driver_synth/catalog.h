@@ -17,12 +17,13 @@ typedef struct {
     Ranking *ranking;
     GPtrArray *interface; /* the Functions that a user of the library can call */
     GHashTable *by_kind;  /* arrays of those that take or give a kind */
+    bool is_cautious;     /* drivers keep to public functions, and invent no state and no index */
     bool zero_is_success; /* in most of them */
 } Catalog;
 
 /* It borrows `program` and `survey`. */
 Catalog *catalog_new(const Program *program, const Survey *survey, const Library *library,
-                     Task *task, GError **error);
+                     bool is_cautious, Task *task, GError **error);
 void catalog_free(Catalog *catalog);
 
 /* By a verb of its name: `parser_load` does, and `parser_reset` does not. */

@@ -4,6 +4,7 @@
 
 #include "core/base/syntax.h"
 #include "core/reach/closure.h"
+#include "core/tagging/own_points.h"
 #include "core/tagging/words.h"
 
 #define RELATED_MAX 32
@@ -40,6 +41,12 @@ static bool is_worth_driving(const Catalog *catalog, const Function *function)
     if (!signature || !signature->n_params || catalog_is_destructor(catalog, function))
         return false;
     if (signature->n_params == 1 && catalog_produces(catalog, function, 0))
+        return false;
+    /* Which of two objects comes to own the other is too easily guessed wrong. */
+    unsigned objects;
+    catalog_receiver(catalog, function, &objects);
+    if (catalog->is_cautious &&
+        (!function->is_public || (objects > 1 && !catalog_parses(function))))
         return false;
     unsigned alike = 0;
     const char *last = catalog_kind(signature->params[signature->n_params - 1].type);
@@ -142,7 +149,8 @@ GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned co
         if (chosen->len == count ||
             (!function->is_public && (is_reached(closures, function) || function->n_callers)))
             continue;
-        if (!config_find_point(config, name))
+        if (!config_find_point(config, name) &&
+            !(catalog->is_cautious && own_point_is_banned(config, name)))
             g_ptr_array_add(has_near_duplicate(catalog, closures, function) ? duplicates : chosen,
                             function);
         g_ptr_array_add(closures, closure_set(catalog, function));

@@ -24,6 +24,7 @@
 #include "core/driver_synth/export.h"
 #include "core/driver_synth/gain.h"
 #include "core/store/corpus.h"
+#include "core/tagging/own_points.h"
 
 #define ATTEMPTS 4
 
@@ -83,8 +84,11 @@ static Config *trial_config(const SynthRun *synthesis, GError **error)
         config_edit_remove_section(edit, "point", config_point(config, i)->name);
     for (guint i = 0; i < synthesis->candidates->len; i++) {
         const DriverCandidate *candidate = synthesis->candidates->pdata[i];
-        if (!candidate->is_settled)
-            candidate_write(candidate, edit);
+        if (candidate->is_settled)
+            continue;
+        candidate_write(candidate, edit);
+        if (synthesis->options->unasked && !own_point_mark(edit, candidate->name, error))
+            return NULL;
     }
     return config_edit_preview(edit, error);
 }
@@ -104,8 +108,8 @@ static bool study_library(SynthRun *synthesis, GError **error)
     const Program *program = target_program(synthesis->target);
     task_report(task, TASK_STEP, "reading the library's interface");
     synthesis->library = library_new(target_workspace(synthesis->target), program, task);
-    synthesis->catalog =
-        catalog_new(program, target_survey(synthesis->target), synthesis->library, task, error);
+    synthesis->catalog = catalog_new(program, target_survey(synthesis->target), synthesis->library,
+                                     synthesis->options->unasked, task, error);
     if (!synthesis->catalog)
         return false;
     synthesis->patterns = call_patterns_new(synthesis->catalog);
@@ -260,6 +264,21 @@ static bool write_points(const SynthRun *synthesis, GError **error)
     return edit && (!has_changed || config_edit_commit(edit, error));
 }
 
+static bool write_proposals(const SynthRun *synthesis, GError **error)
+{
+    g_autofree char *path = drivers_proposed_path(target_workspace(synthesis->target));
+    g_autoptr(ConfigEdit) edit = config_edit_new(path, error);
+    if (!edit)
+        return false;
+    /* A file of this form is not valid without it. */
+    config_edit_set(edit, "project", NULL, "build", config_project(synthesis->config)->build.text);
+    for (guint i = 0; i < synthesis->candidates->len; i++) {
+        if (candidate_is_alive(synthesis->candidates->pdata[i]))
+            candidate_write(synthesis->candidates->pdata[i], edit);
+    }
+    return config_edit_commit(edit, error);
+}
+
 static char *remark_on(const DriverCandidate *candidate)
 {
     const DriverTrial *trial = candidate->trial;
@@ -357,13 +376,18 @@ GPtrArray *synth_run(const Project *project, const SynthOptions *options, Task *
     g_autoptr(GPtrArray) entries = add_singles(&synthesis, error);
     if (!entries || !settle(&synthesis, error))
         return NULL;
-    add_group(&synthesis, entries);
+    /* Calls in any order include orders that the library forbids. */
+    if (!options->unasked)
+        add_group(&synthesis, entries);
     if (!settle(&synthesis, error))
         return NULL;
     gain_drop_useless(synthesis.catalog, synthesis.candidates, !is_automatic(&synthesis));
     list_results(&synthesis);
-    if (!store_seeds(&synthesis, error) || !write_points(&synthesis, error) ||
-        (out && !export_all(&synthesis, out, error)))
+    if (!store_seeds(&synthesis, error))
+        return NULL;
+    bool is_written =
+        options->unasked ? write_proposals(&synthesis, error) : write_points(&synthesis, error);
+    if (!is_written || (out && !export_all(&synthesis, out, error)))
         return NULL;
     return g_steal_pointer(&synthesis.results);
 }

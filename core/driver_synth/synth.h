@@ -11,6 +11,10 @@ typedef struct {
     const char *const *functions; /* ends in NULL; with none, the best are chosen */
     unsigned top;                 /* how many of those; 0 for SYNTH_TOP_DEFAULT */
     const char *out;              /* a folder to write the kept drivers to, or NULL */
+
+    /* For a campaign. The drivers are cautious (see Catalog) and confined, and go to
+     * drivers_proposed_path() instead of vivo.conf. */
+    bool unasked;
 } SynthOptions;
 
 /* What became of one driver. */

@@ -19,6 +19,7 @@ struct Target {
     Symbolizer *symbolizer;
     Survey *survey;
     GPtrArray *drivers;
+    Config *proposed_drivers; /* or NULL */
     int64_t host_limit_us;
     int64_t tests_limit_us;
     uint64_t stamp;
@@ -89,13 +90,14 @@ static uint64_t survey_plans_hash(const SurveyPlans *planned, uint64_t seed)
     return seed;
 }
 
-static uint64_t config_digest(const Config *config)
+static uint64_t config_digest(const Target *target, const Config *config)
 {
     g_auto(SurveyPlans) planned = survey_plans_for(NULL, config, &(TargetRecipe){0});
     const ConfigProject *project = config_project(config);
     uint64_t hash = hash_text(project->build.text) + hash_text(project->sanitizers) +
                     hash_text(project->cflags.text ? project->cflags.text : "");
-    return drivers_hash(config, survey_plans_hash(&planned, host_programs_hash(config, hash)));
+    return drivers_hash(config, target->proposed_drivers,
+                        survey_plans_hash(&planned, host_programs_hash(config, hash)));
 }
 
 static char *name_run(const SurveyPlan *plan, const Config *config)
@@ -223,8 +225,9 @@ static void add_drivers(const Target *target)
             continue;
         g_autofree char *name = g_strconcat("driver ", driver->name, NULL);
         g_autofree char *command = g_shell_quote(driver->executable);
-        survey_add_run(target->survey,
-                       assume_run(host_new(name, command, NULL, 0), target_tree(target), entry->id),
+        Host *host = host_new(name, command, NULL, 0);
+        host->guessed = driver->is_guessed;
+        survey_add_run(target->survey, assume_run(host, target_tree(target), entry->id),
                        target->symbolizer);
     }
 }
@@ -238,9 +241,12 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
     target->workspace = workspace;
     target->host_limit_us = config_project(config)->record_time_us;
     target->tests_limit_us = config_project(config)->tests_time_us;
-    target->config_digest = config_digest(config);
+    target->proposed_drivers = drivers_load_proposed(workspace);
+    target->config_digest = config_digest(target, config);
     g_auto(SurveyPlans) planned = survey_plans_for(workspace, config, recipe);
-    target->stamp = drivers_hash(config, survey_plans_hash(&planned, workspace_stamp(workspace)));
+    target->stamp = survey_plans_hash(&planned, workspace_stamp(workspace));
+    target->stamp = drivers_hash(target->proposed_drivers, NULL, target->stamp);
+    target->stamp = drivers_hash(config, target->proposed_drivers, target->stamp);
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func((GDestroyNotify)survey_run_free);
     bool has_compiled = false;
     for (unsigned i = 0; i < planned.plans->len; i++) {
@@ -256,7 +262,8 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
             return NULL;
         g_ptr_array_add(runs, run);
     }
-    target->drivers = drivers_open(workspace, config, running, task, error);
+    target->drivers =
+        drivers_open(workspace, config, target->proposed_drivers, running, task, error);
     target->program = target->drivers ? load_program(target, task, error) : NULL;
     if (!target->program)
         return NULL;
@@ -352,6 +359,7 @@ static void target_clear(void *data)
     g_clear_pointer(&target->symbolizer, symbolizer_free);
     g_clear_pointer(&target->program, program_free);
     g_clear_pointer(&target->drivers, g_ptr_array_unref);
+    g_clear_pointer(&target->proposed_drivers, config_unref);
     workspace_free(target->workspace);
 }
 
@@ -386,6 +394,19 @@ const Driver *target_driver(const Target *target, const char *point)
     return NULL;
 }
 
+const Config *target_proposed_drivers(const Target *target)
+{
+    return target->proposed_drivers;
+}
+
+bool target_lacks_proposed_drivers(const Target *target)
+{
+    if (target->proposed_drivers)
+        return false;
+    g_autoptr(Config) proposed = drivers_load_proposed(target->workspace);
+    return proposed && config_point_count(proposed) > 0;
+}
+
 const Workspace *target_workspace(const Target *target)
 {
     return target->workspace;
@@ -410,5 +431,5 @@ uint64_t target_stamp(const Target *target)
 
 bool target_follows(const Target *target, const Config *config)
 {
-    return target->config_digest == config_digest(config);
+    return target->config_digest == config_digest(target, config);
 }

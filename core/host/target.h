@@ -47,6 +47,12 @@ const Workspace *target_workspace(const Target *target);
 /* The driver of a point, or NULL if its calls come from hosts. */
 const Driver *target_driver(const Target *target, const char *point);
 
+/* See drivers_load_proposed(). */
+const Config *target_proposed_drivers(const Target *target);
+
+/* Whether some have been synthesised for its build since it was opened. */
+bool target_lacks_proposed_drivers(const Target *target);
+
 /* The root of the built tree, which the program's relative file names start from. */
 const char *target_tree(const Target *target);
 

@@ -3,6 +3,7 @@
 #include "core/args/lang/spec.h"
 #include "core/project/c_sources.h"
 #include "core/reach/closure.h"
+#include "core/tagging/driver_points.h"
 #include "core/tagging/harness_points.h"
 #include "core/tagging/input_choice.h"
 #include "core/tagging/own_points.h"
@@ -71,7 +72,8 @@ static void add_tier(const Target *target, const Ranking *ranking, Tier tier, GA
     const Survey *survey = target_survey(target);
     for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < FUNCTIONS_MAX; i++) {
         const Rank *rank = ranking_at(ranking, i);
-        if (!rank->calls || tier_of(rank->function) != tier || is_entry_of_program(rank->function))
+        if (!rank->calls || tier_of(rank->function) != tier ||
+            is_entry_of_program(rank->function) || target_driver(target, rank->function->name))
             continue;
         g_autoptr(Suggestion) suggestion =
             suggestion_new_automatic(target_program(target), survey, rank->function);
@@ -179,16 +181,17 @@ static void take_programs(const Target *target, const Config *config, const GPtr
     }
 }
 
-static void take_harnesses(const Target *target, const Config *config, unsigned count,
-                           GPtrArray *chosen)
+/* It frees `suggestions`. */
+static void take_first(const Target *target, const Config *config, GPtrArray *suggestions,
+                       unsigned count, GPtrArray *chosen)
 {
-    g_autoptr(GPtrArray) harnesses = harness_points_suggest(target, config);
-    for (guint i = 0; i < harnesses->len && count > 0; i++) {
-        if (is_open_to_choice(target, config, ((Suggestion *)harnesses->pdata[i])->function)) {
-            g_ptr_array_add(chosen, g_steal_pointer(&harnesses->pdata[i]));
+    for (guint i = 0; i < suggestions->len && count > 0; i++) {
+        if (is_open_to_choice(target, config, ((Suggestion *)suggestions->pdata[i])->function)) {
+            g_ptr_array_add(chosen, g_steal_pointer(&suggestions->pdata[i]));
             count--;
         }
     }
+    g_ptr_array_unref(suggestions);
 }
 
 GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count)
@@ -199,13 +202,16 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
     g_autoptr(GArray) candidates = find_candidates(target);
     GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
     if (count == TAG_AUTO_USUAL) {
-        take_harnesses(target, config, TAG_AUTO_DEFAULT, chosen);
+        take_first(target, config, harness_points_suggest(target, config), TAG_AUTO_DEFAULT,
+                   chosen);
         take_programs(target, config, entries, 0, MIN(TAG_AUTO_DEFAULT, n_distinct), chosen);
         take_distinct(target, config, candidates, TAG_AUTO_DEFAULT, chosen);
+        if (chosen->len == 0)
+            take_first(target, config, driver_points_suggest(target), TAG_AUTO_DEFAULT, chosen);
         return chosen;
     }
     unsigned n_others = candidates->len > 0 ? count / 2 : count;
-    take_harnesses(target, config, n_others, chosen);
+    take_first(target, config, harness_points_suggest(target, config), n_others, chosen);
     take_programs(target, config, entries, 0, MIN(n_others - chosen->len, n_distinct), chosen);
     take_distinct(target, config, candidates, count - chosen->len, chosen);
     return chosen;
@@ -231,5 +237,6 @@ GPtrArray *tag_propose(const Target *target, const Config *config)
         next_program++;
     }
     take_programs(target, NULL, entries, next_program, entries->len, proposed);
+    g_ptr_array_extend_and_steal(proposed, driver_points_suggest(target));
     return proposed;
 }

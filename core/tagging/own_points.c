@@ -50,7 +50,8 @@ bool own_point_is_banned(const Config *config, const char *name)
 {
     const ConfigList *bans = &config_project(config)->bans;
     for (size_t i = 0; i < bans->count; i++) {
-        if (g_str_equal(bans->items[i].text, name))
+        g_autofree char *driver = g_strconcat(CONFIG_DRIVER_PREFIX, bans->items[i].text, NULL);
+        if (g_str_equal(bans->items[i].text, name) || g_str_equal(driver, name))
             return true;
     }
     return false;

@@ -15,6 +15,7 @@ bool own_point_is(const Config *config, const ConfigPoint *point);
 /* Whether vivo is to choose points: the file has none, has one of vivo's, or asks for more. */
 bool own_points_are_wanted(const Config *config);
 
+/* A ban on a function holds for its driver too. */
 bool own_point_is_banned(const Config *config, const char *name);
 
 /* Adds the Suggestions as vivo's own, but for those whose names have been taken meanwhile. */

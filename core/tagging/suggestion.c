@@ -558,6 +558,7 @@ void suggestion_free(Suggestion *suggestion)
         return;
     g_strfreev(suggestion->fuzz);
     g_strfreev(suggestion->require);
+    g_strfreev(suggestion->driver);
     g_strfreev(suggestion->seeds);
     g_strfreev(suggestion->dictionaries);
     g_strfreev(suggestion->reasons);
@@ -569,6 +570,8 @@ void suggestion_write(const Suggestion *suggestion, ConfigEdit *edit, const char
 {
     g_autofree char *list = suggestion_fuzz_text(suggestion);
     g_autofree char *require = suggestion_require_text(suggestion);
+    for (char **step = suggestion->driver; step && *step; step++)
+        config_edit_push(edit, "point", name, "driver", *step);
     config_edit_set(edit, "point", name, "fuzz", list);
     if (require[0])
         config_edit_append(edit, "point", name, "require", require);

@@ -12,7 +12,8 @@ typedef struct {
     const Function *function;
     char **fuzz;
     char **require;
-    char **seeds; /* these two may be NULL */
+    char **driver; /* these three may be NULL */
+    char **seeds;
     char **dictionaries;
     const char *until; /* or NULL for the return */
     bool is_file;      /* what it fuzzes is a file that the function is handed */

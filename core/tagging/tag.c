@@ -7,6 +7,7 @@
 #include "core/base/strings.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
+#include "core/tagging/driver_points.h"
 #include "core/tagging/harness_points.h"
 #include "core/tagging/later_calls.h"
 #include "core/tagging/own_points.h"
@@ -156,10 +157,12 @@ static char **warn(const Target *target, const Function *function, const ConfigP
 static Suggestion *find_suggestion(const Target *target, const Config *config,
                                    const Function *function, bool automatic)
 {
-    g_autoptr(GPtrArray) harnesses = harness_points_suggest(target, config);
-    for (guint i = 0; i < harnesses->len; i++) {
-        if (((const Suggestion *)harnesses->pdata[i])->function == function)
-            return g_ptr_array_steal_index(harnesses, i);
+    g_autoptr(GPtrArray) ready = harness_points_suggest(target, config);
+    if (!config_find_point(config, function->display_name))
+        g_ptr_array_extend_and_steal(ready, driver_points_suggest(target));
+    for (guint i = 0; i < ready->len; i++) {
+        if (((const Suggestion *)ready->pdata[i])->function == function)
+            return g_ptr_array_steal_index(ready, i);
     }
     if (automatic)
         return suggestion_new_automatic(target_program(target), target_survey(target), function);

@@ -84,7 +84,7 @@ static bool run_synth(Invocation *call, GError **error)
     for (int i = 0; i < call->argc; i++)
         functions[i] = call->argv[i];
     g_autoptr(GPtrArray) results = synth_run(
-        call->project, &(SynthOptions){functions, (unsigned)count, out}, call->task, error);
+        call->project, &(SynthOptions){functions, (unsigned)count, out, false}, call->task, error);
     if (!results)
         return false;
     report_files(call, results);

@@ -22,8 +22,9 @@ struct Startup {
     char *failure;
     bool wants_campaign;
     bool owns_campaign;
-    bool saw_campaign;      /* running, at the last reading */
-    bool checked_build;     /* against that of the running campaign */
+    bool saw_campaign;  /* running, at the last reading */
+    bool checked_build; /* against that of the running campaign */
+    bool is_reopening;
     int64_t expected_by_us; /* a campaign that was started must have appeared by then, or 0 */
 };
 
@@ -93,6 +94,7 @@ static void take_build(void *owner, void *data)
     Session *session = workbench_session(startup->workbench);
     Target *target = *(Target **)data;
     startup->stage = STAGE_READY;
+    startup->is_reopening = false;
     if (target && (!session->target || target_stamp(session->target) != target_stamp(target)))
         session_adopt(session, target);
 }
@@ -182,9 +184,12 @@ static void follow_campaign(Startup *startup, const Session *session)
         startup->expected_by_us = 0;
         report_lost_campaign(startup);
     }
+    if (!startup->is_reopening && session->target && target_lacks_proposed_drivers(session->target))
+        startup->checked_build = false;
     if (runs && !startup->checked_build && startup->stage >= STAGE_FAILED &&
         has_executed(session->status)) {
         startup->checked_build = true;
+        startup->is_reopening = true;
         jobs_start(workbench_jobs(startup->workbench), &reopen_job, startup, g_new0(Target *, 1),
                    NULL);
     }

@@ -1,0 +1,129 @@
+/* Drivers that nobody has asked for, synthesised once for each build.
+ *
+ * A thread synthesises them while the campaign goes on. They then belong to the build (see
+ * drivers_proposed_path), so the target is opened once more, and trials.c finds them among its
+ * candidates. The campaign waits for them instead if it has nothing else to fuzz, or if its only
+ * limit is one on executions, under which a busy machine should give the same result. */
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/campaign/internal.h"
+#include "core/driver_synth/synth.h"
+#include "core/project/confinement.h"
+#include "core/tagging/tag.h"
+
+#define STALLED_SECONDS 5.0
+#define EXECS_LEFT_MIN 20000 /* for which it is worth waiting */
+
+static uint64_t build_stamp(const Campaign *campaign)
+{
+    return workspace_stamp(target_workspace(campaign->target));
+}
+
+static bool has_unreached_function(const Target *target)
+{
+    const Program *program = target_program(target);
+    for (uint32_t i = 0; i < program_n_functions(program); i++) {
+        if (program_function(program, i)->is_public && !survey_calls(target_survey(target), i))
+            return true;
+    }
+    return false;
+}
+
+bool synthesis_is_pending(const Campaign *campaign)
+{
+    const CampaignOptions *options = campaign->options;
+    if (campaign->jobs.has_fuzzed && !campaign->synthesis.is_wanted_now && options->execs &&
+        campaign->totals.execs + EXECS_LEFT_MIN > options->execs)
+        return false;
+    return campaign->synthesis.sought_for != build_stamp(campaign) &&
+           !target_proposed_drivers(campaign->target) && trials_may_choose(campaign) &&
+           has_unreached_function(campaign->target) &&
+           confinement_permits_guesses(campaign->project);
+}
+
+/* In any thread. A failure ends no campaign. */
+static void synthesise(const Campaign *campaign, Task *task)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) results =
+        synth_run(campaign->project, &(SynthOptions){.unasked = true}, task, &error);
+    if (!results && error->code != VIVO_ERROR_CANCELLED)
+        task_report(campaign->task, TASK_WARNING, "no drivers were synthesised: %s",
+                    error->message);
+    unsigned kept = 0;
+    for (unsigned i = 0; results && i < results->len; i++)
+        kept += ((const SynthResult *)results->pdata[i])->kept;
+    if (kept > 0)
+        task_report(campaign->task, TASK_NOTE, "synthesised %u driver%s for what no host reaches",
+                    kept, text_plural(kept));
+}
+
+static bool has_nothing_to_fuzz(const Campaign *campaign)
+{
+    const Config *config = config_watch_current(campaign->config);
+    if (config_point_count(config) > 0)
+        return false;
+    g_autoptr(GPtrArray) chosen = tag_choose(campaign->target, config, TAG_AUTO_USUAL);
+    return chosen->len == 0;
+}
+
+bool synthesis_run_if_needed(Campaign *campaign)
+{
+    Synthesis *synthesis = &campaign->synthesis;
+    bool is_needed = synthesis_is_pending(campaign) &&
+                     (synthesis->is_wanted_now || has_nothing_to_fuzz(campaign));
+    synthesis->is_wanted_now = false;
+    if (!is_needed)
+        return false;
+    synthesise(campaign, campaign->task);
+    synthesis->sought_for = build_stamp(campaign);
+    return target_lacks_proposed_drivers(campaign->target);
+}
+
+static void *run_thread(void *data)
+{
+    Campaign *campaign = data;
+    synthesise(campaign, campaign->synthesis.task);
+    g_atomic_int_set(&campaign->synthesis.has_ended, true);
+    return NULL;
+}
+
+static bool is_stalled(const Campaign *campaign)
+{
+    return campaign_now() - MAX(campaign->totals.gained_at, campaign->totals.began) >=
+           STALLED_SECONDS;
+}
+
+void synthesis_review(Campaign *campaign)
+{
+    Synthesis *synthesis = &campaign->synthesis;
+    if (synthesis->thread && g_atomic_int_get(&synthesis->has_ended)) {
+        synthesis_stop(campaign);
+        synthesis->sought_for = build_stamp(campaign);
+        if (target_lacks_proposed_drivers(campaign->target))
+            campaign->phase = PHASE_OUTDATED;
+    }
+    if (synthesis->thread || campaign->steering.paused || campaign->steering.focus ||
+        !synthesis_is_pending(campaign))
+        return;
+    if (campaign->options->execs && campaign->options->seconds == 0) {
+        synthesis->is_wanted_now = trials_are_through(campaign);
+        if (synthesis->is_wanted_now)
+            campaign->phase = PHASE_OUTDATED;
+    } else if (trials_are_through(campaign) || is_stalled(campaign)) {
+        synthesis->task = task_new(NULL, NULL);
+        synthesis->has_ended = false;
+        synthesis->thread = g_thread_new("synthesis", run_thread, campaign);
+    }
+}
+
+void synthesis_stop(Campaign *campaign)
+{
+    Synthesis *synthesis = &campaign->synthesis;
+    if (!synthesis->thread)
+        return;
+    task_cancel(synthesis->task);
+    g_thread_join(g_steal_pointer(&synthesis->thread));
+    g_clear_pointer(&synthesis->task, task_free);
+}
