@@ -175,9 +175,10 @@ static const char *cautious_number_term(const CallParam *param, const char *name
         return "0";
     if (name_has_word(param->field->name, " flags flag options opts "))
         return draft_format(param->draft, "oneof(%s, 0%s)", name, *tested ? tested : ", 1");
-    if (*tested)
-        return draft_format(param->draft, "oneof(%s%s, 1)", name, tested);
-    return "1";
+    if (!*tested || g_str_equal(tested, ", 1"))
+        return "1";
+    bool has_one = strstr(tested, ", 1,") || g_str_has_suffix(tested, ", 1");
+    return draft_format(param->draft, "oneof(%s%s%s)", name, tested, has_one ? "" : ", 1");
 }
 
 static const char *number_term(const CallParam *param)
