@@ -126,6 +126,7 @@ Assignment *assignment_start(PointRun *run, Context *context)
         .map_size = run->inputs->map_size,
         .seeds = run->corpus.seeds,
         .earlier_execs = run->figures.execs,
+        .counts_execs = options->execs > 0,
         .listener = &listener,
         .data = assignment,
     };

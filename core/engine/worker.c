@@ -123,6 +123,7 @@ static void on_started(Worker *worker, WorkerProcesses processes, const GArray *
     worker->state = WORKER_CALIBRATING;
     worker->processes = processes;
     worker->channel = worker->shared.memory;
+    worker->channel->bounds_preparing_time = !worker->plan.counts_execs;
     worker->channel->allowance = FIRST_ALLOWANCE + worker->plan.earlier_execs / MUTANTS_A_CREDIT;
     worker->moved_at = now_seconds();
     afl_queue_open(worker->queue, tried, worker->channel->slow_us,

@@ -83,6 +83,7 @@ typedef struct {
     const GPtrArray *seeds;
 
     uint64_t earlier_execs; /* of the point, which earn credit for trimming and CmpLog */
+    bool counts_execs;      /* the campaign ends by executions, so time is to decide nothing */
     const WorkerListener *listener;
     void *data;
 } WorkerPlan;

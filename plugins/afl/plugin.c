@@ -261,7 +261,9 @@ static void set_slow_limit(const Plugin *plugin, uint64_t slow_us)
 
 static bool may_prepare(const Plugin *plugin)
 {
-    return channel_credit(plugin->channel) >= 0 &&
+    if (channel_credit(plugin->channel) < 0)
+        return false;
+    return !plugin->channel->bounds_preparing_time ||
            plugin->preparing_ns <= PREPARING_NS_MAX + time_in_turns(plugin) / PREPARING_PARTS;
 }
 
@@ -269,7 +271,7 @@ static bool has_prepared_enough(Plugin *plugin)
 {
     if (plugin->entry_slow_us && plugin->entry_prepared++ >= FUZZER_SLOW_EXECS)
         return true;
-    return plugin->channel->takes_batches &&
+    return plugin->channel->takes_batches && plugin->channel->bounds_preparing_time &&
            time_in_turns(plugin) - plugin->entry_began_ns > PREPARING_NS_MAX;
 }
 

@@ -74,9 +74,10 @@ typedef struct {
     atomic_ullong choosing_ns; /* from the end of one entry to the start of the next, in all */
 
     /* Executions for trimming and CmpLog; see channel_credit. */
-    atomic_ullong allowance;     /* set by core */
-    atomic_ullong prepared;      /* those among `fuzzed` */
-    atomic_uint left_unprepared; /* an entry has gone without */
+    atomic_ullong allowance;           /* set by core */
+    atomic_ullong prepared;            /* those among `fuzzed` */
+    atomic_uint bounds_preparing_time; /* set by core */
+    atomic_uint left_unprepared;       /* an entry has gone without */
 
     /* Only CHANNEL_RUN_INPUT unless `takes_batches`. */
     uint32_t command;

@@ -7,20 +7,21 @@
 #define MAP_SIZE 4096
 
 /* The first byte says what to do, and the second how often to loop. */
-static const char source[] = "#include <stdlib.h>\n"
-                             "#include <pthread.h>\n"
-                             "static void *idle(void *unused) { return unused; }\n"
-                             "int step(const unsigned char *data, size_t size) {\n"
-                             "    static int calls;\n"
-                             "    if (calls++) abort();\n"
-                             "    if (data[0] == 'c') return data[size];\n"
-                             "    pthread_t thread;\n"
-                             "    if (data[0] == 'u') pthread_create(&thread, NULL, idle, NULL);\n"
-                             "    int sum = 0;\n"
-                             "    for (int i = 0; i < data[1]; i++) sum += i;\n"
-                             "    return sum;\n"
-                             "}\n"
-                             "int main(void) { return step((const unsigned char *)\"l\", 2); }\n";
+static const char source[] =
+    "#include <stdlib.h>\n"
+    "#include <pthread.h>\n"
+    "#include <unistd.h>\n"
+    "int step(const unsigned char *data, size_t size) {\n"
+    "    static int calls;\n"
+    "    if (calls++) abort();\n"
+    "    if (data[0] == 'c') return data[size];\n"
+    "    pthread_t thread;\n"
+    "    if (data[0] == 'u') pthread_create(&thread, 0, (void *)getpid, 0);\n"
+    "    int sum = 0;\n"
+    "    for (int i = 0; i < data[1]; i++) sum += i;\n"
+    "    return sum;\n"
+    "}\n"
+    "int main(void) { return step((const unsigned char *)\"l\", 2); }\n";
 
 static const char points[] = "[point \"step\"]\nfuzz = data, size\n"
                              "require = count(data) == size && size == 2\n";
