@@ -32,6 +32,7 @@ fuzz_a_little() {
 }
 
 assert_retired() {
+    # shellcheck disable=SC2016 # jq's variables
     assert_json --arg name "$1" --arg why "$2" \
         '.candidates[] | select(.name == $name) | .state == "retired" and (.message | test($why))'
 }
