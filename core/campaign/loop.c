@@ -142,6 +142,8 @@ static void wind_down(Campaign *campaign)
     double left = MAX(totals->ended + grace - campaign_now(), grace / 2);
     TriageRemains remains = triage_thread_finish(g_steal_pointer(&campaign->triage), left);
     totals->has_finding |= remains.has_news;
+    if (campaign->options->stop_on_finding && totals->has_finding)
+        campaign->phase = PHASE_ENDING;
     if (campaign->proof)
         totals->untried_proofs =
             proof_thread_finish(g_steal_pointer(&campaign->proof), seconds_for_proofs(campaign));

@@ -41,7 +41,6 @@ bool trial_shows_wrong_tag(const PointRun *run)
     /* It has found no input at all to start from. */
     if (run->failure && run->figures.execs == run->trial.began.execs)
         return true;
-    /* Any bytes can be in a file. */
     if (run->inputs && arg_spec_is_input(run->inputs->point->spec))
         return false;
     if (crashes_on_most_host_values(run))

@@ -179,6 +179,9 @@ bool trial_holds_failure(PointRun *run, const Suspect *suspect, const ArgValues 
     Trial *trial = &run->trial;
     if (!trial->under_way)
         return trial->tag_is_wrong;
+    /* Any bytes can be in a file, so its tag cannot be wrong. */
+    if (arg_spec_is_input(suspect->inputs->point->spec))
+        return false;
     if (trial->held->len >= HELD_MAX)
         return trial_shows_wrong_tag(run);
     if (suspect->outcome == OUTCOME_CRASHED)

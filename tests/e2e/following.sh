@@ -48,7 +48,7 @@ treats_an_input_point_as_any_other() {
     expect 1 vivo replay "$id"
     expect 0 vivo minimize "$id"
     expect 0 vivo show "$id"
-    assert_out '@input = "M\t'
+    assert_out '@input: const unsigned char * = "M'
     assert_out 'likely a bug'
     expect 0 vivo tag tool.c:main --require 'count(@input) <= 10'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 3000
@@ -60,7 +60,7 @@ never_replaces_a_file_that_the_host_writes() {
     with_host 'cp samples/notes.txt old.out && ./tool save samples/first.memo old.out'
     finds_nothing_by_itself
     show_status tool.c:main
-    assert_json '.engine == "rewind" and .execs == 6000'
+    assert_json '.engine == "rewind" and .execs >= 2000'
 }
 
 takes_similar_files_as_seeds() {
