@@ -145,7 +145,7 @@ char *program_name_file(const Program *program, const char *folder, const char *
         base = folder;
     g_autofree char *absolute = g_canonicalize_filename(path, base);
     const char *inside = NULL;
-    if (strcmp(built_in, program->root))
+    if (strcmp(built_in, program->root) != 0)
         inside = files_relative(built_in, absolute);
     if (inside)
         return model_name_path(program->root, program->root, inside);
