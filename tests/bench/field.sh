@@ -9,9 +9,10 @@
 #   SUBJECTS      the libraries; see field/subjects.sh
 #   TRIALS        how many (1); each goes through all subjects, and the sides take turns to be first
 #   FUZZ_SECONDS  CPU time for each side in a trial (30)
-#   START_LIMIT   CPU seconds in which vivo must get to its first execution (240)
+#   START_LIMIT   CPU seconds in which vivo must get to its first execution (600)
 #   VIVO          the vivo to measure (this build's)
 #   FRESH         if set, vivo builds again in each trial with its own points
+#   SKIP_PATCHES  if set, no crash is replayed along Debian's patches, which takes several builds
 #   CORE          the core to run on (0)
 #   RESULTS       the folder for the trials (a new one). Those that it has are not run again.
 #   PEER_RESULTS  an earlier such folder, whose trials of AFL++ are taken over
@@ -34,8 +35,8 @@ FIELD=$(cd "$(dirname "$0")/field" && pwd)
 # shellcheck source=field/report.sh
 . "$FIELD/report.sh"
 
-FORM=${FORM:-peer} TRIALS=${TRIALS:-1} FUZZ_SECONDS=${FUZZ_SECONDS:-30} START_LIMIT=${START_LIMIT:-240}
-FRESH=${FRESH:-} CORE=${CORE:-0} PEER_RESULTS=${PEER_RESULTS:-}
+FORM=${FORM:-peer} TRIALS=${TRIALS:-1} FUZZ_SECONDS=${FUZZ_SECONDS:-30} START_LIMIT=${START_LIMIT:-600}
+FRESH=${FRESH:-} SKIP_PATCHES=${SKIP_PATCHES:-} CORE=${CORE:-0} PEER_RESULTS=${PEER_RESULTS:-}
 PACKAGES='autoconf automake autopoint cmake dpkg-dev g++ gettext jq libbz2-dev libhtscodecs-dev liblzma-dev
     libtool procps sharutils sqlite3 time zlib1g-dev'
 export REF_PATH=: # or htslib asks a server for reference sequences

@@ -97,7 +97,7 @@ list_vivo_findings() {
             if .kind == "stack-overflow" then .kind
             else "\(.kind) in \(.function) at \(.file // "" | sub(".*/"; "")):\(.line)" end;
         def hint:
-            if .kind == "timeout" or .kind == "out-of-memory" then "resource"
+            if .kind | IN("timeout", "out-of-memory", "allocation-size-too-big") then "resource"
             elif .proven then "proven"
             elif .in_host or .invented then "outside"
             else "-" end;
@@ -174,6 +174,7 @@ find_mending_patch() {
 judge_findings() {
     : >"$TRIAL/findings"
     "list_$1_findings"
+    [ -z "$SKIP_PATCHES" ] || return 0
     rm -rf "$SCRATCH/levels" && mkdir "$SCRATCH/levels"
     touch "$CACHE/mended-by"
     awk -F '\t' 'FILENAME == ARGV[1] { known[$1] = 1; next } $2 != "resource" && !known[$1]++' \

@@ -9,7 +9,7 @@
 include subject.mk
 
 FLAGS = -g -w -I. -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION $(INCLUDES)
-SOURCES = $(filter-out $(NOT_LIBRARY),$(sort $(wildcard $(LIBRARY))))
+SOURCES = $(filter-out replay.c $(NOT_LIBRARY),$(sort $(wildcard $(LIBRARY))))
 objects = $(1:%=$(OUT)/%.o)
 LINK = $(COMPILER) -o $@ $^ -Wl,--as-needed $(LIBS) -lstdc++ -lm -lpthread -ldl
 

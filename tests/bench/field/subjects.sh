@@ -154,25 +154,36 @@ as_harness_input() {
     esac
 }
 
-# Prints the tags that someone who knows the library would type, and any host that they need.
+# Prints the tags that someone who knows the library would type, and a host that reaches them.
 print_typed_tags() {
     case $SUBJECT in
-    giflib) print_file_point DGifOpenFileName FileName ;;
-    libtiff) print_file_point TIFFOpen name ;;
+    libtiff)
+        sample=test/images/rgb-3c-8b.tiff
+        print_typed_host "_build/tools/tiffinfo -D $sample && _build/tools/tiff2rgba $sample out.tiff"
+        print_file_point TIFFOpen name
+        echo 'seeds = test/images'
+        ;;
     libpng)
+        print_typed_host './pngstest contrib/pngsuite/basn2c08.png'
         printf '[point "png_image_begin_read_from_memory"]\nfuzz = memory, size\n'
         printf 'require = count(memory) == size && size <= 65536\nuntil = exit\nseeds = contrib/pngsuite\n'
         ;;
     libxml2)
-        printf '[host "typed"]\nrun = ./xmllint doc/examples/test?.xml && ./xmllint --sax1 doc/examples/test?.xml\n'
+        print_typed_host './xmllint doc/examples/test?.xml && ./xmllint --valid doc/examples/test2.xml'
         print_file_point xmlReadFile filename
+        print_file_point xmlCtxtReadFile filename
         ;;
     htslib)
-        printf '[host "typed"]\nrun = test/test_view -C -t test/c2.fa -p out.cram "test/c1#bounds.sam"\n'
+        print_typed_host 'test/test_view -C -t test/c2.fa -p out.cram "test/c1#bounds.sam"'
         print_file_point hts_open_format fn
         ;;
     *) fail "there are no typed tags for $SUBJECT" ;;
     esac
+}
+
+# print_typed_host COMMAND
+print_typed_host() {
+    printf '[host "typed"]\nrun = %s\n' "$1"
 }
 
 # print_file_point FUNCTION PARAMETER
