@@ -201,6 +201,14 @@ static StreamEntry find_stream_entry(const Reading *reading, const char *stack)
     return stream_entry(reading->point, log_module(reading->root, space + 1));
 }
 
+/* Also one with a name such as pngtest.c or testxml.c. */
+static bool is_test_program(const Function *entry)
+{
+    g_autofree char *name = g_path_get_basename(entry->file);
+    return program_file_is_test(entry->file) || g_str_has_prefix(name, "test") ||
+           strstr(name, "test.") != NULL;
+}
+
 static AfterCall plan_after_call(const Reading *reading, const LoggedCall *logged)
 {
     const Point *point = reading->point;
@@ -217,7 +225,7 @@ static AfterCall plan_after_call(const Reading *reading, const LoggedCall *logge
         after.entry = find_stream_entry(reading, logged->stack);
 
     bool is_input = arg_spec_is_input(point->spec);
-    if (is_input && logged->header->named && !program_file_is_test(function->file))
+    if (is_input && logged->header->named && !is_test_program(function))
         after.role = HOST_ROLE_TOOL;
     else if (is_input || point->until == POINT_UNTIL_LAST_USE)
         after.role = HOST_ROLE_GUEST;

@@ -101,6 +101,11 @@ takes_the_failures_of_a_test_for_ordinary_ends() {
     fuzz_until_found 3 200000
 }
 
+takes_a_program_with_test_in_its_name_for_a_test() {
+    with_host './testmemo samples/first.memo'
+    finds_nothing_by_itself
+}
+
 says_what_a_point_that_ends_at_the_return_leaves_out() {
     with_host './pairs_test value'
     advice='hosts go on to pass its results to pair_value_size'
@@ -137,5 +142,6 @@ check refuses_an_input_point_that_reads_nothing
 check runs_on_while_the_host_uses_the_results
 check stops_before_the_tests_that_follow
 check takes_the_failures_of_a_test_for_ordinary_ends
+check takes_a_program_with_test_in_its_name_for_a_test
 check says_what_a_point_that_ends_at_the_return_leaves_out
 check adds_calls_to_a_stream
