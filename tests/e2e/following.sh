@@ -103,6 +103,7 @@ takes_the_failures_of_a_test_for_ordinary_ends() {
 
 takes_a_program_with_test_in_its_name_for_a_test() {
     with_host './testmemo samples/first.memo'
+    expect 0 vivo tag testmemo.c:main
     finds_nothing_by_itself
 }
 
