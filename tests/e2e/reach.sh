@@ -63,7 +63,8 @@ genhtml_accepts_the_tracefile() {
     lines=$(json '.all.lines | "(\(.covered) of \(.total) lines)"')
     expect 0 genhtml -o html out.info
     assert_out "$lines"
-    assert test ! -s "$ERR"
+    # lcov 2 remarks that functions have no last line, which lcov 1 could not read.
+    refute grep -v 'Function begin/end line exclusions\|ignore-errors unsupported' "$ERR"
     assert grep -qx "SF:$SHARED/gates.c" out.info
     assert grep -qx "DA:$(line_of 'return 20'),0" out.info
     assert grep -qx "DA:$(line_of 'return -3'),1" out.info
