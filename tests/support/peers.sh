@@ -90,7 +90,7 @@ forget_campaigns() {
 make_corpus() {
     forget_campaigns
     vivo fuzz --point "$1" --jobs 1 --seed 1 --execs "${CORPUS_EXECS:-200000}" >/dev/null 2>"$ERR"
-    pacer export "$1" "$PWD.corpus" || fail "no corpus: $(cat "$ERR")"
+    pacer export-fast "$1" "$PWD.corpus" || fail "no corpus: $(cat "$ERR")"
 }
 
 middle() {

@@ -2,6 +2,7 @@
  * would run them. In a project's folder:
  *
  *   pacer export POINT FOLDER                writes the point's seeds, dated as they were found
+ *   pacer export-fast POINT FOLDER           the same without those that were kept although slow
  *   pacer rewind|fork POINT FOLDER SECONDS   prints executions a second, in batches as for mutants
  *   pacer single POINT FOLDER SECONDS        with a request for each input, as for trimming
  *   pacer driver PROGRAM FOLDER SECONDS      the same for a persistent driver of afl-clang-fast
@@ -52,11 +53,16 @@ static Runner *start_runner(const PointInputs *point_inputs, EngineChoice engine
     return runner;
 }
 
-static void export_seeds(const PointInputs *point_inputs, const char *folder)
+/* One such input takes as long as a thousand others, under any engine. */
+#define SLOW_NANOSECONDS 20000000
+
+static void export_seeds(const PointInputs *point_inputs, const char *folder, bool only_fast)
 {
     CHECK(files_make_folder(folder, &error));
     for (unsigned i = 0; i < point_inputs->seeds->len; i++) {
         const Seed *seed = point_inputs->seeds->pdata[i];
+        if (only_fast && seed->nanoseconds >= SLOW_NANOSECONDS)
+            continue;
         if (!seed->id)
             continue;
         g_autoptr(GBytes) input = arg_values_encode(
@@ -196,8 +202,8 @@ int main(int argc, char **argv)
     const char *seconds = argc > 4 ? argv[4] : "1";
     g_autoptr(PointInputs) point_inputs =
         g_str_equal(argv[1], "driver") ? NULL : open_point(argv[2]);
-    if (point_inputs && g_str_equal(argv[1], "export")) {
-        export_seeds(point_inputs, argv[3]);
+    if (point_inputs && g_str_has_prefix(argv[1], "export")) {
+        export_seeds(point_inputs, argv[3], g_str_equal(argv[1], "export-fast"));
         return 0;
     }
     g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

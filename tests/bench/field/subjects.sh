@@ -170,8 +170,9 @@ print_typed_tags() {
         ;;
     libxml2)
         print_typed_host './xmllint doc/examples/test?.xml && ./xmllint --valid doc/examples/test2.xml'
-        print_file_point xmlReadFile filename
-        print_file_point xmlCtxtReadFile filename
+        # Its header renames the functions that the library also calls itself.
+        print_file_point xmlReadFile__internal_alias filename
+        print_file_point xmlCtxtReadFile__internal_alias filename
         ;;
     htslib)
         print_typed_host 'test/test_view -C -t test/c2.fa -p out.cram "test/c1#bounds.sam"'
