@@ -5,7 +5,6 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/base/hash.h"
 #include "core/campaign/dictionary_file.h"
 #include "core/campaign/similar_files.h"
 #include "core/program/dictionary.h"
@@ -196,36 +195,33 @@ static void add_function(GArray *functions, bool *listed, uint32_t function)
     listed[function] = true;
 }
 
-static void add_closure(GArray *functions, bool *listed, const Point *point)
+static void add_functions(GArray *functions, bool *listed, const GArray *more)
 {
-    g_autoptr(GArray) closure =
-        closure_functions(target_program(point->target),
-                          survey_indirect_calls(target_survey(point->target)), point->function);
-    for (unsigned i = 0; i < closure->len; i++)
-        add_function(functions, listed, g_array_index(closure, uint32_t, i));
+    for (unsigned i = 0; i < more->len; i++)
+        add_function(functions, listed, g_array_index(more, uint32_t, i));
 }
 
 /* Those that see the input, the likeliest first. Much of a program has nothing to do with it. */
-static GArray *find_functions(const Point *point, const Recording *recording)
+static GArray *find_functions(const Point *point, const Recording *recording, const GArray *callees)
 {
     const Program *program = target_program(point->target);
     GArray *functions = g_array_new(false, false, sizeof(uint32_t));
     g_autofree bool *listed = g_new0(bool, program_n_functions(program));
     if (!arg_spec_is_input(point->spec))
-        add_closure(functions, listed, point);
+        add_functions(functions, listed, callees);
     for (unsigned i = 0; i < recording->blocks->len; i++) {
         const Block *block = program_block(program, g_array_index(recording->blocks, uint32_t, i));
         if (program_function(program, block->function)->is_library)
             add_function(functions, listed, block->function);
     }
-    add_closure(functions, listed, point);
+    add_functions(functions, listed, callees);
     return functions;
 }
 
 static char *check_end(const Point *point)
 {
     const Program *program = target_program(point->target);
-    if (point->until != POINT_UNTIL_RETURN || target_driver(point->target, point->name))
+    if (point_runs_on(point) || target_driver(point->target, point->name))
         return NULL;
     return later_calls_warning(program, target_survey(point->target),
                                program_function(program, point->function));
@@ -242,15 +238,18 @@ PointInputs *point_inputs_new(const Project *project, Config *config, Point *poi
         return NULL;
     inputs->warning = check_hosts(point, inputs->recording);
     const ConfigPoint *tagged = config_find_point(config, point->name);
-    g_autoptr(GArray) functions = find_functions(point, inputs->recording);
+    g_autoptr(GArray) callees =
+        closure_functions(target_program(point->target),
+                          survey_indirect_calls(target_survey(point->target)), point->function);
+    g_autoptr(GArray) functions = find_functions(point, inputs->recording, callees);
     if (!gather_seeds(inputs, project, tagged, task, error) ||
         !gather_dictionary(inputs, project, &tagged->dictionaries, functions, error))
         return NULL;
     if (!inputs->warning)
         inputs->warning = check_end(point);
     inputs->is_callee = g_new0(bool, program_n_functions(target_program(point->target)));
-    g_autoptr(GArray) callees = g_array_new(false, false, sizeof(uint32_t));
-    add_closure(callees, inputs->is_callee, point);
+    for (unsigned i = 0; i < callees->len; i++)
+        inputs->is_callee[g_array_index(callees, uint32_t, i)] = true;
     inputs->map_size = map_size_for(point, functions);
     return g_steal_pointer(&inputs);
 }
@@ -278,15 +277,8 @@ void point_inputs_unref(PointInputs *inputs)
         g_atomic_rc_box_release_full(inputs, point_inputs_clear);
 }
 
-static uint64_t hash_list(uint64_t hash, const ConfigList *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        hash = hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
-    return hash_bytes(hash, &list->count, sizeof list->count);
-}
-
 uint64_t point_inputs_digest(const Point *point, const Config *config)
 {
     const ConfigPoint *tagged = config_find_point(config, point->name);
-    return hash_list(hash_list(point->digest, &tagged->seeds), &tagged->dictionaries);
+    return config_list_hash(config_list_hash(point->digest, &tagged->seeds), &tagged->dictionaries);
 }

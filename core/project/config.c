@@ -470,3 +470,10 @@ const char *config_revisions_run(const ConfigRevisions *revisions, const char *h
     const ConfigLine *line = host ? g_hash_table_lookup(section->per_host, host) : NULL;
     return line ? line->value : revisions->run.text;
 }
+
+uint64_t config_list_hash(uint64_t hash, const ConfigList *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        hash = hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
+    return hash_bytes(hash, &list->count, sizeof list->count);
+}

@@ -106,6 +106,9 @@ void config_unref(Config *config);
 /* A hash of the file's bytes, which tells whether it has changed. */
 uint64_t config_hash(const Config *config);
 
+/* Chains the hash of a list's values onto `hash`. The result is stored in vivo.conf. */
+uint64_t config_list_hash(uint64_t hash, const ConfigList *list);
+
 /* All of these lend, in the file's order. The `find` ones return NULL for an unknown name. */
 const ConfigProject *config_project(const Config *config);
 

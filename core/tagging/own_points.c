@@ -7,13 +7,6 @@
 
 #define SECTION "point"
 
-static uint64_t hash_list(uint64_t hash, const ConfigList *list)
-{
-    for (size_t i = 0; i < list->count; i++)
-        hash = hash_bytes(hash, list->items[i].text, strlen(list->items[i].text) + 1);
-    return hash_bytes(hash, &list->count, sizeof list->count);
-}
-
 static char *mark_for(const Config *config, const ConfigPoint *point)
 {
     int64_t numbers[] = {point->until.kind, point->until.time_us, 0};
@@ -22,10 +15,10 @@ static char *mark_for(const Config *config, const ConfigPoint *point)
     uint64_t hash = hash_text(point->fuzz.text ? point->fuzz.text : "");
     hash = hash_bytes(hash, point->name, strlen(point->name));
     hash = hash_bytes(hash, numbers, sizeof numbers);
-    hash = hash_list(hash, &point->require);
-    hash = hash_list(hash, &point->driver);
-    hash = hash_list(hash, &point->seeds);
-    hash = hash_list(hash, &point->dictionaries);
+    hash = config_list_hash(hash, &point->require);
+    hash = config_list_hash(hash, &point->driver);
+    hash = config_list_hash(hash, &point->seeds);
+    hash = config_list_hash(hash, &point->dictionaries);
     return g_strdup_printf("%08x", (unsigned)(hash >> 32));
 }
 
