@@ -44,6 +44,20 @@ blockers_are_the_gates() {
     assert_out 'and 1 more'
 }
 
+the_map_names_the_gate_and_adds_up() {
+    total=$(gates coverage --json | jq .library.blocks.total)
+    expect 0 gates map --json
+    assert_json --argjson total "$total" '.library | .host + .gained + .reachable + .unreached == $total'
+    assert_json '.library.unfuzzed == ([.files[].functions[].causes[].blocks] | add)'
+    expect 0 gates map administer --json
+    assert_json --argjson line "$(line_of 'large gate')" \
+        '[.files[].functions[] | .name, (.causes[] | .kind, .largest.line)] == ["administer", "branch", $line]'
+    expect 0 gates map gates.c
+    assert_out 'no point: gates_version'
+    expect 2 gates map administre
+    assert_err 'did you mean "administer"'
+}
+
 coverage_agrees_with_status() {
     expect 0 gates status --json
     counts=$(json -c '.points[0] | [.blocks_host, .blocks_covered, .blocks_reachable]')
@@ -135,6 +149,7 @@ seeds_that_went_without_cmplog_get_it_later() {
 shared fuzz_gates
 check seeds_at_gates_weigh_most
 check blockers_are_the_gates
+check the_map_names_the_gate_and_adds_up
 check coverage_agrees_with_status
 check genhtml_accepts_the_tracefile
 check mistakes_are_explained

@@ -13,7 +13,7 @@
 #include "views/screens/screens.h"
 
 #define ANY SCOPE_EVERYWHERE
-#define TABLES (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS)
+#define TABLES (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS | SCOPE_MAP)
 #define GRAPHS (SCOPE_CALLS | SCOPE_CFG)
 #define CODE (GRAPHS | SCOPE_SOURCE)
 #define FINDINGS (SCOPE_FINDINGS | SCOPE_FINDING)
@@ -102,6 +102,9 @@ const Action action_table[] = {
     {SCOPE_LOG, "next-log", "Tab ]", "show the next log", WITH(log_next_source, 1)},
     {SCOPE_LOG, "previous-log", "Shift-Tab [", "show the previous log", WITH(log_next_source, -1)},
 
+    {SCOPE_MAP, "cause", "b", "go to the largest cause of what is not fuzzed",
+     .run = map_show_cause},
+
     {TABLES, "sort-next", "s >", "sort by the next column", WITH(view_sort, 1)},
     {TABLES, "sort-previous", "<", "sort by the previous column", WITH(view_sort, -1)},
     {TABLES, "sort-reverse", "I", "reverse the order", WITH(view_sort, 0)},
@@ -115,6 +118,7 @@ const Action action_table[] = {
     {ANY, "view-findings", "7", "Findings", VIEW(7)},
     {ANY, "view-history", "8", "History", VIEW(8)},
     {ANY, "view-log", "9", "Log", VIEW(9)},
+    {ANY, "view-map", "0", "Map", VIEW(10)},
     {ANY, "down", "j Down", "move down; in the CFG, along an edge", WITH(browse_move, MOTION_DOWN)},
     {ANY, "up", "k Up", "move up", WITH(browse_move, MOTION_UP)},
     {ANY, "left", "h Left", "move left; in the call graph, to a caller",

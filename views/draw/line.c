@@ -81,6 +81,25 @@ Line *line_pad(Line *line, int width)
     return line_repeat(line, ROLE_TEXT, " ", width - line_width(line));
 }
 
+Line *line_fit(Line *line, int width)
+{
+    if (line_width(line) <= MAX(width, 0))
+        return line_pad(line, width);
+    while (line->text->len > 0 && line_width(line) >= width) {
+        const char *text = line->text->str;
+        g_string_truncate(line->text, g_utf8_prev_char(text + line->text->len) - text);
+    }
+    /* The ellipsis has the style of the first character that it stands for. */
+    unsigned kept = 0;
+    while (g_array_index(line->runs, LineRun, kept).end <= line->text->len)
+        kept++;
+    Style style = g_array_index(line->runs, LineRun, kept).style;
+    g_array_set_size(line->runs, kept);
+    if (width > 0)
+        g_string_append(line->text, "…");
+    return line_pad(end_run(line, style), width);
+}
+
 void line_link(Line *line, const char *function, const char *file, unsigned number)
 {
     g_free(line->link.function);

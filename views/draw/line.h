@@ -40,6 +40,9 @@ void line_append_part(Line *line, const Line *whole, size_t from, size_t to);
 /* Adds spaces until the line is `width` columns wide. */
 Line *line_pad(Line *line, int width);
 
+/* Pads it likewise, or cuts it to that width with an ellipsis: for a column within a line. */
+Line *line_fit(Line *line, int width);
+
 void line_link(Line *line, const char *function, const char *file, unsigned number);
 int line_width(const Line *line);
 

@@ -22,15 +22,6 @@ static int share_of(int width, uint32_t part, uint32_t total)
     return CLAMP((int)lround((double)width * part / total), 1, MAX(width - 1, 1));
 }
 
-static void add_coverage_bar(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
-{
-    int filled = share_of(width, covered, total);
-    int by_host = MIN(share_of(width, host, total), filled - (covered > host && filled > 1));
-    line_repeat(line, ROLE_HOST, "▓", by_host);
-    line_repeat(line, ROLE_GAINED, "█", filled - by_host);
-    line_repeat(line, ROLE_FAINT, "░", width - filled);
-}
-
 void widget_percent(Line *line, Style style, double fraction)
 {
     int percent = 100;
@@ -39,14 +30,26 @@ void widget_percent(Line *line, Style style, double fraction)
     line_add(line, style, "%3d%%", percent);
 }
 
+void widget_reach(Line *line, int width, uint32_t host, uint32_t gained, uint32_t reachable,
+                  uint32_t total)
+{
+    width -= (int)strlen(" 100%");
+    uint32_t covered = host + gained;
+    int filled = share_of(width, covered, total);
+    int by_host = MIN(share_of(width, host, total), filled - (gained > 0 && filled > 1));
+    int within_reach = share_of(width, covered + reachable, total);
+    line_repeat(line, ROLE_HOST, "▓", by_host);
+    line_repeat(line, ROLE_GAINED, "█", filled - by_host);
+    line_repeat(line, ROLE_FAINT, "░", within_reach - filled);
+    line_repeat(line, ROLE_FAINT, "×", width - within_reach);
+    line_add_text(line, ROLE_TEXT, " ");
+    widget_percent(line, covered ? ROLE_TEXT : ROLE_FAINT, (double)covered / MAX(total, 1));
+}
+
 void widget_coverage(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total)
 {
-    add_coverage_bar(line, width - (int)strlen(" 100%"), host, covered, total);
-    line_add_text(line, ROLE_TEXT, " ");
-    double fraction = 0;
-    if (total)
-        fraction = (double)covered / total;
-    widget_percent(line, covered ? ROLE_TEXT : ROLE_FAINT, fraction);
+    host = MIN(host, covered);
+    widget_reach(line, width, host, covered - host, total - MIN(covered, total), total);
 }
 
 void widget_gauge(Line *line, int width, double fraction)

@@ -9,6 +9,10 @@
 /* A bar of what the host covers, what was gained and the rest of `total`, then a percentage. */
 void widget_coverage(Line *line, int width, uint32_t host, uint32_t covered, uint32_t total);
 
+/* The same with a fourth part, for what is out of reach. */
+void widget_reach(Line *line, int width, uint32_t host, uint32_t gained, uint32_t reachable,
+                  uint32_t total);
+
 /* A fraction from 0 to 1. */
 void widget_gauge(Line *line, int width, double fraction);
 void widget_percent(Line *line, Style style, double fraction);

@@ -70,7 +70,7 @@ static void add_choice(const Offer *offer, unsigned index, int name_width)
     g_autofree char *require = suggestion_require_text(suggestion);
     Line *label = form_add_box(offer->form, is_among_the_best(offer, index));
     line_add_text(label, ROLE_NAME | STYLE_BOLD, suggestion->function->display_name);
-    widget_count(line_add_text(line_pad(label, name_width), ROLE_TEXT, "  "), ROLE_TEXT,
+    widget_count(line_add_text(line_fit(label, name_width), ROLE_TEXT, "  "), ROLE_TEXT,
                  (double)survey_calls(survey, suggestion->function->index));
     line_add_text(line_pad(label, name_width + 9), ROLE_TEXT, fuzz);
     line_add(label, ROLE_FAINT, "  %s", require);

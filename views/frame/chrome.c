@@ -58,6 +58,11 @@ static int draw_hotspot(Chrome *chrome, Area row, int x, const Line *line, const
     return area_line(row, x, 0, line);
 }
 
+static char tab_key(int index)
+{
+    return (char)('0' + (index + 1) % 10);
+}
+
 static Line *tab_line(const Chrome *chrome, int index, TabSize size)
 {
     const ViewOps *ops = workbench_parts(chrome->workbench)->tabs[index];
@@ -66,8 +71,8 @@ static Line *tab_line(const Chrome *chrome, int index, TabSize size)
     if (ops->badge)
         badge = ops->badge(workbench_session(chrome->workbench));
     Style style = current ? ROLE_TAB : ROLE_BAR;
-    Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%d",
-                          current ? "[" : " ", index + 1);
+    Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%c",
+                          current ? "[" : " ", tab_key(index));
     if (current || size < TABS_NUMBERS)
         line_add(line, style, "%s%s", current || size < TABS_SHORT ? " " : "",
                  current || size < TABS_SHORT ? ops->name : ops->short_name);
@@ -90,7 +95,7 @@ static int tabs_width(const Chrome *chrome, TabSize size)
     return width;
 }
 
-static Line *status_line(const Session *session)
+static Line *status_line(const Session *session, bool with_clock)
 {
     Line *line = line_new();
     const Status *status = session->status;
@@ -100,6 +105,8 @@ static Line *status_line(const Session *session)
     unsigned seconds = (unsigned)status->elapsed;
     line_add(line, ROLE_BAR | STYLE_BOLD, "%s %s ", status->paused ? "■" : "●",
              status->paused ? "paused" : rate);
+    if (!with_clock)
+        return line;
     if (seconds >= 3600)
         line_add(line, ROLE_BAR, "%u:", seconds / 3600);
     return line_add(line, ROLE_BAR, "%02u:%02u ", seconds / 60 % 60, seconds % 60);
@@ -110,10 +117,13 @@ static void draw_top(Chrome *chrome, Area row)
 {
     static const char name[] = " vivo ";
     enum {
-        STATUS_WIDTH = sizeof "* 100.0k/s 00:00"
+        RATE_WIDTH = sizeof "* 100.0k/s",
+        CLOCK_WIDTH = sizeof "00:00",
+        LEAST_FOR_CLOCK = 90
     };
-    g_autoptr(Line) status = status_line(workbench_session(chrome->workbench));
-    int room = row.width - MAX(line_width(status), STATUS_WIDTH), x = 0;
+    bool with_clock = row.width >= LEAST_FOR_CLOCK;
+    g_autoptr(Line) status = status_line(workbench_session(chrome->workbench), with_clock);
+    int room = row.width - MAX(line_width(status), RATE_WIDTH + with_clock * CLOCK_WIDTH), x = 0;
     TabSize size = TABS_ROOMY;
     while (size < TABS_NUMBERS && tabs_width(chrome, size) > room)
         size++;
@@ -123,7 +133,7 @@ static void draw_top(Chrome *chrome, Area row)
     for (int i = 0; i < TAB_COUNT; i++) {
         g_autoptr(Line) line = tab_line(chrome, i, size);
         x = draw_hotspot(chrome, row, x, line,
-                         action_for_key(actions_of(chrome), SCOPE_EVERYWHERE, '1' + i));
+                         action_for_key(actions_of(chrome), SCOPE_EVERYWHERE, tab_key(i)));
     }
     area_line(row, MAX(row.width - line_width(status), x + 1), 0, status);
 }

@@ -2,17 +2,25 @@
 
 #include "views/draw/widgets.h"
 
+/* Where the columns end. */
+enum {
+    KEYS_END = 20,
+    HELP_END = 75,
+    NAME_END = 95,
+    COMMAND_END = 125
+};
+
 static void add_actions(Page *page, const Action *table, KeyScope scope, bool common, int width)
 {
     for (const Action *action = table; action->name; action++) {
         if (!(action->scope & scope) || (action->scope == SCOPE_EVERYWHERE) != common)
             continue;
-        Line *line = page_add(page, ROLE_KEY, "  %-19s", action->keys);
-        line_add(line, ROLE_TEXT, "%-53s", action->help);
-        if (width >= 95)
-            line_add(line, ROLE_FAINT, ":%-19s", action->name);
-        if (width >= 125 && action->command)
-            line_add(line, ROLE_FAINT, "vivo %s", action->command);
+        Line *line = line_fit(page_add(page, ROLE_KEY, "  %s", action->keys), KEYS_END);
+        line_add(line, ROLE_TEXT, " %s", action->help);
+        if (width >= NAME_END)
+            line_add(line_fit(line, HELP_END), ROLE_FAINT, " :%s", action->name);
+        if (width >= COMMAND_END && action->command)
+            line_add(line_fit(line, NAME_END), ROLE_FAINT, " vivo %s", action->command);
     }
 }
 

@@ -185,6 +185,33 @@ static int compare_rows(const void *a, const void *b, void *data)
     return (left->number < right->number) - (left->number > right->number);
 }
 
+static size_t parent_of(View *view, size_t row)
+{
+    return view->ops->parent ? view->ops->parent(view, row) : row;
+}
+
+/* Moves each row to its parent, and keeps the order within each level. */
+static void group_rows(View *view)
+{
+    size_t *rows = (size_t *)view->order->data, count = view->order->len;
+    g_autofree size_t *sorted = g_memdup2(rows, count * sizeof *rows);
+    g_autofree size_t *sizes = g_new0(size_t, count);
+    g_autofree size_t *next_place = g_new0(size_t, count);
+    for (size_t row = 0; row < count; row++)
+        sizes[parent_of(view, row)]++;
+    for (size_t i = 0, place = 0; i < count; i++) {
+        if (sizes[sorted[i]] == 0)
+            continue;
+        rows[place] = sorted[i];
+        next_place[sorted[i]] = place + 1;
+        place += sizes[sorted[i]];
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (sizes[sorted[i]] == 0)
+            rows[next_place[parent_of(view, sorted[i])]++] = sorted[i];
+    }
+}
+
 static void sort_rows(View *view)
 {
     size_t count = count_rows(view);
@@ -199,6 +226,8 @@ static void sort_rows(View *view)
     g_array_sort_with_data(view->order, compare_rows, keys);
     for (size_t i = 0; view->reversed && i < count / 2; i++)
         SWAP(rows[i], rows[count - 1 - i]);
+    if (view->ops->parent)
+        group_rows(view);
 }
 
 static void place_cursor(View *view, size_t position)
@@ -217,21 +246,33 @@ static void place_cursor(View *view, size_t position)
         view->ops->selected(view);
 }
 
-static void filter_rows(View *view)
+static void list_shown_rows(View *view)
 {
     const size_t *rows = (const size_t *)view->order->data;
     size_t *shown = (size_t *)g_array_set_size(view->shown, view->order->len)->data;
-    size_t count = 0, position = view->cursor;
-    bool keyed = view->ops->row_key && view->has_cursor_key;
+    size_t count = 0, last_parent = VIEW_NO_ROW;
     g_auto(GStrv) words = g_strsplit(view->ops->filters ? view->needle : "", " ", -1);
     for (size_t i = 0; i < view->order->len; i++) {
-        if (!row_has_all(view, rows[i], words))
+        size_t row = rows[i], parent = parent_of(view, row);
+        bool is_folded = parent != row && !*words && !view->ops->is_unfolded(view, parent);
+        if (is_folded || !row_has_all(view, row, words))
             continue;
-        if (keyed && view->ops->row_key(view, rows[i]) == view->cursor_key)
-            position = count;
-        shown[count++] = rows[i];
+        if (parent != row && parent != last_parent)
+            shown[count++] = parent;
+        shown[count++] = row;
+        last_parent = parent;
     }
     g_array_set_size(view->shown, count);
+}
+
+static void filter_rows(View *view)
+{
+    list_shown_rows(view);
+    size_t position = view->cursor;
+    for (size_t i = 0; view->ops->row_key && view->has_cursor_key && i < view->shown->len; i++) {
+        if (view->ops->row_key(view, row_at(view, i)) == view->cursor_key)
+            position = i;
+    }
     place_cursor(view, position);
 }
 
@@ -307,7 +348,7 @@ void view_move(View *view, Motion motion)
     }
 }
 
-static void sort_by(View *view, int column)
+void view_sort_by(View *view, int column)
 {
     view->reversed = column == view->sorted_by && !view->reversed;
     view->sorted_by = column;
@@ -326,7 +367,7 @@ void view_sort(View *view, int direction)
         column = (column + direction + count) % count;
     for (int i = 0; i < count && !view->columns.width[column]; i++)
         column = (column + (direction < 0 ? count - 1 : 1)) % count;
-    sort_by(view, column);
+    view_sort_by(view, column);
 }
 
 void view_click(View *view, int x, int y)
@@ -336,7 +377,7 @@ void view_click(View *view, int x, int y)
     if (view->ops->click)
         view->ops->click(view, x, y);
     else if (y == view->list.y - 1 && view->ops->sort_key && column >= 0)
-        sort_by(view, column);
+        view_sort_by(view, column);
     else if (!rect_contains(view->list, x, y) || position >= view->shown->len)
         return;
     else if (position != view->cursor)

@@ -21,7 +21,8 @@ typedef enum {
     SCOPE_LOG = 1 << 8,
     SCOPE_FINDING = 1 << 9, /* one finding in full */
     SCOPE_PAGER = 1 << 10,
-    SCOPE_EVERYWHERE = (1 << 11) - 1,
+    SCOPE_MAP = 1 << 11,
+    SCOPE_EVERYWHERE = (1 << 12) - 1,
 } KeyScope;
 
 typedef enum {
@@ -97,6 +98,11 @@ typedef struct {
     void (*draw_detail)(View *view, size_t row, Area area);
     int detail_rows; /* how many the detail wants beside a long list */
 
+    /* A list of two levels. A row at the top is its own parent. Rows are sorted within their level,
+     * and a filter shows what matches under its parent, folded or not. */
+    size_t (*parent)(View *view, size_t row);
+    bool (*is_unfolded)(View *view, size_t row);
+
     /* A list that is a page of lines, whose links are its selections. */
     const Page *(*page)(View *view);
 
@@ -143,6 +149,9 @@ void view_select(View *view, size_t row);
 void view_move(View *view, Motion motion);
 void view_scroll(View *view, int columns, int rows);
 void view_click(View *view, int x, int y);
+
+/* Sorts by a column, or the other way round if it is sorted by that, and goes to the top. */
+void view_sort_by(View *view, int column);
 
 /* Sorts by the next shown column in a direction (1 or -1), or with 0 the other way round. */
 void view_sort(View *view, int direction);

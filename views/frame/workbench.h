@@ -11,12 +11,12 @@
 typedef struct Startup Startup;
 
 enum {
-    TAB_COUNT = 9
+    TAB_COUNT = 10
 };
 
 /* What the frame is filled with. It knows no view and no key by name. */
 typedef struct {
-    const ViewOps *tabs[TAB_COUNT]; /* in the order of the number keys */
+    const ViewOps *tabs[TAB_COUNT]; /* for the keys 1 to 9, and 0 */
     const Action *actions;
     void (*show_notice)(Workbench *workbench, const char *title, const char *text);
 

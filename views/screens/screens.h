@@ -72,6 +72,11 @@ extern const ViewOps log_view;
 
 void log_next_source(View *view, int direction);
 
+extern const ViewOps map_view;
+
+/* Opens a branch in the CFG, or selects a function. */
+void map_show_cause(View *view);
+
 /* Shows a page, which it takes over, on top of the present view. `title` is copied. */
 View *pager_open(Workbench *workbench, const char *title, Page *page);
 
