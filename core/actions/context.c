@@ -52,7 +52,7 @@ bool action_refresh(const ActionContext *context, GError **error)
     return refresh_in(context, NULL, error);
 }
 
-Target *action_build(const ActionContext *context, GError **error)
+Target *action_build_to_extent(const ActionContext *context, SuiteExtent extent, GError **error)
 {
     /* The first build of a project adds what it discovers to vivo.conf. */
     g_autoptr(Config) discovered = NULL;
@@ -63,8 +63,20 @@ Target *action_build(const ActionContext *context, GError **error)
             return NULL;
         current.config = discovered;
     }
-    g_autoptr(Target) target = target_open(current.project, current.config, current.task, error);
+    g_autoptr(Target) target =
+        target_open_to_extent(current.project, current.config, extent, current.task, error);
+    if (target && extent == SUITE_AS_KEPT &&
+        triage_awaits_tests(current.store, current.config, target)) {
+        target_unref(target);
+        target =
+            target_open_to_extent(current.project, current.config, SUITE_ALL, current.task, error);
+    }
     if (!target || !refresh_in(&current, target, error))
         return NULL;
     return g_steal_pointer(&target);
+}
+
+Target *action_build(const ActionContext *context, GError **error)
+{
+    return action_build_to_extent(context, SUITE_AS_KEPT, error);
 }

@@ -27,4 +27,7 @@ bool action_refresh(const ActionContext *context, GError **error);
 /* Builds the working tree if that is out of date, and refreshes the findings in that build. */
 Target *action_build(const ActionContext *context, GError **error);
 
+/* The same, with so much of the test suite. */
+Target *action_build_to_extent(const ActionContext *context, SuiteExtent extent, GError **error);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ActionContext, action_context_free)

@@ -50,7 +50,8 @@ static bool open_target(Campaign *campaign, GError **error)
     g_autoptr(GError) problem = NULL;
     g_autoptr(Config) config = discovery_load_config(campaign->project, campaign->task, &problem);
     if (config)
-        campaign->target = target_open(campaign->project, config, campaign->task, &problem);
+        campaign->target = target_open_to_extent(campaign->project, config, SUITE_BEGINNING,
+                                                 campaign->task, &problem);
     if (campaign->target) {
         config_watch_accept(campaign->config, config, NULL);
         return true;
@@ -61,7 +62,8 @@ static bool open_target(Campaign *campaign, GError **error)
         return false;
     }
     config_watch_refuse(campaign->config, config, problem);
-    campaign->target = target_open(campaign->project, last_good, campaign->task, error);
+    campaign->target =
+        target_open_to_extent(campaign->project, last_good, SUITE_BEGINNING, campaign->task, error);
     return campaign->target != NULL;
 }
 
@@ -162,7 +164,7 @@ static bool start_triage(Campaign *campaign, GError **error)
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
-    if (synthesis_run_if_needed(campaign)) {
+    if (suite_thread_wait_if_needed(campaign) || synthesis_run_if_needed(campaign)) {
         campaign->phase = PHASE_OUTDATED;
         return true;
     }
@@ -222,6 +224,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
     points_init(&campaign.points, n_jobs);
     jobs_init(&campaign.jobs, n_jobs, campaign.mailbox);
     bool ok = fuzz_targets(&campaign, summary, error);
+    suite_thread_stop(&campaign);
     jobs_clear(&campaign.jobs);
     points_clear(&campaign.points);
     config_watch_free(campaign.config);

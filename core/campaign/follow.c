@@ -65,6 +65,7 @@ void follow_config(Campaign *campaign)
     if (!config)
         return;
     if (!target_follows(campaign->target, config)) {
+        suite_thread_stop(campaign); /* it holds the workspace */
         if (campaign->phase == PHASE_FUZZING)
             campaign->phase = PHASE_OUTDATED;
         return;

@@ -127,6 +127,15 @@ typedef struct {
     uint64_t sought_for; /* the stamp of the last build for which it has run */
 } Synthesis;
 
+/* See suite_thread.c. */
+typedef struct {
+    GThread *thread; /* or NULL */
+    Target *target;  /* the one for which it began */
+    Task *task;
+    double began;
+    int has_ended; /* atomic */
+} SuiteThread;
+
 /* What other processes have asked for; see control.h. */
 typedef struct {
     bool paused;
@@ -180,6 +189,7 @@ struct Campaign {
     Jobs jobs;
     Trials trials;
     Synthesis synthesis;
+    SuiteThread suite;
     Steering steering;
     Totals totals;
 };
@@ -242,6 +252,13 @@ void synthesis_stop(Campaign *campaign);
 
 /* Whether drivers may yet be added. */
 bool synthesis_is_pending(const Campaign *campaign);
+
+/* suite_thread.c. The first runs before the target is fuzzed, and returns true if that is to be
+ * opened again, for the tests that have been recorded since. */
+bool suite_thread_wait_if_needed(Campaign *campaign);
+void suite_thread_review(Campaign *campaign);
+void suite_thread_stop(Campaign *campaign);
+bool suite_thread_is_running(const Campaign *campaign);
 
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);

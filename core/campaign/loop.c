@@ -34,7 +34,8 @@ static bool has_sound_point(const Campaign *campaign)
         if (run->tagged && !run->failure)
             return true;
     }
-    return trials_can_go_on(campaign) || synthesis_is_pending(campaign);
+    return trials_can_go_on(campaign) || synthesis_is_pending(campaign) ||
+           suite_thread_is_running(campaign) || target_has_newer_suite(campaign->target);
 }
 
 /* If every point fails before any has been fuzzed, the first failure ends the campaign. So
@@ -78,6 +79,8 @@ static void tick(Campaign *campaign)
         trials_review(campaign);
     if (campaign->phase == PHASE_FUZZING)
         synthesis_review(campaign);
+    if (campaign->phase == PHASE_FUZZING)
+        suite_thread_review(campaign);
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;

@@ -4,7 +4,6 @@
 
 #include "core/base/error.h"
 #include "core/discovery/host_search.h"
-#include "core/discovery/time_budget.h"
 #include "core/program/program.h"
 #include "core/project/confinement.h"
 #include "core/project/guess/guess.h"
@@ -14,8 +13,6 @@ enum {
     BUILDS_MAX = 12,          /* in all */
     BUILDS_AFTER_LIBRARY = 2, /* in search of hosts, once one build has made the library */
 };
-
-#define HURRIED_SUITE_US ((int64_t)40 * G_USEC_PER_SEC)
 
 /* A build that worked, and what was found in it. */
 typedef struct {
@@ -127,7 +124,7 @@ static bool has_edited_tests(const Discovery *discovery)
            !is_asked(discovery, CONFIG_DISCOVER_TESTS);
 }
 
-static bool find_suite(const Discovery *discovery, BuildResult *result, int64_t limit_us,
+static bool find_suite(const Discovery *discovery, BuildResult *result, SuitePatience patience,
                        GError **error)
 {
     const ConfigProject *settings = config_project(discovery->config);
@@ -141,30 +138,30 @@ static bool find_suite(const Discovery *discovery, BuildResult *result, int64_t 
     if (guessed && !discovery->may_guess)
         commands = given + 1;
     found_suite_free(result->suite);
-    result->suite =
-        suite_search(discovery->workspace, commands, guessed, limit_us, discovery->task, error);
+    result->suite = suite_search(discovery->workspace, commands, guessed, patience,
+                                 settings->tests_time_us, discovery->task, error);
     return result->suite != NULL;
 }
 
-/* A suite that compiles for minutes is waited for only if there is no other host. */
+/* More of a suite than its beginning is waited for only if there is no other host. */
 static bool find_hosts(const Discovery *discovery, BuildResult *result, GError **error)
 {
-    int64_t limit_us = config_project(discovery->config)->tests_time_us;
-    if (!is_asked(discovery, CONFIG_DISCOVER_HOSTS) || !discovery->may_guess) {
-        result->hosts = g_ptr_array_new();
-        return find_suite(discovery, result, limit_us, error);
+    bool searches = is_asked(discovery, CONFIG_DISCOVER_HOSTS) && discovery->may_guess;
+    for (SuitePatience patience = SUITE_PATIENCE_BRIEF;; patience++) {
+        if (!find_suite(discovery, result, patience, error))
+            return false;
+        g_clear_pointer(&result->hosts, g_ptr_array_unref);
+        if (searches)
+            result->hosts = host_search(discovery->workspace, discovery->config, result->suite,
+                                        discovery->task, error);
+        else
+            result->hosts = g_ptr_array_new();
+        if (!result->hosts)
+            return false;
+        bool has_other_hosts = result->hosts->len > 0 || config_host_count(discovery->config) > 0;
+        if (result->suite->log || has_other_hosts || !result->suite->is_partial)
+            return true;
     }
-    int64_t hurried_us = time_limit_under_load(HURRIED_SUITE_US);
-    bool hurries = is_asked(discovery, CONFIG_DISCOVER_TESTS) && limit_us > hurried_us;
-    if (!find_suite(discovery, result, hurries ? hurried_us : limit_us, error))
-        return false;
-    result->hosts =
-        host_search(discovery->workspace, discovery->config, result->suite, discovery->task, error);
-    if (!result->hosts)
-        return false;
-    if (hurries && result->suite->ran_out_of_time && !result->suite->log && result->hosts->len == 0)
-        return find_suite(discovery, result, limit_us, error);
-    return true;
 }
 
 static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
@@ -286,7 +283,8 @@ static void report_result(const Discovery *discovery, const BuildResult *result)
                     workspace_log_path(discovery->workspace));
     if (!g_str_equal(result->build, config_project(discovery->config)->build.text))
         task_report(task, TASK_NOTE, "found the build: %s", result->build);
-    if (is_asked(discovery, CONFIG_DISCOVER_TESTS) && result->suite->log)
+    if (is_asked(discovery, CONFIG_DISCOVER_TESTS) &&
+        (result->suite->log || result->suite->is_partial))
         task_report(task, TASK_NOTE, "found the test suite: %s", result->suite->command);
     for (unsigned i = 0; i < result->hosts->len; i++)
         task_report(task, TASK_NOTE, "found a host: %s",

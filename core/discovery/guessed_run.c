@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/discovery/time_budget.h"
+#include "core/base/load.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 

@@ -1,6 +1,5 @@
 #include "core/discovery/suite_search.h"
 
-#include "core/discovery/guessed_run.h"
 #include "core/host/log.h"
 #include "core/host/surveyor.h"
 
@@ -32,6 +31,19 @@ static GPtrArray *note_executables(const Program *program, GHashTable *known)
     return added;
 }
 
+/* A test that was stopped has logged no blocks, but the functions that it entered. */
+static bool reaches_library(const Program *program, const SurveyRun *run)
+{
+    LogCursor cursor = log_cursor(run->log);
+    for (LogRecord record; log_next(&cursor, &record);) {
+        const uint64_t *id = record.kind == LOG_REACHED ? log_take(&record.body, sizeof *id) : NULL;
+        const Function *function = id ? program_find_id(program, *id) : NULL;
+        if (function && function->is_library)
+            return true;
+    }
+    return false;
+}
+
 static void adopt_run(FoundSuite *suite, const SurveyRun *run)
 {
     suite->log = g_bytes_ref(run->log);
@@ -46,12 +58,7 @@ static void adopt_run(FoundSuite *suite, const SurveyRun *run)
 
 static void report_dropped(const char *command, const SurveyRun *run, Task *task)
 {
-    if (run->overdue)
-        task_report(task, TASK_NOTE,
-                    "`%s` is slow to get to its first test, and was stopped; `vivo init --tests` "
-                    "can name it",
-                    command);
-    else if (run->failure)
+    if (run->failure)
         task_report(task, TASK_NOTE, "`%s` is not used as the test suite: it %s", command,
                     run->failure);
     else
@@ -60,7 +67,7 @@ static void report_dropped(const char *command, const SurveyRun *run, Task *task
 }
 
 FoundSuite *suite_search(const Workspace *workspace, const char *const *commands, bool guessed,
-                         int64_t limit_us, Task *task, GError **error)
+                         SuitePatience patience, int64_t limit_us, Task *task, GError **error)
 {
     g_autoptr(FoundSuite) suite = g_new0(FoundSuite, 1);
     suite->programs = set_new();
@@ -70,29 +77,35 @@ FoundSuite *suite_search(const Workspace *workspace, const char *const *commands
     if (!built)
         return NULL;
     g_ptr_array_unref(note_executables(built, known));
-    for (; *commands && !suite->log; commands++) {
+    for (; *commands && !suite->log && !suite->is_partial; commands++) {
         g_autoptr(Host) host = host_new("tests", *commands, NULL, 0);
         host->guessed = guessed;
-        SurveyPlan plan = {workspace, project_root(workspace_project(workspace)), host, true,
-                           limit_us};
+        SurveyPlan plan = {
+            .workspace = workspace,
+            .source = project_root(workspace_project(workspace)),
+            .host = host,
+            .is_suite = true,
+            .limit_us = limit_us,
+            .extent = patience == SUITE_PATIENCE_ALL ? SUITE_ALL : SUITE_BEGINNING,
+            .may_cut_build = guessed && patience == SUITE_PATIENCE_BRIEF,
+        };
         g_autoptr(SurveyRun) run = survey_run_new(&plan, task, error);
         g_autoptr(Program) program =
             run ? program_load(workspace_tree(workspace), task, error) : NULL;
         if (!program)
             return NULL;
-        g_autoptr(GArray) blocks = log_blocks(program, run->log);
-        g_autoptr(GArray) library_blocks = blocks_of_library(program, blocks);
         g_autoptr(GPtrArray) made = note_executables(program, known);
-        if (library_blocks->len > 0)
+        if (reaches_library(program, run))
             adopt_run(suite, run);
-        if (suite->log || !guessed || (made->len > 0 && !suite->command && !run->overdue)) {
+        suite->is_partial = run->is_partial;
+        bool builds_programs = made->len > 0 && !suite->command && !run->overdue;
+        if (suite->log || suite->is_partial || !guessed || builds_programs) {
             /* An earlier command has built programs, which this one may need. */
             g_autofree char *earlier = suite->command;
             suite->command =
                 g_strconcat(earlier ? earlier : "", earlier ? "; " : "", *commands, NULL);
             continue;
         }
-        suite->ran_out_of_time |= run->overdue;
         report_dropped(*commands, run, task);
         for (unsigned i = 0; i < made->len; i++)
             g_hash_table_add(suite->strays, g_strdup(made->pdata[i]));

@@ -8,7 +8,7 @@ typedef struct {
     GHashTable *programs; /* each that the suite ran, relative to the tree, to its SuiteUse */
     GHashTable *strays;   /* programs that only a dropped command built */
     GBytes *log;          /* of its run; NULL unless that reached library code */
-    bool ran_out_of_time; /* a command did, before its first test */
+    bool is_partial;      /* it was stopped, and may get there yet */
 } FoundSuite;
 
 typedef enum {
@@ -17,10 +17,18 @@ typedef enum {
     SUITE_USE_BARE,
 } SuiteUse;
 
-/* Tries the NULL-terminated commands in turn, and takes the first that reaches library code. If
- * none does, it takes one that at least builds programs. Each that is dropped gets a remark. */
+/* How long a command is given to reach library code. */
+typedef enum {
+    SUITE_PATIENCE_BRIEF,
+    SUITE_PATIENCE_FIRST_TESTS, /* however long it takes to compile them */
+    SUITE_PATIENCE_ALL,
+} SuitePatience;
+
+/* Tries the NULL-terminated commands in turn, and takes the first that reaches library code or has
+ * not ended. If none does, it takes one that at least builds programs. Each that is dropped gets a
+ * remark. */
 FoundSuite *suite_search(const Workspace *workspace, const char *const *commands, bool guessed,
-                         int64_t limit_us, Task *task, GError **error);
+                         SuitePatience patience, int64_t limit_us, Task *task, GError **error);
 void found_suite_free(FoundSuite *suite);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FoundSuite, found_suite_free)

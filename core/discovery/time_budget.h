@@ -13,6 +13,3 @@ typedef struct {
 
 TimeBudget time_budget_start(int seconds);
 bool time_budget_is_spent(const TimeBudget *budget);
-
-/* A limit on the clock, lengthened by as much as the machine's load slows a process down. */
-int64_t time_limit_under_load(int64_t idle_us);

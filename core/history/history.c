@@ -152,8 +152,14 @@ static bool survey_and_run(const ReplayAttempt *attempt, const TargetRecipe *rec
 static bool run_hosts(const ReplayAttempt *attempt, const char *source, const Recipe *recipe,
                       GError **error)
 {
-    TargetRecipe target = {REVISION_WORKSPACE, source, recipe->build, "", recipe->hosts, true};
     const char *host = finding_best_input(attempt->finding)->host;
+    TargetRecipe target = {.workspace = REVISION_WORKSPACE,
+                           .source = source,
+                           .build = recipe->build,
+                           .tests = "",
+                           .hosts = recipe->hosts,
+                           .lenient = true,
+                           .wanted_test = host};
     if (!*recipe->tests || config_find_host(attempt->history->config, host)) {
         if (!survey_and_run(attempt, &target, error))
             return false;

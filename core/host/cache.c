@@ -12,12 +12,12 @@ bool cache_write(const char *path, GVariant *value, GError **error)
 
 GVariant *cache_read(const char *path, const char *type)
 {
-    size_t size;
-    char *data = files_read(path, &size, NULL);
-    if (!data)
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+    if (!file)
         return NULL;
-    g_autoptr(GVariant) whole = g_variant_ref_sink(
-        g_variant_new_from_data(G_VARIANT_TYPE("(uv)"), data, size, false, g_free, data));
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    g_autoptr(GVariant) whole =
+        g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE("(uv)"), bytes, false));
     uint32_t version;
     g_autoptr(GVariant) value = NULL;
     g_variant_get(whole, "(uv)", &version, &value);

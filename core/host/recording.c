@@ -184,6 +184,13 @@ static Recording *record(const Point *point, const GArray *hosts, Task *task, GE
 Recording *recording_new(const Point *point, const char *host, Task *task, GError **error)
 {
     g_autoptr(GArray) hosts = host_choice_for(point, host);
+    if (hosts->len == 0 && target_has_partial_suite(point->target)) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s is not reached by the tests that are recorded so far; `vivo build` records "
+                  "the rest",
+                  point->name);
+        return NULL;
+    }
     if (hosts->len == 0) {
         error_set(error, VIVO_ERROR_USAGE,
                   "%s is never reached%s%s; add a [host] or `tests` that calls it, or run "

@@ -137,9 +137,9 @@ static FilesVerdict note_difference(const FilesEntry *entry, void *data, GError 
     if (!version) {
         version = version_new(entry);
         g_hash_table_insert(snapshots->versions, &version->identity, version);
-        if (scan->keeping)
-            keep(snapshots, version, entry);
     }
+    if (scan->keeping && !version->kept)
+        keep(snapshots, version, entry);
     g_hash_table_insert(scan->snapshot->differences, version->path, version);
     return FILES_CONTINUE;
 }
@@ -192,11 +192,15 @@ static bool restore(const Snapshots *snapshots, const Version *first)
     return files_make_folder(parent, NULL) && files_copy(from, to, NULL);
 }
 
-bool snapshots_finish(Snapshots *snapshots, GError **error)
+bool snapshots_note_state(Snapshots *snapshots, GError **error)
 {
+    snapshot_free(snapshots->last);
     snapshots->last = scan_tree(snapshots, false, error);
-    if (!snapshots->last)
-        return false;
+    return snapshots->last != NULL;
+}
+
+void snapshots_restore_sources(Snapshots *snapshots)
+{
     GHashTableIter all;
     g_hash_table_iter_init(&all, snapshots->last->differences);
     for (void *path; g_hash_table_iter_next(&all, &path, NULL);) {
@@ -204,7 +208,6 @@ bool snapshots_finish(Snapshots *snapshots, GError **error)
         if (first && restore(snapshots, first))
             g_hash_table_iter_remove(&all);
     }
-    return true;
 }
 
 static void add_version(Host *host, const char *path, const Version *version)
@@ -223,11 +226,12 @@ static int compare_changes(const void *a, const void *b)
     return strcmp((*(const TreeChange *const *)a)->path, (*(const TreeChange *const *)b)->path);
 }
 
-void snapshot_add_changes(const Snapshots *snapshots, const Snapshot *snapshot, Host *host)
+void snapshot_set_changes(const Snapshots *snapshots, const Snapshot *snapshot, Host *host)
 {
     GHashTableIter all;
     void *path;
     void *version;
+    g_ptr_array_set_size(host->changes, 0);
     g_hash_table_iter_init(&all, snapshot->differences);
     while (g_hash_table_iter_next(&all, &path, &version)) {
         void *last;

@@ -15,8 +15,11 @@ void snapshots_free(Snapshots *snapshots);
 Snapshot *snapshot_take(Snapshots *snapshots, GError **error);
 void snapshot_free(Snapshot *snapshot);
 
-/* Puts back the source's files that have been changed or removed, and notes the final state. */
-bool snapshots_finish(Snapshots *snapshots, GError **error);
+/* Notes the tree's present state, as the one from which hosts will start. */
+bool snapshots_note_state(Snapshots *snapshots, GError **error);
 
-/* Gives the host the changes that turn the final state into the snapshot's. */
-void snapshot_add_changes(const Snapshots *snapshots, const Snapshot *snapshot, Host *host);
+/* Puts back the source's files that are changed or removed in that state. */
+void snapshots_restore_sources(Snapshots *snapshots);
+
+/* Gives the host the changes that turn that state into the snapshot's. */
+void snapshot_set_changes(const Snapshots *snapshots, const Snapshot *snapshot, Host *host);

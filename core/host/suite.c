@@ -23,7 +23,6 @@ struct Suite {
     Snapshots *snapshots;
     GHashTable *tests; /* by pid */
     GHashTable *names; /* how often each has been given */
-    unsigned n_inputs;
 };
 
 static void test_free(void *data)
@@ -132,7 +131,8 @@ static bool keep_input(Suite *suite, Host *host, pid_t pid, GError **error)
     g_autoptr(GBytes) input = read_input(pid);
     if (!input)
         return true;
-    host->input = g_strdup_printf("%s/input-%u", suite->folder, suite->n_inputs++);
+    g_autofree char *digest = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, input);
+    host->input = g_strdup_printf("%s/input-%s", suite->folder, digest);
     return files_write(host->input, g_bytes_get_data(input, NULL), (gssize)g_bytes_get_size(input),
                        error);
 }
@@ -173,14 +173,28 @@ bool suite_add_process(Suite *suite, pid_t pid, GError **error)
     return true;
 }
 
-bool suite_finish(Suite *suite, GError **error)
+static void set_changes(const Suite *suite)
 {
-    if (!snapshots_finish(suite->snapshots, error))
-        return false;
     GHashTableIter tests;
     g_hash_table_iter_init(&tests, suite->tests);
     for (void *value; g_hash_table_iter_next(&tests, NULL, &value);)
-        snapshot_add_changes(suite->snapshots, ((Test *)value)->files, ((Test *)value)->host);
+        snapshot_set_changes(suite->snapshots, ((Test *)value)->files, ((Test *)value)->host);
+}
+
+bool suite_complete_hosts(Suite *suite, GError **error)
+{
+    if (!snapshots_note_state(suite->snapshots, error))
+        return false;
+    set_changes(suite);
+    return true;
+}
+
+bool suite_finish(Suite *suite, GError **error)
+{
+    if (!snapshots_note_state(suite->snapshots, error))
+        return false;
+    snapshots_restore_sources(suite->snapshots);
+    set_changes(suite);
     return true;
 }
 

@@ -14,6 +14,9 @@ void suite_free(Suite *suite);
 /* A process that has just started, and waits. */
 bool suite_add_process(Suite *suite, pid_t pid, GError **error);
 
+/* While the suite goes on: makes the hosts so far fit to run in the tree as it is now. */
+bool suite_complete_hosts(Suite *suite, GError **error);
+
 /* After the suite: puts back the source files that it changed, and completes the hosts. */
 bool suite_finish(Suite *suite, GError **error);
 

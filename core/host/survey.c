@@ -254,13 +254,12 @@ GPtrArray *survey_host_inputs(const Survey *survey, const Host *host)
     return paths;
 }
 
-uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)
+static void read_run(Survey *survey, const SurveyRun *run, Symbolizer *symbolizer,
+                     GHashTable *reached)
 {
     g_autoptr(GHashTable) open_samples = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
     Reading reading = {survey,       run,    symbolizer, survey->hosts->len, survey->n_processes,
                        open_samples, reached};
-    g_ptr_array_add(survey->runs, run);
     for (unsigned i = 0; i < run->hosts->len; i++) {
         g_ptr_array_add(survey->hosts, run->hosts->pdata[i]);
         g_ptr_array_add(survey->host_calls, g_hash_table_new(NULL, NULL));
@@ -279,6 +278,15 @@ uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)
     g_autoptr(GArray) before = survey->blocks;
     g_autoptr(GArray) added = log_blocks(survey->program, run->log);
     survey->blocks = blocks_union(before, added);
+}
+
+uint32_t survey_add_run(Survey *survey, SurveyRun *run, Symbolizer *symbolizer)
+{
+    g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
+    g_ptr_array_add(survey->runs, run);
+    if (run->earlier)
+        read_run(survey, run->earlier, symbolizer, reached);
+    read_run(survey, run, symbolizer, reached);
     return g_hash_table_size(reached);
 }
 

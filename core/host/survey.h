@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "core/host/input_readers.h"
-#include "core/host/surveyor.h"
+#include "core/host/survey_run.h"
 #include "core/program/sample.h"
 #include "core/program/symbolizer.h"
 

@@ -1,119 +1,110 @@
 #include "core/host/surveyor.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
-#include "core/base/hash.h"
-#include "core/host/cache.h"
+#include "core/base/load.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 #include "core/host/suite.h"
 #include "core/project/logs.h"
 
-/* The root, the failure, whether that is being overdue, the tests, and their owners. */
-#define INDEX_TYPE "(ayayba" HOST_VARIANT_TYPE "au)"
-#define INDEX_FORMAT "(^ay^ayba" HOST_VARIANT_TYPE "au)"
+/* The beginning of a suite: from its first test on, and what it may take to get there. */
+#define BEGINNING_US ((int64_t)2 * G_USEC_PER_SEC)
+#define FIRST_TEST_US ((int64_t)4 * G_USEC_PER_SEC)
 
-uint64_t survey_plan_hash(const SurveyPlan *plan)
+#define LOOK_EVERY_US 100000
+
+/* Each save makes a campaign start its points anew, so saves get rarer, and each must add enough.
+ */
+#define SAVE_GAP_US G_USEC_PER_SEC
+#define SAVE_GAP_PART 0.5 /* of the time so far */
+#define SAVE_GROWTH 1.1   /* in the functions that tests have reached */
+
+typedef struct {
+    const SurveyPlan *plan;
+    bool is_first;
+    Launch *launch;
+    Suite *suite; /* NULL for a [host] */
+    int64_t began;
+    int64_t first_test_at; /* or 0 */
+    pid_t wanted;          /* the process of the plan's wanted test, or 0 */
+    GHashTable *reached;   /* the ids of functions, also of earlier runs */
+    unsigned n_reached_saved;
+    int64_t save_at;
+} Surveyor;
+
+static void surveyor_clear(Surveyor *surveyor)
 {
-    const Host *host = plan->host;
-    g_autofree char *text =
-        g_strdup_printf("%d\n%s\n%s\n%s\n%.0f", plan->is_suite, host->name, host->command,
-                        host->stimulus ? host->stimulus : "", host->seconds * 1000);
-    return hash_text(text) + host->guessed;
+    launch_free(surveyor->launch);
+    suite_free(surveyor->suite);
+    g_hash_table_unref(surveyor->reached);
 }
 
-static char *run_path(const SurveyPlan *plan, const char *name)
-{
-    return g_strdup_printf("%s/survey-%016" G_GINT64_MODIFIER "x/%s",
-                           workspace_records_folder(plan->workspace), survey_plan_hash(plan), name);
-}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Surveyor, surveyor_clear)
 
-void survey_run_free(SurveyRun *run)
+static void note_reached(Surveyor *surveyor, GBytes *log)
 {
-    if (!run)
-        return;
-    g_bytes_unref(run->log);
-    g_free(run->root);
-    g_ptr_array_unref(run->hosts);
-    g_array_unref(run->owners);
-    g_free(run->failure);
-    g_free(run);
-}
-
-SurveyRun *survey_run_load(const SurveyPlan *plan)
-{
-    g_autofree char *index_path = run_path(plan, "index");
-    g_autofree char *log_path = run_path(plan, "log");
-    g_autoptr(GVariant) index = cache_read(index_path, INDEX_TYPE);
-    g_autoptr(GMappedFile) log = index ? g_mapped_file_new(log_path, false, NULL) : NULL;
-    if (!log)
-        return NULL;
-    SurveyRun *run = g_new0(SurveyRun, 1);
-    run->log = g_mapped_file_get_bytes(log);
-    run->hosts = g_ptr_array_new_with_free_func((GDestroyNotify)host_free);
-    run->owners = g_array_new(false, false, sizeof(uint32_t));
-    gboolean overdue;
-    g_autoptr(GVariantIter) tests = NULL;
-    g_autoptr(GVariantIter) owners = NULL;
-    g_variant_get(index, INDEX_FORMAT, &run->root, &run->failure, &overdue, &tests, &owners);
-    run->overdue = overdue;
-    if (!*run->failure)
-        g_clear_pointer(&run->failure, g_free);
-    const Host *host = plan->host;
-    if (!plan->is_suite)
-        g_ptr_array_add(run->hosts,
-                        host_new(host->name, host->command, host->stimulus, host->seconds));
-    for (GVariant *test; (test = g_variant_iter_next_value(tests)); g_variant_unref(test))
-        g_ptr_array_add(run->hosts, host_from_variant(test));
-    for (unsigned i = 0; i < run->hosts->len; i++)
-        ((Host *)run->hosts->pdata[i])->guessed = host->guessed;
-    for (uint32_t owner; g_variant_iter_next(owners, "u", &owner);)
-        g_array_append_val(run->owners, owner);
-    return run;
-}
-
-static void list_tests(const Suite *suite, GBytes *log, GVariantBuilder *tests,
-                       GVariantBuilder *owners)
-{
-    g_autoptr(GArray) by_process = g_array_new(false, false, sizeof(uint32_t));
-    const uint32_t nobody = UINT32_MAX;
-    uint32_t count = 0;
     LogCursor cursor = log_cursor(log);
+    for (LogRecord record; log_next(&cursor, &record);) {
+        const uint64_t *id = record.kind == LOG_REACHED ? log_take(&record.body, sizeof *id) : NULL;
+        if (id)
+            g_hash_table_add(surveyor->reached, GSIZE_TO_POINTER(*id));
+    }
+}
+
+static void list_tests(const Suite *suite, SurveyRun *run)
+{
+    const uint32_t nobody = UINT32_MAX;
+    LogCursor cursor = log_cursor(run->log);
     for (LogRecord record; log_next(&cursor, &record);) {
         const uint32_t *pid =
             record.kind == LOG_PROCESS ? log_take(&record.body, sizeof *pid) : NULL;
         const Host *host = pid ? suite_host(suite, (pid_t)*pid) : NULL;
-        if (!host || record.process > g_bytes_get_size(log))
+        if (!host || record.process > g_bytes_get_size(run->log))
             continue;
-        while (by_process->len <= record.process)
-            g_array_append_val(by_process, nobody);
-        g_array_index(by_process, uint32_t, record.process) = count++;
-        g_variant_builder_add_value(tests, host_to_variant(host));
+        while (run->owners->len <= record.process)
+            g_array_append_val(run->owners, nobody);
+        g_array_index(run->owners, uint32_t, record.process) = run->hosts->len;
+        g_ptr_array_add(run->hosts, (Host *)host);
     }
-    for (unsigned i = 0; i < by_process->len; i++)
-        g_variant_builder_add(owners, "u", g_array_index(by_process, uint32_t, i));
 }
 
-static bool keep_run(const SurveyPlan *plan, const Launch *launch, const Suite *suite,
-                     const char *failure, bool overdue, GError **error)
+/* `event` is LAUNCH_QUIET if the suite has not ended. */
+static bool save_run(const Surveyor *surveyor, LaunchEvent event, GError **error)
 {
-    g_autofree char *index_path = run_path(plan, "index");
-    g_autofree char *log_path = run_path(plan, "log");
-    g_autoptr(GBytes) log = request_folder_log(launch_request_folder(launch));
-    if (!files_write(log_path, g_bytes_get_data(log, NULL), (gssize)g_bytes_get_size(log), error))
-        return false;
-    GVariantBuilder tests;
-    GVariantBuilder owners;
-    g_variant_builder_init(&tests, G_VARIANT_TYPE("a" HOST_VARIANT_TYPE));
-    g_variant_builder_init(&owners, G_VARIANT_TYPE("au"));
-    if (suite)
-        list_tests(suite, log, &tests, &owners);
-    return cache_write(index_path,
-                       g_variant_new(INDEX_FORMAT, launch_root(launch), failure ? failure : "",
-                                     overdue, &tests, &owners),
-                       error);
+    const Launch *launch = surveyor->launch;
+    g_autoptr(SurveyRun) run = g_new(SurveyRun, 1);
+    *run = (SurveyRun){
+        .log = request_folder_log(launch_request_folder(launch)),
+        .root = g_strdup(launch_root(launch)),
+        .hosts = g_ptr_array_new(),
+        .owners = g_array_new(false, false, sizeof(uint32_t)),
+        .overdue = event == LAUNCH_OVERDUE && surveyor->plan->host->seconds == 0,
+        .is_partial = event == LAUNCH_QUIET,
+    };
+    if (run->overdue || (event == LAUNCH_ENDED && !process_status_ok(launch_status(launch))))
+        run->failure = launch_describe_end(launch, event);
+    if (surveyor->suite)
+        list_tests(surveyor->suite, run);
+    return survey_run_save(run, surveyor->plan, surveyor->is_first, error);
+}
+
+static bool save_if_due(Surveyor *surveyor, GError **error)
+{
+    int64_t now = g_get_monotonic_time();
+    if (surveyor->is_first || now < surveyor->save_at)
+        return true;
+    int64_t gap_us = MAX(SAVE_GAP_US, (int64_t)((double)(now - surveyor->began) * SAVE_GAP_PART));
+    surveyor->save_at = now + gap_us;
+    g_autoptr(GBytes) log = request_folder_log(launch_request_folder(surveyor->launch));
+    note_reached(surveyor, log);
+    if (g_hash_table_size(surveyor->reached) <= surveyor->n_reached_saved * SAVE_GROWTH)
+        return true;
+    surveyor->n_reached_saved = g_hash_table_size(surveyor->reached);
+    return suite_complete_hosts(surveyor->suite, error) && save_run(surveyor, LAUNCH_QUIET, error);
 }
 
 /* For the Log view. */
@@ -127,75 +118,121 @@ static void keep_output(const SurveyPlan *plan, const Launch *launch)
     files_write(path, output, -1, NULL);
 }
 
-/* A guessed suite ends with LAUNCH_QUIET when its time is up. That counts from its first test, as
- * it may have much to compile. */
-static bool follow(Launch *launch, Suite *suite, bool guessed, LaunchEvent *event, GError **error)
+static bool has_enough(const Surveyor *surveyor)
 {
-    int64_t end = 0;
-    for (int connection;;) {
-        int64_t wait_us = end ? MAX(end - g_get_monotonic_time(), 0) : -1;
-        if (!launch_wait(launch, wait_us, event, &connection, error))
-            break;
-        if (*event != LAUNCH_CONNECTED)
+    const SurveyPlan *plan = surveyor->plan;
+    int64_t now = g_get_monotonic_time();
+    if (plan->wanted_test)
+        return surveyor->wanted && kill(surveyor->wanted, 0) != 0;
+    if (plan->extent != SUITE_BEGINNING)
+        return false;
+    if (surveyor->first_test_at)
+        return now - surveyor->first_test_at > time_limit_under_load(BEGINNING_US);
+    return plan->may_cut_build && now - surveyor->began > time_limit_under_load(FIRST_TEST_US);
+}
+
+static bool take_test(Surveyor *surveyor, pid_t pid, GError **error)
+{
+    if (!suite_add_process(surveyor->suite, pid, error))
+        return false;
+    if (!surveyor->first_test_at)
+        surveyor->first_test_at = g_get_monotonic_time();
+    const Host *test = suite_host(surveyor->suite, pid);
+    if (test && g_strcmp0(test->name, surveyor->plan->wanted_test) == 0)
+        surveyor->wanted = pid;
+    return true;
+}
+
+/* A suite ends with LAUNCH_QUIET once the plan has enough of it. */
+static bool follow(Surveyor *surveyor, LaunchEvent *event, GError **error)
+{
+    int64_t wait_us = surveyor->suite ? LOOK_EVERY_US : -1;
+    for (int connection; launch_wait(surveyor->launch, wait_us, event, &connection, error);) {
+        if (*event == LAUNCH_CONNECTED) {
+            bool ok = !surveyor->suite || take_test(surveyor, launch_peer(connection), error);
+            close(connection);
+            if (!ok)
+                return false;
+        } else if (*event != LAUNCH_QUIET) {
             return true;
-        if (suite && guessed && !end)
-            end = g_get_monotonic_time() + GUESSED_SUITE_US;
-        bool ok = !suite || suite_add_process(suite, launch_peer(connection), error);
-        close(connection);
-        if (!ok)
-            break;
+        }
+        if (surveyor->suite && has_enough(surveyor)) {
+            *event = LAUNCH_QUIET;
+            return true;
+        }
+        if (!save_if_due(surveyor, error))
+            return false;
     }
     return false;
 }
 
-static bool make_run(const SurveyPlan *plan, Task *task, GError **error)
+/* `part` is what is kept of the suite, or NULL. */
+static bool make_run(const SurveyPlan *plan, const SurveyRun *part, Task *task, GError **error)
 {
-    g_autofree char *folder = run_path(plan, "");
-    g_autofree char *temp =
-        g_build_filename(workspace_tree(plan->workspace), LAUNCH_TEMP_FOLDER, NULL);
-    if (!files_remove(folder, error) || !files_make_folder(folder, error) ||
-        !files_make_folder(temp, error))
+    g_autofree char *folder = survey_plan_folder(plan);
+    if (!part && (!files_remove(folder, error) || !files_make_folder(folder, error)))
         return false;
-    g_autoptr(Suite) suite = NULL;
+    g_auto(Surveyor) surveyor = {.plan = plan,
+                                 .is_first = part == NULL,
+                                 .began = g_get_monotonic_time(),
+                                 .reached = g_hash_table_new(NULL, NULL)};
+    for (const SurveyRun *run = part; run; run = run->earlier)
+        note_reached(&surveyor, run->log);
+    surveyor.n_reached_saved = g_hash_table_size(surveyor.reached);
     if (plan->is_suite) {
         task_report(task, TASK_STEP, "running the tests");
-        if (!(suite = suite_new(workspace_tree(plan->workspace), plan->source, folder, error)))
+        const char *tree = workspace_tree(plan->workspace);
+        g_autofree char *temp = g_build_filename(tree, LAUNCH_TEMP_FOLDER, NULL);
+        if (!files_make_folder(temp, error) ||
+            !(surveyor.suite = suite_new(tree, plan->source, folder, error)))
             return false;
     } else {
         task_report(task, TASK_STEP, "recording host \"%s\"", plan->host->name);
     }
     RequestPlan request = {.mode = REQUEST_SURVEY, .announce = plan->is_suite};
-    g_autoptr(Launch) launch =
+    surveyor.launch =
         launch_new(plan->workspace, plan->host, &request, plan->limit_us, task, error);
     LaunchEvent event;
-    if (!launch || !follow(launch, suite, plan->host->guessed, &event, error))
+    if (!surveyor.launch || !follow(&surveyor, &event, error))
         return false;
-    if (event == LAUNCH_QUIET)
-        task_report(task, TASK_NOTE,
-                    "stopped the tests after %d s; to record them all, remove `tests_guessed` "
-                    "from " CONFIG_FILE_NAME,
-                    (int)(GUESSED_SUITE_US / G_USEC_PER_SEC));
-    launch_stop(launch);
-    keep_output(plan, launch);
-    bool overdue = event == LAUNCH_OVERDUE && plan->host->seconds == 0;
-    bool failed = overdue || (event == LAUNCH_ENDED && !process_status_ok(launch_status(launch)));
-    g_autofree char *failure = failed ? launch_describe_end(launch, event) : NULL;
-    return (!suite || suite_finish(suite, error)) &&
-           keep_run(plan, launch, suite, failure, overdue, error);
+    launch_stop(surveyor.launch);
+    keep_output(plan, surveyor.launch);
+    return (!surveyor.suite || suite_finish(surveyor.suite, error)) &&
+           save_run(&surveyor, event, error);
+}
+
+static bool serves(const SurveyRun *kept, const SurveyPlan *plan)
+{
+    if (!kept)
+        return false;
+    /* A suite with failing tests, or a host that has to be stopped, is still of use. */
+    if (kept->failure)
+        return (plan->is_suite || kept->overdue) && (g_bytes_get_size(kept->log) || kept->earlier);
+    if (!kept->is_partial)
+        return true;
+    if (plan->wanted_test)
+        return survey_run_has_host(kept, plan->wanted_test);
+    if (plan->extent == SUITE_BEGINNING && !plan->may_cut_build)
+        return kept->hosts->len > 0;
+    return plan->extent != SUITE_ALL;
 }
 
 SurveyRun *survey_run_new(const SurveyPlan *plan, Task *task, GError **error)
 {
-    g_autoptr(FileLock) lock =
-        file_lock_new(workspace_records_folder(plan->workspace), FILE_LOCK_EXCLUSIVE, task, error);
+    /* Without the lock, which whoever records the rest of a suite holds for long. */
+    g_autoptr(SurveyRun) kept = survey_run_load(plan);
+    if (serves(kept, plan))
+        return g_steal_pointer(&kept);
+    g_autofree char *folder = survey_plan_folder(plan);
+    g_autofree char *lock_path = g_strconcat(folder, ".lock", NULL);
+    g_autoptr(FileLock) lock = file_lock_new(lock_path, FILE_LOCK_EXCLUSIVE, task, error);
     if (!lock)
         return NULL;
-    g_autoptr(SurveyRun) kept = survey_run_load(plan);
-    /* A suite with failing tests, or a host that has to be stopped, is still of use. */
-    if (kept &&
-        (!kept->failure || ((plan->is_suite || kept->overdue) && g_bytes_get_size(kept->log))))
+    survey_run_free(kept);
+    kept = survey_run_load(plan);
+    if (serves(kept, plan))
         return g_steal_pointer(&kept);
-    if (!make_run(plan, task, error))
+    if (!make_run(plan, kept && kept->is_partial ? kept : NULL, task, error))
         return NULL;
     SurveyRun *run = survey_run_load(plan);
     if (!run)

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/hash.h"
 #include "core/driver_build/host_program.h"
+#include "core/host/surveyor.h"
 #include "core/project/guess/guess.h"
 #include "core/project/manifest.h"
 #include "plugins/wire/request.h"
@@ -12,6 +13,8 @@
 /* For the checkout, while a campaign keeps the main workspace from being rebuilt. */
 #define WORKSPACE_SPARE "spare"
 #define TARGET_NOTE "work/in-use"
+
+#define GUESSED_HOST_US ((int64_t)10 * G_USEC_PER_SEC)
 
 struct Target {
     Workspace *workspace;
@@ -24,6 +27,10 @@ struct Target {
     int64_t tests_limit_us;
     uint64_t stamp;
     uint64_t config_digest;
+
+    Host *suite; /* with the test command, or NULL */
+    uint64_t suite_version;
+    bool has_partial_suite;
 };
 
 /* The runs to survey: the suite first, since it may build programs that the hosts use. */
@@ -57,11 +64,17 @@ static SurveyPlans survey_plans_for(const Workspace *workspace, const Config *co
     if (tests && *tests) {
         Host *suite = host_new("tests", tests, NULL, 0);
         suite->guessed = project->tests_guessed && g_strcmp0(tests, project->tests.text) == 0;
-        survey_plans_add(
-            &planned, (SurveyPlan){workspace, recipe->source, NULL, true, project->tests_time_us},
-            suite);
+        SurveyPlan plan = {.workspace = workspace,
+                           .source = recipe->source,
+                           .is_suite = true,
+                           .limit_us = project->tests_time_us,
+                           .extent = recipe->extent,
+                           .wanted_test = recipe->wanted_test,
+                           .may_cut_build = suite->guessed};
+        survey_plans_add(&planned, plan, suite);
     }
-    SurveyPlan plan = {workspace, recipe->source, NULL, false, project->record_time_us};
+    SurveyPlan plan = {
+        .workspace = workspace, .source = recipe->source, .limit_us = project->record_time_us};
     for (unsigned i = 0; recipe->hosts && i < recipe->hosts->len; i++) {
         const Host *host = recipe->hosts->pdata[i];
         survey_plans_add(&planned, plan,
@@ -159,6 +172,9 @@ static bool judge_run(const Target *target, const Config *config, const SurveyPl
 static bool accept_run(const Target *target, const Config *config, const SurveyPlan *plan,
                        const SurveyRun *run, uint32_t reached, Task *task, GError **error)
 {
+    /* Its later tests may be the ones that count. */
+    if (run->is_partial)
+        return true;
     if (!plan->host->guessed)
         return judge_run(target, config, plan, run, reached, task, error);
     /* A guessed suite may be there only to build programs. */
@@ -232,13 +248,21 @@ static void add_drivers(const Target *target)
     }
 }
 
-/* Takes the workspace, which is built and locked. With `running` false nothing is run, and the
- * result is NULL without an error where something would have to be. */
-static Target *target_new(Workspace *workspace, const Config *config, const TargetRecipe *recipe,
-                          bool running, Task *task, GError **error)
+static void note_suite(Target *target, const SurveyPlan *plan, const SurveyRun *run)
 {
-    g_autoptr(Target) target = g_atomic_rc_box_new0(Target);
-    target->workspace = workspace;
+    target->suite = host_new(plan->host->name, plan->host->command, NULL, 0);
+    target->suite->guessed = plan->host->guessed;
+    target->suite_version = run->version;
+    target->has_partial_suite = run->is_partial;
+    target->stamp = hash_bytes(target->stamp, &run->version, sizeof run->version);
+}
+
+/* With `running` false nothing is run, and the result is false without an error where something
+ * would have to be. */
+static bool fill_target(Target *target, const Config *config, const TargetRecipe *recipe,
+                        bool running, Task *task, GError **error)
+{
+    Workspace *workspace = target->workspace;
     target->host_limit_us = config_project(config)->record_time_us;
     target->tests_limit_us = config_project(config)->tests_time_us;
     target->proposed_drivers = drivers_load_proposed(workspace);
@@ -254,39 +278,49 @@ static Target *target_new(Workspace *workspace, const Config *config, const Targ
         /* They come after the suite, which may build the library that they are linked with. */
         if (running && !plan->is_suite && !has_compiled) {
             if (!host_programs_build(workspace, config, recipe->lenient, task, error))
-                return NULL;
+                return false;
             has_compiled = true;
         }
         SurveyRun *run = running ? survey_run_new(plan, task, error) : survey_run_load(plan);
         if (!run)
-            return NULL;
+            return false;
         g_ptr_array_add(runs, run);
+        if (plan->is_suite)
+            note_suite(target, plan, run);
     }
     target->drivers =
         drivers_open(workspace, config, target->proposed_drivers, running, task, error);
     target->program = target->drivers ? load_program(target, task, error) : NULL;
     if (!target->program)
-        return NULL;
+        return false;
     target->symbolizer = symbolizer_new(target->program);
     target->survey = survey_new(target->program);
     bool judging = running && !recipe->lenient;
     if (judging && program_n_functions(target->program) == 0) {
         explain_empty_build(target, config, error);
-        return NULL;
+        return false;
     }
     for (unsigned i = 0; i < runs->len; i++) {
         SurveyRun *run = g_steal_pointer(&runs->pdata[i]);
         uint32_t reached = survey_add_run(target->survey, run, target->symbolizer);
         if (judging && !accept_run(target, config, &g_array_index(planned.plans, SurveyPlan, i),
                                    run, reached, task, error))
-            return NULL;
+            return false;
     }
     add_drivers(target);
-    return g_steal_pointer(&target);
+    return true;
 }
 
-Target *target_open_recipe(const Project *project, const Config *config, const TargetRecipe *recipe,
-                           Task *task, GError **error)
+/* Takes the workspace, which is built and locked. */
+static Target *target_new(Workspace *workspace)
+{
+    Target *target = g_atomic_rc_box_new0(Target);
+    target->workspace = workspace;
+    return target;
+}
+
+static Target *build_target(const Project *project, const Config *config,
+                            const TargetRecipe *recipe, Task *task, GError **error)
 {
     WorkspaceRecipe build = workspace_recipe(project, config);
     build.pristine = !g_str_equal(recipe->source, build.source);
@@ -296,7 +330,31 @@ Target *target_open_recipe(const Project *project, const Config *config, const T
     g_autoptr(Workspace) workspace = workspace_new(project, recipe->workspace, error);
     if (!workspace || !workspace_update(workspace, &build, task, error))
         return NULL;
-    return target_new(g_steal_pointer(&workspace), config, recipe, true, task, error);
+    return target_new(g_steal_pointer(&workspace));
+}
+
+Target *target_open_recipe(const Project *project, const Config *config, const TargetRecipe *recipe,
+                           Task *task, GError **error)
+{
+    g_autoptr(Target) target = build_target(project, config, recipe, task, error);
+    if (!target)
+        return NULL;
+    g_autoptr(GError) problem = NULL;
+    if (fill_target(target, config, recipe, true, task, &problem))
+        return g_steal_pointer(&target);
+    if (!target->has_partial_suite || problem->code == VIVO_ERROR_CANCELLED) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return NULL;
+    }
+    /* A host may need what the suite builds later on. */
+    TargetRecipe whole = *recipe;
+    whole.extent = SUITE_ALL;
+    whole.wanted_test = NULL;
+    target_unref(target);
+    target = build_target(project, config, &whole, task, error);
+    if (!target || !fill_target(target, config, &whole, true, task, error))
+        return NULL;
+    return g_steal_pointer(&target);
 }
 
 /* The main one, unless it is out of date and in use. One that is being built is waited for. */
@@ -310,11 +368,18 @@ static const char *choose_workspace(const Project *project, const Config *config
     return WORKSPACE_SPARE;
 }
 
-Target *target_open(const Project *project, const Config *config, Task *task, GError **error)
+Target *target_open_to_extent(const Project *project, const Config *config, SuiteExtent extent,
+                              Task *task, GError **error)
 {
     TargetRecipe recipe = {.workspace = choose_workspace(project, config),
-                           .source = project_root(project)};
+                           .source = project_root(project),
+                           .extent = extent};
     return target_open_recipe(project, config, &recipe, task, error);
+}
+
+Target *target_open(const Project *project, const Config *config, Task *task, GError **error)
+{
+    return target_open_to_extent(project, config, SUITE_AS_KEPT, task, error);
 }
 
 static int64_t build_time(const Project *project, const char *name)
@@ -338,7 +403,10 @@ Target *target_open_built(const Project *project, const Config *config, GError *
     if (!workspace || !workspace_try_lock(workspace, FILE_LOCK_SHARED) ||
         !workspace_stamp(workspace))
         return NULL;
-    return target_new(g_steal_pointer(&workspace), config, &recipe, false, NULL, error);
+    g_autoptr(Target) target = target_new(g_steal_pointer(&workspace));
+    if (!fill_target(target, config, &recipe, false, NULL, error))
+        return NULL;
+    return g_steal_pointer(&target);
 }
 
 void target_note_in_use(const Target *target, const Project *project)
@@ -360,6 +428,7 @@ static void target_clear(void *data)
     g_clear_pointer(&target->program, program_free);
     g_clear_pointer(&target->drivers, g_ptr_array_unref);
     g_clear_pointer(&target->proposed_drivers, config_unref);
+    host_free(target->suite);
     workspace_free(target->workspace);
 }
 
@@ -407,6 +476,42 @@ bool target_lacks_proposed_drivers(const Target *target)
     return proposed && config_point_count(proposed) > 0;
 }
 
+bool target_has_partial_suite(const Target *target)
+{
+    return target->has_partial_suite;
+}
+
+static SurveyPlan plan_whole_suite(const Target *target)
+{
+    return (SurveyPlan){.workspace = target->workspace,
+                        .source = project_root(workspace_project(target->workspace)),
+                        .host = target->suite,
+                        .is_suite = true,
+                        .limit_us = target->tests_limit_us,
+                        .extent = SUITE_ALL};
+}
+
+SurveyRun *target_record_suite(const Target *target, Task *task, GError **error)
+{
+    SurveyPlan plan = plan_whole_suite(target);
+    return survey_run_new(&plan, task, error);
+}
+
+bool target_has_newer_suite(const Target *target)
+{
+    SurveyPlan plan = plan_whole_suite(target);
+    return target->has_partial_suite && survey_run_version(&plan) != target->suite_version;
+}
+
+bool target_shares_suite(const Target *target, const Target *other)
+{
+    SurveyPlan plan = plan_whole_suite(target);
+    SurveyPlan other_plan = plan_whole_suite(other);
+    return target->suite && other->suite &&
+           workspace_stamp(target->workspace) == workspace_stamp(other->workspace) &&
+           survey_plan_hash(&plan) == survey_plan_hash(&other_plan);
+}
+
 const Workspace *target_workspace(const Target *target)
 {
     return target->workspace;
@@ -420,7 +525,7 @@ const char *target_tree(const Target *target)
 int64_t target_host_limit(const Target *target, const Host *host)
 {
     if (host->guessed)
-        return MIN(GUESSED_SUITE_US, target->host_limit_us);
+        return MIN(GUESSED_HOST_US, target->host_limit_us);
     return host->command ? target->host_limit_us : target->tests_limit_us;
 }
 

@@ -21,11 +21,17 @@ typedef struct {
     const GPtrArray
         *hosts;   /* of Host, with name, command, stimulus and seconds; NULL: vivo.conf's */
     bool lenient; /* a host that fails or reaches nothing is no error */
+    SuiteExtent extent;
+    const char *wanted_test; /* see SurveyPlan */
 } TargetRecipe;
 
 /* The checkout, built and surveyed first where that is out of date. While a campaign holds an
  * outdated workspace, another one is used. */
 Target *target_open(const Project *project, const Config *config, Task *task, GError **error);
+
+/* The same, with so much of the test suite. */
+Target *target_open_to_extent(const Project *project, const Config *config, SuiteExtent extent,
+                              Task *task, GError **error);
 
 /* The checkout as it was last built, however outdated; NULL without an error if it never was. */
 Target *target_open_built(const Project *project, const Config *config, GError **error);
@@ -52,6 +58,18 @@ const Config *target_proposed_drivers(const Target *target);
 
 /* Whether some have been synthesised for its build since it was opened. */
 bool target_lacks_proposed_drivers(const Target *target);
+
+/* Whether only a part of the test suite is recorded in it. */
+bool target_has_partial_suite(const Target *target);
+
+/* Records all of such a suite, for targets that are opened later. */
+SurveyRun *target_record_suite(const Target *target, Task *task, GError **error);
+
+/* Whether more of that has been recorded since it was opened. */
+bool target_has_newer_suite(const Target *target);
+
+/* Whether both have the same test command in the same build. */
+bool target_shares_suite(const Target *target, const Target *other);
 
 /* The root of the built tree, which the program's relative file names start from. */
 const char *target_tree(const Target *target);

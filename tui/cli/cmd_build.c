@@ -29,7 +29,7 @@ static bool run_build(Invocation *call, GError **error)
     g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
     if (!context)
         return false;
-    g_autoptr(Target) target = action_build(context, error);
+    g_autoptr(Target) target = action_build_to_extent(context, SUITE_ALL, error);
     if (!target)
         return false;
     print_summary(call, target);

@@ -84,7 +84,7 @@ static bool run_build(const JobContext *context, void *data, GError **error)
         return true;
     g_clear_pointer(target, target_unref);
     ActionContext action = job_action_context(context);
-    *target = action_build(&action, error);
+    *target = action_build_to_extent(&action, SUITE_BEGINNING, error);
     return *target != NULL;
 }
 
@@ -184,7 +184,8 @@ static void follow_campaign(Startup *startup, const Session *session)
         startup->expected_by_us = 0;
         report_lost_campaign(startup);
     }
-    if (!startup->is_reopening && session->target && target_lacks_proposed_drivers(session->target))
+    if (!startup->is_reopening && session->target &&
+        (target_lacks_proposed_drivers(session->target) || target_has_newer_suite(session->target)))
         startup->checked_build = false;
     if (runs && !startup->checked_build && startup->stage >= STAGE_FAILED &&
         has_executed(session->status)) {

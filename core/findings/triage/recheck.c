@@ -155,6 +155,13 @@ static bool has_same_host(const Recheck *recheck, const FindingInput *input)
            input->fingerprint.host;
 }
 
+/* Its test may be among those that are yet to be recorded. */
+static bool awaits_test(const Target *target, const FindingInput *input)
+{
+    return target_has_partial_suite(target) &&
+           !survey_find_host(target_survey(target), input->host);
+}
+
 static bool announce_untested(const Recheck *recheck, const char *id, GError **error)
 {
     g_autoptr(Finding) finding = finding_load(recheck->store, id, error);
@@ -182,7 +189,7 @@ static bool recheck_finding(const Recheck *recheck, const char *id, GError **err
                 settled = true;
             continue;
         }
-        if (settled && has_same_host(recheck, input))
+        if (awaits_test(recheck->target, input) || (settled && has_same_host(recheck, input)))
             continue;
         bool ok;
         if (!input->reproduced || (was_gone && i >= MAX_FIXED_REPLAYS))
@@ -213,6 +220,18 @@ static GStrv findings_due(Store *store, const Config *config, const Target *targ
         }
     }
     return g_steal_pointer(&ids);
+}
+
+bool triage_awaits_tests(Store *store, const Config *config, const Target *target)
+{
+    g_auto(GStrv) ids = findings_due(store, config, target, NULL);
+    for (char **id = ids; id && *id; id++) {
+        g_autoptr(Finding) finding = finding_load(store, *id, NULL);
+        const FindingInput *best = finding ? finding_best_input(finding) : NULL;
+        if (best && !best->gone && awaits_test(target, best))
+            return true;
+    }
+    return false;
 }
 
 bool triage_recheck_one(Store *store, const Config *config, Target *target, const char *id,

@@ -45,6 +45,9 @@ GStrv triage_recheck_for(Store *store, const Config *config, Target *target, dou
 bool triage_recheck_one(Store *store, const Config *config, Target *target, const char *id,
                         Task *task, GError **error);
 
+/* Whether a finding is left unreplayed since the target has only a part of the test suite. */
+bool triage_awaits_tests(Store *store, const Config *config, const Target *target);
+
 /* triage_reclassify for every point whose constraints have changed, in the last build. For those
  * who show findings and have no target at hand; it never builds. */
 bool triage_refresh(Store *store, const Project *project, const Config *config, Task *task,

@@ -1,0 +1,7 @@
+/* How busy the machine is. */
+#pragma once
+
+#include <stdint.h>
+
+/* A limit on the clock, lengthened by as much as the machine's load slows a process down. */
+int64_t time_limit_under_load(int64_t idle_us);

@@ -1,0 +1,120 @@
+#!/bin/sh
+# Fuzzing begins with the first tests, and the rest of the suite is recorded meanwhile.
+. "$(dirname "$0")/../support/e2e.sh"
+. "$(dirname "$0")/../support/campaigns.sh"
+
+# The second test waits until the case lets it go. Only it calls late(), which has the bug.
+use_project() {
+    CASE=$(mktemp -d "$SHARED/case-XXXXXX")
+    cat >lib.c <<'END'
+#include <stddef.h>
+int early(const char *data, size_t size)
+{
+    int digits = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (data[i] >= '0' && data[i] <= '9')
+            digits++;
+        else if (data[i] == '-')
+            return -digits;
+    }
+    return digits;
+}
+
+int late(const char *data, size_t size)
+{
+    if (size > 1 && data[0] == '!')
+        return data[size];
+    return size > 2 && data[1] == '?';
+}
+END
+    for name in early late; do
+        printf '#include <stddef.h>\nint %s(const char *, size_t);\nint main(void) { return %s("abc", 3); }\n' \
+            "$name" "$name" >"test_$name.c"
+    done
+    cat >Makefile <<END
+all: test_early test_late
+test_%: test_%.c lib.o
+	\$(CC) \$^ -o \$@
+early.passed:
+	./test_early && touch \$@
+check: early.passed
+	until [ -e '$CASE/go' ]; do sleep 0.1; done
+	./test_late
+END
+}
+
+let_go() {
+    touch "$CASE/go"
+}
+
+fuzzes_while_the_suite_runs() {
+    use_project
+    expect 0 vivo init --build make --tests 'make check'
+    background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
+    wait_until status_is 'any(.points[]; .name == "early" and .execs > 0)'
+    let_go
+    wait_until has_ended "$PID"
+    assert findings_are 'any(.[]; .point == "late" and .state == "open")'
+    assert grep -q 'recorded the rest of the test suite' "$CASE/log"
+    assert nothing_is_left
+}
+
+a_campaign_ends_before_the_suite() {
+    use_project
+    expect 0 vivo init --build make --tests 'make check'
+    expect 0 vivo fuzz --jobs 1 --time 1m --execs 500
+    assert_err 'the rest of the test suite is recorded meanwhile'
+    assert nothing_is_left
+    let_go
+    # The first test is up to date for make, and does not run again.
+    expect 0 vivo build --json
+    assert_json '.hosts == ["test test_early", "test test_late"]'
+}
+
+waits_for_the_test_that_reaches_a_point_of_the_user() {
+    use_project
+    expect 0 vivo init --build make --tests 'make check'
+    add_point late
+    background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
+    wait_until grep -q 'running the rest of the tests' "$CASE/log"
+    let_go
+    wait_until has_ended "$PID"
+    assert findings_are 'any(.[]; .point == "late" and .state == "open")'
+    refute grep warning "$CASE/log"
+}
+
+waits_for_the_test_of_a_finding_after_a_repair() {
+    use_project
+    expect 0 vivo init --build make --tests 'make check'
+    add_point late
+    let_go
+    expect 1 vivo fuzz --jobs 1 --stop-on-finding --execs 200000
+    expect 0 vivo untag late
+    add_point early
+    rm "$CASE/go"
+    sed -i 's/data\[size\]/data[size - 1]/' lib.c
+    echo >>Makefile
+    background vivo fuzz --jobs 1 --time 1m --execs 500 >"$CASE/log" 2>&1
+    wait_until grep -q 'running the rest of the tests' "$CASE/log"
+    let_go
+    wait_until has_ended "$PID"
+    assert findings_are 'all(.[]; .state == "fixed")'
+}
+
+a_host_may_need_what_the_suite_builds_later() {
+    use_project
+    sed -i 's/^all: .*/all: test_early/; s/^\tuntil .*/&; make test_late/' Makefile
+    expect 0 vivo init --build make --tests 'make check' --host ./test_late
+    add_point late
+    background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
+    wait_until grep -q 'recording host' "$CASE/log"
+    let_go
+    wait_until has_ended "$PID"
+    assert findings_are 'any(.[]; .point == "late" and .state == "open")'
+}
+
+check fuzzes_while_the_suite_runs
+check a_campaign_ends_before_the_suite
+check waits_for_the_test_that_reaches_a_point_of_the_user
+check waits_for_the_test_of_a_finding_after_a_repair
+check a_host_may_need_what_the_suite_builds_later
