@@ -384,8 +384,9 @@ static const char *untyped_term(const CallParam *param)
 static bool names_file(const CallParam *param)
 {
     static const char *const openers[] = {"fopen", "fopen64", "open", "open64", NULL};
-    bool is_named =
-        param->hints & HINT_PATH || name_has_word(param->site->function->name, " file open ");
+    const SampleObject *passed = passed_object_of(param);
+    bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
+                    name_has_word(param->site->function->name, " file open ");
     return is_named && !name_has_word(param->field->name, " mode ") &&
            catalog_leads_to(param->draft->catalog, param->site->function, openers);
 }

@@ -1,5 +1,7 @@
 #include "core/host/stream_calls.h"
 
+#include <string.h>
+
 #include "core/args/lang/values.h"
 #include "core/host/followed.h"
 #include "plugins/wire/unit.h"
@@ -9,7 +11,8 @@ const Field *stream_object_parameter(const Signature *signature)
     const Field *untyped = NULL;
     for (size_t i = 0; i < signature->n_params; i++) {
         const Field *parameter = &signature->params[i];
-        if (!type_is_object_pointer(parameter->type) || parameter->type->target->is_const)
+        if (!type_is_object_pointer(parameter->type) || parameter->type->target->is_const ||
+            strstr(parameter->type->spelling, "va_list"))
             continue;
         if (parameter->type->target->kind != TYPE_VOID)
             return parameter;

@@ -120,6 +120,9 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     /* Its place alone says too little of what may be an unset result, or a file's flags. */
     if (!named && !exact && (length->name[0] == '*' || region->all_files))
         return 0;
+    /* Beside a string it is where a result goes, as the length of a match does. */
+    if (length->name[0] == '*' && region->all_text && !exact)
+        return 0;
     /* One small number in an unusual place is the size of something else. */
     if (!path_owner(pointer) && length->param < pointer->param && region->all_exact && !fit.exact &&
         !fit.most && !fit.varies)

@@ -36,6 +36,42 @@ tries_drivers_after_the_functions_that_a_host_calls() {
     refute grep -q fuzz_tags_weigh "$OUT"
 }
 
+hands_a_file_to_a_loader_whatever_its_parameter_is_called() {
+    cat >table.h <<'END'
+typedef struct Table Table;
+Table *table_load(const char *which);
+int table_has(const Table *table, const char *key);
+END
+    cat >table.c <<'END'
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include "table.h"
+struct Table { char line[64]; };
+Table *table_load(const char *which)
+{
+    FILE *file = fopen(which, "r");
+    Table *table = file ? calloc(1, sizeof *table) : NULL;
+    if (table && !fgets(table->line, sizeof table->line, file))
+        table->line[0] = '?';
+    return table;
+}
+int table_has(const Table *table, const char *key)
+{
+    for (const char *at = table->line; *key && *at; at++) {
+        if (*at == *key && strncmp(at, key, strlen(key)) == 0)
+            return 1;
+    }
+    return 0;
+}
+END
+    printf '#include "table.h"\nint main(void) { return !table_load("rows"); }\n' >host.c
+    echo 'a b' >rows
+    expect 0 vivo init --build 'cc -c table.c && cc host.c table.o -o host' --host ./host
+    expect 0 vivo synth table_has
+    assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -50,4 +86,5 @@ END
 
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
+check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check confines_its_own_drivers
