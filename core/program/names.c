@@ -113,6 +113,22 @@ static const Function *find_otherwise(const Program *program, const char *wanted
     return NULL;
 }
 
+/* A project's one tool stays "main" when tests or drivers are built later; a driver's file is
+ * named like a test's. NULL if there are several. */
+static const Function *find_only_tool(const GPtrArray *mains)
+{
+    const Function *tool = NULL;
+    for (unsigned i = 0; i < mains->len; i++) {
+        const Function *entry = mains->pdata[i];
+        if (program_file_is_test(entry->file))
+            continue;
+        if (tool)
+            return NULL;
+        tool = entry;
+    }
+    return tool;
+}
+
 const Function *program_find(const Program *program, const char *name, GError **error)
 {
     const char *colon = strrchr(name, ':');
@@ -138,6 +154,9 @@ const Function *program_find(const Program *program, const char *name, GError **
         return find_otherwise(program, name, bare, error);
     if (matches->len == 1)
         return matches->pdata[0];
+    const Function *tool = g_str_equal(name, "main") ? find_only_tool(matches) : NULL;
+    if (tool)
+        return tool;
 
     g_autofree char *offered = offer(matches->len ? matches : same_name);
     if (matches->len)

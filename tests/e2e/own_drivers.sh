@@ -72,6 +72,24 @@ END
     assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
 }
 
+main_stays_the_tools_when_a_driver_is_added() {
+    use_fixture unreached
+    cat >host.c <<'END'
+#include <stdio.h>
+#include "tags.h"
+int main(void)
+{
+    char text[64];
+    return tags_count(text, fread(text, 1, sizeof text, stdin)) < 0;
+}
+END
+    expect 0 vivo init --build 'make host' --host './host <tags.h'
+    expect 0 vivo tag main
+    expect 0 vivo synth tags_weigh
+    expect 0 vivo fuzz --jobs 1 --execs 200 --point main --json
+    assert_json '.points | any(.name == "main" and .execs > 0)'
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -87,4 +105,5 @@ END
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
+check main_stays_the_tools_when_a_driver_is_added
 check confines_its_own_drivers
