@@ -25,7 +25,7 @@ static bool may_be_buffer(const Field *field, unsigned uses)
 static int rate_pair(const Field *fields, int buffer, int length)
 {
     const Type *type = fields[length].type;
-    unsigned hints = words_of_variable(fields[length].name);
+    unsigned hints = words_of_integer(fields[length].name);
     if (length == buffer + 1 && hints & HINT_LAST &&
         g_str_equal(type->spelling, fields[buffer].type->spelling))
         return 3;

@@ -107,7 +107,7 @@ static int adjacency(const ArgPath *pointer, const ArgPath *length)
 static int weigh_length(const Region *region, const ArgPath *length, const GPtrArray *samples)
 {
     const ArgPath *pointer = region->path;
-    unsigned hints = words_of_variable(last_name(length));
+    unsigned hints = words_of_integer(last_name(length));
     unsigned directions =
         (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
@@ -188,7 +188,7 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     region->length_is_loose = region->all_text && !fit.like_text && !fit.binary;
     region->length_passes_text = fit.past_text;
     region->length_may_be_chance = !fit.varies && !strstr(length->type->spelling, "size_t") &&
-                                   !(words_of_variable(last_name(length)) & HINT_LENGTH);
+                                   !(words_of_integer(last_name(length)) & HINT_LENGTH);
     region->longest = fit.longest;
 }
 

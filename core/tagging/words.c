@@ -117,6 +117,14 @@ unsigned words_of_variable(const char *name)
     return GPOINTER_TO_UINT(meanings);
 }
 
+unsigned words_of_integer(const char *name)
+{
+    unsigned meanings = words_of_variable(name);
+    if (meanings & HINT_DATA && name_has_word(name, " bytes ") && !name_has_word(name, " per "))
+        meanings |= HINT_LENGTH;
+    return meanings;
+}
+
 unsigned words_of_function(const char *name)
 {
     return meanings_of(name, verb_meaning);

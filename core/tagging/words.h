@@ -33,6 +33,7 @@ GPtrArray *words_split(const char *name);
 
 /* Sets of the above. */
 unsigned words_of_variable(const char *name);
+unsigned words_of_integer(const char *name); /* in which `bytes` is a length, and no data */
 unsigned words_of_function(const char *name);
 
 /* Whether a name has one of `words`, each of which has a space on both sides. */

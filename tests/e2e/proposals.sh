@@ -88,6 +88,7 @@ offers_a_terminator_that_lies_beyond_the_length() {
 takes_no_coincidence_for_a_length() {
     enter
     assert_equal "$(described context_parse .suggestion)" null
+    proposes frame_sum 'frame, frame_bytes: count(frame) == frame_bytes && frame_bytes <= 4096'
     proposes word_match 'text: string(text)'
     proposes code_put 'code_block: count(code_block) == orig(count(code_block))'
     proposes label_paint \
