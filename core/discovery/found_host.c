@@ -36,6 +36,22 @@ FoundHost *found_host_with_mode(const FoundHost *plain, const char *mode)
     return host;
 }
 
+char *found_host_command_with(const FoundHost *plain, const char *options)
+{
+    int start_length = (int)(strlen(plain->command) - strlen(plain->arguments));
+    return g_strdup_printf("%.*s %s%s", start_length, plain->command, options, plain->arguments);
+}
+
+FoundHost *found_host_with_options(const FoundHost *plain, const char *options)
+{
+    FoundHost *host = found_host_with_mode(plain, "options");
+    host->command = found_host_command_with(plain, options);
+    host->succeeds = true;
+    for (unsigned i = 0; i < plain->inputs->len; i++)
+        g_ptr_array_add(host->inputs, g_strdup(plain->inputs->pdata[i]));
+    return host;
+}
+
 void found_host_free(FoundHost *host)
 {
     if (!host)
@@ -46,6 +62,8 @@ void found_host_free(FoundHost *host)
     g_ptr_array_unref(host->sources);
     g_free(host->mode);
     g_free(host->command);
+    g_free(host->arguments);
+    g_free(host->usage);
     g_ptr_array_unref(host->inputs);
     g_array_unref(host->blocks);
     g_free(host);

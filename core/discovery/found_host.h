@@ -13,6 +13,8 @@ typedef struct {
     bool is_test;
 
     char *command;     /* the best that was found, or NULL */
+    char *arguments;   /* its end, after the program and the mode, if it names a file; or NULL */
+    char *usage;       /* what the program says of itself, or NULL */
     bool succeeds;     /* that command does without `|| true` */
     GPtrArray *inputs; /* of paths: the command's file, then others that cover more */
     GArray *blocks;    /* of the library, that all those runs cover: sorted uint32_t */
@@ -26,6 +28,10 @@ FoundHost *found_host_new(const char *executable, const char *source);
 
 /* The same program, yet untried, with a mode. */
 FoundHost *found_host_with_mode(const FoundHost *plain, const char *mode);
+
+/* The same with further options in its command, before the arguments. */
+FoundHost *found_host_with_options(const FoundHost *plain, const char *options);
+char *found_host_command_with(const FoundHost *plain, const char *options);
 void found_host_free(FoundHost *host);
 
 /* Gives it a name that neither `config` nor one of the FoundHosts in `others` has. */

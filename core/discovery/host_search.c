@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/discovery/harnesses.h"
+#include "core/discovery/option_search.h"
 #include "core/discovery/program_search.h"
 #include "core/discovery/sample_files.h"
 #include "core/driver_build/host_program.h"
@@ -22,6 +23,8 @@ enum {
     LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
     SECONDS_WITH_HOSTS = 10, /* for trying programs, once there is something to fuzz */
     SECONDS_WITHOUT = 40,
+    TOOLS_WITH_OPTIONS_MAX = 2,
+    SECONDS_FOR_OPTIONS = 4, /* of each */
 };
 
 typedef struct {
@@ -360,8 +363,9 @@ static void remove_unused_programs(const HostSearch *search, const GPtrArray *dr
 }
 
 /* Of the hosts from `first` on, keeps those that cover what the better ones do not. A program that
- * reads a file is worth having beside a suite that covers the same, unless the suite runs it. */
-static void keep_useful(HostSearch *search, unsigned first)
+ * reads a file is worth having beside a suite that covers the same, unless the suite runs it.
+ * All of `with_options` are kept. */
+static void keep_useful(HostSearch *search, unsigned first, GPtrArray *with_options)
 {
     g_autoptr(GPtrArray) tried = g_ptr_array_new_with_free_func((GDestroyNotify)found_host_free);
     while (search->hosts->len > first)
@@ -391,7 +395,40 @@ static void keep_useful(HostSearch *search, unsigned first)
         }
         keep_host(search, g_steal_pointer(&tried->pdata[i]));
     }
+    for (unsigned i = 0; i < with_options->len; i++)
+        keep_host(search, g_steal_pointer(&with_options->pdata[i]));
     remove_unused_programs(search, tried);
+}
+
+/* The best of the tools from `first` on, again with options. Even a tool that adds nothing to the
+ * suite may do so with those. */
+static GPtrArray *try_options(const HostSearch *search, unsigned first)
+{
+    g_autoptr(GPtrArray) tools = g_ptr_array_new();
+    for (unsigned i = first; i < search->hosts->len; i++) {
+        FoundHost *host = search->hosts->pdata[i];
+        if (host->arguments && host->succeeds)
+            g_ptr_array_add(tools, host);
+    }
+    g_ptr_array_sort(tools, compare_worth);
+    RunSetting setting = {search->workspace, search->program, search->task};
+    GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)found_host_free);
+    for (unsigned i = 0; i < MIN(tools->len, TOOLS_WITH_OPTIONS_MAX); i++) {
+        const FoundHost *tool = tools->pdata[i];
+        task_report(search->task, TASK_STEP, "trying the options of %s", tool->executable);
+        TimeBudget budget = time_budget_start(SECONDS_FOR_OPTIONS);
+        g_ptr_array_extend_and_steal(found, option_search(&setting, &budget, tool));
+    }
+    return found;
+}
+
+static bool try_and_keep(HostSearch *search, unsigned first, GError **error)
+{
+    if (!try_programs(search, first, error))
+        return false;
+    g_autoptr(GPtrArray) with_options = try_options(search, first);
+    keep_useful(search, first, with_options);
+    return !task_cancelled(search->task, error);
 }
 
 static bool something_reads_input(const HostSearch *search)
@@ -410,17 +447,13 @@ static bool search_hosts(HostSearch *search, GError **error)
     if (!add_harnesses(search, error) || !reload_program(search, error))
         return false;
     add_built_programs(search);
-    if (!try_programs(search, 0, error))
+    if (!try_and_keep(search, 0, error))
         return false;
-    keep_useful(search, 0);
     if (something_reads_input(search))
         return true;
     unsigned first = search->hosts->len;
-    if (!add_unbuilt_programs(search, error) || !reload_program(search, error) ||
-        !try_programs(search, first, error))
-        return false;
-    keep_useful(search, first);
-    return true;
+    return add_unbuilt_programs(search, error) && reload_program(search, error) &&
+           try_and_keep(search, first, error);
 }
 
 GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,

@@ -56,7 +56,7 @@ typedef struct {
     char *program; /* as a word for the shell */
     char *usage;
     GuessedRun *bare;
-    bool has_crashed;
+    const SampleFile *crashing_file; /* the first on which it has crashed, or NULL */
 
     /* The best run on a file so far. */
     GuessedRun *best;
@@ -91,12 +91,8 @@ static GuessedRun *run_form(ProgramSearch *search, const CommandForm *form, cons
     g_autofree char *command =
         g_strconcat(search->program, form->before, input, form->between, output, NULL);
     GuessedRun *run = guessed_run_new(search->setting, command);
-    if (run->crashed && !search->has_crashed && !search->bare->crashed) {
-        search->has_crashed = true;
-        task_report(search->setting->task, TASK_WARNING,
-                    "`%s` crashes as it is, so it is no host; run it in %s to see why", command,
-                    workspace_tree(search->setting->workspace));
-    }
+    if (run->crashed && !search->crashing_file && !search->bare->crashed)
+        search->crashing_file = file;
     return run;
 }
 
@@ -256,6 +252,26 @@ static void adopt_command(FoundHost *host, const GuessedRun *run)
     blocks_add(&host->blocks, run->library_blocks);
 }
 
+static void adopt_best_command(const ProgramSearch *search)
+{
+    adopt_command(search->host, search->best);
+    search->host->arguments = g_strdup(search->best->command + strlen(search->program));
+    search->host->usage = g_strdup(search->usage);
+}
+
+/* As a seed, such a file gives a finding. */
+static void keep_crashing_file(const ProgramSearch *search)
+{
+    FoundHost *host = search->host;
+    const char *path = search->crashing_file->path;
+    if (search->best || host->is_harness)
+        g_ptr_array_add(host->inputs, g_strdup(path));
+    else
+        task_report(search->setting->task, TASK_WARNING,
+                    "%s crashes on %s, and takes no other file; run it in %s to see why",
+                    host->executable, path, workspace_tree(search->setting->workspace));
+}
+
 /* A test or an example may look for its data in the folder of its source. */
 static void adopt_bare_command(const ProgramSearch *search)
 {
@@ -287,7 +303,7 @@ static char *read_usage(const ProgramSearch *search)
     /* A test that ignores its arguments would only run again. */
     if (search->host->is_test && search->bare->succeeded)
         return g_strdup("");
-    g_autofree char *command = g_strconcat(search->program, " -h", NULL);
+    g_autofree char *command = g_strdup_printf("%1$s -h || %1$s --help", search->program);
     g_autoptr(GuessedRun) help = guessed_run_new(search->setting, command);
     return g_strconcat(search->bare->output, "\n", help->output, NULL);
 }
@@ -337,10 +353,12 @@ GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, const Ti
         if (host->is_harness)
             widen_to_folders(host->inputs, workspace_tree(setting->workspace));
     }
+    if (search.crashing_file)
+        keep_crashing_file(&search);
     if (host->is_harness && bare->succeeded)
         adopt_command(host, bare);
     else if (!host->is_harness && search.best)
-        adopt_command(host, search.best);
+        adopt_best_command(&search);
     else if (!host->is_harness && !host->mode)
         adopt_bare_command(&search);
     GStrv modes = find_modes(search.best && search.best->succeeded ? "" : search.usage);

@@ -193,6 +193,96 @@ compiles_a_project_that_has_no_build_file() {
     assert_json '.reached == 2'
 }
 
+builds_without_the_tests_if_they_need_what_is_missing() {
+    use_project
+    cat >CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.17)
+project(tally C)
+option(TALLY_BUILD_TESTS "Build the tests" ON)
+file(WRITE ${CMAKE_BINARY_DIR}/made.h "")
+include_directories(${CMAKE_BINARY_DIR})
+add_library(tally tally.c)
+if(TALLY_BUILD_TESTS)
+  find_package(NoSuchFramework REQUIRED)
+  add_executable(tool tool.c)
+endif()
+END
+    printf '#include "made.h"\n' | tee -a tally.c >>tool.c
+    discover
+    assert grep -q '^build = .*-DTALLY_BUILD_TESTS=OFF' vivo.conf
+    has_line 'run = .vivo-hosts/tool samples/sign.tl'
+}
+
+takes_headers_for_the_library_and_not_a_program_below_them() {
+    use_project
+    mkdir viewer
+    echo '#include <no-such-toolkit.h>' >viewer/window.c
+    { echo '#ifdef TALLY_IMPLEMENTATION' && grep -v include tally.c && echo '#endif'; } >>tally.h
+    printf '#include "tally.h"\n#ifdef TALLY_IMPLEMENTATION\nint tally_more;\n#endif\n' >tally_more.h
+    rm tally.c
+    discover
+    assert grep -q '^build = .* in tally_more.h; do' vivo.conf
+    has_line 'run = .vivo-hosts/tool samples/sign.tl'
+}
+
+keeps_a_file_that_crashes_a_program_as_a_seed() {
+    use_project
+    write_makefile
+    sed -i 's/data\[512\]/data[16]/' tool.c
+    printf 'TL\040++' >samples/long.tl
+    discover
+    has_line 'input = samples/long.tl'
+    refute grep '^run = .*long.tl' vivo.conf
+}
+
+puts_together_the_options_that_run_more_of_the_library() {
+    use_project
+    for name in signs marks short long; do
+        cat >>tally.c <<END
+int tally_$name(const unsigned char *data, size_t size)
+{
+    int count = 0;
+    for (size_t i = 0; i < size; i++)
+        count += data[i] == '+' ? puts("$name") : data[i] == '-' ? putchar('-') : 0;
+    return count;
+}
+END
+        echo "int tally_$name(const unsigned char *, size_t);" >>tally.h
+    done
+    echo '#include <stdio.h>' >>tally.h
+    cat >tool.c <<'END'
+#include <string.h>
+#include "tally.h"
+int main(int argc, char **argv)
+{
+    FILE *file = argc > 1 ? fopen(argv[argc - 1], "rb") : NULL;
+    if (!file)
+        return puts("usage: tool [-sq] FILE\n  --marks  count marks\n  --short\n  --long\n  --out <FILE>");
+    unsigned char data[512];
+    size_t size = fread(data, 1, sizeof data, file);
+    int (*print)(const unsigned char *, size_t) = NULL;
+    for (int i = 1; i < argc - 1; i++) {
+        if (strcmp(argv[i], "-s") == 0)
+            tally_signs(data, size);
+        else if (strcmp(argv[i], "--marks") == 0)
+            tally_marks(data, size);
+        else if (strcmp(argv[i], "--short") == 0)
+            print = tally_short;
+        else if (strcmp(argv[i], "--long") == 0)
+            print = tally_long;
+        else if (strcmp(argv[i], "-q") != 0)
+            return 2;
+    }
+    return tally_sum(data, size) < 0 || (print && print(data, size) < 0);
+}
+END
+    write_makefile
+    discover
+    has_line 'run = ./tool samples/sign.tl'
+    has_line 'run = ./tool -s --marks --short samples/sign.tl'
+    has_line 'run = ./tool --long samples/sign.tl'
+}
+
 a_guessed_host_that_fails_later_blocks_nothing() {
     use_project
     write_makefile
@@ -314,6 +404,10 @@ check tries_the_projects_other_build
 check goes_on_past_a_program_that_does_not_build
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
+check builds_without_the_tests_if_they_need_what_is_missing
+check takes_headers_for_the_library_and_not_a_program_below_them
+check keeps_a_file_that_crashes_a_program_as_a_seed
+check puts_together_the_options_that_run_more_of_the_library
 check a_guessed_host_that_fails_later_blocks_nothing
 check harnesses_become_points_with_their_corpora_and_dictionaries
 check a_harness_without_a_corpus_gets_the_folder_of_its_samples

@@ -1,5 +1,6 @@
-/* For each build file there are up to two guesses: one with the options that suit fuzzing, and one
- * with the project's defaults, in case those options want something that is not installed. */
+/* For each build file there are up to three guesses: one with the options that suit fuzzing, and
+ * then, in case something is not installed, one with the project's defaults and one without tests.
+ */
 #include <string.h>
 
 #include "core/base/files.h"
@@ -37,6 +38,12 @@ static void add_guess(const Place *place, const char *system, const char *prepar
         .tests = g_strdupv(tests),
     };
     g_ptr_array_add(place->guesses, guess);
+}
+
+/* Than those that were guessed first, and than the defaults. */
+static bool are_other_options(const char *options, const char *first)
+{
+    return *options && !g_str_equal(options, first);
 }
 
 static char *make_command(const Place *place)
@@ -88,7 +95,7 @@ static bool has_autoconf(const Place *place)
 static void guess_configure(const Place *place)
 {
     const char *system = has_autoconf(place) ? "autotools" : "configure";
-    g_autofree char *options = options_for_configure(place->path);
+    g_autofree char *options = options_for_configure(place->path, WITH_TESTS);
     g_autofree char *generate = generate_command(place);
     bool is_generated = build_file_exists(place->path, "configure");
     g_autofree char *configure =
@@ -105,6 +112,9 @@ static void guess_configure(const Place *place)
         add_configure(place, system, "autoreconf -fi && ./configure", options);
     if (*options)
         add_configure(place, system, configure, "");
+    g_autofree char *without_tests = options_for_configure(place->path, WITHOUT_TESTS);
+    if (are_other_options(without_tests, options))
+        add_configure(place, system, configure, without_tests);
 }
 
 static void add_cmake(const Place *place, const char *options)
@@ -124,10 +134,13 @@ static void guess_cmake(const Place *place)
     if (place->guesses->len > 0 && !place->is_root &&
         !build_text_mentions(text, "(?i)^\\s*project\\s*\\("))
         return;
-    g_autofree char *options = options_for_cmake(place->path);
+    g_autofree char *options = options_for_cmake(place->path, WITH_TESTS);
     add_cmake(place, options);
     if (*options)
         add_cmake(place, "");
+    g_autofree char *without_tests = options_for_cmake(place->path, WITHOUT_TESTS);
+    if (are_other_options(without_tests, options))
+        add_cmake(place, without_tests);
 }
 
 static void add_meson(const Place *place, const char *options)
@@ -146,10 +159,13 @@ static void guess_meson(const Place *place)
     g_autofree char *text = build_file_text(place->path, "meson.build");
     if (!place->is_root && !build_text_mentions(text, "^\\s*project\\s*\\("))
         return;
-    g_autofree char *options = options_for_meson(place->path);
+    g_autofree char *options = options_for_meson(place->path, WITH_TESTS);
     add_meson(place, options);
     if (*options)
         add_meson(place, "");
+    g_autofree char *without_tests = options_for_meson(place->path, WITHOUT_TESTS);
+    if (are_other_options(without_tests, options))
+        add_meson(place, without_tests);
 }
 
 /* The targets for programs that the default one may leave out, each after a space. */

@@ -35,9 +35,14 @@ char *build_file_script_command(const char *folder, const char *name);
 /* options.c: options that add tests, tools and examples, and that leave out documentation. Each
  * follows a space. */
 
-char *options_for_cmake(const char *folder);
-char *options_for_meson(const char *folder);
-char *options_for_configure(const char *folder);
+typedef enum {
+    WITH_TESTS,
+    WITHOUT_TESTS,
+} TestsOption;
+
+char *options_for_cmake(const char *folder, TestsOption tests);
+char *options_for_meson(const char *folder, TestsOption tests);
+char *options_for_configure(const char *folder, TestsOption tests);
 
 /* The options of `configure` that take installed libraries in the place of bundled ones. */
 char *options_for_installed_parts(const char *folder);

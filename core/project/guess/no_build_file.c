@@ -22,17 +22,50 @@ static bool belongs_to_library(const CSource *source)
     return !name_is_beside_library(source->path) && !name_is_for_other_system(source->path);
 }
 
-/* A library in one header holds its code under a macro, which one source must define. */
-static void add_implementation(GString *macros, GString *files, const char *root,
-                               const char *header)
+/* A library in one header holds its code under a macro, which one source must define. NULL for any
+ * other header. */
+static char *find_implementation_macro(const char *root, const char *header)
 {
     g_autofree char *text = build_file_text(root, header);
     g_auto(GStrv) names = build_text_find(
         text, "^\\s*#\\s*if(?:def\\s+|\\s+defined\\s*\\(?\\s*)(\\w+_IMPL(?:EMENTATION)?)\\b");
-    if (!*names)
-        return;
-    append_word(macros, "-D", *names);
-    append_word(files, "", header);
+    return g_strdup(*names);
+}
+
+/* Whether another of the headers includes it, and so would compile its code a second time. */
+static bool is_included(const char *root, const GPtrArray *headers, const char *header)
+{
+    g_autofree char *name = g_path_get_basename(header);
+    g_autofree char *escaped = g_regex_escape_string(name, -1);
+    g_autofree char *pattern = g_strdup_printf("^#\\s*include\\s*\"(.*/)?%s\"", escaped);
+    for (unsigned i = 0; i < headers->len; i++) {
+        g_autofree char *text = build_file_text(root, headers->pdata[i]);
+        if (headers->pdata[i] != header && build_text_mentions(text, pattern))
+            return true;
+    }
+    return false;
+}
+
+/* Only headers above `depth` count: the others belong to the sources beside them. */
+static void add_implementations(GString *macros, GString *files, const char *root,
+                                const GPtrArray *sources, int depth)
+{
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    for (unsigned i = 0; i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        if (source->role != C_SOURCE_HEADER || !belongs_to_library(source) ||
+            name_depth(source->path) >= depth)
+            continue;
+        g_autofree char *macro = find_implementation_macro(root, source->path);
+        if (!macro)
+            continue;
+        append_word(macros, "-D", macro);
+        g_ptr_array_add(headers, source->path);
+    }
+    for (unsigned i = 0; i < headers->len; i++) {
+        if (!is_included(root, headers, headers->pdata[i]))
+            append_word(files, "", headers->pdata[i]);
+    }
 }
 
 static char *compile_each(const char *files, const char *flags, const char *on_failure)
@@ -48,25 +81,29 @@ static char *compile_each(const char *files, const char *flags, const char *on_f
 BuildGuess *guess_without_build_file(const char *root)
 {
     g_autoptr(GPtrArray) sources = c_sources_scan(root);
-    g_autoptr(GString) files = g_string_new(NULL);
-    g_autoptr(GString) flags = g_string_new(NULL);
+    g_autoptr(GString) plain = g_string_new(NULL);
     unsigned n_plain = 0;
+    int plain_depth = G_MAXINT;
     bool has_programs = false;
     for (unsigned i = 0; i < sources->len; i++) {
         const CSource *source = sources->pdata[i];
         has_programs |= source->role == C_SOURCE_PROGRAM || source->role == C_SOURCE_HARNESS;
         if (source->role == C_SOURCE_PLAIN && belongs_to_library(source) &&
             g_str_has_suffix(source->path, ".c")) {
-            append_word(files, "", source->path);
+            append_word(plain, "", source->path);
             n_plain++;
+            plain_depth = MIN(plain_depth, name_depth(source->path));
         }
     }
-    for (unsigned i = 0; n_plain == 0 && i < sources->len; i++) {
-        const CSource *source = sources->pdata[i];
-        if (source->role == C_SOURCE_HEADER && belongs_to_library(source))
-            add_implementation(flags, files, root, source->path);
-    }
-    if ((!files->len && !has_programs) || n_plain > SOURCES_MAX)
+    /* Sources in folders below such headers are programs that use them. */
+    g_autoptr(GString) files = g_string_new(NULL);
+    g_autoptr(GString) flags = g_string_new(NULL);
+    add_implementations(flags, files, root, sources, plain_depth);
+    if (files->len == 0 && n_plain > SOURCES_MAX)
+        return NULL;
+    if (files->len == 0)
+        g_string_assign(files, plain->str);
+    if (!files->len && !has_programs)
         return NULL;
     g_autoptr(GPtrArray) folders = c_sources_header_folders(sources, HEADER_FOLDERS_MAX);
     for (unsigned i = 0; i < folders->len; i++) {

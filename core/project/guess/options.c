@@ -10,11 +10,13 @@ typedef enum {
     WISH_OFF,
 } Wish;
 
+static const char *const test_words[] = {"test",      "tests",     "testing", "unittest",
+                                         "unittests", "testsuite", NULL};
+
 static const char *const program_words[] = {
-    "test",     "tests",   "testing", "unittest",   "unittests",   "testsuite", "example",
-    "examples", "tool",    "tools",   "util",       "utils",       "utilities", "program",
-    "programs", "app",     "apps",    "cli",        "binary",      "binaries",  "demo",
-    "demos",    "samples", "exe",     "executable", "executables", NULL};
+    "example", "examples", "tool",    "tools", "util",       "utils",       "utilities",
+    "program", "programs", "app",     "apps",  "cli",        "binary",      "binaries",
+    "demo",    "demos",    "samples", "exe",   "executable", "executables", NULL};
 
 /* Such programs need more than a compiler, or take long; or the option is about something else. */
 static const char *const costly_words[] = {
@@ -30,7 +32,7 @@ static const char *const document_words[] = {
 
 static const char *const negating_words[] = {"no", "disable", "skip", "without", "omit", NULL};
 
-static Wish wish_for(const char *name)
+static Wish wish_for(const char *name, TestsOption tests)
 {
     bool negated = path_has_word(name, negating_words);
     /* The first word may be the project's name, as in DOC_TESTS, so the last decides. */
@@ -42,7 +44,11 @@ static Wish wish_for(const char *name)
     const char *after_first = name + strcspn(name, "_-");
     if (path_has_word(last, document_words) || path_has_word(after_first, document_words))
         return negated ? WISH_ON : WISH_OFF;
-    if (path_has_word(last, program_words) && !path_has_word(name, costly_words))
+    bool is_about_tests = path_has_word(last, test_words);
+    if (is_about_tests && tests == WITHOUT_TESTS)
+        return negated ? WISH_ON : WISH_OFF;
+    if ((is_about_tests || path_has_word(last, program_words)) &&
+        !path_has_word(name, costly_words))
         return negated ? WISH_OFF : WISH_ON;
     return WISH_NONE;
 }
@@ -56,19 +62,19 @@ static void add_once(GString *options, const char *prefix, const char *name, con
 }
 
 /* `declaration` is the name, and all up to the default value. */
-static void add_cmake_option(GString *options, const char *declaration)
+static void add_cmake_option(GString *options, const char *declaration, TestsOption tests)
 {
     g_autofree char *name = g_strndup(declaration, strcspn(declaration, " \t\r\n\""));
     bool is_on = build_text_mentions(declaration, "(?i)[\\s\"](ON|TRUE|YES|1)\\z");
     bool is_off = build_text_mentions(declaration, "(?i)[\\s\"](OFF|FALSE|NO|0)\\z");
-    Wish wish = wish_for(name);
+    Wish wish = wish_for(name, tests);
     if (wish == WISH_ON && !is_on)
         add_once(options, "-D", name, "=ON");
     else if (wish == WISH_OFF && !is_off)
         add_once(options, "-D", name, "=OFF");
 }
 
-char *options_for_cmake(const char *folder)
+char *options_for_cmake(const char *folder, TestsOption tests)
 {
     static const char *const patterns[] = {
         "(?i)^[ \\t]*\\w*option\\s*\\(\\s*([\\w-]+\\s*\"[^\"]*\"(?:\\s*\\w+)?)",
@@ -80,11 +86,14 @@ char *options_for_cmake(const char *folder)
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
         g_auto(GStrv) declarations = build_text_find(text, patterns[i]);
         for (char **declaration = declarations; *declaration; declaration++)
-            add_cmake_option(options, *declaration);
+            add_cmake_option(options, *declaration, tests);
     }
     /* Some projects test this one without declaring it. */
-    if (strstr(text, "BUILD_TESTING") && !build_text_mentions(text, "(?i)include\\s*\\(CTest"))
+    bool is_on_by_default = build_text_mentions(text, "(?i)include\\s*\\(CTest");
+    if (tests == WITH_TESTS && strstr(text, "BUILD_TESTING") && !is_on_by_default)
         add_once(options, "-D", "BUILD_TESTING", "=ON");
+    if (tests == WITHOUT_TESTS && is_on_by_default)
+        add_once(options, "-D", "BUILD_TESTING", "=OFF");
     /* What vivo has turned on must not download a test framework. */
     if (strstr(options->str, "=ON") && strstr(text, "FetchContent"))
         add_once(options, "-D", "FETCHCONTENT_FULLY_DISCONNECTED", "=ON");
@@ -92,20 +101,20 @@ char *options_for_cmake(const char *folder)
 }
 
 /* `declaration` runs from the name to the next option. */
-static void add_meson_option(GString *options, const char *declaration)
+static void add_meson_option(GString *options, const char *declaration, TestsOption tests)
 {
     g_autofree char *name = g_strndup(declaration, strcspn(declaration, "'"));
     bool is_boolean = build_text_mentions(declaration, "type\\s*:\\s*'boolean'");
     bool is_feature = build_text_mentions(declaration, "type\\s*:\\s*'feature'");
     bool is_off = build_text_mentions(declaration, "value\\s*:\\s*'?(false|disabled)");
-    Wish wish = is_boolean || is_feature ? wish_for(name) : WISH_NONE;
+    Wish wish = is_boolean || is_feature ? wish_for(name, tests) : WISH_NONE;
     if (wish == WISH_ON && is_off)
         add_once(options, "-D", name, is_boolean ? "=true" : "=enabled");
     else if (wish == WISH_OFF && !is_off)
         add_once(options, "-D", name, is_boolean ? "=false" : "=disabled");
 }
 
-char *options_for_meson(const char *folder)
+char *options_for_meson(const char *folder, TestsOption tests)
 {
     const char *file =
         build_file_exists(folder, "meson.options") ? "meson.options" : "meson_options.txt";
@@ -114,18 +123,18 @@ char *options_for_meson(const char *folder)
         build_text_find(text, "(?s)^option\\s*\\(\\s*'([\\w-]+'.*?)(?=^option|\\z)");
     GString *options = g_string_new(NULL);
     for (char **declaration = declarations; *declaration; declaration++)
-        add_meson_option(options, *declaration);
+        add_meson_option(options, *declaration, tests);
     if (options->len)
         g_string_append(options, " --wrap-mode=nodownload");
     return g_string_free(options, false);
 }
 
 static void add_configure_options(GString *options, const char *text, const char *pattern,
-                                  const char *on, const char *off)
+                                  const char *on, const char *off, TestsOption tests)
 {
     g_auto(GStrv) names = build_text_find(text, pattern);
     for (char **name = names; *name; name++) {
-        Wish wish = wish_for(*name);
+        Wish wish = wish_for(*name, tests);
         if (wish != WISH_NONE)
             add_once(options, wish == WISH_ON ? on : off, *name, "");
     }
@@ -148,14 +157,14 @@ char *options_for_installed_parts(const char *folder)
     return g_string_free(options, false);
 }
 
-char *options_for_configure(const char *folder)
+char *options_for_configure(const char *folder, TestsOption tests)
 {
     g_autofree char *text = configure_source(folder);
     GString *options = g_string_new(NULL);
     add_configure_options(options, text, "\\bAC_ARG_ENABLE\\(\\s*\\[?([\\w-]+)", "--enable-",
-                          "--disable-");
+                          "--disable-", tests);
     add_configure_options(options, text, "\\bAC_ARG_WITH\\(\\s*\\[?([\\w-]+)", "--with-",
-                          "--without-");
+                          "--without-", tests);
     /* Or libtool compiles each source twice. */
     if (build_text_mentions(text, "\\b(LT_INIT|A[CM]_PROG_LIBTOOL)\\b"))
         g_string_append(options, " --disable-shared --enable-static");
@@ -164,16 +173,18 @@ char *options_for_configure(const char *folder)
 
 char *guess_program_options(const char *root)
 {
-    g_autofree char *cmake =
-        build_file_exists(root, "CMakeLists.txt") ? options_for_cmake(root) : g_strdup("");
-    g_autofree char *meson = options_for_meson(root);
-    g_autofree char *configure = options_for_configure(root);
+    g_autofree char *cmake = build_file_exists(root, "CMakeLists.txt")
+                                 ? options_for_cmake(root, WITH_TESTS)
+                                 : g_strdup("");
+    g_autofree char *meson = options_for_meson(root, WITH_TESTS);
+    g_autofree char *configure = options_for_configure(root, WITH_TESTS);
     g_autofree char *all = g_strconcat(cmake, meson, configure, NULL);
     g_auto(GStrv) options = g_strsplit(all, " ", -1);
     GString *wanted = g_string_new(NULL);
     for (char **option = options; *option; option++) {
         g_autofree char *name = g_strndup(*option, strcspn(*option, "="));
-        if (wish_for(g_str_has_prefix(name, "-D") ? name + strlen("-D") : name) != WISH_NONE &&
+        if (wish_for(g_str_has_prefix(name, "-D") ? name + strlen("-D") : name, WITH_TESTS) !=
+                WISH_NONE &&
             !path_has_word(name, document_words))
             g_string_append_printf(wanted, " %s", *option);
     }
