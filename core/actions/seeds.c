@@ -29,7 +29,7 @@ static bool write_seed(const Point *point, const Seed *seed, const char *folder,
 bool action_write_seeds(const ActionContext *context, const char *point, const char *folder,
                         unsigned *count, GError **error)
 {
-    const ConfigPoint *tagged = tag_find_point(context->config, point, error);
+    const ConfigPoint *tagged = tag_find_point(context->project, context->config, point, error);
     g_autoptr(Target) target =
         tagged ? target_open(context->project, context->config, context->task, error) : NULL;
     if (!target)

@@ -54,9 +54,9 @@ char *syntax_shell_word(const char *text)
     /* "=" is plain in an option only: elsewhere it could make the word an assignment. */
     const char *plain;
     if (*text == '-')
-        plain = SYNTAX_NAME_CHARACTERS "./+-=";
+        plain = SYNTAX_NAME_CHARACTERS "./+-:=";
     else
-        plain = SYNTAX_NAME_CHARACTERS "./+-";
+        plain = SYNTAX_NAME_CHARACTERS "./+-:";
     if (*text && !text[strspn(text, plain)])
         return g_strdup(text);
     return g_shell_quote(text);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
+#include "core/base/syntax.h"
 #include "core/campaign/internal.h"
 #include "core/discovery/discovery.h"
 #include "core/findings/triage/triage.h"
@@ -37,9 +38,10 @@ static bool check_asked_points(const Campaign *campaign, GError **error)
         const Function *function = program_find(program, *name, error);
         if (!function)
             return false;
+        g_autofree char *word = syntax_shell_word(*name);
         if (!is_tagged(config, program, function))
             return error_set(error, VIVO_ERROR_USAGE,
-                             "%s is not a point; tag it with `vivo tag %s`", *name, *name);
+                             "%s is not a point; tag it with `vivo tag %s`", *name, word);
     }
     return true;
 }

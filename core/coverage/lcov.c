@@ -27,7 +27,7 @@ static char *locate_source(const Program *program, const char *file, const char 
 /* A comma would end the name. */
 static char *function_label(const Function *function)
 {
-    return g_strdelimit(g_strdup(function->name), ",\r\n", '_');
+    return g_strdelimit(g_strdup(function->qualified_name), ",\r\n", '_');
 }
 
 static void write_functions(GString *text, const Overlay *overlay, uint32_t first)

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/spelling.h"
+#include "core/base/syntax.h"
 #include "core/coverage/internal.h"
 #include "core/coverage/known.h"
 #include "core/coverage/lines.h"
@@ -98,9 +99,10 @@ const char *reach_find_point(const Reach *reach, const char *name, GError **erro
         names[i] = point->name;
     }
     g_autofree char *hint = spelling_hint(name, names);
+    g_autofree char *word = syntax_shell_word(name);
     if (function)
         error_set(error, VIVO_ERROR_USAGE, "%s is not a point; make it one with `vivo tag %s`",
-                  name, name);
+                  name, word);
     else
         error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in this build%s", name,
                   *hint ? hint : "; `vivo status` lists the points");

@@ -38,7 +38,7 @@ char *driver_trial_describe(const char *what, const Report *crash)
     const Frame *place = report_place(crash);
     if (!place)
         return g_strdup_printf("%s: %s", what, crash->kind);
-    return g_strdup_printf("%s: %s in %s", what, crash->kind, place->function);
+    return g_strdup_printf("%s: %s in %s", what, crash->kind, place->qualified_name);
 }
 
 static guint pick(const TrialRun *run, size_t count)

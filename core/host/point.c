@@ -5,6 +5,7 @@
 #include "core/args/lang/spec.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/syntax.h"
 
 static void point_seal(Point *point)
 {
@@ -107,8 +108,9 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
 {
     const ConfigPoint *tagged = config_find_point(config, name);
     if (!tagged) {
+        g_autofree char *word = syntax_shell_word(name);
         error_set(error, VIVO_ERROR_USAGE, "%s is not a point; tag it with `vivo tag %s`", name,
-                  name);
+                  word);
         return NULL;
     }
     const Driver *driver = target_driver(target, name);

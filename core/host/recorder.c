@@ -128,7 +128,8 @@ static void add_frames(const Reading *reading, const char *line, GString *stack,
             continue;
         if (!stack->len)
             *inlined = frame->is_inlined;
-        g_string_append_printf(stack, "%s %s:%u\n", frame->function,
+        const Function *function = program_function(target_program(target), frame->index);
+        g_string_append_printf(stack, "%s %s:%u\n", function->qualified_name,
                                frame->file ? frame->file : "?", frame->line);
         *name_hash = hash_bytes(*name_hash, frame->function, strlen(frame->function));
     }

@@ -3,6 +3,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/syntax.h"
 #include "core/host/cache.h"
 #include "core/host/host_choice.h"
 #include "core/host/recorder.h"
@@ -192,10 +193,11 @@ Recording *recording_new(const Point *point, const char *host, Task *task, GErro
         return NULL;
     }
     if (hosts->len == 0) {
+        g_autofree char *word = syntax_shell_word(point->name);
         error_set(error, VIVO_ERROR_USAGE,
                   "%s is never reached%s%s; add a [host] or `tests` that calls it, or run "
                   "`vivo synth %s`",
-                  point->name, host ? " by " : " by any host", host ? host : "", point->name);
+                  point->name, host ? " by " : " by any host", host ? host : "", word);
         return NULL;
     }
     uint64_t key = hash_bytes(point->digest ^ target_stamp(point->target), hosts->data,

@@ -46,7 +46,7 @@ StreamEntry stream_entry(const Point *point, const char *module)
         entry.widths[i] = (int8_t)(type->is_signed ? -type->size : type->size);
     }
     entry.address =
-        symbolizer_find_symbol(target_symbolizer(point->target), module, function->name);
+        symbolizer_find_symbol(target_symbolizer(point->target), module, function->symbol);
     return entry;
 }
 

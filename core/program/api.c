@@ -1,7 +1,6 @@
 /* Which of a library's functions are meant for its users: those that a public header declares, and
  * those that a host is seen to call. */
 #include "core/base/c_tokens.h"
-#include "core/base/files.h"
 #include "core/program/declarations.h"
 #include "core/program/internal.h"
 #include "core/project/names.h"
@@ -79,16 +78,6 @@ static void note_headers(ApiSearch *api, const LoadedUnit *unit)
     }
 }
 
-/* Empty if there is no such file. */
-static char *read_source(const Program *program, const char *file)
-{
-    g_autofree char *path = program_path(program, file);
-    char *text = NULL;
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        text = files_read(path, NULL, NULL);
-    return text ? text : g_strdup("");
-}
-
 static void offer_header(const ApiSearch *api, Function *function, const char *header)
 {
     if (!function->is_static &&
@@ -98,14 +87,14 @@ static void offer_header(const ApiSearch *api, Function *function, const char *h
 
 static void read_header(ApiSearch *api, const char *header)
 {
-    g_autofree char *text = read_source(api->program, header);
+    g_autofree char *text = program_read_source(api->program, header);
     g_autoptr(GHashTable) names = declarations_scan(text);
     GHashTableIter each;
     g_hash_table_iter_init(&each, names);
     for (void *name; g_hash_table_iter_next(&each, &name, NULL);) {
-        PROGRAM_EACH_NAMED (function, api->program, name) {
-            offer_header(api, function, header);
-        }
+        const GPtrArray *named = program_named(api->program, name);
+        for (unsigned i = 0; i < named->len; i++)
+            offer_header(api, named->pdata[i], header);
     }
 }
 
@@ -138,7 +127,7 @@ static void find_stems(ApiSearch *api)
             continue;
         if (g_strcmp0(file, function->file) != 0) {
             file = function->file;
-            g_autofree char *text = read_source(api->program, file);
+            g_autofree char *text = program_read_source(api->program, file);
             g_strfreev(lines);
             lines = g_strsplit(text, "\n", -1);
             n_lines = g_strv_length(lines);
@@ -154,7 +143,7 @@ static void find_stems(ApiSearch *api)
 /* A header declares such a function by the same word as its definition has. */
 static void read_header_for_stems(ApiSearch *api, const char *header)
 {
-    g_autofree char *text = read_source(api->program, header);
+    g_autofree char *text = program_read_source(api->program, header);
     g_autoptr(GHashTable) words = declarations_scan_stems(text);
     GHashTableIter each;
     g_hash_table_iter_init(&each, api->stems);

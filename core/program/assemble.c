@@ -32,7 +32,7 @@ static void choose_copies(Program *program)
         const LoadedUnit *unit = program->units->pdata[i];
         for (uint32_t j = 0; j < record_rows(unit->record, MODEL_FUNCTIONS); j++) {
             const ModelFunction *row = &unit->record->functions[j];
-            FunctionCopy chosen = {unit, row, unit->record->text + row->symbol, PROGRAM_NONE};
+            FunctionCopy chosen = {unit, row, unit->record->text + row->symbol, NULL};
             unsigned position = GPOINTER_TO_UINT(g_hash_table_lookup(positions, &row->id));
             if (position == 0) {
                 g_array_append_val(copies, chosen);
@@ -139,6 +139,7 @@ static void add_function(Program *program, uint32_t index)
         .index = index,
         .id = row->id,
         .name = record->text + row->name,
+        .symbol = chosen->symbol,
         .file = record->text + row->file,
         .line = row->line,
         .last_line = row->last_line,

@@ -26,6 +26,57 @@ static void read_symbols(Binary *binary, Elf *elf, const GElf_Shdr *section, Elf
     }
 }
 
+static void clear_symbol(void *symbol)
+{
+    g_free(((BinarySymbol *)symbol)->name);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const GElf_Sym *a = left, *b = right;
+    if (a->st_shndx != b->st_shndx)
+        return a->st_shndx - b->st_shndx;
+    return (a->st_value > b->st_value) - (a->st_value < b->st_value);
+}
+
+/* Of the versions "name@OLD" and "name@@NEW", users call the second by its name. */
+static void add_alias(GArray *group, const GElf_Sym *symbol, const char *name)
+{
+    if (!name || (strchr(name, '@') && !strstr(name, "@@")))
+        return;
+    int visibility = GELF_ST_VISIBILITY(symbol->st_other);
+    BinarySymbol alias = {
+        .name = g_strndup(name, strcspn(name, "@")),
+        .is_visible = GELF_ST_BIND(symbol->st_info) != STB_LOCAL &&
+                      (visibility == STV_DEFAULT || visibility == STV_PROTECTED),
+    };
+    g_array_append_val(group, alias);
+}
+
+static void read_aliases(Binary *binary, Elf *elf, const GElf_Shdr *section, Elf_Data *data)
+{
+    g_autoptr(GArray) functions = g_array_new(false, false, sizeof(GElf_Sym));
+    GElf_Sym symbol;
+    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx != SHN_UNDEF &&
+            symbol.st_shndx < SHN_LORESERVE)
+            g_array_append_val(functions, symbol);
+    }
+    g_array_sort(functions, compare_places);
+    const GElf_Sym *sorted = (const GElf_Sym *)functions->data;
+    for (unsigned first = 0, end = 0; first < functions->len; first = end) {
+        while (end < functions->len && compare_places(&sorted[first], &sorted[end]) == 0)
+            end++;
+        if (end - first == 1)
+            continue;
+        GArray *group = g_array_new(false, false, sizeof(BinarySymbol));
+        g_array_set_clear_func(group, clear_symbol);
+        for (unsigned i = first; i < end; i++)
+            add_alias(group, &sorted[i], elf_strptr(elf, section->sh_link, sorted[i].st_name));
+        g_ptr_array_add(binary->aliases, group);
+    }
+}
+
 static void read_needed(Binary *binary, Elf *elf, const GElf_Shdr *section, Elf_Data *data)
 {
     GElf_Dyn entry;
@@ -62,6 +113,8 @@ static void read_sections(Binary *binary, Elf *elf)
             read_symbols(binary, elf, &header, data);
         else
             read_needed(binary, elf, &header, data);
+        if (header.sh_type == SHT_SYMTAB)
+            read_aliases(binary, elf, &header, data);
     }
 }
 
@@ -166,6 +219,7 @@ Binary *binary_new(ModuleKind kind)
         .sources = g_ptr_array_new_with_free_func(g_free),
         .needed = g_ptr_array_new_with_free_func(g_free),
         .exports = g_ptr_array_new_with_free_func(g_free),
+        .aliases = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
     };
     return binary;
 }
@@ -185,5 +239,6 @@ void binary_free(Binary *binary)
     g_ptr_array_unref(binary->sources);
     g_ptr_array_unref(binary->needed);
     g_ptr_array_unref(binary->exports);
+    g_ptr_array_unref(binary->aliases);
     g_free(binary);
 }

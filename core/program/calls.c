@@ -27,19 +27,26 @@ static bool is_shadowed(const Program *program, const GPtrArray *earlier, const 
     return false;
 }
 
+static void add_definition(Binder *binder, Function *function, const char *symbol)
+{
+    GPtrArray *functions = g_hash_table_lookup(binder->definitions, symbol);
+    if (!functions) {
+        functions = g_ptr_array_sized_new(1);
+        g_hash_table_insert(binder->definitions, (char *)symbol, functions);
+    }
+    if (!is_shadowed(binder->program, functions, function))
+        g_ptr_array_add(functions, function);
+}
+
 static void index_definitions(Binder *binder)
 {
     for (uint32_t i = 0; i < binder->program->n_functions; i++) {
-        const char *symbol = binder->program->copies[i].symbol;
-        if (binder->program->functions[i].is_static)
-            continue;
-        GPtrArray *functions = g_hash_table_lookup(binder->definitions, symbol);
-        if (!functions) {
-            functions = g_ptr_array_sized_new(1);
-            g_hash_table_insert(binder->definitions, (char *)symbol, functions);
-        }
-        if (!is_shadowed(binder->program, functions, &binder->program->functions[i]))
-            g_ptr_array_add(functions, &binder->program->functions[i]);
+        Function *function = &binder->program->functions[i];
+        const FunctionCopy *copy = &binder->program->copies[i];
+        if (!function->is_static)
+            add_definition(binder, function, copy->symbol);
+        for (const GSList *alias = copy->aliases; alias; alias = alias->next)
+            add_definition(binder, function, alias->data);
     }
 }
 

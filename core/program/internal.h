@@ -1,6 +1,7 @@
 /* The inside of a Program, for the files of core/program, and the steps that fill it in. */
 #pragma once
 
+#include "core/base/function_name.h"
 #include "core/program/binary.h"
 #include "core/program/program.h"
 #include "core/program/record.h"
@@ -31,7 +32,7 @@ typedef struct {
     const LoadedUnit *unit;
     const ModelFunction *row;
     const char *symbol;
-    uint32_t next_of_name; /* the next function of the same name, or PROGRAM_NONE */
+    GSList *aliases; /* its other symbols */
 } FunctionCopy;
 
 struct Program {
@@ -53,7 +54,7 @@ struct Program {
     uint32_t n_functions, n_blocks, n_edges, n_calls, n_constants;
 
     GHashTable *functions_by_id;
-    GHashTable *functions_by_name; /* the first Function of each name */
+    GHashTable *functions_by_name; /* see program_named() */
     GStringChunk *strings;
     Signatures *signatures; /* NULL if there are no files to read them from */
 };
@@ -72,9 +73,12 @@ const LoadedUnit *program_loaded_unit(const Program *program, uint64_t id);
 /* The model's name for a file that debug information names. */
 char *program_name_file(const Program *program, const char *folder, const char *path);
 
-/* load.c: runs the steps from program_assemble to program_bind_calls, once all modules are added.
- */
-void program_complete(Program *program);
+/* The text of a file that the model names; empty if there is none. */
+char *program_read_source(const Program *program, const char *file);
+
+/* load.c: runs the steps from program_assemble on, once all modules are added. Without
+ * `read_sources`, it does without what only their text can tell. */
+void program_complete(Program *program, bool read_sources);
 
 /* The steps, in order. */
 
@@ -84,7 +88,14 @@ void program_drop_stale(Program *program);
 /* assemble.c: makes functions, blocks, edges and call sites of the units. */
 void program_assemble(Program *program);
 
-/* names.c: indexes the functions by name, and gives them display names. */
+/* names.c: indexes the functions by their names and symbols. */
+void program_index_names(Program *program);
+
+/* aliases.c and renames.c: add further names, and choose the one that users write. */
+void program_find_aliases(Program *program);
+void program_find_renames(Program *program);
+
+/* names.c: gives them qualified names and display names. */
 void program_name_functions(Program *program);
 
 /* roles.c: tells library code from the rest. */
@@ -100,9 +111,18 @@ void program_find_api(Program *program, bool read_headers);
 Signatures *signatures_new(const Program *program);
 void signatures_free(Signatures *self);
 
-/* Visits the functions that have a name. */
-#define PROGRAM_EACH_NAMED(function, program, wanted)                                       \
-    for (Function * (function) = g_hash_table_lookup((program)->functions_by_name, wanted); \
-         (function); (function) = program_next_of_name(program, function))
+/* names.c */
 
-Function *program_next_of_name(const Program *program, const Function *function);
+/* Of Function: those that have this word as a name or as a symbol. */
+const GPtrArray *program_named(const Program *program, const char *name);
+
+/* `name` must live as long as the program. */
+void program_add_name(Program *program, Function *function, const char *name);
+
+bool function_is_mangled(const Function *function);
+
+/* With all its scopes and parameters. */
+FunctionName *function_full_name(const Function *function);
+
+/* "[deleting]" or the like for what a compiler adds to a destructor or a constructor, else "". */
+const char *function_variant(const Program *program, const Function *function);

@@ -130,7 +130,7 @@ static int compare_units(const void *left, const void *right)
     return (a->id > b->id) - (a->id < b->id);
 }
 
-void program_complete(Program *program)
+void program_complete(Program *program, bool read_sources)
 {
     g_ptr_array_sort(program->all_units, compare_units);
     for (unsigned i = 0; i < program->all_units->len; i++) {
@@ -143,9 +143,14 @@ void program_complete(Program *program)
     for (unsigned i = 0; i < program->all_modules->len; i++)
         list_module(program, program->all_modules->pdata[i]);
     program_assemble(program);
+    program_index_names(program);
+    program_find_aliases(program);
+    if (read_sources)
+        program_find_renames(program);
     program_name_functions(program);
     program_find_library(program);
     program_bind_calls(program);
+    program_find_api(program, read_sources);
 }
 
 static bool add_others(Program *program, const char *const *others, GError **error)
@@ -179,8 +184,7 @@ Program *program_load_with(const char *root, const char *const *others, Task *ta
     for (unsigned i = 0; i < program->all_modules->len; i++)
         find_foreign(program->all_modules->pdata[i], names);
     program_drop_stale(program);
-    program_complete(program);
-    program_find_api(program, true);
+    program_complete(program, true);
     program->signatures = signatures_new(program);
     return g_steal_pointer(&program);
 }

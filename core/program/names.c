@@ -1,54 +1,174 @@
-/* The names by which users know functions. */
-#include "core/base/error.h"
-#include "core/base/spelling.h"
+/* The names by which users know functions. Each is shown by the shortest that tells it from the
+ * others of its base name; lookup.c also takes the longer ones. */
+#include "core/base/function_name.h"
+#include "core/base/text.h"
 #include "core/program/internal.h"
 
-#define MAX_OFFERED 6
+/* The longer the form, the more C++ functions it tells apart. */
+typedef struct {
+    bool all_scopes;
+    bool params;
+    bool scoped_types;
+} NameForm;
 
-Function *program_next_of_name(const Program *program, const Function *function)
+static const NameForm forms[] = {
+    {0},
+    {.all_scopes = true},
+    {.params = true},
+    {.all_scopes = true, .params = true},
+    {.all_scopes = true, .params = true, .scoped_types = true},
+};
+
+/* The same for the functions that share all of that, such as static ones. */
+typedef enum {
+    PLACE_NONE,
+    PLACE_BASE,
+    PLACE_PATH,
+} PlaceForm;
+
+const GPtrArray *program_named(const Program *program, const char *name)
 {
-    uint32_t next = program->copies[function->index].next_of_name;
-    if (next == PROGRAM_NONE)
-        return NULL;
-    return &program->functions[next];
+    static const GPtrArray none;
+    const GPtrArray *functions = g_hash_table_lookup(program->functions_by_name, name);
+    return functions ? functions : &none;
 }
 
-/* The longer the name, the more functions it tells apart. The last is for C++ overloads. */
-typedef enum {
-    NAME_PLAIN,
-    NAME_WITH_BASE,
-    NAME_WITH_PATH,
-    NAME_WITH_SYMBOL,
-} NameForm;
+void program_add_name(Program *program, Function *function, const char *name)
+{
+    GPtrArray *functions = g_hash_table_lookup(program->functions_by_name, name);
+    if (!functions) {
+        functions = g_ptr_array_sized_new(1);
+        g_hash_table_insert(program->functions_by_name, (char *)name, functions);
+    }
+    if (functions->len == 0 || functions->pdata[functions->len - 1] != function)
+        g_ptr_array_add(functions, function);
+}
+
+bool function_is_mangled(const Function *function)
+{
+    return g_str_has_prefix(function->symbol, "_Z");
+}
+
+void program_index_names(Program *program)
+{
+    for (uint32_t i = 0; i < program->n_functions; i++) {
+        Function *function = &program->functions[i];
+        program_add_name(program, function, function->name);
+        program_add_name(program, function, function->symbol);
+        if (!function_is_mangled(function))
+            continue;
+        g_autofree char *base = function_name_base(function->symbol);
+        /* A symbol that cannot be demangled says less than the debug information. */
+        if (!g_str_equal(base, function->symbol))
+            function->name = g_string_chunk_insert_const(program->strings, base);
+        program_add_name(program, function, function->name);
+    }
+}
+
+FunctionName *function_full_name(const Function *function)
+{
+    g_autofree char *plain = function_name_demangle(function->symbol);
+    return function_name_parse(g_str_equal(plain, function->symbol) ? function->name : plain);
+}
+
+/* A compiler makes several functions of one constructor or destructor. Their symbols differ in one
+ * digit, which is 2 for the one with the code that was written. */
+const char *function_variant(const Program *program, const Function *function)
+{
+    static const struct {
+        const char *code, *word;
+    } variants[] = {{"C1", "[complete]"}, {"D1", "[complete]"}, {"D0", "[deleting]"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(variants); i++) {
+        const char *code = variants[i].code;
+        for (const char *at = strstr(function->symbol, code); at; at = strstr(at + 1, code)) {
+            g_autofree char *other = g_strdup(function->symbol);
+            other[at + 1 - function->symbol] = '2';
+            const GPtrArray *named = program_named(program, other);
+            if (named->len && named->pdata[0] != function &&
+                ((const Function *)named->pdata[0])->line == function->line)
+                return variants[i].word;
+        }
+    }
+    return "";
+}
 
 static char *spell(const Program *program, const Function *function, NameForm form)
 {
-    const char *slash = strrchr(function->file, '/');
-    const char *file = function->file;
-    if (form == NAME_WITH_BASE && slash)
-        file = slash + 1;
-    if (form == NAME_PLAIN) {
-        if (function->is_static)
-            return NULL;
-        return g_strdup(function->name);
+    g_autoptr(FunctionName) name = function_full_name(function);
+    unsigned count = g_strv_length(name->parts);
+    /* A lambda's class has no name, so the function around it is added. */
+    bool is_lambda = count > 1 && strpbrk(name->parts[count - 2], "${");
+    if (!form.all_scopes)
+        count = MIN(count, is_lambda ? 3U : 2U);
+    GString *text = g_string_new(NULL);
+    for (char **part = name->parts + g_strv_length(name->parts) - count; *part; part++) {
+        g_autofree char *tidy = function_name_tidy_types(*part, !form.scoped_types);
+        g_string_append_printf(text, "%s%s", text->len ? "::" : "", tidy);
     }
-    const char *name = function->name;
-    if (form == NAME_WITH_SYMBOL)
-        name = program->copies[function->index].symbol;
-    return g_strconcat(file, ":", name, NULL);
+    g_string_append(text, function_variant(program, function));
+    if (form.params) {
+        g_autofree char *params = function_name_tidy_types(name->params, !form.scoped_types);
+        g_string_append(text, params);
+    }
+    return g_string_free(text, false);
 }
 
-static void name_where_unique(Program *program, const char *name, NameForm form)
+/* Copies of a static function in several files have one symbol, and get one name here. */
+static void qualify_where_unique(Program *program, const GPtrArray *group, NameForm form,
+                                 bool is_last)
+{
+    g_autoptr(GPtrArray) spelt = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < group->len; i++) {
+        const Function *function = group->pdata[i];
+        char *text = spell(program, function, form);
+        const char *owner = g_hash_table_lookup(symbols, text);
+        if (owner && !g_str_equal(owner, function->symbol))
+            g_hash_table_add(shared, text);
+        g_hash_table_insert(symbols, text, (char *)function->symbol);
+        g_ptr_array_add(spelt, text);
+    }
+    for (unsigned i = 0; i < group->len; i++) {
+        Function *function = group->pdata[i];
+        if (!function->qualified_name &&
+            (is_last || !g_hash_table_contains(shared, spelt->pdata[i])))
+            function->qualified_name = g_string_chunk_insert(program->strings, spelt->pdata[i]);
+    }
+}
+
+static bool all_are_qualified(const GPtrArray *group)
+{
+    for (unsigned i = 0; i < group->len; i++) {
+        if (!((const Function *)group->pdata[i])->qualified_name)
+            return false;
+    }
+    return true;
+}
+
+/* NULL for a static function's bare name, which is left to one that is not static. */
+static char *spell_with_place(const Function *function, PlaceForm form)
+{
+    if (form == PLACE_NONE) {
+        if (function->is_static && g_str_equal(function->qualified_name, function->name))
+            return NULL;
+        return g_strdup(function->qualified_name);
+    }
+    const char *slash = strrchr(function->file, '/');
+    const char *file = function->file;
+    if (form == PLACE_BASE && slash)
+        file = slash + 1;
+    return g_strconcat(file, ":", function->qualified_name, NULL);
+}
+
+static void place_where_unique(Program *program, const GPtrArray *group, PlaceForm form)
 {
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    PROGRAM_EACH_NAMED (function, program, name) {
-        char *spelt = spell(program, function, form);
-        if (!spelt)
-            continue;
-        if (form == NAME_WITH_SYMBOL && !function->display_name)
-            function->display_name = g_string_chunk_insert(program->strings, spelt);
-        bool is_shared = g_hash_table_contains(owners, spelt);
-        g_hash_table_insert(owners, spelt, is_shared ? NULL : function);
+    for (unsigned i = 0; i < group->len; i++) {
+        char *spelt = spell_with_place(group->pdata[i], form);
+        if (spelt)
+            g_hash_table_insert(owners, spelt,
+                                g_hash_table_contains(owners, spelt) ? NULL : group->pdata[i]);
     }
     GHashTableIter each;
     g_hash_table_iter_init(&each, owners);
@@ -59,111 +179,36 @@ static void name_where_unique(Program *program, const char *name, NameForm form)
     }
 }
 
+static void name_group(Program *program, const char *name)
+{
+    g_autoptr(GPtrArray) group = g_ptr_array_new();
+    const GPtrArray *named = program_named(program, name);
+    for (unsigned i = 0; i < named->len; i++) {
+        Function *function = named->pdata[i];
+        if (!g_str_equal(function->name, name))
+            continue;
+        g_ptr_array_add(group, function);
+        if (!function_is_mangled(function))
+            function->qualified_name = function->name;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(forms) && !all_are_qualified(group); i++)
+        qualify_where_unique(program, group, forms[i], i + 1 == G_N_ELEMENTS(forms));
+    for (PlaceForm form = PLACE_NONE; group->len > 1 && form <= PLACE_PATH; form++)
+        place_where_unique(program, group, form);
+    for (unsigned i = 0; i < group->len; i++) {
+        Function *function = group->pdata[i];
+        if (group->len == 1)
+            function->display_name = function->qualified_name;
+        if (!function->display_name)
+            function->display_name =
+                text_format_in(program->strings, "%s:%s", function->file, function->symbol);
+    }
+}
+
 void program_name_functions(Program *program)
 {
-    for (uint32_t i = program->n_functions; i-- > 0;) {
-        Function *function = &program->functions[i];
-        const Function *next = g_hash_table_lookup(program->functions_by_name, function->name);
-        program->copies[i].next_of_name = next ? next->index : PROGRAM_NONE;
-        g_hash_table_insert(program->functions_by_name, (char *)function->name, function);
-    }
     for (uint32_t i = 0; i < program->n_functions; i++) {
-        Function *function = &program->functions[i];
-        if (!function->display_name && !program_next_of_name(program, function))
-            function->display_name = function->name;
-        if (function->display_name)
-            continue;
-        for (NameForm form = NAME_PLAIN; form <= NAME_WITH_SYMBOL; form++)
-            name_where_unique(program, function->name, form);
+        if (!program->functions[i].display_name)
+            name_group(program, program->functions[i].name);
     }
-}
-
-static bool is_in_file(const Function *function, const char *tail)
-{
-    size_t length = strlen(function->file), wanted = strlen(tail);
-    return g_str_has_suffix(function->file, tail) &&
-           (length == wanted || function->file[length - wanted - 1] == '/');
-}
-
-static char *offer(const GPtrArray *functions)
-{
-    GString *text = g_string_new(NULL);
-    for (unsigned i = 0; i < MIN(functions->len, MAX_OFFERED); i++)
-        g_string_append_printf(text, "%s%s", i ? ", " : "",
-                               ((const Function *)functions->pdata[i])->display_name);
-    if (functions->len > MAX_OFFERED)
-        g_string_append_printf(text, " and %u more", functions->len - MAX_OFFERED);
-    return g_string_free(text, FALSE);
-}
-
-static const Function *find_otherwise(const Program *program, const char *wanted, const char *name,
-                                      GError **error)
-{
-    g_autofree const char **names = g_new0(const char *, program->n_functions + 1);
-    for (uint32_t i = 0; i < program->n_functions; i++) {
-        if (strcmp(program->functions[i].display_name, wanted) == 0)
-            return &program->functions[i];
-        names[i] = program->functions[i].name;
-    }
-    g_autofree char *hint = NULL;
-    if (error)
-        hint = spelling_hint(name, names);
-    error_set(error, VIVO_ERROR_USAGE, "no function \"%s\" in the instrumented code%s", wanted,
-              hint && *hint ? hint : "; \"vivo functions\" lists them");
-    return NULL;
-}
-
-/* A project's one tool stays "main" when tests or drivers are built later; a driver's file is
- * named like a test's. NULL if there are several. */
-static const Function *find_only_tool(const GPtrArray *mains)
-{
-    const Function *tool = NULL;
-    for (unsigned i = 0; i < mains->len; i++) {
-        const Function *entry = mains->pdata[i];
-        if (program_file_is_test(entry->file))
-            continue;
-        if (tool)
-            return NULL;
-        tool = entry;
-    }
-    return tool;
-}
-
-const Function *program_find(const Program *program, const char *name, GError **error)
-{
-    const char *colon = strrchr(name, ':');
-    const char *bare = name;
-    if (colon)
-        bare = colon + 1;
-    const char *start = name;
-    if (g_str_has_prefix(name, "./"))
-        start = name + 2;
-    g_autofree char *file = NULL;
-    if (colon)
-        file = g_strndup(start, colon - start);
-    g_autoptr(GPtrArray) same_name = g_ptr_array_new();
-    g_autoptr(GPtrArray) matches = g_ptr_array_new();
-    PROGRAM_EACH_NAMED (function, program, bare) {
-        if (strcmp(function->display_name, name) == 0)
-            return function;
-        g_ptr_array_add(same_name, function);
-        if (!file || is_in_file(function, file))
-            g_ptr_array_add(matches, function);
-    }
-    if (same_name->len == 0)
-        return find_otherwise(program, name, bare, error);
-    if (matches->len == 1)
-        return matches->pdata[0];
-    const Function *tool = g_str_equal(name, "main") ? find_only_tool(matches) : NULL;
-    if (tool)
-        return tool;
-
-    g_autofree char *offered = offer(matches->len ? matches : same_name);
-    if (matches->len)
-        error_set(error, VIVO_ERROR_USAGE, "several functions are called \"%s\"; name one of %s",
-                  name, offered);
-    else
-        error_set(error, VIVO_ERROR_USAGE, "no function \"%s\" in %s; did you mean %s?", bare, file,
-                  offered);
-    return NULL;
 }

@@ -35,7 +35,8 @@ Program *program_new(const char *root)
     program->modules = g_ptr_array_new();
     program->units_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
     program->functions_by_id = g_hash_table_new(g_int64_hash, g_int64_equal);
-    program->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    program->functions_by_name =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     program->strings = g_string_chunk_new(4096);
     return program;
 }
@@ -54,6 +55,8 @@ void program_free(Program *program)
     g_ptr_array_unref(program->all_modules);
     g_ptr_array_unref(program->all_units);
     g_free(program->functions);
+    for (uint32_t i = 0; i < program->n_functions; i++)
+        g_slist_free(program->copies[i].aliases);
     g_free(program->copies);
     g_free(program->blocks);
     g_free(program->edges);
@@ -150,6 +153,15 @@ char *program_name_file(const Program *program, const char *folder, const char *
     if (inside)
         return model_name_path(program->root, program->root, inside);
     return model_name_path(program->root, folder ? folder : program->root, path);
+}
+
+char *program_read_source(const Program *program, const char *file)
+{
+    g_autofree char *path = program_path(program, file);
+    char *text = NULL;
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        text = files_read(path, NULL, NULL);
+    return text ? text : g_strdup("");
 }
 
 const LoadedUnit *program_loaded_unit(const Program *program, uint64_t id)

@@ -39,9 +39,12 @@ typedef struct {
 /* Copies of one static inline function, or of one source compiled twice, are one Function. */
 typedef struct {
     uint32_t index;
-    uint64_t id; /* the same in every workspace and revision; see VivoFunction */
-    const char *name;
-    const char *display_name; /* unique: the name, or "file.c:name" */
+    uint64_t id;      /* the same in every workspace and revision; see VivoFunction */
+    const char *name; /* as its users write it, but without scopes: "Parse" */
+    /* With the scopes and parameters that tell it from other C++ functions: "Doc::Parse(int)". */
+    const char *qualified_name;
+    const char *display_name; /* unique: the qualified name, if need be after "file.c:" */
+    const char *symbol;       /* the linker's name for it */
     const char *file;         /* relative to the root if inside it, else absolute */
     uint32_t line, last_line;
     const char *header; /* a header that declares it, named as `file` is, or NULL */
@@ -177,9 +180,14 @@ const Edge *program_edge(const Program *program, uint32_t index);
 
 const Module *program_module(const Program *program, uint32_t index);
 
-/* Looks up "name" or "file.c:name", where the file is any tail of the path. An unknown or an
- * ambiguous name is a usage error that offers the likely ones. */
+/* Looks up a name or a symbol, which "file.c:" may precede with any tail of the path. A C++ name
+ * may have any number of its inner scopes, and its parameters. An unknown or an ambiguous name is a
+ * usage error that offers the likely ones. */
 const Function *program_find(const Program *program, const char *name, GError **error);
+
+/* The function of this name; where several have it, the one in `file`, which may be NULL.
+ * NULL if there is none. */
+const Function *program_find_in(const Program *program, const char *name, const char *file);
 
 /* NULL if there is none. */
 const Function *program_find_id(const Program *program, uint64_t id);

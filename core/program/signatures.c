@@ -118,10 +118,11 @@ static Dwarf_Die *complete_record(Dwarf_Die *declaration, void *data)
 
 static Dwarf_Die *find_subprogram(const Signatures *self, const Function *function)
 {
-    const char *symbol = self->program->copies[function->index].symbol;
-    GArray *dies = g_hash_table_lookup(self->current->subprograms, symbol);
+    const FunctionCopy *copy = &self->program->copies[function->index];
+    GArray *dies = g_hash_table_lookup(self->current->subprograms, copy->symbol);
     if (!dies)
-        dies = g_hash_table_lookup(self->current->subprograms, function->name);
+        dies = g_hash_table_lookup(self->current->subprograms,
+                                   copy->unit->record->text + copy->row->name);
     for (unsigned i = 0; dies && i < dies->len; i++) {
         Dwarf_Die *die = &g_array_index(dies, Dwarf_Die, i);
         if (die_number(die, DW_AT_decl_line, 0) != function->line)

@@ -113,12 +113,16 @@ static const char *name_file(Symbolizer *symbolizer, Dwarf_Die *die, const char 
 
 static uint32_t function_of(Symbolizer *symbolizer, Dwarf_Die *die)
 {
-    const char *name = dwarf_diename(die);
-    const char *file = NULL;
-    if (name)
-        file = name_file(symbolizer, die, die_file(die, DW_AT_decl_file));
+    const char *name = die_string(die, DW_AT_linkage_name);
+    if (!name || program_named(symbolizer->program, name)->len == 0)
+        name = dwarf_diename(die);
+    if (!name)
+        return PROGRAM_NONE;
+    const char *file = name_file(symbolizer, die, die_file(die, DW_AT_decl_file));
+    const GPtrArray *named = program_named(symbolizer->program, name);
     uint32_t best = PROGRAM_NONE;
-    PROGRAM_EACH_NAMED (function, symbolizer->program, file ? name : "") {
+    for (unsigned i = 0; i < named->len; i++) {
+        const Function *function = named->pdata[i];
         if (g_strcmp0(function->file, file) == 0 &&
             (best == PROGRAM_NONE || function->line == die_number(die, DW_AT_decl_line, 0)))
             best = function->index;
@@ -159,10 +163,9 @@ static void add_debug_frames(Symbolizer *symbolizer, Dwarf_Die *unit, Dwarf_Addr
 static SourceFrame symbol_frame(const Symbolizer *symbolizer, const char *symbol)
 {
     SourceFrame frame = {.function = symbol, .index = PROGRAM_NONE};
-    const Function *function = NULL;
-    if (symbol)
-        function = g_hash_table_lookup(symbolizer->program->functions_by_name, symbol);
-    if (function && !function->is_static && !program_next_of_name(symbolizer->program, function))
+    const GPtrArray *named = program_named(symbolizer->program, symbol ? symbol : "");
+    const Function *function = named->len == 1 ? named->pdata[0] : NULL;
+    if (function && !function->is_static)
         frame.index = function->index;
     return frame;
 }

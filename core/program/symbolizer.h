@@ -7,7 +7,7 @@ typedef struct Symbolizer Symbolizer;
 
 /* The strings live as long as the symbolizer. */
 typedef struct {
-    const char *function;  /* or NULL */
+    const char *function;  /* as it was compiled, or NULL */
     const char *file;      /* named as a Function's is, or NULL */
     uint32_t line, column; /* 0 if unknown */
     uint32_t index;        /* of the function, or PROGRAM_NONE outside instrumented code */

@@ -1,5 +1,7 @@
 #include "core/report/report.h"
 
+#include "core/base/function_name.h"
+
 #include <string.h>
 
 #define KIND_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
@@ -35,6 +37,13 @@ static bool cut_number(char *text, uint32_t *number)
     return true;
 }
 
+void frame_set_name(Frame *frame, const char *name, size_t length)
+{
+    g_autofree char *text = g_strndup(name, length);
+    frame->qualified_name = function_name_demangle(text);
+    frame->function = function_name_base(text);
+}
+
 /* "FUNCTION at FILE:LINE:COLUMN", which only vivo writes. */
 static bool parse_source_place(Frame *frame, const char *text)
 {
@@ -53,7 +62,7 @@ static bool parse_source_place(Frame *frame, const char *text)
     else
         frame->line = last;
     frame->owner = host ? FRAME_HOST : FRAME_LIBRARY;
-    frame->function = g_strndup(text, (size_t)(file - text) - strlen(" at "));
+    frame_set_name(frame, text, (size_t)(file - text) - strlen(" at "));
     frame->file = g_steal_pointer(&place);
     return true;
 }
@@ -86,7 +95,9 @@ Frame *frame_parse(const char *line)
         line += strlen("in ");
         if (parse_source_place(frame, line))
             return frame;
-        frame->function = g_strndup(line, strcspn(line, " "));
+        size_t length = function_name_length(line);
+        frame_set_name(frame, line, length);
+        line += length;
     }
     parse_module(frame, line);
     return frame;
@@ -97,6 +108,7 @@ void frame_free(Frame *frame)
     if (!frame)
         return;
     g_free(frame->function);
+    g_free(frame->qualified_name);
     g_free(frame->file);
     g_free(frame->module);
     g_free(frame);
@@ -104,7 +116,7 @@ void frame_free(Frame *frame)
 
 char *frame_format(const Frame *frame)
 {
-    GString *text = g_string_new(frame->function);
+    GString *text = g_string_new(frame->qualified_name);
     if (frame->owner != FRAME_FOREIGN) {
         g_string_append_printf(text, " at %s:%u", frame->file, frame->line);
         if (frame->column)

@@ -34,7 +34,8 @@ typedef enum {
 
 typedef struct {
     FrameOwner owner;
-    char *function;        /* NULL only in a foreign frame */
+    char *function;        /* its base name, for comparing; NULL only in a foreign frame */
+    char *qualified_name;  /* as a Function's is, for showing; NULL if `function` is */
     char *file;            /* named as a Function's is; NULL in a foreign frame */
     uint32_t line, column; /* 0 if unknown */
     char *module;          /* of a foreign frame, or NULL */
@@ -72,6 +73,9 @@ const Frame *report_place(const Report *report);
 
 /* Reads one line of a stack into a new frame; NULL if it is no such line. */
 Frame *frame_parse(const char *line);
+
+/* Gives a frame both its names, from the first `length` bytes of a qualified name or a symbol. */
+void frame_set_name(Frame *frame, const char *name, size_t length);
 void frame_free(Frame *frame);
 
 /* "parse at src/a.c:12:3", or "memcpy (libc.so.6+0x1f0)", as a new string. */

@@ -72,12 +72,13 @@ static void write_frame(Writer *writer, const Frame *raw, const SourceFrame *sou
     if (source->index != PROGRAM_NONE) {
         const Function *function = program_function(writer->program, source->index);
         frame->owner = function->is_library ? FRAME_LIBRARY : FRAME_HOST;
-        frame->function = g_strdup(function->name);
+        frame_set_name(frame, function->qualified_name, strlen(function->qualified_name));
         frame->file = g_strdup(source->file ? source->file : function->file);
         frame->line = source->line ? source->line : function->line;
         frame->column = source->column;
     } else {
-        frame->function = g_strdup(source->function);
+        if (source->function)
+            frame_set_name(frame, source->function, strlen(source->function));
         frame->module = raw->module ? g_path_get_basename(raw->module) : NULL;
         frame->offset = raw->offset;
     }

@@ -143,9 +143,20 @@ static bool *claimed_by_points(const Target *target, const Config *config)
     return claimed;
 }
 
+/* By any of its names. */
+static bool is_banned(const Config *config, const Program *program, const Function *function)
+{
+    const ConfigList *bans = &config_project(config)->bans;
+    for (size_t i = 0; i < bans->count; i++) {
+        if (program_find(program, bans->items[i].text, NULL) == function)
+            return true;
+    }
+    return own_point_is_banned(config, function->display_name);
+}
+
 static bool is_open_to_choice(const Target *target, const Config *config, const Function *function)
 {
-    return !config || (!own_point_is_banned(config, function->display_name) &&
+    return !config || (!is_banned(config, target_program(target), function) &&
                        !tag_find_function(config, target_program(target), function));
 }
 

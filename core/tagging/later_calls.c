@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/syntax.h"
 #include "core/host/followed.h"
 #include "core/host/stream_calls.h"
 #include "core/reach/closure.h"
@@ -123,7 +124,8 @@ char *later_calls_warning(const Program *program, const Survey *survey, const Fu
     }
     if (!largest)
         return NULL;
+    g_autofree char *word = syntax_shell_word(function->display_name);
     return g_strdup_printf("%s ends at its return, but hosts go on to pass its results to %s; "
                            "`vivo tag %s --until last-use` fuzzes that too",
-                           function->display_name, largest->display_name, function->display_name);
+                           function->display_name, largest->display_name, word);
 }

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/spelling.h"
 #include "core/base/strings.h"
+#include "core/base/syntax.h"
 #include "core/host/point.h"
 #include "core/project/config_edit.h"
 #include "core/tagging/driver_points.h"
@@ -110,12 +111,13 @@ static ArgSpec *compile_edited(const Signature *signature, const ConfigPoint *po
 static void warn_of_hosts(GStrvBuilder *warnings, const Survey *survey, const Function *function,
                           const ArgSpec *spec)
 {
+    g_autofree char *word = syntax_shell_word(function->display_name);
     if (!survey_calls(survey, function->index))
         strings_add_format(
             warnings,
             "no host calls %s, so it cannot be fuzzed yet; add a host that does, or run "
             "`vivo synth %s`",
-            function->display_name, function->display_name);
+            function->display_name, word);
 
     if (arg_spec_is_input(spec))
         return;
@@ -173,11 +175,12 @@ static bool take_suggestion(const Change *change, const char *name, const Target
                             const Function *function, bool automatic, GError **error)
 {
     g_autoptr(Suggestion) suggestion = find_suggestion(target, change->before, function, automatic);
+    g_autofree char *word = syntax_shell_word(name);
     if (!suggestion)
         return error_set(error, VIVO_ERROR_USAGE,
                          "nothing that %s takes looks like input; say what to fuzz, as in `vivo "
                          "tag %s --fuzz PARAMETER`",
-                         name, name);
+                         name, word);
     suggestion_write(suggestion, change->edit, name);
     return true;
 }
@@ -226,7 +229,19 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
     return g_strdup(name);
 }
 
-const ConfigPoint *tag_find_point(const Config *config, const char *name, GError **error)
+/* Only a build can tell that two names mean one function. */
+static const ConfigPoint *find_by_other_name(const Project *project, const Config *config,
+                                             const char *name)
+{
+    g_autoptr(Target) target = target_open_built(project, config, NULL);
+    if (!target)
+        return NULL;
+    const Function *function = program_find(target_program(target), name, NULL);
+    return function ? tag_find_function(config, target_program(target), function) : NULL;
+}
+
+const ConfigPoint *tag_find_point(const Project *project, const Config *config, const char *name,
+                                  GError **error)
 {
     name = config_resolve_point(config, name);
     const ConfigPoint *point = config_find_point(config, name), *qualified = NULL;
@@ -240,6 +255,9 @@ const ConfigPoint *tag_find_point(const Config *config, const char *name, GError
     }
     if (point || matches == 1)
         return point ? point : qualified;
+    point = find_by_other_name(project, config, name);
+    if (point)
+        return point;
 
     g_autofree char *hint = qualified ? g_strdup_printf("; did you mean \"%s\"?", qualified->name)
                                       : spelling_hint(name, names);
@@ -251,8 +269,9 @@ const ConfigPoint *tag_find_point(const Config *config, const char *name, GError
 bool tag_remove(const Project *project, const char *name, GError **error)
 {
     g_auto(Change) change = {0};
-    const ConfigPoint *point =
-        change_begin(&change, project, error) ? tag_find_point(change.before, name, error) : NULL;
+    const ConfigPoint *point = change_begin(&change, project, error)
+                                   ? tag_find_point(project, change.before, name, error)
+                                   : NULL;
     if (!point)
         return false;
     /* Or it would come back. */

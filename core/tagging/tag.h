@@ -49,8 +49,10 @@ GPtrArray *tag_automatically(const Project *project, const Target *target, unsig
                              GError **error);
 
 /* The point that a user means: that of this name, or the function's driver, or else the only one
- * that is "FILE:name". NULL, with a usage error, if there is none. It needs no build. */
-const ConfigPoint *tag_find_point(const Config *config, const char *name, GError **error);
+ * that is "FILE:name". NULL, with a usage error, if there is none. It never builds, but
+ * knows the other names of a function from the last build. */
+const ConfigPoint *tag_find_point(const Project *project, const Config *config, const char *name,
+                                  GError **error);
 
 /* The function's point, which may be there under another spelling, such as "file.c:name"; or NULL.
  */

@@ -247,13 +247,30 @@ static ModelFunction outline(const InstrumentedFunction *instrumented, ModelWrit
     return function;
 }
 
+static bool is_visible(LLVMValueRef global)
+{
+    return !ir_is_local(global) && LLVMGetVisibility(global) != LLVMHiddenVisibility;
+}
+
+/* Some shared libraries hide a function behind an alias, and their static form does not. Both
+ * copies must get one id. */
+static const char *public_symbol(LLVMValueRef function)
+{
+    IR_EACH_USE (use, function) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (!is_visible(function) && LLVMIsAGlobalAlias(user) && is_visible(user))
+            return ir_name(user);
+    }
+    return ir_name(function);
+}
+
 void instrumented_function_describe(InstrumentedFunction *instrumented, const Ir *ir,
                                     ModelWriter *model, const char *file, GHashTable *functions)
 {
     g_autoptr(GPtrArray) nodes = flow_build(ir, instrumented->source->function);
     g_autoptr(Constants) constants = constants_new(model, instrumented->source);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    instrumented->id = model_function_id(file, ir_name(instrumented->source->function));
+    instrumented->id = model_function_id(file, public_symbol(instrumented->source->function));
     instrumented->first_counter = model_writer_next(model, MODEL_COUNTERS);
 
     ModelBuilder d = {

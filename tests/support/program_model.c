@@ -9,8 +9,7 @@ Program *program_parse(GBytes *section, GError **error)
     g_ptr_array_add(binary->models, g_bytes_ref(section));
     if (!program_add_module(program, "program", binary, error))
         return NULL;
-    program_complete(program);
-    program_find_api(program, false);
+    program_complete(program, false);
     return g_steal_pointer(&program);
 }
 

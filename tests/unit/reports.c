@@ -153,6 +153,7 @@ static void test_crashes_of_one_bug_are_grouped(void)
          "text:1 value:2 array:4 value:5 parse:3", true, true},
         /* Renamed, and moved into a helper; but not further. */
         {READ_OVERFLOW, "a:1 b:2 c:3", READ_OVERFLOW, "renamed:1 b:2 c:3", false, true},
+        {READ_OVERFLOW, "a__alias:1 b__alias:2", READ_OVERFLOW, "a:1 b:2", true, true},
         {READ_OVERFLOW, "a:1 b:2", READ_OVERFLOW, "helper:7 a:1 b:2", false, true},
         {READ_OVERFLOW, "a:1 b:2", READ_OVERFLOW, "x:6 y:7 a:1 b:2", false, false},
         {RECURSION, "leaf:1 a:2 b:3 a:2 b:3 a:2 b:3 a:2 b:3", RECURSION,

@@ -74,7 +74,7 @@ static GPtrArray *list_findings(const ActionContext *context, GError **error)
     g_autoptr(GPtrArray) findings = findings_list(context->store, point_name, error);
     if (!findings || findings->len || !point_name)
         return g_steal_pointer(&findings);
-    const ConfigPoint *point = tag_find_point(context->config, point_name, error);
+    const ConfigPoint *point = tag_find_point(context->project, context->config, point_name, error);
     return point ? findings_list(context->store, point->name, error) : NULL;
 }
 

@@ -68,13 +68,14 @@ static json_t *rank_to_json(const Listing *listing, const Rank *rank)
     const Function *function = rank->function;
     g_autoptr(Suggestion) suggestion = suggestion_new(listing->program, listing->survey, function);
     g_auto(GStrv) why = ranking_explain(listing->ranking, function->index);
-    return json_pack(
-        "{so so si sI si sI so sf ss so so so}", "name", output_json_text(function->display_name),
-        "file", output_json_text(function->file), "line", (int)function->line, "priority",
-        (json_int_t)rank->priority, "blocks", (int)rank->blocks, "calls", (json_int_t)rank->calls,
-        "suggestion", suggestion_to_json(suggestion), "score", rank->score, "role",
-        role_of(function), "exempt", output_json_text(function->exempt), "hosts",
-        hosts_to_json(listing->survey, rank), "why", strings_to_json(why));
+    return json_pack("{so so so si sI si sI so sf ss so so so}", "name",
+                     output_json_text(function->display_name), "symbol",
+                     output_json_text(function->symbol), "file", output_json_text(function->file),
+                     "line", (int)function->line, "priority", (json_int_t)rank->priority, "blocks",
+                     (int)rank->blocks, "calls", (json_int_t)rank->calls, "suggestion",
+                     suggestion_to_json(suggestion), "score", rank->score, "role",
+                     role_of(function), "exempt", output_json_text(function->exempt), "hosts",
+                     hosts_to_json(listing->survey, rank), "why", strings_to_json(why));
 }
 
 static char *describe_hosts(const Survey *survey, const Rank *rank)

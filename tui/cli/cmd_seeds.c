@@ -1,6 +1,7 @@
 #include "core/actions/seeds.h"
 #include "core/base/error.h"
 #include "core/base/quantity.h"
+#include "core/base/syntax.h"
 #include "core/base/text.h"
 #include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
@@ -85,10 +86,11 @@ static bool explain_seed(const Invocation *call, const CoverageCommand *command,
     bool known = false;
     for (unsigned i = 0; i < seeds->len; i++)
         known |= g_array_index(seeds, SeedWeight, i).id == explained;
+    g_autofree char *word = syntax_shell_word(command->point);
     if (!known)
         return error_set(error, VIVO_ERROR_USAGE,
                          "%s has no seed %" G_GINT64_FORMAT "; `vivo seeds %s` lists them",
-                         command->point, explained, command->point);
+                         command->point, explained, word);
     g_autoptr(GArray) goals = reach_seed_goals(command->reach, explained);
     if (call->json)
         print_goals_json(reach_program(command->reach), goals);

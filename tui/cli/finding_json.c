@@ -37,7 +37,7 @@ json_t *frames_to_json(const GPtrArray *stack)
         if (frame->owner == FRAME_FOREIGN)
             continue;
         json_array_append_new(frames, json_pack("{s:o, s:o, s:I, s:I, s:s}", "function",
-                                                output_json_text(frame->function), "file",
+                                                output_json_text(frame->qualified_name), "file",
                                                 output_json_text(frame->file), "line",
                                                 (json_int_t)frame->line, "column",
                                                 (json_int_t)frame->column, "owner",

@@ -1,5 +1,6 @@
 #include "tui/cli/fuzz_summary.h"
 
+#include "core/base/syntax.h"
 #include "core/base/text.h"
 #include "tui/cli/output.h"
 #include "tui/cli/points.h"
@@ -18,9 +19,11 @@ static char *choose_next_step(const FuzzResult *result)
         return g_strdup("fuzz on, since this campaign had no time to try everything");
     if (summary->seconds_without_gain < summary->seconds * LATE_PART)
         return g_strdup("fuzz on, since coverage is still growing");
-    if (coverage->behind_unreached > coverage->behind_blocker)
+    if (coverage->behind_unreached > coverage->behind_blocker) {
+        g_autofree char *word = syntax_shell_word(coverage->unreached);
         return g_strdup_printf("add a host that calls %s, or run `vivo synth %s`",
-                               coverage->unreached, coverage->unreached);
+                               coverage->unreached, word);
+    }
     if (coverage->blocker)
         return g_strdup_printf("add a seed that gets past %s; `vivo blockers` lists such branches",
                                coverage->blocker);

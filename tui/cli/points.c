@@ -110,7 +110,7 @@ json_t *points_to_json(const Status *status)
 static char *find_point(const Project *project, const char *given, GError **error)
 {
     g_autoptr(Config) config = project_load_config(project, error);
-    const ConfigPoint *point = config ? tag_find_point(config, given, error) : NULL;
+    const ConfigPoint *point = config ? tag_find_point(project, config, given, error) : NULL;
     return point ? g_strdup(point->name) : NULL;
 }
 

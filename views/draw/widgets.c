@@ -1,5 +1,6 @@
 #include "views/draw/widgets.h"
 
+#include "core/base/function_name.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
 
@@ -211,9 +212,14 @@ void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes,
 void widget_signature(Line *line, const Program *program, const Function *function)
 {
     const Signature *signature = program_signature(program, function);
-    line_add_text(line, ROLE_NAME | STYLE_BOLD, function->display_name);
-    if (!signature)
+    if (!signature) {
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, function->display_name);
         return;
+    }
+    /* An overload's name has the types of its parameters already. */
+    g_autoptr(FunctionName) name = function_name_parse(function->display_name);
+    int length = (int)(strlen(function->display_name) - strlen(name->params));
+    line_add(line, ROLE_NAME | STYLE_BOLD, "%.*s", MAX(length, 0), function->display_name);
     line_add_text(line, ROLE_TEXT, "(");
     for (size_t i = 0; i < signature->n_params; i++) {
         const Field *param = &signature->params[i];

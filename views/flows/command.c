@@ -4,6 +4,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/spelling.h"
+#include "core/base/syntax.h"
 #include "views/dialogs/prompt.h"
 #include "views/flows/tagging.h"
 #include "views/screens/screens.h"
@@ -160,8 +161,11 @@ static GStrv complete_command(void *workbench, const char *text, size_t cursor, 
     for (unsigned i = 0; !names && i < session->findings->len; i++)
         offer(words, ((const Finding *)session->findings->pdata[i])->id, beginning);
     uint32_t functions = !names && session->program ? program_n_functions(session->program) : 0;
-    for (uint32_t i = 0; i < functions; i++)
-        offer(words, program_function(session->program, i)->display_name, beginning);
+    for (uint32_t i = 0; i < functions && words->len < MOST_COMPLETIONS; i++) {
+        const char *name = program_function(session->program, i)->display_name;
+        if (g_str_has_prefix(name, beginning + (*beginning == '\'')))
+            g_ptr_array_add(words, syntax_shell_word(name));
+    }
     g_ptr_array_add(words, NULL);
     return (GStrv)g_ptr_array_free(words, false);
 }

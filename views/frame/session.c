@@ -334,15 +334,7 @@ const Function *session_function(const Session *session, const char *name, const
 {
     if (!session->program || !name)
         return NULL;
-    g_autofree char *qualified = NULL;
-    if (file)
-        qualified = g_strdup_printf("%s:%s", file, name);
-    const Function *function = NULL;
-    if (qualified)
-        function = program_find(session->program, qualified, NULL);
-    if (function)
-        return function;
-    return program_find(session->program, name, NULL);
+    return program_find_in(session->program, name, file);
 }
 
 const Function *session_function_at(const Session *session, const char *file, unsigned line)

@@ -187,7 +187,7 @@ static void add_name(Line *line, Style style, const char *name)
 static void fill_title(Line *title, const GraphData *data, const Function *function)
 {
     bool is_point = graph_model_point_of(data->config, data->program, function);
-    unsigned findings = graph_model_findings_at(data->findings, function, 0);
+    unsigned findings = graph_model_findings_at(data, function, 0);
     if (is_point)
         line_add_text(title, ROLE_KEY, "◆ ");
     add_name(title, is_point ? ROLE_NAME | STYLE_BOLD : ROLE_TEXT, function->display_name);

@@ -184,7 +184,7 @@ static bool has_finding(const GraphData *data, const Block *block)
 {
     const Function *function = program_function(data->program, block->function);
     for (uint32_t i = 0; i < block->n_lines; i++) {
-        if (graph_model_findings_at(data->findings, function, block->lines[i]))
+        if (graph_model_findings_at(data, function, block->lines[i]))
             return true;
     }
     return false;

@@ -32,20 +32,22 @@ const ConfigPoint *graph_model_point_of(const Config *config, const Program *pro
 {
     for (size_t i = 0; i < config_point_count(config); i++) {
         const ConfigPoint *point = config_point(config, i);
-        if (g_str_has_suffix(point->name, function->name) &&
-            program_find(program, point->name, NULL) == function)
+        if (program_find(program, point->name, NULL) == function)
             return point;
     }
     return NULL;
 }
 
-unsigned graph_model_findings_at(const GPtrArray *findings, const Function *function, unsigned line)
+unsigned graph_model_findings_at(const GraphData *data, const Function *function, unsigned line)
 {
+    const GPtrArray *findings = data->findings;
     unsigned count = 0;
     for (unsigned i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
-        count += finding->state == FINDING_OPEN && !g_strcmp0(finding->function, function->name) &&
-                 !g_strcmp0(finding->file, function->file) && (!line || finding->line == line);
+        if (finding->state != FINDING_OPEN || g_strcmp0(finding->file, function->file) != 0 ||
+            (line && finding->line != line))
+            continue;
+        count += program_find_in(data->program, finding->function, finding->file) == function;
     }
     return count;
 }

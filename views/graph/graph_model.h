@@ -65,5 +65,4 @@ const ConfigPoint *graph_model_point_of(const Config *config, const Program *pro
                                         const Function *function);
 
 /* How many open findings crash in a function; with a `line` that is not 0, at that line. */
-unsigned graph_model_findings_at(const GPtrArray *findings, const Function *function,
-                                 unsigned line);
+unsigned graph_model_findings_at(const GraphData *data, const Function *function, unsigned line);

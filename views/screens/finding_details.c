@@ -76,7 +76,7 @@ static void add_stack_line(Page *page, const SectionLine *source, bool marks_hos
     Line *line = page_add(page, ROLE_TEXT, "%*s", INDENT, "");
     if (source->kind == SECTION_LINE_FRAME) {
         line_add_text(line, line_styles[source->kind], source->label);
-        line_add_text(line, ROLE_NAME | STYLE_BOLD, frame->function);
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, frame->qualified_name);
         line_add(line, ROLE_PLACE, " %s:%u", frame->file, frame->line);
         if (frame->column)
             line_add(line, ROLE_PLACE, ":%u", frame->column);
@@ -86,7 +86,7 @@ static void add_stack_line(Page *page, const SectionLine *source, bool marks_hos
         line_add_text(line, line_styles[source->kind], source->text);
     }
     if (frame)
-        line_link(line, frame->function, frame->file, frame->line);
+        line_link(line, frame->qualified_name, frame->file, frame->line);
 }
 
 static void add_section(Page *page, const Section *section, int width, bool brief)

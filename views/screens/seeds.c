@@ -309,9 +309,9 @@ static void describe_goals(Page *page, View *view, size_t row)
         Line *line = page_add(page, ROLE_TEXT, "  ");
         widget_weight(line, ROLE_FRONTIER, goal->score);
         line_add(line_pad(line, 6), ROLE_FAINT, " %2u  ", goal->depth);
-        line_add(line, ROLE_PLACE, "%s:%u  ", function->name, block->line);
+        line_add(line, ROLE_PLACE, "%s:%u  ", function->qualified_name, block->line);
         sources_add_line(session->sources, line, function->file, block->line, true);
-        line_link(line, function->name, function->file, block->line);
+        line_link(line, function->qualified_name, function->file, block->line);
     }
 }
 

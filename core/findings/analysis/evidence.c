@@ -83,7 +83,8 @@ static const Function *find_entry(const AnalysisState *state)
     for (guint i = stack->len; i-- > 0;) {
         const Frame *frame = stack->pdata[i];
         if (frame->owner == FRAME_LIBRARY)
-            return program_find(replay_setup_program(state->setup), frame->function, NULL);
+            return program_find_in(replay_setup_program(state->setup), frame->qualified_name,
+                                   frame->file);
     }
     return NULL;
 }
@@ -98,10 +99,12 @@ static void weigh_visibility(EvidenceTotal *total)
     if (!function)
         return;
     if (function->is_public)
-        add(total, LEANING_BUG, WEAK, "%s is public, so any caller may pass this", function->name);
+        add(total, LEANING_BUG, WEAK, "%s is public, so any caller may pass this",
+            function->qualified_name);
     else
         add(total, LEANING_MISUSE, STRONG,
-            "%s is not public, so its callers may rule out these arguments", function->name);
+            "%s is not public, so its callers may rule out these arguments",
+            function->qualified_name);
 }
 
 static bool is_compared_with(const Function *function, const ArgValue *value)
@@ -129,7 +132,7 @@ static void weigh_integer(EvidenceTotal *total, const ArgValue *value)
     else if (is_compared_with(setup->function, value))
         add(total, LEANING_BUG, WEAK,
             "it needs %s = %s, which no host passed (%s), but which %s tests for", value->name,
-            number, range, setup->function->name);
+            number, range, setup->function->qualified_name);
     else
         add(total, LEANING_MISUSE, STRONG, "it needs %s = %s, outside all that hosts passed (%s)",
             value->name, number, range);

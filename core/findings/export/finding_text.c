@@ -72,6 +72,7 @@ static void attach_frame(SectionLine *line, const char *label, const Frame *fram
     line->label = g_strdup(label);
     line->frame = g_memdup2(frame, sizeof *frame);
     line->frame->function = g_strdup(frame->function);
+    line->frame->qualified_name = g_strdup(frame->qualified_name);
     line->frame->file = g_strdup(frame->file);
     line->frame->module = g_strdup(frame->module);
 }
@@ -202,8 +203,8 @@ static void write_host(Writer *writer)
     g_autoptr(GPtrArray) frames = finding_input_host_frames(writer->input);
     for (guint i = 0; i < frames->len; i++) {
         const Frame *frame = frames->pdata[i];
-        SectionLine *line = add_line(writer, SECTION_LINE_FRAME, "  %s %s:%u", frame->function,
-                                     frame->file, frame->line);
+        SectionLine *line = add_line(writer, SECTION_LINE_FRAME, "  %s %s:%u",
+                                     frame->qualified_name, frame->file, frame->line);
         attach_frame(line, "  ", frame);
     }
     end_section(writer, SECTION_HOST, "How the host reached the point");

@@ -60,7 +60,7 @@ static json_t *artifact_json(const Roots *roots, const char *file)
 
 static json_t *location_json(const Roots *roots, const Frame *frame)
 {
-    g_autofree char *function = g_utf8_make_valid(frame->function, -1);
+    g_autofree char *function = g_utf8_make_valid(frame->qualified_name, -1);
     json_t *region = json_pack("{s:I}", "startLine", (json_int_t)MAX(frame->line, 1));
     if (frame->column)
         json_object_set_new(region, "startColumn", json_integer(frame->column));

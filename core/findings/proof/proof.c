@@ -120,7 +120,8 @@ static char *describe_miss(const Delivery *delivery, const PlainRun *run)
     const Frame *place = other ? report_place(other) : NULL;
     g_autofree char *ending = NULL;
     if (place)
-        ending = g_strdup_printf("crashed in another way: %s in %s", other->kind, place->function);
+        ending =
+            g_strdup_printf("crashed in another way: %s in %s", other->kind, place->qualified_name);
     else if (other && other->class != CRASH_UNKNOWN)
         ending = g_strdup_printf("crashed in another way: %s", other->kind);
     else

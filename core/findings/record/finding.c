@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/function_name.h"
 
 #include <string.h>
 
@@ -74,8 +75,8 @@ const FindingInput *finding_proving_input(const Finding *finding)
 
 const char *finding_input_function(const FindingInput *input)
 {
-    const char *colon = strrchr(input->point, ':');
-    return colon ? colon + 1 : input->point;
+    g_autofree char *base = function_name_base(input->point);
+    return g_intern_string(base);
 }
 
 const ArgValues *finding_input_values(const FindingInput *input)
@@ -91,13 +92,13 @@ const ArgValues *finding_input_host_values(const FindingInput *input)
 /* From "name file:line"; NULL for any other text. */
 static Frame *parse_host_frame(const char *text)
 {
-    const char *space = strchr(text, ' ');
+    const char *space = text + function_name_length(text);
     const char *colon = strrchr(text, ':');
-    if (!space || !colon || colon < space)
+    if (!*space || !colon || colon < space)
         return NULL;
     Frame *frame = g_new0(Frame, 1);
     frame->owner = FRAME_HOST;
-    frame->function = g_strndup(text, (size_t)(space - text));
+    frame_set_name(frame, text, (size_t)(space - text));
     frame->file = g_strndup(space + 1, (size_t)(colon - space - 1));
     frame->line = (uint32_t)g_ascii_strtoull(colon + 1, NULL, 10);
     return frame;

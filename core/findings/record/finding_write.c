@@ -171,7 +171,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.point = best->point;
     row.kind = best->report->kind;
     row.class = best->report->class;
-    row.function = place ? place->function : NULL;
+    row.function = place ? place->qualified_name : NULL;
     row.file = place ? place->file : NULL;
     row.line = line_of(best);
     row.excluded_by = row.state == FINDING_EXCLUDED ? best->excluded_by : NULL;

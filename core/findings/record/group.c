@@ -110,6 +110,20 @@ bool group_same_kind(const Report *a, const Report *b)
            (a->class == CRASH_EXHAUSTION && b->class == CRASH_EXHAUSTION);
 }
 
+static bool extends(const char *longer, const char *name)
+{
+    return g_str_has_prefix(longer, name) || g_str_has_suffix(longer, name);
+}
+
+/* A report that an older vivo stored may know a function by a symbol that adds to its name. */
+static bool same_function(const Frame *a, const Frame *b)
+{
+    if (g_str_equal(a->function, b->function))
+        return true;
+    return g_str_equal(a->file, b->file) && a->line == b->line &&
+           (extends(a->function, b->function) || extends(b->function, a->function));
+}
+
 /* One expression, reached in the same way: as far as both are in the library, since one host may
  * enter it further in, and up to a recursive function, past which the way varies. */
 static bool same_site(const TopFrames *a, const TopFrames *b)
@@ -120,7 +134,7 @@ static bool same_site(const TopFrames *a, const TopFrames *b)
         return false;
     for (unsigned i = 0; i < MIN(MIN(a->count, b->count), TOP_FRAMES); i++) {
         const char *name = a->frames[i]->function;
-        if (!g_str_equal(name, b->frames[i]->function))
+        if (!same_function(a->frames[i], b->frames[i]))
             return false;
         if (occurrences(a, a->count, name) > 1 || occurrences(b, b->count, name) > 1)
             break;

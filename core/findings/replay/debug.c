@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/function_name.h"
 #include "core/base/process.h"
 #include "core/findings/replay/replay_setup.h"
 
@@ -16,17 +17,26 @@ static void add_quiet_command(GStrvBuilder *builder, const char *command)
     g_strv_builder_add_many(builder, "-ex", quiet, NULL);
 }
 
+/* The innermost function of the program while the host waits. */
+static const Function *first_frame(const ReplaySetup *setup)
+{
+    const char *stack = setup->call->stack;
+    if (!setup->call->input)
+        return setup->function;
+    g_autofree char *name = g_strndup(stack, function_name_length(stack));
+    const char *place = stack + strlen(name);
+    place += strspn(place, " ");
+    g_autofree char *file = g_strndup(place, strcspn(place, ":"));
+    const Function *reader = program_find_in(replay_setup_program(setup), name, file);
+    return reader ? reader : setup->function;
+}
+
 /* The host waits inside vivo's hook. Leaving the hook's frames, and stepping over the code that
  * copies the arguments back, ends on the function's first statement. An input and a stream have no
  * such place, so there the frame of the program is only selected. */
 static void add_commands(GStrvBuilder *builder, const ReplaySetup *setup)
 {
-    const char *stack = setup->call->stack;
-    g_autofree char *frame = NULL;
-    if (setup->call->input && *stack)
-        frame = g_strdup_printf("frame function %.*s", (int)strcspn(stack, " \n"), stack);
-    else
-        frame = g_strdup_printf("frame function %s", setup->function->name);
+    g_autofree char *frame = g_strdup_printf("frame function %s", first_frame(setup)->symbol);
     add_quiet_command(builder, "continue");
     add_quiet_command(builder, frame);
     const char *state = "The arguments are in place";

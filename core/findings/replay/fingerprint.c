@@ -53,7 +53,7 @@ static const Function *function_of(const Sources *sources, const Frame *frame)
 {
     if (!frame->file)
         return NULL;
-    g_autofree char *qualified = g_strdup_printf("%s:%s", frame->file, frame->function);
+    g_autofree char *qualified = g_strdup_printf("%s:%s", frame->file, frame->qualified_name);
     return program_find(sources->program, qualified, NULL);
 }
 

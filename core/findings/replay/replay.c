@@ -25,7 +25,7 @@ static char *describe_crash(const Report *report)
     const Frame *place = report_place(report);
     if (!place)
         return g_strdup(report->kind);
-    return g_strdup_printf("%s in %s (%s:%u)", report->kind, place->function, place->file,
+    return g_strdup_printf("%s in %s (%s:%u)", report->kind, place->qualified_name, place->file,
                            place->line);
 }
 

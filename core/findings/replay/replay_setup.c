@@ -3,6 +3,7 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/function_name.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/fingerprint.h"
 #include "core/findings/replay/guest.h"
@@ -37,7 +38,12 @@ static const Function *find_function(const Program *program, const FindingInput 
     const Function *function = program_find_id(program, input->function);
     if (!function)
         function = program_find(program, input->point, NULL);
-    return function ? function : program_find(program, finding_input_function(input), NULL);
+    if (function)
+        return function;
+    /* Its file or its parameters may be others here. One of another class is not the same. */
+    g_autoptr(FunctionName) name = function_name_parse(input->point);
+    g_autofree char *scoped = g_strjoinv("::", name->parts);
+    return program_find(program, scoped, NULL);
 }
 
 static bool check_sanitizer(const FindingInput *input, const Config *config, GError **error)

@@ -24,13 +24,21 @@ typedef struct {
     GError *failure; /* that ends all attempts */
 } Search;
 
-/* Without symbols, any function may be on it. */
-static bool may_hold(const GPtrArray *stack, const char *function)
+/* A sanitizer names a function as it was compiled, which may not be how users know it. */
+static const char *known_name(const Program *program, const char *name)
 {
+    const Function *function = name ? program_find(program, name, NULL) : NULL;
+    return function ? function->name : name;
+}
+
+/* Without symbols, any function may be on it. */
+static bool may_hold(const ReplaySetup *setup, const GPtrArray *stack, const char *function)
+{
+    const Program *program = replay_setup_program(setup);
     bool symbolised = false;
     for (guint i = 0; i < stack->len; i++) {
         const Frame *frame = stack->pdata[i];
-        if (g_strcmp0(frame->function, function) == 0)
+        if (g_strcmp0(known_name(program, frame->function), known_name(program, function)) == 0)
             return true;
         symbolised |= frame->function != NULL;
     }
@@ -48,7 +56,8 @@ static bool is_same_crash(const Search *search, const ProcessStatus *status)
         /* A server runs out of time whether it hangs or not. */
         bool serves = search->result->form == EXPORT_PATCH && repro_server(search->repro);
         return status->exit_code == STATUS_TIMED_OUT &&
-               (!serves || (seen->stack->len && may_hold(seen->stack, setup->function->name)));
+               (!serves ||
+                (seen->stack->len && may_hold(setup, seen->stack, setup->function->name)));
     }
     if (known->class == CRASH_EXHAUSTION)
         return seen->class == CRASH_EXHAUSTION || strstr(output, "rss limit exhausted");
@@ -56,7 +65,7 @@ static bool is_same_crash(const Search *search, const ProcessStatus *status)
         return false;
     if (!place || known->class == CRASH_RECURSION)
         return true;
-    return may_hold(seen->stack, place->function);
+    return may_hold(setup, seen->stack, place->function);
 }
 
 /* A NULL `text` removes it. */

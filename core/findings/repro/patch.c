@@ -219,9 +219,10 @@ static const Function *find_caller(const Program *program, const char *frame, ui
     *line = colon ? (uint32_t)g_ascii_strtoull(colon + 1, NULL, 10) : 0;
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
         const Function *function = program_function(program, i);
-        if (!g_str_has_prefix(frame, function->name))
+        if (!g_str_has_prefix(frame, function->qualified_name))
             continue;
-        g_autofree char *place = g_strdup_printf("%s %s:%u", function->name, function->file, *line);
+        g_autofree char *place =
+            g_strdup_printf("%s %s:%u", function->qualified_name, function->file, *line);
         if (g_str_equal(place, frame))
             return function;
     }

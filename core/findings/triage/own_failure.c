@@ -74,5 +74,6 @@ char *own_failure_explain(const ReplaySetup *setup, const FindingInput *input)
     return g_strdup_printf("%s: even the host's own arguments give %s in %s, which host \"%s\" "
                            "alone does not have, so it is no finding; %s",
                            setup->point->name, run->report->kind,
-                           place ? place->function : "unknown code", setup->call->host, remedy);
+                           place ? place->qualified_name : "unknown code", setup->call->host,
+                           remedy);
 }
