@@ -102,7 +102,8 @@ ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const A
         g_string_append_printf(report, "\n==1==ERROR: vivo: %s\n",
                                ended ? "KILL (the process died without a report)" : "timeout");
     }
-    status.signature = signature_of(report->str);
+    status.signature = (signature_of(report->str) & ~CHECK_SIGNATURE_BIT) |
+                       (status.signature & CHECK_SIGNATURE_BIT);
     g_autoptr(GBytes) log = request_folder_log(folder);
     ExecResult *result = exec_result_new(&status, log_blocks(target_program(point->target), log));
     result->report = g_string_free(report, false);

@@ -3,7 +3,7 @@
 
 #include "core/base/function_name.h"
 #include "core/program/binary.h"
-#include "core/program/program.h"
+#include "core/program/checks.h"
 #include "core/program/record.h"
 
 typedef struct Signatures Signatures;
@@ -50,8 +50,10 @@ struct Program {
     Edge *edges;
     CallSite *calls;
     Constant *constants;
+    Check *checks;
+    CheckSwitch *check_switches;
     uint32_t *neighbours; /* all callers and callees */
-    uint32_t n_functions, n_blocks, n_edges, n_calls, n_constants;
+    uint32_t n_functions, n_blocks, n_edges, n_calls, n_constants, n_checks;
 
     GHashTable *functions_by_id;
     GHashTable *functions_by_name; /* see program_named() */
@@ -87,6 +89,9 @@ void program_drop_stale(Program *program);
 
 /* assemble.c: makes functions, blocks, edges and call sites of the units. */
 void program_assemble(Program *program);
+
+/* checks.c: joins the copies of each check. */
+void program_list_checks(Program *program);
 
 /* names.c: indexes the functions by their names and symbols. */
 void program_index_names(Program *program);

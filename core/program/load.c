@@ -143,6 +143,7 @@ void program_complete(Program *program, bool read_sources)
     for (unsigned i = 0; i < program->all_modules->len; i++)
         list_module(program, program->all_modules->pdata[i]);
     program_assemble(program);
+    program_list_checks(program);
     program_index_names(program);
     program_find_aliases(program);
     if (read_sources)

@@ -62,6 +62,8 @@ void program_free(Program *program)
     g_free(program->edges);
     g_free(program->calls);
     g_free(program->constants);
+    g_free(program->checks);
+    g_free(program->check_switches);
     g_free(program->neighbours);
     g_free(program->root);
     g_free(program);

@@ -30,7 +30,7 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
     memcpy(&header, data + *offset, MIN(sizeof header, end - *offset));
     if (header.magic != MODEL_MAGIC)
         return damaged(error, "not a record");
-    if (header.version != MODEL_VERSION)
+    if (header.version < MODEL_OLDEST_VERSION || header.version > MODEL_VERSION)
         return error_set(error, VIVO_ERROR_ENVIRONMENT,
                          "its program model has version %u, and this vivo reads version %u; build "
                          "it again with this vivo",
@@ -179,6 +179,11 @@ static bool check_record(const ModelRecord *record, GError **error)
             !is_row_or_none(&check, MODEL_EDGES, record->counters[i].edge))
             return damaged(error, "a counter");
     }
+    for (uint32_t i = 0; i < record_rows(record, MODEL_CHECKS); i++) {
+        if (!is_row(&check, MODEL_BLOCKS, record->checks[i].block) ||
+            record->checks[i].kind > MODEL_CHECK_COMPARISON)
+            return damaged(error, "a check");
+    }
     return true;
 }
 
@@ -199,6 +204,7 @@ ModelRecord *record_new(const void *start, size_t size, GError **error)
                             tables[MODEL_CALLS],
                             tables[MODEL_COUNTERS],
                             tables[MODEL_CONSTANTS],
+                            tables[MODEL_CHECKS],
                             tables[MODEL_CASES],
                             tables[MODEL_NUMBERS],
                             tables[MODEL_TEXT]};

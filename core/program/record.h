@@ -17,6 +17,7 @@ typedef struct {
     const ModelCall *calls;
     const ModelCounter *counters;
     const ModelConstant *constants;
+    const ModelCheck *checks;
     const int64_t *cases;
     const uint32_t *numbers;
     const char *text;

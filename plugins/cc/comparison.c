@@ -3,24 +3,24 @@
 #include <string.h>
 
 static const ByteComparer byte_comparers[] = {
-    {"memcmp", 0, 1, 2, false},
-    {"bcmp", 0, 1, 2, false},
-    {"memmem", 0, 2, 3, false},
-    {"CRYPTO_memcmp", 0, 1, 2, false},
-    {"strcmp", 0, 1, -1, true},
-    {"strncmp", 0, 1, 2, true},
-    {"strcasecmp", 0, 1, -1, true},
-    {"strncasecmp", 0, 1, 2, true},
-    {"strcoll", 0, 1, -1, true},
-    {"strstr", 0, 1, -1, true},
-    {"strcasestr", 0, 1, -1, true},
-    {"g_strcmp0", 0, 1, -1, true},
-    {"g_str_has_prefix", 0, 1, -1, true},
-    {"g_ascii_strcasecmp", 0, 1, -1, true},
-    {"g_ascii_strncasecmp", 0, 1, 2, true},
-    {"xmlStrcmp", 0, 1, -1, true},
-    {"xmlStrncmp", 0, 1, 2, true},
-    {"xmlStrEqual", 0, 1, -1, true},
+    {"memcmp", 0, 1, 2, false, true},
+    {"bcmp", 0, 1, 2, false, true},
+    {"memmem", 0, 2, 3, false, false},
+    {"CRYPTO_memcmp", 0, 1, 2, false, true},
+    {"strcmp", 0, 1, -1, true, true},
+    {"strncmp", 0, 1, 2, true, true},
+    {"strcasecmp", 0, 1, -1, true, true},
+    {"strncasecmp", 0, 1, 2, true, true},
+    {"strcoll", 0, 1, -1, true, true},
+    {"strstr", 0, 1, -1, true, false},
+    {"strcasestr", 0, 1, -1, true, false},
+    {"g_strcmp0", 0, 1, -1, true, true},
+    {"g_str_has_prefix", 0, 1, -1, true, false},
+    {"g_ascii_strcasecmp", 0, 1, -1, true, true},
+    {"g_ascii_strncasecmp", 0, 1, 2, true, true},
+    {"xmlStrcmp", 0, 1, -1, true, true},
+    {"xmlStrncmp", 0, 1, 2, true, true},
+    {"xmlStrEqual", 0, 1, -1, true, false},
 };
 
 static bool has_argument(LLVMValueRef call, int position, LLVMTypeKind kind)
@@ -78,14 +78,14 @@ bool comparison_is_equality(LLVMValueRef compare)
     return predicate == LLVMIntEQ || predicate == LLVMIntNE;
 }
 
-static bool is_loop_test(LLVMValueRef compare)
+bool comparison_is_loop_test(LLVMValueRef instruction)
 {
-    const char *block = ir_name(LLVMBasicBlockAsValue(LLVMGetInstructionParent(compare)));
+    const char *block = ir_name(LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction)));
     return g_str_has_prefix(block, "for.cond") || g_str_has_prefix(block, "while.cond") ||
            g_str_has_prefix(block, "do.cond");
 }
 
-static bool is_from_pointers(LLVMValueRef value)
+bool comparison_is_from_pointers(LLVMValueRef value)
 {
     if (ir_opcode(value) == LLVMSDiv)
         value = LLVMGetOperand(value, 0);
@@ -97,7 +97,7 @@ static bool is_from_pointers(LLVMValueRef value)
 static bool operand_is_telling(LLVMValueRef value, bool is_equality)
 {
     if (!LLVMIsAConstantInt(value))
-        return comparison_width(value) > 1 && !is_from_pointers(value);
+        return comparison_width(value) > 1 && !comparison_is_from_pointers(value);
     return is_equality ? !LLVMIsNull(value) : comparison_width(value) > 1;
 }
 
@@ -111,6 +111,7 @@ bool comparison_helps_fuzzer(LLVMValueRef instruction)
     if (LLVMIsASwitchInst(instruction))
         return LLVMGetNumSuccessors(instruction) > 1 && comparison_width(left) > 1;
     bool is_equality = comparison_is_equality(instruction);
-    return (is_equality || !is_loop_test(instruction)) && operand_is_telling(left, is_equality) &&
+    return (is_equality || !comparison_is_loop_test(instruction)) &&
+           operand_is_telling(left, is_equality) &&
            operand_is_telling(LLVMGetOperand(instruction, 1), is_equality);
 }

@@ -9,6 +9,7 @@ typedef struct {
     int first, second; /* positions of arguments */
     int limit;         /* that of the length, or -1 */
     bool is_text;
+    bool is_zero_if_equal;
 } ByteComparer;
 
 /* What a call calls, if it is one of those and has fitting arguments; else NULL. */
@@ -21,6 +22,12 @@ bool comparison_is_word(LLVMValueRef value);
 unsigned comparison_width(LLVMValueRef value);
 
 bool comparison_is_equality(LLVMValueRef compare);
+
+/* Whether it lies in the first test of a loop's condition. */
+bool comparison_is_loop_test(LLVMValueRef instruction);
+
+/* Whether an integer is an address, or the distance between two. */
+bool comparison_is_from_pointers(LLVMValueRef value);
 
 /* Whether knowing the operands of an icmp or a switch could help a fuzzer past it. Those of bytes,
  * zero tests, small limits, pointers and loop bounds do not, and are the ones that run most. */

@@ -1,6 +1,7 @@
 #include "plugins/cc/instrument.h"
 
 #include "plugins/cc/call_hooks.h"
+#include "plugins/cc/checks.h"
 #include "plugins/cc/cmplog.h"
 #include "plugins/cc/counters.h"
 #include "plugins/cc/deferred_assembly.h"
@@ -125,6 +126,8 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
             cmplog_insert(ir, comparison);
         has_stubs |= !comparer;
     }
+    for (unsigned i = 0; i < instrumented->checks->len; i++)
+        checks_insert(ir, data, &g_array_index(instrumented->checks, CheckPlace, i));
     for (unsigned i = 0; i < instrumented->indirect_calls->len; i++)
         call_hooks_indirect(ir, data,
                             &g_array_index(instrumented->indirect_calls, IndirectCallSite, i));

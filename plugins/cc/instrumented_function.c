@@ -1,5 +1,6 @@
 #include "plugins/cc/instrumented_function.h"
 
+#include "plugins/cc/checks.h"
 #include "plugins/cc/comparison.h"
 #include "plugins/cc/constants.h"
 #include "plugins/cc/flow.h"
@@ -32,6 +33,7 @@ InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t
     instrumented->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
     instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCallSite));
     instrumented->comparisons = g_ptr_array_new();
+    instrumented->checks = g_array_new(FALSE, FALSE, sizeof(CheckPlace));
     instrumented->setjmps = g_ptr_array_new();
     return instrumented;
 }
@@ -42,6 +44,7 @@ void instrumented_function_free(InstrumentedFunction *instrumented)
     g_array_unref(instrumented->counters);
     g_array_unref(instrumented->indirect_calls);
     g_ptr_array_unref(instrumented->comparisons);
+    g_array_unref(instrumented->checks);
     g_ptr_array_unref(instrumented->setjmps);
     g_free(instrumented);
 }
@@ -108,6 +111,14 @@ static void describe_call(ModelBuilder *d, LLVMValueRef call, uint32_t line)
     model_writer_add(d->model, MODEL_CALLS, &site, 1);
 }
 
+/* It belongs to the block that is under way. */
+static void add_check(ModelBuilder *d, ModelCheck check, CheckPlace place)
+{
+    check.block = model_writer_next(d->model, MODEL_BLOCKS);
+    place.number = model_writer_add(d->model, MODEL_CHECKS, &check, 1).first;
+    g_array_append_val(d->instrumented->checks, place);
+}
+
 static void describe_instruction(ModelBuilder *d, LLVMValueRef instruction, uint32_t line)
 {
     LLVMOpcode opcode = LLVMGetInstructionOpcode(instruction);
@@ -123,6 +134,10 @@ static void describe_instruction(ModelBuilder *d, LLVMValueRef instruction, uint
     constants_visit(d->constants, instruction);
     if (comparison_helps_fuzzer(instruction) || comparison_byte_comparer(instruction))
         g_ptr_array_add(d->instrumented->comparisons, instruction);
+    if (line && checks_switch_comparison(instruction))
+        add_check(
+            d, (ModelCheck){.line = line, .kind = MODEL_CHECK_COMPARISON, .if_equal = MODEL_NONE},
+            (CheckPlace){.instruction = instruction});
 }
 
 /* clang gives a jump that only joins control flow the line of the statement that it belongs to,
@@ -188,6 +203,16 @@ static ModelSpan add_edges(ModelBuilder *d, const FlowNode *node)
     return model_writer_since(d->model, MODEL_EDGES, first);
 }
 
+static void add_branch_check(ModelBuilder *d, const FlowNode *node, uint32_t line)
+{
+    bool is_negated = g_array_index(node->edges, FlowEdge, 0).kind == MODEL_FALSE;
+    ModelCheck check = {.line = line, .kind = MODEL_CHECK_BRANCH, .if_equal = MODEL_NONE};
+    int target = checks_target_if_equal(node->terminator);
+    if (target >= 0)
+        check.if_equal = (target == 0) != is_negated ? MODEL_TRUE : MODEL_FALSE;
+    add_check(d, check, (CheckPlace){.instruction = node->terminator, .is_negated = is_negated});
+}
+
 static void describe_node(ModelBuilder *d, const FlowNode *node)
 {
     const SourceFunction *source = d->instrumented->source;
@@ -210,6 +235,8 @@ static void describe_node(ModelBuilder *d, const FlowNode *node)
     LLVMValueRef test = node->end == MODEL_BRANCHES ? LLVMGetOperand(node->terminator, 0) : NULL;
     if (test && LLVMIsAInstruction(test) && source_line(source, test))
         block.end_line = source_line(source, test);
+    if (test && checks_switch_branch(node->terminator))
+        add_branch_check(d, node, block.end_line);
     block.lines = add_lines(d);
     block.edges = add_edges(d, node);
     model_writer_add(d->model, MODEL_BLOCKS, &block, 1);

@@ -16,6 +16,13 @@ typedef struct {
     uint32_t number; /* among the unit's call sites */
 } IndirectCallSite;
 
+/* A branch or a comparison that gets a switch. */
+typedef struct {
+    LLVMValueRef instruction;
+    uint32_t number; /* among the unit's checks */
+    bool is_negated; /* the branch's first target is its false side in the source */
+} CheckPlace;
+
 typedef struct {
     SourceFunction *source;
     uint32_t index;     /* in the unit */
@@ -25,6 +32,7 @@ typedef struct {
     GArray *counters;       /* of CounterPlace, for those after the first */
     GArray *indirect_calls; /* of IndirectCallSite */
     GPtrArray *comparisons; /* instructions that get a hook */
+    GArray *checks;         /* of CheckPlace */
     GPtrArray *setjmps;
 } InstrumentedFunction;
 

@@ -4,7 +4,7 @@
 #include <llvm-c/BitWriter.h>
 #include <string.h>
 
-#define MAX_HOOK_ARGS 4
+#define MAX_HOOK_ARGS 5
 
 static LLVMMetadataRef text_node(const Ir *ir, const char *text)
 {

@@ -10,9 +10,13 @@
 
 /* All that an instrumented shared library may call. */
 static const char *const hooks[] = {
-    "__vivo_register",    "__vivo_unregister",  "__vivo_enter",      "__vivo_leave",
-    "__vivo_indirect",    "__vivo_setjmp",      "__vivo_operands",   "__cmplog_ins_hook2",
-    "__cmplog_ins_hook4", "__cmplog_ins_hook8", "__cmplog_rtn_hook", "__sanitizer_cov_trace_switch",
+    "__vivo_register",    "__vivo_unregister",
+    "__vivo_enter",       "__vivo_leave",
+    "__vivo_indirect",    "__vivo_setjmp",
+    "__vivo_operands",    "__vivo_check_words",
+    "__vivo_check_bytes", "__cmplog_ins_hook2",
+    "__cmplog_ins_hook4", "__cmplog_ins_hook8",
+    "__cmplog_rtn_hook",  "__sanitizer_cov_trace_switch",
 };
 
 /* These would take debug information away. */

@@ -63,6 +63,9 @@ UnitData unit_data_add(const Ir *ir, const GPtrArray *functions, const ModelHead
                                LLVMConstNull(LLVMArrayType(ir->i32, n_counters)), sizeof(uint32_t));
     data.armed = add_global(ir, "__vivo_armed", "vivo_units",
                             LLVMConstNull(LLVMArrayType(ir->i8, functions->len)), 1);
+    uint32_t n_checks = header->rows[MODEL_CHECKS];
+    data.checks = add_global(ir, "__vivo_checks", "vivo_checks",
+                             LLVMConstNull(LLVMArrayType(ir->i8, n_checks)), 1);
     LLVMValueRef members[] = {
         ir_i32(ir, VIVO_UNIT_VERSION),
         ir_i32(ir, functions->len),
@@ -73,6 +76,8 @@ UnitData unit_data_add(const Ir *ir, const GPtrArray *functions, const ModelHead
         ir_address(ir, data.counters, 0),
         ir_address(ir, data.armed, 0),
         ir_address(ir, add_functions(ir, functions), 0),
+        ir_address(ir, data.checks, 0),
+        LLVMConstInt(ir->i64, n_checks, false),
         LLVMConstNull(LLVMArrayType(ir->i8, sizeof(VivoUnit) - offsetof(VivoUnit, next))),
     };
     data.unit =

@@ -10,6 +10,7 @@ typedef struct {
     LLVMValueRef unit;
     LLVMValueRef counters;
     LLVMValueRef armed;
+    LLVMValueRef checks;
 } UnitData;
 
 /* Adds the globals, and the constructor and destructor that register them. */

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "plugins/runtime/calls.h"
+#include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/freeze.h"
 #include "plugins/runtime/inputs.h"
@@ -69,6 +70,7 @@ void __vivo_register(VivoUnit *unit)
     unit->watching = runtime_request->mode == REQUEST_SURVEY ||
                      (runtime_request->mode == REQUEST_RECORD && runtime_request->n_functions);
     unit_arm(unit);
+    checks_add_unit(unit);
 }
 
 void __vivo_unregister(VivoUnit *unit)

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 
 #include "plugins/runtime/arena.h"
+#include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
 #include "plugins/runtime/request.h"
@@ -263,6 +264,7 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
         arena_close();
         asan_detect_use_after_return();
     }
+    checks_connect(&server.channel->checks);
     coverage_connect(server.channel, attach(request->map_id));
     if (server.logs_comparisons && &__afl_cmp_map) {
         __afl_cmp_map = attach(request->compare_id);

@@ -1,5 +1,6 @@
 #include "plugins/runtime/shadow.h"
 
+#include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/inputs.h"
 #include "plugins/runtime/leaks.h"
@@ -46,6 +47,7 @@ void shadow_begin(void *frame, const ShadowInput *input)
     shadow.started = input->values ? sys_clock(CLOCK_THREAD_CPUTIME_ID) : 0;
     atomic_store_explicit(&shadow.ending, false, memory_order_relaxed);
     atomic_store_explicit(&shadow.running, true, memory_order_relaxed);
+    checks_begin(input->bytes, input->size);
     watchdog_wake();
 
     const ArgValues *values = input->values;
@@ -114,10 +116,13 @@ void shadow_end(Outcome outcome, uint64_t signature)
     /* A failure that the sandbox may have caused must not stand for one that it has not. */
     const char *inexact_call = call_first_inexact();
     signature = sys_mix(signature, inexact_call[0] != '\0');
+    signature = sys_mix(signature, shadow.call_failed) & ~CHECK_SIGNATURE_BIT;
+    if (checks_may_have_mattered())
+        signature |= CHECK_SIGNATURE_BIT;
     ExecStatus result = {
         .outcome = outcome,
         .after_return = shadow.returned,
-        .signature = sys_mix(signature, shadow.call_failed) | 1,
+        .signature = signature | 1,
         .host = describe_host(),
     };
     if (inexact_call[0])

@@ -94,6 +94,8 @@ typedef struct {
     atomic_ullong failures_tallied;
     ChannelTally tallies[CHANNEL_TALLIES];
 
+    ChannelChecks checks;
+
     /* A ring, which the runtime fills and core empties. */
     atomic_uint failures_put;
     atomic_uint failures_taken;

@@ -13,11 +13,13 @@
 
 #define MODEL_SECTION ".vivo_model"
 #define MODEL_MAGIC 0x4f564956u /* "VIVO" */
-#define MODEL_VERSION 1
+#define MODEL_VERSION 2
+#define MODEL_OLDEST_VERSION 1 /* the same, with no checks */
 #define MODEL_ALIGN 8
 #define MODEL_NONE UINT32_MAX
 
 typedef enum {
+    MODEL_CHECKS,
     MODEL_FUNCTIONS,
     MODEL_BLOCKS,
     MODEL_EDGES,
@@ -45,7 +47,6 @@ typedef struct {
     uint32_t root;        /* text: the workspace's root when it was compiled */
     ModelSpan headers;    /* numbers, each a text: included files but the system's */
     ModelSpan taken;      /* numbers, each a text: external functions whose address is taken */
-    uint32_t reserved;
     uint32_t rows[MODEL_N_TABLES];
 } ModelHeader;
 
@@ -128,12 +129,27 @@ typedef struct {
     uint32_t kind;   /* a ModelConstantKind */
 } ModelConstant;
 
+typedef enum {
+    MODEL_CHECK_BRANCH,
+    MODEL_CHECK_COMPARISON,
+} ModelCheckKind;
+
+/* In the order of VivoUnit's checks. */
+typedef struct {
+    uint32_t block;
+    uint32_t line;
+    uint32_t kind; /* a ModelCheckKind */
+    /* Of a branch that tests the block's last comparison: the ModelEdgeKind of the side that it
+     * takes for equal operands. Else MODEL_NONE. */
+    uint32_t if_equal;
+} ModelCheck;
+
 static inline size_t model_row_size(ModelTable table)
 {
     static const size_t sizes[MODEL_N_TABLES] = {
-        sizeof(ModelFunction), sizeof(ModelBlock),   sizeof(ModelEdge),
-        sizeof(ModelCall),     sizeof(ModelCounter), sizeof(ModelConstant),
-        sizeof(int64_t),       sizeof(uint32_t),     sizeof(char),
+        sizeof(ModelCheck), sizeof(ModelFunction), sizeof(ModelBlock),    sizeof(ModelEdge),
+        sizeof(ModelCall),  sizeof(ModelCounter),  sizeof(ModelConstant), sizeof(int64_t),
+        sizeof(uint32_t),   sizeof(char),
     };
     return sizes[table];
 }

@@ -7,9 +7,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#include "plugins/wire/checks.h"
 #include "plugins/wire/outcome.h"
 
-#define REQUEST_VERSION 2
+#define REQUEST_VERSION 3
 #define REQUEST_VARIABLE "VIVO_ORDER"
 #define REQUEST_FILE "order"
 #define REQUEST_LOG "log"
@@ -132,6 +133,7 @@ typedef struct {
     uint8_t host_role;      /* from the return on, or for an input point from the start */
     CallUse use;
     StreamEntry entry;
+    CheckOrders checks; /* for REQUEST_ONCE */
 
     /* Written by the host's processes. */
     atomic_uint processes;
@@ -168,6 +170,7 @@ typedef enum {
     LOG_CALL,     /* LogCall, the stack as "OFFSET MODULE" lines, the path, then the ArgValues */
     LOG_INPUT,    /* LogInput, then the path */
     LOG_WRITTEN,  /* uint64_t: the number of a logged call whose file the process has written to */
+    LOG_COMPARISON, /* CheckComparison */
 } LogKind;
 
 /* Records, and the parts within them, are padded to this. */

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define VIVO_UNIT_VERSION 1
+#define VIVO_UNIT_VERSION 2
 #define VIVO_EXPORT __attribute__((visibility("default")))
 
 /* A frame holds a copy of a function's source-level parameters, in order, each laid out as its C
@@ -22,6 +22,14 @@ typedef struct {
     uint32_t frame_size;
 } VivoFunction;
 
+/* A branch takes its true side if its condition, as 0 or 1, is greater than its switch. A
+ * comparison calls its hook unless its switch is off. */
+typedef enum {
+    VIVO_SWITCH_OFF = 0,
+    VIVO_BRANCH_TRUE = -1,
+    VIVO_BRANCH_FALSE = 1,
+} VivoSwitch;
+
 typedef struct VivoUnit {
     uint32_t version;
     uint32_t n_functions;
@@ -33,6 +41,8 @@ typedef struct VivoUnit {
     uint32_t *counters; /* incremented at function entries and branch targets */
     uint8_t *armed;     /* one byte a function, set by the runtime: call __vivo_enter */
     const VivoFunction *functions;
+    int8_t *checks; /* a VivoSwitch for each check of the model, set by the runtime */
+    uint64_t n_checks;
     struct VivoUnit *next; /* the runtime's */
 } VivoUnit;
 
@@ -60,6 +70,12 @@ VIVO_EXPORT void __vivo_indirect(VivoUnit *unit, uint32_t call, const void *targ
 
 /* Called each time that setjmp or one of its kin returns. */
 VIVO_EXPORT void __vivo_setjmp(const void *buffer, int result);
+
+/* Called after a comparison of two integers, or of what memcmp (or with `text`, strncmp) has looked
+ * at. `check` is its switch. Unless they return 0, the operands are taken as equal. */
+VIVO_EXPORT int __vivo_check_words(int8_t *check, uint64_t a, uint64_t b);
+VIVO_EXPORT int __vivo_check_bytes(int8_t *check, const void *a, const void *b, size_t limit,
+                                   int text);
 
 typedef enum {
     VIVO_FILE_MEASURE, /* the host is about to ask for its size */
