@@ -2,6 +2,7 @@
 
 #include "core/actions/findings.h"
 #include "core/history/commit.h"
+#include "core/store/culprits.h"
 
 static GPtrArray *load_findings(const ActionContext *context, const char *const *ids,
                                 GError **error)
@@ -53,6 +54,28 @@ GPtrArray *action_replay_at(const ActionContext *context, const char *const *ids
     return g_steal_pointer(&replays);
 }
 
+/* For `vivo show` and exported reports. Uncommitted changes will not be the same tomorrow. */
+static bool keep_culprit(Store *store, Repo *repo, const char *id, const Bisection *bisection,
+                         bool fix, GError **error)
+{
+    if (g_str_equal(bisection->candidates[0], COMMIT_UNCOMMITTED))
+        return true;
+    g_autoptr(Commit) commit = commit_load(repo, bisection->candidates[0], error);
+    if (!commit)
+        return false;
+    g_autofree char *date = commit_format_date(commit);
+    Culprit culprit = {
+        .fix = fix,
+        .result = (char *)bisect_result_name(bisection->result),
+        .candidates = g_strv_length(bisection->candidates),
+        .commit = commit->hash,
+        .subject = commit->subject,
+        .author = commit->author,
+        .date = date,
+    };
+    return culprits_save(store, id, &culprit, error);
+}
+
 Bisection *action_bisect(const ActionContext *context, const char *id, const BisectPlan *plan,
                          GError **error)
 {
@@ -62,5 +85,9 @@ Bisection *action_bisect(const ActionContext *context, const char *id, const Bis
     g_autoptr(History) history = history_open(context->project, context->config, error);
     if (!history)
         return NULL;
-    return bisect_run(history, finding, plan, context->task, error);
+    g_autoptr(Bisection) bisection = bisect_run(history, finding, plan, context->task, error);
+    if (!bisection || !keep_culprit(context->store, history_repo(history), finding->id, bisection,
+                                    plan->fix, error))
+        return NULL;
+    return g_steal_pointer(&bisection);
 }

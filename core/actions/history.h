@@ -9,6 +9,6 @@
 GPtrArray *action_replay_at(const ActionContext *context, const char *const *ids,
                             const char *const *commits, bool fresh, GError **error);
 
-/* See bisect_run(). */
+/* See bisect_run(). The finding keeps the result. */
 Bisection *action_bisect(const ActionContext *context, const char *id, const BisectPlan *plan,
                          GError **error);

@@ -47,7 +47,7 @@ typedef struct {
 } Bisection;
 
 /* Ends that are not as the plan says, and a crash that no commit shows or that is not fixed, are
- * usage errors. For the culprit see commit_load, diff_commit and history_stack_functions. */
+ * usage errors. For the culprit see commit_load, diff_commit and suspects_find. */
 Bisection *bisect_run(History *history, const Finding *finding, const BisectPlan *plan, Task *task,
                       GError **error);
 void bisection_free(Bisection *bisection);

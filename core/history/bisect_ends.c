@@ -7,10 +7,11 @@
 #include "core/base/error.h"
 #include "core/history/commit.h"
 
-/* How many commits are sampled for a crash that the newest does not have, and how many branches
- * for a fix that it does not have. */
+/* How many commits are sampled for a crash that the newest does not have; how many branches are
+ * tried for a fix that it does not have; and how many commits just before an untestable one. */
 #define MAX_SAMPLES 32
 #define MAX_BRANCHES 4
+#define MAX_NEAREST 2
 
 /* Each is a node, or DAG_NONE. */
 typedef struct {
@@ -76,7 +77,7 @@ static bool check_order(const BisectSteps *steps, const Ends *ends, GError **err
     return true;
 }
 
-/* An old end that cannot be tested is passed over: the search finds another. */
+/* An end that cannot be tested is stepped over: the search finds another. */
 static bool check_end(BisectSteps *steps, uint32_t node, BisectAnswer expected, GError **error)
 {
     if (node == DAG_NONE)
@@ -95,7 +96,7 @@ static bool check_end(BisectSteps *steps, uint32_t node, BisectAnswer expected, 
     }
     g_autofree char *fact = g_strdup_printf("%s %s is %s: %s", option, revision,
                                             verdict_name(step->verdict), step->reason);
-    if (answer != ANSWER_UNTESTABLE || is_bad != steps->plan->fix)
+    if (answer != ANSWER_UNTESTABLE)
         return error_set(error, VIVO_ERROR_USAGE,
                          "%s\nname a revision %s this crash, or leave the option out", fact,
                          is_bad ? "with" : "without");
@@ -220,6 +221,25 @@ static BisectAnswer test_merge_base(BisectSteps *steps, uint32_t old, uint32_t s
     return bisect_steps_test(steps, base, NULL, error);
 }
 
+/* In place of a bad end that cannot be tested: a crash before it, or else at HEAD if that is
+ * later, since the crash may have come while nothing could be built. */
+static uint32_t find_crash_around(BisectSteps *steps, const Ends *ends, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+    uint32_t found = find_crash(steps, ends->bad, ends->good, &failure);
+    if (found != DAG_NONE)
+        return found;
+    if (failure->code == VIVO_ERROR_USAGE && is_ancestor(steps, ends->bad, ends->head)) {
+        BisectAnswer answer = bisect_steps_test(steps, ends->head, NULL, error);
+        if (answer == ANSWER_UNKNOWN)
+            return DAG_NONE;
+        if (answer == ANSWER_CRASHES)
+            return ends->head;
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return DAG_NONE;
+}
+
 static uint32_t find_for_introduction(BisectSteps *steps, const Ends *ends, GError **error)
 {
     g_autoptr(GArray) newest = nodes_new();
@@ -230,6 +250,8 @@ static uint32_t find_for_introduction(BisectSteps *steps, const Ends *ends, GErr
         return DAG_NONE;
     if (start == DAG_NONE)
         start = find_crash(steps, ends->head, ends->good, error);
+    else if (bisect_steps_answer(steps, start) == ANSWER_UNTESTABLE)
+        start = find_crash_around(steps, ends, error);
     if (start == DAG_NONE || !test_merge_base(steps, ends->good, start, error))
         return DAG_NONE;
     return start;
@@ -267,6 +289,16 @@ static void explain_no_fix(const BisectSteps *steps, GError **error)
               *obstacle ? "no fix was found" : "it is not fixed", obstacle);
 }
 
+/* The newest that have not been tested: a build is often broken for a commit or two. */
+static void add_nearest(const BisectSteps *steps, const bool *allowed, GArray *nodes)
+{
+    guint limit = nodes->len + MAX_NEAREST;
+    for (uint32_t node = dag_size(commit_graph_dag(steps->graph)); node-- > 0;) {
+        if (allowed[node] && !bisect_steps_at(steps, node) && nodes->len < limit)
+            nodes_add(nodes, node);
+    }
+}
+
 /* The newest commits may be too far from the finding to be tested, and yet a fix lie on the way. */
 static uint32_t find_fixed_before(BisectSteps *steps, const GArray *newest, uint32_t crashing,
                                   GError **error)
@@ -287,6 +319,7 @@ static uint32_t find_fixed_before(BisectSteps *steps, const GArray *newest, uint
         allowed[node] &= later[node];
     g_autoptr(GArray) nodes = nodes_new();
     uint32_t found = DAG_NONE;
+    add_nearest(steps, allowed, nodes);
     add_samples(steps, allowed, true, nodes);
     if (find_first(steps, nodes, ANSWER_CLEAN, &found, error) && found == DAG_NONE)
         explain_no_fix(steps, error);
@@ -314,6 +347,25 @@ static uint32_t find_fixed(BisectSteps *steps, const Ends *ends, GError **error)
     return find_fixed_before(steps, newest, crashing, error);
 }
 
+/* In place of a good end that cannot be tested: a clean commit before it, or else wherever one
+ * would have been looked for without it. */
+static uint32_t find_fixed_around(BisectSteps *steps, const Ends *ends, GError **error)
+{
+    uint32_t crashing = ends->bad;
+    if (crashing == DAG_NONE)
+        crashing = is_ancestor(steps, ends->head, ends->good) ? ends->head : ends->good;
+    g_autoptr(GArray) newest = nodes_new();
+    nodes_add(newest, ends->good);
+    g_autoptr(GError) failure = NULL;
+    uint32_t found = find_fixed_before(steps, newest, crashing, &failure);
+    if (found != DAG_NONE)
+        return found;
+    if (failure->code == VIVO_ERROR_USAGE)
+        return find_fixed(steps, ends, error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return DAG_NONE;
+}
+
 static bool follows_crash(const BisectSteps *steps, uint32_t node)
 {
     for (guint i = 0; i < steps->steps->len; i++) {
@@ -330,6 +382,8 @@ static uint32_t find_for_fix(BisectSteps *steps, const Ends *ends, GError **erro
     uint32_t start = ends->good;
     if (ends->good == DAG_NONE)
         start = find_fixed(steps, ends, error);
+    else if (bisect_steps_answer(steps, ends->good) == ANSWER_UNTESTABLE)
+        start = find_fixed_around(steps, ends, error);
     if (start == DAG_NONE || !test_merge_base(steps, ends->bad, start, error))
         return DAG_NONE;
     if (follows_crash(steps, start) || find_crash(steps, start, DAG_NONE, error) != DAG_NONE)

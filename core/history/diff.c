@@ -46,10 +46,17 @@ static Hunk *add_hunk(const DiffReader *reader, const char *file, char *header)
     return hunk;
 }
 
-static void add_function(Hunk *hunk, const char *name)
+/* Returns the hunk's own copy of the name, which may be NULL. */
+static const char *add_function(Hunk *hunk, const char *name)
 {
-    if (name && !g_strv_contains((const char *const *)hunk->functions, name))
+    if (!name)
+        return NULL;
+    guint i = 0;
+    while (hunk->functions[i] && !g_str_equal(hunk->functions[i], name))
+        i++;
+    if (!hunk->functions[i])
         strings_append(&hunk->functions, name);
+    return hunk->functions[i];
 }
 
 static GArray *outline_side(const DiffReader *reader, const git_diff_file *file, bool on_disk)
@@ -77,12 +84,12 @@ static void add_line(Hunk *hunk, const git_diff_line *line, const GArray *before
     while (length && (line->content[length - 1] == '\n' || line->content[length - 1] == '\r'))
         length--;
     DiffLine added = {line->origin, MAX(line->old_lineno, 0), MAX(line->new_lineno, 0),
-                      g_strndup(line->content, length)};
-    g_array_append_val(hunk->lines, added);
+                      g_strndup(line->content, length), NULL};
     if (line->origin == '+')
-        add_function(hunk, outline_function_at(after, added.new_line));
+        added.function = add_function(hunk, outline_function_at(after, added.new_line));
     else if (line->origin == '-')
-        add_function(hunk, outline_function_at(before, added.old_line));
+        added.function = add_function(hunk, outline_function_at(before, added.old_line));
+    g_array_append_val(hunk->lines, added);
 }
 
 static char *remark_on(const git_diff_delta *delta)
@@ -204,15 +211,6 @@ GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error)
     if (!commit)
         return NULL;
     return diff_between(repo, commit->parents[0], hash, task, error);
-}
-
-bool hunk_touches(const Hunk *hunk, const char *const *functions)
-{
-    for (char **name = hunk->functions; *name; name++) {
-        if (g_strv_contains(functions, *name))
-            return true;
-    }
-    return false;
 }
 
 /* By name, for lines that are gone; and by line, for a function that a macro defines. */

@@ -5,10 +5,11 @@
 #include "core/program/program.h"
 
 typedef struct {
-    char origin;       /* '+', '-' or ' ' */
-    uint32_t old_line; /* 0 for an added line */
-    uint32_t new_line; /* 0 for a removed one */
-    char *text;        /* unescaped, without its newline */
+    char origin;          /* '+', '-' or ' ' */
+    uint32_t old_line;    /* 0 for an added line */
+    uint32_t new_line;    /* 0 for a removed one */
+    char *text;           /* unescaped, without its newline */
+    const char *function; /* that it changes, as in its hunk's list; or NULL */
 } DiffLine;
 
 typedef struct {
@@ -20,9 +21,6 @@ typedef struct {
 
 /* Of Hunk: a commit against its first parent, or COMMIT_UNCOMMITTED against HEAD. */
 GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error);
-
-/* True if the hunk changes one of the NULL-terminated `functions`; see history_stack_functions. */
-bool hunk_touches(const Hunk *hunk, const char *const *functions);
 
 /* The indices (sorted uint32_t) of the functions of `program`, a build of the working tree, whose
  * text differs from what it was at `revision`. */

@@ -85,7 +85,8 @@ static bool in_changes(const FunctionPresence *presence)
 {
     g_autoptr(GPtrArray) hunks = diff_commit(presence->repo, COMMIT_UNCOMMITTED, NULL, NULL);
     for (guint i = 0; hunks && i < hunks->len; i++) {
-        if (hunk_touches(hunks->pdata[i], (const char *[]){presence->name, NULL}))
+        const Hunk *hunk = hunks->pdata[i];
+        if (g_strv_contains((const char *const *)hunk->functions, presence->name))
             return true;
     }
     return !hunks;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/strings.h"
 #include "core/history/checkout.h"
 #include "core/history/inputs.h"
 #include "core/history/recipes.h"
@@ -79,6 +78,7 @@ void commit_replay_free(CommitReplay *replay)
     g_free(replay->reason);
     report_free(replay->report);
     g_free(replay->log);
+    g_free(replay->functions);
     g_free(replay);
 }
 
@@ -86,6 +86,21 @@ static void set_reason(CommitReplay *replay, char *reason)
 {
     g_free(replay->reason);
     replay->reason = reason;
+}
+
+/* `blocks` may be NULL. */
+static char *list_functions(const Program *program, const GArray *blocks)
+{
+    GString *text = g_string_new(NULL);
+    const Function *last = NULL;
+    for (guint i = 0; blocks && i < blocks->len; i++) {
+        const Block *block = program_block(program, g_array_index(blocks, uint32_t, i));
+        const Function *function = program_function(program, block->function);
+        if (function != last && function->is_library)
+            g_string_append_printf(text, "%s:%s\n", function->file, function->name);
+        last = function;
+    }
+    return g_string_free(text, false);
 }
 
 static bool run_in(const ReplayAttempt *attempt, Target *target, GError **error)
@@ -106,6 +121,8 @@ static bool run_in(const ReplayAttempt *attempt, Target *target, GError **error)
             set_reason(result, g_steal_pointer(&replay->reason));
             report_free(result->report);
             result->report = g_steal_pointer(&replay->report);
+            g_free(result->functions);
+            result->functions = list_functions(target_program(target), replay->blocks);
         }
         if (result->verdict == VERDICT_SAME_CRASH || result->verdict == VERDICT_UNTESTABLE)
             break;
@@ -294,7 +311,8 @@ CommitReplay *history_replay(History *history, const Finding *finding, const cha
                              HistoryCaching caching, Task *task, GError **error)
 {
     ReplayAttempt attempt = {history, finding, task, g_new(CommitReplay, 1)};
-    *attempt.result = (CommitReplay){g_strdup(commit), VERDICT_UNTESTABLE, .log = g_strdup("")};
+    *attempt.result = (CommitReplay){g_strdup(commit), VERDICT_UNTESTABLE, .log = g_strdup(""),
+                                     .functions = g_strdup("")};
     bool replayed;
     if (g_str_equal(commit, COMMIT_UNCOMMITTED))
         replayed = replay_working_tree(&attempt, error);
@@ -323,38 +341,11 @@ static void keep_if_current(CommitReplay *replay, uint64_t hash, void *data)
 
 GHashTable *history_known(History *history, const Finding *finding, GError **error)
 {
+    host_inputs_add(history->inputs, finding_best_input(finding)->input_path);
     g_autoptr(GHashTable) known =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)commit_replay_free);
     if (!verdicts_each(history->store, verdicts_hash_input(finding, history->config),
                        keep_if_current, &(KnownReplays){history, known}, error))
         return NULL;
     return g_steal_pointer(&known);
-}
-
-static void add_functions(GPtrArray *names, const Report *report)
-{
-    const GPtrArray *stacks[] = {report->stack, report->allocated, report->freed};
-    for (size_t i = 0; i < G_N_ELEMENTS(stacks); i++) {
-        for (guint j = 0; j < stacks[i]->len; j++) {
-            const Frame *frame = stacks[i]->pdata[j];
-            if (frame->owner != FRAME_FOREIGN)
-                strings_add_once(names, g_strdup(frame->function));
-        }
-    }
-}
-
-GStrv history_stack_functions(History *history, const Finding *finding)
-{
-    GPtrArray *names = g_ptr_array_new();
-    add_functions(names, finding_best_input(finding)->report);
-    g_autoptr(GHashTable) known = history_known(history, finding, NULL);
-    g_autoptr(GList) replays = NULL;
-    if (known)
-        replays = g_hash_table_get_values(known);
-    for (const GList *link = replays; link; link = link->next) {
-        const CommitReplay *replay = link->data;
-        if (replay->verdict == VERDICT_SAME_CRASH && replay->report)
-            add_functions(names, replay->report);
-    }
-    return strings_end(names);
 }

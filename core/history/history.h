@@ -15,6 +15,7 @@ typedef struct {
     char *reason;      /* one line */
     Report *report;    /* of the crash, or NULL */
     char *log;         /* the end of what the build printed, and a host that failed */
+    char *functions;   /* those outside the hosts that the input ran, a line each: "FILE:NAME" */
     unsigned runs;
     bool cached; /* nothing was run this time */
 } CommitReplay;
@@ -39,10 +40,6 @@ CommitReplay *history_replay(History *history, const Finding *finding, const cha
 
 /* The cached verdicts that hold for today's vivo.conf: a commit's hash -> its CommitReplay. */
 GHashTable *history_known(History *history, const Finding *finding, GError **error);
-
-/* The names of the functions on a crash's stacks: the finding's own, and those that it has at the
- * commits where it is known to occur, since they may have been renamed. */
-GStrv history_stack_functions(History *history, const Finding *finding);
 
 void commit_replay_free(CommitReplay *replay);
 

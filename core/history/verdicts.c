@@ -34,6 +34,7 @@ static CommitReplay *replay_from_stored(const StoredReplay *stored)
         .runs = stored->runs,
         .reason = g_strdup(stored->reason),
         .log = g_strdup(stored->log),
+        .functions = g_strdup(stored->functions),
         .cached = true,
     };
     if (stored->report)
@@ -82,6 +83,7 @@ bool verdicts_save(Store *store, const VerdictKey *key, const CommitReplay *repl
         .reason = replay->reason,
         .report = replay->report ? replay->report->text : NULL,
         .log = replay->log,
+        .functions = replay->functions,
     };
     return commit_replays_save(store, &stored, error);
 }

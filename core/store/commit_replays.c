@@ -18,13 +18,15 @@ static bool trim(Store *store, GError **error)
 
 bool commit_replays_save(Store *store, const StoredReplay *replay, GError **error)
 {
-    size_t size = ROW_BYTES + strlen(replay->reason) + strlen(replay->log);
+    size_t size =
+        ROW_BYTES + strlen(replay->reason) + strlen(replay->log) + strlen(replay->functions);
     if (replay->report)
         size += strlen(replay->report);
     g_autoptr(Query) query = query_new(
         store, "INSERT OR REPLACE INTO commit_replays (input, hash, sources, recipe, verdict,"
-               " obstacle, runs, size, reason, report, log) VALUES (:input, :commit, :sources,"
-               " :recipe, :verdict, :obstacle, :runs, :size, :reason, :report, :log)");
+               " obstacle, runs, size, reason, report, log, functions)"
+               " VALUES (:input, :commit, :sources, :recipe, :verdict, :obstacle, :runs, :size,"
+               " :reason, :report, :log, :functions)");
     query_bind(query, ":input", replay->input);
     query_bind(query, ":commit", replay->commit);
     query_bind(query, ":sources", replay->sources);
@@ -36,6 +38,7 @@ bool commit_replays_save(Store *store, const StoredReplay *replay, GError **erro
     query_bind(query, ":reason", replay->reason);
     query_bind(query, ":report", replay->report);
     query_bind(query, ":log", replay->log);
+    query_bind(query, ":functions", replay->functions);
     return query_run(query, error) && trim(store, error);
 }
 
@@ -53,6 +56,7 @@ static bool visit_rows(Query *query, StoredReplayVisitor visit, void *data, GErr
             .reason = query_text(query, "reason"),
             .report = query_text(query, "report"),
             .log = query_text(query, "log"),
+            .functions = query_text(query, "functions"),
         };
         visit(&replay, data);
     }

@@ -15,6 +15,7 @@ typedef struct {
     const char *reason;
     const char *report; /* may be NULL */
     const char *log;
+    const char *functions;
 } StoredReplay;
 
 typedef void (*StoredReplayVisitor)(const StoredReplay *replay, void *data);

@@ -19,6 +19,7 @@ void finding_free(Finding *finding)
     g_free(finding->excluded_by);
     g_free(finding->untested);
     g_clear_pointer(&finding->inputs, g_ptr_array_unref);
+    g_clear_pointer(&finding->culprits, g_ptr_array_unref);
     g_free(finding);
 }
 

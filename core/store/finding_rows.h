@@ -117,6 +117,7 @@ typedef struct {
 
     /* Of FindingInput, the best first and never empty; NULL until they are read. */
     GPtrArray *inputs;
+    GPtrArray *culprits; /* of Culprit; read with the inputs */
 } Finding;
 
 void finding_free(Finding *finding);

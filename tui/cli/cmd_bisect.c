@@ -1,13 +1,12 @@
 #include "core/actions/history.h"
 #include "core/base/text.h"
 #include "core/history/bisect.h"
-#include "core/history/commit.h"
-#include "core/history/diff.h"
 #include "tui/cli/cli.h"
+#include "tui/cli/commit_excerpt.h"
 #include "tui/cli/output.h"
 #include "tui/cli/revisions.h"
 
-#define MAX_FILES_NAMED 10
+#define RANGE_ROWS 20
 
 static char *good, *bad;
 static gboolean fix, first_parent, fresh, exhaustive;
@@ -16,24 +15,29 @@ static gboolean fix, first_parent, fresh, exhaustive;
 typedef struct {
     Commit *commit;
     GPtrArray *hunks;
-    GStrv stack;
-} Culprit;
+    GArray *suspects;
+} FoundCommit;
 
-static void culprit_clear(Culprit *culprit)
+static void found_commit_clear(FoundCommit *culprit)
 {
     commit_free(culprit->commit);
+    g_clear_pointer(&culprit->suspects, g_array_unref);
     g_clear_pointer(&culprit->hunks, g_ptr_array_unref);
-    g_strfreev(culprit->stack);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Culprit, culprit_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FoundCommit, found_commit_clear)
 
-static bool culprit_load(Culprit *culprit, History *history, const Finding *finding,
-                         const char *hash, Task *task, GError **error)
+static bool found_commit_load(FoundCommit *culprit, History *history, const Finding *finding,
+                              const char *hash, Task *task, GError **error)
 {
-    culprit->stack = history_stack_functions(history, finding);
-    return (culprit->commit = commit_load(history_repo(history), hash, error)) &&
-           (culprit->hunks = diff_commit(history_repo(history), hash, task, error));
+    culprit->commit = commit_load(history_repo(history), hash, error);
+    if (!culprit->commit)
+        return false;
+    culprit->hunks = diff_commit(history_repo(history), hash, task, error);
+    if (!culprit->hunks)
+        return false;
+    culprit->suspects = suspects_find(history, finding, culprit->commit, culprit->hunks);
+    return true;
 }
 
 static void report_last_step(Task *task, const GPtrArray *steps)
@@ -71,15 +75,16 @@ static json_t *hunk_to_json(const Hunk *hunk)
                      output_json_text(hunk->header), "functions", functions, "lines", lines);
 }
 
-static json_t *culprit_to_json(const Culprit *culprit)
+static json_t *culprit_to_json(const FoundCommit *culprit)
 {
     const Commit *commit = culprit->commit;
     if (!commit)
         return json_null();
     json_t *hunks = json_array();
-    for (guint i = 0; i < culprit->hunks->len; i++) {
-        if (hunk_touches(culprit->hunks->pdata[i], (const char *const *)culprit->stack))
-            json_array_append_new(hunks, hunk_to_json(culprit->hunks->pdata[i]));
+    for (guint i = 0; i < culprit->suspects->len; i++) {
+        const Suspect *suspect = &g_array_index(culprit->suspects, Suspect, i);
+        if (suspect->kind != SUSPECT_ELSEWHERE && suspects_begin_hunk(culprit->suspects, i))
+            json_array_append_new(hunks, hunk_to_json(suspect->hunk));
     }
     g_autofree char *date = commit_format_date(commit);
     return json_pack("{s:o, s:o, s:s, s:o, s:o}", "author", output_json_text(commit->author),
@@ -87,7 +92,7 @@ static json_t *culprit_to_json(const Culprit *culprit)
                      output_json_text(commit->message), "hunks", hunks);
 }
 
-static void print_json(const Bisection *bisection, const Culprit *culprit)
+static void print_json(const Bisection *bisection, const FoundCommit *culprit)
 {
     json_t *candidates = json_array();
     for (char **hash = bisection->candidates; *hash; hash++) {
@@ -105,50 +110,6 @@ static void print_json(const Bisection *bisection, const Culprit *culprit)
         output_json_text(bisection->summary), "culprit", culprit_to_json(culprit), "steps", steps));
 }
 
-static void print_commit(const Commit *commit)
-{
-    g_autofree char *date = commit_format_date(commit);
-    output_line("\ncommit %s\nAuthor: %s <%s>\nDate:   %s\n", commit->hash, commit->author,
-                commit->email, date);
-    g_auto(GStrv) lines = g_strsplit(commit->message, "\n", -1);
-    for (char **line = lines; *line; line++)
-        output_line("%s%s", **line ? "    " : "", *line);
-}
-
-static void print_hunk(const Hunk *hunk)
-{
-    output_line("\n%s %s", hunk->file, hunk->header);
-    for (guint i = 0; i < hunk->lines->len; i++) {
-        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
-        output_line("%c%s", line->origin, line->text);
-    }
-}
-
-static void print_changes(const Culprit *culprit)
-{
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    bool shown = false;
-    for (guint i = 0; i < culprit->hunks->len; i++) {
-        const Hunk *hunk = culprit->hunks->pdata[i];
-        if (hunk_touches(hunk, (const char *const *)culprit->stack)) {
-            print_hunk(hunk);
-            shown = true;
-        } else if (!others->len || !g_str_equal(others->pdata[others->len - 1], hunk->file)) {
-            g_ptr_array_add(others, hunk->file);
-        }
-    }
-    g_autoptr(GString) files = g_string_new(NULL);
-    for (guint i = 0; i < MIN(others->len, MAX_FILES_NAMED); i++)
-        g_string_append_printf(files, "%s%s", i ? ", " : "", (const char *)others->pdata[i]);
-    if (others->len > MAX_FILES_NAMED)
-        g_string_append_printf(files, " and %u more", others->len - MAX_FILES_NAMED);
-    if (others->len)
-        output_line("\n%s %s",
-                    shown ? "Its other changes are in"
-                          : "It touches no function on the crash's stack. Its changes are in",
-                    files->str);
-}
-
 static const char *verdict_at(const Bisection *bisection, const char *hash)
 {
     for (guint i = 0; i < bisection->steps->len; i++) {
@@ -162,7 +123,9 @@ static const char *verdict_at(const Bisection *bisection, const char *hash)
 static bool print_range(const Bisection *bisection, Repo *repo, GError **error)
 {
     g_autoptr(Table) table = table_new("COMMIT", "VERDICT", "SUBJECT", NULL);
-    for (char **hash = bisection->candidates; *hash; hash++) {
+    unsigned count = g_strv_length(bisection->candidates);
+    for (char **hash = bisection->candidates; hash < bisection->candidates + MIN(count, RANGE_ROWS);
+         hash++) {
         g_autoptr(Commit) commit = commit_load(repo, *hash, error);
         if (!commit)
             return false;
@@ -172,10 +135,13 @@ static bool print_range(const Bisection *bisection, Repo *repo, GError **error)
     }
     output_line("%s", "");
     table_print(table);
+    if (count > RANGE_ROWS)
+        output_line("... and %u older ones, back to %.*s; --json lists all", count - RANGE_ROWS,
+                    COMMIT_SHORT, bisection->candidates[count - 1]);
     return true;
 }
 
-static bool print_text(const Bisection *bisection, const Culprit *culprit, Repo *repo,
+static bool print_text(const Bisection *bisection, const FoundCommit *culprit, Repo *repo,
                        GError **error)
 {
     output_line("%s", bisection->summary);
@@ -183,9 +149,9 @@ static bool print_text(const Bisection *bisection, const Culprit *culprit, Repo 
         return print_range(bisection, repo, error);
     g_autoptr(Commit) commit = commit_load(repo, bisection->commit, error);
     if (commit && !g_str_equal(commit->hash, COMMIT_UNCOMMITTED))
-        print_commit(commit);
+        commit_excerpt_print_head(commit);
     if (commit && culprit->commit)
-        print_changes(culprit);
+        commit_excerpt_print_changes(commit, culprit->hunks, culprit->suspects);
     return commit != NULL;
 }
 
@@ -198,9 +164,10 @@ static bool print_result(const Invocation *call, const ActionContext *context,
     g_autoptr(History) history = history_open(call->project, context->config, error);
     if (!history)
         return false;
-    g_auto(Culprit) culprit = {0};
+    g_auto(FoundCommit) culprit = {0};
     bool found = bisection->result == BISECT_COMMIT || bisection->result == BISECT_UNCOMMITTED;
-    if (found && !culprit_load(&culprit, history, finding, bisection->commit, call->task, error))
+    if (found &&
+        !found_commit_load(&culprit, history, finding, bisection->commit, call->task, error))
         return false;
     if (!call->json)
         return print_text(bisection, &culprit, history_repo(history), error);
@@ -250,8 +217,9 @@ const Command command_bisect = {
     .usage = "ID [--good REV] [--bad REV] [--fix] [--first-parent]",
     .summary = "find the commit that introduced a finding, or fixed it",
     .details = "Revisions are built apart from your checkout, which is never touched. Ends that\n"
-               "you do not give are looked for. The answer is a commit, a range if untestable\n"
-               "commits are in the way, or \"at least since\". An interrupted bisect resumes.",
+               "you do not give, or that cannot be tested, are looked for. The answer is a commit\n"
+               "with its changes nearest to the crash, a range if untestable commits are in the\n"
+               "way, or \"at least since\". An interrupted bisect resumes.",
     .options = options,
     .min_args = 1,
     .max_args = 1,

@@ -1,7 +1,23 @@
 #include "tui/cli/finding_json.h"
 
 #include "core/args/lang/values.h"
+#include "core/store/culprits.h"
 #include "tui/cli/output.h"
+
+static json_t *culprit_to_json(const Finding *finding, bool fix)
+{
+    for (guint i = 0; i < finding->culprits->len; i++) {
+        const Culprit *culprit = finding->culprits->pdata[i];
+        if (culprit->fix != fix)
+            continue;
+        return json_pack(
+            "{s:o, s:o, s:i, s:o, s:o, s:o}", "result", output_json_text(culprit->result), "commit",
+            output_json_text(culprit->commit), "candidates", (int)culprit->candidates, "subject",
+            output_json_text(culprit->subject), "author", output_json_text(culprit->author), "date",
+            output_json_text(culprit->date));
+    }
+    return json_null();
+}
 
 json_t *finding_to_json(const Finding *finding)
 {
@@ -26,6 +42,8 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "untested", output_json_text(finding->untested));
     json_object_set_new(json, "proven", json_boolean(finding->proven));
     json_object_set_new(json, "input_path", output_json_text(input->input_path));
+    json_object_set_new(json, "introduced_by", culprit_to_json(finding, false));
+    json_object_set_new(json, "fixed_by", culprit_to_json(finding, true));
     return json;
 }
 

@@ -218,11 +218,7 @@ static bool read_patch(const JobContext *context, void *data, GError **error)
     g_autoptr(History) history = open_history(context, job, &finding, error);
     if (!history)
         return false;
-    g_auto(GStrv) suspects = NULL;
-    if (finding)
-        suspects = history_stack_functions(history, finding);
-    job->patch = patch_page(history_repo(history), job->commit, (const char *const *)suspects,
-                            &job->first_hunk, context->task, error);
+    job->patch = patch_page(history, job->commit, finding, &job->first_hunk, context->task, error);
     return job->patch != NULL;
 }
 

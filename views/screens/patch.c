@@ -1,6 +1,6 @@
 #include "views/screens/patch.h"
 
-#include "core/history/diff.h"
+#include "core/history/suspects.h"
 
 #include <string.h>
 
@@ -22,7 +22,8 @@ static void add_commit(Page *page, const Commit *commit)
     page_line(page);
 }
 
-static void add_hunk(Page *page, const Hunk *hunk, bool suspect)
+/* `suspect` may be NULL. */
+static void add_hunk(Page *page, const Hunk *hunk, const Suspect *suspect)
 {
     g_autofree char *functions = g_strjoinv(", ", hunk->functions);
     Line *heading = page_add(page, ROLE_HEADING, "%s ", hunk->file);
@@ -30,7 +31,7 @@ static void add_hunk(Page *page, const Hunk *hunk, bool suspect)
     line_add(heading, ROLE_PLACE, "%.*s ", context ? (int)(context + 3 - hunk->header) : G_MAXINT,
              hunk->header);
     if (suspect)
-        line_add_text(heading, ROLE_BAD | STYLE_BOLD, "✗ on the crash's stack: ");
+        line_add(heading, ROLE_BAD | STYLE_BOLD, "✗ %s: ", suspect_kind_describe(suspect->kind));
     line_add_text(heading, ROLE_NAME | STYLE_BOLD, functions);
     for (unsigned i = 0; i < hunk->lines->len && page->len < MOST_LINES; i++) {
         const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
@@ -46,9 +47,25 @@ static void add_hunk(Page *page, const Hunk *hunk, bool suspect)
     }
 }
 
-Page *patch_page(Repo *repo, const char *hash, const char *const *suspects, unsigned *first_hunk,
+/* `suspects` may be NULL. */
+static void add_hunks(Page *page, const GPtrArray *hunks, const GArray *suspects)
+{
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; suspects && i < suspects->len && page->len < MOST_LINES; i++) {
+        const Suspect *suspect = &g_array_index(suspects, Suspect, i);
+        if (suspect->kind != SUSPECT_ELSEWHERE && g_hash_table_add(added, (void *)suspect->hunk))
+            add_hunk(page, suspect->hunk, suspect);
+    }
+    for (unsigned i = 0; i < hunks->len && page->len < MOST_LINES; i++) {
+        if (!g_hash_table_contains(added, hunks->pdata[i]))
+            add_hunk(page, hunks->pdata[i], NULL);
+    }
+}
+
+Page *patch_page(History *history, const char *hash, const Finding *finding, unsigned *first_hunk,
                  Task *task, GError **error)
 {
+    Repo *repo = history_repo(history);
     g_autoptr(Commit) commit = commit_load(repo, hash, error);
     if (!commit)
         return NULL;
@@ -58,12 +75,8 @@ Page *patch_page(Repo *repo, const char *hash, const char *const *suspects, unsi
     Page *page = page_new();
     add_commit(page, commit);
     *first_hunk = page->len;
-    for (int suspect = 1; suspect >= 0; suspect--) {
-        for (unsigned i = 0; i < hunks->len && page->len < MOST_LINES; i++) {
-            if ((suspects && hunk_touches(hunks->pdata[i], suspects)) == suspect)
-                add_hunk(page, hunks->pdata[i], suspect);
-        }
-    }
+    g_autoptr(GArray) suspects = finding ? suspects_find(history, finding, commit, hunks) : NULL;
+    add_hunks(page, hunks, suspects);
     if (page->len >= MOST_LINES)
         page_add(page, ROLE_WARNING, "The rest is left out; `git show %s` has it.", hash);
     return page;

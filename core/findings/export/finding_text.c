@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
+#include "core/store/culprits.h"
 
 #define MAX_FRAMES 24
 #define MAX_SOURCE_COLUMNS 160
@@ -108,6 +109,20 @@ static void write_proof(Writer *writer)
     }
 }
 
+static void write_culprit(Writer *writer, const Culprit *culprit)
+{
+    const char *label = culprit->fix ? "fixed" : "introduced";
+    if (g_str_equal(culprit->result, "commit"))
+        add_plain(writer, "%-11s by %s", label, culprit->commit);
+    else if (g_str_equal(culprit->result, "range"))
+        add_plain(writer, "%-11s by one of %u commits, at the latest %s", label,
+                  culprit->candidates, culprit->commit);
+    else
+        add_plain(writer, "%-11s no later than %s", label, culprit->commit);
+    add_plain(writer, "            %s (%s, %.10s)", culprit->subject, culprit->author,
+              culprit->date);
+}
+
 static void write_summary(Writer *writer)
 {
     const Finding *finding = writer->finding;
@@ -125,6 +140,8 @@ static void write_summary(Writer *writer)
                   "the cause",
                   finding->inexact_call);
     write_proof(writer);
+    for (guint i = 0; i < finding->culprits->len; i++)
+        write_culprit(writer, finding->culprits->pdata[i]);
     if (finding->note)
         add_plain(writer, "note        %s", finding->note);
     add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,

@@ -3,6 +3,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/base/function_name.h"
+#include "core/store/culprits.h"
 
 #include <string.h>
 
@@ -35,7 +36,8 @@ static bool read_inputs(Store *store, Finding *finding, GError **error)
             return false;
         }
     }
-    return true;
+    finding->culprits = culprits_read(store, finding->id, error);
+    return finding->culprits != NULL;
 }
 
 Finding *finding_load(Store *store, const char *prefix, GError **error)

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/record/group.h"
+#include "core/store/culprits.h"
 
 static bool merge_input(Store *store, const char *id, bool known, const FindingInput *theirs,
                         GError **error)
@@ -69,7 +70,8 @@ static bool merge_finding(Store *store, const Finding *theirs, bool *known, GErr
             id = same_bug;
     }
     return merge_inputs(store, id, *known, theirs, error) &&
-           merge_summary(store, id, *known, theirs, error);
+           merge_summary(store, id, *known, theirs, error) &&
+           culprits_adopt(store, id, theirs->culprits, error);
 }
 
 /* Ids are shown as they are, and are looked up by their beginnings. */
