@@ -69,6 +69,44 @@ a_call_through_a_pointer_is_patched_at_the_entry() {
     assert grep -q '^+++ b/depot.c' ../out/repro.patch
 }
 
+a_build_that_runs_the_host_is_not_crashed_by_the_patch() {
+    use_depot ./tool
+    sed -i 's|^build = make|& \&\& ./tool|' vivo.conf
+    exports patch heap-buffer-overflow depot_take depot_take --fuzz 'label->shelf'
+    assert_err 'in depot_take '
+}
+
+# The call is through a pointer, so the patch goes before a definition that begins in a conditional.
+c_that_is_compiled_as_cxx_is_patched() {
+    cat >lib.c <<'END'
+#include <stddef.h>
+enum side { LEFT, RIGHT };
+static int last(const unsigned char *data, size_t size, enum side side)
+{
+    return size && *data == '#' && side == RIGHT ? data[size] : 0;
+}
+#ifdef __cplusplus
+extern "C"
+#endif
+int scan(const unsigned char *data, size_t size, enum side side, int (*done)(int))
+{
+    return done(last(data, size, side));
+}
+END
+    cat >tool.c <<'END'
+#include "lib.c"
+static int same(int value) { return value; }
+static __typeof__(scan) *volatile call = scan;
+int main(void) { return call((const unsigned char *)"ab", 2, LEFT, same); }
+END
+    configure_hosts ./tool
+    sed -i 's/^build = .*/build = c++ -x c++ tool.c -o tool/' vivo.conf
+    expect 0 vivo tag scan --fuzz 'data, size, side' --require 'count(data) == size && side <= 1'
+    finds scan heap-buffer-overflow last
+    expect 0 vivo export --json "$(json '.[0].id')" out
+    assert_json '.form == "patch"'
+}
+
 a_server_that_is_late_is_asked_again() {
     # It starts only once the client has failed.
     use_server "rm -f '$PWD/failed'; until [ -e '$PWD/failed' ]; do sleep 0.05; done; "
@@ -94,6 +132,8 @@ check a_program_is_linked_with_what_the_build_makes seal_check seal_check
 check a_program_is_linked_with_what_the_build_makes depot_peek depot_peek
 check a_driver_is_linked_and_left_in_place
 check a_call_through_a_pointer_is_patched_at_the_entry
+check a_build_that_runs_the_host_is_not_crashed_by_the_patch
+check c_that_is_compiled_as_cxx_is_patched
 check a_server_that_is_late_is_asked_again
 check a_server_in_the_background_is_waited_for
 check a_hang_is_told_from_a_server_that_waits

@@ -144,32 +144,53 @@ typedef struct {
     GPtrArray *paths;
 } Assigner;
 
-static bool is_assignable(const Assigner *assigner, const char *name)
+static const ArgPath *find_path(const Assigner *assigner, const char *name)
 {
     for (guint i = 0; i < assigner->paths->len; i++) {
         const ArgPath *path = assigner->paths->pdata[i];
-        if (!g_str_equal(path->name, name))
-            continue;
-        while (!path->type->is_const && path->parent && !path->indirect)
-            path = path->parent;
-        return !path->type->is_const && !(path->parent && path->parent->type->target->is_const);
+        if (g_str_equal(path->name, name))
+            return path;
     }
-    return false;
+    return NULL;
+}
+
+/* `path` may be NULL. */
+static bool is_assignable(const ArgPath *path)
+{
+    if (!path)
+        return false;
+    while (!path->type->is_const && path->parent && !path->indirect)
+        path = path->parent;
+    return !path->type->is_const && !(path->parent && path->parent->type->target->is_const);
+}
+
+/* The source may be compiled as C++, which converts neither `void *` nor a number to an enum. */
+static char *write_cast(const ArgPath *path, const ArgValue *value)
+{
+    if (value->is_null)
+        return g_strdup("");
+    bool is_enum = path && path->type->kind == TYPE_ENUM && !path->bit_size;
+    if (value->kind == ARG_SCALAR && !is_enum)
+        return g_strdup("");
+    return g_strdup_printf("(__typeof__(%s))", value->name);
 }
 
 static bool assign_one(const Assigner *assigner, const ArgValue *value)
 {
     g_autofree char *expression = ctext_value(assigner->values, value);
+    const ArgPath *path = find_path(assigner, value->name);
+    g_autofree char *cast = write_cast(path, value);
     g_string_append(assigner->code, assigner->indent);
     if (!expression && value->kind != ARG_END) {
         g_autofree char *call = g_strdup_printf("memcpy((void *)%s, ", value->name);
         g_autofree char *copy =
             call_with_data(call, value, value->kind == ARG_STRING ? value->width : 0);
         g_string_append_printf(assigner->code, "%s;\n", copy);
-    } else if (is_assignable(assigner, value->name)) {
-        g_string_append_printf(assigner->code, "%s = %s;\n", value->name, expression);
+    } else if (is_assignable(path)) {
+        g_string_append_printf(assigner->code, "%s = %s%s;\n", value->name, cast, expression);
     } else {
-        g_string_append_printf(assigner->code, "REPRO_SET(%s, %s);\n", value->name, expression);
+        g_string_append_printf(assigner->code, "REPRO_SET(%s, %s%s);\n", value->name, cast,
+                               expression);
     }
     return expression || value->kind != ARG_END;
 }

@@ -87,7 +87,8 @@ static void write_condition(GString *code, const Repro *repro, PatchPlan plan)
     write_null_tests(code, repro->setup->signature, replay_setup_host_values(repro->setup));
     if (plan.by_values)
         write_match(code, replay_setup_host_values(repro->setup));
-    g_string_append_printf(code, "++repro_calls == %u) {\n", plan.skip + 1);
+    g_string_append_printf(code, "!getenv(\"" REPRO_OFF "\") && ++repro_calls == %u) {\n",
+                           plan.skip + 1);
 }
 
 /* Leaves the `if` open. */
@@ -157,7 +158,8 @@ static bool write_input(GString *code, const char *path)
         return false;
     g_string_append(code, "\n    /* Puts the crashing bytes where the program reads them. */\n"
                           "    static unsigned repro_calls;\n"
-                          "    if (getenv(\"INPUT\") && ++repro_calls == 1) {\n");
+                          "    if (getenv(\"INPUT\") && !getenv(\"" REPRO_OFF
+                          "\") && ++repro_calls == 1) {\n");
     g_autofree char *quoted = syntax_shell_word(path);
     g_autofree char *command = g_strconcat("cp -f \"$INPUT\" \"$TREE\"/", quoted, NULL);
     g_autofree char *literal = syntax_literal(command, strlen(command));

@@ -9,6 +9,9 @@
 #define REPRO_INPUT "input"
 #define REPRO_INPUT_SCRIPT "run-input.sh"
 
+/* While this variable is set a patch does nothing, since a build may run the host. */
+#define REPRO_OFF "REPRO_OFF"
+
 /* What is to be reproduced. */
 typedef struct {
     const Finding *finding;

@@ -135,7 +135,7 @@ static void write_build(const Script *script)
                     "chmod +x \"$work/bin/cc\"\n"
                     "for name in gcc clang c++ g++ clang++; do ln -s cc \"$work/bin/$name\"; done\n"
                     "export SHIMS=\"$work/bin\" PATH=\"$work/bin:$PATH\" CC=cc CXX=c++ "
-                    "ASAN_OPTIONS=detect_leaks=0\n");
+                    "ASAN_OPTIONS=detect_leaks=0:detect_odr_violation=0\n");
     write_dropped_options(script);
     g_string_append(script->text, "$steady sh -c");
     word(script->text, "", config_project(script->setup->config)->build.text);
@@ -392,7 +392,10 @@ static bool write_patch(const Script *script)
         return false;
     write_copy(script);
     g_string_append(script->text, "patch -s -p1 <\"$here/" REPRO_PATCH "\" || exit 125\n");
+    g_string_append(script->text, "# The build may run the program, and must not crash.\n"
+                                  "export " REPRO_OFF "=1\n");
     write_host_build(script, host, !host->command);
+    g_string_append(script->text, "unset " REPRO_OFF "\n");
     if (script->setup->call->input)
         write_input_copy(script);
     g_autofree char *command = host_command(script->setup->point->target, host);

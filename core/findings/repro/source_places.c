@@ -7,30 +7,35 @@ static size_t offset_after(const GString *text, const CToken *token)
     return (size_t)(token->text - text->str) + token->length;
 }
 
-/* Whether a new declaration can start after this token, if it is the last of its line. */
 static bool ends_declaration(const CToken *token)
 {
-    return token->in_directive || c_token_is(token, ";") || c_token_is(token, "}") ||
-           c_token_is(token, "{");
+    return c_token_is(token, ";") || c_token_is(token, "}") || c_token_is(token, "{");
 }
 
+/* A definition may begin within a conditional of its own, as with `extern "C"`. */
 size_t source_find_definition(const GString *text, uint32_t line)
 {
     CTokenizer tokenizer = c_tokenizer_start(text->str, text->len);
     CToken token;
-    size_t start = 0;
-    bool line_is_blank = true, line_ends_declaration = false;
+    size_t start = 0, before_conditional = 0;
+    bool line_is_blank = true, line_has_code = false, has_begun = false;
     while (c_tokenizer_next(&tokenizer, &token) && token.line < line) {
         if (token.kind == C_TOKEN_NEWLINE) {
-            if (line_is_blank || line_ends_declaration)
+            has_begun &= !line_is_blank;
+            if (line_is_blank || (line_has_code && !has_begun))
                 start = offset_after(text, &token);
             line_is_blank = true;
-            line_ends_declaration = false;
-        } else if (token.kind != C_TOKEN_SPACE) {
-            line_is_blank = false;
-            if (c_token_is_code(&token))
-                line_ends_declaration = ends_declaration(&token);
+            line_has_code = false;
+            continue;
         }
+        line_is_blank &= token.kind == C_TOKEN_SPACE;
+        line_has_code |= c_token_is_code(&token);
+        if (c_token_is_code(&token) && !token.in_directive)
+            has_begun = !ends_declaration(&token);
+        else if (token.kind == C_TOKEN_DIRECTIVE && c_token_has_prefix(&token, "if"))
+            before_conditional = start;
+        else if (token.kind == C_TOKEN_DIRECTIVE && c_token_is(&token, "endif") && has_begun)
+            start = before_conditional;
     }
     return start;
 }
