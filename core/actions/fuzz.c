@@ -2,7 +2,9 @@
 
 #include "core/campaign/control.h"
 #include "core/fleet/machine.h"
-#include "core/history/diff.h"
+#include "core/history/base_check.h"
+#include "core/history/changed_coverage.h"
+#include "core/history/changed_lines.h"
 #include "core/store/finding_rows.h"
 
 typedef struct {
@@ -10,6 +12,7 @@ typedef struct {
     const FuzzPlan *plan;
     Task *task;
     Store *store;
+    char *base;          /* the commit that `changed_since` names, or NULL */
     GStrv points;        /* as vivo.conf names them; NULL for all */
     GPtrArray *machines; /* NULL until they have been started */
 } FuzzRun;
@@ -29,15 +32,33 @@ static bool resolve_points(FuzzRun *run, GError **error)
     return true;
 }
 
+/* Before the build, and once only, since a branch may move. */
+static bool resolve_base(FuzzRun *run, GError **error)
+{
+    if (!run->plan->changed_since)
+        return true;
+    g_autoptr(Repo) repo = repo_open(run->project, error);
+    run->base = repo ? repo_resolve(repo, run->plan->changed_since, error) : NULL;
+    return run->base != NULL;
+}
+
 static GArray *find_changed(const Target *target, void *data, GError **error)
 {
     const FuzzRun *run = data;
-    const char *revision = run->plan->changed_since;
-    GArray *changed =
-        diff_changed_functions(run->project, target_program(target), revision, run->task, error);
-    if (changed)
-        task_report(run->task, TASK_NOTE, "functions changed since %s: %u", revision, changed->len);
-    return changed;
+    const Program *program = target_program(target);
+    g_autoptr(GArray) lines =
+        changed_lines_find(run->project, program, run->base, run->task, error);
+    if (!lines)
+        return NULL;
+    GArray *blocks = changed_lines_blocks(program, lines);
+    g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < blocks->len; i++) {
+        const Block *block = program_block(program, g_array_index(blocks, uint32_t, i));
+        g_hash_table_add(functions, GUINT_TO_POINTER(block->function));
+    }
+    task_report(run->task, TASK_NOTE, "functions changed since %s: %u", run->plan->changed_since,
+                g_hash_table_size(functions));
+    return blocks;
 }
 
 /* For `vivo fuzz` on the other machines. They have no limit, as they end with this campaign. */
@@ -91,6 +112,77 @@ static void note_progress(const Config *config, void *data)
         run->plan->progress(config, run->store, run->plan->data);
 }
 
+static bool check_base(const FuzzRun *run, FuzzResult *result, GError **error)
+{
+    g_clear_pointer(&result->base_checks, g_ptr_array_unref);
+    if (!run->plan->checks_base)
+        return true;
+    g_auto(GStrv) ids = findings_list_open(run->store, (const char *const *)run->points, error);
+    g_autoptr(History) history =
+        ids ? history_open(run->project, result->summary.config, error) : NULL;
+    if (!history)
+        return false;
+    result->base_checks =
+        base_checks_run(history, run->store, (const char *const *)ids, run->base, run->task, error);
+    return result->base_checks != NULL;
+}
+
+static bool measure_changes(const FuzzRun *run, FuzzResult *result, GError **error)
+{
+    const Config *config = result->summary.config;
+    g_autoptr(Target) target = run->base ? target_open_built(run->project, config, NULL) : NULL;
+    if (!target)
+        return true;
+    /* It is quick, and is wanted after Ctrl-C too. */
+    result->changed_files =
+        changed_coverage_measure(target, config, run->store, run->base, NULL, error);
+    return result->changed_files != NULL;
+}
+
+static void summary_clear(CampaignSummary *summary)
+{
+    g_clear_pointer(&summary->config, config_unref);
+    coverage_summary_clear(&summary->coverage);
+}
+
+/* Takes what a campaign has used off the limits. False if nothing is left. */
+static bool reduce_limits(CampaignOptions *options, const CampaignSummary *used)
+{
+    if ((options->seconds > 0 && used->seconds >= options->seconds) ||
+        (options->execs && used->execs >= options->execs))
+        return false;
+    if (options->seconds > 0)
+        options->seconds -= used->seconds;
+    if (options->execs)
+        options->execs -= used->execs;
+    return true;
+}
+
+/* A campaign that has stopped on a finding which the base has too is resumed. */
+static bool run_until_done(FuzzRun *run, CampaignOptions options, FuzzResult *result,
+                           GError **error)
+{
+    CampaignSummary *summary = &result->summary;
+    for (bool goes_on = true; goes_on;) {
+        summary_clear(summary);
+        CampaignSummary before = *summary;
+        if (!campaign_run(run->project, &options, run->task, summary, error))
+            return false;
+        goes_on = run->plan->checks_base && summary->stopped_on_finding &&
+                  reduce_limits(&options, summary);
+        if (!goes_on)
+            stop_machines(run);
+        if (!check_base(run, result, error))
+            return false;
+        goes_on = goes_on && base_checks_count_new(result->base_checks) == 0 &&
+                  !task_cancelled(run->task, NULL);
+        summary->seconds += before.seconds;
+        summary->execs += before.execs;
+        summary->scheduling_seconds += before.scheduling_seconds;
+    }
+    return true;
+}
+
 static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
 {
     result->claim = control_claim(run->project, error);
@@ -101,12 +193,12 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
         return false;
     CampaignOptions options = run->plan->campaign;
     options.points = (const char *const *)run->points;
-    options.favoured = run->plan->changed_since ? find_changed : NULL;
+    options.favoured = run->base ? find_changed : NULL;
     options.progress = note_progress;
     options.data = run;
-    bool ok = campaign_run(run->project, &options, run->task, &result->summary, error);
+    bool ok = run_until_done(run, options, result, error);
     stop_machines(run);
-    if (!ok)
+    if (!ok || !measure_changes(run, result, error))
         return false;
     result->status = status_read_final(result->summary.config, run->store, error);
     if (!result->status)
@@ -118,9 +210,12 @@ FuzzResult *action_fuzz(const Project *project, const FuzzPlan *plan, Task *task
 {
     g_autoptr(FuzzResult) result = g_new0(FuzzResult, 1);
     FuzzRun run = {.project = project, .plan = plan, .task = task};
-    bool ok = resolve_points(&run, error) && run_campaign(&run, result, error);
+    result->base = plan->changed_since;
+    bool ok = resolve_points(&run, error) && resolve_base(&run, error) &&
+              run_campaign(&run, result, error);
     store_free(run.store);
     g_strfreev(run.points);
+    g_free(run.base);
     return ok ? g_steal_pointer(&result) : NULL;
 }
 
@@ -128,8 +223,9 @@ void fuzz_result_free(FuzzResult *result)
 {
     if (!result)
         return;
-    g_clear_pointer(&result->summary.config, config_unref);
-    coverage_summary_clear(&result->summary.coverage);
+    summary_clear(&result->summary);
+    g_clear_pointer(&result->changed_files, g_ptr_array_unref);
+    g_clear_pointer(&result->base_checks, g_ptr_array_unref);
     g_clear_pointer(&result->status, status_free);
     g_clear_pointer(&result->claim, file_lock_free);
     g_free(result);

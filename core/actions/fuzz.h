@@ -7,8 +7,9 @@
 #include "core/campaign/status.h"
 
 typedef struct {
-    CampaignOptions campaign;    /* its points in any spelling, and without callbacks */
-    const char *changed_since;   /* a revision, or NULL */
+    CampaignOptions campaign;  /* its points in any spelling, and without callbacks */
+    const char *changed_since; /* a revision, or NULL */
+    bool checks_base;          /* the open findings are replayed there, and only new ones stop it */
     const char *const *machines; /* from machines_parse(), or NULL */
     int64_t merge_every_us;
 
@@ -21,6 +22,11 @@ typedef struct {
     CampaignSummary summary;
     Status *status;
     unsigned open_findings; /* of the plan's points */
+
+    /* Each is NULL unless the plan asks for it. */
+    const char *base;         /* the plan's `changed_since` */
+    GPtrArray *changed_files; /* of ChangedFile */
+    GPtrArray *base_checks;   /* of BaseCheck, one for each open finding */
 
     /* Until the result is freed the campaign counts as running, so that whoever waits for its end
      * also finds its last words. */

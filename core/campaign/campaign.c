@@ -196,6 +196,8 @@ static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **
     const Totals *totals = &campaign->totals;
     summary->seconds = totals->ended - totals->began;
     summary->execs = totals->execs;
+    summary->stopped_on_finding =
+        campaign->options->stop_on_finding && totals->has_finding && !campaign->steering.stopped;
     summary->unreplayed_findings = totals->unreplayed_findings;
     summary->untried_proofs = totals->untried_proofs;
     summary->unchecked_seeds += totals->unchecked_seeds;

@@ -18,7 +18,7 @@ typedef struct {
     ScheduleMode schedule;
     EngineChoice engine;
 
-    /* Optional. Gives the functions (uint32_t) whose points are to get most of the time. */
+    /* Optional. Gives the blocks (uint32_t) that are to get most of the time. */
     GArray *(*favoured)(const Target *target, void *data, GError **error);
 
     /* Optional. Called a few times a second, when the store has fresh figures. */
@@ -33,6 +33,7 @@ typedef struct {
     Config *config;              /* the last good one, for the caller to release */
     CoverageSummary coverage;    /* for the caller to clear */
     double seconds_without_gain; /* at its end */
+    bool stopped_on_finding;
 
     /* What it had no time for. */
     unsigned unfuzzed_points;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/base/c_tokens.h"
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/history/commit.h"
@@ -213,39 +214,30 @@ GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error)
     return diff_between(repo, commit->parents[0], hash, task, error);
 }
 
-/* By name, for lines that are gone; and by line, for a function that a macro defines. */
-static bool hunk_changes(const Hunk *hunk, const Function *function)
+GPtrArray *diff_since(Repo *repo, const char *hash, Task *task, GError **error)
 {
-    if (!g_str_equal(hunk->file, function->file))
-        return false;
-    for (guint i = 0; i < hunk->lines->len; i++) {
-        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
-        if (line->origin == '+' && line->new_line >= function->line &&
-            line->new_line <= function->last_line)
-            return true;
-    }
-    return g_strv_contains((const char *const *)hunk->functions, function->name);
+    return diff_between(repo, hash, COMMIT_UNCOMMITTED, task, error);
 }
 
-GArray *diff_changed_functions(const Project *project, const Program *program, const char *revision,
-                               Task *task, GError **error)
+/* The code of the hunk without the lines of one origin, a token a line. */
+static char *list_tokens(const Hunk *hunk, char left_out)
 {
-    g_autoptr(Repo) repo = repo_open(project, error);
-    if (!repo)
-        return NULL;
-    g_autofree char *hash = repo_resolve(repo, revision, error);
-    if (!hash)
-        return NULL;
-    g_autoptr(GPtrArray) hunks = diff_between(repo, hash, COMMIT_UNCOMMITTED, task, error);
-    if (!hunks)
-        return NULL;
-    GArray *changed = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t index = 0; index < program_n_functions(program); index++) {
-        bool differs = false;
-        for (guint i = 0; !differs && i < hunks->len; i++)
-            differs = hunk_changes(hunks->pdata[i], program_function(program, index));
-        if (differs)
-            g_array_append_val(changed, index);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < hunk->lines->len; i++) {
+        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
+        if (line->origin != left_out)
+            g_string_append_printf(text, "%s\n", line->text);
     }
-    return changed;
+    GString *tokens = g_string_new(NULL);
+    CTokenizer tokenizer = c_tokenizer_start(text->str, text->len);
+    for (CToken token; c_tokenizer_next_code(&tokenizer, &token);)
+        g_string_append_printf(tokens, "%.*s\n", (int)token.length, token.text);
+    return g_string_free(tokens, false);
+}
+
+bool hunk_changes_code(const Hunk *hunk)
+{
+    g_autofree char *before = list_tokens(hunk, '+');
+    g_autofree char *after = list_tokens(hunk, '-');
+    return !g_str_equal(before, after);
 }

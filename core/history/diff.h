@@ -1,8 +1,8 @@
 /* What a commit changed in the project, and in which functions. Nothing is built for this. */
 #pragma once
 
+#include "core/base/task.h"
 #include "core/history/repo.h"
-#include "core/program/program.h"
 
 typedef struct {
     char origin;          /* '+', '-' or ' ' */
@@ -22,7 +22,8 @@ typedef struct {
 /* Of Hunk: a commit against its first parent, or COMMIT_UNCOMMITTED against HEAD. */
 GPtrArray *diff_commit(Repo *repo, const char *hash, Task *task, GError **error);
 
-/* The indices (sorted uint32_t) of the functions of `program`, a build of the working tree, whose
- * text differs from what it was at `revision`. */
-GArray *diff_changed_functions(const Project *project, const Program *program, const char *revision,
-                               Task *task, GError **error);
+/* The same for the working tree against a commit. */
+GPtrArray *diff_since(Repo *repo, const char *hash, Task *task, GError **error);
+
+/* False if it changes only layout and comments. */
+bool hunk_changes_code(const Hunk *hunk);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/c_tokens.h"
 #include "core/project/names.h"
 
 /* Which side of the diff a report's line numbers belong to. */
@@ -135,29 +134,6 @@ static Suspect weigh_change(const Clues *clues, const Change *change)
     return best;
 }
 
-/* The code of the hunk without the lines of one origin, a token a line. */
-static char *list_tokens(const Hunk *hunk, char left_out)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < hunk->lines->len; i++) {
-        const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
-        if (line->origin != left_out)
-            g_string_append_printf(text, "%s\n", line->text);
-    }
-    GString *tokens = g_string_new(NULL);
-    CTokenizer tokenizer = c_tokenizer_start(text->str, text->len);
-    for (CToken token; c_tokenizer_next_code(&tokenizer, &token);)
-        g_string_append_printf(tokens, "%.*s\n", (int)token.length, token.text);
-    return g_string_free(tokens, false);
-}
-
-static bool changes_code(const Hunk *hunk)
-{
-    g_autofree char *before = list_tokens(hunk, '+');
-    g_autofree char *after = list_tokens(hunk, '-');
-    return !g_str_equal(before, after);
-}
-
 /* Keeps the nearest for each function of a hunk. That hunk's suspects are the last ones. */
 static void add_suspect(GArray *suspects, const Suspect *suspect)
 {
@@ -215,7 +191,7 @@ GArray *suspects_find(History *history, const Finding *finding, const Commit *co
 
     GArray *suspects = g_array_new(false, false, sizeof(Suspect));
     for (guint i = 0; i < hunks->len; i++) {
-        if (changes_code(hunks->pdata[i]))
+        if (hunk_changes_code(hunks->pdata[i]))
             weigh_hunk(&clues, hunks->pdata[i], suspects);
     }
     g_array_sort(suspects, compare_suspects);

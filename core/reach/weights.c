@@ -5,6 +5,9 @@
 /* The part of a point's time that its seeds share evenly: bugs hide in covered code too. */
 #define SEED_FLOOR 0.1
 
+/* The part of a seed's merit that its nearness decides, where any seed of the point has some. */
+#define NEARNESS_PART 0.75
+
 /* What AFL++ and the rewind add to every execution. Without it, a seed that is rejected at once
  * would look hundreds of times cheaper than it is. */
 #define OVERHEAD_NANOSECONDS 10000.0
@@ -164,15 +167,26 @@ static double mean_score(const GPtrArray *seed_paths)
     return sum / count;
 }
 
+static double mean_nearness(const GPtrArray *seed_paths)
+{
+    double mean = 0;
+    for (unsigned i = 0; i < seed_paths->len; i++)
+        mean += ((const SeedPath *)seed_paths->pdata[i])->nearness / seed_paths->len;
+    return mean;
+}
+
 double *weights_chances(const GPtrArray *seed_paths)
 {
     double *chances = g_new(double, seed_paths->len);
     double mean = mean_score(seed_paths), total = 0;
+    double nearness = mean_nearness(seed_paths);
     for (unsigned i = 0; i < seed_paths->len; i++) {
         const SeedPath *seed_path = seed_paths->pdata[i];
         double merit = 1;
         if (seed_path->scored && mean > 0)
             merit = seed_path->score / mean;
+        if (seed_path->scored && nearness > 0)
+            merit = (1 - NEARNESS_PART) * merit + NEARNESS_PART * seed_path->nearness / nearness;
         chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) /
                      ((double)seed_path->nanoseconds + OVERHEAD_NANOSECONDS);
         total += chances[i];

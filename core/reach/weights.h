@@ -15,6 +15,8 @@ typedef struct {
     uint32_t reachable;
     uint32_t nearest;
     double score;
+
+    double nearness; /* set by nearness_score(), if any blocks are wanted */
 } SeedPath;
 
 /* How many seed paths have each uncovered block within reach, at each depth. */

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/reach/coverage_index.h"
+#include "core/reach/nearness.h"
 
 #include <string.h>
 #include <time.h>
@@ -51,7 +52,7 @@ struct Scheduler {
     CoverageIndex *coverage_index;
     GPtrArray *points;
     GHashTable *by_number;
-    GArray *favoured_entries; /* of entry blocks */
+    GArray *favoured_blocks; /* of uint32_t */
     uint64_t scored_revision;
     uint64_t minor_revisions; /* since then */
     double scored_at, scoring_seconds;
@@ -100,7 +101,7 @@ Scheduler *scheduler_new(const Program *program, const GArray *host_blocks,
     scheduler->coverage_index = coverage_index_new(program, host_blocks, indirect_calls);
     scheduler->points = g_ptr_array_new_with_free_func(scheduled_point_free);
     scheduler->by_number = g_hash_table_new(NULL, NULL);
-    scheduler->favoured_entries = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    scheduler->favoured_blocks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     scheduler->scored_at = -G_MAXDOUBLE;
     return scheduler;
 }
@@ -109,7 +110,7 @@ void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler)
         return;
-    g_array_unref(scheduler->favoured_entries);
+    g_array_unref(scheduler->favoured_blocks);
     g_hash_table_unref(scheduler->by_number);
     g_ptr_array_unref(scheduler->points);
     coverage_index_free(scheduler->coverage_index);
@@ -124,8 +125,8 @@ static bool is_favoured(const Scheduler *scheduler, ScheduledPoint *scheduled)
         return scheduled->favoured;
     scheduled->reachable_at_favour = point_coverage->reachable;
     scheduled->favoured = false;
-    for (unsigned i = 0; i < scheduler->favoured_entries->len; i++)
-        if (point_coverage->marks[g_array_index(scheduler->favoured_entries, uint32_t, i)] &
+    for (unsigned i = 0; i < scheduler->favoured_blocks->len; i++)
+        if (point_coverage->marks[g_array_index(scheduler->favoured_blocks, uint32_t, i)] &
             MARK_REACHABLE)
             scheduled->favoured = true;
     return scheduled->favoured;
@@ -169,6 +170,13 @@ static double thread_seconds(void)
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
+static void score_nearness(const Scheduler *scheduler)
+{
+    const CoverageIndex *index = scheduler->coverage_index;
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(index, NULL);
+    nearness_score(index->graph, index->marks, scheduler->favoured_blocks, seed_paths);
+}
+
 static void recompute_if_due(Scheduler *scheduler, double now)
 {
     uint64_t revisions = scheduler->coverage_index->revision - scheduler->scored_revision;
@@ -178,6 +186,8 @@ static void recompute_if_due(Scheduler *scheduler, double now)
         return;
     double started = thread_seconds();
     rarity_free(coverage_index_score(scheduler->coverage_index));
+    if (scheduler->favoured_blocks->len)
+        score_nearness(scheduler);
     for (unsigned i = 0; i < scheduler->points->len; i++) {
         ScheduledPoint *scheduled = scheduler->points->pdata[i];
         const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
@@ -256,14 +266,11 @@ void scheduler_add_indirect_calls(Scheduler *scheduler, const GArray *calls)
     coverage_index_add_calls(scheduler->coverage_index, calls);
 }
 
-void scheduler_favour(Scheduler *scheduler, const GArray *functions)
+void scheduler_favour(Scheduler *scheduler, const GArray *blocks)
 {
-    const Program *program = scheduler->coverage_index->graph->program;
-    g_array_set_size(scheduler->favoured_entries, 0);
-    for (unsigned i = 0; functions && i < functions->len; i++) {
-        const Function *function = program_function(program, g_array_index(functions, uint32_t, i));
-        g_array_append_val(scheduler->favoured_entries, function->first_block);
-    }
+    g_array_set_size(scheduler->favoured_blocks, 0);
+    if (blocks)
+        g_array_append_vals(scheduler->favoured_blocks, blocks->data, blocks->len);
     for (unsigned i = 0; i < scheduler->points->len; i++)
         ((ScheduledPoint *)scheduler->points->pdata[i])->reachable_at_favour = 0;
     update_shares(scheduler);

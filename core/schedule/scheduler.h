@@ -57,9 +57,10 @@ void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id);
 /* Of IndirectCall; known ones are ignored. */
 void scheduler_add_indirect_calls(Scheduler *scheduler, const GArray *calls);
 
-/* Gives most of the time to the points that can reach one of these functions (uint32_t), and
- * screens them first. NULL ends that. */
-void scheduler_favour(Scheduler *scheduler, const GArray *functions);
+/* Gives most of the time to the points that can reach one of these blocks (uint32_t), and screens
+ * them first; and most draws to the seeds that come nearest (core/reach/nearness.h). Call it before
+ * there are seeds. NULL favours none. */
+void scheduler_favour(Scheduler *scheduler, const GArray *blocks);
 
 typedef enum {
     READINESS_NONE, /* paused, failed, or with no context free for another job */

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "core/base/strings.h"
 #include "core/store/query.h"
 
 void finding_free(Finding *finding)
@@ -89,20 +90,27 @@ GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error
     return read_findings(query, error);
 }
 
-bool findings_count_open(Store *store, const char *const *points, unsigned *count, GError **error)
+GStrv findings_list_open(Store *store, const char *const *points, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "SELECT finding, i.point AS point FROM findings f JOIN finding_inputs i"
                          " ON finding = f.id WHERE state = :open"
-                         " AND (i.point = f.point OR (NOT gone AND i.excluded_by IS NULL))");
+                         " AND (i.point = f.point OR (NOT gone AND i.excluded_by IS NULL))"
+                         " ORDER BY class, finding");
     query_bind(query, ":open", FINDING_OPEN);
-    g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
     while (query_next(query)) {
         if (!points || g_strv_contains(points, query_text(query, "point")))
-            g_hash_table_add(ids, g_strdup(query_text(query, "finding")));
+            strings_add_once(ids, g_strdup(query_text(query, "finding")));
     }
-    *count = g_hash_table_size(ids);
-    return query_finish(query, error);
+    return query_finish(query, error) ? strings_end(g_steal_pointer(&ids)) : NULL;
+}
+
+bool findings_count_open(Store *store, const char *const *points, unsigned *count, GError **error)
+{
+    g_auto(GStrv) ids = findings_list_open(store, points, error);
+    *count = ids ? g_strv_length(ids) : 0;
+    return ids != NULL;
 }
 
 GStrv findings_of_other_builds(Store *store, uint64_t build, GError **error)

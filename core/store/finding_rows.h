@@ -130,7 +130,9 @@ GPtrArray *findings_list(Store *store, const char *point, GError **error);
 /* Of Finding, without inputs: those whose id begins with `prefix`. */
 GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error);
 
-/* Counts the open findings of the NULL-terminated `points`, or of all if that is NULL. */
+/* The ids, or the number, of the open findings of the NULL-terminated `points`, or of all if that
+ * is NULL. */
+GStrv findings_list_open(Store *store, const char *const *points, GError **error);
 bool findings_count_open(Store *store, const char *const *points, unsigned *count, GError **error);
 
 /* The ids of those that last ran in another build, the most serious first. */

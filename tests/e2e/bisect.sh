@@ -165,6 +165,61 @@ a_fix_is_found_although_the_newest_commits_are_untestable() {
     assert_culprit '4 clean'
 }
 
+an_end_that_does_not_build_is_stepped_over() {
+    commits clean bug bug broken clean broken
+    adopt_finding
+    expect 0 vivo bisect "$ID" --bad HEAD~2 --json
+    assert_culprit '2 bug'
+    assert_err '--bad HEAD~2 is untestable'
+    git checkout -q HEAD~4
+    expect 0 vivo bisect "$ID" --fix --good main --json
+    assert_equal "$(json '.candidates[]')" "$(git rev-list main~3..main~1)"
+    expect 0 vivo show --quick "$ID"
+    assert_out "introduced  by $(commit_of '2 bug')"
+    assert_out "fixed       by one of 2 commits, at the latest $(commit_of '5 clean')"
+}
+
+# many_functions NAME VALUE
+many_functions() {
+    seq 300 | sed "s/.*/int $1&(void)\n{\n    return $2;\n}/"
+}
+
+a_large_culprit_fits_a_screen_with_the_cause_first() {
+    commits clean
+    printf 'int main(void)\n{\n    return 1;\n}\n' >unit_test.c
+    git add unit_test.c
+    git commit -qm test
+    sed -i 's/return 1/return 0/' unit_test.c
+    { many_functions before 1 && sed 's/&& BUG)/\&\& !BUG)/' lib.c && many_functions after 2; } >new.c
+    mv new.c lib.c
+    git commit -qam "$(seq 100)" -m "$(seq 100)"
+    adopt_finding
+    expect 0 vivo bisect "$ID"
+    assert test "$(wc -l <"$OUT")" -le 42
+    assert_out "in pick, on the crash's stack"
+    assert_out '+    return index < 4 || (index == 4 && !BUG)'
+    refute grep -q 'return 0\|before1(' "$OUT"
+    assert_out 'Its other changes are in lib.c, unit_test.c (2402 lines)'
+    expect 0 vivo export "$ID" ../out
+    assert grep -q "introduced  by $(git rev-parse HEAD)" ../out/report.md
+}
+
+a_fix_off_the_stack_is_shown_if_the_input_runs_it() {
+    version bug
+    printf 'static int limit(int index)\n{\n    return index;\n}\n\n\n\n\n' >new.c
+    printf 'int unused(void)\n{\n    return 1;\n}\n' >>new.c
+    sed 's/table\[index\]/table[limit(index)]/' lib.c >>new.c
+    mv new.c lib.c
+    git init -q && git add -A && git commit -qm bug
+    sed -i 's/return index;/return index % 4;/; s/return 1;/return 2;/' lib.c
+    sed -i 's/pick(1)/pick(3)/' host.c
+    git commit -qam fix
+    adopt_finding
+    expect 0 vivo bisect "$ID" --fix
+    assert_out 'lib.c:3 in limit, run by the input'
+    refute grep -q 'return 2\|pick(3)' "$OUT"
+}
+
 a_good_end_on_a_branch_with_the_fix_does_not_mislead() {
     commits clean bug bug
     git checkout -qb side
@@ -277,6 +332,9 @@ check no_repository_is_a_clear_error
 check uncommitted_changes_are_blamed_on_no_commit
 check a_crash_that_is_long_fixed_is_looked_for
 check a_fix_is_found_although_the_newest_commits_are_untestable
+check an_end_that_does_not_build_is_stepped_over
+check a_large_culprit_fits_a_screen_with_the_cause_first
+check a_fix_off_the_stack_is_shown_if_the_input_runs_it
 check a_good_end_on_a_branch_with_the_fix_does_not_mislead
 check a_subfolder_of_a_linked_worktree_works
 check a_submodule_is_built_at_its_pinned_commit

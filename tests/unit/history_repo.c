@@ -1,5 +1,6 @@
 /* Reading a repository: revisions, exports, diffs, recipes and the hosts' inputs. */
 #include "core/base/error.h"
+#include "core/history/changed_lines.h"
 #include "core/history/checkout.h"
 #include "core/history/commit.h"
 #include "core/history/diff.h"
@@ -274,23 +275,24 @@ static void test_formats_that_libgit2_lacks(void)
     }
 }
 
-static void test_changed_functions_are_found(void)
+/* The sketch has a block on each line of a statement. */
+static void test_changed_lines_are_found(void)
 {
     g_auto(Fixture) fixture =
-        fixture_new(FOUR_FUNCTIONS "sed -i /b1/d p/lib.c; save two; sed -i s/d2/x/ p/lib.c; "
-                                   "echo '/* a */' >>p/lib.c; echo 'e() {}' >p/new.c",
+        fixture_new("mkdir p; printf 'a() {\\n a1;\\n gone;\\n a2; }\\nb() {\\n b1;\\n b2; }\\n' "
+                    ">p/lib.c; save one; "
+                    "sed -i /gone/d p/lib.c; save two; sed -i s/b1/x/ p/lib.c; save three; "
+                    "sed -i 's|b2;|b2; /* why */|' p/lib.c",
                     "r/p");
-    g_autoptr(Program) program = sketch_program("function a\n x\nfunction b\n x\nfunction c\n x\n"
-                                                "function d\n x\nfunction e file=new.c\n x\n");
-    static const char *const cases[][2] = {{"one", "bde"}, {"HEAD", "de"}};
+    g_autoptr(Program) program = sketch_program("function a\n a1\n a2\nfunction b\n b1\n b2\n");
+    static const char *const cases[][2] = {{"one", "3 5 6 "}, {"two", "5 6 "}, {"HEAD", ""}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GArray) changed =
-            diff_changed_functions(fixture.project, program, cases[i][0], NULL, NULL);
-        g_autoptr(GString) names = g_string_new(NULL);
+            changed_lines_find(fixture.project, program, cases[i][0], NULL, NULL);
+        g_autoptr(GString) lines = g_string_new(NULL);
         for (guint j = 0; j < changed->len; j++)
-            g_string_append(names,
-                            program_function(program, g_array_index(changed, uint32_t, j))->name);
-        g_assert_cmpstr(names->str, ==, cases[i][1]);
+            g_string_append_printf(lines, "%u ", g_array_index(changed, SourceLine, j).line);
+        g_assert_cmpstr(lines->str, ==, cases[i][1]);
     }
 }
 
@@ -414,7 +416,7 @@ int main(int argc, char **argv)
     g_test_add_func("/diff/hunks-name-their-functions", test_hunks_name_their_functions);
     g_test_add_func("/diff/any-index", test_diff_with_any_index);
     g_test_add_func("/repo/formats-that-libgit2-lacks", test_formats_that_libgit2_lacks);
-    g_test_add_func("/diff/changed-functions-are-found", test_changed_functions_are_found);
+    g_test_add_func("/diff/changed-lines-are-found", test_changed_lines_are_found);
     g_test_add_func("/outline/awkward-definitions-are-found", test_awkward_definitions_are_found);
     g_test_add_func("/outline/any-text", test_outline_of_any_text);
     g_test_add_func("/recipes/ranges-override-the-commands", test_ranges_override_the_commands);

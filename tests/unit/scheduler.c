@@ -198,7 +198,7 @@ static void test_points_that_reach_a_change_are_favoured(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_AFL, false);
     g_autoptr(GArray) changed = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_array_append_vals(changed, &program_find(campaign.program, "deep", NULL)->index, 1);
+    g_array_append_vals(changed, &program_find(campaign.program, "deep", NULL)->first_block, 1);
     scheduler_favour(campaign.scheduler, changed);
     run_for(&campaign, 1);
     g_assert_false(scheduler_is_screening(campaign.scheduler, RICH));
@@ -207,6 +207,31 @@ static void test_points_that_reach_a_change_are_favoured(void)
     g_assert_cmpfloat_with_epsilon(campaign.seconds[RICH], 26, 0.5);
     scheduler_favour(campaign.scheduler, NULL);
     g_assert_cmpfloat_with_epsilon(scheduler_share(campaign.scheduler, RICH), 1 / 3.0, 1e-9);
+}
+
+static void test_seeds_near_a_change_are_drawn_most(void)
+{
+    static const char program_text[] =
+        "function f\n top -> a b c\n a -> a1 end\n a1 -> changed end\n"
+        " changed\n b -> b1 end\n b1 calls g\n c\n end\n"
+        "function g\n g0 -> g1 g2 g3\n g1\n g2\n g3\n";
+    static const char *const paths[] = {"top a end", "top b end", "top c"};
+    static const struct {
+        const char *wanted;
+        int64_t seed;
+    } cases[] = {{"", 1}, {"changed", 0}, {"c", 2}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_auto(Campaign) campaign = {.program = sketch_program(program_text)};
+        campaign.scheduler = scheduler_new(campaign.program, NULL, NULL, SCHEDULE_REACH, 7);
+        g_autoptr(GArray) wanted = maze_blocks(campaign.program, program_text, cases[i].wanted);
+        scheduler_favour(campaign.scheduler, wanted);
+        scheduler_add_point(campaign.scheduler, 0, 0, false, NULL, true);
+        for (size_t seed = 0; seed < G_N_ELEMENTS(paths); seed++) {
+            g_autoptr(GArray) blocks = maze_blocks(campaign.program, program_text, paths[seed]);
+            scheduler_add_seed(campaign.scheduler, 0, (int64_t)seed, blocks, 1000);
+        }
+        g_assert_cmpfloat(drawn(&campaign, 0, cases[i].seed), >, 0.6);
+    }
 }
 
 static void test_weights_rest_between_computations(void)
@@ -291,6 +316,8 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/controls-share-evenly", test_controls_share_evenly);
     g_test_add_func("/scheduler/pauses-earn-nothing", test_pauses_earn_nothing);
     g_test_add_func("/scheduler/overruns-are-repaid", test_overruns_are_repaid);
+    g_test_add_func("/scheduler/seeds-near-a-change-are-drawn-most",
+                    test_seeds_near_a_change_are_drawn_most);
     g_test_add_func("/scheduler/points-that-reach-a-change-are-favoured",
                     test_points_that_reach_a_change_are_favoured);
     g_test_add_func("/scheduler/weights-rest-between-computations",

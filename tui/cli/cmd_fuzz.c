@@ -7,6 +7,7 @@
 #include "core/campaign/parent_watch.h"
 #include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
+#include "core/history/base_check.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/fuzz_options.h"
 #include "tui/cli/fuzz_summary.h"
@@ -26,6 +27,7 @@ static struct {
     char *schedule;
     char *engine;
     char *changed_since;
+    char *fail_on;
     char *machines;
     char *merge_every;
     gboolean stop_with_parent;
@@ -45,7 +47,9 @@ static const GOptionEntry options[] = {
     {"engine", 0, 0, G_OPTION_ARG_STRING, &given.engine,
      "auto (default) rewinds where it is exact; fork never does", "WHICH"},
     {"changed-since", 0, 0, G_OPTION_ARG_STRING, &given.changed_since,
-     "favour the points that reach functions changed since then", "REV"},
+     "steer towards the lines changed since then, and report which are covered", "REV"},
+    {"fail-on", 0, 0, G_OPTION_ARG_STRING, &given.fail_on,
+     "open findings (default), or only new ones, which that revision does not have", "WHICH"},
     {"on", 0, 0, G_OPTION_ARG_STRING, &given.machines, "fuzz on these machines too, over ssh",
      "HOST,..."},
     {"merge-every", 0, 0, G_OPTION_ARG_STRING, &given.merge_every,
@@ -82,6 +86,20 @@ static bool parse_options(CampaignOptions *parsed, GError **error)
     parsed->seed = (uint32_t)seed;
     parsed->points = (const char *const *)given.points;
     parsed->stop_on_finding = given.stop_on_finding;
+    return true;
+}
+
+static bool parse_fail_on(FuzzPlan *plan, GError **error)
+{
+    if (!given.fail_on || g_str_equal(given.fail_on, "open"))
+        return true;
+    if (!g_str_equal(given.fail_on, "new"))
+        return error_set(error, VIVO_ERROR_USAGE, "--fail-on takes open or new, not \"%s\"",
+                         given.fail_on);
+    if (!given.changed_since)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "--fail-on new needs a revision to compare with; add --changed-since REV");
+    plan->checks_base = true;
     return true;
 }
 
@@ -135,7 +153,10 @@ static bool report_result(Invocation *call, const FuzzResult *result, GError **e
         fuzz_summary_print_json(result);
     else
         fuzz_summary_print(result);
-    if (result->open_findings || result->summary.unexamined_crashes)
+    unsigned failing = result->open_findings;
+    if (result->base_checks)
+        failing = base_checks_count_new(result->base_checks);
+    if (failing || result->summary.unexamined_crashes)
         call->status = 1;
     else if (result->summary.execs == 0)
         return refuse_idle_campaign(&result->summary, call->task, error);
@@ -153,7 +174,7 @@ static bool run_fuzz(Invocation *call, GError **error)
         .progress = show_progress,
         .data = &line,
     };
-    if (!parse_options(&plan.campaign, error) ||
+    if (!parse_options(&plan.campaign, error) || !parse_fail_on(&plan, error) ||
         !fuzz_option_time("merge-every", given.merge_every, &plan.merge_every_us, error))
         return false;
     g_auto(GStrv) machines = machines_parse(given.machines ? given.machines : "", error);
@@ -171,7 +192,8 @@ const Command command_fuzz = {
     .details =
         "Unless all points are yours, vivo chooses its own by trial. Edits to vivo.conf take\n"
         "effect while it runs. The exit status is 1 if it ends with open findings or\n"
-        "unexamined crashes, and 3 if it has run no input.",
+        "unexamined crashes, and 3 if it has run no input. With --fail-on new, a finding\n"
+        "does not count if the revision of --changed-since has it too.",
     .options = options,
     .json = true,
     .run = run_fuzz,

@@ -2,6 +2,7 @@
 
 #include "core/base/syntax.h"
 #include "core/base/text.h"
+#include "tui/cli/change_summary.h"
 #include "tui/cli/output.h"
 #include "tui/cli/points.h"
 
@@ -88,12 +89,14 @@ void fuzz_summary_print(const FuzzResult *result)
         output_line("of the other candidates, %u retired and %u not tried yet: see `vivo status`",
                     retired, untried);
     print_coverage(&summary->coverage);
+    change_summary_print_lines(result);
     print_undone(summary);
     unsigned open = result->open_findings;
     if (open)
         output_line("%u open finding%s: see `vivo findings`", open, text_plural(open));
     else if (summary->execs && !summary->unexamined_crashes)
         output_line("no open findings");
+    change_summary_print_findings(result);
     g_autofree char *next = choose_next_step(result);
     output_line("next: %s", next);
 }
@@ -115,5 +118,6 @@ void fuzz_summary_print_json(const FuzzResult *result)
     g_autofree char *next = choose_next_step(result);
     json_object_set_new(object, "next_step", output_json_text(next));
     json_object_set_new(object, "untried_proofs", json_integer(summary->untried_proofs));
+    change_summary_add_json(result, object);
     output_json(object);
 }

@@ -1,0 +1,90 @@
+#!/bin/sh
+# What CI does with a change: which findings fail the job, and what is said of the changed lines.
+# shellcheck source=../support/fuzzing.sh
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+# use_base SEED...: a repository whose one commit, `base`, has an old bug. The point's seeds have
+# these bytes, so that no case depends on luck.
+use_base() {
+    use_fixture changes
+    configure_hosts './tool hello.note'
+    printf '[point "main"]\nfuzz = @input\nseeds = seeds\n' >>vivo.conf
+    mkdir seeds
+    for seed; do printf %s "$seed" >"seeds/$seed"; done
+    git init -q && git add . && git commit -qm base && git tag base
+}
+
+# change CODE: puts it into the loop, and moves all lines down.
+change() {
+    sed -i "s|/\* Changes go here. \*/|$1|; 1i /* One more line. */" note.c
+}
+
+add_new_bug() {
+    change "if (size == 9 \&\& !__builtin_memcmp(text, \"new bug 9\", 9))\n*(volatile int *)0 = 1;"
+}
+
+# gate STATUS [OPTION]...
+gate() {
+    gate_status=$1
+    shift
+    expect "$gate_status" vivo fuzz --jobs 1 --seed 1 --execs 300 --changed-since base --fail-on new "$@"
+}
+
+only_a_new_finding_fails_the_job() {
+    use_base 'a!!' 'new bug 9'
+    change 'words += text[at] == 9;'
+    gate 0
+    assert_out '0 new since base, and 1 that it has too'
+    assert grep -Eq '^  old  [0-9a-f]{8}  heap-buffer-overflow in shout' "$OUT"
+    expect 1 vivo fuzz --jobs 1 --execs 1 --changed-since base --fail-on open --json
+    assert_json '.new_findings == null and .changes.covered == 1'
+    git checkout -q note.c
+    add_new_bug
+    gate 1 --json
+    assert_json '.open_findings == 2 and .new_findings == 1'
+    assert_json '.base_checks | map([.new, .verdict]) == [[false, "same-crash"], [true, "clean"]]'
+    assert_json '.changes.files[0].uncovered == []'
+}
+
+a_finding_that_cannot_be_tested_at_the_base_is_new() {
+    use_base 'a!!'
+    echo '#error unfinished' >>note.h
+    git commit -qam broken && git tag -f base && git revert -n HEAD
+    gate 1
+    assert_out 'it cannot be tested at base: the build failed'
+}
+
+an_old_finding_does_not_stop_the_campaign() {
+    use_base 'a!!'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 30000 --changed-since base --fail-on new \
+        --stop-on-finding --json
+    assert_json '.open_findings == 1 and .execs >= 30000'
+}
+
+changed_lines_are_told_apart_by_who_runs_them() {
+    use_base
+    sed -i 's/^fuzz = .*/fuzz = text, size\nrequire = count(text) == size \&\& size < 9/; s/"main"/"note_read"/' vivo.conf
+    change 'if (size > 9)\nreturn -1;'
+    sed -i 's/return 0;/return argc - 2;/' tool.c
+    echo 'int main(void) { return 0; }' >note_test.c
+    run vivo fuzz --jobs 1 --seed 1 --execs 300 --changed-since base
+    assert_out 'fuzzing covered 1 of the 3 lines changed since base'
+    assert_out 'note.c: covered 20; not covered 21'
+    assert_out 'tool.c: run only by the hosts 13'
+}
+
+wrong_options_are_refused_before_the_build() {
+    use_base
+    expect 2 vivo fuzz --fail-on new
+    assert_err 'add --changed-since REV'
+    expect 2 vivo fuzz --fail-on all
+    assert_err 'takes open or new'
+    expect 2 vivo fuzz --fail-on new --changed-since nowhere
+    assert test ! -e .vivo/work
+}
+
+check only_a_new_finding_fails_the_job
+check a_finding_that_cannot_be_tested_at_the_base_is_new
+check an_old_finding_does_not_stop_the_campaign
+check changed_lines_are_told_apart_by_who_runs_them
+check wrong_options_are_refused_before_the_build
