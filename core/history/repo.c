@@ -307,7 +307,7 @@ git_diff_options repo_diff_options(void)
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
     options.flags = GIT_DIFF_DISABLE_PATHSPEC_MATCH | GIT_DIFF_INCLUDE_UNTRACKED |
                     GIT_DIFF_RECURSE_UNTRACKED_DIRS | GIT_DIFF_SHOW_UNTRACKED_CONTENT |
-                    GIT_DIFF_INDENT_HEURISTIC;
+                    GIT_DIFF_INDENT_HEURISTIC | GIT_DIFF_PATIENCE;
     return options;
 }
 

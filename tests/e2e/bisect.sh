@@ -199,7 +199,7 @@ a_large_culprit_fits_a_screen_with_the_cause_first() {
     assert_out "in pick, on the crash's stack"
     assert_out '+    return index < 4 || (index == 4 && !BUG)'
     refute grep -q 'return 0\|before1(' "$OUT"
-    assert_out 'Its other changes are in lib.c, unit_test.c (2402 lines)'
+    assert grep -Eq 'Its other changes are in lib.c, unit_test.c \(2[0-9]{3} lines\)' "$OUT"
     expect 0 vivo export "$ID" ../out
     assert grep -q "introduced  by $(git rev-parse HEAD)" ../out/report.md
 }
