@@ -81,7 +81,7 @@ c_that_is_compiled_as_cxx_is_patched() {
     cat >lib.c <<'END'
 #include <stddef.h>
 enum side { LEFT, RIGHT };
-static int last(const unsigned char *data, size_t size, enum side side)
+int last(const unsigned char *data, size_t size, enum side side)
 {
     return size && *data == '#' && side == RIGHT ? data[size] : 0;
 }
