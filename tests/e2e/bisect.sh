@@ -200,8 +200,8 @@ a_large_culprit_fits_a_screen_with_the_cause_first() {
     assert_out '+    return index < 4 || (index == 4 && !BUG)'
     refute grep -q 'return 0\|before1(' "$OUT"
     assert grep -Eq 'Its other changes are in lib.c, unit_test.c \(2[0-9]{3} lines\)' "$OUT"
-    expect 0 vivo export "$ID" ../out
-    assert grep -q "introduced  by $(git rev-parse HEAD)" ../out/report.md
+    expect 0 vivo export "$ID" ../report
+    assert grep -q "introduced  by $(git rev-parse HEAD)" ../report/report.md
 }
 
 a_fix_off_the_stack_is_shown_if_the_input_runs_it() {

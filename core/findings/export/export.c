@@ -59,6 +59,9 @@ static bool check_file(const char *folder, const char *name, GError **error)
 /* An `input` is in the way only once there is one to write. */
 static bool check_folder(const char *folder, GError **error)
 {
+    if (g_file_test(folder, G_FILE_TEST_EXISTS) && !g_file_test(folder, G_FILE_TEST_IS_DIR))
+        return error_set(error, VIVO_ERROR_USAGE, "%s is a file; name a folder to export to",
+                         folder);
     for (size_t i = 0; i < G_N_ELEMENTS(file_names); i++) {
         if (!g_str_equal(file_names[i], REPRO_INPUT) && !check_file(folder, file_names[i], error))
             return false;
