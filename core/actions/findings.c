@@ -3,6 +3,7 @@
 #include "core/findings/export/finding_text.h"
 #include "core/findings/proof/proof.h"
 #include "core/findings/record/finding_write.h"
+#include "core/findings/record/regroup.h"
 #include "core/findings/replay/debug.h"
 
 struct DebugSession {
@@ -39,6 +40,29 @@ Finding *action_mark(const ActionContext *context, const char *id, const char *v
     if (!finding || !finding_mark(context->store, finding->id, verdict, note, error))
         return NULL;
     return finding_load(context->store, finding->id, error);
+}
+
+Finding *action_join(const ActionContext *context, const char *id, const char *const *others,
+                     GError **error)
+{
+    g_autoptr(Finding) finding = action_load_finding(context, id, error);
+    if (!finding || !store_begin(context->store, error))
+        return NULL;
+    bool ok = true;
+    for (const char *const *other = others; ok && *other; other++)
+        ok = finding_join(context->store, finding->id, *other, REGROUP_SETTLED, error);
+    if (!store_end(context->store, ok, error))
+        return NULL;
+    return finding_load(context->store, finding->id, error);
+}
+
+GPtrArray *action_split(const ActionContext *context, const char *id, const char *const *numbers,
+                        GError **error)
+{
+    if (!action_refresh(context, error) || !store_begin(context->store, error))
+        return NULL;
+    g_autoptr(GPtrArray) parts = finding_split_as_asked(context->store, id, numbers, error);
+    return store_end(context->store, parts != NULL, error) ? g_steal_pointer(&parts) : NULL;
 }
 
 Finding *action_minimize(const ActionContext *context, const char *id, MinimizeResult *result,

@@ -16,6 +16,16 @@ Finding *action_mark(const ActionContext *context, const char *id, const char *v
 Finding *action_minimize(const ActionContext *context, const char *id, MinimizeResult *result,
                          GError **error);
 
+/* Makes the NULL-terminated `others` part of `id`, and returns that as it is afterwards. See
+ * finding_join(). */
+Finding *action_join(const ActionContext *context, const char *id, const char *const *others,
+                     GError **error);
+
+/* Makes one new finding of the paths with these NULL-terminated numbers. With none, it makes one of
+ * each bug that was joined, or else of each path. Returns all parts as Findings, the old first. */
+GPtrArray *action_split(const ActionContext *context, const char *id, const char *const *numbers,
+                        GError **error);
+
 /* See export_finding(). */
 bool action_export(const ActionContext *context, const char *id, const char *folder,
                    ExportResult *result, GError **error);

@@ -181,6 +181,22 @@ static const char *cautious_number_term(const CallParam *param, const char *name
     return draft_format(param->draft, "oneof(%s%s%s)", name, tested, has_one ? "" : ", 1");
 }
 
+/* Beside a buffer and its length, a further size may say how far the function can look around. */
+static bool may_lead_out_of_buffer(const CallParam *param)
+{
+    bool has_exact_buffer = false;
+    for (size_t i = 0; i < param->site->signature->n_params; i++) {
+        const char *term = param->site->arguments[i];
+        has_exact_buffer |= term && strstr(term, "bytes(");
+    }
+    if (!has_exact_buffer || param->uses & USE_SIZE)
+        return false;
+    if (param->hints & HINT_LENGTH)
+        return param->uses & USE_INDEX;
+    return !param->hints && strstr(param->type->spelling, "size_t") && param->index > 0 &&
+           param->site->signature->params[param->index - 1].type->kind == TYPE_POINTER;
+}
+
 static const char *number_term(const CallParam *param)
 {
     PlanDraft *draft = param->draft;
@@ -192,6 +208,8 @@ static const char *number_term(const CallParam *param)
     const char *name = name_for(param);
     if (param->type->kind != TYPE_INT)
         return draft_format(draft, "any(%s)", name);
+    if (draft->catalog->is_cautious && may_lead_out_of_buffer(param))
+        return "0";
     int spare = -1;
     const char *all = list_constants(param, 0, UINT64_MAX, &spare);
     if (*all && spare >= 0 && !(param->uses & USE_VALUE))
@@ -484,6 +502,9 @@ static void complete_pairs(PlanDraft *draft, PlannedCall *site)
         CallParam buffer = param_at(draft, site, i),
                   length = param_at(draft, site, (size_t)partners[i]);
         if (length.type->kind == TYPE_POINTER && !(length.uses & (USE_READ | USE_VALUE)))
+            continue;
+        if (draft->catalog->is_cautious &&
+            length_is_in_doubt(buffer.field, length.field, length.uses))
             continue;
         const char *kind = catalog_kind(buffer.type);
         g_autoptr(GPtrArray) makers = NULL;

@@ -55,9 +55,12 @@ static bool is_worth_driving(const Catalog *catalog, const Function *function)
     return alike < 3;
 }
 
-/* Whether a function outside the interface is left to the drivers of those that call it. */
+/* Whether a function outside the interface is left to the drivers of those that call it, be that
+ * through a pointer: a callback expects state that only its caller can build. */
 static bool is_reached(const GPtrArray *closures, const Function *function)
 {
+    if (function->n_callers || function->is_address_taken)
+        return true;
     for (guint i = 0; i < closures->len; i++) {
         if (g_hash_table_contains(closures->pdata[i], GUINT_TO_POINTER(function->index)))
             return true;
@@ -146,8 +149,7 @@ GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned co
         g_autofree char *name = choice_point_name(function);
         while (!function->is_public && duplicates->len && chosen->len < count)
             g_ptr_array_add(chosen, g_ptr_array_steal_index(duplicates, 0));
-        if (chosen->len == count ||
-            (!function->is_public && (is_reached(closures, function) || function->n_callers)))
+        if (chosen->len == count || (!function->is_public && is_reached(closures, function)))
             continue;
         if (!config_find_point(config, name) &&
             !(catalog->is_cautious && own_point_is_banned(config, name)))

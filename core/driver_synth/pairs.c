@@ -21,6 +21,13 @@ static bool may_be_buffer(const Field *field, unsigned uses)
            (element->size == 1 || (uses & USE_ARRAY && !(element->n_fields && uses & USE_CLEAR)));
 }
 
+/* A size_t, or a name of one letter, that says nothing else. */
+static bool may_be_size(const Field *field)
+{
+    return field->type->kind == TYPE_INT && !words_of_variable(field->name) &&
+           (strlen(field->name) <= 1 || strstr(field->type->spelling, "size_t"));
+}
+
 /* How sure it is that one field is the length or the end of another; 0 for not at all. */
 static int rate_pair(const Field *fields, int buffer, int length)
 {
@@ -38,12 +45,24 @@ static int rate_pair(const Field *fields, int buffer, int length)
             return 4;
         if (length == buffer + 1)
             return 3;
-        if (length != buffer - 1)
-            return 0;
-        return 2;
+        if (length == buffer - 1 || (length == buffer + 2 && may_be_size(&fields[buffer + 1])))
+            return 2;
+        return 0;
     }
-    bool is_size = strlen(fields[length].name) <= 1 || strstr(type->spelling, "size_t");
-    return length == buffer + 1 && !is_indirect && is_size && !hints;
+    return length == buffer + 1 && may_be_size(&fields[length]);
+}
+
+bool length_is_in_doubt(const Field *buffer, const Field *length, unsigned uses)
+{
+    if (length->type->kind != TYPE_INT || uses & USE_INDEX)
+        return false;
+    bool is_related = words_are_related(buffer->name, length->name);
+    g_autoptr(GPtrArray) words = words_split(length->name);
+    for (guint i = 0; i < words->len && words->len > 1 && !is_related; i++) {
+        if (!(words_of_variable(words->pdata[i]) & (HINT_LENGTH | HINT_DATA | HINT_INPUT)))
+            return true;
+    }
+    return length < buffer && !(uses & USE_VALUE);
 }
 
 int *fields_pair(const Field *fields, size_t count, const unsigned *uses)

@@ -7,6 +7,7 @@
 #define KIND_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 #define MAX_KIND 64
 #define HOST_MARK " [host]"
+#define STRETCH_WORDS ", in the code from line "
 #define ZERO_PAGE 4096
 
 typedef struct {
@@ -103,6 +104,14 @@ Frame *frame_parse(const char *line)
     return frame;
 }
 
+const Function *frame_function(const Frame *frame, const Program *program)
+{
+    if (!frame->file)
+        return NULL;
+    g_autofree char *qualified = g_strdup_printf("%s:%s", frame->file, frame->qualified_name);
+    return program_find(program, qualified, NULL);
+}
+
 void frame_free(Frame *frame)
 {
     if (!frame)
@@ -179,6 +188,22 @@ static bool parse_heading(Parser *parser, const char *line)
     return true;
 }
 
+/* As report_note_cause() writes it. */
+static void read_cause(Report *report, const char *text)
+{
+    guint64 index = g_ascii_strtoull(text, NULL, 10);
+    const Frame *frame = index < report->stack->len ? report->stack->pdata[index] : NULL;
+    const char *stretch = after(text, STRETCH_WORDS), *hashes = after(text, "(");
+    if (!frame || frame->owner == FRAME_FOREIGN || !stretch || !hashes)
+        return;
+    report->cause = frame;
+    report->site.stretch = (uint32_t)g_ascii_strtoull(stretch, NULL, 10);
+    char *rest;
+    report->site.previous = (uint32_t)g_ascii_strtoull(hashes, &rest, 16);
+    report->site.own = (uint32_t)g_ascii_strtoull(rest, &rest, 16);
+    report->site.next = (uint32_t)g_ascii_strtoull(rest, NULL, 16);
+}
+
 static void parse_remark(Parser *parser, const char *line)
 {
     Report *report = parser->report;
@@ -189,6 +214,8 @@ static void parse_remark(Parser *parser, const char *line)
 
     if (g_str_equal(line, REPORT_ARENA_NOTE))
         report->from_arena = true;
+    if (g_str_has_prefix(line, REPORT_CAUSE_NOTE))
+        read_cause(report, line + strlen(REPORT_CAUSE_NOTE));
 
     const char *located = after(line, " is located ");
     if (!report->detail && located)
@@ -211,6 +238,8 @@ static GPtrArray *stack_after(const Report *report, const char *line)
         return report->freed;
     if (strstr(line, "allocated by thread") && !report->allocated->len)
         return report->allocated;
+    if (strstr(line, " is located in stack of ") && !report->holder->len)
+        return report->holder;
     return NULL;
 }
 
@@ -278,6 +307,7 @@ Report *report_parse(const char *text, size_t size)
     report->stack = stack_new();
     report->allocated = stack_new();
     report->freed = stack_new();
+    report->holder = stack_new();
 
     Parser parser = {.report = report};
     for (size_t offset = 0; offset < kept;) {
@@ -303,6 +333,15 @@ void report_note_arena(Report **report)
     *report = report_parse(text, strlen(text));
 }
 
+void report_note_cause(Report **report, guint frame, const CauseSite *site)
+{
+    g_autofree char *text = g_strdup_printf(
+        "%s" REPORT_CAUSE_NOTE "%u" STRETCH_WORDS "%u (%x %x %x)\n", (*report)->text, frame,
+        site->stretch, site->previous, site->own, site->next);
+    report_free(*report);
+    *report = report_parse(text, strlen(text));
+}
+
 void report_free(Report *report)
 {
     if (!report)
@@ -313,6 +352,7 @@ void report_free(Report *report)
     g_ptr_array_unref(report->stack);
     g_ptr_array_unref(report->allocated);
     g_ptr_array_unref(report->freed);
+    g_ptr_array_unref(report->holder);
     g_free(report);
 }
 

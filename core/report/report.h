@@ -13,6 +13,12 @@
 #define REPORT_ARENA_NOTE \
     "NOTE: seen with the memory layout that vivo fuzzes in. The sanitizer's own may hide it."
 
+/* In the stack of an allocation, it stands for vivo's making a fuzzed argument. Stored. */
+#define REPORT_ARGUMENT_FRAME "<fuzzed-argument-of>"
+
+/* The start of the line that gives a report's `cause` and `site`. Stored. */
+#define REPORT_CAUSE_NOTE "NOTE: vivo takes the cause to be in frame #"
+
 /* From the most serious down. Stored, so the numbers stay. */
 typedef enum {
     CRASH_MEMORY, /* a bad access or a bad free */
@@ -42,6 +48,13 @@ typedef struct {
     uint64_t offset;
 } Frame;
 
+/* Where in its function a cause lies: see core/findings/replay/stretch.h. All 0 if unknown. */
+typedef struct {
+    uint32_t stretch; /* its first line */
+    uint32_t previous, own,
+        next; /* hashes of the code on the cause's line, and on those beside it */
+} CauseSite;
+
 typedef struct {
     char *text;
     size_t start; /* where the sanitizer's part of `text` begins, after the program's output */
@@ -54,6 +67,11 @@ typedef struct {
     GPtrArray *stack;
     GPtrArray *allocated;
     GPtrArray *freed;
+    GPtrArray *holder; /* the function whose variable was overrun */
+    /* The frame of `stack` that computed the bad pointer or size. NULL if that was not looked for:
+     * in a report of an earlier version, or of a run without vivo. */
+    const Frame *cause;
+    CauseSite site;
 } Report;
 
 /* Takes any bytes, and never fails. */
@@ -66,10 +84,16 @@ Report *report_symbolize(const char *text, const Program *program, Symbolizer *s
 /* Makes `report` anew, with REPORT_ARENA_NOTE. */
 void report_note_arena(Report **report);
 
+/* Makes `report` anew, with that frame of its stack as its cause. */
+void report_note_cause(Report **report, guint frame, const CauseSite *site);
+
 void report_free(Report *report);
 
 /* The innermost frame that is not foreign, or NULL. */
 const Frame *report_place(const Report *report);
+
+/* NULL for a foreign frame, or if the program has no such function. */
+const Function *frame_function(const Frame *frame, const Program *program);
 
 /* Reads one line of a stack into a new frame; NULL if it is no such line. */
 Frame *frame_parse(const char *line);

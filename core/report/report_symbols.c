@@ -108,7 +108,7 @@ static void write_address(Writer *writer, const Frame *raw)
         }
         /* Or the point would seem to have allocated its own argument. */
         if (writer->in_allocation && g_strcmp0(source->function, "__vivo_enter") == 0)
-            g_string_append_printf(writer->text, "    #%u in <fuzzed-argument-of>\n",
+            g_string_append_printf(writer->text, "    #%u in " REPORT_ARGUMENT_FRAME "\n",
                                    writer->depth++);
         else if (!writer->seek_loop && !is_vivos(source))
             write_frame(writer, raw, source);

@@ -24,6 +24,7 @@ void finding_input_free(FindingInput *input)
     report_free(input->report);
     g_free(input->inexact_call);
     g_free(input->untested);
+    g_free(input->evidence);
     g_free(input->excluded_by);
     g_free(input);
 }
@@ -67,20 +68,38 @@ static FindingInput *read_input(const Query *query)
     input->proof.state = (ProofState)query_int(query, "proof");
     input->proof.target = (uint64_t)query_int(query, "proof_target");
     input->proof.text = g_strdup(query_text(query, "proof_text"));
+    input->leaning = MIN((uint64_t)query_int(query, "leaning"), LEANING_MISUSE);
+    input->evidence = g_strdup(query_text(query, "evidence"));
     const char *report = query_text(query, "report");
     input->report = report_parse(report, strlen(report));
     return input;
 }
 
+static Query *query_inputs(Store *store, const char *id)
+{
+    Query *query = query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
+                                    " ORDER BY gone, excluded_by IS NOT NULL, untested IS NOT NULL,"
+                                    " inexact_call IS NOT NULL,"
+                                    " 1.0 * reproduced / max(runs, 1) DESC, invented,"
+                                    " leaning = :misuse, leaning != :bug, after_return,"
+                                    " minimized DESC, id");
+    query_bind(query, ":finding", id);
+    query_bind(query, ":misuse", LEANING_MISUSE);
+    query_bind(query, ":bug", LEANING_BUG);
+    return query;
+}
+
+Report *finding_best_report(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Query) query = query_inputs(store, id);
+    const char *text = query_next(query) ? query_text(query, "report") : "";
+    g_autoptr(Report) report = report_parse(text, strlen(text));
+    return query_finish(query, error) ? g_steal_pointer(&report) : NULL;
+}
+
 GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error)
 {
-    g_autoptr(Query) query =
-        query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
-                         " ORDER BY gone, excluded_by IS NOT NULL, untested IS NOT NULL,"
-                         " inexact_call IS NOT NULL,"
-                         " 1.0 * reproduced / max(runs, 1) DESC, invented, after_return,"
-                         " minimized DESC, id");
-    query_bind(query, ":finding", id);
+    g_autoptr(Query) query = query_inputs(store, id);
     g_autoptr(GPtrArray) inputs =
         g_ptr_array_new_with_free_func((GDestroyNotify)finding_input_free);
     while (query_next(query))
@@ -103,13 +122,13 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     g_autoptr(Query) query = query_new(
         store,
         "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
-        " inexact_call,"
+        " inexact_call, leaning, evidence,"
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
         " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
         " crash_hash, last_command_hash, untested, input_path, proof, proof_target, proof_text)"
         " VALUES (nullif(:row, 0), :finding,"
-        " :require, :parameters, :report, :inexact_call,"
+        " :require, :parameters, :report, :inexact_call, :leaning, :evidence,"
         " :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
@@ -122,6 +141,8 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":parameters", parameters);
     query_bind(query, ":report", input->report->text);
     query_bind(query, ":inexact_call", input->inexact_call);
+    query_bind(query, ":leaning", input->leaning);
+    query_bind(query, ":evidence", input->evidence);
     query_bind(query, ":point", input->point);
     query_bind(query, ":function", input->function);
     query_bind(query, ":fuzz", input->fuzz);
@@ -162,6 +183,15 @@ bool finding_input_delete(Store *store, int64_t row, GError **error)
     return query_run(query, error);
 }
 
+bool finding_input_move(Store *store, int64_t row, const char *finding, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET finding = :finding WHERE id = :row");
+    query_bind(query, ":finding", finding);
+    query_bind(query, ":row", row);
+    return query_run(query, error);
+}
+
 bool finding_inputs_delete_equal(Store *store, const char *id, const FindingInput *input,
                                  GError **error)
 {
@@ -193,6 +223,18 @@ bool finding_input_write_replay(Store *store, const FindingInput *input, GError 
     query_bind(query, ":gone", input->gone);
     query_bind(query, ":untested", input->untested);
     query_bind(query, ":row", input->row);
+    return query_run(query, error);
+}
+
+bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, const char *evidence,
+                                GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store,
+        "UPDATE finding_inputs SET leaning = :leaning, evidence = :evidence WHERE id = :row");
+    query_bind(query, ":leaning", leaning);
+    query_bind(query, ":evidence", evidence);
+    query_bind(query, ":row", row);
     return query_run(query, error);
 }
 

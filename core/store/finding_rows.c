@@ -19,6 +19,7 @@ void finding_free(Finding *finding)
     g_free(finding->inexact_call);
     g_free(finding->excluded_by);
     g_free(finding->untested);
+    g_free(finding->caller);
     g_clear_pointer(&finding->inputs, g_ptr_array_unref);
     g_clear_pointer(&finding->culprits, g_ptr_array_unref);
     g_free(finding);
@@ -39,6 +40,8 @@ static Finding *read_finding(const Query *query)
     finding->class = read_at_most(query, "class", CRASH_UNKNOWN);
     finding->verdict.given = !query_is_null(query, "verdict");
     finding->verdict.state = read_at_most(query, "verdict", FINDING_FIXED);
+    finding->category = read_at_most(query, "category", CATEGORY_MISUSE);
+    finding->regrouped = query_int(query, "regrouped");
     finding->marked = query_int(query, "marked");
     finding->verdict.build = (uint64_t)query_int(query, "verdict_build");
     finding->note = g_strdup(query_text(query, "note"));
@@ -76,7 +79,7 @@ GPtrArray *findings_list(Store *store, const char *point, GError **error)
     g_autoptr(Query) query =
         query_new(store, "SELECT * FROM findings WHERE :point IS NULL"
                          " OR id IN (SELECT finding FROM finding_inputs WHERE point = :point)"
-                         " ORDER BY state, NOT proven, in_host OR invented, class, first_seen, id");
+                         " ORDER BY state, category, NOT proven, class, first_seen, id");
     query_bind(query, ":point", point);
     return read_findings(query, error);
 }
@@ -87,7 +90,14 @@ GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error
     g_autoptr(Query) query = query_new(
         store, "SELECT * FROM findings WHERE id >= :prefix AND id < :prefix || '~' ORDER BY id");
     query_bind(query, ":prefix", prefix);
-    return read_findings(query, error);
+    g_autoptr(GPtrArray) found = read_findings(query, error);
+    if (!found || found->len > 0)
+        return g_steal_pointer(&found);
+    g_autoptr(Query) by_alias =
+        query_new(store, "SELECT * FROM findings WHERE id IN (SELECT finding FROM finding_aliases"
+                         " WHERE id >= :prefix AND id < :prefix || '~') ORDER BY id");
+    query_bind(by_alias, ":prefix", prefix);
+    return read_findings(by_alias, error);
 }
 
 GStrv findings_list_open(Store *store, const char *const *points, GError **error)
@@ -144,28 +154,34 @@ GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "SELECT f.id AS id FROM findings f JOIN finding_inputs i ON finding = f.id"
-                         " WHERE state <= :flaky AND NOT gone AND i.reproduced GROUP BY f.id"
+                         " WHERE state <= :excluded AND NOT gone AND i.reproduced GROUP BY f.id"
                          " HAVING max(proof_target != :target)"
                          " AND NOT max(proof_target = :target AND proof = :proven)"
                          " ORDER BY state, proven, class, first_seen");
-    query_bind(query, ":flaky", FINDING_FLAKY);
+    query_bind(query, ":excluded", FINDING_EXCLUDED);
     query_bind(query, ":target", target);
     query_bind(query, ":proven", PROOF_PROVEN);
     return query_strings(query, "id", error);
 }
 
-bool findings_search_reports(Store *store, const char *text, ReportMatcher matches,
-                             const void *data, char **id, GError **error)
+bool findings_search_reports(Store *store, const char *text, ReportRating rate, const void *data,
+                             char **id, GError **error)
 {
-    g_autoptr(Query) query = query_new(
-        store, "SELECT finding, report FROM finding_inputs WHERE instr(report, :text) ORDER BY id");
+    g_autoptr(Query) query =
+        query_new(store, "SELECT finding, report FROM finding_inputs i JOIN findings f"
+                         " ON finding = f.id WHERE instr(report, :text) ORDER BY state, i.id");
     query_bind(query, ":text", text);
     *id = NULL;
-    while (!*id && query_next(query)) {
+    unsigned best = 0;
+    while (query_next(query)) {
         const char *stored = query_text(query, "report");
         g_autoptr(Report) report = report_parse(stored, strlen(stored));
-        if (matches(report, data))
-            *id = g_strdup(query_text(query, "finding"));
+        unsigned rating = rate(report, data);
+        if (rating <= best)
+            continue;
+        best = rating;
+        g_free(*id);
+        *id = g_strdup(query_text(query, "finding"));
     }
     return query_finish(query, error);
 }
@@ -180,6 +196,13 @@ bool finding_row_add(Store *store, const char *id, GError **error)
     return query_run(query, error);
 }
 
+bool finding_row_delete(Store *store, const char *id, GError **error)
+{
+    g_autoptr(Query) query = query_new(store, "DELETE FROM findings WHERE id = :id");
+    query_bind(query, ":id", id);
+    return query_run(query, error);
+}
+
 bool finding_row_write(Store *store, const Finding *finding, GError **error)
 {
     g_autoptr(Query) query = query_new(
@@ -190,10 +213,13 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
                " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
                " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
                " after_return = :after_return, invented = :invented, proven = :proven,"
+               " category = :category, regrouped = :regrouped,"
                " build = :build WHERE id = :id");
     query_bind(query, ":id", finding->id);
     query_bind(query, ":state", finding->state);
     query_bind(query, ":class", finding->class);
+    query_bind(query, ":category", finding->category);
+    query_bind(query, ":regrouped", finding->regrouped);
     query_bind(query, ":inexact_call", finding->inexact_call);
     query_bind(query, ":given", finding->verdict.given);
     query_bind(query, ":verdict", finding->verdict.state);
@@ -223,7 +249,8 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
 bool finding_row_count(Store *store, const char *id, uint64_t occurrences, GError **error)
 {
     g_autoptr(Query) query = query_new(
-        store, "UPDATE findings SET count = count + :occurrences, last_seen = :now WHERE id = :id");
+        store, "UPDATE findings SET count = count + :occurrences, last_seen = :now"
+               " WHERE id IN (:id, (SELECT finding FROM finding_aliases WHERE id = :id))");
     query_bind(query, ":occurrences", occurrences);
     query_bind(query, ":now", g_get_real_time() / G_USEC_PER_SEC);
     query_bind(query, ":id", id);

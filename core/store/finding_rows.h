@@ -15,6 +15,23 @@ typedef enum {
     FINDING_FIXED,
 } FindingState;
 
+/* Whether the evidence points to a bug of the library. Stored, so the numbers stay. */
+typedef enum {
+    LEANING_UNCLEAR,
+    LEANING_BUG,
+    LEANING_MISUSE,
+} Leaning;
+
+/* In the order of listing within a state. Stored, so the numbers stay. */
+typedef enum {
+    CATEGORY_BUG = 10,
+    CATEGORY_UNCLEAR = 20,
+    CATEGORY_LIMIT = 40, /* of time or memory */
+    CATEGORY_HOST_CODE = 50,
+    CATEGORY_INVENTED = 60,
+    CATEGORY_MISUSE = 70,
+} FindingCategory;
+
 /* Hashes of what a crash depends on; see core/findings/replay/fingerprint.h. All 0 if unknown. */
 typedef struct {
     uint64_t command; /* of a [host]; 0 for a test or a driver */
@@ -69,6 +86,8 @@ typedef struct {
     unsigned reproduced, runs;
     char *inexact_call; /* see ExecResult; NULL for none */
     Fingerprint fingerprint;
+    Leaning leaning;
+    char *evidence; /* a line for each item: its Leaning, a space and its text; NULL if unjudged */
 
     /* Its last replay. */
     uint64_t build;        /* the workspace's stamp */
@@ -98,7 +117,9 @@ typedef struct {
     char *note; /* the user's, or NULL */
     uint64_t count;
     int64_t first_seen, last_seen; /* in seconds since 1970 */
+    bool regrouped;                /* the user or an edit has settled which inputs it has */
 
+    FindingCategory category;
     char *point;
     char *kind;
     CrashClass class;
@@ -115,6 +136,8 @@ typedef struct {
     bool proven;        /* by any input that still crashes */
     uint64_t build;
 
+    char *caller; /* "function:line" that tells it from its like; see findings_list_apart() */
+
     /* Of FindingInput, the best first and never empty; NULL until they are read. */
     GPtrArray *inputs;
     GPtrArray *culprits; /* of Culprit; read with the inputs */
@@ -123,11 +146,12 @@ typedef struct {
 void finding_free(Finding *finding);
 void finding_input_free(FindingInput *input);
 
-/* Of Finding: by state, the proven and the most serious first. Cheap, since no inputs are read.
- * `point` is NULL for all, or selects those with an input of that point. */
+/* Of Finding: by state and category, the proven and the most serious first. Cheap, since no inputs
+ * are read. `point` is NULL for all, or selects those with an input of that point. */
 GPtrArray *findings_list(Store *store, const char *point, GError **error);
 
-/* Of Finding, without inputs: those whose id begins with `prefix`. */
+/* Of Finding, without inputs: those whose id begins with `prefix`, or if there are none, those to
+ * which such an alias leads. */
 GPtrArray *findings_with_prefix(Store *store, const char *prefix, GError **error);
 
 /* The ids, or the number, of the open findings of the NULL-terminated `points`, or of all if that
@@ -144,18 +168,21 @@ GStrv findings_of_other_commands(Store *store, const char *host, uint64_t comman
 /* The ids of those with an input of `point` that was last checked against other rules. */
 GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error);
 
-/* The ids of the open and flaky ones that are not proven in the target with this stamp, and have an
- * input that has not been tried there. The most serious come first. */
+/* The ids of the open, flaky and excluded ones that are not proven in the target with this stamp,
+ * and have an input that has not been tried there. The most serious come first. */
 GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error);
 
-/* Sets `id` to the finding of the oldest input whose report contains `text` and passes `matches`,
- * as a new string, or to NULL. */
-typedef bool (*ReportMatcher)(const Report *stored, const void *data);
-bool findings_search_reports(Store *store, const char *text, ReportMatcher matches,
-                             const void *data, char **id, GError **error);
+/* Sets `id` to the finding of the input whose report contains `text` and has the highest rating
+ * above 0, as a new string, or to NULL. Among equals the state decides, and then the age. */
+typedef unsigned (*ReportRating)(const Report *stored, const void *data);
+bool findings_search_reports(Store *store, const char *text, ReportRating rate, const void *data,
+                             char **id, GError **error);
 
 /* Makes a finding that was first seen now, unless there is one with that id. */
 bool finding_row_add(Store *store, const char *id, GError **error);
+
+/* Of a finding that has neither inputs nor aliases. */
+bool finding_row_delete(Store *store, const char *id, GError **error);
 
 /* Overwrites all but the inputs. Read the finding in the same transaction. */
 bool finding_row_write(Store *store, const Finding *finding, GError **error);
@@ -166,11 +193,16 @@ bool finding_row_count(Store *store, const char *id, uint64_t occurrences, GErro
 /* Of FindingInput, the best first. Their values are not checked. */
 GPtrArray *finding_inputs_read(Store *store, const char *id, GError **error);
 
+/* The report of the first of those. */
+Report *finding_best_report(Store *store, const char *id, GError **error);
+
 /* Overwrites `row`, or with 0 adds one. */
 bool finding_input_write(Store *store, const char *id, int64_t row, const FindingInput *input,
                          GError **error);
 
 bool finding_input_delete(Store *store, int64_t row, GError **error);
+
+bool finding_input_move(Store *store, int64_t row, const char *finding, GError **error);
 
 /* Deletes any input of the finding with the point, the call and the values of `input`. */
 bool finding_inputs_delete_equal(Store *store, const char *id, const FindingInput *input,
@@ -180,6 +212,9 @@ bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error
 
 /* Writes only the fields that are about its last replay. */
 bool finding_input_write_replay(Store *store, const FindingInput *input, GError **error);
+
+bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, const char *evidence,
+                                GError **error);
 
 bool finding_input_set_proof(Store *store, int64_t row, const Proof *proof, GError **error);
 

@@ -21,7 +21,7 @@
 /* How many frames tell one failure from another. It takes more where the first few are those of the
  * arena, of libc or of the sanitizer. */
 #define FRAMES_OF_HANG 2
-#define FRAMES_FROM_FAULT 4
+#define FRAMES_FROM_FAULT 6
 #define FRAMES_FROM_ALLOCATOR 6
 #define FRAMES_FROM_LIBRARY 9
 

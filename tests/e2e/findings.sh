@@ -60,6 +60,8 @@ show_explains_a_bug() {
     assert_out 'show board.c:'
     assert_out '(the crash needs this)'
     assert_out 'Evidence: likely a bug'
+    assert_out 'vivo bisect'
+    refute grep -q 'vivo tag' "$OUT"
 }
 
 replay_gives_its_verdict_as_status() {
@@ -139,6 +141,21 @@ a_verdict_lasts_and_a_constraint_can_be_taken_back() {
     assert_json '.[3] | .state == "false-positive" and .note == "documented elsewhere"'
 }
 
+joining_and_splitting_keeps_ids_and_verdicts() {
+    cd "$SHARED"
+    first=$(id_of marquee_width) second=$(id_of marquee_write)
+    expect 2 vivo split "$second"
+    assert_err 'only one path'
+    expect 0 vivo join "$second" "$first"
+    expect 0 vivo show --quick "$first"
+    assert_out 'Paths that lead to it'
+    assert_out 'documented elsewhere'
+    expect 2 vivo split "$first" 3
+    expect 0 vivo split --json "$first"
+    assert_json --arg a "$first" --arg b "$second" 'map([.id, .function]) ==
+        [[$b, "marquee_write"], [$a, "marquee_width"]]'
+}
+
 a_repair_marks_it_fixed() {
     cd "$SHARED"
     cp src/width.c width.c.bad
@@ -163,4 +180,5 @@ check debug_stops_at_the_point
 check writes_sarif
 check sarif_has_paths_from_the_repository_and_no_false_positive
 check a_verdict_lasts_and_a_constraint_can_be_taken_back
+check joining_and_splitting_keeps_ids_and_verdicts
 check a_repair_marks_it_fixed

@@ -178,6 +178,16 @@ a_proven_finding_comes_first_everywhere() {
     assert_json "$order"
 }
 
+no_constraint_excludes_a_proven_finding() {
+    with_host './tool play plain.tape'
+    add_buffer tape_play '!'
+    run_seeds
+    expect 0 vivo tag tape_play --require 'size > 1'
+    expect 0 vivo findings --json
+    assert_json 'map([.state, .proven, .excluded_by]) == [["open", true, null]]'
+    assert_err 'is proven, so no constraint excludes it'
+}
+
 bytes_from_no_file_cost_no_build() {
     with_host './tool constant plain.tape'
     rm -rf .vivo/work/plain
@@ -345,6 +355,7 @@ check a_buffer_from_the_standard_input_is_put_back
 check the_pieces_of_a_stream_are_joined
 check a_test_that_only_the_suite_builds_proves_it
 check a_proven_finding_comes_first_everywhere
+check no_constraint_excludes_a_proven_finding
 check bytes_from_no_file_cost_no_build
 check a_slow_build_is_left_to_the_next_campaign
 check a_harness_that_the_build_leaves_out_proves_it

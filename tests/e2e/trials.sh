@@ -2,9 +2,8 @@
 # Points by trial: what vivo keeps and retires by itself, and how the user stays in charge.
 . "$(dirname "$0")/../support/fuzzing.sh"
 
-# Drivers would find the bugs that only some hosts reach.
-PROJECT_KEYS='ban = fuzz_words_parse_quoted
-ban = fuzz_words_read_block'
+# A driver would find the bug that only some hosts reach.
+PROJECT_KEYS='ban = fuzz_words_parse_quoted'
 
 build() {
     use_fixture trials

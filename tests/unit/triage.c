@@ -10,9 +10,8 @@
 #include "core/findings/minimize/minimize.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/replay.h"
-#include "core/project/config_edit.h"
 #include "core/store/connection.h"
-#include "tests/support/scratch.h"
+#include "tests/support/triage_world.h"
 
 enum {
     ASSERTION = 1,
@@ -25,112 +24,9 @@ enum {
     ABORT
 };
 
-/* One build serves all cases; each gets an empty store and the fixture's vivo.conf. */
-static struct {
-    Scratch *folder;
-    Project *project;
-    Target *target;
-    Config *config;
-    Store *store;
-} world;
-
-static void reload_config(void)
-{
-    g_clear_pointer(&world.config, config_unref);
-    world.config = project_load_config(world.project, NULL);
-}
-
-static void rebuild(void)
-{
-    g_autoptr(GError) error = NULL;
-    g_clear_pointer(&world.target, target_unref);
-    world.target = target_open(world.project, world.config, NULL, &error);
-    g_assert_no_error(error);
-}
-
-static void copy_from_fixture(const char *name)
-{
-    g_autofree char *command = NULL, *fixture = source_path("tests/fixtures/crashes");
-    g_autofree char *quoted = g_shell_quote(fixture);
-    command = g_strdup_printf("cp %s/%s .", quoted, name);
-    scratch_run(world.folder, command);
-}
-
-static void run_case(const void *function)
-{
-    copy_from_fixture("vivo.conf");
-    reload_config();
-    g_assert_true(store_run_script(world.store, "DELETE FROM finding_inputs", NULL));
-    g_assert_true(store_run_script(world.store, "DELETE FROM findings", NULL));
-    (*(void (*const *)(void))function)();
-}
-
-static void set_key(const char *point, const char *key, const char *value)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(ConfigEdit) edit = config_edit_new(project_config_path(world.project), NULL);
-    config_edit_set(edit, "point", point, key, value);
-    g_assert_true(config_edit_commit(edit, NULL));
-    reload_config();
-    triage_refresh(world.store, world.project, world.config, NULL, &error);
-    g_assert_no_error(error);
-}
-
-/* `changes` is "name=number" or "name:text", separated by commas. */
-static ArgValues *changed_values(const HostCall *call, const char *changes)
-{
-    ArgValues *values = arg_values_copy(g_bytes_get_data(call->values, NULL));
-    g_auto(GStrv) items = g_strsplit(changes, ",", -1);
-    for (char **item = items; *item; item++) {
-        g_autoptr(ArgValues) earlier = values;
-        g_autofree char *name = g_strndup(*item, strcspn(*item, "=:"));
-        const char *text = *item + strlen(name) + 1;
-        values = text[-1] == ':'
-                     ? arg_values_with_bytes(earlier, name, text, strlen(text))
-                     : arg_values_with_integer(earlier, name, g_ascii_strtoll(text, NULL, 10));
-        g_assert_nonnull(values);
-    }
-    return values;
-}
-
-static TriageResult take(const char *name, const char *changes, Outcome outcome)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Point) point = point_new(world.target, world.config, name, &error);
-    g_assert_no_error(error);
-    g_autoptr(Recording) recording = recording_new(point, NULL, NULL, &error);
-    g_assert_no_error(error);
-    const HostCall *call = recording->calls->pdata[0];
-    g_autoptr(ArgValues) values = changed_values(call, changes);
-    TriageResult result;
-    triage_take(world.store, world.config, point, call, values, outcome, &result, NULL, &error);
-    g_assert_no_error(error);
-    return result;
-}
-
-static Finding *load(const char *id)
-{
-    g_autoptr(GError) error = NULL;
-    Finding *finding = finding_load(world.store, id, &error);
-    g_assert_no_error(error);
-    return finding;
-}
-
-static Finding *find(const char *point, const char *changes)
-{
-    TriageResult result = take(point, changes, OUTCOME_CRASHED);
-    return load(result.id);
-}
-
-static void assert_state(const Finding *finding, const char *state)
-{
-    g_autoptr(Finding) now = load(finding->id);
-    g_assert_cmpstr(finding_state_name(now->state), ==, state);
-}
-
 static void assert_values(const Finding *finding, const char *expected)
 {
-    g_autoptr(Finding) now = load(finding->id);
+    g_autoptr(Finding) now = world_load(finding->id);
     g_autofree char *text = arg_values_format(finding_input_values(finding_best_input(now)), 0);
     g_assert_cmpstr(text, ==, expected);
 }
@@ -154,38 +50,48 @@ static void test_the_most_serious_kind_is_listed_first(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *changes = g_strdup_printf("how=%d", cases[i].how);
-        g_assert_cmpint(take("trip", changes, cases[i].outcome).news, ==, TRIAGE_NEW);
-        g_autoptr(GPtrArray) findings = findings_list(world.store, NULL, NULL);
-        g_autoptr(Finding) first = load(((Finding *)findings->pdata[0])->id);
-        g_test_message("%s", finding_best_input(first)->report->text);
-        g_assert_cmpint(first->class, ==, cases[i].class);
-        g_assert_cmpstr(first->function, ==, cases[i].function);
-        g_assert_cmpint(first->state, ==, FINDING_OPEN);
+        TriageResult result = world_take("trip", changes, cases[i].outcome);
+        g_assert_cmpint(result.news, ==, TRIAGE_NEW);
+        g_autoptr(Finding) finding = world_load(result.id);
+        g_assert_cmpint(finding->class, ==, cases[i].class);
+        g_assert_cmpstr(finding->function, ==, cases[i].function);
+        g_assert_cmpint(finding->state, ==, FINDING_OPEN);
+        g_assert_cmpint(finding->category == CATEGORY_LIMIT, ==,
+                        cases[i].outcome != OUTCOME_CRASHED);
+    }
+    g_autoptr(GPtrArray) findings = findings_list(world.store, NULL, NULL);
+    g_assert_cmpint(((Finding *)findings->pdata[0])->class, ==, CRASH_MEMORY);
+    for (guint i = 1; i < findings->len; i++) {
+        const Finding *above = findings->pdata[i - 1], *below = findings->pdata[i];
+        g_assert_cmpint(above->category, <=, below->category);
+        if (above->category == below->category)
+            g_assert_cmpint(above->class, <, below->class);
     }
 }
 
 static void test_one_finding_across_points_and_floods(void)
 {
-    g_autoptr(Finding) first = find("trip", "how=2,spare=77");
+    g_autoptr(Finding) first = world_find("trip", "how=2,spare=77");
     assert_values(first, "how = 2, spare = 10");
     g_assert_cmpuint(finding_best_input(first)->report->freed->len, >, 0);
-    g_assert_cmpstr(take("trip_twice", "how=2", OUTCOME_CRASHED).id, ==, first->id);
+    g_assert_cmpstr(world_take("trip_twice", "how=2", OUTCOME_CRASHED).id, ==, first->id);
 
-    g_autoptr(Finding) flooded = find("check_record", "data:<!,len=2");
+    g_autoptr(Finding) flooded = world_find("check_record", "data:<!,len=2");
     for (int i = 0; i < FINDING_MAX_INPUTS + 2; i++) {
         g_autofree char *changes = g_strdup_printf("data:<!%c,len=3", 'a' + i);
-        g_assert_cmpint(take("check_record", changes, OUTCOME_CRASHED).news, ==, TRIAGE_KNOWN);
+        g_assert_cmpint(world_take("check_record", changes, OUTCOME_CRASHED).news, ==,
+                        TRIAGE_KNOWN);
     }
     g_assert_true(triage_count(world.store, flooded->id, 1000, NULL));
-    g_autoptr(Finding) after = load(flooded->id);
+    g_autoptr(Finding) after = world_load(flooded->id);
     g_assert_cmpuint(after->inputs->len, ==, FINDING_MAX_INPUTS);
     g_assert_cmpuint(after->count, ==, 1000 + FINDING_MAX_INPUTS + 3);
 }
 
 static void test_what_does_not_reproduce(void)
 {
-    g_assert_cmpint(take("trip", "how=0", OUTCOME_HUNG).news, ==, TRIAGE_NOTHING);
-    g_autoptr(Finding) finding = find("trip", "how=0");
+    g_assert_cmpint(world_take("trip", "how=0", OUTCOME_HUNG).news, ==, TRIAGE_NOTHING);
+    g_autoptr(Finding) finding = world_find("trip", "how=0");
     g_assert_cmpint(finding->state, ==, FINDING_FLAKY);
     g_assert_cmpuint(finding->reproduced, ==, 0);
     g_assert_cmpuint(replay_runs_needed(finding_best_input(finding)), >, 10);
@@ -196,7 +102,7 @@ static void test_what_does_not_reproduce(void)
 
 static void test_crash_every_other_time(void)
 {
-    g_autoptr(Finding) finding = find("trip", "how=9");
+    g_autoptr(Finding) finding = world_find("trip", "how=9");
     g_assert_cmpint(finding->state, ==, FINDING_FLAKY);
     g_assert_cmpstr(finding->function, ==, "trip");
     g_assert_cmpuint(finding->runs, ==, 10);
@@ -210,71 +116,57 @@ static void test_crash_every_other_time(void)
 
 static void test_constraints_exclude_and_reopen(void)
 {
-    g_autoptr(Finding) finding = find("trip", "how=2,spare=77");
-    set_key("trip", "require", "spare <= 10");
+    g_autoptr(Finding) finding = world_find("trip", "how=2,spare=77");
+    world_set_key("trip", "require", "spare <= 10");
     assert_state(finding, "open");
 
     const char *require[] = {"how != 2", NULL};
     g_autoptr(ConstraintEffect) effect = effect_preview(world.store, target_program(world.target),
                                                         "trip", "how, spare", require, NULL);
     g_assert_cmpuint(effect->excluded->len, ==, 1);
-    set_key("trip", "require", "spare <= 10 && how != 2");
-    g_autoptr(Finding) excluded = load(finding->id);
+    world_set_key("trip", "require", "spare <= 10 && how != 2");
+    g_autoptr(Finding) excluded = world_load(finding->id);
     g_assert_cmpstr(excluded->excluded_by, ==, "how != 2");
-    set_key("trip", "require", NULL);
+    world_set_key("trip", "require", NULL);
     assert_state(finding, "open");
-    set_key("trip", "fuzz", "spare");
+    world_set_key("trip", "fuzz", "spare");
     assert_state(finding, "excluded");
-    g_assert_cmpint(take("trip_twice", "how=2", OUTCOME_CRASHED).news, ==, TRIAGE_REOPENED);
+    g_assert_cmpint(world_take("trip_twice", "how=2", OUTCOME_CRASHED).news, ==, TRIAGE_REOPENED);
 }
 
 static void test_crash_within_a_new_bound_stays_open(void)
 {
-    g_autoptr(Finding) finding = find("check_record", "data:<!0123456789,len=12");
-    set_key("check_record", "require", "count(data) == len && len <= 8");
+    g_autoptr(Finding) finding = world_find("check_record", "data:<!0123456789,len=12");
+    world_set_key("check_record", "require", "count(data) == len && len <= 8");
     assert_state(finding, "open");
     assert_values(finding, "data = \"<!012345\", len = 8");
 }
 
 static void test_verdicts_last(void)
 {
-    g_autoptr(Finding) finding = find("trip", "how=8");
+    g_autoptr(Finding) finding = world_find("trip", "how=8");
     g_assert_true(finding_mark(world.store, finding->id, "false-positive", "it's meant", NULL));
-    g_assert_cmpint(take("trip", "how=8", OUTCOME_CRASHED).state, ==, FINDING_FALSE_POSITIVE);
-    set_key("trip", "require", "how < 8");
+    g_assert_cmpint(world_take("trip", "how=8", OUTCOME_CRASHED).state, ==, FINDING_FALSE_POSITIVE);
+    world_set_key("trip", "require", "how < 8");
     assert_state(finding, "false-positive");
     g_assert_true(finding_mark(world.store, finding->id, "auto", NULL, NULL));
-    g_autoptr(Finding) after = load(finding->id);
+    g_autoptr(Finding) after = world_load(finding->id);
     g_assert_cmpint(after->state, ==, FINDING_EXCLUDED);
     g_assert_cmpstr(after->note, ==, "it's meant");
 }
 
-static void assert_analysis(const Finding *finding, Leaning leaning, const char *suggestion)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Analysis) analysis =
-        analysis_new(world.store, finding, world.target, world.config, NULL, &error);
-    g_assert_no_error(error);
-    g_assert_cmpstr(leaning_name(analysis->leaning), ==, leaning_name(leaning));
-    if (!suggestion)
-        return;
-    g_assert_cmpuint(analysis->suggestions->len, >, 0);
-    g_assert_cmpstr(((SuggestedConstraint *)analysis->suggestions->pdata[0])->constraint, ==,
-                    suggestion);
-}
-
 static void test_misuse_gets_a_suggested_constraint(void)
 {
-    g_autoptr(Finding) length = find("sum", "len=900");
+    g_autoptr(Finding) length = world_find("sum", "len=900");
     assert_analysis(length, LEANING_MISUSE, "count(data) == len");
-    g_autoptr(Finding) shape = find("pick", "shape=77");
+    g_autoptr(Finding) shape = world_find("pick", "shape=77");
     assert_analysis(shape, LEANING_MISUSE, "shape in {DOT, LINE, BOX}");
-    g_autoptr(Finding) order = find("pick", "from=5000");
+    g_autoptr(Finding) order = world_find("pick", "from=5000");
     assert_analysis(order, LEANING_MISUSE, "from <= to");
-    g_autoptr(Finding) data = find("check_record", "data:ab<!ef");
+    g_autoptr(Finding) data = world_find("check_record", "data:ab<!ef");
     assert_analysis(data, LEANING_BUG, NULL);
-    g_autoptr(Finding) empty = find("last_of", "data:,len=0");
-    assert_analysis(empty, LEANING_BUG, "len > 0");
+    g_autoptr(Finding) empty = world_find("last_of", "data:,len=0");
+    assert_analysis(empty, LEANING_BUG, NULL);
 }
 
 /* "" if there is no such section. */
@@ -293,7 +185,7 @@ static char *section_of(const Finding *finding, SectionKind kind)
 
 static void test_the_text_gives_evidence_and_no_like_inputs(void)
 {
-    g_autoptr(Finding) empty = find("last_of", "data:,len=0");
+    g_autoptr(Finding) empty = world_find("last_of", "data:,len=0");
     g_autofree char *evidence = section_of(empty, SECTION_EVIDENCE);
     g_assert_nonnull(strstr(evidence, "it needs data to be empty"));
 
@@ -301,7 +193,7 @@ static void test_the_text_gives_evidence_and_no_like_inputs(void)
     for (int last = 'a'; last <= 'c'; last++) {
         g_autofree char *changes = g_strdup_printf("data:<!%080d%c,len=83", 0, last);
         g_clear_pointer(&finding, finding_free);
-        finding = find("check_record", changes);
+        finding = world_find("check_record", changes);
     }
     g_assert_cmpuint(finding->inputs->len, >, 1);
     g_autofree char *others = section_of(finding, SECTION_INPUTS);
@@ -310,18 +202,18 @@ static void test_the_text_gives_evidence_and_no_like_inputs(void)
 
 static void test_host_misuses_a_result(void)
 {
-    g_autoptr(Finding) finding = find("skip_blanks", "text:         x,len=10");
+    g_autoptr(Finding) finding = world_find("skip_blanks", "text:         x,len=10");
     g_assert_true(finding->in_host && finding->after_return);
     g_assert_cmpstr(finding->function, ==, "main");
     assert_analysis(finding, LEANING_MISUSE, NULL);
-    set_key("skip_blanks", "until", "return");
+    world_set_key("skip_blanks", "until", "return");
     assert_state(finding, "excluded");
 }
 
 static void test_minimising_shrinks_buffers_and_scalars(void)
 {
-    g_autoptr(Finding) data = find("check_record", "data:some text <! and more,len=21");
-    g_autoptr(Finding) order = find("pick", "from=5000,to=9");
+    g_autoptr(Finding) data = world_find("check_record", "data:some text <! and more,len=21");
+    g_autoptr(Finding) order = world_find("pick", "from=5000,to=9");
     MinimizeResult result;
     g_assert_true(
         minimize_finding(world.store, data, world.target, world.config, &result, NULL, NULL));
@@ -329,7 +221,7 @@ static void test_minimising_shrinks_buffers_and_scalars(void)
     g_assert_cmpuint(result.changed_after, ==, 0);
     g_assert_true(
         minimize_finding(world.store, order, world.target, world.config, &result, NULL, NULL));
-    g_autoptr(Finding) after = load(order->id);
+    g_autoptr(Finding) after = world_load(order->id);
     ArgValue from, to;
     g_assert_true(arg_values_find(finding_input_values(finding_best_input(after)), "from", &from));
     g_assert_true(arg_values_find(finding_input_values(finding_best_input(after)), "to", &to));
@@ -349,15 +241,15 @@ static void assert_exports(const Finding *finding, ExportForm expected)
 
 static void test_exports_as_a_program_or_a_patch(void)
 {
-    g_autoptr(Finding) leak = find("trip", "how=5");
+    g_autoptr(Finding) leak = world_find("trip", "how=5");
     assert_exports(leak, EXPORT_PROGRAM);
-    g_autoptr(Finding) in_host = find("skip_blanks", "text:         x,len=10");
+    g_autoptr(Finding) in_host = world_find("skip_blanks", "text:         x,len=10");
     assert_exports(in_host, EXPORT_PATCH);
 }
 
 static void test_crash_in_arena_alone(void)
 {
-    g_autoptr(Finding) finding = find("trip", "how=10");
+    g_autoptr(Finding) finding = world_find("trip", "how=10");
     assert_state(finding, "open");
     const Report *report = finding_best_input(finding)->report;
     g_assert_true(report->from_arena);
@@ -373,7 +265,7 @@ static void test_crash_in_arena_alone(void)
 
 static void test_merging_twice_adds_once(void)
 {
-    g_autoptr(Finding) finding = find("trip", "how=2");
+    g_autoptr(Finding) finding = world_find("trip", "how=2");
     g_autoptr(Scratch) folder = scratch_new();
     g_autoptr(Store) other = store_open(folder, NULL);
     for (unsigned round = 0, added; round < 2; round++) {
@@ -393,35 +285,19 @@ static void test_merging_twice_adds_once(void)
     assert_error_mentions(error, VIVO_ERROR_ENVIRONMENT, "is no finding's id");
 }
 
-static void edit_source(const char *command)
-{
-    g_autoptr(GError) error = NULL;
-    scratch_run(world.folder, command);
-    rebuild();
-    triage_recheck(world.store, world.config, world.target, NULL, &error);
-    g_assert_no_error(error);
-}
-
-static void assert_verdict(const Finding *finding, const char *verdict)
-{
-    g_autoptr(Replay) replay = replay_finding(finding, world.target, world.config, NULL, NULL);
-    g_test_message("%s", replay->reason);
-    g_assert_cmpstr(verdict_name(replay->verdict), ==, verdict);
-}
-
 /* It changes the source, so it comes last. */
 static void test_states_follow_changes_to_the_source(void)
 {
-    g_autoptr(Finding) renamed = find("trip", "how=2");
-    g_autoptr(Finding) repaired = find("check_record", "data:<!,len=2");
-    g_autoptr(Finding) moved = find("trip", "how=8");
-    g_autoptr(Finding) removed = find("sum", "len=900");
-    g_autoptr(Finding) excluded = find("trip", "how=7");
-    set_key("trip", "require", "how != 7");
-    set_key("trip", "fuzz", "mode, spare");
-    set_key("trip", "require", "mode != 7");
-    edit_source("sed -i 's/use_freed/read_late/; s/how/mode/g; s/data\\[len\\]/1/; s/sum(/total(/;"
-                " s/^        abort();$/assert(0);/; 1i /* Moved. */' crashes.[ch] host.c");
+    g_autoptr(Finding) renamed = world_find("trip", "how=2");
+    g_autoptr(Finding) repaired = world_find("check_record", "data:<!,len=2");
+    g_autoptr(Finding) moved = world_find("trip", "how=8");
+    g_autoptr(Finding) removed = world_find("sum", "len=900");
+    g_autoptr(Finding) excluded = world_find("trip", "how=7");
+    world_set_key("trip", "require", "how != 7");
+    world_set_key("trip", "fuzz", "mode, spare");
+    world_set_key("trip", "require", "mode != 7");
+    world_edit("sed -i 's/use_freed/read_late/; s/how/mode/g; s/data\\[len\\]/1/; s/sum(/total(/;"
+               " s/^        abort();$/assert(0);/; 1i /* Moved. */' crashes.[ch] host.c");
     assert_verdict(renamed, "same-crash");
     assert_state(renamed, "open");
     assert_verdict(repaired, "clean");
@@ -434,18 +310,15 @@ static void test_states_follow_changes_to_the_source(void)
     g_assert_cmpuint(findings->len, ==, 6);
     assert_state(excluded, "excluded");
 
-    copy_from_fixture("*.[ch]");
-    edit_source("true");
+    world_restore("*.[ch]");
+    world_edit("true");
     assert_state(repaired, "open");
     assert_state(renamed, "open");
 }
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *path;
-        void (*function)(void);
-    } cases[] = {
+    static const WorldCase cases[] = {
         {"/triage/the-most-serious-kind-is-listed-first",
          test_the_most_serious_kind_is_listed_first},
         {"/triage/one-finding-across-points-and-floods", test_one_finding_across_points_and_floods},
@@ -466,20 +339,8 @@ int main(int argc, char **argv)
         {"/triage/states-follow-changes-to-the-source", test_states_follow_changes_to_the_source},
     };
     g_test_init(&argc, &argv, NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
-        g_test_add_data_func(cases[i].path, &cases[i].function, run_case);
-
-    g_autoptr(Scratch) folder = world.folder = scratch_new();
     g_autoptr(Scratch) outside = scratch_new();
     g_autofree char *tally = scratch_path(outside, "tally");
     g_setenv("CRASHES_TALLY", tally, true);
-    copy_from_fixture("*");
-    g_autoptr(Project) project = world.project = project_open(folder, NULL);
-    g_autoptr(Store) store = world.store = store_open(project_state_folder(project), NULL);
-    reload_config();
-    rebuild();
-    int status = g_test_run();
-    target_unref(world.target);
-    config_unref(world.config);
-    return status;
+    return world_run("crashes", cases, G_N_ELEMENTS(cases));
 }

@@ -1,6 +1,8 @@
 #include "core/actions/context.h"
 #include "core/base/files.h"
 #include "core/findings/export/sarif.h"
+#include "core/findings/record/category.h"
+#include "core/findings/record/paths.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/finding_json.h"
@@ -50,7 +52,7 @@ static bool print_json(Store *store, const GPtrArray *findings, GError **error)
 static void print_table(const GPtrArray *findings)
 {
     g_autoptr(Table) table =
-        table_new("ID", "STATE", "KIND", "PLACE", "POINT", ">COUNT", "REMARKS", NULL);
+        table_new("ID", "STATE", "KIND", "PLACE", "POINT", ">COUNT", "VERDICT", "REMARKS", NULL);
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         g_autofree char *remarks = finding_remarks(finding);
@@ -63,7 +65,11 @@ static void print_table(const GPtrArray *findings)
             table_cell(table, "-");
         table_cell(table, "%s", finding->point);
         table_cell(table, "%" G_GUINT64_FORMAT, finding->count);
-        table_cell(table, "%s", remarks);
+        table_cell(table, "%s", category_name(finding->category));
+        if (finding->caller)
+            table_cell(table, "from %s%s%s", finding->caller, *remarks ? ", " : "", remarks);
+        else
+            table_cell(table, "%s", remarks);
     }
     table_print(table);
 }
@@ -71,11 +77,11 @@ static void print_table(const GPtrArray *findings)
 /* A point that was untagged keeps its findings, so its name need not be in vivo.conf. */
 static GPtrArray *list_findings(const ActionContext *context, GError **error)
 {
-    g_autoptr(GPtrArray) findings = findings_list(context->store, point_name, error);
+    g_autoptr(GPtrArray) findings = findings_list_apart(context->store, point_name, error);
     if (!findings || findings->len || !point_name)
         return g_steal_pointer(&findings);
     const ConfigPoint *point = tag_find_point(context->project, context->config, point_name, error);
-    return point ? findings_list(context->store, point->name, error) : NULL;
+    return point ? findings_list_apart(context->store, point->name, error) : NULL;
 }
 
 static bool run_findings(Invocation *call, GError **error)

@@ -108,7 +108,7 @@ static bool run_show(Invocation *call, GError **error)
 const Command command_show = {
     .name = "show",
     .usage = "ID [--quick]",
-    .summary = "explain a finding, and suggest constraints that would exclude it",
+    .summary = "explain a finding: is it a bug, and if not, what would exclude it",
     .details =
         "ID may be any unique prefix. The host is run to see which arguments the crash needs.",
     .options = options,

@@ -1,6 +1,8 @@
 #include "tui/cli/finding_json.h"
 
 #include "core/args/lang/values.h"
+#include "core/findings/record/category.h"
+#include "core/findings/record/paths.h"
 #include "core/store/culprits.h"
 #include "tui/cli/output.h"
 
@@ -17,6 +19,26 @@ static json_t *culprit_to_json(const Finding *finding, bool fix)
             output_json_text(culprit->date));
     }
     return json_null();
+}
+
+static json_t *paths_to_json(const Finding *finding)
+{
+    g_autoptr(GPtrArray) paths = finding_paths(finding);
+    json_t *list = json_array();
+    for (guint i = 0; i < paths->len; i++) {
+        g_autofree char *path = path_describe(((const FindingInput *)paths->pdata[i])->report);
+        json_array_append_new(list, output_json_text(path));
+    }
+    return list;
+}
+
+static json_t *signatures_to_json(const Finding *finding)
+{
+    g_auto(GStrv) signatures = finding_signatures(finding);
+    json_t *list = json_array();
+    for (char **signature = signatures; *signature; signature++)
+        json_array_append_new(list, output_json_text(*signature));
+    return list;
 }
 
 json_t *finding_to_json(const Finding *finding)
@@ -44,6 +66,9 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "input_path", output_json_text(input->input_path));
     json_object_set_new(json, "introduced_by", culprit_to_json(finding, false));
     json_object_set_new(json, "fixed_by", culprit_to_json(finding, true));
+    json_object_set_new(json, "category", json_string(category_name(finding->category)));
+    json_object_set_new(json, "paths", paths_to_json(finding));
+    json_object_set_new(json, "signatures", signatures_to_json(finding));
     return json;
 }
 

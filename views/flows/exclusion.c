@@ -17,6 +17,9 @@ static void accept_best(Workbench *workbench, const FindingDetails *details)
     else if (details->finding->proven)
         workbench_say(workbench, ROLE_WARNING,
                       "it is proven: a real file breaks any constraint that would exclude it");
+    else if (details->analysis->leaning == LEANING_BUG)
+        workbench_say(workbench, ROLE_WARNING,
+                      "it is likely a bug, which a constraint would only hide; c edits them");
     else
         workbench_say(
             workbench, ROLE_WARNING,

@@ -4,15 +4,18 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/findings/record/paths.h"
 #include "views/dialogs/menu.h"
 #include "views/dialogs/prompt.h"
 #include "views/screens/screens.h"
+
+#define MOST_PATHS 9
 
 /* One job on one finding. */
 typedef struct {
     Workbench *workbench;
     char *id;
-    char *argument; /* a verdict or a folder */
+    char *argument; /* a verdict, a folder, another id or the number of a path */
     char *note;
     char *path; /* of the folder */
     Finding *finding;
@@ -95,6 +98,7 @@ static void ask_for_note(Workbench *workbench, const char *verdict)
     static const PromptOps prompt = {
         .label = "note (optional): ", .accepted = mark_with_note, .free = free_job};
     FindingJob *job = job_for_selected(workbench, verdict);
+    findings_hold_selected(workbench);
     if (job)
         prompt_show(workbench, &prompt, "", job);
 }
@@ -123,8 +127,89 @@ void finding_action_toggle_false_positive(View *view)
 {
     const Finding *finding = findings_selected(view_workbench(view));
     bool marked = finding && finding->state == FINDING_FALSE_POSITIVE;
+    findings_hold_selected(view_workbench(view));
     start_finding_job(job_for_selected(view_workbench(view), marked ? "auto" : "false-positive"),
                       &mark_job, "marking");
+}
+
+static bool run_join(const JobContext *context, void *data, GError **error)
+{
+    FindingJob *job = data;
+    ActionContext action = job_action_context(context);
+    job->finding = action_join(&action, job->argument, (const char *[]){job->id, NULL}, error);
+    if (job->finding)
+        job->outcome = g_strdup_printf("%s is now part of %s", job->id, job->finding->id);
+    return job->finding != NULL;
+}
+
+static void join_to(void *data, const char *other)
+{
+    static const JobOps ops = {.run = run_join, .done = report_outcome, .free = free_job};
+    const FindingJob *asked = data;
+    if (*other)
+        start_finding_job(new_finding_job(asked->workbench, asked->id, other), &ops, "joining");
+}
+
+static GStrv complete_other_id(void *data, const char *text, size_t cursor, size_t *start)
+{
+    const FindingJob *asked = data;
+    const GPtrArray *findings = workbench_session(asked->workbench)->findings;
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    for (guint i = 0; i < findings->len; i++) {
+        const char *id = ((const Finding *)findings->pdata[i])->id;
+        if (strncmp(id, text, cursor) == 0 && !g_str_equal(id, asked->id))
+            g_strv_builder_add(ids, id);
+    }
+    *start = 0;
+    return g_strv_builder_end(ids);
+}
+
+void finding_action_join(View *view)
+{
+    static const PromptOps prompt = {.label = "join it to the finding: ",
+                                     .accepted = join_to,
+                                     .complete = complete_other_id,
+                                     .free = free_job};
+    FindingJob *job = job_for_selected(view_workbench(view), NULL);
+    if (job)
+        prompt_show(view_workbench(view), &prompt, "", job);
+}
+
+static bool run_split(const JobContext *context, void *data, GError **error)
+{
+    FindingJob *job = data;
+    ActionContext action = job_action_context(context);
+    g_autoptr(GPtrArray) parts =
+        action_split(&action, job->id, (const char *[]){job->argument, NULL}, error);
+    if (parts)
+        job->outcome = g_strdup_printf("%s is split into %u findings", job->id, parts->len);
+    return parts != NULL;
+}
+
+static void split_off(Workbench *workbench, const char *number)
+{
+    static const JobOps ops = {.run = run_split, .done = report_outcome, .free = free_job};
+    start_finding_job(job_for_selected(workbench, number), &ops, "splitting");
+}
+
+void finding_action_split(View *view)
+{
+    Workbench *workbench = view_workbench(view);
+    const FindingDetails *details = findings_selected_details(workbench);
+    g_autoptr(GPtrArray) paths = details ? finding_paths(details->finding) : NULL;
+    if (!paths || paths->len == 1) {
+        workbench_say(workbench, ROLE_WARNING, "only a finding with several paths can be split");
+        return;
+    }
+    Menu *menu = menu_new(workbench, "Make a new finding of", NULL);
+    for (guint i = 0; i < MIN(paths->len, MOST_PATHS); i++) {
+        const char number[] = {(char)('1' + i), '\0'};
+        g_autofree char *path = path_describe(((const FindingInput *)paths->pdata[i])->report);
+        line_add_text(menu_add(menu, *number, split_off, number), ROLE_TEXT, path);
+    }
+    line_add_text(menu_add(menu, 'a', split_off, NULL), ROLE_TEXT,
+                  "each finding that was joined, or else each path");
+    menu_show(menu);
 }
 
 static bool run_minimize(const JobContext *context, void *data, GError **error)

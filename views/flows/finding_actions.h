@@ -5,6 +5,8 @@
 
 /* Asks for a verdict and a note. */
 void finding_action_mark(View *view);
+void finding_action_join(View *view);
+void finding_action_split(View *view);
 void finding_action_toggle_false_positive(View *view);
 
 /* Each builds the working tree first, if that has changed. Exporting asks for a folder. */

@@ -1,6 +1,7 @@
 #include "views/frame/session.h"
 
 #include "core/base/hash.h"
+#include "core/findings/record/paths.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -137,7 +138,7 @@ static bool read_poll(const JobContext *context, void *data, GError **error)
     uint64_t known = poll->store_revision;
     poll->store_revision = store_revision(context->store);
     if (poll->store_revision != known &&
-        !(poll->findings = findings_list(context->store, NULL, error)))
+        !(poll->findings = findings_list_apart(context->store, NULL, error)))
         return false;
     poll->status = status_read(context->project, poll->config, context->store, error);
     return poll->status != NULL;
@@ -151,8 +152,8 @@ static uint64_t hash_findings(const GPtrArray *findings)
         const Finding *finding = findings->pdata[i];
         g_autofree char *remarks = finding_remarks(finding);
         g_autofree char *text =
-            g_strdup_printf("%s %d %u %s %s", finding->id, finding->state, finding->line, remarks,
-                            finding->note ? finding->note : "");
+            g_strdup_printf("%s %d %d %u %s %s", finding->id, finding->state, finding->category,
+                            finding->line, remarks, finding->note ? finding->note : "");
         hash = hash_bytes(hash, text, strlen(text));
     }
     return hash;

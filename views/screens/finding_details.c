@@ -89,9 +89,21 @@ static void add_stack_line(Page *page, const SectionLine *source, bool marks_hos
         line_link(line, frame->qualified_name, frame->file, frame->line);
 }
 
+/* Keys take the place of the commands. */
+static void add_next_keys(Line *line)
+{
+    static const char *const keys[][2] = {{"m", "minimize"}, {"b", "bisect"}, {"x", "export"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        line_add(line_add(line, ROLE_KEY, "  %s", keys[i][0]), ROLE_FAINT, " %s", keys[i][1]);
+}
+
 static void add_section(Page *page, const Section *section, int width, bool brief)
 {
     Line *heading = page_add(page, ROLE_HEADING, "%s", section->title);
+    if (section->kind == SECTION_NEXT_STEPS) {
+        add_next_keys(heading);
+        return;
+    }
     if (section->kind == SECTION_SUGGESTIONS)
         line_add_text(line_add_text(heading, ROLE_KEY, "  a"), ROLE_FAINT, " accepts the first");
     bool first_only = brief && section->kind == SECTION_SUGGESTIONS;
@@ -137,11 +149,12 @@ static void add_sections(Page *page, const FindingDetails *details, SectionKind 
 Page *finding_details_page(const FindingDetails *details, const Session *session, int width,
                            bool brief)
 {
-    static const SectionKind brief_order[] = {SECTION_EVIDENCE, SECTION_SUGGESTIONS,
-                                              SECTION_ARGUMENTS, SECTION_STACK};
+    static const SectionKind brief_order[] = {SECTION_EVIDENCE,   SECTION_SUGGESTIONS,
+                                              SECTION_NEXT_STEPS, SECTION_PATHS,
+                                              SECTION_ARGUMENTS,  SECTION_STACK};
     static const SectionKind full_order[] = {
-        SECTION_SUMMARY,     SECTION_STACK, SECTION_ARGUMENTS, SECTION_EVIDENCE,
-        SECTION_SUGGESTIONS, SECTION_HOST,  SECTION_REPORT,    SECTION_INPUTS};
+        SECTION_SUMMARY,     SECTION_STACK,      SECTION_PATHS, SECTION_ARGUMENTS, SECTION_EVIDENCE,
+        SECTION_SUGGESTIONS, SECTION_NEXT_STEPS, SECTION_HOST,  SECTION_REPORT,    SECTION_INPUTS};
     const Finding *finding = details->finding;
     Page *page = page_new();
     if (brief && finding->file && session->sources) {

@@ -1,5 +1,6 @@
 /* The Findings view: the list, and below it the evidence on the selected one. */
 #include "core/base/hash.h"
+#include "core/findings/record/category.h"
 #include "views/draw/widgets.h"
 #include "views/screens/screens.h"
 
@@ -15,7 +16,7 @@ enum {
 
 static const Column columns[] = {
     [ID] = {"ID", 8, 8},
-    [STATE] = {"STATE", 5, 14, .whole = true},
+    [STATE] = {"STATE", 5, 15, .whole = true},
     [KIND] = {"KIND", 12, 28, .whole = true},
     [PLACE] = {"WHERE", 12, 56, .whole = true},
     [POINT] = {"POINT", 5, 30, .spare = 3, .whole = true},
@@ -24,8 +25,16 @@ static const Column columns[] = {
     {0},
 };
 
+/* Where a row stood when the user marked it. */
 typedef struct {
-    GPtrArray *list;
+    guint row;
+    FindingState state;
+} HeldPlace;
+
+typedef struct {
+    GPtrArray *listed;               /* the session's */
+    GPtrArray *list;                 /* the same findings, in the order of the rows */
+    GHashTable *held_by_id;          /* of HeldPlace, until the view is opened again */
     GHashTable *details_by_id;       /* by id */
     unsigned stale_up_to;            /* the editions that a change has overtaken */
     FindingDetailsCallback awaiting; /* the analysis of the selected finding; or NULL */
@@ -104,18 +113,23 @@ static void on_selection(View *view)
 static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UNUSED, Line *line)
 {
     const Finding *finding = finding_at(view, row);
-    Style style = finding->state <= FINDING_FLAKY ? ROLE_TEXT : ROLE_FAINT;
+    bool may_be_bug = finding->state <= FINDING_FLAKY && finding->category < CATEGORY_LIMIT;
+    Style style = may_be_bug ? ROLE_TEXT : ROLE_FAINT;
     g_autofree char *text = NULL;
     if (column == ID) {
         line_add_text(line, ROLE_PLACE, finding->id);
     } else if (column == STATE) {
         line_add_text(line, look_of_finding(finding->state), finding_state_name(finding->state));
+        if (finding->state <= FINDING_FLAKY)
+            line_add(line, style, " %s", category_name(finding->category));
     } else if (column == KIND) {
         line_add_text(line, style, finding->kind);
     } else if (column == PLACE && finding->function) {
         line_add_text(line, style | STYLE_BOLD, finding->function);
         text = g_path_get_basename(finding->file);
         line_add(line, ROLE_PLACE, " %s:%u", text, finding->line);
+        if (finding->caller)
+            line_add(line, style, " < %s", finding->caller);
     } else if (column == POINT) {
         line_add_text(line, style, finding->point);
     } else if (column == COUNT) {
@@ -141,15 +155,57 @@ static void fit_columns(View *view)
     }
 }
 
+/* A row that the user has just marked stays in its place, or the next key would act on another. */
+static void arrange_rows(View *view)
+{
+    Findings *findings = view_state(view);
+    g_clear_pointer(&findings->list, g_ptr_array_unref);
+    g_clear_pointer(&findings->listed, g_ptr_array_unref);
+    GPtrArray *listed = findings->listed = g_ptr_array_ref(view_session(view)->findings);
+    GPtrArray *list = findings->list = g_ptr_array_new();
+    g_ptr_array_set_size(list, (gint)listed->len);
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (guint i = 0; i < listed->len; i++) {
+        Finding *finding = listed->pdata[i];
+        const HeldPlace *held = g_hash_table_lookup(findings->held_by_id, finding->id);
+        if (held && held->row < list->len && !list->pdata[held->row])
+            list->pdata[held->row] = finding;
+        else
+            g_ptr_array_add(others, finding);
+    }
+    for (guint row = 0, next = 0; row < list->len; row++) {
+        if (!list->pdata[row])
+            list->pdata[row] = others->pdata[next++];
+    }
+    view_rows_changed(view);
+}
+
+void findings_hold_selected(Workbench *workbench)
+{
+    View *view = list_view(workbench);
+    GHashTable *held_by_id = ((Findings *)view_state(view))->held_by_id;
+    const Finding *finding = findings_selected(workbench);
+    if (!finding || g_hash_table_contains(held_by_id, finding->id))
+        return;
+    HeldPlace place = {(guint)view_row(view), finding->state};
+    g_hash_table_insert(held_by_id, g_strdup(finding->id), g_memdup2(&place, sizeof place));
+}
+
+static void release_rows(View *view, const Selection *selection G_GNUC_UNUSED)
+{
+    g_hash_table_remove_all(((Findings *)view_state(view))->held_by_id);
+    arrange_rows(view);
+}
+
 static void load_findings(View *view, Changes changes)
 {
     Findings *findings = view_state(view);
     if (!findings->details_by_id)
         findings->details_by_id =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, finding_details_free);
-    g_clear_pointer(&findings->list, g_ptr_array_unref);
-    findings->list = g_ptr_array_ref(view_session(view)->findings);
-    view_rows_changed(view);
+    if (!findings->held_by_id)
+        findings->held_by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    arrange_rows(view);
     if (changes & (CHANGED_FINDINGS | CHANGED_CONFIG)) {
         findings->stale_up_to = finding_details_latest_edition();
         fit_columns(view);
@@ -161,6 +217,8 @@ static void clear_findings(View *view)
 {
     Findings *findings = view_state(view);
     g_clear_pointer(&findings->list, g_ptr_array_unref);
+    g_clear_pointer(&findings->listed, g_ptr_array_unref);
+    g_clear_pointer(&findings->held_by_id, g_hash_table_unref);
     g_clear_pointer(&findings->details_by_id, g_hash_table_unref);
 }
 
@@ -172,9 +230,12 @@ static uint64_t finding_identity(View *view, size_t row)
 static SortKey finding_key(View *view, size_t row, int column)
 {
     const Finding *finding = finding_at(view, row);
+    const HeldPlace *held =
+        g_hash_table_lookup(((Findings *)view_state(view))->held_by_id, finding->id);
+    FindingState state = held ? held->state : finding->state;
     const SortKey keys[] = {
         [ID] = {.text = finding->id},
-        [STATE] = {.number = finding->proven - 2.0 * finding->state},
+        [STATE] = {.number = finding->proven - finding->category - 100.0 * state},
         [KIND] = {.text = finding->kind},
         [PLACE] = {.text = finding->function ? finding->function : ""},
         [POINT] = {.text = finding->point},
@@ -252,10 +313,11 @@ const ViewOps findings_view = {
     .short_name = "Finds",
     .badge = count_open,
     .scope = SCOPE_FINDINGS,
-    .hints = "enter=in full,accept,mark,minimize,replay,bisect,export,debug,path",
+    .hints = "enter=in full,accept,mark,minimize,replay,bisect,export,debug,path,join,split",
     .state_size = sizeof(Findings),
     .load = load_findings,
     .clear = clear_findings,
+    .follow = release_rows,
     .selection = findings_selection,
     .enter = open_finding,
     .columns = columns,

@@ -42,6 +42,9 @@ extern const ViewOps finding_view;
 /* The finding under the cursor of the Findings view, or NULL. */
 const Finding *findings_selected(Workbench *workbench);
 
+/* Keeps the selected row in its place while its state changes, until the view is opened again. */
+void findings_hold_selected(Workbench *workbench);
+
 /* To be called when a finding's inputs or verdict have changed. */
 void findings_reread(Workbench *workbench);
 

@@ -90,7 +90,7 @@ static bool instance_holds(Checker *checker, const SpecCheck *check, uint32_t in
     if (check->kind == CHECK_FILE)
         return entry->kind == ARG_FILE || entry->kind == ARG_STREAM;
     if (check->kind == CHECK_STRING && (entry->kind == ARG_BUFFER || entry->kind == ARG_ARRAY))
-        return string_length(data, entry->width, count) < count;
+        return string_length(data, entry->width, count) + 1 == count;
     return true;
 }
 

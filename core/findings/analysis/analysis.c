@@ -1,9 +1,13 @@
 #include "core/findings/analysis/analysis.h"
 
 #include "core/findings/analysis/analysis_state.h"
+#include "core/findings/analysis/judge.h"
+#include "core/findings/record/category.h"
+#include "core/findings/record/finding_write.h"
 #include "core/findings/replay/scalar.h"
 
 #define SECONDS 10
+#define JUDGE_SECONDS 3
 #define SHOWN_ELEMENTS 48
 
 static void argument_free(AnalyzedArgument *argument)
@@ -82,6 +86,101 @@ static void list_arguments(Analysis *analysis, const ArgValues *values, const Ar
     }
 }
 
+static Analysis *analysis_new_empty(void)
+{
+    Analysis *analysis = g_new0(Analysis, 1);
+    analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
+    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_item_free);
+    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
+    return analysis;
+}
+
+static void add_evidence(Analysis *analysis, Leaning leaning, const char *text)
+{
+    EvidenceItem *item = g_new0(EvidenceItem, 1);
+    *item = (EvidenceItem){leaning, g_strdup(text)};
+    g_ptr_array_add(analysis->evidence, item);
+}
+
+/* As in FindingInput. */
+static char *write_evidence(const Analysis *analysis)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < analysis->evidence->len; i++) {
+        const EvidenceItem *item = analysis->evidence->pdata[i];
+        g_string_append_printf(text, "%d %s\n", item->leaning, item->text);
+    }
+    return g_string_free(text, false);
+}
+
+static void read_evidence(Analysis *analysis, const FindingInput *input)
+{
+    g_auto(GStrv) lines = g_strsplit(input->evidence, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        int leaning = g_ascii_digit_value(**line);
+        if (leaning >= 0 && leaning <= LEANING_MISUSE && (*line)[1] == ' ')
+            add_evidence(analysis, leaning, *line + 2);
+    }
+    analysis->leaning = input->leaning;
+}
+
+static void take_proof(Analysis *analysis, const Finding *finding)
+{
+    if (!category_is_proven_bug(finding, analysis->leaning))
+        return;
+    g_ptr_array_set_size(analysis->evidence, 0);
+    add_evidence(analysis, LEANING_BUG,
+                 "the unchanged host, built without vivo, crashes in the same way on a file");
+    analysis->leaning = LEANING_BUG;
+}
+
+/* `values` are the crashing ones, and become those that the state borrows. */
+static void weigh_by_running(AnalysisState *state, ArgValues **values)
+{
+    g_autoptr(ArgValues) crashing = arg_values_copy(*values);
+    g_autofree Blame *blame = g_new0(Blame, arg_values_length(crashing) + 1);
+    /* With a flaky crash, a run that passes says nothing about the arguments. */
+    if (state->input->reproduced == state->input->runs)
+        crash_tester_restore(state->tester, values, blame);
+    state->values = *values;
+    list_arguments(state->analysis, crashing, replay_setup_host_values(state->setup), blame);
+    analysis_weigh_evidence(state);
+}
+
+void analysis_judge(const ReplaySetup *setup, FindingInput *input)
+{
+    g_autoptr(Recording) recording = recording_new(setup->point, NULL, setup->task, NULL);
+    if (!recording || !input->reproduced)
+        return;
+    ReplaySetup recorded = *setup; /* it only borrows */
+    recorded.recording = recording;
+    const ArgValues *crashing = finding_input_values(input);
+    g_autoptr(Analysis) analysis = analysis_new_empty();
+    g_autoptr(CrashTester) tester =
+        crash_tester_new(&recorded, input->report, crashing, MATCH_SAME_BUG, JUDGE_SECONDS);
+    AnalysisState state = {
+        .input = input, .analysis = analysis, .setup = &recorded, .tester = tester};
+    g_autoptr(ArgValues) values = arg_values_copy(crashing);
+    weigh_by_running(&state, &values);
+    if (task_cancelled(setup->task, NULL))
+        return;
+    input->leaning = analysis->leaning;
+    g_free(input->evidence);
+    input->evidence = write_evidence(analysis);
+}
+
+/* So that the list agrees with what is shown. A store that cannot be written keeps the old. */
+static void store_evidence(Store *store, const AnalysisState *state)
+{
+    g_autofree char *evidence = write_evidence(state->analysis);
+    if (g_strcmp0(evidence, state->input->evidence) == 0 || !store_begin(store, NULL))
+        return;
+    bool ok = finding_input_set_evidence(store, state->input->row, state->analysis->leaning,
+                                         evidence, NULL) &&
+              finding_update_state(store, state->finding->id, NULL);
+    store_end(store, ok, NULL);
+}
+
 static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValues *crashing,
                                GError **error)
 {
@@ -89,18 +188,15 @@ static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValu
     task_report(setup->task, TASK_STEP, "analysing %s", state->finding->id);
     g_autoptr(CrashTester) tester =
         crash_tester_new(setup, setup->crash, crashing, MATCH_SAME_BUG, SECONDS);
-    g_autoptr(ArgValues) values = arg_values_copy(crashing);
-    g_autofree Blame *blame = g_new0(Blame, arg_values_length(values) + 1);
-    /* With a flaky crash, a run that passes says nothing about the arguments. */
-    if (state->input->reproduced == state->input->runs)
-        crash_tester_restore(tester, &values, blame);
-    list_arguments(state->analysis, crashing, replay_setup_host_values(setup), blame);
-
     state->tester = tester;
-    state->values = values;
-    analysis_weigh_evidence(state);
-    /* A real caller breaks any constraint that would exclude a proven finding. */
-    if (!state->finding->proven && !analysis_suggest(state, store, error))
+    g_autoptr(ArgValues) values = arg_values_copy(crashing);
+    weigh_by_running(state, &values);
+    if (task_cancelled(setup->task, error))
+        return false;
+    store_evidence(store, state);
+    take_proof(state->analysis, state->finding);
+    /* Any constraint would only hide a bug. */
+    if (state->analysis->leaning != LEANING_BUG && !analysis_suggest(state, store, error))
         return false;
     return !task_cancelled(setup->task, error);
 }
@@ -108,11 +204,7 @@ static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValu
 Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
                        Task *task, GError **error)
 {
-    g_autoptr(Analysis) analysis = g_new0(Analysis, 1);
-    analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
-    analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_item_free);
-    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
-
+    g_autoptr(Analysis) analysis = analysis_new_empty();
     const FindingInput *input = finding_best_input(finding);
     g_autoptr(GError) obstacle = NULL;
     g_autoptr(ArgValues) crashing = NULL;
@@ -131,7 +223,11 @@ Analysis *analysis_new(Store *store, const Finding *finding, Target *target, con
 
     analysis->limitation = obstacle ? g_strdup(obstacle->message) : NULL;
     list_arguments(analysis, finding_input_values(input), finding_input_host_values(input), NULL);
-    analysis_weigh_evidence(&state);
+    if (input->evidence)
+        read_evidence(analysis, input);
+    else
+        analysis_weigh_evidence(&state);
+    take_proof(analysis, finding);
     return g_steal_pointer(&analysis);
 }
 

@@ -18,12 +18,6 @@ typedef struct {
     Blame blame;
 } AnalyzedArgument;
 
-typedef enum {
-    LEANING_UNCLEAR,
-    LEANING_BUG,
-    LEANING_MISUSE,
-} Leaning;
-
 typedef struct {
     Leaning leaning;
     char *text;
@@ -48,12 +42,12 @@ typedef struct {
     GPtrArray *arguments; /* of AnalyzedArgument */
     Leaning leaning;
     GPtrArray *evidence;    /* of EvidenceItem */
-    GPtrArray *suggestions; /* of SuggestedConstraint, the best first */
+    GPtrArray *suggestions; /* of SuggestedConstraint, the best first; none for a likely bug */
     char *limitation;       /* why nothing could be run, or NULL */
 } Analysis;
 
 /* Runs hosts, so it takes from a moment to some seconds. With a NULL `target` nothing is run: it
- * is instant, and has the arguments and some evidence. `finding` is from finding_load. */
+ * is instant, and has the arguments and the stored evidence. `finding` is from finding_load. */
 Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
                        Task *task, GError **error);
 void analysis_free(Analysis *analysis);

@@ -5,7 +5,7 @@
 #include "core/findings/replay/crash_tester.h"
 
 typedef struct {
-    const Finding *finding;
+    const Finding *finding; /* NULL while an input is judged before it is stored */
     const FindingInput *input;
     Analysis *analysis;
 
@@ -21,11 +21,21 @@ void analysis_weigh_evidence(const AnalysisState *state);
 /* Adds the suggestions. */
 bool analysis_suggest(const AnalysisState *state, Store *store, GError **error);
 
+/* The least is the likeliest to be what the function's author meant. */
+typedef enum {
+    DOUBT_STRUCTURE,
+    DOUBT_STRING,
+    DOUBT_RELATION,
+    DOUBT_ONE_VALUE,
+    DOUBT_BOUNDARY,
+    DOUBT_HOST_RANGE
+} Doubt;
+
 /* A constraint that may exclude the crash. */
 typedef struct {
     char *constraint;
     char *reason;
-    unsigned doubt; /* the least is the likeliest to be what the function's author meant */
+    Doubt doubt;
     /* It says how much of a host's buffer counts, so the counts recorded without it are moot. */
     bool defines_count;
 } ConstraintGuess;

@@ -71,6 +71,39 @@ static LastGoodValue scan(const VariedNumber *varied, WideInt limit, int64_t dea
     return (LastGoodValue){bad > 0, start + direction * good};
 }
 
+static bool passes_at(const VariedNumber *varied, WideInt number)
+{
+    g_autoptr(ArgValues) values = values_at(varied, number);
+    return values && !crash_tester_crashes(varied->tester, values);
+}
+
+static bool is_isolated(const VariedNumber *varied)
+{
+    WideInt crash = value_measure(&varied->crashing);
+    return crash > scalar_min(&varied->crashing) && crash < scalar_max(&varied->crashing) &&
+           passes_at(varied, crash - 1) && passes_at(varied, crash + 1) &&
+           !crash_tester_spent(varied->tester);
+}
+
+bool crash_is_isolated(CrashTester *tester, const ArgValues *values, const char *name)
+{
+    VariedNumber varied = {.tester = tester, .values = values};
+    return arg_values_find(values, name, &varied.crashing) && is_isolated(&varied);
+}
+
+/* Data that is cut in the middle of some token crashes at that length and not at others. A least or
+ * a greatest length is a contract only if the lengths beyond it crash too. */
+static bool holds_beyond(const VariedNumber *varied, WideInt good, WideInt crash)
+{
+    WideInt far = crash < good ? 1 : crash;
+    WideInt probes[] = {far, (far + good) / 2, (far + 3 * good) / 4};
+    for (size_t i = 0; i < G_N_ELEMENTS(probes); i++) {
+        if (probes[i] != good && !crashes_at(varied, probes[i]))
+            return false;
+    }
+    return true;
+}
+
 CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, const char *name)
 {
     CrashBoundary boundary = {0};
@@ -84,12 +117,14 @@ CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, 
         boundary.high = scan(&varied, crash, G_MAXINT64);
     else
         boundary.low = scan(&varied, crash, G_MAXINT64);
-    if (!scalar_is_integer(&varied.crashing))
+    if (!scalar_is_integer(&varied.crashing)) {
+        LastGoodValue *side = above ? &boundary.high : &boundary.low;
+        side->found = side->found && holds_beyond(&varied, side->good, crash);
         return boundary;
+    }
 
     WideInt min = scalar_min(&varied.crashing), max = scalar_max(&varied.crashing);
-    boundary.isolated = crash > min && crash < max && !crashes_at(&varied, crash - 1) &&
-                        !crashes_at(&varied, crash + 1) && !crash_tester_spent(tester);
+    boundary.isolated = is_isolated(&varied);
     int64_t deadline = g_get_monotonic_time() + FAR_SIDE_US;
     if (above)
         boundary.low = scan(&varied, min, deadline);

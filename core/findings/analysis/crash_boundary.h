@@ -19,6 +19,9 @@ typedef struct {
  * host's own data, outwards from what the host passed. */
 CrashBoundary crash_boundary_find(CrashTester *tester, const ArgValues *values, const char *name);
 
+/* Whether the numbers on both sides of the integer `name` of the crashing `values` are good. */
+bool crash_is_isolated(CrashTester *tester, const ArgValues *values, const char *name);
+
 /* Whether the crash comes of `length` claiming more than `buffer` holds: it does so, unlike in any
  * of the hosts' `seeds`, and no constraint gives the buffer another length. */
 bool crash_needs_overstated_length(CrashTester *tester, const ArgValues *values,

@@ -1,6 +1,7 @@
 #include "core/findings/analysis/effect.h"
 
 #include "core/args/lang/spec.h"
+#include "core/base/strings.h"
 #include "core/store/corpus.h"
 
 struct EffectInputs {
@@ -71,6 +72,16 @@ ConstraintEffect *effect_of_change(const EffectInputs *stored, const ConstraintC
             effect->seeds_changed++;
     }
     return effect;
+}
+
+bool effect_hides_bug(const EffectInputs *stored, const ConstraintEffect *effect)
+{
+    for (guint i = 0; i < stored->findings->len; i++) {
+        const Finding *finding = stored->findings->pdata[i];
+        if (finding->category == CATEGORY_BUG && strings_contain(effect->excluded, finding->id))
+            return true;
+    }
+    return false;
 }
 
 ConstraintEffect *effect_preview(Store *store, const Program *program, const char *point,

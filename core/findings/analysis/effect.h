@@ -15,4 +15,7 @@ void effect_inputs_free(EffectInputs *stored);
 ConstraintEffect *effect_of_change(const EffectInputs *stored, const ConstraintChecker *before,
                                    const ConstraintChecker *after);
 
+/* Whether it would exclude a finding that is likely a bug. */
+bool effect_hides_bug(const EffectInputs *stored, const ConstraintEffect *effect);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(EffectInputs, effect_inputs_free)

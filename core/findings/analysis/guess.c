@@ -3,22 +3,14 @@
 
 #include "core/args/lang/paths.h"
 #include "core/findings/analysis/crash_boundary.h"
-#include "core/tagging/regions.h"
+#include "core/findings/analysis/terminator.h"
+#include "core/tagging/words.h"
 
 #include <math.h>
 
 #define MAX_ENUMERATORS 32
 /* Bytes that hosts keep this small are codes or indices; others are data, of any value. */
 #define MAX_BYTE_CODE 31
-
-enum {
-    DOUBT_STRUCTURE,
-    DOUBT_STRING,
-    DOUBT_RELATION,
-    DOUBT_ONE_VALUE,
-    DOUBT_BOUNDARY,
-    DOUBT_HOST_RANGE
-};
 
 typedef struct {
     const AnalysisState *state;
@@ -43,7 +35,7 @@ static void guess_free(ConstraintGuess *guess)
 }
 
 /* Adds `first && second`, of which one may be NULL. */
-static void add_guess(Guesser *guesser, unsigned doubt, const char *first, const char *second,
+static void add_guess(Guesser *guesser, Doubt doubt, const char *first, const char *second,
                       const char *reason)
 {
     if (!first && !second)
@@ -98,6 +90,25 @@ static bool boundary_follows(const AnalysisState *state, const NeededNumber *nee
     return !crash_tester_crashes(state->tester, values);
 }
 
+/* A value that is not fuzzed cannot be moved to see whether the boundary follows, and a struct has
+ * many that may equal it by chance. So its name must say that it counts or bounds something. */
+static bool may_be_bound(const NeededNumber *needed, const ArgValue *other)
+{
+    if (other->fuzzed || !scalar_is_integer(other))
+        return true;
+    const char *name = other->name + strlen(other->name);
+    while (name > other->name && !strchr(".>*", name[-1]))
+        name--;
+    unsigned hints = words_of_variable(name);
+    if (hints & HINT_LENGTH)
+        return true;
+    if (!scalar_is_integer(&needed->value))
+        return false;
+    bool is_plural = g_str_has_suffix(name, "s") && !hints && !g_str_has_suffix(name, "us");
+    return is_plural || hints & HINT_LAST || words_are_related(needed->value.name, name) ||
+           name_has_word(name, " max min total used top width height ");
+}
+
 /* A boundary that lies exactly at another value is seldom there by chance. */
 static void guess_relation(Guesser *guesser, const NeededNumber *needed, const ArgValue *other)
 {
@@ -106,7 +117,7 @@ static void guess_relation(Guesser *guesser, const NeededNumber *needed, const A
     g_autofree char *reason = g_strdup_printf("the crash begins exactly at %s", label);
     WideInt number = value_measure(other);
     LastGoodValue low = needed->boundary.low, high = needed->boundary.high;
-    if (g_str_equal(label, needed->label) || number == 0)
+    if (g_str_equal(label, needed->label) || number == 0 || !may_be_bound(needed, other))
         return;
     if (high.found && (number == high.good || number == high.good + 1) &&
         boundary_follows(state, needed, high, 1, other)) {
@@ -169,7 +180,7 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
         if (!boundary.isolated)
             guess_relation(guesser, &needed, &other);
     }
-    if (boundary.isolated) {
+    if (boundary.isolated && (value_measure(value) == 0 || value_measure(value) == -1)) {
         g_autofree char *text = format_bound(label, "!=", value_measure(value));
         add_guess(guesser, DOUBT_ONE_VALUE, text, NULL, "the values next to it do not crash");
     }
@@ -239,45 +250,14 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
     add_guess(guesser, DOUBT_HOST_RANGE, text, NULL, "no host went further");
 }
 
-static bool is_terminated_text(const ArgValue *value)
+/* The host's own data may do for the crash, so the buffer need not be among the needed values. */
+static void guess_string(Guesser *guesser, const ArgValue *value)
 {
-    const char *text = (const char *)value->data;
-    const char *end = value->size ? memchr(text, '\0', value->size) : NULL;
-    for (const char *at = text; end && at < end; at++) {
-        if (g_ascii_iscntrl(*at) && !g_ascii_isspace(*at))
-            return false;
-    }
-    return end && end > text && g_utf8_validate(text, end - text, NULL);
-}
-
-/* A recording holds only as many bytes as the length says, but the survey has seen what follows. */
-static bool was_always_text(const ReplaySetup *setup, const char *name)
-{
-    g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
-    g_autoptr(GArray) regions = regions_find(
-        paths, survey_samples(target_survey(setup->point->target), setup->function->index));
-    for (guint i = 0; i < regions->len; i++) {
-        const Region *region = &g_array_index(regions, Region, i);
-        if (g_str_equal(region->path->name, name))
-            return region->all_text;
-    }
-    return false;
-}
-
-static bool lacks_terminator(const Guesser *guesser, const ArgValue *value)
-{
-    if (value->kind != ARG_BUFFER || value->width != 1 || !strstr(value->spelling, "char") ||
-        (value->size && memchr(value->data, '\0', value->size)))
-        return false;
-    if (was_always_text(guesser->state->setup, value->name))
-        return true;
-    for (guint i = 0; i < guesser->recording->seeds->len; i++) {
-        const ArgValues *host = g_bytes_get_data(guesser->recording->seeds->pdata[i], NULL);
-        ArgValue own;
-        if (!arg_values_find(host, value->name, &own) || !is_terminated_text(&own))
-            return false;
-    }
-    return true;
+    if (!terminator_is_missing(guesser->state, value))
+        return;
+    g_autofree char *text = g_strdup_printf("string(%s)", value->name);
+    add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");
+    ((ConstraintGuess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count = true;
 }
 
 static void guess_value(Guesser *guesser, const ArgValue *value)
@@ -289,12 +269,6 @@ static void guess_value(Guesser *guesser, const ArgValue *value)
     } else if (has_numbers && value->width <= sizeof(double)) {
         guess_elements(guesser, value, true);
         guess_elements(guesser, value, false);
-    }
-    if (lacks_terminator(guesser, value)) {
-        g_autofree char *text = g_strdup_printf("string(%s)", value->name);
-        add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");
-        ((ConstraintGuess *)guesser->guesses->pdata[guesser->guesses->len - 1])->defines_count =
-            true;
     }
     if (scalar_is_integer(value) || value_is_resizable(value))
         guess_number(guesser, value);
@@ -325,8 +299,10 @@ GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recordin
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
         const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue value;
-        if (argument->blame == BLAME_NEEDED &&
-            arg_values_find(state->values, argument->path, &value))
+        if (!arg_values_find(state->values, argument->path, &value))
+            continue;
+        guess_string(&guesser, &value);
+        if (argument->blame == BLAME_NEEDED)
             guess_value(&guesser, &value);
     }
     return guesser.guesses;

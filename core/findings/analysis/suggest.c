@@ -90,6 +90,10 @@ static bool weigh_guess(const AnalysisState *state, const EffectInputs *stored,
     if (!broken || !admits_hosts(&after, candidate->guess))
         return false;
     candidate->effect = effect_of_change(stored, before, &after);
+    if (candidate->guess->doubt > DOUBT_STRING && effect_hides_bug(stored, candidate->effect)) {
+        effect_free(candidate->effect);
+        return false;
+    }
     candidate->complete = strings_contain(candidate->effect->excluded, state->finding->id);
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
+#include "core/findings/record/paths.h"
 #include "core/store/culprits.h"
 
 #define MAX_FRAMES 24
@@ -139,6 +140,10 @@ static void write_summary(Writer *writer)
                   "sandbox     it refused or could not imitate the system call %s, which may be "
                   "the cause",
                   finding->inexact_call);
+    const Frame *cause = writer->input->report->cause;
+    if (cause && cause != report_place(writer->input->report))
+        add_plain(writer, "cause       %s (%s:%u), since the functions that it calls do as told",
+                  cause->qualified_name, cause->file, cause->line);
     write_proof(writer);
     for (guint i = 0; i < finding->culprits->len; i++)
         write_culprit(writer, finding->culprits->pdata[i]);
@@ -160,7 +165,8 @@ static void write_report(Writer *writer)
     g_auto(GStrv) lines = g_strsplit(writer->input->report->text, "\n", -1);
     for (char **text = lines; *text; text++) {
         g_autoptr(Frame) frame = frame_parse(*text);
-        if (!frame && **text && !g_str_has_suffix(*text, " here:"))
+        if (!frame && **text && !g_str_has_suffix(*text, " here:") &&
+            !g_str_has_prefix(*text, REPORT_CAUSE_NOTE))
             add_plain(writer, "%s", *text);
     }
     if (!writer->input->reproduced)
@@ -304,6 +310,32 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
     end_section(writer, SECTION_SUGGESTIONS, "Constraints that would exclude it");
 }
 
+static void write_next_steps(Writer *writer, const Analysis *analysis)
+{
+    const char *id = writer->finding->id;
+    if (analysis->leaning != LEANING_BUG || writer->finding->state > FINDING_FLAKY)
+        return;
+    if (!writer->input->minimized)
+        add_plain(writer, "vivo minimize %s     shrinks its input", id);
+    add_plain(writer, "vivo bisect %s       finds the commit that introduced it", id);
+    add_plain(writer, "vivo export %s DIR   writes a report and a reproducer", id);
+    end_section(writer, SECTION_NEXT_STEPS, "Next steps");
+}
+
+static void write_paths(Writer *writer)
+{
+    g_autoptr(GPtrArray) paths = finding_paths(writer->finding);
+    for (guint i = 0; paths->len > 1 && i < paths->len; i++) {
+        const FindingInput *input = paths->pdata[i];
+        g_autofree char *path = path_describe(input->report);
+        bool has_other_kind = !g_str_equal(input->report->kind, writer->finding->kind);
+        add_plain(writer, "%u. %s%s%s%s", i + 1, path, has_other_kind ? "  as " : "",
+                  has_other_kind ? input->report->kind : "",
+                  input->gone ? "  no longer crashes" : "");
+    }
+    end_section(writer, SECTION_PATHS, "Paths that lead to it");
+}
+
 static char *describe_input(const Finding *finding, const FindingInput *input)
 {
     const Frame *place = report_place(input->report);
@@ -349,10 +381,12 @@ GPtrArray *finding_text_sections(const Finding *finding, const Analysis *analysi
     write_stack(&writer, input->report->stack, "Stack");
     write_stack(&writer, input->report->freed, "Freed at");
     write_stack(&writer, input->report->allocated, "Allocated at");
+    write_paths(&writer);
     write_host(&writer);
     write_arguments(&writer, analysis);
     write_evidence(&writer, analysis);
     write_suggestions(&writer, analysis);
+    write_next_steps(&writer, analysis);
     write_inputs(&writer);
     return writer.sections;
 }

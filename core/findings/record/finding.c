@@ -106,16 +106,21 @@ static Frame *parse_host_frame(const char *text)
     return frame;
 }
 
-GPtrArray *finding_input_host_frames(const FindingInput *input)
+GPtrArray *host_stack_frames(const char *stack)
 {
     GPtrArray *frames = g_ptr_array_new_with_free_func((GDestroyNotify)frame_free);
-    g_auto(GStrv) lines = g_strsplit(input->host_stack, "\n", -1);
+    g_auto(GStrv) lines = g_strsplit(stack, "\n", -1);
     for (char **line = lines; *line; line++) {
         Frame *frame = parse_host_frame(*line);
         if (frame)
             g_ptr_array_add(frames, frame);
     }
     return frames;
+}
+
+GPtrArray *finding_input_host_frames(const FindingInput *input)
+{
+    return host_stack_frames(input->host_stack);
 }
 
 const char *finding_state_name(FindingState state)

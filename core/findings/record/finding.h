@@ -4,7 +4,8 @@
 #include "core/args/args.h"
 #include "core/store/finding_rows.h"
 
-/* The finding, with its inputs, whose id begins with `prefix`. None, or two, is a usage error. */
+/* The finding, with its inputs, whose id or alias begins with `prefix`. None, or two, is a usage
+ * error. */
 Finding *finding_load(Store *store, const char *prefix, GError **error);
 
 /* The input to show and to replay, of a finding from finding_load. */
@@ -22,6 +23,7 @@ const ArgValues *finding_input_host_values(const FindingInput *input);
 
 /* Of Frame, innermost first: how the host reached the point. Their owners are not known. */
 GPtrArray *finding_input_host_frames(const FindingInput *input);
+GPtrArray *host_stack_frames(const char *stack); /* the same of HostCall.stack */
 
 const char *finding_state_name(FindingState state);
 

@@ -1,11 +1,14 @@
 #include "core/findings/record/finding_write.h"
 
 #include "core/base/error.h"
+#include "core/findings/record/category.h"
 #include "core/findings/record/group.h"
+#include "core/findings/record/paths.h"
+#include "core/store/finding_aliases.h"
 
-static bool is_same_bug(const Report *stored, const void *report)
+static unsigned rate_likeness(const Report *stored, const void *report)
 {
-    return group_same_bug(stored, report);
+    return group_likeness(stored, report);
 }
 
 /* What the text of any report of the same bug contains. */
@@ -13,24 +16,47 @@ static const char *search_text(const Report *report)
 {
     if (report->class == CRASH_HANG || report->class == CRASH_RECURSION)
         return report->kind;
-    return report_place(report)->function;
+    /* The crash may be anywhere, or in a helper that another host calls itself. */
+    if (report->freed->len > 0 || (report->cause && report->cause != report_place(report)))
+        return "";
+    return report_place(report)->file;
+}
+
+static bool is_id_used(Store *store, const char *id, bool *used, GError **error)
+{
+    g_autoptr(GPtrArray) same = findings_with_prefix(store, id, error);
+    *used = same && same->len > 0;
+    return same != NULL;
+}
+
+char *finding_unused_id(Store *store, const Report *report, const char *point, GError **error)
+{
+    g_autofree char *id = group_id(report, point);
+    g_autofree char *signature = group_signature(report, point);
+    g_autoptr(GString) text = g_string_new(signature);
+    bool used;
+    while (is_id_used(store, id, &used, error)) {
+        if (!used)
+            return g_steal_pointer(&id);
+        g_free(id);
+        id = group_id_of_text(text->str);
+        g_string_append_c(text, '\n');
+    }
+    return NULL;
 }
 
 char *finding_identify(Store *store, const Report *report, const char *point, bool *known,
                        GError **error)
 {
-    g_autofree char *id = group_id(report, point);
-    g_autoptr(GPtrArray) same = findings_with_prefix(store, id, error);
-    if (!same)
+    if (!report_place(report)) {
+        g_autofree char *id = group_id(report, point);
+        return is_id_used(store, id, known, error) ? g_steal_pointer(&id) : NULL;
+    }
+    char *id = NULL;
+    if (!findings_search_reports(store, search_text(report), rate_likeness, report, &id, error))
         return NULL;
-    *known = same->len > 0;
-    if (*known || !report_place(report))
-        return g_steal_pointer(&id);
-    char *other = NULL;
-    if (!findings_search_reports(store, search_text(report), is_same_bug, report, &other, error))
-        return NULL;
-    *known = other != NULL;
-    return other ? other : g_steal_pointer(&id);
+    *known = id != NULL;
+    return id ? id : finding_unused_id(store, report, point, error);
 }
 
 static uint32_t line_of(const FindingInput *input)
@@ -61,7 +87,7 @@ static bool adds_proof(const FindingInput *input, const FindingInput *kept)
 /* Whether `kept` shows all that `input` does. */
 static bool covers(const FindingInput *kept, const FindingInput *input)
 {
-    if (!g_str_equal(kept->point, input->point) || line_of(kept) != line_of(input) ||
+    if (!g_str_equal(kept->point, input->point) || !inputs_share_path(kept, input) ||
         kept->after_return != input->after_return)
         return false;
     if ((kept->excluded_by != NULL) != (input->excluded_by != NULL))
@@ -90,7 +116,8 @@ bool finding_wants_input(const Finding *finding, const FindingInput *input)
     return !covered || finding->inputs->len < FINDING_MAX_INPUTS;
 }
 
-/* The worst of the inputs that a better one covers, or else the worst that is not the proof. */
+/* The worst of the inputs that a better one covers, or else the worst that is neither the proof nor
+ * the only one of its path; or NULL. */
 static const FindingInput *most_redundant(const Finding *finding)
 {
     const GPtrArray *inputs = finding->inputs;
@@ -100,8 +127,14 @@ static const FindingInput *most_redundant(const Finding *finding)
                 return inputs->pdata[i];
         }
     }
-    const FindingInput *worst = inputs->pdata[inputs->len - 1];
-    return worst == finding_proving_input(finding) ? inputs->pdata[inputs->len - 2] : worst;
+    g_autoptr(GPtrArray) paths = finding_paths(finding);
+    for (guint i = inputs->len - 1; i > 0; i--) {
+        const FindingInput *input = inputs->pdata[i];
+        bool keeps_path = paths->len <= FINDING_MAX_PATHS && g_ptr_array_find(paths, input, NULL);
+        if (!keeps_path && input != finding_proving_input(finding))
+            return input;
+    }
+    return NULL;
 }
 
 static bool trim_inputs(Store *store, const char *id, GError **error)
@@ -111,20 +144,48 @@ static bool trim_inputs(Store *store, const char *id, GError **error)
         return false;
     if (finding->inputs->len <= FINDING_MAX_INPUTS)
         return true;
-    return finding_input_delete(store, most_redundant(finding)->row, error);
+    const FindingInput *redundant = most_redundant(finding);
+    return !redundant || finding_input_delete(store, redundant->row, error);
+}
+
+/* An input that was made from another, by minimising it say, is judged as that one was. */
+static void inherit_evidence(FindingInput *input, const GPtrArray *kept)
+{
+    for (guint i = 0; i < kept->len && !input->evidence; i++) {
+        const FindingInput *other = kept->pdata[i];
+        if (g_str_equal(other->point, input->point)) {
+            input->leaning = other->leaning;
+            input->evidence = other->evidence;
+        }
+    }
+}
+
+static bool add_input(Store *store, const char *id, const FindingInput *input, GError **error)
+{
+    g_autoptr(GPtrArray) kept = finding_inputs_read(store, id, error);
+    if (!kept || !finding_row_add(store, id, error) ||
+        !finding_inputs_delete_equal(store, id, input, error))
+        return false;
+    if (input->minimized && !finding_inputs_clear_minimized(store, id, error))
+        return false;
+    FindingInput judged = *input; /* it only borrows its strings */
+    inherit_evidence(&judged, kept);
+    /* Another store may have seen this path first, and named the finding after it. */
+    g_autofree char *path_id = group_id(input->report, input->point);
+    return finding_input_write(store, id, 0, &judged, error) &&
+           finding_alias_add(store, path_id, id, input->report, error) &&
+           trim_inputs(store, id, error) && finding_update_state(store, id, error);
 }
 
 bool finding_add_input(Store *store, const char *id, const FindingInput *input, GError **error)
 {
     if (!store_begin(store, error))
         return false;
-    bool ok =
-        finding_row_add(store, id, error) && finding_inputs_delete_equal(store, id, input, error);
-    if (ok && input->minimized)
-        ok = finding_inputs_clear_minimized(store, id, error);
-    ok = ok && finding_input_write(store, id, 0, input, error) && trim_inputs(store, id, error) &&
-         finding_update_state(store, id, error);
-    return store_end(store, ok, error);
+    /* The finding may have been joined to another since it was identified. */
+    g_autoptr(GPtrArray) same = findings_with_prefix(store, id, error);
+    if (same && same->len > 0)
+        id = ((const Finding *)same->pdata[0])->id;
+    return store_end(store, same && add_input(store, id, input, error), error);
 }
 
 bool finding_update_input(Store *store, const char *id, const FindingInput *input, GError **error)
@@ -132,7 +193,7 @@ bool finding_update_input(Store *store, const char *id, const FindingInput *inpu
     if (!store_begin(store, error))
         return false;
     bool ok = finding_input_write(store, id, input->row, input, error) &&
-              trim_inputs(store, id, error) && finding_update_state(store, id, error);
+              finding_update_state(store, id, error);
     return store_end(store, ok, error);
 }
 
@@ -165,9 +226,11 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.marked = verdict_holds(&finding->verdict, best);
     row.state = row.marked ? finding->verdict.state : state_of(best);
     row.proven = finding_proving_input(finding) != NULL;
-    /* A crash without vivo is neither chance nor the sandbox's doing. */
-    if (row.proven && !row.marked && row.state == FINDING_FLAKY)
+    /* A crash without vivo is neither chance nor the sandbox's doing, and needs no argument that
+     * a real caller would not pass. */
+    if (row.proven && !row.marked && (row.state == FINDING_FLAKY || row.state == FINDING_EXCLUDED))
         row.state = FINDING_OPEN;
+    row.category = category_of(finding);
     row.point = best->point;
     row.kind = best->report->kind;
     row.class = best->report->class;

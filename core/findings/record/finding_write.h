@@ -4,18 +4,23 @@
 
 #include "core/findings/record/finding.h"
 
-/* No finding keeps more inputs. */
+/* A finding keeps more inputs only for further paths, and up to that many. */
 #define FINDING_MAX_INPUTS 8
+#define FINDING_MAX_PATHS 32
 
 /* The id of the finding that a crash belongs to, or of the one that it would begin. */
 char *finding_identify(Store *store, const Report *report, const char *point, bool *known,
                        GError **error);
 
+/* For a new finding: group_id(), or if another bug has that, one from its signature. */
+char *finding_unused_id(Store *store, const Report *report, const char *point, GError **error);
+
 /* Whether `finding` would be the better for keeping `input`. */
 bool finding_wants_input(const Finding *finding, const FindingInput *input);
 
 /* Keeps `input` under `id`, making the finding if need be, and dropping its most redundant input
- * if it has too many. It replaces an input with the same call and values. */
+ * if it has too many. It replaces an input with the same call and values. One that has no evidence
+ * gets that of the best kept input of its point. */
 bool finding_add_input(Store *store, const char *id, const FindingInput *input, GError **error);
 
 /* Overwrites the input in `input->row`. */

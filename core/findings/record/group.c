@@ -1,6 +1,7 @@
 #include "core/findings/record/group.h"
 
 #include "core/base/hash.h"
+#include "core/report/report_object.h"
 
 #include <string.h>
 
@@ -12,6 +13,7 @@
 typedef struct {
     const Frame *frames[REPORT_MAX_FRAMES];
     unsigned count;
+    unsigned cause; /* the index of the report's, or 0 if it has none */
 } TopFrames;
 
 static TopFrames top_frames(const Report *report)
@@ -23,6 +25,8 @@ static TopFrames top_frames(const Report *report)
             continue;
         if (top.count && frame->owner != top.frames[0]->owner)
             break;
+        if (frame == report->cause)
+            top.cause = top.count;
         top.frames[top.count++] = frame;
     }
     return top;
@@ -64,6 +68,12 @@ static bool share_cycle(const TopFrames *a, const TopFrames *b)
     return false;
 }
 
+char *group_id_of_text(const char *text)
+{
+    uint64_t hash = hash_text(text);
+    return g_strdup_printf("%0*x", GROUP_ID_DIGITS, (unsigned)(hash ^ hash >> 32));
+}
+
 char *group_id(const Report *report, const char *point)
 {
     TopFrames top = top_frames(report);
@@ -82,8 +92,7 @@ char *group_id(const Report *report, const char *point)
         for (unsigned i = 0; i < MIN(top.count, TOP_FRAMES); i++)
             g_string_append_printf(key, "\n%s", top.frames[i]->function);
     }
-    uint64_t hash = hash_text(key->str);
-    return g_strdup_printf("%0*x", GROUP_ID_DIGITS, (unsigned)(hash ^ hash >> 32));
+    return group_id_of_text(key->str);
 }
 
 /* What one bad address is called depends on where it happens to land. */
@@ -115,31 +124,44 @@ static bool extends(const char *longer, const char *name)
     return g_str_has_prefix(longer, name) || g_str_has_suffix(longer, name);
 }
 
-/* A report that an older vivo stored may know a function by a symbol that adds to its name. */
+/* One text may be compiled under several names, as for narrow and for wide characters. And a report
+ * that an older vivo stored may know a function by a symbol that adds to its name. */
 static bool same_function(const Frame *a, const Frame *b)
 {
     if (g_str_equal(a->function, b->function))
         return true;
-    return g_str_equal(a->file, b->file) && a->line == b->line &&
-           (extends(a->function, b->function) || extends(b->function, a->function));
+    if (!g_str_equal(a->file, b->file) || a->line != b->line)
+        return false;
+    return (a->column && a->column == b->column) || extends(a->function, b->function) ||
+           extends(b->function, a->function);
 }
 
-/* One expression, reached in the same way: as far as both are in the library, since one host may
- * enter it further in, and up to a recursive function, past which the way varies. */
-static bool same_site(const TopFrames *a, const TopFrames *b)
+static bool same_expression(const Frame *a, const Frame *b)
 {
-    const Frame *left = a->frames[0], *right = b->frames[0];
-    if (!g_str_equal(left->file, right->file) || left->line != right->line ||
-        left->column != right->column)
-        return false;
-    for (unsigned i = 0; i < MIN(MIN(a->count, b->count), TOP_FRAMES); i++) {
-        const char *name = a->frames[i]->function;
+    return g_str_equal(a->file, b->file) && a->line == b->line && a->column == b->column &&
+           same_function(a, b);
+}
+
+/* Down to `depth`, as far as both are in the library, since one host may enter it further in. */
+static bool same_functions(const TopFrames *a, const TopFrames *b, unsigned depth)
+{
+    for (unsigned i = 0; i < MIN(MIN(a->count, b->count), depth); i++) {
         if (!same_function(a->frames[i], b->frames[i]))
             return false;
-        if (occurrences(a, a->count, name) > 1 || occurrences(b, b->count, name) > 1)
-            break;
     }
     return true;
+}
+
+/* The frames of a path: the cause's caller is the last, or a function that recurs, past which the
+ * way varies. */
+static unsigned path_depth(const TopFrames *top)
+{
+    unsigned limit = MIN(top->count, MAX(TOP_FRAMES, top->cause + 2));
+    for (unsigned i = top->cause; i < limit; i++) {
+        if (occurrences(top, top->count, top->frames[i]->function) > 1)
+            return i + 1;
+    }
+    return limit;
 }
 
 static bool same_id(const Report *a, const Report *b)
@@ -148,21 +170,226 @@ static bool same_id(const Report *a, const Report *b)
     return g_str_equal(left, right);
 }
 
+/* "a block from parse", as a new string. NULL if it is unknown or was handed to the library, and
+ * so may be any object: what one point fuzzes is the library's own copy at another. */
+static char *name_object(const CrashObject *object)
+{
+    if (object->kind == OBJECT_GLOBAL)
+        return g_strdup(object->name);
+    if (!object->maker || object->maker->owner == FRAME_HOST)
+        return NULL;
+    if (object->kind == OBJECT_STACK)
+        return g_strdup_printf("the variable at %" G_GUINT64_FORMAT " in %s", object->offset,
+                               object->maker->function);
+    return g_strdup_printf("a block from %s", object->maker->function);
+}
+
+/* The caller that made an object and handed it down knew its size. */
+static bool is_made_by_near_caller(const CrashObject *object, const TopFrames *top)
+{
+    return object->maker && occurrences(top, top->cause + TOP_FRAMES, object->maker->function);
+}
+
+typedef struct {
+    bool same;           /* both are known, and alike */
+    bool differ;         /* both are known, and unlike */
+    bool callers_differ; /* also, each was made by a near caller of its own */
+} ObjectComparison;
+
+static ObjectComparison compare_objects(const Report *a, const Report *b)
+{
+    g_autoptr(CrashObject) left = report_object(a), right = report_object(b);
+    g_autofree char *left_name = name_object(left), *right_name = name_object(right);
+    ObjectComparison objects = {0};
+    if (!left_name || !right_name) {
+        objects.same = !left_name && !right_name && left->kind && right->kind;
+        return objects;
+    }
+    objects.same = g_str_equal(left_name, right_name);
+    objects.differ = !objects.same;
+    TopFrames left_top = top_frames(a), right_top = top_frames(b);
+    objects.callers_differ = objects.differ && is_made_by_near_caller(left, &left_top) &&
+                             is_made_by_near_caller(right, &right_top);
+    return objects;
+}
+
+bool group_same_origin(const Report *a, const Report *b)
+{
+    const Frame *left = report_place(a), *right = report_place(b);
+    ObjectComparison objects = compare_objects(a, b);
+    if (!left || !right || !group_same_kind(a, b) || objects.differ)
+        return false;
+    return same_expression(left, right) || (objects.same && a->allocated->len && b->allocated->len);
+}
+
+/* Not by realloc(), after which any of several pointers may be the stale one. */
+static const Frame *find_early_free(const Report *report)
+{
+    const Frame *first = report->freed->len ? report->freed->pdata[0] : NULL;
+    if (!first || !first->function || strstr(first->function, "realloc"))
+        return NULL;
+    return report_freeing_frame(report);
+}
+
+static bool have_same_early_free(const Report *a, const Report *b)
+{
+    const Frame *left = find_early_free(a), *right = find_early_free(b);
+    return left && right && left->owner == FRAME_LIBRARY && same_expression(left, right) &&
+           compare_objects(a, b).same;
+}
+
+static bool are_freed_by_other_functions(const Report *a, const Report *b)
+{
+    const Frame *left = find_early_free(a), *right = find_early_free(b);
+    return left && right && !g_str_equal(left->function, right->function);
+}
+
+/* Where one stack ends early, or its report has no cause, the other one's holds for both. */
+static bool share_cause(TopFrames *left, TopFrames *right, bool both_known)
+{
+    unsigned depth = MAX(left->cause, right->cause);
+    unsigned shorter = MIN(left->count, right->count);
+    if (both_known && same_function(left->frames[left->cause], right->frames[right->cause]))
+        return true;
+    if (both_known && depth < shorter)
+        return false;
+    left->cause = right->cause = MIN(depth, shorter - 1);
+    return same_functions(left, right, depth + 1);
+}
+
+/* A block that is too small or was freed too early has one fault, wherever it is used. */
+static bool is_fault_of_block(const Report *report)
+{
+    g_autoptr(CrashObject) object = report_object(report);
+    bool is_librarys = object->maker && object->maker->owner == FRAME_LIBRARY;
+    return report->freed->len > 0 ||
+           (object->kind == OBJECT_HEAP && is_librarys && g_strcmp0(report->access, "write") == 0);
+}
+
+static bool has_stretch(const Report *report)
+{
+    return report->site.stretch && report->class <= CRASH_UNDEFINED && !is_fault_of_block(report);
+}
+
+bool group_goes_by_stretch(const Report *a, const Report *b)
+{
+    return has_stretch(a) && has_stretch(b) && same_function(a->cause, b->cause);
+}
+
+/* An input that was not run again has the lines of an older source. */
+static bool same_stretch(const CauseSite *a, const CauseSite *b)
+{
+    return a->stretch == b->stretch ||
+           (a->own == b->own && a->previous == b->previous && a->next == b->next);
+}
+
+static bool same_cause(const Report *a, const Report *b, TopFrames *left, TopFrames *right)
+{
+    if (have_same_early_free(a, b))
+        return true;
+    if (!share_cause(left, right, a->cause && b->cause) || are_freed_by_other_functions(a, b))
+        return false;
+    ObjectComparison objects = compare_objects(a, b);
+    if (same_expression(left->frames[left->cause], right->frames[right->cause]))
+        return !objects.callers_differ;
+    if (objects.differ || (group_goes_by_stretch(a, b) && !same_stretch(&a->site, &b->site)))
+        return false;
+    return same_id(a, b) ||
+           (objects.same && g_str_equal(a->kind, b->kind) && g_strcmp0(a->access, b->access) == 0);
+}
+
 bool group_same_bug(const Report *a, const Report *b)
 {
     if (!group_same_kind(a, b))
         return false;
-    if (same_id(a, b))
-        return true;
     TopFrames left = top_frames(a), right = top_frames(b);
     if (!left.count || !right.count)
-        return false;
+        return same_id(a, b);
     if (a->class == CRASH_RECURSION)
-        return share_cycle(&left, &right);
+        return same_id(a, b) || share_cycle(&left, &right);
     if (a->class == CRASH_HANG)
         return occurrences(&left, left.count, right.frames[0]->function) ||
                occurrences(&right, right.count, left.frames[0]->function);
-    return same_site(&left, &right);
+    if (a->class == CRASH_EXHAUSTION)
+        return same_functions(&left, &right, 1);
+    /* One constructor's blocks may be lost in many ways; and with no cause, nothing is known of
+     * helpers. */
+    if (a->class == CRASH_LEAK || (!a->cause && !b->cause))
+        return same_id(a, b) ||
+               (same_expression(left.frames[0], right.frames[0]) &&
+                same_functions(&left, &right, MIN(path_depth(&left), path_depth(&right))));
+    return same_cause(a, b, &left, &right);
+}
+
+GPtrArray *group_path_frames(const Report *report)
+{
+    TopFrames top = top_frames(report);
+    GPtrArray *frames = g_ptr_array_new();
+    for (unsigned i = 0; i < path_depth(&top); i++)
+        g_ptr_array_add(frames, (void *)top.frames[i]);
+    return frames;
+}
+
+/* Where a loop or a recursion is stopped is chance. */
+static bool has_one_path(const Report *report)
+{
+    return report->class == CRASH_HANG || report->class == CRASH_RECURSION || !report_place(report);
+}
+
+bool group_same_functions(const Report *a, const Report *b)
+{
+    TopFrames left = top_frames(a), right = top_frames(b);
+    bool are_alike =
+        path_depth(&left) == path_depth(&right) && same_functions(&left, &right, path_depth(&left));
+    return (are_alike || has_one_path(a)) && group_same_bug(a, b);
+}
+
+static bool same_lines(const Report *a, const Report *b)
+{
+    if (has_one_path(a))
+        return true;
+    return report_place(a)->line == report_place(b)->line &&
+           (!a->cause || !b->cause || a->cause->line == b->cause->line);
+}
+
+bool group_same_path(const Report *a, const Report *b)
+{
+    return group_same_functions(a, b) && same_lines(a, b);
+}
+
+Likeness group_likeness(const Report *a, const Report *b)
+{
+    if (!group_same_bug(a, b))
+        return LIKENESS_NONE;
+    if (group_same_functions(a, b))
+        return same_lines(a, b) ? LIKENESS_PATH : LIKENESS_FUNCTIONS;
+    return same_lines(a, b) ? LIKENESS_LINE : LIKENESS_BUG;
+}
+
+char *group_signature(const Report *report, const char *point)
+{
+    TopFrames top = top_frames(report);
+    if (top.count == 0)
+        return g_strdup_printf("%s under %s", report->kind, point);
+    const char *cycle = report->class == CRASH_RECURSION ? cycle_name(&top) : NULL;
+    GString *text = g_string_new(report->kind);
+    if (report->access && report->class == CRASH_MEMORY)
+        g_string_append_printf(text, " %s", report->access);
+    g_string_append_printf(text, " in %s", cycle ? cycle : top.frames[top.cause]->function);
+    if (has_stretch(report))
+        g_string_append_printf(text, " at %08x", report->site.own);
+    for (unsigned i = 1; report->class == CRASH_LEAK && i < path_depth(&top); i++)
+        g_string_append_printf(text, " < %s", top.frames[i]->function);
+    if (report->class == CRASH_ASSERTION && report->detail)
+        g_string_append_printf(text, ": %s", report->detail);
+    g_autoptr(CrashObject) object = report_object(report);
+    g_autofree char *name = name_object(object);
+    if (name)
+        g_string_append_printf(text, ", of %s", name);
+    const Frame *freeing = find_early_free(report);
+    if (freeing)
+        g_string_append_printf(text, ", freed by %s", freeing->function);
+    return g_string_free(text, false);
 }
 
 static bool program_has(const Program *program, const char *name)
@@ -218,6 +445,17 @@ static bool same_frames(const TopFrames *known, const TopFrames *seen, const Pro
     return anchored || (program && known->count == seen->count);
 }
 
+/* The helpers on top may be the same, and yet the function that misused them is not on the stack.
+ */
+static bool has_other_cause(const Report *known, const Report *seen, const Program *program)
+{
+    if (!known->cause || !seen->cause || seen->cause == report_place(seen))
+        return false;
+    TopFrames now = top_frames(seen);
+    return !occurrences(&now, now.count, known->cause->function) &&
+           program_has(program, known->cause->function);
+}
+
 bool group_same_crash(const Report *known, const Report *seen, const Program *program)
 {
     if (group_same_bug(known, seen))
@@ -230,5 +468,5 @@ bool group_same_crash(const Report *known, const Report *seen, const Program *pr
         if (cycle)
             return program && !program_has(program, cycle);
     }
-    return same_frames(&before, &now, program);
+    return !has_other_cause(known, seen, program) && same_frames(&before, &now, program);
 }

@@ -91,6 +91,8 @@ char *constraint_check_input(const ConstraintChecker *checker, const FindingInpu
 bool constraint_check_finding_stays(const ConstraintChecker *checker, const char *point,
                                     const Finding *finding)
 {
+    if (finding->proven)
+        return true;
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *input = finding->inputs->pdata[i];
         g_autofree char *broken = NULL;

@@ -21,6 +21,7 @@ char *constraint_check_values(const ConstraintChecker *checker, const char *call
 /* What excludes an input: a constraint, the fuzz list or `until`. A new string, or NULL. */
 char *constraint_check_input(const ConstraintChecker *checker, const FindingInput *input);
 
-/* Whether some input of a finding still crashes and is not excluded, were these `point`'s rules. */
+/* Whether some input of a finding still crashes and is not excluded, were these `point`'s rules.
+ * A proven finding always stays. */
 bool constraint_check_finding_stays(const ConstraintChecker *checker, const char *point,
                                     const Finding *finding);

@@ -3,6 +3,7 @@
 #include "core/args/lang/values.h"
 #include "core/engine/runner.h"
 #include "core/findings/record/group.h"
+#include "core/findings/replay/cause.h"
 #include "core/findings/replay/scalar.h"
 
 /* Freezing a host costs about as much as this many fresh ones. */
@@ -72,6 +73,8 @@ static bool matches(const CrashTester *tester, const Report *report)
 {
     const Report *crash = tester->crash;
     if (!report || !group_same_crash(crash, report, replay_setup_program(tester->setup)))
+        return false;
+    if (cause_has_moved(crash, report, tester->setup->point->target))
         return false;
     if (tester->match == MATCH_SAME_BUG || crash->class == CRASH_HANG ||
         crash->class == CRASH_RECURSION)

@@ -49,14 +49,6 @@ static uint64_t hash_function(const Sources *sources, const Function *function)
     return hash_code(sources, function->file, function->line, function->last_line);
 }
 
-static const Function *function_of(const Sources *sources, const Frame *frame)
-{
-    if (!frame->file)
-        return NULL;
-    g_autofree char *qualified = g_strdup_printf("%s:%s", frame->file, frame->qualified_name);
-    return program_find(sources->program, qualified, NULL);
-}
-
 /* In a program with no library, the subject's source stands for one. */
 static bool is_library_unit(const Sources *sources, const Unit *unit)
 {
@@ -112,7 +104,7 @@ static uint64_t hash_host_code(const Sources *sources)
     uint64_t sum = 0;
     const Function *outermost = NULL;
     for (guint i = 0; i < sources->callers->len; i++) {
-        const Function *function = function_of(sources, sources->callers->pdata[i]);
+        const Function *function = frame_function(sources->callers->pdata[i], sources->program);
         if (!function || function->is_library || function == sources->subject)
             continue;
         sum += hash_function(sources, function);
@@ -194,7 +186,7 @@ static uint64_t hash_crash(const Sources *sources, const FindingInput *input)
             const Frame *frame = stacks[s]->pdata[i];
             if (!may_hold_the_bug(sources, input, frame))
                 continue;
-            const Function *function = function_of(sources, frame);
+            const Function *function = frame_function(frame, sources->program);
             if (function && g_hash_table_add(seen, (void *)function))
                 sum += hash_function(sources, function);
         }
@@ -208,7 +200,7 @@ static const Function *find_subject(const Sources *sources, const FindingInput *
     const Frame *place = report_place(input->report);
     if (!place || (point && point->is_library))
         return point;
-    return function_of(sources, place);
+    return frame_function(place, sources->program);
 }
 
 uint64_t fingerprint_command(const Config *config, const char *host)

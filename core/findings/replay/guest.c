@@ -38,17 +38,6 @@ static uint32_t slots_ever_null(const Survey *survey, const Function *function)
     return slots;
 }
 
-/* The library must be able to clean up after a failed call. No other use of it is allowed. */
-static bool passes_unchecked_result(const Point *point, const HostState *host)
-{
-    const Function *called = program_find_id(target_program(point->target), host->function);
-    if (!called)
-        return false;
-    if (host->null_parameters & ~slots_ever_null(target_survey(point->target), called))
-        return true;
-    return host->call_failed && !(words_of_function(called->name) & VERB_MANAGE);
-}
-
 /* By itself, or by a call that is meant to free. */
 static bool host_has_freed(const Report *report)
 {
@@ -63,6 +52,24 @@ static bool host_has_freed(const Report *report)
     return false;
 }
 
+const char *guest_mistake(const Point *point, const ExecResult *result, const Report *report)
+{
+    const HostState *host = &result->host;
+    /* A test's path for errors has seldom been run. */
+    if (host->passed_freed && host_has_freed(report))
+        return "passes an object that it has freed";
+    /* An object that a failed call has left freed or too short is the library's doing. */
+    const Function *called = program_find_id(target_program(point->target), host->function);
+    if (!called || report->class == CRASH_MEMORY)
+        return NULL;
+    if (host->null_parameters & ~slots_ever_null(target_survey(point->target), called))
+        return "passes NULL where none of its own calls did";
+    /* The library must be able to clean up after a failed call. No other use of it is allowed. */
+    if (host->call_failed && !(words_of_function(called->name) & VERB_MANAGE))
+        return "goes on after the call has failed";
+    return NULL;
+}
+
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report)
 {
     if (point->until != POINT_UNTIL_LAST_USE && !arg_spec_is_input(point->spec))
@@ -74,11 +81,5 @@ bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, con
         return true;
     if (result->host.role != HOST_ROLE_GUEST)
         return false;
-    if (!has_library_frame(report))
-        return true;
-    /* A test's path for errors has seldom been run. */
-    if (result->host.passed_freed && host_has_freed(report))
-        return true;
-    /* An object that a failed call has left freed or too short is the library's doing. */
-    return report->class != CRASH_MEMORY && passes_unchecked_result(point, &result->host);
+    return !has_library_frame(report) || guest_mistake(point, result, report) != NULL;
 }

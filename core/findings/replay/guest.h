@@ -6,5 +6,8 @@
 #include "core/engine/shadow.h"
 #include "core/report/report.h"
 
+/* What the host has done wrong in the library call that failed, to follow "the host "; or NULL. */
+const char *guest_mistake(const Point *point, const ExecResult *result, const Report *report);
+
 /* `result` is from a fresh host, and `report` is its symbolised report. */
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report);

@@ -3,6 +3,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/findings/record/group.h"
+#include "core/findings/replay/cause.h"
 #include "core/findings/replay/replay_setup.h"
 
 #include <math.h>
@@ -35,8 +36,10 @@ static Verdict verdict_on(const ReplaySetup *setup, const FindingInput *input,
     if (!trial->report)
         return VERDICT_CLEAN;
     /* What never reproduced left no report to compare with. */
-    bool same = input->report->class == CRASH_UNKNOWN ||
-                group_same_crash(input->report, trial->report, replay_setup_program(setup));
+    if (input->report->class == CRASH_UNKNOWN)
+        return VERDICT_SAME_CRASH;
+    bool same = group_same_crash(input->report, trial->report, replay_setup_program(setup)) &&
+                !cause_has_moved(input->report, trial->report, setup->point->target);
     return same ? VERDICT_SAME_CRASH : VERDICT_OTHER_CRASH;
 }
 

@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/base/function_name.h"
 #include "core/findings/record/group.h"
+#include "core/findings/replay/cause.h"
 #include "core/findings/replay/fingerprint.h"
 #include "core/findings/replay/guest.h"
 #include "core/findings/replay/scalar.h"
@@ -228,6 +229,8 @@ static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values,
     if (outcome_is_failure(shadow->outcome))
         trial->report = report_symbolize(shadow->report, replay_setup_program(setup),
                                          target_symbolizer(setup->point->target));
+    if (trial->report)
+        cause_note(&trial->report, setup->point);
     if (trial->report && heap == HEAP_ARENA)
         report_note_arena(&trial->report);
     if (trial->report && guest_failure_is_ordinary(setup->point, shadow, trial->report)) {
@@ -282,6 +285,19 @@ static void note_point(FindingInput *input, const ReplaySetup *setup)
     input->rules = rules_hash(setup->rules);
 }
 
+/* A point in a program's own code makes that the subject. An input point is only a way in. */
+static bool tests_a_library(const ReplaySetup *setup)
+{
+    const Program *program = replay_setup_program(setup);
+    if (!arg_spec_is_input(setup->point->spec))
+        return setup->function->is_library;
+    for (uint32_t i = 0; i < program_n_functions(program); i++) {
+        if (program_function(program, i)->is_library)
+            return true;
+    }
+    return false;
+}
+
 FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *values,
                                  const ReplayRun *trial)
 {
@@ -304,7 +320,7 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     input->after_return =
         trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;
     const Frame *place = report_place(input->report);
-    input->in_host = place && place->owner == FRAME_HOST && setup->function->is_library;
+    input->in_host = place && place->owner == FRAME_HOST && tests_a_library(setup);
     input->fingerprint = fingerprint_take(input, setup->point->target, setup->config);
     input->last_command = input->fingerprint.command;
 

@@ -13,5 +13,10 @@ bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValue
 bool classify_point(Store *store, const char *name, Target *target, const Config *config,
                     Task *task, GError **error);
 
+/* Joins and splits a finding that has just been replayed in a new build, by its causes and by what
+ * the edit has mended. `before` is the finding as it was. */
+bool regroup_rechecked(Store *store, const Finding *before, const Target *target,
+                       const Config *config, Task *task, GError **error);
+
 /* Tells the task of a finding whose state is no longer `before`. */
 bool announce_change(Store *store, const char *id, FindingState before, Task *task, GError **error);

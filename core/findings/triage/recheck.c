@@ -3,7 +3,9 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/strings.h"
+#include "core/findings/analysis/judge.h"
 #include "core/findings/record/finding_write.h"
+#include "core/findings/record/paths.h"
 #include "core/findings/replay/fingerprint.h"
 
 /* Fixed findings pile up, and a bug that comes back seldom needs more inputs to show it. */
@@ -55,6 +57,10 @@ static bool renew_input(const Recheck *recheck, const char *id, const FindingInp
     renewed->minimized = input->minimized;
     renewed->proof = input->proof;
     renewed->proof.text = g_strdup(input->proof.text);
+    renewed->leaning = input->leaning;
+    renewed->evidence = g_strdup(input->evidence);
+    if (!renewed->evidence)
+        analysis_judge(setup, renewed);
     /* Under their old names the values could not be held against today's constraints. */
     bool renamed = !g_strv_equal((const char *const *)renewed->parameters,
                                  (const char *const *)input->parameters);
@@ -173,15 +179,18 @@ static bool announce_untested(const Recheck *recheck, const char *id, GError **e
     return finding != NULL;
 }
 
-/* One input that crashes settles the finding's state. The others then run only if their host has
- * changed: they must get its new fingerprint while they still crash, or no repair would count. */
+/* One input that crashes settles the finding's state. The others then run only for a further path,
+ * to get a cause, or if their host has changed: they must get its new fingerprint while they still
+ * crash, or no repair would count. */
 static bool recheck_finding(const Recheck *recheck, const char *id, GError **error)
 {
     g_autoptr(Finding) finding = finding_load(recheck->store, id, error);
     if (!finding)
         return false;
+    id = finding->id; /* it may have been joined to another since it was listed */
     bool was_gone = finding_best_input(finding)->gone;
     bool settled = false;
+    g_autoptr(GPtrArray) paths = finding_paths(finding);
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *input = finding->inputs->pdata[i];
         if (input->build == recheck->build && has_same_command(recheck, input)) {
@@ -189,7 +198,9 @@ static bool recheck_finding(const Recheck *recheck, const char *id, GError **err
                 settled = true;
             continue;
         }
-        if (awaits_test(recheck->target, input) || (settled && has_same_host(recheck, input)))
+        bool tells_more = g_ptr_array_find(paths, input, NULL) || !input->report->cause;
+        if (awaits_test(recheck->target, input) ||
+            (settled && !tells_more && has_same_host(recheck, input)))
             continue;
         bool ok;
         if (!input->reproduced || (was_gone && i >= MAX_FIXED_REPLAYS))
@@ -200,7 +211,9 @@ static bool recheck_finding(const Recheck *recheck, const char *id, GError **err
             return false;
     }
     return announce_untested(recheck, id, error) &&
-           announce_change(recheck->store, id, finding->state, recheck->task, error);
+           announce_change(recheck->store, id, finding->state, recheck->task, error) &&
+           regroup_rechecked(recheck->store, finding, recheck->target, recheck->config,
+                             recheck->task, error);
 }
 
 /* Those that have not run in this build, or with their host's present command. */

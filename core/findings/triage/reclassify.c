@@ -21,11 +21,21 @@ bool announce_change(Store *store, const char *id, FindingState before, Task *ta
     else
         task_report(task, TASK_NOTE, "finding %s is %s: %s", id, finding_state_name(finding->state),
                     title);
-    if (finding->excluded_by && finding->proven)
-        task_report(task, TASK_WARNING,
-                    "finding %s is proven, so a real file breaks that constraint; the bug remains",
-                    id);
     return true;
+}
+
+static bool warn_of_broken_proof(Store *store, const Finding *before, Task *task, GError **error)
+{
+    if (!before->proven)
+        return true;
+    g_autoptr(Finding) finding = finding_load(store, before->id, error);
+    const FindingInput *proving = finding ? finding_proving_input(finding) : NULL;
+    if (proving && proving->excluded_by && !finding_proving_input(before)->excluded_by)
+        task_report(task, TASK_WARNING,
+                    "finding %s is proven, so no constraint excludes it: a real file breaks `%s`, "
+                    "which only keeps the fuzzer away from the bug",
+                    finding->id, proving->excluded_by);
+    return finding != NULL;
 }
 
 static bool check_inputs(Store *store, const Finding *finding, const char *point,
@@ -104,7 +114,8 @@ bool triage_reclassify(Store *store, const Config *config, Point *point, Task *t
         if (!finding ||
             !add_input_within_constraints(store, finding, point, &checker, config, task, error) ||
             !check_inputs(store, finding, point->name, &checker, error) ||
-            !announce_change(store, *id, finding->state, task, error))
+            !announce_change(store, *id, finding->state, task, error) ||
+            !warn_of_broken_proof(store, finding, task, error))
             return false;
     }
     return true;

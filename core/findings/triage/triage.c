@@ -3,6 +3,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/findings/analysis/judge.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/shrink.h"
 #include "core/findings/triage/own_failure.h"
@@ -108,6 +109,16 @@ static bool record(Store *store, const Finding *before, const FindingInput *inpu
     return true;
 }
 
+/* One input that looks like a bug settles it for its point. */
+static bool needs_judging(const Finding *finding, const FindingInput *input)
+{
+    if (!finding)
+        return true;
+    const FindingInput *best = finding_best_input(finding);
+    return finding_wants_input(finding, input) &&
+           (best->leaning != LEANING_BUG || !g_str_equal(best->point, input->point));
+}
+
 bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValues *values,
                           Outcome outcome, TriageResult *result, GError **error)
 {
@@ -140,6 +151,8 @@ bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValue
     /* The simpler input may belong to a finding although the first did not. */
     if (!finding && !identify(store, input, result, &finding, error))
         return false;
+    if (needs_judging(finding, input))
+        analysis_judge(setup, input);
     return record(store, finding, input, result, error);
 }
 

@@ -1,0 +1,7 @@
+/* The part of an analysis that triage needs. Private to core/findings. */
+#pragma once
+
+#include "core/findings/replay/replay_setup.h"
+
+/* Gives an input that has just crashed in `setup` its leaning and evidence. It runs a few hosts. */
+void analysis_judge(const ReplaySetup *setup, FindingInput *input);
