@@ -14,7 +14,6 @@ AC_PROG_CC
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [AC_SUBST([WERROR], [-Werror])])
 AC_ARG_VAR([LLVM_BINDIR], [the folder of clang and llvm-config; by default the one that AFL++ uses])
-AC_ARG_VAR([AFL_RUNTIME], [the path of afl-compiler-rt.o])
 
 AS_CASE([$(uname -sm)], ["Linux x86_64"], [], [AC_MSG_ERROR([vivo runs on x86-64 Linux only])])
 
@@ -33,13 +32,7 @@ VIVO_NEED([libdw], [libdw-dev], [pkg-config --exists libdw libelf])
 VIVO_NEED([libgit2], [libgit2-dev], [pkg-config --exists libgit2])
 VIVO_NEED([Graphviz], [libgraphviz-dev], [pkg-config --exists libcgraph])
 VIVO_NEED([ncursesw], [libncurses-dev], [pkg-config --exists ncursesw])
-
-afl_prefix=$(command -v afl-fuzz | sed 's|/[[^/]]*/afl-fuzz$||')
-for folder in "$AFL_PATH" "$afl_prefix/lib/afl" "$afl_prefix/lib64/afl" /usr/lib/afl; do
-  AS_IF([test -z "$AFL_RUNTIME" && test -f "$folder/afl-compiler-rt.o"],
-        [AFL_RUNTIME=$folder/afl-compiler-rt.o])
-done
-VIVO_NEED([AFL++], [afl++], [command -v afl-fuzz && test -f "$AFL_RUNTIME"])
+VIVO_NEED([AFL++], [afl++], [command -v afl-fuzz])
 
 AC_MSG_CHECKING([which clang to use])
 AS_IF([test -z "$LLVM_BINDIR"],

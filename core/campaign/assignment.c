@@ -38,7 +38,7 @@ static const Seed *on_draw(void *data)
     return point_corpus_find(&run->corpus, id);
 }
 
-static void on_mutating(void *data, int64_t seed)
+static void on_mutated(void *data, int64_t seed)
 {
     GHashTable *draws = ((const Assignment *)data)->run->corpus.draws;
     size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(draws, GSIZE_TO_POINTER(seed)));
@@ -55,8 +55,6 @@ static void on_parked(void *data)
         return;
     }
     jobs_release(job);
-    if (worker_status(assignment->worker).wants_restart)
-        assignment_retire(assignment);
 }
 
 static void on_died(void *data, const GError *cause)
@@ -94,7 +92,7 @@ static const WorkerListener listener = {
     .count_failures = on_count_failures,
     .needs_fresh_host = on_needs_fresh_host,
     .draw = on_draw,
-    .mutating = on_mutating,
+    .mutated = on_mutated,
     .parked = on_parked,
     .died = on_died,
     .gone = on_gone,
@@ -125,8 +123,6 @@ Assignment *assignment_start(PointRun *run, Context *context)
         .afl = afl,
         .map_size = run->inputs->map_size,
         .seeds = run->corpus.seeds,
-        .earlier_execs = run->figures.execs,
-        .counts_execs = options->execs > 0,
         .listener = &listener,
         .data = assignment,
     };
@@ -155,10 +151,12 @@ WorkerState assignment_state(const Assignment *assignment)
 
 void assignment_give_checks(Assignment *assignment, unsigned most)
 {
-    GQueue *unchecked = &assignment->run->corpus.unchecked;
     WorkerStatus status = worker_status(assignment->worker);
     if (status.state == WORKER_STARTING || status.state == WORKER_ENDING)
         return;
-    for (unsigned pending = status.checks_pending; pending < most && unchecked->length; pending++)
-        worker_check_seed(assignment->worker, g_queue_pop_head(unchecked));
+    const Seed *seed;
+    for (unsigned pending = status.checks_pending;
+         pending < most && (seed = point_corpus_next_unchecked(&assignment->run->corpus));
+         pending++)
+        worker_check_seed(assignment->worker, seed);
 }

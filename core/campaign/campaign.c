@@ -100,7 +100,7 @@ static void sum_up_points(Campaign *campaign, CampaignSummary *summary)
         if (counts && !run->has_fuzzed)
             summary->unfuzzed_points++;
         else if (counts && run->inputs)
-            summary->unchecked_seeds += run->corpus.unchecked.length;
+            summary->unchecked_seeds += point_corpus_count_unchecked(&run->corpus);
         g_autoptr(GPtrArray) failures =
             unexamined_list(campaign->store, run->name, campaign_error(campaign));
         for (unsigned j = 0; failures && j < failures->len; j++) {

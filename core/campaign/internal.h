@@ -15,12 +15,15 @@
 #include "core/campaign/proof_thread.h"
 #include "core/campaign/triage_thread.h"
 #include "core/engine/worker.h"
+#include "core/schedule/culling.h"
 
 typedef struct Campaign Campaign;
 
 typedef struct {
     GPtrArray *seeds; /* of Seed; it only grows, so workers may keep pointers into it */
     GHashTable *by_id;
+    Culling *culling;  /* under the present inputs */
+    bool has_grown;    /* the fuzzer has found a seed that is more than shorter */
     int64_t last_read; /* the last of the store's seeds that has been looked at */
     GQueue unchecked;  /* seeds that are yet to be given to worker_check_seed */
     GHashTable *draws; /* by seed id: how many the store has not been told of */
@@ -270,6 +273,8 @@ PointRun *trial_find_loser(const Campaign *campaign, char **reason);
 void point_corpus_init(PointCorpus *corpus);
 void point_corpus_clear(PointCorpus *corpus);
 Seed *point_corpus_find(const PointCorpus *corpus, int64_t id);
+Seed *point_corpus_next_unchecked(PointCorpus *corpus);
+unsigned point_corpus_count_unchecked(const PointCorpus *corpus);
 void point_corpus_take_inputs(PointRun *run);
 void point_corpus_take_merged(PointRun *run);
 int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input);

@@ -2,7 +2,7 @@
 
 #include "core/campaign/internal.h"
 
-/* Each afl-fuzz holds some 130 MiB for CmpLog. */
+/* Each holds a frozen host, its servers and an afl-fuzz. */
 #define PARKED_MAX 6
 
 /* A worker that had to be started again fuzzes for this many times as long as that took. */

@@ -15,6 +15,7 @@ void point_corpus_init(PointCorpus *corpus)
 void point_corpus_clear(PointCorpus *corpus)
 {
     g_queue_clear(&corpus->unchecked);
+    culling_free(corpus->culling);
     g_hash_table_unref(corpus->draws);
     g_hash_table_unref(corpus->by_id);
     g_ptr_array_unref(corpus->seeds);
@@ -23,6 +24,28 @@ void point_corpus_clear(PointCorpus *corpus)
 Seed *point_corpus_find(const PointCorpus *corpus, int64_t id)
 {
     return g_hash_table_lookup(corpus->by_id, GSIZE_TO_POINTER(id));
+}
+
+/* What the user or a host has given is checked even if it adds nothing. */
+static bool needs_check(const Seed *seed)
+{
+    return !seed->is_culled || !g_str_equal(seed->origin, "fuzzer");
+}
+
+Seed *point_corpus_next_unchecked(PointCorpus *corpus)
+{
+    Seed *seed = g_queue_pop_head(&corpus->unchecked);
+    while (seed && !needs_check(seed))
+        seed = g_queue_pop_head(&corpus->unchecked);
+    return seed;
+}
+
+unsigned point_corpus_count_unchecked(const PointCorpus *corpus)
+{
+    unsigned count = 0;
+    for (const GList *link = corpus->unchecked.head; link; link = link->next)
+        count += needs_check(link->data);
+    return count;
 }
 
 static void store_seed(PointRun *run, Seed *seed)
@@ -65,16 +88,39 @@ static void queue_checks(PointCorpus *corpus)
     }
 }
 
+/* Has the scheduler draw the seed if it is the cheapest for some feature, and none that it has
+ * displaced. */
+static void schedule_seed(PointRun *run, Seed *seed, const Features *features)
+{
+    Scheduler *scheduler = run->campaign->scheduler;
+    g_autoptr(GPtrArray) displaced = g_ptr_array_new();
+    seed->is_culled = !culling_add(run->corpus.culling, seed, features, displaced);
+    if (!seed->is_culled)
+        scheduler_add_seed(scheduler, run->number, seed->id, seed->blocks, seed->nanoseconds,
+                           seed->draws);
+    for (unsigned i = 0; i < displaced->len; i++) {
+        Seed *other = displaced->pdata[i];
+        scheduler_drop_seed(scheduler, run->number, other->id);
+        other->is_culled = true;
+    }
+}
+
 void point_corpus_take_inputs(PointRun *run)
 {
     GPtrArray *given = run->inputs->seeds;
     for (unsigned i = 0; i < given->len; i++)
         adopt_seed(run, g_steal_pointer(&given->pdata[i]));
+    culling_free(run->corpus.culling);
+    run->corpus.culling = culling_new();
     for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
         Seed *seed = run->corpus.seeds->pdata[i];
-        scheduler_add_seed(run->campaign->scheduler, run->number, seed->id, seed->blocks,
-                           seed->nanoseconds);
-        g_clear_pointer(&seed->call, g_free); /* it is yet to run under these constraints */
+        schedule_seed(run, seed, &(Features){seed->blocks, .nanoseconds = seed->nanoseconds});
+    }
+    /* They are yet to run under these constraints, and only that shows their counts. */
+    for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
+        Seed *seed = run->corpus.seeds->pdata[i];
+        seed->is_culled = false;
+        g_clear_pointer(&seed->call, g_free);
     }
     queue_checks(&run->corpus);
 }
@@ -94,6 +140,11 @@ void point_corpus_take_merged(PointRun *run)
     }
 }
 
+static Features features_of(const ExecResult *result)
+{
+    return (Features){result->blocks, result->counts, result->nanoseconds};
+}
+
 /* A seed's blocks are those of all contexts together. */
 static void update_seed(Assignment *assignment, Seed *seed, const ExecResult *result)
 {
@@ -107,15 +158,14 @@ static void update_seed(Assignment *assignment, Seed *seed, const ExecResult *re
         seed->call = g_strdup(assignment->call->key);
         blocks = g_array_ref(result->blocks);
     }
-    if (blocks_equal(seed->blocks, blocks))
-        return;
-    g_array_unref(seed->blocks);
-    seed->blocks = g_steal_pointer(&blocks);
-    seed->nanoseconds = result->nanoseconds;
-    PointRun *run = assignment->run;
-    store_seed(run, seed);
-    scheduler_add_seed(run->campaign->scheduler, run->number, seed->id, seed->blocks,
-                       seed->nanoseconds);
+    if (!blocks_equal(seed->blocks, blocks)) {
+        g_array_unref(seed->blocks);
+        seed->blocks = g_steal_pointer(&blocks);
+        seed->nanoseconds = result->nanoseconds;
+        store_seed(assignment->run, seed);
+    }
+    Features features = features_of(result);
+    schedule_seed(assignment->run, seed, &features);
 }
 
 static Seed *adopt_found(PointRun *run, GBytes *values)
@@ -144,6 +194,28 @@ static void note_gain(const Assignment *assignment)
         assignment->run->campaign->totals.gained_at = campaign_now();
 }
 
+/* NULL if it is not worth keeping. Without a result that cannot be told. */
+static Seed *adopt_traced(PointRun *run, const TracedInput *input, const ExecResult *result)
+{
+    PointCorpus *corpus = &run->corpus;
+    if (input->kind == TRACED_SEED)
+        return point_corpus_find(corpus, input->seed);
+    if (!result)
+        return input->kind == TRACED_ENTRY ? adopt_found(run, input->values) : NULL;
+    corpus->has_grown |= input->kind == TRACED_ENTRY;
+    Features features = features_of(result);
+    bool is_gain = scheduler_would_gain(run->campaign->scheduler, run->number, result->blocks);
+    if (input->kind == TRACED_SLOW && !is_gain)
+        return NULL;
+    if (!culling_would_keep(corpus->culling, input->values, &features))
+        return NULL;
+    unsigned count = corpus->seeds->len;
+    Seed *seed = adopt_found(run, input->values);
+    if (corpus->seeds->len > count && input->kind != TRACED_ENTRY)
+        g_queue_push_nth(&corpus->unchecked, seed, is_gain ? 0 : -1);
+    return seed;
+}
+
 int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input)
 {
     PointRun *run = assignment->run;
@@ -152,17 +224,9 @@ int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input
     const ExecResult *result = assignment->inputs == run->inputs ? input->result : NULL;
     if (result)
         take_indirect_calls(campaign, result->indirect_calls);
-    Seed *seed;
-    if (input->kind == TRACED_SEED) {
-        seed = point_corpus_find(&run->corpus, input->seed);
-    } else if (input->kind == TRACED_ENTRY) {
-        seed = adopt_found(run, input->values);
-    } else if (result && scheduler_would_gain(campaign->scheduler, run->number, result->blocks)) {
-        seed = adopt_found(run, input->values);
-        g_queue_push_head(&run->corpus.unchecked, seed);
-    } else {
+    Seed *seed = adopt_traced(run, input, result);
+    if (!seed)
         return 0;
-    }
     if (result && input->kind != TRACED_SEED &&
         scheduler_would_gain(campaign->scheduler, run->number, result->blocks))
         note_gain(assignment);

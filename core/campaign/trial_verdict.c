@@ -142,11 +142,8 @@ static char *explain_overlap(const PointRun *run, uint32_t own_blocks)
 
 static bool input_changes_nothing(const PointRun *run)
 {
-    for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
-        const Seed *seed = run->corpus.seeds->pdata[i];
-        if (g_str_equal(seed->origin, "fuzzer"))
-            return false;
-    }
+    if (run->corpus.has_grown)
+        return false;
     return scheduler_blocks_covered(run->campaign->scheduler, run->number) <=
            run->inputs->recording->blocks->len;
 }

@@ -171,6 +171,11 @@ GArray *reach_seeds(Reach *reach, const char *point)
     if (!known)
         return weights;
     score_seeds(reach);
+    for (unsigned i = 0; i < known->seeds->len; i++) {
+        const KnownSeed *seed = known->seeds->pdata[i];
+        if (seed->seed_path)
+            seed->seed_path->draws = seed->draws;
+    }
     const GPtrArray *seed_paths = known->point_coverage->seed_paths;
     g_autofree double *chances = weights_chances(seed_paths);
     for (unsigned i = 0; i < seed_paths->len; i++) {

@@ -13,8 +13,7 @@
 
 #define LOG_LINES 40
 
-/* From this release on afl-fuzz has a deterministic stage, which would take all of the credit for
- * preparing entries. */
+/* From this release on afl-fuzz has a deterministic stage, which would not follow the draws. */
 #define AFL_DETERMINISTIC_SINCE "4.20"
 
 /* From this one on it has FrameShift, whose analysis would halve the speed. An earlier one takes
@@ -25,6 +24,7 @@ struct Afl {
     Process *process;
     int plugin[2]; /* ours, then afl-fuzz's */
     int target[2];
+    int operands[2];
     char *folder;
     char *log;
 };
@@ -62,14 +62,12 @@ static bool fill_folder(Afl *afl, const AflPlan *plan, GError **error)
     g_autofree char *inputs = g_build_filename(afl->folder, "in", NULL);
     if (!files_make_folder(inputs, error))
         return false;
-    for (unsigned i = 0; i < plan->seeds->len; i++) {
-        const AflSeed *seed = &g_array_index(plan->seeds, AflSeed, i);
-        g_autofree char *file =
-            g_strdup_printf("in/" FUZZER_SEED_PREFIX "%" G_GINT64_FORMAT, seed->seed);
-        if (!write_file(afl, file, seed->input, error))
+    for (unsigned i = 0; i < plan->inputs->len; i++) {
+        g_autofree char *file = g_strdup_printf("in/%u", i);
+        if (!write_file(afl, file, plan->inputs->pdata[i], error))
             return false;
     }
-    return write_file(afl, "dictionary", plan->options->dictionary, error) &&
+    return write_file(afl, FUZZER_DICTIONARY, plan->options->dictionary, error) &&
            link_helper(afl, "vivo-afl.so", error) && link_helper(afl, "vivo-afl-target", error);
 }
 
@@ -88,15 +86,13 @@ static GStrv command_line(const char *program, const char *version, const AflPla
 {
     g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
     /* The runtime keeps the time itself; -t only stops AFL++ from deriving a limit. */
-    g_strv_builder_add_many(argv, program, "-i", "in", "-o", "out", "-c", "./vivo-afl-target", "-t",
-                            "1000", NULL);
+    g_strv_builder_add_many(argv, program, "-i", "in", "-o", "out", "-t", "1000", NULL);
     add_number(argv, "-G", plan->channel->memory->input_max);
     if (g_bytes_get_size(plan->options->dictionary))
-        g_strv_builder_add_many(argv, "-x", "dictionary", NULL);
-    /* In order, every entry is offered; and path frequencies, which cost a hash for each
-     * execution, would only distort the scheduler's weights. */
+        g_strv_builder_add_many(argv, "-x", FUZZER_DICTIONARY, NULL);
+    /* Path frequencies cost a hash for each execution, and matter only to its own choice. */
     if (!plan->options->chooses_seeds)
-        g_strv_builder_add_many(argv, "-Z", "-p", "explore", NULL);
+        g_strv_builder_add_many(argv, "-p", "explore", NULL);
     if (plan->options->has_random_seed)
         add_number(argv, "-s", plan->options->random_seed);
     if (strverscmp(version, AFL_DETERMINISTIC_SINCE) >= 0)
@@ -120,6 +116,7 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
     const char *const environment[] = {
         map_size,
         "AFL_CUSTOM_MUTATOR_LIBRARY=./vivo-afl.so",
+        "AFL_DISABLE_TRIM=1", /* shorter mutants take the place of a seed */
         "AFL_FAST_CAL=1",
         "AFL_FORKSRV_INIT_TMOUT=60000",
         "AFL_I_DONT_CARE_ABOUT_MISSING_CRASHES=1",
@@ -128,13 +125,13 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
         "AFL_NO_UI=1",
         "AFL_SKIP_BIN_CHECK=1",
         "AFL_SKIP_CPUFREQ=1",
-        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1", /* it copies 64 MiB for CmpLog */
-        "TZ=UTC0",                               /* or it looks at /etc/localtime in every round */
+        "TZ=UTC0", /* or it looks at /etc/localtime in every round */
         has_frameshift ? "AFL_FRAMESHIFT_DISABLE=1" : NULL,
         NULL,
     };
     const ProcessFd fds[] = {{afl->plugin[1], FUZZER_PLUGIN_SOCKET},
                              {afl->target[1], FUZZER_TARGET_SOCKET},
+                             {afl->operands[1], FUZZER_OPERANDS_SOCKET},
                              {plan->channel->fd, FUZZER_CHANNEL}};
     ProcessSpec spec = {
         .argv = (const char *const *)argv,
@@ -153,7 +150,8 @@ static bool spawn(Afl *afl, const AflPlan *plan, GError **error)
 static bool open_sockets(Afl *afl, GError **error)
 {
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->plugin) != 0 ||
-        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->target) != 0)
+        socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, afl->target) != 0 ||
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, afl->operands) != 0)
         return error_set_errno(error, "cannot connect to afl-fuzz");
     return true;
 }
@@ -161,12 +159,13 @@ static bool open_sockets(Afl *afl, GError **error)
 Afl *afl_start(const AflPlan *plan, GError **error)
 {
     Afl *afl = g_new(Afl, 1);
-    *afl = (Afl){.plugin = {-1, -1}, .target = {-1, -1}};
+    *afl = (Afl){.plugin = {-1, -1}, .target = {-1, -1}, .operands = {-1, -1}};
     afl->log =
         logs_path(project_of(plan), "afl-%s-%u", plan->point->name, plan->options->number + 1);
     bool ok = fill_folder(afl, plan, error) && open_sockets(afl, error) && spawn(afl, plan, error);
     files_close(&afl->plugin[1]);
     files_close(&afl->target[1]);
+    files_close(&afl->operands[1]);
     if (ok)
         return afl;
     afl_free(afl);
@@ -180,6 +179,7 @@ void afl_free(Afl *afl)
     process_free(afl->process);
     files_close(&afl->plugin[0]);
     files_close(&afl->target[0]);
+    files_close(&afl->operands[0]);
     files_remove(afl->folder ? afl->folder : "", NULL);
     g_free(afl->folder);
     g_free(afl->log);
@@ -194,6 +194,11 @@ int afl_plugin_socket(const Afl *afl)
 int afl_target_socket(const Afl *afl)
 {
     return afl->target[0];
+}
+
+int afl_take_operands_socket(Afl *afl)
+{
+    return g_steal_fd(&afl->operands[0]);
 }
 
 int afl_end_fd(const Afl *afl)

@@ -7,14 +7,9 @@
 typedef struct Afl Afl;
 
 typedef struct {
-    int64_t seed;
-    GBytes *input;
-} AflSeed;
-
-typedef struct {
     unsigned number;    /* among the point's workers, for the log's name */
     GBytes *dictionary; /* in AFL++'s format */
-    bool chooses_seeds; /* by its own schedule, since it gets no draws */
+    bool chooses_seeds; /* by its own schedule, since its draws name no seed */
     bool has_random_seed;
     uint32_t random_seed;
 } AflOptions;
@@ -22,7 +17,7 @@ typedef struct {
 typedef struct {
     const Point *point;
     const AflOptions *options;
-    const GArray *seeds;          /* of AflSeed */
+    const GPtrArray *inputs;      /* of GBytes: those that its queue starts with */
     const SharedChannel *channel; /* with its sizes set */
 } AflPlan;
 
@@ -31,6 +26,11 @@ void afl_free(Afl *afl);
 
 int afl_plugin_socket(const Afl *afl);
 int afl_target_socket(const Afl *afl);
+
+/* The end that a server must answer, for the plugin to have operands logged. The caller closes it.
+ */
+int afl_take_operands_socket(Afl *afl);
+
 int afl_end_fd(const Afl *afl);
 
 /* Why it has ended, from its log. */

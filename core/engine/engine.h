@@ -14,7 +14,7 @@
  *   runner.h  many executions at one call, without reports: to trace, blame and minimise
  *   worker.h  afl-fuzz at one call, a turn at a time: what a campaign shares out
  *
- * A worker is made of a runner, one afl-fuzz (afl.h) whose queue it steers (afl_queue.h), and a
+ * A worker is made of a runner, one afl-fuzz (afl.h) which it feeds with draws (draw_feed.h), and a
  * thread for all that blocks (worker_thread.h). The runtime in the host is the other half of each
  * engine, and plugins/wire/channel.h is what the two halves share. */
 #pragma once

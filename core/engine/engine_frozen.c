@@ -13,7 +13,7 @@
 #include "core/host/log.h"
 #include "plugins/wire/message.h"
 
-#define SEEDS_AT_ONCE 1024
+#define SEEDS_AT_ONCE 64
 
 /* A client within this process. It is connected when it is first needed. */
 typedef struct {
@@ -95,7 +95,7 @@ static bool connect_client(Runner *runner, Client *client, bool without_arena, G
     client->socket = ends[0];
     client->channel.memory->without_arena = without_arena;
     client->channel.memory->always_fork = without_arena;
-    const ChannelRequest request = {.map_id = -1, .input_id = -1, .compare_id = -1};
+    const ChannelRequest request = {.map_id = -1, .input_id = -1};
     bool ok = runner_serve(runner, &request, ends[1], ends[1], &client->channel, error);
     close(ends[1]);
     return ok;
@@ -121,6 +121,24 @@ static bool execute(Runner *runner, const Client *client, const ArgValues *value
                      runner->point->name);
 }
 
+/* AFL++'s ranges are 1, 2, 3, 4 to 7, 8 to 15, 16 to 31, 32 to 127, and more. */
+static unsigned range_of(uint32_t count)
+{
+    static const uint32_t starts[] = {2, 3, 4, 8, 16, 32, 128};
+    unsigned range = 0;
+    while (range < G_N_ELEMENTS(starts) && count >= starts[range])
+        range++;
+    return range;
+}
+
+static void add_counts(GArray *counts, const VivoHit *hits, unsigned n_hits)
+{
+    g_array_set_size(counts, n_hits);
+    for (unsigned i = 0; i < n_hits; i++)
+        g_array_index(counts, uint32_t, i) =
+            (uint32_t)hits[i].unit + hits[i].counter * 8 + range_of(hits[i].count);
+}
+
 static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **error)
 {
     FrozenHost *host = runner->state;
@@ -133,8 +151,10 @@ static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **
         return NULL;
     const Target *target = runner->point->target;
     const Program *program = target_program(target);
-    GArray *blocks = log_blocks_of_hits(program, channel->hits, MIN(channel->n_hits, CHANNEL_HITS));
+    unsigned n_hits = MIN(channel->n_hits, CHANNEL_HITS);
+    GArray *blocks = log_blocks_of_hits(program, channel->hits, n_hits);
     ExecResult *result = exec_result_new(&channel->result, blocks);
+    add_counts(result->counts, channel->hits, n_hits);
     while (tracer->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS))
         log_add_indirect(result->indirect_calls, program, target_symbolizer(target),
                          launch_root(host->launch), &channel->indirects[tracer->n_indirects++]);
@@ -200,7 +220,7 @@ const EngineOps engine_rewind = {
     .serve = rewind_serve,
     .map_size = frozen_map_size,
     .status = rewind_status,
-    .traits = {.cuts_slow_executions = true, .seeds_at_once = SEEDS_AT_ONCE},
+    .traits = {.cuts_slow_executions = true, .logs_operands = true, .seeds_at_once = SEEDS_AT_ONCE},
 };
 
 const EngineOps engine_fork = {
@@ -211,5 +231,5 @@ const EngineOps engine_fork = {
     .serve = fork_serve,
     .map_size = frozen_map_size,
     .status = fork_status,
-    .traits = {.cuts_slow_executions = true, .seeds_at_once = SEEDS_AT_ONCE},
+    .traits = {.cuts_slow_executions = true, .logs_operands = true, .seeds_at_once = SEEDS_AT_ONCE},
 };

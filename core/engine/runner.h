@@ -45,7 +45,8 @@ bool runner_check(Runner *runner, const ArgValues *values, RunnerCheck *result, 
 
 typedef struct {
     bool cuts_slow_executions;
-    unsigned seeds_at_once; /* how many seeds afl-fuzz should be given to run in one go */
+    bool logs_operands;
+    unsigned seeds_at_once; /* how many seeds afl-fuzz should start with, at most */
 } EngineTraits;
 
 EngineTraits runner_traits(const Runner *runner);

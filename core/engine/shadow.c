@@ -14,6 +14,7 @@ void exec_result_free(ExecResult *result)
     if (!result)
         return;
     g_array_unref(result->blocks);
+    g_array_unref(result->counts);
     g_array_unref(result->indirect_calls);
     g_free(result->report);
     g_free(result);
@@ -29,6 +30,7 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .nanoseconds = status->nanoseconds,
         .host = status->host,
         .blocks = blocks,
+        .counts = g_array_new(false, false, sizeof(uint32_t)),
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
     };
     /* The host can write to the status, so it need not end in a NUL. */

@@ -13,7 +13,8 @@ typedef struct {
     HostState host;
     char inexact_call[REQUEST_CALL_NAME_MAX]; /* see ExecStatus */
     GArray *blocks;                           /* covered: sorted uint32_t */
-    GArray *indirect_calls;                   /* of IndirectCall; a runner gives each only once */
+    GArray *counts; /* uint32_t: a hash of each counter with its range; only from a frozen host */
+    GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
 
     /* What a fresh host wrote to standard error from the point on; NULL from a runner. Frames are
      * not symbolised: "    #0 0x4f3a  (/path/module+0x4f3a)". The runtime reports what no

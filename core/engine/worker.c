@@ -5,13 +5,12 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/engine/afl_queue.h"
+#include "core/engine/draw_feed.h"
 #include "core/engine/worker_thread.h"
+#include "plugins/wire/fuzzer.h"
 #include "plugins/wire/message.h"
 
 #define SILENCE_SECONDS 60
-#define FIRST_ALLOWANCE 5000 /* executions for preparing entries; see channel_credit */
-#define RESTART_CREDIT 4     /* times what its preparing has cost */
 
 struct WorkerPool {
     Mailbox *mailbox;
@@ -23,16 +22,14 @@ struct Worker {
     WorkerPlan plan;
     WorkerState state;
     WorkerThread *thread;
-    AflQueue *queue;
+    DrawFeed *feed;
     SharedChannel shared;      /* the thread's until it has started */
     Channel *channel;          /* from then on its memory, until the worker is gone; else NULL */
     WorkerProcesses processes; /* both NULL while it is starting or ending */
 
     uint64_t failures_counted;
     uint64_t *counted; /* of each of the channel's tallies; NULL before the first failure */
-    double earlier_turns_seconds;
-    double turn_began;
-    double moved_at; /* when it last ran an execution */
+    double moved_at;   /* when it last ran an execution */
     uint64_t moved_execs;
 };
 
@@ -46,13 +43,6 @@ enum {
 static double now_seconds(void)
 {
     return (double)g_get_monotonic_time() / G_USEC_PER_SEC;
-}
-
-static double fuzzed_seconds(const Worker *worker)
-{
-    if (worker->state != WORKER_FUZZING)
-        return worker->earlier_turns_seconds;
-    return worker->earlier_turns_seconds + now_seconds() - worker->turn_began;
 }
 
 static void count_failures(Worker *worker)
@@ -111,8 +101,7 @@ static void die(Worker *worker, const GError *cause)
     worker_stop(worker);
 }
 
-static void on_started(Worker *worker, WorkerProcesses processes, const GArray *tried,
-                       const GError *failure)
+static void on_started(Worker *worker, WorkerProcesses processes, const GError *failure)
 {
     if (worker->state == WORKER_ENDING)
         return;
@@ -123,18 +112,14 @@ static void on_started(Worker *worker, WorkerProcesses processes, const GArray *
     worker->state = WORKER_CALIBRATING;
     worker->processes = processes;
     worker->channel = worker->shared.memory;
-    worker->channel->bounds_preparing_time = !worker->plan.counts_execs;
-    worker->channel->allowance = FIRST_ALLOWANCE + worker->plan.earlier_execs / MUTANTS_A_CREDIT;
     worker->moved_at = now_seconds();
-    afl_queue_open(worker->queue, tried, worker->channel->slow_us,
-                   runner_traits(processes.runner).seeds_at_once);
 }
 
 static void on_traced(Worker *worker, const TracedInput *input)
 {
     int64_t seed = worker->plan.listener->traced(worker->plan.data, input);
-    if (input->kind == TRACED_ENTRY)
-        afl_queue_name_entry(worker->queue, input->entry, seed);
+    if (seed && (input->kind == TRACED_ENTRY || input->kind == TRACED_USEFUL))
+        draw_feed_pass_over(worker->feed, seed);
 }
 
 static void on_failed(Worker *worker, Outcome outcome, uint64_t signature, const ArgValues *values)
@@ -153,7 +138,7 @@ static void on_ended(Worker *worker)
     worker->plan.listener->gone(worker->plan.data, worker_thread_checks_pending(worker->thread));
     g_ptr_array_remove(worker->pool->workers, worker);
     worker_thread_free(worker->thread);
-    afl_queue_free(worker->queue);
+    draw_feed_free(worker->feed);
     shared_channel_clear(&worker->shared);
     g_free(worker->counted);
     g_free(worker);
@@ -170,7 +155,7 @@ Worker *worker_start(WorkerPool *pool, const WorkerPlan *plan)
     };
     Worker *worker = g_new(Worker, 1);
     *worker = (Worker){.pool = pool, .plan = *plan};
-    worker->queue = afl_queue_new(&worker->plan);
+    worker->feed = draw_feed_new(&worker->plan);
     worker->thread =
         worker_thread_start(&worker->plan, &worker->shared, pool->mailbox, &listener, worker);
     g_ptr_array_add(pool->workers, worker);
@@ -186,7 +171,7 @@ static GBytes *read_entry(int fd)
     return g_bytes_new_take(input, (size_t)MAX(got, 0));
 }
 
-/* False if there is none. A new entry goes to the thread at once. */
+/* False if there is none. An input that comes with it goes to the thread at once. */
 static bool receive_message(Worker *worker, PluginMessage *message)
 {
     g_auto(AutoFd) fd = -1;
@@ -194,9 +179,10 @@ static bool receive_message(Worker *worker, PluginMessage *message)
         message_receive(afl_plugin_socket(worker->processes.afl), message, sizeof *message, &fd,
                         MSG_DONTWAIT) != sizeof *message)
         return false;
-    if (message->kind == PLUGIN_FOUND && fd >= 0) {
+    if (fd >= 0) {
         g_autoptr(GBytes) input = read_entry(fd);
-        worker_thread_trace_entry(worker->thread, message->entry, input);
+        TracedKind kind = message->kind == PLUGIN_FOUND ? TRACED_ENTRY : TRACED_USEFUL;
+        worker_thread_trace_entry(worker->thread, kind, input);
     }
     return true;
 }
@@ -216,24 +202,17 @@ void worker_stop(Worker *worker)
     worker_thread_stop(worker->thread);
 }
 
-static void feed(Worker *worker)
-{
-    if (worker->state == WORKER_FUZZING)
-        afl_queue_feed(worker->queue, afl_plugin_socket(worker->processes.afl),
-                       fuzzed_seconds(worker));
-}
-
 void worker_begin_turn(Worker *worker, const WorkerTurn *turn)
 {
     if (worker->state != WORKER_PARKED)
         return;
     worker->state = WORKER_FUZZING;
-    worker->turn_began = worker->moved_at = now_seconds();
+    worker->moved_at = now_seconds();
     worker->channel->quota = worker->channel->fuzzed + turn->execs;
     worker->channel->may_run = true;
+    draw_feed_refill(worker->feed, worker->channel);
     PluginMessage go = {.kind = PLUGIN_GO, .cpu = turn->cpu, .busy = turn->busy};
     message_send(afl_plugin_socket(worker->processes.afl), &go, sizeof go, -1, 0);
-    feed(worker);
 }
 
 void worker_end_turn(Worker *worker)
@@ -246,13 +225,6 @@ void worker_check_seed(Worker *worker, const Seed *seed)
 {
     if (worker->state != WORKER_ENDING)
         worker_thread_check_seed(worker->thread, seed);
-}
-
-/* AFL++ tries to prepare an entry only once. A new worker makes up for those that went without. */
-static bool is_due_for_restart(const Channel *channel)
-{
-    return channel->left_unprepared &&
-           channel_credit(channel) > (int64_t)channel->prepared * RESTART_CREDIT;
 }
 
 WorkerStatus worker_status(const Worker *worker)
@@ -270,7 +242,6 @@ WorkerStatus worker_status(const Worker *worker)
         status.execs_left = channel->quota - MIN(status.execs, channel->quota);
     status.choosing_seconds = (double)channel->choosing_ns / 1e9;
     status.cpu = channel->cpu;
-    status.wants_restart = is_due_for_restart(channel);
     return status;
 }
 
@@ -284,10 +255,18 @@ bool worker_engine(const Worker *worker, EngineStatus *status)
 
 static void park(Worker *worker)
 {
-    worker->earlier_turns_seconds = fuzzed_seconds(worker);
+    draw_feed_settle(worker->feed, worker->channel);
     worker->state = WORKER_PARKED;
     collect_failures(worker);
     worker->plan.listener->parked(worker->plan.data);
+}
+
+/* If the socket is full, the plugin has other messages to wake it. */
+static void send_draws(Worker *worker)
+{
+    draw_feed_refill(worker->feed, worker->channel);
+    PluginMessage drawn = {.kind = PLUGIN_DRAWN};
+    message_send(afl_plugin_socket(worker->processes.afl), &drawn, sizeof drawn, -1, MSG_DONTWAIT);
 }
 
 static void read_messages(Worker *worker)
@@ -295,10 +274,9 @@ static void read_messages(Worker *worker)
     for (PluginMessage message; receive_message(worker, &message);) {
         if (message.kind == PLUGIN_PARKED)
             park(worker);
-        else
-            afl_queue_hear(worker->queue, &message, fuzzed_seconds(worker));
+        else if (message.kind == PLUGIN_WANTS_DRAWS)
+            send_draws(worker);
     }
-    feed(worker);
 }
 
 /* Has the engine serve the fork server that afl-fuzz has just started. */
@@ -340,7 +318,6 @@ static void watch(Worker *worker)
     if (worker->state != WORKER_CALIBRATING && worker->state != WORKER_FUZZING)
         return;
     collect_failures(worker);
-    feed(worker);
     double now = now_seconds();
     uint64_t execs = worker->channel->execs;
     if (execs != worker->moved_execs)

@@ -30,16 +30,16 @@ typedef enum {
 } WorkerState;
 
 typedef enum {
-    TRACED_SEED,  /* one of the point's seeds */
-    TRACED_ENTRY, /* afl-fuzz has found it */
-    TRACED_SLOW,  /* it was cut short while fuzzing, and has now run to its end */
+    TRACED_SEED,   /* one of the point's seeds */
+    TRACED_ENTRY,  /* afl-fuzz has found it */
+    TRACED_USEFUL, /* see PLUGIN_USEFUL; the worker does not check it unasked */
+    TRACED_SLOW,   /* it was cut short while fuzzing, and has now run to its end */
 } TracedKind;
 
 /* What some values that did not fail have covered at the worker's call. */
 typedef struct {
     TracedKind kind;
-    int64_t seed;   /* with TRACED_SEED */
-    uint32_t entry; /* of AFL++'s queue, with TRACED_ENTRY */
+    int64_t seed; /* with TRACED_SEED */
     GBytes *values;
     ExecResult *result; /* NULL for an entry that could not be run any more */
 } TracedInput;
@@ -56,9 +56,9 @@ typedef struct {
     /* See RUNNER_UNSURE. */
     void (*needs_fresh_host)(void *data, const ArgValues *values);
 
-    /* The next seed to mutate; NULL leaves the choice to AFL++. Not every draw can be used. */
+    /* The next seed to mutate; NULL leaves the choice to AFL++. */
     const Seed *(*draw)(void *data);
-    void (*mutating)(void *data, int64_t seed);
+    void (*mutated)(void *data, int64_t seed);
 
     /* It has become ready, or its turn is over. */
     void (*parked)(void *data);
@@ -78,12 +78,10 @@ typedef struct {
     AflOptions afl;
     uint32_t map_size; /* with room for what the point can reach */
 
-    /* Of Seed; the caller may append to it at any time. The worker starts with as many as it can
-     * try quickly, and offers AFL++ the others during its turns. */
+    /* Of Seed; the caller may append to it at any time. The worker starts with a few, and tries
+     * the others during its turns. */
     const GPtrArray *seeds;
 
-    uint64_t earlier_execs; /* of the point, which earn credit for trimming and CmpLog */
-    bool counts_execs;      /* the campaign ends by executions, so time is to decide nothing */
     const WorkerListener *listener;
     void *data;
 } WorkerPlan;
@@ -130,9 +128,8 @@ typedef struct {
     uint64_t crashes;    /* but for those that may be a guest's */
     uint64_t execs_left; /* in this turn */
     unsigned checks_pending;
-    double choosing_seconds; /* spent on getting AFL++ to the drawn seeds */
+    double choosing_seconds; /* that afl-fuzz has waited for draws */
     int cpu;                 /* or -1 */
-    bool wants_restart;      /* a new worker would do better */
 } WorkerStatus;
 
 WorkerStatus worker_status(const Worker *worker);

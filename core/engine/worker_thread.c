@@ -12,19 +12,19 @@
 
 /* afl-fuzz runs each of its first seeds several times before it mutates any. So it starts with no
  * more than take this long together, or are this large. */
-#define START_NANOSECONDS 200000000
+#define START_NANOSECONDS 50000000
 #define START_BYTES ((size_t)16 << 20)
 
-/* Inputs that were cut short are run again in a tenth of the time. Checks get another tenth: each
+/* Inputs that were cut short are run again in a twentieth of the time. Checks get as much: each
  * takes a fork, and most seeds are found in the first seconds, when fuzzing gains most. */
-#define REST_FACTOR 9
+#define REST_FACTOR 19
 #define CHECK_REST_US_MAX G_USEC_PER_SEC
 #define SLOW_WAITING_MAX 64
 #define SLOW_AFTER_STOP_MAX 3
 
 /* In order of urgency. */
 typedef enum {
-    WORK_ENTRY, /* trace a new entry of AFL++'s queue */
+    WORK_ENTRY, /* trace what afl-fuzz has found */
     WORK_SLOW,  /* run an input that was cut short to its end */
     WORK_CHECK, /* put values that have been traced through runner_check */
     WORK_SEED,  /* trace a seed, and check it */
@@ -33,7 +33,7 @@ typedef enum {
 
 typedef struct {
     WorkKind kind;
-    uint32_t entry;
+    TracedKind traced; /* with WORK_ENTRY */
     int64_t seed;
     GBytes *bytes; /* the fuzzer's input for an entry or a slow one; else ArgValues */
 } Work;
@@ -69,7 +69,6 @@ typedef struct {
     uint64_t signature;
     ArgValues *values;
     WorkerProcesses processes;
-    GArray *tried;
     GError *failure;
 } News;
 
@@ -99,9 +98,7 @@ static void deliver_unsure(void *data)
 static void deliver_start(void *data)
 {
     g_autofree News *news = data;
-    news->thread->listener->started(news->thread->worker, news->processes, news->tried,
-                                    news->failure);
-    g_array_unref(news->tried);
+    news->thread->listener->started(news->thread->worker, news->processes, news->failure);
     g_clear_error(&news->failure);
 }
 
@@ -210,16 +207,11 @@ static bool choose_slow_limit(WorkerThread *thread, uint64_t *slow_us, GError **
 
 /* The seeds that afl-fuzz starts from. */
 typedef struct {
-    GArray *usable; /* of AflSeed */
-    GArray *tried;  /* of int64_t */
+    GPtrArray *usable; /* of GBytes */
+    unsigned n_tried;
     uint64_t nanoseconds;
     size_t bytes;
 } StartSeeds;
-
-static void clear_afl_seed(void *data)
-{
-    g_bytes_unref(((AflSeed *)data)->input);
-}
 
 static bool try_seed(WorkerThread *thread, const Work *seed, StartSeeds *start, GError **error)
 {
@@ -229,16 +221,14 @@ static bool try_seed(WorkerThread *thread, const Work *seed, StartSeeds *start, 
         !trace(thread, (TracedInput){TRACED_SEED, .seed = seed->seed}, values, &status, error))
         return false;
     start->nanoseconds += status.nanoseconds;
-    if (status.outcome == OUTCOME_SLOW)
-        return true;
-    g_array_append_val(start->tried, seed->seed);
+    start->n_tried++;
     if (!is_clean(&status))
         return true;
     g_autoptr(GBytes) input =
         arg_values_encode(thread->plan->point->spec, host_call_values(thread->plan->call), values);
     if (input && g_bytes_get_size(input)) {
         start->bytes += g_bytes_get_size(input);
-        g_array_append_vals(start->usable, &(AflSeed){seed->seed, g_steal_pointer(&input)}, 1);
+        g_ptr_array_add(start->usable, g_steal_pointer(&input));
     }
     return true;
 }
@@ -247,12 +237,12 @@ static bool has_enough_seeds(const WorkerThread *thread, const StartSeeds *start
 {
     if (start->usable->len == 0)
         return false;
-    return start->tried->len >= runner_traits(thread->processes.runner).seeds_at_once ||
+    return start->n_tried >= runner_traits(thread->processes.runner).seeds_at_once ||
            start->nanoseconds >= START_NANOSECONDS || start->bytes >= START_BYTES;
 }
 
 /* afl-fuzz never tries the empty input, and needs one seed that is not empty. */
-static bool try_least_inputs(WorkerThread *thread, GArray *usable, GError **error)
+static bool try_least_inputs(WorkerThread *thread, GPtrArray *usable, GError **error)
 {
     static const uint8_t zeros[8];
     for (size_t size = 0; size <= sizeof zeros && (size == 0 || usable->len == 0); size++) {
@@ -268,7 +258,7 @@ static bool try_least_inputs(WorkerThread *thread, GArray *usable, GError **erro
         else if (result->outcome == OUTCOME_SLOW)
             worker_thread_retry_slow(thread, input, false);
         else if (size)
-            g_array_append_vals(usable, &(AflSeed){0, g_steal_pointer(&input)}, 1);
+            g_ptr_array_add(usable, g_steal_pointer(&input));
         else
             add_work(thread, (Work){WORK_CHECK, .bytes = values_to_bytes(values)}, false);
     }
@@ -281,7 +271,16 @@ static bool try_least_inputs(WorkerThread *thread, GArray *usable, GError **erro
         thread->plan->point->name);
 }
 
-static bool start_processes(WorkerThread *thread, GArray *tried, GError **error)
+static bool serve_operands(WorkerThread *thread, GError **error)
+{
+    Runner *runner = thread->processes.runner;
+    g_auto(AutoFd) socket = afl_take_operands_socket(thread->processes.afl);
+    const ChannelRequest request = {.map_id = -1, .input_id = -1, .logs_operands = true};
+    return !runner_traits(runner).logs_operands ||
+           runner_serve(runner, &request, socket, socket, thread->channel, error);
+}
+
+static bool start_processes(WorkerThread *thread, GError **error)
 {
     const WorkerPlan *plan = thread->plan;
     Runner *runner = runner_new(plan->point, plan->call, plan->engine, thread->task, error);
@@ -289,9 +288,8 @@ static bool start_processes(WorkerThread *thread, GArray *tried, GError **error)
     uint64_t slow_us;
     if (!runner || !choose_slow_limit(thread, &slow_us, error))
         return false;
-    g_autoptr(GArray) usable = g_array_new(false, false, sizeof(AflSeed));
-    g_array_set_clear_func(usable, clear_afl_seed);
-    StartSeeds start = {.usable = usable, .tried = tried};
+    g_autoptr(GPtrArray) usable = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    StartSeeds start = {.usable = usable};
     runner_set_slow_limit(runner, slow_us);
     for (unsigned i = 0; i < thread->first_seeds->len && !has_enough_seeds(thread, &start); i++) {
         if (!try_seed(thread, &g_array_index(thread->first_seeds, Work, i), &start, error))
@@ -305,9 +303,10 @@ static bool start_processes(WorkerThread *thread, GArray *tried, GError **error)
     size_t longest = arg_spec_max_input(plan->point->spec, host_call_values(plan->call));
     channel->input_max = CLAMP(longest, 1, CHANNEL_INPUT_MAX);
     channel->slow_us = slow_us;
+    channel->afl_chooses_seeds = plan->afl.chooses_seeds;
     thread->processes.afl =
         afl_start(&(AflPlan){plan->point, &plan->afl, usable, thread->channel}, error);
-    return thread->processes.afl != NULL;
+    return thread->processes.afl && serve_operands(thread, error);
 }
 
 /* False if the host cannot be run any more. */
@@ -339,14 +338,16 @@ static void trace_entry(WorkerThread *thread, const Work *work)
     g_autoptr(ArgValues) values = decode(thread, work->bytes);
     if (!values)
         return;
-    TracedInput traced = {TRACED_ENTRY, .entry = work->entry};
+    TracedInput traced = {.kind = work->traced};
     ExecStatus status;
     if (!trace(thread, traced, values, &status, NULL)) {
+        if (traced.kind != TRACED_ENTRY)
+            return;
         /* It is kept all the same, and traced when a campaign next starts. */
         traced.values = values_to_bytes(values);
         post(thread, deliver_trace, (News){.traced = traced});
         thread->checks_pending++;
-    } else if (is_clean(&status)) {
+    } else if (is_clean(&status) && traced.kind == TRACED_ENTRY) {
         add_work(thread, (Work){WORK_CHECK, .bytes = values_to_bytes(values)}, false);
     }
 }
@@ -430,8 +431,8 @@ static Work *await_work(WorkerThread *thread)
 static void *run_thread(void *data)
 {
     WorkerThread *thread = data;
-    News start = {.tried = g_array_new(false, false, sizeof(int64_t))};
-    if (start_processes(thread, start.tried, &start.failure))
+    News start = {0};
+    if (start_processes(thread, &start.failure))
         start.processes = thread->processes;
     g_clear_pointer(&thread->first_seeds, g_array_unref);
     post(thread, deliver_start, start);
@@ -461,8 +462,13 @@ static void add_first_seed(GArray *list, const Seed *seed)
 
 /* The hosts' and the user's seeds take turns with those that were found, so that neither kind
  * crowds the other out. Of the latter the latest come first, since they go furthest. */
-static GArray *order_seeds(const GPtrArray *seeds)
+static GArray *order_seeds(const GPtrArray *all)
 {
+    g_autoptr(GPtrArray) seeds = g_ptr_array_new();
+    for (unsigned i = 0; i < all->len; i++) {
+        if (!is_found(all->pdata[i]) || !((const Seed *)all->pdata[i])->is_culled)
+            g_ptr_array_add(seeds, all->pdata[i]);
+    }
     GArray *list = g_array_sized_new(false, false, sizeof(Work), seeds->len);
     g_array_set_clear_func(list, clear_work);
     unsigned given = 0;
@@ -520,9 +526,9 @@ void worker_thread_hurry(WorkerThread *thread)
     task_cancel(thread->task);
 }
 
-void worker_thread_trace_entry(WorkerThread *thread, uint32_t entry, GBytes *input)
+void worker_thread_trace_entry(WorkerThread *thread, TracedKind kind, GBytes *input)
 {
-    add_work(thread, (Work){WORK_ENTRY, .entry = entry, .bytes = g_bytes_ref(input)}, false);
+    add_work(thread, (Work){WORK_ENTRY, .traced = kind, .bytes = g_bytes_ref(input)}, false);
 }
 
 void worker_thread_retry_slow(WorkerThread *thread, GBytes *input, bool new_coverage)

@@ -14,10 +14,8 @@ typedef struct {
 } WorkerProcesses;
 
 typedef struct {
-    /* With a failure there are no processes. `tried` has the ids (int64_t) of the seeds that
-     * afl-fuzz starts from or cannot use. */
-    void (*started)(Worker *worker, WorkerProcesses processes, const GArray *tried,
-                    const GError *failure);
+    /* With a failure there are no processes. */
+    void (*started)(Worker *worker, WorkerProcesses processes, const GError *failure);
     void (*traced)(Worker *worker, const TracedInput *input);
     void (*failed)(Worker *worker, Outcome outcome, uint64_t signature, const ArgValues *values);
     void (*needs_fresh_host)(Worker *worker, const ArgValues *values);
@@ -38,7 +36,7 @@ void worker_thread_stop(WorkerThread *thread);
 void worker_thread_hurry(WorkerThread *thread);
 
 /* `input` is the fuzzer's, in both. */
-void worker_thread_trace_entry(WorkerThread *thread, uint32_t entry, GBytes *input);
+void worker_thread_trace_entry(WorkerThread *thread, TracedKind kind, GBytes *input);
 void worker_thread_retry_slow(WorkerThread *thread, GBytes *input, bool new_coverage);
 
 void worker_thread_check_seed(WorkerThread *thread, const Seed *seed);

@@ -16,7 +16,6 @@
 #include "core/base/text.h"
 #include "core/project/confinement.h"
 #include "core/project/doctor_rewind.h"
-#include "core/project/tools.h"
 
 #define INSTALL_AFL "install AFL++ (on Debian: sudo apt-get install afl++)"
 #define OLDER_AFL "4.04c"
@@ -119,13 +118,8 @@ char *doctor_afl_version(const char *path)
 static void check_afl(const CheckRun *run)
 {
     g_autofree char *path = doctor_find_afl(NULL);
-    g_autofree char *runtime = tools_afl_runtime();
     if (!path) {
         conclude(run, CHECK_FAILED, INSTALL_AFL, "afl-fuzz is not on PATH");
-        return;
-    }
-    if (access(runtime, R_OK) != 0) {
-        conclude(run, CHECK_FAILED, INSTALL_AFL, "%s is missing", runtime);
         return;
     }
     g_autofree char *version = doctor_afl_version(path);

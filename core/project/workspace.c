@@ -181,7 +181,6 @@ GStrv workspace_environment(const Workspace *workspace)
     g_autoptr(GKeyFile) state = load_state(workspace);
     g_autofree char *sanitizers = g_key_file_get_string(state, STATE_GROUP, "sanitizers", NULL);
     g_autofree char *cflags = g_key_file_get_string(state, STATE_GROUP, "cflags", NULL);
-    g_autofree char *afl_runtime = tools_afl_runtime();
     const char *const settings[][2] = {
         {"CC", "vivo-cc"},
         {"CXX", "vivo-c++"},
@@ -190,7 +189,6 @@ GStrv workspace_environment(const Workspace *workspace)
         {"VIVO_KEEP", workspace->keep},
         {"VIVO_SANITIZERS", sanitizers ? sanitizers : "address"},
         {"VIVO_CFLAGS", cflags ? cflags : ""},
-        {"VIVO_AFL_RUNTIME", afl_runtime},
         {"CCACHE_DISABLE", "1"},
         {"VIVO_PLAIN", g_key_file_get_boolean(state, STATE_GROUP, "plain", NULL) ? "1" : ""},
     };

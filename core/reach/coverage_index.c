@@ -142,6 +142,7 @@ static void seed_path_free(void *data)
 {
     SeedPath *seed_path = data;
     g_array_unref(seed_path->path);
+    g_array_unref(seed_path->blocks);
     g_free(seed_path);
 }
 
@@ -229,8 +230,8 @@ SeedPath *coverage_index_add_path(CoverageIndex *coverage_index, PointCoverage *
 {
     g_autoptr(GArray) known = share_blocks(coverage_index, blocks);
     SeedPath *seed_path = g_new(SeedPath, 1);
-    *seed_path =
-        (SeedPath){id, path_of(coverage_index, point_coverage, known), .nanoseconds = nanoseconds};
+    *seed_path = (SeedPath){id, path_of(coverage_index, point_coverage, known),
+                            .nanoseconds = nanoseconds, .blocks = g_array_ref(blocks)};
     g_ptr_array_add(point_coverage->seed_paths, seed_path);
     mark_blocks(coverage_index, point_coverage, known, MARK_SEEDED);
     if (seed_path->path != known)

@@ -2,15 +2,16 @@
 
 #include <string.h>
 
+#include "plugins/wire/draws.h"
+
 /* The part of a point's time that its seeds share evenly: bugs hide in covered code too. */
 #define SEED_FLOOR 0.1
 
 /* The part of a seed's merit that its nearness decides, where any seed of the point has some. */
 #define NEARNESS_PART 0.75
 
-/* What AFL++ and the rewind add to every execution. Without it, a seed that is rejected at once
- * would look hundreds of times cheaper than it is. */
-#define OVERHEAD_NANOSECONDS 10000.0
+/* A seed's first draws find most. After this many, its weight is half. */
+#define DRAWS_TO_HALVE 4.0
 
 /* A block's counts by depth. Its depths lie close together, so they are kept as one range. */
 typedef struct {
@@ -175,6 +176,13 @@ static double mean_nearness(const GPtrArray *seed_paths)
     return mean;
 }
 
+/* All draws take the same time, unless one execution is longer than that. */
+static double handicap(const SeedPath *seed_path)
+{
+    double slowness = MAX((double)seed_path->nanoseconds / DRAW_NANOSECONDS, 1);
+    return slowness * (1 + (double)seed_path->draws / DRAWS_TO_HALVE);
+}
+
 double *weights_chances(const GPtrArray *seed_paths)
 {
     double *chances = g_new(double, seed_paths->len);
@@ -187,8 +195,7 @@ double *weights_chances(const GPtrArray *seed_paths)
             merit = seed_path->score / mean;
         if (seed_path->scored && nearness > 0)
             merit = (1 - NEARNESS_PART) * merit + NEARNESS_PART * seed_path->nearness / nearness;
-        chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) /
-                     ((double)seed_path->nanoseconds + OVERHEAD_NANOSECONDS);
+        chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) / handicap(seed_path);
         total += chances[i];
     }
     for (unsigned i = 0; i < seed_paths->len; i++)

@@ -9,6 +9,8 @@ typedef struct {
     int64_t id;
     GArray *path; /* sorted uint32_t: the blocks that a search starts from */
     uint64_t nanoseconds;
+    GArray *blocks; /* that it was added with */
+    uint64_t draws;
 
     /* Set by weights_score(). */
     bool scored;

@@ -12,6 +12,10 @@
 #define COOLDOWN_FACTOR 10
 #define MINOR_COOLDOWN_FACTOR 60
 
+/* Each draw lowers its seed's chance. The chances are computed again after a few. */
+#define STALE_DRAWS_MIN 8
+#define SEEDS_A_STALE_DRAW 64
+
 /* Screening ends with the first of these. */
 #define SCREENING_SECONDS 1.0
 #define SCREENING_EXECS 50000
@@ -33,6 +37,7 @@ typedef struct {
     PointCoverage *point_coverage;
     GHashTable *seed_paths; /* by id */
     double *cumulative;     /* the running sum of the traces' chances; NULL when out of date */
+    unsigned draws;         /* since that was computed */
     double score;           /* of all its traces */
     double seconds_without_gain;
     double share;
@@ -233,15 +238,21 @@ void scheduler_remove_point(Scheduler *scheduler, uint32_t point)
 }
 
 void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray *blocks,
-                        uint64_t nanoseconds)
+                        uint64_t nanoseconds, uint64_t draws)
 {
-    scheduler_drop_seed(scheduler, point, id);
     ScheduledPoint *scheduled = find_point(scheduler, point);
+    const SeedPath *known = scheduled ? g_hash_table_lookup(scheduled->seed_paths, &id) : NULL;
+    if (known && known->blocks == blocks)
+        return;
+    if (known)
+        draws = known->draws;
+    scheduler_drop_seed(scheduler, point, id);
     if (!scheduled || !blocks || !blocks->len)
         return;
     uint32_t covered = scheduled->point_coverage->covered;
     SeedPath *seed_path = coverage_index_add_path(
         scheduler->coverage_index, scheduled->point_coverage, id, blocks, nanoseconds);
+    seed_path->draws = draws;
     g_hash_table_insert(scheduled->seed_paths, &seed_path->id, seed_path);
     g_clear_pointer(&scheduled->cumulative, g_free);
     if (scheduled->point_coverage->covered > covered)
@@ -259,6 +270,7 @@ void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
     g_hash_table_remove(scheduled->seed_paths, &id);
     coverage_index_remove_path(scheduler->coverage_index, scheduled->point_coverage, seed_path);
     g_clear_pointer(&scheduled->cumulative, g_free);
+    scheduler->minor_revisions++;
 }
 
 void scheduler_add_indirect_calls(Scheduler *scheduler, const GArray *calls)
@@ -364,7 +376,10 @@ void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, ui
 static unsigned draw_by_weight(Scheduler *scheduler, ScheduledPoint *scheduled)
 {
     const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
+    if (++scheduled->draws > MAX(seed_paths->len / SEEDS_A_STALE_DRAW, STALE_DRAWS_MIN))
+        g_clear_pointer(&scheduled->cumulative, g_free);
     if (!scheduled->cumulative) {
+        scheduled->draws = 0;
         scheduled->cumulative = weights_chances(seed_paths);
         for (unsigned i = 1; i < seed_paths->len; i++)
             scheduled->cumulative[i] += scheduled->cumulative[i - 1];
@@ -392,7 +407,9 @@ bool scheduler_draw_seed(Scheduler *scheduler, double now, uint32_t point, int64
     unsigned index = scheduler->mode == SCHEDULE_REACH
                          ? draw_by_weight(scheduler, scheduled)
                          : (unsigned)g_rand_int_range(scheduler->random, 0, (int)seed_paths->len);
-    *id = ((const SeedPath *)seed_paths->pdata[index])->id;
+    SeedPath *seed_path = seed_paths->pdata[index];
+    seed_path->draws++;
+    *id = seed_path->id;
     return true;
 }
 

@@ -2,8 +2,8 @@
  * mutates. Time should go where uncovered code is within reach. docs/scheduling.md has the figures.
  *
  * Seeds. Each has a score for the uncovered blocks near its path (core/reach/weights.h), and is
- * drawn by that score and its speed. Scoring all seeds is costly, so after a change the old scores
- * stay in use for many times as long as they took to compute.
+ * drawn by that score, less often the more it has been drawn. Scoring all seeds is costly, so after
+ * a change the old scores stay in use for many times as long as they took to compute.
  *
  * Points. A new point is first screened: it gets short turns, before all others, until it has had a
  * second. After that it has a share of the time. One part of that is even; the rest follows the sum
@@ -47,9 +47,9 @@ void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function
 void scheduler_remove_point(Scheduler *scheduler, uint32_t point);
 
 /* Keeps a reference to `blocks`, which must not change afterwards. It replaces a seed of the same
- * id. A seed with no blocks is never drawn. */
+ * id, whose count of draws goes on. A seed with no blocks is never drawn. */
 void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray *blocks,
-                        uint64_t nanoseconds);
+                        uint64_t nanoseconds, uint64_t draws);
 
 /* The seed is not drawn again. What it covers stays covered. */
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id);

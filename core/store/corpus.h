@@ -12,6 +12,7 @@ typedef struct {
     GArray *blocks; /* sorted uint32_t; empty until it has run cleanly in this program */
     uint64_t nanoseconds;
     uint64_t draws; /* how often the scheduler had AFL++ mutate it */
+    bool is_culled; /* cheaper seeds cover all that it does */
     double added;   /* in seconds since 1970 */
 } Seed;
 

@@ -18,9 +18,8 @@
 #define AFL_HAS_OPTIONS 0x80000001U
 #define AFL_OPTION_MAP_SIZE 0x40000000U
 #define AFL_OPTION_SHARED_INPUT 0x01000000U
-#define AFL_OPTION_CURRENT_CMPLOG 0x02000000U
 
-/* From this release on, afl-fuzz refuses CmpLog to a target that greets it in the old way. */
+/* From this release on, afl-fuzz expects a greeting with a version. */
 #define AFL_VERSIONED_SINCE "4.20"
 #define AFL_VERSION_1 0x41464c01U
 #define AFL_VERSIONED_MAP_SIZE 1U
@@ -35,7 +34,7 @@ static bool exchange(uint32_t word)
 static bool greet_with_options(uint32_t map_size)
 {
     return exchange(AFL_HAS_OPTIONS | AFL_OPTION_MAP_SIZE | (map_size - 1) << 1 |
-                    AFL_OPTION_SHARED_INPUT | AFL_OPTION_CURRENT_CMPLOG);
+                    AFL_OPTION_SHARED_INPUT);
 }
 
 static bool greet_with_version(uint32_t map_size)
@@ -61,7 +60,6 @@ int main(int argc, char **argv)
     ChannelRequest request = {
         .map_id = adopt_segment("__AFL_SHM_ID"),
         .input_id = adopt_segment("__AFL_SHM_FUZZ_ID"),
-        .compare_id = adopt_segment("__AFL_CMPLOG_SHM_ID"),
         .answer_pid = getpid(),
     };
     if (argc != 3 || request.map_id < 0 || request.input_id < 0)

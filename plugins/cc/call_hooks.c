@@ -13,10 +13,7 @@ typedef struct {
 
 static void build_compare(const Ir *ir, G_GNUC_UNUSED const UnitData *data, LLVMValueRef *args)
 {
-    LLVMValueRef stride = ir_i32(ir, VIVO_OPERAND_STRIDE);
-    LLVMValueRef copies[2] = {ir_build_hook(ir, "__vivo_operands", ir->pointer, args, 4)};
-    copies[1] = LLVMBuildGEP2(ir->builder, ir->i8, copies[0], &stride, 1, "");
-    ir_build_hook(ir, "__cmplog_rtn_hook", ir->none, copies, 2);
+    ir_build_hook(ir, "__vivo_compare_bytes", ir->none, args, 4);
 }
 
 static void build_indirect(const Ir *ir, const UnitData *data, LLVMValueRef *args)
@@ -74,7 +71,7 @@ static LLVMValueRef build_pointer(const Ir *ir, LLVMValueRef value)
 void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
                         const ByteComparer *comparer)
 {
-    static const GuardedHook hook = {"__vivo_operands.if", offsetof(VivoUnit, comparing), 4,
+    static const GuardedHook hook = {"__vivo_compare_bytes.if", offsetof(VivoUnit, comparing), 4,
                                      build_compare};
     ir_build_before(ir, call);
     LLVMValueRef args[] = {NULL, NULL, LLVMConstAllOnes(ir->i64), ir_i32(ir, comparer->is_text)};

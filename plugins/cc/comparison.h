@@ -1,4 +1,4 @@
-/* Recognises comparisons, for the model's constants and for AFL++'s hooks. */
+/* Recognises comparisons, for the model's constants and for the hooks that log operands. */
 #pragma once
 
 #include "plugins/cc/ir.h"

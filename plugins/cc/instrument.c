@@ -2,10 +2,10 @@
 
 #include "plugins/cc/call_hooks.h"
 #include "plugins/cc/checks.h"
-#include "plugins/cc/cmplog.h"
 #include "plugins/cc/counters.h"
 #include "plugins/cc/deferred_assembly.h"
 #include "plugins/cc/link_assertions.h"
+#include "plugins/cc/operand_hooks.h"
 
 /* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
 static const char *const toolchain_folders[] = {"/include/c++/", "/lib/clang/", "-linux-gnu/bits/",
@@ -105,7 +105,7 @@ static void strip_purity(LLVMValueRef function)
     }
 }
 
-/* Returns whether it added a hook that needs cmplog_add_support(). */
+/* Returns whether it added a hook that needs operand_hooks_add_support(). */
 static bool rewrite_function(const Ir *ir, const UnitData *data,
                              const InstrumentedFunction *instrumented)
 {
@@ -123,7 +123,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
         if (comparer)
             call_hooks_compare(ir, data, comparison, comparer);
         else
-            cmplog_insert(ir, comparison);
+            operand_hooks_insert(ir, comparison);
         has_stubs |= !comparer;
     }
     for (unsigned i = 0; i < instrumented->checks->len; i++)
@@ -145,7 +145,7 @@ static void rewrite_unit(const Instrumenter *self)
     for (unsigned i = 0; i < self->functions->len; i++)
         has_stubs |= rewrite_function(self->ir, &data, self->functions->pdata[i]);
     if (has_stubs)
-        cmplog_add_support(self->ir);
+        operand_hooks_add_support(self->ir);
 }
 
 static bool is_supported(const Ir *ir)

@@ -10,13 +10,9 @@
 
 /* All that an instrumented shared library may call. */
 static const char *const hooks[] = {
-    "__vivo_register",    "__vivo_unregister",
-    "__vivo_enter",       "__vivo_leave",
-    "__vivo_indirect",    "__vivo_setjmp",
-    "__vivo_operands",    "__vivo_check_words",
-    "__vivo_check_bytes", "__cmplog_ins_hook2",
-    "__cmplog_ins_hook4", "__cmplog_ins_hook8",
-    "__cmplog_rtn_hook",  "__sanitizer_cov_trace_switch",
+    "__vivo_register",      "__vivo_unregister",  "__vivo_enter",       "__vivo_leave",
+    "__vivo_indirect",      "__vivo_setjmp",      "__vivo_compare",     "__vivo_compare_cases",
+    "__vivo_compare_bytes", "__vivo_check_words", "__vivo_check_bytes",
 };
 
 /* These would take debug information away. */
@@ -119,12 +115,11 @@ static void add_runtime(const Link *link, GPtrArray *argv)
     if (link->with_files)
         add_own_object(argv, "vivo-files.o");
     /* The project's last words may have left the linker taking static libraries only. */
-    toolchain_add(argv, link->toolchain->afl_runtime, "-Wl,-Bdynamic", NULL);
+    toolchain_add(argv, "-Wl,-Bdynamic", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(hooks); i++)
         g_ptr_array_add(argv, g_strconcat("-Wl,--export-dynamic-symbol=", hooks[i], NULL));
-    /* libFuzzer and AFL++'s runtime both define the __sanitizer_cov_* functions. */
     if (wants_libfuzzer(link->command))
-        toolchain_add(argv, "-fsanitize=fuzzer", "-Wl,--allow-multiple-definition", NULL);
+        toolchain_add(argv, "-fsanitize=fuzzer", NULL);
 }
 
 static bool is_partial(const Command *command)

@@ -56,7 +56,6 @@ Toolchain *toolchain_new(const char *program)
     toolchain->folder = g_get_current_dir();
     toolchain->keep = read_variable("VIVO_KEEP", NULL);
     toolchain->objects = read_variable("VIVO_OBJECTS", NULL);
-    toolchain->afl_runtime = read_variable("VIVO_AFL_RUNTIME", VIVO_AFL_RUNTIME);
     toolchain->plain = read_variable("VIVO_PLAIN", NULL) != NULL;
     toolchain->root_is_given = read_variable("VIVO_ROOT", NULL) != NULL;
     const char *root = read_variable("VIVO_ROOT", toolchain->folder);

@@ -10,10 +10,10 @@ typedef struct {
     bool stands_for_gcc; /* the build asked for gcc, whose warnings are not clang's */
     char *root;          /* VIVO_ROOT, or else the current folder; links resolved */
     bool root_is_given;
-    char *folder;                  /* the current one */
-    const char *keep;              /* VIVO_KEEP, or NULL */
-    const char *objects;           /* VIVO_OBJECTS, or NULL */
-    const char *afl_runtime;       /* VIVO_AFL_RUNTIME, or else the configured one */
+    char *folder;        /* the current one */
+    const char *keep;    /* VIVO_KEEP, or NULL */
+    const char *objects; /* VIVO_OBJECTS, or NULL */
+
     bool plain;                    /* VIVO_PLAIN: nothing of vivo goes into the program */
     bool address, undefined, leak; /* VIVO_SANITIZERS */
 } Toolchain;

@@ -14,6 +14,11 @@
 /* Counters move to the map in groups. The first slot holds none: AFL++ reads a meaning into it. */
 #define GROUP 16
 
+/* Inputs fall into classes by their size, four for each doubling. Each class has a map of the
+ * ranges that its inputs and all shorter ones have reached, so that an input is compared with one
+ * map. */
+#define SIZE_CLASSES 80
+
 /* A unit's counters, as far as they lie on one page. */
 typedef struct {
     uint32_t *counters;
@@ -36,11 +41,13 @@ static KEPT_STRUCT
     Channel *channel;
     uint8_t *map;
     Shared *shared;
-    __m128i *seen;         /* like the map, with a bit for each range that batches have reached */
-    __m128i *seen_cut;     /* the same, with all bits for a counter that a cut input has raised */
-    bool cut;              /* the execution that is being collected was cut short */
-    uint64_t novel_serial; /* the last execution that added one */
-    __m128i *seen_at_return;
+    __m128i *seen;           /* for each class a map, with a bit for each range */
+    __m128i *seen_at_return; /* the same */
+    __m128i *seen_cut;       /* one map, with all bits for a counter that a cut input has raised */
+    bool cut;                /* the execution that is being collected was cut short */
+    __m128i *judged_by;      /* one of the first two */
+    unsigned size_class;
+    BatchVerdict verdict;
     Segment *segments;
     size_t n_segments;
     Segment **watched;
@@ -81,7 +88,8 @@ void coverage_prepare(void)
 
 static void *share_with_executors(size_t size)
 {
-    long shared = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    long shared = SYS(mmap, NULL, size, PROT_READ | PROT_WRITE,
+                      MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (sys_failed(shared))
         sys_exit(1);
     return (void *)shared;
@@ -90,9 +98,11 @@ static void *share_with_executors(size_t size)
 void coverage_connect(Channel *channel, uint8_t *map)
 {
     coverage.shared = share_with_executors(sizeof(Shared) + coverage.n_groups * sizeof(uint32_t));
-    coverage.seen = map ? share_with_executors(channel->map_size) : NULL;
+    size_t all_classes = (size_t)channel->map_size * SIZE_CLASSES;
+    coverage.seen = map ? share_with_executors(all_classes) : NULL;
     coverage.seen_cut = map ? share_with_executors(channel->map_size) : NULL;
-    coverage.seen_at_return = map ? share_with_executors(channel->map_size) : NULL;
+    coverage.seen_at_return = map ? share_with_executors(all_classes) : NULL;
+    coverage.judged_by = coverage.seen;
     coverage.channel = channel;
     coverage.map = map;
 }
@@ -147,15 +157,31 @@ static inline __m128i range_bits(__m128i bytes)
     return _mm_add_epi8(below, step_at(bytes, 1, 1));
 }
 
+static inline __m128i *slot_in_class(__m128i *maps, unsigned size_class, uint32_t slot)
+{
+    return maps + (size_t)size_class * (coverage.channel->map_size / GROUP) + slot;
+}
+
+static void add_ranges(uint32_t slot, __m128i ranges)
+{
+    __m128i of_any_size = *slot_in_class(coverage.judged_by, SIZE_CLASSES - 1, slot);
+    if (!is_zero(_mm_andnot_si128(of_any_size, ranges)))
+        coverage.verdict = BATCH_NOVEL;
+    else if (coverage.verdict == BATCH_KNOWN)
+        coverage.verdict = BATCH_SHORTER;
+    for (unsigned each = coverage.size_class; each < SIZE_CLASSES; each++)
+        *slot_in_class(coverage.judged_by, each, slot) |= ranges;
+}
+
 /* How often a counter was raised before the cut is chance, so only whether it was counts. */
 static void fill_cut_slot(uint32_t slot, __m128i bytes)
 {
-    __m128i unseen =
-        _mm_cmpeq_epi8(coverage.seen[slot] | coverage.seen_cut[slot], _mm_setzero_si128());
+    __m128i seen = *slot_in_class(coverage.seen, SIZE_CLASSES - 1, slot);
+    __m128i unseen = _mm_cmpeq_epi8(seen | coverage.seen_cut[slot], _mm_setzero_si128());
     __m128i fresh = unseen & step_at(bytes, 1, UINT8_MAX);
     if (!is_zero(fresh)) {
         coverage.seen_cut[slot] |= fresh;
-        coverage.novel_serial = shadow_serial();
+        coverage.verdict = BATCH_NOVEL;
     }
 }
 
@@ -169,11 +195,10 @@ static inline void fill_slot(uint32_t slot, __m128i bytes)
         ((__m128i *)coverage.map)[slot] |= bytes;
         return;
     }
-    __m128i unseen = _mm_andnot_si128(coverage.seen[slot], range_bits(bytes));
-    if (!is_zero(unseen)) {
-        coverage.seen[slot] |= unseen;
-        coverage.novel_serial = shadow_serial();
-    }
+    __m128i ranges = range_bits(bytes);
+    if (!is_zero(_mm_andnot_si128(*slot_in_class(coverage.judged_by, coverage.size_class, slot),
+                                  ranges)))
+        add_ranges(slot, ranges);
 }
 
 static inline void map_group(uint32_t place, const uint32_t *counters)
@@ -243,28 +268,41 @@ void coverage_collect(bool watched_only)
         collect_stranger(unit);
 }
 
-bool coverage_is_novel(bool watched_only)
+/* The place of the size's highest bit, and the two bits after it. */
+static unsigned class_of(size_t size)
 {
+    if (size < 4)
+        return (unsigned)size;
+    unsigned shift = 61 - (unsigned)__builtin_clzll(size);
+    unsigned size_class = 4 * shift + (unsigned)(size >> shift);
+    return size_class < SIZE_CLASSES ? size_class : SIZE_CLASSES - 1;
+}
+
+static BatchVerdict judge(__m128i *maps, bool watched_only, size_t size)
+{
+    coverage.judged_by = maps;
+    coverage.size_class = class_of(size);
+    coverage.verdict = BATCH_KNOWN;
     coverage_collect(watched_only);
-    return coverage.novel_serial == shadow_serial();
+    return coverage.verdict;
+}
+
+BatchVerdict coverage_judge(bool watched_only, size_t size)
+{
+    return judge(coverage.seen, watched_only, size);
+}
+
+BatchVerdict coverage_judge_at_return(bool watched_only, size_t size)
+{
+    return judge(coverage.seen_at_return, watched_only, size);
 }
 
 bool coverage_is_new_when_cut(bool watched_only)
 {
     coverage.cut = true;
-    bool is_new = coverage_is_novel(watched_only);
+    BatchVerdict verdict = judge(coverage.seen, watched_only, 0);
     coverage.cut = false;
-    return is_new;
-}
-
-bool coverage_is_novel_at_return(bool watched_only)
-{
-    __m128i *seen_at_end = coverage.seen;
-    coverage.seen = coverage.seen_at_return;
-    bool is_novel = coverage_is_novel(watched_only);
-    coverage.seen = seen_at_end;
-    coverage.novel_serial = 0;
-    return is_novel;
+    return verdict == BATCH_NOVEL;
 }
 
 void coverage_unload(VivoUnit *unit)

@@ -20,16 +20,15 @@ void coverage_watch_page(uintptr_t page);
 /* With `watched_only`, no counter on any other page can have changed. */
 void coverage_collect(bool watched_only);
 
-/* In place of that, for an input of a batch: whether it has a counter in a range, of those that
- * AFL++ tells apart, in which no such input had it before. */
-bool coverage_is_novel(bool watched_only);
+/* In place of that, for an input of a batch that has `size` bytes. */
+BatchVerdict coverage_judge(bool watched_only, size_t size);
 
-/* In place of both, for an input of afl-fuzz that was cut short: whether it has raised a counter
- * that neither another such input nor one of a batch has. */
+/* The same for one that has come as far as the point's return, against other such inputs. */
+BatchVerdict coverage_judge_at_return(bool watched_only, size_t size);
+
+/* In place of all these, for an input of afl-fuzz that was cut short: whether it has raised a
+ * counter that neither another such input nor one of a batch has. */
 bool coverage_is_new_when_cut(bool watched_only);
-
-/* The same for an input that has come as far as the point's return, against other such inputs. */
-bool coverage_is_novel_at_return(bool watched_only);
 
 /* The unit is going away in the middle of an execution. */
 void coverage_unload(VivoUnit *unit);

@@ -19,11 +19,6 @@
 #include "plugins/runtime/units.h"
 #include "plugins/runtime/uses.h"
 
-/* AFL++'s runtime is linked for its comparison hooks alone. These keep it from attaching to
- * segments, starting a fork server and taking over signals before main. */
-extern OPTIONAL uint32_t __afl_already_initialized_init;
-extern OPTIONAL uint32_t __afl_already_initialized_shm;
-
 /* A host function that is called more often than this is no longer followed. */
 #define HOST_ENTRIES_MAX 4096
 
@@ -37,10 +32,6 @@ static void start(int argc, char **argv, char **environment)
 {
     (void)argc;
     inputs_note_command_line(argv);
-    if (&__afl_already_initialized_init)
-        __afl_already_initialized_init = 1;
-    if (&__afl_already_initialized_shm)
-        __afl_already_initialized_shm = 1;
     request_open(environment);
 }
 
@@ -262,23 +253,4 @@ void __vivo_setjmp(const void *buffer, int result)
         activations_cut(fuzzed_depth, end_executed);
     if (result)
         activations_unwind(*(const uintptr_t *)__builtin_frame_address(0), end_for_mode());
-}
-
-static void stage_operand(uint8_t *to, const uint8_t *from, size_t limit, bool text)
-{
-    size_t size = memory_extent(from, limit, NULL);
-    sys_fill(to, 0, VIVO_OPERAND_STRIDE);
-    for (size_t i = 0; i < size && (from[i] || !text); i++)
-        to[i] = from[i];
-}
-
-uint8_t *__vivo_operands(const void *a, const void *b, size_t limit, int text)
-{
-    /* AFL++ also stops at the end of a page. */
-    static _Alignas(4 * VIVO_OPERAND_STRIDE) uint8_t staged[2 * VIVO_OPERAND_STRIDE];
-    if (limit >= VIVO_OPERAND_STRIDE)
-        limit = VIVO_OPERAND_STRIDE - 1;
-    stage_operand(staged, a, limit, text);
-    stage_operand(staged + VIVO_OPERAND_STRIDE, b, limit, text);
-    return staged;
 }

@@ -57,15 +57,16 @@ void run_on_share_begin(void)
     share.started = __rdtsc();
 }
 
-bool run_on_share_allows(bool call_is_novel)
+bool run_on_share_allows(BatchVerdict of_call)
 {
+    bool call_is_novel = of_call == BATCH_NOVEL;
     uint64_t now = __rdtsc();
     double spent = (double)(now - share.started) + 1;
     share.calls.time += spent;
     share.calls.gains += call_is_novel;
     share.credit += spent * ratio();
     share.call_is_novel = call_is_novel;
-    if (call_is_novel || share.credit > 0)
+    if (of_call != BATCH_KNOWN || share.credit > 0)
         share.returned = now;
     return share.returned != 0;
 }

@@ -6,9 +6,9 @@
  * always go on, so that it sees the same coverage each time. */
 #pragma once
 
-#include <stdbool.h>
+#include "plugins/wire/batch.h"
 
 /* For an execution of a batch: at its start, at the point's return, and at its end. */
 void run_on_share_begin(void);
-bool run_on_share_allows(bool call_is_novel);
+bool run_on_share_allows(BatchVerdict of_call);
 void run_on_share_end(bool is_novel);

@@ -10,13 +10,13 @@
 #include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
+#include "plugins/runtime/operands.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
 #include "plugins/runtime/run_on_share.h"
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/sandbox.h"
 #include "plugins/runtime/sanitizer.h"
-#include "plugins/runtime/units.h"
 #include "plugins/runtime/watchdog.h"
 
 /* Rewinding costs more than a plain fork until an executor has served this many executions. */
@@ -28,8 +28,6 @@ enum {
     EXECUTOR_SPENT = 70,
     EXECUTOR_HUNG_UP
 };
-
-extern OPTIONAL void *__afl_cmp_map;
 
 static KEPT_STRUCT
 {
@@ -45,7 +43,7 @@ static KEPT_STRUCT
     BatchInput *batched;  /* the input, if it is one of a batch */
     bool stops_at_return; /* that input does not run on, so its coverage is not whole */
     bool rewinding;
-    bool logs_comparisons; /* for CmpLog, which slows every execution down */
+    bool logs_operands; /* which slows every execution down */
 }
 server KEPT;
 
@@ -91,6 +89,10 @@ static bool await_request(void)
     if (server.afl_input) {
         server.input.size = *(const uint32_t *)server.afl_input;
         server.input.bytes = server.afl_input + sizeof(uint32_t);
+    } else if (server.logs_operands) {
+        server.input.size = channel->batch.inputs[0].size;
+        server.input.bytes = channel->batch.bytes;
+        operands_begin();
     } else {
         server.input = (ShadowInput){.values = (const ArgValues *)channel->values};
     }
@@ -139,7 +141,7 @@ static void answer(void)
 static void hand_over_failure(const ExecStatus *result)
 {
     bool new_coverage = false;
-    if (result->outcome == OUTCOME_SLOW && !server.logs_comparisons) {
+    if (result->outcome == OUTCOME_SLOW) {
         channel_count(&server.channel->slow_execs);
         new_coverage = coverage_is_new_when_cut(rewind_is_exact());
     }
@@ -161,20 +163,24 @@ bool server_lets_run_on(void)
     if (!shares_time_with_running_on())
         return true;
     shadow_hold();
-    server.stops_at_return = !run_on_share_allows(coverage_is_novel_at_return(rewind_is_exact()));
+    BatchVerdict verdict = coverage_judge_at_return(rewind_is_exact(), server.input.size);
+    server.stops_at_return = !run_on_share_allows(verdict);
     shadow_release();
     return !server.stops_at_return;
 }
 
 static void hand_over_coverage(void)
 {
+    if (server.logs_operands)
+        return;
     if (server.channel->command != CHANNEL_RUN_BATCH) {
         coverage_collect(rewind_is_exact());
         return;
     }
-    server.batched->novel = !server.stops_at_return && coverage_is_novel(rewind_is_exact());
+    if (!server.stops_at_return)
+        server.batched->verdict = coverage_judge(rewind_is_exact(), server.input.size);
     if (shares_time_with_running_on())
-        run_on_share_end(server.batched->novel);
+        run_on_share_end(server.batched->verdict == BATCH_NOVEL);
 }
 
 void server_finish(const ExecStatus *result)
@@ -257,7 +263,7 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
     server.afl_input = attach(request->input_id);
     server.point = point;
     server.cpu = -1;
-    server.logs_comparisons = request->compare_id >= 0;
+    server.logs_operands = request->logs_operands;
     server.channel->takes_batches = true;
     server.channel->has_arena = asan_present();
     if (server.channel->without_arena) {
@@ -266,13 +272,11 @@ void server_run(const ChannelRequest *request, const int *fds, const SysContext 
     }
     checks_connect(&server.channel->checks);
     coverage_connect(server.channel, attach(request->map_id));
-    if (server.logs_comparisons && &__afl_cmp_map) {
-        __afl_cmp_map = attach(request->compare_id);
-        units_set_flags(true, true);
-    }
+    if (server.logs_operands)
+        operands_connect(&server.channel->operands);
     for (unsigned short_lives = 0;;) {
         server.rewinding = !server.channel->always_fork && short_lives < SHORT_LIVES_MAX;
-        if (!server.logs_comparisons)
+        if (!server.logs_operands)
             server.channel->forking = !server.rewinding;
         short_lives = outlive_executor() < BREAK_EVEN ? short_lives + 1 : 0;
         if (short_lives == SHORT_LIVES_MAX + FORKS_BEFORE_RETRY)

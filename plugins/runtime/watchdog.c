@@ -11,13 +11,14 @@
 #include "plugins/runtime/sys.h"
 
 #define TICK_NS 4000000
+#define SHORT_TICK_NS 500000 /* while the limit is below two usual ones */
 #define BILLION 1000000000
 
 static KEPT_STRUCT
 {
     int timer;
     bool started;
-    volatile bool ticking;
+    volatile uint64_t tick_ns; /* 0 while the timer is off */
     const atomic_ullong *slow_us;
     void *thread;
     uint64_t serial; /* of the execution that the last tick saw, and what it saw: */
@@ -33,7 +34,7 @@ static void set_timer(uint64_t first_ns, uint64_t interval_ns)
 {
     struct itimerspec times = {{0, (long)interval_ns},
                                {(time_t)(first_ns / BILLION), (long)(first_ns % BILLION)}};
-    watchdog.ticking = first_ns != 0;
+    watchdog.tick_ns = interval_ns;
     SYS(timer_settime, watchdog.timer, 0, &times, NULL);
 }
 
@@ -118,8 +119,10 @@ void watchdog_wake(void)
     watchdog.blocked = 0;
     watchdog.waiting_since = 0;
     watchdog.finish_at = 0;
-    if (!watchdog.ticking && watchdog.started)
-        set_timer(TICK_NS, TICK_NS);
+    uint64_t slow_us = watchdog.slow_us ? *watchdog.slow_us : 0;
+    uint64_t tick_ns = slow_us && slow_us * 1000 < TICK_NS * 2 ? SHORT_TICK_NS : TICK_NS;
+    if (watchdog.tick_ns != tick_ns && watchdog.started)
+        set_timer(tick_ns, tick_ns);
 }
 
 void watchdog_finish_in(uint64_t microseconds)

@@ -7,23 +7,23 @@
 
 #include "core/args/args.h"
 #include "plugins/wire/batch.h"
+#include "plugins/wire/operands.h"
 #include "plugins/wire/request.h"
 #include "plugins/wire/unit.h"
 
-#define CHANNEL_INPUT_MAX (1U << 20) /* AFL++'s own limit */
+#define CHANNEL_INPUT_MAX DRAW_INPUT_MAX
 #define CHANNEL_TALLIES 4096
 #define CHANNEL_TALLY_PROBES 16
 #define CHANNEL_FAILURES 16
 #define CHANNEL_HITS (1U << 20)
 #define CHANNEL_INDIRECTS 4096
-#define MUTANTS_A_CREDIT 4
 
 /* Sent to a frozen host with three descriptors: requests, answers, and the Channel. */
 typedef struct {
     int32_t map_id; /* AFL++'s System V segments; each is -1 for a runner */
     int32_t input_id;
-    int32_t compare_id; /* also -1, but for the CmpLog server */
-    int32_t answer_pid; /* the pid to give in answers, which AFL++ kills when it stops */
+    int32_t answer_pid;     /* the pid to give in answers, which AFL++ kills when it stops */
+    uint32_t logs_operands; /* it runs the batch's first input, only to fill Channel.operands */
 } ChannelRequest;
 
 enum {
@@ -52,7 +52,6 @@ typedef struct {
 typedef enum {
     CHANNEL_RUN_INPUT,
     CHANNEL_RUN_BATCH,
-    CHANNEL_RUN_NOTHING,
 } ChannelCommand;
 
 typedef struct {
@@ -61,27 +60,24 @@ typedef struct {
     uint32_t without_arena; /* the sanitizer's own allocator serves all blocks */
     uint32_t map_size;
     uint32_t input_max; /* what afl-fuzz cuts its inputs to */
-    atomic_int cpu;     /* the one to run on, or -1 */
+    uint32_t afl_chooses_seeds;
+    atomic_int cpu; /* the one to run on, or -1 */
 
-    /* An execution that takes longer is cut short; 0 for no such limit. The plugin raises it for
-     * slow seeds. */
+    /* An execution that takes longer is cut short; 0 for no such limit. The plugin sets it for
+     * each request. */
     atomic_ullong slow_us;
 
     /* The turn of afl-fuzz. `fuzzed` counts its own executions and those of batches. */
     atomic_uint may_run;
     atomic_ullong quota;
     atomic_ullong fuzzed;
-    atomic_ullong choosing_ns; /* from the end of one entry to the start of the next, in all */
-
-    /* Executions for trimming and CmpLog; see channel_credit. */
-    atomic_ullong allowance;           /* set by core */
-    atomic_ullong prepared;            /* those among `fuzzed` */
-    atomic_uint bounds_preparing_time; /* set by core */
-    atomic_uint left_unprepared;       /* an entry has gone without */
+    atomic_ullong choosing_ns; /* that it has waited for draws, in all */
+    Draws draws;
 
     /* Only CHANNEL_RUN_INPUT unless `takes_batches`. */
     uint32_t command;
     Batch batch;
+    OperandLog operands;
 
     /* Set by the runtime. */
     uint32_t takes_batches;
@@ -126,15 +122,6 @@ static inline bool channel_has_turn(const Channel *channel)
 static inline void channel_count(atomic_ullong *counter)
 {
     atomic_store_explicit(counter, *counter + 1, memory_order_relaxed);
-}
-
-/* Preparing a long input takes ten times the executions that it is then mutated for. So entries
- * are prepared only while this is not negative. */
-static inline int64_t channel_credit(const Channel *channel)
-{
-    uint64_t prepared = channel->prepared;
-    return (int64_t)(channel->allowance + (channel->fuzzed - prepared) / MUTANTS_A_CREDIT -
-                     prepared);
 }
 
 /* NULL if the signature is new, and there is no room for it. */

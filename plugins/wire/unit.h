@@ -34,7 +34,7 @@ typedef struct VivoUnit {
     uint32_t version;
     uint32_t n_functions;
     uint32_t n_counters;
-    uint8_t comparing; /* set by the runtime: call AFL++'s __cmplog_* hooks */
+    uint8_t comparing; /* set by the runtime: call the __vivo_compare hooks */
     uint8_t watching;  /* set by the runtime: call __vivo_indirect and __vivo_setjmp */
     uint16_t reserved;
     uint64_t id;        /* names this unit's record in the embedded model */
@@ -86,7 +86,15 @@ typedef enum {
 /* Called by the stand-ins for libc's functions that take a path, which return to `caller`. */
 VIVO_EXPORT void __vivo_file(VivoFileUse use, int folder, const char *path, uintptr_t caller);
 
-/* AFL++ ignores operands that lie near the end of an allocation. This copies what memcmp (or with
- * `text`, strncmp) would look at into padded storage, for __cmplog_rtn_hook(p, p + STRIDE). */
-#define VIVO_OPERAND_STRIDE 32
-VIVO_EXPORT uint8_t *__vivo_operands(const void *a, const void *b, size_t limit, int text);
+/* The bits of `traits` below. The rest is the operands' width in bytes. */
+#define VIVO_COMPARES_WIDTH 15
+#define VIVO_COMPARES_ORDER 16
+#define VIVO_COMPARES_CONSTANT 32 /* which is the second operand */
+
+/* Called before a comparison of integers, a switch, and a call of memcmp or (with `text`) strncmp
+ * or their kin. A comparison is known by the hook's return address. `cases` has their number, the
+ * width, and each one. */
+VIVO_EXPORT void __vivo_compare(uint64_t first, uint64_t second, unsigned traits);
+VIVO_EXPORT void __vivo_compare_cases(uint64_t value, const uint64_t *cases);
+VIVO_EXPORT void __vivo_compare_bytes(const void *first, const void *second, size_t limit,
+                                      int text);

@@ -56,30 +56,5 @@ says_how_to_trust_the_repository_of_another_user() {
     assert test -f .vivo/work/main/tree/prebuilt
 }
 
-has_mark() {
-    grep -q "$1" .vivo/work/main/tree/host
-}
-
-# install_afl MARK: another installation, whose runtime has a symbol of that name.
-install_afl() {
-    mkdir -p ../afl/bin ../afl/lib/afl
-    cp "$(command -v afl-fuzz)" ../afl/bin
-    objcopy --add-symbol "$1=0,global" "$(sed -n 's/^AFL_RUNTIME = //p' "$BUILD/gen/settings")" \
-        ../afl/lib/afl/afl-compiler-rt.o
-}
-
-rebuilds_with_the_runtime_of_the_afl_on_path() {
-    mkdir project && cd project
-    write_project
-    expect 0 vivo build
-    install_afl mark_of_another_afl
-    expect 0 env PATH="$PWD/../afl/bin:$PATH" vivo build
-    assert has_mark mark_of_another_afl
-    install_afl mark_of_its_upgrade
-    expect 0 env PATH="$PWD/../afl/bin:$PATH" vivo build
-    assert has_mark mark_of_its_upgrade
-}
-
 check an_ordinary_user_gets_an_overlay_in_a_folder_of_a_group
 check says_how_to_trust_the_repository_of_another_user
-check rebuilds_with_the_runtime_of_the_afl_on_path

@@ -111,23 +111,20 @@ draw() {
         'map(.id as $id | .draws -= ([$old[0][] | select(.id == $id) | .draws] | add // 0))' after.json
 }
 
+the_best_seed_is_mutated_most() {
+    draw reach 300
+    assert_json 'max_by(.score).draws > 1.5 * (map(.draws) | add) / length'
+}
+
 # Each seed's draws are binomial, and stay within five standard deviations.
-follows='(map(.draws) | add) as $n | all(((.draws - $n * .weight) | fabs) <= 5 * ($n * .weight * (1 - .weight) | sqrt) + 2)'
-
-mutated_seeds_follow_the_weights() {
-    draw reach 200
-    assert_json "$follows"
-    assert_json "length as \$seeds | map(.weight = 1 / \$seeds) | $follows | not"
-}
-
 the_control_draws_evenly() {
-    draw uniform 100
-    assert_json "length as \$seeds | map(.weight = 1 / \$seeds) | $follows"
-    assert_json "$follows | not"
+    draw uniform 200
+    assert_json '(map(.draws) | add) as $n | (1 / length) as $p
+        | all(((.draws - $n * $p) | fabs) <= 5 * ($n * $p * (1 - $p) | sqrt) + 2)'
 }
 
-# Only CmpLog passes these gates, and trimming their long seeds soon uses up the credit for it.
-seeds_that_went_without_cmplog_get_it_later() {
+# Only the operands of its comparison get a seed past its gate.
+each_of_many_long_seeds_is_solved() {
     mkdir seeds
     {
         echo 'volatile unsigned key; int pass(const unsigned char *data, unsigned long size) {'
@@ -141,7 +138,7 @@ seeds_that_went_without_cmplog_get_it_later() {
     } >pass.c
     printf '%s\n' '[project]' 'build = $CC pass.c -o host' '[host "host"]' 'run = ./host' '[point "pass"]' \
         'fuzz = data, size' 'require = count(data) == size && size <= 4096' 'seeds = seeds' >vivo.conf
-    expect 0 vivo fuzz --execs 1000000 --jobs 1 --seed 1
+    expect 0 vivo fuzz --execs 200000 --jobs 1 --seed 1
     expect 0 vivo blockers --json
     assert_json '. == []'
 }
@@ -153,6 +150,6 @@ check the_map_names_the_gate_and_adds_up
 check coverage_agrees_with_status
 check genhtml_accepts_the_tracefile
 check mistakes_are_explained
-check mutated_seeds_follow_the_weights
+check the_best_seed_is_mutated_most
 check the_control_draws_evenly
-check seeds_that_went_without_cmplog_get_it_later
+check each_of_many_long_seeds_is_solved

@@ -61,11 +61,12 @@ unexamined_crashes_are_counted_and_kept() {
     wait_until status_is '.points[0].execs > 0'
     kill -TERM "$PID"
     refute wait "$PID"
-    assert_json '.unexamined_crashes > 0 and .unexamined_crashes + .open_findings >= 600'
+    assert_json '.unexamined_crashes > 0 and .unexamined_crashes + .open_findings + .unchecked_seeds >= 600'
+    crashes=$(json '.unexamined_crashes + .open_findings')
 
     # Whatever the next campaign does, they are not forgotten.
     expect 1 vivo fuzz --jobs 1 --time 1ms --json
-    assert_json '.unexamined_crashes + .open_findings >= 600'
+    assert_json ".unexamined_crashes + .open_findings >= $crashes"
 }
 
 has_mutated_a_slow_seed() {
@@ -96,7 +97,7 @@ END
     finds point ABRT point
 }
 
-# The token is compared by its hash, which neither CmpLog nor the program's constants give away.
+# The token is compared by its hash, which neither operands nor the program's constants give away.
 a_dictionary_with_cr_line_ends_is_used() {
     write_project 'dictionary = words' <<'END'
 int point(const unsigned char *data, long size) {

@@ -114,7 +114,7 @@ links_shared_libraries_that_demand_all_symbols() {
     vivo-cc -shared lib.o -Wl,--no-undefined,-soname,libx.so,-z,defs -z defs -Xlinker -z -Xlinker defs -o libx.so
     vivo-cc tool.o -L. -lx "-Wl,-rpath,$PWD" -o tool
     refute sh -c 'nm --defined-only libx.so | grep -e __afl_ -e " __vivo_register"'
-    assert sh -c 'nm -D --defined-only tool | grep -q __cmplog_ins_hook4'
+    assert sh -c 'nm -D --defined-only tool | grep -q __vivo_compare_cases'
     assert_project_built ./tool
 }
 

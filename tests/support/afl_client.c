@@ -45,8 +45,9 @@ bool afl_client_connect(AflClient *client, Runner *runner, uint32_t map_size, bo
     channel->always_fork = always_fork;
     channel->may_run = true;
     channel->quota = UINT64_MAX;
-    bool ok = runner_serve(runner, &(ChannelRequest){client->map_id, client->input_id, -1, 1},
-                           client->requests[0], client->answers[1], &client->channel, error);
+    bool ok =
+        runner_serve(runner, &(ChannelRequest){client->map_id, client->input_id, .answer_pid = 1},
+                     client->requests[0], client->answers[1], &client->channel, error);
     files_close(&client->answers[1]);
     return ok;
 }

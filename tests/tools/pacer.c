@@ -4,7 +4,7 @@
  *   pacer export POINT FOLDER                writes the point's seeds, dated as they were found
  *   pacer export-fast POINT FOLDER           the same without those that were kept although slow
  *   pacer rewind|fork POINT FOLDER SECONDS   prints executions a second, in batches as for mutants
- *   pacer single POINT FOLDER SECONDS        with a request for each input, as for trimming
+ *   pacer single POINT FOLDER SECONDS        with a request for each input
  *   pacer driver PROGRAM FOLDER SECONDS      the same for a persistent driver of afl-clang-fast
  *   pacer compare POINT FOLDER               counts the inputs on which the two engines differ */
 

@@ -46,7 +46,7 @@ static void assert_novel(const Batch *batch, const char *expected)
 {
     char marks[BATCH_INPUTS + 1] = "";
     for (uint32_t i = 0; i < batch->done; i++)
-        marks[i] = batch->inputs[i].novel ? '+' : '.';
+        marks[i] = ".<+"[batch->inputs[i].verdict];
     g_assert_cmpstr(marks, ==, expected);
 }
 
@@ -61,7 +61,7 @@ static void test_ranges(const void *always_fork)
             count++;
         g_assert_cmpuint(afl_client_run_batch(&client), ==, always_fork ? batch->count : 1);
         for (uint32_t i = 0; i < batch->count; i++) {
-            if (batch->inputs[i].novel)
+            if (batch->inputs[i].verdict == BATCH_NOVEL)
                 g_string_append_printf(novel, " %u", first + i);
         }
     }
@@ -69,7 +69,7 @@ static void test_ranges(const void *always_fork)
     afl_client_clear(&client);
 }
 
-/* AFL++ does not keep all that it runs, for example while it trims. */
+/* AFL++ does not keep all that it runs, for example while it calibrates. */
 static void test_single_inputs_hide_nothing(void)
 {
     AflClient client;

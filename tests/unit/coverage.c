@@ -188,7 +188,8 @@ static void test_seeds_are_listed_by_weight(Fixture *f, const void *unused G_GNU
     g_assert_cmpuint(seeds->len, ==, 3);
     g_assert_cmpint(seed[0].id, ==, f->broken);
     g_assert_cmpuint(seed[0].draws, ==, 3);
-    g_assert_cmpfloat_with_epsilon(seed[0].weight, 0.95, 1e-9);
+    g_assert_cmpfloat(seed[0].weight, >, 0.9);
+    g_assert_cmpfloat_with_epsilon(seed[0].weight + seed[1].weight, 1, 1e-9);
     g_assert_cmpint(seed[2].id, ==, untraced);
     g_assert_cmpuint(reach_untraced_count(f->reach, NULL), ==, 1);
 

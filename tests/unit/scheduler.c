@@ -28,11 +28,14 @@ typedef struct {
     double seconds[N_POINTS];
 } Campaign;
 
+/* So many that those of a test do not change a seed's chance. */
+#define MANY_DRAWS 100000000
+
 static void add_seed(Campaign *campaign, uint32_t point, int64_t id, const char *labels,
                      uint64_t nanoseconds)
 {
     g_autoptr(GArray) blocks = maze_blocks(campaign->program, text, labels);
-    scheduler_add_seed(campaign->scheduler, point, id, blocks, nanoseconds);
+    scheduler_add_seed(campaign->scheduler, point, id, blocks, nanoseconds, MANY_DRAWS);
 }
 
 /* RICH is a thousand times slower than the others. */
@@ -228,7 +231,7 @@ static void test_seeds_near_a_change_are_drawn_most(void)
         scheduler_add_point(campaign.scheduler, 0, 0, false, NULL, true);
         for (size_t seed = 0; seed < G_N_ELEMENTS(paths); seed++) {
             g_autoptr(GArray) blocks = maze_blocks(campaign.program, program_text, paths[seed]);
-            scheduler_add_seed(campaign.scheduler, 0, (int64_t)seed, blocks, 1000);
+            scheduler_add_seed(campaign.scheduler, 0, (int64_t)seed, blocks, 1000, MANY_DRAWS);
         }
         g_assert_cmpfloat(drawn(&campaign, 0, cases[i].seed), >, 0.6);
     }

@@ -1,17 +1,10 @@
-#include "plugins/cc/cmplog.h"
+#include "plugins/cc/operand_hooks.h"
 
 #include "plugins/cc/comparison.h"
 #include "plugins/cc/deferred_assembly.h"
 #include "plugins/wire/unit.h"
 
 #define N_VECTOR_REGISTERS 16
-
-/* AFL++'s attribute of a comparison. */
-enum {
-    CMPLOG_EQUAL = 1,
-    CMPLOG_GREATER = 2,
-    CMPLOG_LESS = 4,
-};
 
 static const char *const scratch_registers[] = {"rax", "rcx", "rdx", "rsi", "rdi",
                                                 "r8",  "r9",  "r10", "r11"};
@@ -36,16 +29,14 @@ static void append_moves(GString *text, bool saving)
 }
 
 /* A stub steps over the red zone, pushes two operands and calls __vivo_save, which comes back with
- * a frame of saved registers on the stack and the operands as arguments. AFL++ knows a comparison
- * by its hook's return address, so the stub itself calls the hook. It then jumps to __vivo_resume
- * with the address to go on at, which undoes all of this. */
-void cmplog_add_support(const Ir *ir)
+ * a frame of saved registers on the stack and the operands as arguments. The runtime knows a
+ * comparison by its hook's return address, so the stub itself calls the hook. It then jumps to
+ * __vivo_resume with the address to go on at, which undoes all of this. */
+void operand_hooks_add_support(const Ir *ir)
 {
-    g_autoptr(GString) text =
-        g_string_new(".weak __cmplog_ins_hook2,__cmplog_ins_hook4,__cmplog_ins_hook8\n"
-                     ".weak __sanitizer_cov_trace_switch\n"
-                     ".pushsection .text.unlikely.vivo,\"ax\",@progbits\n"
-                     "__vivo_save:\npush %rbp\nmov %rsp,%rbp\n");
+    g_autoptr(GString) text = g_string_new(".weak __vivo_compare,__vivo_compare_cases\n"
+                                           ".pushsection .text.unlikely.vivo,\"ax\",@progbits\n"
+                                           "__vivo_save:\npush %rbp\nmov %rsp,%rbp\n");
     append_moves(text, true);
     g_string_append(text, "mov 24(%rbp),%rdi\nmov 16(%rbp),%rsi\npush 8(%rbp)\nret\n"
                           "__vivo_resume:\nmov %rdi,8(%rbp)\n");
@@ -94,55 +85,37 @@ static LLVMValueRef build_operand(const Ir *ir, LLVMValueRef value)
     return bits == 32 ? value : LLVMBuildZExtOrBitCast(ir->builder, value, ir->i64, "");
 }
 
-static unsigned attribute_of(LLVMIntPredicate predicate)
-{
-    switch (predicate) {
-    case LLVMIntEQ:
-    case LLVMIntNE:
-        return CMPLOG_EQUAL;
-    case LLVMIntUGT:
-    case LLVMIntSGT:
-        return CMPLOG_GREATER;
-    case LLVMIntUGE:
-    case LLVMIntSGE:
-        return CMPLOG_GREATER | CMPLOG_EQUAL;
-    case LLVMIntULT:
-    case LLVMIntSLT:
-        return CMPLOG_LESS;
-    default:
-        return CMPLOG_LESS | CMPLOG_EQUAL;
-    }
-}
-
 static void hook_compare(const Ir *ir, LLVMValueRef compare)
 {
-    LLVMValueRef left = LLVMGetOperand(compare, 0), right = LLVMGetOperand(compare, 1);
-    unsigned width = MAX(MAX(comparison_width(left), comparison_width(right)), 2);
-    g_autofree char *call = g_strdup_printf("%smov $$%u,%%edx\ncall __cmplog_ins_hook%u@PLT",
-                                            width == 2 ? "movzwl %di,%edi\nmovzwl %si,%esi\n" : "",
-                                            attribute_of(LLVMGetICmpPredicate(compare)), width);
-    left = build_operand(ir, left);
-    build_site(ir, left, build_operand(ir, right), call);
+    unsigned constant_side = LLVMIsAConstantInt(LLVMGetOperand(compare, 0)) ? 0 : 1;
+    LLVMValueRef first = LLVMGetOperand(compare, 1 - constant_side);
+    LLVMValueRef second = LLVMGetOperand(compare, constant_side);
+    unsigned traits = MAX(comparison_width(first), comparison_width(second));
+    if (!comparison_is_equality(compare))
+        traits |= VIVO_COMPARES_ORDER;
+    if (LLVMIsAConstantInt(second))
+        traits |= VIVO_COMPARES_CONSTANT;
+    g_autofree char *call = g_strdup_printf("mov $$%u,%%edx\ncall __vivo_compare@PLT", traits);
+    first = build_operand(ir, first);
+    build_site(ir, first, build_operand(ir, second), call);
 }
 
 /* The table of cases lies with the stub, so that it goes wherever the code is copied. */
 static void hook_switch(const Ir *ir, LLVMValueRef choice)
 {
     LLVMValueRef subject = build_operand(ir, LLVMGetOperand(choice, 0));
-    unsigned bits = LLVMGetIntTypeWidth(LLVMTypeOf(subject));
+    unsigned width = comparison_width(LLVMGetOperand(choice, 0));
     unsigned n_cases = LLVMGetNumSuccessors(choice) - 1;
     g_autoptr(GString) call = g_string_new(NULL);
-    g_string_printf(call, ".subsection 2\n.Lvivo_cases${:uid}:\n.quad %u,%u", n_cases, bits);
+    g_string_printf(call, ".subsection 2\n.Lvivo_cases${:uid}:\n.quad %u,%u", n_cases, width);
     for (unsigned i = 1; i <= n_cases; i++)
         g_string_append_printf(call, ",%#llx", LLVMConstIntGetZExtValue(ir_case_value(choice, i)));
-    g_string_append_printf(call,
-                           "\n.subsection 1\n%slea .Lvivo_cases${:uid}(%%rip),%%rsi\n"
-                           "call __sanitizer_cov_trace_switch@PLT",
-                           bits == 32 ? "mov %edi,%edi\n" : "");
+    g_string_append(call, "\n.subsection 1\nlea .Lvivo_cases${:uid}(%rip),%rsi\n"
+                          "call __vivo_compare_cases@PLT");
     build_site(ir, subject, ir_i32(ir, 0), call->str);
 }
 
-void cmplog_insert(const Ir *ir, LLVMValueRef instruction)
+void operand_hooks_insert(const Ir *ir, LLVMValueRef instruction)
 {
     ir_build_before(ir, instruction);
     if (LLVMIsASwitchInst(instruction))

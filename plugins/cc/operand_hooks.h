@@ -1,4 +1,4 @@
-/* Hooks that report the operands of integer comparisons and switches to AFL++.
+/* Hooks that report the operands of integer comparisons and switches to the runtime.
  *
  * Each is one piece of inline assembly that tests the unit's flag and jumps to a stub at the end
  * of the section. The stub saves every register, so that the optimiser sees no call and no new
@@ -8,7 +8,7 @@
 #include "plugins/cc/unit_data.h"
 
 /* Adds the code that all of a unit's stubs share. */
-void cmplog_add_support(const Ir *ir);
+void operand_hooks_add_support(const Ir *ir);
 
 /* `instruction` is one that comparison_helps_fuzzer() accepts. */
-void cmplog_insert(const Ir *ir, LLVMValueRef instruction);
+void operand_hooks_insert(const Ir *ir, LLVMValueRef instruction);
