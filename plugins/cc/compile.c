@@ -77,12 +77,23 @@ static int run_front_end(const Toolchain *toolchain, const Command *command, con
     return status;
 }
 
+/* Optimising a test takes most of its compile time, and little of a campaign is spent in it. */
+static GPtrArray *begin_back_end_step(const Toolchain *toolchain, const Command *command,
+                                      const UnitFacts *facts)
+{
+    GPtrArray *argv = begin_step(toolchain, command, WORD_GENERAL);
+    if (facts->holds_only_tests)
+        toolchain_add(argv, "-O0", NULL);
+    return argv;
+}
+
 /* Runs the optimiser and the sanitizers alone, and restores the assembly. NULL if that fails. */
-static GBytes *run_optimiser(const Toolchain *toolchain, const Command *command, GBytes *bitcode)
+static GBytes *run_optimiser(const Toolchain *toolchain, const Command *command, GBytes *bitcode,
+                             const UnitFacts *facts)
 {
     int input = toolchain_scratch_new(bitcode);
     int output = toolchain_scratch_new(NULL);
-    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
+    g_autoptr(GPtrArray) argv = begin_back_end_step(toolchain, command, facts);
     toolchain_add(argv, "-w", "-emit-llvm", "-Xclang", "-no-emit-llvm-uselists", "-o", "-", "-xir",
                   "-", NULL);
     g_autoptr(GBytes) errors = NULL;
@@ -94,17 +105,17 @@ static GBytes *run_optimiser(const Toolchain *toolchain, const Command *command,
 
 /* An object from the cache leaves `errors` empty. */
 static int run_back_end(const Toolchain *toolchain, const Command *command, GBytes *bitcode,
-                        bool defers_assembly, const char *object, bool cacheable, GBytes **errors)
+                        const UnitFacts *facts, const char *object, bool cacheable, GBytes **errors)
 {
-    g_autoptr(GPtrArray) argv = begin_step(toolchain, command, WORD_GENERAL);
+    g_autoptr(GPtrArray) argv = begin_back_end_step(toolchain, command, facts);
     g_autofree char *cached = cacheable ? objects_locate(toolchain, argv, bitcode) : NULL;
     if (cached && objects_fetch(cached, object)) {
         *errors = g_bytes_new_static("", 0);
         return 0;
     }
     g_autoptr(GBytes) optimised = NULL;
-    if (defers_assembly) {
-        optimised = run_optimiser(toolchain, command, bitcode);
+    if (facts->defers_assembly) {
+        optimised = run_optimiser(toolchain, command, bitcode, facts);
         if (!optimised)
             return 1;
         toolchain_add(argv, "-Xclang", "-disable-llvm-passes", NULL);
@@ -151,22 +162,21 @@ int compile_source(const Toolchain *toolchain, const Command *command, const Wor
                                  (const char *const *)headers, ENTRY_HOOK_ALL};
     bool cacheable = toolchain->objects && !objects_depend_on_files(source->text, options.headers);
     for (; options.level < ENTRY_N_LEVELS; options.level++) {
-        uint64_t id;
-        bool defers_assembly;
+        UnitFacts facts;
         g_autoptr(GBytes) errors = NULL;
-        g_autoptr(GBytes) instrumented =
-            instrument_bitcode(bitcode, &options, &id, &defers_assembly);
+        g_autoptr(GBytes) instrumented = instrument_bitcode(bitcode, &options, &facts);
         if (!instrumented)
             break;
-        if (run_back_end(toolchain, command, instrumented, defers_assembly, object, cacheable,
-                         &errors) != 0)
+        /* Some inline assembly compiles only once its operands are folded. */
+        facts.holds_only_tests &= options.level == ENTRY_HOOK_ALL;
+        if (run_back_end(toolchain, command, instrumented, &facts, object, cacheable, &errors) != 0)
             continue;
         toolchain_print(errors, stderr);
         const char *lasting = command->kind == COMMAND_COMPILE ? object : NULL;
-        return keep_unit(toolchain, command, source, lasting, id, bitcode) ? 0 : 1;
+        return keep_unit(toolchain, command, source, lasting, facts.id, bitcode) ? 0 : 1;
     }
     /* Whatever builds with clang must build here, if need be with no instrumentation. */
-    return run_back_end(toolchain, command, bitcode, false, object, false, NULL);
+    return run_back_end(toolchain, command, bitcode, &(UnitFacts){0}, object, false, NULL);
 }
 
 /* Assembly and the like; or a command that clang will refuse. */

@@ -60,6 +60,32 @@ static void find_functions(Instrumenter *self)
     }
 }
 
+static bool is_test_file(const char *file)
+{
+    return !g_path_is_absolute(file) &&
+           g_regex_match_simple("(^|[/._-])(run|unit|g|google)?test(s|ing|suite)?[/._-]", file,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* A test may include the library's sources. A C99 inline function may be defined nowhere else. */
+static bool holds_only_tests(Instrumenter *self)
+{
+    const char *checked = file_name(self, self->options->source);
+    if (!is_test_file(checked))
+        return false;
+    for (unsigned i = 0; i < self->functions->len; i++) {
+        const SourceFunction *source =
+            ((const InstrumentedFunction *)self->functions->pdata[i])->source;
+        const char *file = file_name(self, source->file);
+        if (LLVMGetLinkage(source->function) == LLVMAvailableExternallyLinkage)
+            return false;
+        if (file != checked && !g_path_is_absolute(file) && !is_test_file(file))
+            return false;
+        checked = file;
+    }
+    return true;
+}
+
 static void add_text_row(ModelWriter *model, const char *text)
 {
     uint32_t offset = model_writer_text(model, text);
@@ -154,8 +180,7 @@ static bool is_supported(const Ir *ir)
            LLVMPointerSize(ir->layout) == sizeof(void *);
 }
 
-GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, uint64_t *id,
-                           bool *defers_assembly)
+GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, UnitFacts *facts)
 {
     g_autoptr(Ir) ir = ir_new(bitcode);
     if (!ir || !is_supported(ir))
@@ -179,11 +204,12 @@ GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, ui
                         model_hash(model->header.source_hash, g_bytes_get_data(bitcode, NULL),
                                    g_bytes_get_size(bitcode)),
                         record);
-    *id = model->header.id;
+    facts->id = model->header.id;
+    facts->holds_only_tests = holds_only_tests(&self);
 
     unit_data_embed_model(ir, record);
     if (functions->len > 0)
         rewrite_unit(&self);
-    *defers_assembly = deferred_assembly_is_used(ir);
+    facts->defers_assembly = deferred_assembly_is_used(ir);
     return ir_bitcode(ir);
 }

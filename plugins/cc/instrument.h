@@ -11,7 +11,11 @@ typedef struct {
     EntryLevel level;
 } InstrumentOptions;
 
-/* The new bitcode, with the unit's id in `id`; NULL if the bitcode is not for x86-64. With
- * `defers_assembly` it needs deferred_assembly_restore() once it is optimised. */
-GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, uint64_t *id,
-                           bool *defers_assembly);
+typedef struct {
+    uint64_t id;
+    bool defers_assembly;  /* it needs deferred_assembly_restore() once it is optimised */
+    bool holds_only_tests; /* and none of its functions relies on being inlined */
+} UnitFacts;
+
+/* The new bitcode; NULL if the bitcode is not for x86-64. */
+GBytes *instrument_bitcode(GBytes *bitcode, const InstrumentOptions *options, UnitFacts *facts);

@@ -55,6 +55,19 @@ prints_and_leaves_nothing_extra() {
     assert_project_built ./a.out
 }
 
+optimises_all_but_tests() {
+    mkdir tests
+    printf 'static int one(void) { return 1; }\nint two(void) { return one() + 1; }\n' | tee latest.c >tests/only.c
+    echo '#include "../latest.c"' >tests/includes.c
+    printf 'inline int one(void) { return 1; }\nint main(void) { return one() - 1; }\n' >tests/inline.c
+    for source in latest.c tests/only.c tests/includes.c; do
+        vivo-cc -O2 -c "$source" -o unit.o
+        echo "$source $(readelf --debug-dump=info unit.o | grep -c DW_TAG_inlined_subroutine | sed 's/^[1-9].*/optimised/')"
+    done >results
+    assert_equal "$(paste -sd, results)" 'latest.c optimised,tests/only.c 0,tests/includes.c optimised'
+    expect 0 vivo-cc -O2 tests/inline.c
+}
+
 reports_a_fault_once() {
     echo 'int f(void) { int unused; return 0; }' >warns.c
     expect 0 vivo-cc -Wall -c warns.c
@@ -263,6 +276,7 @@ builds_with_libtool() {
 
 check answers_questions_as_clang_does
 check prints_and_leaves_nothing_extra
+check optimises_all_but_tests
 check reports_a_fault_once
 check writes_the_dependencies_that_clang_would
 check reads_standard_input_and_response_files
