@@ -7,6 +7,7 @@
 #include "core/campaign/internal.h"
 #include "core/reach/sweep.h"
 #include "core/store/finding_rows.h"
+#include "core/store/unexamined.h"
 
 #define WRONG_TAG_EXECS_MIN 200
 #define WRONG_TAG_SHARE 0.9
@@ -148,17 +149,19 @@ static bool input_changes_nothing(const PointRun *run)
            run->inputs->recording->blocks->len;
 }
 
-/* The user needs the point to work on the finding. */
-static bool has_open_finding(const PointRun *run)
+/* The user needs the point to work on a finding, which a failure may yet become. */
+static bool is_needed_for_findings(const PointRun *run)
 {
-    unsigned count = 0;
-    findings_count_open(run->campaign->store, (const char *[]){run->name, NULL}, &count, NULL);
-    return count > 0;
+    Store *store = run->campaign->store;
+    g_autoptr(GPtrArray) unexamined = unexamined_list(store, run->name, NULL);
+    unsigned n_open = 0;
+    findings_count_open(store, (const char *[]){run->name, NULL}, &n_open, NULL);
+    return n_open > 0 || (unexamined && unexamined->len > 0 && !run->failure);
 }
 
 static bool may_retire(const PointRun *run)
 {
-    return run->tagged && run->is_own && !run->trial.under_way && !has_open_finding(run);
+    return run->tagged && run->is_own && !run->trial.under_way && !is_needed_for_findings(run);
 }
 
 /* NULL if it has no fault of its own. */
