@@ -10,6 +10,7 @@
 #include "core/campaign/internal.h"
 #include "core/driver_synth/synth.h"
 #include "core/project/confinement.h"
+#include "core/tagging/driver_points.h"
 #include "core/tagging/tag.h"
 
 #define STALLED_SECONDS 5.0
@@ -20,11 +21,11 @@ static uint64_t build_stamp(const Campaign *campaign)
     return workspace_stamp(target_workspace(campaign->target));
 }
 
-static bool has_unreached_function(const Target *target)
+static bool has_function_to_drive(const Target *target)
 {
     const Program *program = target_program(target);
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
-        if (program_function(program, i)->is_public && !survey_calls(target_survey(target), i))
+        if (driver_points_want(program, target_survey(target), program_function(program, i)))
             return true;
     }
     return false;
@@ -38,7 +39,7 @@ bool synthesis_is_pending(const Campaign *campaign)
         return false;
     return campaign->synthesis.sought_for != build_stamp(campaign) &&
            !target_proposed_drivers(campaign->target) && trials_may_choose(campaign) &&
-           has_unreached_function(campaign->target) &&
+           has_function_to_drive(campaign->target) &&
            confinement_permits_guesses(campaign->project);
 }
 

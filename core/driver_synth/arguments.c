@@ -352,6 +352,23 @@ static const char *callback_term(const CallParam *param)
     return draft_format(param->draft, "stub(%s%s)", name_for(param), others->str);
 }
 
+/* The struct in which a parser leaves its results, and that its caller declares. One with callbacks
+ * would need those set. */
+static bool is_result_of_parser(const CallParam *param)
+{
+    const Type *record = param->type->target;
+    if (record->is_const || !(param->uses & (USE_WRITE | USE_KEEP)) ||
+        (param->hints & HINT_CONTEXT) || name_has_word(param->field->name, " parser reader ") ||
+        !catalog_parses(param->site->function))
+        return false;
+    for (size_t i = 0; i < record->n_fields; i++) {
+        const Type *type = record->fields[i].type;
+        if (type->kind == TYPE_POINTER && type->target->kind == TYPE_FUNCTION)
+            return false;
+    }
+    return !(param->uses & USE_NULL_TEST) || param->draft->replan_hints->refuses_null;
+}
+
 static const char *record_term(const CallParam *param)
 {
     PlanDraft *draft = param->draft;
@@ -368,8 +385,9 @@ static const char *record_term(const CallParam *param)
     if (!(param->uses & (USE_READ | USE_WRITE | USE_KEEP)))
         return "NULL";
     if (draft->catalog->is_cautious) {
-        bool may_be_zeroed = record->n_fields && !(param->uses & USE_FREE) &&
-                             (type_is_plain(record) || !(param->uses & USE_READ));
+        bool may_be_zeroed =
+            record->n_fields && !(param->uses & USE_FREE) &&
+            (type_is_plain(record) || !(param->uses & USE_READ) || is_result_of_parser(param));
         if (may_be_zeroed)
             return draft_format(draft, "&%s", name_for(param));
         return param->uses & USE_NULL_TEST ? "NULL" : "lazy()";

@@ -69,10 +69,11 @@ static char *without_place(const GError *problem)
     return g_strndup(message, strcspn(message, "\n"));
 }
 
-static bool plan_has_data(char *const *plan)
+bool candidate_has_term(const DriverCandidate *candidate, const char *names)
 {
-    for (char *const *line = plan; *line; line++) {
-        if (g_regex_match_simple("\\b(bytes|text|file|frame)\\(", *line, G_REGEX_RAW, 0))
+    g_autofree char *pattern = g_strdup_printf("\\b(%s)\\(", names);
+    for (char **line = candidate->plan; *line; line++) {
+        if (g_regex_match_simple(pattern, *line, G_REGEX_RAW, 0))
             return true;
     }
     return false;
@@ -104,7 +105,7 @@ void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
         drop(candidate, g_strdup("it gains nothing: it takes no input"));
     else if (catalog->is_cautious && driver_code_is_lazy(candidate->code))
         drop(candidate, g_strdup("it needs invented state"));
-    else if (catalog->is_cautious && !plan_has_data(candidate->plan))
+    else if (catalog->is_cautious && !candidate_has_term(candidate, "bytes|text|file|frame"))
         drop(candidate, g_strdup("it takes only numbers"));
 }
 
@@ -249,6 +250,17 @@ static bool learn_from_missed_entry(DriverCandidate *candidate, const Catalog *c
     return false;
 }
 
+/* No input has made a difference, so the function may have returned on seeing a NULL. */
+static bool learn_from_early_return(DriverCandidate *candidate)
+{
+    bool passes_null = false;
+    for (char **line = candidate->plan; *line; line++)
+        passes_null |= strstr(*line, "NULL") != NULL;
+    return passes_null && candidate->trial->paths < 3 &&
+           catalog_parses(candidate_entry(candidate)) &&
+           set_hint(&candidate->replan_hints.refuses_null);
+}
+
 /* NULL if it is kept. A real bug lets some inputs pass, however soon it shows. */
 static char *find_drop_reason(const DriverCandidate *candidate, const Program *program)
 {
@@ -293,6 +305,8 @@ bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError *
         has_new_hint = learn_from_crashes(candidate, round);
     else if (!round->is_last && !trial->entered)
         has_new_hint = learn_from_missed_entry(candidate, round->catalog);
+    else if (!round->is_last && round->catalog->is_cautious)
+        has_new_hint = learn_from_early_return(candidate);
     candidate->is_settled = !has_new_hint;
     if (candidate->is_settled)
         candidate->failure = find_drop_reason(candidate, round->catalog->program);

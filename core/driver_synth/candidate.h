@@ -30,6 +30,9 @@ const Function *candidate_entry(const DriverCandidate *candidate);
 /* Whether it has had a trial, and is not dropped. */
 bool candidate_is_alive(const DriverCandidate *candidate);
 
+/* Whether its plan has one of the terms in `names`, such as "bytes|text". */
+bool candidate_has_term(const DriverCandidate *candidate, const char *names);
+
 /* Writes its plan by what has been learnt. It is dropped if that gives nothing to fuzz. */
 void candidate_plan(DriverCandidate *candidate, const Catalog *catalog,
                     const HostCallPatterns *patterns);

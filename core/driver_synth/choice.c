@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "core/base/syntax.h"
+#include "core/driver_synth/pairs.h"
 #include "core/reach/closure.h"
+#include "core/tagging/driver_points.h"
 #include "core/tagging/own_points.h"
 #include "core/tagging/words.h"
 
@@ -35,7 +37,11 @@ static int compare_functions(const void *left, const void *right, void *catalog)
  * kind must stand in some relation, which no driver would give them. */
 static bool is_worth_driving(const Catalog *catalog, const Function *function)
 {
-    if (!function->is_library || function->exempt || survey_calls(catalog->survey, function->index))
+    if (!function->is_library || function->exempt)
+        return false;
+    if (catalog->is_cautious && !driver_points_want(catalog->program, catalog->survey, function))
+        return false;
+    if (!catalog->is_cautious && survey_calls(catalog->survey, function->index))
         return false;
     const Signature *signature = program_signature(catalog->program, function);
     if (!signature || !signature->n_params || catalog_is_destructor(catalog, function))
@@ -45,8 +51,7 @@ static bool is_worth_driving(const Catalog *catalog, const Function *function)
     /* Which of two objects comes to own the other is too easily guessed wrong. */
     unsigned objects;
     catalog_receiver(catalog, function, &objects);
-    if (catalog->is_cautious &&
-        (!function->is_public || (objects > 1 && !catalog_parses(function))))
+    if (catalog->is_cautious && objects > 1 && !catalog_parses(function))
         return false;
     unsigned alike = 0;
     const char *last = catalog_kind(signature->params[signature->n_params - 1].type);
@@ -96,29 +101,36 @@ static bool has_near_duplicate(const Catalog *catalog, const GPtrArray *closures
     return false;
 }
 
-static bool reads_memory(const Catalog *catalog, const Function *function)
+/* How a parser takes its input, the worst first. Only a length shows a read past the end. */
+typedef enum {
+    FORM_OTHER,
+    FORM_MEMORY,
+    FORM_MEMORY_WITH_LENGTH,
+} ParserForm;
+
+static ParserForm form_of(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = program_signature(catalog->program, function);
+    g_autofree int *lengths = fields_pair(signature->params, signature->n_params, NULL);
     for (size_t i = 0; i < signature->n_params; i++) {
         const Field *param = &signature->params[i];
         const Type *element = param->type->kind == TYPE_POINTER ? param->type->target : NULL;
         if (element && element->is_const && element->size <= 1 && !catalog_kind(param->type) &&
             !(words_of_variable(param->name) & HINT_PATH))
-            return true;
+            return lengths[i] < 0 ? FORM_MEMORY : FORM_MEMORY_WITH_LENGTH;
     }
-    return false;
+    return FORM_OTHER;
 }
 
-/* A parser often comes in several forms, of which the one that reads memory is fuzzed best. */
-static void advance_memory_form(const Catalog *catalog, GPtrArray *all, guint first)
+/* A parser often comes in several forms, of which the best takes the place of the first. */
+static void advance_best_form(const Catalog *catalog, GPtrArray *all, guint first)
 {
-    Function *function = all->pdata[first];
-    if (!(words_of_function(function->name) & VERB_PARSE) || reads_memory(catalog, function))
-        return;
     for (guint i = first + 1; i < MIN(all->len, first + FORMS_MAX); i++) {
+        Function *function = all->pdata[first];
         Function *other = all->pdata[i];
         if (other->is_public != function->is_public ||
-            !(words_of_function(other->name) & VERB_PARSE) || !reads_memory(catalog, other))
+            !(words_of_function(function->name) & words_of_function(other->name) & VERB_PARSE) ||
+            form_of(catalog, other) <= form_of(catalog, function))
             continue;
         g_autoptr(GPtrArray) closures =
             g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
@@ -126,7 +138,6 @@ static void advance_memory_form(const Catalog *catalog, GPtrArray *all, guint fi
         if (has_near_duplicate(catalog, closures, function)) {
             all->pdata[first] = other;
             all->pdata[i] = function;
-            return;
         }
     }
 }
@@ -144,7 +155,7 @@ GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned co
     g_autoptr(GPtrArray) closures =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_hash_table_unref);
     for (guint i = 0; i < all->len && chosen->len < count; i++) {
-        advance_memory_form(catalog, all, i);
+        advance_best_form(catalog, all, i);
         Function *function = all->pdata[i];
         g_autofree char *name = choice_point_name(function);
         while (!function->is_public && duplicates->len && chosen->len < count)

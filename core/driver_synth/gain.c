@@ -6,6 +6,8 @@ typedef struct {
     const Catalog *catalog;
     const GPtrArray *candidates;
     bool are_named;
+    GHashTable *covered;             /* by the hosts, and the drivers that are kept so far */
+    GHashTable *covered_with_length; /* by those of the drivers that pass a buffer and its length */
 } GainCheck;
 
 static bool calls_all(const DriverCode *code, const GPtrArray *functions)
@@ -60,8 +62,7 @@ static unsigned add_coverage(GHashTable *covered, const DriverTrial *trial)
     return gained;
 }
 
-static char *explain_no_gain(const GainCheck *check, const DriverCandidate *candidate,
-                             GHashTable *covered)
+static char *explain_no_gain(const GainCheck *check, const DriverCandidate *candidate)
 {
     const DriverTrial *trial = candidate->trial;
     const Rank *rank = ranking_of(check->catalog->ranking, candidate_entry(candidate)->index);
@@ -74,16 +75,21 @@ static char *explain_no_gain(const GainCheck *check, const DriverCandidate *cand
     const DriverCandidate *covering = find_covering_driver(check, candidate);
     if (covering)
         return g_strdup_printf("it gains nothing: %s makes the same calls", covering->name);
+    unsigned gained = add_coverage(check->covered, trial);
+    /* Only such a driver shows a read past the end, also in code that is covered. */
+    if (catalog_parses(candidate_entry(candidate)) && candidate_has_term(candidate, "bytes"))
+        gained += add_coverage(check->covered_with_length, trial);
     /* One that is still short of its entry function has all of that function to gain. */
-    if (add_coverage(covered, trial) || (!trial->entered && trial->paths > 1))
+    if (gained > 0 || (!trial->entered && trial->paths > 1))
         return NULL;
     return g_strdup("it gains nothing: the hosts and the other drivers cover the same blocks");
 }
 
 void gain_drop_useless(const Catalog *catalog, const GPtrArray *candidates, bool are_named)
 {
-    const GainCheck check = {catalog, candidates, are_named};
     g_autoptr(GHashTable) covered = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) covered_with_length = g_hash_table_new(NULL, NULL);
+    const GainCheck check = {catalog, candidates, are_named, covered, covered_with_length};
     const GArray *blocks = survey_blocks(catalog->survey);
     for (guint i = 0; i < blocks->len; i++)
         g_hash_table_add(
@@ -91,6 +97,6 @@ void gain_drop_useless(const Catalog *catalog, const GPtrArray *candidates, bool
     for (guint i = 0; i < candidates->len; i++) {
         DriverCandidate *candidate = candidates->pdata[i];
         if (candidate_is_alive(candidate))
-            candidate->failure = explain_no_gain(&check, candidate, covered);
+            candidate->failure = explain_no_gain(&check, candidate);
     }
 }

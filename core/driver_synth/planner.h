@@ -9,6 +9,7 @@ typedef struct {
     GPtrArray *avoided;   /* Functions not to call; or NULL */
     bool use_lazy_store;  /* a struct that the driver cannot declare takes lazy store */
     bool inverts_success; /* results tell success the other way round */
+    bool refuses_null;    /* a parser that tests its struct for NULL does nothing without one */
     bool is_plain;        /* it sets no options, repeats no call and follows no host */
 } ReplanHints;
 

@@ -212,6 +212,18 @@ static void read_for_reader(const Reading *reading, InputReader *reader, LogReco
         input_reader_add_function(reader, function);
 }
 
+static void mark_samples_without_input(const Reading *reading, GHashTable *readers_by_process)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, reading->open_samples);
+    for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
+        Sample *sample = value;
+        const InputReader *reader = g_hash_table_lookup(
+            readers_by_process, GUINT_TO_POINTER(sample->process - reading->first_process));
+        sample->process_reads_nothing = !reader || reader->paths->len == 0;
+    }
+}
+
 static void find_readers(const Reading *reading)
 {
     GPtrArray *processes = reading->survey->processes;
@@ -231,6 +243,7 @@ static void find_readers(const Reading *reading)
         }
         read_for_reader(reading, reader, &record);
     }
+    mark_samples_without_input(reading, by_process);
     for (unsigned i = first; i < processes->len; i++) {
         InputReader *reader = processes->pdata[i];
         if (reader->main != PROGRAM_NONE && reader->functions->len > 0)

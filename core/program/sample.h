@@ -28,6 +28,7 @@ typedef struct {
     uint64_t result; /* the returned pointer or integer */
     const SampleObject *objects;
     uint32_t n_objects;
+    bool process_reads_nothing; /* it opens no file for reading, nor reads its standard input */
 } Sample;
 
 /* The object that starts at `address`, or NULL. */

@@ -1,6 +1,19 @@
 #include "core/tagging/driver_points.h"
 
 #include "core/tagging/suggestion.h"
+#include "core/tagging/words.h"
+
+bool driver_points_want(const Program *program, const Survey *survey, const Function *function)
+{
+    if (!function->is_public)
+        return false;
+    if (!survey_calls(survey, function->index))
+        return true;
+    if (!(words_of_function(function->name) & VERB_PARSE))
+        return false;
+    g_autoptr(Suggestion) suggestion = suggestion_new_automatic(program, survey, function);
+    return !suggestion || suggestion->doubt;
+}
 
 static char **copy_list(const ConfigList *list)
 {

@@ -142,9 +142,23 @@ static bool opens_files(const Program *program, const Function *function, unsign
     return false;
 }
 
+/* A tool that parses its arguments may have been tried on the name of a file. */
+static bool is_never_opened(const InputEvidence *evidence, const Region *region)
+{
+    if (region->files == 0 || (region->hints & HINT_PATH))
+        return false;
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        if (!((const Sample *)evidence->samples->pdata[i])->process_reads_nothing)
+            return false;
+    }
+    return !opens_files(evidence->program, evidence->function, OPENING_DEPTH);
+}
+
 /* The file may be missing, or yet to be made. A short text may name one by chance. */
 static bool is_name_of_file(const InputEvidence *evidence, const Region *region)
 {
+    if (is_never_opened(evidence, region))
+        return false;
     if ((region->hints & HINT_PATH) || (region->files > 0 && region->files * 4 >= region->seen))
         return true;
     if (!region->seen || !region->all_like_paths)
@@ -156,7 +170,7 @@ static bool is_name_of_file(const InputEvidence *evidence, const Region *region)
 /* A loader's tests also name a file that is missing. */
 static bool names_input_file(const InputEvidence *evidence, const Region *region)
 {
-    if (region->length || region->width != 1)
+    if (region->length || region->end || region->width != 1 || is_never_opened(evidence, region))
         return false;
     return region->all_files || (region->files > 0 && (evidence->verbs & VERB_PARSE) &&
                                  (region->all_like_paths || (region->hints & HINT_PATH)));

@@ -303,6 +303,10 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
 
     if (form == INPUT_HELD_DATA && !region_is_free_of_its_struct(proposal->evidence, region))
         proposal->doubt = "other members of the struct may depend on its data";
+    const Type *element = region->path->type->target;
+    if (element->kind == TYPE_VOID && !element->is_const &&
+        (proposal->evidence->verbs & (VERB_MANAGE | VERB_PARSE)) == VERB_MANAGE)
+        proposal->doubt = "it manages the memory, and does not read it";
     if (is_aliased(proposal, region))
         proposal->doubt = "another pointer leads into its input";
 }

@@ -37,7 +37,8 @@ static const WordGroup verbs[] = {
                    "convert minify encrypt handle consume send set escape normalize strip trim "},
     {VERB_FILL, " read get fill recv receive fetch print format dump save render generate "},
     {VERB_EMIT, " write save dump print emit emitter put store log output export "},
-    {VERB_MANAGE, " init initialize free destroy delete close end cleanup release reset unref "},
+    {VERB_MANAGE,
+     " init initialize free destroy delete close end cleanup release reset unref realloc dealloc "},
 };
 
 GPtrArray *words_split(const char *name)

@@ -72,6 +72,53 @@ END
     assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
 }
 
+write_address_library() {
+    cat >address.h <<'END'
+typedef struct { const char *host; const char *rest; int dots; } Address;
+int address_parse(Address *address, const char *text);
+int address_parse_range(Address *address, const char *first, const char *last);
+END
+    cat >address.c <<'END'
+#include <string.h>
+#include "address.h"
+int address_parse_range(Address *address, const char *first, const char *last)
+{
+    if (!address)
+        return -1;
+    for (address->host = first; first < last; first++) {
+        if (*first == '.')
+            address->dots++;
+        else if (*first == '/')
+            address->rest = first;
+        else if (*first == '%' && address->dots > 0 && first[1] == '%')
+            first++;
+    }
+    return 0;
+}
+int address_parse(Address *address, const char *text)
+{
+    return address_parse_range(address, text, text + strlen(text));
+}
+END
+}
+
+gives_a_parser_the_struct_for_its_results() {
+    write_address_library
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    assert grep -q '^driver = .*address_parse_range(&address, bytes(first), past(first))' vivo.conf
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) | unique == [["address_parse_range", "heap-buffer-overflow"]]'
+}
+
+takes_a_name_that_nothing_opens_for_a_text() {
+    write_address_library
+    printf '#include "address.h"\nint main(int n, char **words) { return address_parse(&(Address){0}, words[1]); }\n' >tool.c
+    expect 0 vivo init --build 'cc -c address.c && cc tool.c address.o -o tool' --host './tool ./address.h'
+    expect 0 vivo tag address_parse
+    assert grep -q '^require = string(text)' vivo.conf
+}
+
 main_stays_the_tools_when_a_driver_is_added() {
     use_fixture unreached
     cat >host.c <<'END'
@@ -105,5 +152,7 @@ END
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
+check gives_a_parser_the_struct_for_its_results
+check takes_a_name_that_nothing_opens_for_a_text
 check main_stays_the_tools_when_a_driver_is_added
 check confines_its_own_drivers
