@@ -16,7 +16,7 @@
 
 /* The calls that one host makes from one stack. */
 typedef struct {
-    uint64_t stack_hash;
+    uint64_t hash;
     char *stack;
     uint64_t name_hash; /* of the stack's functions, and which of the places with those it is */
     uint32_t index;
@@ -29,7 +29,7 @@ typedef struct {
     const Point *point;
     const Host *host;
     const char *root;
-    GHashTable *places; /* by stack hash */
+    GHashTable *places; /* by their hash */
     GHashTable *namesakes;
     const RuntimeRequest *request;
     GHashTable *written; /* the numbers of the calls whose file the host has written to */
@@ -137,7 +137,7 @@ static void add_frames(const Reading *reading, const char *line, GString *stack,
 
 static Place *find_place(Reading *reading, const LogCall *logged, const char *text)
 {
-    Place *place = g_hash_table_lookup(reading->places, &logged->stack_hash);
+    Place *place = g_hash_table_lookup(reading->places, &logged->place_hash);
     if (place)
         return place;
     g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
@@ -151,13 +151,13 @@ static Place *find_place(Reading *reading, const LogCall *logged, const char *te
     g_hash_table_insert(reading->namesakes, GSIZE_TO_POINTER(names),
                         GSIZE_TO_POINTER(namesakes + 1));
     place = g_new(Place, 1);
-    *place = (Place){logged->stack_hash,
+    *place = (Place){logged->place_hash,
                      g_string_free(stack, false),
                      hash_bytes(names, &namesakes, sizeof namesakes),
                      g_hash_table_size(reading->places),
                      0,
                      inlined};
-    g_hash_table_insert(reading->places, &place->stack_hash, place);
+    g_hash_table_insert(reading->places, &place->hash, place);
     return place;
 }
 
@@ -167,7 +167,7 @@ static uint32_t rank_call(Place *place, const LogCall *logged)
     uint32_t before = place->n_calls++;
     if (before < 3)
         return place->index + before;
-    uint32_t ordinal = logged->ordinal;
+    uint32_t ordinal = logged->place_ordinal;
     return place->index + (ordinal & (ordinal - 1) ? 32 + before : g_bit_storage(ordinal));
 }
 
@@ -243,7 +243,7 @@ static void add_call(Reading *reading, const LoggedCall *logged, const char *inp
     HostCall *call = g_new(HostCall, 1);
     *call = (HostCall){
         .key = g_strdup_printf("%012" G_GINT64_MODIFIER "x-%u", place->name_hash >> 16,
-                               header->ordinal),
+                               header->place_ordinal),
         .host = g_strdup(reading->host->name),
         .stack = g_strdup(place->stack),
         .values = g_bytes_ref(logged->values),

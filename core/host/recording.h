@@ -26,8 +26,8 @@ typedef struct {
     /* How the runtime knows the call, within one build. */
     uint64_t stack_hash;
     uint64_t values_hash;
-    uint32_t ordinal; /* earlier calls with this stack */
-    uint32_t repeat;  /* earlier calls with this stack and these values */
+    uint32_t ordinal; /* earlier calls with these functions on the stack */
+    uint32_t repeat;  /* those of them with these values */
     int unsteady;     /* atomic: the values have been seen to differ from run to run */
 } HostCall;
 

@@ -44,12 +44,12 @@ void calls_unlock(void)
 }
 
 /* Addresses differ from run to run, and so does the folder of a private tree. */
-static uint64_t hash_stack(const Stack *stack)
+static uint64_t hash_addresses(const uintptr_t *addresses, size_t count)
 {
     uint64_t hash = 0;
-    for (size_t i = 0; i < stack->count; i++) {
+    for (size_t i = 0; i < count; i++) {
         uintptr_t offset;
-        const char *name = basename(stack_locate(stack->frames[i], &offset));
+        const char *name = basename(stack_locate(addresses[i], &offset));
         hash = sys_mix(sys_hash(hash, name, strlen(name)), offset);
     }
     return hash;
@@ -83,7 +83,11 @@ static bool identify(LogCall *call, CallReader *read, const void *source)
 bool calls_identify(CallReader *read, const void *source, uintptr_t caller)
 {
     stack_capture(&latest.stack, caller, CALL_FRAMES);
-    latest.call = (LogCall){.stack_hash = hash_stack(&latest.stack), .use = REQUEST_USES_MAX};
+    latest.call =
+        (LogCall){.stack_hash = hash_addresses(latest.stack.functions, latest.stack.count),
+                  .place_hash = hash_addresses(latest.stack.frames, latest.stack.count),
+                  .use = REQUEST_USES_MAX};
+    latest.call.place_ordinal = request_tally(latest.call.place_hash);
     latest.serial = activations_next_serial();
     latest.file[0] = '\0';
     return identify(&latest.call, read, source);
@@ -128,7 +132,8 @@ static bool worth_logging(const LogCall *call)
 {
     if (call->continues)
         return runtime_request->uses[call->use].stream_calls <= STREAM_CALLS_LOGGED;
-    return call->repeat < FIRST_REPEATS || !(call->repeat & (call->repeat - 1));
+    return call->place_ordinal == 0 || call->repeat < FIRST_REPEATS ||
+           !(call->repeat & (call->repeat - 1));
 }
 
 static void follow_uses(const Activation *point, uint64_t stream_object)
@@ -215,7 +220,7 @@ const ArgValues *calls_match(CallReader *read, const void *source, uintptr_t cal
     runtime_request->calls++;
     Stack stack;
     stack_capture(&stack, caller, CALL_FRAMES);
-    LogCall call = {.stack_hash = hash_stack(&stack)};
+    LogCall call = {.stack_hash = hash_addresses(stack.functions, stack.count)};
     if (call.stack_hash != runtime_request->stack_hash || runtime_request->claimed)
         return NULL;
     calls_lock();

@@ -10,7 +10,7 @@
 #include "plugins/wire/checks.h"
 #include "plugins/wire/outcome.h"
 
-#define REQUEST_VERSION 3
+#define REQUEST_VERSION 4
 #define REQUEST_VARIABLE "VIVO_ORDER"
 #define REQUEST_FILE "order"
 #define REQUEST_LOG "log"
@@ -211,20 +211,23 @@ typedef struct {
     char module[492];
 } LogIndirect;
 
+/* A call is known again by the functions on its stack. Return addresses will not do for that: the
+ * optimiser may give a function one copy of a call for when it is armed, and one for when not. */
 typedef struct {
-    uint64_t stack_hash;
+    uint64_t stack_hash; /* of the functions */
+    uint64_t place_hash; /* of the return addresses */
     uint64_t values_hash;
     uint32_t ordinal;
     uint32_t repeat;
     uint32_t threaded;
     uint32_t stack_size;
-    uint32_t number;    /* among the calls of all processes, from 1 */
-    uint32_t use;       /* the index of its CallUse, or REQUEST_USES_MAX */
-    uint32_t continues; /* it is a later call of the stream with that CallUse */
-    uint32_t named;     /* as in LogInput */
-    uint32_t path_size; /* of an input, likewise */
-    uint32_t reserved;
-    uint64_t host_frame; /* the innermost host function, or 0 */
+    uint32_t number;        /* among the calls of all processes, from 1 */
+    uint32_t use;           /* the index of its CallUse, or REQUEST_USES_MAX */
+    uint32_t continues;     /* it is a later call of the stream with that CallUse */
+    uint32_t named;         /* as in LogInput */
+    uint32_t path_size;     /* of an input, likewise */
+    uint32_t place_ordinal; /* earlier calls with this `place_hash` */
+    uint64_t host_frame;    /* the innermost host function, or 0 */
 } LogCall;
 
 /* A file that a process has opened for reading. Its path is absolute, or empty for the standard

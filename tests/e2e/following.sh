@@ -87,6 +87,26 @@ runs_on_while_the_host_uses_the_results() {
     assert_out 'likely a bug'
 }
 
+# The optimiser copies so short a test, once for when it is armed and once for when not.
+finds_its_call_again_in_a_test_of_one_line() {
+    cat >sum.h <<'END'
+__attribute__((weak)) int sum(const char *text)
+{
+    return *text == '+' ? 1 + sum(text + 1) : 0;
+}
+END
+    cat >main.c <<'END'
+#include "sum.h"
+static void test(int *result) { *result = sum("++"); }
+void (*volatile run)(int *) = test;
+int main(void) { int result; run(&result); return result != 2; }
+END
+    expect 0 vivo init --build 'cc -O2 main.c -o host' --host ./host
+    expect 0 vivo tag sum --until last-use
+    expect 0 vivo fuzz --jobs 1 --execs 100
+    refute grep -q 'did not repeat' "$ERR"
+}
+
 stops_before_the_tests_that_follow() {
     with_host './pairs_test notes'
     finds_nothing_by_itself
@@ -141,6 +161,7 @@ check never_replaces_a_file_that_the_host_writes
 check takes_similar_files_as_seeds
 check refuses_an_input_point_that_reads_nothing
 check runs_on_while_the_host_uses_the_results
+check finds_its_call_again_in_a_test_of_one_line
 check stops_before_the_tests_that_follow
 check takes_the_failures_of_a_test_for_ordinary_ends
 check takes_a_program_with_test_in_its_name_for_a_test
