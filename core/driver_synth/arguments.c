@@ -167,6 +167,23 @@ static uint64_t bound_of(const CallParam *param)
     return 0;
 }
 
+/* Every bit that the function tests, after a comma; "" unless there are several. */
+static const char *list_all_bits(const CallParam *param)
+{
+    g_autoptr(GPtrArray) constants =
+        usage_constants(param->draft->catalog->usage, param->site->function, param->index);
+    uint64_t bits = 0;
+    for (guint i = 0; i < constants->len; i++) {
+        const Constant *constant = constants->pdata[i];
+        if (constant->is_integer && constant->is_bit)
+            bits |= (uint64_t)constant->value;
+    }
+    if ((bits & (bits - 1)) == 0)
+        return "";
+    return draft_format(param->draft, ", %s",
+                        spell_integer(param->draft, param->type, (int64_t)bits));
+}
+
 /* Any other number may break a precondition that no code shows. */
 static const char *cautious_number_term(const CallParam *param, const char *name,
                                         const char *tested)
@@ -174,7 +191,8 @@ static const char *cautious_number_term(const CallParam *param, const char *name
     if (param->uses & USE_INDEX || param->hints & HINT_OFFSET)
         return "0";
     if (name_has_word(param->field->name, " flags flag options opts "))
-        return draft_format(param->draft, "oneof(%s, 0%s)", name, *tested ? tested : ", 1");
+        return draft_format(param->draft, "oneof(%s, 0%s%s)", name, *tested ? tested : ", 1",
+                            list_all_bits(param));
     if (!*tested || g_str_equal(tested, ", 1"))
         return "1";
     bool has_one = strstr(tested, ", 1,") || g_str_has_suffix(tested, ", 1");

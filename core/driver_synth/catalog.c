@@ -183,6 +183,17 @@ static bool is_ever_returned(const Catalog *catalog, const char *kind)
     return false;
 }
 
+static bool takes_constant_data(const Signature *signature)
+{
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_POINTER && type->target->is_const && type->target->size <= 1 &&
+            !catalog_kind(type))
+            return true;
+    }
+    return false;
+}
+
 /* Whether it sets up a struct that its caller has room for. */
 static bool initialises(const Catalog *catalog, const Function *function, int param)
 {
@@ -195,6 +206,10 @@ static bool initialises(const Catalog *catalog, const Function *function, int pa
     if (param == catalog_receiver(catalog, function, NULL) &&
         (name_has_word(function->name, STARTING) ||
          name_has_word(function->name, " open create new ")))
+        return true;
+    /* A pull parser begins with its data, and sets up both its state and a cursor. */
+    if (name_has_word(function->name, STARTING) &&
+        takes_constant_data(signature_of(catalog, function)))
         return true;
     bool is_output = param != catalog_receiver(catalog, function, NULL) || catalog_parses(function);
     return is_output && (uses & USE_CLEAR || !(uses & (USE_READ | USE_KEEP)));
@@ -244,7 +259,7 @@ static int rate_maker(const Catalog *catalog, const Function *maker, const char 
                       const Function *user)
 {
     const Signature *signature = signature_of(catalog, maker);
-    bool parses = catalog_parses(maker);
+    bool parses = catalog_parses(maker) || name_has_word(maker->name, " parser reader decoder ");
     int product = catalog_product(catalog, maker, kind);
     int score = 3 * common_prefix_length(maker, user);
     if (maker->is_public)

@@ -27,6 +27,7 @@
 #include "core/tagging/own_points.h"
 
 #define ATTEMPTS 4
+#define PLANS_FOR_EACH_PLACE 4
 
 typedef struct {
     const Project *project;
@@ -144,13 +145,33 @@ static void add_candidate(SynthRun *synthesis, char *name, GPtrArray *entries, b
     g_ptr_array_add(synthesis->candidates, candidate);
 }
 
+/* Most of the best functions may need state that a cautious driver cannot provide. */
+static GPtrArray *choose_plannable(const SynthRun *synthesis, unsigned count)
+{
+    g_autoptr(GPtrArray) best =
+        choice_best(synthesis->catalog, synthesis->config, PLANS_FOR_EACH_PLACE * count);
+    GPtrArray *chosen = g_ptr_array_new();
+    for (guint i = 0; i < best->len && chosen->len < count; i++) {
+        GPtrArray *one = g_ptr_array_new();
+        g_ptr_array_add(one, best->pdata[i]);
+        DriverCandidate *candidate = candidate_new(choice_point_name(best->pdata[i]), one, false);
+        candidate_plan(candidate, synthesis->catalog, synthesis->patterns);
+        if (!candidate->failure)
+            g_ptr_array_add(chosen, best->pdata[i]);
+        candidate_free(candidate);
+    }
+    return chosen;
+}
+
 static GPtrArray *add_singles(SynthRun *synthesis, GError **error)
 {
     unsigned top = SYNTH_TOP_DEFAULT;
     if (synthesis->options->top)
         top = synthesis->options->top;
     GPtrArray *entries;
-    if (is_automatic(synthesis))
+    if (synthesis->options->unasked)
+        entries = choose_plannable(synthesis, top);
+    else if (is_automatic(synthesis))
         entries = choice_best(synthesis->catalog, synthesis->config, top);
     else
         entries = find_named(synthesis, error);

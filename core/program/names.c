@@ -179,6 +179,12 @@ static void place_where_unique(Program *program, const GPtrArray *group, PlaceFo
     }
 }
 
+/* Further tests and drivers are built later, and a point must not lose its name to them. */
+static bool is_main_of_test(const Function *function)
+{
+    return g_str_equal(function->name, "main") && program_file_is_test(function->file);
+}
+
 static void name_group(Program *program, const char *name)
 {
     g_autoptr(GPtrArray) group = g_ptr_array_new();
@@ -195,9 +201,11 @@ static void name_group(Program *program, const char *name)
         qualify_where_unique(program, group, forms[i], i + 1 == G_N_ELEMENTS(forms));
     for (PlaceForm form = PLACE_NONE; group->len > 1 && form <= PLACE_PATH; form++)
         place_where_unique(program, group, form);
+    if (group->len == 1 && is_main_of_test(group->pdata[0]))
+        place_where_unique(program, group, PLACE_BASE);
     for (unsigned i = 0; i < group->len; i++) {
         Function *function = group->pdata[i];
-        if (group->len == 1)
+        if (group->len == 1 && !function->display_name)
             function->display_name = function->qualified_name;
         if (!function->display_name)
             function->display_name =

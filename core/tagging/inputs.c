@@ -1,5 +1,7 @@
 #include "core/tagging/inputs.h"
 
+#include <string.h>
+
 #include "core/tagging/passed.h"
 #include "core/tagging/words.h"
 
@@ -121,6 +123,34 @@ bool region_is_free_of_its_struct(const InputEvidence *evidence, const Region *r
             return false;
     }
     return true;
+}
+
+static bool holds_pointer_into(const SampleObject *holder, const SampleObject *data)
+{
+    for (uint32_t at = 0; at + sizeof(uint64_t) <= holder->size; at += sizeof(uint64_t)) {
+        uint64_t word;
+        memcpy(&word, holder->bytes + at, sizeof word);
+        if (word - data->address <= data->extent)
+            return true;
+    }
+    return false;
+}
+
+bool region_is_known_to_other_struct(const InputEvidence *evidence, const Region *region)
+{
+    const ArgPath *owner = path_owner(region->path);
+    for (guint i = 0; owner && i < evidence->samples->len; i++) {
+        const Sample *sample = evidence->samples->pdata[i];
+        const SampleObject *data = passed_object(evidence->samples, i, region->path);
+        const uint8_t *member = passed_at(sample, region->path).bytes;
+        for (uint32_t j = 0; data && data->exact && j < sample->n_objects; j++) {
+            const SampleObject *other = &sample->objects[j];
+            bool is_owner = member >= other->bytes && member < other->bytes + other->size;
+            if (!is_owner && other != data && holds_pointer_into(other, data))
+                return true;
+        }
+    }
+    return false;
 }
 
 static bool opens_files(const Program *program, const Function *function, unsigned depth)

@@ -41,6 +41,9 @@ InputForm input_of_stream(const InputEvidence *evidence, const ArgPath *path);
 /* Whether the rest of the struct that holds the region stays true whatever data that has. */
 bool region_is_free_of_its_struct(const InputEvidence *evidence, const Region *region);
 
+/* Whether a struct other than the one that holds the region points into its data, or at its end. */
+bool region_is_known_to_other_struct(const InputEvidence *evidence, const Region *region);
+
 /* Whether it is a parameter that the function fills with more than one value. */
 bool region_is_output_buffer(const InputEvidence *evidence, const Region *region);
 

@@ -307,7 +307,7 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
     if (element->kind == TYPE_VOID && !element->is_const &&
         (proposal->evidence->verbs & (VERB_MANAGE | VERB_PARSE)) == VERB_MANAGE)
         proposal->doubt = "it manages the memory, and does not read it";
-    if (is_aliased(proposal, region))
+    if (is_aliased(proposal, region) || region_is_known_to_other_struct(proposal->evidence, region))
         proposal->doubt = "another pointer leads into its input";
 }
 

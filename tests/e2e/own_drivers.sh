@@ -111,6 +111,36 @@ gives_a_parser_the_struct_for_its_results() {
     assert_json 'map([.function, .kind]) | unique == [["address_parse_range", "heap-buffer-overflow"]]'
 }
 
+takes_the_cursor_of_a_pull_parser_from_its_initialiser() {
+    cat >pull.h <<'END'
+typedef struct { const unsigned char *end; } Parser;
+typedef struct { const Parser *parser; const unsigned char *at; int kind; } Cursor;
+int pull_init(const unsigned char *data, unsigned long size, Parser *parser, Cursor *cursor);
+int pull_check(const Cursor *cursor, unsigned flags);
+END
+    cat >pull.c <<'END'
+#include "pull.h"
+int pull_init(const unsigned char *data, unsigned long size, Parser *parser, Cursor *cursor)
+{
+    parser->end = data + size;
+    cursor->parser = parser;
+    cursor->at = data;
+    cursor->kind = size ? *cursor->at : 0;
+    return cursor->kind ? 0 : -1;
+}
+int pull_check(const Cursor *cursor, unsigned flags)
+{
+    if (flags & 4 && flags & 16 && cursor->kind == 1)
+        return cursor->at[1];
+    return cursor->at == cursor->parser->end;
+}
+END
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) | unique == [["pull_check", "heap-buffer-overflow"]]'
+}
+
 takes_a_name_that_nothing_opens_for_a_text() {
     write_address_library
     printf '#include "address.h"\nint main(int n, char **words) { return address_parse(&(Address){0}, words[1]); }\n' >tool.c
@@ -119,9 +149,11 @@ takes_a_name_that_nothing_opens_for_a_text() {
     assert grep -q '^require = string(text)' vivo.conf
 }
 
-main_stays_the_tools_when_a_driver_is_added() {
+# main_stays_the_hosts_when_a_driver_is_added SOURCE POINT
+main_stays_the_hosts_when_a_driver_is_added() {
     use_fixture unreached
-    cat >host.c <<'END'
+    rm host.c
+    cat >"$1" <<'END'
 #include <stdio.h>
 #include "tags.h"
 int main(void)
@@ -130,11 +162,11 @@ int main(void)
     return tags_count(text, fread(text, 1, sizeof text, stdin)) < 0;
 }
 END
-    expect 0 vivo init --build 'make host' --host './host <tags.h'
+    expect 0 vivo init --build "cc -c tags.c && cc $1 tags.o -o host" --host './host <tags.h'
     expect 0 vivo tag main
     expect 0 vivo synth tags_weigh
-    expect 0 vivo fuzz --jobs 1 --execs 200 --point main --json
-    assert_json '.points | any(.name == "main" and .execs > 0)'
+    expect 0 vivo fuzz --jobs 1 --execs 200 --point "$2" --json
+    assert_json ".points | any(.name == \"$2\" and .execs > 0)"
 }
 
 confines_its_own_drivers() {
@@ -153,6 +185,8 @@ check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check gives_a_parser_the_struct_for_its_results
+check takes_the_cursor_of_a_pull_parser_from_its_initialiser
 check takes_a_name_that_nothing_opens_for_a_text
-check main_stays_the_tools_when_a_driver_is_added
+check main_stays_the_hosts_when_a_driver_is_added host.c main
+check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check confines_its_own_drivers

@@ -54,6 +54,7 @@ fuzzes_data_in_a_struct_unless_other_members_describe_it() {
         'slice->data, slice->size: count(slice->data) == slice->size && slice->size >= slice->pos && slice->size <= 4096'
     assert_equal "$(described picture_corner .suggestion.doubt)" \
         'other members of the struct may depend on its data'
+    assert_equal "$(described item_parse .suggestion.doubt)" 'another pointer leads into its input'
 }
 
 fuzzes_an_array_of_strings_with_its_count() {
@@ -89,6 +90,8 @@ takes_no_coincidence_for_a_length() {
     enter
     assert_equal "$(described context_parse .suggestion)" null
     proposes frame_sum 'frame, frame_bytes: count(frame) == frame_bytes && frame_bytes <= 4096'
+    assert_equal "$(described block_realloc .suggestion.doubt)" \
+        'it manages the memory, and does not read it'
     proposes word_match 'text: string(text)'
     proposes code_put 'code_block: count(code_block) == orig(count(code_block))'
     proposes label_paint \
