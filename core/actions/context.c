@@ -58,7 +58,10 @@ Target *action_build_to_extent(const ActionContext *context, SuiteExtent extent,
     g_autoptr(Config) discovered = NULL;
     ActionContext current = *context;
     if (config_project(context->config)->discover) {
-        discovered = discovery_load_config(context->project, context->task, error);
+        if (extent == SUITE_ALL)
+            discovered = discovery_finish(context->project, context->task, error);
+        else
+            discovered = discovery_load_config(context->project, context->task, error);
         if (!discovered)
             return NULL;
         current.config = discovered;

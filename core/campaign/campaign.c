@@ -166,7 +166,8 @@ static bool start_triage(Campaign *campaign, GError **error)
 static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     target_note_in_use(campaign->target, campaign->project);
-    if (suite_thread_wait_if_needed(campaign) || synthesis_run_if_needed(campaign)) {
+    if (host_thread_start_or_wait(campaign) || suite_thread_wait_if_needed(campaign) ||
+        synthesis_run_if_needed(campaign)) {
         campaign->phase = PHASE_OUTDATED;
         return true;
     }
@@ -228,6 +229,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
     points_init(&campaign.points, n_jobs);
     jobs_init(&campaign.jobs, n_jobs, campaign.mailbox);
     bool ok = fuzz_targets(&campaign, summary, error);
+    host_thread_stop(&campaign);
     suite_thread_stop(&campaign);
     jobs_clear(&campaign.jobs);
     points_clear(&campaign.points);

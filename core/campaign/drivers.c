@@ -106,7 +106,7 @@ void synthesis_review(Campaign *campaign)
             campaign->phase = PHASE_OUTDATED;
     }
     if (synthesis->thread || campaign->steering.paused || campaign->steering.focus ||
-        !synthesis_is_pending(campaign))
+        host_thread_is_pending(campaign) || !synthesis_is_pending(campaign))
         return;
     if (campaign->options->execs && campaign->options->seconds == 0) {
         synthesis->is_wanted_now = trials_are_through(campaign);

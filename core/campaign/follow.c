@@ -65,7 +65,12 @@ void follow_config(Campaign *campaign)
     if (!config)
         return;
     if (!target_follows(campaign->target, config)) {
-        suite_thread_stop(campaign); /* it holds the workspace */
+        WorkspaceRecipe recipe = workspace_recipe(campaign->project, config);
+        /* They hold the workspace, which a build needs for itself. */
+        if (!workspace_is_current(target_workspace(campaign->target), &recipe)) {
+            host_thread_stop(campaign);
+            suite_thread_stop(campaign);
+        }
         if (campaign->phase == PHASE_FUZZING)
             campaign->phase = PHASE_OUTDATED;
         return;

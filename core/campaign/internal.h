@@ -139,6 +139,13 @@ typedef struct {
     int has_ended; /* atomic */
 } SuiteThread;
 
+/* See host_thread.c. */
+typedef struct {
+    GThread *thread; /* or NULL */
+    Task *task;
+    int has_failed; /* atomic */
+} HostThread;
+
 /* What other processes have asked for; see control.h. */
 typedef struct {
     bool paused;
@@ -193,6 +200,7 @@ struct Campaign {
     Trials trials;
     Synthesis synthesis;
     SuiteThread suite;
+    HostThread host_search;
     Steering steering;
     Totals totals;
 };
@@ -262,6 +270,14 @@ bool suite_thread_wait_if_needed(Campaign *campaign);
 void suite_thread_review(Campaign *campaign);
 void suite_thread_stop(Campaign *campaign);
 bool suite_thread_is_running(const Campaign *campaign);
+
+/* host_thread.c. The first runs before the target is fuzzed, and returns true if that is to be
+ * opened again, for the hosts that it has found. */
+bool host_thread_start_or_wait(Campaign *campaign);
+void host_thread_stop(Campaign *campaign);
+
+/* Whether hosts may yet be added. */
+bool host_thread_is_pending(const Campaign *campaign);
 
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);

@@ -34,8 +34,9 @@ static bool has_sound_point(const Campaign *campaign)
         if (run->tagged && !run->failure)
             return true;
     }
-    return trials_can_go_on(campaign) || synthesis_is_pending(campaign) ||
-           suite_thread_is_running(campaign) || target_has_newer_suite(campaign->target);
+    return trials_can_go_on(campaign) || host_thread_is_pending(campaign) ||
+           synthesis_is_pending(campaign) || suite_thread_is_running(campaign) ||
+           target_has_newer_suite(campaign->target);
 }
 
 /* If every point fails before any has been fuzzed, the first failure ends the campaign. So

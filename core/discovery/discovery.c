@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/discovery/build_cures.h"
 #include "core/discovery/host_search.h"
 #include "core/program/program.h"
 #include "core/project/confinement.h"
@@ -17,10 +18,12 @@ enum {
 /* A build that worked, and what was found in it. */
 typedef struct {
     const BuildGuess *guess;
-    const char *build; /* one of the guess's */
+    char *build;
+    bool is_tolerant; /* it is the guess's build that goes on past errors */
     char *cflags;
     FoundSuite *suite;
-    GPtrArray *hosts; /* of FoundHost */
+    GPtrArray *hosts;    /* of FoundHost */
+    bool has_more_hosts; /* to be searched for */
     bool has_code;
     bool has_programs;
 } BuildResult;
@@ -32,7 +35,8 @@ typedef struct {
     Workspace *workspace;
     const char *objects; /* vivo-cc's cache: one build often compiles the same as the last */
     unsigned asked;      /* ConfigDiscover bits */
-    bool may_guess;      /* see confinement.h */
+    HostSearchKind host_search;
+    bool may_guess; /* see confinement.h */
     unsigned n_builds;
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
@@ -42,6 +46,7 @@ static void build_result_free(BuildResult *result)
 {
     if (!result)
         return;
+    g_free(result->build);
     g_free(result->cflags);
     found_suite_free(result->suite);
     g_clear_pointer(&result->hosts, g_ptr_array_unref);
@@ -55,25 +60,24 @@ static bool is_asked(const Discovery *discovery, ConfigDiscover what)
     return discovery->asked & what;
 }
 
-/* Options that cure what the log complains of: C that older compilers accepted. NULL if there are
- * none that `cflags` lacks. */
-static char *cure_cflags(const char *log_path, const char *cflags)
+/* Changes the result's cflags or build by what the log complains of. False if nothing helps. */
+static bool cure(BuildResult *result, const char *log_path)
 {
-    static const char *const cures[][2] = {
-        {"multiple definition of", "-fcommon"},
-        {"[-Wimplicit-function-declaration]", "-Wno-implicit-function-declaration"},
-        {"[-Wimplicit-int]", "-Wno-implicit-int"},
-        {"[-Wint-conversion]", "-Wno-int-conversion"},
-        {"[-Wincompatible-function-pointer-types]", "-Wno-incompatible-function-pointer-types"},
-    };
     g_autofree char *log = files_read(log_path, NULL, NULL);
-    g_autoptr(GString) cured = g_string_new(cflags);
-    size_t length = cured->len;
-    for (size_t i = 0; log && i < G_N_ELEMENTS(cures); i++) {
-        if (strstr(log, cures[i][0]) && !strstr(cured->str, cures[i][1]))
-            g_string_append_printf(cured, " %s", cures[i][1]);
+    if (!log)
+        return false;
+    char *cflags = build_cure_cflags(log, result->cflags);
+    if (cflags) {
+        g_free(result->cflags);
+        result->cflags = cflags;
+        return true;
     }
-    return cured->len > length ? g_strstrip(g_strdup(cured->str)) : NULL;
+    char *build = build_cure_repository(log, result->build);
+    if (build) {
+        g_free(result->build);
+        result->build = build;
+    }
+    return build != NULL;
 }
 
 /* The next build overwrites the log, so a copy is kept, and the message points to that. */
@@ -90,7 +94,7 @@ static void note_failure(Discovery *discovery, const char *command, const GError
     discovery->first_failure = g_error_new_literal(failure->domain, failure->code, message->str);
 }
 
-/* Sets `built`, and may add to the result's cflags. A build that fails is no error. */
+/* Sets `built`, and may add to the result's cflags and build. A build that fails is no error. */
 static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GError **error)
 {
     for (;;) {
@@ -108,13 +112,10 @@ static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GE
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        char *cured = cure_cflags(workspace_log_path(discovery->workspace), result->cflags);
-        if (!cured) {
+        if (!cure(result, workspace_log_path(discovery->workspace))) {
             note_failure(discovery, result->build, failure);
             return true;
         }
-        g_free(result->cflags);
-        result->cflags = cured;
     }
 }
 
@@ -143,6 +144,19 @@ static bool find_suite(const Discovery *discovery, BuildResult *result, SuitePat
     return result->suite != NULL;
 }
 
+/* A brief search will not do if it leaves nothing to fuzz. */
+static GPtrArray *search_hosts(const Discovery *discovery, BuildResult *result, GError **error)
+{
+    GPtrArray *hosts =
+        host_search(discovery->workspace, discovery->config, result->suite, discovery->host_search,
+                    &result->has_more_hosts, discovery->task, error);
+    if (!hosts || hosts->len > 0 || result->suite->log || !result->has_more_hosts)
+        return hosts;
+    g_ptr_array_unref(hosts);
+    return host_search(discovery->workspace, discovery->config, result->suite, HOST_SEARCH_WHOLE,
+                       &result->has_more_hosts, discovery->task, error);
+}
+
 /* More of a suite than its beginning is waited for only if there is no other host. */
 static bool find_hosts(const Discovery *discovery, BuildResult *result, GError **error)
 {
@@ -152,8 +166,7 @@ static bool find_hosts(const Discovery *discovery, BuildResult *result, GError *
             return false;
         g_clear_pointer(&result->hosts, g_ptr_array_unref);
         if (searches)
-            result->hosts = host_search(discovery->workspace, discovery->config, result->suite,
-                                        discovery->task, error);
+            result->hosts = search_hosts(discovery, result, error);
         else
             result->hosts = g_ptr_array_new();
         if (!result->hosts)
@@ -192,7 +205,8 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
 {
     g_autoptr(BuildResult) tried = g_new0(BuildResult, 1);
     tried->guess = guess;
-    tried->build = command;
+    tried->build = g_strdup(command);
+    tried->is_tolerant = command == guess->tolerant;
     tried->cflags = g_strdup(config_project(discovery->config)->cflags.text);
     bool built;
     if (discovery->n_builds > 0)
@@ -276,7 +290,7 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
 static void report_result(const Discovery *discovery, const BuildResult *result)
 {
     Task *task = discovery->task;
-    if (result->build == result->guess->tolerant)
+    if (result->is_tolerant)
         task_report(task, TASK_WARNING,
                     "a part of the project does not build and is left out; to fuzz it too, mend "
                     "what %s complains of",
@@ -314,7 +328,9 @@ static bool write_result(const Discovery *discovery, const BuildResult *result, 
         config_edit_set(edit, "project", NULL, "tests_guessed", NULL);
     for (unsigned i = 0; i < result->hosts->len; i++)
         found_host_write(result->hosts->pdata[i], edit);
-    config_edit_set(edit, "project", NULL, "discover", NULL);
+    g_autofree char *open =
+        config_format_discover(result->has_more_hosts ? CONFIG_DISCOVER_MORE_HOSTS : 0);
+    config_edit_set(edit, "project", NULL, "discover", open);
     return config_edit_commit(edit, error);
 }
 
@@ -343,7 +359,8 @@ static GPtrArray *list_guesses(Discovery *discovery)
     return guesses;
 }
 
-static bool discover(const Project *project, const Config *config, Task *task, GError **error)
+static bool discover(const Project *project, const Config *config, bool is_brief, Task *task,
+                     GError **error)
 {
     g_autoptr(Workspace) workspace = workspace_new(project, WORKSPACE_MAIN, error);
     if (!workspace)
@@ -357,7 +374,12 @@ static bool discover(const Project *project, const Config *config, Task *task, G
                            .workspace = workspace,
                            .objects = objects,
                            .asked = config_project(config)->discover,
+                           .host_search = is_brief ? HOST_SEARCH_BRIEF : HOST_SEARCH_WHOLE,
                            .may_guess = confinement_permits_guesses(project)};
+    if (is_asked(&discovery, CONFIG_DISCOVER_MORE_HOSTS)) {
+        discovery.asked |= CONFIG_DISCOVER_HOSTS;
+        discovery.host_search = HOST_SEARCH_AGAIN;
+    }
     if (!discovery.may_guess && is_asked(&discovery, CONFIG_DISCOVER_HOSTS))
         task_report(task, TASK_WARNING,
                     "no program is tried as a host, as " CONFINEMENT_LACKING
@@ -373,16 +395,34 @@ static bool discover(const Project *project, const Config *config, Task *task, G
     return write_result(&discovery, result, error);
 }
 
-Config *discovery_load_config(const Project *project, Task *task, GError **error)
+static bool is_open(const Config *config, bool is_brief)
+{
+    unsigned open = config_project(config)->discover;
+    if (is_brief)
+        open &= ~CONFIG_DISCOVER_MORE_HOSTS;
+    return open != 0;
+}
+
+static Config *load_config(const Project *project, bool is_brief, Task *task, GError **error)
 {
     g_autoptr(Config) first = project_load_config(project, error);
-    if (!first || !config_project(first)->discover)
+    if (!first || !is_open(first, is_brief))
         return g_steal_pointer(&first);
     /* Another vivo may be at it, and then leaves nothing to do. */
     g_autofree char *lock_path = project_state_path(project, "discovery.lock");
     g_autoptr(FileLock) lock = file_lock_new(lock_path, FILE_LOCK_EXCLUSIVE, task, error);
     g_autoptr(Config) config = lock ? project_load_config(project, error) : NULL;
-    if (!config || (config_project(config)->discover && !discover(project, config, task, error)))
+    if (!config || (is_open(config, is_brief) && !discover(project, config, is_brief, task, error)))
         return NULL;
     return project_load_config(project, error);
+}
+
+Config *discovery_load_config(const Project *project, Task *task, GError **error)
+{
+    return load_config(project, true, task, error);
+}
+
+Config *discovery_finish(const Project *project, Task *task, GError **error)
+{
+    return load_config(project, false, task, error);
 }

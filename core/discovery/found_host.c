@@ -76,7 +76,7 @@ static bool name_is_taken(const char *name, const Config *config, const GPtrArra
             return true;
     }
     /* The test suite's log has that name. */
-    return config_find_host(config, name) || g_str_equal(name, "tests");
+    return (config && config_find_host(config, name)) || g_str_equal(name, "tests");
 }
 
 void found_host_name_uniquely(FoundHost *host, const Config *config, const GPtrArray *others)

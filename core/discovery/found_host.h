@@ -34,7 +34,8 @@ FoundHost *found_host_with_options(const FoundHost *plain, const char *options);
 char *found_host_command_with(const FoundHost *plain, const char *options);
 void found_host_free(FoundHost *host);
 
-/* Gives it a name that neither `config` nor one of the FoundHosts in `others` has. */
+/* Gives it a name that neither `config`, which may be NULL, nor one of the FoundHosts in `others`
+ * has. */
 void found_host_name_uniquely(FoundHost *host, const Config *config, const GPtrArray *others);
 
 void found_host_write(const FoundHost *host, ConfigEdit *edit);

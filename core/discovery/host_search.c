@@ -23,6 +23,8 @@ enum {
     LEAST_NEW_PERCENT = 5,   /* of a host's blocks, that no earlier host covers */
     SECONDS_WITH_HOSTS = 10, /* for trying programs, once there is something to fuzz */
     SECONDS_WITHOUT = 40,
+    SECONDS_BRIEF = 3, /* for all of a brief search, likewise */
+    HARNESSES_BRIEF = 2,
     TOOLS_WITH_OPTIONS_MAX = 2,
     SECONDS_FOR_OPTIONS = 4, /* of each */
 };
@@ -31,7 +33,9 @@ typedef struct {
     const Workspace *workspace;
     const Config *config;
     const FoundSuite *suite;
+    HostSearchKind kind;
     Task *task;
+    bool has_left_harnesses;
     GPtrArray *sources; /* of CSource */
     GPtrArray *kinds;   /* of SampleKind */
     HostCompiler *compiler;
@@ -63,10 +67,19 @@ static bool reload_program(HostSearch *search, GError **error)
     return search->program != NULL;
 }
 
-static bool config_mentions(const Config *config, const char *path)
+/* A second search finds the first one's hosts again, under the same names. */
+static void name_uniquely(const HostSearch *search, FoundHost *host)
 {
-    for (size_t i = 0; i < config_host_count(config); i++) {
-        const ConfigHost *host = config_host(config, i);
+    const Config *taken = search->kind == HOST_SEARCH_AGAIN ? NULL : search->config;
+    found_host_name_uniquely(host, taken, search->hosts);
+}
+
+static bool config_mentions(const HostSearch *search, const char *path)
+{
+    for (size_t i = 0; i < config_host_count(search->config); i++) {
+        const ConfigHost *host = config_host(search->config, i);
+        if (host->guessed && search->kind == HOST_SEARCH_AGAIN)
+            continue;
         g_auto(GStrv) words = g_strsplit(host->run.text, " ", -1);
         for (char **word = words; *word; word++) {
             if (g_str_equal(g_str_has_prefix(*word, "./") ? *word + strlen("./") : *word, path))
@@ -105,7 +118,7 @@ static bool add_compiled(HostSearch *search, const CSource *source, GError **err
     if (g_str_has_suffix(stem, "/main"))
         stem[strlen(stem) - strlen("/main")] = '\0';
     g_autoptr(FoundHost) host = found_host_new(stem, source->path);
-    found_host_name_uniquely(host, search->config, search->hosts);
+    name_uniquely(search, host);
     g_free(host->executable);
     host->executable = g_build_filename(HOST_PROGRAM_FOLDER, host->name, NULL);
     host->is_harness = source->role == C_SOURCE_HARNESS;
@@ -132,15 +145,20 @@ static bool add_compiled(HostSearch *search, const CSource *source, GError **err
     return true;
 }
 
+/* It is all or none, since a single one's function has a shorter name as a point. */
 static bool add_harnesses(HostSearch *search, GError **error)
 {
-    for (unsigned i = 0, count = 0; i < search->sources->len && count < HARNESSES_MAX; i++) {
-        const CSource *source = search->sources->pdata[i];
-        if (source->role != C_SOURCE_HARNESS || config_mentions(search->config, source->path))
-            continue;
-        if (!add_compiled(search, source, error))
+    g_autoptr(GPtrArray) harnesses = g_ptr_array_new();
+    for (unsigned i = 0; i < search->sources->len && harnesses->len < HARNESSES_MAX; i++) {
+        CSource *source = search->sources->pdata[i];
+        if (source->role == C_SOURCE_HARNESS && !config_mentions(search, source->path))
+            g_ptr_array_add(harnesses, source);
+    }
+    search->has_left_harnesses =
+        search->kind == HOST_SEARCH_BRIEF && harnesses->len > HARNESSES_BRIEF;
+    for (unsigned i = 0; i < harnesses->len && !search->has_left_harnesses; i++) {
+        if (!add_compiled(search, harnesses->pdata[i], error))
             return false;
-        count++;
     }
     return true;
 }
@@ -185,10 +203,10 @@ static void add_built_programs(HostSearch *search)
             g_hash_table_contains(search->suite->strays, module->path) ||
             !g_hash_table_add(seen, (char *)source) ||
             is_served_by_suite(search, module->path, source) ||
-            config_mentions(search->config, module->path))
+            config_mentions(search, module->path))
             continue;
         FoundHost *host = found_host_new(module->path, source);
-        found_host_name_uniquely(host, search->config, search->hosts);
+        name_uniquely(search, host);
         g_ptr_array_add(search->hosts, host);
     }
 }
@@ -209,10 +227,29 @@ static bool is_in_a_program(const HostSearch *search, const char *source)
     return false;
 }
 
+static int seconds_with_hosts(const HostSearch *search)
+{
+    return search->kind == HOST_SEARCH_BRIEF ? SECONDS_BRIEF : SECONDS_WITH_HOSTS;
+}
+
+static TimeBudget new_budget(const HostSearch *search, int seconds)
+{
+    return time_budget_start(seconds, search->kind == HOST_SEARCH_AGAIN);
+}
+
+/* A brief search has one budget for all its steps. */
 static void start_budget(HostSearch *search)
 {
+    if (search->kind == HOST_SEARCH_BRIEF && search->budget.seconds > 0)
+        return;
     bool has_hosts = search->suite->log || g_atomic_int_get(&search->has_found);
-    search->budget = time_budget_start(has_hosts ? SECONDS_WITH_HOSTS : SECONDS_WITHOUT);
+    search->budget = new_budget(search, has_hosts ? seconds_with_hosts(search) : SECONDS_WITHOUT);
+}
+
+static bool is_cut_short(const HostSearch *search)
+{
+    return search->kind == HOST_SEARCH_BRIEF &&
+           (search->has_left_harnesses || time_budget_is_spent(&search->budget));
 }
 
 /* Tools and examples come before tests, which are left out if the suite has served. */
@@ -225,8 +262,7 @@ static bool add_unbuilt_programs(HostSearch *search, GError **error)
             const CSource *source = search->sources->pdata[i];
             if (source->role != C_SOURCE_PROGRAM || source_is_test(source->path) != tests ||
                 name_is_for_other_system(source->path) || is_in_a_program(search, source->path) ||
-                config_mentions(search->config, source->path) ||
-                time_budget_is_spent(&search->budget))
+                config_mentions(search, source->path) || time_budget_is_spent(&search->budget))
                 continue;
             if (!add_compiled(search, source, error))
                 return false;
@@ -254,7 +290,7 @@ static void try_program(void *host_data, void *search_data)
     }
     if (host->command) {
         g_atomic_int_set(&search->has_found, true);
-        g_atomic_int_set(&search->budget.seconds, SECONDS_WITH_HOSTS);
+        g_atomic_int_set(&search->budget.seconds, seconds_with_hosts(search));
     } else if (host->is_harness) {
         task_report(search->task, TASK_NOTE, "%s is left out: it fails on a plain input",
                     (const char *)host->sources->pdata[0]);
@@ -348,7 +384,7 @@ static void keep_host(HostSearch *search, FoundHost *host)
         g_autofree char *plain_name = host->name;
         host->name = g_strjoin("-", plain_name,
                                host->mode ? host->mode + strspn(host->mode, "-") : NULL, NULL);
-        found_host_name_uniquely(host, search->config, search->hosts);
+        name_uniquely(search, host);
     }
     g_ptr_array_add(search->hosts, host);
 }
@@ -357,7 +393,8 @@ static void remove_unused_programs(const HostSearch *search, const GPtrArray *dr
 {
     for (unsigned i = 0; i < dropped->len; i++) {
         const FoundHost *host = dropped->pdata[i];
-        if (host && host->sources->len > 0 && !uses_executable(search->hosts, host->executable))
+        if (host && host->sources->len > 0 && !uses_executable(search->hosts, host->executable) &&
+            !config_find_host(search->config, host->name))
             host_compiler_remove(search->compiler, host->name);
     }
 }
@@ -413,10 +450,11 @@ static GPtrArray *try_options(const HostSearch *search, unsigned first)
     g_ptr_array_sort(tools, compare_worth);
     RunSetting setting = {search->workspace, search->program, search->task};
     GPtrArray *found = g_ptr_array_new_with_free_func((GDestroyNotify)found_host_free);
-    for (unsigned i = 0; i < MIN(tools->len, TOOLS_WITH_OPTIONS_MAX); i++) {
+    for (unsigned i = 0; i < MIN(tools->len, TOOLS_WITH_OPTIONS_MAX) && !is_cut_short(search);
+         i++) {
         const FoundHost *tool = tools->pdata[i];
         task_report(search->task, TASK_STEP, "trying the options of %s", tool->executable);
-        TimeBudget budget = time_budget_start(SECONDS_FOR_OPTIONS);
+        TimeBudget budget = new_budget(search, SECONDS_FOR_OPTIONS);
         g_ptr_array_extend_and_steal(found, option_search(&setting, &budget, tool));
     }
     return found;
@@ -449,21 +487,30 @@ static bool search_hosts(HostSearch *search, GError **error)
     add_built_programs(search);
     if (!try_and_keep(search, 0, error))
         return false;
-    if (something_reads_input(search))
+    if (something_reads_input(search) || is_cut_short(search))
         return true;
     unsigned first = search->hosts->len;
     return add_unbuilt_programs(search, error) && reload_program(search, error) &&
            try_and_keep(search, first, error);
 }
 
+static void drop_known_hosts(HostSearch *search)
+{
+    for (unsigned i = search->hosts->len; i-- > 0;) {
+        if (config_find_host(search->config, ((const FoundHost *)search->hosts->pdata[i])->name))
+            g_ptr_array_remove_index(search->hosts, i);
+    }
+}
+
 GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,
-                       Task *task, GError **error)
+                       HostSearchKind kind, bool *is_cut, Task *task, GError **error)
 {
     const char *root = project_root(workspace_project(workspace));
     g_auto(HostSearch) search = {
         .workspace = workspace,
         .config = config,
         .suite = suite,
+        .kind = kind,
         .task = task,
         .sources = c_sources_scan(root),
         .kinds = sample_kinds_find(root, workspace_tree(workspace)),
@@ -472,7 +519,9 @@ GPtrArray *host_search(const Workspace *workspace, const Config *config, const F
     };
     if (!search_hosts(&search, error))
         return NULL;
-    if (search.n_untried > 0)
+    drop_known_hosts(&search);
+    *is_cut = is_cut_short(&search);
+    if (search.n_untried > 0 && !*is_cut)
         task_report(task, TASK_NOTE,
                     "there was no time to try %d more program%s; add one with `vivo init --host`",
                     search.n_untried, text_plural((uint64_t)search.n_untried));

@@ -5,6 +5,13 @@
 #include "core/discovery/found_host.h"
 #include "core/discovery/suite_search.h"
 
-/* Of FoundHost: those that are worth keeping and that `config` does not have yet. */
+typedef enum {
+    HOST_SEARCH_WHOLE,
+    HOST_SEARCH_BRIEF, /* it ends soon after there is something to fuzz */
+    HOST_SEARCH_AGAIN, /* the whole one after a brief one, perhaps while a campaign runs */
+} HostSearchKind;
+
+/* Of FoundHost: those that are worth keeping and that `config` does not have yet. Sets `is_cut` if
+ * a brief search has left something untried. */
 GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,
-                       Task *task, GError **error);
+                       HostSearchKind kind, bool *is_cut, Task *task, GError **error);

@@ -8,8 +8,9 @@
 typedef struct {
     int64_t cpu_began_us;
     int64_t clock_began_us;
-    int seconds; /* of processor time; any thread may change it, atomically */
+    int seconds;   /* of processor time; any thread may change it, atomically */
+    bool by_clock; /* beside a campaign, whose workers are vivo's children too */
 } TimeBudget;
 
-TimeBudget time_budget_start(int seconds);
+TimeBudget time_budget_start(int seconds, bool by_clock);
 bool time_budget_is_spent(const TimeBudget *budget);

@@ -101,7 +101,7 @@ static bool parse_flag(const char *key, const char *text, bool *flag, GError **e
 }
 
 /* In the order of ConfigDiscover's bits. */
-static const char *const discover_words[] = {"build", "tests", "hosts", NULL};
+static const char *const discover_words[] = {"build", "tests", "hosts", "more-hosts", NULL};
 
 static bool parse_discover(const char *text, unsigned *discover, GError **error)
 {
@@ -110,9 +110,10 @@ static bool parse_discover(const char *text, unsigned *discover, GError **error)
     for (char **word = words; *word; word++) {
         if (**word && !g_strv_contains(discover_words, *word)) {
             g_autofree char *hint = spelling_hint(*word, discover_words);
-            return error_set(error, VIVO_ERROR_USAGE,
-                             "vivo can discover build, tests and hosts, but not \"%s\"%s", *word,
-                             hint);
+            return error_set(
+                error, VIVO_ERROR_USAGE,
+                "vivo can discover build, tests, hosts and more-hosts, but not \"%s\"%s", *word,
+                hint);
         }
         for (unsigned i = 0; discover_words[i]; i++)
             *discover |= (unsigned)g_str_equal(*word, discover_words[i]) << i;

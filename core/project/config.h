@@ -31,6 +31,7 @@ typedef enum {
     CONFIG_DISCOVER_BUILD = 1 << 0,
     CONFIG_DISCOVER_TESTS = 1 << 1,
     CONFIG_DISCOVER_HOSTS = 1 << 2,
+    CONFIG_DISCOVER_MORE_HOSTS = 1 << 3, /* the search for hosts was cut short */
 } ConfigDiscover;
 
 typedef struct {

@@ -157,6 +157,15 @@ tries_the_projects_other_build() {
     assert grep -q 'no typesetter' .vivo/logs/build-1.log
 }
 
+gives_a_repository_to_a_build_that_asks_git_for_its_version() {
+    use_project
+    printf 'tool: tool.c tally.o version\n\t$(CC) tool.c tally.o -o $@\nversion:\n\tgit describe >$@\n' >Makefile
+    discover
+    assert grep -q '^build = .*git init.* && make$' vivo.conf
+    has_line 'run = ./tool samples/sign.tl'
+    refute test -e .git
+}
+
 goes_on_past_a_program_that_does_not_build() {
     use_project
     printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
@@ -401,6 +410,7 @@ check optimises_a_build_that_names_no_level
 check turns_on_the_tests_of_a_build_in_a_subfolder
 check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
+check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check goes_on_past_a_program_that_does_not_build
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file

@@ -59,6 +59,28 @@ fuzzes_while_the_suite_runs() {
     assert nothing_is_left
 }
 
+fuzzes_while_hosts_are_searched_for() {
+    use_project
+    rm test_late.c
+    for number in 1 2 3; do
+        cat >"fuzz_$number.c" <<END
+#include <stddef.h>
+int late(const char *, size_t);
+int LLVMFuzzerTestOneInput(const char *data, size_t size) { return late(data, size) * 0; }
+END
+    done
+    printf 'test_early: test_early.c lib.o\ncheck:\n\t./test_early\n' >Makefile
+    expect 0 vivo init
+    expect 0 vivo functions
+    assert grep -qx 'discover = more-hosts' vivo.conf
+    expect 1 vivo fuzz --jobs 1 --time 10m --stop-on-finding
+    assert_equal "$(sed -n 's/^\(tagged early\|found a host: .vivo-hosts.fuzz_1\).*/\1/p' "$ERR" | paste -sd, -)" \
+        'tagged early,found a host: .vivo-hosts/fuzz_1'
+    assert findings_are 'any(.[]; .function == "late" and .state == "open")'
+    assert_equal "$(grep -c '^\[host' vivo.conf) $(grep -c '^discover' vivo.conf)" '3 0'
+    assert nothing_is_left
+}
+
 a_campaign_ends_before_the_suite() {
     use_project
     expect 0 vivo init --build make --tests 'make check'
@@ -114,6 +136,7 @@ a_host_may_need_what_the_suite_builds_later() {
 }
 
 check fuzzes_while_the_suite_runs
+check fuzzes_while_hosts_are_searched_for
 check a_campaign_ends_before_the_suite
 check waits_for_the_test_that_reaches_a_point_of_the_user
 check waits_for_the_test_of_a_finding_after_a_repair

@@ -1,0 +1,10 @@
+/* What may get a guessed build past the error in its log. */
+#pragma once
+
+/* `cflags` with options for C that older compilers accepted. NULL if the log asks for none that
+ * `cflags` lacks. */
+char *build_cure_cflags(const char *log, const char *cflags);
+
+/* `build` after commands that make an empty git repository with a tag, for a build that takes its
+ * version from git. NULL if the log does not miss one, or `build` makes one already. */
+char *build_cure_repository(const char *log, const char *build);
