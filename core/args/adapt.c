@@ -1,5 +1,6 @@
 /* Carries stored values over to another spec: other constraints, another `fuzz` list, or another
  * revision's signature. */
+#include "core/args/failing.h"
 #include "core/args/layout.h"
 
 typedef bool Match(const ValueEntry *wanted, const ValueEntry *stored);
@@ -134,5 +135,7 @@ size_t args_adapt(const ArgSpec *spec, const ArgValues *host, const ArgValues *v
         memcpy(out, host, host->size);
         sources = (Entries){{NULL}};
     }
+    if (spec->fails_allocations)
+        args_set_failing_allocation(out, args_failing_allocation(values));
     return count_lost(spec, values, &sources);
 }

@@ -2,6 +2,7 @@
  * from the input, and takes the nearest one that its rules admit. Earlier choices may leave no
  * value for a later slot, as when w * h outgrows a buffer. Then the pass starts again with those
  * choices scaled down, further each time, and in the end with the host's own values. */
+#include "core/args/failing.h"
 #include "core/args/solve.h"
 
 #define AS_THE_HOST 255
@@ -297,11 +298,15 @@ bool args_decode(const ArgSpec *spec, const ArgValues *host, const uint8_t *inpu
     decoder.scope.spec = spec;
     decoder.input = input;
     decoder.size = size;
+    unsigned failing = spec->fails_allocations ? args_take_trailer(input, &decoder.size) : 0;
     entries_index(&decoder.scope.host, spec, host);
     for (size_t i = 0; i < sizeof scale_shifts; i++) {
         decoder.scale_shift = scale_shifts[i];
-        if (decode_slots(&decoder, out))
-            return conditions_hold(&decoder.scope);
+        if (!decode_slots(&decoder, out))
+            continue;
+        if (failing)
+            args_set_failing_allocation(out, failing);
+        return conditions_hold(&decoder.scope);
     }
     return false;
 }

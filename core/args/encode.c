@@ -1,4 +1,5 @@
 /* From values to the fuzzer's bytes: the inverse of decode.c. */
+#include "core/args/failing.h"
 #include "core/args/solve.h"
 
 typedef struct {
@@ -76,7 +77,10 @@ size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *
         else
             encode_counted(&encoder, slot, entry);
     }
-    return encoder.cursor < capacity ? encoder.cursor : capacity;
+    size_t size = encoder.cursor < capacity ? encoder.cursor : capacity;
+    if (!spec->fails_allocations)
+        return size;
+    return args_put_trailer(input, size, capacity, args_failing_allocation(values));
 }
 
 static Wide largest_of_host(const ValueEntry *host)
@@ -146,6 +150,8 @@ size_t arg_spec_max_input(const ArgSpec *spec, const ArgValues *host)
 
     uint32_t elements[MAX_SLOTS];
     size_t total = spec->header_size;
+    if (spec->fails_allocations)
+        total += ARG_FAILING_TRAILER_SIZE;
     for (uint32_t i = 0; i < spec->n_slots; i++) {
         const Slot *slot = &spec->slots[i];
         size_t instances;

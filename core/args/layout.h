@@ -168,7 +168,8 @@ struct ArgSpec {
     uint32_t checks;
     bool is_input;
     bool is_stream;
-    uint8_t reserved[2];
+    bool fails_allocations;
+    uint8_t reserved;
     Slot slots[];
 };
 

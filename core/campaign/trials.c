@@ -179,8 +179,8 @@ bool trial_holds_failure(PointRun *run, const Suspect *suspect, const ArgValues 
     Trial *trial = &run->trial;
     if (!trial->under_way)
         return trial->tag_is_wrong;
-    /* Any bytes can be in a file, so its tag cannot be wrong. */
-    if (arg_spec_is_input(suspect->inputs->point->spec))
+    /* Any bytes can be in a file, and any allocation can fail, whatever the tag. */
+    if (arg_spec_is_input(suspect->inputs->point->spec) || args_failing_allocation(values))
         return false;
     if (trial->held->len >= HELD_MAX)
         return trial_shows_wrong_tag(run);

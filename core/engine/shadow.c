@@ -16,6 +16,7 @@ void exec_result_free(ExecResult *result)
     g_array_unref(result->blocks);
     g_array_unref(result->counts);
     g_array_unref(result->indirect_calls);
+    g_array_unref(result->allocations);
     g_free(result->report);
     g_free(result);
 }
@@ -32,6 +33,7 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .blocks = blocks,
         .counts = g_array_new(false, false, sizeof(uint32_t)),
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
+        .allocations = g_array_new(false, false, sizeof(uint32_t)),
     };
     /* The host can write to the status, so it need not end in a NUL. */
     memcpy(result->inexact_call, status->inexact_call, sizeof result->inexact_call - 1);
@@ -80,6 +82,15 @@ static uint64_t signature_of(const char *report)
     return signature | 1;
 }
 
+static void read_allocations(GArray *sites, GBytes *log)
+{
+    LogCursor cursor = log_cursor(log);
+    for (LogRecord record; log_next(&cursor, &record);) {
+        if (record.kind == LOG_ALLOCATIONS)
+            g_array_append_vals(sites, record.body.at, record.body.left / sizeof(uint32_t));
+    }
+}
+
 ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
                        Task *task, GError **error)
 {
@@ -109,6 +120,7 @@ ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const A
     g_autoptr(GBytes) log = request_folder_log(folder);
     ExecResult *result = exec_result_new(&status, log_blocks(target_program(point->target), log));
     result->report = g_string_free(report, false);
+    read_allocations(result->allocations, log);
     return result;
 }
 

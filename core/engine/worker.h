@@ -34,6 +34,7 @@ typedef enum {
     TRACED_ENTRY,  /* afl-fuzz has found it */
     TRACED_USEFUL, /* see PLUGIN_USEFUL; the worker does not check it unasked */
     TRACED_SLOW,   /* it was cut short while fuzzing, and has now run to its end */
+    TRACED_FAULT,  /* a seed, with one of its allocations made to fail */
 } TracedKind;
 
 /* What some values that did not fail have covered at the worker's call. */

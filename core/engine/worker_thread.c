@@ -4,6 +4,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/engine/allocation_sweep.h"
 
 /* An execution is cut short after this many times the host's own call, but not sooner than
  * SLOW_US_MIN. */
@@ -22,12 +23,17 @@
 #define SLOW_WAITING_MAX 64
 #define SLOW_AFTER_STOP_MAX 3
 
+/* Failing the seeds' allocations one by one gets a quarter of the time, in short stretches. */
+#define FAULT_REST_FACTOR 3
+#define FAULT_STRETCH_US 50000
+
 /* In order of urgency. */
 typedef enum {
     WORK_ENTRY, /* trace what afl-fuzz has found */
     WORK_SLOW,  /* run an input that was cut short to its end */
     WORK_CHECK, /* put values that have been traced through runner_check */
     WORK_SEED,  /* trace a seed, and check it */
+    WORK_FAULT, /* run values with each of some allocations failing in turn */
     WORK_KIND_COUNT
 } WorkKind;
 
@@ -35,7 +41,8 @@ typedef struct {
     WorkKind kind;
     TracedKind traced; /* with WORK_ENTRY */
     int64_t seed;
-    GBytes *bytes; /* the fuzzer's input for an entry or a slow one; else ArgValues */
+    GBytes *bytes;       /* the fuzzer's input for an entry or a slow one; else ArgValues */
+    GArray *allocations; /* of unsigned: the numbers that are yet to fail */
 } Work;
 
 struct WorkerThread {
@@ -54,6 +61,8 @@ struct WorkerThread {
     int64_t slow_due;
     int64_t check_due;
     unsigned slow_after_stop;
+    AllocationSweep *sweep;
+    int64_t fault_due;
 
     GMutex lock; /* for the rest */
     GCond changed;
@@ -130,6 +139,7 @@ static void work_free(void *data)
 {
     Work *work = data;
     g_bytes_unref(work->bytes);
+    g_clear_pointer(&work->allocations, g_array_unref);
     g_free(work);
 }
 
@@ -153,6 +163,18 @@ static bool is_clean(const ExecStatus *status)
            exec_may_be_guests_failure((Outcome)status->outcome, &status->host);
 }
 
+static void plan_faults(WorkerThread *thread, TracedKind kind, const ArgValues *values,
+                        const GArray *sites)
+{
+    bool is_from_sweep = kind != TRACED_ENTRY && args_failing_allocation(values);
+    if (sites->len == 0 || is_from_sweep)
+        return;
+    bool has_new_site;
+    GArray *numbers = allocation_sweep_choose(thread->sweep, sites, &has_new_site);
+    add_work(thread, (Work){WORK_FAULT, .bytes = values_to_bytes(values), .allocations = numbers},
+             has_new_site);
+}
+
 /* Runs the values, and posts their trace or their failure. */
 static bool trace(WorkerThread *thread, TracedInput traced, const ArgValues *values,
                   ExecStatus *status, GError **error)
@@ -165,6 +187,7 @@ static bool trace(WorkerThread *thread, TracedInput traced, const ArgValues *val
     if (outcome_is_failure(result->outcome))
         post_failure(thread, result->outcome, result->signature, values);
     if (is_clean(status)) {
+        plan_faults(thread, traced.kind, values, result->allocations);
         traced.values = values_to_bytes(values);
         traced.result = g_steal_pointer(&result);
         post(thread, deliver_trace, (News){.traced = traced});
@@ -360,6 +383,25 @@ static void retry_slow(WorkerThread *thread, const Work *work)
         trace(thread, (TracedInput){.kind = TRACED_SLOW}, values, &status, NULL);
 }
 
+static void fail_allocations(WorkerThread *thread, const Work *work)
+{
+    int64_t deadline = g_get_monotonic_time() + FAULT_STRETCH_US;
+    GArray *numbers = work->allocations;
+    while (numbers->len > 0 && g_get_monotonic_time() < deadline) {
+        g_autoptr(ArgValues) values = arg_values_with_failing_allocation(
+            g_bytes_get_data(work->bytes, NULL), g_array_index(numbers, unsigned, 0));
+        g_array_remove_index(numbers, 0);
+        ExecStatus status;
+        if (!trace(thread, (TracedInput){.kind = TRACED_FAULT}, values, &status, NULL))
+            return;
+    }
+    if (numbers->len > 0)
+        add_work(thread,
+                 (Work){WORK_FAULT, .bytes = g_bytes_ref(work->bytes),
+                        .allocations = g_array_ref(numbers)},
+                 true);
+}
+
 static void do_work(WorkerThread *thread, const Work *work)
 {
     int64_t began = g_get_monotonic_time();
@@ -368,6 +410,8 @@ static void do_work(WorkerThread *thread, const Work *work)
         trace_entry(thread, work);
     else if (work->kind == WORK_SLOW)
         retry_slow(thread, work);
+    else if (work->kind == WORK_FAULT)
+        fail_allocations(thread, work);
     else if (work->kind == WORK_CHECK)
         checked = check(thread, g_bytes_get_data(work->bytes, NULL));
     else
@@ -378,6 +422,8 @@ static void do_work(WorkerThread *thread, const Work *work)
     int64_t rest = (now - began) * REST_FACTOR;
     if (work->kind == WORK_SLOW)
         thread->slow_due = now + rest;
+    else if (work->kind == WORK_FAULT)
+        thread->fault_due = now + (now - began) * FAULT_REST_FACTOR;
     else if (work->kind != WORK_ENTRY)
         thread->check_due = now + MIN(rest, CHECK_REST_US_MAX);
 }
@@ -388,6 +434,8 @@ static int64_t due_time(const WorkerThread *thread, WorkKind kind)
 {
     if (thread->work[kind].length == 0)
         return G_MAXINT64;
+    if (kind == WORK_FAULT)
+        return thread->stopping ? G_MAXINT64 : thread->fault_due;
     if (thread->stopping && kind == WORK_SLOW && thread->slow_after_stop >= SLOW_AFTER_STOP_MAX)
         return G_MAXINT64;
     if (thread->stopping || kind == WORK_ENTRY)
@@ -497,6 +545,7 @@ WorkerThread *worker_thread_start(const WorkerPlan *plan, SharedChannel *channel
     thread->worker = worker;
     thread->task = task_new(NULL, NULL);
     thread->first_seeds = order_seeds(plan->seeds);
+    thread->sweep = allocation_sweep_new();
     g_mutex_init(&thread->lock);
     g_cond_init(&thread->changed);
     thread->handle = g_thread_new("worker", run_thread, thread);
@@ -507,6 +556,8 @@ void worker_thread_free(WorkerThread *thread)
 {
     g_thread_join(thread->handle);
     g_queue_clear_full(&thread->work[WORK_SLOW], work_free);
+    g_queue_clear_full(&thread->work[WORK_FAULT], work_free);
+    allocation_sweep_free(thread->sweep);
     g_cond_clear(&thread->changed);
     g_mutex_clear(&thread->lock);
     task_free(thread->task);

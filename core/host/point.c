@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/args/failing.h"
 #include "core/args/lang/spec.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
@@ -128,6 +129,7 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
     g_autoptr(ArgSpec) spec = compile(signature, tagged, error);
     if (!spec)
         return NULL;
+    arg_spec_set_fails_allocations(spec, tagged->faults == CONFIG_FAULTS_ALLOCATIONS);
     return point_new_from_spec(target, config, name, function->index, spec,
                                point_until_of(tagged->until.kind), (uint64_t)tagged->until.time_us);
 }

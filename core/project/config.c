@@ -66,6 +66,24 @@ char *config_format_until(ConfigUntil until)
     return g_strdup(until.kind == CONFIG_UNTIL_EXIT ? "exit" : "return");
 }
 
+bool config_parse_faults(const char *text, ConfigFaults *faults, GError **error)
+{
+    *faults = CONFIG_FAULTS_NONE;
+    if (g_ascii_strcasecmp(text, "allocations") == 0) {
+        *faults = CONFIG_FAULTS_ALLOCATIONS;
+    } else if (g_ascii_strcasecmp(text, "none") != 0) {
+        g_autofree char *hint = spelling_hint(text, (const char *[]){"allocations", "none", NULL});
+        return error_set(error, VIVO_ERROR_USAGE, "faults is allocations or none, not \"%s\"%s",
+                         text, hint);
+    }
+    return true;
+}
+
+const char *config_format_faults(ConfigFaults faults)
+{
+    return faults == CONFIG_FAULTS_ALLOCATIONS ? "allocations" : "none";
+}
+
 static bool parse_sanitizers(const char *text, const char **sanitizers, GError **error)
 {
     static const char *const names[] = {"address", "undefined", "leak", "none", NULL};
@@ -167,6 +185,8 @@ static bool store_value(Section *section, const ConfigKey *key, ConfigValue valu
         return parse_sanitizers(value.text, field, error);
     case KEY_UNTIL:
         return config_parse_until(value.text, field, error);
+    case KEY_FAULTS:
+        return config_parse_faults(value.text, field, error);
     }
     return true;
 }
@@ -347,6 +367,22 @@ static bool check_host_names(const Config *config, GError **error)
     return true;
 }
 
+/* Only a build with AddressSanitizer has vivo's malloc. */
+static bool check_faults(const Config *config, GError **error)
+{
+    if (strstr(config_project(config)->sanitizers, "address"))
+        return true;
+    for (guint i = 0; i < config->lines->len; i++) {
+        const ConfigLine *line = config->lines->pdata[i];
+        if (line->kind == LINE_SETTING && g_str_equal(line->word, "faults") &&
+            g_ascii_strcasecmp(line->value, "allocations") == 0)
+            return config_syntax_error(error, i + 1,
+                                       "allocations can be made to fail only under "
+                                       "AddressSanitizer; add address to `sanitizers`");
+    }
+    return true;
+}
+
 static void section_free(void *data)
 {
     Section *section = data;
@@ -376,8 +412,10 @@ Config *config_parse(const char *text, size_t size, GError **error)
         ConfigPoint *point = config->sections[SECTION_POINT]->pdata[i];
         if (!point->timeout_us)
             point->timeout_us = config_project(config)->timeout_us;
+        if (point->faults == CONFIG_FAULTS_UNSET)
+            point->faults = config_project(config)->faults;
     }
-    return g_steal_pointer(&config);
+    return check_faults(config, error) ? g_steal_pointer(&config) : NULL;
 }
 
 Config *config_load(const char *path, GError **error)

@@ -34,6 +34,13 @@ typedef enum {
     CONFIG_DISCOVER_MORE_HOSTS = 1 << 3, /* the search for hosts was cut short */
 } ConfigDiscover;
 
+/* What the input may make fail. A parsed file has no CONFIG_FAULTS_UNSET. */
+typedef enum {
+    CONFIG_FAULTS_UNSET,
+    CONFIG_FAULTS_NONE,
+    CONFIG_FAULTS_ALLOCATIONS,
+} ConfigFaults;
+
 typedef struct {
     ConfigValue build; /* always there */
     ConfigValue cflags;
@@ -43,6 +50,7 @@ typedef struct {
     const char *sanitizers; /* "none", or some of "address,undefined,leak", in that order */
     int64_t timeout_us;     /* of a shadow execution */
     uint64_t memory_bytes;
+    ConfigFaults faults;
     int64_t record_time_us; /* the limit for one host */
     int64_t tests_time_us;  /* the limit for the test suite */
     uint64_t history_bytes; /* for built trees of revisions */
@@ -84,6 +92,7 @@ typedef struct {
     ConfigList seeds; /* files or folders, relative to the root or absolute */
     ConfigList dictionaries;
     int64_t timeout_us;    /* its own, or else the project's */
+    ConfigFaults faults;   /* likewise */
     ConfigValue automatic; /* see core/tagging/own_points.h */
 } ConfigPoint;
 
@@ -139,5 +148,9 @@ bool config_parse_until(const char *text, ConfigUntil *until, GError **error);
 
 /* The reverse, as a new string. */
 char *config_format_until(ConfigUntil until);
+
+/* Reads "allocations" or "none", and the reverse. The error names no place. */
+bool config_parse_faults(const char *text, ConfigFaults *faults, GError **error);
+const char *config_format_faults(ConfigFaults faults);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_unref)

@@ -15,6 +15,7 @@ typedef enum {
     KEY_SIZE,       /* uint64_t */
     KEY_SANITIZERS, /* const char * */
     KEY_UNTIL,      /* ConfigUntil */
+    KEY_FAULTS,     /* ConfigFaults */
 } ConfigKeyType;
 
 typedef struct {

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+#include "core/program/allocators.h"
+#include "plugins/wire/request.h"
+
 #define KIND_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_"
 #define MAX_KIND 64
 #define HOST_MARK " [host]"
@@ -204,6 +207,19 @@ static void read_cause(Report *report, const char *text)
     report->site.next = (uint32_t)g_ascii_strtoull(rest, NULL, 16);
 }
 
+static uint64_t number_after(const char *line, const char *word)
+{
+    const char *digits = after(line, word);
+    return digits ? g_ascii_strtoull(digits, NULL, 10) : 0;
+}
+
+static void parse_failed_allocation(FailedAllocation *failed, const char *line)
+{
+    failed->number = (unsigned)number_after(line, REQUEST_FAILED_ALLOCATION);
+    failed->size = number_after(line, ", of ");
+    failed->number_in_process = number_after(line, " number ");
+}
+
 static void parse_remark(Parser *parser, const char *line)
 {
     Report *report = parser->report;
@@ -253,7 +269,10 @@ static void parse_line(Parser *parser, const char *line, size_t offset)
         return;
     }
     g_autoptr(Frame) frame = frame_parse(line);
-    if (!frame) {
+    if (g_str_has_prefix(line, REQUEST_FAILED_ALLOCATION) && !parser->report->failed.number) {
+        parse_failed_allocation(&parser->report->failed, line);
+        parser->stack = parser->report->failed.stack;
+    } else if (!frame) {
         parse_remark(parser, line);
         parser->stack = stack_after(parser->report, line);
     } else if (parser->stack && parser->stack->len < REPORT_MAX_FRAMES) {
@@ -308,6 +327,7 @@ Report *report_parse(const char *text, size_t size)
     report->allocated = stack_new();
     report->freed = stack_new();
     report->holder = stack_new();
+    report->failed.stack = stack_new();
 
     Parser parser = {.report = report};
     for (size_t offset = 0; offset < kept;) {
@@ -353,6 +373,7 @@ void report_free(Report *report)
     g_ptr_array_unref(report->allocated);
     g_ptr_array_unref(report->freed);
     g_ptr_array_unref(report->holder);
+    g_ptr_array_unref(report->failed.stack);
     g_free(report);
 }
 
@@ -364,4 +385,18 @@ const Frame *report_place(const Report *report)
             return frame;
     }
     return NULL;
+}
+
+const Frame *report_failed_allocation_place(const Report *report)
+{
+    const Frame *place = NULL;
+    for (guint i = 0; i < report->failed.stack->len; i++) {
+        const Frame *frame = report->failed.stack->pdata[i];
+        if (frame->owner != FRAME_LIBRARY)
+            continue;
+        place = frame;
+        if (!name_is_allocator(frame->function))
+            break;
+    }
+    return place;
 }

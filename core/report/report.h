@@ -55,6 +55,14 @@ typedef struct {
         next; /* hashes of the code on the cause's line, and on those beside it */
 } CauseSite;
 
+/* The allocation that vivo made fail before the crash. */
+typedef struct {
+    unsigned number; /* within the execution; 0 if none failed */
+    uint64_t number_in_process;
+    uint64_t size;
+    GPtrArray *stack; /* of Frame */
+} FailedAllocation;
+
 typedef struct {
     char *text;
     size_t start; /* where the sanitizer's part of `text` begins, after the program's output */
@@ -72,6 +80,7 @@ typedef struct {
      * in a report of an earlier version, or of a run without vivo. */
     const Frame *cause;
     CauseSite site;
+    FailedAllocation failed;
 } Report;
 
 /* Takes any bytes, and never fails. */
@@ -94,6 +103,10 @@ const Frame *report_place(const Report *report);
 
 /* NULL for a foreign frame, or if the program has no such function. */
 const Function *frame_function(const Frame *frame, const Program *program);
+
+/* The frame that asked for the failed allocation, past the project's wrappers of malloc; or NULL.
+ */
+const Frame *report_failed_allocation_place(const Report *report);
 
 /* Reads one line of a stack into a new frame; NULL if it is no such line. */
 Frame *frame_parse(const char *line);

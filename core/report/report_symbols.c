@@ -2,6 +2,7 @@
 #include "core/report/report.h"
 
 #include "core/base/text.h"
+#include "plugins/wire/request.h"
 
 #include <string.h>
 
@@ -144,6 +145,16 @@ static void write_output(Writer *writer, const Report *raw)
     }
 }
 
+static void write_lines(Writer *writer, const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", MAX_LINES + 1);
+    for (unsigned i = 0; i < MAX_LINES && lines[i] && writer->text->len < MAX_TEXT; i++) {
+        write_line(writer, lines[i]);
+        if (g_str_has_prefix(lines[i], "SUMMARY: "))
+            break;
+    }
+}
+
 Report *report_symbolize(const char *text, const Program *program, Symbolizer *symbolizer)
 {
     g_autoptr(Report) raw = report_parse(text, strlen(text));
@@ -153,12 +164,13 @@ Report *report_symbolize(const char *text, const Program *program, Symbolizer *s
     writer.seek_loop = raw->class == CRASH_HANG && stack_has_loop(&writer, raw->stack);
 
     write_output(&writer, raw);
-    g_auto(GStrv) lines = g_strsplit(raw->text + raw->start, "\n", MAX_LINES + 1);
-    for (unsigned i = 0; i < MAX_LINES && lines[i] && written->len < MAX_TEXT; i++) {
-        write_line(&writer, lines[i]);
-        if (g_str_has_prefix(lines[i], "SUMMARY: "))
-            break;
-    }
+    const char *start = raw->text + raw->start;
+    const char *failed = g_strrstr(start, "\n" REQUEST_FAILED_ALLOCATION);
+    g_autofree char *crash = g_strndup(start, failed ? (size_t)(failed - start) : strlen(start));
+    write_lines(&writer, crash);
+    writer.seek_loop = false;
+    if (failed)
+        write_lines(&writer, failed);
     g_free(writer.place);
     return report_parse(written->str, written->len);
 }

@@ -17,6 +17,7 @@ void finding_free(Finding *finding)
     g_free(finding->function);
     g_free(finding->file);
     g_free(finding->inexact_call);
+    g_free(finding->failed_allocation);
     g_free(finding->excluded_by);
     g_free(finding->untested);
     g_free(finding->caller);
@@ -58,6 +59,7 @@ static Finding *read_finding(const Query *query)
     finding->reproduced = (unsigned)query_int(query, "reproduced");
     finding->runs = (unsigned)query_int(query, "runs");
     finding->inexact_call = g_strdup(query_text(query, "inexact_call"));
+    finding->failed_allocation = g_strdup(query_text(query, "failed_allocation"));
     finding->in_host = query_int(query, "in_host");
     finding->after_return = query_int(query, "after_return");
     finding->invented = query_int(query, "invented");
@@ -207,6 +209,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
 {
     g_autoptr(Query) query = query_new(
         store, "UPDATE findings SET state = :state, class = :class, inexact_call = :inexact_call,"
+               " failed_allocation = :failed_allocation,"
                " verdict = iif(:given, :verdict, NULL), marked = :marked,"
                " verdict_build = :verdict_build, note = :note, count = :count,"
                " first_seen = :first_seen, last_seen = :last_seen, point = :point, kind = :kind,"
@@ -221,6 +224,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
     query_bind(query, ":category", finding->category);
     query_bind(query, ":regrouped", finding->regrouped);
     query_bind(query, ":inexact_call", finding->inexact_call);
+    query_bind(query, ":failed_allocation", finding->failed_allocation);
     query_bind(query, ":given", finding->verdict.given);
     query_bind(query, ":verdict", finding->verdict.state);
     query_bind(query, ":marked", finding->marked);

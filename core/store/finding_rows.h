@@ -129,11 +129,12 @@ typedef struct {
     char *excluded_by; /* in the state FINDING_EXCLUDED, else NULL */
     char *untested;    /* in the states FINDING_OPEN and FINDING_FLAKY, else NULL */
     unsigned reproduced, runs;
-    char *inexact_call; /* the sandbox may have caused it: see FindingInput */
-    bool in_host;       /* it crashed in host code */
-    bool after_return;  /* the point had returned */
-    bool invented;      /* weaker evidence: see FindingInput */
-    bool proven;        /* by any input that still crashes */
+    char *inexact_call;      /* the sandbox may have caused it: see FindingInput */
+    char *failed_allocation; /* see finding_input_failed_allocation */
+    bool in_host;            /* it crashed in host code */
+    bool after_return;       /* the point had returned */
+    bool invented;           /* weaker evidence: see FindingInput */
+    bool proven;             /* by any input that still crashes */
     uint64_t build;
 
     char *caller; /* "function:line" that tells it from its like; see findings_list_apart() */

@@ -19,6 +19,8 @@ static char *mark_for(const Config *config, const ConfigPoint *point)
     hash = config_list_hash(hash, &point->driver);
     hash = config_list_hash(hash, &point->seeds);
     hash = config_list_hash(hash, &point->dictionaries);
+    if (point->faults != config_project(config)->faults)
+        hash = hash_bytes(hash, &point->faults, sizeof point->faults);
     return g_strdup_printf("%08x", (unsigned)(hash >> 32));
 }
 

@@ -63,6 +63,9 @@ static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, 
     ConfigUntil until;
     if (edit->until && !config_parse_until(edit->until, &until, error))
         return false;
+    ConfigFaults faults;
+    if (edit->faults && !config_parse_faults(edit->faults, &faults, error))
+        return false;
     if (edit->fuzz) {
         g_auto(GStrv) paths = arg_split_paths(edit->fuzz);
         g_autofree char *list = g_strjoinv(", ", paths);
@@ -81,6 +84,8 @@ static bool write_edit(ConfigEdit *file, const char *name, const TagEdit *edit, 
     }
     if (edit->until)
         config_edit_set(file, SECTION, name, "until", edit->until);
+    if (edit->faults)
+        config_edit_set(file, SECTION, name, "faults", edit->faults);
     config_edit_set(file, SECTION, name, OWN_POINT_KEY, NULL);
     return true;
 }
@@ -264,6 +269,19 @@ const ConfigPoint *tag_find_point(const Project *project, const Config *config, 
     error_set(error, VIVO_ERROR_USAGE, "no point \"%s\" in " CONFIG_FILE_NAME "%s", name,
               hint[0] ? hint : "; `vivo status` lists the points");
     return NULL;
+}
+
+bool tag_set_faults(const Project *project, const char *faults, GError **error)
+{
+    g_auto(Change) change = {0};
+    ConfigFaults wanted;
+    if (!config_parse_faults(faults, &wanted, error) || !change_begin(&change, project, error))
+        return false;
+    config_edit_set(change.edit, "project", NULL, "faults",
+                    wanted == CONFIG_FAULTS_NONE ? NULL : config_format_faults(wanted));
+    for (size_t i = 0; i < config_point_count(change.before); i++)
+        config_edit_set(change.edit, SECTION, config_point(change.before, i)->name, "faults", NULL);
+    return change_commit(&change, "set faults to", config_format_faults(wanted), error);
 }
 
 bool tag_remove(const Project *project, const char *name, GError **error)

@@ -18,12 +18,16 @@ typedef struct {
     bool replace;               /* `require` takes the place of the point's lines, or is added */
     const char *until;
     bool automatic; /* the suggestion is the one that tag_choose gives */
+    const char *faults;
 } TagEdit;
 
 /* Returns the point's name in vivo.conf. `warnings`, unless NULL, gets lines for g_strfreev: that
  * no host calls the function, or that a host's own call breaks a constraint. */
 char *tag_point(const Project *project, const Target *target, const TagEdit *edit, char ***warnings,
                 GError **error);
+
+/* Sets `faults` for all points, also those that vivo will choose, which stay its own. */
+bool tag_set_faults(const Project *project, const char *faults, GError **error);
 
 /* Needs no build, so a point whose function is gone can be removed. Its corpus and findings stay.
  * One of vivo's own is also banned. */

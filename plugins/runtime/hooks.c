@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "plugins/runtime/allocations.h"
 #include "plugins/runtime/calls.h"
 #include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
@@ -58,6 +59,7 @@ void __vivo_register(VivoUnit *unit)
         return;
     begin_work();
     units_add(unit);
+    allocations_add_unit(unit);
     unit->watching = runtime_request->mode == REQUEST_SURVEY ||
                      (runtime_request->mode == REQUEST_RECORD && runtime_request->n_functions);
     unit_arm(unit);

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "plugins/runtime/allocations.h"
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
@@ -190,6 +191,8 @@ void server_finish(const ExecStatus *result)
     channel_count(&channel->execs);
     if (server.afl_input && result->outcome >= OUTCOME_SLOW)
         hand_over_failure(result);
+    if (!server.afl_input)
+        allocations_hand_over(channel);
     /* With no coverage, failures look alike to AFL++, and it saves only the first. */
     if (!server.afl_input || !is_unfit_for_queue(result))
         hand_over_coverage();

@@ -1,5 +1,6 @@
 #include "plugins/runtime/shadow.h"
 
+#include "plugins/runtime/allocations.h"
 #include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/inputs.h"
@@ -56,6 +57,7 @@ void shadow_begin(void *frame, const ShadowInput *input)
         if (!args_decode(request_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
             shadow_end(OUTCOME_SKIPPED, 0);
     }
+    allocations_begin(values, input->values != NULL);
     if (arg_spec_is_input(request_spec()))
         inputs_replace(values);
     else if (arg_spec_is_stream(request_spec()))
@@ -69,7 +71,9 @@ void shadow_begin(void *frame, const ShadowInput *input)
 void shadow_pass(void *frame, const ArgValues *host, const ArgValues *values)
 {
     shadow.returned = false;
+    allocations_set_paused(true);
     args_apply(request_spec(), host, values, frame, &host_memory, &shadow.swaps);
+    allocations_set_paused(false);
 }
 
 void shadow_returned(uint64_t result)
@@ -116,6 +120,7 @@ void shadow_end(Outcome outcome, uint64_t signature)
     /* A failure that the sandbox may have caused must not stand for one that it has not. */
     const char *inexact_call = call_first_inexact();
     signature = sys_mix(signature, inexact_call[0] != '\0');
+    signature = sys_mix(signature, allocations_end());
     signature = sys_mix(signature, shadow.call_failed) & ~CHECK_SIGNATURE_BIT;
     if (checks_may_have_mattered())
         signature |= CHECK_SIGNATURE_BIT;
@@ -134,6 +139,7 @@ void shadow_end(Outcome outcome, uint64_t signature)
     if (runtime_request->mode == REQUEST_FREEZE)
         server_finish(&result);
     units_log_hits(false);
+    allocations_report();
     runtime_request->result = result;
     runtime_request->finished = true;
     sys_exit(0);

@@ -105,7 +105,19 @@ typedef struct {
     uintptr_t address;
     uintptr_t base;
     const char *path;
+    uintptr_t end;
 } Search;
+
+static uintptr_t module_end(const struct dl_phdr_info *module)
+{
+    uintptr_t end = 0;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD)
+            end = module->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+    }
+    return end;
+}
 
 static int check_module(struct dl_phdr_info *module, size_t size, void *data)
 {
@@ -117,6 +129,7 @@ static int check_module(struct dl_phdr_info *module, size_t size, void *data)
             search->address - module->dlpi_addr - segment->p_vaddr < segment->p_memsz) {
             search->base = module->dlpi_addr;
             search->path = module->dlpi_name;
+            search->end = module_end(module);
             return 1;
         }
     }
@@ -133,12 +146,19 @@ static const char *program_path(void)
 
 const char *stack_locate(uintptr_t address, uintptr_t *offset)
 {
-    Search search = {address, 0, NULL};
+    Search search = {.address = address};
     dl_iterate_phdr(check_module, &search);
     *offset = address - search.base;
     if (!search.path)
         return "";
     return search.path[0] ? search.path : program_path();
+}
+
+Span stack_module_span(uintptr_t address)
+{
+    Search search = {.address = address};
+    dl_iterate_phdr(check_module, &search);
+    return (Span){search.base, search.end};
 }
 
 void stack_describe_call(LogIndirect *out, uint64_t unit, uint32_t call, const void *target)

@@ -39,5 +39,8 @@ StackFrame stack_frame_holding(uintptr_t address);
  * it. */
 const char *stack_locate(uintptr_t address, uintptr_t *offset);
 
+/* All that is loaded of the module that holds `address`. */
+Span stack_module_span(uintptr_t address);
+
 /* Says where an indirect call went. */
 void stack_describe_call(LogIndirect *out, uint64_t unit, uint32_t call, const void *target);

@@ -5,7 +5,7 @@
  * AFL++ never times an execution out, and the runtime alone decides when one has hung. */
 #pragma once
 
-#include "core/args/args.h"
+#include "core/args/failing.h"
 #include "plugins/wire/batch.h"
 #include "plugins/wire/operands.h"
 #include "plugins/wire/request.h"
@@ -102,7 +102,9 @@ typedef struct {
     ExecStatus result;
     uint32_t n_hits;
     VivoHit hits[CHANNEL_HITS];
-    uint32_t n_indirects; /* it only grows */
+    uint32_t n_allocations;
+    uint32_t allocations[ARG_FAILING_MAX]; /* as in LOG_ALLOCATIONS */
+    uint32_t n_indirects;                  /* it only grows */
     LogIndirect indirects[CHANNEL_INDIRECTS];
 } Channel;
 

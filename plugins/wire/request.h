@@ -49,6 +49,12 @@ typedef struct {
     uint64_t function;
 } HostState;
 
+/* In a fresh host's report this begins the line before the stack of the allocation that was made to
+ * fail. It takes its number in the execution, its size, and its number in the whole process. */
+#define REQUEST_FAILED_ALLOCATION "vivo has made allocation "
+#define REQUEST_FAILED_ALLOCATION_FORMAT \
+    REQUEST_FAILED_ALLOCATION "%u fail, of %zu bytes and number %llu in the process, here:\n"
+
 #define REQUEST_CALL_NAME_MAX 24
 
 typedef struct {
@@ -170,7 +176,8 @@ typedef enum {
     LOG_CALL,     /* LogCall, the stack as "OFFSET MODULE" lines, the path, then the ArgValues */
     LOG_INPUT,    /* LogInput, then the path */
     LOG_WRITTEN,  /* uint64_t: the number of a logged call whose file the process has written to */
-    LOG_COMPARISON, /* CheckComparison */
+    LOG_COMPARISON,  /* CheckComparison */
+    LOG_ALLOCATIONS, /* uint32_t for each allocation of an execution: a hash of its stack */
 } LogKind;
 
 /* Records, and the parts within them, are padded to this. */

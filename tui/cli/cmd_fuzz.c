@@ -8,6 +8,7 @@
 #include "core/findings/record/finding.h"
 #include "core/fleet/machine.h"
 #include "core/history/base_check.h"
+#include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/fuzz_options.h"
 #include "tui/cli/fuzz_summary.h"
@@ -26,6 +27,7 @@ static struct {
     gboolean stop_on_finding;
     char *schedule;
     char *engine;
+    char *faults;
     char *changed_since;
     char *fail_on;
     char *machines;
@@ -46,6 +48,8 @@ static const GOptionEntry options[] = {
      "choose seeds by reach (default), afl or uniform", "HOW"},
     {"engine", 0, 0, G_OPTION_ARG_STRING, &given.engine,
      "auto (default) rewinds where it is exact; fork never does", "WHICH"},
+    {"faults", 0, 0, G_OPTION_ARG_STRING, &given.faults,
+     "first set faults for all points in vivo.conf: allocations or none", "WHAT"},
     {"changed-since", 0, 0, G_OPTION_ARG_STRING, &given.changed_since,
      "steer towards the lines changed since then, and report which are covered", "REV"},
     {"fail-on", 0, 0, G_OPTION_ARG_STRING, &given.fail_on,
@@ -179,6 +183,8 @@ static bool run_fuzz(Invocation *call, GError **error)
         return false;
     g_auto(GStrv) machines = machines_parse(given.machines ? given.machines : "", error);
     if (!machines)
+        return false;
+    if (given.faults && !tag_set_faults(call->project, given.faults, error))
         return false;
     plan.machines = (const char *const *)machines;
     g_autoptr(FuzzResult) result = action_fuzz(call->project, &plan, call->task, error);

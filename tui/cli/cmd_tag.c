@@ -9,6 +9,7 @@
 static char *fuzz;
 static char **require;
 static char *until;
+static char *faults;
 static gboolean replace;
 static gboolean automatic;
 
@@ -20,6 +21,8 @@ static const GOptionEntry options[] = {
     {"replace", 0, 0, G_OPTION_ARG_NONE, &replace, "drop the point's other constraints", NULL},
     {"until", 0, 0, G_OPTION_ARG_FILENAME, &until,
      "when an execution ends: return, last-use, exit, or a time after the return", "WHEN"},
+    {"faults", 0, 0, G_OPTION_ARG_FILENAME, &faults,
+     "what the input may make fail: allocations or none; without FUNC, for all points", "WHAT"},
     {"auto", 0, 0, G_OPTION_ARG_NONE, &automatic, "tag the best points, or the best N", NULL},
     {0},
 };
@@ -32,8 +35,9 @@ static void show_point(const ConfigPoint *point, json_t *list)
         for (size_t i = 0; i < point->require.count; i++)
             json_array_append_new(lines, output_json_text(point->require.items[i].text));
         json_array_append_new(
-            list, json_pack("{so so so ss}", "name", output_json_text(point->name), "fuzz",
-                            output_json_text(point->fuzz.text), "require", lines, "until", end));
+            list, json_pack("{so so so ss ss}", "name", output_json_text(point->name), "fuzz",
+                            output_json_text(point->fuzz.text), "require", lines, "until", end,
+                            "faults", config_format_faults(point->faults)));
         return;
     }
     output_line("tagged %s", point->name);
@@ -42,6 +46,8 @@ static void show_point(const ConfigPoint *point, json_t *list)
         output_line("  require  %s", point->require.items[i].text);
     if (point->until.kind != CONFIG_UNTIL_RETURN)
         output_line("  until    %s", end);
+    if (point->faults != CONFIG_FAULTS_NONE)
+        output_line("  faults   %s", config_format_faults(point->faults));
 }
 
 static bool show_points(const Invocation *call, const GPtrArray *names, GError **error)
@@ -79,7 +85,8 @@ static bool tag_best(const Invocation *call, const Target *target, unsigned coun
 static bool tag_named(const Invocation *call, const Target *target, GPtrArray *names,
                       GError **error)
 {
-    TagEdit edit = {call->argv[0], fuzz, (const char *const *)require, replace, until, false};
+    TagEdit edit = {call->argv[0], fuzz,  (const char *const *)require, replace, until,
+                    false,         faults};
     g_auto(GStrv) warnings = NULL;
     char *name = tag_point(call->project, target, &edit, &warnings, error);
     if (!name)
@@ -90,13 +97,29 @@ static bool tag_named(const Invocation *call, const Target *target, GPtrArray *n
     return true;
 }
 
+static bool amends_point(void)
+{
+    return fuzz || require || until || replace;
+}
+
+static bool set_faults_of_all(const Invocation *call, GError **error)
+{
+    if (!tag_set_faults(call->project, faults, error))
+        return false;
+    if (call->json)
+        output_json(json_array());
+    else
+        output_line("faults = %s for all points", faults);
+    return true;
+}
+
 static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 {
     if (!automatic)
         return call->argc ||
                error_set(error, VIVO_ERROR_USAGE,
                          "name a function to tag, or give --auto; `vivo functions` lists them");
-    if (fuzz || require || until || replace)
+    if (amends_point() || faults)
         return error_set(
             error, VIVO_ERROR_USAGE,
             "--auto takes no other option; amend its points afterwards with `vivo tag FUNC`");
@@ -108,6 +131,8 @@ static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 
 static bool run_tag(Invocation *call, GError **error)
 {
+    if (faults && !call->argc && !automatic && !amends_point())
+        return set_faults_of_all(call, error);
     guint64 count = TAG_AUTO_USUAL;
     g_autoptr(Config) config = check_usage(call, &count, error)
                                    ? discovery_load_config(call->project, call->task, error)
@@ -123,7 +148,7 @@ static bool run_tag(Invocation *call, GError **error)
 
 const Command command_tag = {
     .name = "tag",
-    .usage = "FUNC [--fuzz LIST] [--require EXPR]... [--until WHEN] | --auto [N]",
+    .usage = "FUNC [--fuzz LIST] [--require EXPR]... [--until WHEN] [--faults WHAT] | --auto [N]",
     .summary = "add or amend a point",
     .details =
         "A new point without --fuzz takes the suggestion that `vivo functions FUNC` explains.\n"

@@ -41,6 +41,18 @@ static json_t *signatures_to_json(const Finding *finding)
     return list;
 }
 
+static json_t *failed_allocation_to_json(const Report *report)
+{
+    const Frame *place = report_failed_allocation_place(report);
+    if (!place)
+        return json_null();
+    return json_pack("{s:I, s:I, s:o, s:o, s:I, s:o}", "number", (json_int_t)report->failed.number,
+                     "size", (json_int_t)MIN(report->failed.size, G_MAXINT64), "function",
+                     output_json_text(place->qualified_name), "file", output_json_text(place->file),
+                     "line", (json_int_t)place->line, "frames",
+                     frames_to_json(report->failed.stack));
+}
+
 json_t *finding_to_json(const Finding *finding)
 {
     const FindingInput *input = finding_best_input(finding);
@@ -69,6 +81,7 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "category", json_string(category_name(finding->category)));
     json_object_set_new(json, "paths", paths_to_json(finding));
     json_object_set_new(json, "signatures", signatures_to_json(finding));
+    json_object_set_new(json, "failed_allocation", failed_allocation_to_json(input->report));
     return json;
 }
 

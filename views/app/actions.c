@@ -27,6 +27,8 @@ const Action action_table[] = {
      .run = campaign_focus, .command = "focus FUNC"},
     {SCOPE_POINTS, "keep", "K", "make vivo's own point or candidate yours", .run = tagging_keep,
      .command = "keep FUNC"},
+    {SCOPE_POINTS, "faults", "F", "let allocations fail, or stop that", .run = tagging_faults,
+     .command = "tag FUNC --faults allocations"},
     {SCOPE_POINTS, "top-blocker", "b", "show its top blocker in the CFG",
      .run = points_show_blocker},
     {SCOPE_POINTS, "point-overlay", "o", "show its own coverage in the CFG",

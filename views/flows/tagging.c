@@ -4,12 +4,14 @@
 #include "core/tagging/own_points.h"
 #include "core/tagging/tag.h"
 #include "core/tagging/undo.h"
+#include "views/dialogs/menu.h"
 #include "views/screens/screens.h"
 
 typedef struct {
     Workbench *workbench;
     GStrv functions;
     char *fuzz, *until;
+    const char *faults;
     GStrv require;
     bool replace, redo, automatic;
     char *outcome;
@@ -51,7 +53,8 @@ static bool run_tag(const JobContext *context, void *data, GError **error)
         return error_set(error, VIVO_ERROR_USAGE, "the project is not built yet");
     for (char **function = change->functions; *function; function++) {
         const TagEdit edit = {*function,       change->fuzz,  (const char *const *)change->require,
-                              change->replace, change->until, change->automatic};
+                              change->replace, change->until, change->automatic,
+                              change->faults};
         g_auto(GStrv) warnings = NULL;
         g_autofree char *name =
             tag_point(context->project, context->target, &edit, &warnings, error);
@@ -129,6 +132,50 @@ void tagging_keep(View *view)
                                     .functions = list_of(point),
                                     .automatic = true,
                                     .outcome = outcome});
+}
+
+static bool run_set_faults(const JobContext *context, void *data, GError **error)
+{
+    return tag_set_faults(context->project, ((Change *)data)->faults, error);
+}
+
+static void set_faults_of_all(Workbench *workbench, const char *word)
+{
+    static const JobOps job = {
+        .reader = true, .run = run_set_faults, .done = report_change, .free = free_change};
+    char *outcome = g_strdup_printf("faults = %s for all points; u undoes it", word);
+    start_change(&job, (Change){workbench, .faults = g_intern_string(word), .outcome = outcome});
+}
+
+static bool fails_allocations(const Workbench *workbench, const char *name)
+{
+    const ConfigPoint *point = config_find_point(workbench_session(workbench)->config, name);
+    return point && point->faults == CONFIG_FAULTS_ALLOCATIONS;
+}
+
+static void toggle_faults(Workbench *workbench, const char *point)
+{
+    const char *word = fails_allocations(workbench, point) ? "none" : "allocations";
+    char *outcome = g_strdup_printf("faults = %s for %s; u undoes it", word, point);
+    start_change(&tag_job, (Change){workbench, list_of(point), .faults = word, .outcome = outcome});
+}
+
+void tagging_offer_faults(Workbench *workbench, const char *point)
+{
+    Menu *menu = menu_new(workbench, "Fail allocations",
+                          "An input can also choose one allocation of the library that fails.");
+    line_add_text(menu_add(menu, 'a', set_faults_of_all, "allocations"), ROLE_TEXT,
+                  "fail them in all points");
+    if (point && config_find_point(workbench_session(workbench)->config, point))
+        line_add(menu_add(menu, 'p', toggle_faults, point), ROLE_TEXT, "%s them in %s",
+                 fails_allocations(workbench, point) ? "stop failing" : "fail", point);
+    line_add_text(menu_add(menu, 'n', set_faults_of_all, "none"), ROLE_TEXT, "fail none");
+    menu_show(menu);
+}
+
+void tagging_faults(View *view)
+{
+    tagging_offer_faults(view_workbench(view), tagging_selected_point(view));
 }
 
 static bool run_untag(const JobContext *context, void *data, GError **error)

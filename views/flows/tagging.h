@@ -12,6 +12,10 @@ void tagging_require(Workbench *workbench, const char *point, const char *constr
 /* Tags each of these functions as suggested. */
 void tagging_take_suggestions(Workbench *workbench, const char *const *functions);
 
+/* Asks where allocations are to fail: in all points, in `point`, which may be NULL, or in none. */
+void tagging_offer_faults(Workbench *workbench, const char *point);
+
+void tagging_faults(View *view);
 void tagging_keep(View *view);
 void tagging_untag(View *view);
 void tagging_undo(View *view, int redo);

@@ -247,6 +247,9 @@ static void describe_constraints(Page *page, const ConfigPoint *point)
     Line *line = page_add(page, ROLE_HEADING, "fuzz     ");
     line_add_text(line, ROLE_TEXT, point->fuzz.text ? point->fuzz.text : "as suggested");
     line_add_text(line_add_text(line, ROLE_HEADING, "    until "), ROLE_TEXT, until);
+    if (point->faults != CONFIG_FAULTS_NONE)
+        line_add_text(line_add_text(line, ROLE_HEADING, "    faults "), ROLE_TEXT,
+                      config_format_faults(point->faults));
     for (size_t i = 0; i < point->require.count; i++)
         line_add_text(page_add(page, ROLE_HEADING, "%-9s", i ? "" : "require"), ROLE_TEXT,
                       point->require.items[i].text);

@@ -290,6 +290,8 @@ static void describe_values(Page *page, const Seed *seed, int width, unsigned du
         if (value.fuzzed)
             describe_value(page, values, &value, width, dump_rows);
     }
+    if (values && args_failing_allocation(values))
+        page_add(page, ROLE_TEXT, "allocation %u fails", args_failing_allocation(values));
 }
 
 static void describe_goals(Page *page, View *view, size_t row)

@@ -222,6 +222,8 @@ char *arg_values_format(const ArgValues *values, size_t limit)
         g_autofree char *shown = arg_values_format_one(values, &value, limit);
         g_string_append_printf(text, "%s%s = %s", text->len ? ", " : "", name, shown);
     }
+    if (args_failing_allocation(values))
+        g_string_append_printf(text, ", allocation %u fails", args_failing_allocation(values));
     return g_string_free(text, FALSE);
 }
 

@@ -276,6 +276,13 @@ ArgValues *arg_values_take(const ArgValues *values, const ArgValues *from, const
     return arg_values_with(values, &value);
 }
 
+ArgValues *arg_values_with_failing_allocation(const ArgValues *values, unsigned number)
+{
+    g_autoptr(ArgValues) scratch = memcpy(scratch_new(), values, values->size);
+    args_set_failing_allocation(scratch, number);
+    return arg_values_copy(scratch);
+}
+
 ArgValues *arg_values_adapt(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
                             size_t *lost)
 {

@@ -3,7 +3,7 @@
  * args_adapt before args_apply or args_encode. */
 #pragma once
 
-#include "core/args/args.h"
+#include "core/args/failing.h"
 #include "core/args/value.h"
 
 #include <glib.h>
@@ -41,6 +41,9 @@ ArgValues *arg_values_with_bytes(const ArgValues *values, const char *name, cons
 /* With the value that `from` has under `name`; NULL if it has none. */
 ArgValues *arg_values_take(const ArgValues *values, const ArgValues *from, const char *name);
 
+/* With this allocation failing, or with 0 none. */
+ArgValues *arg_values_with_failing_allocation(const ArgValues *values, unsigned number);
+
 /* args_adapt into a new block. `lost` may be NULL. */
 ArgValues *arg_values_adapt(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
                             size_t *lost);
@@ -73,7 +76,7 @@ char *arg_values_format_one(const ArgValues *values, const ArgValue *value, size
 /* Of size_t: the sizes of the pieces between a stream's separators. Any other value has one. */
 GArray *arg_value_piece_sizes(const ArgValue *value);
 
-/* The fuzzed values, as `buf = "abc", len = 3`. */
+/* The fuzzed values, as `buf = "abc", len = 3`, and the allocation that fails. */
 char *arg_values_format(const ArgValues *values, size_t limit);
 
 /* {NAME: value} of the fuzzed values: each a number, a boolean, null or an array. Bytes become a

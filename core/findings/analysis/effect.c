@@ -95,6 +95,7 @@ ConstraintEffect *effect_preview(Store *store, const Program *program, const cha
         return NULL;
     /* The preview is not about `until`, so it takes the one that excludes nothing. */
     g_autoptr(Rules) rules = rules_new(fuzz, require, (ConfigUntil){CONFIG_UNTIL_EXIT, 0});
+    rules->fails_allocations = true;
     g_autoptr(ArgSpec) spec = rules_compile(rules, signature, error);
     if (!spec)
         return NULL;

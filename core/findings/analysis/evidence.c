@@ -52,6 +52,9 @@ static void weigh_place(EvidenceTotal *total)
             "it crashes in library code after %s has returned, when the host goes on to use its "
             "results",
             input->point);
+    if (input->report->failed.number)
+        evidence_add(total, LEANING_BUG, STRONG,
+                     "it needs an allocation to fail, as any can when memory is short");
     if (input->invented)
         evidence_add(
             total, LEANING_MISUSE, STRONG + WEAK,

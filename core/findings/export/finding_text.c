@@ -218,6 +218,14 @@ static void write_stack(Writer *writer, const GPtrArray *stack, const char *titl
     end_section(writer, SECTION_STACK, title);
 }
 
+static void write_failed_allocation(Writer *writer)
+{
+    const FailedAllocation *failed = &writer->input->report->failed;
+    g_autofree char *title = g_strdup_printf(
+        "Allocation %u, of %" G_GUINT64_FORMAT " bytes, failed at", failed->number, failed->size);
+    write_stack(writer, failed->stack, title);
+}
+
 static void write_host(Writer *writer)
 {
     add_aside(writer, "host %s", writer->input->host);
@@ -381,6 +389,7 @@ GPtrArray *finding_text_sections(const Finding *finding, const Analysis *analysi
     write_stack(&writer, input->report->stack, "Stack");
     write_stack(&writer, input->report->freed, "Freed at");
     write_stack(&writer, input->report->allocated, "Allocated at");
+    write_failed_allocation(&writer);
     write_paths(&writer);
     write_host(&writer);
     write_arguments(&writer, analysis);

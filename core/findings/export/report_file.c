@@ -65,6 +65,10 @@ static void write_reproducer(GString *text, const ReportContents *contents)
             "\n%s It needs clang with its sanitizers, and leaves the checkout as "
             "it is.\n\n```\nsh " REPRO_SCRIPT " PATH/TO/CHECKOUT\n```\n",
             describe_reproducer(contents));
+    if (contents->repro->setup->crash->failed.number)
+        g_string_append(text,
+                        "\nThe crash needs an allocation to fail. The script links a `malloc` "
+                        "that does so at the call\nwith the number `FAIL_ALLOCATION`.\n");
     g_string_append(text, "\nWhen it was exported, that ended with:\n\n");
     const char *output = contents->reproducer->output;
     g_autoptr(Report) report = report_parse(output, strlen(output));

@@ -45,7 +45,7 @@ static const Host *find_host(const Target *target, const char *name)
 bool deliveries_may_exist(const Target *target, const FindingInput *input)
 {
     const Host *host = find_host(target, input->host);
-    if (!host || target_driver(target, input->point))
+    if (!host || target_driver(target, input->point) || input->report->failed.number)
         return false;
     g_autoptr(GPtrArray) paths = survey_host_inputs(target_survey(target), host);
     return paths->len > 0 || arg_list_is_input(input->fuzz);

@@ -138,6 +138,14 @@ char *finding_title(const Finding *finding)
                            finding->line);
 }
 
+char *finding_input_failed_allocation(const FindingInput *input)
+{
+    const Frame *place = report_failed_allocation_place(input->report);
+    if (!place)
+        return NULL;
+    return g_strdup_printf("%s (%s:%u)", place->qualified_name, place->file, place->line);
+}
+
 char *finding_remarks(const Finding *finding)
 {
     GString *text = g_string_new(NULL);
@@ -153,6 +161,9 @@ char *finding_remarks(const Finding *finding)
         g_string_append_printf(text, ", %u of %u runs", finding->reproduced, finding->runs);
     if (finding->inexact_call)
         g_string_append_printf(text, ", after the sandbox's %s", finding->inexact_call);
+    if (finding->failed_allocation)
+        g_string_append_printf(text, ", when an allocation fails in %s",
+                               finding->failed_allocation);
     if (finding->in_host)
         g_string_append(text, ", in host code");
     if (finding->after_return)

@@ -30,6 +30,9 @@ const char *finding_state_name(FindingState state);
 /* "heap-buffer-overflow in parse (src/a.c:12)", as a new string. */
 char *finding_title(const Finding *finding);
 
+/* "grow (src/a.c:30)": where the allocation that had to fail is made. A new string, or NULL. */
+char *finding_input_failed_allocation(const FindingInput *input);
+
 /* What a reader must know beside the state, as a new string that may be empty: "by len <= 9",
  * "3 of 5 runs", "in host code, after the return", "invented state". */
 char *finding_remarks(const Finding *finding);

@@ -242,6 +242,8 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.reproduced = best->reproduced;
     row.runs = best->runs;
     row.inexact_call = row.proven ? NULL : best->inexact_call;
+    g_autofree char *failed_allocation = finding_input_failed_allocation(best);
+    row.failed_allocation = failed_allocation;
     row.in_host = best->in_host;
     row.after_return = best->after_return;
     row.invented = best->invented;

@@ -82,6 +82,8 @@ char *group_id(const Report *report, const char *point)
         g_string_append_printf(key, " %s", report->access);
     if (report->class == CRASH_ASSERTION)
         g_string_append_printf(key, " %s", report->detail ? report->detail : "");
+    if (report->failed.number)
+        g_string_append(key, " after a failed allocation");
 
     const char *cycle = report->class == CRASH_RECURSION ? cycle_name(&top) : NULL;
     if (cycle) {
@@ -298,9 +300,15 @@ static bool same_cause(const Report *a, const Report *b, TopFrames *left, TopFra
            (objects.same && g_str_equal(a->kind, b->kind) && g_strcmp0(a->access, b->access) == 0);
 }
 
+/* A crash that needs no allocation to fail must not hide behind one that does. */
+static bool same_faults(const Report *a, const Report *b)
+{
+    return (a->failed.number != 0) == (b->failed.number != 0);
+}
+
 bool group_same_bug(const Report *a, const Report *b)
 {
-    if (!group_same_kind(a, b))
+    if (!group_same_kind(a, b) || !same_faults(a, b))
         return false;
     TopFrames left = top_frames(a), right = top_frames(b);
     if (!left.count || !right.count)
@@ -416,7 +424,7 @@ static char *assertion_shape(const char *condition)
 /* Without a site to compare, kinds must agree more closely than group_same_kind asks. */
 static bool same_symptom(const Report *a, const Report *b)
 {
-    if (a->class != b->class || !group_same_kind(a, b))
+    if (a->class != b->class || !group_same_kind(a, b) || !same_faults(a, b))
         return false;
     if (a->class == CRASH_ASSERTION) {
         g_autofree char *left = assertion_shape(a->detail), *right = assertion_shape(b->detail);

@@ -82,6 +82,8 @@ char *constraint_check_input(const ConstraintChecker *checker, const FindingInpu
     if (input->after_return && input->until.kind != CONFIG_UNTIL_RETURN &&
         checker->rules->until.kind == CONFIG_UNTIL_RETURN)
         return g_strdup("until = return");
+    if (input->report->failed.number && !checker->rules->fails_allocations)
+        return g_strdup("faults = none");
     if (changes_unlisted_value(checker, input))
         return g_strdup_printf("fuzz = %s", checker->rules->fuzz);
     return constraint_check_values(checker, input->call, finding_input_host_values(input),

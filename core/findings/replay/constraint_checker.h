@@ -18,7 +18,8 @@ typedef struct {
 char *constraint_check_values(const ConstraintChecker *checker, const char *call,
                               const ArgValues *host, const ArgValues *values);
 
-/* What excludes an input: a constraint, the fuzz list or `until`. A new string, or NULL. */
+/* What excludes an input: a constraint, the fuzz list, `until` or `faults`. A new string, or NULL.
+ */
 char *constraint_check_input(const ConstraintChecker *checker, const FindingInput *input);
 
 /* Whether some input of a finding still crashes and is not excluded, were these `point`'s rules.

@@ -10,6 +10,8 @@
 #define FRESH_QUESTIONS 2
 /* However slow the host or busy the machine, a few arguments can be tried. */
 #define MIN_EXECUTIONS 8
+/* Of the allocations at the site of the failed one, so many of the last are tried in its place. */
+#define SAME_SITE_TRIES 3
 
 struct CrashTester {
     const ReplaySetup *setup;
@@ -18,6 +20,7 @@ struct CrashTester {
     CrashMatch match;
     int64_t deadline;
     unsigned executions;
+    uint32_t failing_site; /* of the allocation that `crashing` makes fail, once it is known */
     bool runner_tried;
     Runner *runner;
     GHashTable *signatures; /* the runner's, to whether a fresh host found each the same crash */
@@ -149,12 +152,62 @@ bool crash_tester_crashes(CrashTester *tester, const ArgValues *values)
     return same;
 }
 
+/* Of uint32_t, as in ExecResult; NULL if the values cannot be run. */
+static GArray *find_allocations(CrashTester *tester, const ArgValues *values)
+{
+    const ReplaySetup *setup = tester->setup;
+    g_autoptr(ArgValues) sound = arg_values_with_failing_allocation(values, 0);
+    g_autoptr(ExecResult) result = NULL;
+    if (tester->runner)
+        result = runner_run(tester->runner, sound, NULL);
+    else
+        result = shadow_run(setup->point, setup->call, sound, setup->task, NULL);
+    tester->executions++;
+    return result ? g_array_ref(result->allocations) : NULL;
+}
+
+static uint32_t find_failing_site(CrashTester *tester)
+{
+    if (tester->failing_site)
+        return tester->failing_site;
+    unsigned number = args_failing_allocation(tester->crashing);
+    g_autoptr(GArray) sites = find_allocations(tester, tester->crashing);
+    if (sites && number > 0 && number <= sites->len)
+        tester->failing_site = g_array_index(sites, uint32_t, number - 1);
+    return tester->failing_site;
+}
+
+/* Other values make other allocations first, so the one that must fail gets another number. */
+static bool crashes_at_same_site(CrashTester *tester, ArgValues **values)
+{
+    unsigned tried = args_failing_allocation(*values);
+    if (!tried || crash_tester_spent(tester))
+        return false;
+    uint32_t site = find_failing_site(tester);
+    g_autoptr(GArray) sites = find_allocations(tester, *values);
+    unsigned tries = 0;
+    for (unsigned number = sites ? sites->len : 0; number > 0 && tries < SAME_SITE_TRIES;
+         number--) {
+        if (number == tried || g_array_index(sites, uint32_t, number - 1) != site)
+            continue;
+        tries++;
+        g_autoptr(ArgValues) moved = arg_values_with_failing_allocation(*values, number);
+        if (crash_tester_crashes(tester, moved)) {
+            g_free(*values);
+            *values = g_steal_pointer(&moved);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool crash_tester_adopt(CrashTester *tester, ArgValues **values, ArgValues *candidate)
 {
     g_autoptr(ArgValues) owned = candidate;
     g_autoptr(ArgValues) conformed = replay_setup_conform(tester->setup, owned);
-    if (!conformed || arg_values_equal(conformed, *values) ||
-        !crash_tester_crashes(tester, conformed))
+    if (!conformed || arg_values_equal(conformed, *values))
+        return false;
+    if (!crash_tester_crashes(tester, conformed) && !crashes_at_same_site(tester, &conformed))
         return false;
     g_free(*values);
     *values = g_steal_pointer(&conformed);

@@ -4,7 +4,7 @@
 #include "core/base/error.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/cause.h"
-#include "core/findings/replay/replay_setup.h"
+#include "core/findings/replay/failing_allocation.h"
 
 #include <math.h>
 
@@ -52,24 +52,38 @@ typedef struct {
     GError *failure; /* the first, if a call was not reached */
 } ReplayProgress;
 
+/* Takes `trial`. */
+static void take_run(ReplayProgress *progress, const ReplaySetup *setup, const FindingInput *input,
+                     ReplayRun *trial)
+{
+    progress->runs++;
+    Verdict verdict = verdict_on(setup, input, trial);
+    if (verdict >= progress->verdict) {
+        replay_run_free(trial);
+        return;
+    }
+    replay_run_free(progress->trial);
+    progress->verdict = verdict;
+    progress->trial = trial;
+    progress->call = setup->call;
+}
+
 static void try_call(ReplayProgress *progress, ReplaySetup *setup, const FindingInput *input)
 {
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
     for (unsigned i = 0; i < replay_runs_needed(input) && progress->verdict != VERDICT_SAME_CRASH;
          i++) {
-        g_autoptr(ReplayRun) trial =
+        ReplayRun *trial =
             replay_setup_run(setup, values, progress->failure ? NULL : &progress->failure);
         if (!trial)
             return;
-        progress->runs++;
-        Verdict verdict = verdict_on(setup, input, trial);
-        if (verdict < progress->verdict) {
-            replay_run_free(progress->trial);
-            progress->verdict = verdict;
-            progress->trial = g_steal_pointer(&trial);
-            progress->call = setup->call;
-        }
+        take_run(progress, setup, input, trial);
     }
+    ReplayRun *moved = NULL;
+    if (progress->verdict != VERDICT_SAME_CRASH)
+        moved = failing_allocation_search(setup, values, input->report);
+    if (moved)
+        take_run(progress, setup, input, moved);
 }
 
 static char *explain(const ReplayProgress *progress, const FindingInput *input)

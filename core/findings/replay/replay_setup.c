@@ -6,6 +6,7 @@
 #include "core/base/function_name.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/cause.h"
+#include "core/findings/replay/failing_allocation.h"
 #include "core/findings/replay/fingerprint.h"
 #include "core/findings/replay/guest.h"
 #include "core/findings/replay/scalar.h"
@@ -24,7 +25,7 @@ ReplaySetup *replay_setup_at(Point *point, const Rules *rules, const HostCall *c
     setup->config = config;
     setup->task = task;
     setup->point = point_ref(point);
-    setup->rules = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
+    setup->rules = rules_copy(rules);
     setup->function = program_function(program, point->function);
     setup->signature = program_signature(program, setup->function);
     if (arg_spec_is_input(point->spec))
@@ -55,6 +56,8 @@ static bool check_sanitizer(const FindingInput *input, const Config *config, GEr
     else if (input->report->class == CRASH_LEAK)
         needed = "leak";
     else if (input->report->class == CRASH_MEMORY && strstr(input->sanitizers, "address"))
+        needed = "address";
+    if (input->report->failed.number && !strstr(config_project(config)->sanitizers, "address"))
         needed = "address";
     if (!needed || strstr(config_project(config)->sanitizers, needed))
         return true;
@@ -168,7 +171,8 @@ ReplaySetup *replay_setup_of_crash(const FindingInput *input, const Rules *rules
         return NULL;
     }
     setup->crash = g_steal_pointer(&replay->report);
-    *values = replay_setup_adapt(setup, finding_input_values(input));
+    g_autoptr(ArgValues) adapted = replay_setup_adapt(setup, finding_input_values(input));
+    *values = arg_values_with_failing_allocation(adapted, setup->crash->failed.number);
     return g_steal_pointer(&setup);
 }
 
@@ -233,7 +237,8 @@ static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values,
         cause_note(&trial->report, setup->point);
     if (trial->report && heap == HEAP_ARENA)
         report_note_arena(&trial->report);
-    if (trial->report && guest_failure_is_ordinary(setup->point, shadow, trial->report)) {
+    if (trial->report && (guest_failure_is_ordinary(setup->point, shadow, trial->report) ||
+                          failing_allocation_excuses(trial->report))) {
         g_clear_pointer(&trial->report, report_free);
         trial->host_gave_up = true;
         shadow->outcome = OUTCOME_FINISHED;
@@ -308,7 +313,11 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     input->host_stack = g_strdup(setup->call->stack ? setup->call->stack : "");
     input->input_path = g_strdup(setup->call->input);
     input->host_values = g_bytes_ref(setup->call->values);
-    input->values = g_bytes_new(values, arg_values_size(values));
+    /* A replay may have had to fail another allocation. */
+    ArgValues *kept = trial
+                          ? arg_values_with_failing_allocation(values, trial->report->failed.number)
+                          : arg_values_copy(values);
+    input->values = g_bytes_new_take(kept, arg_values_size(kept));
 
     const char *text = trial ? trial->report->text : "";
     input->report = report_parse(text, strlen(text));

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     ExecResult *shadow;
     Report *report;    /* NULL unless it failed */
-    bool host_gave_up; /* it has not failed only because the host is a guest: see guest.h */
+    bool host_gave_up; /* its crash is no finding: see guest.h and failing_allocation.h */
 } ReplayRun;
 
 /* A setup borrows `config` and `task`, and this one `call` too. */

@@ -1,5 +1,6 @@
 #include "core/findings/replay/rules.h"
 
+#include "core/args/failing.h"
 #include "core/args/lang/spec.h"
 #include "core/base/hash.h"
 #include "core/base/strings.h"
@@ -16,6 +17,13 @@ Rules *rules_new(const char *fuzz, const char *const *require, ConfigUntil until
     return rules;
 }
 
+Rules *rules_copy(const Rules *rules)
+{
+    Rules *copy = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
+    copy->fails_allocations = rules->fails_allocations;
+    return copy;
+}
+
 Rules *rules_of_config(const Config *config, const char *point)
 {
     const ConfigPoint *section = config_find_point(config, point);
@@ -24,12 +32,14 @@ Rules *rules_of_config(const Config *config, const char *point)
     g_autofree const char **require = g_new0(const char *, section->require.count + 1);
     for (size_t i = 0; i < section->require.count; i++)
         require[i] = section->require.items[i].text;
-    return rules_new(section->fuzz.text, require, section->until);
+    Rules *rules = rules_new(section->fuzz.text, require, section->until);
+    rules->fails_allocations = section->faults == CONFIG_FAULTS_ALLOCATIONS;
+    return rules;
 }
 
 Rules *rules_with(const Rules *rules, const char *constraint)
 {
-    Rules *more = rules_new(rules->fuzz, (const char *const *)rules->require, rules->until);
+    Rules *more = rules_copy(rules);
     strings_append(&more->require, constraint);
     return more;
 }
@@ -47,13 +57,16 @@ uint64_t rules_hash(const Rules *rules)
 {
     g_autofree char *require = g_strjoinv("\n", rules->require);
     g_autofree char *text = g_strdup_printf("%d\n%s\n%s", rules->until.kind, rules->fuzz, require);
-    return hash_text(text);
+    return hash_text(text) + rules->fails_allocations;
 }
 
 ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **error)
 {
-    return arg_spec_compile_text(signature, rules->fuzz, (const char *const *)rules->require,
-                                 error);
+    ArgSpec *spec =
+        arg_spec_compile_text(signature, rules->fuzz, (const char *const *)rules->require, error);
+    if (spec)
+        arg_spec_set_fails_allocations(spec, rules->fails_allocations);
+    return spec;
 }
 
 /* The next word at or after `*at` that is not a member's name; its length, or 0 at the end. */
@@ -155,6 +168,7 @@ static Rules *drop_what_is_gone(const Rules *rules, const Signature *signature)
             g_string_append_printf(fuzz, "%s%s", fuzz->len ? ", " : "", *path);
     }
     Rules *kept = rules_new(fuzz->str, NULL, rules->until);
+    kept->fails_allocations = rules->fails_allocations;
     for (char **line = rules->require; *line; line++) {
         g_auto(GStrv) terms = arg_split_constraints(*line);
         for (char **term = terms; *term; term++) {
@@ -169,6 +183,7 @@ Rules *rules_adapt(const FindingInput *input, const Signature *signature)
 {
     g_autoptr(Rules) rules =
         rules_new(input->fuzz, (const char *const *)input->require, input->until);
+    rules->fails_allocations = args_failing_allocation(finding_input_values(input)) != 0;
     g_free(rules->fuzz);
     rules->fuzz = rename_parameters(input->fuzz, input->parameters, signature);
     for (size_t i = 0; rules->require[i]; i++) {

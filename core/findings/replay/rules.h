@@ -8,9 +8,11 @@ typedef struct {
     char *fuzz;
     GStrv require;
     ConfigUntil until;
+    bool fails_allocations;
 } Rules;
 
 Rules *rules_new(const char *fuzz, const char *const *require, ConfigUntil until);
+Rules *rules_copy(const Rules *rules);
 
 /* NULL if vivo.conf has no such point. */
 Rules *rules_of_config(const Config *config, const char *point);

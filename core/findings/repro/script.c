@@ -8,6 +8,7 @@
 #include "core/driver_build/library.h"
 #include "core/findings/proof/host_command.h"
 #include "core/findings/proof/internal.h"
+#include "core/findings/repro/failing_script.h"
 #include "plugins/wire/build_remark.h"
 
 #include <math.h>
@@ -63,6 +64,7 @@ static void write_opening(const Script *script)
         "export SANITIZE='-g -w -fno-omit-frame-pointer -fno-optimize-sibling-calls "
         "-U_FORTIFY_SOURCE -fsanitize=address%s'\n\n",
         comment, landmark, root, undefined ? ",undefined -fno-sanitize-recover=all" : "");
+    failing_script_define(script->text, script->setup->crash);
 }
 
 static void write_copy(const Script *script)
@@ -126,8 +128,12 @@ static void write_build(const Script *script)
                     "cat >\"$work/bin/cc\" <<'END'\n"
                     "#!/bin/sh\n"
                     "case $0 in *++) mode=g++ ;; *) mode=gcc ;; esac\n"
-                    "case \" $* \" in *' -shared '*) set -- \"$@\" -Wl,-z,undefs ;; esac\n"
-                    "PATH=${PATH#*\"$SHIMS\":} exec \"$CLANG\" --driver-mode=$mode");
+                    "case \" $* \" in *' -shared '*) set -- \"$@\" -Wl,-z,undefs ;; esac\n");
+    if (script->setup->crash->failed.number)
+        g_string_append(script->text,
+                        "case \" $* \" in *' -'[cES]' '* | *' -shared '*) ;;\n"
+                        "*' -o '*) set -- " FAILING_SCRIPT_OBJECT " \"$@\" ;; esac\n");
+    g_string_append(script->text, "PATH=${PATH#*\"$SHIMS\":} exec \"$CLANG\" --driver-mode=$mode");
     write_cflags(script);
     g_string_append(script->text,
                     " \"$@\" $SANITIZE\n"
@@ -161,9 +167,10 @@ static double hang_seconds(const Script *script)
 }
 
 /* Ends with the words that go before the command. */
-static void write_launch(const Script *script)
+static void write_launch(const Script *script, bool calls_point_alone)
 {
     write_sanitizer_options(script);
+    failing_script_launch(script->text, script->setup->crash, calls_point_alone);
     g_string_append(script->text, "$steady");
     if (hang_seconds(script) > 0)
         g_string_append_printf(script->text, " timeout -s ABRT %.0f", hang_seconds(script));
@@ -225,9 +232,11 @@ static void write_compiler(const Script *script)
 
 static void write_program_run(const Script *script)
 {
+    if (script->setup->crash->failed.number)
+        g_string_append(script->text, " " FAILING_SCRIPT_OBJECT);
     g_string_append(script->text, " || exit 125\ncd \"$work\"\n");
-    write_launch(script);
-    g_string_append(script->text, " ./repro\n");
+    write_launch(script, true);
+    g_string_append(script->text, " ./repro </dev/null\n");
 }
 
 static bool write_compile(const Script *script)
@@ -330,7 +339,7 @@ static void write_host_run(const Script *script, const Host *host, const char *c
         g_string_append_printf(script->text, "base64 -d >\"$work/stdin\" <<'END'\n%s\nEND\n",
                                encoded);
     }
-    write_launch(script);
+    write_launch(script, false);
     word(script->text, "sh -c ", command);
     g_string_append(script->text, input ? " <\"$work/stdin\"\n" : " </dev/null\n");
 }
@@ -364,6 +373,9 @@ static void write_server_run(const Script *script, const Host *host)
     if (host->stimulus)
         write_stimulus(script, host, seconds);
     write_sanitizer_options(script);
+    if (script->setup->crash->failed.number)
+        g_string_append_printf(script->text, "export FAIL_ALLOCATION=%" G_GUINT64_FORMAT "\n",
+                               script->setup->crash->failed.number_in_process);
     g_string_append_printf(script->text,
                            "# The pipe is for a server that goes into the background.\n"
                            "$steady timeout -k 30 -s %s %.0f sh -c 'trap \"\" ABRT\n"

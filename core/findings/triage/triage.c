@@ -31,6 +31,19 @@ static FindingInput *first_failure(const ReplaySetup *setup, const ArgValues *va
     return input;
 }
 
+/* In the setup's shape, and with no failing allocation if they crash without one. */
+static ArgValues *adapt_failure(const ReplaySetup *setup, const ArgValues *values)
+{
+    g_autoptr(ArgValues) adapted = replay_setup_adapt(setup, values);
+    if (!args_failing_allocation(adapted))
+        return g_steal_pointer(&adapted);
+    g_autoptr(ArgValues) sound = arg_values_with_failing_allocation(adapted, 0);
+    g_autoptr(ReplayRun) trial = replay_setup_run(setup, sound, NULL);
+    if (trial && trial->report)
+        return g_steal_pointer(&sound);
+    return g_steal_pointer(&adapted);
+}
+
 /* The fuzzer changes many values at once. Were the needless changes kept, a constraint on any of
  * them would hide the finding. NULL if there are none. */
 static FindingInput *simplify(const ReplaySetup *setup, const FindingInput *input)
@@ -123,7 +136,7 @@ bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValue
                           Outcome outcome, TriageResult *result, GError **error)
 {
     *result = (TriageResult){0};
-    g_autoptr(ArgValues) adapted = replay_setup_adapt(setup, values);
+    g_autoptr(ArgValues) adapted = adapt_failure(setup, values);
     g_autoptr(FindingInput) input = first_failure(setup, adapted, outcome);
     if (!input)
         return !task_cancelled(setup->task, error);

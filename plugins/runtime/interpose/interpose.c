@@ -1,11 +1,13 @@
 /* Functions that take the place of AddressSanitizer's, and pass on to them. They are an object of
  * their own, so that a program that defines one of them itself can be linked without. */
 
+#include <errno.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "plugins/runtime/allocations.h"
 #include "plugins/runtime/arena.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/sys.h"
@@ -31,14 +33,28 @@ const char *__asan_default_options(void)
     return "detect_leaks=0:detect_odr_violation=0";
 }
 
-VIVO_EXPORT void *malloc(size_t size)
+/* Inlined, so that the return address is that of the function which the program has called. */
+static inline __attribute__((always_inline)) bool is_to_fail(size_t size)
+{
+    return __vivo_counts_allocations &&
+           __vivo_allocation_fails(size, (uintptr_t)__builtin_return_address(0));
+}
+
+static inline __attribute__((always_inline)) void *allocate(size_t size)
 {
     void *block = __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false);
     return block ? block : __interceptor_malloc(size);
 }
 
+VIVO_EXPORT void *malloc(size_t size)
+{
+    return is_to_fail(size) ? NULL : allocate(size);
+}
+
 VIVO_EXPORT void *calloc(size_t nmemb, size_t size)
 {
+    if (is_to_fail(nmemb * size))
+        return NULL;
     size_t total;
     void *block = NULL;
     if (!__builtin_mul_overflow(nmemb, size, &total))
@@ -58,18 +74,24 @@ static void *allocate_aligned(size_t alignment, size_t size)
 
 VIVO_EXPORT void *memalign(size_t alignment, size_t size)
 {
+    if (is_to_fail(size))
+        return NULL;
     void *block = allocate_aligned(alignment, size);
     return block ? block : __interceptor_memalign(alignment, size);
 }
 
 VIVO_EXPORT void *aligned_alloc(size_t alignment, size_t size)
 {
+    if (is_to_fail(size))
+        return NULL;
     void *block = alignment && size % alignment == 0 ? allocate_aligned(alignment, size) : NULL;
     return block ? block : __interceptor_aligned_alloc(alignment, size);
 }
 
 VIVO_EXPORT int posix_memalign(void **memptr, size_t alignment, size_t size)
 {
+    if (is_to_fail(size))
+        return ENOMEM;
     void *block = alignment >= sizeof(void *) ? allocate_aligned(alignment, size) : NULL;
     if (!block)
         return __interceptor_posix_memalign(memptr, alignment, size);
@@ -108,7 +130,7 @@ static void *move_block(void *to, size_t new_size, void *from, size_t old_size)
 }
 
 /* The old block and the new one can each be the arena's or the sanitizer's. */
-VIVO_EXPORT void *realloc(void *ptr, size_t size)
+static inline __attribute__((always_inline)) void *reallocate(void *ptr, size_t size)
 {
     size_t old_size;
     if (__vivo_arena_size(ptr, true, &old_size)) {
@@ -116,7 +138,7 @@ VIVO_EXPORT void *realloc(void *ptr, size_t size)
             free(ptr);
             return NULL;
         }
-        void *block = malloc(size);
+        void *block = allocate(size);
         return block ? move_block(block, size, ptr, old_size) : NULL;
     }
     void *block = size || !ptr ? __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false) : NULL;
@@ -127,12 +149,18 @@ VIVO_EXPORT void *realloc(void *ptr, size_t size)
     return move_block(block, size, ptr, __interceptor_malloc_usable_size(ptr));
 }
 
+/* For a size of 0, NULL would mean that the block has been freed. */
+VIVO_EXPORT void *realloc(void *ptr, size_t size)
+{
+    return size && is_to_fail(size) ? NULL : reallocate(ptr, size);
+}
+
 VIVO_EXPORT void *reallocarray(void *ptr, size_t nmemb, size_t size)
 {
     size_t total;
     if (__builtin_mul_overflow(nmemb, size, &total))
         return __interceptor_reallocarray(NULL, nmemb, size);
-    return realloc(ptr, total);
+    return total && is_to_fail(total) ? NULL : reallocate(ptr, total);
 }
 
 VIVO_EXPORT size_t malloc_usable_size(void *ptr)
@@ -144,6 +172,8 @@ VIVO_EXPORT size_t malloc_usable_size(void *ptr)
 VIVO_EXPORT char *strdup(const char *s)
 {
     size_t size = strlen(s) + 1;
+    if (is_to_fail(size))
+        return NULL;
     char *copy = __vivo_arena_allocate(size, ARENA_ANY_ALIGNMENT, false);
     return copy ? memcpy(copy, s, size) : __interceptor_strdup(s);
 }
@@ -151,6 +181,8 @@ VIVO_EXPORT char *strdup(const char *s)
 VIVO_EXPORT char *strndup(const char *string, size_t n)
 {
     size_t length = strnlen(string, n);
+    if (is_to_fail(length + 1))
+        return NULL;
     char *copy = __vivo_arena_allocate(length + 1, ARENA_ANY_ALIGNMENT, true);
     return copy ? memcpy(copy, string, length) : __interceptor_strndup(string, n);
 }
