@@ -134,8 +134,13 @@ void point_corpus_take_merged(PointRun *run)
     for (unsigned i = 0; seeds && i < seeds->len; i++) {
         const Seed *seed = seeds->pdata[i];
         corpus->last_read = seed->id;
-        if (g_str_equal(seed->origin, "merged") && !point_corpus_find(corpus, seed->id))
+        if (point_corpus_find(corpus, seed->id))
+            continue;
+        if (g_str_equal(seed->origin, "merged"))
             g_queue_push_tail(&corpus->unchecked,
+                              adopt_seed(run, g_steal_pointer(&seeds->pdata[i])));
+        else if (g_str_equal(seed->origin, "user"))
+            g_queue_push_head(&corpus->unchecked,
                               adopt_seed(run, g_steal_pointer(&seeds->pdata[i])));
     }
 }

@@ -1,7 +1,11 @@
 #include "core/coverage/blockers.h"
 
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/coverage/execution_set.h"
+#include "core/coverage/out_of_memory.h"
+#include "core/host/log.h"
+#include "core/program/conditions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,30 +13,59 @@
 /* A large switch is described by its first few sides. */
 #define MAX_SIDES_NAMED 4
 
-static void blocker_free(void *data)
+Blocker *blocker_new(BlockerKind kind, const Program *program, uint32_t index)
+{
+    const Block *block = program_block(program, index);
+    Blocker *blocker = g_new(Blocker, 1);
+    *blocker = (Blocker){
+        .program = program,
+        .kind = kind,
+        .block = index,
+        .function = program_function(program, block->function),
+        .line = block->end_line,
+        .sides = g_array_new(FALSE, FALSE, sizeof(const Edge *)),
+        .seeds = g_array_new(FALSE, FALSE, sizeof(int64_t)),
+    };
+    return blocker;
+}
+
+void blocker_free(void *data)
 {
     Blocker *blocker = data;
     g_array_unref(blocker->sides);
     g_array_unref(blocker->seeds);
+    g_free(blocker->point);
+    g_free(blocker->remedy.subject);
+    g_free(blocker->remedy.reason);
     g_free(blocker);
 }
 
-/* NULL if all sides of the block have been taken. */
-static Blocker *blocker_new(const ExecutionSet *executions, const Block *block)
+static bool stays_in_macro(const Program *program, const Edge *side)
 {
+    const ModelCondition *condition = program_condition(program, side->from);
+    unsigned flag = side->kind == EDGE_FALSE ? CONDITION_FALSE_IN_MACRO : CONDITION_TRUE_IN_MACRO;
+    return condition && condition->flags & flag;
+}
+
+/* NULL if the block is no blocker. */
+static Blocker *blocker_at(const ExecutionSet *executions, OutOfMemory *out_of_memory,
+                           const Block *block)
+{
+    const Program *program = executions->graph->program;
+    bool is_reached =
+        executions->seed_paths->len == 0 || executions->marks[block->index] & MARK_SEEDED;
+    if (!is_reached || !block_is_conditional(block) ||
+        !program_function(program, block->function)->is_library)
+        return NULL;
     Blocker *blocker = NULL;
     for (uint32_t i = 0; i < block->n_successors; i++) {
         const Edge *side = &block->successors[i];
-        if (executions->marks[side->to] & MARKS_STOP)
+        if (executions->marks[side->to] & MARKS_STOP || stays_in_macro(program, side))
             continue;
-        if (!blocker) {
-            blocker = g_new0(Blocker, 1);
-            blocker->block = block->index;
-            blocker->function = program_function(executions->graph->program, block->function);
-            blocker->line = block->end_line;
-            blocker->sides = g_array_new(FALSE, FALSE, sizeof(const Edge *));
-            blocker->seeds = g_array_new(FALSE, FALSE, sizeof(int64_t));
-        }
+        if (!blocker)
+            blocker = blocker_new(BLOCKER_BRANCH, program, block->index);
+        if (out_of_memory_leads_to(out_of_memory, side))
+            blocker->kind = BLOCKER_ALLOCATION;
         g_array_append_val(blocker->sides, side);
     }
     return blocker;
@@ -57,9 +90,16 @@ static void count_hidden(Sweep *sweep, Blocker *const *blockers, unsigned n_bloc
 static int compare_blockers(const void *left, const void *right)
 {
     const Blocker *a = *(Blocker *const *)left, *b = *(Blocker *const *)right;
+    if ((a->kind == BLOCKER_ALLOCATION) != (b->kind == BLOCKER_ALLOCATION))
+        return a->kind == BLOCKER_ALLOCATION ? 1 : -1;
     if (a->hidden_blocks != b->hidden_blocks)
         return a->hidden_blocks > b->hidden_blocks ? -1 : 1;
     return (a->block > b->block) - (a->block < b->block);
+}
+
+void blockers_sort(GPtrArray *blockers)
+{
+    g_ptr_array_sort(blockers, compare_blockers);
 }
 
 static int compare_seed_paths(const void *left, const void *right)
@@ -86,33 +126,56 @@ static void list_seeds(const GPtrArray *blockers, ExecutionSet *executions)
     }
 }
 
+int64_t blocker_first_seed(const Blocker *blocker)
+{
+    return blocker->seeds->len ? g_array_index(blocker->seeds, int64_t, 0) : 0;
+}
+
+static const char *point_of(const Blocker *blocker, const Reach *reach)
+{
+    if (blocker->seeds->len > 0)
+        return reach_seed_point(reach, blocker_first_seed(blocker));
+    uint32_t last = reach_point_count(reach) - 1;
+    for (uint32_t i = 0; i < last; i++) {
+        const char *name = reach_point_name(reach, i);
+        if (blocks_contain(reach_point_coverage(reach, name)->host_path, blocker->block))
+            return name;
+    }
+    return reach_point_name(reach, last);
+}
+
 GPtrArray *blockers_find(Reach *reach, const char *point, uint32_t limit)
 {
+    const Program *program = reach_program(reach);
     g_autoptr(ExecutionSet) executions = execution_set_new(reach, point);
-    GPtrArray *blockers = g_ptr_array_new_with_free_func(blocker_free);
+    g_autoptr(OutOfMemory) out_of_memory = out_of_memory_new(program, executions->marks);
+    g_autoptr(GPtrArray) branches = g_ptr_array_new();
     for (unsigned i = 0; i < executions->run->len; i++) {
-        const Block *block =
-            program_block(executions->graph->program, g_array_index(executions->run, uint32_t, i));
-        Blocker *blocker = NULL;
-        if (block_is_conditional(block))
-            blocker = blocker_new(executions, block);
+        const Block *block = program_block(program, g_array_index(executions->run, uint32_t, i));
+        Blocker *blocker = blocker_at(executions, out_of_memory, block);
         if (blocker)
-            g_ptr_array_add(blockers, blocker);
+            g_ptr_array_add(branches, blocker);
     }
 
     g_autoptr(Sweep) sweep = sweep_new(executions->graph, executions->marks);
-    for (unsigned first = 0; first < blockers->len; first += LANE_COUNT)
-        count_hidden(sweep, (Blocker *const *)blockers->pdata + first,
-                     MIN(LANE_COUNT, blockers->len - first));
-    g_ptr_array_sort(blockers, compare_blockers);
+    for (unsigned first = 0; first < branches->len; first += LANE_COUNT)
+        count_hidden(sweep, (Blocker *const *)branches->pdata + first,
+                     MIN(LANE_COUNT, branches->len - first));
+    blockers_sort(branches);
 
-    unsigned kept = blockers->len;
-    if (limit)
-        kept = MIN(limit, blockers->len);
-    while (kept && !((const Blocker *)blockers->pdata[kept - 1])->hidden_blocks)
-        kept--;
-    g_ptr_array_set_size(blockers, (int)kept);
+    GPtrArray *blockers = g_ptr_array_new_with_free_func(blocker_free);
+    for (unsigned i = 0; i < branches->len; i++) {
+        Blocker *blocker = branches->pdata[i];
+        if (blocker->hidden_blocks > 0 && (!limit || blockers->len < limit))
+            g_ptr_array_add(blockers, blocker);
+        else
+            blocker_free(blocker);
+    }
     list_seeds(blockers, executions);
+    for (unsigned i = 0; i < blockers->len; i++) {
+        Blocker *blocker = blockers->pdata[i];
+        blocker->point = g_strdup(point ? point : point_of(blocker, reach));
+    }
     return blockers;
 }
 
@@ -146,7 +209,7 @@ static void describe_side(GString *text, const Edge *side)
 
 char *blocker_describe_sides(const Blocker *blocker)
 {
-    GString *text = g_string_new(NULL);
+    GString *text = g_string_new(blocker->kind == BLOCKER_RETURN ? "return" : "");
     unsigned count = blocker->sides->len;
     unsigned named = count;
     if (count > MAX_SIDES_NAMED)
@@ -158,4 +221,13 @@ char *blocker_describe_sides(const Blocker *blocker)
     if (named < count)
         g_string_append_printf(text, " and %u more", count - named);
     return g_string_free(text, FALSE);
+}
+
+char *blocker_describe(const Blocker *blocker)
+{
+    g_autofree char *sides = blocker_describe_sides(blocker);
+    unsigned count = blocker->seeds->len;
+    if (count == 0)
+        return g_strdup_printf("never %s in the hosts' calls", sides);
+    return g_strdup_printf("never %s in %u seed%s", sides, count, text_plural(count));
 }

@@ -172,3 +172,13 @@ const Program *overlay_program(const Overlay *overlay)
 {
     return overlay->program;
 }
+
+GArray *overlay_covered_blocks(const Overlay *overlay)
+{
+    GArray *blocks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (uint32_t block = 0; block < program_n_blocks(overlay->program); block++) {
+        if (overlay->blocks[block].state >= STATE_GAINED)
+            g_array_append_val(blocks, block);
+    }
+    return blocks;
+}

@@ -60,6 +60,9 @@ typedef struct {
  * Function.file is. The caller frees it. */
 GArray *overlay_lines(const Overlay *overlay, const char *file);
 
+/* The blocks that it has as covered: sorted uint32_t. The caller frees it. */
+GArray *overlay_covered_blocks(const Overlay *overlay);
+
 const Program *overlay_program(const Overlay *overlay);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Overlay, overlay_free)

@@ -243,6 +243,12 @@ const GArray *reach_seed_blocks(const Reach *reach, int64_t seed,
     return known->blocks;
 }
 
+const char *reach_seed_point(const Reach *reach, int64_t seed)
+{
+    const KnownSeed *known = g_hash_table_lookup(reach->seeds, &seed);
+    return known ? known->point->name : NULL;
+}
+
 const GArray *reach_source_lines(Reach *reach)
 {
     if (!reach->source_lines)

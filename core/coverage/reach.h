@@ -64,6 +64,9 @@ typedef struct {
  * pointers hold until the next refresh. Weights are computed at the first call after a change. */
 GArray *reach_seeds(Reach *reach, const char *point);
 
+/* The name of a seed's point; NULL for an unknown seed. */
+const char *reach_seed_point(const Reach *reach, int64_t seed);
+
 /* An uncovered block within a seed's reach. */
 typedef struct {
     uint32_t block;

@@ -6,14 +6,12 @@
 
 static void find_blocker(Reach *reach, CoverageSummary *summary)
 {
-    g_autoptr(GPtrArray) blockers = blockers_find(reach, NULL, 0);
-    for (unsigned i = 0; i < blockers->len && !summary->blocker; i++) {
-        const Blocker *blocker = blockers->pdata[i];
-        if (!blocker->function->is_library)
-            continue;
-        summary->blocker = g_strdup_printf("%s:%u", blocker->function->file, blocker->line);
-        summary->behind_blocker = blocker->hidden_blocks;
-    }
+    g_autoptr(GPtrArray) blockers = blockers_find(reach, NULL, 1);
+    const Blocker *blocker = blockers->len ? blockers->pdata[0] : NULL;
+    if (!blocker || blocker->kind == BLOCKER_ALLOCATION)
+        return;
+    summary->blocker = g_strdup_printf("%s:%u", blocker->function->file, blocker->line);
+    summary->behind_blocker = blocker->hidden_blocks;
 }
 
 static bool is_out_of_reach(const Reach *reach, uint32_t block)

@@ -155,6 +155,8 @@ static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **
     GArray *blocks = log_blocks_of_hits(program, channel->hits, n_hits);
     ExecResult *result = exec_result_new(&channel->result, blocks);
     add_counts(result->counts, channel->hits, n_hits);
+    g_array_append_vals(result->observations, channel->observations,
+                        MIN(channel->n_observations, OBSERVED_MAX));
     g_array_append_vals(result->allocations, channel->allocations,
                         MIN(channel->n_allocations, ARG_FAILING_MAX));
     while (tracer->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS))

@@ -16,6 +16,7 @@ void exec_result_free(ExecResult *result)
     g_array_unref(result->blocks);
     g_array_unref(result->counts);
     g_array_unref(result->indirect_calls);
+    g_array_unref(result->observations);
     g_array_unref(result->allocations);
     g_free(result->report);
     g_free(result);
@@ -33,6 +34,7 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .blocks = blocks,
         .counts = g_array_new(false, false, sizeof(uint32_t)),
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
+        .observations = g_array_new(false, false, sizeof(Observation)),
         .allocations = g_array_new(false, false, sizeof(uint32_t)),
     };
     /* The host can write to the status, so it need not end in a NUL. */
@@ -82,12 +84,16 @@ static uint64_t signature_of(const char *report)
     return signature | 1;
 }
 
-static void read_allocations(GArray *sites, GBytes *log)
+static void read_log(ExecResult *result, GBytes *log)
 {
     LogCursor cursor = log_cursor(log);
     for (LogRecord record; log_next(&cursor, &record);) {
         if (record.kind == LOG_ALLOCATIONS)
-            g_array_append_vals(sites, record.body.at, record.body.left / sizeof(uint32_t));
+            g_array_append_vals(result->allocations, record.body.at,
+                                record.body.left / sizeof(uint32_t));
+        else if (record.kind == LOG_OBSERVED)
+            g_array_append_vals(result->observations, record.body.at,
+                                record.body.left / sizeof(Observation));
     }
 }
 
@@ -120,7 +126,7 @@ ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const A
     g_autoptr(GBytes) log = request_folder_log(folder);
     ExecResult *result = exec_result_new(&status, log_blocks(target_program(point->target), log));
     result->report = g_string_free(report, false);
-    read_allocations(result->allocations, log);
+    read_log(result, log);
     return result;
 }
 

@@ -15,6 +15,7 @@ typedef struct {
     GArray *blocks;                           /* covered: sorted uint32_t */
     GArray *counts; /* uint32_t: a hash of each counter with its range; only from a frozen host */
     GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
+    GArray *observations;   /* of Observation, at the point's observed sites */
     GArray *allocations;    /* with `faults`: uint32_t for each in turn, equal for equal stacks */
 
     /* What a fresh host wrote to standard error from the point on; NULL from a runner. Frames are

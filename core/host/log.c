@@ -89,3 +89,15 @@ GArray *blocks_union(const GArray *a, const GArray *b)
     }
     return both;
 }
+
+static int compare_blocks(const void *left, const void *right)
+{
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return (a > b) - (a < b);
+}
+
+bool blocks_contain(const GArray *blocks, uint32_t block)
+{
+    return blocks->len > 0 &&
+           bsearch(&block, blocks->data, blocks->len, sizeof block, compare_blocks);
+}

@@ -42,3 +42,6 @@ bool blocks_equal(const GArray *a, const GArray *b);
 
 /* A new array with the blocks of both sorted arrays. */
 GArray *blocks_union(const GArray *a, const GArray *b);
+
+/* Whether a sorted array has the block. */
+bool blocks_contain(const GArray *blocks, uint32_t block);

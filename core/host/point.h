@@ -4,6 +4,7 @@
 
 #include "core/args/args.h"
 #include "core/host/target.h"
+#include "plugins/wire/observed.h"
 
 typedef enum {
     POINT_UNTIL_RETURN,
@@ -24,6 +25,10 @@ typedef struct {
     bool check_leaks;
     bool invented;   /* its arguments rest on lazily invented state */
     uint64_t digest; /* differs when the spec or a limit does */
+
+    /* Whoever has made the point may set these before its first use. See ExecResult. */
+    uint32_t n_observed_sites;
+    uint32_t observed_sites[OBSERVED_SITES_MAX];
 } Point;
 
 /* The point that `config` has under this name. An error names the line of vivo.conf. */

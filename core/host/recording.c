@@ -223,3 +223,9 @@ GPtrArray *recording_calls_like(const Recording *recording, const char *key, con
     }
     return calls;
 }
+
+const HostCall *recording_call_or_first(const Recording *recording, const char *key)
+{
+    g_autoptr(GPtrArray) calls = recording_calls_like(recording, key, NULL);
+    return calls->pdata[0];
+}

@@ -53,4 +53,7 @@ void recording_unref(Recording *recording);
  * revision: the same key, then the same host, then the rest. Free the array only. */
 GPtrArray *recording_calls_like(const Recording *recording, const char *key, const char *host);
 
+/* The call with this key, which may be NULL; or else the first. */
+const HostCall *recording_call_or_first(const Recording *recording, const char *key);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_unref)

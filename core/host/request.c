@@ -56,6 +56,8 @@ static void describe_point(RuntimeRequest *request, const Point *point)
     request->memory_limit = point->memory_limit;
     request->check_leaks = point->check_leaks && request->mode == REQUEST_ONCE;
     request->object_offset = find_object_offset(point);
+    request->n_observed_sites = point->n_observed_sites;
+    memcpy(request->observed_sites, point->observed_sites, sizeof request->observed_sites);
     memcpy(request->payload, point->spec, arg_spec_size(point->spec));
 }
 

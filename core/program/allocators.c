@@ -12,5 +12,6 @@ bool name_is_allocator(const char *name)
         if (strstr(lower, parts[i]))
             return true;
     }
-    return g_str_has_suffix(lower, "alloc") && !g_str_has_suffix(lower, "dealloc");
+    return (g_str_has_suffix(lower, "alloc") || g_str_has_suffix(lower, "allocate")) &&
+           !strstr(lower, "dealloc");
 }

@@ -16,6 +16,16 @@ static bool damaged(GError **error, const char *part)
                      "its program model is damaged (%s); delete the file and build again", part);
 }
 
+/* What an older one lacks is zero. */
+static ModelHeader read_header(const void *start, size_t size)
+{
+    ModelHeader header = {0};
+    memcpy(&header, start, MIN(sizeof header, size));
+    size_t used = model_header_size(header.version);
+    memset((char *)&header + used, 0, sizeof header - used);
+    return header;
+}
+
 bool record_next(GBytes *section, size_t *offset, const void **start, size_t *size, uint64_t *id,
                  GError **error)
 {
@@ -26,8 +36,7 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
     if (*offset == end)
         return false;
 
-    ModelHeader header = {0};
-    memcpy(&header, data + *offset, MIN(sizeof header, end - *offset));
+    ModelHeader header = read_header(data + *offset, end - *offset);
     if (header.magic != MODEL_MAGIC)
         return damaged(error, "not a record");
     if (header.version < MODEL_OLDEST_VERSION || header.version > MODEL_VERSION)
@@ -35,7 +44,7 @@ bool record_next(GBytes *section, size_t *offset, const void **start, size_t *si
                          "its program model has version %u, and this vivo reads version %u; build "
                          "it again with this vivo",
                          header.version, MODEL_VERSION);
-    *size = sizeof header;
+    *size = model_header_size(header.version);
     for (ModelTable table = 0; table < MODEL_N_TABLES; table++)
         *size += model_padded(header.rows[table] * model_row_size(table));
     if (*size > end - *offset)
@@ -150,6 +159,32 @@ static bool function_is_valid(RecordCheck *check, const ModelFunction *function)
     return valid;
 }
 
+static bool origin_is_valid(RecordCheck *check, const ModelOrigin *origin)
+{
+    return origin->use < USE_COUNT && origin->kind < FROM_COUNT && is_text(check, origin->name) &&
+           (origin->use != USE_PASSED || is_row(check, MODEL_CALLS, origin->call)) &&
+           (origin->kind != FROM_CALL ||
+            (uint64_t)origin->number < record_rows(check->record, MODEL_CALLS));
+}
+
+static bool conditions_are_valid(RecordCheck *check)
+{
+    const ModelRecord *record = check->record;
+    bool valid = true;
+    for (uint32_t i = 0; valid && i < record_rows(record, MODEL_CONDITIONS); i++) {
+        const ModelCondition *condition = &record->conditions[i];
+        valid = condition->relation < RELATION_COUNT && condition->type < OPERANDS_TYPE_COUNT;
+    }
+    for (uint32_t i = 0; valid && i < record_rows(record, MODEL_ORIGINS); i++)
+        valid = origin_is_valid(check, &record->origins[i]);
+    for (uint32_t i = 0; valid && i < record_rows(record, MODEL_WRITES); i++) {
+        const ModelWrite *write = &record->writes[i];
+        valid = is_row(check, MODEL_BLOCKS, write->block) && write->kind < WRITE_KIND_COUNT &&
+                is_text(check, write->name);
+    }
+    return valid;
+}
+
 static bool refuse(const RecordCheck *check, const char *part, GError **error)
 {
     if (!check->name_too_long)
@@ -184,12 +219,16 @@ static bool check_record(const ModelRecord *record, GError **error)
             record->checks[i].kind > MODEL_CHECK_COMPARISON)
             return damaged(error, "a check");
     }
-    return true;
+    return conditions_are_valid(&check) || refuse(&check, "a condition", error);
 }
 
 ModelRecord *record_new(const void *start, size_t size, GError **error)
 {
-    const ModelHeader *header = g_memdup2(start, size);
+    ModelHeader stored = read_header(start, size);
+    size_t header_size = model_header_size(stored.version);
+    ModelHeader *header = g_malloc(sizeof stored + size - header_size);
+    *header = stored;
+    memcpy(header + 1, (const char *)start + header_size, size - header_size);
     const void *tables[MODEL_N_TABLES];
     const char *at = (const char *)(header + 1);
     for (ModelTable table = 0; table < MODEL_N_TABLES; table++) {
@@ -207,7 +246,10 @@ ModelRecord *record_new(const void *start, size_t size, GError **error)
                             tables[MODEL_CHECKS],
                             tables[MODEL_CASES],
                             tables[MODEL_NUMBERS],
-                            tables[MODEL_TEXT]};
+                            tables[MODEL_TEXT],
+                            tables[MODEL_CONDITIONS],
+                            tables[MODEL_ORIGINS],
+                            tables[MODEL_WRITES]};
     if (!check_record(record, error))
         return NULL;
     return g_steal_pointer(&record);

@@ -21,6 +21,9 @@ typedef struct {
     const int64_t *cases;
     const uint32_t *numbers;
     const char *text;
+    const ModelCondition *conditions;
+    const ModelOrigin *origins;
+    const ModelWrite *writes;
 } ModelRecord;
 
 /* Finds the record at or after `*offset`, and moves the offset past it. It returns false at the

@@ -18,33 +18,50 @@ void seed_free(Seed *seed)
     g_free(seed);
 }
 
+#define SELECT_SEEDS                                                                          \
+    "SELECT id, origin, call, arguments, nanoseconds, draws, added, iif(program = :program, " \
+    "blocks, NULL) AS blocks FROM seeds"
+
+static Seed *read_seed(const Query *query)
+{
+    Seed *seed = g_new(Seed, 1);
+    *seed = (Seed){
+        .id = query_int(query, "id"),
+        .origin = g_strdup(query_text(query, "origin")),
+        .call = g_strdup(query_text(query, "call")),
+        .values = query_bytes(query, "arguments"),
+        .blocks = query_array(query, "blocks", sizeof(uint32_t)),
+        .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
+        .draws = (uint64_t)query_int(query, "draws"),
+        .added = query_double(query, "added"),
+    };
+    return seed;
+}
+
 GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64_t after,
                         GError **error)
 {
     /* The plus keeps SQLite off the index by point, so that only the rows past `after` are read. */
     g_autoptr(Query) query =
-        query_new(store, "SELECT id, origin, call, arguments, nanoseconds, draws, added,"
-                         " iif(program = :program, blocks, NULL) AS blocks"
-                         " FROM seeds WHERE +point = :point AND id > :after ORDER BY id");
+        query_new(store, SELECT_SEEDS " WHERE +point = :point AND id > :after ORDER BY id");
     query_bind(query, ":program", program);
     query_bind(query, ":point", point);
     query_bind(query, ":after", after);
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
-    while (query_next(query)) {
-        Seed *seed = g_new(Seed, 1);
-        *seed = (Seed){
-            .id = query_int(query, "id"),
-            .origin = g_strdup(query_text(query, "origin")),
-            .call = g_strdup(query_text(query, "call")),
-            .values = query_bytes(query, "arguments"),
-            .blocks = query_array(query, "blocks", sizeof(uint32_t)),
-            .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
-            .draws = (uint64_t)query_int(query, "draws"),
-            .added = query_double(query, "added"),
-        };
-        g_ptr_array_add(seeds, seed);
-    }
+    while (query_next(query))
+        g_ptr_array_add(seeds, read_seed(query));
     return query_finish(query, error) ? g_steal_pointer(&seeds) : NULL;
+}
+
+bool corpus_find_seed(Store *store, const char *point, uint64_t program, int64_t id, Seed **seed,
+                      GError **error)
+{
+    g_autoptr(Query) query = query_new(store, SELECT_SEEDS " WHERE id = :id AND point = :point");
+    query_bind(query, ":program", program);
+    query_bind(query, ":point", point);
+    query_bind(query, ":id", id);
+    *seed = query_next(query) ? read_seed(query) : NULL;
+    return *seed || query_finish(query, error);
 }
 
 static uint64_t hash_values(GBytes *values)

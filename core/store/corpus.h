@@ -22,6 +22,10 @@ void seed_free(Seed *seed);
 GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64_t after,
                         GError **error);
 
+/* `seed` gets the point's seed with this id, or NULL. */
+bool corpus_find_seed(Store *store, const char *point, uint64_t program, int64_t id, Seed **seed,
+                      GError **error);
+
 /* Adds a seed unless the point has one with these values, and sets its id either way. Its trace
  * replaces the stored one if it has any blocks. */
 bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, GError **error);

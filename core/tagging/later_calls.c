@@ -101,7 +101,7 @@ static uint32_t count_blocks_beyond(const Program *program, const Survey *survey
     return blocks;
 }
 
-char *later_calls_warning(const Program *program, const Survey *survey, const Function *function)
+GPtrArray *later_calls_find(const Program *program, const Survey *survey, const Function *function)
 {
     g_autofree bool *known = g_new0(bool, program_n_functions(program));
     g_autoptr(GArray) own =
@@ -109,7 +109,7 @@ char *later_calls_warning(const Program *program, const Survey *survey, const Fu
     for (guint i = 0; i < own->len; i++)
         known[g_array_index(own, uint32_t, i)] = true;
 
-    const Function *largest = NULL;
+    GPtrArray *found = g_ptr_array_new();
     uint32_t most_blocks = 0;
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
         const Function *later = program_function(program, i);
@@ -117,13 +117,18 @@ char *later_calls_warning(const Program *program, const Survey *survey, const Fu
             !uses_results(program, survey, later, function))
             continue;
         uint32_t blocks = count_blocks_beyond(program, survey, later, known);
-        if (blocks > most_blocks) {
-            largest = later;
-            most_blocks = blocks;
-        }
+        g_ptr_array_insert(found, blocks > most_blocks ? 0 : -1, (void *)later);
+        most_blocks = MAX(most_blocks, blocks);
     }
-    if (!largest)
+    return found;
+}
+
+char *later_calls_warning(const Program *program, const Survey *survey, const Function *function)
+{
+    g_autoptr(GPtrArray) later = later_calls_find(program, survey, function);
+    if (later->len == 0)
         return NULL;
+    const Function *largest = later->pdata[0];
     g_autofree char *word = syntax_shell_word(function->display_name);
     return g_strdup_printf("%s ends at its return, but hosts go on to pass its results to %s; "
                            "`vivo tag %s --until last-use` fuzzes that too",

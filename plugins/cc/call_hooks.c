@@ -2,7 +2,7 @@
 
 #include "plugins/wire/unit.h"
 
-#define MAX_ARGS 4
+#define MAX_ARGS 5
 
 typedef struct {
     const char *name;
@@ -14,6 +14,11 @@ typedef struct {
 static void build_compare(const Ir *ir, G_GNUC_UNUSED const UnitData *data, LLVMValueRef *args)
 {
     ir_build_hook(ir, "__vivo_compare_bytes", ir->none, args, 4);
+}
+
+static void build_observe(const Ir *ir, G_GNUC_UNUSED const UnitData *data, LLVMValueRef *args)
+{
+    ir_build_hook(ir, "__vivo_observe_bytes", ir->none, args, 5);
 }
 
 static void build_indirect(const Ir *ir, const UnitData *data, LLVMValueRef *args)
@@ -68,18 +73,36 @@ static LLVMValueRef build_pointer(const Ir *ir, LLVMValueRef value)
     return LLVMBuildPointerCast(ir->builder, value, ir->pointer, "");
 }
 
+/* Fills in the first four. */
+static void build_byte_arguments(const Ir *ir, LLVMValueRef call, const ByteComparer *comparer,
+                                 LLVMValueRef *args)
+{
+    ir_build_before(ir, call);
+    args[0] = build_pointer(ir, LLVMGetOperand(call, comparer->first));
+    args[1] = build_pointer(ir, LLVMGetOperand(call, comparer->second));
+    args[2] = LLVMConstAllOnes(ir->i64);
+    if (comparer->limit >= 0)
+        args[2] = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, comparer->limit), ir->i64,
+                                    false, "");
+    args[3] = ir_i32(ir, comparer->is_text);
+}
+
 void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
                         const ByteComparer *comparer)
 {
     static const GuardedHook hook = {"__vivo_compare_bytes.if", offsetof(VivoUnit, comparing), 4,
                                      build_compare};
-    ir_build_before(ir, call);
-    LLVMValueRef args[] = {NULL, NULL, LLVMConstAllOnes(ir->i64), ir_i32(ir, comparer->is_text)};
-    args[0] = build_pointer(ir, LLVMGetOperand(call, comparer->first));
-    args[1] = build_pointer(ir, LLVMGetOperand(call, comparer->second));
-    if (comparer->limit >= 0)
-        args[2] = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, comparer->limit), ir->i64,
-                                    false, "");
+    LLVMValueRef args[MAX_ARGS];
+    build_byte_arguments(ir, call, comparer, args);
+    insert_guarded(ir, data, &hook, args, call);
+}
+
+void call_hooks_observe(const Ir *ir, const UnitData *data, LLVMValueRef call, uint32_t site)
+{
+    static const GuardedHook hook = {"__vivo_observe_bytes.if", offsetof(VivoUnit, observing), 5,
+                                     build_observe};
+    LLVMValueRef args[MAX_ARGS] = {[4] = ir_i32(ir, site)};
+    build_byte_arguments(ir, call, comparison_byte_comparer(call), args);
     insert_guarded(ir, data, &hook, args, call);
 }
 

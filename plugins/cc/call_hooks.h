@@ -9,3 +9,6 @@ void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
                         const ByteComparer *comparer);
 void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCallSite *indirect);
 void call_hooks_setjmp(const Ir *ir, const UnitData *data, LLVMValueRef call);
+
+/* For a call of memcmp or its kin, while the unit is observing: see plugins/wire/observed.h. */
+void call_hooks_observe(const Ir *ir, const UnitData *data, LLVMValueRef call, uint32_t site);

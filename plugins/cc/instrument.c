@@ -6,6 +6,7 @@
 #include "plugins/cc/deferred_assembly.h"
 #include "plugins/cc/link_assertions.h"
 #include "plugins/cc/operand_hooks.h"
+#include "plugins/wire/observed.h"
 
 /* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
 static const char *const toolchain_folders[] = {"/include/c++/", "/lib/clang/", "-linux-gnu/bits/",
@@ -131,6 +132,25 @@ static void strip_purity(LLVMValueRef function)
     }
 }
 
+/* Returns whether any is a stub. */
+static bool insert_observers(const Ir *ir, const UnitData *data,
+                             const InstrumentedFunction *instrumented)
+{
+    bool has_stubs = false;
+    for (unsigned i = 0; i < instrumented->observed->len; i++) {
+        const ObservedComparison *observed =
+            &g_array_index(instrumented->observed, ObservedComparison, i);
+        uint32_t site = observed_site(instrumented->id, observed->block);
+        if (ir_is_call(observed->instruction)) {
+            call_hooks_observe(ir, data, observed->instruction, site);
+        } else {
+            operand_hooks_observe(ir, observed, site);
+            has_stubs = true;
+        }
+    }
+    return has_stubs;
+}
+
 /* Returns whether it added a hook that needs operand_hooks_add_support(). */
 static bool rewrite_function(const Ir *ir, const UnitData *data,
                              const InstrumentedFunction *instrumented)
@@ -142,7 +162,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
     if (!instrumented->exempt)
         entry_insert(ir, data, instrumented);
 
-    bool has_stubs = false;
+    bool has_stubs = insert_observers(ir, data, instrumented);
     for (unsigned i = 0; i < instrumented->comparisons->len; i++) {
         LLVMValueRef comparison = instrumented->comparisons->pdata[i];
         const ByteComparer *comparer = comparison_byte_comparer(comparison);

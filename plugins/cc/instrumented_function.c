@@ -2,6 +2,7 @@
 
 #include "plugins/cc/checks.h"
 #include "plugins/cc/comparison.h"
+#include "plugins/cc/conditions.h"
 #include "plugins/cc/constants.h"
 #include "plugins/cc/flow.h"
 
@@ -20,7 +21,8 @@ typedef struct {
     GHashTable *functions;
     Constants *constants;
     ModelFunction function;
-    GArray *lines; /* of the block under way */
+    GArray *lines;         /* of the block under way */
+    GHashTable *call_rows; /* see origin_finder_new */
 } ModelBuilder;
 
 InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t index,
@@ -34,6 +36,7 @@ InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t
     instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCallSite));
     instrumented->comparisons = g_ptr_array_new();
     instrumented->checks = g_array_new(FALSE, FALSE, sizeof(CheckPlace));
+    instrumented->observed = g_array_new(FALSE, FALSE, sizeof(ObservedComparison));
     instrumented->setjmps = g_ptr_array_new();
     return instrumented;
 }
@@ -45,6 +48,7 @@ void instrumented_function_free(InstrumentedFunction *instrumented)
     g_array_unref(instrumented->indirect_calls);
     g_ptr_array_unref(instrumented->comparisons);
     g_array_unref(instrumented->checks);
+    g_array_unref(instrumented->observed);
     g_ptr_array_unref(instrumented->setjmps);
     g_free(instrumented);
 }
@@ -108,7 +112,8 @@ static void describe_call(ModelBuilder *d, LLVMValueRef call, uint32_t line)
         IndirectCallSite indirect = {call, model_writer_next(d->model, MODEL_CALLS)};
         g_array_append_val(d->instrumented->indirect_calls, indirect);
     }
-    model_writer_add(d->model, MODEL_CALLS, &site, 1);
+    uint32_t row = model_writer_add(d->model, MODEL_CALLS, &site, 1).first;
+    g_hash_table_insert(d->call_rows, call, GUINT_TO_POINTER(row + 1));
 }
 
 /* It belongs to the block that is under way. */
@@ -297,13 +302,18 @@ void instrumented_function_describe(InstrumentedFunction *instrumented, const Ir
     g_autoptr(GPtrArray) nodes = flow_build(ir, instrumented->source->function);
     g_autoptr(Constants) constants = constants_new(model, instrumented->source);
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GHashTable) call_rows = g_hash_table_new(NULL, NULL);
     instrumented->id = model_function_id(file, public_symbol(instrumented->source->function));
     instrumented->first_counter = model_writer_next(model, MODEL_COUNTERS);
 
-    ModelBuilder d = {
-        instrumented, ir, model, functions, constants, outline(instrumented, model, file), lines};
+    ModelBuilder d = {instrumented, ir,        model,
+                      functions,    constants, outline(instrumented, model, file),
+                      lines,        call_rows};
     for (unsigned i = 0; i < nodes->len; i++)
         describe_node(&d, nodes->pdata[i]);
+    const ConditionsRequest request = {ir, instrumented->source, model, call_rows,
+                                       d.function.blocks.first};
+    conditions_describe(&request, nodes, instrumented->observed);
     d.function.blocks.count = nodes->len;
     d.function.constants = model_writer_since(model, MODEL_CONSTANTS, d.function.constants.first);
     model_writer_add(model, MODEL_FUNCTIONS, &d.function, 1);

@@ -33,6 +33,7 @@ typedef struct {
     GArray *indirect_calls; /* of IndirectCallSite */
     GPtrArray *comparisons; /* instructions that get a hook */
     GArray *checks;         /* of CheckPlace */
+    GArray *observed;       /* of ObservedComparison */
     GPtrArray *setjmps;
 } InstrumentedFunction;
 

@@ -34,9 +34,10 @@ static void append_moves(GString *text, bool saving)
  * __vivo_resume with the address to go on at, which undoes all of this. */
 void operand_hooks_add_support(const Ir *ir)
 {
-    g_autoptr(GString) text = g_string_new(".weak __vivo_compare,__vivo_compare_cases\n"
-                                           ".pushsection .text.unlikely.vivo,\"ax\",@progbits\n"
-                                           "__vivo_save:\npush %rbp\nmov %rsp,%rbp\n");
+    g_autoptr(GString) text =
+        g_string_new(".weak __vivo_compare,__vivo_compare_cases,__vivo_observe\n"
+                     ".pushsection .text.unlikely.vivo,\"ax\",@progbits\n"
+                     "__vivo_save:\npush %rbp\nmov %rsp,%rbp\n");
     append_moves(text, true);
     g_string_append(text, "mov 24(%rbp),%rdi\nmov 16(%rbp),%rsi\npush 8(%rbp)\nret\n"
                           "__vivo_resume:\nmov %rdi,8(%rbp)\n");
@@ -46,7 +47,8 @@ void operand_hooks_add_support(const Ir *ir)
 }
 
 /* `call` completes the arguments and calls the hook. */
-static void build_site(const Ir *ir, LLVMValueRef left, LLVMValueRef right, const char *call)
+static void build_site_for_flag(const Ir *ir, size_t flag, LLVMValueRef left, LLVMValueRef right,
+                                const char *call)
 {
     g_autofree char *code = g_strdup_printf("cmpb $$0," UNIT_SYMBOL "+%zu(%%rip)\n"
                                             "jne .Lvivo_stub${:uid}\n"
@@ -61,7 +63,7 @@ static void build_site(const Ir *ir, LLVMValueRef left, LLVMValueRef right, cons
                                             "lea .Lvivo_back${:uid}(%%rip),%%rdi\n"
                                             "jmp __vivo_resume\n"
                                             ".subsection 0",
-                                            offsetof(VivoUnit, comparing), call);
+                                            flag, call);
     char constraints[] = "re,re,~{flags}";
     LLVMValueRef args[] = {left, right};
     LLVMTypeRef params[] = {LLVMTypeOf(left), LLVMTypeOf(right)};
@@ -76,6 +78,11 @@ static void build_site(const Ir *ir, LLVMValueRef left, LLVMValueRef right, cons
     ir_add_attribute(ir, site, "inaccessiblememonly", 0);
     ir_add_attribute(ir, site, "memory", 3 << 2);
     deferred_assembly_hide(ir, site, code, constraints);
+}
+
+static void build_site(const Ir *ir, LLVMValueRef left, LLVMValueRef right, const char *call)
+{
+    build_site_for_flag(ir, offsetof(VivoUnit, comparing), left, right, call);
 }
 
 /* Registers hold no integers of odd widths. */
@@ -122,4 +129,26 @@ void operand_hooks_insert(const Ir *ir, LLVMValueRef instruction)
         hook_switch(ir, instruction);
     else
         hook_compare(ir, instruction);
+}
+
+static LLVMValueRef build_observed(const Ir *ir, LLVMValueRef value)
+{
+    if (comparison_is_word(value))
+        return build_operand(ir, value);
+    LLVMValueRef real =
+        LLVMBuildFPCast(ir->builder, value, LLVMDoubleTypeInContext(ir->context), "");
+    return LLVMBuildBitCast(ir->builder, real, ir->i64, "");
+}
+
+void operand_hooks_observe(const Ir *ir, const ObservedComparison *observed, uint32_t site)
+{
+    ir_build_before(ir, observed->instruction);
+    unsigned bits = 64;
+    if (comparison_is_word(observed->left))
+        bits = LLVMGetIntTypeWidth(LLVMTypeOf(observed->left));
+    g_autofree char *call =
+        g_strdup_printf("mov $$%u,%%edx\nmov $$%u,%%ecx\ncall __vivo_observe@PLT", site, bits);
+    LLVMValueRef left = build_observed(ir, observed->left);
+    LLVMValueRef right = observed->right ? build_observed(ir, observed->right) : ir_i32(ir, 0);
+    build_site_for_flag(ir, offsetof(VivoUnit, observing), left, right, call);
 }

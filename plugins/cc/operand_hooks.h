@@ -5,6 +5,7 @@
  * block, and a hook that is off costs two instructions. */
 #pragma once
 
+#include "plugins/cc/conditions.h"
 #include "plugins/cc/unit_data.h"
 
 /* Adds the code that all of a unit's stubs share. */
@@ -12,3 +13,6 @@ void operand_hooks_add_support(const Ir *ir);
 
 /* `instruction` is one that comparison_helps_fuzzer() accepts. */
 void operand_hooks_insert(const Ir *ir, LLVMValueRef instruction);
+
+/* The same kind of hook, for showing the operands to the user: see plugins/wire/observed.h. */
+void operand_hooks_observe(const Ir *ir, const ObservedComparison *observed, uint32_t site);

@@ -10,6 +10,7 @@
 #include "plugins/runtime/freeze.h"
 #include "plugins/runtime/inputs.h"
 #include "plugins/runtime/memory.h"
+#include "plugins/runtime/observed.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/run_on.h"
 #include "plugins/runtime/sanitizer.h"
@@ -60,6 +61,7 @@ void __vivo_register(VivoUnit *unit)
     begin_work();
     units_add(unit);
     allocations_add_unit(unit);
+    observed_add_unit(unit);
     unit->watching = runtime_request->mode == REQUEST_SURVEY ||
                      (runtime_request->mode == REQUEST_RECORD && runtime_request->n_functions);
     unit_arm(unit);

@@ -11,6 +11,7 @@
 #include "plugins/runtime/checks.h"
 #include "plugins/runtime/coverage.h"
 #include "plugins/runtime/faults.h"
+#include "plugins/runtime/observed.h"
 #include "plugins/runtime/operands.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/rewind.h"
@@ -191,8 +192,10 @@ void server_finish(const ExecStatus *result)
     channel_count(&channel->execs);
     if (server.afl_input && result->outcome >= OUTCOME_SLOW)
         hand_over_failure(result);
-    if (!server.afl_input)
+    if (!server.afl_input) {
         allocations_hand_over(channel);
+        observed_hand_over(channel);
+    }
     /* With no coverage, failures look alike to AFL++, and it saves only the first. */
     if (!server.afl_input || !is_unfit_for_queue(result))
         hand_over_coverage();

@@ -6,6 +6,7 @@
 #include "plugins/runtime/inputs.h"
 #include "plugins/runtime/leaks.h"
 #include "plugins/runtime/memory.h"
+#include "plugins/runtime/observed.h"
 #include "plugins/runtime/request.h"
 #include "plugins/runtime/run_on.h"
 #include "plugins/runtime/sandbox/call.h"
@@ -57,6 +58,7 @@ void shadow_begin(void *frame, const ShadowInput *input)
         if (!args_decode(request_spec(), shadow.host, input->bytes, input->size, shadow.decoded))
             shadow_end(OUTCOME_SKIPPED, 0);
     }
+    observed_begin();
     allocations_begin(values, input->values != NULL);
     if (arg_spec_is_input(request_spec()))
         inputs_replace(values);
@@ -140,6 +142,7 @@ void shadow_end(Outcome outcome, uint64_t signature)
         server_finish(&result);
     units_log_hits(false);
     allocations_report();
+    observed_report();
     runtime_request->result = result;
     runtime_request->finished = true;
     sys_exit(0);

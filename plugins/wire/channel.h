@@ -102,6 +102,8 @@ typedef struct {
     ExecStatus result;
     uint32_t n_hits;
     VivoHit hits[CHANNEL_HITS];
+    uint32_t n_observations;
+    Observation observations[OBSERVED_MAX];
     uint32_t n_allocations;
     uint32_t allocations[ARG_FAILING_MAX]; /* as in LOG_ALLOCATIONS */
     uint32_t n_indirects;                  /* it only grows */

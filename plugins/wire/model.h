@@ -6,15 +6,18 @@
  * NUL-terminated string in MODEL_TEXT, where 0 is the empty string. */
 #pragma once
 
+#include "plugins/wire/model_conditions.h"
+
 #include <glib.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define MODEL_SECTION ".vivo_model"
 #define MODEL_MAGIC 0x4f564956u /* "VIVO" */
-#define MODEL_VERSION 2
-#define MODEL_OLDEST_VERSION 1 /* the same, with no checks */
+#define MODEL_VERSION 3
+#define MODEL_OLDEST_VERSION 1 /* the same, with no checks and no conditions */
 #define MODEL_ALIGN 8
 #define MODEL_NONE UINT32_MAX
 
@@ -29,6 +32,9 @@ typedef enum {
     MODEL_CASES,   /* int64_t */
     MODEL_NUMBERS, /* uint32_t */
     MODEL_TEXT,    /* char */
+    MODEL_CONDITIONS,
+    MODEL_ORIGINS,
+    MODEL_WRITES,
     MODEL_N_TABLES,
 } ModelTable;
 
@@ -48,6 +54,7 @@ typedef struct {
     ModelSpan headers;    /* numbers, each a text: included files but the system's */
     ModelSpan taken;      /* numbers, each a text: external functions whose address is taken */
     uint32_t rows[MODEL_N_TABLES];
+    uint32_t reserved;
 } ModelHeader;
 
 enum {
@@ -147,11 +154,18 @@ typedef struct {
 static inline size_t model_row_size(ModelTable table)
 {
     static const size_t sizes[MODEL_N_TABLES] = {
-        sizeof(ModelCheck), sizeof(ModelFunction), sizeof(ModelBlock),    sizeof(ModelEdge),
-        sizeof(ModelCall),  sizeof(ModelCounter),  sizeof(ModelConstant), sizeof(int64_t),
-        sizeof(uint32_t),   sizeof(char),
+        sizeof(ModelCheck), sizeof(ModelFunction), sizeof(ModelBlock),     sizeof(ModelEdge),
+        sizeof(ModelCall),  sizeof(ModelCounter),  sizeof(ModelConstant),  sizeof(int64_t),
+        sizeof(uint32_t),   sizeof(char),          sizeof(ModelCondition), sizeof(ModelOrigin),
+        sizeof(ModelWrite),
     };
     return sizes[table];
+}
+
+/* Before version 3 a header ended with the rows of MODEL_TEXT. */
+static inline size_t model_header_size(uint32_t version)
+{
+    return version < 3 ? offsetof(ModelHeader, rows[MODEL_CONDITIONS]) : sizeof(ModelHeader);
 }
 
 static inline size_t model_padded(size_t size)

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "plugins/wire/checks.h"
+#include "plugins/wire/observed.h"
 #include "plugins/wire/outcome.h"
 
 #define REQUEST_VERSION 4
@@ -139,6 +140,8 @@ typedef struct {
     uint8_t host_role;      /* from the return on, or for an input point from the start */
     CallUse use;
     StreamEntry entry;
+    uint32_t n_observed_sites;
+    uint32_t observed_sites[OBSERVED_SITES_MAX];
     CheckOrders checks; /* for REQUEST_ONCE */
 
     /* Written by the host's processes. */
@@ -178,6 +181,7 @@ typedef enum {
     LOG_WRITTEN,  /* uint64_t: the number of a logged call whose file the process has written to */
     LOG_COMPARISON,  /* CheckComparison */
     LOG_ALLOCATIONS, /* uint32_t for each allocation of an execution: a hash of its stack */
+    LOG_OBSERVED,    /* Observations */
 } LogKind;
 
 /* Records, and the parts within them, are padded to this. */

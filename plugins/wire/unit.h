@@ -36,7 +36,8 @@ typedef struct VivoUnit {
     uint32_t n_counters;
     uint8_t comparing; /* set by the runtime: call the __vivo_compare hooks */
     uint8_t watching;  /* set by the runtime: call __vivo_indirect and __vivo_setjmp */
-    uint16_t reserved;
+    uint8_t observing; /* set by the runtime: call the __vivo_observe hooks */
+    uint8_t reserved;
     uint64_t id;        /* names this unit's record in the embedded model */
     uint32_t *counters; /* incremented at function entries and branch targets */
     uint8_t *armed;     /* one byte a function, set by the runtime: call __vivo_enter */
@@ -76,6 +77,12 @@ VIVO_EXPORT void __vivo_setjmp(const void *buffer, int result);
 VIVO_EXPORT int __vivo_check_words(int8_t *check, uint64_t a, uint64_t b);
 VIVO_EXPORT int __vivo_check_bytes(int8_t *check, const void *a, const void *b, size_t limit,
                                    int text);
+
+/* Called before the comparison that a block decides on: see plugins/wire/observed.h. A real is
+ * passed as the bits of a double. */
+VIVO_EXPORT void __vivo_observe(uint64_t left, uint64_t right, uint32_t site, unsigned bits);
+VIVO_EXPORT void __vivo_observe_bytes(const void *left, const void *right, size_t limit, int text,
+                                      uint32_t site);
 
 typedef enum {
     VIVO_FILE_MEASURE, /* the host is about to ask for its size */

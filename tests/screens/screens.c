@@ -218,8 +218,8 @@ static void run_campaign(Player *player, const char *argument G_GNUC_UNUSED)
 static Key random_key(Player *player, GRand *random)
 {
     static const char spared[] = "SRQq:eE\003";
-    static const char *const slow[] = {"debug",    "bisect", "bisect-fix", "export",
-                                       "minimize", "replay", NULL};
+    static const char *const slow[] = {"debug",  "bisect",  "bisect-fix", "export",   "minimize",
+                                       "replay", "unblock", "edit-seed",  "add-seed", NULL};
     KeyScope scope = view_ops(workbench_view(player->workbench))->scope;
     int count = 0;
     while (action_table[count].name)

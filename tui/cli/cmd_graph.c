@@ -9,6 +9,7 @@
 
 static char *format;
 static char *point;
+static gint64 seed;
 static int depth = -1;
 static gboolean compact;
 
@@ -17,6 +18,7 @@ static const GOptionEntry options[] = {
     {"depth", 0, 0, G_OPTION_ARG_INT, &depth,
      "calls to follow each way (2); 0 for all, with nothing folded", "N"},
     {"point", 0, 0, G_OPTION_ARG_STRING, &point, "show the coverage of this point alone", "FUNC"},
+    {"seed", 0, 0, G_OPTION_ARG_INT64, &seed, "show the path of this seed alone", "SEED"},
     {"compact", 0, 0, G_OPTION_ARG_NONE, &compact, "one line for each node", NULL},
     {0},
 };
@@ -76,7 +78,12 @@ static bool run(Invocation *call, GError **error)
     g_autoptr(GPtrArray) findings = command ? findings_list(command->store, NULL, error) : NULL;
     if (!findings)
         return false;
-    g_autoptr(Overlay) overlay = overlay_new(command->reach, command->point);
+    if (seed && !reach_seed_point(command->reach, seed))
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "there is no seed %" G_GINT64_FORMAT "; `vivo seeds FUNC` lists them",
+                         seed);
+    g_autoptr(Overlay) overlay =
+        seed ? overlay_new_seed(command->reach, seed) : overlay_new(command->reach, command->point);
     g_autoptr(Sources) sources = sources_new(target_tree(command->target));
     const GraphData data = {.program = target_program(command->target),
                             .sources = sources,

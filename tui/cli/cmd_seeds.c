@@ -4,12 +4,15 @@
 #include "core/base/syntax.h"
 #include "core/base/text.h"
 #include "tui/cli/coverage_command.h"
+#include "tui/cli/new_seeds.h"
 #include "tui/cli/output.h"
 
 #include <inttypes.h>
 
 static gint64 explained;
 static char *out_folder;
+static char **added_files;
+static char *edited;
 
 static json_t *seed_to_json(const SeedWeight *seed)
 {
@@ -103,8 +106,6 @@ static bool explain_seed(const Invocation *call, const CoverageCommand *command,
 
 static bool write_seeds(const Invocation *call, GError **error)
 {
-    if (explained)
-        return error_set(error, VIVO_ERROR_USAGE, "give either --out or --explain");
     g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
     unsigned count;
     if (!context || !action_write_seeds(context, call->argv[0], out_folder, &count, error))
@@ -121,8 +122,18 @@ static bool write_seeds(const Invocation *call, GError **error)
 
 static bool run_seeds(Invocation *call, GError **error)
 {
+    if (!!explained + !!out_folder + !!added_files + !!edited > 1)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "give either --out or --explain or --add or --edit");
+    if (call->argc > 1 && !added_files)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "unexpected argument \"%s\"; --add FILE adds a seed", call->argv[1]);
     if (out_folder)
         return write_seeds(call, error);
+    if (added_files)
+        return new_seeds_add(call, added_files, error);
+    if (edited)
+        return new_seeds_edit(call, edited, error);
     g_autoptr(CoverageCommand) command = coverage_command_open(call, call->argv[0], error);
     if (!command)
         return false;
@@ -143,21 +154,28 @@ static const GOptionEntry options[] = {
      "list the uncovered blocks that make up one seed's score", "SEED"},
     {"out", 0, 0, G_OPTION_ARG_FILENAME, &out_folder,
      "write the seeds into this folder as plain files", "DIR"},
+    {"add", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &added_files,
+     "run these files, or those in a folder, and keep them as seeds", "FILE"},
+    {"edit", 0, 0, G_OPTION_ARG_STRING, &edited,
+     "open a copy of a seed, or of `host`, in $EDITOR; then run and keep it", "SEED"},
     {0},
 };
 
 const Command command_seeds = {
     .name = "seeds",
-    .usage = "FUNC [--explain SEED | --out DIR]",
-    .summary = "list a point's seeds, with their weights",
+    .usage = "FUNC [--explain SEED | --out DIR | --add FILE... | --edit SEED]",
+    .summary = "list a point's seeds with their weights, or add one",
     .details =
         "WEIGHT is a seed's chance of being mutated next. It rises with SCORE and falls with\n"
         "TIME. SCORE sums over the REACHABLE uncovered blocks, and is higher for those that\n"
         "are near and that few seeds can reach. NEAREST counts the conditionals up to the\n"
-        "first of them, and DRAWS how often AFL++ has been given the seed.",
+        "first of them, and DRAWS how often AFL++ has been given the seed.\n\n"
+        "A new seed is run at once, and a running campaign takes it up. If it crashes, it becomes "
+        "a\n"
+        "finding and the exit status is 1. `vivo graph cfg FUNC --seed SEED` shows its path.",
     .options = options,
     .min_args = 1,
-    .max_args = 1,
+    .max_args = COMMAND_ANY_ARGS,
     .json = true,
     .run = run_seeds,
 };

@@ -6,14 +6,17 @@
 #include "views/flows/exclusion.h"
 #include "views/flows/finding_actions.h"
 #include "views/flows/offer.h"
+#include "views/flows/seed_editing.h"
 #include "views/flows/startup.h"
 #include "views/flows/tag_form.h"
 #include "views/flows/tagging.h"
+#include "views/flows/unblocking.h"
 #include "views/screens/graphs.h"
 #include "views/screens/screens.h"
 
 #define ANY SCOPE_EVERYWHERE
-#define TABLES (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS | SCOPE_MAP)
+#define TABLES \
+    (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS | SCOPE_MAP | SCOPE_BLOCKERS)
 #define GRAPHS (SCOPE_CALLS | SCOPE_CFG)
 #define CODE (GRAPHS | SCOPE_SOURCE)
 #define FINDINGS (SCOPE_FINDINGS | SCOPE_FINDING)
@@ -68,6 +71,14 @@ const Action action_table[] = {
 
     {SCOPE_SEEDS, "seed-overlay", "o", "show this seed's path in the CFG",
      .run = seeds_show_overlay},
+
+    {SCOPE_BLOCKERS, "unblock", "a", "take the action that would open it", .run = unblocking_act},
+    {SCOPE_SEEDS | SCOPE_BLOCKERS | SCOPE_CFG | SCOPE_SOURCE, "edit-seed", "w",
+     "edit the seed in $EDITOR, and run it", .run = seed_editing_edit,
+     .command = "seeds FUNC --edit SEED"},
+    {SCOPE_SEEDS | SCOPE_BLOCKERS | SCOPE_CFG | SCOPE_SOURCE, "add-seed", "A",
+     "add a seed from a file, and run it", .run = seed_editing_add,
+     .command = "seeds FUNC --add FILE"},
 
     {FINDINGS, "accept", "a", "accept the first suggested constraint", .run = exclusion_accept,
      .needs = NEEDS_PROGRAM, .command = "tag FUNC --require EXPR"},
@@ -125,6 +136,7 @@ const Action action_table[] = {
     {ANY, "view-history", "8", "History", VIEW(8)},
     {ANY, "view-log", "9", "Log", VIEW(9)},
     {ANY, "view-map", "0", "Map", VIEW(10)},
+    {ANY, "view-blockers", "!", "Blockers", .run = blockers_open, .needs = NEEDS_NOTHING},
     {ANY, "down", "j Down", "move down; in the CFG, along an edge", WITH(browse_move, MOTION_DOWN)},
     {ANY, "up", "k Up", "move up", WITH(browse_move, MOTION_UP)},
     {ANY, "left", "h Left", "move left; in the call graph, to a caller",
@@ -154,8 +166,8 @@ const Action action_table[] = {
      .needs = NEEDS_CONFIG, .command = "undo"},
     {ANY, "redo", "U Ctrl-R", "redo it", WITH(tagging_undo, true), .needs = NEEDS_CONFIG,
      .command = "undo --redo"},
-    {ANY, "edit", "e", "open $EDITOR at the selected line", .run = command_edit_source,
-     .needs = NEEDS_NOTHING},
+    {ANY, "edit", "e", "open $EDITOR at the selected line; in Seeds, on the seed",
+     .run = command_edit_selection, .needs = NEEDS_NOTHING},
     {ANY, "edit-config", "E", "open $EDITOR on vivo.conf", .run = command_edit_config,
      .needs = NEEDS_NOTHING},
     {ANY, "pause", "Space", "pause or resume the campaign", .run = campaign_pause,

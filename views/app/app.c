@@ -7,7 +7,7 @@
 
 const WorkbenchParts app_parts = {
     .tabs = {&points_view, &functions_view, &calls_view, &cfg_view, &source_view, &seeds_view,
-             &findings_view, &history_view, &log_view, &map_view},
+             &findings_view, &history_view, &log_view, &map_view, &blockers_view},
     .actions = action_table,
     .show_notice = menu_show_notice,
     .startup = {startup_new, startup_notify, startup_draw, startup_free},

@@ -15,6 +15,9 @@ typedef struct {
     Line *label;
     MenuChoice choose;
     char *argument;
+    void (*choose_with_data)(void *data);
+    void *data;
+    GDestroyNotify release;
 } MenuItem;
 
 struct Menu {
@@ -76,6 +79,8 @@ static void choose(Menu *menu, int index)
         item = item_at(menu, index);
     if (item && item->choose)
         item->choose(menu->dialog.workbench, item->argument);
+    else if (item && item->choose_with_data)
+        item->choose_with_data(item->data);
 }
 
 static void take_key(Dialog *dialog, Key key)
@@ -113,6 +118,8 @@ static void free_menu(Dialog *dialog)
     for (int i = 0; i < (int)menu->items->len; i++) {
         line_free(item_at(menu, i)->label);
         g_free(item_at(menu, i)->argument);
+        if (item_at(menu, i)->release)
+            item_at(menu, i)->release(item_at(menu, i)->data);
     }
     g_array_unref(menu->items);
     g_free(menu->title);
@@ -133,7 +140,15 @@ Menu *menu_new(Workbench *workbench, const char *title, const char *text)
 
 Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument)
 {
-    MenuItem item = {key, line_new(), choice, g_strdup(argument)};
+    MenuItem item = {key, line_new(), choice, .argument = g_strdup(argument)};
+    g_array_append_val(menu->items, item);
+    return item.label;
+}
+
+Line *menu_add_with_data(Menu *menu, char key, void (*choice)(void *data), void *data,
+                         GDestroyNotify release)
+{
+    MenuItem item = {key, line_new(), .choose_with_data = choice, .data = data, .release = release};
     g_array_append_val(menu->items, item);
     return item.label;
 }

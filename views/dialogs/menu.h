@@ -16,6 +16,10 @@ Menu *menu_new(Workbench *workbench, const char *title, const char *text);
  * `choice`, for one that does nothing. */
 Line *menu_add(Menu *menu, char key, MenuChoice choice, const char *argument);
 
+/* A choice that is called with `data`, which the menu releases whether or not it is chosen. */
+Line *menu_add_with_data(Menu *menu, char key, void (*choice)(void *data), void *data,
+                         GDestroyNotify release);
+
 /* Hands the menu to the workbench. */
 void menu_show(Menu *menu);
 

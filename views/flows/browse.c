@@ -85,11 +85,22 @@ void browse_find_next(View *view, int direction)
         workbench_say(view_workbench(view), ROLE_WARNING, "no match for %s", view_needle(view));
 }
 
+/* Out-of-memory paths come last, and are passed over unless there is nothing else. */
+static int count_blockers_to_visit(const GPtrArray *blockers)
+{
+    unsigned count = 0;
+    while (count < blockers->len &&
+           ((const Blocker *)blockers->pdata[count])->kind != BLOCKER_ALLOCATION)
+        count++;
+    return (int)(count ? count : blockers->len);
+}
+
 static int best_blocker_in(const Session *session, const Function *function)
 {
-    for (unsigned i = 0; i < session->blockers->len; i++) {
+    int count = count_blockers_to_visit(session->blockers);
+    for (int i = 0; i < count; i++) {
         if (((const Blocker *)session->blockers->pdata[i])->function == function)
-            return (int)i;
+            return i;
     }
     return 0;
 }
@@ -98,7 +109,7 @@ void browse_next_blocker(View *view, int direction)
 {
     Workbench *workbench = view_workbench(view);
     const Session *session = view_session(view);
-    int count = (int)session->blockers->len;
+    int count = count_blockers_to_visit(session->blockers);
     if (count == 0) {
         workbench_say(workbench, ROLE_WARNING, "no branch hides uncovered code");
         return;

@@ -1,11 +1,13 @@
 #include "views/flows/command.h"
 
+#include "core/base/editor.h"
 #include "core/base/error.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/spelling.h"
 #include "core/base/syntax.h"
 #include "views/dialogs/prompt.h"
+#include "views/flows/seed_editing.h"
 #include "views/flows/tagging.h"
 #include "views/screens/screens.h"
 
@@ -88,7 +90,7 @@ static void free_run(void *run)
     g_free(run);
 }
 
-static void run_in_terminal(Workbench *workbench, const char *const *argv, const char *remedy)
+static void run_in_terminal(Workbench *workbench, const char *const *argv)
 {
     const Console *console = workbench_console(workbench);
     const ProcessSpec spec = {.argv = argv,
@@ -103,7 +105,7 @@ static void run_in_terminal(Workbench *workbench, const char *const *argv, const
         workbench_fail(workbench, error);
     } else if (!process_status_ok(&status)) {
         g_autofree char *how = process_status_describe(&status);
-        workbench_say(workbench, ROLE_BAD, "the program %s; %s", how, remedy);
+        workbench_say(workbench, ROLE_BAD, "the program %s; run it in a shell to see why", how);
     }
 }
 
@@ -114,7 +116,7 @@ static void start_command(Workbench *workbench, const char *const *words)
         .needs_no_store = true, .run = run_command, .done = report_end, .free = free_run};
     g_auto(GStrv) argv = vivo_argv(words);
     if (g_str_equal(words[0], "debug")) {
-        run_in_terminal(workbench, (const char *const *)argv, "run it in a shell to see why");
+        run_in_terminal(workbench, (const char *const *)argv);
         return;
     }
     g_autofree char *line = g_strjoinv(" ", (char **)words);
@@ -213,19 +215,25 @@ void command_prompt(View *view)
     prompt_show(view_workbench(view), &prompt, "", view_workbench(view));
 }
 
-/* The editor's name is the user's own shell text; the file's name is not, so it is an argument. */
 static void edit_file(Workbench *workbench, const char *path, unsigned line)
 {
-    const char *editor = g_getenv("VISUAL");
-    editor = editor && *editor ? editor : g_getenv("EDITOR");
-    g_autofree char *script = g_strconcat(editor && *editor ? editor : "vi", " \"$@\"", NULL);
-    g_autofree char *place = g_strdup_printf("+%u", MAX(line, 1));
-    run_in_terminal(workbench, (const char *const[]){"sh", "-c", script, "sh", place, path, NULL},
-                    "check $EDITOR");
+    const Console *console = workbench_console(workbench);
+    Session *session = workbench_session(workbench);
+    g_autoptr(GError) error = NULL;
+    console->release(console->data);
+    editor_run(project_root(session->project), path, line, &error);
+    console->reclaim(console->data);
+    session_refresh(session);
+    if (error)
+        workbench_fail(workbench, error);
 }
 
-void command_edit_source(View *view)
+void command_edit_selection(View *view)
 {
+    if (view_ops(view) == &seeds_view && view_update(view)) {
+        seed_editing_edit(view);
+        return;
+    }
     Workbench *workbench = view_workbench(view);
     Selection selection = workbench_selection(workbench);
     g_autofree char *path =

@@ -8,5 +8,5 @@ void command_prompt(View *view);
 
 /* Open $VISUAL or $EDITOR: on the user's own file at the selected line, and on vivo.conf at the
  * selected point. */
-void command_edit_source(View *view);
+void command_edit_selection(View *view);
 void command_edit_config(View *view);

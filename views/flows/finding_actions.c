@@ -245,14 +245,6 @@ static bool run_export(const JobContext *context, void *data, GError **error)
     return true;
 }
 
-/* As the shell that started vivo would take it. */
-static char *resolve_path(const Session *session, const char *typed)
-{
-    if (g_str_has_prefix(typed, "~/"))
-        return g_build_filename(g_get_home_dir(), typed + strlen("~/"), NULL);
-    return g_canonicalize_filename(typed, session->folder);
-}
-
 static void export_to(void *data, const char *folder)
 {
     static const JobOps ops = {.run = run_export, .done = report_outcome, .free = free_job};
@@ -260,7 +252,7 @@ static void export_to(void *data, const char *folder)
     if (!*folder)
         return;
     FindingJob *job = new_finding_job(asked->workbench, asked->id, folder);
-    job->path = resolve_path(workbench_session(asked->workbench), folder);
+    job->path = session_resolve_path(workbench_session(asked->workbench), folder);
     start_finding_job(job, &ops, "exporting");
 }
 

@@ -98,6 +98,17 @@ void tagging_require(Workbench *workbench, const char *point, const char *constr
                                     .outcome = outcome});
 }
 
+void tagging_amend(Workbench *workbench, const char *point, const char *fuzz, const char *until)
+{
+    char *outcome = g_strdup_printf("%s now has %s = %s; u undoes it", point,
+                                    fuzz ? "fuzz" : "until", fuzz ? fuzz : until);
+    start_change(&tag_job, (Change){.workbench = workbench,
+                                    .functions = list_of(point),
+                                    .fuzz = g_strdup(fuzz),
+                                    .until = g_strdup(until),
+                                    .outcome = outcome});
+}
+
 void tagging_take_suggestions(Workbench *workbench, const char *const *functions)
 {
     g_autofree char *names = g_strjoinv(", ", (char **)functions);

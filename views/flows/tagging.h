@@ -9,6 +9,9 @@ void tagging_set(Workbench *workbench, const char *function, const char *fuzz,
 
 void tagging_require(Workbench *workbench, const char *point, const char *constraint);
 
+/* Sets a point's `fuzz` list or its `until`, whichever is not NULL. */
+void tagging_amend(Workbench *workbench, const char *point, const char *fuzz, const char *until);
+
 /* Tags each of these functions as suggested. */
 void tagging_take_suggestions(Workbench *workbench, const char *const *functions);
 

@@ -60,13 +60,16 @@ static int draw_hotspot(Chrome *chrome, Area row, int x, const Line *line, const
 
 static char tab_key(int index)
 {
-    return (char)('0' + (index + 1) % 10);
+    return "1234567890!"[index];
 }
 
 static Line *tab_line(const Chrome *chrome, int index, TabSize size)
 {
     const ViewOps *ops = workbench_parts(chrome->workbench)->tabs[index];
     bool current = workbench_tab(chrome->workbench) == ops;
+    /* A narrow screen has no room for it, and the hints name its key. */
+    if (index >= NUMBERED_TAB_COUNT && !current)
+        return line_new();
     unsigned badge = 0;
     if (ops->badge)
         badge = ops->badge(workbench_session(chrome->workbench));

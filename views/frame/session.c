@@ -354,3 +354,10 @@ GraphData session_graph_data(const Session *session)
     return (GraphData){session->program,        session->sources, session->overlay,
                        session->indirect_calls, session->config,  session->findings};
 }
+
+char *session_resolve_path(const Session *session, const char *typed)
+{
+    if (g_str_has_prefix(typed, "~/"))
+        return g_build_filename(g_get_home_dir(), typed + strlen("~/"), NULL);
+    return g_canonicalize_filename(typed, session->folder);
+}

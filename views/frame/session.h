@@ -57,6 +57,9 @@ void session_set_coverage_filter(Session *session, CoverageFilter coverage_filte
 /* "overlay: all points" or the like, as a new string. */
 char *session_describe_coverage_filter(const Session *session);
 
+/* A typed path as the shell that started vivo would take it: a new, absolute one. */
+char *session_resolve_path(const Session *session, const char *typed);
+
 bool session_campaign_runs(const Session *session);
 
 /* NULL where there is none. */

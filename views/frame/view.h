@@ -22,7 +22,8 @@ typedef enum {
     SCOPE_FINDING = 1 << 9, /* one finding in full */
     SCOPE_PAGER = 1 << 10,
     SCOPE_MAP = 1 << 11,
-    SCOPE_EVERYWHERE = (1 << 12) - 1,
+    SCOPE_BLOCKERS = 1 << 12,
+    SCOPE_EVERYWHERE = (1 << 13) - 1,
 } KeyScope;
 
 typedef enum {

@@ -11,12 +11,13 @@
 typedef struct Startup Startup;
 
 enum {
-    TAB_COUNT = 10
+    NUMBERED_TAB_COUNT = 10,
+    TAB_COUNT = 11
 };
 
 /* What the frame is filled with. It knows no view and no key by name. */
 typedef struct {
-    const ViewOps *tabs[TAB_COUNT]; /* for the keys 1 to 9, and 0 */
+    const ViewOps *tabs[TAB_COUNT]; /* for the keys 1 to 9, 0 and ! */
     const Action *actions;
     void (*show_notice)(Workbench *workbench, const char *title, const char *text);
 

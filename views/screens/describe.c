@@ -50,10 +50,12 @@ void describe_block(Line *line, const Session *session, const Block *block)
     describe_place(line, program_function(session->program, block->function)->file, block->line);
     if (rank >= 0) {
         const Blocker *blocker = session->blockers->pdata[rank];
-        g_autofree char *sides = blocker_describe_sides(blocker);
-        line_add(line, ROLE_FRONTIER | STYLE_BOLD, "blocker %d", rank + 1);
-        line_add(line, ROLE_TEXT, ": hides %u, never %s in %u seed%s", blocker->hidden_blocks,
-                 sides, blocker->seeds->len, text_plural(blocker->seeds->len));
+        g_autofree char *outcome = blocker_describe(blocker);
+        if (blocker->kind == BLOCKER_ALLOCATION)
+            line_add_text(line, ROLE_FRONTIER | STYLE_BOLD, "out-of-memory path");
+        else
+            line_add(line, ROLE_FRONTIER | STYLE_BOLD, "blocker %d", rank + 1);
+        line_add(line, ROLE_TEXT, ": hides %u, %s", blocker->hidden_blocks, outcome);
         return;
     }
     line_add(line, look->style, "%s %s", look->glyph, look->word);

@@ -339,6 +339,10 @@ static int draw_blockers(Area area, const Session *session, const GPtrArray *blo
         if (above && above->function == blocker->function && above->line == blocker->line)
             continue;
         int x = area_text(area, 0, y, ROLE_HEADING, y ? "         " : "blockers ");
+        if (blocker->kind == BLOCKER_ALLOCATION) {
+            area_text(area, x, y, ROLE_FAINT, "out-of-memory paths; F fails allocations");
+            return y + 1;
+        }
         draw_blocker(area_part(area, x, y++, area.width - x, 1), session, blocker, place_width);
         above = blocker;
     }
@@ -434,7 +438,7 @@ const ViewOps points_view = {
     .name = "Points",
     .short_name = "Pts",
     .scope = SCOPE_POINTS,
-    .hints = "tag,constraints,enter=CFG,pause,focus,top-blocker=blocker,search=filter,untag,"
+    .hints = "tag,constraints,enter=CFG,pause,focus,view-blockers=blockers,search=filter,untag,"
              "campaign=start/stop,offer=more points",
     .state_size = sizeof(Points),
     .needs_program = true,

@@ -80,6 +80,14 @@ extern const ViewOps map_view;
 /* Opens a branch in the CFG, or selects a function. */
 void map_show_cause(View *view);
 
+extern const ViewOps blockers_view;
+
+/* Opens it on top of any other view. */
+void blockers_open(View *shown);
+
+/* The blocker under the cursor of the view that is shown, or NULL. */
+const Blocker *selected_blocker(View *view);
+
 /* Shows a page, which it takes over, on top of the present view. `title` is copied. */
 View *pager_open(Workbench *workbench, const char *title, Page *page);
 

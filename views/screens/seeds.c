@@ -392,7 +392,8 @@ const ViewOps seeds_view = {
     .name = "Seeds",
     .short_name = "Seeds",
     .scope = SCOPE_SEEDS,
-    .hints = "enter=in full,seed-overlay=its path,sort-next=sort,search=filter,constraints",
+    .hints = "enter=in full,seed-overlay=its "
+             "path,edit,add-seed=add,sort-next=sort,search=filter,constraints",
     .state_size = sizeof(Seeds),
     .needs_program = true,
     .load = load_seeds,

@@ -51,7 +51,7 @@ GBytes *raw_bytes(RawContext context, const ArgValues *values)
     return join_calls(context, values, largest.name);
 }
 
-GBytes *raw_bytes_of_only_buffer(RawContext context, const ArgValues *values)
+const char *raw_only_buffer_name(const ArgValues *values)
 {
     const char *name = NULL;
     for (size_t i = 0; i < arg_values_length(values); i++) {
@@ -64,5 +64,11 @@ GBytes *raw_bytes_of_only_buffer(RawContext context, const ArgValues *values)
             return NULL;
         name = value.name;
     }
+    return name;
+}
+
+GBytes *raw_bytes_of_only_buffer(RawContext context, const ArgValues *values)
+{
+    const char *name = raw_only_buffer_name(values);
     return name ? join_calls(context, values, name) : NULL;
 }

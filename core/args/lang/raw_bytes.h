@@ -19,3 +19,6 @@ GBytes *raw_bytes(RawContext context, const ArgValues *values);
 
 /* The same for elements of any width, but only if no other buffer, string or file is fuzzed. */
 GBytes *raw_bytes_of_only_buffer(RawContext context, const ArgValues *values);
+
+/* The name of that one, borrowed from `values`; or NULL. */
+const char *raw_only_buffer_name(const ArgValues *values);
