@@ -210,7 +210,7 @@ static Seed *adopt_traced(PointRun *run, const TracedInput *input, const ExecRes
     corpus->has_grown |= input->kind == TRACED_ENTRY;
     Features features = features_of(result);
     bool is_gain = scheduler_would_gain(run->campaign->scheduler, run->number, result->blocks);
-    if (input->kind == TRACED_SLOW && !is_gain)
+    if ((input->kind == TRACED_SLOW || input->kind == TRACED_FAULT) && !is_gain)
         return NULL;
     if (!culling_would_keep(corpus->culling, input->values, &features))
         return NULL;
