@@ -4,8 +4,7 @@
 
 enum {
     WIDEST = 110,
-    LABEL_WIDTH = 11,
-    BOX_WIDTH = 6
+    LABEL_WIDTH = 11
 };
 
 typedef struct {
@@ -13,22 +12,17 @@ typedef struct {
     TextInput *input;
 } FormInput;
 
-typedef struct {
-    bool on;
-    Line *label;
-} FormBox;
-
 struct Form {
     Dialog dialog;
     const FormOps *ops;
     void *data;
     char *title;
     Page *introduction;
-    Line *box_heading;
-    GArray *inputs, *boxes;
-    int focus; /* counts the inputs, then the boxes */
-    int first_input, first_box;
-    Rect input_rows, box_rows; /* where they were drawn */
+    GArray *inputs;
+    CheckList *boxes;
+    int focus; /* counts the inputs, then the boxes that are shown */
+    int first_input;
+    Rect input_rows; /* where they were drawn */
 };
 
 static FormInput *input_at(const Form *form, int index)
@@ -36,9 +30,10 @@ static FormInput *input_at(const Form *form, int index)
     return &g_array_index(form->inputs, FormInput, index);
 }
 
-static FormBox *box_at(const Form *form, unsigned index)
+/* Among the boxes that are shown; negative if the focus is on an input. */
+static int focused_row(const Form *form)
 {
-    return &g_array_index(form->boxes, FormBox, index);
+    return form->focus - (int)form->inputs->len;
 }
 
 static TextInput *focused_input(const Form *form)
@@ -48,18 +43,10 @@ static TextInput *focused_input(const Form *form)
     return input_at(form, form->focus)->input;
 }
 
-/* The first of `count` rows to show in `height`, so that the row `wanted` is among them. */
-static int scrolled(int first, int wanted, int count, int height)
-{
-    if (wanted >= 0 && wanted < count)
-        first = CLAMP(first, wanted - height + 1, wanted);
-    return CLAMP(first, 0, MAX(count - height, 0));
-}
-
 static void draw_inputs(Form *form, Area area)
 {
     form->first_input =
-        scrolled(form->first_input, form->focus, (int)form->inputs->len, area.height);
+        dialog_scroll(form->first_input, form->focus, (int)form->inputs->len, area.height);
     form->input_rows = (Rect){area.x, area.y, area.width, area.height};
     for (int y = 0; y < area.height; y++) {
         const FormInput *field = input_at(form, form->first_input + y);
@@ -73,32 +60,6 @@ static void draw_inputs(Form *form, Area area)
     }
 }
 
-static void draw_boxes(Form *form, Area area)
-{
-    int focus = form->focus - (int)form->inputs->len, count = (int)form->boxes->len;
-    Area list = area_part(area, 0, 1, area.width, area.height - 1);
-    form->first_box = scrolled(form->first_box, focus, count, list.height);
-    form->box_rows = (Rect){list.x, list.y, list.width, list.height};
-    area_line(area, BOX_WIDTH, 0, form->box_heading);
-    for (int y = 0; y < list.height; y++) {
-        const FormBox *box = box_at(form, form->first_box + y);
-        bool focused = form->first_box + y == focus;
-        area_put(list, 0, y, ROLE_KEY, focused ? U'▸' : ' ');
-        if (box->on)
-            area_text(list, 2, y, ROLE_GOOD | STYLE_BOLD, "[x]");
-        else
-            area_text(list, 2, y, ROLE_FAINT, "[ ]");
-        area_line(list, BOX_WIDTH, y, box->label);
-        if (focused)
-            area_add_style(area_row(list, y), STYLE_SELECTED);
-    }
-    if (form->first_box + list.height < count) {
-        g_autoptr(Line) more =
-            line_add(line_new(), ROLE_FAINT, " %d more ↓", count - form->first_box - list.height);
-        area_line(area, area.width - line_width(more), 0, more);
-    }
-}
-
 /* Where the screen is short, the boxes give way first, then the inputs. */
 static void draw_form(Dialog *dialog, Area screen)
 {
@@ -108,8 +69,8 @@ static void draw_form(Dialog *dialog, Area screen)
         form->ops->add_notes(form->data, notes, dialog_inner_width(screen, WIDEST));
     int top = (int)form->introduction->len, inputs = (int)form->inputs->len;
     int boxes = 0;
-    if (form->boxes->len)
-        boxes = (int)form->boxes->len + 2;
+    if (check_list_row_count(form->boxes) > 0)
+        boxes = check_list_row_count(form->boxes) + 2;
     int bottom = form->ops->note_rows, gap = inputs > 0;
     Area inside = dialog_frame(screen, WIDEST, top + inputs + gap + boxes + bottom, form->title,
                                form->ops->keys);
@@ -122,22 +83,28 @@ static void draw_form(Dialog *dialog, Area screen)
         area_line(inside, LABEL_WIDTH, top + inputs, choices);
     top += inputs + gap;
     if (boxes)
-        draw_boxes(form, area_part(inside, 0, top, inside.width, boxes - 1));
+        check_list_draw(form->boxes, area_part(inside, 0, top, inside.width, boxes - 1),
+                        focused_row(form));
     area_page(area_part(inside, 0, top + boxes, inside.width, bottom), notes, 0);
 }
 
 static void tick(Form *form)
 {
-    unsigned index = form->focus - form->inputs->len;
-    FormBox *box = box_at(form, index);
-    box->on = !box->on;
+    unsigned box = check_list_box_in_row(form->boxes, focused_row(form));
+    form_set_box(form, box, !form_box(form, box));
     if (form->ops->ticked)
-        form->ops->ticked(form->data, index, box->on);
+        form->ops->ticked(form->data, box, form_box(form, box));
+}
+
+static void fold(Form *form, bool unfolded)
+{
+    form->focus =
+        (int)form->inputs->len + check_list_fold(form->boxes, focused_row(form), unfolded);
 }
 
 static void move_focus(Form *form, Key key)
 {
-    int count = (int)(form->inputs->len + form->boxes->len);
+    int count = (int)form->inputs->len + check_list_row_count(form->boxes);
     bool on_box = !focused_input(form);
     if (key == INPUT_TAB)
         form->focus = (form->focus + 1) % count;
@@ -148,9 +115,9 @@ static void move_focus(Form *form, Key key)
     else if (key == INPUT_UP || (on_box && key == 'k'))
         form->focus--;
     else if (key == INPUT_PAGE_DOWN)
-        form->focus += MAX(form->box_rows.height, 1);
+        form->focus += check_list_page(form->boxes);
     else if (key == INPUT_PAGE_UP)
-        form->focus -= MAX(form->box_rows.height, 1);
+        form->focus -= check_list_page(form->boxes);
     form->focus = CLAMP(form->focus, 0, count - 1);
 }
 
@@ -170,6 +137,10 @@ static void take_key(Dialog *dialog, Key key)
             form->ops->edited(form->data);
     } else if (!input && key == ' ') {
         tick(form);
+    } else if (!input && (key == INPUT_RIGHT || key == 'l')) {
+        fold(form, true);
+    } else if (!input && (key == INPUT_LEFT || key == 'h')) {
+        fold(form, false);
     } else {
         move_focus(form, key);
     }
@@ -178,11 +149,15 @@ static void take_key(Dialog *dialog, Key key)
 static void take_click(Dialog *dialog, int x, int y)
 {
     Form *form = (Form *)dialog;
+    CheckListClick click = check_list_click(form->boxes, x, y);
     if (rect_contains(form->input_rows, x, y)) {
         form->focus = form->first_input + y - form->input_rows.y;
-    } else if (rect_contains(form->box_rows, x, y)) {
-        form->focus = (int)form->inputs->len + form->first_box + y - form->box_rows.y;
-        tick(form);
+    } else if (click.row >= 0) {
+        form->focus = (int)form->inputs->len + click.row;
+        if (click.folds || click.unfolds)
+            fold(form, click.unfolds);
+        else
+            tick(form);
     }
 }
 
@@ -195,12 +170,9 @@ static void free_form(Dialog *dialog)
         g_free(input_at(form, i)->label);
         input_free(input_at(form, i)->input);
     }
-    for (unsigned i = 0; i < form->boxes->len; i++)
-        line_free(box_at(form, i)->label);
     g_array_unref(form->inputs);
-    g_array_unref(form->boxes);
+    check_list_free(form->boxes);
     g_ptr_array_unref(form->introduction);
-    line_free(form->box_heading);
     g_free(form->title);
     g_free(form);
 }
@@ -214,20 +186,14 @@ Form *form_new(Workbench *workbench, const FormOps *ops, const char *title, void
                    .data = data,
                    .title = g_strdup(title),
                    .introduction = page_new(),
-                   .box_heading = line_new(),
                    .inputs = g_array_new(false, false, sizeof(FormInput)),
-                   .boxes = g_array_new(false, false, sizeof(FormBox))};
+                   .boxes = check_list_new(ops->box_columns, ops->draw_box_cell, data)};
     return form;
 }
 
 Page *form_introduction(Form *form)
 {
     return form->introduction;
-}
-
-Line *form_box_heading(Form *form)
-{
-    return form->box_heading;
 }
 
 /* The number of inputs if it is none of them. */
@@ -249,21 +215,19 @@ TextInput *form_add_input(Form *form, const char *label, TextInput *input, const
     return input;
 }
 
-Line *form_add_box(Form *form, bool on)
+void form_add_box(Form *form, unsigned parent, bool on)
 {
-    FormBox box = {on, line_new()};
-    g_array_append_val(form->boxes, box);
-    return box.label;
+    check_list_set(form->boxes, check_list_add(form->boxes, parent), on);
 }
 
 bool form_box(const Form *form, unsigned box)
 {
-    return box_at(form, box)->on;
+    return check_list_is_on(form->boxes, box);
 }
 
 void form_set_box(Form *form, unsigned box, bool on)
 {
-    box_at(form, box)->on = on;
+    check_list_set(form->boxes, box, on);
 }
 
 void form_focus(Form *form, const TextInput *input)

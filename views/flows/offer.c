@@ -7,11 +7,20 @@
 #include "views/flows/tagging.h"
 #include "views/screens/screens.h"
 
-#include <string.h>
-
 enum {
-    MOST_OFFERED = 12,
-    WIDEST_NAME = 34
+    MOST_OFFERED = 12
+};
+enum {
+    NAME,
+    CALLS,
+    TAG
+};
+
+static const Column columns[] = {
+    [NAME] = {"FUNCTION", 8, 40},
+    [CALLS] = {"CALLS", 5, 5, .right = true},
+    [TAG] = {"FUZZ", 20, 100},
+    {0},
 };
 
 typedef struct {
@@ -62,18 +71,20 @@ static bool is_among_the_best(const Offer *offer, unsigned index)
     return before < TAG_AUTO_DEFAULT;
 }
 
-static void add_choice(const Offer *offer, unsigned index, int name_width)
+static void draw_choice(void *data, unsigned index, int column, Line *line)
 {
+    const Offer *offer = data;
     const Suggestion *suggestion = offer->suggestions->pdata[index];
     const Survey *survey = target_survey(workbench_session(offer->workbench)->target);
-    g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
-    g_autofree char *require = suggestion_require_text(suggestion);
-    Line *label = form_add_box(offer->form, is_among_the_best(offer, index));
-    line_add_text(label, ROLE_NAME | STYLE_BOLD, suggestion->function->display_name);
-    widget_count(line_add_text(line_fit(label, name_width), ROLE_TEXT, "  "), ROLE_TEXT,
-                 (double)survey_calls(survey, suggestion->function->index));
-    line_add_text(line_pad(label, name_width + 9), ROLE_TEXT, fuzz);
-    line_add(label, ROLE_FAINT, "  %s", require);
+    if (column == NAME) {
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, suggestion->function->display_name);
+    } else if (column == CALLS) {
+        widget_count(line, ROLE_TEXT, (double)survey_calls(survey, suggestion->function->index));
+    } else {
+        g_autofree char *fuzz = suggestion_fuzz_text(suggestion);
+        g_autofree char *require = suggestion_require_text(suggestion);
+        line_add(line_add_text(line, ROLE_TEXT, fuzz), ROLE_FAINT, "  %s", require);
+    }
 }
 
 static void show_offer(void *view G_GNUC_UNUSED, void *data)
@@ -81,6 +92,8 @@ static void show_offer(void *view G_GNUC_UNUSED, void *data)
     static const FormOps ops = {.keys = "Enter tag these, Space tick, Esc not now",
                                 .borrows_program = true,
                                 .note_rows = 2,
+                                .box_columns = columns,
+                                .draw_box_cell = draw_choice,
                                 .add_notes = add_notes,
                                 .accept = tag_ticked,
                                 .free = free_offer};
@@ -93,15 +106,8 @@ static void show_offer(void *view G_GNUC_UNUSED, void *data)
     Offer *offer = g_memdup2(found, sizeof *found);
     found->suggestions = NULL;
     offer->form = form_new(offer->workbench, &ops, "The best points to fuzz", offer);
-    int name_width = strlen("FUNCTION");
-    for (unsigned i = 0; i < offer->suggestions->len; i++) {
-        const Function *function = ((const Suggestion *)offer->suggestions->pdata[i])->function;
-        name_width = CLAMP((int)strlen(function->display_name), name_width, WIDEST_NAME);
-    }
-    line_add(form_box_heading(offer->form), ROLE_HEADING, "%-*s  CALLS  FUZZ", name_width,
-             "FUNCTION");
     for (unsigned i = 0; i < offer->suggestions->len; i++)
-        add_choice(offer, i, name_width);
+        form_add_box(offer->form, CHECK_LIST_TOP, is_among_the_best(offer, i));
     form_show(offer->form);
 }
 

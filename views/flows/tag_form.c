@@ -13,10 +13,19 @@
 #include <string.h>
 
 enum {
-    PATH_DEPTH = 2,
-    MOST_PATHS = 200,
-    WIDEST_NAME = 24,
-    WIDEST_TYPE = 20
+    PATH_DEPTH = 2
+};
+enum {
+    NAME,
+    TYPE,
+    PASSED
+};
+
+static const Column columns[] = {
+    [NAME] = {"ARGUMENT", 8, 40},
+    [TYPE] = {"TYPE", 4, 28},
+    [PASSED] = {"THE HOST PASSED", 20, 100},
+    {0},
 };
 
 typedef struct {
@@ -168,36 +177,61 @@ static void free_tag_form(void *data)
     g_free(tag);
 }
 
+/* The nearest path that leads to this one and has a box; NULL for a parameter. */
+static const ArgPath *offered_parent(const ArgPath *path)
+{
+    const ArgPath *parent = path->parent;
+    while (parent && parent->parent && !parent->fuzzable)
+        parent = parent->parent;
+    return parent;
+}
+
+/* A field stands under its parent, so it need not repeat that name. */
+static void add_name(Line *line, const ArgPath *path)
+{
+    const ArgPath *parent = offered_parent(path);
+    if (!parent)
+        line_add_text(line, ROLE_NAME | STYLE_BOLD, path->name);
+    else if (g_str_has_prefix(path->name, parent->name))
+        line_add_text(line, ROLE_TEXT, path->name + strlen(parent->name));
+    else
+        line_add_text(line, ROLE_TEXT, path->name);
+}
+
+static void draw_path(void *data, unsigned box, int column, Line *line)
+{
+    const TagForm *tag = data;
+    const ArgPath *path = tag->offered->pdata[box];
+    const Survey *survey = target_survey(workbench_session(tag->workbench)->target);
+    bool is_input = arg_list_is_input(path->name);
+    if (column == NAME) {
+        add_name(line, path);
+    } else if (column == TYPE) {
+        line_add_text(line, ROLE_FAINT, is_input ? "file" : path->type->spelling);
+    } else if (is_input) {
+        g_autofree char *inputs = describe_inputs(survey, tag->function);
+        line_add_text(line, ROLE_LITERAL, inputs ? inputs : "the files that it reads");
+    } else {
+        g_autofree char *passed = suggestion_describe_passed(survey, tag->function, path);
+        line_add_text(line, ROLE_LITERAL, passed);
+    }
+}
+
 static void add_paths(TagForm *tag)
 {
     const Survey *survey = target_survey(workbench_session(tag->workbench)->target);
-    int name_width = strlen("ARGUMENT"), type_width = strlen("TYPE");
     g_autofree char *inputs = describe_inputs(survey, tag->function);
     if (inputs || arg_list_is_input(input_text(tag->fuzz)))
         g_ptr_array_extend_and_steal(tag->paths, arg_paths(arg_input_signature(), 0));
     for (unsigned i = 0; i < tag->paths->len; i++) {
         const ArgPath *path = tag->paths->pdata[i];
-        if (path->parent && (!path->fuzzable || tag->offered->len >= MOST_PATHS))
+        if (path->parent && !path->fuzzable)
             continue;
+        unsigned parent = CHECK_LIST_TOP;
+        if (path->parent)
+            g_ptr_array_find(tag->offered, offered_parent(path), &parent);
         g_ptr_array_add(tag->offered, (void *)path);
-        name_width = CLAMP((int)strlen(path->name), name_width, WIDEST_NAME);
-        type_width = CLAMP((int)strlen(path->type->spelling), type_width, WIDEST_TYPE);
-    }
-    line_add(form_box_heading(tag->form), ROLE_HEADING, "%-*s  %-*s  THE HOST PASSED", name_width,
-             "ARGUMENT", type_width, "TYPE");
-    for (unsigned i = 0; i < tag->offered->len; i++) {
-        const ArgPath *path = tag->offered->pdata[i];
-        bool is_input = arg_list_is_input(path->name);
-        g_autofree char *passed = NULL;
-        if (is_input)
-            passed = g_strdup(inputs ? inputs : "the files that it reads");
-        else
-            passed = suggestion_describe_passed(survey, tag->function, path);
-        Line *label = form_add_box(tag->form, false);
-        line_add(label, path->parent ? ROLE_TEXT : ROLE_NAME | STYLE_BOLD, "%-*s  ", name_width,
-                 path->name);
-        line_add(label, ROLE_FAINT, "%-*s  ", type_width, is_input ? "file" : path->type->spelling);
-        line_add_text(label, ROLE_LITERAL, passed);
+        form_add_box(tag->form, parent, false);
     }
 }
 
@@ -230,9 +264,11 @@ static void add_settings(TagForm *tag, const ConfigPoint *point)
 static void show_form(Workbench *workbench, const Function *function, bool constraining)
 {
     static const FormOps ops = {
-        .keys = "Enter save, Tab complete, ↑↓ move, Space tick, Ctrl-P history, Esc cancel",
+        .keys = "Enter save, Tab complete, Space tick, → fields, Ctrl-P history, Esc cancel",
         .borrows_program = true,
         .note_rows = 4,
+        .box_columns = columns,
+        .draw_box_cell = draw_path,
         .edited = check_form,
         .ticked = tick_path,
         .add_notes = add_notes,

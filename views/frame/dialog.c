@@ -44,3 +44,10 @@ bool dialog_key_cancels(Key key)
 {
     return key == INPUT_ESCAPE || key == INPUT_CONTROL('C');
 }
+
+int dialog_scroll(int first, int wanted, int count, int height)
+{
+    if (wanted >= 0 && wanted < count)
+        first = CLAMP(first, wanted - height + 1, wanted);
+    return CLAMP(first, 0, MAX(count - height, 0));
+}

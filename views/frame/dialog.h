@@ -29,3 +29,6 @@ int dialog_inner_width(Area screen, int width);
 Area dialog_frame(Area screen, int width, int rows, const char *title, const char *keys);
 
 bool dialog_key_cancels(Key key);
+
+/* The first of `count` rows to show in `height`, so that the row `wanted` is among them. */
+int dialog_scroll(int first, int wanted, int count, int height);
