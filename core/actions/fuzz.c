@@ -1,5 +1,6 @@
 #include "core/actions/fuzz.h"
 
+#include "core/campaign/activity.h"
 #include "core/campaign/control.h"
 #include "core/fleet/machine.h"
 #include "core/history/base_check.h"
@@ -188,6 +189,7 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
     result->claim = control_claim(run->project, error);
     if (!result->claim)
         return false;
+    g_autoptr(ActivityWriter) activity = activity_writer_new(run->project, run->task);
     run->store = store_open(project_state_folder(run->project), error);
     if (!run->store)
         return false;

@@ -23,6 +23,19 @@ void task_free(Task *task);
 
 void task_report(Task *task, TaskEvent event, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* Says how far the present step is, until the next begins: "3 of 7". "" says nothing. No listener
+ * is called, so it is cheap: whoever shows the task looks at it from time to time. */
+void task_set_progress(Task *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* That text again, as a new string. */
+char *task_progress(Task *task);
+
+/* Leaves the task without a step or progress. */
+void task_end_step(Task *task);
+
+/* The step and its progress, as a new string: "building: 3 of 7". NULL if it has neither. */
+char *task_describe(Task *task);
+
 /* Safe in a signal handler. */
 void task_cancel(Task *task);
 

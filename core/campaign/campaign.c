@@ -137,8 +137,11 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     campaign->proof =
         proof_thread_new(campaign->target, config, campaign->task, campaign_error(campaign));
     task_report(campaign->task, TASK_STEP, "fuzzing");
+    task_end_step(campaign->task);
     loop_run(campaign);
     if (campaign->phase == PHASE_ENDING) {
+        task_end_step(campaign->task);
+        task_set_progress(campaign->task, "summing up the coverage");
         sum_up_points(campaign, summary);
         sum_up_coverage(campaign, summary);
     }
@@ -173,6 +176,8 @@ static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **e
     }
     if (!campaign->jobs.has_fuzzed && task_cancelled(campaign->task, error))
         return false;
+    task_end_step(campaign->task);
+    task_set_progress(campaign->task, "choosing and weighing the points");
     if (!check_asked_points(campaign, error) || !trials_start(campaign, error) ||
         !make_scheduler(campaign, error))
         return false;

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
+#include "core/campaign/activity.h"
 #include "core/project/logs.h"
 #include "core/store/requests.h"
 
@@ -93,6 +94,8 @@ bool control_stop(const Project *project, Store *store, Task *task, GError **err
     while (control_running(project)) {
         if (task_cancelled(task, error) || !requests_stop(store, error))
             return false;
+        g_autofree char *activity = activity_read(project);
+        task_set_progress(task, "%s", activity ? activity : "");
         g_usleep(LOOK_EVERY_US);
     }
     return true;

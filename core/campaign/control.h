@@ -19,5 +19,5 @@ bool control_running(const Project *project);
 bool control_start(const Project *project, const char *const *arguments, GError **error);
 void control_detach(void);
 
-/* Asks the campaign to end, and waits until it has. */
+/* Asks the campaign to end, and waits until it has. Its activity is the task's progress. */
 bool control_stop(const Project *project, Store *store, Task *task, GError **error);

@@ -242,6 +242,9 @@ bool trials_may_choose(const Campaign *campaign);
 /* Whether every candidate has had a trial. */
 bool trials_are_through(const Campaign *campaign);
 
+/* A new string on the candidates' first trials, or NULL if those are over. */
+char *trials_describe(const Campaign *campaign);
+
 /* Whether a candidate is left to try. */
 bool trials_can_go_on(const Campaign *campaign);
 
@@ -321,6 +324,9 @@ double loop_grace_seconds(const CampaignOptions *options);
 bool follow_points(Campaign *campaign, Config *config, GError **error);
 void follow_config(Campaign *campaign);
 void follow_store(Campaign *campaign);
+
+/* activity_report.c */
+void activity_report(const Campaign *campaign);
 
 /* status_write.c */
 void status_load_totals(Campaign *campaign);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
+#include "core/store/requests.h"
 
 #define TICK_MS 25
 #define REPORT_SECONDS 0.25
@@ -85,6 +86,7 @@ static void tick(Campaign *campaign)
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;
+    activity_report(campaign);
     status_write(campaign);
     const CampaignOptions *options = campaign->options;
     if (options->progress)
@@ -115,6 +117,8 @@ static void end_workers(Campaign *campaign, double patience)
             patience = CANCELLED_WORKER_SECONDS;
         if (campaign_now() - campaign->totals.ended > patience)
             worker_pool_hurry(campaign->jobs.pool);
+        task_set_progress(campaign->task, "%u left",
+                          assignments->len + campaign->points.n_preparing);
         wait_and_serve(campaign);
     }
 }
@@ -138,6 +142,11 @@ static void wind_down(Campaign *campaign)
 {
     Totals *totals = &campaign->totals;
     totals->ended = campaign_now();
+    /* Other processes tell by the request that it is stopping, whatever has ended it. */
+    if (campaign->phase == PHASE_ENDING)
+        requests_stop(campaign->store, campaign_error(campaign));
+    task_report(campaign->task, TASK_STEP, "ending the workers");
+    status_write(campaign);
     trials_end(campaign);
     synthesis_stop(campaign);
     double grace = loop_grace_seconds(campaign->options);

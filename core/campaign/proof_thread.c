@@ -21,7 +21,6 @@ struct ProofThread {
     GCond changed;
     bool closing;
     bool closed;
-    atomic_bool shows_steps; /* the campaign waits for it, and has no steps of its own */
 };
 
 static GStrv list_awaiting(const ProofThread *thread, GError **error)
@@ -71,7 +70,7 @@ static void *run_thread(void *data)
 static void pass_on(TaskEvent event, const char *text, void *data)
 {
     ProofThread *thread = data;
-    if (event == TASK_NOTE || event == TASK_WARNING || (event == TASK_STEP && thread->shows_steps))
+    if (event == TASK_NOTE || event == TASK_WARNING)
         task_report(thread->outer, event, "%s", text);
 }
 
@@ -103,6 +102,9 @@ static void wait_until_closed(ProofThread *thread, double seconds)
         int64_t now = g_get_monotonic_time();
         if (now >= deadline)
             return;
+        g_autofree char *state = task_describe(thread->task);
+        task_set_progress(thread->outer, "proving findings, for %d s at most: %s",
+                          (int)((deadline - now) / G_USEC_PER_SEC) + 1, state ? state : "");
         g_cond_wait_until(&thread->changed, &thread->lock, now + LOOK_FOR_CANCEL_US);
     }
 }
@@ -121,7 +123,6 @@ static unsigned count_provable(const ProofThread *thread)
 
 unsigned proof_thread_finish(ProofThread *thread, double seconds)
 {
-    thread->shows_steps = true;
     wait_until_closed(thread, seconds);
     task_cancel(thread->task);
     g_thread_join(thread->thread);

@@ -1,5 +1,6 @@
 #include "core/campaign/status.h"
 
+#include "core/campaign/activity.h"
 #include "core/campaign/control.h"
 #include "core/store/candidates.h"
 #include "core/store/requests.h"
@@ -12,6 +13,7 @@ void status_free(Status *status)
     g_ptr_array_unref(status->points);
     g_ptr_array_unref(status->candidates);
     g_free(status->message);
+    g_free(status->activity);
     g_free(status);
 }
 
@@ -23,6 +25,8 @@ static const char *state_of(const Status *status, const PointStatus *point,
         return "failed";
     if (!status->running)
         return "stopped";
+    if (status->stopping)
+        return "stopping";
     if (status->paused || requests_name_paused(requests, point->name))
         return "paused";
     if (g_str_equal(point->state, "paused"))
@@ -42,7 +46,7 @@ static bool read_point(Status *status, Store *store, const Config *config, const
     point->automatic = own_point_is(config, config_find_point(config, name));
     if (status->running)
         point->focused = g_strcmp0(requests->focus, name) == 0;
-    else
+    if (!status->running || status->stopping)
         point->rate = 0;
     status->rate += point->rate;
     g_ptr_array_add(status->points, point);
@@ -51,7 +55,7 @@ static bool read_point(Status *status, Store *store, const Config *config, const
 
 static const char *state_of_candidate(const Status *status, const StoredCandidate *candidate)
 {
-    if (candidate->state == CANDIDATE_ON_TRIAL && status->running)
+    if (candidate->state == CANDIDATE_ON_TRIAL && status->running && !status->stopping)
         return "trying";
     return candidate->reason ? "retired" : "untried";
 }
@@ -117,6 +121,7 @@ static Status *read_status(bool running, const Config *config, Store *store, GEr
     status->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)point_status_free);
     status->running = running;
     status->paused = running && requests->paused;
+    status->stopping = running && requests->stop;
     if (running && !campaign_state_read(store, &status->elapsed, &status->message, error))
         return NULL;
     for (size_t i = 0; i < config_point_count(config); i++) {
@@ -128,7 +133,10 @@ static Status *read_status(bool running, const Config *config, Store *store, GEr
 
 Status *status_read(const Project *project, const Config *config, Store *store, GError **error)
 {
-    return read_status(control_running(project), config, store, error);
+    Status *status = read_status(control_running(project), config, store, error);
+    if (status && status->running)
+        status->activity = activity_read(project);
+    return status;
 }
 
 Status *status_read_final(const Config *config, Store *store, GError **error)

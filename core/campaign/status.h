@@ -8,7 +8,9 @@
 
 typedef struct {
     bool running;
-    bool paused;       /* as a whole */
+    bool paused; /* as a whole */
+    bool stopping;
+    char *activity;    /* see activity.h; may be NULL */
     double elapsed;    /* seconds since the running campaign began */
     double rate;       /* of all points */
     char *message;     /* what keeps it from following vivo.conf; may be NULL */

@@ -103,7 +103,7 @@ static void update_rate(PointRun *run, double interval)
     PointFigures *figures = &run->figures;
     double latest = (double)(figures->execs - figures->execs_reported) / interval;
     figures->execs_reported = figures->execs;
-    if (run->paused || run->campaign->steering.paused) {
+    if (run->paused || run->campaign->steering.paused || run->campaign->phase != PHASE_FUZZING) {
         figures->rate = 0;
         return;
     }

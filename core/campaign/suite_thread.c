@@ -104,10 +104,13 @@ bool suite_thread_wait_if_needed(Campaign *campaign)
     bool needs_more = !can_begin(campaign);
     if (needs_more || waits_for_the_end(campaign))
         task_report(campaign->task, TASK_STEP, "running the rest of the tests");
-    while (
-        suite_thread_is_running(campaign) && !task_cancelled(campaign->task, NULL) &&
-        (waits_for_the_end(campaign) || (needs_more && !target_has_newer_suite(campaign->target))))
+    while (suite_thread_is_running(campaign) && !task_cancelled(campaign->task, NULL) &&
+           (waits_for_the_end(campaign) ||
+            (needs_more && !target_has_newer_suite(campaign->target)))) {
+        g_autofree char *progress = task_progress(suite->task);
+        task_set_progress(campaign->task, "%s", progress);
         poll(&(struct pollfd){task_cancel_fd(campaign->task), POLLIN, 0}, 1, LOOK_EVERY_MS);
+    }
     if (target_has_newer_suite(campaign->target))
         return true;
     if (suite_thread_is_running(campaign) && !campaign->jobs.has_fuzzed)

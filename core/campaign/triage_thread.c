@@ -1,4 +1,5 @@
 #include "core/campaign/triage_thread.h"
+#include "core/base/text.h"
 
 #include <stdatomic.h>
 
@@ -287,13 +288,25 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
     return triage;
 }
 
+/* With the lock held. */
+static void report_backlog(const TriageThread *triage)
+{
+    unsigned failures = triage->requests[DO_REPLAY].length + triage->requests[DO_NEW_CRASH].length +
+                        triage->requests[DO_NEW_HANG].length;
+    unsigned seeds = triage->requests[DO_CHECK].length;
+    task_set_progress(triage->outer, "examining the last results: %u failure%s and %u seed%s to go",
+                      failures, text_plural(failures), seeds, text_plural(seeds));
+}
+
 TriageRemains triage_thread_finish(TriageThread *triage, double seconds)
 {
     int64_t deadline = g_get_monotonic_time() + (int64_t)(seconds * G_USEC_PER_SEC);
     g_mutex_lock(&triage->lock);
     triage->closing = true;
     g_cond_broadcast(&triage->changed);
+    task_end_step(triage->outer);
     for (int64_t now; !triage->closed && (now = g_get_monotonic_time()) < deadline;) {
+        report_backlog(triage);
         if (task_cancelled(triage->outer, NULL))
             deadline = MIN(deadline, now + CANCELLED_PATIENCE_US);
         g_cond_wait_until(&triage->changed, &triage->lock, now + 50000);

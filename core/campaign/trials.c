@@ -357,6 +357,23 @@ bool trials_are_through(const Campaign *campaign)
     return !next || next->lost > 0;
 }
 
+char *trials_describe(const Campaign *campaign)
+{
+    if (!trials_can_go_on(campaign) || campaign->steering.paused || campaign->steering.focus)
+        return NULL;
+    const Config *config = config_watch_current(campaign->config);
+    unsigned untried = 0;
+    for (const GList *link = campaign->trials.queue.head; link; link = link->next) {
+        const Candidate *candidate = link->data;
+        untried += candidate->lost == 0 && !config_find_point(config, name_of(candidate)) &&
+                   !own_point_is_banned(config, name_of(candidate));
+    }
+    if (untried == 0)
+        return NULL;
+    return g_strdup_printf("screening the candidates: %u of %u to go", untried,
+                           campaign->trials.queue.length);
+}
+
 static bool is_due(const Campaign *campaign, const Candidate *candidate)
 {
     unsigned n_sound = 0;

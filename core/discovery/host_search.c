@@ -47,6 +47,8 @@ typedef struct {
     GAsyncQueue *variants; /* of FoundHost, with a mode */
     int has_found;
     int n_untried;
+    int n_begun; /* atomic */
+    int n_queued;
 } HostSearch;
 
 static void host_search_clear(HostSearch *search)
@@ -281,7 +283,8 @@ static void try_program(void *host_data, void *search_data)
         return;
     }
     RunSetting setting = {search->workspace, search->program, search->task};
-    task_report(search->task, TASK_STEP, "trying %s", host->executable);
+    task_set_progress(search->task, "%s (%d of %d)", host->executable,
+                      g_atomic_int_add(&search->n_begun, 1) + 1, search->n_queued);
     g_auto(GStrv) modes = program_search(&setting, search->kinds, &search->budget, host);
     for (char **mode = modes; *mode && !time_budget_is_spent(&search->budget); mode++) {
         FoundHost *variant = found_host_with_mode(host, *mode);
@@ -337,6 +340,9 @@ static bool try_programs(HostSearch *search, unsigned first, GError **error)
         g_ptr_array_add(queue, search->hosts->pdata[i]);
     g_ptr_array_sort_with_data(queue, compare_urgencies, search);
     start_budget(search);
+    search->n_queued += (int)queue->len;
+    if (queue->len > 0)
+        task_report(search->task, TASK_STEP, "trying the programs as hosts");
     search->variants = g_async_queue_new();
     GThreadPool *pool =
         g_thread_pool_new(try_program, search, (int)g_get_num_processors(), false, NULL);

@@ -285,7 +285,6 @@ static char *find_drop_reason(const DriverCandidate *candidate, const Program *p
 
 bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError **error)
 {
-    task_report(round->task, TASK_STEP, "trying %s", candidate->name);
     g_autoptr(GError) problem = NULL;
     g_autoptr(Point) point = point_new(round->target, round->config, candidate->name, &problem);
     candidate->trial = NULL;

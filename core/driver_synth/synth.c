@@ -229,6 +229,8 @@ static bool attempt(SynthRun *synthesis, bool is_last, GError **error)
         DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
             continue;
+        task_report(synthesis->task, TASK_STEP, "trying %s (%u of %u)", candidate->name, i + 1,
+                    synthesis->candidates->len);
         inherit_constraints(synthesis, candidate, target);
         if (!candidate_try(candidate, &round, error))
             return false;

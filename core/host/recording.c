@@ -161,6 +161,7 @@ static Recording *record(const Point *point, const GArray *hosts, Task *task, GE
     g_auto(RecordedCalls) recorded;
     recorded_calls_init(&recorded);
     for (unsigned i = 0; i < hosts->len; i++) {
+        task_set_progress(task, "host %u of %u", i + 1, hosts->len);
         if (!recorded_calls_add_host(&recorded, point, g_array_index(hosts, uint32_t, i), task,
                                      error))
             return NULL;

@@ -26,12 +26,14 @@
 typedef struct {
     const SurveyPlan *plan;
     bool is_first;
+    Task *task;
     Launch *launch;
     Suite *suite; /* NULL for a [host] */
     int64_t began;
     int64_t first_test_at; /* or 0 */
-    pid_t wanted;          /* the process of the plan's wanted test, or 0 */
-    GHashTable *reached;   /* the ids of functions, also of earlier runs */
+    unsigned n_tests;
+    pid_t wanted;        /* the process of the plan's wanted test, or 0 */
+    GHashTable *reached; /* the ids of functions, also of earlier runs */
     unsigned n_reached_saved;
     int64_t save_at;
 } Surveyor;
@@ -138,6 +140,8 @@ static bool take_test(Surveyor *surveyor, pid_t pid, GError **error)
     if (!surveyor->first_test_at)
         surveyor->first_test_at = g_get_monotonic_time();
     const Host *test = suite_host(surveyor->suite, pid);
+    if (test)
+        task_set_progress(surveyor->task, "test %u, %s", ++surveyor->n_tests, test->name);
     if (test && g_strcmp0(test->name, surveyor->plan->wanted_test) == 0)
         surveyor->wanted = pid;
     return true;
@@ -174,6 +178,7 @@ static bool make_run(const SurveyPlan *plan, const SurveyRun *part, Task *task, 
         return false;
     g_auto(Surveyor) surveyor = {.plan = plan,
                                  .is_first = part == NULL,
+                                 .task = task,
                                  .began = g_get_monotonic_time(),
                                  .reached = g_hash_table_new(NULL, NULL)};
     for (const SurveyRun *run = part; run; run = run->earlier)
@@ -181,6 +186,7 @@ static bool make_run(const SurveyPlan *plan, const SurveyRun *part, Task *task, 
     surveyor.n_reached_saved = g_hash_table_size(surveyor.reached);
     if (plan->is_suite) {
         task_report(task, TASK_STEP, "running the tests");
+        task_set_progress(task, "none has started yet");
         const char *tree = workspace_tree(plan->workspace);
         g_autofree char *temp = g_build_filename(tree, LAUNCH_TEMP_FOLDER, NULL);
         if (!files_make_folder(temp, error) ||

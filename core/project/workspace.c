@@ -1,4 +1,5 @@
 #include "core/project/workspace.h"
+#include "core/project/build_progress.h"
 
 #include <poll.h>
 #include <string.h>
@@ -249,9 +250,10 @@ static void report_remarks(const Workspace *workspace, Task *task)
     }
 }
 
-static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
+static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, const TreeSync *sync,
                       GError **error)
 {
+    Task *task = sync->task;
     g_autofree char *shims = g_build_filename(workspace->folder, SHIMS_FOLDER, NULL);
     if (!shims_link_installed_compilers(shims, error))
         return false;
@@ -266,6 +268,8 @@ static bool run_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task 
                         /* Builds run programs that they have just compiled with ASan. */
                         .no_aslr = true,
                         .no_core_dumps = true};
+    g_autoptr(BuildProgress) progress =
+        build_progress_new(workspace->keep, sync->before ? NULL : sync->after, task);
     ProcessStatus status;
     if (!process_run(&spec, task, &status, NULL, error))
         return false;
@@ -302,8 +306,7 @@ static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe,
         return false;
     if (!make_folders(workspace, error) || !sync_apply(sync, error) ||
         !manifest_save(sync->after, workspace->manifest_path, error) ||
-        !save_state(workspace, recipe, 0, error) ||
-        !run_build(workspace, recipe, sync->task, error))
+        !save_state(workspace, recipe, 0, error) || !run_build(workspace, recipe, sync, error))
         return false;
     sync_note_build(sync);
     return manifest_save(sync->after, workspace->manifest_path, error) &&

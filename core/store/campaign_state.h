@@ -18,7 +18,7 @@ bool campaign_state_totals(Store *store, double *seconds, uint64_t *execs, GErro
 typedef struct {
     char *name;
     /* "starting", "screening", "fuzzing", "waiting", "paused"; or, with a message, "failed".
-     * status_read also gives "stopped", when there is no campaign. */
+     * status_read also gives "stopping", and "stopped" when there is no campaign. */
     char *state;
     char *message;       /* why it failed, or a warning; may be NULL */
     char *engine;        /* "rewind", "fork" or "spawn"; NULL before it has run */

@@ -135,9 +135,10 @@ static void show_progress(const Config *config, Store *store, void *data)
         quantity_format_duration((int64_t)(now - line->began) * G_USEC_PER_SEC);
     g_autofree char *execs = quantity_format_count((double)sum.execs);
     g_autofree char *rate = quantity_format_rate(status->rate);
-    progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s", elapsed,
-                    execs, rate, sum.seeds, sum.blocks_covered, sum.blocks_host, open,
-                    text_plural(open), status->paused ? "  paused" : "");
+    progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s%s%s",
+                    elapsed, execs, rate, sum.seeds, sum.blocks_covered, sum.blocks_host, open,
+                    text_plural(open), status->paused ? "  paused" : "",
+                    status->activity ? "  " : "", status->activity ? status->activity : "");
 }
 
 static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GError **error)

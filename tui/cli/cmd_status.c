@@ -12,9 +12,11 @@ static bool run_status(Invocation *call, GError **error)
         output_json(points_to_json(status));
         return true;
     }
+    if (status->activity)
+        output_line("the campaign is %s", status->activity);
     if (status->points->len)
         points_print_table(status);
-    else
+    else if (!status->running)
         output_line("no points yet: `vivo fuzz` chooses some, and `vivo tag FUNC` adds one");
     points_print_candidates(status);
     return true;

@@ -102,7 +102,8 @@ json_t *points_to_json(const Status *status)
         json_object_set_new(object, "fuzz", output_json_text(candidate->fuzz));
         json_array_append_new(candidates, object);
     }
-    return json_pack("{sb sb so so so}", "running", status->running, "paused", status->paused,
+    return json_pack("{sb sb sb so so so so}", "running", status->running, "paused", status->paused,
+                     "stopping", status->stopping, "activity", output_json_text(status->activity),
                      "message", output_json_text(status->message), "points", points, "candidates",
                      candidates);
 }

@@ -6,13 +6,17 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/base/quantity.h"
 #include "core/base/text.h"
+#include "core/base/ticker.h"
 
 #define ERASE_LINE "\r\033[K"
 
 enum {
     REDRAW_US = 50000,
-    IMPATIENCE_US = 300000
+    IMPATIENCE_US = 300000,
+    TICK_US = 250000,
+    PLAIN_LINE_US = 10 * G_USEC_PER_SEC, /* of silence, before a step tells how far it is */
 };
 
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
@@ -20,9 +24,12 @@ static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static struct {
     GMutex lock;
     Task *task;
-    char *step;
+    Ticker *ticker; /* from the first step on */
+    bool in_step;   /* the line is the task's, and the ticker keeps it up to date */
+    int64_t step_began;
+    char *output; /* the step's last line, or NULL */
     bool drawn;
-    int64_t drawn_at;
+    int64_t shown_at;
     struct sigaction previous[G_N_ELEMENTS(ending_signals)];
 } progress;
 
@@ -51,7 +58,7 @@ static void draw(const char *text)
         *g_utf8_prev_char(line + strlen(line)) = '\0';
     fprintf(stderr, ERASE_LINE "%s", line);
     progress.drawn = true;
-    progress.drawn_at = g_get_monotonic_time();
+    progress.shown_at = g_get_monotonic_time();
 }
 
 static void print_line(const char *prefix, const char *text)
@@ -59,6 +66,7 @@ static void print_line(const char *prefix, const char *text)
     g_autofree char *safe = text_escape_lines(text);
     erase();
     fprintf(stderr, "%s%s\n", prefix, safe);
+    progress.shown_at = g_get_monotonic_time();
 }
 
 static void show_status(const char *text)
@@ -69,23 +77,47 @@ static void show_status(const char *text)
         print_line("", text);
 }
 
-static void show_output(const char *text)
+static void show_step(void)
 {
-    if (g_get_monotonic_time() - progress.drawn_at < REDRAW_US || !progress_is_live())
+    int64_t now = g_get_monotonic_time();
+    bool live = progress_is_live();
+    g_autofree char *state = task_describe(progress.task);
+    if (!state || now - progress.shown_at < (live ? REDRAW_US : PLAIN_LINE_US))
         return;
-    g_autofree char *line = g_strconcat(progress.step ? progress.step : "", ": ", text, NULL);
-    draw(g_strdelimit(line, "\t", ' '));
+    int64_t seconds = (now - progress.step_began) / G_USEC_PER_SEC;
+    g_autofree char *time = quantity_format_duration(seconds * G_USEC_PER_SEC);
+    const char *output = live && progress.output ? progress.output : "";
+    g_autofree char *line = g_strdup_printf("%s (%s)  %s", state, time, output);
+    show_status(g_strchomp(g_strdelimit(line, "\t", ' ')));
+}
+
+static void tick(G_GNUC_UNUSED void *data)
+{
+    g_mutex_lock(&progress.lock);
+    if (progress.in_step)
+        show_step();
+    g_mutex_unlock(&progress.lock);
+}
+
+static void begin_step(const char *text)
+{
+    if (!progress.ticker)
+        progress.ticker = ticker_new(TICK_US, tick, NULL);
+    progress.in_step = true;
+    progress.step_began = g_get_monotonic_time();
+    g_clear_pointer(&progress.output, g_free);
+    show_status(text);
 }
 
 static void show_event(TaskEvent event, const char *text, G_GNUC_UNUSED void *data)
 {
     g_mutex_lock(&progress.lock);
     if (event == TASK_STEP) {
-        g_free(progress.step);
-        progress.step = g_strdup(text);
-        show_status(text);
+        begin_step(text);
     } else if (event == TASK_OUTPUT) {
-        show_output(text);
+        g_free(progress.output);
+        progress.output = g_strdup(text);
+        show_step();
     } else {
         print_line(event == TASK_WARNING ? "warning: " : "", text);
     }
@@ -125,9 +157,10 @@ void progress_end(Task *task)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(ending_signals); i++)
         sigaction(ending_signals[i], &progress.previous[i], NULL);
+    g_clear_pointer(&progress.ticker, ticker_free);
     progress_clear();
     progress.task = NULL;
-    g_clear_pointer(&progress.step, g_free);
+    g_clear_pointer(&progress.output, g_free);
     task_free(task);
 }
 
@@ -138,6 +171,7 @@ void progress_status(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     g_mutex_lock(&progress.lock);
+    progress.in_step = false;
     show_status(text);
     g_mutex_unlock(&progress.lock);
 }
@@ -145,6 +179,7 @@ void progress_status(const char *format, ...)
 void progress_clear(void)
 {
     g_mutex_lock(&progress.lock);
+    progress.in_step = false;
     erase();
     g_mutex_unlock(&progress.lock);
 }

@@ -1,4 +1,5 @@
-/* Progress on standard error: one line that is rewritten on a terminal, plain lines elsewhere. */
+/* Progress on standard error: one line that is rewritten on a terminal, plain lines elsewhere. A
+ * step that goes on says how far it is and how long it has taken. */
 #pragma once
 
 #include "core/base/task.h"

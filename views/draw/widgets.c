@@ -60,6 +60,12 @@ void widget_gauge(Line *line, int width, double fraction)
     line_repeat(line, ROLE_FAINT, "·", width - filled);
 }
 
+void widget_spinner(Line *line, int64_t frame)
+{
+    static const char frames[] = "|/-\\";
+    line_add(line, ROLE_KEY, " %c ", frames[(uint64_t)frame % strlen(frames)]);
+}
+
 void widget_count(Line *line, Style style, double count)
 {
     g_autofree char *text = quantity_format_count(count);

@@ -17,6 +17,12 @@ void widget_reach(Line *line, int width, uint32_t host, uint32_t gained, uint32_
 void widget_gauge(Line *line, int width, double fraction);
 void widget_percent(Line *line, Style style, double fraction);
 
+/* A sign of work between two spaces, which turns as `frame` grows. */
+enum {
+    SPINNER_FRAME_US = 125000
+};
+void widget_spinner(Line *line, int64_t frame);
+
 /* "783" or "48.2k". */
 void widget_count(Line *line, Style style, double count);
 

@@ -4,9 +4,9 @@
 #include "core/base/files.h"
 #include "core/campaign/control.h"
 #include "core/project/logs.h"
-#include "views/draw/widgets.h"
 #include "views/flows/campaign.h"
 #include "views/flows/first_run.h"
+#include "views/flows/startup_pane.h"
 
 typedef enum {
     STAGE_ASKING,  /* there is no project yet */
@@ -283,24 +283,6 @@ void startup_rebuild(View *view)
         release_and_build(workbench);
 }
 
-static Page *describe_trouble(const char *trouble, int width, int height)
-{
-    enum {
-        FIRST_LINES = 3,
-        KEY_LINES = 4
-    };
-    Page *page = page_new();
-    page_add_text(page, ROLE_BAD, 0, width, trouble);
-    int excess = (int)page->len + KEY_LINES - height;
-    if (excess > 0 && excess + FIRST_LINES < (int)page->len)
-        g_ptr_array_remove_range(page, FIRST_LINES, excess);
-    page_line(page);
-    widget_key_line(page, "E", "edits " CONFIG_FILE_NAME "; vivo then tries again");
-    widget_key_line(page, "R", "builds again");
-    widget_key_line(page, "9", "shows the logs");
-    return page;
-}
-
 void startup_draw(const Startup *startup, Area area)
 {
     const Session *session = workbench_session(startup->workbench);
@@ -310,8 +292,10 @@ void startup_draw(const Startup *startup, Area area)
     else if (!session->config)
         trouble = session->problem;
     area = area_part(area, 1, 1, area.width - 2, area.height - 1);
-    g_autoptr(Page) page = trouble
-                               ? describe_trouble(trouble, area.width, area.height)
-                               : journal_tail(workbench_journal(startup->workbench), area.height);
-    area_page(area, page, 0);
+    if (trouble)
+        startup_pane_draw_trouble(area, trouble);
+    else if (startup->stage == STAGE_READY)
+        area_text(area, 2, 0, ROLE_FAINT, "Reading the coverage…");
+    else
+        startup_pane_draw_steps(area, startup->workbench);
 }

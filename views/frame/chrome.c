@@ -1,6 +1,7 @@
 #include "views/frame/chrome.h"
 
 #include "core/base/quantity.h"
+#include "views/draw/widgets.h"
 #include "views/frame/workbench.h"
 
 #include <string.h>
@@ -106,8 +107,14 @@ static Line *status_line(const Session *session, bool with_clock)
         return line_add_text(line, ROLE_BAR, session->program ? "○ stopped " : "○ not built ");
     g_autofree char *rate = quantity_format_rate(status->rate);
     unsigned seconds = (unsigned)status->elapsed;
-    line_add(line, ROLE_BAR | STYLE_BOLD, "%s %s ", status->paused ? "■" : "●",
-             status->paused ? "paused" : rate);
+    if (status->stopping)
+        line_add_text(line, ROLE_BAR | STYLE_BOLD, "○ stopping ");
+    else if (status->paused)
+        line_add_text(line, ROLE_BAR | STYLE_BOLD, "■ paused ");
+    else if (status->rate == 0 && status->activity)
+        line_add_text(line, ROLE_BAR | STYLE_BOLD, "● starting ");
+    else
+        line_add(line, ROLE_BAR | STYLE_BOLD, "● %s ", rate);
     if (!with_clock)
         return line;
     if (seconds >= 3600)
@@ -159,6 +166,15 @@ static int draw_hint(Chrome *chrome, Area row, int x, int room, const char *spec
     return draw_hotspot(chrome, row, x, line, action) + 2;
 }
 
+static const char *hints_of(View *view)
+{
+    const ViewOps *ops = view_ops(view);
+    if (!view_update(view))
+        return "view-log=logs,edit-config=edit " CONFIG_FILE_NAME;
+    const char *for_row = ops->row_hints ? ops->row_hints(view) : NULL;
+    return for_row ? for_row : ops->hints;
+}
+
 static void draw_hints(Chrome *chrome, Area row)
 {
     View *view = workbench_view(chrome->workbench);
@@ -172,8 +188,7 @@ static void draw_hints(Chrome *chrome, Area row)
     int room = row.width - line_width(right) - 1, x = 1;
     area_line(row, room, 0, right);
 
-    const char *unbuilt = "view-log=logs,edit-config=edit " CONFIG_FILE_NAME;
-    g_auto(GStrv) hints = g_strsplit(view_update(view) ? view_ops(view)->hints : unbuilt, ",", -1);
+    g_auto(GStrv) hints = g_strsplit(hints_of(view), ",", -1);
     for (size_t i = 0; hints[i]; i++)
         x = draw_hint(chrome, row, x, room - (int)sizeof "? help  q quit" - 1, hints[i]);
     x = draw_hint(chrome, row, x, room, "help");
@@ -182,21 +197,29 @@ static void draw_hints(Chrome *chrome, Area row)
 
 static void draw_progress(Area row, const JobProgress *progress)
 {
-    static const char spinner[] = "|/-\\";
+    g_autofree char *step = task_describe(progress->task);
     g_autoptr(Line) right = line_new();
-    g_autoptr(Line) line = line_add(line_new(), ROLE_KEY, " %c ",
-                                    spinner[progress->elapsed_us / 125000 % strlen(spinner)]);
+    g_autoptr(Line) line = line_new();
+    widget_spinner(line, progress->elapsed_us / SPINNER_FRAME_US);
     line_add_text(line, ROLE_TEXT | STYLE_BOLD, progress->label);
     if (progress->others)
         line_add(line, ROLE_TEXT, " (and %u more)", progress->others);
-    if (*progress->step)
-        line_add(line, ROLE_TEXT, ": %s", progress->step);
+    if (step)
+        line_add(line, ROLE_TEXT, ": %s", step);
     line_add(line, ROLE_FAINT, "  %s", progress->output);
     line_add(right, ROLE_FAINT, " %ds  ", (int)(progress->elapsed_us / G_USEC_PER_SEC));
     line_add_text(line_add_text(right, ROLE_KEY, "Ctrl-C"), ROLE_TEXT, " cancel ");
     int room = row.width - line_width(right);
     area_line(area_part(row, 0, 0, room, 1), 0, 0, line);
     area_line(row, room, 0, right);
+}
+
+/* Its spinner moves as the status is read, so that it needs no drawing of its own. */
+static void draw_activity(Area row, const Status *status)
+{
+    g_autoptr(Line) line = line_new();
+    widget_spinner(line, (int64_t)(status->elapsed * 2));
+    area_line(row, 0, 0, line_add_text(line, ROLE_TEXT, status->activity));
 }
 
 /* Takes rows from the bottom, up to three. */
@@ -228,6 +251,8 @@ Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
     if (jobs_progress(workbench_jobs(chrome->workbench), &progress) &&
         progress.elapsed_us > PATIENCE_US)
         draw_progress(area_row(screen, --bottom), &progress);
+    else if (session_campaign_runs(session) && session->status->activity)
+        draw_activity(area_row(screen, --bottom), session->status);
     if (session->problem)
         bottom = draw_problem(screen, bottom, session->problem);
     else if (session_campaign_runs(session) && session->status->message)

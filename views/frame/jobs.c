@@ -8,7 +8,8 @@ typedef struct {
     const JobOps *ops;
     void *owner;
     void *data;
-    char *label, *step, *output;
+    char *label, *output;
+    GArray *reports;
     int64_t started_us, used_us;
     bool dropped;
     bool succeeded;
@@ -151,16 +152,16 @@ static void end_job(Jobs *jobs, Job *job)
     task_free(job->context.task);
     g_clear_error(&job->error);
     g_free(job->label);
-    g_free(job->step);
+    g_array_unref(job->reports);
     g_free(job->output);
     g_free(job);
 }
 
 static void take_report(Jobs *jobs, Job *job, TaskEvent event, const char *text)
 {
-    if (event == TASK_STEP) {
-        g_free(job->step);
-        job->step = g_strdup(text);
+    if (event != TASK_OUTPUT) {
+        JobReport report = {event, g_strdup(text), g_get_monotonic_time() - job->started_us};
+        g_array_append_val(job->reports, report);
     }
     g_free(job->output);
     job->output = g_strdup(event == TASK_STEP ? "" : text);
@@ -239,6 +240,11 @@ void jobs_set_context(Jobs *jobs, Project *project, Config *config, Target *targ
     jobs->context = context;
 }
 
+static void clear_report(void *report)
+{
+    g_free(((JobReport *)report)->text);
+}
+
 void jobs_start(Jobs *jobs, const JobOps *ops, void *owner, void *data, const char *label)
 {
     jobs_drop(jobs, ops, owner);
@@ -250,8 +256,10 @@ void jobs_start(Jobs *jobs, const JobOps *ops, void *owner, void *data, const ch
         .owner = owner,
         .data = data,
         .label = g_strdup(label),
+        .reports = g_array_new(false, false, sizeof(JobReport)),
         .started_us = g_get_monotonic_time(),
     };
+    g_array_set_clear_func(job->reports, clear_report);
     job->context.task = task_new(forward_report, job);
     g_ptr_array_add(jobs->active, job);
     g_thread_pool_push(ops->reader ? jobs->reader : jobs->workers, job, NULL);
@@ -311,9 +319,14 @@ bool jobs_progress(const Jobs *jobs, JobProgress *progress)
     unsigned count = find_labelled(jobs, &job);
     if (count == 0)
         return false;
-    *progress =
-        (JobProgress){job->label, job->step ? job->step : "", job->output ? job->output : "",
-                      g_get_monotonic_time() - job->started_us, count - 1};
+    *progress = (JobProgress){
+        .label = job->label,
+        .task = job->context.task,
+        .output = job->output ? job->output : "",
+        .reports = job->reports,
+        .elapsed_us = g_get_monotonic_time() - job->started_us,
+        .others = count - 1,
+    };
     return true;
 }
 

@@ -72,15 +72,23 @@ bool jobs_cancel(Jobs *jobs);
 /* NULL stands for any kind, and for any owner. */
 bool jobs_running(const Jobs *jobs, const JobOps *ops, const void *owner);
 
+/* What a job has reported, but for the output of programs. */
+typedef struct {
+    TaskEvent event;
+    char *text;
+    int64_t time_us; /* since the job began */
+} JobReport;
+
 typedef struct {
     const char *label;
-    const char *step;   /* the last that it reported, or "" */
-    const char *output; /* likewise */
+    Task *task;            /* for its step, and how far that is */
+    const char *output;    /* the last line since that step began, or "" */
+    const GArray *reports; /* of JobReport, oldest first */
     int64_t elapsed_us;
     unsigned others; /* more labelled jobs */
 } JobProgress;
 
-/* Of the newest labelled job; false if there is none. */
+/* Of the newest labelled job; false if there is none. It borrows from the job. */
 bool jobs_progress(const Jobs *jobs, JobProgress *progress);
 
 /* The processor time that readers have used so far. */

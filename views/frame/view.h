@@ -69,6 +69,7 @@ typedef struct {
     /* The actions for the bottom line, the most useful first: "tag,enter=CFG" shows the second
      * under another word. */
     const char *hints;
+    const char *(*row_hints)(View *view); /* in their place for the present row, unless NULL */
     size_t state_size;
     bool needs_program; /* nothing below is called until the project is built */
     bool eager;         /* it loads as soon as there is a program, to be ready when shown */

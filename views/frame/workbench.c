@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "views/draw/widgets.h"
 #include "views/frame/chrome.h"
 
 #include <string.h>
@@ -10,7 +11,6 @@
 #define MESSAGE_TIME_US (8 * G_USEC_PER_SEC)
 
 enum {
-    SPINNER_MS = 125,
     DEEPEST_STACK = 64
 };
 
@@ -454,5 +454,5 @@ void workbench_draw(Workbench *workbench, Grid *grid)
         workbench->dialog->ops->draw(workbench->dialog, screen);
     JobProgress progress;
     if (!workbench->spinner && jobs_progress(workbench->jobs, &progress))
-        workbench->spinner = g_timeout_add(SPINNER_MS, on_spinner, workbench);
+        workbench->spinner = g_timeout_add(SPINNER_FRAME_US / 1000, on_spinner, workbench);
 }

@@ -379,8 +379,12 @@ static void draw_point_detail(View *view, size_t row, Area area)
                      growth_of(session, point));
 }
 
-static void explain_no_points(View *view G_GNUC_UNUSED, Page *page)
+static void explain_no_points(View *view, Page *page)
 {
+    if (session_campaign_runs(view_session(view)) && view_session(view)->status->activity) {
+        page_add(page, ROLE_TEXT, "The campaign is getting ready. Its points will appear here.");
+        return;
+    }
     page_add(page, ROLE_TEXT, "No function is tagged as an amplifier point yet.");
     page_line(page);
     widget_key_line(page, "a", "offers the best points");
@@ -434,12 +438,24 @@ void points_show_blocker(View *view)
     workbench_open(workbench, &cfg_view, &selection);
 }
 
+static const char *hints_for_row(View *view)
+{
+    const PointStatus *point = point_at(view, view_row(view));
+    if (!point || !point->automatic)
+        return NULL;
+    if (point->fuzz)
+        return "keep,untag=ban,tag,enter=CFG,pause,search=filter,campaign=start/stop";
+    return "keep,untag=ban,constraints,enter=CFG,pause,focus,top-blocker=blocker,search=filter,tag,"
+           "campaign=start/stop";
+}
+
 const ViewOps points_view = {
     .name = "Points",
     .short_name = "Pts",
     .scope = SCOPE_POINTS,
     .hints = "tag,constraints,enter=CFG,pause,focus,view-blockers=blockers,search=filter,untag,"
              "campaign=start/stop,offer=more points",
+    .row_hints = hints_for_row,
     .state_size = sizeof(Points),
     .needs_program = true,
     .load = load_points,
