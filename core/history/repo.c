@@ -45,16 +45,17 @@ static void *start_libgit2(G_GNUC_UNUSED void *data)
 
 static int stop_at_promisor(const git_config_entry *entry, G_GNUC_UNUSED void *data)
 {
-    return g_strcmp0(entry->value, "false") != 0;
+    bool names_promisor = g_pattern_match_simple("remote.*.promisor", entry->name) ||
+                          g_str_equal(entry->name, "extensions.partialclone");
+    return names_promisor && g_strcmp0(entry->value, "false") != 0;
 }
 
 static void read_clone_limits(Repo *repo)
 {
     g_autoptr(git_config) config = NULL;
-    repo->partial =
-        git_repository_config(&config, repo->git) == 0 &&
-        git_config_foreach_match(config, "^(remote\\..*\\.promisor|extensions\\.partialclone)$",
-                                 stop_at_promisor, NULL) > 0;
+    /* Not git_config_foreach_match(): libgit2 1.5 loses 20 KB for each name that does not match. */
+    repo->partial = git_repository_config(&config, repo->git) == 0 &&
+                    git_config_foreach(config, stop_at_promisor, NULL) > 0;
     g_autofree char *path = g_build_filename(git_repository_commondir(repo->git), "shallow", NULL);
     g_autofree char *text = files_read(path, NULL, NULL);
     g_auto(GStrv) lines = g_strsplit(text ? g_strchomp(text) : "", "\n", -1);

@@ -10,6 +10,7 @@
  *   sh COMMAND     run it in the project     campaign     act as if one were running
  *   sql STATEMENT  run it on the store
  *   mash N         press N keys at random, seeded by N, among clicks and resizes
+ *   repeat K...    press keys round after round, and say so if memory grows with the rounds
  *   unstaged       change to a copy of the project that was never built */
 #include "core/base/file_lock.h"
 #include "core/base/files.h"
@@ -20,6 +21,7 @@
 #include "views/app/actions.h"
 #include "views/app/app.h"
 
+#include <malloc.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -266,6 +268,28 @@ static void run_mash(Player *player, const char *number)
     g_string_truncate(player->transcript, length);
 }
 
+/* The bytes that are allocated after those rounds. */
+static size_t press_rounds(Player *player, const char *names, int rounds)
+{
+    for (int i = 0; i < rounds; i++)
+        press(player, names, true);
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void run_repeat(Player *player, const char *names)
+{
+    enum {
+        ROUNDS = 20,
+        NOISE = 512 * 1024 /* threads and caches come and go */
+    };
+    size_t before = press_rounds(player, names, 3);
+    size_t after = press_rounds(player, names, ROUNDS);
+    if (after > before + NOISE)
+        g_string_append_printf(player->transcript, "(%zu bytes more a round)\n",
+                               (after - before) / ROUNDS);
+}
+
 static void run_unstaged(Player *player, const char *argument G_GNUC_UNUSED)
 {
     player->unstaged = scratch_new();
@@ -283,7 +307,7 @@ static void run_line(Player *player, const char *line)
         {"type", run_type},         {"rush", run_rush}, {"click", run_click},
         {"wheel", run_wheel},       {"show", run_show}, {"ascii", run_ascii},
         {"sh", run_shell},          {"mash", run_mash}, {"campaign", run_campaign},
-        {"unstaged", run_unstaged}, {"sql", run_sql},
+        {"unstaged", run_unstaged}, {"sql", run_sql},   {"repeat", run_repeat},
     };
     g_auto(GStrv) words = g_strsplit(line, " ", 2);
     size_t i = 0;
