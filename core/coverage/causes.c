@@ -6,14 +6,20 @@ static const struct {
     const char *name;
     const char *label;
     const char *phrase;
+    const char *own_label; /* for the function that is the cause itself */
 } kinds[CAUSE_KIND_COUNT] = {
-    [CAUSE_BRANCH] = {"branch", "branch", "behind branches that no seed takes"},
-    [CAUSE_IDLE_POINT] = {"idle-point", "not run yet", "behind points that have not run yet"},
-    [CAUSE_HOST_BRANCH] = {"host-branch", "host's branch", "behind branches in the hosts' code"},
-    [CAUSE_NO_POINT] = {"no-point", "no point", "in calls that hosts make outside any point"},
-    [CAUSE_NO_HOST] = {"no-host", "no host", "behind public functions that no host calls"},
-    [CAUSE_POINTER] = {"pointer", "by pointer", "behind function pointers that were never called"},
-    [CAUSE_UNUSED] = {"unused", "unused", "in code that nothing leads to"},
+    [CAUSE_BRANCH] = {"branch", "branch", "behind branches that no seed takes", NULL},
+    [CAUSE_IDLE_POINT] = {"idle-point", "not run yet", "behind points that have not run yet",
+                          "it has not run yet"},
+    [CAUSE_HOST_BRANCH] = {"host-branch", "host's branch", "behind branches in the hosts' code",
+                           NULL},
+    [CAUSE_NO_POINT] = {"no-point", "no point", "in calls that hosts make outside any point",
+                        "called outside any point"},
+    [CAUSE_NO_HOST] = {"no-host", "no host", "behind public functions that no host calls",
+                       "no host calls it"},
+    [CAUSE_POINTER] = {"pointer", "by pointer", "behind function pointers that were never called",
+                       "its pointer is not called"},
+    [CAUSE_UNUSED] = {"unused", "unused", "in code that nothing leads to", "nothing leads to it"},
 };
 
 /* A breadth-first search from all causes of one kind at once. */
@@ -69,11 +75,14 @@ static void search_from_branches(CauseSearch *search, CauseKind kind)
     spread(search);
 }
 
-static void search_from_points(CauseSearch *search)
+/* One that has run may still lack its first blocks: those before its input is read. */
+static void search_from_idle_points(CauseSearch *search, const GPtrArray *points)
 {
-    const GArray *entries = search->executions->entries;
-    for (unsigned i = 0; i < entries->len; i++)
-        start_at(search, g_array_index(entries, uint32_t, i), CAUSE_IDLE_POINT);
+    for (unsigned i = 0; i < points->len; i++) {
+        const PointCoverage *point = points->pdata[i];
+        if (point->seed_paths->len == 0)
+            start_at(search, point->entry, CAUSE_IDLE_POINT);
+    }
     spread(search);
 }
 
@@ -135,7 +144,7 @@ Cause *causes_find(const Reach *reach)
     CauseSearch search = {executions, program, g_new0(Cause, program_n_blocks(program) + 1), queue,
                           0};
     search_from_branches(&search, CAUSE_BRANCH);
-    search_from_points(&search);
+    search_from_idle_points(&search, reach_coverage_index(reach)->points);
     search_from_branches(&search, CAUSE_HOST_BRANCH);
     search_from_functions(&search, CAUSE_NO_POINT, is_called_public);
     search_from_functions(&search, CAUSE_NO_POINT, is_called);
@@ -161,16 +170,23 @@ const char *cause_kind_phrase(CauseKind kind)
     return kinds[kind].phrase;
 }
 
+static bool is_whole_function(const Cause *cause)
+{
+    return !cause_is_branch(cause) && cause->block->index == cause->function->first_block;
+}
+
 char *cause_place(const Cause *cause)
 {
-    if (!cause_is_branch(cause) && cause->block->index == cause->function->first_block)
+    if (is_whole_function(cause))
         return g_strdup(cause->function->display_name);
     g_autofree char *name = g_path_get_basename(cause->function->file);
     return g_strdup_printf("%s:%u", name, cause->line);
 }
 
-char *cause_label(const Cause *cause)
+char *cause_label(const Cause *cause, const Function *subject)
 {
+    if (cause->function == subject && is_whole_function(cause))
+        return g_strdup(kinds[cause->kind].own_label);
     g_autofree char *place = cause_place(cause);
     return g_strdup_printf("%s: %s", kinds[cause->kind].label, place);
 }

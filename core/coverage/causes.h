@@ -34,8 +34,8 @@ const char *cause_kind_name(CauseKind kind);
 /* What it says of blocks: "behind branches that no seed takes". */
 const char *cause_kind_phrase(CauseKind kind);
 
-/* New strings: "parse.c:412" or a function's name; a few words with that, for a column; and what
- * would get the code fuzzed, or NULL if nothing would. */
+/* New strings: "parse.c:412" or a function's name; a few words with that, for a column in the row
+ * of `subject`, which may be NULL; and what would get the code fuzzed, or NULL if nothing would. */
 char *cause_place(const Cause *cause);
-char *cause_label(const Cause *cause);
+char *cause_label(const Cause *cause, const Function *subject);
 char *cause_remedy(const Cause *cause);

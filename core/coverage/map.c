@@ -76,11 +76,12 @@ static GArray *list_rows(const Program *program)
 LibraryMap *library_map_new(const Reach *reach)
 {
     const Program *program = reach_program(reach);
-    g_autofree Cause *causes = causes_find(reach);
+    Cause *causes = causes_find(reach);
     g_autofree uint32_t *counts = g_new0(uint32_t, program_n_blocks(program) + 1);
     const MapSource source = {reach_coverage_index(reach)->marks, causes, counts};
     LibraryMap *map = g_new0(LibraryMap, 1);
     map->rows = list_rows(program);
+    map->causes = causes;
     MapRow *rows = (MapRow *)map->rows->data;
     for (unsigned i = 0; i < map->rows->len; i++)
         rows[i].sums = sum_up(&source, &rows[i], 1 + rows[i].n_functions);
@@ -93,6 +94,7 @@ void library_map_free(LibraryMap *map)
     if (!map)
         return;
     g_array_unref(map->rows);
+    g_free(map->causes);
     g_free(map);
 }
 
@@ -113,6 +115,52 @@ unsigned map_list_gaps(const MapSums *sums, const MapGap *gaps[CAUSE_KIND_COUNT]
         gaps[place] = gap;
     }
     return count;
+}
+
+/* `places` maps a cause's block to its index in `list`, plus 1. */
+static void tally_cause(GArray *list, GHashTable *places, const Cause *cause)
+{
+    unsigned place = GPOINTER_TO_UINT(g_hash_table_lookup(places, cause->block));
+    if (place == 0) {
+        g_array_append_val(list, ((MapCause){*cause, 0}));
+        place = list->len;
+        g_hash_table_insert(places, (void *)cause->block, GUINT_TO_POINTER(place));
+    }
+    g_array_index(list, MapCause, place - 1).blocks++;
+}
+
+static int compare_causes(const void *left, const void *right)
+{
+    const MapCause *a = left, *b = right;
+    return (a->blocks < b->blocks) - (a->blocks > b->blocks);
+}
+
+GArray *map_list_causes(const LibraryMap *map, const MapRow *row)
+{
+    const MapRow *rows = row ? row : (const MapRow *)map->rows->data;
+    size_t count = row ? 1 + row->n_functions : map->rows->len;
+    GArray *list = g_array_new(false, false, sizeof(MapCause));
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < count; i++) {
+        const Function *function = rows[i].function;
+        for (uint32_t j = 0; function && j < function->n_blocks; j++) {
+            if (map->causes[function->first_block + j].block)
+                tally_cause(list, places, &map->causes[function->first_block + j]);
+        }
+    }
+    g_array_sort(list, compare_causes);
+    return list;
+}
+
+char *map_describe_sums(const MapSums *sums)
+{
+    GString *text = g_string_new(NULL);
+    uint32_t uncovered = sums->reachable + sums->unreached;
+    g_string_printf(text, "%u of %u blocks are not fuzzed", sums->unfuzzed, sums->total);
+    if (sums->unfuzzed > uncovered)
+        g_string_append_printf(text, "; the hosts alone cover %u of those",
+                               sums->unfuzzed - uncovered);
+    return g_string_free(text, false);
 }
 
 char *map_describe_gap(const MapGap *gap)

@@ -33,7 +33,8 @@ typedef struct {
 
 typedef struct {
     MapSums library;
-    GArray *rows; /* of MapRow, in the order of file and line: the same for one program */
+    GArray *rows;  /* of MapRow, in the order of file and line: the same for one program */
+    Cause *causes; /* by block */
 } LibraryMap;
 
 LibraryMap *library_map_new(const Reach *reach);
@@ -43,6 +44,17 @@ const MapRow *library_map_row(const LibraryMap *map, size_t index);
 
 /* Fills `gaps` with those that have blocks, the largest first, and returns their number. */
 unsigned map_list_gaps(const MapSums *sums, const MapGap *gaps[CAUSE_KIND_COUNT]);
+
+typedef struct {
+    Cause cause;
+    uint32_t blocks;
+} MapCause;
+
+/* Of MapCause: all causes of a row, or with NULL of the library, the largest first. */
+GArray *map_list_causes(const LibraryMap *map, const MapRow *row);
+
+/* A new string: "471 of 1327 blocks are not fuzzed; the hosts alone cover 18 of those". */
+char *map_describe_sums(const MapSums *sums);
 
 /* A new string: "behind branches that no seed takes, 58 of them at parse.c:412". */
 char *map_describe_gap(const MapGap *gap);

@@ -102,6 +102,11 @@ static void test_each_unfuzzed_block_has_its_nearest_cause(Fixture *f,
     follow_point(f, "save");
     assert_cause(f, "encoding", CAUSE_IDLE_POINT, "saving");
     assert_cause(f, "k1", CAUSE_NO_POINT, "entry");
+
+    /* As a point on a program's input does, this one begins after its function has. */
+    store_seed(f, "print", "padding");
+    follow_point(f, "print");
+    assert_cause(f, "printing", CAUSE_NO_POINT, "printing");
 }
 
 static void test_sums_agree_with_the_coverage(Fixture *f, const void *unused G_GNUC_UNUSED)
@@ -121,10 +126,17 @@ static void test_sums_agree_with_the_coverage(Fixture *f, const void *unused G_G
     g_assert_cmpuint(codec->n_functions, ==, 2);
     g_assert_cmpuint(map_list_gaps(&codec->sums, gaps), ==, 2);
     g_assert_cmpuint(gaps[0]->blocks, ==, 3);
-    g_autofree char *first = cause_label(&gaps[0]->largest);
-    g_autofree char *second = cause_label(&gaps[1]->largest);
+    g_autofree char *first = cause_label(&gaps[0]->largest, NULL);
+    g_autofree char *second = cause_label(&gaps[1]->largest, NULL);
     g_assert_cmpstr(first, ==, "branch: lib.c:8");
     g_assert_cmpstr(second, ==, "no host: save");
+
+    g_autoptr(GArray) causes = map_list_causes(map, NULL);
+    uint32_t sum = 0;
+    for (unsigned i = 0; i < causes->len; i++)
+        sum += g_array_index(causes, MapCause, i).blocks;
+    g_assert_cmpuint(sum, ==, map->library.unfuzzed);
+    g_assert_cmpuint(g_array_index(causes, MapCause, 0).blocks, ==, 4);
 }
 
 int main(int argc, char **argv)

@@ -93,7 +93,9 @@ static void add_row(Table *table, const MapRow *row)
 {
     const MapSums *sums = &row->sums;
     const MapGap *gaps[CAUSE_KIND_COUNT];
-    g_autofree char *why = map_list_gaps(sums, gaps) ? cause_label(&gaps[0]->largest) : NULL;
+    g_autofree char *why = NULL;
+    if (map_list_gaps(sums, gaps))
+        why = cause_label(&gaps[0]->largest, row->function);
     if (row->function)
         table_cell(table, "  %s", row->function->display_name);
     else
@@ -119,30 +121,55 @@ static void print_table(const GPtrArray *files, bool with_functions, const Funct
     table_print(table);
 }
 
-static void print_gaps(const char *name, const MapSums *sums)
+static void print_causes(const LibraryMap *map, const MapRow *row)
 {
+    enum {
+        MOST_CAUSES = 10
+    };
+    g_autoptr(GArray) causes = map_list_causes(map, row);
+    output_line("the largest causes:");
+    for (unsigned i = 0; i < MIN(causes->len, MOST_CAUSES); i++) {
+        const MapCause *entry = &g_array_index(causes, MapCause, i);
+        const Cause *cause = &entry->cause;
+        g_autofree char *label = cause_label(cause, NULL);
+        if (cause_is_branch(cause))
+            output_line("%7u %s in %s", entry->blocks, label, cause->function->display_name);
+        else
+            output_line("%7u %s", entry->blocks, label);
+    }
+}
+
+/* Of a row, or with NULL of the library. */
+static void print_gaps(const char *name, const LibraryMap *map, const MapRow *row)
+{
+    const MapSums *sums = row ? &row->sums : &map->library;
+    g_autofree char *summary = map_describe_sums(sums);
+    bool has_more_causes = false;
     const MapGap *gaps[CAUSE_KIND_COUNT];
     unsigned count = map_list_gaps(sums, gaps);
-    output_line("\n%s: %u of %u blocks are not fuzzed", name, sums->unfuzzed, sums->total);
+    output_line("\n%s: %s", name, summary);
     for (unsigned i = 0; i < count; i++) {
         g_autofree char *text = map_describe_gap(gaps[i]);
         g_autofree char *remedy = cause_remedy(&gaps[i]->largest);
         output_line("%7u %s", gaps[i]->blocks, text);
         if (remedy)
             output_line("%7s   %s", "", remedy);
+        has_more_causes |= gaps[i]->blocks_of_largest < gaps[i]->blocks;
     }
+    if (has_more_causes)
+        print_causes(map, row);
 }
 
-static void print_named(const GPtrArray *files, const Function *only)
+static void print_named(const LibraryMap *map, const GPtrArray *files, const Function *only)
 {
     print_table(files, true, only);
     for (unsigned i = 0; i < files->len; i++) {
         const MapRow *file = files->pdata[i];
         g_autoptr(GPtrArray) rows = list_functions(file, only);
         if (only && rows->len > 0)
-            print_gaps(only->display_name, &((const MapRow *)rows->pdata[0])->sums);
+            print_gaps(only->display_name, map, rows->pdata[0]);
         else if (!only)
-            print_gaps(file->file, &file->sums);
+            print_gaps(file->file, map, file);
     }
 }
 
@@ -178,10 +205,10 @@ static bool run_map(Invocation *call, GError **error)
     if (call->json) {
         print_json(map, files, only);
     } else if (name) {
-        print_named(files, only);
+        print_named(map, files, only);
     } else {
         print_table(files, all_functions, NULL);
-        print_gaps("the library", &map->library);
+        print_gaps("the library", map, NULL);
     }
     return true;
 }

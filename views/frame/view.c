@@ -22,6 +22,7 @@ struct View {
     size_t cursor, top;
     uint64_t cursor_key;
     bool has_cursor_key;
+    uint64_t former_key; /* of its row before the program changed, or 0 */
     bool recentre;
     int left;
     int sorted_by;
@@ -92,12 +93,25 @@ void view_start_job(View *view, const JobOps *ops, void *data, const char *label
     jobs_start(workbench_jobs(view->workbench), ops, view, data, label);
 }
 
+/* Its state goes, and what the user has set stays: the filter, the order and the cursor's row. */
+static void reset_view(View *view)
+{
+    View old = *view;
+    view->needle = NULL;
+    clear_view(view);
+    init_view(view, old.ops, old.workbench);
+    g_free(view->needle);
+    view->needle = old.needle;
+    view->sorted_by = old.sorted_by;
+    view->reversed = old.reversed;
+    view->former_key = old.has_cursor_key ? old.cursor_key : old.former_key;
+}
+
 void view_notify(View *view, Changes changes)
 {
     view->pending |= changes;
     if (changes & CHANGED_PROGRAM && !view->ops->keeps_state) {
-        clear_view(view);
-        init_view(view, view->ops, view->workbench);
+        reset_view(view);
         if (view->ops->eager)
             view_update(view);
     }
@@ -269,8 +283,10 @@ static void filter_rows(View *view)
 {
     list_shown_rows(view);
     size_t position = view->cursor;
-    for (size_t i = 0; view->ops->row_key && view->has_cursor_key && i < view->shown->len; i++) {
-        if (view->ops->row_key(view, row_at(view, i)) == view->cursor_key)
+    uint64_t key = view->has_cursor_key ? view->cursor_key : view->former_key;
+    bool has_key = view->ops->row_key && (view->has_cursor_key || view->former_key);
+    for (size_t i = 0; has_key && i < view->shown->len; i++) {
+        if (view->ops->row_key(view, row_at(view, i)) == key)
             position = i;
     }
     place_cursor(view, position);
@@ -354,6 +370,11 @@ void view_sort_by(View *view, int column)
     view->sorted_by = column;
     view_rows_changed(view);
     place_cursor(view, 0);
+}
+
+bool view_is_sorted(const View *view)
+{
+    return view->sorted_by != UNSORTED;
 }
 
 void view_sort(View *view, int direction)
@@ -508,7 +529,9 @@ static int list_height(const View *view, int height)
     if (!view->ops->draw_detail || view->shown->len == 0 || height < 10)
         return height;
     int most = MAX(height - view->ops->detail_rows, height * 2 / 5);
-    return (int)MIN(count_rows((View *)view) + 1, (size_t)most);
+    /* A filter does not move the detail, as it changes with each key. */
+    size_t rows = *view->needle ? count_rows((View *)view) : view->shown->len;
+    return (int)MIN(rows + 1, (size_t)most);
 }
 
 static void draw_list(View *view, Area area)

@@ -129,7 +129,7 @@ void *view_state(const View *view);
 /* Starts a job that the view owns. */
 void view_start_job(View *view, const JobOps *ops, void *data, const char *label);
 
-/* Notes changes for the next view_update(). A changed program resets the view at once. */
+/* Notes changes for the next view_update(). A changed program resets its state at once. */
 void view_notify(View *view, Changes changes);
 
 /* Loads what was noted. False if the view cannot work yet, for want of a program. */
@@ -154,6 +154,7 @@ void view_click(View *view, int x, int y);
 
 /* Sorts by a column, or the other way round if it is sorted by that, and goes to the top. */
 void view_sort_by(View *view, int column);
+bool view_is_sorted(const View *view);
 
 /* Sorts by the next shown column in a direction (1 or -1), or with 0 the other way round. */
 void view_sort(View *view, int direction);

@@ -18,21 +18,22 @@ enum {
 };
 
 static const Column columns[] = {
-    [NAME] = {"FILE", 22, 34},
-    [BAR] = {"COVERAGE", 13, 25},
+    [NAME] = {"FILE", 22, 48},
+    [BAR] = {"COVERAGE", 13, 30},
     [HOST] = {"HOST", 5, 5, .right = true},
     [GAINED] = {"GAINED", 6, 6, .right = true},
     [REACHABLE] = {"REACH", 5, 5, .right = true},
     [UNREACHED] = {"NEVER", 5, 5, .right = true},
     [UNFUZZED] = {"UNFUZZED", 8, 8, .right = true},
-    [WHY] = {"WHY", 24, 60, .spare = 1},
+    [WHY] = {"WHY", 26, 60, .spare = 1},
     {0},
 };
 
 typedef struct {
     LibraryMap *map;
-    bool *unfolded;          /* by row */
-    const Function *left_at; /* what was selected when the cursor was on a file */
+    bool *unfolded;           /* by row */
+    const Function *left_at;  /* what was selected when the cursor was on a file */
+    const Function *followed; /* for when the map arrives */
 } MapState;
 
 static size_t count_rows(View *view)
@@ -77,7 +78,9 @@ static void select_function(View *view, const Function *function)
 /* The first visit shows the whole library, and so does a return with the selection unchanged. */
 static void follow_function(View *view, const Selection *selection)
 {
-    if (selection->function != ((MapState *)view_state(view))->left_at)
+    MapState *state = view_state(view);
+    state->followed = selection->function;
+    if (selection->function != state->left_at)
         select_function(view, selection->function);
 }
 
@@ -85,6 +88,16 @@ static bool make_map(const JobContext *context, void *data, GError **error G_GNU
 {
     *(LibraryMap **)data = library_map_new(context->reach);
     return true;
+}
+
+static void fit_names(View *view)
+{
+    size_t widest = 0;
+    for (size_t i = 0; i < count_rows(view); i++) {
+        const MapRow *row = row_at(view, i);
+        widest = MAX(widest, strlen(row->function ? row->function->display_name : row->file));
+    }
+    view_fit_column(view, NAME, (int)(widest + strlen("    ")));
 }
 
 static void take_map(void *view, void *data)
@@ -99,7 +112,14 @@ static void take_map(void *view, void *data)
     /* A library of one file has nothing to choose from. */
     state->unfolded[0] =
         count_rows(view) > 0 && row_at(view, 0)->n_functions + 1 == count_rows(view);
-    view_sort_by(view, UNFUZZED);
+    fit_names(view);
+    if (view_is_sorted(view)) {
+        /* The user was here before the program changed. */
+        view_rows_changed(view);
+        select_function(view, state->followed);
+    } else {
+        view_sort_by(view, UNFUZZED);
+    }
 }
 
 static void free_map_slot(void *data)
@@ -175,7 +195,7 @@ static void add_why(Line *line, const MapRow *row)
     const MapGap *gap = largest_gap(row);
     if (!gap)
         return;
-    g_autofree char *label = cause_label(&gap->largest);
+    g_autofree char *label = cause_label(&gap->largest, row->function);
     line_add_text(line, ROLE_TEXT, label);
 }
 
@@ -240,6 +260,31 @@ static void describe_gaps(Page *page, const MapSums *sums, Area area)
     }
 }
 
+/* In the rows that are left: each cause by itself, with the line that is in the way. */
+static void describe_causes(Page *page, View *view, const MapRow *row, Area area)
+{
+    int rows = area.height - (int)page->len - 1;
+    g_autoptr(GArray) causes = map_list_causes(((MapState *)view_state(view))->map, row);
+    g_autoptr(Page) lines = page_new();
+    int width = 0;
+    for (int i = 0; i < MIN(rows, (int)causes->len); i++) {
+        const MapCause *entry = &g_array_index(causes, MapCause, i);
+        g_autofree char *label = cause_label(&entry->cause, NULL);
+        Line *line = page_add(lines, ROLE_FRONTIER, "%6u ", entry->blocks);
+        line_add_text(line, ROLE_PLACE, label);
+        width = MAX(width, line_width(line));
+    }
+    if (lines->len > 0)
+        page_add(page, ROLE_HEADING, "BLOCKS LARGEST CAUSES");
+    for (unsigned i = 0; i < lines->len; i++) {
+        const Cause *cause = &g_array_index(causes, MapCause, i).cause;
+        Line *line = line_append(page_line(page), lines->pdata[i]);
+        if (cause_is_branch(cause))
+            sources_add_line(view_session(view)->sources, line_pad(line, width + 2),
+                             cause->function->file, cause->line, true);
+    }
+}
+
 static void draw_detail(View *view, size_t index, Area area)
 {
     const MapRow *row = row_at(view, index);
@@ -253,9 +298,13 @@ static void draw_detail(View *view, size_t index, Area area)
     }
     area = area_part(area, 1, 1, area.width - 1, area.height - 1);
     g_autoptr(Page) page = page_new();
+    g_autofree char *summary = map_describe_sums(&row->sums);
     if (row->sums.unfuzzed == 0)
         page_add(page, ROLE_GOOD, "  Every block is fuzzed.");
+    else
+        page_add(page, ROLE_TEXT, "  %s", summary);
     describe_gaps(page, &row->sums, area);
+    describe_causes(page, view, row, area);
     area_page(area, page, 0);
 }
 
@@ -337,6 +386,6 @@ const ViewOps map_view = {
     .explain_empty = explain_no_rows,
     .draw_title = draw_title,
     .draw_detail = draw_detail,
-    .detail_rows = 8,
+    .detail_rows = 11,
     .move = move_sideways,
 };
