@@ -2,6 +2,7 @@
 # Fuzzing begins with the first tests, and the rest of the suite is recorded meanwhile.
 . "$(dirname "$0")/../support/e2e.sh"
 . "$(dirname "$0")/../support/campaigns.sh"
+. "$(dirname "$0")/../support/terminal.sh"
 
 # The second test waits until the case lets it go. Only it calls late(), which has the bug.
 use_project() {
@@ -52,6 +53,7 @@ fuzzes_while_the_suite_runs() {
     expect 0 vivo init --build make --tests 'make check'
     background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
     wait_until status_is 'any(.points[]; .name == "early" and .execs > 0)'
+    wait_until status_is '.activity // "" | test("running the tests: 1 so far, now test test_early")'
     let_go
     wait_until has_ended "$PID"
     assert findings_are 'any(.[]; .point == "late" and .state == "open")'
@@ -79,6 +81,27 @@ END
     assert findings_are 'any(.[]; .function == "late" and .state == "open")'
     assert_equal "$(grep -c '^\[host' vivo.conf) $(grep -c '^discover' vivo.conf)" '3 0'
     assert nothing_is_left
+}
+
+the_workbench_takes_new_tests_in_without_disturbing_the_user() {
+    use_project
+    expect 0 vivo init --build make --tests 'make check'
+    open_terminal 'vivo --jobs 1'
+    see 'running the tests: 1 so far'
+    press 2
+    see SUGGESTED
+    press / e a r l y Enter t Down C-e
+    write ' && size != 77'
+    let_go
+    wait_until status_is 'any(.points[]; .name == "late" and .execs > 0)'
+    write 7
+    see 'size != 777'
+    press Escape
+    see "Enter call graph"
+    press Escape / l a t e Enter
+    see 'hosts call it: 1 in all'
+    assert grep -q '/late' "$OUT"
+    refute grep -q early "$OUT"
 }
 
 a_campaign_ends_before_the_suite() {
@@ -137,6 +160,7 @@ a_host_may_need_what_the_suite_builds_later() {
 
 check fuzzes_while_the_suite_runs
 check fuzzes_while_hosts_are_searched_for
+check the_workbench_takes_new_tests_in_without_disturbing_the_user
 check a_campaign_ends_before_the_suite
 check waits_for_the_test_that_reaches_a_point_of_the_user
 check waits_for_the_test_of_a_finding_after_a_repair

@@ -94,9 +94,8 @@ static void take_build(void *owner, void *data)
     Session *session = workbench_session(startup->workbench);
     Target *target = *(Target **)data;
     startup->stage = STAGE_READY;
-    startup->is_reopening = false;
     if (target && (!session->target || target_stamp(session->target) != target_stamp(target)))
-        session_adopt(session, target);
+        workbench_adopt(startup->workbench, target);
 }
 
 static void note_failure(void *owner, const GError *error)
@@ -135,8 +134,9 @@ static void release_and_build(Workbench *workbench)
     static const JobOps job = {.reader = true, .run = do_nothing, .done = build_when_released};
     Startup *startup = workbench_startup(workbench);
     startup->stage = STAGE_BUILDING;
+    startup->is_reopening = false;
     jobs_drop(workbench_jobs(workbench), NULL, startup);
-    session_adopt(workbench_session(workbench), NULL);
+    workbench_adopt(workbench, NULL);
     jobs_start(workbench_jobs(workbench), &job, startup, NULL, NULL);
 }
 
@@ -146,8 +146,24 @@ static bool run_reopen(const JobContext *context, void *data, GError **error G_G
     return true;
 }
 
+/* Another program resets the views and closes forms, so it must not come while the user works. */
+static bool may_change_program(const Startup *startup)
+{
+    return !workbench_session(startup->workbench)->program || workbench_is_idle(startup->workbench);
+}
+
+static void take_reopened(void *owner, void *data)
+{
+    Startup *startup = owner;
+    startup->is_reopening = false;
+    if (may_change_program(startup))
+        take_build(startup, data);
+    else
+        startup->checked_build = false;
+}
+
 static const JobOps reopen_job = {
-    .needs_no_store = true, .run = run_reopen, .done = take_build, .free = free_target_slot};
+    .needs_no_store = true, .run = run_reopen, .done = take_reopened, .free = free_target_slot};
 
 static bool has_executed(const Status *status)
 {
@@ -188,7 +204,7 @@ static void follow_campaign(Startup *startup, const Session *session)
         (target_lacks_proposed_drivers(session->target) || target_has_newer_suite(session->target)))
         startup->checked_build = false;
     if (runs && !startup->checked_build && startup->stage >= STAGE_FAILED &&
-        has_executed(session->status)) {
+        has_executed(session->status) && may_change_program(startup)) {
         startup->checked_build = true;
         startup->is_reopening = true;
         jobs_start(workbench_jobs(startup->workbench), &reopen_job, startup, g_new0(Target *, 1),

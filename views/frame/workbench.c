@@ -10,6 +10,8 @@
 /* Good news fades by itself, so that the hints come back. */
 #define MESSAGE_TIME_US (8 * G_USEC_PER_SEC)
 
+#define IDLE_AFTER_US (3 * G_USEC_PER_SEC)
+
 enum {
     DEEPEST_STACK = 64
 };
@@ -32,6 +34,7 @@ struct Workbench {
     char *selection_name; /* of its function, to find that again in a new build */
     Line *message;
     int64_t message_until_us;
+    int64_t input_at_us;
     GHashTable *histories;
     unsigned spinner;
     int width;
@@ -241,6 +244,23 @@ bool workbench_has_dialog(const Workbench *workbench)
     return workbench->dialog != NULL;
 }
 
+bool workbench_is_idle(const Workbench *workbench)
+{
+    JobProgress progress;
+    return !workbench->dialog && !jobs_progress(workbench->jobs, &progress) &&
+           g_get_monotonic_time() - workbench->input_at_us > IDLE_AFTER_US;
+}
+
+void workbench_adopt(Workbench *workbench, Target *target)
+{
+    const CoverageFilter *filter = &workbench->session->coverage_filter;
+    g_autofree char *point = filter->seed || filter->path ? NULL : g_strdup(filter->point);
+    note_selection(workbench);
+    session_adopt(workbench->session, target);
+    if (point)
+        session_set_coverage_filter(workbench->session, (CoverageFilter){.point = point});
+}
+
 void workbench_say(Workbench *workbench, Style style, const char *format, ...)
 {
     va_list arguments;
@@ -308,13 +328,22 @@ static void on_job_end(void *data)
     redraw(data);
 }
 
+/* The line is kept only while it still lies in the function. */
+static void select_in_new_program(Workbench *workbench)
+{
+    const Function *function =
+        session_function(workbench->session, workbench->selection_name, NULL);
+    Selection selection = {.function = function, .line = workbench->selection.line};
+    if (function && (selection.line < function->line || selection.line > function->last_line))
+        selection.line = 0;
+    set_selection(workbench, selection);
+}
+
 static void on_change(void *data, Changes changes)
 {
     Workbench *workbench = data;
     if (changes & CHANGED_PROGRAM) {
-        set_selection(workbench,
-                      (Selection){.function = session_function(workbench->session,
-                                                               workbench->selection_name, NULL)});
+        select_in_new_program(workbench);
         if (workbench->dialog && workbench->dialog->borrows_program)
             workbench_set_dialog(workbench, NULL);
     }
@@ -389,6 +418,7 @@ static void begin_input(Workbench *workbench)
     g_ptr_array_set_size(workbench->closed_dialogs, 0);
     g_ptr_array_set_size(workbench->closed_views, 0);
     g_clear_pointer(&workbench->message, line_free);
+    workbench->input_at_us = g_get_monotonic_time();
     redraw(workbench);
 }
 

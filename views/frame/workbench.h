@@ -98,6 +98,12 @@ void workbench_set_dialog(Workbench *workbench, Dialog *dialog);
 void workbench_close_dialog(Workbench *workbench, const Dialog *dialog);
 bool workbench_has_dialog(const Workbench *workbench);
 
+/* Whether no dialog is open, no job is on show, and no key has come for a few seconds. */
+bool workbench_is_idle(const Workbench *workbench);
+
+/* As session_adopt(), but the selection and a point's overlay carry over. */
+void workbench_adopt(Workbench *workbench, Target *target);
+
 /* Shows a message until the next key. */
 void workbench_say(Workbench *workbench, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
