@@ -185,7 +185,7 @@ static void draw_row(const CheckList *list, Area row, unsigned box, bool focused
 
 void check_list_draw(CheckList *list, Area area, int focus)
 {
-    int count = check_list_row_count(list), height = area.height - 1;
+    int count = check_list_row_count(list), height = area.height - 2;
     list->first_row = dialog_scroll(list->first_row, focus, count, height);
     list->place = (Rect){area.x, area.y + 1, area.width, MIN(height, count)};
     columns_arrange(&list->columns, cells_of(area).width);
@@ -194,11 +194,12 @@ void check_list_draw(CheckList *list, Area area, int focus)
         int row = list->first_row + y;
         draw_row(list, area_row(area, y + 1), check_list_box_in_row(list, row), row == focus);
     }
-    int left = count - list->first_row - height;
-    if (left > 0) {
-        g_autoptr(Line) more = line_add(line_new(), ROLE_FAINT, "  %d more ↓", left);
-        area_line(area, area.width - line_width(more), 0, more);
-    }
+    g_autoptr(Line) more = line_new();
+    if (list->first_row > 0)
+        line_add(more, ROLE_FAINT, "  ↑ %d more", list->first_row);
+    if (count > list->first_row + height)
+        line_add(more, ROLE_FAINT, "  ↓ %d more", count - list->first_row - height);
+    area_line(area, area.width - line_width(more), area.height - 1, more);
 }
 
 int check_list_page(const CheckList *list)

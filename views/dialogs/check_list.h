@@ -27,7 +27,7 @@ unsigned check_list_box_in_row(CheckList *list, int row);
 /* Folding a row that is not unfolded folds its parent. Returns the row for the focus. */
 int check_list_fold(CheckList *list, int row, bool unfolded);
 
-/* `focus` is a row, or negative. */
+/* It needs a row above the boxes and one below. `focus` is a row, or negative. */
 void check_list_draw(CheckList *list, Area area, int focus);
 
 /* These two go by the last drawing. The first gives the rows that fit, at least 1. */

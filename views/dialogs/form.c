@@ -83,7 +83,7 @@ static void draw_form(Dialog *dialog, Area screen)
         area_line(inside, LABEL_WIDTH, top + inputs, choices);
     top += inputs + gap;
     if (boxes)
-        check_list_draw(form->boxes, area_part(inside, 0, top, inside.width, boxes - 1),
+        check_list_draw(form->boxes, area_part(inside, 0, top, inside.width, boxes),
                         focused_row(form));
     area_page(area_part(inside, 0, top + boxes, inside.width, bottom), notes, 0);
 }
