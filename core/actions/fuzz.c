@@ -104,13 +104,13 @@ static void stop_machines(FuzzRun *run)
 
 /* The machines start once the campaign here runs, since by then vivo.conf has points and is known
  * to work. */
-static void note_progress(const Config *config, void *data)
+static void note_progress(const CampaignProgress *progress, void *data)
 {
     FuzzRun *run = data;
     if (!run->machines)
         start_machines(run);
     if (run->plan->progress)
-        run->plan->progress(config, run->store, run->plan->data);
+        run->plan->progress(progress, run->store, run->plan->data);
 }
 
 static bool check_base(const FuzzRun *run, FuzzResult *result, GError **error)
@@ -189,6 +189,7 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
     result->claim = control_claim(run->project, error);
     if (!result->claim)
         return false;
+    machine_statuses_clear(run->project);
     g_autoptr(ActivityWriter) activity = activity_writer_new(run->project, run->task);
     run->store = store_open(project_state_folder(run->project), error);
     if (!run->store)
@@ -202,7 +203,7 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
     stop_machines(run);
     if (!ok || !measure_changes(run, result, error))
         return false;
-    result->status = status_read_final(result->summary.config, run->store, error);
+    result->status = status_read_final(run->project, result->summary.config, run->store, error);
     if (!result->status)
         return false;
     return findings_count_open(run->store, options.points, &result->open_findings, error);

@@ -14,7 +14,7 @@ typedef struct {
     int64_t merge_every_us;
 
     /* Optional. Called a few times a second once the fuzzing has begun. */
-    void (*progress)(const Config *config, Store *store, void *data);
+    void (*progress)(const CampaignProgress *progress, Store *store, void *data);
     void *data;
 } FuzzPlan;
 

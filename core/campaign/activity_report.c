@@ -34,20 +34,22 @@ static char *describe_points(const Campaign *campaign)
     return trials_describe(campaign);
 }
 
-static char *describe_synthesis(const Campaign *campaign)
+static char *describe_synthesis(const Campaign *campaign, bool in_full)
 {
     if (!campaign->synthesis.task)
         return NULL;
-    g_autofree char *state = task_describe(campaign->synthesis.task);
+    g_autofree char *state = in_full ? task_describe(campaign->synthesis.task) : NULL;
     return g_strjoin(": ", "synthesising drivers", state, NULL);
 }
 
 void activity_report(const Campaign *campaign)
 {
+    /* A test's name may fill the line, so that comes last. */
+    char *suite = suite_thread_is_running(campaign) ? task_describe(campaign->suite.task) : NULL;
     char *parts[] = {
         describe_points(campaign),
-        suite_thread_is_running(campaign) ? task_describe(campaign->suite.task) : NULL,
-        describe_synthesis(campaign),
+        describe_synthesis(campaign, suite == NULL),
+        suite,
     };
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {

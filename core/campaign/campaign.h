@@ -8,6 +8,12 @@
 #include "core/schedule/scheduler.h"
 
 typedef struct {
+    const Config *config;
+    uint64_t execs;                                     /* of this campaign, candidates and all */
+    uint32_t blocks_host, blocks_covered, blocks_total; /* of the library */
+} CampaignProgress;
+
+typedef struct {
     double seconds;            /* of fuzzing, not counting the build; 0 for no limit */
     uint64_t execs;            /* 0 for no limit */
     unsigned jobs;             /* 0 for as many as suit the machine */
@@ -22,7 +28,7 @@ typedef struct {
     GArray *(*favoured)(const Target *target, void *data, GError **error);
 
     /* Optional. Called a few times a second, when the store has fresh figures. */
-    void (*progress)(const Config *config, void *data);
+    void (*progress)(const CampaignProgress *progress, void *data);
     void *data;
 } CampaignOptions;
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
+#include "core/reach/sweep.h"
 #include "core/store/requests.h"
 
 #define TICK_MS 25
@@ -72,6 +73,23 @@ static bool has_reached_limit(const Campaign *campaign)
     return task_cancelled(campaign->task, NULL);
 }
 
+static void report_progress(const Campaign *campaign)
+{
+    const Program *program = target_program(campaign->target);
+    const uint8_t *marks = scheduler_total_marks(campaign->scheduler);
+    CampaignProgress progress = {.config = config_watch_current(campaign->config),
+                                 .execs = campaign->totals.execs};
+    for (uint32_t i = 0; i < program_n_functions(program); i++) {
+        const Function *function = program_function(program, i);
+        for (uint32_t j = 0; function->is_library && j < function->n_blocks; j++) {
+            progress.blocks_host += (marks[function->first_block + j] & MARK_HOST) != 0;
+            progress.blocks_covered += (marks[function->first_block + j] & MARKS_COVERED) != 0;
+            progress.blocks_total++;
+        }
+    }
+    campaign->options->progress(&progress, campaign->options->data);
+}
+
 static void tick(Campaign *campaign)
 {
     worker_pool_watch(campaign->jobs.pool);
@@ -88,9 +106,8 @@ static void tick(Campaign *campaign)
         return;
     activity_report(campaign);
     status_write(campaign);
-    const CampaignOptions *options = campaign->options;
-    if (options->progress)
-        options->progress(config_watch_current(campaign->config), options->data);
+    if (campaign->options->progress)
+        report_progress(campaign);
 }
 
 double loop_grace_seconds(const CampaignOptions *options)
@@ -145,7 +162,10 @@ static void wind_down(Campaign *campaign)
     /* Other processes tell by the request that it is stopping, whatever has ended it. */
     if (campaign->phase == PHASE_ENDING)
         requests_stop(campaign->store, campaign_error(campaign));
-    task_report(campaign->task, TASK_STEP, "ending the workers");
+    if (campaign->phase == PHASE_OUTDATED)
+        task_report(campaign->task, TASK_STEP, "restarting the workers, as the hosts have changed");
+    else
+        task_report(campaign->task, TASK_STEP, "ending the workers");
     status_write(campaign);
     trials_end(campaign);
     synthesis_stop(campaign);

@@ -12,6 +12,7 @@ void status_free(Status *status)
         return;
     g_ptr_array_unref(status->points);
     g_ptr_array_unref(status->candidates);
+    g_ptr_array_unref(status->machines);
     g_free(status->message);
     g_free(status->activity);
     g_free(status);
@@ -119,8 +120,10 @@ static Status *read_status(bool running, const Config *config, Store *store, GEr
     g_autoptr(Status) status = g_new0(Status, 1);
     status->points = g_ptr_array_new_with_free_func((GDestroyNotify)point_status_free);
     status->candidates = g_ptr_array_new_with_free_func((GDestroyNotify)point_status_free);
+    status->machines = g_ptr_array_new_with_free_func((GDestroyNotify)machine_status_free);
     status->running = running;
     status->paused = running && requests->paused;
+    status->only_here = running && requests->only_here;
     status->stopping = running && requests->stop;
     if (running && !campaign_state_read(store, &status->elapsed, &status->message, error))
         return NULL;
@@ -131,15 +134,50 @@ static Status *read_status(bool running, const Config *config, Store *store, GEr
     return read_candidates(status, store, config, error) ? g_steal_pointer(&status) : NULL;
 }
 
+static void add_rates(GPtrArray *points, const MachineStatus *machine)
+{
+    for (unsigned i = 0; i < points->len; i++) {
+        PointStatus *point = points->pdata[i];
+        point->rate += machine_status_rate(machine, point->name);
+    }
+}
+
+static void read_machines(Status *status, const Project *project)
+{
+    g_ptr_array_extend_and_steal(status->machines, machine_statuses_read(project));
+    for (unsigned i = 0; i < status->machines->len; i++) {
+        const MachineStatus *machine = status->machines->pdata[i];
+        if (status->stopping)
+            json_object_clear(machine->rates);
+        add_rates(status->points, machine);
+        add_rates(status->candidates, machine);
+        status->rate += machine_status_rate(machine, NULL);
+    }
+}
+
+uint64_t status_count_execs_elsewhere(const Status *status)
+{
+    uint64_t execs = 0;
+    for (unsigned i = 0; i < status->machines->len; i++)
+        execs += ((const MachineStatus *)status->machines->pdata[i])->execs;
+    return execs;
+}
+
 Status *status_read(const Project *project, const Config *config, Store *store, GError **error)
 {
     Status *status = read_status(control_running(project), config, store, error);
-    if (status && status->running)
+    if (status && status->running) {
         status->activity = activity_read(project);
+        read_machines(status, project);
+    }
     return status;
 }
 
-Status *status_read_final(const Config *config, Store *store, GError **error)
+Status *status_read_final(const Project *project, const Config *config, Store *store,
+                          GError **error)
 {
-    return read_status(false, config, store, error);
+    Status *status = read_status(false, config, store, error);
+    if (status)
+        read_machines(status, project);
+    return status;
 }

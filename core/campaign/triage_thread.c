@@ -1,5 +1,4 @@
 #include "core/campaign/triage_thread.h"
-#include "core/base/text.h"
 
 #include <stdatomic.h>
 
@@ -291,11 +290,11 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
 /* With the lock held. */
 static void report_backlog(const TriageThread *triage)
 {
-    unsigned failures = triage->requests[DO_REPLAY].length + triage->requests[DO_NEW_CRASH].length +
-                        triage->requests[DO_NEW_HANG].length;
-    unsigned seeds = triage->requests[DO_CHECK].length;
-    task_set_progress(triage->outer, "examining the last results: %u failure%s and %u seed%s to go",
-                      failures, text_plural(failures), seeds, text_plural(seeds));
+    unsigned waiting = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(triage->requests); i++)
+        waiting += triage->requests[i].length;
+    task_set_progress(triage->outer, "examining the last failures and seeds: %u to go",
+                      waiting + 1);
 }
 
 TriageRemains triage_thread_finish(TriageThread *triage, double seconds)

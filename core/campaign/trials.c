@@ -370,7 +370,7 @@ char *trials_describe(const Campaign *campaign)
     }
     if (untried == 0)
         return NULL;
-    return g_strdup_printf("screening the candidates: %u of %u to go", untried,
+    return g_strdup_printf("screening candidates: %u of %u to go", untried,
                            campaign->trials.queue.length);
 }
 

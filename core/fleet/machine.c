@@ -11,6 +11,7 @@
 #include "core/base/text.h"
 #include "core/fleet/links.h"
 #include "core/fleet/merge.h"
+#include "core/fleet/relay.h"
 #include "core/project/logs.h"
 
 #define DEFAULT_SSH "ssh -o BatchMode=yes -o ConnectTimeout=15 -o ServerAliveInterval=10"
@@ -33,6 +34,7 @@ struct Machine {
     char *here;  /* a folder for the snapshots */
     char *there; /* the project's copy; NULL until the sources are there */
     Process *campaign;
+    Relay *relay;
     char *log;
     bool lost;
 };
@@ -232,12 +234,25 @@ static bool keep_fuzzing(Machine *machine, GError **error)
     return machine->campaign != NULL;
 }
 
+/* By ssh itself, since parallel passes no input on. */
+static bool connect_relay(Machine *machine, GError **error)
+{
+    g_autofree char *command = vivo_there(machine, "relay");
+    g_autofree char *quoted = g_shell_quote(command);
+    g_autofree char *script = g_strconcat("exec ", ssh_command(), " \"$@\"", NULL);
+    const char *const argv[] = {"sh", "-c", script, "sh", machine->login, "sh", "-c", quoted, NULL};
+    return relay_connect(machine->relay, argv, error);
+}
+
 static void note_outcome(Machine *machine, const GError *failure)
 {
     if (failure && !machine->lost && failure->code != VIVO_ERROR_CANCELLED)
         task_report(machine->outer, TASK_WARNING, "going on without %s for now: %s", machine->login,
                     failure->message);
     machine->lost = failure != NULL;
+    /* After a merge that failed, a campaign may still be running there, and must obey. */
+    if (failure && !machine->campaign)
+        relay_note_loss(machine->relay);
 }
 
 static void *tend(void *data)
@@ -245,8 +260,9 @@ static void *tend(void *data)
     Machine *machine = data;
     do {
         g_autoptr(GError) failure = NULL;
-        if ((machine->there || send_sources(machine, &failure)) && exchange(machine, &failure))
-            keep_fuzzing(machine, &failure);
+        if ((machine->there || send_sources(machine, &failure)) && exchange(machine, &failure) &&
+            keep_fuzzing(machine, &failure))
+            connect_relay(machine, &failure);
         note_outcome(machine, failure);
         poll(&(struct pollfd){task_cancel_fd(machine->stopping), POLLIN, 0}, 1,
              (int)MIN(machine->interval_us / 1000, G_MAXINT));
@@ -275,6 +291,7 @@ Machine *machine_start(const Project *project, const char *login, const char *co
         .hurry = task_new(NULL, NULL),
         .here = project_state_path(project, here),
         .log = logs_path(project, "machine-%s", login),
+        .relay = relay_new(project, login),
     };
     machine->thread = g_thread_new("machine", tend, machine);
     return machine;
@@ -295,6 +312,7 @@ void machine_free(Machine *machine)
         g_usleep(10000);
     }
     g_thread_join(machine->thread);
+    relay_free(machine->relay);
     task_free(machine->stopping);
     task_free(machine->hurry);
     g_strfreev(machine->arguments);

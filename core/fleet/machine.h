@@ -1,6 +1,7 @@
 /* Another machine that fuzzes the project too. GNU parallel runs vivo there over ssh, and rsync
  * carries the sources there and snapshots of the stores both ways. One that is lost is tried again
- * at each interval. PARALLEL_SSH names the ssh command, for both. */
+ * at each interval. Pauses and speeds go by a faster way: see relay.h. PARALLEL_SSH names the ssh
+ * command, for all. */
 #pragma once
 
 #include "core/base/task.h"

@@ -141,7 +141,7 @@ static bool take_test(Surveyor *surveyor, pid_t pid, GError **error)
         surveyor->first_test_at = g_get_monotonic_time();
     const Host *test = suite_host(surveyor->suite, pid);
     if (test)
-        task_set_progress(surveyor->task, "test %u, %s", ++surveyor->n_tests, test->name);
+        task_set_progress(surveyor->task, "%u so far, now %s", ++surveyor->n_tests, test->name);
     if (test && g_strcmp0(test->name, surveyor->plan->wanted_test) == 0)
         surveyor->wanted = pid;
     return true;

@@ -1,5 +1,4 @@
 #include "core/project/workspace.h"
-#include "core/project/build_progress.h"
 
 #include <poll.h>
 #include <string.h>
@@ -10,6 +9,7 @@
 #include "core/base/hash.h"
 #include "core/base/install.h"
 #include "core/base/process.h"
+#include "core/project/build_progress.h"
 #include "core/project/disk_space.h"
 #include "core/project/names.h"
 #include "core/project/shims.h"

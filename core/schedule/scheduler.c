@@ -477,6 +477,11 @@ uint32_t scheduler_total_covered(const Scheduler *scheduler)
     return scheduler->coverage_index->covered;
 }
 
+const uint8_t *scheduler_total_marks(const Scheduler *scheduler)
+{
+    return scheduler->coverage_index->marks;
+}
+
 double scheduler_seconds_recomputing(const Scheduler *scheduler)
 {
     return scheduler->seconds_recomputing;

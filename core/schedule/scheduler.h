@@ -110,6 +110,7 @@ uint32_t scheduler_blocks_reachable(const Scheduler *scheduler, uint32_t point);
 
 /* By the hosts' whole runs and all points. */
 uint32_t scheduler_total_covered(const Scheduler *scheduler);
+const uint8_t *scheduler_total_marks(const Scheduler *scheduler);
 
 /* The processor time spent on computing weights. */
 double scheduler_seconds_recomputing(const Scheduler *scheduler);

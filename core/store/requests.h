@@ -7,6 +7,7 @@ typedef struct {
     bool stop;
     bool paused;         /* as a whole */
     GStrv paused_points; /* never NULL */
+    bool only_here;      /* the pauses do not hold for its other machines */
     char *focus;         /* the point that gets all the time, or NULL */
 } ControlRequests;
 
@@ -22,8 +23,14 @@ bool requests_stop(Store *store, GError **error);
 bool requests_pause(Store *store, const char *point, GError **error);
 bool requests_resume(Store *store, const char *point, GError **error);
 
+/* Likewise, but other machines go on, until the next requests_pause(). */
+bool requests_pause_here(Store *store, const char *point, GError **error);
+
 /* `point` NULL ends the focus. */
 bool requests_focus(Store *store, const char *point, GError **error);
+
+/* Makes the pauses and the focus those of `wanted`. It writes nothing if they are already. */
+bool requests_follow(Store *store, const ControlRequests *wanted, GError **error);
 
 bool requests_clear(Store *store, GError **error);
 

@@ -137,7 +137,7 @@ replays_known_findings_first_and_prints_plain_lines() {
 
     sed -i '/^int peek_past_end/,/^}/s/data\[size\]/0/' cases.c
     background vivo fuzz --jobs 1 --time 1h >"$OUT" 2>"$ERR"
-    wait_until grep -q ' execs .* seeds .* blocks (host [0-9]*)  0 open findings$' "$ERR"
+    wait_until grep -q ' execs .* seeds  [0-9]*/[0-9]* blocks (host [0-9]*)  0 open findings$' "$ERR"
     kill -TERM "$PID"
     assert wait "$PID"
     assert_out 'no open findings'

@@ -86,8 +86,13 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     campaign=$PID
     wait_until status_is '.points[0].execs > 0'
     wait_until grep -q 'going on without first' ../err
-    # From now on nothing runs here, so only the second machine can find this.
+    wait_until status_is '.machines | map(.state) == ["lost", "fuzzing"] and .[1].execs > 0'
     expect 0 vivo pause
+    wait_until remote_is second '.paused'
+    wait_until status_is '.machines[1].state == "paused" and all(.points[]; .rate == 0)'
+    # From now on nothing runs here, so only the second machine can find this.
+    expect 0 vivo pause --here
+    wait_until status_is '.paused and .points[0].rate > 0 and .points[0].rate == .machines[1].rate'
     add_point peek_past_end
     wait_until findings_are 'length == 1 and .[0].state == "open"'
     assert status_is '.points[1] | .execs == 0 and .seeds > 0'
@@ -97,6 +102,7 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     wait_until remote_is first '.running'
     lose_machine second "$second"
     wait_until grep -q 'going on without second' ../err
+    wait_until status_is '.machines[1] | .state == "lost" and .rate == 0'
     # And only the first this.
     add_point first_byte
     wait_until findings_are 'map(select(.state == "open").point) | sort == ["first_byte", "peek_past_end"]'
@@ -104,6 +110,7 @@ fuzzes_elsewhere_and_outlives_a_lost_machine() {
     # When this returns, the last merge is over too.
     expect 0 vivo stop
     assert grep -q '2 open findings' ../out
+    assert grep -q 'more executions on second, which was lost' ../out
     assert remote_is first '.running | not'
     wait_until has_ended "$campaign"
 }

@@ -107,7 +107,7 @@ static bool parse_fail_on(FuzzPlan *plan, GError **error)
     return true;
 }
 
-static void show_progress(const Config *config, Store *store, void *data)
+static void show_progress(const CampaignProgress *progress, Store *store, void *data)
 {
     ProgressLine *line = data;
     double now = (double)g_get_monotonic_time() / G_USEC_PER_SEC;
@@ -119,26 +119,27 @@ static void show_progress(const Config *config, Store *store, void *data)
     if (!progress_is_live() && now - line->printed_at < PLAIN_LINE_SECONDS)
         return;
     line->printed_at = now;
-    g_autoptr(Status) status = status_read(line->project, config, store, NULL);
+    g_autoptr(Status) status = status_read(line->project, progress->config, store, NULL);
     unsigned open = 0;
     if (!status || !findings_count_open(store, NULL, &open, NULL))
         return;
-    PointStatus sum = {0};
-    for (unsigned i = 0; i < status->points->len; i++) {
-        const PointStatus *point = status->points->pdata[i];
-        sum.execs += point->execs;
-        sum.seeds += point->seeds;
-        sum.blocks_host += point->blocks_host;
-        sum.blocks_covered += point->blocks_covered;
-    }
+    unsigned seeds = 0;
+    for (unsigned i = 0; i < status->points->len; i++)
+        seeds += ((const PointStatus *)status->points->pdata[i])->seeds;
     g_autofree char *elapsed =
         quantity_format_duration((int64_t)(now - line->began) * G_USEC_PER_SEC);
-    g_autofree char *execs = quantity_format_count((double)sum.execs);
+    g_autofree char *execs =
+        quantity_format_count((double)(progress->execs + status_count_execs_elsewhere(status)));
     g_autofree char *rate = quantity_format_rate(status->rate);
-    progress_status("%s  %s execs  %s  %u seeds  %u blocks (host %u)  %u open finding%s%s%s%s",
-                    elapsed, execs, rate, sum.seeds, sum.blocks_covered, sum.blocks_host, open,
-                    text_plural(open), status->paused ? "  paused" : "",
-                    status->activity ? "  " : "", status->activity ? status->activity : "");
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%s  %s execs  %s  %u seeds  %u/%u blocks (host %u)  %u open finding%s",
+                    elapsed, execs, rate, seeds, progress->blocks_covered, progress->blocks_total,
+                    progress->blocks_host, open, text_plural(open));
+    if (status->paused)
+        g_string_append(text, status->only_here ? "  paused here" : "  paused");
+    if (status->activity)
+        g_string_append_printf(text, "  %s", status->activity);
+    progress_status("%s", text->str);
 }
 
 static bool refuse_idle_campaign(const CampaignSummary *summary, Task *task, GError **error)

@@ -18,6 +18,7 @@ static bool run_status(Invocation *call, GError **error)
         points_print_table(status);
     else if (!status->running)
         output_line("no points yet: `vivo fuzz` chooses some, and `vivo tag FUNC` adds one");
+    points_print_machines(status);
     points_print_candidates(status);
     return true;
 }

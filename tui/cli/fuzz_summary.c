@@ -1,5 +1,6 @@
 #include "tui/cli/fuzz_summary.h"
 
+#include "core/base/quantity.h"
 #include "core/base/syntax.h"
 #include "core/base/text.h"
 #include "tui/cli/change_summary.h"
@@ -52,6 +53,16 @@ static void print_coverage(const CoverageSummary *coverage)
         output_line("  %u out of every point's reach", out_of_reach);
 }
 
+static void print_machines(const Status *status)
+{
+    for (unsigned i = 0; i < status->machines->len; i++) {
+        const MachineStatus *machine = status->machines->pdata[i];
+        g_autofree char *execs = quantity_format_count((double)machine->execs);
+        output_line("%s more executions on %s%s", execs, machine->name,
+                    g_str_equal(machine->state, "lost") ? ", which was lost" : "");
+    }
+}
+
 static void print_undone(const CampaignSummary *summary)
 {
     if (summary->unfuzzed_points)
@@ -83,6 +94,7 @@ void fuzz_summary_print(const FuzzResult *result)
 {
     const CampaignSummary *summary = &result->summary;
     points_print_table(result->status);
+    print_machines(result->status);
     unsigned retired = status_count_candidates(result->status, "retired");
     unsigned untried = status_count_candidates(result->status, "untried");
     if (retired || untried)

@@ -55,6 +55,25 @@ void points_print_table(const Status *status)
         output_line("the campaign keeps its last good version: %s", status->message);
 }
 
+void points_print_machines(const Status *status)
+{
+    if (status->machines->len == 0)
+        return;
+    g_autoptr(Table) table = table_new("MACHINE", "STATE", ">EXECS", ">EXEC/S", "", NULL);
+    for (unsigned i = 0; i < status->machines->len; i++) {
+        const MachineStatus *machine = status->machines->pdata[i];
+        g_autofree char *execs = quantity_format_count((double)machine->execs);
+        g_autofree char *rate = quantity_format_count(machine_status_rate(machine, NULL));
+        table_cell(table, "%s", machine->name);
+        table_cell(table, "%s", machine->state);
+        table_cell(table, "%s", execs);
+        table_cell(table, "%s", rate);
+        table_cell(table, "%s", machine->activity ? machine->activity : "");
+    }
+    output_line("%s", "");
+    table_print(table);
+}
+
 void points_print_candidates(const Status *status)
 {
     if (status->candidates->len == 0)
@@ -90,6 +109,20 @@ static json_t *point_to_json(const PointStatus *point)
         (json_int_t)point->blocks_covered, "blocks_reachable", (json_int_t)point->blocks_reachable);
 }
 
+static json_t *machines_to_json(const GPtrArray *machines)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < machines->len; i++) {
+        const MachineStatus *machine = machines->pdata[i];
+        json_array_append_new(
+            list,
+            json_pack("{so ss so sI sf}", "name", output_json_text(machine->name), "state",
+                      machine->state, "activity", output_json_text(machine->activity), "execs",
+                      (json_int_t)machine->execs, "rate", machine_status_rate(machine, NULL)));
+    }
+    return list;
+}
+
 json_t *points_to_json(const Status *status)
 {
     json_t *points = json_array();
@@ -102,10 +135,11 @@ json_t *points_to_json(const Status *status)
         json_object_set_new(object, "fuzz", output_json_text(candidate->fuzz));
         json_array_append_new(candidates, object);
     }
-    return json_pack("{sb sb sb so so so so}", "running", status->running, "paused", status->paused,
-                     "stopping", status->stopping, "activity", output_json_text(status->activity),
-                     "message", output_json_text(status->message), "points", points, "candidates",
-                     candidates);
+    return json_pack("{sb sb sb so so so so so}", "running", status->running, "paused",
+                     status->paused, "stopping", status->stopping, "activity",
+                     output_json_text(status->activity), "message",
+                     output_json_text(status->message), "points", points, "candidates", candidates,
+                     "machines", machines_to_json(status->machines));
 }
 
 static char *find_point(const Project *project, const char *given, GError **error)

@@ -6,6 +6,7 @@
 
 void points_print_table(const Status *status);
 void points_print_candidates(const Status *status);
+void points_print_machines(const Status *status);
 
 /* The object that `vivo status --json` prints. */
 struct json_t *points_to_json(const Status *status);

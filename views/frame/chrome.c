@@ -99,17 +99,25 @@ static int tabs_width(const Chrome *chrome, TabSize size)
     return width;
 }
 
-static Line *status_line(const Session *session, bool with_clock)
+static const char *describe_rest(const Workbench *workbench)
+{
+    JobProgress progress;
+    if (workbench_session(workbench)->program)
+        return "○ stopped ";
+    return jobs_progress(workbench_jobs(workbench), &progress) ? "○ building " : "○ not built ";
+}
+
+static Line *status_line(const Workbench *workbench, bool with_clock)
 {
     Line *line = line_new();
-    const Status *status = session->status;
+    const Status *status = workbench_session(workbench)->status;
     if (!status || !status->running)
-        return line_add_text(line, ROLE_BAR, session->program ? "○ stopped " : "○ not built ");
+        return line_add_text(line, ROLE_BAR, describe_rest(workbench));
     g_autofree char *rate = quantity_format_rate(status->rate);
     unsigned seconds = (unsigned)status->elapsed;
     if (status->stopping)
         line_add_text(line, ROLE_BAR | STYLE_BOLD, "○ stopping ");
-    else if (status->paused)
+    else if (status->paused && (!status->only_here || status->rate == 0))
         line_add_text(line, ROLE_BAR | STYLE_BOLD, "■ paused ");
     else if (status->rate == 0 && status->activity)
         line_add_text(line, ROLE_BAR | STYLE_BOLD, "● starting ");
@@ -132,7 +140,7 @@ static void draw_top(Chrome *chrome, Area row)
         LEAST_FOR_CLOCK = 90
     };
     bool with_clock = row.width >= LEAST_FOR_CLOCK;
-    g_autoptr(Line) status = status_line(workbench_session(chrome->workbench), with_clock);
+    g_autoptr(Line) status = status_line(chrome->workbench, with_clock);
     int room = row.width - MAX(line_width(status), RATE_WIDTH + with_clock * CLOCK_WIDTH), x = 0;
     TabSize size = TABS_ROOMY;
     while (size < TABS_NUMBERS && tabs_width(chrome, size) > room)
@@ -233,6 +241,21 @@ static int draw_problem(Area screen, int bottom, const char *problem)
     return bottom - rows;
 }
 
+/* A new string, or NULL if none is lost. */
+static char *describe_lost_machines(const Status *status)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (unsigned i = 0; i < status->machines->len; i++) {
+        const MachineStatus *machine = status->machines->pdata[i];
+        if (g_str_equal(machine->state, "lost"))
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "", machine->name);
+    }
+    if (names->len == 0)
+        return NULL;
+    return g_strdup_printf("going on without %s for now; the campaign's log (9) says why",
+                           names->str);
+}
+
 Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
 {
     /* A job that is over in a moment would only make the screen jump. */
@@ -253,6 +276,9 @@ Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
         draw_progress(area_row(screen, --bottom), &progress);
     else if (session_campaign_runs(session) && session->status->activity)
         draw_activity(area_row(screen, --bottom), session->status);
+    g_autofree char *lost = session->status ? describe_lost_machines(session->status) : NULL;
+    if (lost)
+        bottom = draw_problem(screen, bottom, lost);
     if (session->problem)
         bottom = draw_problem(screen, bottom, session->problem);
     else if (session_campaign_runs(session) && session->status->message)

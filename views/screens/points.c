@@ -212,7 +212,7 @@ static void draw_point(View *view, size_t row, int column, int width, Line *line
         widget_sparkline(line, width, growth_of(session, point));
     else if (column == WEIGHT && point->share > 0)
         widget_percent(line, ROLE_TEXT, point->share);
-    else if (column == SEEDS)
+    else if (column == SEEDS && (point->seeds || !point->fuzz))
         widget_count(line, ROLE_TEXT, point->seeds);
     else if (column == FINDINGS)
         add_findings(line, session, point->name, width);
@@ -300,6 +300,28 @@ static void describe_work(Page *page, const PointStatus *point, int width)
                       point->message);
 }
 
+static void describe_machines(Page *page, const Status *status, const PointStatus *point, int width)
+{
+    if (status->machines->len == 0)
+        return;
+    g_autoptr(GString) others = g_string_new(NULL);
+    double rate_here = point->rate;
+    for (unsigned i = 0; i < status->machines->len; i++) {
+        const MachineStatus *machine = status->machines->pdata[i];
+        g_autofree char *rate = quantity_format_rate(machine_status_rate(machine, point->name));
+        rate_here -= machine_status_rate(machine, point->name);
+        g_string_append_printf(others, ", %s %s", machine->name,
+                               g_str_equal(machine->state, "fuzzing") ? rate : machine->state);
+        if (g_str_equal(machine->state, "starting") && machine->activity)
+            g_string_append_printf(others, " (%s)", machine->activity);
+    }
+    g_autofree char *rate = quantity_format_rate(rate_here < 0.05 ? 0 : rate_here);
+    g_autoptr(Line) line = line_add_text(line_new(), ROLE_HEADING, "machines ");
+    line_add(line, ROLE_TEXT, "here %s%s", g_str_equal(point->state, "paused") ? "paused" : rate,
+             others->str);
+    page_add_folded(page, line, width, 3);
+}
+
 static Line *place_of(const Blocker *blocker)
 {
     Line *line = line_new();
@@ -369,6 +391,7 @@ static void draw_point_detail(View *view, size_t row, Area area)
     }
     describe_choice(page, point);
     describe_work(page, point, area.width);
+    describe_machines(page, session->status, point, area.width);
     area_page(area, page, 0);
     int y = (int)page->len, rows = MAX((area.height - y - LEAST_CHART) / 2, 2);
     y += draw_blockers(area_part(area, 0, y, area.width, MIN(rows, area.height - y)), session,
