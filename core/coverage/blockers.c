@@ -7,7 +7,6 @@
 #include "core/host/log.h"
 #include "core/program/conditions.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* A large switch is described by its first few sides. */
@@ -194,7 +193,7 @@ char *blocker_source(const Blocker *blocker, const Program *program)
     return g_strstrip(g_strdelimit(g_strndup(start, strcspn(start, "\n")), "\t", ' '));
 }
 
-static void describe_side(GString *text, const Edge *side)
+static void describe_side(GString *text, const Program *program, const Edge *side)
 {
     static const char *const names[] = {
         [EDGE_JUMP] = "jump",           [EDGE_TRUE] = "true",       [EDGE_FALSE] = "false",
@@ -203,7 +202,7 @@ static void describe_side(GString *text, const Edge *side)
     };
     g_string_append(text, names[side->kind]);
     if (side->kind == EDGE_CASE && side->n_cases)
-        g_string_append_printf(text, " %" PRId64 "%s", side->cases[0],
+        g_string_append_printf(text, " %s%s", program_case_name(program, side, 0),
                                side->n_cases > 1 ? "..." : "");
 }
 
@@ -216,7 +215,7 @@ char *blocker_describe_sides(const Blocker *blocker)
         named = MAX_SIDES_NAMED - 1;
     for (unsigned i = 0; i < named; i++) {
         g_string_append(text, i ? ", " : "");
-        describe_side(text, g_array_index(blocker->sides, const Edge *, i));
+        describe_side(text, blocker->program, g_array_index(blocker->sides, const Edge *, i));
     }
     if (named < count)
         g_string_append_printf(text, " and %u more", count - named);

@@ -61,7 +61,7 @@ int64_t blocker_first_seed(const Blocker *blocker);
  * read. A new string. */
 char *blocker_source(const Blocker *blocker, const Program *program);
 
-/* The untaken sides in words: "true", "case 3, case 7, default". A new string. */
+/* The untaken sides in words: "true", "case RED, case BLUE..., default". A new string. */
 char *blocker_describe_sides(const Blocker *blocker);
 
 /* "never true in 12 seeds", as a new string. */

@@ -20,6 +20,7 @@ static void raise_state(BlockView *view, BlockState state)
 static void set_covered(BlockView *blocks, const ExecutionSet *executions)
 {
     for (uint32_t block = 0; block < executions->graph->n_blocks; block++) {
+        blocks[block].is_run = executions->marks[block] & MARKS_STOP;
         if (executions->marks[block] & MARK_HOST)
             blocks[block].state = STATE_HOST;
         else if (executions->marks[block] & MARK_SEEDED)

@@ -30,6 +30,7 @@ void overlay_free(Overlay *overlay);
 
 typedef struct {
     BlockState state;
+    bool is_run;    /* by these executions, and not just elsewhere in a host */
     uint32_t depth; /* conditionals between it and the executions; 0 if they run it or cannot */
     uint32_t seeds; /* that run it */
     double weight;  /* what it adds to the seeds' scores; 0 if it is covered */

@@ -6,6 +6,7 @@
 #include "core/program/checks.h"
 #include "core/program/record.h"
 
+typedef struct CaseNames CaseNames;
 typedef struct Signatures Signatures;
 
 typedef struct {
@@ -59,6 +60,7 @@ struct Program {
     GHashTable *functions_by_name; /* see program_named() */
     GStringChunk *strings;
     Signatures *signatures; /* NULL if there are no files to read them from */
+    CaseNames *case_names;
 };
 
 Program *program_new(const char *root);
@@ -111,6 +113,10 @@ void program_bind_calls(Program *program);
 
 /* api.c: finds the headers that declare functions, and which functions are public. */
 void program_find_api(Program *program, bool read_headers);
+
+/* case_names.c */
+CaseNames *case_names_new(void);
+void case_names_free(CaseNames *self);
 
 /* signatures.c */
 Signatures *signatures_new(const Program *program);

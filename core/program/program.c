@@ -38,6 +38,7 @@ Program *program_new(const char *root)
     program->functions_by_name =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     program->strings = g_string_chunk_new(4096);
+    program->case_names = case_names_new();
     return program;
 }
 
@@ -46,6 +47,7 @@ void program_free(Program *program)
     if (!program)
         return;
     g_clear_pointer(&program->signatures, signatures_free);
+    case_names_free(program->case_names);
     g_string_chunk_free(program->strings);
     g_hash_table_unref(program->functions_by_name);
     g_hash_table_unref(program->functions_by_id);

@@ -199,6 +199,14 @@ const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_
 /* Whether a source is a test, an example or the like, by its name and folders. */
 bool program_file_is_test(const char *file);
 
+/* Whether a block ends in a switch of the source. A compiler also makes some, as to leave the scope
+ * of a C++ object. The sources are read at first use. */
+bool program_is_switch(const Program *program, const Block *block);
+
+/* One of an edge's `cases` as the source spells it, such as "XML_TOK_NONE" or "'<'", or else its
+ * number. It is not escaped. The sources are read at first use. */
+const char *program_case_name(const Program *program, const Edge *edge, uint32_t nth);
+
 /* Read from DWARF at first use. NULL if the build has left no debug information on it. */
 const Signature *program_signature(const Program *program, const Function *function);
 

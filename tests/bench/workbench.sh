@@ -1,6 +1,7 @@
 #!/bin/sh
-# How quickly the workbench answers, and what watching costs, on a generated program of 20,000
-# functions of which one has 1,000 blocks. BENCH_WATCH is the seconds to watch each view (10).
+# How quickly the workbench answers, and what watching costs: on a generated program of 20,000
+# functions of which one has 1,000 blocks, and on libxml2 with its API test. SUBJECTS picks among
+# `generated` and `libxml2`. BENCH_WATCH is the seconds to watch each view (10).
 # shellcheck source=../support/bench.sh
 . "$(dirname "$0")/../support/bench.sh"
 
@@ -42,10 +43,11 @@ generate_entries() {
     }'
 }
 
-enter_folder large
-for part in $(seq 0 19); do generate_steps "$part" >"steps$part.c"; done
-generate_entries >entries.c
-cat >main.c <<'END'
+make_generated() {
+    enter_folder large
+    for part in $(seq 0 19); do generate_steps "$part" >"steps$part.c"; done
+    generate_entries >entries.c
+    cat >main.c <<'END'
 #include <stddef.h>
 int dispatch(const unsigned char *data, size_t size);
 int main(void)
@@ -53,18 +55,55 @@ int main(void)
     return dispatch((const unsigned char *)"\3770123456789abcdef", 17) < 0;
 }
 END
-# shellcheck disable=SC2016 # these are for make
-printf 'main: $(patsubst %%.c,%%.o,$(wildcard *.c))\n' >Makefile
-vivo init --build 'make -j2' --host ./main >/dev/null
-vivo build 2>/dev/null
-vivo tag dispatch --fuzz 'data, size' --require 'count(data) == size && size <= 128' >/dev/null
+    # shellcheck disable=SC2016 # these are for make
+    printf 'main: $(patsubst %%.c,%%.o,$(wildcard *.c))\n' >Makefile
+    vivo init --build 'make -j2' --host ./main >/dev/null
+    vivo tag dispatch --fuzz 'data, size' --require 'count(data) == size && size <= 128' >/dev/null
+}
 
-vivo fuzz --jobs 1 >/dev/null 2>&1 &
-campaign=$!
-is_fuzzing() { vivo status --json | jq -e '.points[0].seeds > 100' >/dev/null; }
-wait_until is_fuzzing
-workbench-bench watch "${BENCH_WATCH:-10}"
-vivo stop >/dev/null 2>&1
-wait "$campaign"
-vivo status
-workbench-bench keys
+make_libxml2() {
+    source=$(unpatched_source libxml2) || fail 'cannot get libxml2'
+    enter_folder libxml2
+    cp -R -p "$source/." .
+    configure='./configure --without-http --without-ftp --without-python --disable-static'
+    vivo init --build "$configure && make libxml2.la xmllint testapi" \
+        --host './xmllint --nonet doc/examples/test?.xml example/gjobs.xml' \
+        --host './xmllint --nonet --valid doc/examples/test2.xml' \
+        --host "./xmllint --nonet --xpath '//*[position()=2]/text()' doc/examples/test3.xml" >/dev/null
+    for loader in xmlReadFile xmlCtxtReadFile; do
+        vivo tag "$loader" --fuzz filename --require 'is_file(filename)' --until exit >/dev/null
+    done
+    vivo tag xmlXPathEval >/dev/null
+}
+
+PATIENCE=${PATIENCE:-600}
+
+is_fuzzing() {
+    vivo status --json | jq -e '.points | map(.execs) | add > 50000' >/dev/null
+}
+
+# measure FUNCTION...: see tests/tools/workbench-bench.c.
+measure() {
+    vivo fuzz --jobs 1 >/dev/null 2>&1 &
+    campaign=$!
+    wait_until is_fuzzing
+    workbench-bench watch "${BENCH_WATCH:-10}"
+    vivo stop >/dev/null 2>&1
+    wait "$campaign"
+    vivo status
+    workbench-bench keys "$@"
+}
+
+for subject in ${SUBJECTS:-generated libxml2}; do
+    case $subject in
+    generated)
+        make_generated
+        measure lonely dispatch helper giant 'data[' dispatch
+        ;;
+    libxml2)
+        make_libxml2
+        measure xmlUCSIsArabic xmlParseDocument xmlStrdup xmlParseTryOrFinish avail xmlSchemaValAtomicType
+        ;;
+    *) fail "no subject \"$subject\"; there are: generated, libxml2" ;;
+    esac
+done

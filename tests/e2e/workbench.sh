@@ -235,6 +235,14 @@ prints_graphs() {
     assert_out 'style=dashed'
     expect 0 env TMPDIR="$SCRATCH/missing" vivo graph cfg abacus_run --format svg
     assert_out 'while (at &lt; len'
+    expect 0 vivo graph calls abacus_run --depth 0
+    assert_out '◄'
+    expect 0 vivo calls abacus_run --depth 2 --json
+    assert_equal "$(json '.callees[] | select(.indirect) | .name')" print
+    assert_equal "$(json '.callees[] | select(.name == "group") | .callees[0].recursive')" true
+    expect 0 vivo calls pop
+    assert_out '2 callers'
+    expect 2 vivo calls pop --depth 0
     expect 2 vivo graph cfg abacus_rnu
     assert_err abacus_run
     expect 2 vivo graph flow abacus_run

@@ -12,6 +12,7 @@
  *   mash N         press N keys at random, seeded by N, among clicks and resizes
  *   repeat K...    press keys round after round, and say so if memory grows with the rounds
  *   unstaged       change to a copy of the project that was never built */
+#include "views/screens/screens.h"
 #include "core/base/file_lock.h"
 #include "core/base/files.h"
 #include "core/campaign/control.h"
@@ -384,9 +385,11 @@ static void append_scope(GString *text, KeyScope scope)
         g_string_append(text, "all");
         return;
     }
-    for (size_t i = 0; i < TAB_COUNT; i++) {
-        if (scope & app_parts.tabs[i]->scope) {
-            g_string_append_printf(text, "%s%s", separator, app_parts.tabs[i]->name);
+    const ViewOps *const unnumbered[] = {&call_tree_view, &cases_view};
+    for (size_t i = 0; i < TAB_COUNT + G_N_ELEMENTS(unnumbered); i++) {
+        const ViewOps *view = i < TAB_COUNT ? app_parts.tabs[i] : unnumbered[i - TAB_COUNT];
+        if (scope & view->scope) {
+            g_string_append_printf(text, "%s%s", separator, view->name);
             separator = ", ";
         }
     }

@@ -1,7 +1,10 @@
 /* Times the real workbench through a pseudo-terminal, in the project of the current folder.
  *
- *   workbench-bench keys    from each key to the first byte of the new screen, and from a key to
- *                           the graph that it asks for; tests/bench/workbench.sh makes the project
+ *   workbench-bench keys SMALL CALLER CALLEE LARGE TEXT SWITCH
+ *       from each key to the first byte of the new screen, and from a key to the graph that it asks
+ *       for. The arguments are functions: one without folds, one with many callees, one with many
+ *       callers, one with many blocks and some text near its start, and one with a large switch.
+ *       tests/bench/workbench.sh makes the projects.
  *   workbench-bench watch SECONDS    its share of a core in each view, beside a running campaign */
 #include "core/base/install.h"
 #include "tests/support/pids.h"
@@ -92,34 +95,53 @@ static void time_keys(const char *what, const char *keys)
     report(what, times, count, 16);
 }
 
-/* A small function is shown in between, so that each trial is laid out afresh. */
-static void time_graph(const char *what, const char *view, const char *function, const char *text)
+typedef struct {
+    const char *small, *caller, *callee, *large, *text_of_large, *with_switch;
+} Functions;
+
+static void select_function(const char *name)
 {
-    g_autofree char *choose = g_strdup_printf("2/%s\r", function);
+    g_autofree char *keys = g_strdup_printf("2/%s\r", name);
+    press(keys, "");
+}
+
+/* A small function is shown in between, so that each trial is laid out afresh. */
+static void time_graph(const char *kind, const char *keys, const char *small, const char *function,
+                       const char *text)
+{
+    g_autofree char *what = g_strdup_printf("%s of %s", kind, function);
     double times[GRAPH_TRIALS];
     for (size_t i = 0; i < GRAPH_TRIALS; i++) {
-        press("2/lonely\r", "");
-        press(view, "┏");
-        press(choose, "");
-        times[i] = press(view, text);
+        select_function(small);
+        press("3", "┏");
+        press("4", "┏");
+        select_function(function);
+        times[i] = press(keys, text);
     }
     report(what, times, GRAPH_TRIALS, 200);
 }
 
-static void measure_keys(void)
+static void measure_keys(const Functions *functions)
 {
+    const char *small = functions->small;
+    g_autofree char *erasing = g_strnfill(strlen(functions->callee), '\177');
+    g_autofree char *filter = g_strdup_printf("/%s%s\r", functions->callee, erasing);
     printf("%-46s %4s %8s %8s %8s\n", "milliseconds", "n", "median", "worst", "target");
     press("2", "SUGGESTED");
     time_keys("Functions: move and page", "jjjjjjjjjj\006\006\006\006\006\006GgGg");
     time_keys("Functions: sort by each column", "ssssssssII");
-    time_keys("Functions: filter as you type", "/step_123\177\177\177\177\177\177\177\177\r");
-    time_graph("call graph of a function with 200 callees", "3", "dispatch", "callees");
+    time_keys("Functions: filter as you type", filter);
+    time_graph("call graph", "3", small, functions->caller, "callees");
     time_keys("call graph: move and deepen", "ljjjkkh++--");
-    time_graph("call graph of a function with 20,000 callers", "3", "helper", "callers");
-    time_graph("CFG of a function of 1,000 blocks", "4", "giant", "data[");
+    time_keys("call tree: open, move and unfold", "vjjlj+hhjl\006Gg");
+    time_graph("call graph", "3", small, functions->callee, "callers");
+    time_graph("call tree", "v", small, functions->callee, "HIDDEN");
+    time_graph("CFG", "4", small, functions->large, functions->text_of_large);
     time_keys("CFG: move, pan, next blocker", "JKFjTkkkbbb");
     time_keys("Source: open, move and page", "5jjjj\006\006\006\006Gg");
-    time_keys("switch views", "123456789123456789");
+    time_graph("CFG", "4", small, functions->with_switch, "cases:");
+    time_keys("cases: open, move and sort", "sjjj\006ssIG");
+    time_keys("switch views", "12345678901234567890");
 }
 
 static double seconds_used(pid_t pid)
@@ -132,7 +154,8 @@ static double seconds_used(pid_t pid)
 
 static void measure_watching(pid_t pid, int seconds)
 {
-    static const char *const views[] = {"1 Points", "2 Functions", "4 CFG", "6 Seeds"};
+    static const char *const views[] = {"1 Points", "2 Functions", "3 Calls", "v the tree",
+                                        "4 CFG",    "6 Seeds",     "0 Map"};
     g_autoptr(GString) output = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
         double before = 0;
@@ -156,7 +179,9 @@ int main(int argc, char **argv)
     press("", "EXEC/S");
     if (argc == 3 && g_str_equal(argv[1], "watch"))
         measure_watching(pid, (int)strtol(argv[2], NULL, 10));
+    else if (argc == 8 && g_str_equal(argv[1], "keys"))
+        measure_keys(&(Functions){argv[2], argv[3], argv[4], argv[5], argv[6], argv[7]});
     else
-        measure_keys();
+        g_error("the head of tests/tools/workbench-bench.c tells the arguments");
     return 0;
 }

@@ -7,16 +7,28 @@
 #include "views/graph/graph_model.h"
 #include "views/graph/paint.h"
 
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum {
+    DEFAULT_DEPTH = 2,
+    COLUMNS_OF_A_FILE = 120,
+    ROWS_OF_A_FILE = 40
+};
+
 static char *format;
 static char *point;
 static gint64 seed;
 static int depth = -1;
 static gboolean compact;
+static gboolean all_calls;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (the default), dot or svg", "FORMAT"},
     {"depth", 0, 0, G_OPTION_ARG_INT, &depth,
-     "calls to follow each way (2); 0 for all, with nothing folded", "N"},
+     "calls to follow each way (as many as fit); 0 for all, with nothing folded", "N"},
+    {"all-calls", 0, 0, G_OPTION_ARG_NONE, &all_calls,
+     "draw every call between the functions, as dot and svg do", NULL},
     {"point", 0, 0, G_OPTION_ARG_STRING, &point, "show the coverage of this point alone", "FUNC"},
     {"seed", 0, 0, G_OPTION_ARG_INT64, &seed, "show the path of this seed alone", "SEED"},
     {"compact", 0, 0, G_OPTION_ARG_NONE, &compact, "one line for each node", NULL},
@@ -47,23 +59,36 @@ static char *render(const Graph *graph, const char *name, Task *task, GError **e
     return layout ? paint_text(graph, layout, terminal_needs_ascii()) : NULL;
 }
 
+static GraphRequest request_calls(const Function *function)
+{
+    GraphRequest request = {.centre = function->index, .extent = depth, .compact = compact};
+    request.all_calls = all_calls || depth == 0 || (format && !g_str_equal(format, "text"));
+    if (depth == 0)
+        request.extent = GRAPH_WHOLE;
+    else if (depth < 0)
+        request.extent = request.all_calls ? DEFAULT_DEPTH : GRAPH_FITTING;
+    if (request.all_calls)
+        return request;
+    struct winsize size;
+    if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0 || size.ws_col == 0 || size.ws_row < 2)
+        size = (struct winsize){.ws_col = COLUMNS_OF_A_FILE, .ws_row = ROWS_OF_A_FILE};
+    request.width = size.ws_col;
+    request.height = size.ws_row - 1;
+    return request;
+}
+
 static bool print_graph(const Invocation *call, const GraphData *data, GError **error)
 {
     const Function *function = program_find(data->program, call->argv[1], error);
     if (!function)
         return false;
-    bool calls = g_str_equal(call->argv[0], calls_graph_model.name);
-    const GraphModel *model = calls ? &calls_graph_model : &cfg_graph_model;
-    int extent = depth;
-    if (!calls || depth == 0)
-        extent = GRAPH_WHOLE;
-    else if (depth < 0)
-        extent = model->default_extent;
+    const GraphModel *model = &cfg_graph_model;
     GraphRequest request = {
-        .centre = calls ? function->index : function->first_block,
-        .extent = extent,
-        .compact = compact,
-    };
+        .centre = function->first_block, .extent = GRAPH_WHOLE, .compact = compact};
+    if (g_str_equal(call->argv[0], calls_graph_model.name)) {
+        model = &calls_graph_model;
+        request = request_calls(function);
+    }
     g_autoptr(Graph) graph = model->build(data, &request);
     g_autofree char *text = render(graph, function->display_name, call->task, error);
     if (text)

@@ -73,6 +73,12 @@ void table_cell(Table *table, const char *format, ...)
     g_ptr_array_add(table->cells, text_escape(text));
 }
 
+void table_end_row(Table *table)
+{
+    while (table->cells->len % table->right->len != 0)
+        g_ptr_array_add(table->cells, g_strdup(""));
+}
+
 static void print_row(const Table *table, guint first, const size_t *widths)
 {
     g_autoptr(GString) row = g_string_new(NULL);

@@ -25,6 +25,9 @@ void table_free(Table *table);
 /* Fills the next cell. A row ends when it has as many cells as there are columns. */
 void table_cell(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Leaves the rest of a row that has been begun empty. */
+void table_end_row(Table *table);
+
 void table_print(const Table *table);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)

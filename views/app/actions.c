@@ -15,8 +15,9 @@
 #include "views/screens/screens.h"
 
 #define ANY SCOPE_EVERYWHERE
-#define TABLES \
-    (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS | SCOPE_MAP | SCOPE_BLOCKERS)
+#define TABLES                                                                                    \
+    (SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_SEEDS | SCOPE_FINDINGS | SCOPE_MAP | SCOPE_BLOCKERS | \
+     SCOPE_CASES)
 #define GRAPHS (SCOPE_CALLS | SCOPE_CFG)
 #define CODE (GRAPHS | SCOPE_SOURCE)
 #define FINDINGS (SCOPE_FINDINGS | SCOPE_FINDING)
@@ -41,6 +42,15 @@ const Action action_table[] = {
      .run = tagging_untag, .command = "untag FUNC"},
     {SCOPE_POINTS | SCOPE_FUNCTIONS, "offer", "a", "offer the best points that are not tagged",
      .run = offer_points, .command = "tag --auto"},
+
+    {SCOPE_POINTS | SCOPE_FUNCTIONS | SCOPE_MAP | CODE | SCOPE_CALL_TREE, "call-tree", "v",
+     "show the function's callees and callers as a tree", .run = call_tree_open},
+    {SCOPE_CALL_TREE, "heaviest", "+ =", "unfold the heaviest path from here",
+     .run = call_tree_follow_heaviest},
+    {SCOPE_CALLS, "all-calls", "a", "draw every call between the functions, or a tree again",
+     .run = calls_toggle_all},
+    {SCOPE_CFG | SCOPE_SOURCE, "cases", "s", "list the cases of the nearest switch",
+     .run = cases_open},
 
     {SCOPE_CFG, "true", "T", "take the true branch", WITH(cfg_take_branch, EDGE_TRUE)},
     {SCOPE_CFG, "false", "F", "take the false branch", WITH(cfg_take_branch, EDGE_FALSE)},
@@ -67,7 +77,8 @@ const Action action_table[] = {
 
     {CODE, "next-blocker", "b", "go to the next blocker", WITH(browse_next_blocker, 1)},
     {CODE, "previous-blocker", "B", "go to the previous blocker", WITH(browse_next_blocker, -1)},
-    {CODE, "overlay", "o", "choose whose coverage to show", .run = browse_choose_overlay},
+    {CODE | SCOPE_CALL_TREE | SCOPE_CASES, "overlay", "o", "choose whose coverage to show",
+     .run = browse_choose_overlay},
 
     {SCOPE_SEEDS, "seed-overlay", "o", "show this seed's path in the CFG",
      .run = seeds_show_overlay},

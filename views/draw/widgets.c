@@ -3,6 +3,7 @@
 #include "core/base/function_name.h"
 #include "core/base/quantity.h"
 #include "core/base/text.h"
+#include "core/coverage/cases.h"
 
 #include <math.h>
 #include <string.h>
@@ -215,6 +216,54 @@ void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes,
     }
 }
 
+void widget_name(Line *line, Style style, const char *name, int width)
+{
+    long length = g_utf8_validate(name, -1, NULL) ? g_utf8_strlen(name, -1) : 0;
+    if (length <= width || width < 3) {
+        line_add_text(line, style, name);
+        return;
+    }
+    g_autofree char *start = g_utf8_substring(name, 0, (width - 1) / 2);
+    line_add(line, style, "%s…%s", start, g_utf8_offset_to_pointer(name, length - width / 2));
+}
+
+void widget_function_name(Line *line, Style style, const char *name, int width)
+{
+    g_autoptr(FunctionName) parsed = NULL;
+    if ((int)text_width(name) > width)
+        parsed = function_name_parse(name);
+    if (parsed && parsed->file)
+        name += strlen(parsed->file) + strlen(":");
+    if (!parsed || (int)text_width(name) <= width) {
+        line_add_text(line, style, name);
+        return;
+    }
+    const char *method = parsed->parts[g_strv_length(parsed->parts) - 1];
+    const char *mark = parsed->parts[1] ? "…" : "";
+    g_autofree char *unscoped = g_strconcat(mark, method, parsed->params, NULL);
+    int room = width - (int)(text_width(mark) + text_width(method) + text_width("(…"));
+    if ((int)text_width(unscoped) <= width || room < 1 || !g_str_is_ascii(parsed->params))
+        widget_name(line, style, unscoped, width);
+    else
+        line_add(line, style, "%s%s(…%s", mark, method, strchr(parsed->params, '\0') - room);
+}
+
+void widget_cases(Line *line, const Overlay *overlay, const Block *block)
+{
+    unsigned counts[STATE_COUNT] = {0}, total = 0;
+    for (uint32_t i = 0; i < block->n_successors; i++) {
+        const Edge *edge = &block->successors[i];
+        counts[cases_edge_view(overlay, edge).state] += cases_count(edge);
+        total += cases_count(edge);
+    }
+    line_add(line, ROLE_TEXT, "%u case%s:", total, text_plural(total));
+    for (int state = STATE_COUNT; state-- > 0;) {
+        const StateLook *look = look_of_state(state);
+        if (counts[state])
+            line_add(line, look->style, " %s %u", look->glyph, counts[state]);
+    }
+}
+
 void widget_signature(Line *line, const Program *program, const Function *function)
 {
     const Signature *signature = program_signature(program, function);
@@ -227,14 +276,17 @@ void widget_signature(Line *line, const Program *program, const Function *functi
     int length = (int)(strlen(function->display_name) - strlen(name->params));
     line_add(line, ROLE_NAME | STYLE_BOLD, "%.*s", MAX(length, 0), function->display_name);
     line_add_text(line, ROLE_TEXT, "(");
-    for (size_t i = 0; i < signature->n_params; i++) {
+    size_t first = signature->n_params > 0 && !g_str_equal(function->symbol, function->name) &&
+                   g_str_equal(signature->params[0].name, "this");
+    for (size_t i = first; i < signature->n_params; i++) {
         const Field *param = &signature->params[i];
         const char *type = param->type->spelling;
-        line_add(line, ROLE_FAINT, "%s%s%s", i ? ", " : "", type,
+        line_add(line, ROLE_FAINT, "%s%s%s", i > first ? ", " : "", type,
                  g_str_has_suffix(type, "*") ? "" : " ");
         line_add_text(line, ROLE_TEXT, param->name);
     }
-    line_add_text(line, ROLE_TEXT, ")");
+    const char *qualifiers = strrchr(name->params, ')');
+    line_add_text(line, ROLE_TEXT, qualifiers ? qualifiers : ")");
 }
 
 void widget_function_rule(Area area, const Program *program, const Function *function)

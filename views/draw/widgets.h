@@ -45,6 +45,16 @@ void widget_rule(Area area, const Line *title, const char *place);
 /* Offset, hexadecimal and text, for as many bytes as fit in `rows` lines (0: all). */
 void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes, size_t size);
 
+/* A name, cut in the middle if it is wider than `width`: related names differ at either end. */
+void widget_name(Line *line, Style style, const char *name, int width);
+
+/* The same for a function's name, but it first does without the file, then the class, and then the
+ * first parameters. */
+void widget_function_name(Line *line, Style style, const char *name, int width);
+
+/* How many cases a switch has, and how many of them are in each state. */
+void widget_cases(Line *line, const Overlay *overlay, const Block *block);
+
 /* "name(type parameter, ...)". */
 void widget_signature(Line *line, const Program *program, const Function *function);
 

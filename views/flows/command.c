@@ -172,6 +172,16 @@ static GStrv complete_command(void *workbench, const char *text, size_t cursor, 
     return (GStrv)g_ptr_array_free(words, false);
 }
 
+static void go_to_line(View *view, unsigned line)
+{
+    if (!view_update(view))
+        return;
+    if (view_ops(view)->go_to_line)
+        view_ops(view)->go_to_line(view, line);
+    else
+        view_select(view, line - 1);
+}
+
 /* A name that is both an action and a command is the action, unless arguments follow. */
 static bool run_words(Workbench *workbench, const char *const *words, GError **error)
 {
@@ -186,8 +196,7 @@ static bool run_words(Workbench *workbench, const char *const *words, GError **e
     } else if (is_command) {
         start_command(workbench, words);
     } else if (g_ascii_string_to_unsigned(name, 10, 1, G_MAXINT, &row, NULL)) {
-        if (view_update(view))
-            view_select(view, row - 1);
+        go_to_line(view, row);
     } else {
         g_auto(GStrv) names = first_words(workbench);
         g_autofree char *hint = spelling_hint(name, (const char *const *)names);

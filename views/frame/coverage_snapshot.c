@@ -62,6 +62,15 @@ static bool read_progress(const JobContext *context, CoverageSnapshot *snapshot,
     return true;
 }
 
+/* The first names of a file's cases are slow to read, which must not happen while drawing. */
+static void read_case_names(const Program *program, const GPtrArray *blockers)
+{
+    for (unsigned i = 0; i < blockers->len; i++) {
+        const Blocker *blocker = blockers->pdata[i];
+        program_is_switch(program, program_block(program, blocker->block));
+    }
+}
+
 bool coverage_snapshot_read(const JobContext *context, void *data, GError **error)
 {
     CoverageSnapshot *snapshot = data;
@@ -85,6 +94,7 @@ bool coverage_snapshot_read(const JobContext *context, void *data, GError **erro
     else
         snapshot->overlay = snapshot->overall;
     snapshot->blockers = blockers_find(reach, point, MOST_BLOCKERS);
+    read_case_names(reach_program(reach), snapshot->blockers);
     snapshot->indirect_calls = g_array_copy((GArray *)reach_indirect_calls(reach));
     return read_progress(context, snapshot, error);
 }

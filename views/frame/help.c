@@ -29,7 +29,7 @@ static void add_symbols(Page *page)
     static const char *const symbols[][2] = {
         {"◆", "an amplifier point"},
         {"✗", "an open finding crashes here"},
-        {"↺", "it calls itself"},
+        {"↺", "it calls itself, or is on its own way from the centre or root"},
         {"╌▷", "an indirect call; in the CFG, an edge that was never taken"},
         {"◄ ▲", "an arrow that closes a loop or a recursion"},
         {"┬ ┼", "arrows join; where they only cross, one line is unbroken"},

@@ -23,7 +23,9 @@ typedef enum {
     SCOPE_PAGER = 1 << 10,
     SCOPE_MAP = 1 << 11,
     SCOPE_BLOCKERS = 1 << 12,
-    SCOPE_EVERYWHERE = (1 << 13) - 1,
+    SCOPE_CALL_TREE = 1 << 13,
+    SCOPE_CASES = 1 << 14,
+    SCOPE_EVERYWHERE = (1 << 15) - 1,
 } KeyScope;
 
 typedef enum {
@@ -83,7 +85,8 @@ typedef struct {
     void (*selection)(View *view,
                       Selection *selection); /* leaves it as it is if nothing is selected */
     void (*enter)(View *view);
-    bool (*back)(View *view); /* true if it went back within itself */
+    bool (*back)(View *view);                      /* true if it went back within itself */
+    void (*go_to_line)(View *view, unsigned line); /* of the source; by default, to that row */
 
     /* A list. */
     const Column *columns; /* ended by an empty one; NULL for one plain column that scrolls */

@@ -1,9 +1,16 @@
 /* The control-flow graph of one function, with its source in the blocks. */
+#include "core/base/text.h"
+#include "core/coverage/cases.h"
 #include "views/draw/widgets.h"
+#include "views/graph/cfg_cases.h"
 #include "views/graph/excerpt.h"
 
+#include <string.h>
+
 enum {
+    DEFAULT_EXTENT = 2,
     BLOCKS_PER_EXTENT = 40,
+    CASES_WIDTH = sizeof "100 cases: # 10 # 10 # 10 # 10" - 1,
     TAG_WIDTH = sizeof "reachable 0.00" - 1,
 };
 
@@ -28,19 +35,36 @@ BlockView cfg_block_view(const GraphData *data, const Block *block)
     return view;
 }
 
+/* Whether the statement on line `first` goes on to line `last`. */
+static bool continues(const GraphData *data, const Function *function, uint32_t first,
+                      uint32_t last)
+{
+    for (uint32_t line = first; line < last; line++) {
+        if (strpbrk(sources_text(data->sources, function->file, line), ";{}"))
+            return false;
+    }
+    return true;
+}
+
 uint32_t cfg_block_at_line(const GraphData *data, const Function *function, unsigned line)
 {
-    uint32_t best = function->first_block, best_line = function->line;
+    uint32_t before = function->first_block, before_line = function->line;
+    uint32_t after = PROGRAM_NONE, after_line = UINT32_MAX;
     for (uint32_t i = 0; i < function->n_blocks; i++) {
         const Block *block = program_block(data->program, function->first_block + i);
         for (uint32_t j = 0; j < block->n_lines; j++) {
-            if (block->lines[j] <= line && block->lines[j] > best_line) {
-                best = block->index;
-                best_line = block->lines[j];
+            if (block->lines[j] <= line && block->lines[j] > before_line) {
+                before = block->index;
+                before_line = block->lines[j];
+            } else if (block->lines[j] > line && block->lines[j] < after_line) {
+                after = block->index;
+                after_line = block->lines[j];
             }
         }
     }
-    return cfg_shown_block(data, best);
+    if (after == PROGRAM_NONE || continues(data, function, before_line, line))
+        return cfg_shown_block(data, before);
+    return cfg_shown_block(data, after);
 }
 
 /* The blocks of one function, counted from its first. */
@@ -50,6 +74,8 @@ typedef struct {
     const Function *function;
     GArray **predecessors; /* of uint32_t; NULL for none */
     bool *chosen;
+    GHashTable *folded_cases; /* see cfg_fold_cases() */
+    bool *is_behind_fold;
 } FunctionBlocks;
 
 static uint32_t successor(const FunctionBlocks *blocks, uint32_t block, uint32_t nth)
@@ -86,7 +112,8 @@ typedef struct {
 
 static void choose(const FunctionBlocks *blocks, GArray *queue, ChosenBlock choice, unsigned budget)
 {
-    if (!blocks->chosen[choice.block] && queue->len < budget) {
+    if (!blocks->chosen[choice.block] && !blocks->is_behind_fold[choice.block] &&
+        queue->len < budget) {
         blocks->chosen[choice.block] = true;
         g_array_append_val(queue, choice);
     }
@@ -144,25 +171,35 @@ static GraphEdge arrow_for(const GraphData *data, const Edge *edge, uint32_t fro
     return arrow;
 }
 
+static void add_fold(Graph *graph, uint32_t node, uint64_t bits, unsigned count, const char *noun)
+{
+    g_autofree char *label = g_strdup_printf("+%u %s%s", count, noun, text_plural(count));
+    graph_model_add_fold(graph, graph_node(graph, node)->key | bits, label);
+}
+
 /* The fold takes the place of the one arrow that is missing, if it is only one. */
 static void add_arrows(Graph *graph, const FunctionBlocks *blocks, uint32_t node)
 {
     uint32_t first = blocks->function->first_block;
     const Block *block = program_block(blocks->program, (uint32_t)graph_node(graph, node)->key);
     const Edge *missing = NULL;
-    unsigned n_missing = 0;
+    unsigned n_missing = 0, n_cases = 0;
     for (uint32_t i = 0; i < block->n_successors; i++) {
         const Edge *edge = &block->successors[i];
         uint32_t to = graph_find(graph, first + successor(blocks, block->index - first, i));
-        if (to == GRAPH_NONE) {
+        if (g_hash_table_contains(blocks->folded_cases, edge)) {
+            n_cases += cases_count(edge);
+        } else if (to == GRAPH_NONE) {
             missing = edge;
             n_missing++;
         } else {
             graph_add_edge(graph, arrow_for(blocks->data, edge, node, to));
         }
     }
+    if (n_cases > 0)
+        add_fold(graph, node, GRAPH_FOLD_AFTER | GRAPH_FOLD_CASES, n_cases, "case");
     if (n_missing > 0)
-        graph_model_add_fold(graph, node, GRAPH_FOLD_AFTER, n_missing, "block");
+        add_fold(graph, node, GRAPH_FOLD_AFTER, n_missing, "block");
     if (n_missing == 1) {
         GraphEdge *fold = graph_edge(graph, graph->edges->len - 1);
         *fold = arrow_for(blocks->data, missing, node, fold->to);
@@ -177,7 +214,7 @@ static void add_fold_before(Graph *graph, const FunctionBlocks *blocks, uint32_t
     for (unsigned i = 0; before && i < before->len; i++)
         missing += !blocks->chosen[g_array_index(before, uint32_t, i)];
     if (missing > 0)
-        graph_model_add_fold(graph, node, GRAPH_FOLD_BEFORE, missing, "block");
+        add_fold(graph, node, GRAPH_FOLD_BEFORE, missing, "block");
 }
 
 static bool has_finding(const GraphData *data, const Block *block)
@@ -208,6 +245,10 @@ static void fill_captions(GraphNode *node, const GraphData *data)
     line_add_text(card->tag, look->style, look->word);
     if (view.weight > 0)
         widget_weight(line_add_text(card->tag, look->style, " "), look->style, view.weight);
+    if (body->len > 0 && cfg_is_large_switch(data->program, block)) {
+        g_ptr_array_set_size(body, (int)body->len - 1);
+        widget_cases(page_line(body), data->overlay, block);
+    }
 }
 
 static bool is_covered(const GraphData *data, uint32_t block)
@@ -241,6 +282,11 @@ static void add_block(Graph *graph, const GraphData *data, uint32_t block, bool 
         return;
     const Page *body = node->card.body;
     excerpt_fill(node->card.body, data, program_block(data->program, block));
+    if (cfg_is_large_switch(data->program, program_block(data->program, block))) {
+        widget_cases(page_line(node->card.body), data->overlay,
+                     program_block(data->program, block));
+        node->width = MAX(node->width, CASES_WIDTH + 4);
+    }
     node->height = (int)body->len + 2;
     for (unsigned i = 0; i < body->len; i++)
         node->width = MAX(node->width, MIN(line_width(body->pdata[i]), EXCERPT_WIDTH) + 4);
@@ -252,7 +298,14 @@ static Graph *build_cfg(const GraphData *data, const GraphRequest *request)
     const Function *function = program_function(data->program, centre->function);
     g_autofree GArray **predecessors = g_new0(GArray *, function->n_blocks);
     g_autofree bool *chosen = g_new0(bool, function->n_blocks);
-    const FunctionBlocks blocks = {data, data->program, function, predecessors, chosen};
+    g_autofree bool *is_behind_fold = g_new0(bool, function->n_blocks);
+    g_autoptr(GHashTable) folded_cases = NULL;
+    if (request->extent <= DEFAULT_EXTENT)
+        folded_cases = cfg_fold_cases(data, centre, is_behind_fold);
+    else
+        folded_cases = g_hash_table_new(NULL, NULL);
+    const FunctionBlocks blocks = {data,   data->program, function,      predecessors,
+                                   chosen, folded_cases,  is_behind_fold};
     find_predecessors(&blocks);
     unsigned budget = G_MAXINT;
     if (request->extent != GRAPH_WHOLE)
@@ -276,4 +329,4 @@ static Graph *build_cfg(const GraphData *data, const GraphRequest *request)
 }
 
 const GraphModel cfg_graph_model = {
-    .name = "cfg", .default_extent = 2, .build = build_cfg, .refresh = refresh_cfg};
+    .name = "cfg", .default_extent = DEFAULT_EXTENT, .build = build_cfg, .refresh = refresh_cfg};

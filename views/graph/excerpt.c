@@ -2,7 +2,6 @@
 
 #include "core/base/text.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 enum {
@@ -46,58 +45,18 @@ bool excerpt_is_empty(const GraphData *data, const Block *block)
            (block->n_lines == 0 || (block->n_lines == 1 && is_only_a_jump(data, block, 0)));
 }
 
-/* Adds the names in "case A: case B:" at the start of a line. True if the line has no more. */
-static bool read_cases(const char *code, GPtrArray *names, unsigned at)
-{
-    while (g_str_has_prefix(code, "case ")) {
-        const char *name = code + strlen("case ");
-        const char *colon = strchr(name, ':');
-        if (g_str_has_prefix(name, "':'"))
-            colon = strchr(name + strlen("':'"), ':');
-        if (!colon)
-            return false;
-        g_ptr_array_insert(names, (int)at++, g_strstrip(g_strndup(name, colon - name)));
-        code = colon + 1 + strspn(colon + 1, " \t{");
-    }
-    return !*code || g_str_has_prefix(code, "/*") || g_str_has_prefix(code, "//");
-}
-
-/* As the source spells them where it has just that many labels there, and else as numbers. */
-static GPtrArray *name_cases(const GraphData *data, const Edge *edge)
-{
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    const Block *target = program_block(data->program, edge->to);
-    if (target->n_lines == 0)
-        target = program_block(data->program, cfg_shown_block(data, edge->to));
-    read_cases(code_at(data, target, target->line), names, 0);
-    for (uint32_t line = target->line; line-- > 1;) {
-        unsigned before = names->len;
-        if (!read_cases(code_at(data, target, line), names, 0)) {
-            g_ptr_array_remove_range(names, 0, names->len - before);
-            break;
-        }
-    }
-    if (names->len == edge->n_cases)
-        return names;
-    g_ptr_array_set_size(names, 0);
-    for (uint32_t i = 0; i < edge->n_cases; i++)
-        g_ptr_array_add(names, g_strdup_printf("%" PRId64, edge->cases[i]));
-    return names;
-}
-
 char *excerpt_cases(const GraphData *data, const Edge *edge)
 {
-    g_autoptr(GPtrArray) names = name_cases(data, edge);
     g_autoptr(GString) label = g_string_new("case");
     unsigned shown = 0;
-    for (; shown < names->len; shown++) {
-        const char *name = names->pdata[shown];
+    for (; shown < edge->n_cases; shown++) {
+        const char *name = program_case_name(data->program, edge, shown);
         if (shown > 0 && label->len + strlen(name) > WIDEST_CASES)
             break;
         g_string_append_printf(label, "%s %.*s", shown ? "," : "", EXCERPT_WIDTH, name);
     }
-    if (shown < names->len)
-        g_string_append_printf(label, " +%u", names->len - shown);
+    if (shown < edge->n_cases)
+        g_string_append_printf(label, " +%u", edge->n_cases - shown);
     return text_escape(label->str);
 }
 

@@ -38,6 +38,8 @@ typedef struct {
 
 typedef struct {
     bool sideways; /* arrows run from left to right, not downwards */
+    bool is_tree;  /* see tree_layout.h */
+    int depth;     /* for the graph's maker */
     GArray *nodes; /* of GraphNode */
     GArray *edges; /* of GraphEdge */
     GHashTable *by_key;

@@ -1,6 +1,5 @@
 #include "views/graph/graph_model.h"
 
-#include "core/base/text.h"
 #include "core/findings/record/finding.h"
 
 #include <string.h>
@@ -10,17 +9,22 @@ bool graph_model_is_fold(uint64_t key)
     return key & (GRAPH_FOLD_AFTER | GRAPH_FOLD_BEFORE);
 }
 
-void graph_model_add_fold(Graph *graph, uint32_t node, uint64_t side, unsigned count,
-                          const char *noun)
+uint64_t graph_model_owner(uint64_t key)
 {
-    uint32_t index = graph_add_node(graph, graph_node(graph, node)->key | side);
+    return key & ~(GRAPH_FOLD_AFTER | GRAPH_FOLD_BEFORE | GRAPH_FOLD_TESTS | GRAPH_FOLD_CASES);
+}
+
+void graph_model_add_fold(Graph *graph, uint64_t key, const char *label)
+{
+    uint32_t node = graph_find(graph, graph_model_owner(key));
+    uint32_t index = graph_add_node(graph, key);
     GraphNode *fold = graph_node(graph, index);
-    line_add(fold->card.title, ROLE_FAINT, "+%u %s%s", count, noun, text_plural(count));
+    line_add_text(fold->card.title, ROLE_FAINT, label);
     fold->card.style = ROLE_FAINT;
     fold->width = line_width(fold->card.title) + 2;
     fold->height = 1;
     GraphEdge edge = {.from = node, .to = index, .key = GRAPH_NONE, .fans_out = graph->sideways};
-    if (side != GRAPH_FOLD_AFTER) {
+    if (key & GRAPH_FOLD_BEFORE) {
         edge.from = index;
         edge.to = node;
     }

@@ -19,19 +19,32 @@ typedef struct {
 
 typedef struct {
     uint64_t centre; /* a function of the call graph, a block of the CFG */
-    int extent;      /* steps from the centre, 1 or more; GRAPH_WHOLE for no limit */
+    int extent;      /* steps from the centre, 1 or more, or one of the two below */
     bool compact;
     const GArray *unfolded; /* keys (uint64_t) of folds, once for each time opened; or NULL */
+
+    /* For the call graph only. */
+    bool all_calls;    /* each function once, and every call between them; else a tree */
+    int width, height; /* the room to fit it to; both may be 0, unless it is GRAPH_FITTING */
 } GraphRequest;
 
 enum {
-    GRAPH_WHOLE = 1000
+    GRAPH_FITTING = 0, /* as many as there is room for */
+    GRAPH_WHOLE = 1000 /* no limit, and nothing is folded */
 };
 
-/* A node's key is a function or a block. A fold stands for neighbours that are left out: its key
- * has one of these bits beside that of the node that it hangs from. */
+/* The low 32 bits of a node's key are a function or a block. A fold stands for neighbours that are
+ * left out: its key has one of the first two bits beside those of the node that it hangs from, and
+ * may have one of the next two. */
 #define GRAPH_FOLD_AFTER ((uint64_t)1 << 32)
 #define GRAPH_FOLD_BEFORE ((uint64_t)1 << 33)
+#define GRAPH_FOLD_TESTS ((uint64_t)1 << 34)
+#define GRAPH_FOLD_CASES ((uint64_t)1 << 35)
+
+/* A function that a tree shows again has a multiple of GRAPH_REPEATED, and the other bit too if it
+ * is on its own way from the centre. */
+#define GRAPH_RECURSIVE ((uint64_t)1 << 36)
+#define GRAPH_REPEATED ((uint64_t)1 << 37)
 
 typedef struct {
     const char *name;
@@ -47,9 +60,11 @@ extern const GraphModel cfg_graph_model;
 
 bool graph_model_is_fold(uint64_t key);
 
-/* Adds a fold for `count` neighbours of a node, and the arrow between the two. */
-void graph_model_add_fold(Graph *graph, uint32_t node, uint64_t side, unsigned count,
-                          const char *noun);
+/* The key of the node that a fold hangs from; any other key as it is. */
+uint64_t graph_model_owner(uint64_t key);
+
+/* Adds a fold, and the arrow between it and its owner. */
+void graph_model_add_fold(Graph *graph, uint64_t key, const char *label);
 
 /* The block that the CFG shows for this one: those with no code of their own are passed over. */
 uint32_t cfg_shown_block(const GraphData *data, uint32_t index);
@@ -57,7 +72,8 @@ uint32_t cfg_shown_block(const GraphData *data, uint32_t index);
 /* A shown block's state: it is on the frontier if one that was passed over for it is. */
 BlockView cfg_block_view(const GraphData *data, const Block *block);
 
-/* The shown block that has this line, or else the nearest before it. */
+/* The shown block that has this line, or the statement that the line continues. For a label, a
+ * comment or the like it is the block that follows. */
 uint32_t cfg_block_at_line(const GraphData *data, const Function *function, unsigned line);
 
 /* The point that `config` has for a function, or NULL. */

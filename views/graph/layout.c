@@ -11,6 +11,7 @@
 #include "views/graph/layout.h"
 
 #include "views/graph/layers.h"
+#include "views/graph/tree_layout.h"
 
 /* A rank and the gap after it, measured along the arrows. */
 typedef struct {
@@ -184,6 +185,8 @@ static void place_boxes(Layout *layout, const Layers *layers, const Graph *graph
 
 Layout *layout_new(const Graph *graph, Task *task, GError **error)
 {
+    if (graph->is_tree)
+        return tree_layout_new(graph);
     g_autoptr(Layers) layers = layers_new(graph, task, error);
     if (!layers)
         return NULL;

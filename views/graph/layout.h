@@ -1,5 +1,6 @@
-/* Where a graph's boxes and arrows lie on the cell grid. Ranks and order come from dot; arrows run
- * in the gaps between ranks and in lanes of their own, so none passes through a box. */
+/* Where a graph's boxes and arrows lie on the cell grid. But for a tree, ranks and order come from
+ * dot; arrows run in the gaps between ranks and in lanes of their own, so none passes through a
+ * box. */
 #pragma once
 
 #include "core/base/task.h"

@@ -166,11 +166,13 @@ static void paint_node(const Painter *painter, uint32_t index)
     bool selected = index == painter->selected;
     if (box.height < 3) {
         area_fill(box, ROLE_TEXT, ' ');
+        int indent = 1;
         if (!painter->graph->sideways) {
+            indent = (box.width - line_width(card->title)) / 2;
             area_put(box, 0, 0, card->style, '[');
             area_put(box, box.width - 1, 0, card->style, ']');
         }
-        area_line(box, (box.width - line_width(card->title)) / 2, 0, card->title);
+        area_line(box, indent, 0, card->title);
         if (selected)
             area_add_style(box, STYLE_SELECTED);
         return;

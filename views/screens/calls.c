@@ -34,6 +34,12 @@ static bool name_matches(const Session *session, uint32_t node, const char *need
     return view_text_has(program_function(session->program, node)->display_name, needle);
 }
 
+static uint32_t the_function(const Session *session G_GNUC_UNUSED, const Function *function,
+                             unsigned line G_GNUC_UNUSED)
+{
+    return function->index;
+}
+
 static void enter_function(View *view, uint32_t node)
 {
     if (node != ((const Graphs *)view_state(view))->place.centre)
@@ -44,7 +50,11 @@ static void enter_function(View *view, uint32_t node)
 
 static void add_depth(View *view, const Function *centre G_GNUC_UNUSED, Line *title)
 {
-    line_add(title, ROLE_FAINT, "  depth %d", ((const Graphs *)view_state(view))->extent);
+    const Graphs *graphs = view_state(view);
+    if (graphs->extent != GRAPH_FITTING)
+        line_add(title, ROLE_FAINT, "  depth %d", graphs->extent);
+    if (graphs->all_calls)
+        line_add_text(title, ROLE_FAINT, "  all calls");
 }
 
 static void describe_node(Line *line, const Session *session, uint32_t node)
@@ -61,6 +71,7 @@ static void load_calls(View *view, Changes changes)
         .end = the_centre,
         .searched = all_functions,
         .matches = name_matches,
+        .at_line = the_function,
         .enter = enter_function,
         .add_to_title = add_depth,
         .describe = describe_node,
@@ -91,11 +102,19 @@ static void function_selection(View *view, Selection *selection)
         *selection = (Selection){.function = function};
 }
 
+void calls_toggle_all(View *view)
+{
+    Graphs *graphs = view_state(view);
+    graphs->all_calls = !graphs->all_calls;
+    graphs_redraw(view);
+}
+
 const ViewOps calls_view = {
     .name = "Calls",
     .short_name = "Calls",
     .scope = SCOPE_CALLS,
-    .hints = "enter=go in,wider=deeper,zoom,previous-place=back,tag,overlay,minimap,search",
+    .hints = "enter=go in,call-tree=tree,wider=deeper,zoom,previous-place=back,tag,overlay,"
+             "all-calls=all calls,search",
     .state_size = sizeof(Calls),
     .load = load_calls,
     .follow = follow_function,

@@ -44,6 +44,12 @@ static bool source_matches(const Session *session, uint32_t node, const char *ne
     return false;
 }
 
+static uint32_t block_at_line(const Session *session, const Function *function, unsigned line)
+{
+    GraphData data = session_graph_data(session);
+    return cfg_block_at_line(&data, function, line);
+}
+
 static void enter_callee(Workbench *workbench, const char *name)
 {
     const Function *function = session_function(workbench_session(workbench), name, NULL);
@@ -77,7 +83,9 @@ static void follow_call(View *view, uint32_t node)
     const Block *block = program_block(view_session(view)->program, node);
     Workbench *workbench = view_workbench(view);
     g_autoptr(GPtrArray) callees = callees_of(view_session(view), block);
-    if (callees->len == 0) {
+    if (callees->len == 0 && program_is_switch(view_session(view)->program, block)) {
+        cases_open(view);
+    } else if (callees->len == 0) {
         workbench_open(workbench, &source_view, NULL);
     } else if (callees->len == 1) {
         graphs_go_into(view, ((const Function *)callees->pdata[0])->first_block);
@@ -113,6 +121,7 @@ static void load_cfg(View *view, Changes changes)
         .end = end_of_function,
         .searched = blocks_of_function,
         .matches = source_matches,
+        .at_line = block_at_line,
         .enter = follow_call,
         .add_to_title = add_coverage,
         .describe = describe_node,
@@ -165,7 +174,8 @@ const ViewOps cfg_view = {
     .name = "CFG",
     .short_name = "CFG",
     .scope = SCOPE_CFG,
-    .hints = "enter=follow call,next-blocker=blocker,overlay,zoom,edit,previous-place=back,minimap",
+    .hints = "enter=follow call,next-blocker=blocker,cases,overlay,zoom,edit,previous-place=back,"
+             "minimap",
     .state_size = sizeof(Graphs),
     .load = load_cfg,
     .follow = follow_selection,

@@ -125,7 +125,7 @@ static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UN
     } else if (column == KIND) {
         line_add_text(line, style, finding->kind);
     } else if (column == PLACE && finding->function) {
-        line_add_text(line, style | STYLE_BOLD, finding->function);
+        widget_function_name(line, style | STYLE_BOLD, finding->function, width);
         text = g_path_get_basename(finding->file);
         line_add(line, ROLE_PLACE, " %s:%u", text, finding->line);
         if (finding->caller)

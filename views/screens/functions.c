@@ -222,7 +222,7 @@ static void draw_function(View *view, size_t row, int column, int width, Line *l
             style = ROLE_NAME | STYLE_BOLD;
         else if (function->is_library)
             style = ROLE_NAME;
-        line_add_text(line, style, function->display_name);
+        widget_function_name(line, style, function->display_name, width - line_width(line));
     } else if (column == COVERAGE) {
         add_coverage(line, session, function, width);
     } else if (column == SUGGESTION) {

@@ -2,7 +2,13 @@
 
 #include "core/base/error.h"
 #include "views/draw/widgets.h"
-#include "views/frame/workbench.h"
+#include "views/screens/screens.h"
+
+enum {
+    ROWS_BEFORE_DRAWING = 19, /* as in the smallest terminal */
+    /* A message may take this many rows from the graph without a new layout. */
+    SPARE_ROWS = 1
+};
 
 typedef struct {
     Graph *graph;
@@ -89,7 +95,13 @@ static void request_drawing(View *view, GraphPlace place, bool steady)
                                .free = free_drawing};
     Graphs *graphs = view_state(view);
     GraphData data = session_graph_data(view_session(view));
-    GraphRequest request = {place.centre, graphs->extent, graphs->compact, graphs->unfolded};
+    GraphRequest request = {.centre = place.centre,
+                            .extent = graphs->extent,
+                            .compact = graphs->compact,
+                            .unfolded = graphs->unfolded,
+                            .all_calls = graphs->all_calls,
+                            .width = graphs->room.x,
+                            .height = graphs->room.y};
     Drawing *drawing = g_new0(Drawing, 1);
     *drawing = (Drawing){.graph = kind_of(view)->model->build(&data, &request), .steady = steady};
     if (graph_find(drawing->graph, place.selected) == GRAPH_NONE)
@@ -103,7 +115,7 @@ static void request_drawing(View *view, GraphPlace place, bool steady)
 void graphs_redraw(View *view)
 {
     const Graphs *graphs = view_state(view);
-    uint64_t selected = (uint32_t)graphs_selected(view);
+    uint64_t selected = graph_model_owner(graphs_selected(view));
     if (graphs->placed)
         request_drawing(
             view,
@@ -125,9 +137,11 @@ static void show_place(View *view, GraphPlace place)
                          ? graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE
                          : place.centre == graphs->place.centre);
     if (!reusable) {
-        if (graphs->kind->centre_follows_selection && graphs->placed &&
-            function_of(view, place.centre) != function_of(view, graphs->place.centre))
+        if (graphs->placed &&
+            function_of(view, place.centre) != function_of(view, graphs->place.centre)) {
             graphs->extent = graphs->kind->model->default_extent;
+            g_array_set_size(graphs->unfolded, 0);
+        }
         request_drawing(view, place, false);
     } else if (node != canvas_selected(graphs->canvas)) {
         canvas_select(graphs->canvas, node);
@@ -186,6 +200,7 @@ void graphs_load(View *view, const GraphKind *kind, Changes changes)
         graphs->kind = kind;
         graphs->canvas = canvas_new();
         graphs->extent = kind_of(view)->model->default_extent;
+        graphs->room = (Position){workbench_width(view_workbench(view)), ROWS_BEFORE_DRAWING};
         graphs->unfolded = g_array_new(false, false, sizeof(uint64_t));
         graphs->trail[0] = g_array_new(false, false, sizeof(GraphPlace));
         graphs->trail[1] = g_array_new(false, false, sizeof(GraphPlace));
@@ -222,6 +237,8 @@ void graphs_enter(View *view)
         return;
     if (graphs->failure)
         graphs_redraw(view);
+    else if (key & GRAPH_FOLD_CASES)
+        cases_open(view);
     else if (graph_model_is_fold(key))
         open_fold(view, key);
     else
@@ -298,7 +315,10 @@ void graphs_zoom(View *view)
 void graphs_widen(View *view, int steps)
 {
     Graphs *graphs = view_state(view);
-    graphs->extent = graphs->kind->widen(graphs->extent, steps);
+    int extent = graphs->extent;
+    if (extent == GRAPH_FITTING)
+        extent = canvas_graph(graphs->canvas) ? canvas_graph(graphs->canvas)->depth : 1;
+    graphs->extent = graphs->kind->widen(extent, steps);
     graphs_redraw(view);
 }
 
@@ -340,6 +360,22 @@ bool graphs_search(View *view, const char *needle, int direction)
     return false;
 }
 
+void graphs_go_to_line(View *view, unsigned line)
+{
+    const Graphs *graphs = view_state(view);
+    if (!graphs->placed)
+        return;
+    const Function *shown = function_of(view, graphs_selected(view)), *function = shown;
+    if (line < shown->line || line > shown->last_line)
+        function = session_function_at(view_session(view), shown->file, line);
+    if (function)
+        graphs_go_to(view, graphs->kind->at_line(view_session(view), function, line));
+    else
+        workbench_say(view_workbench(view), ROLE_WARNING,
+                      "line %u of %s is in no function; this one has %u to %u", line, shown->file,
+                      shown->line, shown->last_line);
+}
+
 void graphs_click(View *view, int x, int y)
 {
     if (graphs_canvas(view) && canvas_click(graphs_canvas(view), x, y - 1))
@@ -362,17 +398,31 @@ static void draw_footer(View *view, Area row)
     const Session *session = view_session(view);
     uint64_t key = graphs_selected(view);
     g_autoptr(Line) line = line_new();
-    if (graph_model_is_fold(key))
+    if (key & GRAPH_FOLD_CASES)
+        line_add_text(line_add_text(line, ROLE_KEY, "Enter"), ROLE_TEXT, " lists all cases");
+    else if (graph_model_is_fold(key))
         line_add_text(line_add_text(line, ROLE_KEY, "Enter"), ROLE_TEXT, " unfolds");
     else
         kind_of(view)->describe(line, session, (uint32_t)key);
     widget_rule(row, line, NULL);
 }
 
+static void fit_to_window(View *view, Area window)
+{
+    Graphs *graphs = view_state(view);
+    Position room = {MAX(window.width, 1), MAX(window.height - SPARE_ROWS, 1)};
+    if (graphs->kind->model->default_extent != GRAPH_FITTING ||
+        (room.x == graphs->room.x && ABS(room.y - graphs->room.y) <= SPARE_ROWS))
+        return;
+    graphs->room = room;
+    graphs_redraw(view);
+}
+
 void graphs_draw(View *view, Area area)
 {
     const Graphs *graphs = view_state(view);
     Area window = area_part(area, 0, 1, area.width, area.height - 2);
+    fit_to_window(view, window);
     g_autoptr(Page) page = page_new();
     if (!graphs->placed) {
         page_add(page, ROLE_TEXT, "No function is selected. Press 2 and choose one.");

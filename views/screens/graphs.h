@@ -16,6 +16,7 @@ typedef struct {
     /* How many nodes a search covers, from `first` on. */
     uint32_t (*searched)(const Program *program, uint32_t selected, uint32_t *first);
     bool (*matches)(const Session *session, uint32_t node, const char *needle);
+    uint32_t (*at_line)(const Session *session, const Function *function, unsigned line);
     void (*enter)(View *view, uint32_t node);
     void (*add_to_title)(View *view, const Function *centre, Line *title);
     void (*describe)(Line *line, const Session *session, uint32_t node);
@@ -34,7 +35,8 @@ typedef struct {
     bool pending;     /* the latter */
     char *failure;
     int extent;
-    bool compact;
+    bool compact, all_calls;
+    Position room; /* that a call graph was fitted to */
     GArray *unfolded;
     GArray *trail[2]; /* of GraphPlace: back, and forward */
     unsigned entered; /* steps of the trail that were taken since the view was opened */
@@ -67,11 +69,12 @@ bool graphs_move(View *view, Motion motion);
 void graphs_scroll(View *view, int columns, int rows);
 void graphs_click(View *view, int x, int y);
 bool graphs_search(View *view, const char *needle, int direction);
+void graphs_go_to_line(View *view, unsigned line);
 
 #define GRAPHS_OPERATIONS                                                                     \
     .needs_program = true, .clear = graphs_clear, .enter = graphs_enter, .back = graphs_back, \
     .draw = graphs_draw, .move = graphs_move, .scroll = graphs_scroll, .click = graphs_click, \
-    .search = graphs_search
+    .search = graphs_search, .go_to_line = graphs_go_to_line
 
 /* Actions; the table of keys says what each does. */
 void graphs_pan(View *view, int motion);

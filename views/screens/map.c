@@ -180,8 +180,8 @@ static void add_name(View *view, size_t index, int width, Line *line)
     if (row->function) {
         bool is_point = session_point_of(view_session(view), row->function);
         line_add_text(line, ROLE_KEY, is_point ? "  ◆ " : "    ");
-        line_add_text(line, row->function->is_public ? ROLE_NAME | STYLE_BOLD : ROLE_NAME,
-                      row->function->display_name);
+        widget_function_name(line, row->function->is_public ? ROLE_NAME | STYLE_BOLD : ROLE_NAME,
+                             row->function->display_name, width - line_width(line));
         return;
     }
     g_autofree char *name = g_path_get_basename(row->file);

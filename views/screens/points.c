@@ -192,9 +192,9 @@ static void draw_point(View *view, size_t row, int column, int width, Line *line
     const Session *session = view_session(view);
     const PointStatus *point = point_at(view, row);
     if (column == NAME && point->fuzz)
-        line_add_text(line, ROLE_FAINT, point->name);
+        widget_function_name(line, ROLE_FAINT, point->name, width);
     else if (column == NAME)
-        line_add_text(line, ROLE_NAME | STYLE_BOLD, point->name);
+        widget_function_name(line, ROLE_NAME | STYLE_BOLD, point->name, width);
     else if (column == STATE && point->focused && style_of_state(point->state) == ROLE_GOOD)
         line_add_text(line, ROLE_KEY, "focused");
     else if (column == STATE)

@@ -19,6 +19,23 @@ void points_show_overlay(View *view);
 extern const ViewOps functions_view;
 
 extern const ViewOps calls_view;
+
+/* Switches between the tree that fits and all calls among the functions shown. */
+void calls_toggle_all(View *view);
+
+extern const ViewOps call_tree_view;
+
+/* Opens the tree of the selected function. */
+void call_tree_open(View *view);
+
+/* Unfolds the row under the cursor, its first child, and so on for as long as the weight rises. */
+void call_tree_follow_heaviest(View *view);
+
+extern const ViewOps cases_view;
+
+/* Opens the list for the switch that is selected, or else the nearest in its function. */
+void cases_open(View *view);
+
 extern const ViewOps cfg_view;
 
 /* Moves along the arrow of this EdgeKind, if the selected block has one. */
