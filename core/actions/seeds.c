@@ -27,7 +27,7 @@ static bool write_seed(const Point *point, const Seed *seed, const char *folder,
 }
 
 bool action_write_seeds(const ActionContext *context, const char *point, const char *folder,
-                        unsigned *count, GError **error)
+                        bool with_culled, WrittenSeeds *written, GError **error)
 {
     const ConfigPoint *tagged = tag_find_point(context->project, context->config, point, error);
     g_autoptr(Target) target =
@@ -41,10 +41,15 @@ bool action_write_seeds(const ActionContext *context, const char *point, const c
         corpus_seeds(context->store, tagged->name, program_id(target_program(target)), 0, error);
     if (!seeds || !files_make_folder(folder, error))
         return false;
+    *written = (WrittenSeeds){0};
     for (guint i = 0; i < seeds->len; i++) {
-        if (!write_seed(compiled, seeds->pdata[i], folder, error))
+        const Seed *seed = seeds->pdata[i];
+        if (seed->is_culled && !with_culled)
+            written->left_out++;
+        else if (write_seed(compiled, seed, folder, error))
+            written->count++;
+        else
             return false;
     }
-    *count = seeds->len;
     return true;
 }

@@ -45,6 +45,17 @@ static void on_mutated(void *data, int64_t seed)
     g_hash_table_insert(draws, GSIZE_TO_POINTER(seed), GSIZE_TO_POINTER(count + 1));
 }
 
+static void on_needless(void *data, int64_t seed)
+{
+    point_corpus_note_needless(data, seed);
+}
+
+static GBytes *on_other_seed(void *data)
+{
+    PointRun *run = ((const Assignment *)data)->run;
+    return other_seeds_next(&run->corpus.others, run->campaign->store, run->name);
+}
+
 static void on_parked(void *data)
 {
     Assignment *assignment = data;
@@ -93,6 +104,8 @@ static const WorkerListener listener = {
     .needs_fresh_host = on_needs_fresh_host,
     .draw = on_draw,
     .mutated = on_mutated,
+    .needless = on_needless,
+    .other_seed = on_other_seed,
     .parked = on_parked,
     .died = on_died,
     .gone = on_gone,

@@ -12,6 +12,7 @@
 #include "core/campaign/campaign.h"
 #include "core/campaign/config_watch.h"
 #include "core/campaign/contexts.h"
+#include "core/campaign/other_seeds.h"
 #include "core/campaign/proof_thread.h"
 #include "core/campaign/triage_thread.h"
 #include "core/engine/worker.h"
@@ -22,11 +23,14 @@ typedef struct Campaign Campaign;
 typedef struct {
     GPtrArray *seeds; /* of Seed; it only grows, so workers may keep pointers into it */
     GHashTable *by_id;
-    Culling *culling;  /* under the present inputs */
-    bool has_grown;    /* the fuzzer has found a seed that is more than shorter */
-    int64_t last_read; /* the last of the store's seeds that has been looked at */
-    GQueue unchecked;  /* seeds that are yet to be given to worker_check_seed */
-    GHashTable *draws; /* by seed id: how many the store has not been told of */
+    Culling *culling;        /* under the present inputs */
+    bool has_grown;          /* the fuzzer has found a seed that is more than shorter */
+    int64_t last_read;       /* the last of the store's seeds that has been looked at */
+    GQueue unchecked;        /* seeds that are yet to be given to worker_check_seed */
+    GQueue unchecked_culled; /* the same, for afterwards */
+    GHashTable *draws;       /* by seed id: how many the store has not been told of */
+    GPtrArray *reculled;     /* seeds whose `is_culled` it has not been told of */
+    OtherSeeds others;
 } PointCorpus;
 
 typedef struct {
@@ -294,6 +298,7 @@ void point_corpus_clear(PointCorpus *corpus);
 Seed *point_corpus_find(const PointCorpus *corpus, int64_t id);
 Seed *point_corpus_next_unchecked(PointCorpus *corpus);
 unsigned point_corpus_count_unchecked(const PointCorpus *corpus);
+void point_corpus_note_needless(Assignment *assignment, int64_t id);
 void point_corpus_take_inputs(PointRun *run);
 void point_corpus_take_merged(PointRun *run);
 int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input);

@@ -9,12 +9,16 @@ void point_corpus_init(PointCorpus *corpus)
         .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free),
         .by_id = g_hash_table_new(NULL, NULL),
         .draws = g_hash_table_new(NULL, NULL),
+        .reculled = g_ptr_array_new(),
     };
 }
 
 void point_corpus_clear(PointCorpus *corpus)
 {
     g_queue_clear(&corpus->unchecked);
+    g_queue_clear(&corpus->unchecked_culled);
+    other_seeds_clear(&corpus->others);
+    g_ptr_array_unref(corpus->reculled);
     culling_free(corpus->culling);
     g_hash_table_unref(corpus->draws);
     g_hash_table_unref(corpus->by_id);
@@ -29,20 +33,23 @@ Seed *point_corpus_find(const PointCorpus *corpus, int64_t id)
 /* What the user or a host has given is checked even if it adds nothing. */
 static bool needs_check(const Seed *seed)
 {
-    return !seed->is_culled || !g_str_equal(seed->origin, "fuzzer");
+    return !seed->is_culled || !seed_was_found(seed);
 }
 
 Seed *point_corpus_next_unchecked(PointCorpus *corpus)
 {
-    Seed *seed = g_queue_pop_head(&corpus->unchecked);
-    while (seed && !needs_check(seed))
-        seed = g_queue_pop_head(&corpus->unchecked);
-    return seed;
+    for (Seed *seed; (seed = g_queue_pop_head(&corpus->unchecked));) {
+        if (!seed->is_culled)
+            return seed;
+        if (needs_check(seed))
+            g_queue_push_tail(&corpus->unchecked_culled, seed);
+    }
+    return g_queue_pop_head(&corpus->unchecked_culled);
 }
 
 unsigned point_corpus_count_unchecked(const PointCorpus *corpus)
 {
-    unsigned count = 0;
+    unsigned count = corpus->unchecked_culled.length;
     for (const GList *link = corpus->unchecked.head; link; link = link->next)
         count += needs_check(link->data);
     return count;
@@ -76,6 +83,7 @@ static Seed *adopt_seed(PointRun *run, Seed *seed)
 static void queue_checks(PointCorpus *corpus)
 {
     g_queue_clear(&corpus->unchecked);
+    g_queue_clear(&corpus->unchecked_culled);
     for (unsigned i = 0; i < corpus->seeds->len; i++) {
         Seed *seed = corpus->seeds->pdata[i];
         if (seed->blocks->len == 0)
@@ -88,20 +96,35 @@ static void queue_checks(PointCorpus *corpus)
     }
 }
 
+static void set_culled(PointCorpus *corpus, Seed *seed, bool is_culled)
+{
+    if (seed->is_culled != is_culled)
+        g_ptr_array_add(corpus->reculled, seed);
+    seed->is_culled = is_culled;
+}
+
+void point_corpus_note_needless(Assignment *assignment, int64_t id)
+{
+    PointCorpus *corpus = &assignment->run->corpus;
+    Seed *seed = point_corpus_find(corpus, id);
+    if (assignment->inputs == assignment->run->inputs && !culling_keeps(corpus->culling, seed))
+        set_culled(corpus, seed, true);
+}
+
 /* Has the scheduler draw the seed if it is the cheapest for some feature, and none that it has
  * displaced. */
 static void schedule_seed(PointRun *run, Seed *seed, const Features *features)
 {
     Scheduler *scheduler = run->campaign->scheduler;
     g_autoptr(GPtrArray) displaced = g_ptr_array_new();
-    seed->is_culled = !culling_add(run->corpus.culling, seed, features, displaced);
+    set_culled(&run->corpus, seed, !culling_add(run->corpus.culling, seed, features, displaced));
     if (!seed->is_culled)
         scheduler_add_seed(scheduler, run->number, seed->id, seed->blocks, seed->nanoseconds,
                            seed->draws);
     for (unsigned i = 0; i < displaced->len; i++) {
         Seed *other = displaced->pdata[i];
         scheduler_drop_seed(scheduler, run->number, other->id);
-        other->is_culled = true;
+        set_culled(&run->corpus, other, true);
     }
 }
 
@@ -112,16 +135,17 @@ void point_corpus_take_inputs(PointRun *run)
         adopt_seed(run, g_steal_pointer(&given->pdata[i]));
     culling_free(run->corpus.culling);
     run->corpus.culling = culling_new();
+    unsigned n_reculled = run->corpus.reculled->len;
     for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
         Seed *seed = run->corpus.seeds->pdata[i];
-        schedule_seed(run, seed, &(Features){seed->blocks, .nanoseconds = seed->nanoseconds});
+        g_clear_pointer(&seed->call, g_free);
+        if (!seed->is_culled && seed->blocks->len > 0)
+            schedule_seed(run, seed, &(Features){seed->blocks, .nanoseconds = seed->nanoseconds});
     }
     /* They are yet to run under these constraints, and only that shows their counts. */
-    for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
-        Seed *seed = run->corpus.seeds->pdata[i];
-        seed->is_culled = false;
-        g_clear_pointer(&seed->call, g_free);
-    }
+    for (unsigned i = n_reculled; i < run->corpus.reculled->len; i++)
+        ((Seed *)run->corpus.reculled->pdata[i])->is_culled = false;
+    g_ptr_array_set_size(run->corpus.reculled, (int)n_reculled);
     queue_checks(&run->corpus);
 }
 
@@ -173,11 +197,11 @@ static void update_seed(Assignment *assignment, Seed *seed, const ExecResult *re
     schedule_seed(assignment->run, seed, &features);
 }
 
-static Seed *adopt_found(PointRun *run, GBytes *values)
+static Seed *adopt_found(PointRun *run, const TracedInput *input)
 {
     Seed *seed = g_new0(Seed, 1);
-    seed->origin = g_strdup("fuzzer");
-    seed->values = g_bytes_ref(values);
+    seed->origin = g_strdup(input->kind == TRACED_SHARED ? "shared" : "fuzzer");
+    seed->values = g_bytes_ref(input->values);
     seed->blocks = g_array_new(false, false, sizeof(uint32_t));
     return adopt_seed(run, seed);
 }
@@ -206,7 +230,7 @@ static Seed *adopt_traced(PointRun *run, const TracedInput *input, const ExecRes
     if (input->kind == TRACED_SEED)
         return point_corpus_find(corpus, input->seed);
     if (!result)
-        return input->kind == TRACED_ENTRY ? adopt_found(run, input->values) : NULL;
+        return input->kind == TRACED_ENTRY ? adopt_found(run, input) : NULL;
     corpus->has_grown |= input->kind == TRACED_ENTRY;
     Features features = features_of(result);
     bool is_gain = scheduler_would_gain(run->campaign->scheduler, run->number, result->blocks);
@@ -215,7 +239,7 @@ static Seed *adopt_traced(PointRun *run, const TracedInput *input, const ExecRes
     if (!culling_would_keep(corpus->culling, input->values, &features))
         return NULL;
     unsigned count = corpus->seeds->len;
-    Seed *seed = adopt_found(run, input->values);
+    Seed *seed = adopt_found(run, input);
     if (corpus->seeds->len > count && input->kind != TRACED_ENTRY)
         g_queue_push_nth(&corpus->unchecked, seed, is_gain ? 0 : -1);
     return seed;

@@ -12,7 +12,7 @@
 #include "core/tagging/later_calls.h"
 #include "plugins/wire/channel.h"
 
-#define TOKENS_MAX 512
+#define TOKENS_MAX 4096
 #define MAP_SLACK 4096 /* for code behind indirect calls that no one has seen yet */
 #define MAP_GROUP 16
 #define MAP_SIZE_MAX (1U << 23)
@@ -103,6 +103,21 @@ static bool add_user_seeds(PointInputs *inputs, const Project *project, const Co
     return true;
 }
 
+/* So that the campaign's main thread need not ask the store about each. */
+static void drop_repeated_seeds(PointInputs *inputs)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    g_autoptr(GPtrArray) all = inputs->seeds;
+    inputs->seeds = g_ptr_array_new_full(all->len, (GDestroyNotify)seed_free);
+    for (unsigned i = 0; i < all->len; i++) {
+        const Seed *seed = all->pdata[i];
+        if (g_hash_table_contains(known, seed->values))
+            continue;
+        g_hash_table_add(known, seed->values);
+        g_ptr_array_add(inputs->seeds, g_steal_pointer(&all->pdata[i]));
+    }
+}
+
 static bool gather_seeds(PointInputs *inputs, const Project *project, const ConfigPoint *tagged,
                          Task *task, GError **error)
 {
@@ -124,7 +139,10 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
     g_autoptr(GBytes) head = encode_other_values(inputs);
     for (unsigned i = 0; i < similar->len; i++)
         add_file(inputs, "tree", head, similar->pdata[i], NULL);
-    return add_user_seeds(inputs, project, &tagged->seeds, task, error);
+    if (!add_user_seeds(inputs, project, &tagged->seeds, task, error))
+        return false;
+    drop_repeated_seeds(inputs);
+    return true;
 }
 
 /* Takes `text`. */

@@ -79,6 +79,17 @@ static void write_draws(PointRun *run)
                            GPOINTER_TO_SIZE(count), campaign_error(run->campaign));
 }
 
+static void write_culled(PointRun *run)
+{
+    GPtrArray *seeds = run->corpus.reculled;
+    for (unsigned i = 0; i < seeds->len; i++) {
+        const Seed *seed = seeds->pdata[i];
+        corpus_set_culled(run->campaign->store, seed->id, seed->is_culled,
+                          campaign_error(run->campaign));
+    }
+    g_ptr_array_set_size(seeds, 0);
+}
+
 static void write_coverage(PointRun *run)
 {
     Campaign *campaign = run->campaign;
@@ -131,6 +142,7 @@ static void write_point(PointRun *run, double interval)
         activity.message = run->inputs->warning;
     point_status_write_activity(campaign->store, run->name, &activity, campaign_error(campaign));
     write_draws(run);
+    write_culled(run);
     if (run->inputs)
         write_coverage(run);
 }

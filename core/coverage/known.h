@@ -20,8 +20,9 @@ typedef struct {
     const char *origin; /* interned */
     GArray *blocks;
     uint64_t nanoseconds, draws;
-    SeedPath *seed_path; /* NULL if it has no blocks */
-    uint64_t audit;      /* the last full reading of the store that saw it */
+    SeedPath *seed_path; /* NULL if it has no blocks, or is culled */
+    bool is_culled;
+    uint64_t audit; /* the last full reading of the store that saw it */
 } KnownSeed;
 
 struct Reach {

@@ -124,8 +124,12 @@ uint32_t reach_untraced_count(const Reach *reach, const char *point)
     uint32_t count = 0;
     for (unsigned i = 0; i < reach->points->len; i++) {
         const KnownPoint *known = reach->points->pdata[i];
-        if (!point || known_point_has_name(known, point))
-            count += known->seeds->len - known->point_coverage->seed_paths->len;
+        if (point && !known_point_has_name(known, point))
+            continue;
+        for (unsigned j = 0; j < known->seeds->len; j++) {
+            const KnownSeed *seed = known->seeds->pdata[j];
+            count += !seed->seed_path && !seed->is_culled;
+        }
     }
     return count;
 }
@@ -154,8 +158,13 @@ static int compare_weights(const void *left, const void *right)
 
 static void add_weight(GArray *weights, const KnownSeed *seed, double chance)
 {
-    SeedWeight weight = {seed->id,          seed->origin, seed->blocks,
-                         seed->nanoseconds, seed->draws,  .weight = chance};
+    SeedWeight weight = {seed->id,
+                         seed->origin,
+                         seed->blocks,
+                         seed->nanoseconds,
+                         seed->draws,
+                         .weight = chance,
+                         .is_culled = seed->is_culled};
     if (seed->seed_path) {
         weight.reachable = seed->seed_path->reachable;
         weight.nearest = seed->seed_path->nearest;

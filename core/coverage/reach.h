@@ -58,6 +58,7 @@ typedef struct {
     uint32_t nearest;   /* the least depth of those, or 0 */
     double score;       /* the sum over those of 1 / (depth * seeds that have it at that depth) */
     double weight;      /* its chance of being drawn among its point's seeds: they sum to 1 */
+    bool is_culled;     /* cheaper seeds cover all that it does, so its weight is 0 */
 } SeedWeight;
 
 /* Of SeedWeight, heaviest first; empty for an unknown point. The caller frees the array, whose

@@ -22,7 +22,7 @@ static void known_seed_free(void *data)
 static void index_seed(Reach *reach, KnownSeed *seed)
 {
     seed->seed_path = NULL;
-    if (seed->blocks->len)
+    if (seed->blocks->len && !seed->is_culled)
         seed->seed_path =
             coverage_index_add_path(reach->coverage_index, seed->point->point_coverage, seed->id,
                                     seed->blocks, seed->nanoseconds);
@@ -132,6 +132,9 @@ static bool read_seed(const SeedSummary *stored, void *data, GError **error)
         stored->nanoseconds != seed->nanoseconds || stored->n_blocks != seed->blocks->len;
     seed->audit = reach->audit;
     seed->draws = stored->draws;
+    if (seed->is_culled != stored->is_culled && seed->blocks->len)
+        seed->point->stale = true;
+    seed->is_culled = stored->is_culled;
     seed->nanoseconds = stored->nanoseconds;
     return !retraced || read_blocks(reach, reader->store, seed, error);
 }

@@ -1,5 +1,7 @@
 #include "core/engine/draw_feed.h"
 
+#include <string.h>
+
 #include "core/args/lang/values.h"
 
 /* The time for other draws, against that for mutating. Culled seeds are tried since they may count
@@ -7,6 +9,11 @@
 #define SOLVING_RATIO 0.4
 #define TRYING_RATIO 3.0
 #define TRYING_CULLED_RATIO 0.05
+
+/* For other points' seeds. One that proves useful has saved more than a draw, and earns as much. */
+#define SHARING_RATIO 0.1
+#define DONORS_MAX 256
+#define DRAWS_A_DONOR 12
 
 #define CREDIT_NS_MAX 100e6
 #define TRY_OVERHEAD_NS 30e3
@@ -35,6 +42,11 @@ struct DrawFeed {
     GQueue untried;    /* of Seed, as the next one */
     GQueue untried_culled;
     GHashTable *passed_over; /* seed ids */
+
+    double sharing_credit_ns;
+    double shared_ns;  /* that the last of other points' seeds took */
+    GPtrArray *donors; /* of GBytes: some of those, as inputs */
+    unsigned n_shared;
 };
 
 DrawFeed *draw_feed_new(const WorkerPlan *plan)
@@ -42,6 +54,9 @@ DrawFeed *draw_feed_new(const WorkerPlan *plan)
     DrawFeed *feed = g_new0(DrawFeed, 1);
     feed->plan = plan;
     feed->solving_credit_ns = feed->trying_credit_ns = CREDIT_NS_MAX / 2;
+    feed->donors = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    feed->shared_ns = DRAW_NANOSECONDS / 4.0;
+    feed->sharing_credit_ns = 2.0 * DRAW_NANOSECONDS;
     feed->since_solved = g_hash_table_new(NULL, NULL);
     feed->passed_over = g_hash_table_new(NULL, NULL);
     return feed;
@@ -53,6 +68,7 @@ void draw_feed_free(DrawFeed *feed)
     g_queue_clear(&feed->untried_culled);
     g_hash_table_unref(feed->since_solved);
     g_hash_table_unref(feed->passed_over);
+    g_ptr_array_unref(feed->donors);
     g_free(feed);
 }
 
@@ -66,28 +82,48 @@ static void earn(double *credit_ns, double amount_ns)
     *credit_ns = MIN(*credit_ns + amount_ns, CREDIT_NS_MAX);
 }
 
-static void settle(DrawFeed *feed, const Booking *booking, double spent_ns)
+static void settle_mutating(DrawFeed *feed, double spent_ns)
 {
-    if (booking->kind == DRAW_TRY || booking->kind == DRAW_PRIME) {
-        earn(&feed->trying_credit_ns, booking->booked_ns - spent_ns);
-        return;
-    }
-    if (booking->seed)
-        feed->plan->listener->mutated(feed->plan->data, booking->seed);
-    if (booking->kind != DRAW_MUTATE) {
-        earn(&feed->solving_credit_ns, booking->booked_ns - spent_ns);
-        return;
-    }
     earn(&feed->solving_credit_ns, spent_ns * SOLVING_RATIO);
+    earn(&feed->sharing_credit_ns, spent_ns * SHARING_RATIO);
     earn(&feed->trying_credit_ns,
          spent_ns * (feed->untried.length ? TRYING_RATIO : TRYING_CULLED_RATIO));
+}
+
+static void settle(DrawFeed *feed, const Booking *booking, const Draw *draw)
+{
+    const WorkerPlan *plan = feed->plan;
+    double spent_ns = (double)draw->spent_ns;
+    switch (booking->kind) {
+    case DRAW_TRY:
+    case DRAW_PRIME:
+        earn(&feed->trying_credit_ns, booking->booked_ns - spent_ns);
+        if (draw->result == DRAW_NEEDLESS)
+            plan->listener->needless(plan->data, booking->seed);
+        return;
+    case DRAW_SHARE:
+        feed->shared_ns = spent_ns + TRY_OVERHEAD_NS;
+        earn(&feed->sharing_credit_ns, booking->booked_ns - feed->shared_ns);
+        if (draw->result == DRAW_USEFUL)
+            earn(&feed->sharing_credit_ns, DRAW_NANOSECONDS);
+        return;
+    case DRAW_DONATE:
+        return;
+    case DRAW_MUTATE:
+        settle_mutating(feed, spent_ns);
+        break;
+    default:
+        earn(&feed->solving_credit_ns, booking->booked_ns - spent_ns);
+    }
+    if (booking->seed)
+        plan->listener->mutated(plan->data, booking->seed);
 }
 
 void draw_feed_settle(DrawFeed *feed, Channel *channel)
 {
     for (; feed->settled != feed->put && feed->settled != channel->draws.done; feed->settled++)
         settle(feed, &feed->bookings[feed->settled % DRAWS_WAITING],
-               (double)draws_at(&channel->draws, feed->settled)->spent_ns);
+               draws_at(&channel->draws, feed->settled));
 }
 
 static int compare_sizes(const void *left, const void *right, void *unused G_GNUC_UNUSED)
@@ -121,23 +157,86 @@ static const Seed *next_untried(DrawFeed *feed)
     return NULL;
 }
 
+/* The next place in the ring, for the caller to fill and commit. */
+static Draw *begin_draw(const DrawFeed *feed, Channel *channel)
+{
+    Draw *draw = draws_at(&channel->draws, feed->put);
+    memset(draw, 0, offsetof(Draw, input));
+    return draw;
+}
+
+static void commit_draw(DrawFeed *feed, Channel *channel, Booking booking)
+{
+    draws_at(&channel->draws, feed->put)->kind = booking.kind;
+    feed->bookings[feed->put % DRAWS_WAITING] = booking;
+    channel->draws.put = ++feed->put;
+}
+
 /* `seed` may be NULL. */
 static void put(DrawFeed *feed, Channel *channel, const Seed *seed, DrawKind kind, double booked_ns)
 {
-    Draw *draw = draws_at(&channel->draws, feed->put);
-    draw->kind = kind;
-    draw->seed = seed ? seed->id : 0;
-    draw->nanoseconds = seed ? seed->nanoseconds : 0;
-    draw->size = 0;
+    Draw *draw = begin_draw(feed, channel);
+    draw->is_afls_entry = !seed;
     if (seed) {
         const ArgSpec *spec = feed->plan->point->spec;
         const ArgValues *host = host_call_values(feed->plan->call);
         g_autoptr(ArgValues) values =
             arg_values_adapt(spec, host, g_bytes_get_data(seed->values, NULL), NULL);
         draw->size = (uint32_t)args_encode(spec, host, values, draw->input, sizeof draw->input);
+        draw->nanoseconds = seed->nanoseconds;
     }
-    feed->bookings[feed->put % DRAWS_WAITING] = (Booking){kind, draw->seed, booked_ns};
-    channel->draws.put = ++feed->put;
+    commit_draw(feed, channel, (Booking){kind, seed ? seed->id : 0, booked_ns});
+}
+
+static void put_input(DrawFeed *feed, Channel *channel, GBytes *input, Booking booking)
+{
+    Draw *draw = begin_draw(feed, channel);
+    draw->size = (uint32_t)MIN(g_bytes_get_size(input), sizeof draw->input);
+    memcpy(draw->input, g_bytes_get_data(input, NULL), draw->size);
+    commit_draw(feed, channel, booking);
+}
+
+/* The host's values, with the bytes of another point's seed in their buffer; NULL for none. */
+static GBytes *next_shared_input(const WorkerPlan *plan)
+{
+    const ArgValues *host = host_call_values(plan->call);
+    ArgValue buffer;
+    if (!arg_values_find_bytes(host, &buffer))
+        return NULL;
+    g_autoptr(GBytes) bytes = plan->listener->other_seed(plan->data);
+    if (!bytes)
+        return NULL;
+    g_autoptr(ArgValues) mixed = arg_values_with_bytes(
+        host, buffer.name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_autoptr(ArgValues) values = mixed ? arg_values_conform(plan->point->spec, host, mixed) : NULL;
+    return values ? arg_values_encode(plan->point->spec, host, values) : NULL;
+}
+
+/* Each of the inputs so far is as likely to be among the donors. */
+static void consider_donor(DrawFeed *feed, GBytes *input)
+{
+    unsigned place = (unsigned)g_random_int_range(0, (int)++feed->n_shared);
+    if (feed->donors->len == DONORS_MAX && place < DONORS_MAX)
+        g_ptr_array_remove_index_fast(feed->donors, place);
+    if (feed->donors->len < DONORS_MAX)
+        g_ptr_array_add(feed->donors, g_bytes_ref(input));
+}
+
+/* False if none is due. */
+static bool put_shared(DrawFeed *feed, Channel *channel)
+{
+    g_autoptr(GBytes) input = feed->sharing_credit_ns > 0 ? next_shared_input(feed->plan) : NULL;
+    if (input && g_bytes_get_size(input)) {
+        feed->sharing_credit_ns -= feed->shared_ns;
+        put_input(feed, channel, input, (Booking){DRAW_SHARE, .booked_ns = feed->shared_ns});
+        consider_donor(feed, input);
+        return true;
+    }
+    if (feed->donors->len == 0 || feed->put % DRAWS_A_DONOR != 0)
+        return false;
+    GBytes *donor = feed->donors->pdata[feed->put / DRAWS_A_DONOR % feed->donors->len];
+    put_input(feed, channel, donor, (Booking){.kind = DRAW_DONATE});
+    return true;
 }
 
 static void put_try(DrawFeed *feed, Channel *channel, const Seed *seed)
@@ -175,7 +274,7 @@ void draw_feed_refill(DrawFeed *feed, Channel *channel)
         const Seed *untried = feed->trying_credit_ns > 0 ? next_untried(feed) : NULL;
         if (untried)
             put_try(feed, channel, untried);
-        else
+        else if (!put_shared(feed, channel))
             put_drawn(feed, channel);
     }
 }

@@ -1,6 +1,6 @@
 /* Keeps a worker's ring of draws (plugins/wire/draws.h) full. Most draws are the scheduler's seeds,
  * to be mutated. Some of those are to be solved instead, and between them come the point's seeds
- * that this worker has not run yet.
+ * that this worker has not run yet, and those of other points.
  *
  * Private to core/engine. */
 #pragma once

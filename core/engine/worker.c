@@ -118,7 +118,8 @@ static void on_started(Worker *worker, WorkerProcesses processes, const GError *
 static void on_traced(Worker *worker, const TracedInput *input)
 {
     int64_t seed = worker->plan.listener->traced(worker->plan.data, input);
-    if (seed && (input->kind == TRACED_ENTRY || input->kind == TRACED_USEFUL))
+    if (seed && (input->kind == TRACED_ENTRY || input->kind == TRACED_USEFUL ||
+                 input->kind == TRACED_SHARED))
         draw_feed_pass_over(worker->feed, seed);
 }
 
@@ -171,6 +172,13 @@ static GBytes *read_entry(int fd)
     return g_bytes_new_take(input, (size_t)MAX(got, 0));
 }
 
+static TracedKind traced_kind_of(const PluginMessage *message)
+{
+    if (message->kind == PLUGIN_FOUND)
+        return TRACED_ENTRY;
+    return message->kind == PLUGIN_SHARED ? TRACED_SHARED : TRACED_USEFUL;
+}
+
 /* False if there is none. An input that comes with it goes to the thread at once. */
 static bool receive_message(Worker *worker, PluginMessage *message)
 {
@@ -181,8 +189,7 @@ static bool receive_message(Worker *worker, PluginMessage *message)
         return false;
     if (fd >= 0) {
         g_autoptr(GBytes) input = read_entry(fd);
-        TracedKind kind = message->kind == PLUGIN_FOUND ? TRACED_ENTRY : TRACED_USEFUL;
-        worker_thread_trace_entry(worker->thread, kind, input);
+        worker_thread_trace_entry(worker->thread, traced_kind_of(message), input);
     }
     return true;
 }

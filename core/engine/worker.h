@@ -33,6 +33,7 @@ typedef enum {
     TRACED_SEED,   /* one of the point's seeds */
     TRACED_ENTRY,  /* afl-fuzz has found it */
     TRACED_USEFUL, /* see PLUGIN_USEFUL; the worker does not check it unasked */
+    TRACED_SHARED, /* the same for another point's seed */
     TRACED_SLOW,   /* it was cut short while fuzzing, and has now run to its end */
     TRACED_FAULT,  /* a seed, with one of its allocations made to fail */
 } TracedKind;
@@ -60,6 +61,12 @@ typedef struct {
     /* The next seed to mutate; NULL leaves the choice to AFL++. */
     const Seed *(*draw)(void *data);
     void (*mutated)(void *data, int64_t seed);
+
+    /* The seed has been tried, and inputs that are no longer cover all that it does. */
+    void (*needless)(void *data, int64_t seed);
+
+    /* The raw bytes of the next of other points' seeds, as a new reference; NULL for none. */
+    GBytes *(*other_seed)(void *data);
 
     /* It has become ready, or its turn is over. */
     void (*parked)(void *data);

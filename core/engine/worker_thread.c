@@ -492,11 +492,6 @@ static void *run_thread(void *data)
     return NULL;
 }
 
-static bool is_found(const Seed *seed)
-{
-    return g_str_equal(seed->origin, "fuzzer") || g_str_equal(seed->origin, "merged");
-}
-
 static void clear_work(void *data)
 {
     g_bytes_unref(((Work *)data)->bytes);
@@ -514,7 +509,7 @@ static GArray *order_seeds(const GPtrArray *all)
 {
     g_autoptr(GPtrArray) seeds = g_ptr_array_new();
     for (unsigned i = 0; i < all->len; i++) {
-        if (!is_found(all->pdata[i]) || !((const Seed *)all->pdata[i])->is_culled)
+        if (!((const Seed *)all->pdata[i])->is_culled)
             g_ptr_array_add(seeds, all->pdata[i]);
     }
     GArray *list = g_array_sized_new(false, false, sizeof(Work), seeds->len);
@@ -522,11 +517,11 @@ static GArray *order_seeds(const GPtrArray *all)
     unsigned given = 0;
     unsigned found = seeds->len;
     while (list->len < seeds->len) {
-        while (given < seeds->len && is_found(seeds->pdata[given]))
+        while (given < seeds->len && seed_was_found(seeds->pdata[given]))
             given++;
         if (given < seeds->len)
             add_first_seed(list, seeds->pdata[given++]);
-        while (found > 0 && !is_found(seeds->pdata[found - 1]))
+        while (found > 0 && !seed_was_found(seeds->pdata[found - 1]))
             found--;
         if (found > 0)
             add_first_seed(list, seeds->pdata[--found]);

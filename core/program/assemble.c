@@ -71,7 +71,8 @@ static void add_constant(Program *program, const ModelRecord *record, const Mode
 {
     Constant constant = {.bytes = (const uint8_t *)record->text + row->bytes.first,
                          .size = row->bytes.count,
-                         .is_integer = row->kind != MODEL_CONSTANT_BYTES,
+                         .is_integer = model_constant_is_integer(row->kind),
+                         .is_in_table = row->kind == MODEL_CONSTANT_WORD,
                          .is_bound = row->kind == MODEL_CONSTANT_BOUND,
                          .is_default = row->kind == MODEL_CONSTANT_DEFAULT,
                          .is_bit = row->kind == MODEL_CONSTANT_BIT,

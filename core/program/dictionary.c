@@ -33,7 +33,7 @@ static void add(GPtrArray *tokens, GHashTable *seen, const void *bytes, size_t s
 static void add_constant(GPtrArray *tokens, GHashTable *seen, const Constant *constant,
                          uint32_t rank)
 {
-    if (!constant->is_integer && rank == 0)
+    if (!constant->is_integer && !constant->is_in_table && rank == 0)
         add(tokens, seen, constant->bytes, constant->size);
     /* Every fuzzer tries 0, 1 and -1 unprompted. */
     if (!constant->is_integer || constant->is_bit || narrowest(constant) != rank ||
@@ -52,6 +52,8 @@ static void add_words(GPtrArray *tokens, GHashTable *seen, const Function *funct
     size_t length = 0;
     for (uint32_t i = 0; i < function->n_constants; i++) {
         const Constant *constant = &function->constants[i];
+        if (constant->is_in_table)
+            continue;
         if (!constant->is_integer || constant->value != (char)constant->value ||
             !g_ascii_isalnum(constant->value)) {
             length = 0;
@@ -60,6 +62,15 @@ static void add_words(GPtrArray *tokens, GHashTable *seen, const Function *funct
             if (length >= MIN_WORD)
                 add(tokens, seen, word, length);
         }
+    }
+}
+
+static void add_tables(GPtrArray *tokens, GHashTable *seen, const Function *function)
+{
+    for (uint32_t i = 0; i < function->n_constants; i++) {
+        const Constant *constant = &function->constants[i];
+        if (constant->is_in_table)
+            add(tokens, seen, constant->bytes, constant->size);
     }
 }
 
@@ -76,5 +87,7 @@ GPtrArray *program_dictionary(const Program *program, const uint32_t *functions,
                 add_words(tokens, seen, function);
         }
     }
+    for (size_t i = 0; i < n_functions; i++)
+        add_tables(tokens, seen, program_function(program, functions[i]));
     return tokens;
 }

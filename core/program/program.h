@@ -28,8 +28,9 @@ typedef struct {
     const uint8_t *bytes; /* a string without its NUL, or an integer in little-endian order */
     uint32_t size;
     bool is_integer;
-    bool is_bound; /* the test is for less or more */
-    bool is_bit;   /* the test is for this one bit of the parameter */
+    bool is_in_table; /* it is a string in a table that the function uses */
+    bool is_bound;    /* the test is for less or more */
+    bool is_bit;      /* the test is for this one bit of the parameter */
     bool
         is_default; /* it is 0, and the function then puts another value in the parameter's place */
     int64_t value;  /* of an integer, sign-extended */

@@ -139,7 +139,7 @@ static bool constant_is_valid(RecordCheck *check, const ModelConstant *constant,
 {
     return take(check, MODEL_TEXT, constant->bytes) && constant->bytes.count > 0 &&
            (constant->param == MODEL_NONE || constant->param < n_params) &&
-           (constant->kind == MODEL_CONSTANT_BYTES || constant->bytes.count <= sizeof(int64_t));
+           (!model_constant_is_integer(constant->kind) || constant->bytes.count <= sizeof(int64_t));
 }
 
 static bool function_is_valid(RecordCheck *check, const ModelFunction *function)

@@ -84,11 +84,18 @@ bool culling_add(Culling *culling, Seed *seed, const Features *features, GPtrArr
 {
     Owner *owner = g_hash_table_lookup(culling->owners, seed);
     if (!owner) {
-        owner = g_new(Owner, 1);
-        *owner = (Owner){seed, cost_of(seed->values, features->nanoseconds), 0};
+        owner = g_new0(Owner, 1);
         g_hash_table_insert(culling->owners, seed, owner);
     }
+    if (owner->n_features == 0)
+        *owner = (Owner){seed, cost_of(seed->values, features->nanoseconds), 0};
     take(culling->by_block, features->blocks, owner, displaced);
     take(culling->by_count, features->counts, owner, displaced);
     return owner->n_features > 0;
+}
+
+bool culling_keeps(const Culling *culling, const Seed *seed)
+{
+    const Owner *owner = g_hash_table_lookup(culling->owners, seed);
+    return owner && owner->n_features > 0;
 }

@@ -26,3 +26,6 @@ bool culling_would_keep(const Culling *culling, GBytes *values, const Features *
 /* Gives the seed the features for which it is the cheapest. It must outlive the culling. Returns
  * whether it now has any, and appends each Seed that has lost its last one to `displaced`. */
 bool culling_add(Culling *culling, Seed *seed, const Features *features, GPtrArray *displaced);
+
+/* Whether any feature belongs to the seed. */
+bool culling_keeps(const Culling *culling, const Seed *seed);

@@ -2,10 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/reach/coverage_index.h"
-#include "core/reach/nearness.h"
+#include "core/schedule/scoring.h"
 
 #include <string.h>
-#include <time.h>
 
 /* Weights rest for this many times as long as they took to compute; and for longer while all that
  * is new are seeds that cover no new block. */
@@ -58,6 +57,7 @@ struct Scheduler {
     GPtrArray *points;
     GHashTable *by_number;
     GArray *favoured_blocks; /* of uint32_t */
+    Scoring *scoring;        /* under way, or NULL */
     uint64_t scored_revision;
     uint64_t minor_revisions; /* since then */
     double scored_at, scoring_seconds;
@@ -115,6 +115,7 @@ void scheduler_free(Scheduler *scheduler)
 {
     if (!scheduler)
         return;
+    scoring_free(scheduler->scoring);
     g_array_unref(scheduler->favoured_blocks);
     g_hash_table_unref(scheduler->by_number);
     g_ptr_array_unref(scheduler->points);
@@ -168,31 +169,10 @@ static void update_shares(Scheduler *scheduler)
     }
 }
 
-static double thread_seconds(void)
+static void take_scores(Scheduler *scheduler, double now)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
-}
-
-static void score_nearness(const Scheduler *scheduler)
-{
-    const CoverageIndex *index = scheduler->coverage_index;
-    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(index, NULL);
-    nearness_score(index->graph, index->marks, scheduler->favoured_blocks, seed_paths);
-}
-
-static void recompute_if_due(Scheduler *scheduler, double now)
-{
-    uint64_t revisions = scheduler->coverage_index->revision - scheduler->scored_revision;
-    double rest = revisions > scheduler->minor_revisions ? COOLDOWN_FACTOR : MINOR_COOLDOWN_FACTOR;
-    if (scheduler->mode != SCHEDULE_REACH || !revisions ||
-        now < scheduler->scored_at + rest * scheduler->scoring_seconds)
-        return;
-    double started = thread_seconds();
-    rarity_free(coverage_index_score(scheduler->coverage_index));
-    if (scheduler->favoured_blocks->len)
-        score_nearness(scheduler);
+    double took = scoring_apply(scheduler->scoring, scheduler->coverage_index);
+    g_clear_pointer(&scheduler->scoring, scoring_free);
     for (unsigned i = 0; i < scheduler->points->len; i++) {
         ScheduledPoint *scheduled = scheduler->points->pdata[i];
         const GPtrArray *seed_paths = scheduled->point_coverage->seed_paths;
@@ -202,13 +182,28 @@ static void recompute_if_due(Scheduler *scheduler, double now)
             scheduled->score += ((const SeedPath *)seed_paths->pdata[t])->score;
     }
     update_shares(scheduler);
-
-    double took = thread_seconds() - started;
-    scheduler->scored_revision = scheduler->coverage_index->revision;
     scheduler->seconds_recomputing += took;
-    scheduler->minor_revisions = 0;
     scheduler->scored_at = now + took;
     scheduler->scoring_seconds = took;
+}
+
+static bool is_scoring_due(const Scheduler *scheduler, double now)
+{
+    uint64_t revisions = scheduler->coverage_index->revision - scheduler->scored_revision;
+    double rest = revisions > scheduler->minor_revisions ? COOLDOWN_FACTOR : MINOR_COOLDOWN_FACTOR;
+    return scheduler->mode == SCHEDULE_REACH && revisions &&
+           now >= scheduler->scored_at + rest * scheduler->scoring_seconds;
+}
+
+static void recompute_if_due(Scheduler *scheduler, double now)
+{
+    if (!scheduler->scoring && is_scoring_due(scheduler, now)) {
+        scheduler->scoring = scoring_start(scheduler->coverage_index, scheduler->favoured_blocks);
+        scheduler->scored_revision = scheduler->coverage_index->revision;
+        scheduler->minor_revisions = 0;
+    }
+    if (scheduler->scoring && scoring_is_done(scheduler->scoring))
+        take_scores(scheduler, now);
 }
 
 void scheduler_add_point(Scheduler *scheduler, uint32_t point, uint32_t function, bool past_return,

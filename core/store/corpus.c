@@ -18,9 +18,14 @@ void seed_free(Seed *seed)
     g_free(seed);
 }
 
+bool seed_was_found(const Seed *seed)
+{
+    return g_strv_contains((const char *[]){"fuzzer", "shared", "merged", NULL}, seed->origin);
+}
+
 #define SELECT_SEEDS                                                                          \
     "SELECT id, origin, call, arguments, nanoseconds, draws, added, iif(program = :program, " \
-    "blocks, NULL) AS blocks FROM seeds"
+    "blocks, NULL) AS blocks, id IN culled_seeds AS culled FROM seeds"
 
 static Seed *read_seed(const Query *query)
 {
@@ -33,6 +38,7 @@ static Seed *read_seed(const Query *query)
         .blocks = query_array(query, "blocks", sizeof(uint32_t)),
         .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
         .draws = (uint64_t)query_int(query, "draws"),
+        .is_culled = query_int(query, "culled") != 0,
         .added = query_double(query, "added"),
     };
     return seed;
@@ -129,6 +135,35 @@ bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **err
     return query_run(query, error);
 }
 
+bool corpus_set_culled(Store *store, int64_t seed, bool is_culled, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store, is_culled ? "INSERT OR IGNORE INTO culled_seeds SELECT id FROM seeds WHERE id = :id"
+                         : "DELETE FROM culled_seeds WHERE seed = :id");
+    query_bind(query, ":id", seed);
+    return query_run(query, error);
+}
+
+GPtrArray *corpus_of_other_points(Store *store, const char *point, int64_t *after, GError **error)
+{
+    g_autoptr(Query) query = query_new(
+        store, "SELECT id, point != :point AND origin != 'shared' AND id NOT IN culled_seeds"
+               " AS wanted, arguments FROM seeds WHERE id > :after ORDER BY id");
+    query_bind(query, ":point", point);
+    query_bind(query, ":after", *after);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    size_t size = 0;
+    for (unsigned n = 0; n < BATCH_SEEDS && size < BATCH_BYTES && query_next(query); n++) {
+        *after = query_int(query, "id");
+        if (!query_int(query, "wanted"))
+            continue;
+        GBytes *values = query_bytes(query, "arguments");
+        size += g_bytes_get_size(values);
+        g_ptr_array_add(found, values);
+    }
+    return query_finish(query, error) ? g_steal_pointer(&found) : NULL;
+}
+
 /* Runs a query for at most one row with the column `blocks`. */
 static GArray *read_blocks(Query *query, GError **error)
 {
@@ -150,7 +185,7 @@ bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor vis
                   GError **error)
 {
     g_autoptr(Query) query =
-        query_new(store, "SELECT id, point, origin, draws,"
+        query_new(store, "SELECT id, point, origin, draws, id IN culled_seeds AS culled,"
                          " CASE WHEN program = :program THEN nanoseconds END AS nanoseconds,"
                          " CASE WHEN program = :program THEN length(blocks) END AS size"
                          " FROM seeds WHERE id > :after ORDER BY id");
@@ -164,6 +199,7 @@ bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor vis
             .draws = (uint64_t)query_int(query, "draws"),
             .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
             .n_blocks = (uint64_t)query_int(query, "size") / sizeof(uint32_t),
+            .is_culled = query_int(query, "culled") != 0,
         };
         if (!visit(&seed, data, error))
             return false;

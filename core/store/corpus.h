@@ -6,7 +6,7 @@
 
 typedef struct {
     int64_t id;
-    char *origin;   /* "host", "user", "fuzzer" or "merged" */
+    char *origin;   /* "host", "tree", "user", "fuzzer", "shared" or "merged" */
     char *call;     /* the key of the call at which it was traced, or NULL */
     GBytes *values; /* ArgValues */
     GArray *blocks; /* sorted uint32_t; empty until it has run cleanly in this program */
@@ -17,6 +17,9 @@ typedef struct {
 } Seed;
 
 void seed_free(Seed *seed);
+
+/* By some campaign, rather than given by a host or the user. */
+bool seed_was_found(const Seed *seed);
 
 /* A point's seeds whose id is above `after`, oldest first. */
 GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64_t after,
@@ -32,6 +35,12 @@ bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, G
 
 bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **error);
 
+bool corpus_set_culled(Store *store, int64_t seed, bool is_culled, GError **error);
+
+/* Of GBytes: the values of the next few seeds of other points, but for culled and shared ones. It
+ * looks at those whose id is above `*after`, and moves that on. */
+GPtrArray *corpus_of_other_points(Store *store, const char *point, int64_t *after, GError **error);
+
 /* The blocks of one seed in a program: sorted uint32_t, perhaps none. */
 GArray *corpus_seed_blocks(Store *store, int64_t seed, uint64_t program, GError **error);
 
@@ -43,6 +52,7 @@ typedef struct {
     uint64_t draws;
     uint64_t nanoseconds; /* 0, like n_blocks, unless it was traced in the program */
     uint64_t n_blocks;
+    bool is_culled;
 } SeedSummary;
 
 /* Visits the seeds of all points whose id is above `after`, oldest first, until `visit` fails. */

@@ -189,7 +189,6 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     region->length_passes_text = fit.past_text;
     region->length_may_be_chance = !fit.varies && !strstr(length->type->spelling, "size_t") &&
                                    !(words_of_integer(last_name(length)) & HINT_LENGTH);
-    region->longest = fit.longest;
 }
 
 static bool holds_strings(const Sample *sample, const SampleObject *array, uint64_t count)

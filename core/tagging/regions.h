@@ -16,7 +16,6 @@ typedef struct {
     bool length_is_loose;      /* in no sample is it the length of the text that the object holds */
     bool length_passes_text;   /* in some it goes beyond the NUL */
     bool length_may_be_chance; /* only one value says so, and neither its name nor its type */
-    int64_t longest;           /* the largest length seen */
     const ArgPath *end;        /* or else the pointer to its end, or NULL */
     bool is_end;
     const ArgPath *n_strings; /* it is the first of an array of this many strings; or NULL */

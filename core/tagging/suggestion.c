@@ -11,13 +11,10 @@
 
 #define UNTIL_LAST_USE "last-use"
 #define STRINGS_BOUND 16
-#define USUAL_BOUND 4096
-#define LARGEST_BOUND 65536 /* the language's own default */
 
 typedef struct {
     const InputEvidence *evidence;
     bool is_automatic;
-    bool all_calls_seen;
     bool is_fed_repeatedly;
     bool is_stream;
     const Region *unsized_output; /* a buffer to fill whose size the function is not told */
@@ -74,16 +71,7 @@ static void bound_size(Proposal *proposal, const Region *region, const char *siz
         strings_add_format(proposal->reasons,
                            "%s never grows, since nothing tells how much fits in %s",
                            region->path->name, proposal->unsized_output->path->name);
-        return;
     }
-    /* A call that was not sampled may be longer, and no suggestion should refuse a host's call. */
-    if (!region->length || !proposal->all_calls_seen || region->longest > LARGEST_BOUND / 2)
-        return;
-    int64_t bound = USUAL_BOUND;
-    while (bound < 2 * region->longest)
-        bound *= 2;
-    if (region->length->type->size > 1)
-        strings_add_format(proposal->require, "%s <= %" G_GINT64_FORMAT, size, bound);
 }
 
 /* Whether some other pointer that the function gets leads into the same bytes. */
@@ -453,9 +441,8 @@ static bool compiles(const Signature *signature, const Suggestion *suggestion)
     return spec;
 }
 
-/* `samples` are some of the function's `calls`. */
 static Suggestion *suggest_from_samples(const Program *program, const Function *function,
-                                        const GPtrArray *samples, uint64_t calls, bool automatic)
+                                        const GPtrArray *samples, bool automatic)
 {
     /* Files cost system calls, and a string hides a read of one byte too many. */
     static const double merits[] = {
@@ -470,7 +457,6 @@ static Suggestion *suggest_from_samples(const Program *program, const Function *
     Proposal proposal = {
         .evidence = &evidence,
         .is_automatic = automatic,
-        .all_calls_seen = calls <= samples->len,
         .is_fed_repeatedly = automatic && later_calls_feed_one_object(signature, samples),
         .unsized_output = find_unsized_output(&evidence),
         .fuzzed = fuzzed,
@@ -535,11 +521,10 @@ static Suggestion *suggest(const Program *program, const Survey *survey, const F
     if (g_str_equal(function->name, "main"))
         suggestion = suggest_input_point(survey, function);
     else if (survey)
-        suggestion =
-            suggest_from_samples(program, function, survey_samples(survey, function->index),
-                                 survey_calls(survey, function->index), automatic);
+        suggestion = suggest_from_samples(program, function,
+                                          survey_samples(survey, function->index), automatic);
     else
-        suggestion = suggest_from_samples(program, function, none, 0, automatic);
+        suggestion = suggest_from_samples(program, function, none, automatic);
     if (suggestion)
         suggestion->function = function;
     return suggestion;

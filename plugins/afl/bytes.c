@@ -1,6 +1,5 @@
 #include "plugins/afl/bytes.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define TEXT_SAMPLE 256

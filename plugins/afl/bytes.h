@@ -1,6 +1,7 @@
 /* Runs of bytes, and the edits from which mutants are made. */
 #pragma once
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -19,6 +20,11 @@ typedef struct {
 static inline size_t size_min(size_t a, size_t b)
 {
     return a < b ? a : b;
+}
+
+static inline bool byte_is_in_word(uint8_t byte)
+{
+    return isalnum(byte) || byte == '_';
 }
 
 void mutant_set(Mutant *mutant, Bytes bytes);

@@ -21,16 +21,12 @@ static Bytes whole(const Mutant *mutant)
     return (Bytes){mutant->data, mutant->size};
 }
 
-static bool is_in_word(uint8_t byte)
-{
-    return isalnum(byte) || byte == '_';
-}
-
 /* The first place from `at` on that is not within a word. */
 static size_t word_end(Bytes bytes, size_t at)
 {
     size_t end = size_min(bytes.size, at + WORD_MAX);
-    while (at > 0 && at < end && is_in_word(bytes.data[at - 1]) && is_in_word(bytes.data[at]))
+    while (at > 0 && at < end && byte_is_in_word(bytes.data[at - 1]) &&
+           byte_is_in_word(bytes.data[at]))
         at++;
     return at;
 }
@@ -38,7 +34,7 @@ static size_t word_end(Bytes bytes, size_t at)
 static size_t word_start(Bytes bytes, size_t at)
 {
     size_t start = at - size_min(at, WORD_MAX);
-    while (at > start && is_in_word(bytes.data[at - 1]) && is_in_word(bytes.data[at]))
+    while (at > start && byte_is_in_word(bytes.data[at - 1]) && byte_is_in_word(bytes.data[at]))
         at--;
     return at;
 }

@@ -7,7 +7,7 @@
 
 #define SLOW_HEADROOM 4 /* a mutant may take this many times as long as its seed */
 #define TIGHT_US 500
-#define CUT_PARTS 16 /* of all time, one goes to mutants that are cut at the usual limit */
+#define CUT_PARTS 16 /* of all time, one goes to the mutants that are cut at each limit */
 #define CUT_CREDIT_NS_MAX 100000000
 
 Limits limits_make(size_t size_max, uint64_t usual_us)
@@ -34,9 +34,20 @@ uint64_t limits_seed_us(const Limits *limits, uint64_t seed_ns)
 
 uint64_t limits_mutant_us(const Limits *limits, uint64_t seed_ns)
 {
-    if (limits->usual_us && limits->cut_credit_ns < 0)
+    if (limits->usual_us && limits->usual_credit_ns < 0)
         return at_least(TIGHT_US, seed_ns);
     return limits_seed_us(limits, seed_ns);
+}
+
+bool limits_bound_memory(const Limits *limits)
+{
+    return limits->usual_credit_ns < 0 && limits->tight_credit_ns < 0;
+}
+
+static void earn(int64_t *credit_ns, uint64_t nanoseconds)
+{
+    if (*credit_ns < CUT_CREDIT_NS_MAX)
+        *credit_ns += (int64_t)(nanoseconds / CUT_PARTS);
 }
 
 void limits_note(Limits *limits, const BatchYield *yield)
@@ -46,8 +57,12 @@ void limits_note(Limits *limits, const BatchYield *yield)
         limits->size *= 2;
         limits->idle_ns = 0;
     }
-    if (limits->cut_credit_ns >= 0)
-        limits->cut_credit_ns -= (int64_t)(yield->n_cut * yield->limit_us * 1000);
-    if (limits->cut_credit_ns < CUT_CREDIT_NS_MAX)
-        limits->cut_credit_ns += (int64_t)(yield->nanoseconds / CUT_PARTS);
+    /* A tight limit is overrun by as much again, since a timer finds the execution. */
+    int64_t cut_ns = (int64_t)(yield->n_cut * yield->limit_us * 1000);
+    if (limits->usual_credit_ns >= 0)
+        limits->usual_credit_ns -= cut_ns;
+    else if (limits->tight_credit_ns >= 0)
+        limits->tight_credit_ns -= 2 * cut_ns;
+    earn(&limits->usual_credit_ns, yield->nanoseconds);
+    earn(&limits->tight_credit_ns, yield->nanoseconds);
 }

@@ -32,6 +32,7 @@ struct Search {
     bool is_exhausted; /* it has no more inputs */
     uint64_t spent_ns;
     uint64_t n_run;
+    uint64_t slow_bytes; /* for while the limits bound memory */
 
     /* The batch. */
     uint32_t wanted;       /* inputs */
@@ -93,14 +94,14 @@ static bool is_batching(const Search *search)
 
 static Bytes input_of(const Search *search, const Draw *draw)
 {
-    if (!draw->seed)
+    if (draw->is_afls_entry)
         return (Bytes){search->entry.data, search->entry.size};
     return (Bytes){draw->input, size_min(draw->size, search->limits.size_max)};
 }
 
 Bytes search_seed(const Search *search)
 {
-    if (!search->draw->seed)
+    if (search->draw->is_afls_entry)
         return input_of(search, search->draw);
     return search->seed;
 }
@@ -134,6 +135,7 @@ static void begin_solving(Search *search)
     uint64_t began = link_now_ns();
     batch_add(&channel->batch, solved->data, solved->size);
     channel->slow_us = limits_seed_us(&search->limits, search->seed_ns * LOGGING_SLOWDOWN);
+    channel->slow_bytes = 0;
     link_log_operands(channel);
     batch_clear(&channel->batch);
     size_t most = SOLVING_MUTANTS_MIN + SOLVING_NS / (search->seed_ns + OVERHEAD_NS);
@@ -149,7 +151,7 @@ static bool is_solving(const Search *search)
 
 static bool runs_seed_itself(const Search *search)
 {
-    return search->kind == DRAW_TRY || search->kind == DRAW_PRIME;
+    return search->kind == DRAW_TRY || search->kind == DRAW_PRIME || search->kind == DRAW_SHARE;
 }
 
 static void begin_draw(Search *search)
@@ -162,7 +164,8 @@ static void begin_draw(Search *search)
     search->seed = input_of(search, draw);
     search->seed_ns = draw->nanoseconds;
     search->is_text = bytes_are_text(search->seed);
-    search->is_exhausted = false;
+    search->is_exhausted = search->kind == DRAW_DONATE;
+    search->slow_bytes = CHANNEL_SLOW_BYTES_MIN;
     search->spent_ns = search->n_run = 0;
     if (is_solving(search))
         begin_solving(search);
@@ -206,6 +209,7 @@ static void open_batch(Search *search)
         begin_draw(search);
     search->wanted = choose_batch_size(search);
     search->yield = (BatchYield){0};
+    search->channel->batch.has_seeds = runs_seed_itself(search);
     if (runs_seed_itself(search))
         search->yield.limit_us = limits_seed_us(&search->limits, search->seed_ns);
     else
@@ -218,6 +222,9 @@ static void clear_batch(Search *search)
     search->n_run += batch->count;
     if (!runs_seed_itself(search))
         limits_note(&search->limits, &search->yield);
+    /* Then the seed itself needs more. */
+    if (search->yield.n_cut > batch->count / 2 && search->slow_bytes < UINT32_MAX)
+        search->slow_bytes *= 8;
     batch_clear(batch);
     search->wanted = search->examined = 0;
     search->is_closed = false;
@@ -240,6 +247,18 @@ static Bytes batch_input(const Batch *batch, uint32_t index)
     return (Bytes){batch->bytes + batch->inputs[index].start, batch->inputs[index].size};
 }
 
+static void judge_seed(const Search *search, Bytes seed, BatchVerdict verdict)
+{
+    if (search->kind == DRAW_PRIME || !is_batching(search))
+        return;
+    if (verdict != BATCH_KNOWN) {
+        search->draw->result = DRAW_USEFUL;
+        link_send_input(search->kind == DRAW_SHARE ? PLUGIN_SHARED : PLUGIN_USEFUL, seed);
+    } else if (search->channel->result.outcome < OUTCOME_SKIPPED) {
+        search->draw->result = DRAW_NEEDLESS;
+    }
+}
+
 /* Goes through what has run. It stops at a novel mutant, which is for AFL++ to keep, and returns
  * true. A batch that has been dealt with is cleared. */
 static bool examine_batch(Search *search)
@@ -248,11 +267,13 @@ static bool examine_batch(Search *search)
     account_request(search);
     for (; search->examined < batch->done; search->examined++) {
         BatchVerdict verdict = (BatchVerdict)batch->inputs[search->examined].verdict;
-        if (verdict == BATCH_KNOWN || search->kind == DRAW_PRIME)
-            continue;
-        if (verdict == BATCH_NOVEL && search->kind != DRAW_TRY)
+        Bytes input = batch_input(batch, search->examined);
+        if (runs_seed_itself(search))
+            judge_seed(search, input, verdict);
+        else if (verdict == BATCH_NOVEL)
             return true;
-        link_send_input(PLUGIN_USEFUL, batch_input(batch, search->examined));
+        else if (verdict == BATCH_SHORTER)
+            link_send_input(PLUGIN_USEFUL, input);
     }
     if (search->is_closed && batch->done >= batch->count)
         clear_batch(search);
@@ -329,6 +350,7 @@ static void ready_for_single_input(Search *search)
 {
     search->channel->command = CHANNEL_RUN_INPUT;
     search->channel->slow_us = limits_seed_us(&search->limits, search->seed_ns);
+    search->channel->slow_bytes = 0;
 }
 
 /* It has been counted, and must not be lost if no other turn comes. */
@@ -344,6 +366,8 @@ static Bytes request_batch(Search *search)
     Channel *channel = search->channel;
     await_turn(search);
     channel->slow_us = search->yield.limit_us;
+    bool bounds_memory = !runs_seed_itself(search) && limits_bound_memory(&search->limits);
+    channel->slow_bytes = bounds_memory ? search->slow_bytes : 0;
     search->cut_before = channel->slow_execs;
     search->requested_at = link_now_ns();
     if (is_batching(search)) {

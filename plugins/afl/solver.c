@@ -179,6 +179,14 @@ static void plan_digits(Solver *solver, const Goal *goal, bool hexadecimal, size
     }
 }
 
+static size_t first_word_size(Bytes text)
+{
+    size_t size = 0;
+    while (size < text.size && byte_is_in_word(text.data[size]))
+        size++;
+    return size;
+}
+
 /* The library may have copied less of the seed than it compares, so a beginning will do. */
 static void plan_bytes(Solver *solver, const Goal *goal, size_t most)
 {
@@ -190,12 +198,17 @@ static void plan_bytes(Solver *solver, const Goal *goal, size_t most)
     }
     uint32_t places[PLACES_MAX];
     size_t count;
-    while (!(count = find_places(solver, pattern, most, places)) && pattern.size >= 4)
+    while (!(count = find_places(solver, pattern, most, places)) && pattern.size > 1)
         pattern.size /= 2;
+    if (pattern.size == 1)
+        count = size_min(count, PLACES_OF_BYTE);
+    size_t word_size = goal->pair->kind == OPERANDS_TEXT ? first_word_size(pattern) : wanted->size;
     for (size_t i = 0; i < count; i++) {
         add_edit(solver, places[i], wanted->size, wanted);
         if (pattern.size != wanted->size)
             add_edit(solver, places[i], pattern.size, wanted);
+        if (word_size != wanted->size && word_size != pattern.size)
+            add_edit(solver, places[i], word_size, wanted);
         if (goal->pair->kind == OPERANDS_TEXT && pattern.size == OPERAND_BYTES)
             add_edit(solver, places[i], solver->seed.size, wanted);
     }

@@ -1,6 +1,7 @@
 #include "plugins/cc/constants.h"
 
 #include "plugins/cc/comparison.h"
+#include "plugins/cc/table_words.h"
 
 #define MAX_STRING 128
 /* Bytes that are not passed to a known comparer count only if they are as short as a signature. */
@@ -11,20 +12,8 @@ struct Constants {
     ModelWriter *model;
     const SourceFunction *source;
     GHashTable *seen; /* hashes */
+    TableWords *table_words;
 };
-
-Constants *constants_new(ModelWriter *model, const SourceFunction *source)
-{
-    Constants *constants = g_new(Constants, 1);
-    *constants = (Constants){model, source, g_hash_table_new(NULL, NULL)};
-    return constants;
-}
-
-void constants_free(Constants *constants)
-{
-    g_hash_table_unref(constants->seen);
-    g_free(constants);
-}
 
 static void add(Constants *constants, const void *bytes, size_t size, uint32_t param,
                 ModelConstantKind kind)
@@ -35,6 +24,26 @@ static void add(Constants *constants, const void *bytes, size_t size, uint32_t p
     ModelConstant constant = {model_writer_add(constants->model, MODEL_TEXT, bytes, size), param,
                               kind};
     model_writer_add(constants->model, MODEL_CONSTANTS, &constant, 1);
+}
+
+static void add_table_word(const char *word, size_t size, void *constants)
+{
+    add(constants, word, size, MODEL_NONE, MODEL_CONSTANT_WORD);
+}
+
+Constants *constants_new(ModelWriter *model, const SourceFunction *source)
+{
+    Constants *constants = g_new(Constants, 1);
+    *constants = (Constants){model, source, g_hash_table_new(NULL, NULL),
+                             table_words_new(add_table_word, constants)};
+    return constants;
+}
+
+void constants_free(Constants *constants)
+{
+    table_words_free(constants->table_words);
+    g_hash_table_unref(constants->seen);
+    g_free(constants);
 }
 
 static void add_integer(Constants *constants, LLVMValueRef variable, LLVMValueRef value,
@@ -180,6 +189,7 @@ static void visit_mask(Constants *constants, LLVMValueRef mask)
 
 void constants_visit(Constants *constants, LLVMValueRef instruction)
 {
+    table_words_visit(constants->table_words, instruction);
     if (ir_is_call(instruction)) {
         visit_call(constants, instruction);
     } else if (LLVMIsAICmpInst(instruction)) {

@@ -163,6 +163,9 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
         entry_insert(ir, data, instrumented);
 
     bool has_stubs = insert_observers(ir, data, instrumented);
+    has_stubs |= instrumented->letter_tests->len > 0;
+    for (unsigned i = 0; i < instrumented->letter_tests->len; i++)
+        operand_hooks_insert_letters(ir, instrumented->letter_tests->pdata[i]);
     for (unsigned i = 0; i < instrumented->comparisons->len; i++) {
         LLVMValueRef comparison = instrumented->comparisons->pdata[i];
         const ByteComparer *comparer = comparison_byte_comparer(comparison);

@@ -5,6 +5,7 @@
 #include "plugins/cc/conditions.h"
 #include "plugins/cc/constants.h"
 #include "plugins/cc/flow.h"
+#include "plugins/cc/letter_tests.h"
 
 static const char *const memory_functions[] = {
     "bcopy",   "bzero",   "calloc",  "fgets",   "fread",    "free",         "malloc",   "memccpy",
@@ -35,6 +36,7 @@ InstrumentedFunction *instrumented_function_new(SourceFunction *source, uint32_t
     instrumented->counters = g_array_new(FALSE, FALSE, sizeof(CounterPlace));
     instrumented->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCallSite));
     instrumented->comparisons = g_ptr_array_new();
+    instrumented->letter_tests = g_ptr_array_new_with_free_func((GDestroyNotify)letter_test_free);
     instrumented->checks = g_array_new(FALSE, FALSE, sizeof(CheckPlace));
     instrumented->observed = g_array_new(FALSE, FALSE, sizeof(ObservedComparison));
     instrumented->setjmps = g_ptr_array_new();
@@ -47,6 +49,7 @@ void instrumented_function_free(InstrumentedFunction *instrumented)
     g_array_unref(instrumented->counters);
     g_array_unref(instrumented->indirect_calls);
     g_ptr_array_unref(instrumented->comparisons);
+    g_ptr_array_unref(instrumented->letter_tests);
     g_array_unref(instrumented->checks);
     g_array_unref(instrumented->observed);
     g_ptr_array_unref(instrumented->setjmps);
@@ -139,6 +142,9 @@ static void describe_instruction(ModelBuilder *d, LLVMValueRef instruction, uint
     constants_visit(d->constants, instruction);
     if (comparison_helps_fuzzer(instruction) || comparison_byte_comparer(instruction))
         g_ptr_array_add(d->instrumented->comparisons, instruction);
+    LetterTest *letter_test = letter_test_find(instruction);
+    if (letter_test)
+        g_ptr_array_add(d->instrumented->letter_tests, letter_test);
     if (line && checks_switch_comparison(instruction))
         add_check(
             d, (ModelCheck){.line = line, .kind = MODEL_CHECK_COMPARISON, .if_equal = MODEL_NONE},

@@ -28,12 +28,13 @@ typedef struct {
     uint32_t index;     /* in the unit */
     const char *exempt; /* why it gets no entry hook, or NULL */
     uint64_t id;
-    uint32_t first_counter; /* that of the entry, whose place is the start of the body */
-    GArray *counters;       /* of CounterPlace, for those after the first */
-    GArray *indirect_calls; /* of IndirectCallSite */
-    GPtrArray *comparisons; /* instructions that get a hook */
-    GArray *checks;         /* of CheckPlace */
-    GArray *observed;       /* of ObservedComparison */
+    uint32_t first_counter;  /* that of the entry, whose place is the start of the body */
+    GArray *counters;        /* of CounterPlace, for those after the first */
+    GArray *indirect_calls;  /* of IndirectCallSite */
+    GPtrArray *comparisons;  /* instructions that get a hook */
+    GPtrArray *letter_tests; /* of LetterTest */
+    GArray *checks;          /* of CheckPlace */
+    GArray *observed;        /* of ObservedComparison */
     GPtrArray *setjmps;
 } InstrumentedFunction;
 

@@ -10,10 +10,10 @@
 
 /* All that an instrumented shared library may call. */
 static const char *const hooks[] = {
-    "__vivo_register",      "__vivo_unregister",  "__vivo_enter",       "__vivo_leave",
-    "__vivo_indirect",      "__vivo_setjmp",      "__vivo_compare",     "__vivo_compare_cases",
-    "__vivo_compare_bytes", "__vivo_check_words", "__vivo_check_bytes", "__vivo_observe",
-    "__vivo_observe_bytes",
+    "__vivo_register",      "__vivo_unregister",      "__vivo_enter",       "__vivo_leave",
+    "__vivo_indirect",      "__vivo_setjmp",          "__vivo_compare",     "__vivo_compare_cases",
+    "__vivo_compare_bytes", "__vivo_check_words",     "__vivo_check_bytes", "__vivo_observe",
+    "__vivo_observe_bytes", "__vivo_compare_letters",
 };
 
 /* These would take debug information away. */

@@ -36,6 +36,7 @@ void operand_hooks_add_support(const Ir *ir)
 {
     g_autoptr(GString) text =
         g_string_new(".weak __vivo_compare,__vivo_compare_cases,__vivo_observe\n"
+                     ".weak __vivo_compare_letters\n"
                      ".pushsection .text.unlikely.vivo,\"ax\",@progbits\n"
                      "__vivo_save:\npush %rbp\nmov %rsp,%rbp\n");
     append_moves(text, true);
@@ -151,4 +152,32 @@ void operand_hooks_observe(const Ir *ir, const ObservedComparison *observed, uin
     LLVMValueRef left = build_observed(ir, observed->left);
     LLVMValueRef right = observed->right ? build_observed(ir, observed->right) : ir_i32(ir, 0);
     build_site_for_flag(ir, offsetof(VivoUnit, observing), left, right, call);
+}
+
+/* A variable with the address of the latest of the loads, or 0. It ends up in a register. */
+static LLVMValueRef track_addresses(const Ir *ir, const GPtrArray *loads)
+{
+    LLVMValueRef function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(loads->pdata[0]));
+    ir_build_before(ir, LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function)));
+    LLVMValueRef variable = LLVMBuildAlloca(ir->builder, ir->i64, "");
+    ir_mark_own(ir, LLVMBuildStore(ir->builder, LLVMConstNull(ir->i64), variable));
+    for (unsigned i = 0; i < loads->len; i++) {
+        ir_build_before(ir, loads->pdata[i]);
+        LLVMValueRef address =
+            LLVMBuildPtrToInt(ir->builder, LLVMGetOperand(loads->pdata[i], 0), ir->i64, "");
+        ir_mark_own(ir, LLVMBuildStore(ir->builder, address, variable));
+    }
+    return variable;
+}
+
+void operand_hooks_insert_letters(const Ir *ir, const LetterTest *test)
+{
+    LLVMValueRef variables[] = {track_addresses(ir, test->loads[0]),
+                                track_addresses(ir, test->loads[1])};
+    ir_build_before(ir, test->compare);
+    LLVMValueRef addresses[2];
+    for (unsigned side = 0; side < 2; side++)
+        addresses[side] =
+            ir_mark_own(ir, LLVMBuildLoad2(ir->builder, ir->i64, variables[side], ""));
+    build_site(ir, addresses[0], addresses[1], "call __vivo_compare_letters@PLT");
 }

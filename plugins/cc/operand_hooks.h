@@ -6,6 +6,7 @@
 #pragma once
 
 #include "plugins/cc/conditions.h"
+#include "plugins/cc/letter_tests.h"
 #include "plugins/cc/unit_data.h"
 
 /* Adds the code that all of a unit's stubs share. */
@@ -13,6 +14,8 @@ void operand_hooks_add_support(const Ir *ir);
 
 /* `instruction` is one that comparison_helps_fuzzer() accepts. */
 void operand_hooks_insert(const Ir *ir, LLVMValueRef instruction);
+
+void operand_hooks_insert_letters(const Ir *ir, const LetterTest *test);
 
 /* The same kind of hook, for showing the operands to the user: see plugins/wire/observed.h. */
 void operand_hooks_observe(const Ir *ir, const ObservedComparison *observed, uint32_t site);

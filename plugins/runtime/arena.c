@@ -119,8 +119,9 @@ void *__vivo_arena_allocate(size_t size, size_t alignment, bool zeroed)
     /* The sanitizer gives an empty block one byte too. */
     if (!size)
         size = 1;
-    if (arena.live_bytes + size > runtime_request->memory_limit)
-        watchdog_check_memory(arena.live_bytes + size);
+    uint64_t grown = arena.live_bytes + size;
+    if (grown > CHANNEL_SLOW_BYTES_MIN || grown > runtime_request->memory_limit)
+        watchdog_check_growth(grown);
     uintptr_t start = allocate(size, alignment, zeroed);
     if (!start)
         return NULL;

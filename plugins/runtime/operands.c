@@ -123,3 +123,18 @@ void __vivo_compare_bytes(const void *first, const void *second, size_t limit, i
     set_operand(&pair->sides[0], first, first_size);
     set_operand(&pair->sides[1], second, second_size);
 }
+
+/* A loop stops at the first letters that differ, so the rest of its keyword begins there. */
+void __vivo_compare_letters(const uint8_t *first, const uint8_t *second)
+{
+    if (!operands.log || !first || !second || *first == *second)
+        return;
+    bool text = *first && *second;
+    OperandPair *pair = add_pair((uintptr_t)__builtin_return_address(0),
+                                 sys_mix(sys_mix(0, (uintptr_t)first), (uintptr_t)second),
+                                 text ? OPERANDS_TEXT : OPERANDS_BYTES);
+    if (!pair)
+        return;
+    set_operand(&pair->sides[0], first, measure(first, OPERAND_BYTES, text));
+    set_operand(&pair->sides[1], second, measure(second, OPERAND_BYTES, text));
+}

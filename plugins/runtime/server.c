@@ -104,7 +104,7 @@ static bool await_request(void)
 /* A stream has no one return, and an input point none before the host's work. */
 static bool shares_time_with_running_on(void)
 {
-    return server.channel->command == CHANNEL_RUN_BATCH &&
+    return server.channel->command == CHANNEL_RUN_BATCH && !server.channel->batch.has_seeds &&
            runtime_request->until == REQUEST_UNTIL_LAST_USE &&
            !arg_spec_is_stream(request_spec()) && !arg_spec_is_input(request_spec());
 }
@@ -221,7 +221,7 @@ static void execute(void)
 static _Noreturn void run_executor(void)
 {
     faults_take_over();
-    watchdog_start(&server.channel->slow_us);
+    watchdog_start(server.channel);
     if (server.rewinding)
         rewind_start();
     for (;;) {

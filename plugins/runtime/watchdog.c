@@ -19,7 +19,7 @@ static KEPT_STRUCT
     int timer;
     bool started;
     volatile uint64_t tick_ns; /* 0 while the timer is off */
-    const atomic_ullong *slow_us;
+    const Channel *channel;    /* or NULL */
     void *thread;
     uint64_t serial; /* of the execution that the last tick saw, and what it saw: */
     uint64_t cpu;
@@ -61,6 +61,14 @@ void watchdog_check_memory(uint64_t bytes)
     faults_fail(OUTCOME_EXHAUSTED, "out-of-memory", detail, 0);
 }
 
+void watchdog_check_growth(uint64_t bytes)
+{
+    watchdog_check_memory(bytes);
+    uint64_t slow_bytes = watchdog.channel ? watchdog.channel->slow_bytes : 0;
+    if (slow_bytes && bytes > slow_bytes && !faults_reporting())
+        faults_fail(OUTCOME_SLOW, "timeout", "", 0);
+}
+
 static void check_time(uintptr_t address)
 {
     if (watchdog.finish_at) {
@@ -70,7 +78,7 @@ static void check_time(uintptr_t address)
     }
     uint64_t spent_us =
         (sys_clock(CLOCK_PROCESS_CPUTIME_ID) - watchdog.cpu + watchdog_blocked()) / 1000;
-    uint64_t slow_us = watchdog.slow_us ? *watchdog.slow_us : 0;
+    uint64_t slow_us = watchdog.channel ? watchdog.channel->slow_us : 0;
     if (spent_us < runtime_request->timeout_us && (!slow_us || spent_us < slow_us))
         return;
     /* A host that has gone on to wait for more work has not hung. */
@@ -104,13 +112,13 @@ static void on_tick(int number, siginfo_t *info, void *data)
     shadow_release();
 }
 
-void watchdog_start(const atomic_ullong *slow_us)
+void watchdog_start(const Channel *channel)
 {
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = WATCHDOG_SIGNAL};
     event._sigev_un._tid = (pid_t)SYS(gettid, 0);
     sys_handle(WATCHDOG_SIGNAL, on_tick, 0);
     watchdog.started = SYS(timer_create, CLOCK_MONOTONIC, &event, &watchdog.timer) == 0;
-    watchdog.slow_us = slow_us;
+    watchdog.channel = channel;
     watchdog.thread = __builtin_thread_pointer();
 }
 
@@ -119,7 +127,7 @@ void watchdog_wake(void)
     watchdog.blocked = 0;
     watchdog.waiting_since = 0;
     watchdog.finish_at = 0;
-    uint64_t slow_us = watchdog.slow_us ? *watchdog.slow_us : 0;
+    uint64_t slow_us = watchdog.channel ? watchdog.channel->slow_us : 0;
     uint64_t tick_ns = slow_us && slow_us * 1000 < TICK_NS * 2 ? SHORT_TICK_NS : TICK_NS;
     if (watchdog.tick_ns != tick_ns && watchdog.started)
         set_timer(tick_ns, tick_ns);

@@ -4,14 +4,12 @@
  * makes nothing look hung. It is sampled by a timer, which costs a fast execution nothing. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "plugins/wire/channel.h"
 
 #define WATCHDOG_SIGNAL 63
 
-/* In the thread that runs executions. `slow_us` may be NULL: see Channel. */
-void watchdog_start(const atomic_ullong *slow_us);
+/* In the thread that runs executions. Without a channel, none is cut short. */
+void watchdog_start(const Channel *channel);
 
 /* An execution begins. */
 void watchdog_wake(void);
@@ -27,3 +25,6 @@ uint64_t watchdog_blocked(void);
 
 /* Ends the execution if `bytes` is past the memory limit. */
 void watchdog_check_memory(uint64_t bytes);
+
+/* The same for all its live blocks, which may also have it cut short. */
+void watchdog_check_growth(uint64_t bytes);

@@ -41,6 +41,7 @@ typedef struct {
     uint32_t count;
     uint32_t done; /* less than `count` if the turn or the executor has ended: ask again */
     uint32_t used_bytes;
+    uint32_t has_seeds; /* they all run on after the point's return, as mutants need not */
     BatchInput inputs[BATCH_INPUTS];
     uint8_t bytes[BATCH_BYTES + DRAW_INPUT_MAX];
 } Batch;

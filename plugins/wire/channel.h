@@ -17,6 +17,7 @@
 #define CHANNEL_FAILURES 16
 #define CHANNEL_HITS (1U << 20)
 #define CHANNEL_INDIRECTS 4096
+#define CHANNEL_SLOW_BYTES_MIN (256U << 10)
 
 /* Sent to a frozen host with three descriptors: requests, answers, and the Channel. */
 typedef struct {
@@ -66,6 +67,7 @@ typedef struct {
     /* An execution that takes longer is cut short; 0 for no such limit. The plugin sets it for
      * each request. */
     atomic_ullong slow_us;
+    atomic_ullong slow_bytes; /* likewise for one whose live blocks grow beyond this */
 
     /* The turn of afl-fuzz. `fuzzed` counts its own executions and those of batches. */
     atomic_uint may_run;

@@ -15,9 +15,10 @@
 #define FUZZER_DICTIONARY "dictionary"
 
 typedef enum {
-    /* To the campaign. The first two come with a descriptor of the input. */
+    /* To the campaign. The first three come with a descriptor of the input. */
     PLUGIN_FOUND,       /* AFL++ has added it to its queue */
     PLUGIN_USEFUL,      /* it is the shortest to cover something, or a seed that is new here */
+    PLUGIN_SHARED,      /* the same for another point's seed */
     PLUGIN_PARKED,      /* it is ready, or its turn is over, and it waits */
     PLUGIN_WANTS_DRAWS, /* half of the ring is free */
 

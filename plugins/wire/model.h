@@ -121,14 +121,19 @@ typedef struct {
     uint32_t edge;  /* that it lies on */
 } ModelCounter;
 
-/* All but the first are integers. */
 typedef enum {
     MODEL_CONSTANT_BYTES,
     MODEL_CONSTANT_BOUND, /* of a test for less or more */
     MODEL_CONSTANT_EQUAL,
     MODEL_CONSTANT_BIT,     /* that a parameter is masked with */
     MODEL_CONSTANT_DEFAULT, /* 0, where a parameter with that value stands for another */
+    MODEL_CONSTANT_WORD,    /* a string in a table that the function uses */
 } ModelConstantKind;
+
+static inline gboolean model_constant_is_integer(uint32_t kind)
+{
+    return kind != MODEL_CONSTANT_BYTES && kind != MODEL_CONSTANT_WORD;
+}
 
 typedef struct {
     ModelSpan bytes; /* in MODEL_TEXT */

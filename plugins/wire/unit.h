@@ -105,3 +105,6 @@ VIVO_EXPORT void __vivo_compare(uint64_t first, uint64_t second, unsigned traits
 VIVO_EXPORT void __vivo_compare_cases(uint64_t value, const uint64_t *cases);
 VIVO_EXPORT void __vivo_compare_bytes(const void *first, const void *second, size_t limit,
                                       int text);
+
+/* Likewise before a comparison of two bytes, with where they were loaded from, or NULL. */
+VIVO_EXPORT void __vivo_compare_letters(const uint8_t *first, const uint8_t *second);

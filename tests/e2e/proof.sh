@@ -276,8 +276,8 @@ seeds_are_written_as_plain_files() {
     with_host './tool feed plain.tape'
     add_stream 'one<|\036>two'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1
-    expect 0 vivo seeds tape_feed --out "$CASE/corpus"
-    expect 0 vivo seeds tape_feed --out "$CASE/corpus"
+    expect 0 vivo seeds tape_feed --all --out "$CASE/corpus"
+    expect 0 vivo seeds tape_feed --all --out "$CASE/corpus"
     expect 0 vivo seeds tape_feed --json
     assert_equal "$(find "$CASE/corpus" -type f | wc -l)" "$(json length)"
     assert grep -qx onetwo "$CASE/corpus/"*

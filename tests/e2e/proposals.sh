@@ -30,11 +30,11 @@ proposes() {
 fuzzes_settings_within_what_is_passed_and_tested_for() {
     enter
     proposes lines_count_with \
-        'text, size, flags: count(text) == size && size <= 4096 && flags in {orig(flags), 0, 1, 4, 5}'
+        'text, size, flags: count(text) == size && flags in {orig(flags), 0, 1, 4, 5}'
     proposes cells_parse \
         'text, style, strict: string(text) && style in {orig(style), 1, 2} && strict in {orig(strict), 0, 1}'
     proposes cells_at \
-        'data, size, index: count(data) == size && size >= index && size <= 4096 && index >= 0 && index <= orig(index)'
+        'data, size, index: count(data) == size && size >= index && index >= 0 && index <= orig(index)'
     assert_equal "$(described lines_count_with '.suggestion.fuzz | join(" ")')" 'text size'
 }
 
@@ -49,9 +49,9 @@ finds_a_bug_behind_a_flag_that_no_host_sets() {
 fuzzes_data_in_a_struct_unless_other_members_describe_it() {
     enter
     proposes feed_step \
-        'feed->next, feed->avail: count(feed->next) == feed->avail && feed->avail <= 4096'
+        'feed->next, feed->avail: count(feed->next) == feed->avail'
     proposes slice_sum \
-        'slice->data, slice->size: count(slice->data) == slice->size && slice->size >= slice->pos && slice->size <= 4096'
+        'slice->data, slice->size: count(slice->data) == slice->size && slice->size >= slice->pos'
     assert_equal "$(described picture_corner .suggestion.doubt)" \
         'other members of the struct may depend on its data'
     assert_equal "$(described item_parse .suggestion.doubt)" 'another pointer leads into its input'
@@ -66,15 +66,15 @@ fuzzes_an_array_of_strings_with_its_count() {
 
 keeps_a_string_terminated_if_its_length_may_be_a_limit() {
     enter
-    proposes title_cut 'title, max: string(title) && max <= count(title) && count(title) <= 4096'
-    proposes label_cut 'label, n: string(label) && n <= count(label) && count(label) <= 4096'
+    proposes title_cut 'title, max: string(title) && max <= count(title)'
+    proposes label_cut 'label, n: string(label) && n <= count(label)'
     proposes count_references \
-        'text, length: string(text) && length >= 0 && length <= count(text) && count(text) <= 4096'
+        'text, length: string(text) && length >= 0 && length <= count(text)'
 }
 
 passes_no_length_of_0_where_that_stands_for_another() {
     enter
-    proposes label_hash 'label, length: count(label) == length && length >= 1 && length <= 4096'
+    proposes label_hash 'label, length: count(label) == length && length >= 1'
 }
 
 offers_a_terminator_that_lies_beyond_the_length() {
@@ -89,13 +89,13 @@ offers_a_terminator_that_lies_beyond_the_length() {
 takes_no_coincidence_for_a_length() {
     enter
     assert_equal "$(described context_parse .suggestion)" null
-    proposes frame_sum 'frame, frame_bytes: count(frame) == frame_bytes && frame_bytes <= 4096'
+    proposes frame_sum 'frame, frame_bytes: count(frame) == frame_bytes'
     assert_equal "$(described block_realloc .suggestion.doubt)" \
         'it manages the memory, and does not read it'
     proposes word_match 'text: string(text)'
     proposes code_put 'code_block: count(code_block) == orig(count(code_block))'
     proposes label_paint \
-        'label, shade: string(label) && shade >= 0 && shade <= count(label) && count(label) <= 4096'
+        'label, shade: string(label) && shade >= 0 && shade <= count(label)'
 }
 
 never_fuzzes_the_name_of_a_file() {

@@ -22,20 +22,20 @@ suggests() {
 }
 
 suggests_by_what_was_passed() {
-    suggests list_parse 'buf, len: count(buf) == len && len <= 4096'
+    suggests list_parse 'buf, len: count(buf) == len'
     suggests list_parse_text 'text: string(text)'
     suggests list_parse_stream 'stream: is_file(stream)'
     suggests list_parse_file 'path: is_file(path)'
-    suggests field_decode '*pp, length: count(*pp) == length && length <= 4096'
+    suggests field_decode '*pp, length: count(*pp) == length'
     suggests span_sum 'first, last: range(first, last)'
-    suggests chunk_kind 'd, ds: count(d) == ds && ds <= 4096'
+    suggests chunk_kind 'd, ds: count(d) == ds'
     suggests frame_decode 'c: count(c) == 12'
-    suggests totals_add 'values, n: count(values) == n && n <= 4096'
+    suggests totals_add 'values, n: count(values) == n'
 }
 
 suggests_members_of_structs() {
     suggests stream_copy \
-        'strm->next_in, strm->avail_in: count(strm->next_in) == strm->avail_in && strm->avail_in <= 4096'
+        'strm->next_in, strm->avail_in: count(strm->next_in) == strm->avail_in'
     suggests reader_load \
         'reader->input.string.end, reader->input.string.current: range(reader->input.string.current, reader->input.string.end)'
 }
@@ -43,8 +43,8 @@ suggests_members_of_structs() {
 leaves_outputs_alone() {
     suggests name_check 'name: string(name)'
     suggests name_hash \
-        'name, max_len: string(name) && max_len >= 0 && max_len <= count(name) && count(name) <= 4096'
-    suggests runs_expand 'src, src_len: count(src) == src_len && src_len <= 4096'
+        'name, max_len: string(name) && max_len >= 0 && max_len <= count(name)'
+    suggests runs_expand 'src, src_len: count(src) == src_len'
     suggests hex_encode 'data, n: count(data) == n && n <= orig(n)'
     suggests codec_read nothing
     suggests note_format nothing
@@ -86,7 +86,7 @@ tags_amends_and_untags() {
     expect 0 vivo tag list_parse
     expect 0 vivo tag list_parse --require 'len > 0' --until 5ms --json
     assert_json '. == [{name: "list_parse", fuzz: "buf, len", until: "5ms",
-        require: ["count(buf) == len && len <= 4096", "len > 0"]}]'
+        faults: "none", require: ["count(buf) == len", "len > 0"]}]'
     expect 0 vivo tag shapes.c:list_parse --fuzz buf --replace --require 'count(buf) == len' --json
     assert_json '.[0] | .name == "list_parse" and .fuzz == "buf" and .require == ["count(buf) == len"]'
     expect 2 vivo untag list_prase
@@ -105,8 +105,8 @@ refuses_without_changing_the_file() {
     assert_err 'did you mean "list_parse"?'
     expect 2 vivo tag list_parse --require 'lenght < 9'
     assert_err 'no parameter "lenght" in list_parse(buf, len); did you mean "len"?'
-    expect 2 vivo tag list_parse --require 'len > 5000'
-    assert_err '"len > 5000" contradicts'
+    expect 2 vivo tag list_parse --require 'len > 5000' --require 'len < 9'
+    assert_err '"len < 9" contradicts'
     expect 2 vivo tag list_parse --require "$(printf 'len > 0\n[host "x"]')"
     expect 2 vivo tag list_parse --until soon
     expect 2 vivo tag list_parse --fuzz ''

@@ -93,7 +93,7 @@ leaves_the_points_of_the_user_alone() {
 
 gives_a_point_to_the_user_who_edits_it() {
     after_the_trials
-    sed -i 's/size <= 4096/size <= 64/' vivo.conf
+    sed -i 's/== size$/& \&\& size <= 64/' vivo.conf
     expect 0 vivo status --json
     assert_json '.points | map(.automatic) == [false]'
     cp tried.conf vivo.conf

@@ -15,6 +15,7 @@ static const char source[] =
     "    static int calls;\n"
     "    if (calls++) abort();\n"
     "    if (data[0] == 'c') return data[size];\n"
+    "    if (data[0] == 'm') return malloc(2 << 20) != 0;\n"
     "    pthread_t thread;\n"
     "    if (data[0] == 'u') pthread_create(&thread, 0, (void *)getpid, 0);\n"
     "    int sum = 0;\n"
@@ -96,6 +97,23 @@ static void test_failures(void)
     afl_client_clear(&client);
 }
 
+static void test_memory_cuts_short(void)
+{
+    AflClient client;
+    Channel *channel = connect_client(&client, false);
+    channel->slow_bytes = 1U << 20;
+    fill(&channel->batch, "ml");
+    afl_client_run_batch(&client);
+    assert_novel(&channel->batch, ".+");
+    g_assert_cmpuint(channel->slow_execs, ==, 1);
+    g_assert_cmpuint(channel->failures[0].result.outcome, ==, OUTCOME_SLOW);
+    channel->slow_bytes = 4U << 20;
+    fill(&channel->batch, "m");
+    afl_client_run_batch(&client);
+    assert_novel(&channel->batch, "+");
+    afl_client_clear(&client);
+}
+
 static void test_spent_executors(void)
 {
     AflClient client;
@@ -138,6 +156,7 @@ int main(int argc, char **argv)
     g_test_add_data_func("/batches/ranges/fork", GINT_TO_POINTER(true), test_ranges);
     g_test_add_func("/batches/single-inputs-hide-nothing", test_single_inputs_hide_nothing);
     g_test_add_func("/batches/failures", test_failures);
+    g_test_add_func("/batches/memory-cuts-short", test_memory_cuts_short);
     g_test_add_func("/batches/spent-executors", test_spent_executors);
     g_test_add_func("/batches/end-of-turn", test_end_of_turn);
     int status = g_test_run();

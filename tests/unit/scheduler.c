@@ -301,6 +301,30 @@ static void test_counts_follow_the_removal_of_points(void)
     g_assert_false(scheduler_draw_seed(scheduler, 0, POOR, &id));
 }
 
+static void test_new_seeds_catch_up(void)
+{
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    g_autoptr(GArray) blocks = maze_blocks(campaign.program, text, "s");
+    scheduler_add_seed(campaign.scheduler, SPENT, 9, blocks, 1000, 0);
+    g_assert_cmpfloat(drawn(&campaign, SPENT, 9), >, 0.99);
+}
+
+/* So many are scored by a thread. */
+static void test_draws_go_on_while_many_seeds_are_scored(void)
+{
+    const int64_t first = 100;
+    const int64_t count = 300000;
+    g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    g_autoptr(GArray) blocks = maze_blocks(campaign.program, text, "p p_exit");
+    for (int64_t id = first; id < first + count; id++)
+        scheduler_add_seed(campaign.scheduler, POOR, id, blocks, 1000, 0);
+    drawn(&campaign, SPENT, 3);
+    scheduler_drop_seed(campaign.scheduler, POOR, first);
+    while (scheduler_seconds_recomputing(campaign.scheduler) == 0)
+        drawn(&campaign, SPENT, 3);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.05, 0.01);
+}
+
 static void test_same_seed_same_draws(void)
 {
     g_auto(Campaign) first = campaign_new(SCHEDULE_REACH, true);
@@ -331,6 +355,9 @@ int main(int argc, char **argv)
                     test_with_nothing_uncovered_shares_are_even);
     g_test_add_func("/scheduler/counts-follow-the-removal-of-points",
                     test_counts_follow_the_removal_of_points);
+    g_test_add_func("/scheduler/new-seeds-catch-up", test_new_seeds_catch_up);
+    g_test_add_func("/scheduler/draws-go-on-while-many-seeds-are-scored",
+                    test_draws_go_on_while_many_seeds_are_scored);
     g_test_add_func("/scheduler/same-seed-same-draws", test_same_seed_same_draws);
     return g_test_run();
 }

@@ -53,7 +53,7 @@ static const Seed *on_draw(void *data G_GNUC_UNUSED)
     return NULL;
 }
 
-static void on_mutated(void *data G_GNUC_UNUSED, int64_t seed G_GNUC_UNUSED)
+static void ignore_seed(void *data G_GNUC_UNUSED, int64_t seed G_GNUC_UNUSED)
 {
 }
 
@@ -86,7 +86,8 @@ static void start(Owner *owner, const Case *test)
     static const WorkerListener listener = {
         .traced = on_traced,
         .draw = on_draw,
-        .mutated = on_mutated,
+        .mutated = ignore_seed,
+        .needless = ignore_seed,
         .parked = on_parked,
         .died = on_died,
         .gone = on_gone,

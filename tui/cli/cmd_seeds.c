@@ -13,14 +13,15 @@ static gint64 explained;
 static char *out_folder;
 static char **added_files;
 static char *edited;
+static gboolean with_culled;
 
 static json_t *seed_to_json(const SeedWeight *seed)
 {
-    return json_pack("{sI sf si sf sf si si sI so}", "id", (json_int_t)seed->id, "weight",
+    return json_pack("{sI sf si sf sf si si sI so sb}", "id", (json_int_t)seed->id, "weight",
                      seed->weight, "reachable", seed->reachable, "exec_us",
                      (double)seed->nanoseconds / 1000, "score", seed->score, "nearest",
                      seed->nearest, "blocks", seed->blocks->len, "draws", (json_int_t)seed->draws,
-                     "origin", output_json_text(seed->origin));
+                     "origin", output_json_text(seed->origin), "culled", seed->is_culled);
 }
 
 static void print_seeds_json(const GArray *seeds)
@@ -31,15 +32,27 @@ static void print_seeds_json(const GArray *seeds)
     output_json(list);
 }
 
+static void print_culled(unsigned count)
+{
+    if (count)
+        output_line("%u more %s culled, since cheaper seeds cover the same; --all includes %s",
+                    count, count == 1 ? "is" : "are", count == 1 ? "it" : "them");
+}
+
 static void print_seeds(const GArray *seeds)
 {
     g_autoptr(Table) table = table_new(">SEED", ">WEIGHT", ">SCORE", ">REACHABLE", ">NEAREST",
                                        ">TIME", ">BLOCKS", ">DRAWS", "ORIGIN", NULL);
+    unsigned n_left_out = 0;
     for (unsigned i = 0; i < seeds->len; i++) {
         const SeedWeight *seed = &g_array_index(seeds, SeedWeight, i);
+        if (seed->is_culled && !with_culled) {
+            n_left_out++;
+            continue;
+        }
         g_autofree char *time = quantity_format_duration((int64_t)(seed->nanoseconds + 999) / 1000);
         table_cell(table, "%" PRId64, seed->id);
-        table_cell(table, "%.2f%%", 100 * seed->weight);
+        table_cell(table, seed->is_culled ? "culled" : "%.2f%%", 100 * seed->weight);
         table_cell(table, "%.3f", seed->score);
         table_cell(table, "%u", seed->reachable);
         table_cell(table, seed->nearest ? "%u" : "-", seed->nearest);
@@ -49,6 +62,7 @@ static void print_seeds(const GArray *seeds)
         table_cell(table, "%s", seed->origin);
     }
     table_print(table);
+    print_culled(n_left_out);
 }
 
 static void print_goals_json(const Program *program, const GArray *goals)
@@ -107,16 +121,20 @@ static bool explain_seed(const Invocation *call, const CoverageCommand *command,
 static bool write_seeds(const Invocation *call, GError **error)
 {
     g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
-    unsigned count;
-    if (!context || !action_write_seeds(context, call->argv[0], out_folder, &count, error))
+    WrittenSeeds written;
+    if (!context ||
+        !action_write_seeds(context, call->argv[0], out_folder, with_culled, &written, error))
         return false;
-    if (call->json)
-        output_json(
-            json_pack("{so si}", "folder", output_json_text(out_folder), "seeds", (int)count));
-    else if (count)
-        output_line("wrote %u seed%s to %s", count, text_plural(count), out_folder);
+    if (call->json) {
+        output_json(json_pack("{so si si}", "folder", output_json_text(out_folder), "seeds",
+                              (int)written.count, "culled", (int)written.left_out));
+        return true;
+    }
+    if (written.count)
+        output_line("wrote %u seed%s to %s", written.count, text_plural(written.count), out_folder);
     else
         output_line("%s has no seeds yet: `vivo fuzz` records them.", call->argv[0]);
+    print_culled(written.left_out);
     return true;
 }
 
@@ -158,21 +176,23 @@ static const GOptionEntry options[] = {
      "run these files, or those in a folder, and keep them as seeds", "FILE"},
     {"edit", 0, 0, G_OPTION_ARG_STRING, &edited,
      "open a copy of a seed, or of `host`, in $EDITOR; then run and keep it", "SEED"},
+    {"all", 0, 0, G_OPTION_ARG_NONE, &with_culled, "also list or write the culled seeds", NULL},
     {0},
 };
 
 const Command command_seeds = {
     .name = "seeds",
-    .usage = "FUNC [--explain SEED | --out DIR | --add FILE... | --edit SEED]",
+    .usage = "FUNC [--all] [--explain SEED | --out DIR | --add FILE... | --edit SEED]",
     .summary = "list a point's seeds with their weights, or add one",
     .details =
         "WEIGHT is a seed's chance of being mutated next. It rises with SCORE and falls with\n"
-        "TIME. SCORE sums over the REACHABLE uncovered blocks, and is higher for those that\n"
+        "DRAWS. SCORE sums over the REACHABLE uncovered blocks, and is higher for those that\n"
         "are near and that few seeds can reach. NEAREST counts the conditionals up to the\n"
-        "first of them, and DRAWS how often AFL++ has been given the seed.\n\n"
-        "A new seed is run at once, and a running campaign takes it up. If it crashes, it becomes "
-        "a\n"
-        "finding and the exit status is 1. `vivo graph cfg FUNC --seed SEED` shows its path.",
+        "first of them, and DRAWS how often it has been mutated, for 4 ms each.\n"
+        "A seed is culled, and no longer mutated, when cheaper ones cover all that it does.\n\n"
+        "A new seed is run at once, and a running campaign takes it up. If it crashes, it\n"
+        "becomes a finding and the exit status is 1. `vivo graph cfg FUNC --seed SEED` shows\n"
+        "its path.",
     .options = options,
     .min_args = 1,
     .max_args = COMMAND_ANY_ARGS,

@@ -258,6 +258,8 @@ static void draw_seed(View *view, size_t row, int column, int width, Line *line)
     SortKey key = seed_key(view, row, column);
     if (column == ID) {
         line_add(line, ROLE_NAME | STYLE_BOLD, "%.0f", key.number);
+    } else if (column == WEIGHT && weight_at(view, row)->is_culled) {
+        line_add(line, ROLE_FAINT, "culled");
     } else if (column == WEIGHT) {
         line_add(line, ROLE_TEXT, "%5.1f%% ", 100 * key.number);
         widget_gauge(line, width - 7, key.number / MAX(weight_at(view, 0)->weight, 1e-12));

@@ -31,7 +31,7 @@ lines_above() {
 # for a moment.
 count_campaign_lines() {
     print_line_counts >"$SCRATCH/all"
-    sqlite3 .vivo/store.db ".backup '$SCRATCH/store.db'" "DELETE FROM seeds WHERE origin = 'fuzzer'" || exit
+    sqlite3 .vivo/store.db ".backup '$SCRATCH/store.db'" "DELETE FROM seeds WHERE origin IN ('fuzzer', 'shared')" || exit
     print_line_counts >"$SCRATCH/first"
     sqlite3 .vivo/store.db 'DELETE FROM seeds' || exit
     print_line_counts >"$SCRATCH/none"
