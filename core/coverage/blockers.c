@@ -59,7 +59,9 @@ static Blocker *blocker_at(const ExecutionSet *executions, OutOfMemory *out_of_m
     Blocker *blocker = NULL;
     for (uint32_t i = 0; i < block->n_successors; i++) {
         const Edge *side = &block->successors[i];
-        if (executions->marks[side->to] & MARKS_STOP || stays_in_macro(program, side))
+        /* What holds an exception back is a branch before its throw, not each call on its way. */
+        if (executions->marks[side->to] & MARKS_STOP || side->kind == EDGE_EXCEPTION ||
+            stays_in_macro(program, side))
             continue;
         if (!blocker)
             blocker = blocker_new(BLOCKER_BRANCH, program, block->index);

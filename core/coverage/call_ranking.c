@@ -216,10 +216,10 @@ static void find_neighbours(const NeighbourList *list)
     }
 }
 
-static bool enters_library(const NeighbourList *list, const Neighbour *neighbour)
+static bool is_outside_library(const NeighbourList *list, const Neighbour *neighbour)
 {
     const Program *program = list->ranking->program;
-    return list->side == CALLERS && program_function(program, list->function)->is_library &&
+    return program_function(program, list->function)->is_library &&
            !program_function(program, neighbour->function)->is_library;
 }
 
@@ -230,10 +230,10 @@ static void tell_kinds(const NeighbourList *list)
     for (unsigned i = 0; i < list->found->len; i++) {
         if (state_of_call(list, &found[i]) == STATE_OUT_OF_REACH)
             found[i].kind = NEIGHBOUR_OUT_OF_REACH;
-        live_hosts += has_run(list, &found[i]) && enters_library(list, &found[i]);
+        live_hosts += has_run(list, &found[i]) && is_outside_library(list, &found[i]);
     }
     for (unsigned i = 0; i < list->found->len; i++) {
-        if (enters_library(list, &found[i]) &&
+        if (is_outside_library(list, &found[i]) &&
             (!has_run(list, &found[i]) || live_hosts > MOST_LIVE_HOSTS))
             found[i].kind = NEIGHBOUR_TEST;
     }

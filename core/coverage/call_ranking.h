@@ -29,7 +29,7 @@ typedef enum {
 typedef enum {
     NEIGHBOUR_LIVE, /* the call has run, or is within reach */
     NEIGHBOUR_OUT_OF_REACH,
-    NEIGHBOUR_TEST, /* a caller of library code that is no part of the library, but see below */
+    NEIGHBOUR_TEST, /* a caller or a callback that is no part of the library, but see below */
 } NeighbourKind;
 
 typedef struct {
@@ -40,8 +40,8 @@ typedef struct {
 } Neighbour;
 
 /* Of Neighbour, by kind and then by falling weight, but callers that have made the call come first;
- * the caller frees the array. A function is not its own neighbour. Host code that has made the call
- * counts as live where there is little of it, since it shows how the library is entered. */
+ * the caller frees the array. A function is not its own neighbour. Host code whose call has run
+ * counts as live where there is little of it, since it shows how the library is used. */
 GArray *call_ranking_neighbours(CallRanking *ranking, uint32_t function, CallSide side);
 
 /* How many those are, at less cost. */

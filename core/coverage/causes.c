@@ -1,6 +1,7 @@
 #include "core/coverage/causes.h"
 
 #include "core/coverage/execution_set.h"
+#include "core/coverage/out_of_memory.h"
 
 static const struct {
     const char *name;
@@ -17,6 +18,9 @@ static const struct {
                         "called outside any point"},
     [CAUSE_NO_HOST] = {"no-host", "no host", "behind public functions that no host calls",
                        "no host calls it"},
+    [CAUSE_ALLOCATION] = {"allocation", "out of memory", "behind allocations that never fail",
+                          NULL},
+    [CAUSE_EXCEPTION] = {"exception", "exception", "behind calls that never throw", NULL},
     [CAUSE_POINTER] = {"pointer", "by pointer", "behind function pointers that were never called",
                        "its pointer is not called"},
     [CAUSE_UNUSED] = {"unused", "unused", "in code that nothing leads to", "nothing leads to it"},
@@ -26,14 +30,20 @@ static const struct {
 typedef struct {
     const ExecutionSet *executions;
     const Program *program;
+    OutOfMemory *out_of_memory;
     Cause *causes;
     GArray *queue; /* of uint32_t: the blocks that have a cause */
     unsigned next; /* the first of them whose arcs have not been followed */
 } CauseSearch;
 
+static bool lacks_cause(const CauseSearch *search, uint32_t block)
+{
+    return !(search->executions->marks[block] & MARKS_STOP) && !search->causes[block].block;
+}
+
 static void give_cause(CauseSearch *search, uint32_t block, Cause cause)
 {
-    if (search->executions->marks[block] & MARKS_STOP || search->causes[block].block)
+    if (!lacks_cause(search, block))
         return;
     search->causes[block] = cause;
     g_array_append_val(search->queue, block);
@@ -62,15 +72,36 @@ static void start_at(CauseSearch *search, uint32_t index, CauseKind kind)
     give_cause(search, index, (Cause){kind, function, block, line});
 }
 
+/* Why executions that run `block` do not go on to the block `to`. */
+static CauseKind kind_of_step(const CauseSearch *search, const Block *block, uint32_t to)
+{
+    if (!program_function(search->program, block->function)->is_library)
+        return CAUSE_HOST_BRANCH;
+    for (uint32_t i = 0; i < block->n_successors; i++) {
+        const Edge *side = &block->successors[i];
+        if (side->to != to)
+            continue;
+        if (side->kind == EDGE_EXCEPTION)
+            return CAUSE_EXCEPTION;
+        if (block_is_conditional(block) && out_of_memory_leads_to(search->out_of_memory, side))
+            return CAUSE_ALLOCATION;
+    }
+    return CAUSE_BRANCH;
+}
+
 static void search_from_branches(CauseSearch *search, CauseKind kind)
 {
+    const BlockGraph *graph = search->executions->graph;
     const GArray *run = search->executions->run;
     for (unsigned i = 0; i < run->len; i++) {
         const Block *block = program_block(search->program, g_array_index(run, uint32_t, i));
         const Function *function = program_function(search->program, block->function);
-        if (function->is_library == (kind == CAUSE_BRANCH))
-            give_to_successors(search, block->index,
-                               (Cause){kind, function, block, block->end_line});
+        for (uint32_t arc = graph->first[block->index]; arc < graph->first[block->index + 1];
+             arc++) {
+            uint32_t to = graph->arcs[arc].to;
+            if (lacks_cause(search, to) && kind_of_step(search, block, to) == kind)
+                give_cause(search, to, (Cause){kind, function, block, block->end_line});
+        }
     }
     spread(search);
 }
@@ -141,14 +172,20 @@ Cause *causes_find(const Reach *reach)
     const Program *program = reach_program(reach);
     g_autoptr(ExecutionSet) executions = execution_set_new(reach, NULL);
     g_autoptr(GArray) queue = g_array_new(false, false, sizeof(uint32_t));
-    CauseSearch search = {executions, program, g_new0(Cause, program_n_blocks(program) + 1), queue,
-                          0};
+    g_autoptr(OutOfMemory) out_of_memory = out_of_memory_new(program, executions->marks);
+    CauseSearch search = {.executions = executions,
+                          .program = program,
+                          .out_of_memory = out_of_memory,
+                          .causes = g_new0(Cause, program_n_blocks(program) + 1),
+                          .queue = queue};
     search_from_branches(&search, CAUSE_BRANCH);
     search_from_idle_points(&search, reach_coverage_index(reach)->points);
     search_from_branches(&search, CAUSE_HOST_BRANCH);
     search_from_functions(&search, CAUSE_NO_POINT, is_called_public);
     search_from_functions(&search, CAUSE_NO_POINT, is_called);
     search_from_functions(&search, CAUSE_NO_HOST, is_public);
+    search_from_branches(&search, CAUSE_ALLOCATION);
+    search_from_branches(&search, CAUSE_EXCEPTION);
     search_from_functions(&search, CAUSE_POINTER, is_pointed_to);
     search_from_functions(&search, CAUSE_UNUSED, has_no_caller);
     search_from_the_rest(&search);
@@ -157,7 +194,8 @@ Cause *causes_find(const Reach *reach)
 
 bool cause_is_branch(const Cause *cause)
 {
-    return cause->kind == CAUSE_BRANCH || cause->kind == CAUSE_HOST_BRANCH;
+    return cause->kind == CAUSE_BRANCH || cause->kind == CAUSE_HOST_BRANCH ||
+           cause->kind == CAUSE_ALLOCATION || cause->kind == CAUSE_EXCEPTION;
 }
 
 const char *cause_kind_name(CauseKind kind)
@@ -208,6 +246,8 @@ char *cause_remedy(const Cause *cause)
         return g_strdup_printf("tag %s, or let a point run on until it is called", place);
     case CAUSE_NO_HOST:
         return g_strdup_printf("add a host that calls %s, or synthesise a driver for it", place);
+    case CAUSE_ALLOCATION:
+        return g_strdup("let allocations fail: vivo tag FUNC --faults allocations");
     case CAUSE_POINTER:
         return g_strdup_printf("add a seed or a host that makes the library choose %s", place);
     default:

@@ -10,6 +10,8 @@ typedef enum {
     CAUSE_HOST_BRANCH, /* as the first, in a host's own code */
     CAUSE_NO_POINT,    /* hosts call a function that leads to it, but no point does */
     CAUSE_NO_HOST,     /* a public function leads to it, which no host calls */
+    CAUSE_ALLOCATION,  /* only a failed allocation leads to it */
+    CAUSE_EXCEPTION,   /* only an exception does */
     CAUSE_POINTER,     /* a function leads to it that is only called through a pointer */
     CAUSE_UNUSED,      /* nothing leads to it */
     CAUSE_KIND_COUNT,

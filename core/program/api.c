@@ -253,7 +253,10 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
                              is_form_of_called_wrapper(program, function));
     if (rank == HEADER_PRIVATE)
         return false;
-    return (rank >= best && function->name[0] != '_') || is_called_by_host(program, function);
+    if (is_called_by_host(program, function))
+        return true;
+    return rank >= best && function->name[0] != '_' &&
+           !program_is_private_method(program, function);
 }
 
 void program_find_api(Program *program, bool read_headers)

@@ -122,6 +122,9 @@ void case_names_free(CaseNames *self);
 Signatures *signatures_new(const Program *program);
 void signatures_free(Signatures *self);
 
+/* Whether it is a C++ method that is private or protected. */
+bool program_is_private_method(const Program *program, const Function *function);
+
 /* names.c */
 
 /* Of Function: those that have this word as a name or as a symbol. */

@@ -151,6 +151,8 @@ void program_complete(Program *program, bool read_sources)
     program_name_functions(program);
     program_find_library(program);
     program_bind_calls(program);
+    if (read_sources)
+        program->signatures = signatures_new(program);
     program_find_api(program, read_sources);
 }
 
@@ -186,6 +188,5 @@ Program *program_load_with(const char *root, const char *const *others, Task *ta
         find_foreign(program->all_modules->pdata[i], names);
     program_drop_stale(program);
     program_complete(program, true);
-    program->signatures = signatures_new(program);
     return g_steal_pointer(&program);
 }

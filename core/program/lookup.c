@@ -128,6 +128,11 @@ static bool is_no_variant(const Lookup *lookup, const Function *function)
     return !*function_variant(lookup->program, function);
 }
 
+static bool is_not_private(const Lookup *lookup, const Function *function)
+{
+    return !program_is_private_method(lookup->program, function);
+}
+
 static char *offer(const GPtrArray *functions)
 {
     GString *text = g_string_new(NULL);
@@ -207,6 +212,10 @@ const Function *program_find(const Program *program, const char *name, GError **
     if (found->len == 1)
         return found->pdata[0];
 
+    /* Users of a class know only its public overloads. */
+    g_autoptr(GPtrArray) callable = those_that(&lookup, found, is_not_private);
+    if (is_composite && callable->len == 1)
+        return callable->pdata[0];
     g_autoptr(GPtrArray) external = those_that(&lookup, found, is_not_static);
     if (!is_composite && !parsed->file && external->len == 1)
         return external->pdata[0];

@@ -7,8 +7,9 @@
 /* The definitions in one file's debug information. */
 typedef struct {
     Dwfl *session;
-    GHashTable *subprograms; /* by symbol: a GArray of Dwarf_Die */
-    GHashTable *records;     /* by tag: the first struct or union */
+    GHashTable *subprograms;     /* by symbol: a GArray of Dwarf_Die */
+    GHashTable *records;         /* by tag: the first struct or union */
+    GHashTable *private_methods; /* their symbols; NULL until they are asked for */
 } DebugIndex;
 
 struct Signatures {
@@ -28,6 +29,7 @@ static void index_free(void *data)
     DebugIndex *index = data;
     g_hash_table_unref(index->subprograms);
     g_hash_table_unref(index->records);
+    g_clear_pointer(&index->private_methods, g_hash_table_unref);
     dwfl_end(index->session);
     g_free(index);
 }
@@ -76,6 +78,7 @@ static DebugIndex *index_of(Signatures *self, const LoadedModule *module)
         debug_open(path),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref),
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free),
+        NULL,
     };
     Dwarf_Addr bias;
     for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(index->session, unit, &bias));) {
@@ -172,6 +175,41 @@ static const Signature *read_signature(Signatures *self, const Function *functio
         return signature;
     }
     return NULL;
+}
+
+static void note_private_methods(GHashTable *symbols, Dwarf_Die *scope, unsigned depth)
+{
+    unsigned usual = dwarf_tag(scope) == DW_TAG_class_type ? DW_ACCESS_private : DW_ACCESS_public;
+    DIE_EACH_CHILD (die, scope) {
+        int tag = dwarf_tag(die);
+        bool is_scope = tag == DW_TAG_class_type || tag == DW_TAG_structure_type ||
+                        (tag == DW_TAG_namespace && g_strcmp0(dwarf_diename(die), "std") != 0);
+        if (is_scope && depth < MAX_NAMESPACE_DEPTH)
+            note_private_methods(symbols, die, depth + 1);
+        if (tag != DW_TAG_subprogram ||
+            die_number(die, DW_AT_accessibility, usual) == DW_ACCESS_public)
+            continue;
+        const char *symbol = die_string(die, DW_AT_linkage_name);
+        if (symbol)
+            g_hash_table_add(symbols, (char *)symbol);
+    }
+}
+
+bool program_is_private_method(const Program *program, const Function *function)
+{
+    Signatures *self = program->signatures;
+    const FunctionCopy *copy = &program->copies[function->index];
+    if (!self || !g_str_has_prefix(function->symbol, "_ZN") || copy->unit->holders->len == 0)
+        return false;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+    DebugIndex *index = index_of(self, copy->unit->holders->pdata[0]);
+    if (!index->private_methods) {
+        index->private_methods = g_hash_table_new(g_str_hash, g_str_equal);
+        Dwarf_Addr bias;
+        for (Dwarf_Die *unit = NULL; (unit = dwfl_nextcu(index->session, unit, &bias));)
+            note_private_methods(index->private_methods, unit, 0);
+    }
+    return g_hash_table_contains(index->private_methods, function->symbol);
 }
 
 Signatures *signatures_new(const Program *program)

@@ -57,6 +57,8 @@ each_blocker_has_its_action_and_values() {
     expect 0 vivo blockers --no-values
     assert_out 'out-of-memory paths hide 2 blocks at 2 places'
     refute grep -q 'passed on' "$OUT"
+    expect 0 vivo map add_item
+    assert_out 'behind allocations that never fail'
 }
 
 the_commands_open_their_blockers() {

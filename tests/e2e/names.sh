@@ -22,7 +22,8 @@ means() {
 shows_the_shortest_unique_names() {
     assert_equal "$(jq -r '.[].name' "$SHARED/functions.json" | LC_ALL=C sort)" 'Shelf::Count()
 Shelf::Count() const
-Shelf::Load
+Shelf::Load()
+Shelf::Load(const char*, unsigned long)
 Shelf::Put(const char*, unsigned long)
 Shelf::Put(const string&)
 Shelf::Put(int)
@@ -51,9 +52,11 @@ takes_names_as_they_are_shown_and_symbols() {
 
 takes_other_spellings() {
     enter_names
-    means store::Shelf::Load Shelf::Load
-    means shelf.cpp:Shelf::Load Shelf::Load
-    means shelf.cpp:_ZN5store5Shelf4LoadEPKcm Shelf::Load
+    load='Shelf::Load(const char*, unsigned long)'
+    means Shelf::Load "$load"
+    means store::Shelf::Load "$load"
+    means shelf.cpp:Shelf::Load "$load"
+    means shelf.cpp:_ZN5store5Shelf4LoadEPKcm "$load"
     means 'Put(const char *, size_t)' 'Shelf::Put(const char*, unsigned long)'
     means 'Shelf::Put(char const*,unsigned long)' 'Shelf::Put(const char*, unsigned long)'
     means 'store::Shelf::Put(const std::string &)' 'Shelf::Put(const string&)'
@@ -75,7 +78,13 @@ offers_the_names_that_were_perhaps_meant() {
     expect 2 vivo tag 'Shelf::Put(float)'
     assert_err "did you mean 'Shelf::Put(int)'"
     expect 2 vivo tag Shelf::Laod
-    assert_err 'did you mean "Shelf::Load"'
+    assert_err 'did you mean "Shelf::Load()"'
+}
+
+a_private_method_is_not_public() {
+    enter_names
+    assert_equal "$(jq -r '.[] | select(.name | startswith("Shelf::Load")) | .role' functions.json | sort | xargs)" \
+        'internal public'
 }
 
 calls_of_an_alias_are_calls_of_its_function() {
@@ -92,7 +101,7 @@ a_point_answers_to_every_name_of_its_function() {
     expect 0 vivo tag label_read --require 'string(text)'
     expect 0 vivo tag _ZN5store5Shelf4LoadEPKcm
     assert_equal "$(grep '^\[point' vivo.conf)" '[point "inner_reader"]
-[point "Shelf::Load"]'
+[point "Shelf::Load(const char*, unsigned long)"]'
     expect 0 vivo untag label_read
     expect 0 vivo untag store::Shelf::Load
     refute grep -q '^\[point' vivo.conf
@@ -115,10 +124,20 @@ findings_name_the_overload() {
     assert_out '✗1'
 }
 
+a_call_that_never_throws_is_no_blocker() {
+    enter_names
+    expect 0 vivo tag Shelf::Load --fuzz 'text, size' --require 'count(text) == size && size <= 8'
+    vivo fuzz --jobs 1 --execs 100 || true
+    expect 0 vivo blockers
+    refute grep -q exception "$OUT"
+    expect 0 vivo map Shelf::Load
+    assert_out 'behind calls that never throw'
+}
+
 bash_completes_after_colons() {
     enter_names
     # shellcheck disable=SC2016 # these are for bash
-    expect 0 bash -c '. "$0"; COMP_WORDBREAKS=:; COMP_WORDS=(vivo tag Shelf :: Lo); COMP_CWORD=4
+    expect 0 bash -c '. "$0"; COMP_WORDBREAKS=:; COMP_WORDS=(vivo tag store :: Box :: Lo); COMP_CWORD=6
         _vivo; echo "${COMPREPLY[*]}"' "$SOURCE/packaging/vivo.bash"
     assert_equal "$(cat "$OUT")" Load
 }
@@ -128,7 +147,9 @@ check shows_the_shortest_unique_names
 check takes_names_as_they_are_shown_and_symbols
 check takes_other_spellings
 check offers_the_names_that_were_perhaps_meant
+check a_private_method_is_not_public
 check calls_of_an_alias_are_calls_of_its_function
 check a_point_answers_to_every_name_of_its_function
 check findings_name_the_overload
+check a_call_that_never_throws_is_no_blocker
 check bash_completes_after_colons

@@ -8,6 +8,7 @@
 #include "tests/support/maze.h"
 #include "tests/support/scratch.h"
 #include "tests/support/sketch.h"
+#include "views/draw/widgets.h"
 #include "views/graph/graph_model.h"
 #include "views/graph/paint.h"
 
@@ -40,7 +41,8 @@ static char *describe_program(void)
     GString *text = g_string_new("function main file=tool.c\n start calls parse\n");
     for (int i = 0; i < TESTS; i++)
         g_string_append_printf(text, "function test_%d file=tool.c\n t%d calls parse\n", i, i);
-    g_string_append(text, "function unused\n never calls parse\nfunction parse\n entry ->");
+    g_string_append(text,
+                    "function unused\n never calls parse test_0 test_1\nfunction parse\n entry ->");
     for (int i = 0; i < HANDLERS; i++)
         g_string_append_printf(text, " c%d", i);
     for (int i = 0; i < HANDLERS; i++)
@@ -149,6 +151,10 @@ static void test_the_heaviest_is_shown_and_tests_are_folded(Fixture *f,
     g_autofree char *more = draw(f, &calls_graph_model, request, NULL);
     g_assert_nonnull(strstr(more, "test_23"));
     g_assert_nonnull(strstr(more, "+16 tests/tools"));
+
+    request.centre = function_named(f, "unused");
+    g_autofree char *with_callbacks = draw(f, &calls_graph_model, request, NULL);
+    g_assert_nonnull(strstr(with_callbacks, "+2 tests/tools"));
 }
 
 static CallRow *row_labelled(const Fixture *f, const CallTree *tree, const char *label)
@@ -219,6 +225,30 @@ static void test_a_large_switch_is_folded(Fixture *f, const void *unused G_GNUC_
     g_assert_nonnull(strstr(whole, "case 58"));
 }
 
+static void assert_shortened(const char *name, int width, const char *expected)
+{
+    g_autoptr(Line) line = line_new();
+    widget_function_name(line, ROLE_TEXT, name, width);
+    g_assert_cmpstr(line->text->str, ==, expected);
+}
+
+static void test_short_names_keep_what_tells_them_apart(void)
+{
+    const char *parse = "xml.cpp:tiny::XMLDocument::Parse(const char*, unsigned long)";
+    assert_shortened(parse, 46, "XMLDocument::Parse(const char*, unsigned long)");
+    assert_shortened(parse, 40, "XMLDocument::Parse(…, unsigned long)");
+    assert_shortened(parse, 26, "XMLDocument::Parse(…long)");
+    assert_shortened(parse, 20, "XMLDo…::Parse(…long)");
+    assert_shortened("XMLComment::ParseDeep", 20, "XMLComme…::ParseDeep");
+    assert_shortened("XMLComment::ParseDeep", 12, "…ParseDeep");
+    assert_shortened("Node::Child(const char*) const", 21, "Node::Child(…) const");
+    for (int width = 3; width < (int)strlen(parse); width++) {
+        g_autoptr(Line) line = line_new();
+        widget_function_name(line, ROLE_TEXT, parse, width);
+        g_assert_cmpint(line_width(line), <=, width);
+    }
+}
+
 #define ADD(path, test) g_test_add("/graphs/" path, Fixture, NULL, set_up, test, tear_down)
 
 int main(int argc, char **argv)
@@ -230,5 +260,6 @@ int main(int argc, char **argv)
     ADD("hidden-blocks-are-the-blockers", test_hidden_blocks_are_the_blockers);
     ADD("every-case-has-a-state", test_every_case_has_a_state);
     ADD("a-large-switch-is-folded", test_a_large_switch_is_folded);
+    g_test_add_func("/graphs/short-names", test_short_names_keep_what_tells_them_apart);
     return g_test_run();
 }

@@ -227,6 +227,58 @@ void widget_name(Line *line, Style style, const char *name, int width)
     line_add(line, style, "%s…%s", start, g_utf8_offset_to_pointer(name, length - width / 2));
 }
 
+/* "(…, int)" for as many of the last parameters as fit, or else "(…)" with the qualifiers. */
+static char *shorten_params(const char *params, int width)
+{
+    if ((int)text_width(params) <= width || !strrchr(params, ')'))
+        return g_strdup(params);
+    int room = width - (int)text_width("(…");
+    for (const char *comma = strchr(params, ','); comma; comma = strchr(comma + 1, ',')) {
+        if ((int)text_width(comma) <= room)
+            return g_strconcat("(…", comma, NULL);
+    }
+    for (const char *space = strchr(params, ' '); space; space = strchr(space + 1, ' ')) {
+        if (space < strrchr(params, ')') && (int)text_width(space + 1) <= room)
+            return g_strconcat("(…", space + 1, NULL);
+    }
+    return g_strconcat("(…", strrchr(params, ')'), NULL);
+}
+
+/* "XMLDoc…::" for as much of the class as fits, or else "…". */
+static char *shorten_scope(const char *scope, int width)
+{
+    enum {
+        FEWEST_LETTERS = 4
+    };
+    if ((int)text_width(scope) + (int)strlen("::") <= width)
+        return g_strconcat(scope, "::", NULL);
+    int letters = width - (int)text_width("…::");
+    if (letters < FEWEST_LETTERS || !g_str_is_ascii(scope))
+        return g_strdup("…");
+    return g_strdup_printf("%.*s…::", letters, scope);
+}
+
+/* The class and the parameters share the room that the method leaves. */
+static char *shorten_method(const FunctionName *name, int width)
+{
+    unsigned n_parts = g_strv_length(name->parts);
+    const char *method = name->parts[n_parts - 1];
+    int room = width - (int)text_width(method);
+    if (n_parts == 1) {
+        g_autofree char *params = shorten_params(name->params, room);
+        return g_strconcat(method, params, NULL);
+    }
+    const char *class = name->parts[n_parts - 2];
+    int beside_class = room - (int)(text_width(class) + strlen("::"));
+    g_autofree char *params = shorten_params(name->params, MAX(beside_class, room / 2));
+    g_autofree char *scope = shorten_scope(class, room - (int)text_width(params));
+    if (g_str_equal(scope, "…")) {
+        g_free(params);
+        params = shorten_params(name->params, room - 1);
+    }
+    return g_strconcat(scope, method, params, NULL);
+}
+
 void widget_function_name(Line *line, Style style, const char *name, int width)
 {
     g_autoptr(FunctionName) parsed = NULL;
@@ -238,14 +290,8 @@ void widget_function_name(Line *line, Style style, const char *name, int width)
         line_add_text(line, style, name);
         return;
     }
-    const char *method = parsed->parts[g_strv_length(parsed->parts) - 1];
-    const char *mark = parsed->parts[1] ? "…" : "";
-    g_autofree char *unscoped = g_strconcat(mark, method, parsed->params, NULL);
-    int room = width - (int)(text_width(mark) + text_width(method) + text_width("(…"));
-    if ((int)text_width(unscoped) <= width || room < 1 || !g_str_is_ascii(parsed->params))
-        widget_name(line, style, unscoped, width);
-    else
-        line_add(line, style, "%s%s(…%s", mark, method, strchr(parsed->params, '\0') - room);
+    g_autofree char *shorter = shorten_method(parsed, width);
+    widget_name(line, style, shorter, width);
 }
 
 void widget_cases(Line *line, const Overlay *overlay, const Block *block)

@@ -48,8 +48,8 @@ void widget_hex_dump(Page *page, int width, unsigned rows, const uint8_t *bytes,
 /* A name, cut in the middle if it is wider than `width`: related names differ at either end. */
 void widget_name(Line *line, Style style, const char *name, int width);
 
-/* The same for a function's name, but it first does without the file, then the class, and then the
- * first parameters. */
+/* The same for a function's name, but it first does without the file and the outer scopes, and then
+ * without the first parameters and the end of the class. */
 void widget_function_name(Line *line, Style style, const char *name, int width);
 
 /* How many cases a switch has, and how many of them are in each state. */

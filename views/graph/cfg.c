@@ -143,6 +143,10 @@ static void choose_around(const FunctionBlocks *blocks, uint32_t centre, unsigne
 
 static GraphEdge look_of_edge(const GraphData *data, const Edge *edge)
 {
+    /* The compiler leaves a scope with cleanups through a switch, whose numbers say nothing. */
+    bool is_case = edge->kind == EDGE_CASE || edge->kind == EDGE_DEFAULT;
+    if (is_case && !program_is_switch(data->program, program_block(data->program, edge->from)))
+        return (GraphEdge){.fans_out = true};
     switch (edge->kind) {
     case EDGE_TRUE:
         return (GraphEdge){.label = g_strdup("T"), .style = ROLE_GOOD};
