@@ -135,6 +135,7 @@ static void write_point(PointRun *run, double interval)
         .slow_execs = figures->slow_execs,
         .seconds = figures->seconds,
         .rate = figures->rate,
+        .is_unscheduled = !run->inputs,
     };
     if (run->failure)
         activity.message = run->failure->message;

@@ -111,15 +111,17 @@ bool point_status_add(Store *store, const char *point, GError **error)
 bool point_status_write_activity(Store *store, const char *point, const PointActivity *activity,
                                  GError **error)
 {
-    g_autoptr(Query) query =
-        query_new(store, "UPDATE points SET state = :state, message = :message, execs = :execs,"
-                         " seconds = :seconds, rate = :rate, engine = ifnull(:engine, engine),"
-                         " engine_reason = iif(:engine IS NULL, engine_reason, :engine_reason),"
-                         " slow_execs = :slow_execs WHERE name = :point");
+    g_autoptr(Query) query = query_new(
+        store,
+        "UPDATE points SET state = :state, message = :message, execs = :execs,"
+        " seconds = :seconds, rate = :rate, engine = ifnull(:engine, engine),"
+        " engine_reason = iif(:engine IS NULL, engine_reason, :engine_reason),"
+        " share = iif(:unscheduled, 0, share), slow_execs = :slow_execs WHERE name = :point");
     query_bind(query, ":state", activity->state);
     query_bind(query, ":message", activity->message);
     query_bind(query, ":execs", activity->execs);
     query_bind(query, ":slow_execs", activity->slow_execs);
+    query_bind(query, ":unscheduled", activity->is_unscheduled);
     query_bind(query, ":seconds", activity->seconds);
     query_bind(query, ":rate", activity->rate);
     query_bind(query, ":engine", activity->engine);

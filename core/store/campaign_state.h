@@ -52,6 +52,7 @@ typedef struct {
     uint64_t slow_execs;
     double seconds;
     double rate;
+    bool is_unscheduled; /* so that the share which it last had is dropped */
 } PointActivity;
 
 typedef struct {

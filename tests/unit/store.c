@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/fleet/merge.h"
 #include "core/project/config_edit.h"
+#include "core/store/campaign_state.h"
 #include "core/store/connection.h"
 #include "core/store/corpus.h"
 #include "core/store/migrate.h"
@@ -199,6 +200,20 @@ static void test_the_configuration_is_synced_before_it_is_renamed(void)
     g_assert_cmpstr(seen->str, ==, "file before;folder after;");
 }
 
+static void test_an_unscheduled_point_has_no_share(void)
+{
+    g_autoptr(Scratch) folder = scratch_new();
+    g_autoptr(Store) store = store_open(folder, NULL);
+    g_assert_true(point_status_add(store, "parse", NULL));
+    g_assert_true(point_status_write_reach(store, "parse", &(PointReach){.share = 0.5}, NULL));
+    for (int is_unscheduled = 0; is_unscheduled <= 1; is_unscheduled++) {
+        PointActivity activity = {.state = "starting", .is_unscheduled = is_unscheduled};
+        g_assert_true(point_status_write_activity(store, "parse", &activity, NULL));
+        g_autoptr(PointStatus) status = point_status_read(store, "parse", NULL);
+        g_assert_cmpfloat(status->share, ==, is_unscheduled ? 0 : 0.5);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -212,5 +227,7 @@ int main(int argc, char **argv)
                     test_a_merge_lets_others_write_and_can_be_resumed);
     g_test_add_func("/store/the-configuration-is-synced-before-it-is-renamed",
                     test_the_configuration_is_synced_before_it_is_renamed);
+    g_test_add_func("/store/an-unscheduled-point-has-no-share",
+                    test_an_unscheduled_point_has_no_share);
     return g_test_run();
 }

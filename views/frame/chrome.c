@@ -69,7 +69,7 @@ static Line *tab_line(const Chrome *chrome, int index, TabSize size)
     const ViewOps *ops = workbench_parts(chrome->workbench)->tabs[index];
     bool current = workbench_tab(chrome->workbench) == ops;
     /* A narrow screen has no room for it, and the hints name its key. */
-    if (index >= NUMBERED_TAB_COUNT && !current)
+    if (index >= NUMBERED_TAB_COUNT && !current && size >= TABS_SHORT)
         return line_new();
     unsigned badge = 0;
     if (ops->badge)

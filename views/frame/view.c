@@ -498,7 +498,15 @@ static void draw_scrolled(View *view, Area row, const Line *line)
 
 static void draw_row(View *view, Area area, size_t position)
 {
-    for (int i = 0; i < view->columns.count; i++) {
+    const char *note =
+        view->ops->row_note ? view->ops->row_note(view, row_at(view, position)) : NULL;
+    int n_cells = note ? view->ops->columns_before_note : view->columns.count;
+    if (note) {
+        g_autoptr(Line) line = line_add_text(line_new(), ROLE_FAINT, note);
+        int x = view->columns.x[n_cells];
+        area_line(area_part(area, x, 0, area.width - x - 1, 1), 0, 0, line);
+    }
+    for (int i = 0; i < n_cells; i++) {
         if (view->ops->columns && !view->columns.width[i])
             continue;
         g_autoptr(Line) line = render_cell(view, row_at(view, position), i, view->columns.width[i]);

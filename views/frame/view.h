@@ -92,6 +92,9 @@ typedef struct {
     const Column *columns; /* ended by an empty one; NULL for one plain column that scrolls */
     size_t (*row_count)(View *view);
     void (*draw_cell)(View *view, size_t row, int column, int width, Line *line);
+    /* Text in place of a row's cells after the first `columns_before_note`, or NULL. */
+    const char *(*row_note)(View *view, size_t row);
+    int columns_before_note;
     uint64_t (*row_key)(View *view, size_t row); /* keeps the cursor on its row over a load */
     SortKey (*sort_key)(View *view, size_t row, int column);
     bool (*matches)(View *view, size_t row, const char *word); /* by default, in its cells */

@@ -263,6 +263,10 @@ static void describe_gaps(Page *page, const MapSums *sums, Area area)
 /* In the rows that are left: each cause by itself, with the line that is in the way. */
 static void describe_causes(Page *page, View *view, const MapRow *row, Area area)
 {
+    enum {
+        FUNCTION_WIDTH = 28,
+        WIDTH_FOR_FUNCTIONS = 100
+    };
     int rows = area.height - (int)page->len - 1;
     g_autoptr(GArray) causes = map_list_causes(((MapState *)view_state(view))->map, row);
     g_autoptr(Page) lines = page_new();
@@ -279,9 +283,16 @@ static void describe_causes(Page *page, View *view, const MapRow *row, Area area
     for (unsigned i = 0; i < lines->len; i++) {
         const Cause *cause = &g_array_index(causes, MapCause, i).cause;
         Line *line = line_append(page_line(page), lines->pdata[i]);
-        if (cause_is_branch(cause))
-            sources_add_line(view_session(view)->sources, line_pad(line, width + 2),
-                             cause->function->file, cause->line, true);
+        if (!cause_is_branch(cause))
+            continue;
+        line_pad(line, width + 2);
+        /* A file that is included several times has each line in several functions. */
+        if (!row->function && area.width >= WIDTH_FOR_FUNCTIONS) {
+            widget_function_name(line, ROLE_NAME, cause->function->display_name, FUNCTION_WIDTH);
+            line_pad(line, width + FUNCTION_WIDTH + 4);
+        }
+        sources_add_line(view_session(view)->sources, line, cause->function->file, cause->line,
+                         true);
     }
 }
 

@@ -176,6 +176,11 @@ static Style style_of_state(const char *state)
     return g_str_equal(state, "paused") ? ROLE_WARNING : ROLE_FAINT;
 }
 
+static bool is_retired(const PointStatus *point)
+{
+    return g_str_equal(point->state, "retired");
+}
+
 static Growth growth_of(const Session *session, const PointStatus *point)
 {
     return (Growth){session_progress(session, point->name), point->seconds, point->blocks_host};
@@ -218,6 +223,15 @@ static void draw_point(View *view, size_t row, int column, int width, Line *line
         add_findings(line, session, point->name, width);
 }
 
+/* Why it was retired says more than its figures, unless it has found something. */
+static const char *reason_for_retiring(View *view, size_t row)
+{
+    const PointStatus *point = point_at(view, row);
+    if (!is_retired(point) || count_findings(view_session(view), point->name, FINDING_OPEN) > 0)
+        return NULL;
+    return point->message;
+}
+
 static SortKey point_key(View *view, size_t row, int column)
 {
     const PointStatus *point = point_at(view, row);
@@ -255,11 +269,18 @@ static void describe_constraints(Page *page, const ConfigPoint *point)
                       point->require.items[i].text);
 }
 
-static void describe_choice(Page *page, const PointStatus *point)
+static void describe_choice(Page *page, const PointStatus *point, int width)
 {
     if (point->fuzz)
         line_add_text(page_add(page, ROLE_HEADING, "fuzz     "), ROLE_TEXT, point->fuzz);
-    if (point->automatic)
+    if (is_retired(point)) {
+        g_autoptr(Line) line = line_add_text(line_new(), ROLE_HEADING, "retired  ");
+        page_add_folded(page, line_add_text(line, ROLE_WARNING, point->message), width, 3);
+    }
+    if (point->fuzz)
+        line_add_text(page_add(page, ROLE_HEADING, "chosen   "), ROLE_FAINT,
+                      "by vivo, as a candidate; K makes it your point, and d bans it");
+    else if (point->automatic)
         line_add_text(page_add(page, ROLE_HEADING, "chosen   "), ROLE_FAINT,
                       "by vivo, which may retire it; K keeps it for good, and d bans it");
 }
@@ -295,7 +316,7 @@ static void describe_work(Page *page, const PointStatus *point, int width)
         line_add(line, ROLE_FAINT, "░ %u more within reach",
                  point->blocks_reachable - MIN(point->blocks_covered, point->blocks_reachable));
     }
-    if (point->message)
+    if (point->message && !is_retired(point))
         page_add_text(page, g_str_equal(point->state, "failed") ? ROLE_BAD : ROLE_WARNING, 0, width,
                       point->message);
 }
@@ -389,7 +410,7 @@ static void draw_point_detail(View *view, size_t row, Area area)
         describe_constraints(page, settings);
         describe_files(page, session, settings);
     }
-    describe_choice(page, point);
+    describe_choice(page, point, area.width);
     describe_work(page, point, area.width);
     describe_machines(page, session->status, point, area.width);
     area_page(area, page, 0);
@@ -468,7 +489,8 @@ static const char *hints_for_row(View *view)
         return NULL;
     if (point->fuzz)
         return "keep,untag=ban,tag,enter=CFG,pause,search=filter,campaign=start/stop";
-    return "keep,untag=ban,constraints,enter=CFG,pause,focus,top-blocker=blocker,search=filter,tag,"
+    return "keep,untag=ban,view-blockers=blockers,constraints,enter=CFG,pause,focus,search=filter,"
+           "tag,"
            "campaign=start/stop";
 }
 
@@ -489,6 +511,8 @@ const ViewOps points_view = {
     .columns = columns,
     .row_count = count_points,
     .draw_cell = draw_point,
+    .row_note = reason_for_retiring,
+    .columns_before_note = STATE + 1,
     .row_key = point_identity,
     .sort_key = point_key,
     .filters = true,

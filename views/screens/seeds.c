@@ -19,6 +19,7 @@ enum {
     ARGUMENTS
 };
 enum {
+    WIDEST_FUNCTION = 36,
     MOST_GOALS = 500,
     MOST_DUMP_ROWS = 1024,
     SIDE_BY_SIDE = 140
@@ -313,7 +314,8 @@ static void describe_goals(Page *page, View *view, size_t row)
         Line *line = page_add(page, ROLE_TEXT, "  ");
         widget_weight(line, ROLE_FRONTIER, goal->score);
         line_add(line_pad(line, 6), ROLE_FAINT, " %2u  ", goal->depth);
-        line_add(line, ROLE_PLACE, "%s:%u  ", function->qualified_name, block->line);
+        widget_function_name(line, ROLE_PLACE, function->qualified_name, WIDEST_FUNCTION);
+        line_add(line, ROLE_PLACE, ":%u  ", block->line);
         sources_add_line(session->sources, line, function->file, block->line, true);
         line_link(line, function->qualified_name, function->file, block->line);
     }
