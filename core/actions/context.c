@@ -2,6 +2,7 @@
 
 #include "core/campaign/control.h"
 #include "core/discovery/discovery.h"
+#include "core/findings/record/verdict_file.h"
 #include "core/findings/triage/triage.h"
 
 ActionContext *action_context_open(const Project *project, Task *task, GError **error)
@@ -30,7 +31,8 @@ void action_context_free(ActionContext *context)
 /* `target` is NULL for the last build, which is opened only if there are findings. */
 static bool refresh_in(const ActionContext *context, Target *target, GError **error)
 {
-    if (!triage_refresh(context->store, context->project, context->config, context->task, error))
+    if (!verdict_file_follow(context->store, context->project, error) ||
+        !triage_refresh(context->store, context->project, context->config, context->task, error))
         return false;
     g_autoptr(GPtrArray) findings = findings_list(context->store, NULL, error);
     if (!findings)

@@ -19,9 +19,9 @@ typedef struct {
 ActionContext *action_context_open(const Project *project, Task *task, GError **error);
 void action_context_free(ActionContext *context);
 
-/* Brings the findings' states in line with vivo.conf and the last build. It never builds. While a
- * campaign runs nothing is replayed: that keeps the states true to the campaign's own build, which
- * may not be the last. */
+/* Brings the findings' states in line with vivo.conf, vivo.verdicts and the last build. It never
+ * builds. While a campaign runs nothing is replayed: that keeps the states true to the campaign's
+ * own build, which may not be the last. */
 bool action_refresh(const ActionContext *context, GError **error);
 
 /* Builds the working tree if that is out of date, and refreshes the findings in that build. */

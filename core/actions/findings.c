@@ -2,7 +2,6 @@
 
 #include "core/findings/export/finding_text.h"
 #include "core/findings/proof/proof.h"
-#include "core/findings/record/finding_write.h"
 #include "core/findings/record/regroup.h"
 #include "core/findings/replay/debug.h"
 
@@ -31,15 +30,6 @@ static Finding *load_in_build(const ActionContext *context, const char *id, Targ
     if (!*target)
         return NULL;
     return finding_load(context->store, before->id, error);
-}
-
-Finding *action_mark(const ActionContext *context, const char *id, const char *verdict,
-                     const char *note, GError **error)
-{
-    g_autoptr(Finding) finding = action_load_finding(context, id, error);
-    if (!finding || !finding_mark(context->store, finding->id, verdict, note, error))
-        return NULL;
-    return finding_load(context->store, finding->id, error);
 }
 
 Finding *action_join(const ActionContext *context, const char *id, const char *const *others,

@@ -10,9 +10,7 @@
 /* The finding as it is after action_refresh(). */
 Finding *action_load_finding(const ActionContext *context, const char *id, GError **error);
 
-/* These two return the finding as it is afterwards. See finding_mark() and minimize_finding(). */
-Finding *action_mark(const ActionContext *context, const char *id, const char *verdict,
-                     const char *note, GError **error);
+/* Returns the finding as it is afterwards. See minimize_finding(). */
 Finding *action_minimize(const ActionContext *context, const char *id, MinimizeResult *result,
                          GError **error);
 

@@ -2,6 +2,7 @@
 
 #include "core/campaign/activity.h"
 #include "core/campaign/control.h"
+#include "core/findings/record/verdict_file.h"
 #include "core/fleet/machine.h"
 #include "core/history/base_check.h"
 #include "core/history/changed_coverage.h"
@@ -192,7 +193,7 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
     machine_statuses_clear(run->project);
     g_autoptr(ActivityWriter) activity = activity_writer_new(run->project, run->task);
     run->store = store_open(project_state_folder(run->project), error);
-    if (!run->store)
+    if (!run->store || !verdict_file_follow(run->store, run->project, error))
         return false;
     CampaignOptions options = run->plan->campaign;
     options.points = (const char *const *)run->points;

@@ -4,6 +4,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/findings/record/verdict_file.h"
 #include "core/findings/triage/triage.h"
 #include "core/store/unexamined.h"
 
@@ -47,6 +48,7 @@ typedef struct {
 } Request;
 
 struct TriageThread {
+    const Project *project;
     Store *store;
     Task *outer;
     Task *task;
@@ -91,6 +93,8 @@ static void announce(TriageThread *triage, const TriageResult *result)
         what = "reopened finding";
     else if (finding->state == FINDING_OPEN)
         what = "finding";
+    else if (finding->state == FINDING_FALSE_POSITIVE)
+        what = "known false positive";
     g_autofree char *place =
         finding->file ? g_strdup_printf(" at %s:%u", finding->file, finding->line) : g_strdup("");
     task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s", what, finding->id,
@@ -188,6 +192,16 @@ static void store_counts(TriageThread *triage)
     g_mutex_lock(&triage->lock);
 }
 
+/* With the lock held. A faulty file leaves the last good one in force. */
+static void follow_verdicts(TriageThread *triage)
+{
+    g_mutex_unlock(&triage->lock);
+    g_autoptr(GError) error = NULL;
+    if (!verdict_file_follow(triage->store, triage->project, &error))
+        task_report(triage->task, TASK_WARNING, "%s", error->message);
+    g_mutex_lock(&triage->lock);
+}
+
 static Request *next_request(TriageThread *triage)
 {
     RequestKind last = DO_CHECK;
@@ -241,6 +255,7 @@ static void *run_thread(void *data)
     g_mutex_lock(&triage->lock);
     for (;;) {
         store_counts(triage);
+        follow_verdicts(triage);
         Request *request = next_request(triage);
         if (request) {
             g_mutex_unlock(&triage->lock);
@@ -277,6 +292,7 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
     TriageThread *triage = g_new0(TriageThread, 1);
     g_mutex_init(&triage->lock);
     g_cond_init(&triage->changed);
+    triage->project = project;
     triage->store = store;
     triage->outer = task;
     triage->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

@@ -77,12 +77,14 @@ static bool is_in_data_folder(const char *path)
 static bool is_no_data(const FilesEntry *entry)
 {
     static const char *const names[] = {
-        "*.sh",     "*.bat",    "*.cmd",     "*.ps1",          "*.pl",   "*.[1-9]",
-        "*.sln",    "*proj",    "*.filters", "*.ds[pw]",       "*.rc",   "*.pc",
-        "*.spec",   "*.map",    "*.sym",     "*.po",           "*.gmo",  "*.patch",
-        "*.diff",   "*.supp",   "*.dict",    "*.options",      "*.[oa]", "*.l[oa]",
-        "*.so*",    "*.bazel",  "*.bzl",     "*.guess",        "*.sub",  "LICEN[CS]E*",
-        "COPYING*", "AUTHORS*", "Doxyfile*", CONFIG_FILE_NAME, NULL};
+        "*.sh",     "*.bat",     "*.cmd",     "*.ps1",          "*.pl",
+        "*.[1-9]",  "*.sln",     "*proj",     "*.filters",      "*.ds[pw]",
+        "*.rc",     "*.pc",      "*.spec",    "*.map",          "*.sym",
+        "*.po",     "*.gmo",     "*.patch",   "*.diff",         "*.supp",
+        "*.dict",   "*.options", "*.[oa]",    "*.l[oa]",        "*.so*",
+        "*.bazel",  "*.bzl",     "*.guess",   "*.sub",          "LICEN[CS]E*",
+        "COPYING*", "AUTHORS*",  "Doxyfile*", CONFIG_FILE_NAME, VERDICTS_FILE_NAME,
+        NULL};
     bool is_program = entry->status.st_mode & S_IXUSR && !strchr(entry->name, '.');
     return is_program || name_is_unit(entry->name) || name_is_header(entry->name) ||
            name_is_recipe(entry->name) || name_matches(entry->name, names);

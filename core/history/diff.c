@@ -151,7 +151,7 @@ static bool read_delta(const DiffReader *reader, git_diff *diff, size_t index, G
     const char *file = path;
     if (*reader->repo->folder)
         file = files_relative(reader->repo->folder, path);
-    if (!file || (reader->to_working_tree && g_str_equal(file, CONFIG_FILE_NAME)))
+    if (!file || (reader->to_working_tree && project_is_own_file(file)))
         return true;
     if (delta->new_file.mode == GIT_FILEMODE_COMMIT) {
         DiffReader inner = *reader;

@@ -385,9 +385,11 @@ bool repo_is_dirty(Repo *repo)
     g_autoptr(git_diff) diff = NULL;
     if (tree)
         diff = repo_diff(repo, tree, NULL, NULL);
-    g_autofree char *config = g_build_filename(repo->folder, CONFIG_FILE_NAME, NULL);
     for (size_t i = 0; diff && i < git_diff_num_deltas(diff); i++) {
-        if (!g_str_equal(git_diff_get_delta(diff, i)->new_file.path, config))
+        const char *file = git_diff_get_delta(diff, i)->new_file.path;
+        if (*repo->folder)
+            file = files_relative(repo->folder, file);
+        if (!file || !project_is_own_file(file))
             return true;
     }
     return !diff;

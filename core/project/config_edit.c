@@ -182,7 +182,7 @@ void config_edit_comment(ConfigEdit *edit, const char *text)
     insert_line(edit, edit->lines->len, g_strchomp(raw));
 }
 
-static char *render(const ConfigEdit *edit)
+char *config_edit_text(const ConfigEdit *edit)
 {
     GString *text = g_string_new(edit->marked ? "\ufeff" : "");
     for (guint i = 0; i < edit->lines->len; i++)
@@ -196,13 +196,13 @@ Config *config_edit_preview(const ConfigEdit *edit, GError **error)
         g_propagate_error(error, g_error_copy(edit->refusal));
         return NULL;
     }
-    g_autofree char *text = render(edit);
+    g_autofree char *text = config_edit_text(edit);
     return config_parse(text, strlen(text), error);
 }
 
 bool config_edit_commit(ConfigEdit *edit, GError **error)
 {
     g_autoptr(Config) config = config_edit_preview(edit, error);
-    g_autofree char *text = render(edit);
+    g_autofree char *text = config_edit_text(edit);
     return config && files_write_durably(edit->path, text, -1, error);
 }

@@ -34,6 +34,9 @@ void config_edit_push(ConfigEdit *edit, const char *kind, const char *name, cons
 /* Adds a comment line at the end of the file. */
 void config_edit_comment(ConfigEdit *edit, const char *text);
 
+/* The file's text as edited so far, unchecked. */
+char *config_edit_text(const ConfigEdit *edit);
+
 /* The configuration as edited so far, to look at or check before committing. It fails if that is
  * not valid, or if a name or value held a line break. */
 Config *config_edit_preview(const ConfigEdit *edit, GError **error);

@@ -118,7 +118,7 @@ static bool is_never_copied(const char *relative, const FilesEntry *entry)
     static const char *const names[] = {".git",     ".hg", ".svn", ".jj", PROJECT_STATE_NAME,
                                         ".draft-*", NULL};
     mode_t mode = entry->status.st_mode;
-    return name_matches(entry->name, names) || g_str_equal(relative, CONFIG_FILE_NAME) ||
+    return name_matches(entry->name, names) || project_is_own_file(relative) ||
            !(S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode)) ||
            (S_ISREG(mode) && !(mode & S_IROTH) && access(entry->path, R_OK) != 0);
 }

@@ -124,3 +124,8 @@ Config *project_load_config(const Project *project, GError **error)
 {
     return config_load(project->config_path, error);
 }
+
+bool project_is_own_file(const char *relative)
+{
+    return g_str_equal(relative, CONFIG_FILE_NAME) || g_str_equal(relative, VERDICTS_FILE_NAME);
+}

@@ -18,6 +18,9 @@ char *project_find_root(const char *folder);
 /* Whether this is some project's .vivo folder, under whatever name. */
 bool project_is_state_folder(const char *folder);
 
+/* Whether a path from a project's root names one of the files that are vivo's, and no source. */
+bool project_is_own_file(const char *relative);
+
 Project *project_ref(Project *project);
 void project_unref(Project *project);
 

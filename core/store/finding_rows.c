@@ -12,6 +12,7 @@ void finding_free(Finding *finding)
         return;
     g_free(finding->id);
     g_free(finding->note);
+    g_free(finding->listed_note);
     g_free(finding->point);
     g_free(finding->kind);
     g_free(finding->function);
@@ -46,6 +47,8 @@ static Finding *read_finding(const Query *query)
     finding->marked = query_int(query, "marked");
     finding->verdict.build = (uint64_t)query_int(query, "verdict_build");
     finding->note = g_strdup(query_text(query, "note"));
+    finding->listed = query_int(query, "listed");
+    finding->listed_note = g_strdup(query_text(query, "listed_note"));
     finding->count = (uint64_t)query_int(query, "count");
     finding->first_seen = query_int(query, "first_seen");
     finding->last_seen = query_int(query, "last_seen");
@@ -216,6 +219,7 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
                " function = :function, file = :file, line = :line, excluded_by = :excluded_by,"
                " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
                " after_return = :after_return, invented = :invented, proven = :proven,"
+               " listed = :listed, listed_note = :listed_note,"
                " category = :category, regrouped = :regrouped,"
                " build = :build WHERE id = :id");
     query_bind(query, ":id", finding->id);
@@ -230,6 +234,8 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
     query_bind(query, ":marked", finding->marked);
     query_bind(query, ":verdict_build", finding->verdict.build);
     query_bind(query, ":note", finding->note);
+    query_bind(query, ":listed", finding->listed);
+    query_bind(query, ":listed_note", finding->listed_note);
     query_bind(query, ":count", finding->count);
     query_bind(query, ":first_seen", finding->first_seen);
     query_bind(query, ":last_seen", finding->last_seen);

@@ -114,7 +114,9 @@ typedef struct {
     FindingState state;
     bool marked; /* the state is the user's verdict */
     UserVerdict verdict;
-    char *note; /* the user's, or NULL */
+    char *note;        /* the user's, or NULL; show finding_note() */
+    bool listed;       /* it is `marked` by vivo.verdicts, rather than by `verdict` */
+    char *listed_note; /* or NULL */
     uint64_t count;
     int64_t first_seen, last_seen; /* in seconds since 1970 */
     bool regrouped;                /* the user or an edit has settled which inputs it has */

@@ -83,8 +83,53 @@ wrong_options_are_refused_before_the_build() {
     assert test ! -e .vivo/work
 }
 
+a_committed_verdict_holds_in_a_fresh_clone() {
+    use_base 'a!!' 'new bug 9'
+    expect 0 vivo import seeds/'a!!' --json
+    id=$(json '.[0].finding.id')
+    expect 0 vivo mark "$id" false-positive --note 'nobody shouts'
+    expect 0 vivo verdicts --save --json
+    assert_json ".[0] | .findings == [\"$id\"] and .note == \"nobody shouts\""
+    echo '# Agreed on Monday.' >>vivo.verdicts
+    expect 0 vivo mark "$id" flaky
+    assert_equal "$(grep -c '^verdict = flaky\|^note = nobody\|Monday' vivo.verdicts)" 3
+    expect 0 vivo mark "$id" false-positive
+    git add vivo.verdicts && git commit -qm verdict
+    git clone -q . ../ci && cd ../ci
+
+    # The line moves and is edited, the file gets CRLF, and another bug comes beside the first.
+    add_new_bug
+    sed -i "s/marks\[2 + at % 2\] = '!';/marks[at % 2 + 2] = '?';/" note.c
+    sed -i 's/$/\r/' vivo.verdicts
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 300
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .state, .note]) ==
+        [["note_read", "open", null], ["shout", "false-positive", "nobody shouts"]]'
+    expect 0 vivo mark "$(json '.[0].id')" false-positive
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 300
+    rm vivo.verdicts
+    expect 0 vivo findings --json
+    assert_json 'map(.state) == ["open", "open"]'
+}
+
+a_faulty_verdicts_file_is_refused_with_its_line() {
+    use_base
+    printf '[finding "a"]\nverdict = fixed\n' >vivo.verdicts
+    expect 2 vivo fuzz --execs 1
+    assert_err 'vivo.verdicts:2: no verdict "fixed"'
+    printf 'version = 1\n<<<<<<< HEAD\n' >vivo.verdicts
+    expect 2 vivo findings
+    assert_err 'vivo.verdicts:2: a merge has left a conflict'
+    printf 'version = 2\n' >vivo.verdicts
+    expect 2 vivo verdicts --save
+    assert_err 'install a newer one'
+    assert_equal "$(cat vivo.verdicts)" 'version = 2'
+}
+
 check only_a_new_finding_fails_the_job
 check a_finding_that_cannot_be_tested_at_the_base_is_new
 check an_old_finding_does_not_stop_the_campaign
 check changed_lines_are_told_apart_by_who_runs_them
 check wrong_options_are_refused_before_the_build
+check a_committed_verdict_holds_in_a_fresh_clone
+check a_faulty_verdicts_file_is_refused_with_its_line

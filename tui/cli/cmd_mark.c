@@ -1,4 +1,4 @@
-#include "core/actions/findings.h"
+#include "core/actions/verdicts.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/finding_json.h"
 #include "tui/cli/output.h"
@@ -22,7 +22,8 @@ static bool run_mark(Invocation *call, GError **error)
     if (call->json)
         output_json(finding_to_json(finding));
     else
-        output_line("%s is %s", finding->id, finding_state_name(finding->state));
+        output_line("%s is %s%s", finding->id, finding_state_name(finding->state),
+                    finding->listed ? "; commit " VERDICTS_FILE_NAME : "");
     return true;
 }
 
@@ -31,7 +32,7 @@ const Command command_mark = {
     .usage = "ID STATE [--note TEXT]",
     .summary = "record your verdict on a finding",
     .details = "STATE is open, false-positive, flaky or fixed; auto withdraws the verdict. It\n"
-               "outlasts constraints and campaigns.",
+               "outlasts constraints and campaigns. To share it with CI, see `vivo help verdicts`.",
     .options = options,
     .min_args = 2,
     .max_args = 2,

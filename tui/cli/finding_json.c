@@ -67,13 +67,14 @@ json_t *finding_to_json(const Finding *finding)
         json,
         json_pack("{s:s?, s:o, s:b, s:o, s:i, s:i, s:b, s:b, s:b, s:I, s:I}", "access",
                   input->report->access, "excluded_by", output_json_text(finding->excluded_by),
-                  "marked", finding->marked, "note", output_json_text(finding->note), "reproduced",
-                  (int)finding->reproduced, "runs", (int)finding->runs, "in_host", finding->in_host,
-                  "after_return", finding->after_return, "invented", finding->invented,
-                  "first_seen", (json_int_t)finding->first_seen, "last_seen",
+                  "marked", finding->marked, "note", output_json_text(finding_note(finding)),
+                  "reproduced", (int)finding->reproduced, "runs", (int)finding->runs, "in_host",
+                  finding->in_host, "after_return", finding->after_return, "invented",
+                  finding->invented, "first_seen", (json_int_t)finding->first_seen, "last_seen",
                   (json_int_t)finding->last_seen));
     json_object_set_new(json, "inexact_call", output_json_text(finding->inexact_call));
     json_object_set_new(json, "untested", output_json_text(finding->untested));
+    json_object_set_new(json, "in_verdicts_file", json_boolean(finding->listed));
     json_object_set_new(json, "proven", json_boolean(finding->proven));
     json_object_set_new(json, "input_path", output_json_text(input->input_path));
     json_object_set_new(json, "introduced_by", culprit_to_json(finding, false));

@@ -1,6 +1,7 @@
 #include "views/flows/finding_actions.h"
 
 #include "core/actions/findings.h"
+#include "core/actions/verdicts.h"
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"

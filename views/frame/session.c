@@ -151,9 +151,9 @@ static uint64_t hash_findings(const GPtrArray *findings)
     for (unsigned i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
         g_autofree char *remarks = finding_remarks(finding);
-        g_autofree char *text =
-            g_strdup_printf("%s %d %d %u %s %s", finding->id, finding->state, finding->category,
-                            finding->line, remarks, finding->note ? finding->note : "");
+        g_autofree char *text = g_strdup_printf("%s %d %d %u %s %s", finding->id, finding->state,
+                                                finding->category, finding->line, remarks,
+                                                finding_note(finding) ? finding_note(finding) : "");
         hash = hash_bytes(hash, text, strlen(text));
     }
     return hash;

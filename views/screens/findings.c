@@ -137,8 +137,8 @@ static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UN
     } else if (column == REMARKS) {
         text = finding_remarks(finding);
         line_add_text(line, finding->proven ? ROLE_BAD : ROLE_FAINT, text);
-        if (finding->note)
-            line_add(line, ROLE_LITERAL, "%s%s", *text ? "; " : "", finding->note);
+        if (finding_note(finding))
+            line_add(line, ROLE_LITERAL, "%s%s", *text ? "; " : "", finding_note(finding));
     }
 }
 

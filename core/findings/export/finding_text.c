@@ -147,8 +147,8 @@ static void write_summary(Writer *writer)
     write_proof(writer);
     for (guint i = 0; i < finding->culprits->len; i++)
         write_culprit(writer, finding->culprits->pdata[i]);
-    if (finding->note)
-        add_plain(writer, "note        %s", finding->note);
+    if (finding_note(finding))
+        add_plain(writer, "note        %s", finding_note(finding));
     add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,
               finding->runs);
     add_plain(writer, "seen        %" G_GUINT64_FORMAT " time%s, first %s, last %s", finding->count,

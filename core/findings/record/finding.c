@@ -128,6 +128,11 @@ const char *finding_state_name(FindingState state)
     return state_names[state];
 }
 
+const char *finding_note(const Finding *finding)
+{
+    return finding->listed_note ? finding->listed_note : finding->note;
+}
+
 char *finding_title(const Finding *finding)
 {
     if (!finding->function) {
@@ -154,7 +159,7 @@ char *finding_remarks(const Finding *finding)
     if (finding->proven)
         g_string_append(text, ", proven");
     if (finding->marked)
-        g_string_append(text, ", marked");
+        g_string_append(text, finding->listed ? ", marked in " VERDICTS_FILE_NAME : ", marked");
     if (finding->untested)
         g_string_append(text, ", untested in this build");
     if (finding->reproduced < finding->runs)

@@ -27,6 +27,9 @@ GPtrArray *host_stack_frames(const char *stack); /* the same of HostCall.stack *
 
 const char *finding_state_name(FindingState state);
 
+/* That of vivo.verdicts, or else the store's, or NULL. */
+const char *finding_note(const Finding *finding);
+
 /* "heap-buffer-overflow in parse (src/a.c:12)", as a new string. */
 char *finding_title(const Finding *finding);
 

@@ -4,7 +4,9 @@
 #include "core/findings/record/category.h"
 #include "core/findings/record/group.h"
 #include "core/findings/record/paths.h"
+#include "core/findings/record/verdict_list.h"
 #include "core/store/finding_aliases.h"
+#include "core/store/verdict_text.h"
 
 static unsigned rate_likeness(const Report *stored, const void *report)
 {
@@ -218,13 +220,31 @@ static bool verdict_holds(const UserVerdict *verdict, const FindingInput *best)
     return !best->gone;
 }
 
+/* vivo.verdicts comes before the store's own verdict. `row` borrows from `list`. */
+static void apply_listed_verdict(Finding *row, const GPtrArray *list)
+{
+    const ListedVerdict *entry = verdict_list_find(list, row);
+    row->listed = entry && entry->given &&
+                  (entry->state == FINDING_FALSE_POSITIVE || !finding_best_input(row)->gone);
+    row->listed_note = entry ? entry->note : NULL;
+    if (!row->listed)
+        return;
+    row->marked = true;
+    row->state = entry->state;
+}
+
 bool finding_save(Store *store, const Finding *finding, GError **error)
 {
+    g_autoptr(GBytes) verdicts = verdict_text_read(store, error);
+    g_autoptr(GPtrArray) list = verdicts ? verdict_list_parse(verdicts, error) : NULL;
+    if (!list)
+        return false;
     const FindingInput *best = finding_best_input(finding);
     const Frame *place = report_place(best->report);
     Finding row = *finding; /* it only borrows its strings */
     row.marked = verdict_holds(&finding->verdict, best);
     row.state = row.marked ? finding->verdict.state : state_of(best);
+    apply_listed_verdict(&row, list);
     row.proven = finding_proving_input(finding) != NULL;
     /* A crash without vivo is neither chance nor the sandbox's doing, and needs no argument that
      * a real caller would not pass. */

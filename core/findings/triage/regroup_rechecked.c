@@ -84,7 +84,8 @@ static bool have_one_cause(const Finding *a, const Finding *b, const Target *tar
 static bool may_join(const Finding *a, const Finding *b)
 {
     return !g_str_equal(a->id, b->id) && !a->regrouped && !b->regrouped && a->state == b->state &&
-           a->marked == b->marked && g_strcmp0(a->note, b->note) == 0 && a->class == b->class;
+           a->marked == b->marked && g_strcmp0(finding_note(a), finding_note(b)) == 0 &&
+           a->class == b->class;
 }
 
 static bool join_with_like(Store *store, const Finding *finding, const Target *target,
