@@ -28,8 +28,7 @@ void action_context_free(ActionContext *context)
     g_free(context);
 }
 
-/* `target` is NULL for the last build, which is opened only if there are findings. */
-static bool refresh_in(const ActionContext *context, Target *target, GError **error)
+bool action_refresh_in(const ActionContext *context, Target *target, GError **error)
 {
     if (!verdict_file_follow(context->store, context->project, error) ||
         !triage_refresh(context->store, context->project, context->config, context->task, error))
@@ -51,7 +50,7 @@ static bool refresh_in(const ActionContext *context, Target *target, GError **er
 
 bool action_refresh(const ActionContext *context, GError **error)
 {
-    return refresh_in(context, NULL, error);
+    return action_refresh_in(context, NULL, error);
 }
 
 Target *action_build_to_extent(const ActionContext *context, SuiteExtent extent, GError **error)
@@ -76,7 +75,7 @@ Target *action_build_to_extent(const ActionContext *context, SuiteExtent extent,
         target =
             target_open_to_extent(current.project, current.config, SUITE_ALL, current.task, error);
     }
-    if (!target || !refresh_in(&current, target, error))
+    if (!target || !action_refresh_in(&current, target, error))
         return NULL;
     return g_steal_pointer(&target);
 }

@@ -24,6 +24,9 @@ void action_context_free(ActionContext *context);
  * own build, which may not be the last. */
 bool action_refresh(const ActionContext *context, GError **error);
 
+/* The same for one who has that build open already. `target` may be NULL. */
+bool action_refresh_in(const ActionContext *context, Target *target, GError **error);
+
 /* Builds the working tree if that is out of date, and refreshes the findings in that build. */
 Target *action_build(const ActionContext *context, GError **error);
 

@@ -1,9 +1,14 @@
 #include "core/actions/findings.h"
 
+#include "core/base/error.h"
+#include "core/base/load.h"
+#include "core/base/timed_task.h"
 #include "core/findings/export/finding_text.h"
 #include "core/findings/proof/proof.h"
 #include "core/findings/record/regroup.h"
 #include "core/findings/replay/debug.h"
+
+#define AT_ONCE_US ((int64_t)2 * G_USEC_PER_SEC)
 
 struct DebugSession {
     Finding *finding;
@@ -126,14 +131,53 @@ void explanation_free(Explanation *explanation)
     g_free(explanation);
 }
 
-Explanation *action_explain(const ActionContext *context, const char *id, bool quick,
+/* `target` may be NULL. */
+static Explanation *explain_stored(const ActionContext *context, const char *id, Target *target,
+                                   const char *obstacle, GError **error)
+{
+    Explanation *explanation = explanation_new(context, id, target, false, error);
+    if (!explanation)
+        return NULL;
+    explanation->analysis->limitation =
+        g_strdup_printf("%s; `vivo show %s --wait` does it", obstacle, explanation->finding->id);
+    g_ptr_array_unref(explanation->sections);
+    explanation->sections =
+        finding_text_sections(explanation->finding, explanation->analysis, target);
+    return explanation;
+}
+
+static Explanation *explain_at_once(const ActionContext *context, const char *id, GError **error)
+{
+    g_autoptr(Target) target = target_open_built(context->project, context->config, NULL);
+    double seconds = (double)time_limit_under_load(AT_ONCE_US) / G_USEC_PER_SEC;
+    g_autoptr(TimedTask) timed = timed_task_new(context->task, seconds);
+    ActionContext hurried = *context;
+    hurried.task = timed_task_get(timed);
+    g_autoptr(GError) failure = NULL;
+    if (action_refresh_in(&hurried, target, &failure)) {
+        if (!target)
+            return explain_stored(context, id, NULL, "that needs a build", error);
+        Explanation *explanation = explanation_new(&hurried, id, target, true, &failure);
+        if (explanation)
+            return explanation;
+    }
+    if (g_error_matches(failure, VIVO_ERROR, VIVO_ERROR_CANCELLED) &&
+        !task_cancelled(context->task, NULL))
+        return explain_stored(context, id, target, "that takes a while", error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return NULL;
+}
+
+Explanation *action_explain(const ActionContext *context, const char *id, ExplainExtent extent,
                             GError **error)
 {
+    if (extent == EXPLAIN_AT_ONCE)
+        return explain_at_once(context, id, error);
     g_autoptr(Finding) finding = action_load_finding(context, id, error);
     if (!finding)
         return NULL;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Target) target = quick ? NULL : action_build(context, &failure);
+    g_autoptr(Target) target = extent == EXPLAIN_ALL ? action_build(context, &failure) : NULL;
     if (task_cancelled(context->task, error))
         return NULL;
     if (failure)

@@ -43,9 +43,14 @@ Explanation *explanation_new(const ActionContext *context, const char *id, Targe
                              bool thorough, GError **error);
 void explanation_free(Explanation *explanation);
 
-/* The same in a current build. With `quick`, or if the tree does not build, it has only what is
- * stored. */
-Explanation *action_explain(const ActionContext *context, const char *id, bool quick,
+typedef enum {
+    EXPLAIN_STORED,
+    EXPLAIN_AT_ONCE, /* in the last build; what takes over a moment is left out, as `limitation`
+                        says */
+    EXPLAIN_ALL,     /* in a current build; if the tree does not build, only what is stored */
+} ExplainExtent;
+
+Explanation *action_explain(const ActionContext *context, const char *id, ExplainExtent extent,
                             GError **error);
 
 /* Debugging has two steps, since the second needs the terminal. The first builds. See

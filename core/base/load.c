@@ -1,9 +1,16 @@
 #include "core/base/load.h"
 
 #include <glib.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #define LOAD_FACTOR_MAX 10
+
+unsigned processor_count(void)
+{
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
 
 int64_t time_limit_under_load(int64_t idle_us)
 {

@@ -3,5 +3,8 @@
 
 #include <stdint.h>
 
+/* How many processors this process may run on. */
+unsigned processor_count(void);
+
 /* A limit on the clock, lengthened by as much as the machine's load slows a process down. */
 int64_t time_limit_under_load(int64_t idle_us);

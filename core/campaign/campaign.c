@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/file_lock.h"
+#include "core/base/load.h"
 #include "core/base/syntax.h"
 #include "core/campaign/internal.h"
 #include "core/discovery/discovery.h"
@@ -14,8 +15,7 @@
 /* Leaves a processor to confirmations and to the user, where there are enough. */
 static unsigned default_jobs(void)
 {
-    cpu_set_t allowed;
-    unsigned count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+    unsigned count = processor_count();
     return count >= 4 ? MIN(count - 1, 16) : count;
 }
 
@@ -123,6 +123,12 @@ static void sum_up_coverage(Campaign *campaign, CampaignSummary *summary)
     summary->seconds_without_gain = MAX(totals->ended - MAX(totals->gained_at, totals->began), 0);
 }
 
+static BackgroundThread *start_background(Campaign *campaign, const BackgroundOps *ops)
+{
+    return background_thread_new(ops, campaign->target, config_watch_current(campaign->config),
+                                 campaign->jobs.count, campaign->task, campaign_error(campaign));
+}
+
 /* With the scheduler and the triage thread in place. A failure is left in the campaign. */
 static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
 {
@@ -134,8 +140,8 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     config_watch_reread(campaign->config);
     status_load_totals(campaign);
     follow_points(campaign, config, campaign->jobs.has_fuzzed ? NULL : campaign_error(campaign));
-    campaign->proof =
-        proof_thread_new(campaign->target, config, campaign->task, campaign_error(campaign));
+    campaign->proof = start_background(campaign, &background_proving);
+    campaign->minimizer = start_background(campaign, &background_minimizing);
     task_report(campaign->task, TASK_STEP, "fuzzing");
     task_end_step(campaign->task);
     loop_run(campaign);

@@ -9,11 +9,11 @@
  * failures are confirmed by the triage thread. */
 #pragma once
 
+#include "core/campaign/background_work.h"
 #include "core/campaign/campaign.h"
 #include "core/campaign/config_watch.h"
 #include "core/campaign/contexts.h"
 #include "core/campaign/other_seeds.h"
-#include "core/campaign/proof_thread.h"
 #include "core/campaign/triage_thread.h"
 #include "core/engine/worker.h"
 #include "core/schedule/culling.h"
@@ -197,7 +197,8 @@ struct Campaign {
     Target *target;
     Scheduler *scheduler;
     TriageThread *triage;
-    ProofThread *proof; /* NULL if it could not start */
+    BackgroundThread *proof; /* NULL, like the next, if it could not start */
+    BackgroundThread *minimizer;
 
     Points points;
     Jobs jobs;

@@ -16,6 +16,7 @@
 #define GRACE_SECONDS_MAX 30.0
 #define GRACE_SECONDS_UNTIMED 60.0
 #define GRACE_PART_FOR_WORKERS 0.5
+#define MINIMIZING_SECONDS_MAX 10.0
 #define CANCELLED_WORKER_SECONDS 0.3
 
 static void wait_and_serve(Campaign *campaign)
@@ -155,6 +156,17 @@ static double seconds_for_proofs(const Campaign *campaign)
     return deadline - campaign_now();
 }
 
+/* Proofs go on meanwhile, and come last since a minimised input may need one. */
+static void end_background_work(Campaign *campaign)
+{
+    if (campaign->minimizer)
+        background_thread_finish(g_steal_pointer(&campaign->minimizer),
+                                 MIN(seconds_for_proofs(campaign) / 2, MINIMIZING_SECONDS_MAX));
+    if (campaign->proof)
+        background_thread_finish(g_steal_pointer(&campaign->proof), seconds_for_proofs(campaign));
+    campaign->totals.untried_proofs = background_count_provable(campaign->store, campaign->target);
+}
+
 static void wind_down(Campaign *campaign)
 {
     Totals *totals = &campaign->totals;
@@ -177,9 +189,7 @@ static void wind_down(Campaign *campaign)
     totals->has_finding |= remains.has_news;
     if (campaign->options->stop_on_finding && totals->has_finding)
         campaign->phase = PHASE_ENDING;
-    if (campaign->proof)
-        totals->untried_proofs =
-            proof_thread_finish(g_steal_pointer(&campaign->proof), seconds_for_proofs(campaign));
+    end_background_work(campaign);
     if (campaign->phase != PHASE_ENDING)
         return;
     totals->unchecked_seeds += remains.unchecked;

@@ -8,8 +8,7 @@
 #include <stdint.h>
 
 #define CONFIG_FILE_NAME "vivo.conf"
-#define VERDICTS_FILE_NAME "vivo.verdicts" /* beside it; see core/findings/record/verdict_file.h \
-                                            */
+#define VERDICTS_FILE_NAME "vivo.verdicts" /* see core/findings/record/verdict_file.h */
 
 /* Of the points that `vivo synth` writes. */
 #define CONFIG_DRIVER_PREFIX "fuzz_"

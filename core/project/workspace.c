@@ -122,6 +122,11 @@ uint64_t workspace_stamp(const Workspace *workspace)
     return state_number(workspace, "stamp");
 }
 
+double workspace_longest_build_seconds(const Workspace *workspace)
+{
+    return (double)state_number(workspace, "longest_build_us") / G_USEC_PER_SEC;
+}
+
 /* All that makes earlier output worthless when it changes. */
 static uint64_t hash_recipe(const Workspace *workspace, const WorkspaceRecipe *recipe)
 {
@@ -131,9 +136,10 @@ static uint64_t hash_recipe(const Workspace *workspace, const WorkspaceRecipe *r
 }
 
 static bool save_state(const Workspace *workspace, const WorkspaceRecipe *recipe, uint64_t stamp,
-                       GError **error)
+                       uint64_t longest_us, GError **error)
 {
     g_autoptr(GKeyFile) state = g_key_file_new();
+    g_key_file_set_uint64(state, STATE_GROUP, "longest_build_us", longest_us);
     g_key_file_set_uint64(state, STATE_GROUP, "recipe", hash_recipe(workspace, recipe));
     g_key_file_set_uint64(state, STATE_GROUP, "stamp", stamp);
     g_key_file_set_string(state, STATE_GROUP, "sanitizers",
@@ -299,6 +305,8 @@ static bool make_empty_tree(const Workspace *workspace, GError **error)
 static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe,
                            const TreeSync *sync, GError **error)
 {
+    int64_t began = g_get_monotonic_time();
+    uint64_t longest_us = state_number(workspace, "longest_build_us");
     workspace->build_failed = false;
     if (!files_remove(workspace->state_path, error) || !files_remove(workspace->records, error))
         return false;
@@ -306,11 +314,14 @@ static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe,
         return false;
     if (!make_folders(workspace, error) || !sync_apply(sync, error) ||
         !manifest_save(sync->after, workspace->manifest_path, error) ||
-        !save_state(workspace, recipe, 0, error) || !run_build(workspace, recipe, sync, error))
+        !save_state(workspace, recipe, 0, longest_us, error) ||
+        !run_build(workspace, recipe, sync, error))
         return false;
     sync_note_build(sync);
+    uint64_t took_us = (uint64_t)(g_get_monotonic_time() - began);
+    longest_us = MAX(longest_us, took_us);
     return manifest_save(sync->after, workspace->manifest_path, error) &&
-           save_state(workspace, recipe, g_get_real_time(), error);
+           save_state(workspace, recipe, g_get_real_time(), longest_us, error);
 }
 
 /* The caller holds the exclusive lock. */

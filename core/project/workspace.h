@@ -63,6 +63,9 @@ bool workspace_build_failed(const Workspace *workspace);
 /* A number that is new with every build; 0 while there is no good build. */
 uint64_t workspace_stamp(const Workspace *workspace);
 
+/* The longest that a good build of it has taken; 0 if that is not known. */
+double workspace_longest_build_seconds(const Workspace *workspace);
+
 /* Each gives up the lock that this Workspace holds, then takes the new one. The first waits, and
  * tells the task so; the second returns false at once. */
 bool workspace_lock(Workspace *workspace, FileLockMode mode, Task *task, GError **error);

@@ -25,6 +25,7 @@ void finding_input_free(FindingInput *input)
     g_free(input->inexact_call);
     g_free(input->untested);
     g_free(input->evidence);
+    g_free(input->experiments);
     g_free(input->excluded_by);
     g_free(input);
 }
@@ -70,6 +71,7 @@ static FindingInput *read_input(const Query *query)
     input->proof.text = g_strdup(query_text(query, "proof_text"));
     input->leaning = MIN((uint64_t)query_int(query, "leaning"), LEANING_MISUSE);
     input->evidence = g_strdup(query_text(query, "evidence"));
+    input->experiments = g_strdup(query_text(query, "experiments"));
     const char *report = query_text(query, "report");
     input->report = report_parse(report, strlen(report));
     return input;
@@ -217,7 +219,8 @@ bool finding_input_write_replay(Store *store, const FindingInput *input, GError 
 {
     g_autoptr(Query) query =
         query_new(store, "UPDATE finding_inputs SET build = :build, last_command_hash = :command,"
-                         " gone = :gone, untested = :untested WHERE id = :row");
+                         " gone = :gone, untested = :untested,"
+                         " experiments = iif(build = :build, experiments, NULL) WHERE id = :row");
     query_bind(query, ":build", input->build);
     query_bind(query, ":command", input->last_command);
     query_bind(query, ":gone", input->gone);
@@ -234,6 +237,15 @@ bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, cons
         "UPDATE finding_inputs SET leaning = :leaning, evidence = :evidence WHERE id = :row");
     query_bind(query, ":leaning", leaning);
     query_bind(query, ":evidence", evidence);
+    query_bind(query, ":row", row);
+    return query_run(query, error);
+}
+
+bool finding_input_set_experiments(Store *store, int64_t row, const char *text, GError **error)
+{
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET experiments = :text WHERE id = :row");
+    query_bind(query, ":text", text);
     query_bind(query, ":row", row);
     return query_run(query, error);
 }

@@ -88,6 +88,7 @@ typedef struct {
     Fingerprint fingerprint;
     Leaning leaning;
     char *evidence; /* a line for each item: its Leaning, a space and its text; NULL if unjudged */
+    char *experiments; /* what an analysis has learnt by running hosts, or NULL */
 
     /* Its last replay. */
     uint64_t build;        /* the workspace's stamp */
@@ -218,6 +219,8 @@ bool finding_input_write_replay(Store *store, const FindingInput *input, GError 
 
 bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, const char *evidence,
                                 GError **error);
+
+bool finding_input_set_experiments(Store *store, int64_t row, const char *text, GError **error);
 
 bool finding_input_set_proof(Store *store, int64_t row, const Proof *proof, GError **error);
 

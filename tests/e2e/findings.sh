@@ -13,7 +13,7 @@ in_state() {
 }
 
 accept_top_suggestion() {
-    expect 0 vivo show --json "$(id_of "$1")"
+    expect 0 vivo show --wait --json "$(id_of "$1")"
     assert_json '.leaning == "likely misuse" and .effects[0].excludes == [.id]'
     assert_equal "$(json '.suggestions[0]')" "$2"
     id=$(json .id)
@@ -81,6 +81,8 @@ minimize_keeps_the_crash() {
 exports_plain_c() {
     expect 0 vivo -C "$SHARED" export "$(cd "$SHARED" && id_of next_character)" "$PWD/out"
     assert grep -q 'Evidence: likely a bug' out/report.md
+    assert grep -q ' in next_character src/width.c:' out/report.md
+    refute grep -q 'vivo bisect' out/report.md
     use_sample marquee
     expect 0 clang -g -fsanitize=address -I. out/repro.c src/width.c -o repro
     expect 1 setarch -R ./repro

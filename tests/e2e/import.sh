@@ -1,5 +1,5 @@
 #!/bin/sh
-# Crash files from elsewhere.
+# Crash files from elsewhere, and what is done with a finding before anybody asks.
 # shellcheck source=../support/fuzzing.sh
 . "$(dirname "$0")/../support/fuzzing.sh"
 
@@ -41,5 +41,30 @@ a_file_past_the_bound_of_its_point_is_not_cut() {
     assert_json '.[0].finding | .state == "open" and .point == "note_read" and .args.size <= 9'
 }
 
+a_campaign_minimises_and_show_does_not_wait() {
+    use_fixture changes
+    gate=$(cd .. && pwd)/gate
+    printf 'while [ -e "%s" ]; do sleep 0.1; done\nexec ./tool hello.note\n' "$gate" >host.sh
+    configure_hosts 'sh host.sh'
+    printf '[point "note_read"]\nfuzz = text, size\nrequire = count(text) == size\n' >>vivo.conf
+    printf 'from a bug report!! with more' >../poc
+    expect 0 vivo import ../poc --json
+    id=$(json '.[0].finding.id')
+
+    touch "$gate"
+    expect 0 vivo show "$id"
+    assert_out 'heap-buffer-overflow in shout'
+    assert_out "vivo show $id --wait"
+    rm "$gate"
+
+    expect 1 vivo fuzz --jobs 1 --execs 1
+    touch "$gate"
+    echo 'this does not build' >>note.c
+    expect 0 vivo show "$id" --json
+    assert_json '.minimized and .args.size == 2 and .limitation == null'
+    assert_json '.arguments[0].blame == "needed"'
+}
+
+check a_campaign_minimises_and_show_does_not_wait
 check a_file_becomes_a_finding_with_no_point_tagged
 check a_file_past_the_bound_of_its_point_is_not_cut

@@ -1,15 +1,18 @@
 #include "core/actions/findings.h"
 #include "core/args/lang/values.h"
+#include "core/base/error.h"
 #include "core/findings/export/finding_text.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/finding_json.h"
 #include "tui/cli/output.h"
 
-static gboolean quick;
+static gboolean quick, waits;
 
 static const GOptionEntry options[] = {
-    {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "show what is stored, without blame or suggestions",
+    {"quick", 0, 0, G_OPTION_ARG_NONE, &quick, "show only what is stored, without suggestions",
      NULL},
+    {"wait", 0, 0, G_OPTION_ARG_NONE, &waits,
+     "build what has changed, and test the arguments however long that takes", NULL},
     {0},
 };
 
@@ -90,12 +93,22 @@ static void print_text(const Explanation *explanation)
     }
 }
 
+static ExplainExtent chosen_extent(void)
+{
+    if (quick)
+        return EXPLAIN_STORED;
+    return waits ? EXPLAIN_ALL : EXPLAIN_AT_ONCE;
+}
+
 static bool run_show(Invocation *call, GError **error)
 {
+    if (quick && waits)
+        return error_set(error, VIVO_ERROR_USAGE, "give either --quick or --wait");
     g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
     if (!context)
         return false;
-    g_autoptr(Explanation) explanation = action_explain(context, call->argv[0], quick, error);
+    g_autoptr(Explanation) explanation =
+        action_explain(context, call->argv[0], chosen_extent(), error);
     if (!explanation)
         return false;
     if (call->json)
@@ -107,10 +120,10 @@ static bool run_show(Invocation *call, GError **error)
 
 const Command command_show = {
     .name = "show",
-    .usage = "ID [--quick]",
+    .usage = "ID [--quick | --wait]",
     .summary = "explain a finding: is it a bug, and if not, what would exclude it",
     .details =
-        "ID may be any unique prefix. The host is run to see which arguments the crash needs.",
+        "ID may be any unique prefix. It answers at once, with what is known of the last build.",
     .options = options,
     .min_args = 1,
     .max_args = 1,

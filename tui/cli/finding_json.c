@@ -75,6 +75,7 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "inexact_call", output_json_text(finding->inexact_call));
     json_object_set_new(json, "untested", output_json_text(finding->untested));
     json_object_set_new(json, "in_verdicts_file", json_boolean(finding->listed));
+    json_object_set_new(json, "minimized", json_boolean(input->minimized));
     json_object_set_new(json, "proven", json_boolean(finding->proven));
     json_object_set_new(json, "input_path", output_json_text(input->input_path));
     json_object_set_new(json, "introduced_by", culprit_to_json(finding, false));

@@ -1,6 +1,7 @@
 #include "core/findings/analysis/analysis.h"
 
 #include "core/findings/analysis/analysis_state.h"
+#include "core/findings/analysis/experiments.h"
 #include "core/findings/analysis/judge.h"
 #include "core/findings/record/category.h"
 #include "core/findings/record/finding_write.h"
@@ -181,6 +182,12 @@ static void store_evidence(Store *store, const AnalysisState *state)
     store_end(store, ok, NULL);
 }
 
+/* For a likely bug, any constraint would only hide it. */
+static bool wants_suggestions(const AnalysisState *state)
+{
+    return state->analysis->leaning != LEANING_BUG && !state->input->excluded_by;
+}
+
 static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValues *crashing,
                                GError **error)
 {
@@ -195,40 +202,96 @@ static bool analyse_by_running(AnalysisState *state, Store *store, const ArgValu
         return false;
     store_evidence(store, state);
     take_proof(state->analysis, state->finding);
-    /* Any constraint would only hide a bug. */
-    if (state->analysis->leaning != LEANING_BUG && !analysis_suggest(state, store, error))
+    g_autoptr(GPtrArray) guesses = NULL;
+    if (wants_suggestions(state) && !analysis_suggest(state, store, &guesses, error))
         return false;
-    return !task_cancelled(setup->task, error);
+    if (task_cancelled(setup->task, error))
+        return false;
+    /* A store that cannot be written only makes the next time as slow. */
+    g_autofree char *experiments = experiments_format(state->analysis, guesses);
+    finding_input_set_experiments(store, state->input->row, experiments, NULL);
+    return true;
+}
+
+/* `experiments` may be NULL. */
+static Analysis *analysis_of_stored(const Finding *finding, const Experiments *experiments)
+{
+    const FindingInput *input = finding_best_input(finding);
+    Analysis *analysis = analysis_new_empty();
+    list_arguments(analysis, finding_input_values(input), finding_input_host_values(input),
+                   experiments ? experiments->blame : NULL);
+    if (input->evidence)
+        read_evidence(analysis, input);
+    else
+        analysis_weigh_evidence(
+            &(AnalysisState){.finding = finding, .input = input, .analysis = analysis});
+    take_proof(analysis, finding);
+    return analysis;
+}
+
+/* `experiments` may be NULL. */
+static bool needs_no_run(const AnalysisState *state, const Experiments *experiments,
+                         const Target *target)
+{
+    const FindingInput *input = state->input;
+    if (!experiments || input->gone || input->untested ||
+        input->build != workspace_stamp(target_workspace(target)))
+        return false;
+    return experiments->guesses || !wants_suggestions(state);
+}
+
+/* What a constraint would exclude changes as a campaign goes on, so that is worked out anew. */
+static bool suggest_from_stored(AnalysisState *state, Experiments *experiments, Store *store,
+                                Target *target, const Config *config, Task *task, GError **error)
+{
+    if (!wants_suggestions(state) || experiments->guesses->len == 0)
+        return true;
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_new(state->input, NULL, target, config, NULL, task, NULL);
+    if (!setup)
+        return !task_cancelled(task, error);
+    state->setup = setup;
+    bool ok = analysis_suggest(state, store, &experiments->guesses, error);
+    state->setup = NULL;
+    return ok;
 }
 
 Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
                        Task *task, GError **error)
 {
-    g_autoptr(Analysis) analysis = analysis_new_empty();
     const FindingInput *input = finding_best_input(finding);
-    g_autoptr(GError) obstacle = NULL;
-    g_autoptr(ArgValues) crashing = NULL;
-    g_autoptr(ReplaySetup) setup = NULL;
-    if (target && input->reproduced)
-        setup = replay_setup_of_crash(input, NULL, target, config, &crashing, task, &obstacle);
-    if (task_cancelled(task, error))
-        return NULL;
-    AnalysisState state = {
-        .finding = finding, .input = input, .analysis = analysis, .setup = setup};
-    if (setup) {
-        if (!analyse_by_running(&state, store, crashing, error))
+    g_autoptr(Experiments) experiments = experiments_read(input);
+    g_autoptr(Analysis) stored = analysis_of_stored(finding, experiments);
+    if (!target || !input->reproduced)
+        return g_steal_pointer(&stored);
+    AnalysisState state = {.finding = finding, .input = input, .analysis = stored};
+    if (needs_no_run(&state, experiments, target)) {
+        if (!suggest_from_stored(&state, experiments, store, target, config, task, error))
             return NULL;
-        return g_steal_pointer(&analysis);
+        return g_steal_pointer(&stored);
     }
 
-    analysis->limitation = obstacle ? g_strdup(obstacle->message) : NULL;
-    list_arguments(analysis, finding_input_values(input), finding_input_host_values(input), NULL);
-    if (input->evidence)
-        read_evidence(analysis, input);
-    else
-        analysis_weigh_evidence(&state);
-    take_proof(analysis, finding);
-    return g_steal_pointer(&analysis);
+    g_autoptr(GError) obstacle = NULL;
+    g_autoptr(ArgValues) crashing = NULL;
+    g_autoptr(ReplaySetup) setup =
+        replay_setup_of_crash(input, NULL, target, config, &crashing, task, &obstacle);
+    if (task_cancelled(task, error))
+        return NULL;
+    if (!setup) {
+        stored->limitation = g_strdup(obstacle->message);
+        return g_steal_pointer(&stored);
+    }
+    g_autoptr(Analysis) analysis = analysis_new_empty();
+    state.analysis = analysis;
+    state.setup = setup;
+    return analyse_by_running(&state, store, crashing, error) ? g_steal_pointer(&analysis) : NULL;
+}
+
+void analysis_prepare(Store *store, const Finding *finding, Target *target, const Config *config,
+                      Task *task)
+{
+    if (!finding_best_input(finding)->experiments)
+        analysis_free(analysis_new(store, finding, target, config, task, NULL));
 }
 
 void analysis_free(Analysis *analysis)

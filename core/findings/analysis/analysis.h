@@ -46,11 +46,16 @@ typedef struct {
     char *limitation;       /* why nothing could be run, or NULL */
 } Analysis;
 
-/* Runs hosts, so it takes from a moment to some seconds. With a NULL `target` nothing is run: it
- * is instant, and has the arguments and the stored evidence. `finding` is from finding_load. */
+/* The first analysis of an input in a build runs hosts, so it takes from a moment to minutes. With
+ * a NULL `target` nothing is run: it is instant, and has what is stored, but no suggestions.
+ * `finding` is from finding_load. */
 Analysis *analysis_new(Store *store, const Finding *finding, Target *target, const Config *config,
                        Task *task, GError **error);
 void analysis_free(Analysis *analysis);
+
+/* Runs the hosts for that now, if it can. */
+void analysis_prepare(Store *store, const Finding *finding, Target *target, const Config *config,
+                      Task *task);
 
 /* "likely a bug", "likely misuse" or "unclear". */
 const char *leaning_name(Leaning leaning);

@@ -18,8 +18,10 @@ typedef struct {
 /* Adds the evidence and the leaning, once the arguments have their blame. */
 void analysis_weigh_evidence(const AnalysisState *state);
 
-/* Adds the suggestions. */
-bool analysis_suggest(const AnalysisState *state, Store *store, GError **error);
+/* Adds the suggestions, from those of `*guesses` that hold. If that is NULL and any could, it gets
+ * them from analysis_guess_constraints(); only then are the tester and the values needed. */
+bool analysis_suggest(const AnalysisState *state, Store *store, GPtrArray **guesses,
+                      GError **error);
 
 /* The least is the likeliest to be what the function's author meant. */
 typedef enum {
@@ -39,6 +41,8 @@ typedef struct {
     /* It says how much of a host's buffer counts, so the counts recorded without it are moot. */
     bool defines_count;
 } ConstraintGuess;
+
+void constraint_guess_free(ConstraintGuess *guess);
 
 /* Of ConstraintGuess, unchecked. `recording` has the hosts' calls, with the integers near those
  * fuzzed. */

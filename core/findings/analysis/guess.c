@@ -27,7 +27,7 @@ typedef struct {
     char *low, *high; /* the bounds that the boundaries give, or NULL */
 } NeededNumber;
 
-static void guess_free(ConstraintGuess *guess)
+void constraint_guess_free(ConstraintGuess *guess)
 {
     g_free(guess->constraint);
     g_free(guess->reason);
@@ -295,7 +295,7 @@ GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recordin
 {
     g_autoptr(ArgValues) around = values_around(state, recording);
     Guesser guesser = {state, recording, around,
-                       g_ptr_array_new_with_free_func((GDestroyNotify)guess_free)};
+                       g_ptr_array_new_with_free_func((GDestroyNotify)constraint_guess_free)};
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
         const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue value;

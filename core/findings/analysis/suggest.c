@@ -130,13 +130,13 @@ static void offer(GPtrArray *suggestions, const Candidate *candidate)
     g_ptr_array_add(suggestions, suggestion);
 }
 
-bool analysis_suggest(const AnalysisState *state, Store *store, GError **error)
+bool analysis_suggest(const AnalysisState *state, Store *store, GPtrArray **guesses, GError **error)
 {
     const ReplaySetup *setup = state->setup;
     g_autoptr(Rules) today = rules_of_config(setup->config, state->input->point);
     const Rules *rules = today ? today : setup->rules;
     g_autoptr(ArgSpec) spec = rules_compile(rules, setup->signature, NULL);
-    if (!spec || state->input->excluded_by)
+    if (!spec)
         return true;
     g_autoptr(EffectInputs) stored =
         effect_inputs_load(store, replay_setup_program(setup), state->input->point, error);
@@ -145,10 +145,11 @@ bool analysis_suggest(const AnalysisState *state, Store *store, GError **error)
 
     g_autoptr(Recording) recording = record_neighbours(setup);
     ConstraintChecker before = {rules, setup->signature, spec, recording};
-    g_autoptr(GPtrArray) guesses = analysis_guess_constraints(state, recording);
+    if (!*guesses)
+        *guesses = analysis_guess_constraints(state, recording);
     g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(Candidate));
-    for (guint i = 0; i < guesses->len; i++) {
-        Candidate candidate = {.guess = guesses->pdata[i]};
+    for (guint i = 0; i < (*guesses)->len; i++) {
+        Candidate candidate = {.guess = (*guesses)->pdata[i]};
         if (weigh_guess(state, stored, &before, &candidate))
             g_array_append_val(candidates, candidate);
     }

@@ -153,7 +153,8 @@ static void write_summary(Writer *writer)
               finding->runs);
     add_plain(writer, "seen        %" G_GUINT64_FORMAT " time%s, first %s, last %s", finding->count,
               finding->count == 1 ? "" : "s", first, last);
-    add_plain(writer, "point       %s, fuzzing %s", finding->point, writer->input->fuzz);
+    add_plain(writer, "point       %s, fuzzing %s%s", finding->point, writer->input->fuzz,
+              writer->input->minimized ? "; the input is minimised" : "");
     if (*require)
         add_plain(writer, "found with  %s", require);
     end_section(writer, SECTION_SUMMARY, "Summary");

@@ -96,7 +96,8 @@ char *report_file_text(const ReportContents *contents)
         write_reproducer(text, contents);
     for (guint i = 0; i < contents->sections->len; i++) {
         const Section *section = contents->sections->pdata[i];
-        if (section->kind == SECTION_SUGGESTIONS || section->kind == SECTION_INPUTS)
+        if (section->kind == SECTION_SUGGESTIONS || section->kind == SECTION_INPUTS ||
+            section->kind == SECTION_NEXT_STEPS)
             continue;
         g_string_append_printf(text, "\n## %s\n\n", section->title);
         g_autofree char *body = section_text(section);

@@ -51,6 +51,13 @@ void prover_free(Prover *prover)
     g_free(prover);
 }
 
+double prover_seconds_to_begin(const Prover *prover)
+{
+    if (prover->build || prover->build_failure)
+        return 0;
+    return workspace_longest_build_seconds(target_workspace(prover->target));
+}
+
 char *proof_asan_options(const Report *report, uint64_t memory_limit)
 {
     GString *options = g_string_new(NULL);

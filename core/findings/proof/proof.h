@@ -14,6 +14,9 @@ typedef struct Prover Prover;
 Prover *prover_new(Store *store, Target *target, const Config *config, Task *task);
 void prover_free(Prover *prover);
 
+/* About how long the next proof would take before it runs a host: the first needs a build. */
+double prover_seconds_to_begin(const Prover *prover);
+
 /* Tries those of a finding's inputs that have not been tried in this target, the best first, until
  * one proves it. A finding that becomes proven, or ceases to be, is reported to the task. It is no
  * error if the host does not build. */

@@ -99,7 +99,7 @@ static bool covers(const FindingInput *kept, const FindingInput *input)
     return !is_more_current(input, kept) && !adds_proof(input, kept);
 }
 
-static bool is_same_input(const FindingInput *a, const FindingInput *b)
+bool inputs_are_equal(const FindingInput *a, const FindingInput *b)
 {
     return g_str_equal(a->point, b->point) && g_str_equal(a->call, b->call) &&
            g_bytes_equal(a->values, b->values);
@@ -110,7 +110,7 @@ bool finding_wants_input(const Finding *finding, const FindingInput *input)
     bool covered = false;
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *kept = finding->inputs->pdata[i];
-        if (is_same_input(kept, input))
+        if (inputs_are_equal(kept, input))
             return is_more_current(input, kept) ||
                    (adds_proof(input, kept) && kept->proof.state == PROOF_UNTRIED);
         covered |= covers(kept, input);

@@ -15,6 +15,9 @@ char *finding_identify(Store *store, const Report *report, const char *point, bo
 /* For a new finding: group_id(), or if another bug has that, one from its signature. */
 char *finding_unused_id(Store *store, const Report *report, const char *point, GError **error);
 
+/* Whether they have the same point, call and values. */
+bool inputs_are_equal(const FindingInput *a, const FindingInput *b);
+
 /* Whether `finding` would be the better for keeping `input`. */
 bool finding_wants_input(const Finding *finding, const FindingInput *input);
 

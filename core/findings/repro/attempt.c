@@ -88,6 +88,17 @@ static bool wants_confinement(const Search *search)
            config_project(setup->config)->tests_guessed;
 }
 
+/* The output goes into a report for others, to whom this machine's folders mean nothing. */
+static void make_paths_relative(Search *search)
+{
+    g_autofree char *folder = g_regex_escape_string(search->folder, -1);
+    g_autofree char *root = g_regex_escape_string(search->repro->root, -1);
+    g_autofree char *pattern = g_strdup_printf("%s/(tmp\\.\\w+/(tree/)?)?|%s/", folder, root);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    g_autofree char *output = search->result->output;
+    search->result->output = g_regex_replace_literal(regex, output, -1, 0, "", 0, NULL);
+}
+
 static bool run_script(Search *search, const char *name)
 {
     g_autofree char *script = g_build_filename(search->folder, name, NULL);
@@ -108,6 +119,7 @@ static bool run_script(Search *search, const char *name)
         if (!process_run(&spec, search->repro->setup->task, &status, &search->result->output,
                          &search->failure))
             return false;
+        make_paths_relative(search);
         search->built = status.exit_code != STATUS_NOT_BUILT;
         if (search->built && is_same_crash(search, &status))
             return true;
