@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/engine/bypass_tracer.h"
 #include "core/findings/triage/triage.h"
 #include "core/host/log.h"
 #include "core/store/corpus.h"
@@ -219,17 +220,6 @@ static char *describe_conforming(const ArgSpec *spec, const ArgValues *host, con
     return NULL;
 }
 
-static GArray *blocks_without(const GArray *blocks, const GArray *others)
-{
-    GArray *rest = g_array_new(false, false, sizeof(uint32_t));
-    for (unsigned i = 0; i < blocks->len; i++) {
-        uint32_t block = g_array_index(blocks, uint32_t, i);
-        if (!blocks_contain(others, block))
-            g_array_append_val(rest, block);
-    }
-    return rest;
-}
-
 /* The first of the `fresh` blocks that the path comes to from one that is not fresh, in the library
  * if there is one there; or PROGRAM_NONE. */
 static uint32_t find_departure(const Program *program, const GArray *path, const GArray *fresh)
@@ -264,29 +254,101 @@ static uint32_t find_landmark(const SeedDraft *draft, const SeedRun *run)
     return landmark;
 }
 
+/* A new seed, as it was run. */
+typedef struct {
+    const HostCall *call;
+    ArgValues *values;
+    ExecResult *result;  /* in a fresh host, with nothing forced */
+    BypassTrace trace;   /* all zero unless checks are bypassed */
+    Point *forced_point; /* likewise */
+} NewSeed;
+
+static void new_seed_clear(NewSeed *added)
+{
+    g_free(added->values);
+    exec_result_free(added->result);
+    bypass_trace_clear(&added->trace);
+    g_clear_pointer(&added->forced_point, point_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(NewSeed, new_seed_clear)
+
+/* Runs it as a campaign would run one of its own: repaired, and with checks forced. */
+static bool trace_past_checks(const ActionContext *context, const SeedDraft *draft, NewSeed *added,
+                              GError **error)
+{
+    const Program *program = program_of(draft);
+    g_autoptr(GArray) checksums = checksums_list(context->store, program_id(program), error);
+    if (!checksums)
+        return false;
+    g_autoptr(SharedBypasses) shared = shared_bypasses_new(program, context->config, checksums);
+    g_autoptr(GArray) bypasses = shared_bypasses_get(shared);
+    if (!bypasses_force_any(bypasses))
+        return true;
+    g_autoptr(Runner) runner =
+        runner_new(draft->point, added->call, ENGINE_AUTO, context->task, error);
+    if (!runner)
+        return false;
+    added->forced_point = point_with_bypasses(draft->point, bypasses);
+    g_autoptr(BypassTracer) tracer = bypass_tracer_new(runner, shared);
+    return bypass_tracer_run(tracer, added->values, TRACE_REPAIRED, &added->trace, error);
+}
+
+static bool run_new_seed(const ActionContext *context, const SeedDraft *draft, NewSeed *added,
+                         GError **error)
+{
+    added->result = shadow_run(draft->point, added->call, added->values, context->task, error);
+    if (!added->result)
+        return false;
+    if (outcome_is_failure(added->result->outcome))
+        return true;
+    if (!trace_past_checks(context, draft, added, error))
+        return false;
+    if (!added->trace.is_repaired)
+        return true;
+    g_free(added->values);
+    added->values = g_steal_pointer(&added->trace.values);
+    exec_result_free(added->result);
+    added->result = shadow_run(draft->point, added->call, added->values, context->task, error);
+    return added->result != NULL;
+}
+
+static bool take_failure(const ActionContext *context, const SeedDraft *draft, const NewSeed *added,
+                         TriageResult *triage, GError **error)
+{
+    Point *point = draft->point;
+    Outcome outcome = added->result->outcome;
+    if (!outcome_is_failure(outcome) && added->trace.forced) {
+        point = added->forced_point;
+        outcome = added->trace.forced->outcome;
+    }
+    return !outcome_is_failure(outcome) ||
+           triage_take(context->store, context->config, point, added->call, added->values, outcome,
+                       triage, context->task, error);
+}
+
 /* As a finding's input if it fails, or else as a seed. */
-static bool keep(const ActionContext *context, const SeedDraft *draft, const HostCall *call,
-                 const ArgValues *values, const ExecResult *result, SeedRun *run, GError **error)
+static bool keep(const ActionContext *context, const SeedDraft *draft, const NewSeed *added,
+                 SeedRun *run, GError **error)
 {
     TriageResult triage = {0};
-    if (outcome_is_failure(result->outcome) &&
-        !triage_take(context->store, context->config, draft->point, call, values, result->outcome,
-                     &triage, context->task, error))
+    if (!take_failure(context, draft, added, &triage, error))
         return false;
     if (triage.news != TRIAGE_NOTHING) {
         run->finding = finding_load(context->store, triage.id, error);
         return run->finding != NULL;
     }
-    g_autoptr(GBytes) stored = g_bytes_new(values, arg_values_size(values));
+    g_autoptr(GBytes) stored = g_bytes_new(added->values, arg_values_size(added->values));
     Seed seed = {.origin = (char *)"user",
-                 .call = call->key,
+                 .call = added->call->key,
                  .values = stored,
-                 .blocks = result->blocks,
-                 .nanoseconds = result->nanoseconds};
-    if (!corpus_add(context->store, run->point, program_id(program_of(draft)), &seed, error))
+                 .blocks = added->result->blocks,
+                 .nanoseconds = added->result->nanoseconds};
+    uint64_t program = program_id(program_of(draft));
+    if (!corpus_add(context->store, run->point, program, &seed, error))
         return false;
     run->seed = seed.id;
-    return true;
+    return opened_blocks_set(context->store, program, seed.id, added->trace.opened, error);
 }
 
 static SeedRun *run_values(const ActionContext *context, const SeedDraft *draft,
@@ -295,23 +357,25 @@ static SeedRun *run_values(const ActionContext *context, const SeedDraft *draft,
 {
     const ArgSpec *spec = draft->point->spec;
     const ArgValues *host = host_call_values(call);
-    g_autoptr(ArgValues) values = asked ? arg_values_conform(spec, host, asked) : NULL;
-    if (!values) {
+    g_auto(NewSeed) added = {call, .values = asked ? arg_values_conform(spec, host, asked) : NULL};
+    if (!added.values) {
         error_set(error, VIVO_ERROR_USAGE,
                   "the seed cannot be made to fit the constraints of %s; change it, or them",
                   draft->point->name);
         return NULL;
     }
-    g_autoptr(ExecResult) result = shadow_run(draft->point, call, values, context->task, error);
-    if (!result)
-        return NULL;
     g_autoptr(SeedRun) run = g_new(SeedRun, 1);
     *run = (SeedRun){.point = g_strdup(draft->point->name),
-                     .blocks = g_array_ref(result->blocks),
-                     .new_blocks = blocks_without(result->blocks, known),
-                     .warning = describe_conforming(spec, host, asked, values)};
+                     .warning = describe_conforming(spec, host, asked, added.values)};
+    if (!run_new_seed(context, draft, &added, error))
+        return NULL;
+    const GArray *opened = added.trace.opened.blocks;
+    run->blocks =
+        opened ? blocks_union(added.result->blocks, opened) : g_array_ref(added.result->blocks);
+    run->new_blocks = blocks_without(run->blocks, known);
+    run->is_repaired = added.trace.is_repaired;
     run->landmark = find_landmark(draft, run);
-    return keep(context, draft, call, values, result, run, error) ? g_steal_pointer(&run) : NULL;
+    return keep(context, draft, &added, run, error) ? g_steal_pointer(&run) : NULL;
 }
 
 SeedRun *seed_draft_run(const ActionContext *context, const SeedDraft *draft, const char *path,
@@ -350,13 +414,13 @@ void seed_run_free(SeedRun *run)
         return;
     g_free(run->point);
     g_clear_pointer(&run->finding, finding_free);
-    g_array_unref(run->blocks);
-    g_array_unref(run->new_blocks);
+    g_clear_pointer(&run->blocks, g_array_unref);
+    g_clear_pointer(&run->new_blocks, g_array_unref);
     g_free(run->warning);
     g_free(run);
 }
 
-char *seed_run_describe(const SeedRun *run, const Program *program)
+static char *describe_outcome(const SeedRun *run, const Program *program)
 {
     if (run->finding) {
         g_autofree char *title = finding_title(run->finding);
@@ -370,4 +434,10 @@ char *seed_run_describe(const SeedRun *run, const Program *program)
     g_autofree char *file = g_path_get_basename(program_function(program, block->function)->file);
     return g_strdup_printf("seed %" PRId64 " covers %u new block%s, from %s:%u on", run->seed,
                            count, text_plural(count), file, block->line);
+}
+
+char *seed_run_describe(const SeedRun *run, const Program *program)
+{
+    g_autofree char *outcome = describe_outcome(run, program);
+    return g_strconcat(outcome, run->is_repaired ? "; vivo repaired its checksums" : "", NULL);
 }

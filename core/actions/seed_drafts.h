@@ -31,6 +31,7 @@ typedef struct {
     GArray *new_blocks; /* those that are not among `known` */
     uint32_t landmark;  /* the block where its path leaves what was known, or else its origin's */
     char *warning;      /* how the constraints have changed it, or NULL */
+    bool is_repaired;   /* it failed a checksum that is bypassed, and was made to pass */
 } SeedRun;
 
 /* Runs the file at `path`, or with NULL the edited one, which is removed unless there is an error.

@@ -136,6 +136,7 @@ Assignment *assignment_start(PointRun *run, Context *context)
         .afl = afl,
         .map_size = run->inputs->map_size,
         .seeds = run->corpus.seeds,
+        .bypasses = campaign->bypassing.shared,
         .listener = &listener,
         .data = assignment,
     };

@@ -164,7 +164,9 @@ static bool start_triage(Campaign *campaign, GError **error)
         campaign->options->seconds > 0 ? loop_grace_seconds(campaign->options) : G_MAXDOUBLE;
     g_auto(GStrv) left = triage_recheck_for(campaign->store, config, campaign->target, seconds,
                                             campaign->task, error);
-    campaign->triage = left ? triage_thread_new(campaign->project, campaign->task, error) : NULL;
+    campaign->triage = left ? triage_thread_new(campaign->project, campaign->bypassing.shared,
+                                                campaign->task, error)
+                            : NULL;
     if (!campaign->triage)
         return false;
     for (char **id = left; *id; id++)
@@ -187,8 +189,10 @@ static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **e
     if (!check_asked_points(campaign, error) || !trials_start(campaign, error) ||
         !make_scheduler(campaign, error))
         return false;
-    if (start_triage(campaign, campaign_error(campaign)))
+    if (bypassing_start(campaign, campaign_error(campaign)) &&
+        start_triage(campaign, campaign_error(campaign)))
         fuzz_points(campaign, summary);
+    bypassing_end(campaign);
     summary->scheduling_seconds += scheduler_seconds_recomputing(campaign->scheduler);
     g_clear_pointer(&campaign->scheduler, scheduler_free);
     if (!campaign->failure)

@@ -76,6 +76,7 @@ void follow_config(Campaign *campaign)
         return;
     }
     g_autoptr(GError) problem = NULL;
+    bypassing_follow(campaign, config);
     follow_points(campaign, config, &problem);
     config_watch_accept(campaign->config, config, problem);
 }

@@ -150,6 +150,12 @@ typedef struct {
     int has_failed; /* atomic */
 } HostThread;
 
+/* See bypassing.c. */
+typedef struct {
+    SharedBypasses *shared;
+    GArray *told; /* of Bypass: the list whose checksums the user has been told of */
+} Bypassing;
+
 /* What other processes have asked for; see control.h. */
 typedef struct {
     bool paused;
@@ -196,6 +202,7 @@ struct Campaign {
     /* These are made anew when vivo.conf asks for another build. */
     Target *target;
     Scheduler *scheduler;
+    Bypassing bypassing;
     TriageThread *triage;
     BackgroundThread *proof; /* NULL, like the next, if it could not start */
     BackgroundThread *minimizer;
@@ -286,6 +293,16 @@ void host_thread_stop(Campaign *campaign);
 
 /* Whether hosts may yet be added. */
 bool host_thread_is_pending(const Campaign *campaign);
+
+/* bypassing.c */
+bool bypassing_start(Campaign *campaign, GError **error);
+void bypassing_end(Campaign *campaign);
+
+/* Call it before follow_points, which then starts the points anew if a bypass is gone. */
+void bypassing_follow(Campaign *campaign, Config *config);
+
+/* Stores the checksums' counts, and tells the user of new ones. */
+void bypassing_write(Campaign *campaign);
 
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);

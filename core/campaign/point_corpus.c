@@ -111,6 +111,18 @@ void point_corpus_note_needless(Assignment *assignment, int64_t id)
         set_culled(corpus, seed, true);
 }
 
+/* What mutants run, since checks are forced for them. It returns a reference. */
+static GArray *with_opened(GArray *blocks, const GArray *opened)
+{
+    return opened ? blocks_union(blocks, opened) : g_array_ref(blocks);
+}
+
+static bool would_gain(const PointRun *run, const TracedInput *input)
+{
+    g_autoptr(GArray) blocks = with_opened(input->result->blocks, input->opened.blocks);
+    return scheduler_would_gain(run->campaign->scheduler, run->number, blocks);
+}
+
 /* Has the scheduler draw the seed if it is the cheapest for some feature, and none that it has
  * displaced. */
 static void schedule_seed(PointRun *run, Seed *seed, const Features *features)
@@ -118,8 +130,9 @@ static void schedule_seed(PointRun *run, Seed *seed, const Features *features)
     Scheduler *scheduler = run->campaign->scheduler;
     g_autoptr(GPtrArray) displaced = g_ptr_array_new();
     set_culled(&run->corpus, seed, !culling_add(run->corpus.culling, seed, features, displaced));
+    g_autoptr(GArray) blocks = with_opened(seed->blocks, seed->opened);
     if (!seed->is_culled)
-        scheduler_add_seed(scheduler, run->number, seed->id, seed->blocks, seed->nanoseconds,
+        scheduler_add_seed(scheduler, run->number, seed->id, blocks, seed->nanoseconds,
                            seed->draws);
     for (unsigned i = 0; i < displaced->len; i++) {
         Seed *other = displaced->pdata[i];
@@ -138,6 +151,7 @@ void point_corpus_take_inputs(PointRun *run)
     unsigned n_reculled = run->corpus.reculled->len;
     for (unsigned i = 0; i < run->corpus.seeds->len; i++) {
         Seed *seed = run->corpus.seeds->pdata[i];
+        g_clear_pointer(&seed->opened, g_array_unref);
         g_clear_pointer(&seed->call, g_free);
         if (!seed->is_culled && seed->blocks->len > 0)
             schedule_seed(run, seed, &(Features){seed->blocks, .nanoseconds = seed->nanoseconds});
@@ -174,9 +188,28 @@ static Features features_of(const ExecResult *result)
     return (Features){result->blocks, result->counts, result->nanoseconds};
 }
 
-/* A seed's blocks are those of all contexts together. */
-static void update_seed(Assignment *assignment, Seed *seed, const ExecResult *result)
+/* Returns whether they have changed. Another context may add some, but takes none away. */
+static bool update_opened(const Assignment *assignment, Seed *seed, OpenedBlocks opened)
 {
+    Campaign *campaign = assignment->run->campaign;
+    bool is_elsewhere = seed->call && !g_str_equal(seed->call, assignment->call->key);
+    if (is_elsewhere && (seed->opened || !opened.blocks))
+        return false;
+    /* At its first trace the store may have some that the campaign has not read. */
+    if (!seed->call || seed->opened || opened.blocks)
+        opened_blocks_set(campaign->store, campaign_program(campaign), seed->id, opened,
+                          campaign_error(campaign));
+    bool has_changed = seed->opened || opened.blocks;
+    g_clear_pointer(&seed->opened, g_array_unref);
+    seed->opened = opened.blocks ? g_array_ref(opened.blocks) : NULL;
+    return has_changed;
+}
+
+/* A seed's blocks are those of all contexts together. */
+static void update_seed(Assignment *assignment, Seed *seed, const TracedInput *input)
+{
+    const ExecResult *result = input->result;
+    bool has_other_opened = update_opened(assignment, seed, input->opened);
     g_autoptr(GArray) blocks = NULL;
     if (seed->call) {
         bool elsewhere = !g_str_equal(seed->call, assignment->call->key);
@@ -187,7 +220,7 @@ static void update_seed(Assignment *assignment, Seed *seed, const ExecResult *re
         seed->call = g_strdup(assignment->call->key);
         blocks = g_array_ref(result->blocks);
     }
-    if (!blocks_equal(seed->blocks, blocks)) {
+    if (has_other_opened || !blocks_equal(seed->blocks, blocks)) {
         g_array_unref(seed->blocks);
         seed->blocks = g_steal_pointer(&blocks);
         seed->nanoseconds = result->nanoseconds;
@@ -233,7 +266,7 @@ static Seed *adopt_traced(PointRun *run, const TracedInput *input, const ExecRes
         return input->kind == TRACED_ENTRY ? adopt_found(run, input) : NULL;
     corpus->has_grown |= input->kind == TRACED_ENTRY;
     Features features = features_of(result);
-    bool is_gain = scheduler_would_gain(run->campaign->scheduler, run->number, result->blocks);
+    bool is_gain = would_gain(run, input);
     if ((input->kind == TRACED_SLOW || input->kind == TRACED_FAULT) && !is_gain)
         return NULL;
     if (!culling_would_keep(corpus->culling, input->values, &features))
@@ -256,10 +289,9 @@ int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input
     Seed *seed = adopt_traced(run, input, result);
     if (!seed)
         return 0;
-    if (result && input->kind != TRACED_SEED &&
-        scheduler_would_gain(campaign->scheduler, run->number, result->blocks))
+    if (result && input->kind != TRACED_SEED && would_gain(run, input))
         note_gain(assignment);
     if (result)
-        update_seed(assignment, seed, result);
+        update_seed(assignment, seed, input);
     return seed->id;
 }

@@ -171,6 +171,7 @@ void status_write(Campaign *campaign)
         write_point(campaign->points.runs->pdata[i], interval);
     campaign->totals.reported_at = now;
     write_total_progress(campaign, now);
+    bypassing_write(campaign);
     campaign_state_set_message(campaign->store, config_watch_problem(campaign->config),
                                campaign_error(campaign));
     store_end(campaign->store, !campaign->failure, campaign_error(campaign));

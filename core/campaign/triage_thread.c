@@ -50,6 +50,7 @@ typedef struct {
 struct TriageThread {
     const Project *project;
     Store *store;
+    SharedBypasses *bypasses;
     Task *outer;
     Task *task;
     GThread *thread;
@@ -97,19 +98,32 @@ static void announce(TriageThread *triage, const TriageResult *result)
         what = "known false positive";
     g_autofree char *place =
         finding->file ? g_strdup_printf(" at %s:%u", finding->file, finding->line) : g_strdup("");
-    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s", what, finding->id,
+    g_autofree char *needs = finding->needs_bypass
+                                 ? g_strdup_printf(", only with %s bypassed", finding->needs_bypass)
+                                 : g_strdup("");
+    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s%s", what, finding->id,
                 finding->kind, finding->function ? finding->function : "unknown code", place,
-                finding->point);
+                finding->point, needs);
     if (finding->state == FINDING_OPEN)
         triage->news = true;
+}
+
+/* With the checks forced, if that may have caused the failure. */
+static Point *point_as_it_failed(const TriageThread *triage, const Request *request)
+{
+    if (!triage->bypasses || !(request->signature & CHECK_SIGNATURE_BIT))
+        return point_ref(request->point);
+    g_autoptr(GArray) bypasses = shared_bypasses_get(triage->bypasses);
+    return point_with_bypasses(request->point, bypasses);
 }
 
 static bool take_failure(TriageThread *triage, const Request *request, Outcome outcome,
                          GError **error)
 {
     TriageResult result;
-    if (!triage_take(triage->store, request->config, request->point, request->call, request->values,
-                     outcome, &result, triage->task, error))
+    g_autoptr(Point) point = point_as_it_failed(triage, request);
+    if (!triage_take(triage->store, request->config, point, request->call, request->values, outcome,
+                     &result, triage->task, error))
         return false;
     g_mutex_lock(&triage->lock);
     if (request->group && result.news != TRIAGE_NOTHING) {
@@ -143,8 +157,9 @@ static bool reclassify(TriageThread *triage, const Request *request, GError **er
 
 static bool check(TriageThread *triage, const Request *request, GError **error)
 {
+    g_autoptr(Point) point = point_as_it_failed(triage, request);
     g_autoptr(ExecResult) result =
-        shadow_run(request->point, request->call, request->values, triage->task, error);
+        shadow_run(point, request->call, request->values, triage->task, error);
     if (!result)
         return false;
     return !outcome_is_failure(result->outcome) ||
@@ -284,7 +299,8 @@ static void pass_on(TaskEvent event, const char *text, void *data)
         task_report(triage->outer, event, "%s", text);
 }
 
-TriageThread *triage_thread_new(const Project *project, Task *task, GError **error)
+TriageThread *triage_thread_new(const Project *project, SharedBypasses *bypasses, Task *task,
+                                GError **error)
 {
     Store *store = store_open(project_state_folder(project), error);
     if (!store)
@@ -295,6 +311,7 @@ TriageThread *triage_thread_new(const Project *project, Task *task, GError **err
     triage->project = project;
     triage->store = store;
     triage->outer = task;
+    triage->bypasses = bypasses;
     triage->warnings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     triage->task = task_new(pass_on, triage);
     triage->groups = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);

@@ -6,12 +6,14 @@
 #pragma once
 
 #include "core/campaign/point_inputs.h"
+#include "core/engine/shared_bypasses.h"
 #include "plugins/wire/outcome.h"
 
 typedef struct TriageThread TriageThread;
 
-/* It reports new findings to `task`. */
-TriageThread *triage_thread_new(const Project *project, Task *task, GError **error);
+/* It reports new findings to `task`. `bypasses`, which may be NULL, must outlive it. */
+TriageThread *triage_thread_new(const Project *project, SharedBypasses *bypasses, Task *task,
+                                GError **error);
 
 typedef struct {
     bool has_news;       /* as triage_thread_has_news */

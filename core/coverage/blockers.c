@@ -2,6 +2,7 @@
 
 #include "core/base/files.h"
 #include "core/base/text.h"
+#include "core/coverage/bypassed.h"
 #include "core/coverage/execution_set.h"
 #include "core/coverage/out_of_memory.h"
 #include "core/host/log.h"
@@ -95,6 +96,8 @@ static int compare_blockers(const void *left, const void *right)
         return a->kind == BLOCKER_ALLOCATION ? 1 : -1;
     if (a->hidden_blocks != b->hidden_blocks)
         return a->hidden_blocks > b->hidden_blocks ? -1 : 1;
+    if (a->failing_mutants != b->failing_mutants)
+        return a->failing_mutants > b->failing_mutants ? -1 : 1;
     return (a->block > b->block) - (a->block < b->block);
 }
 
@@ -208,9 +211,21 @@ static void describe_side(GString *text, const Program *program, const Edge *sid
                                side->n_cases > 1 ? "..." : "");
 }
 
+const char *blocker_kind_name(BlockerKind kind)
+{
+    static const char *const names[] = {
+        [BLOCKER_BRANCH] = "branch",         [BLOCKER_RETURN] = "return",
+        [BLOCKER_ALLOCATION] = "allocation", [BLOCKER_CHECKSUM] = "checksum",
+        [BLOCKER_BYPASSED] = "bypassed",
+    };
+    return names[kind];
+}
+
 char *blocker_describe_sides(const Blocker *blocker)
 {
-    GString *text = g_string_new(blocker->kind == BLOCKER_RETURN ? "return" : "");
+    if (blocker->sides->len == 0)
+        return g_strdup(blocker_kind_name(blocker->kind));
+    GString *text = g_string_new(NULL);
     unsigned count = blocker->sides->len;
     unsigned named = count;
     if (count > MAX_SIDES_NAMED)
@@ -224,8 +239,23 @@ char *blocker_describe_sides(const Blocker *blocker)
     return g_string_free(text, FALSE);
 }
 
+static char *describe_failing(const Blocker *blocker)
+{
+    if (blocker->failing_mutants == 0)
+        return g_strdup("no mutant has failed it");
+    double share = checksum_failing_share(
+        (ChecksumCounts){.mutants = blocker->mutants, .failed = blocker->failing_mutants});
+    if (share < 0.01)
+        return g_strdup("under 1% of mutants fail it");
+    return g_strdup_printf("%.0f%% of mutants fail it", 100 * share);
+}
+
 char *blocker_describe(const Blocker *blocker)
 {
+    if (blocker->kind == BLOCKER_CHECKSUM)
+        return describe_failing(blocker);
+    if (blocker->kind == BLOCKER_BYPASSED)
+        return g_strdup("forced while fuzzing");
     g_autofree char *sides = blocker_describe_sides(blocker);
     unsigned count = blocker->seeds->len;
     if (count == 0)

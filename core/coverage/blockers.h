@@ -8,6 +8,8 @@ typedef enum {
     BLOCKER_BRANCH,
     BLOCKER_RETURN,     /* a point ends there, and its hosts go on with the results */
     BLOCKER_ALLOCATION, /* a branch whose other side only a failed allocation leads to */
+    BLOCKER_CHECKSUM,   /* seeds pass it, but their mutants do not unless it is bypassed */
+    BLOCKER_BYPASSED,   /* any other check that is forced */
 } BlockerKind;
 
 typedef enum {
@@ -17,6 +19,7 @@ typedef enum {
     REMEDY_BYPASS,
     REMEDY_FAULTS,
     REMEDY_HOST,
+    REMEDY_NONE, /* it is bypassed already */
     REMEDY_KIND_COUNT,
 } RemedyKind;
 
@@ -37,6 +40,11 @@ typedef struct {
     GArray *seeds;          /* of int64_t: the seeds that run the branch, oldest first */
     char *point;            /* that of the first seed */
     Remedy remedy;          /* only in a BlockerList */
+
+    /* Of a checksum, at that point. Its `hidden_blocks` are the same share of all that the point
+     * can reach, since so much of the search ends there. */
+    uint64_t mutants;
+    uint64_t failing_mutants;
 } Blocker;
 
 /* With no sides and no seeds yet. */
@@ -64,5 +72,8 @@ char *blocker_source(const Blocker *blocker, const Program *program);
 /* The untaken sides in words: "true", "case RED, case BLUE..., default". A new string. */
 char *blocker_describe_sides(const Blocker *blocker);
 
-/* "never true in 12 seeds", as a new string. */
+/* For JSON: "branch", "checksum". */
+const char *blocker_kind_name(BlockerKind kind);
+
+/* "never true in 12 seeds" or "71% of mutants fail it", as a new string. */
 char *blocker_describe(const Blocker *blocker);

@@ -1,5 +1,6 @@
 #include "core/coverage/coverage.h"
 
+#include "core/coverage/bypassed.h"
 #include "core/coverage/internal.h"
 #include "core/coverage/lines.h"
 
@@ -9,6 +10,7 @@ typedef enum {
     FACT_COVERED = 2,
     FACT_REACHABLE = 4,
     FACT_SHARED = 8, /* another point covers it */
+    FACT_BYPASSED = 16,
 } BlockFact;
 
 static uint8_t *gather_facts(const Reach *reach, const char *point)
@@ -21,11 +23,14 @@ static uint8_t *gather_facts(const Reach *reach, const char *point)
     uint8_t *facts = g_new0(uint8_t, coverage_index->graph->n_blocks + 1);
     if (point && !point_coverage)
         return facts;
+    g_autofree bool *is_bypassed = reach_bypassed_blocks(reach, point);
     for (uint32_t block = 0; block < coverage_index->graph->n_blocks; block++) {
         bool covered = marks[block] & MARKS_COVERED;
         if (marks[block] & MARK_HOST)
             facts[block] |= FACT_HOST;
-        if (covered)
+        if (is_bypassed[block] && !(marks[block] & MARK_HOST))
+            facts[block] |= FACT_BYPASSED;
+        else if (covered)
             facts[block] |= FACT_COVERED;
         if (covered || marks[block] & MARK_REACHABLE)
             facts[block] |= FACT_REACHABLE;
@@ -42,6 +47,7 @@ static void count_one(CoverageCount *count, unsigned facts)
     count->host += host;
     count->gained += covered && !host;
     count->covered += covered;
+    count->bypassed += !covered && facts & FACT_BYPASSED;
     count->reachable += (facts & FACT_REACHABLE) != 0;
     count->unique += covered && !(facts & FACT_SHARED);
     count->total++;

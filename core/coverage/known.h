@@ -1,6 +1,7 @@
 /* What a Reach holds: reach.c answers from it, and refresh.c keeps it up with the store. */
 #pragma once
 
+#include "core/coverage/bypassed.h"
 #include "core/coverage/internal.h"
 #include "core/coverage/reach.h"
 
@@ -18,7 +19,9 @@ typedef struct {
     int64_t id;
     KnownPoint *point;
     const char *origin; /* interned */
-    GArray *blocks;
+    GArray *blocks;     /* with those that are opened */
+    OpenedBlocks opened;
+    uint64_t n_own_blocks;
     uint64_t nanoseconds, draws;
     SeedPath *seed_path; /* NULL if it has no blocks, or is culled */
     bool is_culled;
@@ -39,6 +42,11 @@ struct Reach {
     uint64_t audit;
     int64_t rest_until_us;
 
+    GArray *bypasses;
+    GArray *checksum_rows; /* or NULL */
+    uint64_t mutants_shown;
+    uint64_t bypass_revision;
+
     Rarity *rarity;
     uint64_t scored_revision;
 };
@@ -48,3 +56,9 @@ gboolean known_point_has_name(const void *point, const void *name);
 
 /* NULL if there is none. */
 KnownPoint *known_point_find(const Reach *reach, const char *name);
+
+/* bypassed.c. After a change, the first has the seeds read again that have opened blocks. The
+ * second is for a seed whose own blocks have just been read. */
+bool known_bypasses_read(Reach *reach, const Config *config, Store *store, bool *changed,
+                         GError **error);
+bool known_seed_add_opened(const Reach *reach, Store *store, KnownSeed *seed, GError **error);

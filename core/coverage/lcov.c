@@ -8,7 +8,7 @@
 static uint32_t block_count(const Overlay *overlay, uint32_t block)
 {
     const BlockView *view = overlay_block(overlay, block);
-    if (view->state < STATE_GAINED)
+    if (view->state < STATE_GAINED || view->is_bypassed)
         return 0;
     return view->seeds + (view->state == STATE_HOST);
 }

@@ -1,5 +1,6 @@
 #include "core/coverage/overlay.h"
 
+#include "core/coverage/bypassed.h"
 #include "core/coverage/execution_set.h"
 #include "core/coverage/lines.h"
 
@@ -10,6 +11,7 @@ struct Overlay {
     const Program *program;
     BlockView *blocks;
     FunctionView *functions;
+    GArray *bypasses;
 };
 
 static void raise_state(BlockView *view, BlockState state)
@@ -66,10 +68,32 @@ static void set_frontier(BlockView *blocks, const ExecutionSet *executions)
     }
 }
 
+static CheckMark mark_of(const Bypass *bypass)
+{
+    if (bypass->action == CHECK_WATCH)
+        return CHECK_MARK_CHECKSUM;
+    return bypass->is_checksum ? CHECK_MARK_BYPASSED_CHECKSUM : CHECK_MARK_BYPASS;
+}
+
+static void set_bypassed(Overlay *overlay, const Reach *reach, const char *point)
+{
+    overlay->bypasses = g_array_ref((GArray *)reach_bypasses(reach));
+    for (unsigned i = 0; i < overlay->bypasses->len; i++) {
+        const Bypass *bypass = &g_array_index(overlay->bypasses, Bypass, i);
+        BlockView *view = &overlay->blocks[program_check(overlay->program, bypass->check)->block];
+        view->check = MAX(view->check, mark_of(bypass));
+    }
+    g_autofree bool *is_bypassed = reach_bypassed_blocks(reach, point);
+    for (uint32_t block = 0; block < program_n_blocks(overlay->program); block++)
+        overlay->blocks[block].is_bypassed =
+            is_bypassed[block] && overlay->blocks[block].state == STATE_GAINED;
+}
+
 static void add_block(FunctionView *sum, const BlockView *block)
 {
     sum->blocks[block->state]++;
     sum->covered += block->state >= STATE_GAINED;
+    sum->bypassed += block->is_bypassed;
     sum->reachable += block->state != STATE_OUT_OF_REACH;
     sum->weight += block->weight;
     if (block->depth && (!sum->depth || block->depth < sum->depth))
@@ -89,7 +113,7 @@ static void sum_function(Overlay *overlay, const Function *function)
         sum->state = blocks[0].state;
 }
 
-static Overlay *overlay_of(const ExecutionSet *executions)
+static Overlay *overlay_of(const Reach *reach, const char *point, const ExecutionSet *executions)
 {
     const Program *program = executions->graph->program;
     Overlay *overlay = g_new0(Overlay, 1);
@@ -99,6 +123,7 @@ static Overlay *overlay_of(const ExecutionSet *executions)
     set_covered(overlay->blocks, executions);
     set_reachable(overlay->blocks, executions);
     set_frontier(overlay->blocks, executions);
+    set_bypassed(overlay, reach, point);
     for (uint32_t i = 0; i < program_n_functions(program); i++)
         sum_function(overlay, program_function(program, i));
     return overlay;
@@ -107,7 +132,7 @@ static Overlay *overlay_of(const ExecutionSet *executions)
 Overlay *overlay_new(Reach *reach, const char *point)
 {
     g_autoptr(ExecutionSet) executions = execution_set_new(reach, point);
-    return overlay_of(executions);
+    return overlay_of(reach, point, executions);
 }
 
 Overlay *overlay_new_seed(Reach *reach, int64_t seed)
@@ -115,7 +140,7 @@ Overlay *overlay_new_seed(Reach *reach, int64_t seed)
     const PointCoverage *point_coverage = NULL;
     const GArray *blocks = reach_seed_blocks(reach, seed, &point_coverage);
     g_autoptr(ExecutionSet) executions = execution_set_new_path(reach, point_coverage, blocks);
-    return overlay_of(executions);
+    return overlay_of(reach, NULL, executions);
 }
 
 Overlay *overlay_new_path(Reach *reach, const char *point, const GArray *blocks)
@@ -124,13 +149,14 @@ Overlay *overlay_new_path(Reach *reach, const char *point, const GArray *blocks)
     if (point)
         point_coverage = reach_point_coverage(reach, point);
     g_autoptr(ExecutionSet) executions = execution_set_new_path(reach, point_coverage, blocks);
-    return overlay_of(executions);
+    return overlay_of(reach, point, executions);
 }
 
 void overlay_free(Overlay *overlay)
 {
     if (!overlay)
         return;
+    g_array_unref(overlay->bypasses);
     g_free(overlay->functions);
     g_free(overlay->blocks);
     g_free(overlay);
@@ -150,9 +176,24 @@ static void add_to_line(LineView *line, const BlockView *block)
 {
     bool covered = block->state >= STATE_GAINED;
     line->partial |= line->has_code && covered != (line->state >= STATE_GAINED);
+    if (covered)
+        line->is_bypassed = block->is_bypassed && (line->is_bypassed || line->state < STATE_GAINED);
     line->has_code = true;
     line->state = MAX(line->state, block->state);
     line->seeds = MAX(line->seeds, block->seeds);
+}
+
+static void mark_checks(GArray *views, const Overlay *overlay, const char *file)
+{
+    for (unsigned i = 0; i < overlay->bypasses->len; i++) {
+        const Bypass *bypass = &g_array_index(overlay->bypasses, Bypass, i);
+        const Check *check = program_check(overlay->program, bypass->check);
+        if (check->line >= views->len ||
+            !g_str_equal(program_check_function(overlay->program, check)->file, file))
+            continue;
+        LineView *line = &g_array_index(views, LineView, check->line);
+        line->check = MAX(line->check, mark_of(bypass));
+    }
 }
 
 GArray *overlay_lines(const Overlay *overlay, const char *file)
@@ -166,7 +207,13 @@ GArray *overlay_lines(const Overlay *overlay, const char *file)
         g_array_set_size(views, line->line + 1);
         add_to_line(&g_array_index(views, LineView, line->line), &overlay->blocks[line->block]);
     }
+    mark_checks(views, overlay, file);
     return views;
+}
+
+const GArray *overlay_bypasses(const Overlay *overlay)
+{
+    return overlay->bypasses;
 }
 
 const Program *overlay_program(const Overlay *overlay)

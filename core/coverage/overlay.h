@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/coverage/reach.h"
+#include "core/host/bypasses.h"
 
 typedef struct Overlay Overlay;
 
@@ -16,6 +17,14 @@ typedef enum {
     STATE_HOST,      /* covered by the hosts' runs; for a point or a seed, by the point's calls */
     STATE_COUNT,
 } BlockState;
+
+/* What a block or a line holds, in rising order. */
+typedef enum {
+    CHECK_MARK_NONE,
+    CHECK_MARK_CHECKSUM, /* that is enforced */
+    CHECK_MARK_BYPASSED_CHECKSUM,
+    CHECK_MARK_BYPASS, /* of any other check */
+} CheckMark;
 
 /* `point` NULL means all points, with the hosts' whole runs. */
 Overlay *overlay_new(Reach *reach, const char *point);
@@ -30,10 +39,12 @@ void overlay_free(Overlay *overlay);
 
 typedef struct {
     BlockState state;
-    bool is_run;    /* by these executions, and not just elsewhere in a host */
-    uint32_t depth; /* conditionals between it and the executions; 0 if they run it or cannot */
-    uint32_t seeds; /* that run it */
-    double weight;  /* what it adds to the seeds' scores; 0 if it is covered */
+    bool is_run;      /* by these executions, and not just elsewhere in a host */
+    uint32_t depth;   /* conditionals between it and the executions; 0 if they run it or cannot */
+    uint32_t seeds;   /* that run it */
+    double weight;    /* what it adds to the seeds' scores; 0 if it is covered */
+    bool is_bypassed; /* it is gained, but only while a check is forced */
+    CheckMark check;
 } BlockView;
 
 const BlockView *overlay_block(const Overlay *overlay, uint32_t block);
@@ -43,6 +54,7 @@ typedef struct {
     BlockState state; /* the entry's, but STATE_GAINED if any block is */
     uint32_t blocks[STATE_COUNT];
     uint32_t covered;   /* host and gained */
+    uint32_t bypassed;  /* of those */
     uint32_t reachable; /* all but those out of reach */
     uint32_t depth;     /* the least of its uncovered blocks', or 0 */
     double weight;
@@ -55,6 +67,8 @@ typedef struct {
     bool partial;     /* covered, but one of its blocks is not */
     BlockState state; /* the highest of its blocks' */
     uint32_t seeds;   /* the most that run one of its blocks */
+    bool is_bypassed; /* all its covered blocks are */
+    CheckMark check;
 } LineView;
 
 /* Of LineView, indexed by line number, up to the last line with code of a file named as
@@ -63,6 +77,9 @@ GArray *overlay_lines(const Overlay *overlay, const char *file);
 
 /* The blocks that it has as covered: sorted uint32_t. The caller frees it. */
 GArray *overlay_covered_blocks(const Overlay *overlay);
+
+/* Of Bypass. */
+const GArray *overlay_bypasses(const Overlay *overlay);
 
 const Program *overlay_program(const Overlay *overlay);
 

@@ -25,6 +25,7 @@ Reach *reach_new_for_program(const Program *program, const GArray *host_blocks,
     reach->coverage_index = coverage_index_new(program, host_blocks, indirect_calls);
     reach->points = g_ptr_array_new_with_free_func(known_point_free);
     reach->seeds = g_hash_table_new(g_int64_hash, g_int64_equal);
+    reach->bypasses = bypasses_new();
     return reach;
 }
 
@@ -43,6 +44,8 @@ void reach_free(Reach *reach)
         return;
     rarity_free(reach->rarity);
     g_clear_pointer(&reach->source_lines, g_array_unref);
+    g_clear_pointer(&reach->checksum_rows, g_array_unref);
+    g_array_unref(reach->bypasses);
     g_hash_table_unref(reach->seeds);
     g_ptr_array_unref(reach->points);
     coverage_index_free(reach->coverage_index);
@@ -67,7 +70,7 @@ KnownPoint *known_point_find(const Reach *reach, const char *name)
 
 uint64_t reach_revision(const Reach *reach)
 {
-    return reach->coverage_index->revision;
+    return reach->coverage_index->revision + reach->bypass_revision;
 }
 
 const Program *reach_program(const Reach *reach)

@@ -16,6 +16,7 @@ static void known_seed_free(void *data)
 {
     KnownSeed *seed = data;
     g_array_unref(seed->blocks);
+    opened_blocks_clear(&seed->opened);
     g_free(seed);
 }
 
@@ -93,6 +94,9 @@ static bool read_blocks(Reach *reach, Store *store, KnownSeed *seed, GError **er
         return false;
     g_array_unref(seed->blocks);
     seed->blocks = blocks;
+    seed->n_own_blocks = blocks->len;
+    if (!known_seed_add_opened(reach, store, seed, error))
+        return false;
     if (seed->seed_path)
         seed->point->stale = true;
     else
@@ -129,7 +133,7 @@ static bool read_seed(const SeedSummary *stored, void *data, GError **error)
         seed = add_seed(reach, point, stored->id, stored->origin);
     }
     bool retraced =
-        stored->nanoseconds != seed->nanoseconds || stored->n_blocks != seed->blocks->len;
+        stored->nanoseconds != seed->nanoseconds || stored->n_blocks != seed->n_own_blocks;
     seed->audit = reach->audit;
     seed->draws = stored->draws;
     if (seed->is_culled != stored->is_culled && seed->blocks->len)
@@ -223,7 +227,11 @@ bool reach_refresh(Reach *reach, const Config *config, Store *store, GError **er
     bool reconfigured = !reach->configured || reach->config_hash != config_hash(config);
     if (reconfigured)
         follow_config(reach, config);
-    bool ok = follow_store(reach, store, reconfigured, error);
+    bool has_other_bypasses = false;
+    if ((reconfigured || store_revision(store) != reach->read_revision) &&
+        !known_bypasses_read(reach, config, store, &has_other_bypasses, error))
+        return false;
+    bool ok = follow_store(reach, store, reconfigured || has_other_bypasses, error);
     reach->configured = ok;
     reach->config_hash = config_hash(config);
     for (unsigned i = 0; i < reach->points->len; i++) {

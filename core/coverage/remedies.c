@@ -4,6 +4,7 @@
 
 #include "core/base/syntax.h"
 #include "core/coverage/execution_set.h"
+#include "core/coverage/forced_blockers.h"
 #include "core/coverage/steering.h"
 #include "core/tagging/later_calls.h"
 
@@ -17,6 +18,7 @@ static const struct {
     [REMEDY_BYPASS] = {"bypass", "bypass"},
     [REMEDY_FAULTS] = {"fail-allocations", "fail allocations"},
     [REMEDY_HOST] = {"add-host", "add a host"},
+    [REMEDY_NONE] = {"none", "is bypassed"},
 };
 
 static uint32_t count_visits(Sweep *sweep)
@@ -147,6 +149,8 @@ BlockerList *blocker_list_new(Reach *reach, const Target *target, const Config *
     BlockerList *list = g_new0(BlockerList, 1);
     list->blockers = blockers_find(reach, point, 0);
     choose_remedies(list, reach, config);
+    forced_blockers_add(list->blockers, reach, point);
+    blockers_sort(list->blockers);
     drop_repeats(list->blockers);
     g_autoptr(ExecutionSet) executions = execution_set_new(reach, point);
     g_autoptr(Sweep) sweep = sweep_new(executions->graph, executions->marks);

@@ -4,7 +4,7 @@
 #include "core/coverage/blockers.h"
 
 typedef struct {
-    GPtrArray *blockers;         /* as from blockers_find, with the points' returns among them */
+    GPtrArray *blockers;         /* as from blockers_find, with returns and forced checks too */
     unsigned n_allocations;      /* how many at the end are of the kind BLOCKER_ALLOCATION */
     uint32_t behind_allocations; /* the blocks that those hide, each counted once */
 } BlockerList;

@@ -5,6 +5,7 @@
 #include "core/args/lang/paths.h"
 #include "core/args/lang/spec.h"
 #include "core/coverage/internal.h"
+#include "core/program/checks.h"
 #include "core/program/conditions.h"
 
 #define POINTERS_TO_FIELD_MAX 2
@@ -376,7 +377,7 @@ Remedy steering_find_remedy(Steering *steering, const Blocker *blocker)
         return (Remedy){.kind = REMEDY_SEED};
     g_autoptr(GArray) origins = program_origins(steering->program, blocker->block, USE_TESTED);
     const char *checksum = find_checksum_call(origins);
-    bool can_be_forced = steering->condition->relation != RELATION_SWITCH;
+    bool can_be_forced = program_can_force_branch(steering->program, blocker->block);
     if (checksum && can_be_forced)
         return (Remedy){REMEDY_BYPASS,
                         .reason = g_strdup_printf("it tests the result of %s", checksum)};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/args/lang/values.h"
+#include "core/coverage/bypassed.h"
 #include "core/coverage/values_format.h"
 #include "core/engine/runner.h"
 #include "core/program/conditions.h"
@@ -110,6 +111,16 @@ static void take_observations(const GPtrArray *watches, const GArray *observatio
     }
 }
 
+static bool read_opened(Seed *seed, const Point *point, Store *store, GError **error)
+{
+    OpenedBlocks opened;
+    bool is_read = opened_blocks_get(store, program_id(target_program(point->target)), seed->id,
+                                     &opened, error);
+    seed->opened = g_steal_pointer(&opened.blocks);
+    opened_blocks_clear(&opened);
+    return is_read;
+}
+
 /* Of Seed: the first of each watch, then the second of each, and so on. */
 static GPtrArray *read_seeds(const GPtrArray *watches, const Point *point, Store *store,
                              GError **error)
@@ -125,8 +136,11 @@ static GPtrArray *read_seeds(const GPtrArray *watches, const Point *point, Store
             if (!corpus_find_seed(store, point->name, 0, g_array_index(ids, int64_t, round), &seed,
                                   error))
                 return NULL;
-            if (seed)
-                g_ptr_array_add(seeds, seed);
+            if (!seed)
+                continue;
+            g_ptr_array_add(seeds, seed);
+            if (!read_opened(seed, point, store, error))
+                return NULL;
         }
     }
     return g_steal_pointer(&seeds);
@@ -141,8 +155,9 @@ static bool has_silent_watch(const GPtrArray *watches)
     return false;
 }
 
+/* `orders` are for the seeds that get further while checks are forced. */
 static bool run_at_call(const GPtrArray *watches, Point *point, const HostCall *call,
-                        const GPtrArray *seeds, Task *task, GError **error)
+                        const GPtrArray *seeds, const GArray *orders, Task *task, GError **error)
 {
     g_autoptr(Runner) runner = runner_new(point, call, ENGINE_AUTO, task, error);
     if (!runner)
@@ -154,7 +169,11 @@ static bool run_at_call(const GPtrArray *watches, Point *point, const HostCall *
         GBytes *stored = i < seeds->len ? ((const Seed *)seeds->pdata[i])->values : call->values;
         g_autoptr(ArgValues) values =
             arg_values_load(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), NULL);
-        g_autoptr(ExecResult) result = values ? runner_run(runner, values, error) : NULL;
+        CheckedRun checked = {.skips_coverage = true};
+        if (i < seeds->len && ((const Seed *)seeds->pdata[i])->opened)
+            checked.orders = orders;
+        g_autoptr(ExecResult) result =
+            values ? runner_run_checked(runner, values, checked, error) : NULL;
         if (values && !result)
             return false;
         if (result)
@@ -164,8 +183,8 @@ static bool run_at_call(const GPtrArray *watches, Point *point, const HostCall *
 }
 
 /* A branch may need the state of one call, so further ones are tried while a watch sees nothing. */
-static bool observe_point(const GPtrArray *watches, Point *point, Store *store, Task *task,
-                          GError **error)
+static bool observe_point(const GPtrArray *watches, Point *point, const GArray *orders,
+                          Store *store, Task *task, GError **error)
 {
     for (unsigned i = 0; i < watches->len; i++)
         point->observed_sites[point->n_observed_sites++] = ((const Watch *)watches->pdata[i])->site;
@@ -183,7 +202,7 @@ static bool observe_point(const GPtrArray *watches, Point *point, Store *store, 
             g_ptr_array_add(calls, (void *)call);
     }
     for (unsigned i = 0; i < calls->len && has_silent_watch(watches); i++) {
-        if (!run_at_call(watches, point, calls->pdata[i], seeds, task, error))
+        if (!run_at_call(watches, point, calls->pdata[i], seeds, orders, task, error))
             return false;
     }
     return true;
@@ -227,10 +246,16 @@ static ValuesSeen *summarise(const Watch *watch)
 GHashTable *values_seen_find(const GArray *queries, Target *target, const Config *config,
                              Store *store, Task *task, GError **error)
 {
+    const Program *program = target_program(target);
+    g_autoptr(GArray) checksums = checksums_list(store, program_id(program), error);
+    if (!checksums)
+        return NULL;
+    g_autoptr(GArray) bypasses = bypasses_list(program, config, checksums);
+    g_autoptr(GArray) orders = bypasses_orders(program, bypasses, 0);
     g_autoptr(GArray) all = g_array_new(false, false, sizeof(Watch));
     g_array_set_clear_func(all, clear_watch);
     for (unsigned i = 0; i < queries->len; i++) {
-        Watch watch = watch_for(target_program(target), &g_array_index(queries, ValuesQuery, i));
+        Watch watch = watch_for(program, &g_array_index(queries, ValuesQuery, i));
         g_array_append_val(all, watch);
     }
     for (size_t i = 0; i < config_point_count(config); i++) {
@@ -240,7 +265,7 @@ GHashTable *values_seen_find(const GArray *queries, Target *target, const Config
             continue;
         g_autoptr(GError) failure = NULL;
         g_autoptr(Point) point = point_new(target, config, name, &failure);
-        if (point && observe_point(watches, point, store, task, &failure))
+        if (point && observe_point(watches, point, orders, store, task, &failure))
             continue;
         if (task_cancelled(task, error))
             return NULL;

@@ -20,19 +20,6 @@ GArray *blocks_of_library(const Program *program, const GArray *blocks)
     return library;
 }
 
-GArray *blocks_without(const GArray *blocks, const GArray *known)
-{
-    GArray *rest = g_array_new(false, false, sizeof(uint32_t));
-    for (unsigned i = 0, j = 0; i < blocks->len; i++) {
-        uint32_t block = g_array_index(blocks, uint32_t, i);
-        while (j < known->len && g_array_index(known, uint32_t, j) < block)
-            j++;
-        if (j == known->len || g_array_index(known, uint32_t, j) != block)
-            g_array_append_val(rest, block);
-    }
-    return rest;
-}
-
 unsigned blocks_count_new(const GArray *blocks, const GArray *known)
 {
     g_autoptr(GArray) rest = blocks_without(blocks, known);

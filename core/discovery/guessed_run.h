@@ -29,8 +29,7 @@ void guessed_run_free(GuessedRun *run);
 /* A new array with those of the blocks that are library code. */
 GArray *blocks_of_library(const Program *program, const GArray *blocks);
 
-/* Those of `blocks` that are not in `known`, and how many they are. Both are sorted. */
-GArray *blocks_without(const GArray *blocks, const GArray *known);
+/* How many of `blocks` are not in `known`. Both are sorted. */
 unsigned blocks_count_new(const GArray *blocks, const GArray *known);
 
 /* Replaces `*known` by its union with `blocks`. */

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "core/host/log.h"
 #include "core/project/names.h"
 
 enum {

@@ -9,6 +9,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/engine/engine_ops.h"
+#include "core/host/bypasses.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 #include "plugins/wire/message.h"
@@ -139,16 +140,12 @@ static void add_counts(GArray *counts, const VivoHit *hits, unsigned n_hits)
             (uint32_t)hits[i].unit + hits[i].counter * 8 + range_of(hits[i].count);
 }
 
-static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **error)
+/* The result of the tracer's last execution, with what that has covered. */
+static ExecResult *read_coverage(Runner *runner)
 {
     FrozenHost *host = runner->state;
     Client *tracer = &host->tracer;
-    if (!connect_client(runner, tracer, false, error))
-        return NULL;
-    Channel *channel = tracer->channel.memory;
-    channel->slow_us = runner->slow_limit_us;
-    if (!execute(runner, tracer, values, error))
-        return NULL;
+    const Channel *channel = tracer->channel.memory;
     const Target *target = runner->point->target;
     const Program *program = target_program(target);
     unsigned n_hits = MIN(channel->n_hits, CHANNEL_HITS);
@@ -162,6 +159,28 @@ static ExecResult *frozen_run(Runner *runner, const ArgValues *values, GError **
     while (tracer->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS))
         log_add_indirect(result->indirect_calls, program, target_symbolizer(target),
                          launch_root(host->launch), &channel->indirects[tracer->n_indirects++]);
+    return result;
+}
+
+static ExecResult *frozen_run(Runner *runner, const ArgValues *values, CheckedRun checked,
+                              GError **error)
+{
+    FrozenHost *host = runner->state;
+    Client *tracer = &host->tracer;
+    if (!connect_client(runner, tracer, false, error))
+        return NULL;
+    Channel *channel = tracer->channel.memory;
+    channel->slow_us = runner->slow_limit_us;
+    check_orders_publish(&channel->checks.orders, checked.orders);
+    channel->checks.n_logged = 0;
+    if (!execute(runner, tracer, values, error))
+        return NULL;
+    ExecResult *result =
+        checked.skips_coverage
+            ? exec_result_new(&channel->result, g_array_new(false, false, sizeof(uint32_t)))
+            : read_coverage(runner);
+    for (uint32_t i = 0; i < MIN(channel->checks.n_logged, CHECK_LOG_MAX); i++)
+        log_add_comparison(result->comparisons, &channel->checks.logged[i]);
     memcpy(runner->fork_reason, channel->fork_reason, sizeof runner->fork_reason - 1);
     return result;
 }

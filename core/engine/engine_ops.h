@@ -12,7 +12,7 @@ typedef enum {
 typedef struct {
     EngineOpening (*open)(Runner *runner, GError **error);
     void (*close)(Runner *runner);
-    ExecResult *(*run)(Runner *runner, const ArgValues *values, GError **error);
+    ExecResult *(*run)(Runner *runner, const ArgValues *values, CheckedRun checked, GError **error);
     bool (*check)(Runner *runner, const ArgValues *values, RunnerCheck *result, GError **error);
     bool (*serve)(Runner *runner, const ChannelRequest *request, int requests, int answers,
                   const SharedChannel *channel, GError **error);
@@ -27,6 +27,7 @@ struct Runner {
     Point *point;
     HostCall *call;
     Task *task;
+    GArray *orders; /* for the point's bypasses */
     uint64_t slow_limit_us;
     char fork_reason[sizeof((Channel *)NULL)->fork_reason];
 };

@@ -16,6 +16,7 @@
 
 #define FIRST_SLOT 8 /* AFL++ reads a meaning into the start of its map */
 #define SEEDS_AT_ONCE 24
+#define COMPARISONS_LOGGED 64 /* of each check */
 
 typedef struct {
     const Point *point;
@@ -53,6 +54,33 @@ static void hand_over(Channel *channel, const ExecResult *result, const uint8_t 
     channel_hand_over(channel);
 }
 
+/* A fresh host has no channel, so this and the next one do what a frozen one would there. */
+static GArray *copy_orders(const Channel *channel, const uint8_t *input, uint32_t size)
+{
+    const CheckOrders *published = &channel->checks.orders;
+    GArray *orders = g_array_new(false, false, sizeof(CheckOrder));
+    if (!checks_spare_input(input, size))
+        g_array_append_vals(orders, published->items, published->count);
+    for (unsigned i = 0; i < orders->len; i++)
+        g_array_index(orders, CheckOrder, i).log_limit = COMPARISONS_LOGGED;
+    return orders;
+}
+
+static void count_failed_checks(Channel *channel, const GArray *orders, const GArray *comparisons)
+{
+    g_autoptr(GHashTable) failed = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < comparisons->len; i++) {
+        const CheckComparison *comparison = &g_array_index(comparisons, CheckComparison, i);
+        if (!comparison->is_equal)
+            g_hash_table_add(failed, GUINT_TO_POINTER(comparison->check));
+    }
+    for (unsigned i = 0; i < orders->len; i++) {
+        if (g_hash_table_remove(failed,
+                                GUINT_TO_POINTER(g_array_index(orders, CheckOrder, i).check)))
+            channel->checks.failed[i]++;
+    }
+}
+
 /* The wait status for afl-fuzz, or -1 if the host cannot be run. */
 static int execute(const Server *server, const uint8_t *shared_input, uint8_t *map)
 {
@@ -63,10 +91,12 @@ static int execute(const Server *server, const uint8_t *shared_input, uint8_t *m
     map[0] = 1;
     if (!values)
         return 0;
+    g_autoptr(GArray) orders = copy_orders(server->channel, input, size);
     g_autoptr(ExecResult) result =
-        shadow_run(server->point, server->call, values, server->task, NULL);
+        shadow_run_checked(server->point, server->call, values, orders, server->task, NULL);
     if (!result)
         return -1;
+    count_failed_checks(server->channel, orders, result->comparisons);
     if (outcome_is_failure(result->outcome)) {
         hand_over(server->channel, result, input, size);
         return SIGABRT;
@@ -120,9 +150,11 @@ static void spawn_close(Runner *runner)
     g_ptr_array_unref(runner->state);
 }
 
-static ExecResult *spawn_run(Runner *runner, const ArgValues *values, GError **error)
+static ExecResult *spawn_run(Runner *runner, const ArgValues *values, CheckedRun checked,
+                             GError **error)
 {
-    return shadow_run(runner->point, runner->call, values, runner->task, error);
+    return shadow_run_checked(runner->point, runner->call, values, checked.orders, runner->task,
+                              error);
 }
 
 /* Each of its executions has had the sanitizer's allocator and the leak check already. */

@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/engine/engine_ops.h"
+#include "core/host/bypasses.h"
 #include "core/host/recorder.h"
 
 /* For each choice, the engines to try. The last one suits every call. */
@@ -15,6 +16,7 @@ Runner *runner_new(Point *point, const HostCall *call, EngineChoice engine, Task
 {
     g_autoptr(Runner) runner = g_new(Runner, 1);
     *runner = (Runner){.point = point_ref(point), .call = host_call_copy(call), .task = task};
+    runner->orders = bypasses_orders(runner_program(runner), point->bypasses, 0);
     EngineOpening opening = ENGINE_UNSUITED;
     for (size_t i = 0; i < G_N_ELEMENTS(*engines) && opening == ENGINE_UNSUITED; i++) {
         runner->ops = engines[engine][i];
@@ -29,16 +31,28 @@ void runner_free(Runner *runner)
         return;
     if (runner->state)
         runner->ops->close(runner);
+    g_array_unref(runner->orders);
     host_call_free(runner->call);
     point_unref(runner->point);
     g_free(runner);
 }
 
+const Program *runner_program(const Runner *runner)
+{
+    return target_program(runner->point->target);
+}
+
 ExecResult *runner_run(Runner *runner, const ArgValues *values, GError **error)
+{
+    return runner_run_checked(runner, values, (CheckedRun){.orders = runner->orders}, error);
+}
+
+ExecResult *runner_run_checked(Runner *runner, const ArgValues *values, CheckedRun checked,
+                               GError **error)
 {
     if (task_cancelled(runner->task, error))
         return NULL;
-    return runner->ops->run(runner, values, error);
+    return runner->ops->run(runner, values, checked, error);
 }
 
 ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GError **error)

@@ -16,6 +16,17 @@ void runner_free(Runner *runner);
 /* Passes `values` as shadow_run does. An error means that the host cannot be run any more. */
 ExecResult *runner_run(Runner *runner, const ArgValues *values, GError **error);
 
+typedef struct {
+    const GArray *orders; /* of CheckOrder, in place of the point's bypasses */
+    bool skips_coverage;  /* the result need not have any, which is faster */
+} CheckedRun;
+
+/* The same, with checks forced or watched. */
+ExecResult *runner_run_checked(Runner *runner, const ArgValues *values, CheckedRun checked,
+                               GError **error);
+
+const Program *runner_program(const Runner *runner);
+
 /* Passes what the fuzzer's input decodes to. */
 ExecResult *runner_run_input(Runner *runner, const void *input, size_t size, GError **error);
 

@@ -6,6 +6,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/host/bypasses.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 
@@ -18,6 +19,7 @@ void exec_result_free(ExecResult *result)
     g_array_unref(result->indirect_calls);
     g_array_unref(result->observations);
     g_array_unref(result->allocations);
+    g_array_unref(result->comparisons);
     g_free(result->report);
     g_free(result);
 }
@@ -36,6 +38,7 @@ ExecResult *exec_result_new(const ExecStatus *status, GArray *blocks)
         .indirect_calls = g_array_new(false, false, sizeof(IndirectCall)),
         .observations = g_array_new(false, false, sizeof(Observation)),
         .allocations = g_array_new(false, false, sizeof(uint32_t)),
+        .comparisons = g_array_new(false, false, sizeof(CheckComparison)),
     };
     /* The host can write to the status, so it need not end in a NUL. */
     memcpy(result->inexact_call, status->inexact_call, sizeof result->inexact_call - 1);
@@ -60,17 +63,17 @@ bool shadow_await(const Point *point, int fd, bool *came, Task *task, GError **e
     return true;
 }
 
-static Launch *launch_once(const Point *point, const HostCall *call, const ArgValues *values,
-                           Heap heap, bool debugging, Task *task, GError **error)
+/* Without orders, it takes the point's bypasses. */
+static Launch *launch_once(RequestPlan plan, Task *task, GError **error)
 {
+    const Point *point = plan.point;
     g_autoptr(ArgValues) adapted =
-        arg_values_adapt(point->spec, host_call_values(call), values, NULL);
-    RequestPlan plan = {.mode = REQUEST_ONCE,
-                        .point = point,
-                        .call = call,
-                        .values = adapted,
-                        .await_debugger = debugging,
-                        .use_arena = heap == HEAP_ARENA};
+        arg_values_adapt(point->spec, host_call_values(plan.call), plan.values, NULL);
+    g_autoptr(GArray) orders = bypasses_orders(target_program(point->target), point->bypasses, 0);
+    plan.mode = REQUEST_ONCE;
+    plan.values = adapted;
+    if (!plan.orders)
+        plan.orders = orders;
     return launch_to_call(&plan, task, error);
 }
 
@@ -94,19 +97,15 @@ static void read_log(ExecResult *result, GBytes *log)
         else if (record.kind == LOG_OBSERVED)
             g_array_append_vals(result->observations, record.body.at,
                                 record.body.left / sizeof(Observation));
+        else if (record.kind == LOG_COMPARISON && record.body.left >= sizeof(CheckComparison))
+            log_add_comparison(result->comparisons, (const CheckComparison *)record.body.at);
     }
 }
 
-ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
-                       Task *task, GError **error)
+static ExecResult *run_once(RequestPlan plan, Task *task, GError **error)
 {
-    return shadow_run_on_heap(point, call, values, HEAP_SANITIZER, task, error);
-}
-
-ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const ArgValues *values,
-                               Heap heap, Task *task, GError **error)
-{
-    g_autoptr(Launch) launch = launch_once(point, call, values, heap, false, task, error);
+    const Point *point = plan.point;
+    g_autoptr(Launch) launch = launch_once(plan, task, error);
     bool ended;
     if (!launch || !shadow_await(point, launch_connection(launch), &ended, task, error))
         return NULL;
@@ -130,9 +129,35 @@ ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const A
     return result;
 }
 
+ExecResult *shadow_run(const Point *point, const HostCall *call, const ArgValues *values,
+                       Task *task, GError **error)
+{
+    return shadow_run_on_heap(point, call, values, HEAP_SANITIZER, task, error);
+}
+
+ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const ArgValues *values,
+                               Heap heap, Task *task, GError **error)
+{
+    RequestPlan plan = {
+        .point = point, .call = call, .values = values, .use_arena = heap == HEAP_ARENA};
+    return run_once(plan, task, error);
+}
+
+ExecResult *shadow_run_checked(const Point *point, const HostCall *call, const ArgValues *values,
+                               const GArray *orders, Task *task, GError **error)
+{
+    RequestPlan plan = {.point = point, .call = call, .values = values, .orders = orders};
+    return run_once(plan, task, error);
+}
+
 bool shadow_debug(const Point *point, const HostCall *call, const ArgValues *values, Heap heap,
                   ShadowDebugger debugger, void *data, Task *task, GError **error)
 {
-    g_autoptr(Launch) launch = launch_once(point, call, values, heap, true, task, error);
+    RequestPlan plan = {.point = point,
+                        .call = call,
+                        .values = values,
+                        .await_debugger = true,
+                        .use_arena = heap == HEAP_ARENA};
+    g_autoptr(Launch) launch = launch_once(plan, task, error);
     return launch && debugger(launch_pid(launch), data, error);
 }

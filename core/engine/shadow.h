@@ -17,6 +17,7 @@ typedef struct {
     GArray *indirect_calls; /* of IndirectCall; a runner gives each only once */
     GArray *observations;   /* of Observation, at the point's observed sites */
     GArray *allocations;    /* with `faults`: uint32_t for each in turn, equal for equal stacks */
+    GArray *comparisons;    /* of CheckComparison: those that orders have asked for */
 
     /* What a fresh host wrote to standard error from the point on; NULL from a runner. Frames are
      * not symbolised: "    #0 0x4f3a  (/path/module+0x4f3a)". The runtime reports what no
@@ -40,6 +41,10 @@ typedef enum {
 /* As shadow_run, which takes HEAP_SANITIZER. Leaks are not seen in the arena. */
 ExecResult *shadow_run_on_heap(const Point *point, const HostCall *call, const ArgValues *values,
                                Heap heap, Task *task, GError **error);
+
+/* As shadow_run, with these CheckOrder in place of the point's bypasses. */
+ExecResult *shadow_run_checked(const Point *point, const HostCall *call, const ArgValues *values,
+                               const GArray *orders, Task *task, GError **error);
 
 /* Called with a process that waits at the point, arguments in place, until a debugger attaches;
  * it then stops with SIGTRAP. The sandbox needs SIGSYS to be passed silently. */

@@ -5,6 +5,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/engine/bypass_feed.h"
 #include "core/engine/draw_feed.h"
 #include "core/engine/worker_thread.h"
 #include "plugins/wire/fuzzer.h"
@@ -23,6 +24,7 @@ struct Worker {
     WorkerState state;
     WorkerThread *thread;
     DrawFeed *feed;
+    BypassFeed bypass_feed;
     SharedChannel shared;      /* the thread's until it has started */
     Channel *channel;          /* from then on its memory, until the worker is gone; else NULL */
     WorkerProcesses processes; /* both NULL while it is starting or ending */
@@ -95,6 +97,14 @@ static void collect_failures(Worker *worker)
     }
 }
 
+/* Not before its first turn: afl-fuzz gives up if forcing makes all its seeds crash. */
+static void update_bypasses(Worker *worker)
+{
+    if (worker->state == WORKER_FUZZING)
+        bypass_feed_update(&worker->bypass_feed, worker->plan.bypasses, worker->plan.point,
+                           worker->channel);
+}
+
 static void die(Worker *worker, const GError *cause)
 {
     worker->plan.listener->died(worker->plan.data, cause);
@@ -140,6 +150,7 @@ static void on_ended(Worker *worker)
     g_ptr_array_remove(worker->pool->workers, worker);
     worker_thread_free(worker->thread);
     draw_feed_free(worker->feed);
+    bypass_feed_clear(&worker->bypass_feed);
     shared_channel_clear(&worker->shared);
     g_free(worker->counted);
     g_free(worker);
@@ -204,6 +215,7 @@ void worker_stop(Worker *worker)
     for (PluginMessage message; receive_message(worker, &message);)
         continue;
     collect_failures(worker);
+    update_bypasses(worker);
     worker->state = WORKER_ENDING;
     worker->processes = (WorkerProcesses){0};
     worker_thread_stop(worker->thread);
@@ -215,6 +227,7 @@ void worker_begin_turn(Worker *worker, const WorkerTurn *turn)
         return;
     worker->state = WORKER_FUZZING;
     worker->moved_at = now_seconds();
+    update_bypasses(worker);
     worker->channel->quota = worker->channel->fuzzed + turn->execs;
     worker->channel->may_run = true;
     draw_feed_refill(worker->feed, worker->channel);
@@ -263,6 +276,7 @@ bool worker_engine(const Worker *worker, EngineStatus *status)
 static void park(Worker *worker)
 {
     draw_feed_settle(worker->feed, worker->channel);
+    update_bypasses(worker);
     worker->state = WORKER_PARKED;
     collect_failures(worker);
     worker->plan.listener->parked(worker->plan.data);
@@ -325,6 +339,7 @@ static void watch(Worker *worker)
     if (worker->state != WORKER_CALIBRATING && worker->state != WORKER_FUZZING)
         return;
     collect_failures(worker);
+    update_bypasses(worker);
     double now = now_seconds();
     uint64_t execs = worker->channel->execs;
     if (execs != worker->moved_execs)

@@ -16,6 +16,7 @@
 #include "core/base/mailbox.h"
 #include "core/engine/afl.h"
 #include "core/engine/runner.h"
+#include "core/engine/shared_bypasses.h"
 #include "core/store/corpus.h"
 
 typedef struct Worker Worker;
@@ -43,7 +44,8 @@ typedef struct {
     TracedKind kind;
     int64_t seed; /* with TRACED_SEED */
     GBytes *values;
-    ExecResult *result; /* NULL for an entry that could not be run any more */
+    ExecResult *result;  /* NULL for an entry that could not be run any more */
+    OpenedBlocks opened; /* beyond the result's, while checks are forced */
 } TracedInput;
 
 /* Each function gets the plan's `data`. */
@@ -89,6 +91,8 @@ typedef struct {
     /* Of Seed; the caller may append to it at any time. The worker starts with a few, and tries
      * the others during its turns. */
     const GPtrArray *seeds;
+
+    SharedBypasses *bypasses; /* or NULL */
 
     const WorkerListener *listener;
     void *data;

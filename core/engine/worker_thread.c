@@ -5,6 +5,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/engine/allocation_sweep.h"
+#include "core/engine/bypass_tracer.h"
 
 /* An execution is cut short after this many times the host's own call, but not sooner than
  * SLOW_US_MIN. */
@@ -29,11 +30,12 @@
 
 /* In order of urgency. */
 typedef enum {
-    WORK_ENTRY, /* trace what afl-fuzz has found */
-    WORK_SLOW,  /* run an input that was cut short to its end */
-    WORK_CHECK, /* put values that have been traced through runner_check */
-    WORK_SEED,  /* trace a seed, and check it */
-    WORK_FAULT, /* run values with each of some allocations failing in turn */
+    WORK_ENTRY,  /* trace what afl-fuzz has found */
+    WORK_REPAIR, /* make a seed pass the checksums that it fails */
+    WORK_SLOW,   /* run an input that was cut short to its end */
+    WORK_CHECK,  /* put values that have been traced through runner_check */
+    WORK_SEED,   /* trace a seed, and check it */
+    WORK_FAULT,  /* run values with each of some allocations failing in turn */
     WORK_KIND_COUNT
 } WorkKind;
 
@@ -58,6 +60,7 @@ struct WorkerThread {
     /* The thread's own. */
     GArray *first_seeds; /* of Work, until it has started */
     WorkerProcesses processes;
+    BypassTracer *tracer;
     int64_t slow_due;
     int64_t check_due;
     unsigned slow_after_stop;
@@ -87,6 +90,7 @@ static void deliver_trace(void *data)
     news->thread->listener->traced(news->thread->worker, &news->traced);
     g_bytes_unref(news->traced.values);
     exec_result_free(news->traced.result);
+    opened_blocks_clear(&news->traced.opened);
 }
 
 static void deliver_failure(void *data)
@@ -175,23 +179,34 @@ static void plan_faults(WorkerThread *thread, TracedKind kind, const ArgValues *
              has_new_site);
 }
 
-/* Runs the values, and posts their trace or their failure. */
-static bool trace(WorkerThread *thread, TracedInput traced, const ArgValues *values,
+/* Runs the values, and posts their trace or their failure. They are replaced if they are repaired.
+ */
+static bool trace(WorkerThread *thread, TracedInput traced, TraceMode mode, ArgValues **values,
                   ExecStatus *status, GError **error)
 {
-    g_autoptr(ExecResult) result = runner_run(thread->processes.runner, values, error);
-    if (!result)
+    g_auto(BypassTrace) run = {0};
+    if (!bypass_tracer_run(thread->tracer, *values, mode, &run, error))
         return false;
+    g_free(*values);
+    *values = g_steal_pointer(&run.values);
+    const ExecResult *result = run.plain;
     *status = (ExecStatus){
         .outcome = result->outcome, .nanoseconds = result->nanoseconds, .host = result->host};
     if (outcome_is_failure(result->outcome))
-        post_failure(thread, result->outcome, result->signature, values);
-    if (is_clean(status)) {
-        plan_faults(thread, traced.kind, values, result->allocations);
-        traced.values = values_to_bytes(values);
-        traced.result = g_steal_pointer(&result);
-        post(thread, deliver_trace, (News){.traced = traced});
-    }
+        post_failure(thread, result->outcome, result->signature, *values);
+    else if (run.forced && outcome_is_failure(run.forced->outcome))
+        post_failure(thread, run.forced->outcome, run.forced->signature, *values);
+    if (!is_clean(status))
+        return true;
+    plan_faults(thread, traced.kind, *values, result->allocations);
+    traced.values = values_to_bytes(*values);
+    traced.result = g_steal_pointer(&run.plain);
+    traced.opened = run.opened;
+    run.opened = (OpenedBlocks){0};
+    post(thread, deliver_trace, (News){.traced = traced});
+    /* A seed stays as it was given, so its repair is another. */
+    if (mode == TRACE_AS_IT_IS && traced.opened.blocks)
+        add_work(thread, (Work){WORK_REPAIR, .bytes = values_to_bytes(*values)}, false);
     return true;
 }
 
@@ -240,8 +255,8 @@ static bool try_seed(WorkerThread *thread, const Work *seed, StartSeeds *start, 
 {
     g_autoptr(ArgValues) values = conform(thread, seed->bytes);
     ExecStatus status = {.outcome = OUTCOME_SKIPPED};
-    if (values &&
-        !trace(thread, (TracedInput){TRACED_SEED, .seed = seed->seed}, values, &status, error))
+    if (values && !trace(thread, (TracedInput){TRACED_SEED, .seed = seed->seed}, TRACE_AS_IT_IS,
+                         &values, &status, error))
         return false;
     start->nanoseconds += status.nanoseconds;
     start->n_tried++;
@@ -311,6 +326,7 @@ static bool start_processes(WorkerThread *thread, GError **error)
     uint64_t slow_us;
     if (!runner || !choose_slow_limit(thread, &slow_us, error))
         return false;
+    thread->tracer = bypass_tracer_new(runner, plan->bypasses);
     g_autoptr(GPtrArray) usable = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     StartSeeds start = {.usable = usable};
     runner_set_slow_limit(runner, slow_us);
@@ -351,9 +367,25 @@ static bool check_seed(WorkerThread *thread, const Work *work)
     if (!values)
         return true;
     ExecStatus status;
-    if (!trace(thread, (TracedInput){TRACED_SEED, .seed = work->seed}, values, &status, NULL))
+    if (!trace(thread, (TracedInput){TRACED_SEED, .seed = work->seed}, TRACE_AS_IT_IS, &values,
+               &status, NULL))
         return false;
     return !is_clean(&status) || check(thread, values);
+}
+
+/* What was spared is news for the side of a check that forcing shuts. */
+static TraceMode mode_for_input(GBytes *input)
+{
+    size_t size;
+    const uint8_t *bytes = g_bytes_get_data(input, &size);
+    return checks_spare_input(bytes, size) ? TRACE_UNFORCED : TRACE_REPAIRED;
+}
+
+static void repair_seed(WorkerThread *thread, const Work *work)
+{
+    g_autoptr(ArgValues) values = arg_values_copy(g_bytes_get_data(work->bytes, NULL));
+    ExecStatus status;
+    trace(thread, (TracedInput){.kind = TRACED_USEFUL}, TRACE_REPAIRED, &values, &status, NULL);
 }
 
 static void trace_entry(WorkerThread *thread, const Work *work)
@@ -363,7 +395,7 @@ static void trace_entry(WorkerThread *thread, const Work *work)
         return;
     TracedInput traced = {.kind = work->traced};
     ExecStatus status;
-    if (!trace(thread, traced, values, &status, NULL)) {
+    if (!trace(thread, traced, mode_for_input(work->bytes), &values, &status, NULL)) {
         if (traced.kind != TRACED_ENTRY)
             return;
         /* It is kept all the same, and traced when a campaign next starts. */
@@ -380,7 +412,8 @@ static void retry_slow(WorkerThread *thread, const Work *work)
     g_autoptr(ArgValues) values = decode(thread, work->bytes);
     ExecStatus status;
     if (values)
-        trace(thread, (TracedInput){.kind = TRACED_SLOW}, values, &status, NULL);
+        trace(thread, (TracedInput){.kind = TRACED_SLOW}, mode_for_input(work->bytes), &values,
+              &status, NULL);
 }
 
 static void fail_allocations(WorkerThread *thread, const Work *work)
@@ -392,7 +425,8 @@ static void fail_allocations(WorkerThread *thread, const Work *work)
             g_bytes_get_data(work->bytes, NULL), g_array_index(numbers, unsigned, 0));
         g_array_remove_index(numbers, 0);
         ExecStatus status;
-        if (!trace(thread, (TracedInput){.kind = TRACED_FAULT}, values, &status, NULL))
+        if (!trace(thread, (TracedInput){.kind = TRACED_FAULT}, TRACE_UNFORCED, &values, &status,
+                   NULL))
             return;
     }
     if (numbers->len > 0)
@@ -408,6 +442,8 @@ static void do_work(WorkerThread *thread, const Work *work)
     bool checked = false;
     if (work->kind == WORK_ENTRY)
         trace_entry(thread, work);
+    else if (work->kind == WORK_REPAIR)
+        repair_seed(thread, work);
     else if (work->kind == WORK_SLOW)
         retry_slow(thread, work);
     else if (work->kind == WORK_FAULT)
@@ -487,6 +523,7 @@ static void *run_thread(void *data)
     for (Work *work; (work = await_work(thread)); work_free(work))
         do_work(thread, work);
     afl_free(thread->processes.afl);
+    bypass_tracer_free(thread->tracer);
     runner_free(thread->processes.runner);
     post(thread, deliver_end, (News){0});
     return NULL;

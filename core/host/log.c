@@ -49,6 +49,14 @@ GArray *log_blocks(const Program *program, GBytes *log)
     return log_blocks_of_hits(program, (const VivoHit *)hits->data, hits->len);
 }
 
+void log_add_comparison(GArray *comparisons, const CheckComparison *logged)
+{
+    g_array_append_vals(comparisons, logged, 1);
+    CheckComparison *added = &g_array_index(comparisons, CheckComparison, comparisons->len - 1);
+    for (size_t side = 0; side < G_N_ELEMENTS(added->sizes); side++)
+        added->sizes[side] = MIN(added->sizes[side], CHECK_OPERAND_MAX);
+}
+
 const char *log_module(const char *root, const char *module)
 {
     const char *relative = files_relative(root, module);
@@ -74,6 +82,19 @@ bool blocks_equal(const GArray *a, const GArray *b)
 {
     return a->len == b->len &&
            (!a->len || memcmp(a->data, b->data, a->len * sizeof(uint32_t)) == 0);
+}
+
+GArray *blocks_without(const GArray *blocks, const GArray *known)
+{
+    GArray *rest = g_array_new(false, false, sizeof(uint32_t));
+    for (unsigned i = 0, j = 0; i < blocks->len; i++) {
+        uint32_t block = g_array_index(blocks, uint32_t, i);
+        while (j < known->len && g_array_index(known, uint32_t, j) < block)
+            j++;
+        if (j == known->len || g_array_index(known, uint32_t, j) != block)
+            g_array_append_val(rest, block);
+    }
+    return rest;
 }
 
 GArray *blocks_union(const GArray *a, const GArray *b)

@@ -31,6 +31,9 @@ GArray *log_blocks_of_hits(const Program *program, const VivoHit *hits, size_t c
 /* The same for all LOG_HITS records of a log. */
 GArray *log_blocks(const Program *program, GBytes *log);
 
+/* Appends a CheckComparison, and makes it sound first. */
+void log_add_comparison(GArray *comparisons, const CheckComparison *logged);
+
 /* A module's path for the symbolizer. `root` is where the host saw the tree. */
 const char *log_module(const char *root, const char *module);
 
@@ -39,6 +42,9 @@ void log_add_indirect(GArray *calls, const Program *program, Symbolizer *symboli
                       const char *root, const LogIndirect *record);
 
 bool blocks_equal(const GArray *a, const GArray *b);
+
+/* A new array with those of the sorted `blocks` that sorted `known` lacks. */
+GArray *blocks_without(const GArray *blocks, const GArray *known);
 
 /* A new array with the blocks of both sorted arrays. */
 GArray *blocks_union(const GArray *a, const GArray *b);

@@ -44,6 +44,16 @@ Point *point_new_from_spec(Target *target, const Config *config, const char *nam
     return point;
 }
 
+Point *point_with_bypasses(const Point *point, GArray *bypasses)
+{
+    Point *copy = g_atomic_rc_box_dup(sizeof *point, (Point *)point);
+    target_ref(copy->target);
+    copy->name = g_strdup(point->name);
+    copy->spec = g_memdup2(point->spec, arg_spec_size(point->spec));
+    copy->bypasses = bypasses ? g_array_ref(bypasses) : NULL;
+    return copy;
+}
+
 PointUntil point_until_of(ConfigUntilKind kind)
 {
     static const PointUntil untils[] = {
@@ -145,6 +155,7 @@ static void point_clear(void *data)
     target_unref(point->target);
     g_free(point->name);
     g_free(point->spec);
+    g_clear_pointer(&point->bypasses, g_array_unref);
 }
 
 void point_unref(Point *point)

@@ -29,6 +29,10 @@ typedef struct {
     /* Whoever has made the point may set these before its first use. See ExecResult. */
     uint32_t n_observed_sites;
     uint32_t observed_sites[OBSERVED_SITES_MAX];
+
+    /* Of Bypass: what all its executions force. NULL but for a finding that needs that; a campaign
+     * has its own list, which may change. */
+    GArray *bypasses;
 } Point;
 
 /* The point that `config` has under this name. An error names the line of vivo.conf. */
@@ -38,6 +42,9 @@ Point *point_new(Target *target, const Config *config, const char *name, GError 
 Point *point_new_from_spec(Target *target, const Config *config, const char *name,
                            uint32_t function, const ArgSpec *spec, PointUntil until,
                            uint64_t until_us);
+
+/* A copy that has these bypasses, or with NULL none. */
+Point *point_with_bypasses(const Point *point, GArray *bypasses);
 
 PointUntil point_until_of(ConfigUntilKind kind);
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/host/bypasses.h"
 #include "core/host/followed.h"
 #include "core/host/stream_calls.h"
 #include "core/project/runs.h"
@@ -120,6 +121,7 @@ static bool write_request(RequestFolder *folder, int folder_fd, const RequestPla
     request->match_values = plan->match_values;
     request->await_debugger = plan->await_debugger;
     request->use_arena = plan->use_arena;
+    check_orders_publish(&request->checks, plan->orders);
     request->functions_offset = spec_size;
     request->n_functions = functions->len;
     request->values_offset = spec_size + functions_size;

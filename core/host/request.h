@@ -11,6 +11,7 @@ typedef struct {
     const Point *point;      /* NULL for a survey */
     const HostCall *call;    /* where to freeze */
     const ArgValues *values; /* for REQUEST_ONCE, in the shape of the point's spec */
+    const GArray *orders;    /* likewise: of CheckOrder; or NULL */
     bool match_values;
     bool await_debugger;
     bool use_arena;

@@ -90,3 +90,17 @@ const Function *program_check_function(const Program *program, const Check *chec
 {
     return &program->functions[program->blocks[check->block].function];
 }
+
+static int compare_with_branch(const void *wanted, const void *element)
+{
+    uint32_t block = *(const uint32_t *)wanted;
+    const Check *check = element;
+    if (block != check->block)
+        return block < check->block ? -1 : 1;
+    return check->kind == CHECK_BRANCH ? 0 : 1;
+}
+
+bool program_can_force_branch(const Program *program, uint32_t block)
+{
+    return bsearch(&block, program->checks, program->n_checks, sizeof(Check), compare_with_branch);
+}

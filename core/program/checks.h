@@ -27,8 +27,24 @@ typedef struct {
     uint32_t n_switches;
 } Check;
 
+/* Which operand of a comparison comes from the input. Stored, so the numbers stay. */
+typedef enum {
+    STORED_UNKNOWN,
+    STORED_FIRST,
+    STORED_SECOND,
+} StoredSide;
+
+/* A comparison of a value from the input with one that is computed from many of its bytes. */
+typedef struct {
+    uint32_t check;
+    StoredSide stored;
+} Checksum;
+
 /* Checks are in the order of their blocks, and within one in the order of execution. */
 uint32_t program_n_checks(const Program *program);
 const Check *program_check(const Program *program, uint32_t index);
 
 const Function *program_check_function(const Program *program, const Check *check);
+
+/* Whether the branch that ends the block is a check. Switches and the tests of loops are not. */
+bool program_can_force_branch(const Program *program, uint32_t block);

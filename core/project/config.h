@@ -57,6 +57,9 @@ typedef struct {
     uint64_t history_bytes; /* for built trees of revisions */
     bool more_points;       /* vivo is to add its own to the user's */
     ConfigList bans;        /* functions that it must not choose */
+    ConfigList bypasses;    /* see core/program/check_line.h */
+    ConfigList enforced;    /* lines whose checksums are not to be bypassed */
+    bool enforce_checksums; /* none is */
 } ConfigProject;
 
 typedef struct {

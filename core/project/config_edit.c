@@ -170,6 +170,18 @@ void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, co
     add_value(edit, kind, name, key, value, true);
 }
 
+void config_edit_remove_value(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                              const char *value)
+{
+    guint header;
+    if (!find_section(edit, kind, name, &header))
+        return;
+    for (guint i = section_end(edit, header) - 1; i > header; i--) {
+        if (sets_key(line_at(edit, i), key) && g_str_equal(line_at(edit, i)->value, value))
+            g_ptr_array_remove_index(edit->lines, i);
+    }
+}
+
 void config_edit_push(ConfigEdit *edit, const char *kind, const char *name, const char *key,
                       const char *value)
 {

@@ -27,7 +27,11 @@ void config_edit_set(ConfigEdit *edit, const char *kind, const char *name, const
 void config_edit_append(ConfigEdit *edit, const char *kind, const char *name, const char *key,
                         const char *value);
 
-/* The same for a key whose values are a sequence, in which one may come twice. */
+/* Removes the lines that give a repeatable key this value. */
+void config_edit_remove_value(ConfigEdit *edit, const char *kind, const char *name, const char *key,
+                              const char *value);
+
+/* As config_edit_append, for a key whose values are a sequence, in which one may come twice. */
 void config_edit_push(ConfigEdit *edit, const char *kind, const char *name, const char *key,
                       const char *value);
 

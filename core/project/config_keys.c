@@ -38,6 +38,12 @@ static const ConfigKey project_keys[] = {
      .help = "vivo tries points of its own also when all those in the file are yours."},
     {"ban", KEY_LIST, PROJECT(bans), "png_set_text",
      .help = "A function that vivo must not choose as a point."},
+    {"bypass", KEY_LIST, PROJECT(bypasses), "src/png.c:212 false",
+     .help = "A check that is forced while fuzzing, and the side that it takes."},
+    {"enforce", KEY_LIST, PROJECT(enforced), "src/png.c:280",
+     .help = "A checksum that vivo must not bypass by itself."},
+    {"enforce_checksums", KEY_FLAG, PROJECT(enforce_checksums), "yes",
+     .help = "vivo bypasses no checksum by itself."},
     {0},
 };
 

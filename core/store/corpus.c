@@ -15,6 +15,7 @@ void seed_free(Seed *seed)
     g_free(seed->call);
     g_clear_pointer(&seed->values, g_bytes_unref);
     g_clear_pointer(&seed->blocks, g_array_unref);
+    g_clear_pointer(&seed->opened, g_array_unref);
     g_free(seed);
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     char *call;     /* the key of the call at which it was traced, or NULL */
     GBytes *values; /* ArgValues */
     GArray *blocks; /* sorted uint32_t; empty until it has run cleanly in this program */
+    GArray *opened; /* see opened_blocks_get(); nothing here reads or writes them */
     uint64_t nanoseconds;
     uint64_t draws; /* how often the scheduler had AFL++ mutate it */
     bool is_culled; /* cheaper seeds cover all that it does */

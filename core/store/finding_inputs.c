@@ -24,6 +24,8 @@ void finding_input_free(FindingInput *input)
     report_free(input->report);
     g_free(input->inexact_call);
     g_free(input->untested);
+    g_free(input->needs_bypass);
+    g_bytes_unref(input->bypasses);
     g_free(input->evidence);
     g_free(input->experiments);
     g_free(input->excluded_by);
@@ -60,6 +62,8 @@ static FindingInput *read_input(const Query *query)
     input->fingerprint.library = (uint64_t)query_int(query, "library_hash");
     input->fingerprint.crash = (uint64_t)query_int(query, "crash_hash");
     input->last_command = (uint64_t)query_int(query, "last_command_hash");
+    input->needs_bypass = g_strdup(query_text(query, "needs_bypass"));
+    input->bypasses = query_bytes(query, "bypasses");
     input->untested = g_strdup(query_text(query, "untested"));
     input->gone = query_int(query, "gone");
     input->excluded_by = g_strdup(query_text(query, "excluded_by"));
@@ -80,7 +84,8 @@ static FindingInput *read_input(const Query *query)
 static Query *query_inputs(Store *store, const char *id)
 {
     Query *query = query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
-                                    " ORDER BY gone, excluded_by IS NOT NULL, untested IS NOT NULL,"
+                                    " ORDER BY gone, needs_bypass IS NOT NULL,"
+                                    " excluded_by IS NOT NULL, untested IS NOT NULL,"
                                     " inexact_call IS NOT NULL,"
                                     " 1.0 * reproduced / max(runs, 1) DESC, invented,"
                                     " leaning = :misuse, leaning != :bug, after_return,"
@@ -124,13 +129,14 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     g_autoptr(Query) query = query_new(
         store,
         "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
-        " inexact_call, leaning, evidence,"
+        " needs_bypass, bypasses, inexact_call, leaning, evidence,"
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
         " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
         " crash_hash, last_command_hash, untested, input_path, proof, proof_target, proof_text)"
         " VALUES (nullif(:row, 0), :finding,"
-        " :require, :parameters, :report, :inexact_call, :leaning, :evidence,"
+        " :require, :parameters, :report, :needs_bypass, :bypasses,"
+        " :inexact_call, :leaning, :evidence,"
         " :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
@@ -142,6 +148,8 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":require", require);
     query_bind(query, ":parameters", parameters);
     query_bind(query, ":report", input->report->text);
+    query_bind(query, ":needs_bypass", input->needs_bypass);
+    query_bind(query, ":bypasses", input->bypasses);
     query_bind(query, ":inexact_call", input->inexact_call);
     query_bind(query, ":leaning", input->leaning);
     query_bind(query, ":evidence", input->evidence);

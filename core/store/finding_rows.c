@@ -21,6 +21,7 @@ void finding_free(Finding *finding)
     g_free(finding->failed_allocation);
     g_free(finding->excluded_by);
     g_free(finding->untested);
+    g_free(finding->needs_bypass);
     g_free(finding->caller);
     g_clear_pointer(&finding->inputs, g_ptr_array_unref);
     g_clear_pointer(&finding->culprits, g_ptr_array_unref);
@@ -38,7 +39,7 @@ static Finding *read_finding(const Query *query)
 {
     Finding *finding = g_new0(Finding, 1);
     finding->id = g_strdup(query_is_null(query, "id") ? "" : query_text(query, "id"));
-    finding->state = read_at_most(query, "state", FINDING_FIXED);
+    finding->state = read_at_most(query, "state", FINDING_NEEDS_BYPASS);
     finding->class = read_at_most(query, "class", CRASH_UNKNOWN);
     finding->verdict.given = !query_is_null(query, "verdict");
     finding->verdict.state = read_at_most(query, "verdict", FINDING_FIXED);
@@ -58,6 +59,7 @@ static Finding *read_finding(const Query *query)
     finding->file = g_strdup(query_text(query, "file"));
     finding->line = (uint32_t)query_int(query, "line");
     finding->excluded_by = g_strdup(query_text(query, "excluded_by"));
+    finding->needs_bypass = g_strdup(query_text(query, "needs_bypass"));
     finding->untested = g_strdup(query_text(query, "untested"));
     finding->reproduced = (unsigned)query_int(query, "reproduced");
     finding->runs = (unsigned)query_int(query, "runs");
@@ -220,12 +222,13 @@ bool finding_row_write(Store *store, const Finding *finding, GError **error)
                " untested = :untested, reproduced = :reproduced, runs = :runs, in_host = :in_host,"
                " after_return = :after_return, invented = :invented, proven = :proven,"
                " listed = :listed, listed_note = :listed_note,"
-               " category = :category, regrouped = :regrouped,"
+               " category = :category, regrouped = :regrouped, needs_bypass = :needs_bypass,"
                " build = :build WHERE id = :id");
     query_bind(query, ":id", finding->id);
     query_bind(query, ":state", finding->state);
     query_bind(query, ":class", finding->class);
     query_bind(query, ":category", finding->category);
+    query_bind(query, ":needs_bypass", finding->needs_bypass);
     query_bind(query, ":regrouped", finding->regrouped);
     query_bind(query, ":inexact_call", finding->inexact_call);
     query_bind(query, ":failed_allocation", finding->failed_allocation);

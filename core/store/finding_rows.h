@@ -13,6 +13,7 @@ typedef enum {
     FINDING_EXCLUDED,
     FINDING_FALSE_POSITIVE,
     FINDING_FIXED,
+    FINDING_NEEDS_BYPASS, /* it crashes only while a check is forced */
 } FindingState;
 
 /* Whether the evidence points to a bug of the library. Stored, so the numbers stay. */
@@ -70,6 +71,10 @@ typedef struct {
     uint64_t timeout_us;
     char *sanitizers;
     bool invented; /* it rests on lazily invented state */
+
+    /* The checks without which it does not crash; both are NULL if there are none. */
+    char *needs_bypass; /* their places */
+    GBytes *bypasses;   /* see bypasses_save() */
 
     /* See HostCall. */
     char *call;
@@ -129,8 +134,9 @@ typedef struct {
     char *function; /* NULL, like `file`, if no frame is known */
     char *file;
     uint32_t line;
-    char *excluded_by; /* in the state FINDING_EXCLUDED, else NULL */
-    char *untested;    /* in the states FINDING_OPEN and FINDING_FLAKY, else NULL */
+    char *excluded_by;  /* in the state FINDING_EXCLUDED, else NULL */
+    char *needs_bypass; /* see FindingInput */
+    char *untested;     /* in the states FINDING_OPEN and FINDING_FLAKY, else NULL */
     unsigned reproduced, runs;
     char *inexact_call;      /* the sandbox may have caused it: see FindingInput */
     char *failed_allocation; /* see finding_input_failed_allocation */

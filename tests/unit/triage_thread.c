@@ -41,7 +41,7 @@ static void set_up(Fixture *fixture, const void *unused G_GNUC_UNUSED)
     fixture->inputs = point_inputs_new(built->project, built->config, point, NULL, NULL);
     fixture->notes = g_string_new(NULL);
     fixture->task = task_new(keep_note, fixture->notes);
-    fixture->triage = triage_thread_new(built->project, fixture->task, NULL);
+    fixture->triage = triage_thread_new(built->project, NULL, fixture->task, NULL);
     fixture->suspect = (Suspect){fixture->inputs, fixture->inputs->recording->calls->pdata[0],
                                  OUTCOME_CRASHED, SIGNATURE};
 }
@@ -120,7 +120,7 @@ static void test_replays_known_findings(Fixture *fixture, const void *unused G_G
     g_autoptr(Target) mended = target_open(built->project, built->config, NULL, NULL);
     g_auto(GStrv) left = triage_recheck_for(fixture->store, built->config, mended, 0, NULL, NULL);
     g_assert_cmpuint(g_strv_length(left), ==, 1);
-    TriageThread *triage = triage_thread_new(built->project, fixture->task, NULL);
+    TriageThread *triage = triage_thread_new(built->project, NULL, fixture->task, NULL);
     triage_thread_replay(triage, built->config, mended, left[0]);
     g_assert_cmpuint(triage_thread_finish(triage, PATIENCE_SECONDS).unreplayed, ==, 0);
     g_autoptr(Finding) finding = finding_load(fixture->store, left[0], NULL);

@@ -53,6 +53,10 @@ static json_t *blocker_to_json(const Listed *listed, const Blocker *blocker)
         "file", output_json_text(blocker->function->file), "line", blocker->line, "hidden_blocks",
         blocker->hidden_blocks, "seeds", blocker->seeds->len, "seed_ids", ids, "untaken",
         output_json_text(sides), "source", output_json_text(source));
+    json_object_set_new(json, "kind", json_string(blocker_kind_name(blocker->kind)));
+    json_object_set_new(json, "mutants", json_integer((json_int_t)blocker->mutants));
+    json_object_set_new(json, "failing_mutants",
+                        json_integer((json_int_t)blocker->failing_mutants));
     json_object_set_new(json, "point", output_json_text(blocker->point));
     json_object_set_new(json, "action", json_string(remedy_kind_name(blocker->remedy.kind)));
     json_object_set_new(json, "subject", output_json_text(blocker->remedy.subject));
@@ -75,6 +79,7 @@ static void add_row(Table *table, const Listed *listed, const Blocker *blocker)
     g_autofree char *source = blocker_source(blocker, blocker->program);
     g_autofree char *sides = blocker_describe_sides(blocker);
     g_autofree char *action = remedy_label(&blocker->remedy);
+    g_autofree char *outcome = blocker_describe(blocker);
     const ValuesSeen *seen = values_of(listed, blocker);
     g_autofree char *values = seen ? values_seen_describe(seen, VALUES_IN_A_ROW) : NULL;
     table_cell(table, "%u", blocker->hidden_blocks);
@@ -85,6 +90,8 @@ static void add_row(Table *table, const Listed *listed, const Blocker *blocker)
     table_cell(table, "%s", sides);
     if (values)
         table_cell(table, "%s    [sees %s]", source, values);
+    else if (blocker->kind == BLOCKER_CHECKSUM)
+        table_cell(table, "%s    [%s]", source, outcome);
     else
         table_cell(table, "%s", blocker->kind == BLOCKER_RETURN ? blocker->remedy.reason : source);
 }
@@ -115,8 +122,8 @@ static void print_table(const Listed *listed, unsigned available)
         output_line("and %u more: --top 0 lists all", available - listed->count);
     print_allocations(listed);
     g_autofree char *command = NULL;
-    if (listed->count > 0)
-        command = remedy_command(listed->list->blockers->pdata[0], listed->command->config);
+    for (unsigned i = 0; i < listed->count && !command; i++)
+        command = remedy_command(listed->list->blockers->pdata[i], listed->command->config);
     if (command)
         output_line("next: %s", command);
 }
@@ -179,7 +186,8 @@ const Command command_blockers = {
         "A blocker is a branch of the library that seeds come to, with a side that none has\n"
         "taken; or the return of a point whose results the hosts go on to use. HIDES counts\n"
         "the uncovered blocks behind it, in called functions too, and SEEDS those that stop\n"
-        "there. With FUNC, only that point's coverage counts.",
+        "there. With FUNC, only that point's coverage counts. Checksums rank by the mutants\n"
+        "that fail them; see `vivo bypass`.",
     .options = options,
     .max_args = 1,
     .json = true,

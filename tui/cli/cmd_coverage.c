@@ -14,9 +14,9 @@ static gboolean show_history;
 
 static json_t *count_to_json(const CoverageCount *count)
 {
-    return json_pack("{si si si si si si}", "host", count->host, "gained", count->gained, "covered",
-                     count->covered, "reachable", count->reachable, "unique", count->unique,
-                     "total", count->total);
+    return json_pack("{si si si si si si si}", "host", count->host, "gained", count->gained,
+                     "covered", count->covered, "reachable", count->reachable, "unique",
+                     count->unique, "total", count->total, "bypassed", count->bypassed);
 }
 
 static json_t *counts_to_json(const CoverageCounts *counts)
@@ -92,6 +92,10 @@ static void print_summary(Reach *reach, const char *point)
     add_part(table, "library", &coverage.library, point != NULL);
     add_part(table, "hosts, tests", &coverage.other, point != NULL);
     table_print(table);
+    if (coverage.all.blocks.bypassed)
+        output_line("%u more block%s only with a check bypassed: see `vivo bypass`",
+                    coverage.all.blocks.bypassed,
+                    coverage.all.blocks.bypassed == 1 ? " runs" : "s run");
 }
 
 static void print_points(Reach *reach)

@@ -73,6 +73,7 @@ json_t *finding_to_json(const Finding *finding)
                   finding->invented, "first_seen", (json_int_t)finding->first_seen, "last_seen",
                   (json_int_t)finding->last_seen));
     json_object_set_new(json, "inexact_call", output_json_text(finding->inexact_call));
+    json_object_set_new(json, "needs_bypass", output_json_text(finding->needs_bypass));
     json_object_set_new(json, "untested", output_json_text(finding->untested));
     json_object_set_new(json, "in_verdicts_file", json_boolean(finding->listed));
     json_object_set_new(json, "minimized", json_boolean(input->minimized));

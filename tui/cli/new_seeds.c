@@ -47,11 +47,11 @@ static bool begin(Adding *adding, int64_t seed, GError **error)
 
 static json_t *run_to_json(const SeedRun *run, const char *file)
 {
-    return json_pack("{so so so si si so}", "file", output_json_text(file), "seed",
+    return json_pack("{so so so si si so sb}", "file", output_json_text(file), "seed",
                      run->seed ? json_integer(run->seed) : json_null(), "finding",
                      output_json_text(run->finding ? run->finding->id : NULL), "blocks",
                      run->blocks->len, "new_blocks", run->new_blocks->len, "warning",
-                     output_json_text(run->warning));
+                     output_json_text(run->warning), "repaired", run->is_repaired);
 }
 
 static void print_way_to_path(const SeedRun *run, const Program *program)

@@ -1,6 +1,7 @@
 #include "views/app/actions.h"
 
 #include "views/flows/browse.h"
+#include "views/flows/bypass.h"
 #include "views/flows/campaign.h"
 #include "views/flows/command.h"
 #include "views/flows/exclusion.h"
@@ -77,6 +78,9 @@ const Action action_table[] = {
 
     {CODE, "next-blocker", "b", "go to the next blocker", WITH(browse_next_blocker, 1)},
     {CODE, "previous-blocker", "B", "go to the previous blocker", WITH(browse_next_blocker, -1)},
+    {SCOPE_BLOCKERS | SCOPE_CFG | SCOPE_SOURCE, "bypass", "x",
+     "force the selected check while fuzzing, or stop that", .run = bypass_toggle,
+     .needs = NEEDS_PROGRAM, .command = "bypass FILE:LINE"},
     {CODE | SCOPE_CALL_TREE | SCOPE_CASES, "overlay", "o", "choose whose coverage to show",
      .run = browse_choose_overlay},
 

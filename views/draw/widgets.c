@@ -365,6 +365,22 @@ const StateLook *look_of_state(BlockState state)
     return &looks[state];
 }
 
+const StateLook *look_of_code(BlockState state, bool is_bypassed)
+{
+    static const StateLook bypassed = {"by bypass only", "▒", ROLE_WARNING, BORDER_DASHED};
+    return is_bypassed ? &bypassed : look_of_state(state);
+}
+
+const StateLook *look_of_check(CheckMark mark)
+{
+    static const StateLook looks[] = {
+        [CHECK_MARK_CHECKSUM] = {"checksum", "Σ", ROLE_WARNING, BORDER_PLAIN},
+        [CHECK_MARK_BYPASSED_CHECKSUM] = {"checksum, bypassed", "»", ROLE_WARNING, BORDER_PLAIN},
+        [CHECK_MARK_BYPASS] = {"bypassed", "»", ROLE_WARNING, BORDER_PLAIN},
+    };
+    return &looks[mark];
+}
+
 Style look_of_finding(FindingState state)
 {
     if (state == FINDING_OPEN)

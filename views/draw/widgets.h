@@ -72,6 +72,13 @@ typedef struct {
 } StateLook;
 
 const StateLook *look_of_state(BlockState state);
+
+/* The same, but code that runs only while a check is forced has a look of its own. */
+const StateLook *look_of_code(BlockState state, bool is_bypassed);
+
+/* For any but CHECK_MARK_NONE. */
+const StateLook *look_of_check(CheckMark mark);
+
 Style look_of_finding(FindingState state);
 
 /* Each state's glyph and word. */

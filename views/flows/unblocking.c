@@ -1,6 +1,7 @@
 #include "views/flows/unblocking.h"
 
 #include "core/coverage/remedies.h"
+#include "views/flows/bypass.h"
 #include "views/flows/command.h"
 #include "views/flows/seed_editing.h"
 #include "views/flows/tagging.h"
@@ -23,6 +24,12 @@ void unblocking_act(View *view)
         break;
     case REMEDY_FAULTS:
         tagging_offer_faults(workbench, blocker->point);
+        break;
+    case REMEDY_BYPASS:
+        bypass_toggle(view);
+        break;
+    case REMEDY_NONE:
+        workbench_say(workbench, ROLE_WARNING, "it is bypassed already; x stops that");
         break;
     case REMEDY_HOST:
         command_edit_config(view);

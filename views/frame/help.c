@@ -34,6 +34,8 @@ static void add_symbols(Page *page)
         {"◄ ▲", "an arrow that closes a loop or a recursion"},
         {"┬ ┼", "arrows join; where they only cross, one line is unbroken"},
         {"►", "after a line's state in the source: part of it never ran"},
+        {"» Σ", "a check that is bypassed; a checksum that is not"},
+        {"▒", "code that runs only while a check is bypassed"},
     };
     page_add(page, ROLE_HEADING, "Symbols");
     widget_state_legend(page_add(page, ROLE_TEXT, "  "));

@@ -36,7 +36,8 @@ static void fill_card(GraphNode *node, const GraphData *data, CallRanking *ranki
 {
     const Function *function = program_function(data->program, (uint32_t)node->key);
     const FunctionView *view = overlay_function(data->overlay, function->index);
-    const StateLook *look = look_of_state(view->state);
+    const StateLook *look =
+        look_of_code(view->state, view->bypassed && view->bypassed == view->covered);
     Card *card = &node->card;
     card_reset(card);
     card->style = look->style;

@@ -235,7 +235,7 @@ static void fill_captions(GraphNode *node, const GraphData *data)
 {
     const Block *block = program_block(data->program, (uint32_t)node->key);
     BlockView view = cfg_block_view(data, block);
-    const StateLook *look = look_of_state(view.state);
+    const StateLook *look = look_of_code(view.state, view.is_bypassed);
     Card *card = &node->card;
     Page *body = g_ptr_array_ref(card->body);
     card_reset(card);
@@ -246,7 +246,11 @@ static void fill_captions(GraphNode *node, const GraphData *data)
     line_add(card->title, node->height == 1 ? look->style : ROLE_PLACE, ":%u", block->line);
     if (has_finding(data, block))
         line_add_text(card->title, ROLE_BAD | STYLE_BOLD, " ✗");
-    line_add_text(card->tag, look->style, look->word);
+    if (view.check)
+        line_add(card->title, look_of_check(view.check)->style | STYLE_BOLD, " %s",
+                 look_of_check(view.check)->glyph);
+    line_add_text(card->tag, look->style,
+                  view.check >= CHECK_MARK_BYPASSED_CHECKSUM ? "bypassed" : look->word);
     if (view.weight > 0)
         widget_weight(line_add_text(card->tag, look->style, " "), look->style, view.weight);
     if (body->len > 0 && cfg_is_large_switch(data->program, block)) {

@@ -88,12 +88,14 @@ static bool find_values(View *view, const Blocker *blocker, const ValuesSeen **s
 {
     const GPtrArray *answers = ((BlockersState *)view_state(view))->answers;
     *seen = NULL;
+    if (blocker->sides->len == 0)
+        return true;
     for (unsigned i = 0; i < answers->len; i++) {
         if (g_hash_table_lookup_extended(answers->pdata[i], GUINT_TO_POINTER(blocker->block), NULL,
                                          (void **)seen))
             return true;
     }
-    return blocker->sides->len == 0;
+    return false;
 }
 
 static bool read_values(const JobContext *context, void *data, GError **error)
@@ -274,7 +276,8 @@ static void add_action(Line *line, const Remedy *remedy)
 {
     static const Style styles[REMEDY_KIND_COUNT] = {
         [REMEDY_SEED] = ROLE_TEXT,      [REMEDY_FUZZ] = ROLE_GOOD,   [REMEDY_RUN_ON] = ROLE_GOOD,
-        [REMEDY_BYPASS] = ROLE_WARNING, [REMEDY_FAULTS] = ROLE_GOOD, [REMEDY_HOST] = ROLE_FAINT};
+        [REMEDY_BYPASS] = ROLE_WARNING, [REMEDY_FAULTS] = ROLE_GOOD, [REMEDY_HOST] = ROLE_FAINT,
+        [REMEDY_NONE] = ROLE_FAINT};
     g_autofree char *label = remedy_label(remedy);
     line_add_text(line, styles[remedy->kind], label);
 }
@@ -287,6 +290,12 @@ static void add_values(Line *line, View *view, const Blocker *blocker, unsigned 
         return;
     g_autofree char *text = values_seen_describe(seen, limit);
     line_add_text(line, seen->n_seeds ? ROLE_LITERAL : ROLE_FAINT, text);
+}
+
+static void add_outcome(Line *line, const Blocker *blocker)
+{
+    g_autofree char *outcome = blocker_describe(blocker);
+    line_add_text(line, ROLE_FRONTIER, outcome);
 }
 
 static void draw_fold(View *view, int column, Line *line)
@@ -314,6 +323,8 @@ static void draw_row(View *view, size_t row, int column, int width G_GNUC_UNUSED
         widget_count(line, ROLE_TEXT, blocker->seeds->len);
     else if (column == PLACE)
         add_place(line, blocker);
+    else if (column == SEEN && blocker->kind == BLOCKER_CHECKSUM)
+        add_outcome(line, blocker);
     else if (column == SEEN)
         add_values(line, view, blocker, VALUES_IN_COLUMN);
     else if (blocker->kind == BLOCKER_RETURN)
@@ -360,8 +371,8 @@ static void describe_branch(Page *page, View *view, const Blocker *blocker, int 
     const Session *session = view_session(view);
     Line *source = line_new();
     sources_add_line(session->sources, source, blocker->function->file, blocker->line, true);
-    g_autofree char *outcome = blocker_describe(blocker);
-    add_field(page, "branch", line_add(source, ROLE_FRONTIER, "  %s", outcome), width, 2);
+    add_outcome(line_add_text(source, ROLE_TEXT, "  "), blocker);
+    add_field(page, "branch", source, width, 2);
 
     const ValuesSeen *seen;
     Line *values = line_new();
@@ -379,6 +390,11 @@ static void describe_remedy(Page *page, View *view, const Blocker *blocker, int 
     const Remedy *remedy = &blocker->remedy;
     if (remedy->reason)
         add_field(page, "why", line_add_text(line_new(), ROLE_TEXT, remedy->reason), width, 2);
+    if (remedy->kind == REMEDY_NONE) {
+        Line *undo = line_add_text(line_new(), ROLE_KEY, "x ");
+        add_field(page, "action", line_add_text(undo, ROLE_TEXT, "stop bypassing it"), width, 1);
+        return;
+    }
     g_autofree char *command = remedy_command(blocker, view_session(view)->config);
     Line *action = line_add_text(line_new(), ROLE_KEY, "a ");
     add_action(action, remedy);
@@ -462,8 +478,9 @@ const ViewOps blockers_view = {
     .name = "Blockers",
     .short_name = "Blockers",
     .scope = SCOPE_BLOCKERS,
-    .hints = "unblock=act,enter=CFG,edit-seed=edit a seed,search=filter,add-seed=add a file,edit,"
-             "sort-next=sort",
+    .hints =
+        "unblock=act,enter=CFG,edit-seed=edit a seed,bypass,search=filter,add-seed=add a file,edit,"
+        "sort-next=sort",
     .state_size = sizeof(BlockersState),
     .needs_program = true,
     .load = load_blockers,

@@ -45,9 +45,12 @@ void describe_block(Line *line, const Session *session, const Block *block)
 {
     GraphData data = session_graph_data(session);
     BlockView view = cfg_block_view(&data, block);
-    const StateLook *look = look_of_state(view.state);
+    const StateLook *look = look_of_code(view.state, view.is_bypassed);
     int rank = blocker_rank(session, block);
     describe_place(line, program_function(session->program, block->function)->file, block->line);
+    if (view.check)
+        line_add(line, look_of_check(view.check)->style, "%s %s  ",
+                 look_of_check(view.check)->glyph, look_of_check(view.check)->word);
     if (rank >= 0) {
         const Blocker *blocker = session->blockers->pdata[rank];
         g_autofree char *outcome = blocker_describe(blocker);

@@ -156,7 +156,7 @@ static unsigned count_findings(const Session *session, const char *point, Findin
 
 static void add_findings(Line *line, const Session *session, const char *point, int width)
 {
-    for (FindingState state = FINDING_OPEN; state <= FINDING_FIXED; state++) {
+    for (FindingState state = FINDING_OPEN; state <= FINDING_NEEDS_BYPASS; state++) {
         unsigned count = count_findings(session, point, state);
         g_autofree char *text = g_strdup_printf(
             "%s%u %s", line->text->len ? ", " : "", count,

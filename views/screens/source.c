@@ -90,20 +90,29 @@ static bool has_finding(const Session *session, const char *file, unsigned numbe
     return false;
 }
 
+static const LineView *coverage_at(const Source *source, size_t number)
+{
+    static const LineView none = {0};
+    if (!source->coverage || number >= source->coverage->len)
+        return &none;
+    return &g_array_index(source->coverage, LineView, number);
+}
+
 static void add_gutter(Line *line, const Source *source, unsigned number)
 {
-    const LineView none = {0};
-    const LineView *coverage = &none;
-    if (number < source->coverage->len)
-        coverage = &g_array_index(source->coverage, LineView, number);
-    const StateLook *look = look_of_state(coverage->state);
+    const LineView *coverage = coverage_at(source, number);
+    const StateLook *look = look_of_code(coverage->state, coverage->is_bypassed);
     g_autoptr(Line) seeds = line_new();
     if (coverage->seeds)
         widget_count(seeds, ROLE_FAINT, coverage->seeds);
     line_repeat(line, ROLE_TEXT, " ", SEEDS_WIDTH - line_width(seeds));
     line_append(line, seeds);
     line_add(line, look->style, " %s", coverage->has_code ? look->glyph : " ");
-    line_add_text(line, ROLE_FRONTIER, coverage->partial ? "►" : " ");
+    if (coverage->check)
+        line_add_text(line, look_of_check(coverage->check)->style | STYLE_BOLD,
+                      look_of_check(coverage->check)->glyph);
+    else
+        line_add_text(line, ROLE_FRONTIER, coverage->partial ? "►" : " ");
 }
 
 static int number_width(View *view)
@@ -146,12 +155,22 @@ static void draw_title(View *view, Area area)
     widget_rule(area, title, coverage_filter);
 }
 
-static void draw_legend(View *view, size_t row G_GNUC_UNUSED, Area area)
+static void add_look(Line *line, const StateLook *look)
+{
+    line_add(line, look->style, "%s %s", look->glyph, look->word);
+}
+
+static void draw_legend(View *view, size_t row, Area area)
 {
     const Source *source = view_state(view);
+    const LineView *coverage = coverage_at(source, row + 1);
     g_autoptr(Line) line = line_new();
     if (blocker_rank(view_session(view), source->block) >= 0)
         describe_block(line, view_session(view), source->block);
+    else if (coverage->check)
+        add_look(line, look_of_check(coverage->check));
+    else if (coverage->is_bypassed)
+        add_look(line, look_of_code(coverage->state, true));
     else
         widget_state_legend(line_add_text(line, ROLE_FAINT, "line, seeds, "));
     widget_rule(area_row(area, area.height - 1), line, NULL);

@@ -228,6 +228,11 @@ bool export_finding(Store *store, const Finding *finding, const Project *project
                     const Config *config, const char *folder, ExportResult *result, Task *task,
                     GError **error)
 {
+    if (finding->needs_bypass)
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "finding %s crashes only with %s bypassed, so nothing reproduces it "
+                         "without vivo; `vivo show %s` has its report",
+                         finding->id, finding->needs_bypass, finding->id);
     if (!check_folder(folder, error))
         return false;
     g_autoptr(Delivery) proof = NULL;

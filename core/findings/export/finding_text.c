@@ -135,6 +135,9 @@ static void write_summary(Writer *writer)
               *remarks ? ", " : "", remarks);
     if (finding->untested)
         add_plain(writer, "untested    %s", finding->untested);
+    if (finding->needs_bypass)
+        add_plain(writer, "bypass      no input is known that passes there and crashes, so real "
+                          "callers may be safe");
     if (finding->inexact_call)
         add_plain(writer,
                   "sandbox     it refused or could not imitate the system call %s, which may be "

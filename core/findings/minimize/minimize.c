@@ -1,6 +1,7 @@
 #include "core/findings/minimize/minimize.h"
 
 #include "core/base/error.h"
+#include "core/findings/minimize/past_checksums.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/record/paths.h"
 #include "core/findings/replay/rules.h"
@@ -67,6 +68,25 @@ static ReplayRun *shrink_and_confirm(CrashTester *tester, const ArgValues *crash
     return crash_tester_confirm(tester, *values);
 }
 
+/* NULL if there are no checksums, or what is left cannot be repaired. */
+static ArgValues *shrink_past_checksums(Store *store, CrashTester *tester,
+                                        const ArgValues *crashing, double seconds,
+                                        unsigned *executions)
+{
+    const ReplaySetup *setup = crash_tester_setup(tester);
+    g_autoptr(GArray) bypasses = past_checksums_list(store, setup, crashing);
+    if (!bypasses)
+        return NULL;
+    g_autoptr(ReplaySetup) forced = replay_setup_with_bypasses(setup, bypasses);
+    g_autoptr(CrashTester) forced_tester =
+        crash_tester_new(forced, setup->crash, crashing, MATCH_SAME_PLACE, seconds / 2);
+    g_autoptr(ArgValues) small = shrink_all(forced_tester, crashing);
+    *executions = crash_tester_executions(forced_tester);
+    g_autoptr(ArgValues) repaired = past_checksums_repair(setup, bypasses, small);
+    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, repaired);
+    return trial ? g_steal_pointer(&repaired) : NULL;
+}
+
 /* The input that the best one was made from, or else that itself. */
 static const FindingInput *find_original(const Finding *finding)
 {
@@ -81,9 +101,9 @@ static const FindingInput *find_original(const Finding *finding)
 }
 
 /* The smaller input, which is not stored yet. */
-static FindingInput *shrink_finding(const Finding *finding, Target *target, const Config *config,
-                                    double seconds, MinimizeResult *result, Task *task,
-                                    GError **error)
+static FindingInput *shrink_finding(Store *store, const Finding *finding, Target *target,
+                                    const Config *config, double seconds, MinimizeResult *result,
+                                    Task *task, GError **error)
 {
     const FindingInput *best = finding_best_input(finding);
     g_autoptr(Rules) rules = best->excluded_by ? NULL : rules_of_config(config, best->point);
@@ -96,8 +116,12 @@ static FindingInput *shrink_finding(const Finding *finding, Target *target, cons
     task_report(task, TASK_STEP, "minimising %s", finding->id);
     g_autoptr(CrashTester) tester =
         crash_tester_new(setup, setup->crash, crashing, MATCH_SAME_PLACE, seconds);
+    unsigned forced_executions = 0;
+    g_autoptr(ArgValues) smaller =
+        shrink_past_checksums(store, tester, crashing, seconds, &forced_executions);
     g_autoptr(ArgValues) values = NULL;
-    g_autoptr(ReplayRun) trial = shrink_and_confirm(tester, crashing, seconds, &values);
+    g_autoptr(ReplayRun) trial =
+        shrink_and_confirm(tester, smaller ? smaller : crashing, seconds, &values);
     if (task_cancelled(task, error))
         return NULL;
     if (!trial) {
@@ -112,7 +136,7 @@ static FindingInput *shrink_finding(const Finding *finding, Target *target, cons
         replay_setup_adapt(setup, finding_input_values(find_original(finding)));
     measure(setup, original, &result->bytes_before, &result->changed_before);
     measure(setup, values, &result->bytes_after, &result->changed_after);
-    result->executions = crash_tester_executions(tester);
+    result->executions = forced_executions + crash_tester_executions(tester);
     g_autoptr(FindingInput) input = replay_setup_input(setup, values, trial);
     input->minimized = true;
     if (!input->excluded_by && !config_find_point(config, input->point))
@@ -139,7 +163,7 @@ bool minimize_finding(Store *store, const Finding *finding, Target *target, cons
                       MinimizeResult *result, Task *task, GError **error)
 {
     g_autoptr(FindingInput) input =
-        shrink_finding(finding, target, config, SECONDS, result, task, error);
+        shrink_finding(store, finding, target, config, SECONDS, result, task, error);
     return input && keep_input(store, finding->id, input, error) &&
            classify_point(store, input->point, target, config, task, error);
 }
@@ -173,7 +197,7 @@ bool minimize_finding_unless_done(Store *store, const char *id, Target *target, 
             return false;
         MinimizeResult result;
         g_autoptr(FindingInput) input =
-            shrink_finding(finding, target, before, seconds, &result, task, error);
+            shrink_finding(store, finding, target, before, seconds, &result, task, error);
         g_autoptr(Config) now = input ? project_load_config(project, error) : NULL;
         if (!now)
             return false;

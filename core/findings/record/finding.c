@@ -10,7 +10,7 @@
 static const char *const state_names[] = {
     [FINDING_OPEN] = "open",         [FINDING_FLAKY] = "flaky",
     [FINDING_EXCLUDED] = "excluded", [FINDING_FALSE_POSITIVE] = "false-positive",
-    [FINDING_FIXED] = "fixed",
+    [FINDING_FIXED] = "fixed",       [FINDING_NEEDS_BYPASS] = "needs-bypass",
 };
 
 static bool check_values(GBytes *bytes, GError **error)
@@ -156,6 +156,8 @@ char *finding_remarks(const Finding *finding)
     GString *text = g_string_new(NULL);
     if (finding->excluded_by)
         g_string_append_printf(text, ", by %s", finding->excluded_by);
+    if (finding->needs_bypass)
+        g_string_append_printf(text, ", only with %s bypassed", finding->needs_bypass);
     if (finding->proven)
         g_string_append(text, ", proven");
     if (finding->marked)

@@ -94,7 +94,7 @@ static bool covers(const FindingInput *kept, const FindingInput *input)
         return false;
     if ((kept->excluded_by != NULL) != (input->excluded_by != NULL))
         return false;
-    if (is_steady(input) && !is_steady(kept))
+    if ((is_steady(input) && !is_steady(kept)) || (kept->needs_bypass && !input->needs_bypass))
         return false;
     return !is_more_current(input, kept) && !adds_proof(input, kept);
 }
@@ -107,11 +107,14 @@ bool inputs_are_equal(const FindingInput *a, const FindingInput *b)
 
 bool finding_wants_input(const Finding *finding, const FindingInput *input)
 {
+    const FindingInput *best = finding_best_input(finding);
+    if (input->needs_bypass && !best->needs_bypass && !best->gone)
+        return false;
     bool covered = false;
     for (guint i = 0; i < finding->inputs->len; i++) {
         const FindingInput *kept = finding->inputs->pdata[i];
         if (inputs_are_equal(kept, input))
-            return is_more_current(input, kept) ||
+            return is_more_current(input, kept) || (kept->needs_bypass && !input->needs_bypass) ||
                    (adds_proof(input, kept) && kept->proof.state == PROOF_UNTRIED);
         covered |= covers(kept, input);
     }
@@ -203,6 +206,8 @@ static FindingState state_of(const FindingInput *best)
 {
     if (best->gone)
         return FINDING_FIXED;
+    if (best->needs_bypass)
+        return FINDING_NEEDS_BYPASS;
     if (best->excluded_by)
         return FINDING_EXCLUDED;
     return is_steady(best) ? FINDING_OPEN : FINDING_FLAKY;
@@ -258,6 +263,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     row.file = place ? place->file : NULL;
     row.line = line_of(best);
     row.excluded_by = row.state == FINDING_EXCLUDED ? best->excluded_by : NULL;
+    row.needs_bypass = best->needs_bypass;
     row.untested = row.state <= FINDING_FLAKY ? best->untested : NULL;
     row.reproduced = best->reproduced;
     row.runs = best->runs;

@@ -10,6 +10,7 @@
 #include "core/findings/replay/fingerprint.h"
 #include "core/findings/replay/guest.h"
 #include "core/findings/replay/scalar.h"
+#include "core/host/bypasses.h"
 
 #include <string.h>
 
@@ -33,6 +34,12 @@ ReplaySetup *replay_setup_at(Point *point, const Rules *rules, const HostCall *c
     setup->call = call;
     setup->exact = true;
     return setup;
+}
+
+ReplaySetup *replay_setup_with_bypasses(const ReplaySetup *setup, GArray *bypasses)
+{
+    g_autoptr(Point) point = point_with_bypasses(setup->point, bypasses);
+    return replay_setup_at(point, setup->rules, setup->call, setup->config, setup->task);
 }
 
 static const Function *find_function(const Program *program, const FindingInput *input)
@@ -82,6 +89,10 @@ static Point *make_point(const FindingInput *input, const Rules *rules, Target *
     if (!config_find_point(config, input->point))
         point->timeout_us = input->timeout_us;
     point->invented = input->invented;
+    if (input->bypasses)
+        point->bypasses = bypasses_load(target_program(target), input->bypasses, error);
+    if (input->bypasses && !point->bypasses)
+        g_clear_pointer(&point, point_unref);
     return point;
 }
 
@@ -288,6 +299,11 @@ static void note_point(FindingInput *input, const ReplaySetup *setup)
     input->invented = setup->point->invented;
     input->build = workspace_stamp(target_workspace(setup->point->target));
     input->rules = rules_hash(setup->rules);
+    const GArray *bypasses = setup->point->bypasses;
+    if (bypasses) {
+        input->needs_bypass = bypasses_format_places(replay_setup_program(setup), bypasses);
+        input->bypasses = bypasses_save(replay_setup_program(setup), bypasses);
+    }
 }
 
 /* A point in a program's own code makes that the subject. An input point is only a way in. */

@@ -29,6 +29,9 @@ typedef struct {
 ReplaySetup *replay_setup_at(Point *point, const Rules *rules, const HostCall *call,
                              const Config *config, Task *task);
 
+/* The same place with these checks forced, or with NULL none. It borrows from `setup`. */
+ReplaySetup *replay_setup_with_bypasses(const ReplaySetup *setup, GArray *bypasses);
+
 /* The setup of a stored input in any target, under `rules`, or its own if that is NULL. With an
  * error other than a cancellation, `obstacle`, which may be NULL, says what is in the way. */
 ReplaySetup *replay_setup_new(const FindingInput *input, const Rules *rules, Target *target,

@@ -22,7 +22,7 @@ static const char allocator[] =
     "        !strncmp(module.dli_fname, \"/usr/lib\", 8) || ++count != atol(wanted))\n"
     "        return 0;\n"
     "    busy = 1;\n"
-    "    fprintf(stderr, \"Allocation %s fails:\\n\", wanted);\n"
+    "    dprintf(2, \"Allocation %s fails:\\n\", wanted);\n"
     "    __sanitizer_print_stack_trace();\n"
     "    errno = ENOMEM;\n"
     "    return 1;\n"

@@ -8,6 +8,11 @@
 bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValues *values,
                           Outcome outcome, TriageResult *result, GError **error);
 
+/* The same for a failure that these forced checks may have caused. */
+bool triage_take_bypassed(Store *store, const ReplaySetup *setup, GArray *bypasses,
+                          const ArgValues *values, Outcome outcome, TriageResult *result,
+                          GError **error);
+
 /* triage_reclassify for a point by its name. One that vivo.conf lacks is left as it is, and one
  * that does not compile is a warning. */
 bool classify_point(Store *store, const char *name, Target *target, const Config *config,

@@ -113,7 +113,7 @@ static bool record(Store *store, const Finding *before, const FindingInput *inpu
     if (!after)
         return false;
     result->state = after->state;
-    if (!before)
+    if (!before || (before->state == FINDING_NEEDS_BYPASS && after->state <= FINDING_FLAKY))
         result->news = TRIAGE_NEW;
     else if (after->state <= FINDING_FLAKY && after->state < before->state)
         result->news = TRIAGE_REOPENED;
@@ -129,7 +129,8 @@ static bool needs_judging(const Finding *finding, const FindingInput *input)
         return true;
     const FindingInput *best = finding_best_input(finding);
     return finding_wants_input(finding, input) &&
-           (best->leaning != LEANING_BUG || !g_str_equal(best->point, input->point));
+           (best->needs_bypass || best->leaning != LEANING_BUG ||
+            !g_str_equal(best->point, input->point));
 }
 
 bool triage_take_in_setup(Store *store, const ReplaySetup *setup, const ArgValues *values,
@@ -177,7 +178,10 @@ bool triage_take(Store *store, const Config *config, Point *point, const HostCal
     if (!rules)
         return error_set(error, VIVO_ERROR_USAGE, "vivo.conf has no point %s", point->name);
     g_autoptr(ReplaySetup) setup = replay_setup_at(point, rules, call, config, task);
-    return triage_take_in_setup(store, setup, values, outcome, result, error);
+    if (!point->bypasses)
+        return triage_take_in_setup(store, setup, values, outcome, result, error);
+    g_autoptr(ReplaySetup) plain = replay_setup_with_bypasses(setup, NULL);
+    return triage_take_bypassed(store, plain, point->bypasses, values, outcome, result, error);
 }
 
 bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error)

@@ -20,7 +20,8 @@ typedef struct {
 
 /* Takes in one occurrence of a failure that the runtime reported: confirms it in fresh hosts,
  * groups it, and keeps the input if it adds something. `config` is the one that `point` was made
- * from. A crash that does not reproduce is kept as flaky. */
+ * from. A crash that does not reproduce is kept as flaky. If the point has bypasses, the input is
+ * repaired first, and is kept with those that it then still needs. */
 bool triage_take(Store *store, const Config *config, Point *point, const HostCall *call,
                  const ArgValues *values, Outcome outcome, TriageResult *result, Task *task,
                  GError **error);
