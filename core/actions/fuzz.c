@@ -185,6 +185,23 @@ static bool run_until_done(FuzzRun *run, CampaignOptions options, FuzzResult *re
     return true;
 }
 
+static bool count_findings(Store *store, const char *const *points, FuzzResult *result,
+                           GError **error)
+{
+    g_auto(GStrv) open = findings_list_open(store, points, error);
+    g_autoptr(GPtrArray) all = open ? findings_list(store, NULL, error) : NULL;
+    if (!all)
+        return false;
+    result->open_findings = g_strv_length(open);
+    for (guint i = 0; i < all->len; i++) {
+        const Finding *finding = all->pdata[i];
+        if (finding->category >= CATEGORY_LIMIT &&
+            g_strv_contains((const char *const *)open, finding->id))
+            result->open_apart++;
+    }
+    return true;
+}
+
 static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
 {
     result->claim = control_claim(run->project, error);
@@ -207,7 +224,7 @@ static bool run_campaign(FuzzRun *run, FuzzResult *result, GError **error)
     result->status = status_read_final(run->project, result->summary.config, run->store, error);
     if (!result->status)
         return false;
-    return findings_count_open(run->store, options.points, &result->open_findings, error);
+    return count_findings(run->store, options.points, result, error);
 }
 
 FuzzResult *action_fuzz(const Project *project, const FuzzPlan *plan, Task *task, GError **error)

@@ -22,6 +22,7 @@ typedef struct {
     CampaignSummary summary;
     Status *status;
     unsigned open_findings; /* of the plan's points */
+    unsigned open_apart;    /* those of them that are likely no bugs of the library's */
 
     /* Each is NULL unless the plan asks for it. */
     const char *base;         /* the plan's `changed_since` */

@@ -4,6 +4,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/findings/record/category.h"
 #include "core/findings/record/verdict_file.h"
 #include "core/findings/triage/triage.h"
 #include "core/store/unexamined.h"
@@ -101,9 +102,12 @@ static void announce(TriageThread *triage, const TriageResult *result)
     g_autofree char *needs = finding->needs_bypass
                                  ? g_strdup_printf(", only with %s bypassed", finding->needs_bypass)
                                  : g_strdup("");
-    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s%s", what, finding->id,
+    g_autofree char *verdict = NULL;
+    if (finding->category >= CATEGORY_LIMIT)
+        verdict = g_strdup_printf(" (%s)", category_name(finding->category));
+    task_report(triage->outer, TASK_NOTE, "%s %s: %s in %s%s, from %s%s%s", what, finding->id,
                 finding->kind, finding->function ? finding->function : "unknown code", place,
-                finding->point, needs);
+                finding->point, needs, verdict ? verdict : "");
     if (finding->state == FINDING_OPEN)
         triage->news = true;
 }

@@ -7,6 +7,8 @@
 
 /* The most elements that a buffer gets unless its plan says otherwise, and the size of a room. */
 #define DRIVER_BUFFER 4096
+/* For output of which only the function knows the size. */
+#define DRIVER_UNSIZED_ROOM 65536
 
 /* The greatest of `limit` and below that an integer type holds. */
 uint64_t type_clamp(const Type *type, uint64_t limit);

@@ -15,8 +15,7 @@
 #define CANDIDATES_MAX 48
 #define CALLBACKS_MAX 8
 #define SEED_MAX 1024
-#define UNSIZED_ROOM 65536 /* for output of which only the function knows the size */
-#define DIMENSION_MAX 32   /* beside a buffer with no length, which a few such multiply into */
+#define DIMENSION_MAX 32 /* beside a buffer with no length, which a few such multiply into */
 
 /* One parameter of a planned call. */
 typedef struct {
@@ -148,7 +147,7 @@ static bool has_unsized_buffer(const PlannedCall *site)
     for (size_t i = 0; i < site->signature->n_params; i++) {
         const char *term = site->arguments[i];
         if (term && (g_str_has_prefix(term, "frame(") ||
-                     g_str_has_suffix(term, G_STRINGIFY(UNSIZED_ROOM) ")")))
+                     g_str_has_suffix(term, G_STRINGIFY(DRIVER_UNSIZED_ROOM) ")")))
             return true;
     }
     return false;
@@ -435,14 +434,18 @@ static const char *untyped_term(const CallParam *param)
     return draft_format(param->draft, "%s%s(%s)", ownership_prefix(param), term, name_for(param));
 }
 
-static bool names_file(const CallParam *param)
+static bool opens_file(const CallParam *param)
 {
     static const char *const openers[] = {"fopen", "fopen64", "open", "open64", NULL};
+    return catalog_leads_to(param->draft->catalog, param->site->function, openers);
+}
+
+static bool names_file(const CallParam *param)
+{
     const SampleObject *passed = passed_object_of(param);
     bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
                     name_has_word(param->site->function->name, " file open ");
-    return is_named && !name_has_word(param->field->name, " mode ") &&
-           catalog_leads_to(param->draft->catalog, param->site->function, openers);
+    return is_named && !name_has_word(param->field->name, " mode ") && opens_file(param);
 }
 
 /* A pointer to numbers or characters that has no length beside it. */
@@ -452,6 +455,8 @@ static const char *scalars_term(const CallParam *param)
     const Type *element = param->type->target;
     if (element->is_char && names_file(param))
         return file_term(param);
+    if (element->is_char && name_has_word(param->field->name, " mode ") && opens_file(param))
+        return "\"rb\"";
     if (param->uses & USE_FORMAT ||
         (element->is_char && param->hints & HINT_FORMAT && element->is_const))
         return "\"text\"";
@@ -459,7 +464,8 @@ static const char *scalars_term(const CallParam *param)
     if (element->size > 1 && !(param->uses & (USE_ARRAY | USE_FREE)))
         return draft_format(draft, param->uses & USE_READ ? "&any(%s)" : "&%s", name);
     if (is_output(param))
-        return draft_format(draft, "%sroom(%s, %d)", ownership_prefix(param), name, UNSIZED_ROOM);
+        return draft_format(draft, "%sroom(%s, %d)", ownership_prefix(param), name,
+                            DRIVER_UNSIZED_ROOM);
     param->site->takes_input = true;
     if (element->size == 1 && (element->is_char || param->uses & USE_STRING)) {
         const char *constants = "";

@@ -77,10 +77,14 @@ static void describe_call(RuntimeRequest *request, const HostCall *call)
         request->until = REQUEST_UNTIL_RETURN;
 }
 
-/* A frozen host follows none, for speed. */
+/* A frozen host follows none, for speed. A single execution that runs on past the return does, to
+ * tell how the host has treated the library by then. */
 static GArray *functions_to_follow(const RequestPlan *plan)
 {
-    if (plan->point && plan->mode != REQUEST_FREEZE && point_follows_host(plan->point))
+    if (!plan->point || plan->mode == REQUEST_FREEZE)
+        return g_array_new(false, false, sizeof(RequestFunction));
+    bool runs_on = plan->mode == REQUEST_ONCE && plan->point->until != POINT_UNTIL_RETURN;
+    if (runs_on || point_follows_host(plan->point))
         return followed_functions(target_program(plan->point->target));
     return g_array_new(false, false, sizeof(RequestFunction));
 }

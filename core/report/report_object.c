@@ -10,9 +10,10 @@
 #define GLOBAL_PATTERN                                                                      \
     LOCATED "global variable '(?<name>[^']*)' defined in '(?<file>[^']*?)(:(?<line>\\d+))?" \
             "(:\\d+)?' .* of size (?<size>\\d+)"
-#define STACK_PATTERN                                                             \
-    "\\[(?<start>\\d+), (?<end>\\d+)\\) '[^']*'( \\(line (?<line>\\d+)\\))? <== " \
-    "Memory access at offset (?<offset>\\d+)"
+#define VARIABLE_PATTERN "\\[(?<start>\\d+), (?<end>\\d+)\\) '[^']*'( \\(line (?<line>\\d+)\\))?"
+#define STACK_PATTERN VARIABLE_PATTERN " <== Memory access at offset (?<offset>\\d+)"
+/* A long write that begins at the end of one variable is told as an underflow of the next. */
+#define LONG_WRITE_PATTERN VARIABLE_PATTERN "\n.* <== Memory access at offset (?<offset>\\k<end>) "
 
 static GMatchInfo *search(const Report *report, const char *pattern)
 {
@@ -33,6 +34,12 @@ static bool is_located_just_past(const GMatchInfo *match)
     g_autofree char *side = g_match_info_fetch_named(match, "side");
     return number_of(match, "distance") == 0 &&
            (g_str_equal(side, "after") || g_str_equal(side, "to the right of"));
+}
+
+static bool is_located_before(const GMatchInfo *match)
+{
+    g_autofree char *side = g_match_info_fetch_named(match, "side");
+    return g_str_equal(side, "before") || g_str_equal(side, "to the left of");
 }
 
 /* The innermost frame whose function has none of `words` in its name, or else the outermost. */
@@ -72,6 +79,7 @@ static bool read_block(const Report *report, CrashObject *object)
         return false;
     object->size = number_of(match, "size");
     object->is_just_past = is_located_just_past(match);
+    object->is_before = is_located_before(match);
     if (is_fuzzed_argument(report)) {
         object->kind = OBJECT_ARGUMENT;
         return true;
@@ -104,7 +112,11 @@ static bool read_global(const Report *report, CrashObject *object)
 
 static void read_local(const Report *report, CrashObject *object)
 {
-    g_autoptr(GMatchInfo) match = search(report, STACK_PATTERN);
+    g_autoptr(GMatchInfo) match = search(report, LONG_WRITE_PATTERN);
+    if (!g_match_info_matches(match)) {
+        g_match_info_unref(match);
+        match = search(report, STACK_PATTERN);
+    }
     if (!g_match_info_matches(match))
         return;
     object->kind = OBJECT_STACK;

@@ -15,6 +15,7 @@ typedef struct {
     CrashObjectKind kind;
     uint64_t size;     /* in bytes; 0 if unknown */
     bool is_just_past; /* the access begins at the first byte behind it */
+    bool is_before;    /* it begins before the start of a block */
     /* The frame that asked for the block, not counting allocators, or that holds the variable. It
      * is the report's, and may be NULL. */
     const Frame *maker;

@@ -149,8 +149,14 @@ bool words_are_related(const char *pointer, const char *length)
         const char *stem = stems->pdata[i];
         for (guint j = 0; j < words->len; j++) {
             const char *word = words->pdata[j];
-            if (g_str_has_prefix(word, stem) &&
-                (!word[strlen(stem)] || (noun_meaning(word + strlen(stem)) & HINT_LENGTH)))
+            if (!g_str_has_prefix(word, stem))
+                continue;
+            /* `seplen` is not the length of `s`, but `inbuflen` is that of `in`. */
+            const char *rest = word + strlen(stem);
+            unsigned meanings = noun_meaning(rest);
+            bool is_known =
+                look_up(nouns, G_N_ELEMENTS(nouns), rest, strlen(rest)) || meanings & HINT_DATA;
+            if (!*rest || (meanings & HINT_LENGTH && is_known))
                 return true;
         }
     }

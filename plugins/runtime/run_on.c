@@ -7,6 +7,8 @@
 
 /* A rewind restores it. */
 static uint32_t calls_at_site;
+/* Of the last call that was under way when the execution began. */
+static uint64_t serial_at_start;
 
 static bool is_at_last_site(const Activation *activation)
 {
@@ -18,6 +20,7 @@ void run_on_prepare(void)
     bool frame_found = false;
     for (size_t i = 0; i < activations_depth(); i++) {
         Activation *activation = activations_at(i);
+        serial_at_start = activation->serial;
         if (activation->armed & ARMED_LAST_FRAME && !activation->is_fuzzed && !frame_found) {
             activation->is_last_use = true;
             frame_found = true;
@@ -50,7 +53,9 @@ bool run_on_is_other_result(uint64_t result)
 void run_on_describe_host(HostState *host)
 {
     const Activation *library = activations_library_call();
-    if (library && !library->is_fuzzed) {
+    /* The host made an earlier call with its own values. What that does after the point has failed
+     * is the library's affair. */
+    if (library && !library->is_fuzzed && library->serial > serial_at_start) {
         host->function = library->id;
         host->null_parameters = library->null_parameters;
         host->passed_freed = library->has_freed_parameter;

@@ -51,9 +51,13 @@ treats_an_input_point_as_any_other() {
     assert_out '@input: const unsigned char * = "M'
     assert_out 'likely a bug'
     expect 0 vivo tag tool.c:main --require 'count(@input) <= 10'
+    expect 0 vivo findings --json
+    # The campaign may have proven it before it stopped.
+    assert_json 'map(.state) == map(if .proven then "open" else "excluded" end)'
+    expect 0 vivo mark "$id" false-positive
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 3000
     expect 0 vivo findings --json
-    assert_json 'map(.state) == ["excluded"]'
+    assert_json 'length == 1'
 }
 
 never_replaces_a_file_that_the_host_writes() {

@@ -74,6 +74,14 @@ static void test_one_bug_with_three_callers_is_split_and_joined(void)
     g_assert_cmpstr(joined->note, ==, "meant");
 }
 
+static void test_a_peek_is_one_bug(void)
+{
+    g_autoptr(Finding) first = world_find("read_item", "data:,len=0");
+    g_autoptr(Finding) tag = world_find("read_item", "data:T,len=1");
+    g_assert_cmpstr(first->id, ==, tag->id);
+    g_assert_cmpuint(count_paths(first->id), ==, 2);
+}
+
 static void test_two_bugs_in_one_function(void)
 {
     g_autoptr(Finding) first_digit = world_find("read_escapes", "data:x,len=1");
@@ -82,6 +90,14 @@ static void test_two_bugs_in_one_function(void)
     g_assert_cmpstr(first_digit->id, ==, second_digit->id);
     g_assert_cmpstr(first_digit->id, !=, control->id);
     assert_signatures_differ(first_digit, control);
+}
+
+static void test_reads_behind_a_string_are_one_bug(void)
+{
+    g_autoptr(Finding) in_branch = world_find("count_units", "text:W");
+    g_autoptr(Finding) in_loop = world_find("count_units", "text:WaW");
+    g_assert_cmpstr(in_branch->id, ==, in_loop->id);
+    g_assert_cmpuint(count_paths(in_branch->id), ==, 2);
 }
 
 static void assert_category(const Finding *finding, const char *category)
@@ -94,6 +110,9 @@ static void test_an_overrun_of_the_hosts_buffer(void)
     g_autoptr(Finding) untold =
         world_find("copy_word", "data:0123456789012345678901234567890123,len=34");
     assert_category(untold, "misuse");
+    g_autoptr(Analysis) analysis =
+        analysis_new(world.store, untold, world.target, world.config, NULL, NULL);
+    g_assert_cmpuint(analysis->suggestions->len, ==, 0);
     g_autoptr(Finding) told = world_find("copy_bounded", "data:012345678901,len=12");
     assert_category(told, "bug");
     assert_analysis(told, LEANING_BUG, NULL);
@@ -179,7 +198,9 @@ int main(int argc, char **argv)
         {"/causes/two-bugs-behind-one-helper", test_two_bugs_behind_one_helper},
         {"/causes/one-bug-with-three-callers-is-split-and-joined",
          test_one_bug_with_three_callers_is_split_and_joined},
+        {"/causes/a-peek-is-one-bug", test_a_peek_is_one_bug},
         {"/causes/two-bugs-in-one-function", test_two_bugs_in_one_function},
+        {"/causes/reads-behind-a-string-are-one-bug", test_reads_behind_a_string_are_one_bug},
         {"/causes/an-overrun-of-the-hosts-buffer", test_an_overrun_of_the_hosts_buffer},
         {"/causes/a-crash-in-a-later-call-is-a-bug", test_a_crash_in_a_later_call_is_a_bug},
         {"/causes/a-missing-terminator", test_a_missing_terminator},

@@ -53,6 +53,7 @@ static void test_names_hint_at_their_use(void)
     g_assert_true(words_are_related("next_in", "avail_in"));
     g_assert_true(words_are_related("key", "keylen"));
     g_assert_false(words_are_related("next_in", "avail_out"));
+    g_assert_false(words_are_related("s", "seplen"));
 }
 
 int main(int argc, char **argv)

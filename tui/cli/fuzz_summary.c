@@ -14,6 +14,8 @@ static char *choose_next_step(const FuzzResult *result)
 {
     const CampaignSummary *summary = &result->summary;
     const CoverageSummary *coverage = &summary->coverage;
+    if (result->open_findings && result->open_apart == result->open_findings)
+        return g_strdup("`vivo show ID` says why a finding is likely no bug, and what to do");
     if (result->open_findings)
         return g_strdup("`vivo show ID` explains a finding, and `vivo bisect ID` finds its commit");
     if (summary->unexamined_crashes || summary->unfuzzed_points ||
@@ -108,6 +110,9 @@ void fuzz_summary_print(const FuzzResult *result)
         output_line("%u open finding%s: see `vivo findings`", open, text_plural(open));
     else if (summary->execs && !summary->unexamined_crashes)
         output_line("no open findings");
+    if (result->open_apart)
+        output_line("  %u likely misuse, host code, invented state or a mere limit",
+                    result->open_apart);
     change_summary_print_findings(result);
     g_autofree char *next = choose_next_step(result);
     output_line("next: %s", next);

@@ -149,16 +149,68 @@ static bool acts_as_length(const GPtrArray *seeds, const ArgValue *length, const
     return exact || (length->fuzzed && length->param - buffer->param <= 1);
 }
 
-/* Whether some integer follows when the buffer's size changes. */
-static bool has_length(const ReplaySetup *setup, const ArgValues *values, const ArgValue *buffer)
+/* Whether `other` changes when the constraints are applied to `edited`. */
+static bool follows_edit(const ReplaySetup *setup, const ArgValues *edited, const ArgValue *other)
 {
-    VariedNumber varied = {.values = values, .crashing = *buffer, .own = *buffer};
-    g_autoptr(ArgValues) edited = with_length(&varied, buffer->count ? buffer->count - 1 : 1);
     g_autoptr(ArgValues) conformed = replay_setup_conform(setup, edited);
-    for (size_t i = 0; conformed && i < arg_values_length(values); i++) {
-        ArgValue before = arg_values_at(values, i), after;
-        if (scalar_is_integer(&before) && arg_values_find(conformed, before.name, &after) &&
-            !arg_value_equal(&before, &after))
+    ArgValue after;
+    return conformed && arg_values_find(conformed, other->name, &after) &&
+           value_measure(&after) != value_measure(other);
+}
+
+/* A constraint may decide either of the two. */
+static bool is_length_of(const ReplaySetup *setup, const ArgValues *values, const ArgValue *length,
+                         const ArgValue *buffer)
+{
+    if (!scalar_is_integer(length) || !buffer->fuzzed || !value_is_resizable(buffer))
+        return false;
+    WideInt number = scalar_get(length, 0);
+    VariedNumber varied = {.values = values, .crashing = *buffer, .own = *buffer};
+    g_autoptr(ArgValues) resized = with_length(&varied, buffer->count ? buffer->count - 1 : 1);
+    if (follows_edit(setup, resized, length))
+        return true;
+    if (!length->fuzzed || (number != buffer->count && number != (WideInt)buffer->size))
+        return false;
+    g_autoptr(ArgValues) recounted =
+        arg_values_with_integer(values, length->name, number ? (int64_t)number - 1 : 1);
+    return follows_edit(setup, recounted, buffer);
+}
+
+bool buffer_has_length(const ReplaySetup *setup, const ArgValues *values, const ArgValue *buffer)
+{
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue length = arg_values_at(values, i);
+        if (is_length_of(setup, values, &length, buffer))
+            return true;
+    }
+    return false;
+}
+
+bool length_find_buffer(const ReplaySetup *setup, const ArgValues *values, const ArgValue *length,
+                        ArgValue *buffer)
+{
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        *buffer = arg_values_at(values, i);
+        if (is_length_of(setup, values, length, buffer))
+            return true;
+    }
+    return false;
+}
+
+bool number_is_trusted(const ReplaySetup *setup, const ArgValues *values, const ArgValue *number,
+                       bool upwards)
+{
+    static const WideInt distances[] = {1 << 10, 1 << 27};
+    WideInt crash = scalar_get(number, 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(distances); i++) {
+        WideInt far = upwards ? crash + distances[i] : crash - distances[i];
+        far = CLAMP(far, scalar_min(number), scalar_max(number));
+        if (!upwards && far >= 0)
+            return false;
+        g_autoptr(ArgValues) edited = arg_values_with_integer(values, number->name, (int64_t)far);
+        g_autoptr(ReplayRun) run = replay_setup_run(setup, edited, NULL);
+        if (run && run->report && run->report->class != CRASH_HANG &&
+            run->report->class != CRASH_EXHAUSTION)
             return true;
     }
     return false;
@@ -173,7 +225,7 @@ bool crash_needs_overstated_length(CrashTester *tester, const ArgValues *values,
     if (!scalar_is_integer(length) || scalar_get(length, 0) <= buffer->count)
         return false;
     if (!acts_as_length(seeds, length, buffer) ||
-        has_length(crash_tester_setup(tester), values, buffer))
+        buffer_has_length(crash_tester_setup(tester), values, buffer))
         return false;
     VariedNumber varied = {.tester = tester, .values = values, .crashing = *length};
     return !length->fuzzed || !crashes_at(&varied, buffer->count);

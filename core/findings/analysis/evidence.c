@@ -2,6 +2,8 @@
 #include "core/findings/analysis/evidence.h"
 
 #include "core/args/lang/spec.h"
+#include "core/project/c_sources.h"
+#include "core/report/report_object.h"
 
 void evidence_add(EvidenceTotal *total, Leaning leaning, int weight, const char *format, ...)
 {
@@ -98,6 +100,21 @@ static const Function *find_entry(const AnalysisState *state)
     return NULL;
 }
 
+/* Whether it writes past something that was made during the point's call. */
+static bool overfills_own_object(const AnalysisState *state)
+{
+    const Report *report = state->input->report;
+    g_autoptr(CrashObject) object = report_object(report);
+    if (g_strcmp0(report->access, "write") != 0 || state->input->after_return)
+        return false;
+    const Function *point = state->setup->function;
+    /* By its line, since the frame that holds it may be that of a caller. */
+    if (object->kind == OBJECT_STACK)
+        return object->line >= point->line && object->line <= point->last_line &&
+               g_strcmp0(object->file, point->file) == 0;
+    return object->maker && g_str_equal(object->maker->function, point->name);
+}
+
 static void weigh_visibility(EvidenceTotal *total)
 {
     if (arg_spec_is_input(total->state->setup->point->spec)) {
@@ -110,8 +127,19 @@ static void weigh_visibility(EvidenceTotal *total)
     if (function->is_public)
         evidence_add(total, LEANING_BUG, WEAK, "%s is public, so any caller may pass this",
                      function->qualified_name);
+    else if (g_str_equal(function->name, HARNESS_FUNCTION))
+        evidence_add(total, LEANING_BUG, WEAK, "the project's own harness takes any input");
+    else if (total->needs_callers_data)
+        evidence_add(total, LEANING_MISUSE, WEAK,
+                     "%s is not public, but a public function hands it the data as it came",
+                     function->qualified_name);
+    else if (total->needs_data && overfills_own_object(total->state))
+        evidence_add(total, LEANING_MISUSE, WEAK,
+                     "%s is not public, but the object that is too small is of its own making",
+                     function->qualified_name);
     else
-        evidence_add(total, LEANING_MISUSE, STRONG,
+        /* With nothing else known, that is too little for a verdict. */
+        evidence_add(total, LEANING_MISUSE, total->balance ? STRONG : WEAK,
                      "%s is not public, so its callers may rule out these arguments",
                      function->qualified_name);
 }
@@ -123,7 +151,8 @@ void analysis_weigh_evidence(const AnalysisState *state)
     weigh_assertion(&total);
     if (state->setup) {
         evidence_weigh_host(&total);
-        evidence_weigh_arguments(&total);
+        if (!evidence_weigh_tag(&total))
+            evidence_weigh_arguments(&total);
         weigh_visibility(&total);
     }
     if (state->input->report->class == CRASH_EXHAUSTION)

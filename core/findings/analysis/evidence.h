@@ -12,7 +12,9 @@ enum {
 
 typedef struct {
     const AnalysisState *state;
-    int balance; /* towards a bug */
+    int balance;             /* towards a bug */
+    bool needs_data;         /* the crash needs what is in a buffer */
+    bool needs_callers_data; /* of one that a public function hands down as it got it */
 } EvidenceTotal;
 
 void evidence_add(EvidenceTotal *total, Leaning leaning, int weight, const char *format, ...)
@@ -21,5 +23,14 @@ void evidence_add(EvidenceTotal *total, Leaning leaning, int weight, const char 
 /* What the crash needs of the fuzzed arguments. Like the next, it needs the state's setup. */
 void evidence_weigh_arguments(EvidenceTotal *total);
 
-/* What the host has done to bring the crash about. */
+/* Of one integer among those. */
+void evidence_weigh_integer(EvidenceTotal *total, const ArgValue *value);
+
+/* Whether the point has a driver, and a line of its plan has this text. */
+bool evidence_plan_has(const AnalysisState *state, const char *text);
+
+/* Whether the tag or the driver is at fault. Returns true if it has found that one is. */
+bool evidence_weigh_tag(EvidenceTotal *total);
+
+/* What the host, or the point's caller in the library, has done to bring the crash about. */
 void evidence_weigh_host(EvidenceTotal *total);

@@ -5,9 +5,13 @@
 
 #include "core/base/c_tokens.h"
 #include "core/base/files.h"
+#include "core/findings/analysis/callers.h"
 #include "core/findings/replay/guest.h"
 #include "core/report/report_object.h"
 #include "core/tagging/passed.h"
+
+/* By how much a function may expand its data, as in escaping it. */
+#define MAX_GROWTH 6
 
 /* An object of the host's that the library has overrun. */
 typedef struct {
@@ -208,14 +212,95 @@ static void weigh_later_call(EvidenceTotal *total)
         evidence_add(total, LEANING_MISUSE, DECISIVE, "the host %s", mistake);
 }
 
+static bool has_library_function(const GPtrArray *stack, const char *function)
+{
+    for (guint i = 0; i < stack->len; i++) {
+        const Frame *frame = stack->pdata[i];
+        if (frame->owner == FRAME_LIBRARY && g_str_equal(frame->function, function))
+            return true;
+    }
+    return false;
+}
+
+/* A few times the size of one of the host's values, and so not likely a constant. */
+static bool is_sized_for_own_values(const ReplaySetup *setup, const CrashObject *object)
+{
+    const ArgValues *own = replay_setup_host_values(setup);
+    for (size_t i = 0; object->kind == OBJECT_HEAP && i < arg_values_length(own); i++) {
+        ArgValue value = arg_values_at(own, i);
+        if (value.kind != ARG_SCALAR && object->size <= MAX_GROWTH * (value.size + 1))
+            return true;
+    }
+    return false;
+}
+
+static bool needs_member(const AnalysisState *state)
+{
+    for (guint i = 0; i < state->analysis->arguments->len; i++) {
+        const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
+        if (argument->blame == BLAME_NEEDED && strstr(argument->path, "->"))
+            return true;
+    }
+    return false;
+}
+
+static bool is_prepared_by(const AnalysisState *state, const CrashObject *object,
+                           const Frame *caller, bool is_direct)
+{
+    if (!object->maker || !g_str_equal(object->maker->function, caller->function))
+        return false;
+    if (object->maker->line <= caller->line && is_sized_for_own_values(state->setup, object))
+        return true;
+    return is_direct && object->kind == OBJECT_HEAP && state->input->after_return &&
+           caller_calls_twice(state->setup, caller);
+}
+
+/* The library function that has called the point may have sized a buffer for the arguments that it
+ * passed, or go on to use its struct as it was. What the point has made is the point's own affair.
+ */
+static void weigh_library_caller(EvidenceTotal *total)
+{
+    const AnalysisState *state = total->state;
+    const FindingInput *input = state->input;
+    const Report *report = input->report;
+    g_autoptr(CrashObject) object = report_object(report);
+    Overrun overrun = {state->setup, replay_setup_program(state->setup), report, object};
+    g_autoptr(GPtrArray) callers = finding_input_host_frames(input);
+    if (!strstr(report->kind, "-buffer-") || arg_spec_is_input(state->setup->point->spec))
+        return;
+    for (guint i = 1; i < callers->len; i++) {
+        const Frame *caller = callers->pdata[i];
+        if (!has_library_function(report->stack, caller->function))
+            continue;
+        bool is_callers_own = is_prepared_by(state, object, caller, i == 1);
+        bool uses_old_members =
+            input->after_return && object->kind == OBJECT_ARGUMENT && needs_member(state);
+        if (!is_callers_own && !uses_old_members)
+            continue;
+        if (is_callers_own && !input->after_return &&
+            is_told_size(&overrun, state->setup->function))
+            return;
+        evidence_add(total, LEANING_MISUSE, 2 * STRONG,
+                     "%s has prepared for the arguments that it passed to %s, and the tag has "
+                     "changed them behind its back",
+                     caller->qualified_name, input->point);
+        return;
+    }
+}
+
 void evidence_weigh_host(EvidenceTotal *total)
 {
     const AnalysisState *state = total->state;
     const Frame *place = report_place(state->input->report);
-    /* A tool must cope with any file. */
-    if (!place || place->owner != FRAME_LIBRARY || state->setup->call->after.role == HOST_ROLE_TOOL)
+    if (!place || place->owner != FRAME_LIBRARY)
         return;
-    weigh_overrun(total);
-    if (state->input->after_return)
-        weigh_later_call(total);
+    int before = total->balance;
+    weigh_library_caller(total);
+    /* A tool must cope with any file. */
+    if (state->setup->call->after.role != HOST_ROLE_TOOL) {
+        weigh_overrun(total);
+        if (state->input->after_return)
+            weigh_later_call(total);
+    }
+    state->analysis->is_hosts_fault = total->balance < before;
 }

@@ -184,9 +184,15 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
         g_autofree char *text = format_bound(label, "!=", value_measure(value));
         add_guess(guesser, DOUBT_ONE_VALUE, text, NULL, "the values next to it do not crash");
     }
+    /* The size of a test's own buffer, or of its data, is no limit for other callers. */
+    ArgValue counted;
+    bool is_length =
+        !scalar_is_integer(value) ||
+        length_find_buffer(guesser->state->setup, guesser->state->values, value, &counted);
+    if (is_length && (guesser->state->analysis->is_hosts_fault || guesser->state->input->in_host))
+        return;
     add_guess(guesser, DOUBT_BOUNDARY, low, high, "the crash begins just beyond");
-    /* A length is to blame only if the host's own data crashes at it too. */
-    if (scalar_is_integer(value) || low || high)
+    if (!is_length)
         guess_host_range(guesser, &needed);
 }
 
@@ -253,7 +259,8 @@ static void guess_elements(Guesser *guesser, const ArgValue *value, bool upper)
 /* The host's own data may do for the crash, so the buffer need not be among the needed values. */
 static void guess_string(Guesser *guesser, const ArgValue *value)
 {
-    if (!terminator_is_missing(guesser->state, value))
+    if (!terminator_is_missing(guesser->state, value) &&
+        !terminator_alone_ends(guesser->state, value))
         return;
     g_autofree char *text = g_strdup_printf("string(%s)", value->name);
     add_guess(guesser, DOUBT_STRING, text, NULL, "every host passes a terminated string");

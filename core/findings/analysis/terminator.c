@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "core/findings/analysis/callers.h"
+#include "core/findings/analysis/crash_boundary.h"
 #include "core/report/report_object.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/regions.h"
@@ -23,6 +25,17 @@ static bool is_terminated_text(const ArgValue *value)
     return end && end > text && g_utf8_validate(text, end - text, NULL);
 }
 
+/* A suite of tests has a few strings with odd bytes among the others. */
+static bool is_mostly_text(const GPtrArray *samples, const Region *region)
+{
+    unsigned texts = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *object = passed_object(samples, i, region->path);
+        texts += object && object->text > 0 && object_is_text(object);
+    }
+    return region->width == 1 && region->always_ends && 2 * texts > region->seen;
+}
+
 /* A recording holds only as many bytes as the length says, but the survey has seen what follows. */
 static bool was_always_text(const ReplaySetup *setup, const char *name)
 {
@@ -30,7 +43,8 @@ static bool was_always_text(const ReplaySetup *setup, const char *name)
     g_autoptr(GArray) regions = regions_find(paths, samples_of(setup));
     for (guint i = 0; i < regions->len; i++) {
         const Region *region = &g_array_index(regions, Region, i);
-        if (g_str_equal(region->path->name, name) && region->all_text)
+        if (g_str_equal(region->path->name, name) &&
+            (region->all_text || is_mostly_text(samples_of(setup), region)))
             return true;
     }
     for (guint i = 0; i < setup->recording->seeds->len; i++) {
@@ -42,15 +56,98 @@ static bool was_always_text(const ReplaySetup *setup, const char *name)
     return true;
 }
 
+/* An empty buffer is a block of one byte that may not be read. */
+static bool reads_past(const Report *report, size_t size)
+{
+    g_autoptr(CrashObject) object = report_object(report);
+    if (object->kind != OBJECT_ARGUMENT || g_strcmp0(report->access, "read") != 0)
+        return false;
+    return size ? object->is_just_past && object->size == size : object->size <= 1;
+}
+
+static bool crash_is_past_open_end(const AnalysisState *state, const ArgValue *buffer)
+{
+    return buffer->fuzzed && buffer->kind == ARG_BUFFER && buffer->width == 1 &&
+           (buffer->size == 0 || buffer->data[buffer->size - 1] != '\0') &&
+           reads_past(state->input->report, buffer->size);
+}
+
+/* The crashing values with other data in the buffer, and its length to match; or NULL. */
+static ArgValues *with_data(const AnalysisState *state, const ArgValue *buffer, const void *data,
+                            size_t size)
+{
+    g_autoptr(ArgValues) values = arg_values_with_bytes(state->values, buffer->name, data, size);
+    for (size_t i = 0; values && i < arg_values_length(state->values); i++) {
+        ArgValue length = arg_values_at(state->values, i), counted;
+        if (!length_find_buffer(state->setup, state->values, &length, &counted) ||
+            !g_str_equal(counted.name, buffer->name))
+            continue;
+        g_autoptr(ArgValues) earlier = values;
+        values = arg_values_with_integer(earlier, length.name, (int64_t)size);
+    }
+    return g_steal_pointer(&values);
+}
+
+static bool overruns(const AnalysisState *state, const ArgValues *values, size_t size)
+{
+    g_autoptr(ReplayRun) run = values ? replay_setup_run(state->setup, values, NULL) : NULL;
+    return run && run->report && reads_past(run->report, size);
+}
+
+static bool is_hidden_by_terminator(const AnalysisState *state, const ArgValue *buffer)
+{
+    g_autofree uint8_t *bytes = g_malloc0(buffer->size + 1);
+    if (buffer->size)
+        memcpy(bytes, buffer->data, buffer->size);
+    g_autoptr(ArgValues) ended =
+        arg_values_with_bytes(state->values, buffer->name, bytes, buffer->size + 1);
+    return !overruns(state, ended, buffer->size + 1);
+}
+
 bool terminator_is_missing(const AnalysisState *state, const ArgValue *buffer)
 {
-    if (!buffer->fuzzed || buffer->kind != ARG_BUFFER || buffer->width != 1 ||
-        (buffer->size && buffer->data[buffer->size - 1] == '\0'))
+    return crash_is_past_open_end(state, buffer) && !replay_setup_driver(state->setup) &&
+           was_always_text(state->setup, buffer->name) && is_hidden_by_terminator(state, buffer);
+}
+
+bool terminator_alone_ends(const AnalysisState *state, const ArgValue *buffer)
+{
+    static const char letters[] = "abcdefghijklmnopqrstuvwx";
+    const size_t counted = 8;
+    const size_t all = sizeof letters - 1;
+    if (!crash_is_past_open_end(state, buffer) ||
+        !buffer_has_length(state->setup, state->values, buffer))
         return false;
-    g_autoptr(CrashObject) object = report_object(state->input->report);
-    return object->kind == OBJECT_ARGUMENT && (object->is_just_past || buffer->size == 0) &&
-           g_strcmp0(state->input->report->access, "read") == 0 &&
-           !replay_setup_driver(state->setup) && was_always_text(state->setup, buffer->name);
+    g_autoptr(ArgValues) exact = with_data(state, buffer, letters, counted);
+    if (!exact)
+        return false;
+    g_autoptr(ArgValues) longer = arg_values_with_bytes(exact, buffer->name, letters, all);
+    g_autoptr(ArgValues) ended = arg_values_with_bytes(exact, buffer->name, letters, all + 1);
+    if (!overruns(state, longer, all) || overruns(state, ended, all + 1))
+        return false;
+
+    /* A loop that forgets the length for one kind of token leaves the host's own text alone. */
+    ArgValue own;
+    if (!arg_values_find(replay_setup_host_values(state->setup), buffer->name, &own))
+        return false;
+    size_t size = own.size ? strnlen((const char *)own.data, own.size) : 0;
+    g_autoptr(ArgValues) own_text = with_data(state, buffer, size ? own.data : (void *)"", size);
+    return overruns(state, own_text, size);
+}
+
+bool terminator_is_sought_by_point(const AnalysisState *state)
+{
+    static const char *const seekers[] = {"strlen", "strcpy", "strcat", "strdup"};
+    const Report *report = state->input->report;
+    const Frame *place = report_place(report);
+    if (!place || !g_str_equal(place->function, state->setup->function->name))
+        return false;
+    const Frame *top = report->stack->pdata[0];
+    for (size_t i = 0; top->function && top != place && i < G_N_ELEMENTS(seekers); i++) {
+        if (g_str_has_suffix(top->function, seekers[i]))
+            return true;
+    }
+    return false;
 }
 
 static bool was_length_of(const GPtrArray *samples, const ArgPath *number, const ArgPath *buffer)
@@ -98,26 +195,11 @@ static bool takes_length(const Program *program, const Function *function)
     return signature == NULL;
 }
 
-/* The library function that the host itself called. */
-static const Function *find_outermost(const ReplaySetup *setup, const HostCall *call)
-{
-    const Function *outermost = setup->function;
-    g_autoptr(GPtrArray) frames = host_stack_frames(call->stack ? call->stack : "");
-    for (guint i = 0; i < frames->len; i++) {
-        const Function *function = frame_function(frames->pdata[i], replay_setup_program(setup));
-        if (function && !function->is_library)
-            break;
-        if (function)
-            outermost = function;
-    }
-    return outermost;
-}
-
 bool terminator_is_relied_on_by_callers(const AnalysisState *state)
 {
     const ReplaySetup *setup = state->setup;
     for (guint i = 0; i < setup->recording->calls->len; i++) {
-        const Function *outermost = find_outermost(setup, setup->recording->calls->pdata[i]);
+        const Function *outermost = caller_find_outermost(setup, setup->recording->calls->pdata[i]);
         if (outermost == setup->function || takes_length(replay_setup_program(setup), outermost))
             return false;
     }

@@ -6,6 +6,7 @@
 #include "core/store/culprits.h"
 
 #define MAX_FRAMES 24
+#define MAX_FOREIGN_FRAMES 3
 #define MAX_SOURCE_COLUMNS 160
 #define INPUT_ELEMENTS 16
 
@@ -215,7 +216,12 @@ static void write_stack(Writer *writer, const GPtrArray *stack, const char *titl
         count--;
     if (count == 0)
         count = stack->len;
-    for (guint i = 0; i < MIN(count, MAX_FRAMES); i++)
+    /* Of the sanitizer's and libc's frames on top, only the function that was called tells much. */
+    guint first = 0;
+    while (first < count && ((const Frame *)stack->pdata[first])->owner == FRAME_FOREIGN)
+        first++;
+    first = first < count && first > MAX_FOREIGN_FRAMES ? first - 1 : 0;
+    for (guint i = first; i < MIN(count, MAX_FRAMES); i++)
         write_frame(writer, i, stack->pdata[i]);
     if (count > MAX_FRAMES)
         add_aside(writer, "... and %u more", count - MAX_FRAMES);
@@ -325,12 +331,16 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
 static void write_next_steps(Writer *writer, const Analysis *analysis)
 {
     const char *id = writer->finding->id;
-    if (analysis->leaning != LEANING_BUG || writer->finding->state > FINDING_FLAKY)
+    if (writer->finding->state > FINDING_FLAKY)
         return;
-    if (!writer->input->minimized)
-        add_plain(writer, "vivo minimize %s     shrinks its input", id);
-    add_plain(writer, "vivo bisect %s       finds the commit that introduced it", id);
-    add_plain(writer, "vivo export %s DIR   writes a report and a reproducer", id);
+    if (analysis->leaning == LEANING_BUG) {
+        if (!writer->input->minimized)
+            add_plain(writer, "vivo minimize %s     shrinks its input", id);
+        add_plain(writer, "vivo bisect %s       finds the commit that introduced it", id);
+        add_plain(writer, "vivo export %s DIR   writes a report and a reproducer", id);
+    } else if (analysis->leaning == LEANING_MISUSE && analysis->suggestions->len == 0) {
+        add_plain(writer, "vivo mark %s false-positive   if no real program does this", id);
+    }
     end_section(writer, SECTION_NEXT_STEPS, "Next steps");
 }
 

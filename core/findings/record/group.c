@@ -196,7 +196,15 @@ typedef struct {
     bool same;           /* both are known, and alike */
     bool differ;         /* both are known, and unlike */
     bool callers_differ; /* also, each was made by a near caller of its own */
+    bool made_apart;     /* they are alike, but come from two calls in one function */
 } ObjectComparison;
+
+/* A function that is inlined has a copy of its variables for each call. */
+static bool is_one_variable(const CrashObject *a, const CrashObject *b)
+{
+    return a->kind == OBJECT_STACK && b->kind == OBJECT_STACK && a->line && a->line == b->line &&
+           a->size == b->size && g_str_equal(a->file, b->file);
+}
 
 static ObjectComparison compare_objects(const Report *a, const Report *b)
 {
@@ -207,7 +215,9 @@ static ObjectComparison compare_objects(const Report *a, const Report *b)
         objects.same = !left_name && !right_name && left->kind && right->kind;
         return objects;
     }
-    objects.same = g_str_equal(left_name, right_name);
+    objects.same = g_str_equal(left_name, right_name) || is_one_variable(left, right);
+    objects.made_apart = objects.same && left->kind == OBJECT_HEAP && a->site.own != b->site.own &&
+                         left->maker->line != right->maker->line;
     objects.differ = !objects.same;
     TopFrames left_top = top_frames(a), right_top = top_frames(b);
     objects.callers_differ = objects.differ && is_made_by_near_caller(left, &left_top) &&
@@ -259,18 +269,19 @@ static bool share_cause(TopFrames *left, TopFrames *right, bool both_known)
     return same_functions(left, right, depth + 1);
 }
 
-/* A block that is too small or was freed too early has one fault, wherever it is used. */
-static bool is_fault_of_block(const Report *report)
+/* An object that was freed too early has one fault, wherever it is used. So has one that is filled
+ * beyond its end, unless by a call such as strcpy(), each of which has a size of its own. */
+static bool is_fault_of_object(const Report *report)
 {
-    g_autoptr(CrashObject) object = report_object(report);
-    bool is_librarys = object->maker && object->maker->owner == FRAME_LIBRARY;
-    return report->freed->len > 0 ||
-           (object->kind == OBJECT_HEAP && is_librarys && g_strcmp0(report->access, "write") == 0);
+    if (report->freed->len > 0)
+        return true;
+    return strstr(report->kind, "-buffer-") && g_strcmp0(report->access, "write") == 0 &&
+           report->stack->pdata[0] == report_place(report);
 }
 
 static bool has_stretch(const Report *report)
 {
-    return report->site.stretch && report->class <= CRASH_UNDEFINED && !is_fault_of_block(report);
+    return report->site.stretch && report->class <= CRASH_UNDEFINED && !is_fault_of_object(report);
 }
 
 bool group_goes_by_stretch(const Report *a, const Report *b)
@@ -294,7 +305,8 @@ static bool same_cause(const Report *a, const Report *b, TopFrames *left, TopFra
     ObjectComparison objects = compare_objects(a, b);
     if (same_expression(left->frames[left->cause], right->frames[right->cause]))
         return !objects.callers_differ;
-    if (objects.differ || (group_goes_by_stretch(a, b) && !same_stretch(&a->site, &b->site)))
+    if (objects.differ || objects.made_apart ||
+        (group_goes_by_stretch(a, b) && !same_stretch(&a->site, &b->site)))
         return false;
     return same_id(a, b) ||
            (objects.same && g_str_equal(a->kind, b->kind) && g_strcmp0(a->access, b->access) == 0);

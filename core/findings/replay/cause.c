@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/args/lang/values.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/helper.h"
 #include "core/findings/replay/stretch.h"
@@ -61,7 +62,22 @@ static guint find_cause(const Report *report, const Point *point)
     return index;
 }
 
-void cause_note(Report **report, const Point *point)
+/* Whichever line reads behind a string, the fault is in the one that has stepped over its NUL. */
+static bool reads_behind_string(const Report *report, const ArgValues *values)
+{
+    g_autoptr(CrashObject) object = report_object(report);
+    if (object->kind != OBJECT_ARGUMENT || object->is_before ||
+        g_strcmp0(report->access, "read") != 0)
+        return false;
+    for (size_t i = 0; i < arg_values_length(values); i++) {
+        ArgValue value = arg_values_at(values, i);
+        if (value.kind == ARG_STRING && value.size + value.width == object->size)
+            return true;
+    }
+    return false;
+}
+
+void cause_note(Report **report, const Point *point, const ArgValues *values)
 {
     if (!report_place(*report))
         return;
@@ -69,6 +85,8 @@ void cause_note(Report **report, const Point *point)
     const Frame *cause = (*report)->stack->pdata[index];
     g_autoptr(FunctionText) text = read_function(cause, point->target);
     CauseSite site = text ? stretch_find_site(text, cause) : (CauseSite){0};
+    if (reads_behind_string(*report, values))
+        site.stretch = 0;
     report_note_cause(report, index, &site);
 }
 

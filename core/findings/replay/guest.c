@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/report/report_object.h"
 #include "core/tagging/words.h"
 #include "plugins/wire/unit.h"
 
@@ -68,6 +69,29 @@ const char *guest_mistake(const Point *point, const ExecResult *result, const Re
     if (host->call_failed && !(words_of_function(called->name) & VERB_MANAGE))
         return "goes on after the call has failed";
     return NULL;
+}
+
+static bool has_sized_call_on_top(const Report *report)
+{
+    static const char *const calls[] = {"read", "recv", "write", "memcpy", "memmove", "memset"};
+    const Frame *top = report->stack->pdata[0];
+    for (size_t i = 0; top->owner == FRAME_FOREIGN && top->function && i < G_N_ELEMENTS(calls);
+         i++) {
+        if (g_str_has_suffix(top->function, calls[i]))
+            return true;
+    }
+    return false;
+}
+
+bool guest_has_crashed(const Report *report)
+{
+    const Frame *place = report_place(report);
+    if (!place || place->owner != FRAME_HOST)
+        return false;
+    g_autoptr(CrashObject) object = report_object(report);
+    bool is_librarys = object->maker && object->maker->owner == FRAME_LIBRARY;
+    return !(is_librarys && has_library_frame(report) && strstr(report->kind, "-buffer-") &&
+             has_sized_call_on_top(report));
 }
 
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report)

@@ -11,3 +11,7 @@ const char *guest_mistake(const Point *point, const ExecResult *result, const Re
 
 /* `result` is from a fresh host, and `report` is its symbolised report. */
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report);
+
+/* Whether the crash is in host code. That of a callback is not if it only transfers as many bytes
+ * as it is told, and the library's own object is too small for them. */
+bool guest_has_crashed(const Report *report);

@@ -1,5 +1,7 @@
 #include "core/findings/replay/helper.h"
 
+#include <string.h>
+
 #define MAX_BLOCKS 12
 #define MAX_LINES 40
 
@@ -167,6 +169,21 @@ static bool does_as_told(const Reading *reading, bool branches, const char *glob
     return shows_branch || !branches;
 }
 
+static bool is_stepped_at(const FunctionText *text, guint index)
+{
+    return text_is_sign_at(text, index + 1, "+-") && text_is_sign_at(text, index + 2, "+-=");
+}
+
+static bool is_member_stepped(const FunctionText *text, const CToken *member)
+{
+    g_autofree char *name = c_token_dup(member);
+    for (guint i = text->body; i < text->tokens->len; i++) {
+        if (text_is_at(text, i, name) && is_stepped_at(text, i))
+            return true;
+    }
+    return false;
+}
+
 static bool is_ever_changed(const FunctionText *text, const CToken *variable)
 {
     g_autofree char *name = c_token_dup(variable);
@@ -174,9 +191,8 @@ static bool is_ever_changed(const FunctionText *text, const CToken *variable)
         if (!text_is_at(text, i, name) || !is_variable_at(text, i))
             continue;
         bool is_assigned = text_is_at(text, i + 1, "=") && !text_is_at(text, i + 2, "=");
-        bool is_stepped =
-            (text_is_sign_at(text, i + 1, "+-") && text_is_sign_at(text, i + 2, "+-=")) ||
-            (text_is_sign_at(text, i - 1, "+-") && text_is_sign_at(text, i - 2, "+-"));
+        bool is_stepped = is_stepped_at(text, i) || (text_is_sign_at(text, i - 1, "+-") &&
+                                                     text_is_sign_at(text, i - 2, "+-"));
         if (is_assigned || is_stepped)
             return true;
     }
@@ -213,10 +229,85 @@ static bool hands_parameters_on(const Reading *reading, const FaultInFunction *f
     return false;
 }
 
+/* Whether some line of the file, be it a macro's, has the member and a `<` or `>`. */
+static bool is_member_compared(const FunctionText *text, const CToken *member)
+{
+    g_autofree char *name = c_token_dup(member);
+    CTokenizer tokenizer = c_tokenizer_start(text->source, strlen(text->source));
+    CToken token, previous = {.text = ""};
+    uint32_t named_at = 0, compared_at = 0;
+    for (; c_tokenizer_next_code(&tokenizer, &token); previous = token) {
+        bool is_shift = token.text[0] == token.text[1] || token.text[0] == previous.text[0];
+        if ((c_token_is(&token, "<") || c_token_is(&token, ">")) && !is_shift)
+            compared_at = token.line;
+        if (c_token_is(&token, name) && (c_token_is(&previous, "->") || c_token_is(&previous, ".")))
+            named_at = token.line;
+        if (named_at && named_at == compared_at)
+            return true;
+    }
+    return false;
+}
+
+/* The members in `*s->at++`, `s->data[s->at]` or `memcpy(to, s->at, n)`, if one begins at `index`.
+ */
+static TokenRange find_access(const FunctionText *text, guint index)
+{
+    if (text_is_at(text, index, "*") &&
+        (text_is_sign_at(text, index - 1, "()[,;=|{}") || text_is_at(text, index - 1, "return")))
+        return text_range_until(text, index + 1, ";,=<>|&*");
+    if (text_is_at(text, index, "["))
+        return (TokenRange){index - 1, text_range_until(text, index + 1, "").end};
+    if (is_call_at(text, index))
+        return text_range_until(text, index + 2, "");
+    return (TokenRange){0};
+}
+
+/* A function that takes the next byte from a struct is told nothing by its callers. They answer for
+ * it only in a library where it is their task to check that there is one. */
+static bool follows_unchecked_cursor(const FunctionText *text, uint32_t line)
+{
+    bool has_cursor = false;
+    for (guint i = text->body; i < text->tokens->len; i++) {
+        TokenRange access =
+            text_token(text, i)->line == line ? find_access(text, i) : (TokenRange){0};
+        for (guint j = access.first; j < access.end; j++) {
+            if (!text_is_at(text, j - 1, "->") || !is_member_stepped(text, text_token(text, j)))
+                continue;
+            if (is_member_compared(text, text_token(text, j)))
+                return false;
+            has_cursor = true;
+        }
+    }
+    return has_cursor;
+}
+
+/* As in `*s->at` or `s->data[s->at]`. */
+static bool is_peek_at(const FunctionText *text, guint index)
+{
+    if (text_is_at(text, index, "*"))
+        return find_access(text, index).end && text_is_at(text, index + 2, "->");
+    return text_is_at(text, index, "[") && text_is_at(text, index - 2, "->") &&
+           text_is_at(text, index + 2, "->");
+}
+
+/* A function that only looks at the next byte in a struct takes no amount that its callers could
+ * get wrong, and one check in it would mend them all. */
+static bool only_peeks(const FunctionText *text, uint32_t line)
+{
+    bool peeks = false;
+    for (guint i = text->body; i < text->tokens->len; i++) {
+        if (is_stepped_at(text, i))
+            return false;
+        peeks |= text_token(text, i)->line == line && is_peek_at(text, i);
+    }
+    return peeks;
+}
+
 bool function_is_helper(const Program *program, const Function *function, const FunctionText *text,
                         const FaultInFunction *fault)
 {
-    if (function->last_line - function->line > MAX_LINES)
+    if (function->last_line - function->line > MAX_LINES ||
+        follows_unchecked_cursor(text, fault->line) || only_peeks(text, fault->line))
         return false;
     g_autoptr(GHashTable) parameters = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) data = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);

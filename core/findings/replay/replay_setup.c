@@ -245,7 +245,7 @@ static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values,
         trial->report = report_symbolize(shadow->report, replay_setup_program(setup),
                                          target_symbolizer(setup->point->target));
     if (trial->report)
-        cause_note(&trial->report, setup->point);
+        cause_note(&trial->report, setup->point, values);
     if (trial->report && heap == HEAP_ARENA)
         report_note_arena(&trial->report);
     if (trial->report && (guest_failure_is_ordinary(setup->point, shadow, trial->report) ||
@@ -344,8 +344,7 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     /* Leaks are always found after the return, so that says nothing about them. */
     input->after_return =
         trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;
-    const Frame *place = report_place(input->report);
-    input->in_host = place && place->owner == FRAME_HOST && tests_a_library(setup);
+    input->in_host = guest_has_crashed(input->report) && tests_a_library(setup);
     input->fingerprint = fingerprint_take(input, setup->point->target, setup->config);
     input->last_command = input->fingerprint.command;
 
