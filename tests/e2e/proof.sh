@@ -135,7 +135,7 @@ the_pieces_of_a_stream_are_joined() {
     assert_proven './tool feed FILE'
     assert_out 'size: size_t = 1 then 1 then 1'
     exports patch 'report.md input repro.patch run.sh run-input.sh'
-    assert_equal "$(cat "$CASE/out/input")" '((('
+    assert_equal "$(cat "$CASE/out/input")" '(aaa(bbb(c'
 }
 
 a_test_that_only_the_suite_builds_proves_it() {
