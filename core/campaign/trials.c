@@ -465,12 +465,23 @@ void trials_charge(PointRun *run, double seconds)
         run->campaign->trials.seconds_trying += seconds;
 }
 
+/* A driver's findings can be replayed in other builds only if vivo.conf has its plan. */
+static bool is_driver_with_crashes(const PointRun *run)
+{
+    const GList *link = find_in_queue(&run->campaign->trials, run->name);
+    const Candidate *candidate = link ? link->data : NULL;
+    return candidate && candidate->suggestion->driver && run->figures.crashes > 0 &&
+           !run->trial.tag_is_wrong && !run->failure;
+}
+
 void trials_end(Campaign *campaign)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
         end_trial(run);
-        if (run->is_candidate)
+        if (run->is_candidate && is_driver_with_crashes(run))
+            keep(run, campaign_error(campaign));
+        else if (run->is_candidate)
             set_state(campaign, run->name, CANDIDATE_WAITING, NULL);
     }
     g_queue_clear_full(&campaign->trials.queue, candidate_free);

@@ -34,6 +34,13 @@ tries_drivers_after_the_functions_that_a_host_calls() {
     assert_only_the_planted_bug
     expect 0 vivo status --json
     refute grep -q fuzz_tags_weigh "$OUT"
+
+    # A campaign that ends within the driver's trial keeps it too, for other builds to replay.
+    rm .vivo/store.db*
+    sed -i '/^\[point "fuzz_tags_parse"\]/,/^automatic/d; /^automatic/d' vivo.conf
+    sed -i 's/^build = .*/&\nmore_points = yes\nban = tags_parse_string/' vivo.conf
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 1900
+    assert grep -q '^\[point "fuzz_tags_parse"\]' vivo.conf
 }
 
 hands_a_file_to_a_loader_whatever_its_parameter_is_called() {
