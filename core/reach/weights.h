@@ -1,5 +1,5 @@
 /* How much uncovered code lies within each seed's reach, and the seed's chance of being drawn that
- * follows from it. This is the scoring of PrescientFuzz; docs/scheduling.md has the formulas. */
+ * follows from it. This is the scoring of PrescientFuzz; docs/architecture.md has the formulas. */
 #pragma once
 
 #include "core/reach/sweep.h"

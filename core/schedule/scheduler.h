@@ -1,5 +1,5 @@
 /* The campaign's policy: which point runs next and for how long, and which of its seeds AFL++
- * mutates. Time should go where uncovered code is within reach. docs/scheduling.md has the figures.
+ * mutates. Time should go where uncovered code is within reach. See docs/architecture.md.
  *
  * Seeds. Each has a score for the uncovered blocks near its path (core/reach/weights.h), and is
  * drawn by that score, less often the more it has been drawn. Scoring all seeds is costly, so after

@@ -1,4 +1,4 @@
-/* vivo-cc and vivo-c++: clang, with vivo's instrumentation. See docs/building.md. */
+/* vivo-cc and vivo-c++: clang, with vivo's instrumentation. See docs/architecture.md. */
 #include "plugins/cc/compile.h"
 #include "plugins/cc/gcc_options.h"
 #include "plugins/cc/link.h"

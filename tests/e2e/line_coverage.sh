@@ -27,7 +27,7 @@ compare_tracefiles() {
 }
 
 # assert_agreement LEAST: on so many lines, and on all but closing braces and the later lines of a
-# condition. docs/scheduling.md explains those.
+# condition. docs/performance.md has the figures.
 assert_agreement() {
     compare_tracefiles >compared
     assert test "$(grep -c '^same' compared)" -ge "$1"

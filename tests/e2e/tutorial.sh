@@ -25,9 +25,9 @@ tutorial_script() {
     ' "$SOURCE/docs/tutorial.md"
 }
 
-# Spacing and commits' hashes do not count, nor do the figures in the row of a point or a function.
+# Spacing and commits' hashes do not count.
 generalise() {
-    sed -E 's/ +/ /g; s/^ //; s/ $//; s/^[0-9a-f]{10} /HASH /; / (rewind|public) /s/ [0-9][0-9.a-zM]*/ N/g' "$@"
+    sed -E 's/ +/ /g; s/^ //; s/ $//; s/^[0-9a-f]{10} /HASH /' "$@"
 }
 
 assert_printed() {

@@ -422,7 +422,7 @@ static char *keys_as_markdown(void)
 
 static void test_manual_lists_the_keys(void)
 {
-    g_autofree char *path = source_path("docs/workbench.md");
+    g_autofree char *path = source_path("docs/keys.md");
     g_autofree char *manual = files_read(path, NULL, NULL);
     g_autofree char *table = keys_as_markdown();
     const char *start = strstr(manual, "| view | keys |");

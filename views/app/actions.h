@@ -1,5 +1,5 @@
 /* The one table of keys and actions. The bottom line's hints, the help, `:` and the table in
- * docs/workbench.md all come from it. */
+ * docs/keys.md all come from it. */
 #pragma once
 
 #include "views/frame/action.h"
