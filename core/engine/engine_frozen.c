@@ -152,8 +152,6 @@ static ExecResult *read_coverage(Runner *runner)
     GArray *blocks = log_blocks_of_hits(program, channel->hits, n_hits);
     ExecResult *result = exec_result_new(&channel->result, blocks);
     add_counts(result->counts, channel->hits, n_hits);
-    g_array_append_vals(result->observations, channel->observations,
-                        MIN(channel->n_observations, OBSERVED_MAX));
     g_array_append_vals(result->allocations, channel->allocations,
                         MIN(channel->n_allocations, ARG_FAILING_MAX));
     while (tracer->n_indirects < MIN(channel->n_indirects, CHANNEL_INDIRECTS))
@@ -179,6 +177,8 @@ static ExecResult *frozen_run(Runner *runner, const ArgValues *values, CheckedRu
         checked.skips_coverage
             ? exec_result_new(&channel->result, g_array_new(false, false, sizeof(uint32_t)))
             : read_coverage(runner);
+    g_array_append_vals(result->observations, channel->observations,
+                        MIN(channel->n_observations, OBSERVED_MAX));
     for (uint32_t i = 0; i < MIN(channel->checks.n_logged, CHECK_LOG_MAX); i++)
         log_add_comparison(result->comparisons, &channel->checks.logged[i]);
     memcpy(runner->fork_reason, channel->fork_reason, sizeof runner->fork_reason - 1);
