@@ -5,6 +5,7 @@
 #include "core/args/lang/spec.h"
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/quantity.h"
 #include "core/campaign/dictionary_file.h"
 #include "core/campaign/similar_files.h"
 #include "core/program/dictionary.h"
@@ -13,6 +14,7 @@
 #include "plugins/wire/channel.h"
 
 #define TOKENS_MAX 4096
+#define LARGE_SEED_BYTES (32U << 10)
 #define MAP_SLACK 4096 /* for code behind indirect calls that no one has seen yet */
 #define MAP_GROUP 16
 #define MAP_SIZE_MAX (1U << 23)
@@ -153,6 +155,32 @@ static void add_warning(PointInputs *inputs, char *text)
     inputs->warning = earlier ? g_strjoin("; ", earlier, added, NULL) : g_steal_pointer(&added);
 }
 
+static size_t buffer_size(const ArgValues *values)
+{
+    ArgValue buffer;
+    return values && arg_values_find_bytes(values, &buffer) ? buffer.size : 0;
+}
+
+/* Cutting a large file down seldom leaves a valid one, so a small one helps. */
+static void warn_of_large_seeds(PointInputs *inputs)
+{
+    size_t least = SIZE_MAX;
+    for (unsigned i = 0; i < inputs->seeds->len; i++) {
+        const Seed *seed = inputs->seeds->pdata[i];
+        least = MIN(least, buffer_size(g_bytes_get_data(seed->values, NULL)));
+    }
+    g_autoptr(ArgValues) shortest =
+        arg_values_decode(inputs->point->spec, host_call_values(inputs->recording->calls->pdata[0]),
+                          (const uint8_t *)"", 0);
+    if (least == SIZE_MAX || least < buffer_size(shortest) + LARGE_SEED_BYTES)
+        return;
+    g_autofree char *size = quantity_format_size(least);
+    add_warning(inputs, g_strdup_printf("the smallest seed of %s has %s, and large seeds are slow; "
+                                        "vivo makes shorter ones, but a small sample helps: `vivo "
+                                        "seeds %s --add FILE`",
+                                        inputs->point->name, size, inputs->point->name));
+}
+
 static bool gather_dictionary(PointInputs *inputs, const Project *project, const ConfigList *paths,
                               const GArray *functions, GError **error)
 {
@@ -265,6 +293,7 @@ PointInputs *point_inputs_new(const Project *project, Config *config, Point *poi
         return NULL;
     if (!inputs->warning)
         inputs->warning = check_end(point);
+    warn_of_large_seeds(inputs);
     inputs->is_callee = g_new0(bool, program_n_functions(target_program(point->target)));
     for (unsigned i = 0; i < callees->len; i++)
         inputs->is_callee[g_array_index(callees, uint32_t, i)] = true;

@@ -24,6 +24,14 @@ finds_at_first_try() {
     finds "$1" "$2" "$1"
 }
 
+a_large_seed_is_remarked_on_until_there_are_short_ones() {
+    afresh read_markup
+    run vivo fuzz --jobs 1 --seed 1 --execs 2000
+    assert_err 'the smallest seed of read_markup has 97'
+    run vivo fuzz --jobs 1 --seed 1 --execs 1
+    refute grep -q 'smallest seed' "$ERR"
+}
+
 # Only the store links the two campaigns.
 seeds_and_their_pieces_go_to_other_points() {
     afresh check_ticket use_ticket find_ticket
@@ -69,5 +77,6 @@ check finds_at_first_try skip_brackets stack-buffer-overflow
 check finds_at_first_try read_markup heap-buffer-overflow
 check finds_at_first_try run_command heap-buffer-overflow
 check finds_at_first_try find_colour global-buffer-overflow
+check a_large_seed_is_remarked_on_until_there_are_short_ones
 check seeds_and_their_pieces_go_to_other_points
 check a_corpus_is_culled_and_nothing_is_lost
