@@ -21,7 +21,7 @@ else
 fi
 CORES=${CORES:-$(seq 0 $(($(nproc) - 1)))}
 PEERS='vivo vivo-fork afl libfuzzer'
-MOMENTS='0.05 0.125 0.25 0.5 0.75 1'
+MOMENTS='0.02 0.05 0.083 0.125 0.2 0.333 0.5 0.75 1'
 
 measure_fixed() {
     build_timed_peers
@@ -79,6 +79,25 @@ print_table() {
     echo "geometric mean of the libraries' ratios: $(geometric_mean "$SCRATCH/gains")x"
 }
 
+# Prints the first moment at which vivo's median is that of the better driver at the end, if any is.
+moment_of_overtaking() {
+    best=$(for rival in afl libfuzzer; do middle "$SCRATCH/$1.branches-$rival-1"; done | sort -g | tail -n 1)
+    for moment in $MOMENTS; do
+        [ "$(middle "$SCRATCH/$1.branches-vivo-$moment")" -lt "$best" ] || { echo "$moment" && return; }
+    done
+}
+
+print_overtaking() {
+    printf "\npart of the time in which vivo gets the better driver's final branches\n"
+    : >"$SCRATCH/parts"
+    for subject in $SUBJECTS; do
+        part=$(moment_of_overtaking "$subject")
+        echo "$subject: ${part:-not reached}"
+        [ -z "$part" ] || echo "$part" >>"$SCRATCH/parts"
+    done
+    [ ! -s "$SCRATCH/parts" ] || echo "geometric mean of those reached: $(geometric_mean "$SCRATCH/parts")"
+}
+
 plot() {
     for subject in $SUBJECTS; do
         for moment in $MOMENTS; do
@@ -109,4 +128,5 @@ for subject in $SUBJECTS; do echo "$subject: $(cat "$SCRATCH/$subject.difference
 [ "$FORM" != fixed ] || exit 0
 print_table 'executions/s while fuzzing, against the AFL++ driver' "$SUBJECTS" fuzzing '' afl
 print_table "branches after $FUZZ_SECONDS s, against the better driver" "$SUBJECTS" branches -1 afl libfuzzer
+print_overtaking
 ! command -v gnuplot >/dev/null || plot
