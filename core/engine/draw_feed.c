@@ -6,9 +6,15 @@
 
 /* The time for other draws, against that for mutating. Culled seeds are tried since they may count
  * at another call than the one at which they were traced. */
-#define SOLVING_RATIO 0.4
 #define TRYING_RATIO 3.0
 #define TRYING_CULLED_RATIO 0.05
+
+/* Solving gets time as it finds novel mutants, against mutating. It finds few in text, and in some
+ * binary formats most. While neither finds any, it gets the usual ratio. */
+#define SOLVING_RATIO_MIN 0.15
+#define SOLVING_RATIO_USUAL 0.4
+#define SOLVING_RATIO_MAX 1.0
+#define FINDS_MEMORY_NS 2e9
 
 /* For other points' seeds. One that proves useful has saved more than a draw, and earns as much. */
 #define SHARING_RATIO 0.1
@@ -34,6 +40,8 @@ struct DrawFeed {
     unsigned settled;
     Booking bookings[DRAWS_WAITING];
 
+    double mutating_finds; /* in about the last FINDS_MEMORY_NS of that kind of draw */
+    double solving_finds;
     double solving_credit_ns;
     GHashTable *since_solved; /* by seed id: how many draws, plus 1 */
 
@@ -82,9 +90,22 @@ static void earn(double *credit_ns, double amount_ns)
     *credit_ns = MIN(*credit_ns + amount_ns, CREDIT_NS_MAX);
 }
 
+static void count_finds(double *finds, const Draw *draw)
+{
+    *finds = (*finds + draw->n_novel) / (1 + (double)draw->spent_ns / FINDS_MEMORY_NS);
+}
+
+static double solving_ratio(const DrawFeed *feed)
+{
+    const double assumed = 20; /* finds, so that a few do not decide */
+    double ratio =
+        (feed->solving_finds + assumed * SOLVING_RATIO_USUAL) / (feed->mutating_finds + assumed);
+    return CLAMP(ratio, SOLVING_RATIO_MIN, SOLVING_RATIO_MAX);
+}
+
 static void settle_mutating(DrawFeed *feed, double spent_ns)
 {
-    earn(&feed->solving_credit_ns, spent_ns * SOLVING_RATIO);
+    earn(&feed->solving_credit_ns, spent_ns * solving_ratio(feed));
     earn(&feed->sharing_credit_ns, spent_ns * SHARING_RATIO);
     earn(&feed->trying_credit_ns,
          spent_ns * (feed->untried.length ? TRYING_RATIO : TRYING_CULLED_RATIO));
@@ -110,9 +131,11 @@ static void settle(DrawFeed *feed, const Booking *booking, const Draw *draw)
     case DRAW_DONATE:
         return;
     case DRAW_MUTATE:
+        count_finds(&feed->mutating_finds, draw);
         settle_mutating(feed, spent_ns);
         break;
     default:
+        count_finds(&feed->solving_finds, draw);
         earn(&feed->solving_credit_ns, booking->booked_ns - spent_ns);
     }
     if (booking->seed)

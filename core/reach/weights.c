@@ -2,16 +2,19 @@
 
 #include <string.h>
 
-#include "plugins/wire/draws.h"
-
-/* The part of a point's time that its seeds share evenly: bugs hide in covered code too. */
-#define SEED_FLOOR 0.1
+/* The merit of a seed with nothing within reach: bugs hide in covered code too. */
+#define SEED_FLOOR 0.2
 
 /* The part of a seed's merit that its nearness decides, where any seed of the point has some. */
 #define NEARNESS_PART 0.75
 
-/* A seed's first draws find most. After this many, its weight is half. */
-#define DRAWS_TO_HALVE 4.0
+/* Until it is scored, for a seed that was the first to cover a block. Others get the mean, 1. */
+#define GAIN_MERIT 6.0
+
+/* A seed's merit is halved after this many draws, since the first ones find most. So it is if the
+ * seed takes this long, since it then gets few mutants from a draw. */
+#define DRAWS_TO_HALVE 6.0
+#define NANOSECONDS_TO_HALVE 1e6
 
 /* A block's counts by depth. Its depths lie close together, so they are kept as one range. */
 typedef struct {
@@ -176,13 +179,14 @@ static double mean_nearness(const GPtrArray *seed_paths)
     return mean;
 }
 
-/* All draws take the same time, unless one execution is longer than that. */
 static double handicap(const SeedPath *seed_path)
 {
-    double slowness = MAX((double)seed_path->nanoseconds / DRAW_NANOSECONDS, 1);
+    double slowness = 1 + (double)seed_path->nanoseconds / NANOSECONDS_TO_HALVE;
     return slowness * (1 + (double)seed_path->draws / DRAWS_TO_HALVE);
 }
 
+/* A large library has more seeds than a minute has draws, most of them for a count alone. In plain
+ * proportion to merit those would get most of the time, so the chances go by its square. */
 double *weights_chances(const GPtrArray *seed_paths)
 {
     double *chances = g_new(double, seed_paths->len);
@@ -190,12 +194,13 @@ double *weights_chances(const GPtrArray *seed_paths)
     double nearness = mean_nearness(seed_paths);
     for (unsigned i = 0; i < seed_paths->len; i++) {
         const SeedPath *seed_path = seed_paths->pdata[i];
-        double merit = 1;
+        double merit = seed_path->has_gained && !seed_path->scored ? GAIN_MERIT : 1;
         if (seed_path->scored && mean > 0)
             merit = seed_path->score / mean;
         if (seed_path->scored && nearness > 0)
             merit = (1 - NEARNESS_PART) * merit + NEARNESS_PART * seed_path->nearness / nearness;
-        chances[i] = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) / handicap(seed_path);
+        merit = (SEED_FLOOR + (1 - SEED_FLOOR) * merit) / handicap(seed_path);
+        chances[i] = merit * merit;
         total += chances[i];
     }
     for (unsigned i = 0; i < seed_paths->len; i++)

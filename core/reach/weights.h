@@ -11,6 +11,7 @@ typedef struct {
     uint64_t nanoseconds;
     GArray *blocks; /* that it was added with */
     uint64_t draws;
+    bool has_gained; /* it was the first of its point to cover some block */
 
     /* Set by weights_score(). */
     bool scored;
@@ -36,8 +37,7 @@ double rarity_block_weight(const Rarity *rarity, uint32_t block);
 /* Scores all seed paths, and returns the rarity by which it did so. */
 Rarity *weights_score(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths);
 
-/* The chance of each of one point's seed paths, in their order; free with g_free(). One that is not
- * scored yet counts with the mean score. */
+/* The chance of each of one point's seed paths, in their order; free with g_free(). */
 double *weights_chances(const GPtrArray *seed_paths);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rarity, rarity_free)

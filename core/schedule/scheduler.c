@@ -13,7 +13,7 @@
 
 /* Each draw lowers its seed's chance. The chances are computed again after a few. */
 #define STALE_DRAWS_MIN 8
-#define SEEDS_A_STALE_DRAW 64
+#define SEEDS_A_STALE_DRAW 256
 
 /* Screening ends with the first of these. */
 #define SCREENING_SECONDS 1.0
@@ -248,9 +248,10 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
     SeedPath *seed_path = coverage_index_add_path(
         scheduler->coverage_index, scheduled->point_coverage, id, blocks, nanoseconds);
     seed_path->draws = draws;
+    seed_path->has_gained = scheduled->point_coverage->covered > covered;
     g_hash_table_insert(scheduled->seed_paths, &seed_path->id, seed_path);
     g_clear_pointer(&scheduled->cumulative, g_free);
-    if (scheduled->point_coverage->covered > covered)
+    if (seed_path->has_gained)
         scheduled->seconds_without_gain = 0;
     else
         scheduler->minor_revisions++;

@@ -358,6 +358,7 @@ static Bytes request_novel(Search *search)
 {
     ready_for_single_input(search);
     search->yield.has_novel = true;
+    search->draw->n_novel++;
     return batch_input(&search->channel->batch, search->examined++);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     uint32_t kind;
     uint32_t size;
     uint32_t is_afls_entry; /* it stands for the entry that AFL++ has chosen itself */
+    uint32_t n_novel;       /* mutants; the plugin counts them */
     uint64_t nanoseconds;   /* that the seed takes, or 0 if that is not known */
     uint64_t spent_ns;      /* set by the plugin, as is the next one */
     uint32_t result;

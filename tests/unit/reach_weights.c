@@ -93,8 +93,8 @@ static void test_paper_rarity(void)
 static void test_slow_seeds_are_drawn_less(void)
 {
     g_auto(Example) example = example_new(rarity_example, "", "example", false);
-    add_seed(&example, "A C M L", 10000000);
-    add_seed(&example, "A C M L", 40000000);
+    add_seed(&example, "A C M L", 1000000);
+    add_seed(&example, "A C M L", 3000000);
     rarity_free(coverage_index_score(example.coverage_index));
     g_autofree double *chances = weights_chances(example.point->seed_paths);
     g_assert_cmpfloat_with_epsilon(chances[0], 0.8, 0.001);

@@ -240,17 +240,18 @@ static void test_seeds_near_a_change_are_drawn_most(void)
 static void test_weights_rest_between_computations(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
-    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.05, 0.01);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.012, 0.004);
     double cost = scheduler_seconds_recomputing(campaign.scheduler);
 
     add_seed(&campaign, RICH, 9, "r r_exit", 1000000);
     add_seed(&campaign, POOR, 10, "p p1", 1000);
     campaign.now = 10.9 * cost;
-    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 1 / 3.0, 0.02);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 0.234, 0.02);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, POOR, 10), 25 / 26.0, 0.01);
     g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
 
     campaign.now = 11.1 * cost;
-    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 0.1 / 3, 0.01);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 9), 0.006, 0.003);
     cost = scheduler_seconds_recomputing(campaign.scheduler);
     run_for(&campaign, 10);
     g_assert_cmpfloat(scheduler_seconds_recomputing(campaign.scheduler), ==, cost);
@@ -322,7 +323,7 @@ static void test_draws_go_on_while_many_seeds_are_scored(void)
     scheduler_drop_seed(campaign.scheduler, POOR, first);
     while (scheduler_seconds_recomputing(campaign.scheduler) == 0)
         drawn(&campaign, SPENT, 3);
-    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.05, 0.01);
+    g_assert_cmpfloat_with_epsilon(drawn(&campaign, RICH, 0), 0.012, 0.004);
 }
 
 static void test_same_seed_same_draws(void)
