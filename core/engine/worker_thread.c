@@ -59,6 +59,7 @@ struct WorkerThread {
 
     /* The thread's own. */
     GArray *first_seeds; /* of Work, until it has started */
+    GArray *spare_seeds; /* likewise: the culled ones, for when all others fail */
     WorkerProcesses processes;
     BypassTracer *tracer;
     int64_t slow_due;
@@ -334,6 +335,10 @@ static bool start_processes(WorkerThread *thread, GError **error)
         if (!try_seed(thread, &g_array_index(thread->first_seeds, Work, i), &start, error))
             return false;
     }
+    for (unsigned i = 0; i < thread->spare_seeds->len && usable->len == 0; i++) {
+        if (!try_seed(thread, &g_array_index(thread->spare_seeds, Work, i), &start, error))
+            return false;
+    }
     if (!try_least_inputs(thread, usable, error) || !shared_channel_init(thread->channel, error))
         return false;
     runner_set_slow_limit(runner, 0);
@@ -519,6 +524,7 @@ static void *run_thread(void *data)
     if (start_processes(thread, &start.failure))
         start.processes = thread->processes;
     g_clear_pointer(&thread->first_seeds, g_array_unref);
+    g_clear_pointer(&thread->spare_seeds, g_array_unref);
     post(thread, deliver_start, start);
     for (Work *work; (work = await_work(thread)); work_free(work))
         do_work(thread, work);
@@ -542,11 +548,11 @@ static void add_first_seed(GArray *list, const Seed *seed)
 
 /* The hosts' and the user's seeds take turns with those that were found, so that neither kind
  * crowds the other out. Of the latter the latest come first, since they go furthest. */
-static GArray *order_seeds(const GPtrArray *all)
+static GArray *order_seeds(const GPtrArray *all, bool culled)
 {
     g_autoptr(GPtrArray) seeds = g_ptr_array_new();
     for (unsigned i = 0; i < all->len; i++) {
-        if (!((const Seed *)all->pdata[i])->is_culled)
+        if (((const Seed *)all->pdata[i])->is_culled == culled)
             g_ptr_array_add(seeds, all->pdata[i]);
     }
     GArray *list = g_array_sized_new(false, false, sizeof(Work), seeds->len);
@@ -576,7 +582,8 @@ WorkerThread *worker_thread_start(const WorkerPlan *plan, SharedChannel *channel
     thread->listener = listener;
     thread->worker = worker;
     thread->task = task_new(NULL, NULL);
-    thread->first_seeds = order_seeds(plan->seeds);
+    thread->first_seeds = order_seeds(plan->seeds, false);
+    thread->spare_seeds = order_seeds(plan->seeds, true);
     thread->sweep = allocation_sweep_new();
     g_mutex_init(&thread->lock);
     g_cond_init(&thread->changed);
