@@ -154,6 +154,7 @@ joining_and_splitting_keeps_ids_and_verdicts() {
     assert_out 'documented elsewhere'
     expect 2 vivo split "$first" 3
     expect 0 vivo split --json "$first"
+    # shellcheck disable=SC2016 # jq's variables
     assert_json --arg a "$first" --arg b "$second" 'map([.id, .function]) ==
         [[$b, "marquee_write"], [$a, "marquee_width"]]'
 }

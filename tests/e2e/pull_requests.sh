@@ -95,7 +95,7 @@ a_committed_verdict_holds_in_a_fresh_clone() {
     assert_equal "$(grep -c '^verdict = flaky\|^note = nobody\|Monday' vivo.verdicts)" 3
     expect 0 vivo mark "$id" false-positive
     git add vivo.verdicts && git commit -qm verdict
-    git clone -q . ../ci && cd ../ci
+    git clone -q . ../ci && cd ../ci || exit
 
     # The line moves and is edited, the file gets CRLF, and another bug comes beside the first.
     add_new_bug
@@ -110,6 +110,38 @@ a_committed_verdict_holds_in_a_fresh_clone() {
     rm vivo.verdicts
     expect 0 vivo findings --json
     assert_json 'map(.state) == ["open", "open"]'
+}
+
+a_verdict_on_a_string_holds_when_a_file_leads_to_the_crash() {
+    cat >digits.c <<'END'
+#include <string.h>
+int digits_count(const char *text)
+{
+    int count = 0;
+    while (strchr("0123456789", text[count]))
+        count++;
+    return count;
+}
+END
+    cat >tool.c <<'END'
+#include <stdio.h>
+#include <string.h>
+int digits_count(const char *text);
+int main(void)
+{
+    char line[64] = "";
+    return !fgets(line, sizeof line, stdin) || digits_count(strdup(line)) < 0;
+}
+END
+    expect 0 vivo init --build 'cc digits.c tool.c -o tool' --host 'echo 12x | ./tool'
+    printf 34 >../poc
+    expect 0 vivo import ../poc --point digits_count --json
+    expect 0 vivo mark "$(json '.[0].finding.id')" false-positive
+    expect 0 vivo verdicts --save
+    rm .vivo/store.db*
+    expect 0 vivo import ../poc --point main
+    expect 0 vivo findings --json
+    assert_json 'map([.point, .state]) == [["main", "false-positive"]]'
 }
 
 a_faulty_verdicts_file_is_refused_with_its_line() {
@@ -132,4 +164,5 @@ check an_old_finding_does_not_stop_the_campaign
 check changed_lines_are_told_apart_by_who_runs_them
 check wrong_options_are_refused_before_the_build
 check a_committed_verdict_holds_in_a_fresh_clone
+check a_verdict_on_a_string_holds_when_a_file_leads_to_the_crash
 check a_faulty_verdicts_file_is_refused_with_its_line

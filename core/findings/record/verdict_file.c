@@ -252,8 +252,9 @@ static bool take_from_file(Store *store, const Finding *finding, GError **error)
     const char *note = finding_note(finding);
     g_autofree char *both = NULL;
     if (finding->note && !strstr(note, finding->note))
-        note = both = g_strconcat(note, "\n", finding->note, NULL);
-    return finding_mark(store, finding->id, finding_state_name(finding->state), note, error);
+        both = g_strconcat(note, "\n", finding->note, NULL);
+    return finding_mark(store, finding->id, finding_state_name(finding->state), both ? both : note,
+                        error);
 }
 
 /* Each changes the store, and lists the findings whose verdicts are to be written. */

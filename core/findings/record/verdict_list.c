@@ -207,7 +207,7 @@ static void describe_input(GPtrArray *crashes, const FindingInput *input)
                                ((const Frame *)frames->pdata[i])->function);
     g_free(crash->path);
     crash->path = g_string_free(path, false);
-    if (!report->site.stretch)
+    if (!report->site.previous && !report->site.own && !report->site.next)
         return;
     g_free(crash->code);
     crash->code = g_strdup_printf("%08x %08x %08x", report->site.previous, report->site.own,
