@@ -114,6 +114,16 @@ static KnownSeed *add_seed(Reach *reach, KnownPoint *point, int64_t id, const ch
     return seed;
 }
 
+/* Other seeds cover all that a culled one does, so its point need not be mapped anew. */
+static void set_culled(Reach *reach, KnownSeed *seed, bool is_culled)
+{
+    seed->is_culled = is_culled;
+    if (seed->seed_path)
+        coverage_index_remove_path(reach->coverage_index, seed->point->point_coverage,
+                                   seed->seed_path);
+    index_seed(reach, seed);
+}
+
 typedef struct {
     Reach *reach;
     Store *store;
@@ -136,10 +146,9 @@ static bool read_seed(const SeedSummary *stored, void *data, GError **error)
         stored->nanoseconds != seed->nanoseconds || stored->n_blocks != seed->n_own_blocks;
     seed->audit = reach->audit;
     seed->draws = stored->draws;
-    if (seed->is_culled != stored->is_culled && seed->blocks->len)
-        seed->point->stale = true;
-    seed->is_culled = stored->is_culled;
     seed->nanoseconds = stored->nanoseconds;
+    if (seed->is_culled != stored->is_culled)
+        set_culled(reach, seed, stored->is_culled);
     return !retraced || read_blocks(reach, reader->store, seed, error);
 }
 

@@ -105,7 +105,10 @@ static void add_resumed_branches(const CoverageIndex *coverage_index, const Func
         for (uint32_t s = 0; s < block->n_successors; s++)
             flags[block->successors[s].to - base] |= LED_TO;
     }
-    for (uint32_t index = base; index < base + function->n_blocks; index++) {
+    bool is_resumed = false;
+    for (unsigned i = 0; i < n_run; i++)
+        is_resumed |= run[i] != base && flags[run[i] - base] == RUN;
+    for (uint32_t index = base; is_resumed && index < base + function->n_blocks; index++) {
         const Block *block = program_block(program, index);
         if (!(coverage_index->marks[index] & MARK_HOST) || !block_is_conditional(block))
             continue;
@@ -134,7 +137,8 @@ static GArray *path_of(const CoverageIndex *coverage_index, const PointCoverage 
         add_resumed_branches(coverage_index, program_function(program, function),
                              &g_array_index(blocks, uint32_t, first), end - first, path);
     }
-    g_array_sort(path, compare_blocks);
+    if (path->len > blocks->len)
+        g_array_sort(path, compare_blocks);
     return path;
 }
 

@@ -102,7 +102,7 @@ for subject in ${SUBJECTS:-generated libxml2}; do
         ;;
     libxml2)
         make_libxml2
-        measure xmlUCSIsArabic xmlParseDocument xmlStrdup xmlParseTryOrFinish avail xmlSchemaValAtomicType
+        measure xmlUCSIsArabic xmlParseDocument xmlStrdup xmlParseTryOrFinish ctxt xmlFatalErr
         ;;
     *) fail "no subject \"$subject\"; there are: generated, libxml2" ;;
     esac

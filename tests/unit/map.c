@@ -1,6 +1,7 @@
 /* The map of the library, and the causes of what is not fuzzed. */
 #include "core/coverage/map.h"
 #include "core/coverage/coverage.h"
+#include "core/coverage/overlay.h"
 #include "core/store/corpus.h"
 #include "tests/support/maze.h"
 #include "tests/support/scratch.h"
@@ -139,6 +140,24 @@ static void test_sums_agree_with_the_coverage(Fixture *f, const void *unused G_G
     g_assert_cmpuint(g_array_index(causes, MapCause, 0).blocks, ==, 4);
 }
 
+static void test_culled_seeds_are_not_counted(Fixture *f, const void *unused G_GNUC_UNUSED)
+{
+    follow_point(f, "parse");
+    store_seed(f, "parse", "entry short sized");
+    uint32_t block = maze_block(f->program, text, "short");
+    for (int round = 0; round < 3; round++) {
+        bool is_culled = round == 1;
+        g_assert_true(corpus_set_culled(f->store, 1, is_culled, NULL));
+        /* A changed file makes it read all seeds at once. */
+        g_autofree char *file =
+            g_strdup_printf("[project]\nbuild = make\n[point \"parse\"]\nfuzz = x%d\n", round);
+        g_autoptr(Config) config = config_parse(file, strlen(file), NULL);
+        g_assert_true(reach_refresh(f->reach, config, f->store, NULL));
+        g_autoptr(Overlay) overlay = overlay_new(f->reach, NULL);
+        g_assert_cmpuint(overlay_block(overlay, block)->seeds, ==, is_culled ? 1 : 2);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -146,5 +165,7 @@ int main(int argc, char **argv)
                test_each_unfuzzed_block_has_its_nearest_cause, tear_down);
     g_test_add("/map/sums-agree-with-the-coverage", Fixture, NULL, set_up,
                test_sums_agree_with_the_coverage, tear_down);
+    g_test_add("/map/culled-seeds-are-not-counted", Fixture, NULL, set_up,
+               test_culled_seeds_are_not_counted, tear_down);
     return g_test_run();
 }

@@ -9,8 +9,12 @@
 enum {
     POLL_MS = 500,
     /* Coverage is read again only after this many times the processor time that it last took, so
-     * watching a campaign costs about 1% of a core more at any size. */
+     * watching a campaign costs about 1% of a core more. Past a long wait, it may cost 2%. */
     COOLDOWN_FACTOR = 100,
+    LEAST_COOLDOWN_FACTOR = 50,
+    LONG_WAIT_US = 30 * G_USEC_PER_SEC,
+    /* The polls count towards the cost, so alone they could put it off for ever. */
+    LONGEST_WAIT_US = 300 * G_USEC_PER_SEC,
 };
 
 typedef struct {
@@ -109,9 +113,8 @@ static bool has_cooled_down(const SessionState *state)
 {
     int64_t cost = jobs_reader_time_us(state->jobs) - state->cooldown_cost_us;
     int64_t waited = g_get_monotonic_time() - state->cooldown_start_us;
-    /* The polls count towards the cost, so alone they could put it off for ever. */
-    return waited >= MIN(cost * COOLDOWN_FACTOR, 30 * G_USEC_PER_SEC) ||
-           !session_campaign_runs(&state->session);
+    int64_t wait = MAX(MIN(cost * COOLDOWN_FACTOR, LONG_WAIT_US), cost * LEAST_COOLDOWN_FACTOR);
+    return waited >= MIN(wait, LONGEST_WAIT_US) || !session_campaign_runs(&state->session);
 }
 
 static void free_poll(void *data)
