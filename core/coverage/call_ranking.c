@@ -333,13 +333,16 @@ static void enqueue_next_blocks(CallRanking *ranking, const Block *block)
     }
 }
 
-static uint32_t count_hidden(CallRanking *ranking, uint32_t first_block, uint32_t n_blocks)
+static void begin_block_search(CallRanking *ranking)
 {
     if (!ranking->seen_blocks)
         ranking->seen_blocks = g_new0(uint32_t, program_n_blocks(ranking->program));
     begin_search(ranking);
-    for (uint32_t i = 0; i < n_blocks; i++)
-        enqueue(ranking, ranking->seen_blocks, first_block + i);
+}
+
+/* Behind the blocks in the queue. */
+static uint32_t count_hidden(CallRanking *ranking)
+{
     uint32_t hidden = 0;
     for (unsigned done = 0; done < ranking->queue->len; done++) {
         uint32_t index = g_array_index(ranking->queue, uint32_t, done);
@@ -352,9 +355,13 @@ static uint32_t count_hidden(CallRanking *ranking, uint32_t first_block, uint32_
     return hidden;
 }
 
-uint32_t call_ranking_hidden_behind(CallRanking *ranking, uint32_t block)
+uint32_t call_ranking_hidden_behind(CallRanking *ranking, const Edge *edge)
 {
-    return count_hidden(ranking, block, 1);
+    begin_block_search(ranking);
+    /* Around a loop, all cases of a switch that has never run would lead to each other. */
+    ranking->seen_blocks[edge->from] = ranking->search;
+    enqueue(ranking, ranking->seen_blocks, edge->to);
+    return count_hidden(ranking);
 }
 
 uint32_t call_ranking_hidden_in(CallRanking *ranking, uint32_t index)
@@ -363,7 +370,10 @@ uint32_t call_ranking_hidden_in(CallRanking *ranking, uint32_t index)
     if (g_hash_table_lookup_extended(ranking->hidden, GUINT_TO_POINTER(index), NULL, &known))
         return GPOINTER_TO_UINT(known);
     const Function *function = program_function(ranking->program, index);
-    uint32_t hidden = count_hidden(ranking, function->first_block, function->n_blocks);
+    begin_block_search(ranking);
+    for (uint32_t i = 0; i < function->n_blocks; i++)
+        enqueue(ranking, ranking->seen_blocks, function->first_block + i);
+    uint32_t hidden = count_hidden(ranking);
     g_hash_table_insert(ranking->hidden, GUINT_TO_POINTER(index), GUINT_TO_POINTER(hidden));
     return hidden;
 }

@@ -47,14 +47,14 @@ GArray *call_ranking_neighbours(CallRanking *ranking, uint32_t function, CallSid
 /* How many those are, at less cost. */
 unsigned call_ranking_count_neighbours(CallRanking *ranking, uint32_t function, CallSide side);
 
-bool call_ranking_calls_itself(const CallRanking *ranking, uint32_t function);
+bool call_ranking_calls_itself(const CallRanking *ranking, uint32_t index);
 
-/* The uncovered blocks that lie behind a block, with itself and in callees too, up to where the
- * executions have been. */
-uint32_t call_ranking_hidden_behind(CallRanking *ranking, uint32_t block);
+/* The uncovered blocks that lie behind an edge, in callees too, up to where the executions have
+ * been or where the edge begins. */
+uint32_t call_ranking_hidden_behind(CallRanking *ranking, const Edge *edge);
 
 /* The same for all of a function's blocks together: what its own branches hide, or if it has never
  * run, what its first call would lead to. */
-uint32_t call_ranking_hidden_in(CallRanking *ranking, uint32_t function);
+uint32_t call_ranking_hidden_in(CallRanking *ranking, uint32_t index);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CallRanking, call_ranking_free)

@@ -44,11 +44,11 @@ static void list_all_rows(CallTree *tree)
 
 static void add_function(CallTree *tree, CallRanking *ranking, CallRow *parent, Neighbour call)
 {
-    CallRow row = {.kind = CALL_ROW_FUNCTION, .call = call, .parent = parent};
+    CallRow row = {.kind = CALL_ROW_FUNCTION, .side = parent->side, .call = call, .parent = parent};
     for (const CallRow *above = parent; above; above = above->parent)
         row.is_recursive |= above->call.function == call.function;
     if (!row.is_recursive)
-        row.count = call_ranking_count_neighbours(ranking, call.function, parent->side);
+        row.count = call_ranking_count_neighbours(ranking, call.function, row.side);
     add_row(tree, parent->children, row);
 }
 

@@ -52,7 +52,7 @@ GArray *cases_list(CallRanking *ranking, const Block *block)
         SwitchCase row = {.edge = edge,
                           .view = cases_edge_view(overlay, edge),
                           .is_uncertain = is_uncertain(overlay, edge),
-                          .hidden = call_ranking_hidden_behind(ranking, edge->to)};
+                          .hidden = call_ranking_hidden_behind(ranking, edge)};
         if (edge->kind == EDGE_DEFAULT)
             last = row;
         for (uint32_t j = 0; j < edge->n_cases; j++) {

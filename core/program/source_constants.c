@@ -255,8 +255,10 @@ static uint64_t read_operand(Evaluation *evaluation)
         return value;
     }
     /* A C++ scope is passed over. */
-    if (accept_sign(evaluation, ":") && accept_sign(evaluation, ":"))
+    if (accept_sign(evaluation, ":")) {
+        evaluation->failed |= !accept_sign(evaluation, ":");
         return read_operand(evaluation);
+    }
     return value_of_definition(evaluation, look_up(evaluation->scope, text));
 }
 

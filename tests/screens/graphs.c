@@ -54,7 +54,7 @@ static char *describe_program(void)
         g_string_append_printf(text, " h%d calls grow report %s\n", i,
                                i == HEAVIEST ? "deep parse" : "");
     }
-    g_string_append(text, "function deep\n d0 -> d1 d2\n d1\n d2\n"
+    g_string_append(text, "function deep\n d0 -> d1 d2\n d1 -> d0\n d2\n"
                           "function grow\n growing\nfunction report\n reporting\n");
     return g_string_free(text, false);
 }
@@ -152,6 +152,14 @@ static void test_the_heaviest_is_shown_and_tests_are_folded(Fixture *f,
     g_assert_nonnull(strstr(more, "test_23"));
     g_assert_nonnull(strstr(more, "+16 tests/tools"));
 
+    request = (GraphRequest){.centre = function_named(f, "handler_with_a_very_long_name_0"),
+                             .extent = GRAPH_FITTING,
+                             .width = 160,
+                             .height = 40};
+    g_autofree char *further = draw(f, &calls_graph_model, request, NULL);
+    g_assert_nonnull(strstr(further, " main "));
+    g_assert_null(strstr(further, "tests/tools"));
+
     request.centre = function_named(f, "unused");
     g_autofree char *with_callbacks = draw(f, &calls_graph_model, request, NULL);
     g_assert_nonnull(strstr(with_callbacks, "+2 tests/tools"));
@@ -210,6 +218,9 @@ static void test_every_case_has_a_state(Fixture *f, const void *unused G_GNUC_UN
     g_assert_cmpint(cases[HEAVIEST].view.state, ==, STATE_FRONTIER);
     g_assert_cmpuint(cases[HEAVIEST].hidden, ==, 5);
     g_assert_cmpstr(cases[HANDLERS - 1].name, ==, "default");
+
+    const Block *loop = program_block(f->program, maze_block(f->program, f->text, "d0"));
+    g_assert_cmpuint(call_ranking_hidden_behind(f->ranking, &loop->successors[0]), ==, 1);
 }
 
 static void test_a_large_switch_is_folded(Fixture *f, const void *unused G_GNUC_UNUSED)
@@ -241,7 +252,8 @@ static void test_short_names_keep_what_tells_them_apart(void)
     assert_shortened(parse, 20, "XMLDo…::Parse(…long)");
     assert_shortened("XMLComment::ParseDeep", 20, "XMLComme…::ParseDeep");
     assert_shortened("XMLComment::ParseDeep", 12, "…ParseDeep");
-    assert_shortened("Node::Child(const char*) const", 21, "Node::Child(…) const");
+    assert_shortened("Node::Child(const char*) const", 21, "…Child(…char*) const");
+    assert_shortened("XMLDocument::LoadFile(_IO_FILE*)", 21, "…LoadFile(_IO_FILE*)");
     for (int width = 3; width < (int)strlen(parse); width++) {
         g_autoptr(Line) line = line_new();
         widget_function_name(line, ROLE_TEXT, parse, width);

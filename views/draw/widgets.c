@@ -272,10 +272,11 @@ static char *shorten_method(const FunctionName *name, int width)
     int beside_class = room - (int)(text_width(class) + strlen("::"));
     g_autofree char *params = shorten_params(name->params, MAX(beside_class, room / 2));
     g_autofree char *scope = shorten_scope(class, room - (int)text_width(params));
-    if (g_str_equal(scope, "…")) {
-        g_free(params);
-        params = shorten_params(name->params, room - 1);
-    }
+    /* Of overloads, some parameters tell more than the class does. */
+    g_autofree char *more_params = shorten_params(name->params, room - 1);
+    if (g_str_equal(scope, "…") ||
+        (g_str_has_prefix(params, "(…)") && !g_str_has_prefix(more_params, "(…)")))
+        return g_strconcat("…", method, more_params, NULL);
     return g_strconcat(scope, method, params, NULL);
 }
 

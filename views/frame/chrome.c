@@ -263,6 +263,8 @@ Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
         PATIENCE_US = 150000
     };
     const Session *session = workbench_session(chrome->workbench);
+    const Status *status = session->status;
+    bool is_running = status && status->running;
     int bottom = screen.height - 1;
     g_array_set_size(chrome->hotspots, 0);
     draw_top(chrome, area_row(screen, 0));
@@ -274,14 +276,14 @@ Area chrome_draw(Chrome *chrome, Area screen, const Line *message)
     if (jobs_progress(workbench_jobs(chrome->workbench), &progress) &&
         progress.elapsed_us > PATIENCE_US)
         draw_progress(area_row(screen, --bottom), &progress);
-    else if (session_campaign_runs(session) && session->status->activity)
-        draw_activity(area_row(screen, --bottom), session->status);
-    g_autofree char *lost = session->status ? describe_lost_machines(session->status) : NULL;
+    else if (is_running && status->activity)
+        draw_activity(area_row(screen, --bottom), status);
+    g_autofree char *lost = status ? describe_lost_machines(status) : NULL;
     if (lost)
         bottom = draw_problem(screen, bottom, lost);
     if (session->problem)
         bottom = draw_problem(screen, bottom, session->problem);
-    else if (session_campaign_runs(session) && session->status->message)
-        bottom = draw_problem(screen, bottom, session->status->message);
+    else if (is_running && status->message)
+        bottom = draw_problem(screen, bottom, status->message);
     return area_part(screen, 0, CHROME_TOP, screen.width, bottom - CHROME_TOP);
 }

@@ -424,6 +424,16 @@ bool view_find_next(View *view, int direction)
     return false;
 }
 
+/* Of the row that the filter names, or else of the first. */
+static size_t position_for_filter(View *view)
+{
+    for (size_t i = 0; view->ops->row_name && i < view->shown->len; i++) {
+        if (g_str_equal(view->ops->row_name(view, row_at(view, i)), view->needle))
+            return i;
+    }
+    return 0;
+}
+
 bool view_set_needle(View *view, const char *needle)
 {
     char *copy = g_strdup(needle);
@@ -433,7 +443,7 @@ bool view_set_needle(View *view, const char *needle)
         return !*copy || view_find_next(view, 0);
     filter_rows(view);
     if (*copy)
-        place_cursor(view, 0);
+        place_cursor(view, position_for_filter(view));
     view->recentre = true;
     return view->shown->len > 0;
 }

@@ -98,9 +98,11 @@ typedef struct {
     uint64_t (*row_key)(View *view, size_t row); /* keeps the cursor on its row over a load */
     SortKey (*sort_key)(View *view, size_t row, int column);
     bool (*matches)(View *view, size_t row, const char *word); /* by default, in its cells */
-    int (*gutter)(View *view);    /* columns that stay when the rest scrolls sideways */
-    bool filters;                 /* `/` hides other rows, rather than moving the cursor */
-    void (*selected)(View *view); /* the cursor is on another row */
+    const char *(*row_name)(View *view,
+                            size_t row); /* a filter that is all of it selects the row */
+    int (*gutter)(View *view);           /* columns that stay when the rest scrolls sideways */
+    bool filters;                        /* `/` hides other rows, rather than moving the cursor */
+    void (*selected)(View *view);        /* the cursor is on another row */
     void (*explain_empty)(View *view, Page *page);
     void (*draw_title)(View *view, Area area); /* one row above the list */
     void (*draw_detail)(View *view, size_t row, Area area);

@@ -171,6 +171,9 @@ static void open_branch(const Chooser *chooser, CallBranch *branch)
         g_array_append_vals(neighbour->kind == NEIGHBOUR_TEST ? branch->tests : branch->rest,
                             neighbour, 1);
     }
+    /* Where each function has a test, their folds would take a third of the rows. */
+    if (branch->parent && chooser->request->extent == GRAPH_FITTING && branch->rest->len > 0)
+        g_array_set_size(branch->tests, 0);
 }
 
 /* Away from the centre, a function that is not shown yet says more than a heavier one that is. */

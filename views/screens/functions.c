@@ -26,12 +26,12 @@ enum {
 static const Column columns[] = {
     [RANK] = {"#", 1, 5, .spare = 2, .right = true},
     [NAME] = {"FUNCTION", 18, 40},
-    [PRIORITY] = {"PRIO", 5, 5, .right = true},
+    [PRIORITY] = {"PRIO", 5, 5, .spare = 4, .right = true},
     [BLOCKS] = {"REACH", 5, 5, .right = true},
-    [CALLS] = {"CALLS", 5, 5, .right = true},
+    [CALLS] = {"CALLS", 5, 5, .spare = 3, .right = true},
     [COVERAGE] = {"COVERAGE", 10, 16},
     [SUGGESTION] = {"SUGGESTED TAG", 15, 70},
-    [PLACE] = {"FILE", 26, 36, .spare = 3},
+    [PLACE] = {"FILE", 26, 36, .spare = 5},
     {0},
 };
 
@@ -247,6 +247,11 @@ static bool function_matches(View *view, size_t row, const char *word)
            (strpbrk(word, "./") && view_text_has(function->file, word));
 }
 
+static const char *function_name_at(View *view, size_t row)
+{
+    return rank_at(view, row)->function->display_name;
+}
+
 static uint64_t function_identity(View *view G_GNUC_UNUSED, size_t row)
 {
     return row;
@@ -315,6 +320,7 @@ const ViewOps functions_view = {
     .row_key = function_identity,
     .sort_key = function_key,
     .matches = function_matches,
+    .row_name = function_name_at,
     .filters = true,
     .explain_empty = explain_no_functions,
     .draw_detail = draw_function_detail,

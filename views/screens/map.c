@@ -25,8 +25,13 @@ static const Column columns[] = {
     [REACHABLE] = {"REACH", 5, 5, .right = true},
     [UNREACHED] = {"NEVER", 5, 5, .right = true},
     [UNFUZZED] = {"UNFUZZED", 8, 8, .right = true},
-    [WHY] = {"WHY", 26, 60, .spare = 1},
+    [WHY] = {"WHY", 30, 60, .spare = 1},
     {0},
+};
+
+enum {
+    FUNCTION_WIDTH = 28,
+    WIDE_DETAIL = 100 /* has room for more than a cause's place */
 };
 
 typedef struct {
@@ -246,7 +251,7 @@ static void draw_title(View *view, Area area)
     widget_rule(area, title, NULL);
 }
 
-static void describe_gaps(Page *page, const MapSums *sums, Area area)
+static void describe_gaps(Page *page, Sources *sources, const MapSums *sums, Area area)
 {
     const MapGap *gaps[CAUSE_KIND_COUNT];
     unsigned count = map_list_gaps(sums, gaps);
@@ -254,7 +259,12 @@ static void describe_gaps(Page *page, const MapSums *sums, Area area)
     for (unsigned i = 0; i < count; i++) {
         g_autofree char *text = map_describe_gap(gaps[i]);
         g_autofree char *remedy = cause_remedy(&gaps[i]->largest);
-        line_add_text(page_add(page, ROLE_FRONTIER, "%6u ", gaps[i]->blocks), ROLE_TEXT, text);
+        const Cause *cause = &gaps[i]->largest;
+        Line *line = page_add(page, ROLE_FRONTIER, "%6u ", gaps[i]->blocks);
+        line_add_text(line, ROLE_TEXT, text);
+        if (cause_is_branch(cause) && area.width >= WIDE_DETAIL)
+            sources_add_line(sources, line_add_text(line, ROLE_TEXT, "  "), cause->function->file,
+                             cause->line, true);
         if (remedy && rows_for_remedies-- > 0)
             page_add(page, ROLE_FAINT, "%6s → %s", "", remedy);
     }
@@ -263,10 +273,6 @@ static void describe_gaps(Page *page, const MapSums *sums, Area area)
 /* In the rows that are left: each cause by itself, with the line that is in the way. */
 static void describe_causes(Page *page, View *view, const MapRow *row, Area area)
 {
-    enum {
-        FUNCTION_WIDTH = 28,
-        WIDTH_FOR_FUNCTIONS = 100
-    };
     int rows = area.height - (int)page->len - 1;
     g_autoptr(GArray) causes = map_list_causes(((MapState *)view_state(view))->map, row);
     g_autoptr(Page) lines = page_new();
@@ -287,7 +293,7 @@ static void describe_causes(Page *page, View *view, const MapRow *row, Area area
             continue;
         line_pad(line, width + 2);
         /* A file that is included several times has each line in several functions. */
-        if (!row->function && area.width >= WIDTH_FOR_FUNCTIONS) {
+        if (!row->function && area.width >= WIDE_DETAIL) {
             widget_function_name(line, ROLE_NAME, cause->function->display_name, FUNCTION_WIDTH);
             line_pad(line, width + FUNCTION_WIDTH + 4);
         }
@@ -314,7 +320,7 @@ static void draw_detail(View *view, size_t index, Area area)
         page_add(page, ROLE_GOOD, "  Every block is fuzzed.");
     else
         page_add(page, ROLE_TEXT, "  %s", summary);
-    describe_gaps(page, &row->sums, area);
+    describe_gaps(page, view_session(view)->sources, &row->sums, area);
     describe_causes(page, view, row, area);
     area_page(area, page, 0);
 }
