@@ -219,13 +219,42 @@ static char *describe_zero_test(const ModelCondition *condition, Relation needed
                            condition->type == OPERANDS_ARE_POINTERS ? "NULL" : "0");
 }
 
-bool values_format(ValuesSeen *seen, const ModelCondition *condition, EdgeKind side,
-                   GHashTable *observations)
+/* NULL if the switch has no case for the value. */
+static const char *find_case_name(const Program *program, const Block *block,
+                                  const ModelCondition *condition, long double value)
+{
+    for (uint32_t i = 0; i < block->n_successors; i++) {
+        const Edge *edge = &block->successors[i];
+        for (uint32_t j = 0; j < edge->n_cases; j++) {
+            if (number_of(condition, (uint64_t)edge->cases[j]) == value)
+                return program_case_name(program, edge, j);
+        }
+    }
+    return NULL;
+}
+
+static void name_cases(GArray *pairs, const Program *program, const Block *block,
+                       const ModelCondition *condition)
+{
+    for (unsigned i = 0; i < pairs->len; i++) {
+        Pair *pair = &g_array_index(pairs, Pair, i);
+        const char *name = find_case_name(program, block, condition, pair->left);
+        if (!name)
+            continue;
+        g_free(pair->sides[0]);
+        pair->sides[0] = g_strdup(name);
+    }
+}
+
+bool values_format(ValuesSeen *seen, const Program *program, const ModelCondition *condition,
+                   EdgeKind side, GHashTable *observations)
 {
     Relation needed = condition->relation;
     if (side == EDGE_FALSE && needed != RELATION_SWITCH)
         needed ^= 1;
     g_autoptr(GArray) pairs = read_pairs(condition, observations);
+    if (condition->relation == RELATION_SWITCH)
+        name_cases(pairs, program, seen->compared, condition);
     if (pairs->len > 0) {
         format_pairs(seen, condition, needed, pairs);
         return true;

@@ -231,13 +231,13 @@ static void values_seen_free(void *data)
     g_free(seen);
 }
 
-static ValuesSeen *summarise(const Watch *watch)
+static ValuesSeen *summarise(const Program *program, const Watch *watch)
 {
     if (!watch->condition)
         return NULL;
     ValuesSeen *seen = g_new0(ValuesSeen, 1);
     *seen = (ValuesSeen){.n_seeds = watch->n_seeds, .compared = watch->block};
-    if (values_format(seen, watch->condition, watch->side, watch->observations))
+    if (values_format(seen, program, watch->condition, watch->side, watch->observations))
         return seen;
     values_seen_free(seen);
     return NULL;
@@ -274,7 +274,8 @@ GHashTable *values_seen_find(const GArray *queries, Target *target, const Config
     GHashTable *answers = g_hash_table_new_full(NULL, NULL, NULL, values_seen_free);
     for (unsigned i = 0; i < all->len; i++) {
         const Watch *watch = &g_array_index(all, Watch, i);
-        g_hash_table_insert(answers, GUINT_TO_POINTER(watch->query->block), summarise(watch));
+        g_hash_table_insert(answers, GUINT_TO_POINTER(watch->query->block),
+                            summarise(program, watch));
     }
     return answers;
 }

@@ -45,6 +45,7 @@ each_blocker_has_its_action_and_values() {
     assert_blocker byte '[.seen.values, .seen.needs] | tostring | test("97 .a.*98 .b.*== 42")'
     assert_blocker size '[.seen.range, .seen.needs] == ["8 to 17", "> 4000"]'
     assert_blocker callee '[.seen.values, .seen.needs] == [["2", "1"], "== 9"]'
+    assert_blocker cases '.seen.values == ["ORDER_ROWS"]'
     assert_blocker state '.action == "add-seed"'
     assert_blocker field '[.action, .subject, .seen.values] == ["fuzz", "reader->depth", ["2"]]'
     assert_blocker mode '[.action, .subject] == ["fuzz", "mode"]'
