@@ -60,6 +60,10 @@ static void describe_checksum(Blocker *blocker, const Reach *reach, const Bypass
             REMEDY_BYPASS, .reason = g_strdup("it is a checksum, and vivo.conf enforces it")};
         return;
     }
+    if (counts.repaired + counts.unrepaired == 0) {
+        blocker->remedy.reason = g_strdup("it is a checksum, and vivo bypasses it");
+        return;
+    }
     blocker->remedy.reason =
         g_strdup_printf("it is a checksum, and vivo bypasses it; kept inputs that failed it were "
                         "repaired %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT " times",

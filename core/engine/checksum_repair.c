@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/engine/comparison_probe.h"
+#include "core/engine/residue.h"
 #include "core/engine/stored_value.h"
 
 #define ROUNDS_MAX 8
@@ -122,13 +123,30 @@ static bool mend_by_locating(Repair *repair, const Mismatch *mismatch)
     return try_patches(repair, mismatch, stored_value_guess(replacement, repair->input, last));
 }
 
+static bool mend_residue(Repair *repair, Occurrence occurrence, const CheckComparison *seen)
+{
+    size_t last;
+    if (repair->effort == REPAIR_QUICK ||
+        !comparison_probe_locate(&repair->probe, repair->input, occurrence, seen, 0, &last))
+        return false;
+    Mismatch mismatch = {occurrence, *seen, 0};
+    return try_patches(repair, &mismatch,
+                       residue_solve_bits(&repair->probe, repair->input, occurrence, seen, last)) ||
+           try_patches(repair, &mismatch, residue_solve_sum(repair->input, seen, last));
+}
+
 static bool mend(Repair *repair, Occurrence occurrence, const CheckComparison *seen)
 {
     StoredSide side = bypasses_find(repair->bypasses, occurrence.check)->stored;
+    if (side == STORED_NOWHERE)
+        return mend_residue(repair, occurrence, seen);
     Mismatch mismatch = {occurrence, *seen, side == STORED_SECOND};
     if (side != STORED_UNKNOWN)
         return mend_by_search(repair, &mismatch) || mend_by_locating(repair, &mismatch);
     Mismatch reverse = {occurrence, *seen, 1};
+    if (residue_is_tested_by(runner_program(repair->probe.runner), occurrence.check) &&
+        mend_residue(repair, occurrence, seen))
+        return true;
     return mend_by_search(repair, &mismatch) || mend_by_search(repair, &reverse) ||
            mend_by_locating(repair, &mismatch) || mend_by_locating(repair, &reverse);
 }

@@ -3,6 +3,7 @@
 #include "core/args/lang/values.h"
 #include "core/engine/checksum_repair.h"
 #include "core/engine/comparison_probe.h"
+#include "core/engine/residue.h"
 #include "core/engine/stored_value.h"
 
 #define RUNS_MAX 512
@@ -209,6 +210,18 @@ static bool is_compared_with_field(Search *search, const Lead *lead)
     return !comparison_probe_is_spent(&search->probe) && !is_computed_from(run, &other);
 }
 
+static bool is_confirmed(Search *search, const Lead *lead, const GArray *run, Checksum *checksum)
+{
+    if (mutant_can_be_repaired(search, lead, *checksum))
+        return true;
+    if (run->len >= RUN_OF_SUM && is_compared_with_field(search, lead))
+        return true;
+    checksum->stored = STORED_NOWHERE;
+    return lead->side == 0 && lead->seen->is_integer &&
+           residue_is_tested_by(runner_program(search->probe.runner), checksum->check) &&
+           mutant_can_be_repaired(search, lead, *checksum);
+}
+
 static void examine(Search *search, const Lead *lead)
 {
     void *key = GUINT_TO_POINTER(lead->occurrence.check);
@@ -216,9 +229,7 @@ static void examine(Search *search, const Lead *lead)
     g_hash_table_insert(search->leads, key, GUINT_TO_POINTER(followed));
     Checksum checksum = {lead->occurrence.check, lead->side ? STORED_FIRST : STORED_SECOND};
     g_autoptr(GArray) run = follow(search, lead);
-    bool is_checksum = is_computed_from(run, lead) &&
-                       (mutant_can_be_repaired(search, lead, checksum) ||
-                        (run->len >= RUN_OF_SUM && is_compared_with_field(search, lead)));
+    bool is_checksum = is_computed_from(run, lead) && is_confirmed(search, lead, run, &checksum);
     if (is_checksum)
         g_array_append_val(search->found, checksum);
     if (is_checksum || followed == LEADS_MAX)

@@ -32,6 +32,7 @@ typedef enum {
     STORED_UNKNOWN,
     STORED_FIRST,
     STORED_SECOND,
+    STORED_NOWHERE, /* the first is a sum over its own field too, and the second a constant */
 } StoredSide;
 
 /* A comparison of a value from the input with one that is computed from many of its bytes. */

@@ -52,35 +52,6 @@ static bool is_variable_word(LLVMValueRef value)
            !comparison_is_from_pointers(value);
 }
 
-bool checks_switch_comparison(LLVMValueRef instruction)
-{
-    const ByteComparer *comparer =
-        LLVMIsACallInst(instruction) ? comparison_byte_comparer(instruction) : NULL;
-    if (comparer)
-        return comparer->is_zero_if_equal && comparison_is_word(instruction) &&
-               !LLVMIsAConstant(LLVMGetOperand(instruction, comparer->first)) &&
-               !LLVMIsAConstant(LLVMGetOperand(instruction, comparer->second));
-    bool tests_equality = LLVMIsAICmpInst(instruction) && comparison_is_equality(instruction);
-    if (!tests_equality && !is_difference(instruction))
-        return false;
-    return !comparison_is_loop_test(instruction) &&
-           is_variable_word(LLVMGetOperand(instruction, 0)) &&
-           is_variable_word(LLVMGetOperand(instruction, 1));
-}
-
-int checks_target_if_equal(LLVMValueRef branch)
-{
-    LLVMValueRef test = LLVMGetCondition(branch);
-    if (!LLVMIsAICmpInst(test) || !comparison_is_equality(test))
-        return -1;
-    LLVMValueRef left = LLVMGetOperand(test, 0);
-    bool tests_difference = LLVMIsNull(LLVMGetOperand(test, 1)) && LLVMIsAInstruction(left) &&
-                            checks_switch_comparison(left);
-    if (!tests_difference && !checks_switch_comparison(test))
-        return -1;
-    return LLVMGetICmpPredicate(test) == LLVMIntEQ ? 0 : 1;
-}
-
 /* What is stored in a local variable that is written once and only read otherwise; or NULL. */
 static LLVMValueRef only_value_of(LLVMValueRef variable)
 {
@@ -120,6 +91,78 @@ static bool may_fold(LLVMValueRef value, unsigned depth)
             return false;
     }
     return true;
+}
+
+static bool has_name_of_sum(LLVMValueRef value)
+{
+    static const char *const words[] = {"crc", "sum", "fcs", "lrc"};
+    g_autofree char *name = g_ascii_strdown(ir_name(value), -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strstr(name, words[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool takes_pointer(LLVMValueRef call)
+{
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
+        if (LLVMGetTypeKind(LLVMTypeOf(LLVMGetOperand(call, i))) == LLVMPointerTypeKind)
+            return true;
+    }
+    return false;
+}
+
+/* Comparisons with a constant are too many for all to get a switch, so names choose among them.
+ * Whether one is a checksum is then decided as for any other. */
+static bool may_be_sum(LLVMValueRef value, unsigned depth)
+{
+    if (depth == FOLDING_DEPTH_MAX || !LLVMIsAInstruction(value))
+        return false;
+    if (ir_is_call(value))
+        return ir_callee(value) && has_name_of_sum(ir_callee(value)) && takes_pointer(value);
+    if (LLVMIsALoadInst(value)) {
+        LLVMValueRef place = LLVMGetOperand(value, 0);
+        LLVMValueRef stored = LLVMIsAAllocaInst(place) ? only_value_of(place) : NULL;
+        if (stored && may_be_sum(stored, depth + 1))
+            return true;
+        return has_name_of_sum(place) && !may_fold(value, 0);
+    }
+    bool has_constant = LLVMIsABinaryOperator(value) && LLVMIsAConstant(LLVMGetOperand(value, 1));
+    return (has_constant || LLVMIsACastInst(value)) &&
+           may_be_sum(LLVMGetOperand(value, 0), depth + 1);
+}
+
+bool checks_switch_comparison(LLVMValueRef instruction)
+{
+    const ByteComparer *comparer =
+        LLVMIsACallInst(instruction) ? comparison_byte_comparer(instruction) : NULL;
+    if (comparer)
+        return comparer->is_zero_if_equal && comparison_is_word(instruction) &&
+               !LLVMIsAConstant(LLVMGetOperand(instruction, comparer->first)) &&
+               !LLVMIsAConstant(LLVMGetOperand(instruction, comparer->second));
+    bool tests_equality = LLVMIsAICmpInst(instruction) && comparison_is_equality(instruction);
+    if (!tests_equality && !is_difference(instruction))
+        return false;
+    LLVMValueRef left = LLVMGetOperand(instruction, 0), right = LLVMGetOperand(instruction, 1);
+    if (comparison_is_loop_test(instruction) || !is_variable_word(left))
+        return false;
+    if (tests_equality && LLVMIsAConstantInt(right))
+        return may_be_sum(left, 0);
+    return is_variable_word(right);
+}
+
+int checks_target_if_equal(LLVMValueRef branch)
+{
+    LLVMValueRef test = LLVMGetCondition(branch);
+    if (!LLVMIsAICmpInst(test) || !comparison_is_equality(test))
+        return -1;
+    LLVMValueRef left = LLVMGetOperand(test, 0);
+    bool tests_difference = LLVMIsNull(LLVMGetOperand(test, 1)) && LLVMIsAInstruction(left) &&
+                            checks_switch_comparison(left);
+    if (!tests_difference && !checks_switch_comparison(test))
+        return -1;
+    return LLVMGetICmpPredicate(test) == LLVMIntEQ ? 0 : 1;
 }
 
 static LLVMValueRef build_is_constant(const Ir *ir, LLVMValueRef value)

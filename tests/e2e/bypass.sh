@@ -26,16 +26,16 @@ place_of() {
 checksums_of_every_kind_are_passed() {
     with_point unseal
     background vivo fuzz --jobs 1 --seed 1 >"$CASE/log" 2>&1
-    wait_until findings_are 'length == 8 and .[6].state == "open"'
+    wait_until findings_are 'length == 10 and .[8].state == "open"'
     expect 0 vivo stop
     wait "$PID" || true
     assert grep -q "checksum at $(place_of 'crc32(0, payload, PAYLOAD_SIZE)') in by_zlib" "$CASE/log"
     expect 0 vivo bypass --json
     assert_equal "$(json 'map(select(.checksum and .bypassed).function) | join(" ")')" \
-        'by_zlib by_memcmp by_loop is_damaged by_octal by_mask by_nesting by_nesting by_scrambling'
+        'by_zlib by_memcmp by_loop is_damaged by_octal by_mask by_nesting by_nesting by_residue by_words by_scrambling'
     expect 0 vivo findings --json
     assert_equal "$(json 'map(select(.state == "open").function) | sort | join(" ")')" \
-        'by_flag by_loop by_mask by_memcmp by_nesting by_octal by_zlib'
+        'by_flag by_loop by_mask by_memcmp by_nesting by_octal by_residue by_words by_zlib'
     # shellcheck disable=SC2016 # it is for jq
     assert_json --arg place "$(place_of 0x9e3779b1)" \
         'last | .function == "by_scrambling" and .state == "needs-bypass" and .needs_bypass == $place'
@@ -63,10 +63,10 @@ an_enforced_checksum_ranks_among_the_blockers() {
     PROJECT_KEYS='enforce_checksums = yes' with_point unseal
     run vivo fuzz --jobs 1 --seed 1 --execs 20000
     expect 0 vivo bypass --json
-    assert_json 'length == 8 and all(.bypassed | not)'
+    assert_json 'length == 10 and all(.bypassed | not)'
     expect 0 vivo blockers --json
     assert_json 'map(select(.kind == "checksum").failing_mutants) |
-        length == 8 and .[0] > 0 and . == (sort | reverse)'
+        length == 10 and .[0] > 0 and . == (sort | reverse)'
     assert_json '.[0].kind == "checksum" and .[0].action == "bypass"'
     expect 0 sh -c "$(json '.[0].command')"
     expect 0 vivo blockers --json --no-values
