@@ -18,7 +18,8 @@
 #define LEADS_MAX 3 /* that are followed for one check */
 
 /* How many bytes in a row the operand must depend on: see is_computed_from(). */
-#define RUN_OF_HASH 4
+#define RUN_OF_HASH 3
+#define RUN_OF_STEADY_SUM 6
 #define RUN_OF_SUM 9
 #define RUN_OF_WORDS 17
 #define RUN_MAX 20
@@ -162,7 +163,9 @@ static bool is_computed_from(const GArray *run, const Lead *lead)
         return true;
     if (run->len >= RUN_OF_SUM && steady * 2 >= run->len)
         return true;
-    return run->len >= RUN_OF_HASH && steady == run->len && n_scattered == run->len;
+    if (steady < run->len)
+        return false;
+    return run->len >= RUN_OF_STEADY_SUM || (run->len >= RUN_OF_HASH && n_scattered == run->len);
 }
 
 static bool passes_always(const GArray *log, uint32_t check)
