@@ -63,11 +63,12 @@ typedef struct {
     SpecSpan right;
     int32_t element; /* the index that it binds, or EVERY_ELEMENT */
     uint8_t relation;
-    bool bare;  /* the variable stands alone on the left */
-    bool real;  /* it is computed in floating point */
-    bool round; /* the right side is rounded to `float` */
-    bool fixed; /* it refers to no other fuzzed value */
-    uint8_t reserved[3];
+    bool bare;    /* the variable stands alone on the left */
+    bool real;    /* it is computed in floating point */
+    bool round;   /* the right side is rounded to `float` */
+    bool fixed;   /* it refers to no other fuzzed value */
+    bool is_mask; /* the set is of all numbers that have no bit beyond those of its first member */
+    uint8_t reserved[2];
 } Rule;
 
 typedef struct {

@@ -97,6 +97,9 @@ static size_t measured_count(FrameReader *reader, int index, const uint8_t *elem
         domain_narrow(&domain, &reader->scope, &rules[i], &reader->scope.value[index]);
         stated |= rules[i].relation == RELATION_EQ;
     }
+    /* A length that no buffer can have, such as -1, says that the text is terminated. */
+    if (stated && slot->stride == 1 && (domain.high < 0 || domain.low >= UINT32_MAX))
+        return text_count(reader, elements, 1, limit);
     size_t least = limit;
     if (domain.low < (Wide)limit)
         least = (size_t)domain.low;

@@ -153,6 +153,8 @@ bool rule_holds(const RuleValues *scope, const Rule *rule)
     Number left = evaluate(scope, rule->left, rule->real);
     if (rule->relation != RELATION_IN)
         return compare(rule->relation, rule->real, left, evaluate_right(scope, rule, rule->right));
+    if (rule->is_mask)
+        return (left.integer & ~set_member(scope, rule, 0).integer) == 0;
     for (uint32_t i = 0; i < rule->right.length; i++) {
         if (compare(RELATION_EQ, rule->real, left, set_member(scope, rule, i)))
             return true;
@@ -294,6 +296,24 @@ static bool fit_set(const Domain *domain, RuleValues *scope, const Variable *var
     return false;
 }
 
+/* Other rules may refuse the wanted bits, so ever fewer of them are tried, and then each alone. */
+static bool fit_mask(const Domain *domain, RuleValues *scope, const Variable *variable,
+                     Number *target, Wide wanted)
+{
+    Wide mask = set_member(scope, domain->set, 0).integer;
+    for (Wide some = wanted & mask; some; some &= some - 1) {
+        if (admit(domain, scope, variable, target, (Number){some}))
+            return true;
+    }
+    if (admit(domain, scope, variable, target, (Number){0}))
+        return true;
+    for (Wide rest = mask; rest; rest &= rest - 1) {
+        if (admit(domain, scope, variable, target, (Number){rest & -rest}))
+            return true;
+    }
+    return admit(domain, scope, variable, target, (Number){mask});
+}
+
 static bool fit_integer(const Domain *domain, RuleValues *scope, const Variable *variable,
                         Number *target, Wide value, FitMode fit)
 {
@@ -392,6 +412,8 @@ bool domain_fit(const Domain *domain, RuleValues *scope, const Variable *variabl
 {
     if (admit(domain, scope, variable, target, wanted))
         return true;
+    if (domain->set && domain->set->is_mask)
+        return fit_mask(domain, scope, variable, target, wanted.integer);
     if (domain->set && variable->real)
         return fit_set(domain, scope, variable, target, real_hash(wanted.real));
     if (domain->set)

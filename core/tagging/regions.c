@@ -59,7 +59,8 @@ typedef struct {
     unsigned seen; /* samples in which it is above 0 */
     unsigned exact;
     unsigned like_text;
-    unsigned most; /* it covers half of the object or more */
+    unsigned to_the_end; /* samples in which it is -1, beside a text */
+    unsigned most;       /* it covers half of the object or more */
     bool too_long;
     bool past_text;
     bool binary; /* it counts bytes that go on after a NUL */
@@ -75,6 +76,7 @@ static Fit fit_length(const Region *region, const ArgPath *length, const ArgPath
         const SampleObject *object = passed_object(samples, i, region->path);
         int64_t count = passed_at(samples->pdata[i], length).integer;
         int64_t times = factor ? passed_at(samples->pdata[i], factor).integer : 1;
+        fit.to_the_end += object && region->all_text && count == -1;
         if (!object || count <= 0 || times <= 0)
             continue;
         count = MIN(count, G_MAXINT32) * MIN(times, G_MAXINT32);
@@ -111,14 +113,15 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     unsigned directions =
         (hints | words_of_variable(last_name(pointer))) & (HINT_INPUT | HINT_OUTPUT);
     Fit fit = fit_length(region, length, NULL, samples);
-    if (fit.too_long || (region->seen && !fit.seen) || directions == (HINT_INPUT | HINT_OUTPUT))
+    bool named = hints & HINT_LENGTH;
+    bool is_ever_set = fit.seen || (named && fit.to_the_end);
+    if (fit.too_long || (region->seen && !is_ever_set) || directions == (HINT_INPUT | HINT_OUTPUT))
         return 0;
 
-    bool named = hints & HINT_LENGTH;
     /* Small numbers meet by chance. */
     bool exact = fit.seen && fit.exact == fit.seen && (named || fit.longest >= 4);
     /* Its place alone says too little of what may be an unset result, or a file's flags. */
-    if (!named && !exact && (length->name[0] == '*' || region->all_files))
+    if (!exact && ((!named && length->name[0] == '*') || region->all_files))
         return 0;
     /* Beside a string it is where a result goes, as the length of a match does. */
     if (length->name[0] == '*' && region->all_text && !exact)
@@ -132,6 +135,10 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     bool is_placed = adjacency(pointer, length) > 0;
     if (path_owner(pointer) && !(named && (is_placed || related)) && !(exact && fit.varies) &&
         !(exact && is_placed && !region->all_text))
+        return 0;
+    /* A name or a message that a struct holds has no length beside it. */
+    if (path_owner(pointer) && region->all_text && !fit.like_text && !fit.binary && !related &&
+        !(words_of_variable(last_name(pointer)) & (HINT_DATA | HINT_INPUT | HINT_CURSOR)))
         return 0;
     int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
     weight += strstr(length->type->spelling, "size_t") != NULL;
@@ -185,7 +192,7 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     find_factor(region, paths, samples);
     Fit fit = fit_length(region, length, region->factor, samples);
     region->length_is_exact = fit.seen && fit.exact == fit.seen;
-    region->length_is_loose = region->all_text && !fit.like_text && !fit.binary;
+    region->length_is_loose = region->all_text && !fit.like_text && !fit.binary && !fit.to_the_end;
     region->length_passes_text = fit.past_text;
     region->length_may_be_chance = !fit.varies && !strstr(length->type->spelling, "size_t") &&
                                    !(words_of_integer(last_name(length)) & HINT_LENGTH);

@@ -19,7 +19,7 @@
 
 #define FUNCTIONS_MAX 64 /* that a parameter is followed into */
 #define VALUES_MAX 32
-#define BITS_COMBINED 4
+#define BITS_LISTED 3 /* whose combinations are written out */
 
 /* What the library's code tests a parameter for. */
 typedef struct {
@@ -115,18 +115,42 @@ static char *format_set(const ArgPath *path, GArray *values)
     return count > 1 ? g_strconcat(text->str, "}", NULL) : NULL;
 }
 
-/* Every combination of a few bits; of more, each alone and all together. */
 static void add_combinations(GArray *values, uint64_t bits)
 {
     add_value(values, 0);
-    add_value(values, (int64_t)bits);
-    if (__builtin_popcountll(bits) <= BITS_COMBINED) {
-        for (uint64_t some = bits; some; some = (some - 1) & bits)
-            add_value(values, (int64_t)some);
-        return;
+    for (uint64_t some = bits; some; some = (some - 1) & bits)
+        add_value(values, (int64_t)some);
+}
+
+/* The flags that may say "ignore the length, the text is terminated": those of every call that
+ * passes a text with the length 0, and of no other call. */
+static uint64_t flags_instead_of_length(const InputEvidence *evidence, const ArgPath *flags,
+                                        const Region *region)
+{
+    uint64_t without_length = UINT64_MAX;
+    uint64_t with_length = 0;
+    for (guint i = 0; region->length && region->all_text && i < evidence->samples->len; i++) {
+        const Sample *sample = evidence->samples->pdata[i];
+        const SampleObject *object = passed_object(evidence->samples, i, region->path);
+        if (passed_at(sample, region->length).integer > 0)
+            with_length |= (uint64_t)passed_at(sample, flags).integer;
+        else if (object && object->text > 0)
+            without_length &= (uint64_t)passed_at(sample, flags).integer;
     }
-    for (uint64_t rest = bits; rest; rest &= rest - 1)
-        add_value(values, (int64_t)(rest & -rest));
+    return without_length == UINT64_MAX ? 0 : without_length & ~with_length;
+}
+
+static char *format_flags(const InputEvidence *evidence, const ArgPath *path, GArray *values,
+                          uint64_t bits)
+{
+    uint64_t unsafe = 0;
+    for (guint i = 0; i < evidence->regions->len; i++)
+        unsafe |=
+            flags_instead_of_length(evidence, path, &g_array_index(evidence->regions, Region, i));
+    if (unsafe || __builtin_popcountll(bits) > BITS_LISTED)
+        return g_strdup_printf("%s in bits(0x%" G_GINT64_MODIFIER "x)", path->name, bits & ~unsafe);
+    add_combinations(values, bits);
+    return format_set(path, values);
 }
 
 /* A flag that no host has set may let the function work in place, in room that no host has. */
@@ -184,8 +208,9 @@ char *setting_constraint(const InputEvidence *evidence, const ArgPath *path)
     if (kind != TYPE_BOOL && name_has_word(path->name, FLAG_WORDS) && !is_ever_negative &&
         !is_switch(path, &tests, passed_bits)) {
         uint64_t bits = has_writable_input(evidence) ? passed_bits : passed_bits | tests.bits;
-        add_combinations(values, bits & positive_bits(path->type));
-    } else if (kind != TYPE_BOOL && is_mode(evidence, path)) {
+        return format_flags(evidence, path, values, bits & positive_bits(path->type));
+    }
+    if (kind != TYPE_BOOL && is_mode(evidence, path)) {
         for (guint i = 0; i < tested->len; i++)
             add_value(values, g_array_index(tested, int64_t, i));
     } else if (is_switch(path, &tests, passed_bits)) {

@@ -18,7 +18,8 @@ struct Constants {
 static void add(Constants *constants, const void *bytes, size_t size, uint32_t param,
                 ModelConstantKind kind)
 {
-    uint64_t hash = model_hash((uint64_t)param << 8 | kind, bytes, size);
+    uint32_t use[] = {param, kind};
+    uint64_t hash = model_hash(model_hash(0, use, sizeof use), bytes, size);
     if (size == 0 || !g_hash_table_add(constants->seen, GSIZE_TO_POINTER(hash)))
         return;
     ModelConstant constant = {model_writer_add(constants->model, MODEL_TEXT, bytes, size), param,

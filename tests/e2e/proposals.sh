@@ -46,6 +46,22 @@ finds_a_bug_behind_a_flag_that_no_host_sets() {
     assert_json 'any(.function == "lines_count_with" and .kind == "heap-buffer-overflow")'
 }
 
+combines_many_flags_but_never_one_that_replaces_the_length() {
+    enter
+    proposes glyphs_map 'text, length, options: count(text) == length && options in bits(0xca)'
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map(.kind) == ["global-buffer-overflow"]'
+}
+
+fuzzes_a_length_for_which_hosts_pass_minus_one() {
+    enter
+    proposes note_parse 'text, length: count(text) == length'
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo seeds note_parse --all --out seeds
+    assert test -n "$(find seeds -type f -size 14c -exec grep -lx 'a long note #1' {} +)"
+}
+
 fuzzes_data_in_a_struct_unless_other_members_describe_it() {
     enter
     proposes feed_step \
@@ -117,6 +133,8 @@ knows_public_functions_that_are_hidden_inline_or_named_by_a_macro() {
 shared build
 check fuzzes_settings_within_what_is_passed_and_tested_for
 check finds_a_bug_behind_a_flag_that_no_host_sets
+check combines_many_flags_but_never_one_that_replaces_the_length
+check fuzzes_a_length_for_which_hosts_pass_minus_one
 check fuzzes_data_in_a_struct_unless_other_members_describe_it
 check fuzzes_an_array_of_strings_with_its_count
 check keeps_a_string_terminated_if_its_length_may_be_a_limit

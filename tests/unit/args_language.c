@@ -62,6 +62,8 @@ static void test_mistakes_are_refused_with_their_cause(void)
         {"a", "a > 255", "contradiction"},
         {"buf, len", "count(buf) == len && count(buf) > 8 && len <= 8", "contradicts"},
         {"a, b", "a > b && b >= 255", "contradicts"},
+        {"b", "b in bits(-1)", "not negative"},
+        {"b", "b in bits(6) && b > 6", "contradicts"},
         {"b", "b in {1, 5} && b > 1 && b < 5", "contradicts"},
         {"b", "b * 2 == 7", "contradiction"},
         {"x", "x > 1 && x < 1", "contradicts"},

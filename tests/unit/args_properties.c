@@ -78,6 +78,11 @@ static bool choices(MockCall *call)
            (INT(w) == -1 || INT(w) == 2 || INT(w) == 9);
 }
 
+static bool masks(MockCall *call)
+{
+    return (INT(w) & ~0x4a1) == 0 && (INT(h) & ~0x30) == 0 && INT(h) != 0;
+}
+
 static bool elements(MockCall *call)
 {
     const int *v = PARAM(call, int *, v);
@@ -198,6 +203,7 @@ static const Case cases[] = {
      ordered},
     {"reals", "x, y, z", "x > 0 && x < 1.0 && y >= x * 2 && z <= .25", reals},
     {"choices", "flag, mode, w", "mode != BEST && w in {-1, 2, BEST}", choices},
+    {"masks", "w, h", "w in bits(0x4a1) && h in bits(0x30) && h != 0", masks},
     {"elements", "v, len, w",
      "count(v) == len && v[*] <= 255 && v[*] >= 0 && v[*] <= w + 3 && v[1] == 2 && w < 999",
      elements},
@@ -253,7 +259,7 @@ static void test_case(const void *data)
     if (args_check(call->spec, call->host, call->host, NULL))
         assert_round_trip(call, call->host);
     else
-        g_assert_cmpstr(tested->name, ==, "ordered");
+        g_assert_true(g_strv_contains((const char *[]){"ordered", "masks", NULL}, tested->name));
 
     g_autoptr(GRand) random = g_rand_new_with_seed(g_str_hash(tested->name));
     unsigned changed = 0;

@@ -84,6 +84,8 @@ struct Expr {
     ExprKind kind;
     bool real;
     bool orig;
+    bool is_mask; /* a set of 0 and a mask, which also stands for all between that has no other bit
+                   */
     OpCode op;
     Number constant;
     PathNode *node;
@@ -176,6 +178,7 @@ const Expr *expr_constant(Compiler *compiler, Number value, bool real);
 const Expr *expr_operand(Compiler *compiler, ExprKind kind, PathNode *node, bool orig);
 const Expr *expr_binary(Compiler *compiler, OpCode op, const Expr *left, const Expr *right);
 const Expr *expr_set(Compiler *compiler, const Expr *member, const Expr *rest);
+const Expr *expr_mask(Compiler *compiler, const Expr *mask);
 
 /* The values and counts in a comparison, from left to right; the array borrows them. */
 GPtrArray *comparison_operands(const Comparison *comparison);

@@ -59,6 +59,7 @@ static Rule make_rule(Emitter *emitter, Comparison comparison, const Expr *targe
         .real = left->real || comparison.right->real,
         .round = left->node && left->real && left->node->type->size == sizeof(float),
         .fixed = true,
+        .is_mask = comparison.right->is_mask,
     };
     rule.left = emit_expr(emitter, left);
     rule.right = emit_expr(emitter, comparison.right);

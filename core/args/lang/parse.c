@@ -51,8 +51,24 @@ static const Expr *as_type_of(TermParser *parser, const Expr *value, const Expr 
     return expr_constant(parser->compiler, (Number){wrapped}, false);
 }
 
+static const Expr *parse_mask(TermParser *parser, const Expr *variable)
+{
+    ArgPlace place = parser_place(parser);
+    const Expr *mask = parse_number(parser);
+    if (!mask || !parser_expect(parser, ")", "\")\""))
+        return NULL;
+    if (mask->kind != EXPR_CONSTANT || mask->real || mask->constant.integer < 0 || variable->real) {
+        compiler_fail(parser->compiler, place,
+                      "bits() is for integers, and takes a whole number that is not negative");
+        return NULL;
+    }
+    return expr_mask(parser->compiler, mask);
+}
+
 static const Expr *parse_set(TermParser *parser, const Expr *variable)
 {
+    if (parser_accept_call(parser, "bits"))
+        return parse_mask(parser, variable);
     g_autoptr(GPtrArray) members = g_ptr_array_new();
     if (!parser_expect(parser, "{", "a set such as {0, 1}"))
         return NULL;

@@ -113,6 +113,13 @@ const Expr *expr_set(Compiler *compiler, const Expr *member, const Expr *rest)
     return expr_new(compiler, (Expr){.kind = EXPR_SET, .left = member, .right = rest});
 }
 
+const Expr *expr_mask(Compiler *compiler, const Expr *mask)
+{
+    const Expr *rest = expr_set(compiler, expr_constant(compiler, (Number){0}, false), NULL);
+    return expr_new(compiler,
+                    (Expr){.kind = EXPR_SET, .is_mask = true, .left = mask, .right = rest});
+}
+
 static void collect_operands(const Expr *expr, GPtrArray *operands)
 {
     for (; expr; expr = expr->right) {
