@@ -40,6 +40,7 @@ typedef struct {
     unsigned n_builds;
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
+    bool has_linked_a_program;  /* in any build */
 } Discovery;
 
 static void build_result_free(BuildResult *result)
@@ -214,6 +215,7 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
     if (!run_build(discovery, tried, &built, error) ||
         (built && !examine_build(discovery, tried, error)))
         return false;
+    discovery->has_linked_a_program |= tried->has_programs;
     *result = built ? g_steal_pointer(&tried) : NULL;
     return true;
 }
@@ -280,8 +282,11 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
     if (found)
         return found;
     const BuildResult *best = discovery->without_hosts;
-    /* Sources compiled one by one, with no host, would only hide why the real build fails. */
-    if (best && (!discovery->first_failure || (best->has_code && best->guess->system)))
+    /* Sources compiled one by one may lack those that the real build generates, and would then only
+     * hide why that fails. They are taken to be whole if some program has been linked. */
+    bool is_whole =
+        best && best->has_code && (best->guess->system || discovery->has_linked_a_program);
+    if (best && (!discovery->first_failure || is_whole))
         return g_steal_pointer(&discovery->without_hosts);
     g_propagate_error(error, g_steal_pointer(&discovery->first_failure));
     return NULL;

@@ -294,7 +294,7 @@ static void try_program(void *host_data, void *search_data)
     if (host->command) {
         g_atomic_int_set(&search->has_found, true);
         g_atomic_int_set(&search->budget.seconds, seconds_with_hosts(search));
-    } else if (host->is_harness) {
+    } else if (host->is_harness && !task_cancelled(search->task, NULL)) {
         task_report(search->task, TASK_NOTE, "%s is left out: it fails on a plain input",
                     (const char *)host->sources->pdata[0]);
     }
