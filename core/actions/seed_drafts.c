@@ -13,7 +13,7 @@
 #include "core/base/text.h"
 #include "core/engine/bypass_tracer.h"
 #include "core/findings/triage/triage.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "core/store/corpus.h"
 #include "core/tagging/tag.h"
 #include "plugins/wire/channel.h"
@@ -42,7 +42,7 @@ static const Program *program_of(const SeedDraft *draft)
 static bool take_origin(SeedDraft *draft, Store *store, int64_t id, GError **error)
 {
     const char *name = draft->point->name;
-    if (!corpus_find_seed(store, name, program_id(program_of(draft)), id, &draft->origin, error))
+    if (!corpus_find_seed(store, name, program_of(draft), id, &draft->origin, error))
         return false;
     if (!draft->origin)
         return error_set(error, VIVO_ERROR_USAGE,
@@ -278,7 +278,7 @@ static bool trace_past_checks(const ActionContext *context, const SeedDraft *dra
                               GError **error)
 {
     const Program *program = program_of(draft);
-    g_autoptr(GArray) checksums = checksums_list(context->store, program_id(program), error);
+    g_autoptr(GArray) checksums = checksums_list(context->store, program, error);
     if (!checksums)
         return false;
     g_autoptr(SharedBypasses) shared = shared_bypasses_new(program, context->config, checksums);
@@ -344,7 +344,7 @@ static bool keep(const ActionContext *context, const SeedDraft *draft, const New
                  .values = stored,
                  .blocks = added->result->blocks,
                  .nanoseconds = added->result->nanoseconds};
-    uint64_t program = program_id(program_of(draft));
+    const Program *program = program_of(draft);
     if (!corpus_add(context->store, run->point, program, &seed, error))
         return false;
     run->seed = seed.id;

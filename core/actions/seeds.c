@@ -38,7 +38,7 @@ bool action_write_seeds(const ActionContext *context, const char *point, const c
     if (!compiled)
         return false;
     g_autoptr(GPtrArray) seeds =
-        corpus_seeds(context->store, tagged->name, program_id(target_program(target)), 0, error);
+        corpus_seeds(context->store, tagged->name, target_program(target), 0, error);
     if (!seeds || !files_make_folder(folder, error))
         return false;
     *written = (WrittenSeeds){0};

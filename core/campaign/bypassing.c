@@ -6,8 +6,8 @@ bool bypassing_start(Campaign *campaign, GError **error)
 {
     const Program *program = target_program(campaign->target);
     Config *config = config_watch_current(campaign->config);
-    g_autoptr(GArray) checksums = checksums_list(campaign->store, program_id(program), error);
-    if (!checksums || !checksums_forget_others(campaign->store, program_id(program), error))
+    g_autoptr(GArray) checksums = checksums_list(campaign->store, program, error);
+    if (!checksums || !checksums_move_to(campaign->store, program, error))
         return false;
     Bypassing *bypassing = &campaign->bypassing;
     bypassing->shared = shared_bypasses_new(program, config, checksums);

@@ -74,7 +74,7 @@ static bool make_scheduler(Campaign *campaign, GError **error)
     const CampaignOptions *options = campaign->options;
     const Program *program = target_program(campaign->target);
     const Survey *survey = target_survey(campaign->target);
-    g_autoptr(GArray) calls = corpus_indirect_calls(campaign->store, program_id(program), error);
+    g_autoptr(GArray) calls = corpus_indirect_calls(campaign->store, program, error);
     if (!calls)
         return false;
     g_autoptr(GArray) favoured = NULL;

@@ -35,7 +35,7 @@ bool synthesis_is_pending(const Campaign *campaign)
 {
     const CampaignOptions *options = campaign->options;
     if (campaign->jobs.has_fuzzed && !campaign->synthesis.is_wanted_now && options->execs &&
-        campaign->totals.execs + EXECS_LEFT_MIN > options->execs)
+        campaign->totals.execs + EXECS_LEFT_MIN >= options->execs)
         return false;
     return campaign->synthesis.sought_for != build_stamp(campaign) &&
            !target_proposed_drivers(campaign->target) && trials_may_choose(campaign) &&
@@ -106,7 +106,8 @@ void synthesis_review(Campaign *campaign)
             campaign->phase = PHASE_OUTDATED;
     }
     if (synthesis->thread || campaign->steering.paused || campaign->steering.focus ||
-        host_thread_is_pending(campaign) || !synthesis_is_pending(campaign))
+        !campaign->jobs.has_fuzzed || host_thread_is_pending(campaign) ||
+        !synthesis_is_pending(campaign))
         return;
     if (campaign->options->execs && campaign->options->seconds == 0) {
         synthesis->is_wanted_now = trials_are_through(campaign);

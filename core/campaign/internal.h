@@ -66,10 +66,11 @@ typedef struct {
     bool is_own;       /* vivo has chosen it */
     bool is_candidate; /* it is on trial, and not in vivo.conf */
     bool paused;
-    uint64_t digest;     /* of the inputs that it has or is waiting for */
-    Task *preparing;     /* or NULL */
-    PointInputs *inputs; /* NULL until it is ready */
-    GError *failure;     /* or NULL */
+    uint64_t digest;           /* of the inputs that it has or is waiting for */
+    Task *preparing;           /* or NULL */
+    PointInputs *inputs;       /* NULL until it is ready; at first perhaps of a few hosts only */
+    bool keeps_partial_inputs; /* the other hosts could not be recorded */
+    GError *failure;           /* or NULL */
     bool failure_told;
     bool has_fuzzed; /* in this campaign, since its target was opened */
     Contexts contexts;
@@ -228,14 +229,17 @@ static inline GError **campaign_error(Campaign *campaign)
     return campaign->failure ? NULL : &campaign->failure;
 }
 
-static inline uint64_t campaign_program(const Campaign *campaign)
+static inline const Program *campaign_program(const Campaign *campaign)
 {
-    return program_id(target_program(campaign->target));
+    return target_program(campaign->target);
 }
 
 /* point_run.c */
 void points_init(Points *points, unsigned n_threads);
 void points_clear(Points *points);
+
+/* Has the hosts recorded that a point has begun without. */
+void points_complete_inputs(Points *points);
 PointRun *point_run_find(const Campaign *campaign, const char *name);
 PointRun *point_run_new(Campaign *campaign, const char *name);
 void point_run_follow(PointRun *run, Config *config, Point *point);

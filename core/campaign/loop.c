@@ -102,6 +102,8 @@ static void tick(Campaign *campaign)
         synthesis_review(campaign);
     if (campaign->phase == PHASE_FUZZING)
         suite_thread_review(campaign);
+    if (campaign->phase == PHASE_FUZZING && campaign->jobs.has_fuzzed && !campaign->steering.paused)
+        points_complete_inputs(&campaign->points);
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;

@@ -1,7 +1,7 @@
 /* The seeds of a point within a campaign, kept in step with the store and the scheduler. */
 
 #include "core/campaign/internal.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 
 void point_corpus_init(PointCorpus *corpus)
 {
@@ -168,7 +168,7 @@ void point_corpus_take_merged(PointRun *run)
 {
     PointCorpus *corpus = &run->corpus;
     g_autoptr(GPtrArray) seeds =
-        corpus_seeds(run->campaign->store, run->name, 0, corpus->last_read, NULL);
+        corpus_seeds(run->campaign->store, run->name, NULL, corpus->last_read, NULL);
     for (unsigned i = 0; seeds && i < seeds->len; i++) {
         const Seed *seed = seeds->pdata[i];
         corpus->last_read = seed->id;

@@ -9,6 +9,7 @@
 #include "core/campaign/dictionary_file.h"
 #include "core/campaign/similar_files.h"
 #include "core/program/dictionary.h"
+#include "core/project/packed_files.h"
 #include "core/reach/closure.h"
 #include "core/tagging/later_calls.h"
 #include "plugins/wire/channel.h"
@@ -44,22 +45,25 @@ static GBytes *encode_other_values(const PointInputs *inputs)
 
 /* A file is the fuzzer's input, which for a buffer or a string is just its content. `head`, unless
  * it is NULL, goes before that. */
-static bool add_file(PointInputs *inputs, const char *origin, GBytes *head, const char *path,
-                     GError **error)
+static void add_content(PointInputs *inputs, const char *origin, GBytes *head, GBytes *content)
 {
-    size_t size;
-    g_autofree char *content = files_read(path, &size, error);
-    if (!content)
-        return false;
     g_autoptr(GByteArray) input =
         head ? g_bytes_unref_to_array(g_bytes_ref(head)) : g_byte_array_new();
-    g_byte_array_append(input, (const uint8_t *)content, (guint)MIN(size, CHANNEL_INPUT_MAX));
+    g_byte_array_append(input, g_bytes_get_data(content, NULL), (guint)g_bytes_get_size(content));
     ArgValues *values =
         arg_values_decode(inputs->point->spec, host_call_values(inputs->recording->calls->pdata[0]),
                           input->data, MIN(input->len, CHANNEL_INPUT_MAX));
     if (values)
         add_seed(inputs, origin, g_bytes_new_take(values, arg_values_size(values)));
-    return true;
+}
+
+static bool add_file(PointInputs *inputs, const char *origin, GBytes *head, const char *path,
+                     GError **error)
+{
+    g_autoptr(GPtrArray) files = packed_read_files(path, CHANNEL_INPUT_MAX, error);
+    for (unsigned i = 0; files && i < files->len; i++)
+        add_content(inputs, origin, head, files->pdata[i]);
+    return files != NULL;
 }
 
 typedef struct {
@@ -124,7 +128,7 @@ static bool gather_seeds(PointInputs *inputs, const Project *project, const Conf
                          Task *task, GError **error)
 {
     g_autoptr(Store) store = store_open(project_state_folder(project), error);
-    uint64_t program = program_id(target_program(inputs->point->target));
+    const Program *program = target_program(inputs->point->target);
     inputs->seeds = store ? corpus_seeds(store, inputs->point->name, program, 0, error) : NULL;
     if (!inputs->seeds)
         return false;
@@ -273,13 +277,16 @@ static char *check_end(const Point *point)
                                program_function(program, point->function));
 }
 
-PointInputs *point_inputs_new(const Project *project, Config *config, Point *point, Task *task,
-                              GError **error)
+PointInputs *point_inputs_new(const Project *project, Config *config, Point *point,
+                              InputsExtent extent, Task *task, GError **error)
 {
     g_autoptr(PointInputs) inputs = g_atomic_rc_box_new0(PointInputs);
     inputs->point = point_ref(point);
     inputs->config = config_ref(config);
-    inputs->recording = recording_new(point, NULL, task, error);
+    if (extent == INPUTS_BRIEF)
+        inputs->recording = recording_new_brief(point, task, error);
+    else
+        inputs->recording = recording_new(point, NULL, task, error);
     if (!inputs->recording)
         return NULL;
     inputs->warning = check_hosts(point, inputs->recording);

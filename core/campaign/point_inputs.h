@@ -16,9 +16,14 @@ typedef struct {
     char *warning; /* or NULL */
 } PointInputs;
 
+typedef enum {
+    INPUTS_OF_ALL_HOSTS,
+    INPUTS_BRIEF, /* see recording_new_brief */
+} InputsExtent;
+
 /* Runs hosts, so it blocks. */
-PointInputs *point_inputs_new(const Project *project, Config *config, Point *point, Task *task,
-                              GError **error);
+PointInputs *point_inputs_new(const Project *project, Config *config, Point *point,
+                              InputsExtent extent, Task *task, GError **error);
 PointInputs *point_inputs_ref(PointInputs *inputs);
 void point_inputs_unref(PointInputs *inputs);
 

@@ -8,6 +8,7 @@ typedef struct {
     PointRun *run;
     Config *config;
     Point *point;
+    InputsExtent extent;
     Task *task;
     PointInputs *inputs;
     GError *failure;
@@ -60,6 +61,7 @@ static void drop_inputs(PointRun *run)
     g_clear_pointer(&run->inputs, point_inputs_unref);
     contexts_clear(&run->contexts);
     g_clear_error(&run->failure);
+    run->keeps_partial_inputs = false;
 }
 
 void point_run_untag(PointRun *run)
@@ -115,6 +117,8 @@ static void take_inputs(PointRun *run, PointInputs *inputs)
 {
     Campaign *campaign = run->campaign;
     const Point *point = inputs->point;
+    bool is_told = run->inputs && g_strcmp0(run->inputs->warning, inputs->warning) == 0;
+    drop_inputs(run);
     run->inputs = point_inputs_ref(inputs);
     run->contexts =
         contexts_make(inputs->recording->calls, campaign->jobs.count, campaign->options->execs > 0);
@@ -123,7 +127,7 @@ static void take_inputs(PointRun *run, PointInputs *inputs)
     point_corpus_take_inputs(run);
     resume_unexamined(run);
     status_write_host_blocks(run);
-    if (inputs->warning && !run->is_candidate)
+    if (inputs->warning && !run->is_candidate && !is_told)
         task_report(campaign->task, TASK_WARNING, "%s", inputs->warning);
 }
 
@@ -132,12 +136,14 @@ static void finish_preparation(void *data)
     g_autofree Preparation *done = data;
     PointRun *run = done->run;
     run->campaign->points.n_preparing--;
-    if (!run->campaign->options->execs)
+    if (!run->campaign->options->execs && !run->inputs)
         trials_charge(run, done->seconds);
     if (run->preparing == done->task) {
         run->preparing = NULL;
         if (done->inputs)
             take_inputs(run, done->inputs);
+        else if (run->inputs)
+            run->keeps_partial_inputs = true;
         else
             point_run_fail(run, done->failure);
     }
@@ -155,17 +161,42 @@ static void prepare(void *data, void *unused G_GNUC_UNUSED)
     const Campaign *campaign = work->run->campaign;
     double began = campaign_now();
     if (!task_cancelled(work->task, &work->failure))
-        work->inputs = point_inputs_new(campaign->project, work->config, work->point, work->task,
-                                        &work->failure);
+        work->inputs = point_inputs_new(campaign->project, work->config, work->point, work->extent,
+                                        work->task, &work->failure);
     work->seconds = campaign_now() - began;
     mailbox_post(campaign->mailbox, finish_preparation, work);
 }
 
+static void start_preparation(PointRun *run, Config *config, Point *point, InputsExtent extent)
+{
+    run->preparing = task_new(NULL, NULL);
+    Preparation work = {.run = run,
+                        .config = config_ref(config),
+                        .point = point_ref(point),
+                        .extent = extent,
+                        .task = run->preparing};
+    run->campaign->points.n_preparing++;
+    g_thread_pool_push(run->campaign->points.preparers, g_memdup2(&work, sizeof work), NULL);
+}
+
+/* One at a time, and only for points that have passed their trial, as the hosts compete with the
+ * fuzzing for the cores. */
+void points_complete_inputs(Points *points)
+{
+    for (unsigned i = 0; i < points->runs->len && points->n_preparing == 0; i++) {
+        PointRun *run = points->runs->pdata[i];
+        if (run->inputs && run->inputs->recording->is_partial && !run->keeps_partial_inputs &&
+            !run->trial.under_way)
+            start_preparation(run, run->inputs->config, run->inputs->point, INPUTS_OF_ALL_HOSTS);
+    }
+}
+
+/* One thread more, so that completing a point's inputs holds up no new point. */
 void points_init(Points *points, unsigned n_threads)
 {
     *points = (Points){
         .runs = g_ptr_array_new_with_free_func(point_run_free),
-        .preparers = g_thread_pool_new(prepare, NULL, (int)n_threads, false, NULL),
+        .preparers = g_thread_pool_new(prepare, NULL, (int)n_threads + 1, false, NULL),
     };
 }
 
@@ -184,12 +215,8 @@ void point_run_follow(PointRun *run, Config *config, Point *point)
         return;
     drop_inputs(run);
     run->digest = digest;
-    run->preparing = task_new(NULL, NULL);
     triage_thread_reclassify(campaign->triage, config, point);
-    Preparation work = {.run = run,
-                        .config = config_ref(config),
-                        .point = point_ref(point),
-                        .task = run->preparing};
-    campaign->points.n_preparing++;
-    g_thread_pool_push(campaign->points.preparers, g_memdup2(&work, sizeof work), NULL);
+    /* A limit on executions should give the same result on a busy machine. */
+    start_preparation(run, config, point,
+                      campaign->options->execs ? INPUTS_OF_ALL_HOSTS : INPUTS_BRIEF);
 }

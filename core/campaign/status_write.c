@@ -148,12 +148,22 @@ static void write_point(PointRun *run, double interval)
         write_coverage(run);
 }
 
+static bool has_point_without_inputs(const Campaign *campaign)
+{
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *run = campaign->points.runs->pdata[i];
+        if (run->preparing && !run->inputs)
+            return true;
+    }
+    return false;
+}
+
 /* While a point is being prepared, its seeds are missing from the count. */
 static void write_total_progress(Campaign *campaign, double now)
 {
     Totals *totals = &campaign->totals;
     uint32_t covered = scheduler_total_covered(campaign->scheduler);
-    if (campaign->points.n_preparing || covered == totals->blocks_reported)
+    if (has_point_without_inputs(campaign) || covered == totals->blocks_reported)
         return;
     Progress progress = {totals->earlier_seconds + now - totals->began,
                          totals->earlier_execs + totals->execs, covered};

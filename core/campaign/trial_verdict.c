@@ -13,12 +13,20 @@
 #define WRONG_TAG_SHARE 0.9
 
 #define OWN_BLOCKS_MIN 3
+#define TELLING_EXECS_MIN 100
 
 /* More would keep replacing each other's workers. */
 #define POINTS_MAX 8
 
 /* A point counts half when it has been fuzzed for this long without a gain. */
 #define PATIENCE_SECONDS 30.0
+
+/* Such a call says nothing about the tag. */
+static bool has_empty_buffer(const Seed *seed)
+{
+    ArgValue bytes;
+    return arg_values_find_bytes(g_bytes_get_data(seed->values, NULL), &bytes) && bytes.size == 0;
+}
 
 /* A few may show a real read past the end, which the room in the host's buffers has hidden. */
 static bool crashes_on_most_host_values(const PointRun *run)
@@ -30,7 +38,7 @@ static bool crashes_on_most_host_values(const PointRun *run)
         if (!g_str_equal(seed->origin, "host"))
             continue;
         if (seed->blocks->len > 0)
-            n_passed++;
+            n_passed += !has_empty_buffer(seed);
         else if (g_hash_table_contains(run->trial.crashed, seed->values))
             n_crashed++;
     }
@@ -141,9 +149,10 @@ static char *explain_overlap(const PointRun *run, uint32_t own_blocks)
                            nearest->name);
 }
 
+/* Only a trial shows that. A point that has passed one before may not have run its seeds yet. */
 static bool input_changes_nothing(const PointRun *run)
 {
-    if (run->corpus.has_grown)
+    if (run->corpus.has_grown || run->trial.length == 0)
         return false;
     return scheduler_blocks_covered(run->campaign->scheduler, run->number) <=
            run->inputs->recording->blocks->len;
@@ -161,7 +170,9 @@ static bool is_needed_for_findings(const PointRun *run)
 
 static bool may_retire(const PointRun *run)
 {
-    return run->tagged && run->is_own && !run->trial.under_way && !is_needed_for_findings(run);
+    bool is_known = run->has_fuzzed || run->failure || run->trial.tag_is_wrong;
+    return run->tagged && run->is_own && is_known && !run->trial.under_way &&
+           !is_needed_for_findings(run);
 }
 
 /* NULL if it has no fault of its own. */
@@ -172,9 +183,12 @@ static char *find_fault(const PointRun *run)
     if (run->trial.tag_is_wrong)
         return g_strdup(
             "it fails on the hosts' own values or on nearly all others, so its tag is wrong");
-    if (run->inputs && input_changes_nothing(run))
-        return g_strdup("no change to its input has made it run other code");
-    return NULL;
+    if (!run->inputs || !input_changes_nothing(run))
+        return NULL;
+    if (run->figures.execs < TELLING_EXECS_MIN)
+        return g_strdup_printf("it is too slow: it made %" G_GUINT64_FORMAT " executions in %.0f s",
+                               run->figures.execs, run->figures.seconds);
+    return g_strdup("no change to its input has made it run other code");
 }
 
 /* Of equals, the later one goes. */

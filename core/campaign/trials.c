@@ -24,6 +24,7 @@
 #define TRIAL_SECONDS_MAX 3.0
 #define TRIAL_EXECS_MIN 2000
 #define TRIAL_EXECS_MAX 50000
+#define LATE_START_EXECS 100 /* with fewer, the time has gone into starting, and it is doubled */
 #define TRIALS_IN_LIMIT 16
 #define DOUBLINGS_MAX 3
 
@@ -275,8 +276,10 @@ static bool trial_is_over(const PointRun *run)
     const Trial *trial = &run->trial;
     double seconds = run->figures.seconds - trial->began.seconds;
     uint64_t execs = run->figures.execs - trial->began.execs;
-    if (execs >= (uint64_t)TRIAL_EXECS_MAX * trial->length ||
-        seconds >= MAX(TRIAL_SECONDS_MAX, TRIAL_SECONDS_MIN * trial->length))
+    double most_seconds = MAX(TRIAL_SECONDS_MAX, TRIAL_SECONDS_MIN * trial->length);
+    if (execs < LATE_START_EXECS)
+        most_seconds *= 2;
+    if (execs >= (uint64_t)TRIAL_EXECS_MAX * trial->length || seconds >= most_seconds)
         return true;
     if (execs < TRIAL_EXECS_MIN)
         return false;

@@ -5,7 +5,7 @@
 #include "core/coverage/bypassed.h"
 #include "core/coverage/execution_set.h"
 #include "core/coverage/out_of_memory.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "core/program/conditions.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "core/coverage/bypassed.h"
 
 #include "core/coverage/known.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 
 static uint64_t count_mutants(const GArray *rows)
 {
@@ -27,7 +27,7 @@ static bool are_same(const GArray *a, const GArray *b)
 /* What they have opened counts only while those checks are bypassed. */
 static bool mark_for_reading(Reach *reach, Store *store, GError **error)
 {
-    g_autoptr(GArray) ids = opened_blocks_seeds(store, program_id(reach_program(reach)), error);
+    g_autoptr(GArray) ids = opened_blocks_seeds(store, reach_program(reach), error);
     for (unsigned i = 0; ids && i < ids->len; i++) {
         KnownSeed *seed = g_hash_table_lookup(reach->seeds, &g_array_index(ids, int64_t, i));
         if (seed)
@@ -40,8 +40,8 @@ bool known_bypasses_read(Reach *reach, const Config *config, Store *store, bool 
                          GError **error)
 {
     const Program *program = reach_program(reach);
-    g_autoptr(GArray) checksums = checksums_list(store, program_id(program), error);
-    GArray *rows = checksums ? checksums_rows(store, program_id(program), error) : NULL;
+    g_autoptr(GArray) checksums = checksums_list(store, program, error);
+    GArray *rows = checksums ? checksums_rows(store, program, error) : NULL;
     if (!rows)
         return false;
     g_clear_pointer(&reach->checksum_rows, g_array_unref);
@@ -72,7 +72,7 @@ bool known_seed_add_opened(const Reach *reach, Store *store, KnownSeed *seed, GE
     opened_blocks_clear(&seed->opened);
     if (!bypasses_force_any(reach->bypasses))
         return true;
-    if (!opened_blocks_get(store, program_id(reach_program(reach)), seed->id, &seed->opened, error))
+    if (!opened_blocks_get(store, reach_program(reach), seed->id, &seed->opened, error))
         return false;
     if (!seed->opened.blocks || !are_all_forced(reach->bypasses, seed->opened.checks)) {
         opened_blocks_clear(&seed->opened);

@@ -2,7 +2,7 @@
 
 #include "core/coverage/bypassed.h"
 #include "core/coverage/internal.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 
 /* Of the points that come to the check, the one at which most mutants fail it; or NULL. */
 static const char *choose_point(const Reach *reach, const Check *check, const char *only)

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "core/coverage/known.h"
-#include "core/host/log.h"
 #include "core/host/recording.h"
+#include "core/program/blocks.h"
 #include "core/store/corpus.h"
 
 /* New seeds are read at every refresh. Changes to old ones take a look at all of them; where that
@@ -82,19 +82,13 @@ static void follow_config(Reach *reach, const Config *config)
     reach->points = points;
 }
 
-static uint64_t stored_program(const Reach *reach)
-{
-    return program_id(reach_program(reach));
-}
-
 static bool read_blocks(Reach *reach, Store *store, KnownSeed *seed, GError **error)
 {
-    GArray *blocks = corpus_seed_blocks(store, seed->id, stored_program(reach), error);
+    GArray *blocks = corpus_seed_blocks(store, seed->id, reach_program(reach), error);
     if (!blocks)
         return false;
     g_array_unref(seed->blocks);
     seed->blocks = blocks;
-    seed->n_own_blocks = blocks->len;
     if (!known_seed_add_opened(reach, store, seed, error))
         return false;
     if (seed->seed_path)
@@ -147,6 +141,7 @@ static bool read_seed(const SeedSummary *stored, void *data, GError **error)
     seed->audit = reach->audit;
     seed->draws = stored->draws;
     seed->nanoseconds = stored->nanoseconds;
+    seed->n_own_blocks = stored->n_blocks;
     if (seed->is_culled != stored->is_culled)
         set_culled(reach, seed, stored->is_culled);
     return !retraced || read_blocks(reach, reader->store, seed, error);
@@ -155,7 +150,7 @@ static bool read_seed(const SeedSummary *stored, void *data, GError **error)
 static bool read_seeds(Reach *reach, Store *store, int64_t after, GError **error)
 {
     SeedReader reader = {reach, store};
-    return corpus_visit(store, stored_program(reach), after, read_seed, &reader, error);
+    return corpus_visit(store, reach_program(reach), after, read_seed, &reader, error);
 }
 
 static void forget_unseen_seeds(Reach *reach, KnownPoint *point)
@@ -182,7 +177,7 @@ static void set_host_blocks(Reach *reach, KnownPoint *point, const GArray *block
 
 static bool read_host_blocks(Reach *reach, Store *store, KnownPoint *point, GError **error)
 {
-    g_autoptr(GArray) blocks = corpus_host_blocks(store, point->name, stored_program(reach), error);
+    g_autoptr(GArray) blocks = corpus_host_blocks(store, point->name, reach_program(reach), error);
     if (blocks)
         set_host_blocks(reach, point, blocks);
     return blocks != NULL;
@@ -190,7 +185,7 @@ static bool read_host_blocks(Reach *reach, Store *store, KnownPoint *point, GErr
 
 static bool read_whole_store(Reach *reach, Store *store, GError **error)
 {
-    g_autoptr(GArray) calls = corpus_indirect_calls(store, stored_program(reach), error);
+    g_autoptr(GArray) calls = corpus_indirect_calls(store, reach_program(reach), error);
     if (!calls)
         return false;
     coverage_index_add_calls(reach->coverage_index, calls);

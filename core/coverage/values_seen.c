@@ -114,8 +114,8 @@ static void take_observations(const GPtrArray *watches, const GArray *observatio
 static bool read_opened(Seed *seed, const Point *point, Store *store, GError **error)
 {
     OpenedBlocks opened;
-    bool is_read = opened_blocks_get(store, program_id(target_program(point->target)), seed->id,
-                                     &opened, error);
+    bool is_read =
+        opened_blocks_get(store, target_program(point->target), seed->id, &opened, error);
     seed->opened = g_steal_pointer(&opened.blocks);
     opened_blocks_clear(&opened);
     return is_read;
@@ -133,8 +133,8 @@ static GPtrArray *read_seeds(const GPtrArray *watches, const Point *point, Store
             if (round >= ids->len || !g_hash_table_add(taken, &g_array_index(ids, int64_t, round)))
                 continue;
             Seed *seed;
-            if (!corpus_find_seed(store, point->name, 0, g_array_index(ids, int64_t, round), &seed,
-                                  error))
+            if (!corpus_find_seed(store, point->name, NULL, g_array_index(ids, int64_t, round),
+                                  &seed, error))
                 return NULL;
             if (!seed)
                 continue;
@@ -247,7 +247,7 @@ GHashTable *values_seen_find(const GArray *queries, Target *target, const Config
                              Store *store, Task *task, GError **error)
 {
     const Program *program = target_program(target);
-    g_autoptr(GArray) checksums = checksums_list(store, program_id(program), error);
+    g_autoptr(GArray) checksums = checksums_list(store, program, error);
     if (!checksums)
         return NULL;
     g_autoptr(GArray) bypasses = bypasses_list(program, config, checksums);

@@ -6,6 +6,7 @@
 #include "core/base/load.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
+#include "core/program/blocks.h"
 
 #define RUN_LIMIT_US ((int64_t)4 * G_USEC_PER_SEC)
 

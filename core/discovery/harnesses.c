@@ -4,6 +4,7 @@
 
 #include "core/project/c_sources.h"
 #include "core/project/names.h"
+#include "core/project/packed_files.h"
 
 enum {
     UNNAMED_MAX = 3, /* of more corpora or dictionaries, none is taken for all harnesses' */
@@ -46,7 +47,7 @@ static FilesVerdict add_corpus(const FilesEntry *entry, void *data, G_GNUC_UNUSE
     static const char *const inputs[] = {"in", "input", "inputs", "testcases", "data", NULL};
     static const char *const fuzzing[] = {"fuzz", "fuzzer", "fuzzers", "fuzzing", "ossfuzz", NULL};
     HarnessScan *scan = data;
-    if (!S_ISDIR(entry->status.st_mode))
+    if (!S_ISDIR(entry->status.st_mode) && !packed_is_corpus(entry->name))
         return FILES_CONTINUE;
     if (name_is_foreign_folder(entry->name) || !name_fits_a_command(entry->relative))
         return FILES_SKIP;

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "core/project/names.h"
 
 enum {

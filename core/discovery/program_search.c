@@ -11,7 +11,7 @@
 
 #include "core/base/syntax.h"
 #include "core/discovery/sample_files.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "core/project/names.h"
 
 enum {

@@ -260,7 +260,7 @@ static bool store_seeds(const SynthRun *synthesis, GError **error)
             Seed seed = {.origin = (char *)"fuzzer",
                          .values = candidate->trial->seeds->pdata[j],
                          .blocks = untraced};
-            if (!corpus_add(store, candidate->name, 0, &seed, error))
+            if (!corpus_add(store, candidate->name, NULL, &seed, error))
                 return false;
         }
     }

@@ -4,7 +4,7 @@
 #include "core/engine/checksum_repair.h"
 #include "core/engine/checksum_search.h"
 #include "core/engine/engine_ops.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 
 #define SHARE_OF_TIME 0.05
 #define CREDIT_US_MAX 1000000

@@ -40,14 +40,3 @@ const char *log_module(const char *root, const char *module);
 /* Appends an IndirectCall, unless its site or its callee is not in the program. */
 void log_add_indirect(GArray *calls, const Program *program, Symbolizer *symbolizer,
                       const char *root, const LogIndirect *record);
-
-bool blocks_equal(const GArray *a, const GArray *b);
-
-/* A new array with those of the sorted `blocks` that sorted `known` lacks. */
-GArray *blocks_without(const GArray *blocks, const GArray *known);
-
-/* A new array with the blocks of both sorted arrays. */
-GArray *blocks_union(const GArray *a, const GArray *b);
-
-/* Whether a sorted array has the block. */
-bool blocks_contain(const GArray *blocks, uint32_t block);

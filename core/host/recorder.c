@@ -8,6 +8,7 @@
 #include "core/host/launch.h"
 #include "core/host/log.h"
 #include "core/host/stream_calls.h"
+#include "core/program/blocks.h"
 
 #define SEEDS_MAX 4096
 #define LOOK_EVERY_US 50000
@@ -185,7 +186,7 @@ static bool parse_call(LogCursor body, LoggedCall *logged)
     return true;
 }
 
-static void add_seed(RecordedCalls *recorded, GBytes *values)
+void recorded_calls_add_seed(RecordedCalls *recorded, GBytes *values)
 {
     if (recorded->seeds->len >= SEEDS_MAX || g_hash_table_contains(recorded->known, values))
         return;
@@ -296,7 +297,7 @@ static void read_call(Reading *reading, LogCursor body)
     if (arg_spec_is_stream(spec) && logged.header->use < REQUEST_USES_MAX)
         add_to_stream(reading, &logged);
     else
-        add_seed(reading->recorded, logged.values);
+        recorded_calls_add_seed(reading->recorded, logged.values);
 }
 
 /* Takes `values`, which may be NULL. */
@@ -305,7 +306,7 @@ static void add_joined_seed(RecordedCalls *recorded, ArgValues *values)
     if (!values)
         return;
     g_autoptr(GBytes) seed = g_bytes_new_take(values, arg_values_size(values));
-    add_seed(recorded, seed);
+    recorded_calls_add_seed(recorded, seed);
 }
 
 static void add_stream_seeds(const Reading *reading)
@@ -437,6 +438,25 @@ bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32
     }
     read_launch(recorded, point, host, launch);
     return true;
+}
+
+void recorded_calls_merge(RecordedCalls *all, RecordedCalls *more)
+{
+    for (unsigned i = 0; i < more->calls->len; i++) {
+        RankedCall *ranked = more->calls->pdata[i];
+        g_ptr_array_add(all->calls, g_memdup2(ranked, sizeof *ranked));
+        ranked->call = NULL;
+    }
+    for (unsigned i = 0; i < more->seeds->len; i++)
+        recorded_calls_add_seed(all, more->seeds->pdata[i]);
+    g_autoptr(GArray) before = all->blocks;
+    all->blocks = blocks_union(before, more->blocks);
+    all->n_calls += more->n_calls;
+    all->n_unreadable += more->n_unreadable;
+    if (more->last_end) {
+        g_free(all->last_end);
+        all->last_end = g_steal_pointer(&more->last_end);
+    }
 }
 
 /* A host that makes one call says that it is the last, as with a flag. Calls like it cannot be put

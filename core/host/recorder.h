@@ -26,6 +26,11 @@ void recorded_calls_clear(RecordedCalls *recorded);
 bool recorded_calls_add_host(RecordedCalls *recorded, const Point *point, uint32_t host_index,
                              Task *task, GError **error);
 
+void recorded_calls_add_seed(RecordedCalls *recorded, GBytes *values);
+
+/* Takes the calls out of `more`, which can then only be cleared. */
+void recorded_calls_merge(RecordedCalls *all, RecordedCalls *more);
+
 /* After the last host. */
 void recorded_calls_finish(RecordedCalls *recorded);
 

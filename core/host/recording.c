@@ -1,18 +1,14 @@
 #include "core/host/recording.h"
 
-#include "core/args/lang/values.h"
+#include <unistd.h>
+
 #include "core/base/error.h"
-#include "core/base/hash.h"
 #include "core/base/syntax.h"
-#include "core/host/cache.h"
 #include "core/host/host_choice.h"
-#include "core/host/recorder.h"
+#include "core/host/recorded_file.h"
 
 #define CALLS_MAX 256
-
-#define CALL_TYPE "(ayayayaybbttuubayay)"
-#define CALL_FORMAT "(^ay^ay^ay@aybbttuub^ay@ay)"
-#define RECORDING_TYPE "(a" CALL_TYPE "aayaut)"
+#define BRIEF_US G_USEC_PER_SEC /* after which no further host is started */
 
 static Recording *recording_make(void)
 {
@@ -40,92 +36,6 @@ void recording_unref(Recording *recording)
 {
     if (recording)
         g_atomic_rc_box_release_full(recording, recording_clear);
-}
-
-static GVariant *values_to_variant(GBytes *values)
-{
-    return g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, values, true);
-}
-
-/* Consumes the variant. */
-static GBytes *values_from_variant(GVariant *variant)
-{
-    ArgValues *values =
-        arg_values_load(g_variant_get_data(variant), g_variant_get_size(variant), NULL);
-    g_variant_unref(variant);
-    return values ? g_bytes_new_take(values, arg_values_size(values)) : NULL;
-}
-
-static void save(const Recording *recording, const char *path)
-{
-    GVariantBuilder calls;
-    GVariantBuilder seeds;
-    g_variant_builder_init(&calls, G_VARIANT_TYPE("a" CALL_TYPE));
-    g_variant_builder_init(&seeds, G_VARIANT_TYPE("aay"));
-    for (unsigned i = 0; i < recording->calls->len; i++) {
-        const HostCall *call = recording->calls->pdata[i];
-        GVariant *after =
-            g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, &call->after, sizeof call->after, 1);
-        g_variant_builder_add(&calls, CALL_FORMAT, call->key, call->host, call->stack,
-                              values_to_variant(call->values), call->threaded, call->inlined,
-                              call->stack_hash, call->values_hash, call->ordinal, call->repeat,
-                              call->input != NULL, call->input ? call->input : "", after);
-    }
-    for (unsigned i = 0; i < recording->seeds->len; i++)
-        g_variant_builder_add_value(&seeds, values_to_variant(recording->seeds->pdata[i]));
-    GVariant *blocks = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT32, recording->blocks->data,
-                                                 recording->blocks->len, sizeof(uint32_t));
-    cache_write(
-        path, g_variant_new("(a" CALL_TYPE "aay@aut)", &calls, &seeds, blocks, recording->n_calls),
-        NULL);
-}
-
-static bool load_calls(Recording *recording, GVariantIter *calls)
-{
-    HostCall call = {0};
-    GVariant *values;
-    GVariant *after;
-    gboolean threaded;
-    gboolean inlined;
-    gboolean is_input;
-    while (g_variant_iter_next(calls, CALL_FORMAT, &call.key, &call.host, &call.stack, &values,
-                               &threaded, &inlined, &call.stack_hash, &call.values_hash,
-                               &call.ordinal, &call.repeat, &is_input, &call.input, &after)) {
-        call.values = values_from_variant(values);
-        call.threaded = threaded;
-        call.inlined = inlined;
-        if (!is_input)
-            g_clear_pointer(&call.input, g_free);
-        if (g_variant_get_size(after) == sizeof call.after)
-            g_variant_store(after, &call.after);
-        g_variant_unref(after);
-        g_ptr_array_add(recording->calls, g_memdup2(&call, sizeof call));
-        if (!call.values)
-            return false;
-    }
-    return recording->calls->len > 0;
-}
-
-static Recording *load(const Point *point, const char *path)
-{
-    g_autoptr(GVariant) kept = cache_read(path, RECORDING_TYPE);
-    if (!kept)
-        return NULL;
-    g_autoptr(Recording) recording = recording_make();
-    g_autoptr(GVariantIter) calls = NULL;
-    g_autoptr(GVariantIter) seeds = NULL;
-    g_autoptr(GVariantIter) blocks = NULL;
-    g_variant_get(kept, RECORDING_TYPE, &calls, &seeds, &blocks, &recording->n_calls);
-    for (GVariant *seed; (seed = g_variant_iter_next_value(seeds));) {
-        GBytes *values = values_from_variant(seed);
-        if (values)
-            g_ptr_array_add(recording->seeds, values);
-    }
-    for (uint32_t block; g_variant_iter_next(blocks, "u", &block);) {
-        if (block < program_n_blocks(target_program(point->target)))
-            g_array_append_val(recording->blocks, block);
-    }
-    return load_calls(recording, calls) ? g_steal_pointer(&recording) : NULL;
 }
 
 static int compare_ranks(const void *a, const void *b)
@@ -156,17 +66,77 @@ static void explain_no_call(const Point *point, const RecordedCalls *recorded, G
             point->name, recorded->last_end ? recorded->last_end : "");
 }
 
-static Recording *record(const Point *point, const GArray *hosts, Task *task, GError **error)
+static char *host_path(const Point *point, uint32_t host)
+{
+    return recorded_file_path(point, survey_host(target_survey(point->target), host));
+}
+
+static bool add_kept_host(RecordedCalls *all, const Point *point, uint32_t host)
+{
+    g_auto(RecordedCalls) kept;
+    recorded_calls_init(&kept);
+    g_autofree char *path = host_path(point, host);
+    if (!recorded_file_load(&kept, target_program(point->target), path))
+        return false;
+    recorded_calls_merge(all, &kept);
+    return true;
+}
+
+static bool add_new_host(RecordedCalls *all, const Point *point, uint32_t host, Task *task,
+                         GError **error)
 {
     g_auto(RecordedCalls) recorded;
     recorded_calls_init(&recorded);
+    if (!recorded_calls_add_host(&recorded, point, host, task, error))
+        return false;
+    g_autofree char *path = host_path(point, host);
+    recorded_file_save(&recorded, target_program(point->target), path);
+    recorded_calls_merge(all, &recorded);
+    return true;
+}
+
+/* So that the next try runs them again. */
+static void forget_hosts(const Point *point, const GArray *hosts)
+{
     for (unsigned i = 0; i < hosts->len; i++) {
+        g_autofree char *path = host_path(point, g_array_index(hosts, uint32_t, i));
+        unlink(path);
+    }
+}
+
+static bool has_kept_host(const Point *point, const GArray *hosts)
+{
+    for (unsigned i = 0; i < hosts->len; i++) {
+        g_autofree char *path = host_path(point, g_array_index(hosts, uint32_t, i));
+        if (g_file_test(path, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
+static Recording *record(const Point *point, const GArray *hosts, bool is_brief, Task *task,
+                         GError **error)
+{
+    g_auto(RecordedCalls) recorded;
+    recorded_calls_init(&recorded);
+    int64_t deadline = g_get_monotonic_time();
+    if (!has_kept_host(point, hosts))
+        deadline += BRIEF_US;
+    bool is_partial = false;
+    for (unsigned i = 0; i < hosts->len; i++) {
+        uint32_t host = g_array_index(hosts, uint32_t, i);
+        if (add_kept_host(&recorded, point, host))
+            continue;
+        if (is_brief && recorded.calls->len > 0 && g_get_monotonic_time() >= deadline) {
+            is_partial = true;
+            continue;
+        }
         task_set_progress(task, "host %u of %u", i + 1, hosts->len);
-        if (!recorded_calls_add_host(&recorded, point, g_array_index(hosts, uint32_t, i), task,
-                                     error))
+        if (!add_new_host(&recorded, point, host, task, error))
             return NULL;
     }
     if (recorded.calls->len == 0) {
+        forget_hosts(point, hosts);
         explain_no_call(point, &recorded, error);
         return NULL;
     }
@@ -180,10 +150,11 @@ static Recording *record(const Point *point, const GArray *hosts, Task *task, GE
         g_ptr_array_add(recording->seeds, g_bytes_ref(recorded.seeds->pdata[i]));
     g_array_append_vals(recording->blocks, recorded.blocks->data, recorded.blocks->len);
     recording->n_calls = recorded.n_calls;
+    recording->is_partial = is_partial;
     return recording;
 }
 
-Recording *recording_new(const Point *point, const char *host, Task *task, GError **error)
+static GArray *choose_hosts(const Point *point, const char *host, GError **error)
 {
     g_autoptr(GArray) hosts = host_choice_for(point, host);
     if (hosts->len == 0 && target_has_partial_suite(point->target)) {
@@ -201,15 +172,19 @@ Recording *recording_new(const Point *point, const char *host, Task *task, GErro
                   point->name, host ? " by " : " by any host", host ? host : "", word);
         return NULL;
     }
-    uint64_t key = hash_bytes(point->digest ^ target_stamp(point->target), hosts->data,
-                              hosts->len * sizeof(uint32_t));
-    g_autofree char *path =
-        g_strdup_printf("%s/calls-%016" G_GINT64_MODIFIER "x",
-                        workspace_records_folder(target_workspace(point->target)), key);
-    Recording *recording = load(point, path);
-    if (!recording && (recording = record(point, hosts, task, error)))
-        save(recording, path);
-    return recording;
+    return g_steal_pointer(&hosts);
+}
+
+Recording *recording_new(const Point *point, const char *host, Task *task, GError **error)
+{
+    g_autoptr(GArray) hosts = choose_hosts(point, host, error);
+    return hosts ? record(point, hosts, false, task, error) : NULL;
+}
+
+Recording *recording_new_brief(const Point *point, Task *task, GError **error)
+{
+    g_autoptr(GArray) hosts = choose_hosts(point, NULL, error);
+    return hosts ? record(point, hosts, true, task, error) : NULL;
 }
 
 GPtrArray *recording_calls_like(const Recording *recording, const char *key, const char *host)

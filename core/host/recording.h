@@ -41,11 +41,17 @@ typedef struct {
     GPtrArray *seeds; /* of GBytes: the distinct ArgValues of all calls */
     GArray *blocks;   /* what the calls covered up to the point's `until`: sorted uint32_t */
     uint64_t n_calls;
+    bool is_partial; /* some hosts are left out */
 } Recording;
 
 /* Runs the hosts that reach the point, or only `host`, each in a private tree. The result is kept
  * with the workspace, so asking again is cheap. A point that no host reaches is a usage error. */
 Recording *recording_new(const Point *point, const char *host, Task *task, GError **error);
+
+/* The same with the hosts that have been run for the point before, or else with those that it takes
+ * about a second to run. */
+Recording *recording_new_brief(const Point *point, Task *task, GError **error);
+
 Recording *recording_ref(Recording *recording);
 void recording_unref(Recording *recording);
 

@@ -1,6 +1,7 @@
 #include "core/host/survey.h"
 
 #include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "core/program/cover.h"
 
 #define SAMPLE_OBJECTS_MAX 1024

@@ -534,6 +534,16 @@ uint64_t target_stamp(const Target *target)
     return target->stamp;
 }
 
+uint64_t target_host_stamp(const Target *target, const Host *host)
+{
+    uint64_t stamps[] = {
+        workspace_stamp(target->workspace),
+        survey_plan_hash(&(SurveyPlan){.host = host->command ? host : target->suite}),
+        hash_text(host->name),
+    };
+    return hash_bytes(0, stamps, sizeof stamps);
+}
+
 bool target_follows(const Target *target, const Config *config)
 {
     return target->config_digest == config_digest(target, config);

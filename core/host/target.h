@@ -80,6 +80,9 @@ int64_t target_host_limit(const Target *target, const Host *host);
 /* Differs for every build, and for every set of hosts. */
 uint64_t target_stamp(const Target *target);
 
+/* Differs for every build and every host, but not with the other hosts. */
+uint64_t target_host_stamp(const Target *target, const Host *host);
+
 /* Whether `config` asks for the build and the hosts that target_open gave this target. */
 bool target_follows(const Target *target, const Config *config);
 

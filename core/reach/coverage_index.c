@@ -1,16 +1,11 @@
 #include "core/reach/coverage_index.h"
+#include "core/program/blocks.h"
 
 #include <string.h>
 
 static uint32_t block_at(const GArray *blocks, unsigned index)
 {
     return g_array_index(blocks, uint32_t, index);
-}
-
-static int compare_blocks(const void *left, const void *right)
-{
-    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
 }
 
 GArray *coverage_index_copy_blocks(const CoverageIndex *coverage_index, const GArray *blocks)
@@ -138,7 +133,7 @@ static GArray *path_of(const CoverageIndex *coverage_index, const PointCoverage 
                              &g_array_index(blocks, uint32_t, first), end - first, path);
     }
     if (path->len > blocks->len)
-        g_array_sort(path, compare_blocks);
+        blocks_sort(path);
     return path;
 }
 

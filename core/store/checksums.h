@@ -1,5 +1,6 @@
 /* The checksums that campaigns have recognised, and the blocks that seeds run only because a check
- * is bypassed. Checks and blocks are indices into one program, which each query names by its id. */
+ * is bypassed. Checks and blocks are indices into one program, which each query names; see
+ * corpus.h. */
 #pragma once
 
 #include "core/program/checks.h"
@@ -22,16 +23,16 @@ typedef struct {
 } ChecksumRow;
 
 /* Of ChecksumRow. */
-GArray *checksums_rows(Store *store, uint64_t program, GError **error);
+GArray *checksums_rows(Store *store, const Program *program, GError **error);
 
 /* Of Checksum, each once. */
-GArray *checksums_list(Store *store, uint64_t program, GError **error);
+GArray *checksums_list(Store *store, const Program *program, GError **error);
 
 /* Adds the row, or its counts to those that are there. */
-bool checksums_add(Store *store, uint64_t program, const ChecksumRow *row, GError **error);
+bool checksums_add(Store *store, const Program *program, const ChecksumRow *row, GError **error);
 
-/* Forgets all that is about other programs. */
-bool checksums_forget_others(Store *store, uint64_t program, GError **error);
+/* Makes the rows that hold in the program its own, and forgets the others. */
+bool checksums_move_to(Store *store, const Program *program, GError **error);
 
 /* What one seed runs only by force. Both members are NULL if there is nothing. */
 typedef struct {
@@ -41,10 +42,10 @@ typedef struct {
 
 void opened_blocks_clear(OpenedBlocks *opened);
 
-bool opened_blocks_get(Store *store, uint64_t program, int64_t seed, OpenedBlocks *opened,
+bool opened_blocks_get(Store *store, const Program *program, int64_t seed, OpenedBlocks *opened,
                        GError **error);
-bool opened_blocks_set(Store *store, uint64_t program, int64_t seed, OpenedBlocks opened,
+bool opened_blocks_set(Store *store, const Program *program, int64_t seed, OpenedBlocks opened,
                        GError **error);
 
 /* Of int64_t: the seeds that have any. */
-GArray *opened_blocks_seeds(Store *store, uint64_t program, GError **error);
+GArray *opened_blocks_seeds(Store *store, const Program *program, GError **error);

@@ -45,6 +45,7 @@ void store_free(Store *store)
     if (!store)
         return;
     g_hash_table_unref(store->statements);
+    g_clear_pointer(&store->renumberings, g_hash_table_unref);
     sqlite3_close(store->db);
     g_free(store->path);
     g_free(store);

@@ -13,6 +13,11 @@ struct Store {
     int64_t began_us;       /* when the outermost one got the write lock */
     int64_t held_us;        /* how long it has held that lock since it last gave way */
     int64_t waiting_since_us;
+
+    /* See renumbering.h. */
+    uint64_t noted_program;
+    uint64_t renumbered_to;
+    GHashTable *renumberings; /* by the stored program's id; or NULL */
 };
 
 /* Opens an SQLite file name or URI with SQLite's `flags`. Messages call it `path`. */

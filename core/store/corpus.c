@@ -1,8 +1,8 @@
 #include "core/store/corpus.h"
 
 #include "core/base/hash.h"
-#include "core/program/program.h"
 #include "core/store/query.h"
+#include "core/store/renumbering.h"
 
 #define BATCH_SEEDS 250
 #define BATCH_BYTES ((size_t)1 << 20)
@@ -24,11 +24,11 @@ bool seed_was_found(const Seed *seed)
     return g_strv_contains((const char *[]){"fuzzer", "shared", "merged", NULL}, seed->origin);
 }
 
-#define SELECT_SEEDS                                                                          \
-    "SELECT id, origin, call, arguments, nanoseconds, draws, added, iif(program = :program, " \
-    "blocks, NULL) AS blocks, id IN culled_seeds AS culled FROM seeds"
+#define SELECT_SEEDS                                                                      \
+    "SELECT id, origin, call, arguments, nanoseconds, draws, added, program, blocks, id " \
+    "IN culled_seeds AS culled FROM seeds"
 
-static Seed *read_seed(const Query *query)
+static Seed *read_seed(Store *store, const Query *query, const Program *program)
 {
     Seed *seed = g_new(Seed, 1);
     *seed = (Seed){
@@ -36,7 +36,7 @@ static Seed *read_seed(const Query *query)
         .origin = g_strdup(query_text(query, "origin")),
         .call = g_strdup(query_text(query, "call")),
         .values = query_bytes(query, "arguments"),
-        .blocks = query_array(query, "blocks", sizeof(uint32_t)),
+        .blocks = renumbering_read_list(store, query, program, "blocks", NUMBERED_BLOCK),
         .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
         .draws = (uint64_t)query_int(query, "draws"),
         .is_culled = query_int(query, "culled") != 0,
@@ -45,29 +45,27 @@ static Seed *read_seed(const Query *query)
     return seed;
 }
 
-GPtrArray *corpus_seeds(Store *store, const char *point, uint64_t program, int64_t after,
+GPtrArray *corpus_seeds(Store *store, const char *point, const Program *program, int64_t after,
                         GError **error)
 {
     /* The plus keeps SQLite off the index by point, so that only the rows past `after` are read. */
     g_autoptr(Query) query =
         query_new(store, SELECT_SEEDS " WHERE +point = :point AND id > :after ORDER BY id");
-    query_bind(query, ":program", program);
     query_bind(query, ":point", point);
     query_bind(query, ":after", after);
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
     while (query_next(query))
-        g_ptr_array_add(seeds, read_seed(query));
+        g_ptr_array_add(seeds, read_seed(store, query, program));
     return query_finish(query, error) ? g_steal_pointer(&seeds) : NULL;
 }
 
-bool corpus_find_seed(Store *store, const char *point, uint64_t program, int64_t id, Seed **seed,
-                      GError **error)
+bool corpus_find_seed(Store *store, const char *point, const Program *program, int64_t id,
+                      Seed **seed, GError **error)
 {
     g_autoptr(Query) query = query_new(store, SELECT_SEEDS " WHERE id = :id AND point = :point");
-    query_bind(query, ":program", program);
     query_bind(query, ":point", point);
     query_bind(query, ":id", id);
-    *seed = query_next(query) ? read_seed(query) : NULL;
+    *seed = query_next(query) ? read_seed(store, query, program) : NULL;
     return *seed || query_finish(query, error);
 }
 
@@ -103,20 +101,20 @@ static bool read_seed_id(Store *store, const char *point, Seed *seed, GError **e
     return query_finish(query, error);
 }
 
-static bool write_trace(Store *store, uint64_t program, const Seed *seed, GError **error)
+static bool write_trace(Store *store, const Program *program, const Seed *seed, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "UPDATE seeds SET call = :call, program = :program,"
                          " nanoseconds = :nanoseconds, blocks = :blocks WHERE id = :id");
     query_bind(query, ":call", seed->call);
-    query_bind(query, ":program", program);
+    query_bind(query, ":program", program_id(program));
     query_bind(query, ":nanoseconds", seed->nanoseconds);
     query_bind(query, ":blocks", seed->blocks);
     query_bind(query, ":id", seed->id);
     return query_run(query, error);
 }
 
-bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, GError **error)
+bool corpus_add(Store *store, const char *point, const Program *program, Seed *seed, GError **error)
 {
     bool added;
     if (!insert_seed(store, point, seed->origin, seed->values, &added, error) ||
@@ -124,7 +122,8 @@ bool corpus_add(Store *store, const char *point, uint64_t program, Seed *seed, G
         return false;
     if (!seed->blocks || seed->blocks->len == 0)
         return true;
-    return write_trace(store, program, seed, error);
+    return renumbering_note_program(store, program, error) &&
+           write_trace(store, program, seed, error);
 }
 
 bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **error)
@@ -165,32 +164,28 @@ GPtrArray *corpus_of_other_points(Store *store, const char *point, int64_t *afte
     return query_finish(query, error) ? g_steal_pointer(&found) : NULL;
 }
 
-/* Runs a query for at most one row with the column `blocks`. */
-static GArray *read_blocks(Query *query, GError **error)
+/* Runs a query for at most one row with the columns `program` and `blocks`. */
+static GArray *read_blocks(Store *store, Query *query, const Program *program, GError **error)
 {
     if (query_next(query))
-        return query_array(query, "blocks", sizeof(uint32_t));
+        return renumbering_read_list(store, query, program, "blocks", NUMBERED_BLOCK);
     return query_finish(query, error) ? g_array_new(false, false, sizeof(uint32_t)) : NULL;
 }
 
-GArray *corpus_seed_blocks(Store *store, int64_t seed, uint64_t program, GError **error)
+GArray *corpus_seed_blocks(Store *store, int64_t seed, const Program *program, GError **error)
 {
-    g_autoptr(Query) query =
-        query_new(store, "SELECT blocks FROM seeds WHERE id = :id AND program = :program");
+    g_autoptr(Query) query = query_new(store, "SELECT program, blocks FROM seeds WHERE id = :id");
     query_bind(query, ":id", seed);
-    query_bind(query, ":program", program);
-    return read_blocks(query, error);
+    return read_blocks(store, query, program, error);
 }
 
-bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor visit, void *data,
-                  GError **error)
+bool corpus_visit(Store *store, const Program *program, int64_t after, SeedVisitor visit,
+                  void *data, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "SELECT id, point, origin, draws, id IN culled_seeds AS culled,"
-                         " CASE WHEN program = :program THEN nanoseconds END AS nanoseconds,"
-                         " CASE WHEN program = :program THEN length(blocks) END AS size"
+                         " program, nanoseconds, length(blocks) AS size"
                          " FROM seeds WHERE id > :after ORDER BY id");
-    query_bind(query, ":program", program);
     query_bind(query, ":after", after);
     while (query_next(query)) {
         SeedSummary seed = {
@@ -198,10 +193,12 @@ bool corpus_visit(Store *store, uint64_t program, int64_t after, SeedVisitor vis
             .point = query_text(query, "point"),
             .origin = query_text(query, "origin"),
             .draws = (uint64_t)query_int(query, "draws"),
-            .nanoseconds = (uint64_t)query_int(query, "nanoseconds"),
-            .n_blocks = (uint64_t)query_int(query, "size") / sizeof(uint32_t),
             .is_culled = query_int(query, "culled") != 0,
         };
+        if (renumbering_row_holds(store, query, program)) {
+            seed.nanoseconds = (uint64_t)query_int(query, "nanoseconds");
+            seed.n_blocks = (uint64_t)query_int(query, "size") / sizeof(uint32_t);
+        }
         if (!visit(&seed, data, error))
             return false;
     }
@@ -242,26 +239,24 @@ bool corpus_add_merged(Store *store, const PortableSeed *seed, bool *added, GErr
     return insert_seed(store, seed->point, "merged", seed->values, added, error);
 }
 
-GArray *corpus_host_blocks(Store *store, const char *point, uint64_t program, GError **error)
+GArray *corpus_host_blocks(Store *store, const char *point, const Program *program, GError **error)
 {
-    g_autoptr(Query) query = query_new(
-        store,
-        "SELECT host_blocks AS blocks FROM points WHERE name = :point AND program = :program");
+    g_autoptr(Query) query =
+        query_new(store, "SELECT program, host_blocks AS blocks FROM points WHERE name = :point");
     query_bind(query, ":point", point);
-    query_bind(query, ":program", program);
-    return read_blocks(query, error);
+    return read_blocks(store, query, program, error);
 }
 
-bool corpus_set_host_blocks(Store *store, const char *point, uint64_t program, const GArray *blocks,
-                            GError **error)
+bool corpus_set_host_blocks(Store *store, const char *point, const Program *program,
+                            const GArray *blocks, GError **error)
 {
     g_autoptr(Query) query = query_new(
         store, "INSERT INTO points (name, program, host_blocks) VALUES (:point, :program, :blocks)"
                " ON CONFLICT (name) DO UPDATE SET program = :program, host_blocks = :blocks");
     query_bind(query, ":point", point);
-    query_bind(query, ":program", program);
+    query_bind(query, ":program", program_id(program));
     query_bind(query, ":blocks", blocks);
-    return query_run(query, error);
+    return renumbering_note_program(store, program, error) && query_run(query, error);
 }
 
 GArray *corpus_progress(Store *store, const char *point, GError **error)
@@ -292,30 +287,35 @@ bool corpus_add_progress(Store *store, const char *point, const Progress *progre
     return query_run(query, error);
 }
 
-GArray *corpus_indirect_calls(Store *store, uint64_t program, GError **error)
+GArray *corpus_indirect_calls(Store *store, const Program *program, GError **error)
 {
     g_autoptr(Query) query =
-        query_new(store, "SELECT block, function FROM indirect_calls WHERE program = :program");
-    query_bind(query, ":program", program);
+        query_new(store, "SELECT program, block, function FROM indirect_calls"
+                         " WHERE program = :program OR program IN (SELECT id FROM programs)");
+    query_bind(query, ":program", program_id(program));
     g_autoptr(GArray) calls = g_array_new(false, false, sizeof(IndirectCall));
     while (query_next(query)) {
         IndirectCall call = {
-            .block = (uint32_t)query_int(query, "block"),
-            .function = (uint32_t)query_int(query, "function"),
+            .block = renumbering_read_one(store, query, program, "block", NUMBERED_BLOCK),
+            .function = renumbering_read_one(store, query, program, "function", NUMBERED_FUNCTION),
         };
-        g_array_append_val(calls, call);
+        if (call.block != PROGRAM_NONE && call.function != PROGRAM_NONE)
+            g_array_append_val(calls, call);
     }
     return query_finish(query, error) ? g_steal_pointer(&calls) : NULL;
 }
 
-bool corpus_add_indirect_calls(Store *store, uint64_t program, const GArray *calls, GError **error)
+bool corpus_add_indirect_calls(Store *store, const Program *program, const GArray *calls,
+                               GError **error)
 {
+    if (!renumbering_note_program(store, program, error))
+        return false;
     for (unsigned i = 0; i < calls->len; i++) {
         const IndirectCall *call = &g_array_index(calls, IndirectCall, i);
         g_autoptr(Query) query =
             query_new(store, "INSERT OR IGNORE INTO indirect_calls (program, block, function)"
                              " VALUES (:program, :block, :function)");
-        query_bind(query, ":program", program);
+        query_bind(query, ":program", program_id(program));
         query_bind(query, ":block", call->block);
         query_bind(query, ":function", call->function);
         if (!query_run(query, error))

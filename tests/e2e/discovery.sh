@@ -177,6 +177,17 @@ goes_on_past_a_program_that_does_not_build() {
     has_line 'run = ./tool samples/sign.tl'
 }
 
+keeps_a_library_that_links_although_its_build_fails_and_no_host_runs() {
+    use_project
+    rm -r samples README
+    printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
+    printf '#include "tally.h"\nint main(int argc, char **argv) { return argc == 9 && tally_sum(0, 0); }\n' >tool.c
+    printf 'all: viewer tool\ntool: tally.o\n' >Makefile
+    discover
+    assert_err '`make` failed'
+    assert_err 'a campaign will synthesise drivers'
+}
+
 reports_the_first_failure_if_no_build_works() {
     use_project
     write_makefile
@@ -309,6 +320,10 @@ harnesses_become_points_with_their_corpora_and_dictionaries() {
     mkdir -p fuzz/sum_corpus
     mv samples/plus.tl fuzz/sum_corpus
     echo '"TL"' >fuzz/sum.dict
+    printf 'begin 644 x\n#5$Q5\n`\nend\n' >fuzz/sum_corpus/encoded.uu
+    printf 'TL zipped' >samples/zipped
+    zip -qr fuzz/other_fuzzer_seed_corpus.zip samples
+    rm samples/zipped
     for name in sum other; do
         cat >"fuzz/${name}_fuzzer.c" <<'END'
 #include "tally.h"
@@ -325,7 +340,13 @@ END
     has_line '[point "other_fuzzer.c:LLVMFuzzerTestOneInput"]'
     has_line 'seeds = fuzz/sum_corpus'
     has_line 'dictionary = fuzz/sum.dict'
+    has_line 'seeds = fuzz/other_fuzzer_seed_corpus.zip'
     fuzz_until_found 1 200000
+    for name in sum other; do
+        expect 0 vivo seeds "${name}_fuzzer.c:LLVMFuzzerTestOneInput" --all --out ".vivo/$name"
+    done
+    assert grep -rqx TLU .vivo/sum
+    assert grep -rqx 'TL zipped' .vivo/other
     expect 0 vivo findings
     assert_out tally_sum
 }
@@ -412,6 +433,7 @@ check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check goes_on_past_a_program_that_does_not_build
+check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing

@@ -143,6 +143,21 @@ each_of_many_long_seeds_is_solved() {
     assert_json '. == []'
 }
 
+# Its source comes first, so that all other blocks get new numbers.
+coverage_outlives_a_new_host_but_not_an_edit() {
+    gained=$(gates coverage --json | jq -c '.all.blocks.gained')
+    gates coverage --lcov - | sed -n '/^SF:.*gates.c$/,/^end/p' >before
+    printf 'int main(int argc, char **argv) { return argc > 1 ? !argv : 0; }\n' >"$SHARED/another.c"
+    printf '[host "another"]\nrun = .vivo-hosts/another\nsource = another.c\n' >>"$SHARED/vivo.conf"
+    expect 0 gates coverage --json
+    assert_json --argjson before "$gained" '.all.blocks.gained == $before and $before > 0'
+    gates coverage --lcov - | sed -n '/^SF:.*gates.c$/,/^end/p' >after
+    assert cmp before after
+    echo 'int gates_more(void) { return 1; }' >>"$SHARED/gates.c"
+    expect 0 gates coverage --json
+    assert_json '.all.blocks.gained == 0'
+}
+
 shared fuzz_gates
 check seeds_at_gates_weigh_most
 check blockers_are_the_gates
@@ -153,3 +168,4 @@ check mistakes_are_explained
 check the_best_seed_is_mutated_most
 check the_control_draws_evenly
 check each_of_many_long_seeds_is_solved
+check coverage_outlives_a_new_host_but_not_an_edit

@@ -53,7 +53,7 @@ fuzzes_while_the_suite_runs() {
     expect 0 vivo init --build make --tests 'make check'
     background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
     wait_until status_is 'any(.points[]; .name == "early" and .execs > 0)'
-    wait_until status_is '.activity // "" | test("running the tests: 1 so far, now test test_early")'
+    wait_until status_is '.activity // "" | test("running the tests")'
     let_go
     wait_until has_ended "$PID"
     assert findings_are 'any(.[]; .point == "late" and .state == "open")'
@@ -102,6 +102,42 @@ the_workbench_takes_new_tests_in_without_disturbing_the_user() {
     see 'hosts call it: 1 in all'
     assert grep -q '/late' "$OUT"
     refute grep -q early "$OUT"
+}
+
+fuzzes_while_further_hosts_are_recorded_and_records_none_twice() {
+    use_project
+    cat >tool.c <<'END'
+#include <string.h>
+int early(const char *, size_t);
+int main(int argc, char **argv) { return early(argv[1], strlen(argv[1])) * 0; }
+END
+    cat >vivo.conf <<END
+[project]
+build = make lib.o && \$CC tool.c lib.o -o tool
+[host "first"]
+run = echo >>'$CASE/runs'; ./tool abc
+[point "early"]
+fuzz = data, size
+require = count(data) == size
+END
+    expect 0 vivo coverage
+    printf '[host "second"]\nrun = while [ -e %s ]; do sleep 0.1; done; ./tool of-the-second\n' \
+        "'$CASE/hold'" >>vivo.conf
+    expect 0 vivo build
+    touch "$CASE/hold"
+    background vivo fuzz --jobs 1
+    wait_until status_is '.points[0] | .execs > 0 and .contexts == 1'
+    rm "$CASE/hold"
+    wait_until status_is '.points[0].contexts == 2'
+    expect 0 vivo stop
+    wait_until has_ended "$PID"
+    expect 0 vivo seeds early --all --out "$CASE/seeds"
+    assert grep -rqx of-the-second "$CASE/seeds"
+    rm .vivo/store.db*
+    runs=$(wc -l <"$CASE/runs")
+    printf '[host "third"]\nrun = ./tool 3\n' >>vivo.conf
+    expect 0 vivo coverage
+    assert_equal "$(wc -l <"$CASE/runs")" "$runs"
 }
 
 a_campaign_ends_before_the_suite() {
@@ -161,6 +197,7 @@ a_host_may_need_what_the_suite_builds_later() {
 check fuzzes_while_the_suite_runs
 check fuzzes_while_hosts_are_searched_for
 check the_workbench_takes_new_tests_in_without_disturbing_the_user
+check fuzzes_while_further_hosts_are_recorded_and_records_none_twice
 check a_campaign_ends_before_the_suite
 check waits_for_the_test_that_reaches_a_point_of_the_user
 check waits_for_the_test_of_a_finding_after_a_repair

@@ -73,7 +73,7 @@ static void set_up(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_autoptr(GBytes) values = g_bytes_new("x", 1);
     char origin[] = "fuzzer";
     Seed seed = {.origin = origin, .values = values, .blocks = path, .nanoseconds = 5000};
-    g_assert_true(corpus_add(f->store, "parse", program_id(f->program), &seed, NULL));
+    g_assert_true(corpus_add(f->store, "parse", f->program, &seed, NULL));
     f->reach = reach_new_for_program(f->program, run, NULL);
     g_assert_true(reach_refresh(f->reach, f->config, f->store, NULL));
     f->overlay = overlay_new(f->reach, NULL);

@@ -44,8 +44,7 @@ static void execute(Stage *stage, const ArgValues *values, const char *origin)
                      .values = bytes,
                      .blocks = shadow->blocks,
                      .nanoseconds = 20000};
-        corpus_add(stage->store, stage->point->name, program_id(target_program(stage->target)),
-                   &seed, &error);
+        corpus_add(stage->store, stage->point->name, target_program(stage->target), &seed, &error);
     }
     g_assert_no_error(error);
 }
@@ -93,7 +92,7 @@ static void stage_point(Stage stage, const char *name, double share, const char 
     g_assert_no_error(error);
     PointActivity activity = {.state = "fuzzing", .engine = "rewind", .rate = 48200 * share};
     PointReach reach = {.share = share, .contexts = 1};
-    uint64_t program = program_id(target_program(stage.target));
+    const Program *program = target_program(stage.target);
     g_assert_true(corpus_set_host_blocks(stage.store, name, program, recording->blocks, NULL));
     g_assert_true(point_status_write_activity(stage.store, name, &activity, NULL));
     g_assert_true(point_status_write_reach(stage.store, name, &reach, NULL));

@@ -40,7 +40,7 @@ static PointInputs *open_point(const char *name)
     g_autoptr(Target) target = config ? target_open(project, config, NULL, &error) : NULL;
     g_autoptr(Point) point = target ? point_new(target, config, name, &error) : NULL;
     PointInputs *point_inputs =
-        point ? point_inputs_new(project, config, point, NULL, &error) : NULL;
+        point ? point_inputs_new(project, config, point, INPUTS_OF_ALL_HOSTS, NULL, &error) : NULL;
     CHECK(point_inputs);
     return point_inputs;
 }

@@ -45,7 +45,7 @@ static int64_t store_seed(Fixture *f, const char *point, const char *name, const
     g_autoptr(GArray) blocks = maze_blocks(f->program, text, labels);
     char origin[] = "fuzzer";
     Seed seed = {.origin = origin, .values = values, .blocks = blocks, .nanoseconds = 5000};
-    g_assert_true(corpus_add(f->store, point, program_id(f->program), &seed, NULL));
+    g_assert_true(corpus_add(f->store, point, f->program, &seed, NULL));
     return seed.id;
 }
 
@@ -72,7 +72,7 @@ static void set_up(Fixture *f, const void *unused G_GNUC_UNUSED)
     g_autoptr(GArray) runs = maze_blocks(f->program, text, "start entry short printing reporting");
     g_autoptr(GArray) calls = maze_blocks(f->program, text, "entry short reporting");
     f->reach = reach_new_for_program(f->program, runs, NULL);
-    g_assert_true(corpus_set_host_blocks(f->store, "parse", program_id(f->program), calls, NULL));
+    g_assert_true(corpus_set_host_blocks(f->store, "parse", f->program, calls, NULL));
     f->small = store_seed(f, "parse", "small", "entry short reporting");
     f->broken = store_seed(f, "parse", "broken", "entry sized bad ignored");
     store_seed(f, "print", "any", "printing reporting");

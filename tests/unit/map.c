@@ -47,7 +47,7 @@ static void store_seed(Fixture *f, const char *point, const char *labels)
     g_autoptr(GArray) blocks = maze_blocks(f->program, text, labels);
     char origin[] = "fuzzer";
     Seed seed = {.origin = origin, .values = values, .blocks = blocks, .nanoseconds = 5000};
-    g_assert_true(corpus_add(f->store, point, program_id(f->program), &seed, NULL));
+    g_assert_true(corpus_add(f->store, point, f->program, &seed, NULL));
 }
 
 static void follow_point(Fixture *f, const char *point)

@@ -38,7 +38,8 @@ static void set_up(Fixture *fixture, const void *unused G_GNUC_UNUSED)
     g_assert_true(store_run_script(fixture->store, "DELETE FROM finding_inputs", NULL));
     g_assert_true(store_run_script(fixture->store, "DELETE FROM findings", NULL));
     g_autoptr(Point) point = built_project_point(built, "pick");
-    fixture->inputs = point_inputs_new(built->project, built->config, point, NULL, NULL);
+    fixture->inputs =
+        point_inputs_new(built->project, built->config, point, INPUTS_OF_ALL_HOSTS, NULL, NULL);
     fixture->notes = g_string_new(NULL);
     fixture->task = task_new(keep_note, fixture->notes);
     fixture->triage = triage_thread_new(built->project, NULL, fixture->task, NULL);

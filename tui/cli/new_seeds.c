@@ -7,7 +7,7 @@
 #include "core/base/files.h"
 #include "core/base/syntax.h"
 #include "core/coverage/overlay.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 #include "tui/cli/coverage_command.h"
 #include "tui/cli/output.h"
 #include "tui/cli/progress.h"

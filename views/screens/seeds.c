@@ -108,8 +108,8 @@ static bool read_seeds(const JobContext *context, void *data, GError **error)
     for (unsigned i = 0; i < reading->weights->len; i++)
         g_array_append_val(reading->lengths,
                            g_array_index(reading->weights, SeedWeight, i).blocks->len);
-    reading->fresh = corpus_seeds(context->store, reading->point,
-                                  program_id(reach_program(context->reach)), reading->after, error);
+    reading->fresh = corpus_seeds(context->store, reading->point, reach_program(context->reach),
+                                  reading->after, error);
     return reading->fresh != NULL;
 }
 

@@ -28,7 +28,7 @@ EffectInputs *effect_inputs_load(Store *store, const Program *program, const cha
             return NULL;
         g_ptr_array_add(stored->findings, finding);
     }
-    stored->seeds = corpus_seeds(store, point, program_id(program), 0, error);
+    stored->seeds = corpus_seeds(store, point, program, 0, error);
     return stored->seeds ? g_steal_pointer(&stored) : NULL;
 }
 

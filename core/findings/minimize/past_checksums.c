@@ -41,7 +41,7 @@ GArray *past_checksums_list(Store *store, const ReplaySetup *setup, const ArgVal
 {
     const Program *program = replay_setup_program(setup);
     g_autoptr(GArray) bypasses = bypasses_without(setup->point->bypasses, PROGRAM_NONE);
-    g_autoptr(GArray) known = checksums_list(store, program_id(program), NULL);
+    g_autoptr(GArray) known = checksums_list(store, program, NULL);
     bool has_any = add_checksums(&bypasses, known, program);
     if (!has_any && setup->crash->class != CRASH_HANG)
         has_any = add_own_checksums(&bypasses, setup, crashing);

@@ -265,7 +265,7 @@ ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, G
     if (!plain || plain->report || plain->host_gave_up || !has_arena)
         return g_steal_pointer(&plain);
     g_autoptr(ReplayRun) in_arena = run_on_heap(setup, values, HEAP_ARENA, NULL);
-    if (in_arena && in_arena->shadow->outcome == OUTCOME_CRASHED)
+    if (in_arena && (in_arena->shadow->outcome == OUTCOME_CRASHED || in_arena->host_gave_up))
         return g_steal_pointer(&in_arena);
     return g_steal_pointer(&plain);
 }

@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/engine/checksum_repair.h"
 #include "core/findings/record/group.h"
-#include "core/host/log.h"
+#include "core/program/blocks.h"
 
 /* The checksums of a hang come before it, so a repair need not wait for the timeout. */
 #define HANG_CUT_US 50000
