@@ -204,10 +204,16 @@ static bool fuzz_target(Campaign *campaign, CampaignSummary *summary, GError **e
 static bool fuzz_targets(Campaign *campaign, CampaignSummary *summary, GError **error)
 {
     do {
-        bool ok = open_target(campaign, error) && fuzz_target(campaign, summary, error);
+        g_autoptr(GError) problem = NULL;
+        bool ok = open_target(campaign, &problem) && fuzz_target(campaign, summary, &problem);
         g_clear_pointer(&campaign->target, target_unref);
-        if (!ok)
+        /* Stopping between two targets is an end as any other, but for the sum of the coverage. */
+        if (!ok && campaign->jobs.has_fuzzed && problem->code == VIVO_ERROR_CANCELLED)
+            break;
+        if (!ok) {
+            g_propagate_error(error, g_steal_pointer(&problem));
             return false;
+        }
     } while (campaign->phase == PHASE_OUTDATED);
     const Totals *totals = &campaign->totals;
     summary->seconds = totals->ended - totals->began;

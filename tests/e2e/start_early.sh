@@ -125,12 +125,17 @@ END
         "'$CASE/hold'" >>vivo.conf
     expect 0 vivo build
     touch "$CASE/hold"
-    background vivo fuzz --jobs 1
+    background vivo fuzz --jobs 1 >"$CASE/log" 2>&1
     wait_until status_is '.points[0] | .execs > 0 and .contexts == 1'
     rm "$CASE/hold"
     wait_until status_is '.points[0].contexts == 2'
-    expect 0 vivo stop
-    wait_until has_ended "$PID"
+    cp vivo.conf "$CASE/vivo.conf"
+    printf '[host "endless"]\nrun = sleep 1000\n' >>vivo.conf
+    wait_until grep -q 'recording host "endless"' "$CASE/log"
+    kill "$PID"
+    assert wait "$PID"
+    assert grep -q 'no open findings' "$CASE/log"
+    cp "$CASE/vivo.conf" vivo.conf
     expect 0 vivo seeds early --all --out "$CASE/seeds"
     assert grep -rqx of-the-second "$CASE/seeds"
     rm .vivo/store.db*
