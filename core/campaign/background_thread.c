@@ -7,7 +7,9 @@
 
 #define LOOK_EVERY_US 500000
 #define LOOK_FOR_CANCEL_US 50000
-#define PART_OF_JOB_TIME 0.025
+#define PART_OF_FIRST_JOB 0.025
+#define PART_OF_FURTHER_JOB 0.1
+#define PART_WHILE_WORKING 0.5 /* the most of a processor that it gets beside a fuzzer */
 #define PIECE_SECONDS_MIN 0.2
 #define NICENESS 5 /* a third of a fuzzer's share of a processor */
 
@@ -38,8 +40,9 @@ static double seconds_in_hand(const BackgroundThread *thread, bool is_last)
 {
     if (is_last || thread->n_jobs < processor_count())
         return G_MAXDOUBLE;
-    double job_us = (double)(g_get_monotonic_time() - thread->began_us) * thread->n_jobs;
-    return (job_us * PART_OF_JOB_TIME - (double)thread->worked_us) / G_USEC_PER_SEC;
+    double part = PART_OF_FIRST_JOB + PART_OF_FURTHER_JOB * (thread->n_jobs - 1);
+    double earned_us = (double)(g_get_monotonic_time() - thread->began_us) * part;
+    return (earned_us - (double)thread->worked_us * PART_WHILE_WORKING) / G_USEC_PER_SEC;
 }
 
 static void run_round(BackgroundThread *thread, void *state, bool is_last, GError **error)
