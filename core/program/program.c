@@ -249,3 +249,19 @@ const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_
         return NULL;
     return &program->calls[loaded->calls[call]];
 }
+
+/* Blocks are in source order, so a loop has an edge that leads back. */
+bool program_has_loop(const Program *program, uint32_t index)
+{
+    if (index == PROGRAM_NONE)
+        return false;
+    const Function *function = program_function(program, index);
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(program, function->first_block + i);
+        for (uint32_t j = 0; j < block->n_successors; j++) {
+            if (block->successors[j].to <= block->index)
+                return true;
+        }
+    }
+    return false;
+}

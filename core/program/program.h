@@ -168,6 +168,9 @@ const char *program_root(const Program *program);
 /* A hash of all units' ids: it changes when any instrumented code does. */
 uint64_t program_id(const Program *program);
 
+/* Of the function with this index, which may be PROGRAM_NONE. */
+bool program_has_loop(const Program *program, uint32_t index);
+
 uint32_t program_n_functions(const Program *program);
 uint32_t program_n_blocks(const Program *program);
 uint32_t program_n_edges(const Program *program);

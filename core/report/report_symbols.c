@@ -29,22 +29,6 @@ static bool is_vivos(const SourceFrame *source)
            (strstr(source->file, "plugins/runtime/") || strstr(source->file, "core/args/"));
 }
 
-/* Blocks are in source order, so a loop has an edge that leads back. */
-static bool has_loop(const Program *program, uint32_t index)
-{
-    if (index == PROGRAM_NONE)
-        return false;
-    const Function *function = program_function(program, index);
-    for (uint32_t i = 0; i < function->n_blocks; i++) {
-        const Block *block = program_block(program, function->first_block + i);
-        for (uint32_t j = 0; j < block->n_successors; j++) {
-            if (block->successors[j].to <= block->index)
-                return true;
-        }
-    }
-    return false;
-}
-
 static bool stack_has_loop(const Writer *writer, const GPtrArray *stack)
 {
     for (guint i = 0; i < stack->len; i++) {
@@ -60,7 +44,7 @@ static bool stack_has_loop(const Writer *writer, const GPtrArray *stack)
             /* A host's loop that calls the library is not the one that hangs. */
             if (!program_function(writer->program, index)->is_library)
                 return false;
-            if (has_loop(writer->program, index))
+            if (program_has_loop(writer->program, index))
                 return true;
         }
     }
@@ -100,7 +84,7 @@ static void write_address(Writer *writer, const Frame *raw)
     g_autoptr(GArray) sources = symbolizer_frames(writer->symbolizer, raw->module, raw->offset);
     for (guint i = 0; i < sources->len; i++) {
         const SourceFrame *source = &g_array_index(sources, SourceFrame, i);
-        writer->seek_loop = writer->seek_loop && !has_loop(writer->program, source->index);
+        writer->seek_loop = writer->seek_loop && !program_has_loop(writer->program, source->index);
         if (g_strcmp0(source->function, "__vivo_added_call") == 0)
             writer->skip_point = true;
         if (writer->skip_point && source->index != PROGRAM_NONE) {

@@ -1,5 +1,6 @@
 /* Bug or misuse: pairs of crashes that look alike, in real hosts. */
 #include "core/findings/record/category.h"
+#include "core/store/connection.h"
 #include "tests/support/triage_world.h"
 
 static void assert_judged(const char *point, const char *changes, const char *category)
@@ -12,6 +13,7 @@ static void assert_judged(const char *point, const char *changes, const char *ca
 static void test_a_length_that_is_ignored(void)
 {
     assert_judged("count_letters", "text:ab,len=2,is_terminated=1", "misuse");
+    assert_judged("pair_feed", "text:ab,len=2", "misuse");
     assert_judged("count_quoted", "text:\"a,len=2", "bug");
 }
 
@@ -44,6 +46,19 @@ static void test_who_goes_on_after_a_failed_call(void)
     assert_judged("parse_operand", "text:a", "bug");
 }
 
+static void test_an_assertion_further_down(void)
+{
+    assert_judged("convert", "text:c,channels=5", "misuse");
+}
+
+static void test_an_endless_loop_is_no_mere_limit(void)
+{
+    assert_judged("paint", "text:L", "limit");
+    g_assert_true(store_run_script(world.store, "DELETE FROM finding_inputs", NULL));
+    g_assert_true(store_run_script(world.store, "DELETE FROM findings", NULL));
+    assert_judged("paint", "text:.", "bug");
+}
+
 static void test_wrong_tags(void)
 {
     assert_judged("text_close", "is_owned=1", "misuse");
@@ -69,6 +84,8 @@ int main(int argc, char **argv)
         {"/verdicts/a-callback-that-does-as-it-is-told", test_a_callback_that_does_as_it_is_told},
         {"/verdicts/private-functions", test_private_functions},
         {"/verdicts/who-goes-on-after-a-failed-call", test_who_goes_on_after_a_failed_call},
+        {"/verdicts/an-assertion-further-down", test_an_assertion_further_down},
+        {"/verdicts/an-endless-loop-is-no-mere-limit", test_an_endless_loop_is_no_mere_limit},
         {"/verdicts/wrong-tags", test_wrong_tags},
         {"/verdicts/a-driver-and-its-guesses", test_a_driver_and_its_guesses},
     };

@@ -82,7 +82,8 @@ static void weigh_assertion(EvidenceTotal *total)
             return;
         }
     }
-    evidence_add(total, LEANING_BUG, WEAK, "the assertion checks inner state, not an argument");
+    evidence_add(total, LEANING_BUG, WEAK,
+                 "the assertion is about no argument of the point itself");
 }
 
 /* The point's own function, or the one that its driver had called; NULL if that is not known. */
@@ -155,11 +156,9 @@ void analysis_weigh_evidence(const AnalysisState *state)
             evidence_weigh_arguments(&total);
         weigh_visibility(&total);
     }
-    if (state->input->report->class == CRASH_EXHAUSTION)
-        evidence_add(&total, LEANING_UNCLEAR, 0,
-                     "it only asks for more memory than the limit, which the data may justify");
+    bool is_mere_limit = evidence_weigh_limits(&total);
     if (total.balance < -WEAK)
         state->analysis->leaning = LEANING_MISUSE;
-    else if (total.balance > WEAK && state->input->report->class != CRASH_EXHAUSTION)
+    else if (total.balance > WEAK && !is_mere_limit)
         state->analysis->leaning = LEANING_BUG;
 }

@@ -13,6 +13,7 @@ enum {
 typedef struct {
     const AnalysisState *state;
     int balance;             /* towards a bug */
+    bool needs_number;       /* the crash needs an integer that is no length */
     bool needs_data;         /* the crash needs what is in a buffer */
     bool needs_callers_data; /* of one that a public function hands down as it got it */
 } EvidenceTotal;
@@ -34,3 +35,6 @@ bool evidence_weigh_tag(EvidenceTotal *total);
 
 /* What the host, or the point's caller in the library, has done to bring the crash about. */
 void evidence_weigh_host(EvidenceTotal *total);
+
+/* Returns true if the finding only exceeds a limit of time or memory. It comes last. */
+bool evidence_weigh_limits(EvidenceTotal *total);

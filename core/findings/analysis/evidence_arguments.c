@@ -50,6 +50,7 @@ static void weigh_data(EvidenceTotal *total, const ArgValue *value)
 static void weigh_value(EvidenceTotal *total, const ArgValue *value)
 {
     if (scalar_is_integer(value)) {
+        total->needs_number = true;
         evidence_weigh_integer(total, value);
     } else if (value->is_null) {
         evidence_add(total, LEANING_MISUSE, STRONG, "it needs %s to be NULL", value->name);

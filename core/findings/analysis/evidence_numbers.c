@@ -2,6 +2,7 @@
 #include "core/findings/analysis/evidence.h"
 
 #include "core/args/lang/paths.h"
+#include "core/args/lang/spec.h"
 #include "core/findings/analysis/crash_boundary.h"
 #include "core/tagging/words.h"
 
@@ -94,6 +95,24 @@ static bool frees_what_is_no_block(const Report *report)
     return false;
 }
 
+/* Also in a function further down, to which the number is handed under its name. */
+static bool is_asserted_about(const AnalysisState *state, const ArgValue *value)
+{
+    const Report *report = state->input->report;
+    const Program *program = replay_setup_program(state->setup);
+    const Frame *place = report_place(report);
+    if (report->class != CRASH_ASSERTION || !report->detail || !place ||
+        !expression_mentions(report->detail, value->name))
+        return false;
+    const Function *function = frame_function(place, program);
+    const Signature *signature = function ? program_signature(program, function) : NULL;
+    for (size_t i = 0; signature && i < signature->n_params; i++) {
+        if (g_strcmp0(signature->params[i].name, value->name) == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool is_position(const ArgValue *value)
 {
     g_autofree char *name = g_ascii_strdown(value->name, -1);
@@ -123,6 +142,11 @@ void evidence_weigh_integer(EvidenceTotal *total, const ArgValue *value)
     g_autofree char *range = describe_passed(state, passed);
     if (!is_driven && value_range_holds(passed, number)) {
         evidence_add(total, LEANING_BUG, STRONG, "%s, within what hosts passed (%s)", needs, range);
+        return;
+    }
+    if (is_asserted_about(state, value)) {
+        evidence_add(total, LEANING_MISUSE, 3 * STRONG,
+                     "%s, which the assertion rules out as a precondition", needs);
         return;
     }
     if (is_size_of_room(state, value)) {

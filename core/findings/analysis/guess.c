@@ -303,6 +303,9 @@ GPtrArray *analysis_guess_constraints(const AnalysisState *state, const Recordin
     g_autoptr(ArgValues) around = values_around(state, recording);
     Guesser guesser = {state, recording, around,
                        g_ptr_array_new_with_free_func((GDestroyNotify)constraint_guess_free)};
+    /* Each run of a hang takes the whole time limit. */
+    if (state->input->report->class == CRASH_HANG && state->analysis->leaning != LEANING_MISUSE)
+        return guesser.guesses;
     for (guint i = 0; i < state->analysis->arguments->len; i++) {
         const AnalyzedArgument *argument = state->analysis->arguments->pdata[i];
         ArgValue value;

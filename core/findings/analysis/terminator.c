@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/args/lang/spec.h"
 #include "core/findings/analysis/callers.h"
 #include "core/findings/analysis/crash_boundary.h"
 #include "core/report/report_object.h"
@@ -110,13 +111,12 @@ bool terminator_is_missing(const AnalysisState *state, const ArgValue *buffer)
            was_always_text(state->setup, buffer->name) && is_hidden_by_terminator(state, buffer);
 }
 
-bool terminator_alone_ends(const AnalysisState *state, const ArgValue *buffer)
+static bool ignores_length(const AnalysisState *state, const ArgValue *buffer)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwx";
     const size_t counted = 8;
     const size_t all = sizeof letters - 1;
-    if (!crash_is_past_open_end(state, buffer) ||
-        !buffer_has_length(state->setup, state->values, buffer))
+    if (!buffer_has_length(state->setup, state->values, buffer))
         return false;
     g_autoptr(ArgValues) exact = with_data(state, buffer, letters, counted);
     if (!exact)
@@ -130,9 +130,39 @@ bool terminator_alone_ends(const AnalysisState *state, const ArgValue *buffer)
     ArgValue own;
     if (!arg_values_find(replay_setup_host_values(state->setup), buffer->name, &own))
         return false;
-    size_t size = own.size ? strnlen((const char *)own.data, own.size) : 0;
-    g_autoptr(ArgValues) own_text = with_data(state, buffer, size ? own.data : (void *)"", size);
-    return overruns(state, own_text, size);
+    /* With a space behind it, since a host that runs on would pass its own buffer for an equal one.
+     */
+    g_autofree char *text = own.size ? g_strndup((const char *)own.data, own.size) : g_strdup("");
+    g_autofree char *spaced = g_strconcat(text, " ", NULL);
+    g_autoptr(ArgValues) own_text = with_data(state, buffer, spaced, strlen(spaced));
+    return overruns(state, own_text, strlen(spaced));
+}
+
+static bool crash_is_past_piece(const AnalysisState *state, const ArgValue *buffer)
+{
+    if (!buffer->fuzzed || buffer->kind != ARG_BUFFER || buffer->width != 1 || buffer->size == 0)
+        return false;
+    g_autoptr(GArray) sizes = arg_value_piece_sizes(buffer);
+    for (guint i = 0; sizes && i < sizes->len; i++) {
+        if (reads_past(state->input->report, g_array_index(sizes, size_t, i)))
+            return true;
+    }
+    return false;
+}
+
+bool terminator_alone_ends(const AnalysisState *state, const ArgValue *buffer)
+{
+    if (!arg_spec_is_stream(state->setup->point->spec))
+        return crash_is_past_open_end(state, buffer) && ignores_length(state, buffer);
+    if (!crash_is_past_open_end(state, buffer) && !crash_is_past_piece(state, buffer))
+        return false;
+    /* Of a stream, the first call is tried. */
+    g_autoptr(ArgValues) first_call =
+        replay_setup_adapt(state->setup, replay_setup_host_values(state->setup));
+    AnalysisState single = *state;
+    single.values = first_call;
+    ArgValue piece;
+    return arg_values_find(first_call, buffer->name, &piece) && ignores_length(&single, &piece);
 }
 
 bool terminator_is_sought_by_point(const AnalysisState *state)

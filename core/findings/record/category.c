@@ -29,9 +29,11 @@ FindingCategory category_of(const Finding *finding)
         return CATEGORY_BUG;
     if (best->leaning == LEANING_MISUSE)
         return CATEGORY_MISUSE;
+    if (best->leaning == LEANING_BUG)
+        return CATEGORY_BUG;
     if (best->report->class == CRASH_EXHAUSTION || best->report->class == CRASH_HANG)
         return CATEGORY_LIMIT;
-    return best->leaning == LEANING_BUG ? CATEGORY_BUG : CATEGORY_UNCLEAR;
+    return CATEGORY_UNCLEAR;
 }
 
 const char *category_name(FindingCategory category)
