@@ -3,10 +3,12 @@
 # them costs. The seeds are generated JSON documents for cJSON.
 #
 #   SEEDS          how many (100000)
-#   CULL_SECONDS   the length of the first campaign (20)
+#   CULL_SECONDS   the length of the first campaign (30)
 . "$(dirname "$0")/../support/peers.sh"
+# shellcheck source=../support/watching.sh
+. "$SOURCE/tests/support/watching.sh"
 
-SEEDS=${SEEDS:-100000} CULL_SECONDS=${CULL_SECONDS:-20}
+SEEDS=${SEEDS:-100000} CULL_SECONDS=${CULL_SECONDS:-30}
 
 write_seeds() {
     mkdir "$PWD.many" || exit
@@ -28,9 +30,11 @@ count_seeds() {
     sqlite3 .vivo/store.db "SELECT count(*) || ' seeds, ' || sum(id NOT IN culled_seeds) || ' not culled' FROM seeds"
 }
 
-# start_and_stop TITLE: 20,000 executions take some 0.2 s.
-start_and_stop() {
-    echo "$1: $(seconds vivo fuzz --jobs 1 --execs 20000) s for a campaign of 20,000 executions"
+# time_start TITLE: until `vivo status` shows that it fuzzes.
+time_start() {
+    printf '%s: seconds until it fuzzes: ' "$1"
+    seconds start_campaign --jobs 1
+    interrupt
 }
 
 # fuzz_for SECONDS
@@ -43,8 +47,8 @@ prepare_subject cjson
 echo "without the corpus: $(fuzz_for 5)"
 forget_campaigns
 write_seeds
-start_and_stop 'taking the files in'
+time_start 'taking the files in'
 echo "culling: $(fuzz_for "$CULL_SECONDS"); $(count_seeds)"
-start_and_stop resuming
+time_start resuming
 echo "resumed: $(fuzz_for 5); $(count_seeds)"
 echo "vivo seeds: $(seconds vivo seeds "$POINT") s; vivo status: $(seconds vivo status) s"
