@@ -115,12 +115,15 @@ survives_kills_at_random_moments() {
     assert_equal "$(awk 'NR > 1 { print $5 }' /proc/sysvipc/shm | grep -xFf "$SCRATCH/fuzzers")" ''
 }
 
-has_failed_or_kill() {
-    status_is '.points[0].state == "failed"' && return
-    for pid in $(processes_named afl-fuzz); do
-        case $(readlink "/proc/$pid/fd/1") in *afl-sum_bytes-*) kill -KILL "$pid" 2>/dev/null ;; esac
-    done
-    false
+# One that has fuzzed for a while before it is killed counts as sound, so this one dies at once.
+write_dying_fuzzer() {
+    mkdir "$SCRATCH/dying"
+    cat >"$SCRATCH/dying/afl-fuzz" <<END
+#!/bin/sh
+case \$(readlink "/proc/\$\$/fd/1") in *afl-sum_bytes-*) kill -KILL \$\$ ;; esac
+exec '$(command -v afl-fuzz)' "\$@"
+END
+    chmod +x "$SCRATCH/dying/afl-fuzz"
 }
 
 gives_up_on_a_worker_that_keeps_dying() {
@@ -128,9 +131,9 @@ gives_up_on_a_worker_that_keeps_dying() {
     configure_hosts ./tool './tool buffers'
     add_point sum_bytes
     add_point measure
-    background vivo fuzz --jobs 1 >/dev/null 2>"$SCRATCH/campaign.err"
-    wait_until status_is '.running and .points[0].state != "failed"'
-    wait_until has_failed_or_kill
+    write_dying_fuzzer
+    background env PATH="$SCRATCH/dying:$PATH" vivo fuzz --jobs 1 >/dev/null 2>"$SCRATCH/campaign.err"
+    wait_until status_is '.running and .points[0].state == "failed"'
     assert status_is '.points[0].message | contains("afl-fuzz was killed by SIGKILL")'
     wait_until status_is ".points[1].execs > $(vivo status --json | jq '.points[1].execs')"
     expect 0 vivo stop
