@@ -53,17 +53,19 @@ leaves_outputs_alone() {
 
 takes_no_result_or_flags_for_the_length_of_a_file_name() {
     cat >open.c <<'END'
-int open_result(const char *name, int *error) { return *error = !*name; }
-int open_flags(const char *name, int how) { return how && !*name; }
+#include <stdio.h>
+int open_result(const char *name, int *error) { return *error = !fopen(name, "r"); }
+int open_flags(const char *name, int how) { return how && !fopen(name, "r"); }
+int open_buffered(const char *name, size_t block_size) { return block_size && !fopen(name, "r"); }
 int main(int argc, char **argv)
 {
     int unset = 65536;
-    return open_result(argv[1], &unset) + open_flags(argv[1], 65536);
+    return open_result(argv[1], &unset) + open_flags(argv[1], 65536) + open_buffered(argv[1], 512);
 }
 END
     expect 0 vivo init --build 'cc open.c -o open' --host './open open.c'
     expect 0 vivo functions --json
-    assert_json 'map(select(.name != "main").suggestion.require) == [["is_file(name)"], ["is_file(name)"]]'
+    assert_json 'map(select(.name != "main").suggestion.require) == [range(3) | ["is_file(name)"]]'
 }
 
 ranks_entry_points_first() {
