@@ -48,8 +48,8 @@ typedef struct {
 } Blocker;
 
 /* With no sides and no seeds yet. */
-Blocker *blocker_new(BlockerKind kind, const Program *program, uint32_t block);
-void blocker_free(void *blocker);
+Blocker *blocker_new(BlockerKind kind, const Program *program, uint32_t index);
+void blocker_free(void *data);
 
 /* Of Blocker: the library's branches that seeds come to, or the hosts' calls while there is no
  * seed. Branches within one use of a macro are left out. The one that hides most is first, and all

@@ -1,5 +1,5 @@
 /* The seeds of each point, with what they cover, and coverage over time. Blocks are indices into
- * one program, so each query names it. Those of an earlier program are renumbered if its code is
+ * one program, so each query names it. Those of an earlier program are renumbered if its library is
  * the same, and otherwise left out. A seed can be read or added without blocks, with NULL for the
  * program. */
 #pragma once

@@ -77,12 +77,20 @@ static void add_range(Renumbering *renumbering, Numbered kind, uint32_t first, u
     }
 }
 
-/* False if the code has changed. Only a host can go without a change to what the rest does. */
+static bool is_unchanged(const StoredFunction *stored, const Function *function,
+                         const Program *program, const uint32_t *first_checks)
+{
+    const uint32_t *checks = &first_checks[function->index];
+    return function->n_blocks == stored->n_blocks && checks[1] - checks[0] == stored->n_checks &&
+           program_find_unit(program, stored->unit);
+}
+
+/* False if the library has changed. A host's function that has changed or gone is left out. */
 static bool add_function(Renumbering *renumbering, const StoredFunction *stored,
                          const Program *program, const uint32_t *first_checks)
 {
     const Function *function = program_find_id(program, stored->id);
-    if (!function) {
+    if (!function || !is_unchanged(stored, function, program, first_checks)) {
         if (stored->is_library || stored->n_blocks > COUNT_MAX || stored->n_checks > COUNT_MAX)
             return false;
         add_range(renumbering, NUMBERED_FUNCTION, PROGRAM_NONE, 1);
@@ -90,13 +98,9 @@ static bool add_function(Renumbering *renumbering, const StoredFunction *stored,
         add_range(renumbering, NUMBERED_CHECK, PROGRAM_NONE, stored->n_checks);
         return true;
     }
-    const uint32_t *checks = &first_checks[function->index];
-    if (function->n_blocks != stored->n_blocks || checks[1] - checks[0] != stored->n_checks ||
-        !program_find_unit(program, stored->unit))
-        return false;
     add_range(renumbering, NUMBERED_FUNCTION, function->index, 1);
     add_range(renumbering, NUMBERED_BLOCK, function->first_block, stored->n_blocks);
-    add_range(renumbering, NUMBERED_CHECK, checks[0], stored->n_checks);
+    add_range(renumbering, NUMBERED_CHECK, first_checks[function->index], stored->n_checks);
     return true;
 }
 
@@ -126,7 +130,7 @@ static Renumbering *load(Store *store, uint64_t stored, const Program *program)
     return renumbering_new(functions, program);
 }
 
-/* NULL if the stored program is unknown, or differs in code. */
+/* NULL if the stored program is unknown, or has another library. */
 static const Renumbering *find(Store *store, uint64_t stored, const Program *program)
 {
     if (!store->renumberings)

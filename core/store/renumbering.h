@@ -2,8 +2,8 @@
  *
  * Functions, blocks and checks are numbered through the whole build, so each test, harness or
  * driver that is compiled beside a campaign numbers them anew. What was traced before still holds,
- * as long as no source has changed. The store therefore keeps the numbering of each program that it
- * has blocks of. */
+ * as long as the library has not changed. The store therefore keeps the numbering of each program
+ * that it has blocks of. */
 #pragma once
 
 #include "core/program/program.h"
@@ -19,7 +19,7 @@ typedef enum {
 bool renumbering_note_program(Store *store, const Program *program, GError **error);
 
 /* Whether the numbers in a row, which has the column `program`, mean anything in this program. They
- * do not if that is NULL, or differs in code. */
+ * do not if that is NULL, or has another library. */
 bool renumbering_row_holds(Store *store, const Query *row, const Program *program);
 
 /* PROGRAM_NONE if the row does not hold, or the program has lost what it names. */

@@ -286,7 +286,8 @@ static size_t list_goals(Solver *solver)
         const OperandPair *pair = &solver->log.pairs[i];
         if (!is_sound(pair))
             continue;
-        for (uint8_t side = 0; side < (pair->second_is_constant ? 1 : 2); side++) {
+        uint8_t n_sides = pair->second_is_constant ? 1 : 2;
+        for (uint8_t side = 0; side < n_sides; side++) {
             Goal *goal = &solver->goals[count++];
             *goal = (Goal){.pair = pair, .found = side};
             goal->rank = rank_of(solver, goal);

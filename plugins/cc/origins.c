@@ -285,9 +285,11 @@ static void follow(OriginFinder *finder, LLVMValueRef value, bool is_changed)
     uint64_t constant;
     bool computes =
         LLVMIsABinaryOperator(value) || LLVMIsACmpInst(value) || LLVMIsAGetElementPtrInst(value);
-    if (++finder->steps > STEPS_MAX)
+    if (++finder->steps > STEPS_MAX) {
         add_unknown(finder);
-    else if (origins_read_constant(value, true, &constant))
+        return;
+    }
+    if (origins_read_constant(value, true, &constant))
         add(finder, (ModelOrigin){.is_changed = is_changed, .number = (int64_t)constant});
     else if (LLVMIsALoadInst(value))
         follow_load(finder, value, is_changed);

@@ -1,5 +1,6 @@
 #!/bin/sh
 # `faults = allocations`: an input also chooses the allocation of the library that fails.
+# shellcheck disable=SC2016 # jq's variables, and messages with backquotes
 . "$(dirname "$0")/../support/fuzzing.sh"
 
 build() {

@@ -144,7 +144,7 @@ each_of_many_long_seeds_is_solved() {
 }
 
 # Its source comes first, so that all other blocks get new numbers.
-coverage_outlives_a_new_host_but_not_an_edit() {
+coverage_outlives_changes_to_hosts_but_not_to_the_library() {
     gained=$(gates coverage --json | jq -c '.all.blocks.gained')
     gates coverage --lcov - | sed -n '/^SF:.*gates.c$/,/^end/p' >before
     printf 'int main(int argc, char **argv) { return argc > 1 ? !argv : 0; }\n' >"$SHARED/another.c"
@@ -153,6 +153,9 @@ coverage_outlives_a_new_host_but_not_an_edit() {
     assert_json --argjson before "$gained" '.all.blocks.gained == $before and $before > 0'
     gates coverage --lcov - | sed -n '/^SF:.*gates.c$/,/^end/p' >after
     assert cmp before after
+    echo 'int tool_more(void) { return 1; }' >>"$SHARED/tool.c"
+    expect 0 gates coverage --json
+    assert_json --argjson before "$gained" '.all.blocks.gained == $before'
     echo 'int gates_more(void) { return 1; }' >>"$SHARED/gates.c"
     expect 0 gates coverage --json
     assert_json '.all.blocks.gained == 0'
@@ -168,4 +171,4 @@ check mistakes_are_explained
 check the_best_seed_is_mutated_most
 check the_control_draws_evenly
 check each_of_many_long_seeds_is_solved
-check coverage_outlives_a_new_host_but_not_an_edit
+check coverage_outlives_changes_to_hosts_but_not_to_the_library

@@ -1,4 +1,5 @@
 # shellcheck shell=sh
+# shellcheck disable=SC2154 # e2e.sh counts the cases
 # A real terminal for a case: a tmux server of its own. It needs e2e.sh.
 
 unset NO_COLOR VIVO_THEME COLORFGBG TMUX

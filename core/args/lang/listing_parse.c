@@ -109,7 +109,7 @@ static bool read_hex(Parser *parser, const char *word, GError **error)
 static bool parse_integer(const ArgValue *value, const char *word, Number *number)
 {
     if (word[0] == '\'' && word[1] && g_str_equal(word + 2, "'")) {
-        number->integer = word[1];
+        number->integer = (unsigned char)word[1];
         return true;
     }
     if (g_str_equal(word, "true") || g_str_equal(word, "false")) {

@@ -94,9 +94,12 @@ static long move_to_kernel(Contents *contents)
     off_t copied = 0;
     if (!contents->fd)
         copied = SYS(write, fd, contents->bytes, size);
-    while (contents->fd && (size_t)copied < size &&
-           SYS(sendfile, fd, contents->fd, &copied, size - (size_t)copied) > 0)
-        ;
+    while (contents->fd && (size_t)copied < size) {
+        /* The watchdog's signal can interrupt it. */
+        long sent = SYS(sendfile, fd, contents->fd, &copied, size - (size_t)copied);
+        if (sent <= 0 && sent != -EINTR)
+            break;
+    }
     if ((size_t)copied != size) {
         descriptors_discard(fd);
         return -ENOSPC;
