@@ -187,6 +187,16 @@ static size_t first_word_size(Bytes text)
     return size;
 }
 
+/* An input that ends within a keyword shows whether the library checks that there is room for it.
+ */
+static void plan_cut_keyword(Solver *solver, size_t at, Operand keyword)
+{
+    if (keyword.size < 2)
+        return;
+    keyword.size--;
+    add_edit(solver, at, solver->seed.size, &keyword);
+}
+
 /* The library may have copied less of the seed than it compares, so a beginning will do. */
 static void plan_bytes(Solver *solver, const Goal *goal, size_t most)
 {
@@ -211,6 +221,7 @@ static void plan_bytes(Solver *solver, const Goal *goal, size_t most)
             add_edit(solver, places[i], word_size, wanted);
         if (goal->pair->kind == OPERANDS_TEXT && pattern.size == OPERAND_BYTES)
             add_edit(solver, places[i], solver->seed.size, wanted);
+        plan_cut_keyword(solver, places[i], *wanted);
     }
 }
 

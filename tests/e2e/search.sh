@@ -24,6 +24,13 @@ finds_at_first_try() {
     finds "$1" "$2" "$1"
 }
 
+an_input_is_cut_off_within_a_keyword() {
+    afresh has_language
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 2000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map(.function) == ["has_language"]'
+}
+
 a_large_seed_is_remarked_on_until_there_are_short_ones() {
     afresh read_markup
     run vivo fuzz --jobs 1 --seed 1 --execs 2000
@@ -77,6 +84,7 @@ check finds_at_first_try skip_brackets stack-buffer-overflow
 check finds_at_first_try read_markup heap-buffer-overflow
 check finds_at_first_try run_command heap-buffer-overflow
 check finds_at_first_try find_colour global-buffer-overflow
+check an_input_is_cut_off_within_a_keyword
 check a_large_seed_is_remarked_on_until_there_are_short_ones
 check seeds_and_their_pieces_go_to_other_points
 check a_corpus_is_culled_and_nothing_is_lost
