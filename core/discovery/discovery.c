@@ -40,7 +40,8 @@ typedef struct {
     unsigned n_builds;
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
-    bool has_linked_a_program;  /* in any build */
+    bool has_build_file;
+    bool has_linked_a_program; /* in any build */
 } Discovery;
 
 static void build_result_free(BuildResult *result)
@@ -266,8 +267,14 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
         g_autoptr(BuildResult) result = NULL;
         if (!try_build(discovery, guess, guess->tolerant, &result, error))
             return false;
-        if (result && has_hosts(discovery, result))
+        const BuildResult *best = discovery->without_hosts;
+        if (result && has_hosts(discovery, result)) {
             *found = g_steal_pointer(&result);
+        } else if (result && result->has_code && !(best && best->has_code) &&
+                   (result->has_programs || !discovery->has_build_file)) {
+            build_result_free(discovery->without_hosts);
+            discovery->without_hosts = g_steal_pointer(&result);
+        }
     }
     return true;
 }
@@ -276,6 +283,7 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
 {
     BuildResult *found = NULL;
     g_autoptr(GPtrArray) failed = g_ptr_array_new();
+    discovery->has_build_file = ((const BuildGuess *)guesses->pdata[0])->system != NULL;
     if (!try_guesses(discovery, guesses, failed, &found, error) ||
         !try_past_errors(discovery, failed, &found, error))
         return NULL;
@@ -285,7 +293,8 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
     /* Sources compiled one by one may lack those that the real build generates, and would then only
      * hide why that fails. They are taken to be whole if some program has been linked. */
     bool is_whole =
-        best && best->has_code && (best->guess->system || discovery->has_linked_a_program);
+        best && best->has_code &&
+        (best->guess->system || discovery->has_linked_a_program || !discovery->has_build_file);
     if (best && (!discovery->first_failure || is_whole))
         return g_steal_pointer(&discovery->without_hosts);
     g_propagate_error(error, g_steal_pointer(&discovery->first_failure));

@@ -188,6 +188,25 @@ keeps_a_library_that_links_although_its_build_fails_and_no_host_runs() {
     assert_err 'a campaign will synthesise drivers'
 }
 
+keeps_the_sources_that_compile_if_there_is_no_build_file() {
+    use_project
+    rm tool.c
+    echo '#include <no-such-toolkit.h>' >sound.c
+    discover
+    assert_err 'a part of the project does not build'
+    assert_err 'a campaign will synthesise drivers'
+}
+
+runs_a_configure_script_with_a_suffix() {
+    use_project
+    write_makefile
+    mv Makefile Makefile.in
+    echo 'cp Makefile.in Makefile' >configure.sh
+    discover
+    assert grep -q '^build = .*configure.sh && make' vivo.conf
+    has_line 'run = ./tool samples/sign.tl'
+}
+
 reports_the_first_failure_if_no_build_works() {
     use_project
     write_makefile
@@ -434,6 +453,8 @@ check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check goes_on_past_a_program_that_does_not_build
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
+check keeps_the_sources_that_compile_if_there_is_no_build_file
+check runs_a_configure_script_with_a_suffix
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing

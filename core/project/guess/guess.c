@@ -92,15 +92,27 @@ static bool has_autoconf(const Place *place)
            build_file_exists(place->path, "configure.in");
 }
 
+/* NULL if it has none, or has yet to generate it. */
+static const char *find_configure_script(const char *folder)
+{
+    if (build_file_exists(folder, "configure"))
+        return "configure";
+    /* Elsewhere a script of that name is someone's shorthand for the real build. */
+    if (build_file_exists(folder, "configure.sh") && build_file_exists(folder, "Makefile.in") &&
+        !build_file_exists(folder, "Makefile.am"))
+        return "configure.sh";
+    return NULL;
+}
+
 static void guess_configure(const Place *place)
 {
     const char *system = has_autoconf(place) ? "autotools" : "configure";
     g_autofree char *options = options_for_configure(place->path, WITH_TESTS);
     g_autofree char *generate = generate_command(place);
-    bool is_generated = build_file_exists(place->path, "configure");
+    const char *script = find_configure_script(place->path);
     g_autofree char *configure =
-        is_generated ? build_file_script_command(place->path, "configure")
-                     : g_strconcat("(test -f configure || ", generate, ") && ./configure", NULL);
+        script ? build_file_script_command(place->path, script)
+               : g_strconcat("(test -f configure || ", generate, ") && ./configure", NULL);
     add_configure(place, system, configure, options);
     /* A checkout may lack its submodules, and a distribution's source what it has packaged. */
     g_autofree char *installed = options_for_installed_parts(place->path);
@@ -208,7 +220,7 @@ static void guess_in(GPtrArray *guesses, const char *root, const char *relative)
     g_autofree char *path = g_build_filename(root, relative, NULL);
     g_autofree char *word = syntax_shell_word(relative);
     Place place = {guesses, relative, path, word, g_str_equal(relative, ".")};
-    bool has_configure = build_file_exists(path, "configure");
+    bool has_configure = find_configure_script(path) != NULL;
     const char *makefile = build_file_own_makefile(path);
     if (has_configure)
         guess_configure(&place);
