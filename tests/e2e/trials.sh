@@ -2,8 +2,9 @@
 # Points by trial: what vivo keeps and retires by itself, and how the user stays in charge.
 . "$(dirname "$0")/../support/fuzzing.sh"
 
-# A driver would find the bug that only some hosts reach.
-PROJECT_KEYS='ban = fuzz_words_parse_quoted'
+# Drivers would join in once the trials are through, for the functions that only some hosts reach.
+PROJECT_KEYS='ban = fuzz_words_parse_quoted
+ban = fuzz_words_read_block'
 
 build() {
     use_fixture trials
