@@ -49,6 +49,21 @@ char *text_escape_lines(const char *text)
     return escape(text, true);
 }
 
+char *text_decode(const char *data, size_t size, const char **problem)
+{
+    char *text;
+    if (size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
+        text = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
+    else
+        text = g_strndup(size ? data : "", size);
+    if (!text) {
+        *problem = "damaged UTF-16";
+        return g_strdup("");
+    }
+    *problem = strlen(text) < size ? "NUL bytes" : NULL;
+    return text;
+}
+
 size_t text_width(const char *text)
 {
     size_t width = 0;

@@ -13,6 +13,11 @@ char *text_escape(const char *text);
 /* The same, but newlines and tabs stay. */
 char *text_escape_lines(const char *text);
 
+/* The bytes of a file as a string. UTF-16 with a byte order mark becomes UTF-8, and other bytes
+ * stay. `problem` gets NULL, or why the string is not all of it: "NUL bytes" or "damaged UTF-16".
+ */
+char *text_decode(const char *data, size_t size, const char **problem);
+
 /* The number of terminal columns that any text fills once it is escaped. */
 size_t text_width(const char *text);
 

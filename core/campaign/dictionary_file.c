@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/text.h"
 
 #define TOKEN_BYTES_MAX 128 /* AFL++'s own limit */
 
@@ -27,18 +28,15 @@ static GRegex *compile(const char *pattern)
 static char *read_text(const char *path, GError **error)
 {
     size_t size;
-    g_autofree char *text = files_read(path, &size, error);
-    if (!text)
+    g_autofree char *data = files_read(path, &size, error);
+    if (!data)
         return NULL;
-    if (g_str_has_prefix(text, "\xff\xfe") || g_str_has_prefix(text, "\xfe\xff")) {
-        g_autofree char *wide = g_steal_pointer(&text);
-        text = g_convert(wide, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL);
-    }
-    if (text && strlen(text) == size)
+    const char *problem;
+    g_autofree char *text = text_decode(data, size, &problem);
+    if (!problem)
         return g_steal_pointer(&text);
     error_set(error, VIVO_ERROR_USAGE,
-              "%s holds %s; save it as UTF-8 text, and write a NUL byte as \\x00", path,
-              text ? "NUL bytes" : "damaged UTF-16");
+              "%s holds %s; save it as UTF-8 text, and write a NUL byte as \\x00", path, problem);
     return NULL;
 }
 

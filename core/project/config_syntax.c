@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/project/config.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -130,17 +131,14 @@ char *config_syntax_read(const char *path, size_t *size, GError **error)
     return text;
 }
 
-/* Returns UTF-8, or bytes of any 8-bit encoding, as a string. */
-static char *decode(const char *text, size_t size, GError **error)
+static char *decode(const char *data, size_t size, GError **error)
 {
-    bool wide = match_mark(text, size, (const char *const[]){"\xff\xfe", "\xfe\xff", NULL}, false);
-    g_autofree char *decoded =
-        wide ? g_convert(text, (gssize)size, "UTF-8", "UTF-16", NULL, &size, NULL)
-             : g_strndup(text, size);
-    if (decoded && strlen(decoded) == size)
-        return g_steal_pointer(&decoded);
+    const char *problem;
+    g_autofree char *text = text_decode(data, size, &problem);
+    if (!problem)
+        return g_steal_pointer(&text);
     error_set(error, VIVO_ERROR_USAGE, CONFIG_FILE_NAME ": it holds %s; save it as UTF-8 text",
-              decoded ? "NUL bytes" : "damaged UTF-16");
+              problem);
     return NULL;
 }
 

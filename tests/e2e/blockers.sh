@@ -95,6 +95,14 @@ a_seed_is_edited_and_its_path_shown() {
     printf 'GIx\0a\1\2\3' >"$SCRATCH/mended"
     assert cmp "$SCRATCH/mended" "$SCRATCH"/seeds/000003-*
 
+    printf '# vivo seed, format 1\ndata = "wide"\n' | iconv -t UTF-16 >"$SCRATCH/wide"
+    expect 0 vivo seeds reader_load --add "$SCRATCH/wide"
+    expect 0 vivo seeds reader_load --out "$SCRATCH/more-seeds"
+    assert grep -qrx wide "$SCRATCH/more-seeds"
+    printf '# vivo seed, format 1\ndata = "\0"\n' >"$SCRATCH/nul"
+    expect 2 vivo seeds reader_load --add "$SCRATCH/nul"
+    assert_err 'holds NUL bytes'
+
     add '%5000s'
     assert_out 'data is cut to 4096 bytes'
     add 'HRDL!...' 1

@@ -5,6 +5,7 @@
 #include "core/args/layout.h"
 #include "core/base/error.h"
 #include "core/base/spelling.h"
+#include "core/base/text.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 #define BLANKS " \t\r,"
@@ -20,23 +21,17 @@ typedef struct {
     GByteArray *data;
 } Parser;
 
-/* Without a byte order mark, and in UTF-8 if it was in UTF-16. */
-static GString *decode_text(const void *data, size_t size)
+/* text_decode, without the byte order mark. */
+static GString *decode_text(const char *data, size_t size, const char **problem)
 {
-    gsize length = size;
-    g_autofree char *converted = NULL;
-    if (size >= 2 && (memcmp(data, "\xff\xfe", 2) == 0 || memcmp(data, "\xfe\xff", 2) == 0))
-        converted = g_convert(data, (gssize)size, "UTF-8", "UTF-16", NULL, &length, NULL);
-    GString *text = converted ? g_string_new_len(converted, (gssize)length)
-                              : g_string_new_len(data, (gssize)size);
-    if (g_str_has_prefix(text->str, UTF8_MARK))
-        g_string_erase(text, 0, strlen(UTF8_MARK));
-    return text;
+    g_autofree char *text = text_decode(data, size, problem);
+    return g_string_new(g_str_has_prefix(text, UTF8_MARK) ? text + strlen(UTF8_MARK) : text);
 }
 
 bool listing_is_one(const void *data, size_t size)
 {
-    g_autoptr(GString) text = decode_text(data, size);
+    const char *problem;
+    g_autoptr(GString) text = decode_text(data, size, &problem);
     return g_str_has_prefix(g_strchug(text->str), LISTING_MARK);
 }
 
@@ -291,11 +286,12 @@ static bool read_lines(Parser *parser, char **lines, unsigned *place, GError **e
 ArgValues *listing_parse(const ArgSpec *spec, const ArgValues *host, const ArgValues *base,
                          GBytes *listing, const char *file, GError **error)
 {
+    const char *problem;
     g_autoptr(GString) text =
-        decode_text(g_bytes_get_data(listing, NULL), g_bytes_get_size(listing));
-    if (strlen(text->str) < text->len) {
-        error_set(error, VIVO_ERROR_USAGE, "%s has a NUL byte; write it as 00, and save as UTF-8",
-                  file);
+        decode_text(g_bytes_get_data(listing, NULL), g_bytes_get_size(listing), &problem);
+    if (problem) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s holds %s; save it as UTF-8 text, and write a NUL byte as 00", file, problem);
         return NULL;
     }
     g_string_replace(text, "\r\n", "\n", 0);
