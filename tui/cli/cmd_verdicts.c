@@ -1,6 +1,7 @@
 #include "core/actions/verdicts.h"
 #include "core/findings/record/finding.h"
 #include "core/findings/record/verdict_file.h"
+#include "core/findings/record/verdict_match.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 

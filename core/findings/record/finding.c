@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-static const char *const state_names[] = {
-    [FINDING_OPEN] = "open",         [FINDING_FLAKY] = "flaky",
-    [FINDING_EXCLUDED] = "excluded", [FINDING_FALSE_POSITIVE] = "false-positive",
-    [FINDING_FIXED] = "fixed",       [FINDING_NEEDS_BYPASS] = "needs-bypass",
-};
-
 static bool check_values(GBytes *bytes, GError **error)
 {
     g_autoptr(ArgValues) values =
@@ -121,11 +115,6 @@ GPtrArray *host_stack_frames(const char *stack)
 GPtrArray *finding_input_host_frames(const FindingInput *input)
 {
     return host_stack_frames(input->host_stack);
-}
-
-const char *finding_state_name(FindingState state)
-{
-    return state_names[state];
 }
 
 const char *finding_note(const Finding *finding)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/args/args.h"
+#include "core/findings/record/state_name.h"
 #include "core/store/finding_rows.h"
 
 /* The finding, with its inputs, whose id or alias begins with `prefix`. None, or two, is a usage
@@ -24,8 +25,6 @@ const ArgValues *finding_input_host_values(const FindingInput *input);
 /* Of Frame, innermost first: how the host reached the point. Their owners are not known. */
 GPtrArray *finding_input_host_frames(const FindingInput *input);
 GPtrArray *host_stack_frames(const char *stack); /* the same of HostCall.stack */
-
-const char *finding_state_name(FindingState state);
 
 /* That of vivo.verdicts, or else the store's, or NULL. */
 const char *finding_note(const Finding *finding);

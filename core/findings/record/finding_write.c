@@ -4,7 +4,7 @@
 #include "core/findings/record/category.h"
 #include "core/findings/record/group.h"
 #include "core/findings/record/paths.h"
-#include "core/findings/record/verdict_list.h"
+#include "core/findings/record/verdict_match.h"
 #include "core/store/finding_aliases.h"
 #include "core/store/verdict_text.h"
 

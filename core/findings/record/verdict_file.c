@@ -5,6 +5,7 @@
 #include "core/base/files.h"
 #include "core/base/strings.h"
 #include "core/findings/record/finding_write.h"
+#include "core/findings/record/verdict_match.h"
 #include "core/project/config_edit.h"
 #include "core/project/config_syntax.h"
 #include "core/store/verdict_text.h"

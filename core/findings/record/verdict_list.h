@@ -1,4 +1,4 @@
-/* What vivo.verdicts says, and which findings it says it of.
+/* What vivo.verdicts says. verdict_match.h tells which findings it says it of.
  *
  * The file must hold in a store that has never seen the finding, where other inputs come first and
  * lines have moved. So an entry has no id or line number to go by, but describes each crash. */
@@ -26,15 +26,9 @@ typedef struct {
 /* Of ListedVerdict. A usage error names the line. */
 GPtrArray *verdict_list_parse(GBytes *text, GError **error);
 
-/* Of ListedCrash: one for each path of a loaded finding. */
-GPtrArray *verdict_list_describe(const Finding *finding);
-
-/* The entry that decides a loaded finding, or NULL. Each input goes by the entry that describes it
- * best. Where those disagree, the one that hides least decides. */
-const ListedVerdict *verdict_list_find(const GPtrArray *list, const Finding *finding);
-
-/* Whether the entry was written for this finding, rather than for one like it. */
-bool listed_verdict_is_for(const ListedVerdict *entry, const Finding *finding);
+/* Of ListedCrash. One that is added has no path or code yet. */
+GPtrArray *listed_crashes_new(void);
+ListedCrash *listed_crashes_add(GPtrArray *crashes, const char *signature);
 
 /* Its state's name, or "auto". */
 const char *listed_verdict_name(const ListedVerdict *entry);
