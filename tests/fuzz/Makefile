@@ -5,7 +5,7 @@ CPPFLAGS := -D_GNU_SOURCE -I. $(shell pkg-config --cflags $(PACKAGES))
 LDLIBS := $(shell pkg-config --libs $(PACKAGES)) -lm -lstdc++
 
 SOURCES = $(wildcard *.c core/args/*.c core/args/lang/*.c core/program/*.c core/report/*.c) \
-	core/findings/record/group.c \
+	$(addprefix core/findings/,proof/shell_words.c record/group.c record/state_name.c record/verdict_list.c) \
 	$(addprefix core/base/,c_tokens.c error.c file_lock.c files.c function_name.c hash.c install.c quantity.c spelling.c strings.c syntax.c task.c text.c) \
 	$(addprefix core/project/,config.c config_keys.c config_syntax.c names.c) \
 	core/tagging/afllive_file.c core/tagging/afllive_point.c \

@@ -52,12 +52,17 @@ int main(G_GNUC_UNUSED int argc, char **argv)
 {
     /* GLib only warns of its misuse. */
     g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    probe_listing_prepare();
     probe_constraints_prepare();
     pass_files("seeds/config", probe_config);
     pass_files("seeds/constraints", probe_constraints);
     pass_files("seeds/constraints", probe_grammar);
     pass_files("seeds/report", probe_report);
     pass_files("seeds/afllive", probe_afllive);
+    pass_files("seeds/listing", probe_listing);
+    pass_files("seeds/verdicts", probe_verdicts);
+    pass_files("seeds/source", probe_source);
+    pass_files("seeds/names", probe_names);
     pass_models(argv + 1);
     pass_copies();
     return 0;

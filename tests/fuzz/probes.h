@@ -3,13 +3,18 @@
 
 #include <glib.h>
 
-/* Comes before the others. */
+/* These come before the others, and in this order, as there is only one mock call at a time. */
+void probe_listing_prepare(void);
 void probe_constraints_prepare(void);
 
 void probe_config(const char *data, size_t size);
 void probe_model(const char *data, size_t size);
 void probe_report(const char *data, size_t size);
 void probe_afllive(const char *data, size_t size);
+void probe_listing(const char *data, size_t size);
+void probe_verdicts(const char *data, size_t size);
+void probe_source(const char *data, size_t size);
+void probe_names(const char *data, size_t size);
 
 /* The first line is a `fuzz` list for rich_signature(), and the others are `require` lines. */
 void probe_constraints(const char *data, size_t size);
