@@ -107,6 +107,17 @@ static void propose_range(Proposal *proposal, const Region *region)
     bound_size(proposal, region, size);
 }
 
+static bool has_data_with_length_0(const InputEvidence *evidence, const Region *region)
+{
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        const SampleObject *object = passed_object(evidence->samples, i, region->path);
+        if (object && !object_is_blank(object, 0, 1) &&
+            passed_at(evidence->samples->pdata[i], region->length).integer == 0)
+            return true;
+    }
+    return false;
+}
+
 static void propose_counted(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name, *length = region->length->name;
@@ -121,6 +132,11 @@ static void propose_counted(Proposal *proposal, const Region *region)
     if (setting_zero_is_default(proposal->evidence, region->length)) {
         strings_add_format(proposal->require, "%s >= 1", length);
         strings_add_format(proposal->reasons, "0 in %s stands for another length", length);
+        /* As in put(map, type, value, size), where only a blob has its size beside it. */
+        if (region->path->type->target->kind == TYPE_VOID &&
+            spare_integer(proposal->evidence, region, 0) &&
+            has_data_with_length_0(proposal->evidence, region))
+            proposal->doubt = "its value came with a length of 0, so a type may tell its size";
     }
     if (region->length_is_exact)
         strings_add_format(proposal->reasons, "%s was the length of %s in every call seen", length,

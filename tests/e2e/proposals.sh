@@ -91,6 +91,8 @@ keeps_a_string_terminated_if_its_length_may_be_a_limit() {
 passes_no_length_of_0_where_that_stands_for_another() {
     enter
     proposes label_hash 'label, length: count(label) == length && length >= 1'
+    assert_equal "$(described value_put .suggestion.doubt)" \
+        'its value came with a length of 0, so a type may tell its size'
 }
 
 offers_a_terminator_that_lies_beyond_the_length() {
