@@ -14,6 +14,7 @@
 #include "core/tagging/tag.h"
 
 #define STALLED_SECONDS 5.0
+#define STALLED_SECONDS_BESIDE_TESTS 30.0
 #define EXECS_LEFT_MIN 20000 /* for which it is worth waiting */
 
 static uint64_t build_stamp(const Campaign *campaign)
@@ -90,10 +91,14 @@ static void *run_thread(void *data)
     return NULL;
 }
 
-static bool is_stalled(const Campaign *campaign)
+/* Tests that are yet to come may reach the same functions, and each batch of them makes the
+ * synthesis begin again. */
+static bool is_due(const Campaign *campaign)
 {
-    return campaign_now() - MAX(campaign->totals.gained_at, campaign->totals.began) >=
-           STALLED_SECONDS;
+    double stalled = campaign_now() - MAX(campaign->totals.gained_at, campaign->totals.began);
+    if (suite_thread_is_running(campaign))
+        return stalled >= STALLED_SECONDS_BESIDE_TESTS;
+    return trials_are_through(campaign) || stalled >= STALLED_SECONDS;
 }
 
 void synthesis_review(Campaign *campaign)
@@ -113,7 +118,7 @@ void synthesis_review(Campaign *campaign)
         synthesis->is_wanted_now = trials_are_through(campaign);
         if (synthesis->is_wanted_now)
             campaign->phase = PHASE_OUTDATED;
-    } else if (trials_are_through(campaign) || is_stalled(campaign)) {
+    } else if (is_due(campaign)) {
         synthesis->task = task_new(NULL, NULL);
         synthesis->has_ended = false;
         synthesis->thread = g_thread_new("synthesis", run_thread, campaign);

@@ -177,6 +177,9 @@ static bool accept_run(const Target *target, const Config *config, const SurveyP
         return true;
     if (!plan->host->guessed)
         return judge_run(target, config, plan, run, reached, task, error);
+    /* Its program may be one that the suite has yet to build. It is run again after that. */
+    if (target->has_partial_suite && run->failure && !reached)
+        return true;
     /* A guessed suite may be there only to build programs. */
     bool only_builds = plan->is_suite && !run->failure && !reached;
     g_autoptr(GError) problem = NULL;

@@ -187,6 +187,19 @@ waits_for_the_test_of_a_finding_after_a_repair() {
     assert findings_are 'all(.[]; .state == "fixed")'
 }
 
+a_guessed_host_is_not_blamed_while_the_suite_has_yet_to_build_it() {
+    use_project
+    sed -i 's/^all: .*/all: test_early/; s/^\t.\/test_late/\tmake test_late/' Makefile
+    expect 0 vivo init --build make --tests 'make check'
+    printf '[host "late"]\nrun = ./test_late\nguessed = yes\n' >>vivo.conf
+    background vivo fuzz --jobs 1 --stop-on-finding >"$CASE/log" 2>&1
+    wait_until status_is 'any(.points[]; .name == "early" and .execs > 0)'
+    let_go
+    wait_until has_ended "$PID"
+    assert findings_are 'any(.[]; .point == "late" and .state == "open")'
+    refute grep warning "$CASE/log"
+}
+
 a_host_may_need_what_the_suite_builds_later() {
     use_project
     sed -i 's/^all: .*/all: test_early/; s/^\tuntil .*/&; make test_late/' Makefile
@@ -206,4 +219,5 @@ check fuzzes_while_further_hosts_are_recorded_and_records_none_twice
 check a_campaign_ends_before_the_suite
 check waits_for_the_test_that_reaches_a_point_of_the_user
 check waits_for_the_test_of_a_finding_after_a_repair
+check a_guessed_host_is_not_blamed_while_the_suite_has_yet_to_build_it
 check a_host_may_need_what_the_suite_builds_later
