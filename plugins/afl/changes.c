@@ -40,8 +40,10 @@ static size_t word_start(Bytes bytes, size_t at)
 }
 
 /* The place of a byte, of which there is one. Headers steer most, and ends get cut short. */
-static size_t choose_byte_place(size_t size)
+static size_t choose_byte_place(size_t size, const ChangeSources *sources)
 {
+    if (sources->places->count && random_one_in(2))
+        return size_min(places_choose(sources->places), size - 1);
     switch (random_below(8)) {
     case 0:
         return random_scale(size) - 1;
@@ -55,7 +57,7 @@ static size_t choose_byte_place(size_t size)
 /* A place between bytes, or at either end. */
 static size_t choose_gap(Bytes bytes, const ChangeSources *sources)
 {
-    size_t at = choose_byte_place(bytes.size + 1);
+    size_t at = choose_byte_place(bytes.size + 1, sources);
     return sources->is_text && random_one_in(2) ? word_end(bytes, at) : at;
 }
 
@@ -130,13 +132,12 @@ static uint64_t choose_number(const Mutant *mutant)
 
 static void flip_bit(Mutant *mutant, const ChangeSources *sources)
 {
-    (void)sources;
-    mutant->data[choose_byte_place(mutant->size)] ^= 1U << random_below(8);
+    mutant->data[choose_byte_place(mutant->size, sources)] ^= 1U << random_below(8);
 }
 
 static void set_byte(Mutant *mutant, const ChangeSources *sources)
 {
-    mutant->data[choose_byte_place(mutant->size)] = choose_byte(mutant, sources);
+    mutant->data[choose_byte_place(mutant->size, sources)] = choose_byte(mutant, sources);
 }
 
 static void insert_bytes(Mutant *mutant, const ChangeSources *sources)
@@ -148,11 +149,11 @@ static void insert_bytes(Mutant *mutant, const ChangeSources *sources)
     mutant_replace(mutant, choose_gap(whole(mutant), sources), 0, (Bytes){bytes, size});
 }
 
-static Piece choose_field(const Mutant *mutant)
+static Piece choose_field(const Mutant *mutant, const ChangeSources *sources)
 {
     static const uint8_t widths[] = {1, 1, 2, 2, 2, 4, 4, 4, 4, 8};
     size_t width = size_min(widths[random_below(sizeof widths)], mutant->size);
-    size_t at = choose_byte_place(mutant->size - width + 1);
+    size_t at = choose_byte_place(mutant->size - width + 1, sources);
     if (random_one_in(2))
         at -= at % width;
     return (Piece){at, width};
@@ -160,8 +161,7 @@ static Piece choose_field(const Mutant *mutant)
 
 static void add_to_field(Mutant *mutant, const ChangeSources *sources)
 {
-    (void)sources;
-    Piece field = choose_field(mutant);
+    Piece field = choose_field(mutant, sources);
     bool big_endian = random_one_in(2);
     uint64_t value = integer_load(mutant->data + field.at, field.size, big_endian);
     uint64_t step = random_scale(32);
@@ -171,8 +171,7 @@ static void add_to_field(Mutant *mutant, const ChangeSources *sources)
 
 static void set_field(Mutant *mutant, const ChangeSources *sources)
 {
-    (void)sources;
-    Piece field = choose_field(mutant);
+    Piece field = choose_field(mutant, sources);
     uint64_t value = choose_number(mutant);
     /* The length of the rest, or of the whole. */
     if (random_one_in(8))
@@ -209,8 +208,7 @@ static void erase_piece(Mutant *mutant, const ChangeSources *sources)
 
 static void cut_end(Mutant *mutant, const ChangeSources *sources)
 {
-    (void)sources;
-    mutant->size = choose_byte_place(mutant->size) + 1;
+    mutant->size = choose_byte_place(mutant->size, sources) + 1;
 }
 
 /* This is how one long seed gives many short ones at once. */
@@ -345,7 +343,7 @@ static void repeat_token(Mutant *mutant, const ChangeSources *sources)
 static void resize_record(Mutant *mutant, const ChangeSources *sources)
 {
     for (int tries = 0; tries < 16; tries++) {
-        Piece field = choose_field(mutant);
+        Piece field = choose_field(mutant, sources);
         bool big_endian = random_one_in(2);
         size_t start = field.at + field.size;
         uint64_t length = integer_load(mutant->data + field.at, field.size, big_endian);

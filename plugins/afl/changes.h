@@ -2,11 +2,13 @@
  * get one or two, since each further change is likely to spoil what the seed has reached. */
 #pragma once
 
+#include "plugins/afl/places.h"
 #include "plugins/afl/tokens.h"
 
 typedef struct {
     const Tokens *tokens;
-    Bytes donor;  /* another input, to take pieces from; may be empty */
+    const Places *places; /* of the seed */
+    Bytes donor;          /* another input, to take pieces from; may be empty */
     bool is_text; /* the seed is, so new bytes are mostly printable and pieces mostly words */
 } ChangeSources;
 

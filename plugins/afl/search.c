@@ -19,6 +19,7 @@ struct Search {
     Channel *channel;
     Tokens *tokens;
     Solver *solver;
+    PlaceMemory *place_memory;
     Limits limits;
     Mutant entry;  /* AFL++'s choice */
     Mutant solved; /* what the solver works on */
@@ -27,6 +28,7 @@ struct Search {
     Draw *draw;
     DrawKind kind;
     Bytes seed;
+    Places places;
     uint64_t seed_ns;
     bool is_text;
     bool is_exhausted; /* it has no more inputs */
@@ -57,11 +59,13 @@ Search *search_new(Channel *channel)
         .channel = channel,
         .tokens = tokens_new(),
         .solver = solver_new(),
+        .place_memory = place_memory_new(),
         .limits = limits_make(channel->input_max, channel->slow_us),
         .entry = make_buffer(channel->input_max),
         .solved = make_buffer(channel->input_max),
     };
-    if (search->tokens && search->solver && search->entry.data && search->solved.data)
+    if (search->tokens && search->solver && search->place_memory && search->entry.data &&
+        search->solved.data)
         return search;
     search_free(search);
     return NULL;
@@ -71,6 +75,7 @@ void search_free(Search *search)
 {
     tokens_free(search->tokens);
     solver_free(search->solver);
+    place_memory_free(search->place_memory);
     free(search->entry.data);
     free(search->solved.data);
     free(search);
@@ -113,10 +118,12 @@ static void await_turn(const Search *search)
 }
 
 /* A field that holds zero is found all over the seed, and one past its end nowhere. */
-static void scramble_piece(Mutant *mutant)
+static void scramble_piece(Mutant *mutant, const Places *places)
 {
     size_t at = random_below(mutant->size + 1);
-    if (random_one_in(2))
+    if (places->count && random_one_in(2))
+        at = size_min(places_choose(places), mutant->size);
+    else if (random_one_in(2))
         at = random_scale(mutant->size + 1) - 1;
     size_t size = random_scale(64);
     size = mutant_resize_piece(mutant, at, size, size);
@@ -130,7 +137,7 @@ static void begin_solving(Search *search)
     Mutant *solved = &search->solved;
     mutant_set(solved, search->seed);
     if (search->kind == DRAW_SOLVE_VARIANT)
-        scramble_piece(solved);
+        scramble_piece(solved, &search->places);
     await_turn(search);
     uint64_t began = link_now_ns();
     batch_add(&channel->batch, solved->data, solved->size);
@@ -139,8 +146,8 @@ static void begin_solving(Search *search)
     link_log_operands(channel);
     batch_clear(&channel->batch);
     size_t most = SOLVING_MUTANTS_MIN + SOLVING_NS / (search->seed_ns + OVERHEAD_NS);
-    solver_begin(search->solver, (Bytes){solved->data, solved->size}, &channel->operands, most,
-                 search->tokens);
+    solver_begin(search->solver, (Bytes){solved->data, solved->size}, &search->places,
+                 &channel->operands, most, search->tokens);
     search->spent_ns += link_now_ns() - began;
 }
 
@@ -164,6 +171,7 @@ static void begin_draw(Search *search)
     search->seed = input_of(search, draw);
     search->seed_ns = draw->nanoseconds;
     search->is_text = bytes_are_text(search->seed);
+    place_memory_list(search->place_memory, search->seed, &search->places);
     search->is_exhausted = search->kind == DRAW_DONATE;
     search->slow_bytes = CHANNEL_SLOW_BYTES_MIN;
     search->spent_ns = search->n_run = 0;
@@ -330,7 +338,8 @@ static bool make_input(Search *search, Bytes donor, Mutant *mutant)
     }
     mutant->room = limits_size(&search->limits, seed.size);
     mutant_set(mutant, seed);
-    ChangeSources sources = {search->tokens, choose_donor(search, donor), search->is_text};
+    ChangeSources sources = {search->tokens, &search->places, choose_donor(search, donor),
+                             search->is_text};
     changes_make(mutant, &sources);
     return !bytes_equal((Bytes){mutant->data, mutant->size}, seed);
 }
@@ -359,7 +368,9 @@ static Bytes request_novel(Search *search)
     ready_for_single_input(search);
     search->yield.has_novel = true;
     search->draw->n_novel++;
-    return batch_input(&search->channel->batch, search->examined++);
+    Bytes mutant = batch_input(&search->channel->batch, search->examined++);
+    place_memory_note(search->place_memory, search_seed(search), mutant);
+    return mutant;
 }
 
 static Bytes request_batch(Search *search)

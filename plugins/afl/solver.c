@@ -30,6 +30,7 @@ typedef struct {
 
 struct Solver {
     Bytes seed;
+    Places places;
     bool is_text;
     size_t searched;
     size_t most;
@@ -76,8 +77,30 @@ static void add_edit(Solver *solver, size_t at, size_t old_size, const Operand *
         solver->edits[solver->n_edits++] = (Edit){(uint32_t)at, (uint32_t)old_size, *bytes};
 }
 
-/* Fills `places` with at most `most` of those that have the pattern: the first few, since headers
- * steer most, and a random choice of the others. */
+/* Fills `found` with at most `most` offsets of the pattern near the seed's places. The one that the
+ * seed owes its coverage to comes first, and the others from a random one on. */
+static size_t find_near_places(Solver *solver, Bytes pattern, size_t most, uint32_t *found)
+{
+    const Places *places = &solver->places;
+    size_t n_own = places->has_own;
+    size_t first_other = random_below(places->count - n_own);
+    size_t count = 0;
+    for (size_t i = 0; i < places->count && count < most; i++) {
+        size_t index = i < n_own ? i : n_own + (first_other + i) % (places->count - n_own);
+        size_t start = places->at[index] - size_min(places->at[index], sizeof(uint64_t));
+        const uint8_t *end = solver->seed.data + size_min(start + PLACE_REACH, solver->seed.size);
+        solver->searched += PLACE_REACH;
+        for (const uint8_t *at = solver->seed.data + start;
+             count < most && (at = memmem(at, (size_t)(end - at), pattern.data, pattern.size));
+             at++)
+            found[count++] = (uint32_t)(at - solver->seed.data);
+    }
+    return count;
+}
+
+/* Fills `places` with at most `most` of those that have the pattern. If there are more, it takes
+ * the first few, since headers steer most, up to half near the seed's places, and others at random.
+ */
 static size_t find_places(Solver *solver, Bytes pattern, size_t most, uint32_t *places)
 {
     const uint8_t *end = solver->seed.data + solver->seed.size;
@@ -91,7 +114,10 @@ static size_t find_places(Solver *solver, Bytes pattern, size_t most, uint32_t *
         count++;
     }
     solver->searched += 32 * count;
-    return size_min(count, most);
+    if (count <= most)
+        return count;
+    find_near_places(solver, pattern, most - most / 2, places + most / 2);
+    return most;
 }
 
 static Operand spell_binary(uint64_t value, size_t width, bool big_endian)
@@ -138,6 +164,12 @@ static int last_step(const Goal *goal)
     return goal->pair->kind == OPERANDS_ORDER ? 1 : -1;
 }
 
+/* After the change that made a seed, a field's place can be found by trying each byte. */
+static size_t most_places_of_byte(const Solver *solver, size_t most)
+{
+    return size_min(most, solver->places.has_own ? PLACE_REACH : PLACES_OF_BYTE);
+}
+
 /* C widens what it compares, so the seed may hold fewer bytes. The most that are found say most. */
 static void plan_binary(Solver *solver, const Goal *goal, bool big_endian, size_t most)
 {
@@ -153,7 +185,7 @@ static void plan_binary(Solver *solver, const Goal *goal, bool big_endian, size_
             return;
         Operand pattern = spell_binary((uint64_t)found, width, big_endian);
         size_t count = find_places(solver, bytes_of(&pattern),
-                                   width == 1 ? size_min(most, PLACES_OF_BYTE) : most, places);
+                                   width == 1 ? most_places_of_byte(solver, most) : most, places);
         for (size_t i = 0; i < count; i++) {
             for (int step = -1; step <= last_step(goal); step++) {
                 Operand wanted =
@@ -308,9 +340,11 @@ static size_t list_goals(Solver *solver)
     return count;
 }
 
-void solver_begin(Solver *solver, Bytes seed, const OperandLog *log, size_t most, Tokens *tokens)
+void solver_begin(Solver *solver, Bytes seed, const Places *places, const OperandLog *log,
+                  size_t most, Tokens *tokens)
 {
     solver->seed = seed;
+    solver->places = *places;
     solver->is_text = bytes_are_text(seed);
     solver->most = size_min(most, SOLVER_MUTANTS_MAX);
     solver->searched = solver->n_edits = solver->next_edit = 0;

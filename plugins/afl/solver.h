@@ -5,6 +5,7 @@
  * the others get ever fewer mutants. */
 #pragma once
 
+#include "plugins/afl/places.h"
 #include "plugins/afl/tokens.h"
 #include "plugins/wire/operands.h"
 
@@ -14,9 +15,10 @@ typedef struct Solver Solver;
 Solver *solver_new(void);
 void solver_free(Solver *solver);
 
-/* Plans up to `most` mutants of `seed`, which must last while they are made. The operands also
- * become tokens. */
-void solver_begin(Solver *solver, Bytes seed, const OperandLog *log, size_t most, Tokens *tokens);
+/* Plans up to `most` mutants of `seed`, which must last while they are made. An operand is
+ * looked for near its `places` above all. The operands also become tokens. */
+void solver_begin(Solver *solver, Bytes seed, const Places *places, const OperandLog *log,
+                  size_t most, Tokens *tokens);
 
 /* False when there are no more. */
 bool solver_next(Solver *solver, Mutant *mutant);
