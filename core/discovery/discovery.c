@@ -41,7 +41,8 @@ typedef struct {
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
     bool has_build_file;
-    bool has_linked_a_program; /* in any build */
+    bool has_linked_a_program; /* in any build that worked */
+    bool has_failed_after_linking;
 } Discovery;
 
 static void build_result_free(BuildResult *result)
@@ -179,6 +180,16 @@ static bool find_hosts(const Discovery *discovery, BuildResult *result, GError *
     }
 }
 
+static bool has_executable(const Program *program)
+{
+    for (uint32_t i = 0; i < program_n_modules(program); i++) {
+        const Module *module = program_module(program, i);
+        if (module->kind == MODULE_EXECUTABLE && module->n_units > 0)
+            return true;
+    }
+    return false;
+}
+
 static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
 {
     if (!find_hosts(discovery, result, error))
@@ -188,10 +199,7 @@ static bool examine_build(const Discovery *discovery, BuildResult *result, GErro
     if (!program)
         return false;
     result->has_code = program_n_functions(program) > 0;
-    for (uint32_t i = 0; i < program_n_modules(program); i++) {
-        const Module *module = program_module(program, i);
-        result->has_programs |= module->kind == MODULE_EXECUTABLE && module->n_units > 0;
-    }
+    result->has_programs = has_executable(program);
     return true;
 }
 
@@ -217,6 +225,9 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
         (built && !examine_build(discovery, tried, error)))
         return false;
     discovery->has_linked_a_program |= tried->has_programs;
+    g_autoptr(Program) remains =
+        built ? NULL : program_load(workspace_tree(discovery->workspace), discovery->task, NULL);
+    discovery->has_failed_after_linking |= remains && has_executable(remains);
     *result = built ? g_steal_pointer(&tried) : NULL;
     return true;
 }
@@ -224,35 +235,6 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
 static bool share_build_file(const BuildGuess *a, const BuildGuess *b)
 {
     return g_strcmp0(a->system, b->system) == 0 && g_str_equal(a->folder, b->folder);
-}
-
-/* Sets `*found` to the first build that has hosts, if any has. Those that fail go to `failed`. */
-static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArray *failed,
-                        BuildResult **found, GError **error)
-{
-    unsigned limit = BUILDS_MAX;
-    for (unsigned i = 0; i < guesses->len && discovery->n_builds < limit && !*found; i++) {
-        BuildGuess *guess = guesses->pdata[i];
-        const BuildResult *best = discovery->without_hosts;
-        bool has_library = best && best->has_code;
-        /* With the library built, those would only find the same again. */
-        if (has_library && (!guess->system || share_build_file(guess, best->guess)))
-            continue;
-        g_autoptr(BuildResult) result = NULL;
-        if (!try_build(discovery, guess, guess->build, &result, error))
-            return false;
-        if (!result) {
-            g_ptr_array_add(failed, guess);
-        } else if (has_hosts(discovery, result)) {
-            *found = g_steal_pointer(&result);
-        } else if (!best || (result->has_code && !has_library)) {
-            if (result->has_code)
-                limit = discovery->n_builds + BUILDS_AFTER_LIBRARY;
-            build_result_free(discovery->without_hosts);
-            discovery->without_hosts = g_steal_pointer(&result);
-        }
-    }
-    return true;
 }
 
 /* One example that needs a missing library fails a whole build. Only the first guess for each build
@@ -272,6 +254,43 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
             *found = g_steal_pointer(&result);
         } else if (result && result->has_code && !(best && best->has_code) &&
                    (result->has_programs || !discovery->has_build_file)) {
+            build_result_free(discovery->without_hosts);
+            discovery->without_hosts = g_steal_pointer(&result);
+        }
+    }
+    return true;
+}
+
+/* Sets `*found` to the first build that has hosts, if any has. Those that fail go to `failed`. */
+static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArray *failed,
+                        BuildResult **found, GError **error)
+{
+    unsigned limit = BUILDS_MAX;
+    for (unsigned i = 0; i < guesses->len && discovery->n_builds < limit && !*found; i++) {
+        BuildGuess *guess = guesses->pdata[i];
+        /* A build that has got so far does better than compiling the sources one by one. */
+        if (!guess->system && discovery->has_failed_after_linking) {
+            if (!try_past_errors(discovery, failed, found, error))
+                return false;
+            g_ptr_array_set_size(failed, 0);
+            if (*found)
+                return true;
+        }
+        const BuildResult *best = discovery->without_hosts;
+        bool has_library = best && best->has_code;
+        /* With the library built, those would only find the same again. */
+        if (has_library && (!guess->system || share_build_file(guess, best->guess)))
+            continue;
+        g_autoptr(BuildResult) result = NULL;
+        if (!try_build(discovery, guess, guess->build, &result, error))
+            return false;
+        if (!result) {
+            g_ptr_array_add(failed, guess);
+        } else if (has_hosts(discovery, result)) {
+            *found = g_steal_pointer(&result);
+        } else if (!best || (result->has_code && !has_library)) {
+            if (result->has_code)
+                limit = discovery->n_builds + BUILDS_AFTER_LIBRARY;
             build_result_free(discovery->without_hosts);
             discovery->without_hosts = g_steal_pointer(&result);
         }

@@ -112,6 +112,38 @@ static bool build_program(const HostSearch *search, const FoundHost *host, GErro
     return host_compiler_build(search->compiler, host->name, sources, error);
 }
 
+static bool neighbour_needs_helpers(const HostSearch *search, const FoundHost *host)
+{
+    for (unsigned i = 0; i < search->hosts->len; i++) {
+        const FoundHost *other = search->hosts->pdata[i];
+        if (other->sources->len > 1 && g_str_equal(other->home, host->home))
+            return true;
+    }
+    return false;
+}
+
+/* Linking a large library takes seconds, so the likelier way is tried first. */
+static bool build_with_or_without_helpers(const HostSearch *search, FoundHost *host, GError **error)
+{
+    if (neighbour_needs_helpers(search, host)) {
+        add_helpers(search, host);
+        if (build_program(search, host, NULL))
+            return true;
+        g_ptr_array_set_size(host->sources, 1);
+        return build_program(search, host, error);
+    }
+    g_autoptr(GError) problem = NULL;
+    if (build_program(search, host, &problem))
+        return true;
+    if (strstr(problem->message, "undefined reference")) {
+        add_helpers(search, host);
+        if (host->sources->len > 1 && build_program(search, host, NULL))
+            return true;
+    }
+    g_propagate_error(error, g_steal_pointer(&problem));
+    return false;
+}
+
 /* A source that does not build is no error. */
 static bool add_compiled(HostSearch *search, const CSource *source, GError **error)
 {
@@ -126,11 +158,7 @@ static bool add_compiled(HostSearch *search, const CSource *source, GError **err
     host->is_harness = source->role == C_SOURCE_HARNESS;
     g_ptr_array_add(host->sources, g_strdup(source->path));
     g_autoptr(GError) problem = NULL;
-    bool is_built = build_program(search, host, &problem);
-    if (!is_built && strstr(problem->message, "undefined reference")) {
-        add_helpers(search, host);
-        is_built = host->sources->len > 1 && build_program(search, host, NULL);
-    }
+    bool is_built = build_with_or_without_helpers(search, host, &problem);
     if (!is_built && problem->code != VIVO_ERROR_USAGE) {
         g_propagate_error(error, g_steal_pointer(&problem));
         return false;

@@ -177,6 +177,15 @@ goes_on_past_a_program_that_does_not_build() {
     has_line 'run = ./tool samples/sign.tl'
 }
 
+goes_on_at_once_if_the_build_has_linked_a_program() {
+    use_project
+    printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
+    printf 'all: tool viewer\ntool: tally.o\n' >Makefile
+    discover
+    assert_equal "$(sed -n 's/^trying another build: //p' "$ERR")" '{ make -k || true; }'
+    has_line 'run = ./tool samples/sign.tl'
+}
+
 keeps_a_library_that_links_although_its_build_fails_and_no_host_runs() {
     use_project
     rm -r samples README
@@ -346,17 +355,21 @@ harnesses_become_points_with_their_corpora_and_dictionaries() {
     for name in sum other; do
         cat >"fuzz/${name}_fuzzer.c" <<'END'
 #include "tally.h"
+void prepare(void);
 int LLVMFuzzerTestOneInput(const unsigned char *bytes, size_t count)
 {
+    prepare();
     tally_sum(bytes, count);
     return 0;
 }
 END
     done
+    echo 'void prepare(void) {}' >fuzz/common.c
     expect 0 vivo init
     run vivo fuzz --execs 1
     has_line '[point "sum_fuzzer.c:LLVMFuzzerTestOneInput"]'
     has_line '[point "other_fuzzer.c:LLVMFuzzerTestOneInput"]'
+    assert_equal "$(grep -cx 'source = fuzz/common.c' vivo.conf)" 2
     has_line 'seeds = fuzz/sum_corpus'
     has_line 'dictionary = fuzz/sum.dict'
     has_line 'seeds = fuzz/other_fuzzer_seed_corpus.zip'
@@ -452,6 +465,7 @@ check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check goes_on_past_a_program_that_does_not_build
+check goes_on_at_once_if_the_build_has_linked_a_program
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_configure_script_with_a_suffix
