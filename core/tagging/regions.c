@@ -131,6 +131,10 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
         !fit.most && !fit.varies)
         return 0;
     bool related = (named || exact) && words_are_related(last_name(pointer), last_name(length));
+    /* As `num_colors` in draw(pixels, width, height, num_colors). */
+    bool counts_other_things = !related && name_has_word(last_name(length), " n num nb ");
+    if (counts_other_things && fit.seen && !fit.exact && !fit.most && !adjacency(pointer, length))
+        return 0;
     /* Among a struct's many integers, one is likely to equal some length. */
     bool is_placed = adjacency(pointer, length) > 0;
     if (path_owner(pointer) && !(named && (is_placed || related)) && !(exact && fit.varies) &&

@@ -107,6 +107,7 @@ offers_a_terminator_that_lies_beyond_the_length() {
 takes_no_coincidence_for_a_length() {
     enter
     assert_equal "$(described context_parse .suggestion)" null
+    assert_equal "$(described image_sum '.suggestion.fuzz | join(" ")')" pixels
     proposes frame_sum 'frame, frame_bytes: count(frame) == frame_bytes'
     assert_equal "$(described block_realloc .suggestion.doubt)" \
         'it manages the memory, and does not read it'
