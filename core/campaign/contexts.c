@@ -7,6 +7,9 @@
 #define PATIENCE_SECONDS 3.0
 #define IDLE_FACTOR_MAX 9.0
 
+/* A context without a worker waits until the others have had this many times as long as a start. */
+#define START_FACTOR 5
+
 #define DEATHS_MAX 3
 #define SOUND_EXECS 20000 /* after which a death is not one in a row */
 
@@ -34,7 +37,10 @@ static double spent_on(const Contexts *contexts, const Context *context)
 
 static double counted_against(const Contexts *contexts, const Context *context)
 {
-    return contexts->counts_turns ? context->turns : context->seconds + context->idle_seconds;
+    if (contexts->counts_turns)
+        return context->turns;
+    double start_seconds = context->assignment ? 0 : contexts->start_seconds * START_FACTOR;
+    return context->seconds + context->idle_seconds + start_seconds;
 }
 
 void context_charge(Context *context, double seconds)

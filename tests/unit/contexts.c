@@ -63,6 +63,19 @@ static void test_slow_start_delays_alike_calls(void)
     g_assert_cmpuint(contexts_count_fuzzed(&contexts), ==, 2);
 }
 
+static void test_slow_start_delays_distinct_calls(void)
+{
+    g_autoptr(GPtrArray) calls = make_calls(2);
+    g_auto(Contexts) contexts = contexts_make(calls, 1, false);
+    contexts.start_seconds = 5;
+    contexts.items[0].assignment = (Assignment *)calls; /* only its presence counts */
+    contexts.items[1].distinct = true;
+    take_turns(&contexts, 25);
+    g_assert_cmpuint(contexts_count_fuzzed(&contexts), ==, 1);
+    take_turns(&contexts, 2);
+    g_assert_cmpuint(contexts_count_fuzzed(&contexts), ==, 2);
+}
+
 static void test_counted_turns_are_halved(void)
 {
     g_autoptr(GPtrArray) calls = make_calls(3);
@@ -117,6 +130,8 @@ int main(int argc, char **argv)
     g_test_add_func("/contexts/alike-calls-share-a-tenth", test_alike_calls_share_a_tenth);
     g_test_add_func("/contexts/distinct-calls-share-evenly", test_distinct_calls_share_evenly);
     g_test_add_func("/contexts/slow-start-delays-alike-calls", test_slow_start_delays_alike_calls);
+    g_test_add_func("/contexts/slow-start-delays-distinct-calls",
+                    test_slow_start_delays_distinct_calls);
     g_test_add_func("/contexts/counted-turns-are-halved", test_counted_turns_are_halved);
     g_test_add_func("/contexts/one-call-fills-all-jobs", test_one_call_fills_all_jobs);
     g_test_add_func("/contexts/third-death-in-a-row-fails", test_third_death_in_a_row_fails);
