@@ -41,8 +41,7 @@ typedef struct {
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
     bool has_build_file;
-    bool has_linked_a_program; /* in any build that worked */
-    bool has_failed_after_linking;
+    bool has_linked_a_program; /* in any build */
 } Discovery;
 
 static void build_result_free(BuildResult *result)
@@ -225,9 +224,6 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
         (built && !examine_build(discovery, tried, error)))
         return false;
     discovery->has_linked_a_program |= tried->has_programs;
-    g_autoptr(Program) remains =
-        built ? NULL : program_load(workspace_tree(discovery->workspace), discovery->task, NULL);
-    discovery->has_failed_after_linking |= remains && has_executable(remains);
     *result = built ? g_steal_pointer(&tried) : NULL;
     return true;
 }
@@ -268,8 +264,8 @@ static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArra
     unsigned limit = BUILDS_MAX;
     for (unsigned i = 0; i < guesses->len && discovery->n_builds < limit && !*found; i++) {
         BuildGuess *guess = guesses->pdata[i];
-        /* A build that has got so far does better than compiling the sources one by one. */
-        if (!guess->system && discovery->has_failed_after_linking) {
+        /* Compiling the sources one by one lacks the project's flags, so it comes last. */
+        if (!guess->system) {
             if (!try_past_errors(discovery, failed, found, error))
                 return false;
             g_ptr_array_set_size(failed, 0);

@@ -177,10 +177,10 @@ goes_on_past_a_program_that_does_not_build() {
     has_line 'run = ./tool samples/sign.tl'
 }
 
-goes_on_at_once_if_the_build_has_linked_a_program() {
+goes_on_past_errors_before_it_does_without_the_projects_flags() {
     use_project
     printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
-    printf 'all: tool viewer\ntool: tally.o\n' >Makefile
+    printf 'all: viewer tool\ntool: tally.o\n' >Makefile
     discover
     assert_equal "$(sed -n 's/^trying another build: //p' "$ERR")" '{ make -k || true; }'
     has_line 'run = ./tool samples/sign.tl'
@@ -465,7 +465,7 @@ check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check goes_on_past_a_program_that_does_not_build
-check goes_on_at_once_if_the_build_has_linked_a_program
+check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_configure_script_with_a_suffix
