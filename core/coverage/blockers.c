@@ -29,7 +29,7 @@ Blocker *blocker_new(BlockerKind kind, const Program *program, uint32_t index)
     return blocker;
 }
 
-void blocker_free(void *data)
+static void blocker_free(void *data)
 {
     Blocker *blocker = data;
     g_array_unref(blocker->sides);

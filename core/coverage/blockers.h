@@ -49,7 +49,6 @@ typedef struct {
 
 /* With no sides and no seeds yet. */
 Blocker *blocker_new(BlockerKind kind, const Program *program, uint32_t index);
-void blocker_free(void *data);
 
 /* Of Blocker: the library's branches that seeds come to, or the hosts' calls while there is no
  * seed. Branches within one use of a macro are left out. The one that hides most is first, and all

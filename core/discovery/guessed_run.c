@@ -10,7 +10,7 @@
 
 #define RUN_LIMIT_US ((int64_t)4 * G_USEC_PER_SEC)
 
-GArray *blocks_of_library(const Program *program, const GArray *blocks)
+static GArray *blocks_of_library(const Program *program, const GArray *blocks)
 {
     GArray *library = g_array_new(false, false, sizeof(uint32_t));
     for (unsigned i = 0; i < blocks->len; i++) {

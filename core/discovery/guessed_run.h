@@ -26,9 +26,6 @@ typedef struct {
 GuessedRun *guessed_run_new(const RunSetting *setting, const char *command);
 void guessed_run_free(GuessedRun *run);
 
-/* A new array with those of the blocks that are library code. */
-GArray *blocks_of_library(const Program *program, const GArray *blocks);
-
 /* How many of `blocks` are not in `known`. Both are sorted. */
 unsigned blocks_count_new(const GArray *blocks, const GArray *known);
 

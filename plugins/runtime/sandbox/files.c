@@ -46,11 +46,6 @@ void *files_allocate(size_t size)
     return memset(record, 0, size);
 }
 
-bool files_any(void)
-{
-    return files.first || files.first_name;
-}
-
 StandIn *files_find(const struct stat *status)
 {
     for (StandIn *file = files.first; file; file = file->next) {

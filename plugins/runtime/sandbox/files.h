@@ -30,9 +30,6 @@ void files_prepare(void);
 /* Zeroed memory that lasts until the execution ends. NULL if there is no more. */
 void *files_allocate(size_t size);
 
-/* Whether there is any stand-in or name. */
-bool files_any(void);
-
 /* The stand-in for the real file with this status, or NULL. */
 StandIn *files_find(const struct stat *status);
 
