@@ -2,8 +2,8 @@
 #pragma once
 
 /* `cflags` with options for C that older compilers accepted. NULL if the log asks for none that
- * `cflags` lacks. */
-char *build_cure_cflags(const char *log, const char *cflags);
+ * `cflags` lacks. `root` is the project's folder. */
+char *build_cure_cflags(const char *log, const char *cflags, const char *root);
 
 /* `build` after commands that make an empty git repository with a tag, for a build that takes its
  * version from git. NULL if the log does not miss one, or `build` makes one already. */

@@ -38,6 +38,7 @@ typedef struct {
     HostSearchKind host_search;
     bool may_guess; /* see confinement.h */
     unsigned n_builds;
+    char *cflags; /* with the cures of all builds so far, as the sources are the same */
     GError *first_failure;
     BuildResult *without_hosts; /* the best such so far */
     bool has_build_file;
@@ -63,13 +64,15 @@ static bool is_asked(const Discovery *discovery, ConfigDiscover what)
 }
 
 /* Changes the result's cflags or build by what the log complains of. False if nothing helps. */
-static bool cure(BuildResult *result, const char *log_path)
+static bool cure(Discovery *discovery, BuildResult *result)
 {
-    g_autofree char *log = files_read(log_path, NULL, NULL);
+    g_autofree char *log = files_read(workspace_log_path(discovery->workspace), NULL, NULL);
     if (!log)
         return false;
-    char *cflags = build_cure_cflags(log, result->cflags);
+    char *cflags = build_cure_cflags(log, result->cflags, project_root(discovery->project));
     if (cflags) {
+        g_free(discovery->cflags);
+        discovery->cflags = g_strdup(cflags);
         g_free(result->cflags);
         result->cflags = cflags;
         return true;
@@ -114,7 +117,7 @@ static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GE
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (!cure(result, workspace_log_path(discovery->workspace))) {
+        if (!cure(discovery, result)) {
             note_failure(discovery, result->build, failure);
             return true;
         }
@@ -216,7 +219,7 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
     tried->guess = guess;
     tried->build = g_strdup(command);
     tried->is_tolerant = command == guess->tolerant;
-    tried->cflags = g_strdup(config_project(discovery->config)->cflags.text);
+    tried->cflags = g_strdup(discovery->cflags);
     bool built;
     if (discovery->n_builds > 0)
         task_report(discovery->task, TASK_NOTE, "trying another build: %s", command);
@@ -402,6 +405,7 @@ static bool discover(const Project *project, const Config *config, bool is_brief
                            .task = task,
                            .workspace = workspace,
                            .objects = objects,
+                           .cflags = g_strdup(config_project(config)->cflags.text),
                            .asked = config_project(config)->discover,
                            .host_search = is_brief ? HOST_SEARCH_BRIEF : HOST_SEARCH_WHOLE,
                            .may_guess = confinement_permits_guesses(project)};
@@ -416,6 +420,7 @@ static bool discover(const Project *project, const Config *config, bool is_brief
     g_autoptr(GPtrArray) guesses = list_guesses(&discovery);
     g_autoptr(BuildResult) result = choose_build(&discovery, guesses, error);
     files_remove(objects, NULL);
+    g_free(discovery.cflags);
     g_clear_error(&discovery.first_failure);
     build_result_free(discovery.without_hosts);
     if (!result)

@@ -166,6 +166,16 @@ gives_a_repository_to_a_build_that_asks_git_for_its_version() {
     refute test -e .git
 }
 
+builds_c_that_only_older_compilers_took() {
+    use_project
+    write_makefile
+    printf 'int shared;\ninline int old_style(void) { return shared; }\n' >>tally.c
+    printf 'int shared;\nint old_style(void);\nint use_it(void) { return old_style(); }\n' >>tool.c
+    discover
+    assert grep -q '^cflags = .*-fcommon.*-fgnu89-inline' vivo.conf
+    has_line 'build = make'
+}
+
 goes_on_past_a_program_that_does_not_build() {
     use_project
     printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
@@ -464,6 +474,7 @@ check turns_on_the_tests_of_a_build_in_a_subfolder
 check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
+check builds_c_that_only_older_compilers_took
 check goes_on_past_a_program_that_does_not_build
 check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
