@@ -328,6 +328,27 @@ GPtrArray *catalog_makers(const Catalog *catalog, const char *kind, const Functi
     return makers;
 }
 
+GPtrArray *catalog_getters(const Catalog *catalog, const char *kind)
+{
+    const GPtrArray *functions = catalog_dealing_in(catalog, kind);
+    GPtrArray *getters = g_ptr_array_new();
+    for (guint i = 0; i < functions->len; i++) {
+        Function *function = functions->pdata[i];
+        const Signature *signature = signature_of(catalog, function);
+        if (!function->is_public || signature->n_params != 1 ||
+            g_strcmp0(catalog_kind(signature->result), kind) != 0 ||
+            !name_has_word(function->name, " get root first ") || creates(catalog, function))
+            continue;
+        const char *owner = catalog_kind(signature->params[0].type);
+        if (!owner || g_str_equal(owner, kind))
+            continue;
+        g_autoptr(GPtrArray) makers = catalog_makers(catalog, owner, function);
+        if (makers->len > 0 && catalog_parses(makers->pdata[0]))
+            g_ptr_array_add(getters, function);
+    }
+    return getters;
+}
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = signature_of(catalog, function);

@@ -50,6 +50,10 @@ int catalog_product(const Catalog *catalog, const Function *function, const char
 /* The Functions that make a kind, the best for fuzzing `user` first. Free the array only. */
 GPtrArray *catalog_makers(const Catalog *catalog, const char *kind, const Function *user);
 
+/* The Functions that return a part of one other object, of a kind that some maker parses: as
+ * `tag_get_title(tag)`. Free the array only. */
+GPtrArray *catalog_getters(const Catalog *catalog, const char *kind);
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function);
 
 /* The destructor of a kind that goes best with `maker`, or NULL. */

@@ -49,7 +49,8 @@ static int rate_pair(const Field *fields, int buffer, int length)
             return 2;
         return 0;
     }
-    return length == buffer + 1 && may_be_size(&fields[length]);
+    bool is_width = g_str_equal(fields[length].name, "w");
+    return length == buffer + 1 && may_be_size(&fields[length]) && !is_width;
 }
 
 bool length_is_in_doubt(const Field *buffer, const Field *length, unsigned uses)

@@ -283,6 +283,42 @@ static const char *make_object(PlanDraft *draft, const char *kind, const Functio
     return planned.wanted;
 }
 
+/* Whether the function builds an object from a whole input: a file, or a buffer with its length or
+ * its NUL. One that is told where to begin is a step of some larger parser. */
+static bool parses_whole_input(const PlanDraft *draft, const Function *function)
+{
+    const Signature *signature = program_signature(draft->catalog->program, function);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        if (words_of_variable(signature->params[i].name) & HINT_OFFSET)
+            return false;
+    }
+    return catalog_parses(function);
+}
+
+/* A part of something parsed has more shapes than an object that is made empty. NULL if the kind
+ * has a parser of its own, or if no getter gives one. */
+static const char *borrow_object(PlanDraft *draft, const char *kind, const Function *user)
+{
+    g_autoptr(GArray) calls = choose_calls(draft, kind, user);
+    const ObservedCall *maker = calls->len ? &g_array_index(calls, ObservedCall, 0) : NULL;
+    if (draft->making->len > 0 ||
+        (maker && (maker->sample || parses_whole_input(draft, maker->function))))
+        return NULL;
+    g_autoptr(GPtrArray) getters = catalog_getters(draft->catalog, kind);
+    for (guint i = 0; i < getters->len; i++) {
+        if (is_avoided(draft, getters->pdata[i]))
+            continue;
+        g_auto(CallWithProducts) planned = call_with_products_new(draft, getters->pdata[i], NULL);
+        planned.result = draft_name(draft, "part");
+        g_ptr_array_add(draft->making, (char *)kind);
+        arguments_complete(draft, &planned.site);
+        write_call_with_products(draft, &planned);
+        g_ptr_array_set_size(draft->making, 0);
+        return planned.result;
+    }
+    return NULL;
+}
+
 /* In doubt an object is left to the function: a leak does no harm, and a second free would. */
 static bool may_take_over(const PlanDraft *draft, const PlannedCall *site, size_t param,
                           const char *kind)
@@ -354,7 +390,9 @@ const char *draft_object(PlanDraft *draft, const PlannedCall *site, size_t param
         catalog_parses(site->function) &&
         usage_of(draft->catalog->usage, site->function, param) & USE_NULL_TEST)
         return "NULL";
-    return make_object(draft, kind, site->function, may_take_over(draft, site, param, kind));
+    bool callee_owns = may_take_over(draft, site, param, kind);
+    const char *part = callee_owns ? NULL : borrow_object(draft, kind, site->function);
+    return part ? part : make_object(draft, kind, site->function, callee_owns);
 }
 
 static bool feeds_receiver(const PlanDraft *draft, const PlannedCall *site)

@@ -79,6 +79,53 @@ END
     assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
 }
 
+takes_a_part_of_a_document_from_a_getter() {
+    cat >album.h <<'END'
+#include <stddef.h>
+typedef struct Album Album;
+typedef struct Track Track;
+Album *album_parse(const char *data, size_t size);
+Track *album_get_first(Album *album);
+Track *track_new(void);
+int track_rate(const Track *track);
+int cover_sum(const unsigned char *pixels, int w, int h);
+END
+    cat >album.c <<'END'
+#include <stdlib.h>
+#include <string.h>
+#include "album.h"
+struct Track { char title[16]; };
+struct Album { Track first; };
+Album *album_parse(const char *data, size_t size)
+{
+    Album *album = calloc(1, sizeof *album);
+    memcpy(album->first.title, data, size < 15 ? size : 15);
+    return album;
+}
+Track *album_get_first(Album *album) { return &album->first; }
+Track *track_new(void) { return calloc(1, sizeof(Track)); }
+int track_rate(const Track *track)
+{
+    static const int rates[4] = {1, 2, 3, 4};
+    return track->title[0] == '#' ? rates[track->title[1] & 7] : 0;
+}
+int cover_sum(const unsigned char *pixels, int w, int h)
+{
+    int sum = 0;
+    for (int i = 0; i < w * h; i++)
+        sum += pixels[i];
+    return sum;
+}
+END
+    expect 0 vivo init
+    expect 0 vivo synth track_rate cover_sum
+    assert grep -q '^driver = if part = album_get_first(' vivo.conf
+    assert grep -q '^driver = cover_sum(frame(pixels), range(w' vivo.conf
+    expect 1 vivo fuzz --point fuzz_track_rate --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'any(.function == "track_rate" and .kind == "global-buffer-overflow")'
+}
+
 write_address_library() {
     cat >address.h <<'END'
 typedef struct { const char *host; const char *rest; int dots; } Address;
@@ -191,6 +238,7 @@ END
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
+check takes_a_part_of_a_document_from_a_getter
 check gives_a_parser_the_struct_for_its_results
 check takes_the_cursor_of_a_pull_parser_from_its_initialiser
 check takes_a_name_that_nothing_opens_for_a_text
