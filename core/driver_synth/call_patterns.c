@@ -95,6 +95,19 @@ static int64_t product_of(const Catalog *catalog, const ObservedCall *call, cons
     return call_patterns_argument(call->sample, param);
 }
 
+/* As `render_svg(canvas, options)` and `render_png(canvas, options)`, of which a host calls one. */
+static bool is_alternative(const Catalog *catalog, const Function *function, const Function *user)
+{
+    const Signature *own = program_signature(catalog->program, function);
+    const Signature *other = program_signature(catalog->program, user);
+    unsigned objects;
+    catalog_receiver(catalog, function, &objects);
+    bool is_alike = objects > 1 && own->n_params == other->n_params;
+    for (size_t i = 0; is_alike && i < own->n_params; i++)
+        is_alike = g_str_equal(own->params[i].type->spelling, other->params[i].type->spelling);
+    return is_alike;
+}
+
 static GArray *follow_object(const HostCallPatterns *patterns, guint first, const char *kind,
                              const Function *user)
 {
@@ -107,7 +120,8 @@ static GArray *follow_object(const HostCallPatterns *patterns, guint first, cons
     g_array_append_vals(calls, maker, 1);
     for (guint i = first + 1; i < patterns->calls->len && calls->len < CALLS_MAX; i++) {
         const ObservedCall *call = &g_array_index(patterns->calls, ObservedCall, i);
-        if (call->sample->process != maker->sample->process)
+        if (call->sample->process != maker->sample->process ||
+            is_alternative(catalog, call->function, user))
             break;
         int64_t receiver = receiver_of(catalog, call, kind);
         if (!receiver || (address != -1 && receiver != address))

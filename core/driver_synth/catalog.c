@@ -8,8 +8,9 @@
 
 #define MAKING " new create open alloc make build dup duplicate clone copy generate "
 #define STARTING " init initialize initialise setup begin start "
-#define ENDING \
-    " free destroy delete del close release dispose end cleanup fini deinit unref term terminate "
+#define ENDING                                                          \
+    " free destroy delete del close release dispose end clean cleanup " \
+    "fini deinit unref term terminate "
 #define PARSING                                                                                   \
     " parse load read decode decompress deserialize deserialise unpack unmarshal compile import " \
     "scan from "

@@ -4,6 +4,7 @@
 
 #include "core/base/syntax.h"
 #include "core/driver_synth/pairs.h"
+#include "core/driver_synth/plan_draft.h"
 #include "core/reach/closure.h"
 #include "core/tagging/driver_points.h"
 #include "core/tagging/own_points.h"
@@ -48,9 +49,13 @@ static bool is_worth_driving(const Catalog *catalog, const Function *function)
         return false;
     if (signature->n_params == 1 && catalog_produces(catalog, function, 0))
         return false;
-    /* Which of two objects comes to own the other is too easily guessed wrong. */
-    unsigned objects;
-    catalog_receiver(catalog, function, &objects);
+    /* Which of two objects comes to own the other is too easily guessed wrong. A struct of
+     * settings owns nothing. */
+    unsigned objects = 0;
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        objects += catalog_kind(type) && !(i > 0 && type_is_plain(type->target));
+    }
     if (catalog->is_cautious && objects > 1 && !catalog_parses(function))
         return false;
     unsigned alike = 0;

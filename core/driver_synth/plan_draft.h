@@ -11,8 +11,9 @@ typedef struct {
     GStringChunk *texts;
     GHashTable *names;
     GPtrArray *lines;
-    GPtrArray *endings; /* the lines that close what is open, last first */
-    GPtrArray *making;  /* the kinds that are being made or filled */
+    GPtrArray *endings;   /* the lines that close what is open, last first */
+    GPtrArray *making;    /* the kinds that are being made or filled */
+    GHashTable *settings; /* by kind: a plain struct that a maker has filled beside its object */
     unsigned loops;
 } PlanDraft;
 

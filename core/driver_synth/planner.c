@@ -133,6 +133,8 @@ static void prepare_products(PlanDraft *draft, CallWithProducts *planned, int wa
         }
         if (i == wanted)
             planned->wanted = argument;
+        else if (wanted != PARAM_NONE && i != PARAM_RESULT && type_is_plain(type->target))
+            g_hash_table_insert(draft->settings, (char *)kind, (char *)argument);
         if (i != wanted || !callee_owns)
             add_destructor(draft, planned, kind, argument);
     }
@@ -177,7 +179,8 @@ static void write_call_with_products(PlanDraft *draft, CallWithProducts *planned
     const PlannedCall *site = &planned->site;
     const char *test = spell_test(draft, site);
     bool draws = planned->fills && !site->takes_input && test && draft->loops == 0 &&
-                 catalog_receiver(draft->catalog, site->function, NULL) == 0;
+                 catalog_receiver(draft->catalog, site->function, NULL) == 0 &&
+                 !catalog_produces(draft->catalog, site->function, 0);
     if (planned->result)
         open_block(draft,
                    draft_format(draft, "if %s = %s", planned->result, spell_call(draft, site)));
@@ -385,6 +388,11 @@ const char *draft_object(PlanDraft *draft, const PlannedCall *site, size_t param
             return NULL;
         return make_handle(draft, site, param);
     }
+    const char *settings = g_hash_table_lookup(draft->settings, kind);
+    if (settings && catalog_kind(type)) {
+        g_hash_table_remove(draft->settings, kind);
+        return settings;
+    }
     /* A parser that can add to a tree is fuzzed fastest without one. */
     if (g_strcmp0(catalog_kind(site->signature->result), kind) == 0 &&
         catalog_parses(site->function) &&
@@ -435,6 +443,7 @@ static void write_entry(PlanDraft *draft, const Function *function, const char *
             draft_add(draft, spell_call(draft, &planned.site));
     }
     close_to(draft, depth);
+    g_hash_table_remove_all(draft->settings);
     draft->loops = loops;
 }
 
@@ -500,7 +509,9 @@ GStrv planner_write(const Catalog *catalog, const HostCallPatterns *patterns, GP
     g_autoptr(GPtrArray) lines = g_ptr_array_new();
     g_autoptr(GPtrArray) endings = g_ptr_array_new();
     g_autoptr(GPtrArray) making = g_ptr_array_new();
-    PlanDraft draft = {catalog, patterns, replan_hints, texts, names, lines, endings, making, 0};
+    g_autoptr(GHashTable) settings = g_hash_table_new(g_str_hash, g_str_equal);
+    PlanDraft draft = {catalog, patterns, replan_hints, texts,    names,
+                       lines,   endings,  making,       settings, 0};
     if (entries->len == 1)
         write_entry(&draft, entries->pdata[0], NULL, true);
     else

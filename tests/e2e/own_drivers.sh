@@ -126,6 +126,55 @@ END
     assert_json 'any(.function == "track_rate" and .kind == "global-buffer-overflow")'
 }
 
+puts_a_function_in_the_place_of_the_one_that_a_host_calls() {
+    cat >art.h <<'END'
+#include <stddef.h>
+typedef struct { const char *data; size_t size; } Art;
+typedef struct { int columns; } ArtOptions;
+int art_init(Art *art, ArtOptions *options);
+void art_give(Art *art, const char *data, size_t size);
+int art_draw_plain(Art *art, ArtOptions *options);
+int art_draw_coloured(Art *art, ArtOptions *options);
+void art_clean(Art *art);
+END
+    cat >art.c <<'END'
+#include "art.h"
+int art_init(Art *art, ArtOptions *options)
+{
+    *art = (Art){0};
+    options->columns = 80;
+    return 0;
+}
+void art_give(Art *art, const char *data, size_t size) { *art = (Art){data, size}; }
+int art_draw_plain(Art *art, ArtOptions *options) { return (int)art->size / options->columns; }
+int art_draw_coloured(Art *art, ArtOptions *options)
+{
+    static const int colours[4] = {1, 2, 3, 4};
+    if (art->size < 2 || art->data[0] != '@')
+        return 0;
+    return colours[art->data[1] & 7] / options->columns;
+}
+void art_clean(Art *art) { art->size = 0; }
+END
+    cat >host.c <<'END'
+#include "art.h"
+int main(void)
+{
+    Art art;
+    ArtOptions options;
+    art_init(&art, &options);
+    art_give(&art, "text", 4);
+    art_draw_plain(&art, &options);
+    art_clean(&art);
+}
+END
+    expect 0 vivo init --build 'cc -c art.c && cc host.c art.o -o host' --host ./host
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) == [["art_draw_coloured", "global-buffer-overflow"]]'
+    assert_equal "$(grep -c '^driver = if art_init' vivo.conf)" 1
+}
+
 write_address_library() {
     cat >address.h <<'END'
 typedef struct { const char *host; const char *rest; int dots; } Address;
@@ -239,6 +288,7 @@ check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check takes_a_part_of_a_document_from_a_getter
+check puts_a_function_in_the_place_of_the_one_that_a_host_calls
 check gives_a_parser_the_struct_for_its_results
 check takes_the_cursor_of_a_pull_parser_from_its_initialiser
 check takes_a_name_that_nothing_opens_for_a_text
