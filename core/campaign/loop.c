@@ -34,7 +34,9 @@ static bool has_sound_point(const Campaign *campaign)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         const PointRun *run = campaign->points.runs->pdata[i];
-        if (run->tagged && !run->failure)
+        bool awaits_verdict =
+            run->is_own && run->trial.under_way && campaign->phase == PHASE_FUZZING;
+        if (run->tagged && (!run->failure || awaits_verdict))
             return true;
     }
     return trials_can_go_on(campaign) || host_thread_is_pending(campaign) ||

@@ -330,6 +330,25 @@ static bool start_candidate(Campaign *campaign, const Candidate *candidate, GErr
     return true;
 }
 
+/* A parser that looks at the NUL after its text fails on everything, which hides its other bugs. */
+static bool retry_or_judge(PointRun *run, GError **error)
+{
+    Campaign *campaign = run->campaign;
+    const GList *link = find_in_queue(&campaign->trials, run->name);
+    Candidate *candidate = link ? link->data : NULL;
+    if (!candidate || !run->trial.tag_is_wrong || !suggestion_add_terminator(candidate->suggestion))
+        return judge(run, error);
+    task_report(campaign->task, TASK_NOTE,
+                "%s is tried again with a NUL after its text; if it is not meant to need one, it "
+                "reads past the end",
+                run->name);
+    if (!run->is_candidate && !own_point_remove(campaign->project, run->name, error))
+        return false;
+    run->is_candidate = false;
+    point_run_untag(run);
+    return start_candidate(campaign, candidate, error);
+}
+
 static const Candidate *next_candidate(const Campaign *campaign)
 {
     const Config *config = config_watch_current(campaign->config);
@@ -428,7 +447,8 @@ static bool review_runs(Campaign *campaign, GError **error)
         }
         end_trial(run);
         run->trial.failure_is_judged = run->failure != NULL;
-        if (trials_may_choose(campaign) && !campaign->trials.has_failed && !judge(run, error))
+        if (trials_may_choose(campaign) && !campaign->trials.has_failed &&
+            !retry_or_judge(run, error))
             return false;
     }
     return true;

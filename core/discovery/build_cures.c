@@ -59,3 +59,17 @@ char *build_cure_repository(const char *log, const char *build)
         return NULL;
     return g_strconcat(MAKE_REPOSITORY, build, NULL);
 }
+
+char *build_cure_macro_folder(const char *log, const char *build)
+{
+    g_autoptr(GRegex) missing = g_regex_new("^aclocal: .*couldn't open directory '(\\w[\\w./-]*)'",
+                                            G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!strstr(log, "aclocal failed") || !g_regex_match(missing, log, 0, &match))
+        return NULL;
+    g_autofree char *folder = g_match_info_fetch(match, 1);
+    g_autofree char *command = g_strdup_printf("mkdir -p %s && ", folder);
+    if (strstr(build, command) || strstr(folder, ".."))
+        return NULL;
+    return g_strconcat(command, build, NULL);
+}

@@ -8,3 +8,7 @@ char *build_cure_cflags(const char *log, const char *cflags, const char *root);
 /* `build` after commands that make an empty git repository with a tag, for a build that takes its
  * version from git. NULL if the log does not miss one, or `build` makes one already. */
 char *build_cure_repository(const char *log, const char *build);
+
+/* `build` after a command that makes a folder which aclocal wants, and which git has not kept since
+ * it was empty. NULL if the log misses none. */
+char *build_cure_macro_folder(const char *log, const char *build);

@@ -78,6 +78,8 @@ static bool cure(Discovery *discovery, BuildResult *result)
         return true;
     }
     char *build = build_cure_repository(log, result->build);
+    if (!build)
+        build = build_cure_macro_folder(log, result->build);
     if (build) {
         g_free(result->build);
         result->build = build;

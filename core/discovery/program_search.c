@@ -292,8 +292,13 @@ static void adopt_bare_command(const ProgramSearch *search)
     if (at_home && !at_home->crashed && at_home->library_blocks->len > run->library_blocks->len)
         run = at_home;
     /* A test may fail after useful work. A tool that fails has only missed its input. */
-    if (run->library_blocks->len > 0 && !run->crashed && (run->succeeded || host->is_test))
+    bool has_bug = run->crashed && run->library_blocks->len > 0;
+    if (run->library_blocks->len > 0 && (run->succeeded || host->is_test || has_bug))
         adopt_command(host, run);
+    if (has_bug)
+        task_report(search->setting->task, TASK_WARNING,
+                    "`%s` crashes by itself, which may be a bug; run it in %s to see the report",
+                    run->command, workspace_tree(search->setting->workspace));
 }
 
 static char *read_usage(const ProgramSearch *search)

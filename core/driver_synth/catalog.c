@@ -350,6 +350,44 @@ GPtrArray *catalog_getters(const Catalog *catalog, const char *kind)
     return getters;
 }
 
+static bool reads_bytes(const Catalog *catalog, const Function *function)
+{
+    const Signature *signature = signature_of(catalog, function);
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_POINTER && !catalog_kind(type) && type->target->size <= 1 &&
+            type->target->kind != TYPE_FUNCTION &&
+            (usage_of(catalog->usage, function, i) & (USE_READ | USE_WRITE)) == USE_READ)
+            return true;
+    }
+    return false;
+}
+
+const Function *catalog_loader(const Catalog *catalog, const char *kind)
+{
+    const GPtrArray *functions = catalog_dealing_in(catalog, kind);
+    const Function *best = NULL;
+    uint32_t most_blocks = 0;
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        const Signature *signature = signature_of(catalog, function);
+        unsigned objects;
+        int receiver = catalog_receiver(catalog, function, &objects);
+        if (objects != 1 || !function->is_public || signature->result->kind == TYPE_POINTER ||
+            !name_has_word(function->name, " parse load decode unpack deserialize ") ||
+            !g_str_equal(catalog_kind(signature->params[receiver].type), kind) ||
+            !(usage_of(catalog->usage, function, (size_t)receiver) & USE_WRITE) ||
+            !reads_bytes(catalog, function))
+            continue;
+        uint32_t blocks = ranking_of(catalog->ranking, function->index)->blocks;
+        if (blocks > most_blocks) {
+            best = function;
+            most_blocks = blocks;
+        }
+    }
+    return best;
+}
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = signature_of(catalog, function);

@@ -54,6 +54,10 @@ GPtrArray *catalog_makers(const Catalog *catalog, const char *kind, const Functi
  * `tag_get_title(tag)`. Free the array only. */
 GPtrArray *catalog_getters(const Catalog *catalog, const char *kind);
 
+/* The largest function that parses bytes into an object of the kind that its caller has made, as
+ * `frame_parse(frame, data, size)`; or NULL. */
+const Function *catalog_loader(const Catalog *catalog, const char *kind);
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function);
 
 /* The destructor of a kind that goes best with `maker`, or NULL. */

@@ -28,16 +28,19 @@ static const char *last_name(const ArgPath *path)
 static void observe(Region *region, const GPtrArray *samples)
 {
     bool any_text = false;
+    bool has_seen_room = false;
     region->all_text = region->always_ends = region->all_files = region->all_exact = true;
     region->all_like_paths = true;
     for (guint i = 0; i < samples->len; i++) {
         const SampleObject *object = passed_object(samples, i, region->path);
         if (!object)
             continue;
-        if (!region->seen++) {
-            region->starts_blank = object_is_blank(object, 0, BLANK_BYTES);
+        if (!region->seen++)
             region->smallest = region->extent = object->extent;
-        }
+        /* Tests often begin with the empty string, which is no room for output. */
+        if (!has_seen_room)
+            region->starts_blank = object_is_blank(object, 0, BLANK_BYTES);
+        has_seen_room |= object->extent > 1;
         if (region->extent != object->extent)
             region->extent = 0;
         region->all_text &= object_is_text(object);

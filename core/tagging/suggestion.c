@@ -18,6 +18,7 @@ typedef struct {
     bool is_fed_repeatedly;
     bool is_stream;
     const Region *unsized_output; /* a buffer to fill whose size the function is not told */
+    const Region *counted_text;   /* a buffer with a length, in which hosts always had a string */
     GPtrArray *fuzzed;            /* of ArgPath */
     GStrvBuilder *require;
     GStrvBuilder *reasons;
@@ -152,6 +153,8 @@ static void propose_counted(Proposal *proposal, const Region *region)
         proposal->is_stream = true;
         return;
     }
+    if (region->all_text && region->always_ends && !region->factor)
+        proposal->counted_text = region;
     g_autofree char *size = region->factor ? g_strdup_printf("count(%s)", name) : g_strdup(length);
     bound_size(proposal, region, size);
 }
@@ -505,6 +508,8 @@ static Suggestion *suggest_from_samples(const Program *program, const Function *
         .merit = merits[form],
         .doubt = g_strdup(proposal.doubt),
     };
+    if (proposal.counted_text)
+        suggestion->terminator = g_strdup_printf("string(%s)", proposal.counted_text->path->name);
     return compiles(signature, suggestion) ? g_steal_pointer(&suggestion) : NULL;
 }
 
@@ -568,7 +573,16 @@ void suggestion_free(Suggestion *suggestion)
     g_strfreev(suggestion->dictionaries);
     g_strfreev(suggestion->reasons);
     g_free(suggestion->doubt);
+    g_free(suggestion->terminator);
     g_free(suggestion);
+}
+
+bool suggestion_add_terminator(Suggestion *suggestion)
+{
+    g_autofree char *constraint = g_steal_pointer(&suggestion->terminator);
+    if (constraint)
+        strings_append(&suggestion->require, constraint);
+    return constraint != NULL;
 }
 
 void suggestion_write(const Suggestion *suggestion, ConfigEdit *edit, const char *name)

@@ -20,6 +20,7 @@ typedef struct {
     char **reasons;    /* for what is fuzzed, and for what is left alone */
     double merit;      /* up to 1: how quickly and directly this form of input is fuzzed */
     char *doubt;       /* why it is not tagged automatically, or NULL */
+    char *terminator;  /* a constraint that puts a NUL after its text, as all hosts had; or NULL */
 } Suggestion;
 
 /* NULL if the function has nothing that looks like input. A suggestion always compiles. */
@@ -30,6 +31,10 @@ Suggestion *suggestion_new(const Program *program, const Survey *survey, const F
 Suggestion *suggestion_new_automatic(const Program *program, const Survey *survey,
                                      const Function *function);
 void suggestion_free(Suggestion *suggestion);
+
+/* For a function that turns out to need a NUL beyond its length. False if that cannot help, or has
+ * been done. */
+bool suggestion_add_terminator(Suggestion *suggestion);
 
 /* Gives its keys to the point of that name. */
 void suggestion_write(const Suggestion *suggestion, ConfigEdit *edit, const char *name);

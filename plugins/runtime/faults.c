@@ -12,6 +12,7 @@
 #include "plugins/runtime/sanitizer.h"
 #include "plugins/runtime/shadow.h"
 #include "plugins/runtime/stack.h"
+#include "plugins/runtime/units.h"
 #include "plugins/runtime/watchdog.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)512 << 10)
@@ -222,6 +223,9 @@ static void on_sanitizer_error(const Failure *failure)
 
 void __asan_on_error(void)
 {
+    /* The sanitizer ends the process without its exit handlers, which would log these. */
+    if (runtime_request && runtime_request->mode == REQUEST_SURVEY)
+        units_log_hits(false);
     const char *kind = __asan_get_report_description();
     Failure failure =
         crash(kind ? kind : "address", (uintptr_t)__builtin_return_address(0), FRAMES_FROM_LIBRARY);

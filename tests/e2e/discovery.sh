@@ -176,6 +176,15 @@ builds_c_that_only_older_compilers_took() {
     has_line 'build = make'
 }
 
+makes_the_folder_that_aclocal_misses() {
+    use_project
+    rm -f Makefile
+    printf 'AC_INIT(tally, 1)\nAM_INIT_AUTOMAKE([-Wall -Werror foreign])\nAC_PROG_CC\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n' >configure.ac
+    printf 'ACLOCAL_AMFLAGS = -I m4 -Werror\nbin_PROGRAMS = tool\ntool_SOURCES = tool.c tally.c\n' >Makefile.am
+    discover
+    assert grep -q '^build = mkdir -p m4 && .*autoreconf' vivo.conf
+}
+
 goes_on_past_a_program_that_does_not_build() {
     use_project
     printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
@@ -281,6 +290,37 @@ takes_headers_for_the_library_and_not_a_program_below_them() {
     discover
     assert grep -q '^build = .* in tally_more.h; do' vivo.conf
     has_line 'run = .vivo-hosts/tool samples/sign.tl'
+}
+
+finds_the_bug_on_which_a_test_crashes_by_itself() {
+    cat >pairs.c <<'END'
+#include <stdlib.h>
+int pairs_make(char *text, size_t size)
+{
+    int *seen = calloc(4, sizeof *seen);
+    int depth = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == '(' && depth < 3)
+            depth++;
+        else if (text[i] == ')')
+            seen[--depth]++;
+    }
+    free(seen);
+    return depth;
+}
+END
+    cat >pairs_test.c <<'END'
+#include <string.h>
+int pairs_make(char *text, size_t size);
+static int make(char *text) { return pairs_make(text, strlen(text)); }
+int main(void) { return make("") + make("(a)") + make("(a)(bc)") + make("a)"); }
+END
+    echo 'pairs_test: pairs.o' >Makefile
+    discover
+    assert_err '`./pairs_test` crashes by itself'
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.point, .function]) == [["pairs_make", "pairs_make"]]'
 }
 
 keeps_a_file_that_crashes_a_program_as_a_seed() {
@@ -475,6 +515,7 @@ check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check builds_c_that_only_older_compilers_took
+check makes_the_folder_that_aclocal_misses
 check goes_on_past_a_program_that_does_not_build
 check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
@@ -484,6 +525,7 @@ check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing
 check takes_headers_for_the_library_and_not_a_program_below_them
+check finds_the_bug_on_which_a_test_crashes_by_itself
 check keeps_a_file_that_crashes_a_program_as_a_seed
 check puts_together_the_options_that_run_more_of_the_library
 check a_guessed_host_that_fails_later_blocks_nothing

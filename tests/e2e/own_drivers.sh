@@ -79,7 +79,7 @@ END
     assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
 }
 
-takes_a_part_of_a_document_from_a_getter() {
+gives_a_function_objects_that_the_input_has_shaped() {
     cat >album.h <<'END'
 #include <stddef.h>
 typedef struct Album Album;
@@ -88,6 +88,10 @@ Album *album_parse(const char *data, size_t size);
 Track *album_get_first(Album *album);
 Track *track_new(void);
 int track_rate(const Track *track);
+typedef struct Note Note;
+Note *note_new(void);
+int note_parse(Note *note, const char *data, size_t size);
+int note_pitch(const Note *note);
 int cover_sum(const unsigned char *pixels, int w, int h);
 END
     cat >album.c <<'END'
@@ -109,6 +113,16 @@ int track_rate(const Track *track)
     static const int rates[4] = {1, 2, 3, 4};
     return track->title[0] == '#' ? rates[track->title[1] & 7] : 0;
 }
+struct Note { char name; };
+Note *note_new(void) { return calloc(1, sizeof(Note)); }
+int note_parse(Note *note, const char *data, size_t size)
+{
+    if (size == 0)
+        return -1;
+    note->name = data[0];
+    return 0;
+}
+int note_pitch(const Note *note) { return note->name == 'a' ? 440 : 0; }
 int cover_sum(const unsigned char *pixels, int w, int h)
 {
     int sum = 0;
@@ -118,7 +132,8 @@ int cover_sum(const unsigned char *pixels, int w, int h)
 }
 END
     expect 0 vivo init
-    expect 0 vivo synth track_rate cover_sum
+    expect 0 vivo synth track_rate cover_sum note_pitch
+    assert grep -q '^driver = if note_parse(.*bytes(data).* == 0$' vivo.conf
     assert grep -q '^driver = if part = album_get_first(' vivo.conf
     assert grep -q '^driver = cover_sum(frame(pixels), range(w' vivo.conf
     expect 1 vivo fuzz --point fuzz_track_rate --jobs 1 --seed 1 --execs 200000 --stop-on-finding
@@ -287,7 +302,7 @@ END
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
-check takes_a_part_of_a_document_from_a_getter
+check gives_a_function_objects_that_the_input_has_shaped
 check puts_a_function_in_the_place_of_the_one_that_a_host_calls
 check gives_a_parser_the_struct_for_its_results
 check takes_the_cursor_of_a_pull_parser_from_its_initialiser

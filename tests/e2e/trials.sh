@@ -61,6 +61,32 @@ takes_a_tag_that_fails_on_the_hosts_values_for_no_finding() {
     assert_retired words_read_block 'its tag is wrong'
 }
 
+tries_a_text_again_with_a_terminator() {
+    cat >digits.c <<'END'
+#include <stddef.h>
+int digits_parse(const char *text, size_t size)
+{
+    static const int weights[4] = {1, 2, 3, 4};
+    int sum = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (text[i + 1] == '!')
+            sum += weights[text[i] & 7];
+    }
+    return sum;
+}
+END
+    cat >host.c <<'END'
+#include <stddef.h>
+int digits_parse(const char *text, size_t size);
+int main(void) { return digits_parse("12", 2) + digits_parse("12345", 5); }
+END
+    expect 0 vivo init --build 'cc -c digits.c && cc host.c digits.o -o host' --host ./host
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    assert_err 'digits_parse is tried again with a NUL after its text'
+    expect 0 vivo findings --json
+    assert_json 'map(.kind) == ["global-buffer-overflow"]'
+}
+
 sums_up_what_is_not_covered_and_why() {
     afresh ./host
     expect 0 vivo tag words_parse
@@ -132,6 +158,7 @@ shared build
 check retires_what_adds_nothing_and_says_why
 check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
 check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
+check tries_a_text_again_with_a_terminator
 check sums_up_what_is_not_covered_and_why
 check finds_a_bug_in_a_function_that_was_not_among_the_first
 check leaves_the_points_of_the_user_alone
