@@ -14,6 +14,7 @@
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
 #include "core/campaign/internal.h"
+#include "core/project/c_sources.h"
 #include "core/store/candidates.h"
 #include "core/tagging/own_points.h"
 #include "core/tagging/tag.h"
@@ -414,6 +415,10 @@ static bool is_due(const Campaign *campaign, const Candidate *candidate)
         return true;
     if (n_on_trial >= MAX(campaign->jobs.count / 2, 1))
         return false;
+    /* The project's maintainers have chosen it. */
+    if (candidate->lost == 0 &&
+        g_str_equal(candidate->suggestion->function->name, HARNESS_FUNCTION))
+        return true;
     double share = any_gains ? SHARE_WHILE_GAINING : SHARE_WHILE_STALLED;
     if (candidate->lost > 0)
         share /= 2;

@@ -460,5 +460,7 @@ Config *discovery_load_config(const Project *project, Task *task, GError **error
 
 Config *discovery_finish(const Project *project, Task *task, GError **error)
 {
-    return load_config(project, false, task, error);
+    /* The first search may end with the harnesses, and leave the other programs to a second. */
+    g_autoptr(Config) first = load_config(project, false, task, error);
+    return first ? load_config(project, false, task, error) : NULL;
 }

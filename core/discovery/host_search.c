@@ -36,6 +36,7 @@ typedef struct {
     HostSearchKind kind;
     Task *task;
     bool has_left_harnesses;
+    bool has_left_programs;
     GPtrArray *sources; /* of CSource */
     GPtrArray *kinds;   /* of SampleKind */
     HostCompiler *compiler;
@@ -514,26 +515,51 @@ static bool something_reads_input(const HostSearch *search)
     return g_list_find(uses, GINT_TO_POINTER(SUITE_USE_WITH_INPUT)) != NULL;
 }
 
-static bool search_hosts(HostSearch *search, GError **error)
-{
-    if (!add_harnesses(search, error) || !reload_program(search, error))
-        return false;
-    add_built_programs(search);
-    if (!try_and_keep(search, 0, error))
-        return false;
-    if (something_reads_input(search) || is_cut_short(search))
-        return true;
-    unsigned first = search->hosts->len;
-    return add_unbuilt_programs(search, error) && reload_program(search, error) &&
-           try_and_keep(search, first, error);
-}
-
 static void drop_known_hosts(HostSearch *search)
 {
     for (unsigned i = search->hosts->len; i-- > 0;) {
         if (config_find_host(search->config, ((const FoundHost *)search->hosts->pdata[i])->name))
             g_ptr_array_remove_index(search->hosts, i);
     }
+}
+
+static bool has_taken_harnesses(const HostSearch *search)
+{
+    for (unsigned i = 0; search->kind == HOST_SEARCH_AGAIN && i < search->sources->len; i++) {
+        const CSource *source = search->sources->pdata[i];
+        for (size_t j = 0;
+             source->role == C_SOURCE_HARNESS && j < config_host_count(search->config); j++) {
+            const ConfigHost *host = config_host(search->config, j);
+            if (host->guessed && host->sources.count > 0 &&
+                g_str_equal(host->sources.items[0].text, source->path))
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool search_hosts(HostSearch *search, GError **error)
+{
+    bool has_harnesses = has_taken_harnesses(search);
+    if ((!has_harnesses && !add_harnesses(search, error)) || !reload_program(search, error))
+        return false;
+    /* A campaign should not wait for its harnesses while all programs are tried. */
+    if (search->kind == HOST_SEARCH_AGAIN && search->hosts->len > 0) {
+        if (!try_and_keep(search, 0, error))
+            return false;
+        drop_known_hosts(search);
+        search->has_left_programs = search->hosts->len > 0;
+        if (search->has_left_programs)
+            return true;
+    }
+    add_built_programs(search);
+    if (!try_and_keep(search, 0, error))
+        return false;
+    if (has_harnesses || something_reads_input(search) || is_cut_short(search))
+        return true;
+    unsigned first = search->hosts->len;
+    return add_unbuilt_programs(search, error) && reload_program(search, error) &&
+           try_and_keep(search, first, error);
 }
 
 GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,
@@ -554,7 +580,7 @@ GPtrArray *host_search(const Workspace *workspace, const Config *config, const F
     if (!search_hosts(&search, error))
         return NULL;
     drop_known_hosts(&search);
-    *is_cut = is_cut_short(&search);
+    *is_cut = is_cut_short(&search) || search.has_left_programs;
     if (search.n_untried > 0 && !*is_cut)
         task_report(task, TASK_NOTE,
                     "there was no time to try %d more program%s; add one with `vivo init --host`",

@@ -12,6 +12,6 @@ typedef enum {
 } HostSearchKind;
 
 /* Of FoundHost: those that are worth keeping and that `config` does not have yet. Sets `is_cut` if
- * a brief search has left something untried. */
+ * something is left for HOST_SEARCH_AGAIN, which itself ends early if it has found harnesses. */
 GPtrArray *host_search(const Workspace *workspace, const Config *config, const FoundSuite *suite,
                        HostSearchKind kind, bool *is_cut, Task *task, GError **error);

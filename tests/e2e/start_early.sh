@@ -79,6 +79,7 @@ END
     assert_equal "$(sed -n 's/^\(tagged early\|found a host: .vivo-hosts.fuzz_1\).*/\1/p' "$ERR" | paste -sd, -)" \
         'tagged early,found a host: .vivo-hosts/fuzz_1'
     assert findings_are 'any(.[]; .function == "late" and .state == "open")'
+    run vivo fuzz --jobs 1 --execs 1
     assert_equal "$(grep -c '^\[host' vivo.conf) $(grep -c '^discover' vivo.conf)" '3 0'
     assert nothing_is_left
 }
