@@ -28,10 +28,11 @@ lines_above() {
 }
 
 # vivo does not report which lines the first seeds run, so the others are taken out of its store
-# for a moment.
+# for a moment. One that they have culled must then count again.
 count_campaign_lines() {
     print_line_counts >"$SCRATCH/all"
-    sqlite3 .vivo/store.db ".backup '$SCRATCH/store.db'" "DELETE FROM seeds WHERE origin IN ('fuzzer', 'shared')" || exit
+    sqlite3 .vivo/store.db ".backup '$SCRATCH/store.db'" "DELETE FROM seeds WHERE origin IN ('fuzzer', 'shared')" \
+        'DELETE FROM culled_seeds' || exit
     print_line_counts >"$SCRATCH/first"
     sqlite3 .vivo/store.db 'DELETE FROM seeds' || exit
     print_line_counts >"$SCRATCH/none"
