@@ -60,12 +60,17 @@ static void on_parked(void *data)
 {
     Assignment *assignment = data;
     Job *job = assignment->job;
-    if (!job->fuzzing) {
-        assignment->run->contexts.start_seconds = campaign_now() - job->since;
-        jobs_begin_turn(job);
+    if (job && job->fuzzing) {
+        jobs_release(job);
         return;
     }
-    jobs_release(job);
+    assignment->used_at = campaign_now();
+    assignment->start_seconds = assignment->used_at - assignment->began;
+    assignment->run->contexts.start_seconds = assignment->start_seconds;
+    if (job)
+        jobs_begin_turn(job);
+    else if (assignment->context)
+        assignment->context->busy = false;
 }
 
 static void on_died(void *data, const GError *cause)
@@ -121,6 +126,7 @@ Assignment *assignment_start(PointRun *run, Context *context)
         .inputs = point_inputs_ref(run->inputs),
         .call = context->call,
         .context = context,
+        .began = campaign_now(),
     };
     AflOptions afl = {
         .number = (unsigned)(context - run->contexts.items),
@@ -153,6 +159,7 @@ void assignment_retire(Assignment *assignment)
         return;
     if (assignment->job)
         jobs_release(assignment->job);
+    assignment->context->busy = false;
     assignment->context->assignment = NULL;
     assignment->context = NULL;
     worker_stop(assignment->worker);

@@ -14,7 +14,7 @@ typedef struct Assignment Assignment;
 typedef struct {
     const HostCall *call;
     Assignment *assignment; /* of its worker, or NULL */
-    bool busy;              /* that worker has a job */
+    bool busy;              /* that worker has a job, or has given it up while it starts */
     bool distinct;          /* a seed runs differently here than in another context */
     bool failed;
     unsigned turns;

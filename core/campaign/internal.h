@@ -96,8 +96,10 @@ struct Assignment {
     PointRun *run;
     PointInputs *inputs; /* the point's, when the worker started */
     const HostCall *call;
-    Context *context;       /* NULL once it is retired */
-    Job *job;               /* or NULL */
+    Context *context; /* NULL once it is retired */
+    Job *job;         /* or NULL */
+    double began;
+    double start_seconds;   /* 0 until it has started */
     double used_at;         /* when it last had one */
     WorkerStatus accounted; /* what has been added to the figures */
 };

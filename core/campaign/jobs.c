@@ -9,6 +9,9 @@
 #define RESTART_TURN_FACTOR 5
 #define RESTART_TURN_SECONDS_MAX 10
 
+/* A worker that takes longer to start gives its job up, and goes on starting beside the others. */
+#define START_SECONDS_MAX 1.5
+
 /* Under a limit on executions, there are at least this many turns. All are charged alike, or a
  * point would lose its share to the time that its worker takes to start. */
 #define LIMITED_TURNS 32
@@ -56,6 +59,20 @@ static bool may_run(const PointRun *run)
     return !campaign->steering.focus || campaign->steering.focus == run;
 }
 
+static bool is_starting_without_job(const Assignment *assignment)
+{
+    return assignment->context && !assignment->job && assignment->context->busy;
+}
+
+static bool any_starts_without_job(const Jobs *jobs)
+{
+    for (unsigned i = 0; i < jobs->assignments->len; i++) {
+        if (is_starting_without_job(jobs->assignments->pdata[i]))
+            return true;
+    }
+    return false;
+}
+
 static Readiness probe_point(uint32_t number, void *data)
 {
     const Campaign *campaign = data;
@@ -68,9 +85,18 @@ static Readiness probe_point(uint32_t number, void *data)
     bool early = campaign->points.n_preparing && !campaign->jobs.has_fuzzed;
     if (early && (context != &run->contexts.items[0] || campaign->options->execs))
         return READINESS_NONE;
+    /* Slow starts must not pile up. */
+    if (!context->assignment && any_starts_without_job(&campaign->jobs))
+        return READINESS_NONE;
     if (context->assignment || has_room_for_worker(&campaign->jobs))
         return READINESS_WARM;
     return READINESS_COLD;
+}
+
+/* One that was slow to start counts as used later. */
+static double last_use(const Assignment *assignment)
+{
+    return assignment->used_at + assignment->start_seconds * RESTART_TURN_FACTOR;
 }
 
 static void retire_longest_parked(const Jobs *jobs)
@@ -80,7 +106,7 @@ static void retire_longest_parked(const Jobs *jobs)
         Assignment *assignment = jobs->assignments->pdata[i];
         if (assignment_state(assignment) != WORKER_PARKED)
             continue;
-        if (!oldest || assignment->used_at < oldest->used_at)
+        if (!oldest || last_use(assignment) < last_use(oldest))
             oldest = assignment;
     }
     if (oldest)
@@ -227,11 +253,35 @@ void jobs_release(Job *job)
     *job = (Job){0};
 }
 
+static bool has_parked_worker(const Jobs *jobs)
+{
+    for (unsigned i = 0; i < jobs->assignments->len; i++) {
+        const Assignment *assignment = jobs->assignments->pdata[i];
+        if (assignment->context && !assignment->job && may_run(assignment->run) &&
+            assignment_state(assignment) == WORKER_PARKED)
+            return true;
+    }
+    return false;
+}
+
+/* A limit on executions should give the same result on a busy machine. */
+static void release_if_slow_to_start(const Campaign *campaign, Job *job)
+{
+    if (campaign->options->execs || campaign_now() - job->since < START_SECONDS_MAX ||
+        !has_parked_worker(&campaign->jobs))
+        return;
+    Context *context = job->holder->context;
+    jobs_release(job);
+    context->busy = true;
+}
+
 void jobs_enforce(Campaign *campaign)
 {
     double now = campaign_now();
     for (unsigned i = 0; i < campaign->jobs.count; i++) {
         Job *job = &campaign->jobs.items[i];
+        if (job->holder && !job->fuzzing)
+            release_if_slow_to_start(campaign, job);
         if (!job->fuzzing)
             continue;
         account(job);

@@ -146,6 +146,29 @@ END
     assert_equal "$(wc -l <"$CASE/runs")" "$runs"
 }
 
+fuzzes_one_point_while_the_host_of_another_is_slow_to_reach_it() {
+    use_project
+    sed -i 's/data\[size\]/data[0]/' lib.c
+    hold="while [ -e '$CASE/hold' ]; do touch '$CASE/held'; sleep 0.1; done"
+    expect 0 vivo init --build make --host ./test_early --host "$hold; ./test_late"
+    add_point early
+    add_point late
+    # Its calls are now recorded, so only its worker runs the host again.
+    expect 0 vivo coverage
+    expect 0 vivo untag late
+    touch "$CASE/hold"
+    background vivo fuzz --jobs 1 >"$CASE/log" 2>&1
+    wait_until status_is '.points[0].execs > 0'
+    add_point late
+    wait_until test -e "$CASE/held"
+    expect 0 vivo status --json
+    before=$(json '.points[] | select(.name == "early").execs')
+    wait_until status_is "any(.points[]; .name == \"early\" and .execs > $before + 500000)"
+    rm "$CASE/hold"
+    kill "$PID"
+    assert wait "$PID"
+}
+
 a_campaign_ends_before_the_suite() {
     use_project
     expect 0 vivo init --build make --tests 'make check'
@@ -217,6 +240,7 @@ check fuzzes_while_the_suite_runs
 check fuzzes_while_hosts_are_searched_for
 check the_workbench_takes_new_tests_in_without_disturbing_the_user
 check fuzzes_while_further_hosts_are_recorded_and_records_none_twice
+check fuzzes_one_point_while_the_host_of_another_is_slow_to_reach_it
 check a_campaign_ends_before_the_suite
 check waits_for_the_test_that_reaches_a_point_of_the_user
 check waits_for_the_test_of_a_finding_after_a_repair
