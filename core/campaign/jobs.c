@@ -280,10 +280,12 @@ void jobs_enforce(Campaign *campaign)
     double now = campaign_now();
     for (unsigned i = 0; i < campaign->jobs.count; i++) {
         Job *job = &campaign->jobs.items[i];
-        if (job->holder && !job->fuzzing)
-            release_if_slow_to_start(campaign, job);
-        if (!job->fuzzing)
+        if (!job->holder)
             continue;
+        if (!job->fuzzing) {
+            release_if_slow_to_start(campaign, job);
+            continue;
+        }
         account(job);
         if (now >= job->ends || !may_run(job->holder->run))
             worker_end_turn(job->holder->worker);
