@@ -6,6 +6,7 @@
 #include "core/base/error.h"
 #include "core/engine/allocation_sweep.h"
 #include "core/engine/bypass_tracer.h"
+#include "core/engine/work_queue.h"
 
 /* An execution is cut short after this many times the host's own call, but not sooner than
  * SLOW_US_MIN. */
@@ -17,35 +18,8 @@
 #define START_NANOSECONDS 50000000
 #define START_BYTES ((size_t)16 << 20)
 
-/* Inputs that were cut short are run again in a twentieth of the time. Checks get as much: each
- * takes a fork, and most seeds are found in the first seconds, when fuzzing gains most. */
-#define REST_FACTOR 19
-#define CHECK_REST_US_MAX G_USEC_PER_SEC
-#define SLOW_WAITING_MAX 64
-#define SLOW_AFTER_STOP_MAX 3
-
-/* Failing the seeds' allocations one by one gets a quarter of the time, in short stretches. */
-#define FAULT_REST_FACTOR 3
+/* The seeds' allocations are failed one by one for this long at a time. */
 #define FAULT_STRETCH_US 50000
-
-/* In order of urgency. */
-typedef enum {
-    WORK_ENTRY,  /* trace what afl-fuzz has found */
-    WORK_REPAIR, /* make a seed pass the checksums that it fails */
-    WORK_SLOW,   /* run an input that was cut short to its end */
-    WORK_CHECK,  /* put values that have been traced through runner_check */
-    WORK_SEED,   /* trace a seed, and check it */
-    WORK_FAULT,  /* run values with each of some allocations failing in turn */
-    WORK_KIND_COUNT
-} WorkKind;
-
-typedef struct {
-    WorkKind kind;
-    TracedKind traced; /* with WORK_ENTRY */
-    int64_t seed;
-    GBytes *bytes;       /* the fuzzer's input for an entry or a slow one; else ArgValues */
-    GArray *allocations; /* of unsigned: the numbers that are yet to fail */
-} Work;
 
 struct WorkerThread {
     const WorkerPlan *plan;
@@ -56,22 +30,14 @@ struct WorkerThread {
     Task *task;
     GThread *handle;
     atomic_uint checks_pending;
+    WorkQueue *queue;
 
     /* The thread's own. */
     GArray *first_seeds; /* of Work, until it has started */
     GArray *spare_seeds; /* likewise: the culled ones, for when all others fail */
     WorkerProcesses processes;
     BypassTracer *tracer;
-    int64_t slow_due;
-    int64_t check_due;
-    unsigned slow_after_stop;
     AllocationSweep *sweep;
-    int64_t fault_due;
-
-    GMutex lock; /* for the rest */
-    GCond changed;
-    GQueue work[WORK_KIND_COUNT];
-    bool stopping;
 };
 
 /* What is posted to the pool's thread. Each kind of news uses some of the members. */
@@ -140,26 +106,12 @@ static GBytes *values_to_bytes(const ArgValues *values)
     return g_bytes_new(values, arg_values_size(values));
 }
 
-static void work_free(void *data)
-{
-    Work *work = data;
-    g_bytes_unref(work->bytes);
-    g_clear_pointer(&work->allocations, g_array_unref);
-    g_free(work);
-}
-
 /* Takes the work's bytes. */
 static void add_work(WorkerThread *thread, Work work, bool first)
 {
     if (work.kind == WORK_CHECK || work.kind == WORK_SEED)
         thread->checks_pending++;
-    g_mutex_lock(&thread->lock);
-    GQueue *queue = &thread->work[work.kind];
-    g_queue_push_nth(queue, g_memdup2(&work, sizeof work), first ? 0 : -1);
-    if (work.kind == WORK_SLOW && queue->length > SLOW_WAITING_MAX)
-        work_free(g_queue_pop_tail(queue));
-    g_cond_signal(&thread->changed);
-    g_mutex_unlock(&thread->lock);
+    work_queue_add(thread->queue, work, first);
 }
 
 static bool is_clean(const ExecStatus *status)
@@ -459,62 +411,7 @@ static void do_work(WorkerThread *thread, const Work *work)
         checked = check_seed(thread, work);
     if (checked)
         thread->checks_pending--;
-    int64_t now = g_get_monotonic_time();
-    int64_t rest = (now - began) * REST_FACTOR;
-    if (work->kind == WORK_SLOW)
-        thread->slow_due = now + rest;
-    else if (work->kind == WORK_FAULT)
-        thread->fault_due = now + (now - began) * FAULT_REST_FACTOR;
-    else if (work->kind != WORK_ENTRY)
-        thread->check_due = now + MIN(rest, CHECK_REST_US_MAX);
-}
-
-/* When work of this kind may next be done; G_MAXINT64 for never. With the lock held, as the next
- * one. */
-static int64_t due_time(const WorkerThread *thread, WorkKind kind)
-{
-    if (thread->work[kind].length == 0)
-        return G_MAXINT64;
-    if (kind == WORK_FAULT)
-        return thread->stopping ? G_MAXINT64 : thread->fault_due;
-    if (thread->stopping && kind == WORK_SLOW && thread->slow_after_stop >= SLOW_AFTER_STOP_MAX)
-        return G_MAXINT64;
-    if (thread->stopping || kind == WORK_ENTRY)
-        return 0;
-    return kind == WORK_SLOW ? thread->slow_due : thread->check_due;
-}
-
-/* Without work that is due, it sets when some will be. */
-static Work *pop_work(WorkerThread *thread, int64_t *next_due)
-{
-    int64_t now = g_get_monotonic_time();
-    *next_due = G_MAXINT64;
-    for (WorkKind kind = 0; kind < WORK_KIND_COUNT; kind++) {
-        int64_t due = due_time(thread, kind);
-        *next_due = MIN(*next_due, due);
-        if (due > now)
-            continue;
-        if (kind == WORK_SLOW && thread->stopping)
-            thread->slow_after_stop++;
-        return g_queue_pop_head(&thread->work[kind]);
-    }
-    return NULL;
-}
-
-/* NULL when the thread is to end. */
-static Work *await_work(WorkerThread *thread)
-{
-    Work *work;
-    int64_t next_due;
-    g_mutex_lock(&thread->lock);
-    while (!(work = pop_work(thread, &next_due)) && !thread->stopping) {
-        if (next_due == G_MAXINT64)
-            g_cond_wait(&thread->changed, &thread->lock);
-        else
-            g_cond_wait_until(&thread->changed, &thread->lock, next_due);
-    }
-    g_mutex_unlock(&thread->lock);
-    return work;
+    work_queue_rest(thread->queue, work->kind, began);
 }
 
 static void *run_thread(void *data)
@@ -526,7 +423,7 @@ static void *run_thread(void *data)
     g_clear_pointer(&thread->first_seeds, g_array_unref);
     g_clear_pointer(&thread->spare_seeds, g_array_unref);
     post(thread, deliver_start, start);
-    for (Work *work; (work = await_work(thread)); work_free(work))
+    for (Work *work; (work = work_queue_await(thread->queue)); work_free(work))
         do_work(thread, work);
     afl_free(thread->processes.afl);
     bypass_tracer_free(thread->tracer);
@@ -585,8 +482,7 @@ WorkerThread *worker_thread_start(const WorkerPlan *plan, SharedChannel *channel
     thread->first_seeds = order_seeds(plan->seeds, false);
     thread->spare_seeds = order_seeds(plan->seeds, true);
     thread->sweep = allocation_sweep_new();
-    g_mutex_init(&thread->lock);
-    g_cond_init(&thread->changed);
+    thread->queue = work_queue_new();
     thread->handle = g_thread_new("worker", run_thread, thread);
     return thread;
 }
@@ -594,21 +490,15 @@ WorkerThread *worker_thread_start(const WorkerPlan *plan, SharedChannel *channel
 void worker_thread_free(WorkerThread *thread)
 {
     g_thread_join(thread->handle);
-    g_queue_clear_full(&thread->work[WORK_SLOW], work_free);
-    g_queue_clear_full(&thread->work[WORK_FAULT], work_free);
     allocation_sweep_free(thread->sweep);
-    g_cond_clear(&thread->changed);
-    g_mutex_clear(&thread->lock);
+    work_queue_free(thread->queue);
     task_free(thread->task);
     g_free(thread);
 }
 
 void worker_thread_stop(WorkerThread *thread)
 {
-    g_mutex_lock(&thread->lock);
-    thread->stopping = true;
-    g_cond_signal(&thread->changed);
-    g_mutex_unlock(&thread->lock);
+    work_queue_stop(thread->queue);
 }
 
 void worker_thread_hurry(WorkerThread *thread)
