@@ -1,5 +1,5 @@
 /* Finds the memory that a function is handed, and what tells the size of each part. It weighs
- * types, names and samples; which of it to fuzz is for suggestion.c to say. */
+ * types, names and samples; which of it to fuzz is for proposal.c to say. */
 #pragma once
 
 #include "core/args/lang/paths.h"
