@@ -1,8 +1,8 @@
 /* The contexts of one point, and which of them gets its next turn.
  *
  * The first context, and those in which some seed runs differently, share the point's time. Each
- * gets less of it the longer it has found no new block. Where a host is slow to get
- * there, they are started one by one, so that most of the time still goes into fuzzing.
+ * gets less of it the longer it has found no new block. If workers are slow to start, these
+ * contexts join one by one, so that most of the time still goes into fuzzing.
  * The others share a tenth as much. They are not left out, since a bug may need their state
  * although no seed shows a difference. */
 #pragma once

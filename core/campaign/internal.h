@@ -100,7 +100,7 @@ struct Assignment {
     Job *job;         /* or NULL */
     double began;
     double start_seconds;   /* 0 until it has started */
-    double used_at;         /* when it last had one */
+    double used_at;         /* when it last had a job, or was ready for one */
     WorkerStatus accounted; /* what has been added to the figures */
 };
 

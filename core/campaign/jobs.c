@@ -93,7 +93,7 @@ static Readiness probe_point(uint32_t number, void *data)
     return READINESS_COLD;
 }
 
-/* One that was slow to start counts as used later. */
+/* A worker that was slow to start is worth keeping, so it counts as used more recently. */
 static double last_use(const Assignment *assignment)
 {
     return assignment->used_at + assignment->start_seconds * RESTART_TURN_FACTOR;

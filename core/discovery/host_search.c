@@ -523,17 +523,19 @@ static void drop_known_hosts(HostSearch *search)
     }
 }
 
+/* An earlier search takes all of the harnesses or none. */
 static bool has_taken_harnesses(const HostSearch *search)
 {
-    for (unsigned i = 0; search->kind == HOST_SEARCH_AGAIN && i < search->sources->len; i++) {
-        const CSource *source = search->sources->pdata[i];
-        for (size_t j = 0;
-             source->role == C_SOURCE_HARNESS && j < config_host_count(search->config); j++) {
-            const ConfigHost *host = config_host(search->config, j);
-            if (host->guessed && host->sources.count > 0 &&
-                g_str_equal(host->sources.items[0].text, source->path))
-                return true;
-        }
+    if (search->kind != HOST_SEARCH_AGAIN)
+        return false;
+    const char *root = project_root(workspace_project(search->workspace));
+    for (size_t i = 0; i < config_host_count(search->config); i++) {
+        const ConfigHost *host = config_host(search->config, i);
+        if (!host->guessed || host->sources.count == 0)
+            continue;
+        g_autofree char *path = g_build_filename(root, host->sources.items[0].text, NULL);
+        if (c_source_role(path) == C_SOURCE_HARNESS)
+            return true;
     }
     return false;
 }
