@@ -79,6 +79,45 @@ overlooks_the_hosts_allocations_and_a_chosen_abort() {
     finds_nothing roster_scan 20000
 }
 
+exports_an_assertion_in_a_helper_that_is_inlined_in_several_places() {
+    cat >nodes.c <<'END'
+#include <assert.h>
+#include <stdlib.h>
+void *nodes[4];
+static int *node_new(int kind)
+{
+    int *node = calloc(1, sizeof *node);
+    assert(node);
+    *node = kind;
+    if (kind & 1) nodes[3] = node; else if (nodes[0]) nodes[1] = nodes[0];
+    return node;
+}
+int nodes_parse(const char *text)
+{
+    for (;;) {
+        switch (*text++) {
+        case 'a': nodes[0] = node_new(1); return 1;
+        case 'b': nodes[2] = node_new(2); return 2;
+        case 'c': nodes[3] = node_new(7); return 3;
+        case 'd': nodes[1] = node_new(9); break;
+        default: return 0;
+        }
+    }
+}
+END
+    printf 'int nodes_parse(const char *);\nint main(void) { return !nodes_parse("ab"); }\n' >host.c
+    expect 0 vivo init --build 'cc -c nodes.c && cc host.c nodes.o -o host' --host ./host
+    sed -i '/^cflags/d; s/^build = .*/&\ncflags = -O1/' vivo.conf
+    expect 0 vivo tag nodes_parse --faults allocations
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json '.[0].function == "node_new"'
+    expect 0 vivo export --json "$(json '.[0].id')" "$(mktemp -d)"
+    assert_json '.form == "program"'
+    expect 1 sh "$(json .folder)/run.sh" .
+    assert_err 'node_new(int): Assertion'
+}
+
 commit_all() {
     git add -A
     git commit -q -m "$1"
@@ -132,5 +171,6 @@ check names_the_allocation_and_minimises_past_others
 check excludes_such_findings_when_switched_off
 check fails_allocations_under_its_own_input_point
 check overlooks_the_hosts_allocations_and_a_chosen_abort
+check exports_an_assertion_in_a_helper_that_is_inlined_in_several_places
 check follows_the_allocation_through_revisions
 check refuses_what_it_cannot_fail

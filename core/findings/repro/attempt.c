@@ -45,6 +45,15 @@ static bool may_hold(const ReplaySetup *setup, const GPtrArray *stack, const cha
     return !symbolised;
 }
 
+/* The compiler may merge the failing assertions of a function's inlined copies, and the stack then
+ * lacks it. The message still names it. */
+static bool asserts_in(const char *output, const char *function)
+{
+    g_autofree char *name = g_regex_escape_string(function, -1);
+    g_autofree char *pattern = g_strdup_printf("[ *]%s\\(.*: Assertion ", name);
+    return g_regex_match_simple(pattern, output, G_REGEX_RAW, 0);
+}
+
 static bool is_same_crash(const Search *search, const ProcessStatus *status)
 {
     const char *output = search->result->output;
@@ -65,7 +74,7 @@ static bool is_same_crash(const Search *search, const ProcessStatus *status)
         return false;
     if (!place || known->class == CRASH_RECURSION)
         return true;
-    return may_hold(setup, seen->stack, place->function);
+    return may_hold(setup, seen->stack, place->function) || asserts_in(output, place->function);
 }
 
 /* A NULL `text` removes it. */

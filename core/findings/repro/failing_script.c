@@ -55,6 +55,8 @@ static const char search[] =
     "    FAIL_ALLOCATION=$number \"$@\" <\"$work/given\" >\"$work/output\" 2>&1 || status=$?\n"
     "    sed -n '/==ERROR: /,$p; /runtime error: /,$p' \"$work/output\" >\"$work/report\"\n"
     "    [ -s \"$work/report\" ] || return 1\n"
+    "    # The stack may lack an inlined function, but a failed assertion names its own.\n"
+    "    ! grep -q \"[ *]$crashing_function(.*: Assertion \" \"$work/output\" || return 0\n"
     "    grep -qF -- \" in $crashing_function\" \"$work/report\" || ! grep -q '#.* in ' "
     "\"$work/report\"\n"
     "}\n"
