@@ -423,7 +423,7 @@ END
     has_line 'seeds = fuzz/sum_corpus'
     has_line 'dictionary = fuzz/sum.dict'
     has_line 'seeds = fuzz/other_fuzzer_seed_corpus.zip'
-    fuzz_until_found 1 200000
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000
     for name in sum other; do
         expect 0 vivo seeds "${name}_fuzzer.c:LLVMFuzzerTestOneInput" --all --out ".vivo/$name"
     done

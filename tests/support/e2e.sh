@@ -196,8 +196,10 @@ json() {
     jq -r "$@" "$OUT"
 }
 
+# The findings may be an earlier campaign's, and a signal before fuzzing has begun is an interruption.
 has_ended_or_found() {
-    has_ended "$PID" || [ "$(vivo findings --json | jq length)" -ge "$1" ]
+    has_ended "$PID" ||
+        { grep -qx fuzzing "$ERR" && [ "$(vivo findings --json | jq length)" -ge "$1" ]; }
 }
 
 # fuzz_until_found COUNT EXECUTIONS [OPTION]...: one campaign with one seed, which is stopped when
