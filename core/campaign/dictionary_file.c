@@ -25,12 +25,8 @@ static GRegex *compile(const char *pattern)
 }
 
 /* Returns UTF-8, or bytes of any 8-bit encoding. */
-static char *read_text(const char *path, GError **error)
+static char *decode(const char *path, const char *data, size_t size, GError **error)
 {
-    size_t size;
-    g_autofree char *data = files_read(path, &size, error);
-    if (!data)
-        return NULL;
     const char *problem;
     g_autofree char *text = text_decode(data, size, &problem);
     if (!problem)
@@ -96,9 +92,10 @@ static bool read_entry(const GRegex *entry, const char *line, GPtrArray *tokens,
     return add_token(tokens, g_byte_array_free_to_bytes(g_steal_pointer(&token)), error);
 }
 
-static bool read_lines(const char *path, GPtrArray *tokens, GError **error)
+bool dictionary_file_parse(const char *path, const char *data, size_t size, GPtrArray *tokens,
+                           GError **error)
 {
-    g_autofree char *text = read_text(path, error);
+    g_autofree char *text = decode(path, data, size, error);
     if (!text)
         return false;
     g_autoptr(GRegex) empty = compile(EMPTY_LINE);
@@ -135,7 +132,9 @@ bool dictionary_file_read(const char *path, GPtrArray *tokens, GError **error)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return files_walk(path, visit_token_file, tokens, error);
-    return read_lines(path, tokens, error);
+    size_t size;
+    g_autofree char *data = files_read(path, &size, error);
+    return data && dictionary_file_parse(path, data, size, tokens, error);
 }
 
 GBytes *dictionary_file_format(const GPtrArray *tokens)

@@ -9,5 +9,9 @@
  * in each file. An error names the line. */
 bool dictionary_file_read(const char *path, GPtrArray *tokens, GError **error);
 
+/* The same for the content of a file. `path` is only for messages. */
+bool dictionary_file_parse(const char *path, const char *data, size_t size, GPtrArray *tokens,
+                           GError **error);
+
 /* The tokens in the one spelling that every release of AFL++ reads whole. */
 GBytes *dictionary_file_format(const GPtrArray *tokens);
