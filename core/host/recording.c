@@ -58,6 +58,11 @@ static void explain_no_call(const Point *point, const RecordedCalls *recorded, G
             "%s: in each of the hosts' %" G_GUINT64_FORMAT " calls, something that the point "
             "names lies behind a null or invalid pointer; take it out of `fuzz` and `require`",
             point->name, recorded->n_unreadable);
+    else if (recorded->n_calls > 0)
+        error_set(error, VIVO_ERROR_USAGE,
+                  "%s: the hosts write to every file that they hand to it, and vivo replaces no "
+                  "such file; add a [host] that only reads one",
+                  point->name);
     else
         error_set(
             error, VIVO_ERROR_ENVIRONMENT,

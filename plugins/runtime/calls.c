@@ -9,6 +9,7 @@
 #include "plugins/runtime/stack.h"
 #include "plugins/runtime/stream.h"
 #include "plugins/runtime/sys.h"
+#include "plugins/runtime/updated_files.h"
 #include "plugins/runtime/uses.h"
 
 #define CALL_FRAMES 16
@@ -203,11 +204,18 @@ void calls_record_end(const Activation *activation, bool returned, uint64_t resu
     covering = !over;
 }
 
-void calls_record_written(const char *path)
+void calls_record_file(VivoFileUse use, int folder, const char *path)
 {
     uint64_t number = latest.call.number;
-    if (latest.file[0] && strcmp(latest.file, path) == 0)
+    if (!latest.file[0] || strcmp(latest.file, path) != 0)
+        return;
+    if (use == VIVO_FILE_WRITTEN) {
         request_log_one(LOG_WRITTEN, &number, sizeof number);
+    } else if (use == VIVO_FILE_UPDATE) {
+        calls_lock();
+        updated_files_watch(folder, path, number);
+        calls_unlock();
+    }
 }
 
 bool calls_covering(void)

@@ -27,8 +27,8 @@ void calls_record_enter(Activation *point, const void *frame, uintptr_t caller);
 /* For every activation in REQUEST_RECORD. */
 void calls_record_end(const Activation *activation, bool returned, uint64_t result);
 
-/* The host has opened this path for writing. A call that was handed it is then no input. */
-void calls_record_written(const char *path);
+/* The host uses this path. If it writes to it, a call that was handed it is no input. */
+void calls_record_file(VivoFileUse use, int folder, const char *path);
 
 /* True from a recorded call on, for as long as coverage counts towards the point. */
 bool calls_covering(void);

@@ -218,8 +218,8 @@ void __vivo_file(VivoFileUse use, int folder, const char *path, uintptr_t caller
         const ArgValues *host = inputs_meet_file(use, folder, path, caller);
         if (host)
             freeze_at_call(NULL, host, caller);
-    } else if (runtime_request->mode == REQUEST_RECORD && use == VIVO_FILE_WRITTEN) {
-        calls_record_written(path);
+    } else if (runtime_request->mode == REQUEST_RECORD) {
+        calls_record_file(use, folder, path);
     }
     errno = host_errno;
 }

@@ -16,6 +16,7 @@
 #include "plugins/runtime/sandbox/descriptors.h"
 #include "plugins/runtime/sandbox/files.h"
 #include "plugins/runtime/sys.h"
+#include "plugins/runtime/updated_files.h"
 
 #define CONTENT_MAX ((size_t)1 << 20)
 #define FILES_MAX 4096
@@ -220,7 +221,7 @@ static bool take_note(VivoFileUse use, const Input *input, KnownFile **opened)
     if (find_known(&input->file))
         return false;
     bool met = latest_is_measured && is_same_file(&latest.file, &input->file);
-    if (use == VIVO_FILE_READ)
+    if (use != VIVO_FILE_MEASURE)
         *opened = add_known(&input->file);
     latest = *input;
     latest_is_measured = use == VIVO_FILE_MEASURE;
@@ -249,7 +250,8 @@ const ArgValues *inputs_meet_file(VivoFileUse use, int folder, const char *path,
     calls_lock();
     KnownFile *opened = NULL;
     bool met = false;
-    if (n_known < FILES_MAX && use == VIVO_FILE_WRITTEN)
+    bool is_written = use == VIVO_FILE_WRITTEN || (use == VIVO_FILE_UPDATE && size == 0);
+    if (n_known < FILES_MAX && is_written)
         note_written(&input);
     else if (n_known < FILES_MAX && size > 0)
         met = take_note(use, &input, &opened);
@@ -257,6 +259,9 @@ const ArgValues *inputs_meet_file(VivoFileUse use, int folder, const char *path,
         log_for_survey(&input);
     else if (mode == REQUEST_RECORD && (met || opened))
         record(met, opened, caller);
+    const KnownFile *updated = use == VIVO_FILE_UPDATE ? find_known(&input.file) : NULL;
+    if (updated && updated->call)
+        updated_files_watch(folder, path, updated->call);
     calls_unlock();
     if (mode == REQUEST_SURVEY || mode == REQUEST_RECORD || !met || !points_under_way)
         return NULL;

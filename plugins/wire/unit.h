@@ -87,6 +87,7 @@ VIVO_EXPORT void __vivo_observe_bytes(const void *left, const void *right, size_
 typedef enum {
     VIVO_FILE_MEASURE, /* the host is about to ask for its size */
     VIVO_FILE_READ,    /* it is about to open it for reading alone */
+    VIVO_FILE_UPDATE,  /* or for both reading and writing, without making or emptying it */
     VIVO_FILE_WRITTEN, /* it has tried to open it for writing */
 } VivoFileUse;
 

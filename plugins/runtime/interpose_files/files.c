@@ -50,15 +50,24 @@ __attribute__((constructor)) static void find_all(void)
     find(&original_stat);
 }
 
+static VivoFileUse use_of_flags(int flags)
+{
+    if ((flags & O_ACCMODE) == O_RDONLY && !(flags & O_TRUNC))
+        return VIVO_FILE_READ;
+    if ((flags & O_ACCMODE) == O_RDWR && !(flags & (O_TRUNC | O_CREAT | O_APPEND)))
+        return VIVO_FILE_UPDATE;
+    return VIVO_FILE_WRITTEN;
+}
+
 static int open_file(int folder, const char *path, int flags, mode_t mode, uintptr_t caller)
 {
     int (*next)(int, const char *, int, ...) = find(&original_openat);
-    bool writes = (flags & O_ACCMODE) != O_RDONLY || flags & O_TRUNC;
-    if (!writes && !(flags & (O_DIRECTORY | O_PATH)))
-        __vivo_file(VIVO_FILE_READ, folder, path, caller);
+    VivoFileUse use = use_of_flags(flags);
+    if (use != VIVO_FILE_WRITTEN && !(flags & (O_DIRECTORY | O_PATH)))
+        __vivo_file(use, folder, path, caller);
     int fd = next(folder, path, flags, mode);
-    if (writes)
-        __vivo_file(VIVO_FILE_WRITTEN, folder, path, caller);
+    if (use == VIVO_FILE_WRITTEN)
+        __vivo_file(use, folder, path, caller);
     return fd;
 }
 
@@ -101,30 +110,34 @@ int __openat_2(int folder, const char *path, int flags)
     return open_file(folder, path, flags, 0, CALLER());
 }
 
-static bool only_reads(const char *modes)
+static VivoFileUse use_of_modes(const char *modes)
 {
-    return modes[0] == 'r' && !strchr(modes, '+');
+    if (modes[0] != 'r')
+        return VIVO_FILE_WRITTEN;
+    return strchr(modes, '+') ? VIVO_FILE_UPDATE : VIVO_FILE_READ;
 }
 
 VIVO_EXPORT FILE *fopen(const char *filename, const char *modes)
 {
     FILE *(*next)(const char *, const char *) = find(&original_fopen);
-    if (only_reads(modes))
-        __vivo_file(VIVO_FILE_READ, AT_FDCWD, filename, CALLER());
+    VivoFileUse use = use_of_modes(modes);
+    if (use != VIVO_FILE_WRITTEN)
+        __vivo_file(use, AT_FDCWD, filename, CALLER());
     FILE *stream = next(filename, modes);
-    if (!only_reads(modes))
-        __vivo_file(VIVO_FILE_WRITTEN, AT_FDCWD, filename, CALLER());
+    if (use == VIVO_FILE_WRITTEN)
+        __vivo_file(use, AT_FDCWD, filename, CALLER());
     return stream;
 }
 
 VIVO_EXPORT FILE *freopen(const char *filename, const char *modes, FILE *stream)
 {
     FILE *(*next)(const char *, const char *, FILE *) = find(&original_freopen);
-    if (only_reads(modes))
-        __vivo_file(VIVO_FILE_READ, AT_FDCWD, filename, CALLER());
+    VivoFileUse use = use_of_modes(modes);
+    if (use != VIVO_FILE_WRITTEN)
+        __vivo_file(use, AT_FDCWD, filename, CALLER());
     stream = next(filename, modes, stream);
-    if (!only_reads(modes))
-        __vivo_file(VIVO_FILE_WRITTEN, AT_FDCWD, filename, CALLER());
+    if (use == VIVO_FILE_WRITTEN)
+        __vivo_file(use, AT_FDCWD, filename, CALLER());
     return stream;
 }
 
