@@ -101,6 +101,16 @@ static bool is_due(const Campaign *campaign)
     return trials_are_through(campaign) || stalled >= STALLED_SECONDS;
 }
 
+static bool has_only_failed_points(const Campaign *campaign)
+{
+    for (unsigned i = 0; i < campaign->points.runs->len; i++) {
+        const PointRun *run = campaign->points.runs->pdata[i];
+        if (run->tagged && (!run->failure || run->trial.under_way))
+            return false;
+    }
+    return !trials_can_go_on(campaign) && !suite_thread_is_running(campaign);
+}
+
 void synthesis_review(Campaign *campaign)
 {
     Synthesis *synthesis = &campaign->synthesis;
@@ -111,18 +121,19 @@ void synthesis_review(Campaign *campaign)
             campaign->phase = PHASE_OUTDATED;
     }
     if (synthesis->thread || campaign->steering.paused || campaign->steering.focus ||
-        !campaign->jobs.has_fuzzed || host_thread_is_pending(campaign) ||
-        !synthesis_is_pending(campaign))
+        host_thread_is_pending(campaign) || !synthesis_is_pending(campaign))
         return;
-    if (campaign->options->execs && campaign->options->seconds == 0) {
+    if (!campaign->jobs.has_fuzzed) {
+        synthesis->is_wanted_now = has_only_failed_points(campaign);
+    } else if (campaign->options->execs && campaign->options->seconds == 0) {
         synthesis->is_wanted_now = trials_are_through(campaign);
-        if (synthesis->is_wanted_now)
-            campaign->phase = PHASE_OUTDATED;
     } else if (is_due(campaign)) {
         synthesis->task = task_new(NULL, NULL);
         synthesis->has_ended = false;
         synthesis->thread = g_thread_new("synthesis", run_thread, campaign);
     }
+    if (synthesis->is_wanted_now)
+        campaign->phase = PHASE_OUTDATED;
 }
 
 void synthesis_stop(Campaign *campaign)
