@@ -248,8 +248,10 @@ static void take_indirect_calls(Campaign *campaign, const GArray *calls)
                               campaign_error(campaign));
 }
 
-static void note_gain(const Assignment *assignment)
+static void note_gain(const Assignment *assignment, const TracedInput *input)
 {
+    if (input->kind != TRACED_SHARED)
+        scheduler_count_gain(assignment->run->campaign->scheduler, assignment->run->number);
     if (assignment->context)
         assignment->context->seconds_without_gain = 0;
     if (!assignment->run->is_candidate)
@@ -290,7 +292,7 @@ int64_t point_corpus_take_trace(Assignment *assignment, const TracedInput *input
     if (!seed)
         return 0;
     if (result && input->kind != TRACED_SEED && would_gain(run, input))
-        note_gain(assignment);
+        note_gain(assignment, input);
     if (result)
         update_seed(assignment, seed, input);
     return seed->id;

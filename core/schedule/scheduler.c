@@ -4,6 +4,7 @@
 #include "core/reach/coverage_index.h"
 #include "core/schedule/scoring.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Weights rest for this many times as long as they took to compute; and for longer while all that
@@ -27,9 +28,10 @@
 #define POINT_FLOOR 0.25
 #define FAVOURED_PART 0.8
 
-/* A point's weight halves when it has been fuzzed for this long without a gain. What the graph
- * shows within reach may depend on arguments that are not fuzzed. */
-#define PATIENCE_SECONDS 30.0
+/* A point's rate of gains is taken over about this much of its time, and begins at one gain in
+ * FIRST_GAIN_SECONDS. */
+#define MEMORY_SECONDS 30.0
+#define FIRST_GAIN_SECONDS 5.0
 
 typedef struct {
     uint32_t number;
@@ -39,6 +41,7 @@ typedef struct {
     unsigned draws;         /* since that was computed */
     double score;           /* of all its traces */
     double seconds_without_gain;
+    double recent_gains, recent_seconds; /* both fade with the point's own time */
     double share;
     double debt; /* seconds that it has had beyond its share */
 
@@ -138,12 +141,12 @@ static bool is_favoured(const Scheduler *scheduler, ScheduledPoint *scheduled)
     return scheduled->favoured;
 }
 
-/* The seeds' speed has no part in it. Time is what points share, and a slow point that is charged
- * by the second has paid for its slowness already. */
+/* The score is what the graph promises, which may depend on values that are not fuzzed, or take too
+ * long to reach. The rate of gains is how well the point has kept that promise. */
 static double weight_of(const ScheduledPoint *scheduled)
 {
-    return scheduled->score * PATIENCE_SECONDS /
-           (PATIENCE_SECONDS + scheduled->seconds_without_gain);
+    return scheduled->score * (scheduled->recent_gains + 1) /
+           (scheduled->recent_seconds + FIRST_GAIN_SECONDS);
 }
 
 static void update_shares(Scheduler *scheduler)
@@ -257,6 +260,13 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
         scheduler->minor_revisions++;
 }
 
+void scheduler_count_gain(Scheduler *scheduler, uint32_t point)
+{
+    ScheduledPoint *scheduled = find_point(scheduler, point);
+    if (scheduled)
+        scheduled->recent_gains++;
+}
+
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
@@ -357,6 +367,9 @@ void scheduler_charge(Scheduler *scheduler, const Turn *turn, double seconds, ui
     if (!scheduled)
         return;
     scheduled->seconds_without_gain += seconds;
+    double fading = exp(-seconds / MEMORY_SECONDS);
+    scheduled->recent_gains *= fading;
+    scheduled->recent_seconds = scheduled->recent_seconds * fading + MEMORY_SECONDS * (1 - fading);
     if (turn->screening)
         scheduled->booked_seconds = MAX(0, scheduled->booked_seconds - turn->seconds);
     else

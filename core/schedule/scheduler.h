@@ -7,7 +7,7 @@
  *
  * Points. A new point is first screened: it gets short turns, before all others, until it has had a
  * second. After that it has a share of the time. One part of that is even; the rest follows the sum
- * of its seeds' scores, and shrinks the longer the point has found no new block.
+ * of its seeds' scores, times the rate at which its mutants have lately gained blocks.
  *
  * Turns. A turn puts its point into debt, and all points pay their debts off at the rate of their
  * shares. The point that will be free of debt first goes next. A turn is booked when it is given
@@ -50,6 +50,9 @@ void scheduler_remove_point(Scheduler *scheduler, uint32_t point);
  * id, whose count of draws goes on. A seed with no blocks is never drawn. */
 void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray *blocks,
                         uint64_t nanoseconds, uint64_t draws);
+
+/* A mutant has covered a block that is new to the point. */
+void scheduler_count_gain(Scheduler *scheduler, uint32_t point);
 
 /* The seed is not drawn again. What it covers stays covered. */
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id);

@@ -147,12 +147,14 @@ static void test_time_follows_reach_not_speed(void)
 static void test_points_that_gain_nothing_get_less(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
+    for (int second = 0; second < 100; second++) {
+        scheduler_count_gain(campaign.scheduler, POOR);
+        run_for(&campaign, 1);
+    }
+    g_assert_cmpfloat(scheduler_share(campaign.scheduler, RICH), <, 0.3);
+    g_assert_cmpfloat(scheduler_share(campaign.scheduler, POOR), >, 0.6);
     run_for(&campaign, 1000);
-    double patient = scheduler_share(campaign.scheduler, RICH);
-    g_assert_cmpfloat(patient, <, 0.6);
-    add_seed(&campaign, RICH, 9, "r r_gate r1", 1000000);
-    run_for(&campaign, 1);
-    g_assert_cmpfloat(scheduler_share(campaign.scheduler, RICH), >, patient + 0.15);
+    g_assert_cmpfloat(scheduler_share(campaign.scheduler, RICH), >, 0.6);
 }
 
 static void test_controls_share_evenly(void)
