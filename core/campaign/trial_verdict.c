@@ -15,6 +15,10 @@
 #define OWN_BLOCKS_MIN 3
 #define TELLING_EXECS_MIN 100
 
+/* A point with fewer executions a second replaces none that is so many times as fast. */
+#define SLOW_RATE 500
+#define SLOW_FACTOR 10
+
 /* More would keep replacing each other's workers. */
 #define POINTS_MAX 8
 
@@ -74,9 +78,23 @@ static bool has_exact_buffer(const PointRun *run)
            arg_values_find_bytes(host_call_values(call), &bytes) && bytes.kind == ARG_BUFFER;
 }
 
+static double rate_of(const PointRun *run)
+{
+    return run->figures.seconds > 0 ? (double)run->figures.execs / run->figures.seconds : 0;
+}
+
+/* A limit on executions should give the same result on a busy machine. */
+static bool is_too_slow_beside(const PointRun *other, const PointRun *run)
+{
+    return !run->campaign->options->execs && other->has_fuzzed && rate_of(other) < SLOW_RATE &&
+           rate_of(other) * SLOW_FACTOR < rate_of(run);
+}
+
 static bool can_replace(const PointRun *other, const PointRun *run)
 {
-    return other != run && is_sound(other) && (has_exact_buffer(other) || !has_exact_buffer(run));
+    if (other == run || !is_sound(other) || is_too_slow_beside(other, run))
+        return false;
+    return has_exact_buffer(other) || !has_exact_buffer(run);
 }
 
 static bool fuzzes(const PointRun *run, const Function *function, uint32_t block)

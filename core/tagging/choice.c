@@ -13,6 +13,7 @@
 #include <math.h>
 
 #define FUNCTIONS_MAX 100
+#define LOADERS_MAX 4
 #define FOR_MERIT 6 /* points of the score, for a form of input that is twice as good */
 
 /* To come early, a point must add this many blocks, and these shares of its own and the first's. */
@@ -67,7 +68,9 @@ static bool is_entry_of_program(const Function *function)
     return g_str_equal(function->name, "main") || g_str_equal(function->name, HARNESS_FUNCTION);
 }
 
-static void add_tier(const Target *target, const Ranking *ranking, Tier tier, GArray *candidates)
+/* The functions whose files an input point fuzzes too go to `loaders`, unless that is NULL. */
+static void add_tier(const Target *target, const Ranking *ranking, Tier tier, GArray *candidates,
+                     GPtrArray *loaders)
 {
     const Survey *survey = target_survey(target);
     for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < FUNCTIONS_MAX; i++) {
@@ -77,8 +80,13 @@ static void add_tier(const Target *target, const Ranking *ranking, Tier tier, GA
             continue;
         g_autoptr(Suggestion) suggestion =
             suggestion_new_automatic(target_program(target), survey, rank->function);
-        if (!suggestion || suggestion->doubt || gets_inputs_of_hosts(survey, suggestion))
+        if (!suggestion || suggestion->doubt)
             continue;
+        if (gets_inputs_of_hosts(survey, suggestion)) {
+            if (loaders && loaders->len < LOADERS_MAX)
+                g_ptr_array_add(loaders, g_steal_pointer(&suggestion));
+            continue;
+        }
         double worth = rank->score + FOR_MERIT * log2(suggestion->merit);
         g_array_append_val(candidates,
                            ((Candidate){g_steal_pointer(&suggestion), worth, rank->blocks}));
@@ -96,16 +104,16 @@ static bool library_is_reached(const Ranking *ranking)
 
 /* Callers of an internal function often check what it takes for granted, so those are a last
  * resort; and host code is one for a project that has no library. */
-static GArray *find_candidates(const Target *target)
+static GArray *find_candidates(const Target *target, GPtrArray *loaders)
 {
     g_autoptr(Ranking) ranking = ranking_new(target_program(target), target_survey(target));
     GArray *candidates = g_array_new(false, false, sizeof(Candidate));
     g_array_set_clear_func(candidates, candidate_clear);
-    add_tier(target, ranking, TIER_PUBLIC, candidates);
+    add_tier(target, ranking, TIER_PUBLIC, candidates, loaders);
     if (candidates->len == 0 && survey_readers(target_survey(target))->len == 0)
-        add_tier(target, ranking, TIER_INTERNAL, candidates);
+        add_tier(target, ranking, TIER_INTERNAL, candidates, NULL);
     if (candidates->len == 0 && !library_is_reached(ranking))
-        add_tier(target, ranking, TIER_HOST, candidates);
+        add_tier(target, ranking, TIER_HOST, candidates, NULL);
     g_array_sort(candidates, compare_candidates);
     return candidates;
 }
@@ -210,7 +218,7 @@ GPtrArray *tag_choose(const Target *target, const Config *config, unsigned count
     guint n_distinct;
     g_autoptr(GPtrArray) entries =
         input_choice_programs(target_program(target), target_survey(target), &n_distinct);
-    g_autoptr(GArray) candidates = find_candidates(target);
+    g_autoptr(GArray) candidates = find_candidates(target, NULL);
     GPtrArray *chosen = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
     if (count == TAG_AUTO_USUAL) {
         take_first(target, config, harness_points_suggest(target, config), TAG_AUTO_DEFAULT,
@@ -233,10 +241,13 @@ GPtrArray *tag_propose(const Target *target, const Config *config)
     guint n_distinct;
     g_autoptr(GPtrArray) entries =
         input_choice_programs(target_program(target), target_survey(target), &n_distinct);
-    g_autoptr(GArray) candidates = find_candidates(target);
+    GPtrArray *loaders = g_ptr_array_new();
+    g_autoptr(GArray) candidates = find_candidates(target, loaders);
     GPtrArray *proposed = harness_points_suggest(target, config);
     take_programs(target, NULL, entries, 0, n_distinct, proposed);
     take_distinct(target, NULL, candidates, FUNCTIONS_MAX, proposed);
+    /* These pay where the rest of the program is slow. */
+    g_ptr_array_extend_and_steal(proposed, loaders);
     /* The other programs and functions take turns. */
     guint next_program = n_distinct;
     for (guint i = 0; i < candidates->len; i++) {

@@ -67,6 +67,14 @@ never_replaces_a_file_that_the_host_writes() {
     assert_json '.engine == "rewind" and .execs >= 2000'
 }
 
+fuzzes_a_loader_beside_a_slow_program() {
+    with_host './tool slow samples/first.memo'
+    background vivo fuzz --jobs 1 >"$OUT" 2>"$ERR"
+    wait_until grep -q '^tagged memo_count_letters automatically: fuzz = path' "$ERR"
+    expect 0 vivo stop
+    wait_until has_ended "$PID"
+}
+
 takes_similar_files_as_seeds() {
     with_host './tool save samples/first.memo new.out'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1
@@ -158,10 +166,12 @@ shared build
 for way in read stdio mmap callback context twice; do
     check fuzzes_what_the_host_reads "./tool $way samples/first.memo"
 done
+check fuzzes_what_the_host_reads './tool update samples/first.memo'
 check fuzzes_what_the_host_reads './tool stdin <samples/first.memo'
 check fuzzes_what_the_host_reads 'cat samples/first.memo | ./tool stdin'
 check treats_an_input_point_as_any_other
 check never_replaces_a_file_that_the_host_writes
+check fuzzes_a_loader_beside_a_slow_program
 check takes_similar_files_as_seeds
 check refuses_an_input_point_that_reads_nothing
 check runs_on_while_the_host_uses_the_results
