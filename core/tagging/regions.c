@@ -138,8 +138,12 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     bool counts_other_things = !related && name_has_word(last_name(length), " n num nb ");
     if (counts_other_things && fit.seen && !fit.exact && !fit.most && !adjacency(pointer, length))
         return 0;
-    /* Among a struct's many integers, one is likely to equal some length. */
+    /* As `x` in place(x, y, text), where the one text that was seen has 10 letters. */
     bool is_placed = adjacency(pointer, length) > 0;
+    bool is_size = strstr(length->type->spelling, "size_t") != NULL;
+    if (region->all_text && !named && !related && !is_placed && !is_size && !fit.varies)
+        return 0;
+    /* Among a struct's many integers, one is likely to equal some length. */
     if (path_owner(pointer) && !(named && (is_placed || related)) && !(exact && fit.varies) &&
         !(exact && is_placed && !region->all_text))
         return 0;
@@ -148,7 +152,7 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
         !(words_of_variable(last_name(pointer)) & (HINT_DATA | HINT_INPUT | HINT_CURSOR)))
         return 0;
     int weight = adjacency(pointer, length) + 4 * exact + 2 * named;
-    weight += strstr(length->type->spelling, "size_t") != NULL;
+    weight += is_size;
     weight += fit.seen && fit.most == fit.seen && (!region->all_text || fit.binary);
     weight -= fit.past_text && pointer->type->target->is_char && pointer->type->target->is_const &&
               !fit.binary;

@@ -113,6 +113,7 @@ takes_no_coincidence_for_a_length() {
         'it manages the memory, and does not read it'
     proposes word_match 'text: string(text)'
     proposes code_put 'code_block: count(code_block) == orig(count(code_block))'
+    proposes label_place 'label: string(label)'
     proposes label_paint \
         'label, shade: string(label) && shade >= 0 && shade <= count(label)'
 }
