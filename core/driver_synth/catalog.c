@@ -388,6 +388,22 @@ const Function *catalog_loader(const Catalog *catalog, const char *kind)
     return best;
 }
 
+const Function *catalog_parsing_step(const Catalog *catalog, const char *kind)
+{
+    const GPtrArray *functions = catalog_dealing_in(catalog, kind);
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        const Signature *signature = signature_of(catalog, function);
+        if (function->is_public && signature->n_params == 1 &&
+            signature->result->kind != TYPE_POINTER && name_has_word(function->name, " parse ") &&
+            g_strcmp0(catalog_kind(signature->params[0].type), kind) == 0 &&
+            usage_of(catalog->usage, function, 0) & USE_WRITE &&
+            !catalog_is_destructor(catalog, function))
+            return function;
+    }
+    return NULL;
+}
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = signature_of(catalog, function);

@@ -58,6 +58,10 @@ GPtrArray *catalog_getters(const Catalog *catalog, const char *kind);
  * `frame_parse(frame, data, size)`; or NULL. */
 const Function *catalog_loader(const Catalog *catalog, const char *kind);
 
+/* The function that parses what an object of the kind already holds, as `image_parse(image)` after
+ * `image_load(image, path)`; or NULL. */
+const Function *catalog_parsing_step(const Catalog *catalog, const char *kind);
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function);
 
 /* The destructor of a kind that goes best with `maker`, or NULL. */

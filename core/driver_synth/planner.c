@@ -242,15 +242,15 @@ static void set_up(PlanDraft *draft, const char *kind, const char *object, const
     }
 }
 
-/* An empty object shows little to a function that is no parser itself. */
-static void load_into(PlanDraft *draft, const char *kind, const char *object, const Function *user)
+/* An empty object shows little to a function that is no parser itself. `parser` may be NULL. */
+static void parse_into(PlanDraft *draft, const Function *parser, const char *object,
+                       const Function *user)
 {
-    const Function *loader = catalog_loader(draft->catalog, kind);
-    if (!loader || catalog_parses(user) || is_avoided(draft, loader) ||
+    if (!parser || catalog_parses(user) || is_avoided(draft, parser) ||
         draft->replan_hints->is_plain || catalog_setup(draft->catalog, user) != SETUP_NONE)
         return;
-    g_auto(CallWithProducts) planned = call_with_products_new(draft, loader, NULL);
-    planned.site.arguments[catalog_receiver(draft->catalog, loader, NULL)] = object;
+    g_auto(CallWithProducts) planned = call_with_products_new(draft, parser, NULL);
+    planned.site.arguments[catalog_receiver(draft->catalog, parser, NULL)] = object;
     arguments_complete(draft, &planned.site);
     write_call_with_products(draft, &planned);
 }
@@ -296,7 +296,9 @@ static const char *make_object(PlanDraft *draft, const char *kind, const Functio
         !(catalog_parses(first->function) && (planned.fills || planned.site.takes_input)))
         set_up(draft, kind, planned.wanted, user);
     if (calls->len == 1 && !catalog_parses(first->function) && !planned.site.takes_input)
-        load_into(draft, kind, planned.wanted, user);
+        parse_into(draft, catalog_loader(draft->catalog, kind), planned.wanted, user);
+    else if (calls->len == 1 && !name_has_word(first->function->name, " parse "))
+        parse_into(draft, catalog_parsing_step(draft->catalog, kind), planned.wanted, user);
     g_ptr_array_set_size(draft->making, (gint)draft->making->len - 1);
     return planned.wanted;
 }

@@ -43,6 +43,30 @@ tries_drivers_after_the_functions_that_a_host_calls() {
     assert grep -q '^\[point "fuzz_tags_parse"\]' vivo.conf
 }
 
+turns_to_drivers_if_every_point_fails() {
+    use_fixture unreached
+    cat >>tags.h <<'END'
+int tags_stamp(const char *path);
+END
+    cat >>tags.c <<'END'
+#include <stdio.h>
+int tags_stamp(const char *path)
+{
+    FILE *file = fopen(path, "r+");
+    int first = fgetc(file);
+    fseek(file, 0, SEEK_END);
+    return fputc(first, file) == EOF;
+}
+END
+    printf '#include "tags.h"\nint main(void) { return tags_stamp("stamps"); }\n' >host.c
+    echo first >stamps
+    printf '[project]\nbuild = make host\n[host "h"]\nrun = ./host\n' >vivo.conf
+    expect 1 vivo fuzz --jobs 1 --seed 1 --time 10m --stop-on-finding
+    assert_only_the_planted_bug
+    expect 0 vivo status --json
+    assert_json '.candidates[] | select(.name == "tags_stamp").message | test("the hosts write to")'
+}
+
 hands_a_file_to_a_loader_whatever_its_parameter_is_called() {
     cat >table.h <<'END'
 typedef struct Table Table;
@@ -92,6 +116,10 @@ typedef struct Note Note;
 Note *note_new(void);
 int note_parse(Note *note, const char *data, size_t size);
 int note_pitch(const Note *note);
+typedef struct Score Score;
+Score *score_load(const char *data, size_t size);
+int score_parse(Score *score);
+int score_tempo(const Score *score);
 int cover_sum(const unsigned char *pixels, int w, int h);
 END
     cat >album.c <<'END'
@@ -123,6 +151,19 @@ int note_parse(Note *note, const char *data, size_t size)
     return 0;
 }
 int note_pitch(const Note *note) { return note->name == 'a' ? 440 : 0; }
+struct Score { char first; int bars; };
+Score *score_load(const char *data, size_t size)
+{
+    Score *score = calloc(1, sizeof *score);
+    score->first = size ? data[0] : 0;
+    return score;
+}
+int score_parse(Score *score)
+{
+    score->bars = score->first == '|';
+    return 0;
+}
+int score_tempo(const Score *score) { return score->bars ? 120 : 0; }
 int cover_sum(const unsigned char *pixels, int w, int h)
 {
     int sum = 0;
@@ -132,7 +173,8 @@ int cover_sum(const unsigned char *pixels, int w, int h)
 }
 END
     expect 0 vivo init
-    expect 0 vivo synth track_rate cover_sum note_pitch
+    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo
+    assert grep -q '^driver = if score_parse(.* == 0$' vivo.conf
     assert grep -q '^driver = if note_parse(.*bytes(data).* == 0$' vivo.conf
     assert grep -q '^driver = if part = album_get_first(' vivo.conf
     assert grep -q '^driver = cover_sum(frame(pixels), range(w' vivo.conf
@@ -301,6 +343,7 @@ END
 
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
+check turns_to_drivers_if_every_point_fails
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check gives_a_function_objects_that_the_input_has_shaped
 check puts_a_function_in_the_place_of_the_one_that_a_host_calls
