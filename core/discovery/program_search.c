@@ -29,24 +29,31 @@ typedef enum {
 
 typedef struct {
     const char *before;  /* the input's path */
-    const char *between; /* that and the output's */
+    const char *between; /* that and the output's, if it has one */
     OutputName output;
     const char *usage; /* a pattern that the program's usage must match, or NULL */
+    const char *undo;  /* the options of a second run that reads the first one's output, or NULL */
 } CommandForm;
 
 #define OPTION(letter) "(^|[\\s\\[])-" letter "\\b"
+#define DECODES OPTION("d") ".*(?i:decompress|decode)"
 
 /* Of two that cover the same, the earlier is chosen. */
 static const CommandForm forms[] = {
-    {" ", "", OUTPUT_NONE, NULL},
-    {" < ", "", OUTPUT_NONE, NULL},
-    {" ", " ", OUTPUT_LIKE_INPUT, NULL},
-    {" ", " -o ", OUTPUT_AS_IN_USAGE, OPTION("o")},
-    {" -i ", "", OUTPUT_NONE, OPTION("i")},
-    {" -i ", " -o ", OUTPUT_AS_IN_USAGE, "(?s)" OPTION("i") ".*" OPTION("o")},
-    {" -f ", "", OUTPUT_NONE, OPTION("f") "[ ,=]+\\S*(?i:file)"},
-    {" -d ", "", OUTPUT_NONE, OPTION("d") ".*(?i:decompress|decode)"},
-    {" -d < ", "", OUTPUT_NONE, OPTION("d") ".*(?i:decompress|decode)"},
+    {.before = " "},
+    {.before = " < "},
+    {.before = " ", .between = " ", .output = OUTPUT_LIKE_INPUT},
+    {.before = " ", .between = " -o ", .output = OUTPUT_AS_IN_USAGE, .usage = OPTION("o")},
+    {.before = " -i ", .usage = OPTION("i")},
+    {.before = " -i ",
+     .between = " -o ",
+     .output = OUTPUT_AS_IN_USAGE,
+     .usage = "(?s)" OPTION("i") ".*" OPTION("o")},
+    {.before = " -f ", .usage = OPTION("f") "[ ,=]+\\S*(?i:file)"},
+    {.before = " -d ", .usage = DECODES},
+    {.before = " -d < ", .usage = DECODES},
+    /* The tree may have no file for a decoder, but the program can make one. */
+    {.before = " < ", .usage = DECODES, .undo = " -d"},
 };
 
 typedef struct {
@@ -86,11 +93,16 @@ static GuessedRun *run_form(ProgramSearch *search, const CommandForm *form, cons
                             const SampleFile *file)
 {
     g_autofree char *input = syntax_shell_word(file->path);
-    g_autofree char *name = g_strconcat("vivo-out", output_suffix(search, form, kind), NULL);
-    g_autofree char *output = form->output == OUTPUT_NONE ? g_strdup("") : syntax_shell_word(name);
-    g_autofree char *command =
-        g_strconcat(search->program, form->before, input, form->between, output, NULL);
-    GuessedRun *run = guessed_run_new(search->setting, command);
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_string_printf(command, "%s%s%s", search->program, form->before, input);
+    if (form->output != OUTPUT_NONE) {
+        g_autofree char *name = g_strconcat("vivo-out", output_suffix(search, form, kind), NULL);
+        g_autofree char *output = syntax_shell_word(name);
+        g_string_append_printf(command, "%s%s", form->between, output);
+    }
+    if (form->undo)
+        g_string_append_printf(command, " | %s%s", search->program, form->undo);
+    GuessedRun *run = guessed_run_new(search->setting, command->str);
     if (run->crashed && !search->crashing_file && !search->bare->crashed)
         search->crashing_file = file;
     return run;

@@ -100,7 +100,7 @@ static void source_free(void *data)
 
 static FilesVerdict add_source(const FilesEntry *entry, void *data, G_GNUC_UNUSED GError **error)
 {
-    static const char *const wanted[] = {"*.[ch]", "*.cc", "*.cpp", "*.cxx", NULL};
+    static const char *const wanted[] = {"*.[ch]", "*.cc", "*.hh", "*.[ch]pp", "*.[ch]xx", NULL};
     if (S_ISDIR(entry->status.st_mode) && name_is_foreign_folder(entry->name))
         return FILES_SKIP;
     if (S_ISREG(entry->status.st_mode) && name_matches(entry->name, wanted) &&

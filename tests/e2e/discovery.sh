@@ -98,6 +98,53 @@ finds_the_tests_under_another_target_and_drops_those_that_run_nothing() {
     has_no_key run
 }
 
+runs_tests_that_ask_for_valgrind() {
+    use_project
+    write_makefile
+    printf 'check: tool\n\tvalgrind -q --leak-check=full ./tool samples/sign.tl\n' >>Makefile
+    discover
+    has_line 'tests = make check'
+}
+
+gives_a_decoder_what_its_program_has_encoded() {
+    use_project
+    rm -r samples
+    write_makefile
+    echo 'Some text.' >notes.txt
+    cat >tool.c <<'END'
+#include <stdio.h>
+#include <string.h>
+#include "tally.h"
+int main(int argc, char **argv)
+{
+    if (argc > 1 && strcmp(argv[1], "-d") != 0)
+        return puts("usage: tool [-d]\n  -d  decode") < 0;
+    unsigned char data[512];
+    size_t size = fread(data, 1, 100, stdin);
+    if (argc > 1)
+        return tally_sum(data, size) < 0;
+    return printf("TL%c%.*s", (int)size, (int)size, data) < 0;
+}
+END
+    discover
+    assert grep -qx 'run = ./tool < .* | ./tool -d' vivo.conf
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+    expect 0 vivo findings
+    assert_out tally_sum
+}
+
+compiles_an_example_whose_header_is_named_for_cxx() {
+    use_project
+    mkdir src wrap examples
+    mv tally.c tally.h src
+    printf 'extern "C" {\n#include "tally.h"\n}\n' >wrap/tally.hpp
+    sed 's/tally\.h/tally.hpp/' tool.c >examples/tool.cpp
+    rm tool.c
+    printf 'libtally.a: src/tally.o\n\tar rcs $@ $^\n' >Makefile
+    discover
+    has_line 'source = examples/tool.cpp'
+}
+
 keeps_a_test_command_that_the_user_has_edited() {
     use_project
     write_makefile
@@ -508,6 +555,9 @@ check finds_the_command_line 2 './tool samples/sign.tl vivo-out.tl'
 check gives_no_file_to_a_program_that_reads_none
 check finds_the_mode_in_the_usage_of_a_program_under_a_macro
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
+check runs_tests_that_ask_for_valgrind
+check gives_a_decoder_what_its_program_has_encoded
+check compiles_an_example_whose_header_is_named_for_cxx
 check keeps_a_test_command_that_the_user_has_edited
 check optimises_a_build_that_names_no_level
 check turns_on_the_tests_of_a_build_in_a_subfolder
