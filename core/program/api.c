@@ -167,7 +167,8 @@ static void read_all_headers(ApiSearch *api)
 /* A synthesised driver, which lies outside the tree, says nothing of what is meant for users. */
 static bool is_driver_unit(const LoadedUnit *unit)
 {
-    return unit->holders->len && g_path_is_absolute(((Module *)unit->holders->pdata[0])->path);
+    return !unit->unit.is_library && unit->holders->len &&
+           g_path_is_absolute(((Module *)unit->holders->pdata[0])->path);
 }
 
 static bool is_called_by_host(const Program *program, const Function *function)
