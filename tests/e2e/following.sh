@@ -133,6 +133,28 @@ takes_the_failures_of_a_test_for_ordinary_ends() {
     fuzz_until_found 3 200000
 }
 
+takes_an_error_that_is_thrown_and_not_caught_for_an_ordinary_end() {
+    cat >number.cc <<'END'
+#include <string>
+struct SyntaxError {};
+int number_parse(const char *text)
+{
+    if (text[0] == '!' || text[0] == '?')
+        throw SyntaxError();
+    return text[0] == '-' && text[1] == '-' ? std::string(text).at(9) : 0;
+}
+END
+    echo 'int number_parse(const char *); int main() { return number_parse("1"); }' >tool.cc
+    printf 'tool: tool.cc number.o\n\t%s tool.cc number.o -o tool\n' "\$(CXX)" >Makefile
+    configure_hosts ./tool
+    expect 0 vivo tag number_parse
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 30000
+    expect 0 vivo findings --json
+    assert_json 'length == 1'
+    expect 0 vivo show "$(json '.[0].id')"
+    assert_out out_of_range
+}
+
 takes_a_program_with_test_in_its_name_for_a_test() {
     with_host './testmemo samples/first.memo'
     expect 0 vivo tag testmemo.c:main
@@ -178,6 +200,7 @@ check runs_on_while_the_host_uses_the_results
 check finds_its_call_again_in_a_test_of_one_line
 check stops_before_the_tests_that_follow
 check takes_the_failures_of_a_test_for_ordinary_ends
+check takes_an_error_that_is_thrown_and_not_caught_for_an_ordinary_end
 check takes_a_program_with_test_in_its_name_for_a_test
 check says_what_a_point_that_ends_at_the_return_leaves_out
 check adds_calls_to_a_stream

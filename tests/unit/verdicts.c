@@ -59,6 +59,11 @@ static void test_an_endless_loop_is_no_mere_limit(void)
     assert_judged("paint", "text:.", "bug");
 }
 
+static void test_a_recursion_of_the_host(void)
+{
+    assert_judged("names_include", "text:@", "host-code");
+}
+
 static void test_wrong_tags(void)
 {
     assert_judged("text_close", "is_owned=1", "misuse");
@@ -86,6 +91,7 @@ int main(int argc, char **argv)
         {"/verdicts/who-goes-on-after-a-failed-call", test_who_goes_on_after_a_failed_call},
         {"/verdicts/an-assertion-further-down", test_an_assertion_further_down},
         {"/verdicts/an-endless-loop-is-no-mere-limit", test_an_endless_loop_is_no_mere_limit},
+        {"/verdicts/a-recursion-of-the-host", test_a_recursion_of_the_host},
         {"/verdicts/wrong-tags", test_wrong_tags},
         {"/verdicts/a-driver-and-its-guesses", test_a_driver_and_its_guesses},
     };

@@ -6,10 +6,41 @@
 #include "core/tagging/words.h"
 #include "plugins/wire/unit.h"
 
+/* A shorter stack has overflowed by one large frame. */
+#define RECURSION_FRAMES_MIN 32
+
 static bool is_deliberate_stop(const Report *report)
 {
     return report->class == CRASH_ASSERTION || g_str_equal(report->kind, "ABRT") ||
            g_str_equal(report->kind, "ILL") || g_str_equal(report->kind, "TRAP");
+}
+
+/* Whether the outermost library function on the stack is one of C++, whose caller can catch. */
+static bool has_cxx_entry(const Program *program, const Report *report)
+{
+    for (guint i = report->stack->len; i-- > 0;) {
+        const Frame *frame = report->stack->pdata[i];
+        if (frame->owner != FRAME_LIBRARY)
+            continue;
+        const Function *entry = program_find_in(program, frame->qualified_name, frame->file);
+        return entry && g_str_has_prefix(entry->symbol, "_Z");
+    }
+    return false;
+}
+
+/* That is how a C++ library returns an error. One that the standard library throws was not meant.
+ */
+static bool is_uncaught_error(const Point *point, const Report *report)
+{
+    for (guint i = 0; is_deliberate_stop(report) && i + 1 < report->stack->len; i++) {
+        const Frame *frame = report->stack->pdata[i];
+        const Frame *thrower = report->stack->pdata[i + 1];
+        if (g_strcmp0(frame->function, "__cxa_throw") == 0 ||
+            g_strcmp0(frame->function, "__cxa_rethrow") == 0)
+            return thrower->owner == FRAME_LIBRARY &&
+                   has_cxx_entry(target_program(point->target), report);
+    }
+    return false;
 }
 
 static bool has_library_frame(const Report *report)
@@ -83,8 +114,20 @@ static bool has_sized_call_on_top(const Report *report)
     return false;
 }
 
+/* Where the stack happened to end says nothing of who has filled it. */
+static bool has_recursion_of_host(const Report *report)
+{
+    for (guint i = report->stack->len / 2; i < report->stack->len; i++) {
+        if (((const Frame *)report->stack->pdata[i])->owner == FRAME_LIBRARY)
+            return false;
+    }
+    return true;
+}
+
 bool guest_has_crashed(const Report *report)
 {
+    if (report->class == CRASH_RECURSION && report->stack->len >= RECURSION_FRAMES_MIN)
+        return has_recursion_of_host(report);
     const Frame *place = report_place(report);
     if (!place || place->owner != FRAME_HOST)
         return false;
@@ -96,6 +139,8 @@ bool guest_has_crashed(const Report *report)
 
 bool guest_failure_is_ordinary(const Point *point, const ExecResult *result, const Report *report)
 {
+    if (is_uncaught_error(point, report))
+        return true;
     if (point->until != POINT_UNTIL_LAST_USE && !arg_spec_is_input(point->spec))
         return false;
     const Frame *place = report_place(report);

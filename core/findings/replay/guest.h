@@ -1,6 +1,7 @@
 /* A host is written for its own input. When an execution runs on in it with other data, the host
- * may fail in ways that say nothing against the library: an assertion does not hold, or a result is
- * used unchecked. Such a failure is an ordinary end, and no finding. */
+ * may fail in ways that say nothing against the library: an assertion does not hold, a result is
+ * used unchecked, or an exception is not caught. Such a failure is an ordinary end, and no finding.
+ */
 #pragma once
 
 #include "core/engine/shadow.h"
