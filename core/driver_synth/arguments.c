@@ -300,8 +300,10 @@ static void complete_input_pair(const CallParam *buffer, const CallParam *length
             seeded_name = seeded(buffer, name, size);
     }
     const char *prefix = is_cursor ? "&" : ownership_prefix(buffer);
-    /* What is also read as a string needs the padding for its end. */
-    const char *term = buffer->uses & USE_STRING ? "frame" : "bytes";
+    /* A text that is also read as a string needs the padding for its end. Binary data only has
+     * strings in it, and padding would hide every read past its end. */
+    bool is_text = buffer->type->target->is_char && buffer->uses & USE_STRING;
+    const char *term = is_text ? "frame" : "bytes";
     arguments[buffer->index] = draft_format(buffer->draft, "%s%s(%s)", prefix, term, seeded_name);
     arguments[length->index] =
         draft_format(buffer->draft, "%slength(%s, %s)", address_prefix(length), count, name);

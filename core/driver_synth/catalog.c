@@ -10,7 +10,7 @@
 #define STARTING " init initialize initialise setup begin start "
 #define ENDING                                                          \
     " free destroy delete del close release dispose end clean cleanup " \
-    "fini deinit unref term terminate "
+    "fini deinit unref unload term terminate "
 #define PARSING                                                                                   \
     " parse load read decode decompress deserialize deserialise unpack unmarshal compile import " \
     "scan from "

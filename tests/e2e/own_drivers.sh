@@ -18,6 +18,8 @@ fuzzes_a_library_that_has_no_host() {
     assert_equal "$(grep -c '^fuzzing' "$ERR")" 1
     refute grep -q fuzz_tags_look_up "$OUT"
     assert_only_the_planted_bug
+    expect 0 vivo functions --json
+    assert_json '.[] | select(.name == "tags_parse").role == "public"'
 
     expect 0 vivo keep fuzz_tags_weigh
     assert grep -q '^driver = tags_weigh(text(text), 0)$' vivo.conf
@@ -120,6 +122,7 @@ typedef struct Score Score;
 Score *score_load(const char *data, size_t size);
 int score_parse(Score *score);
 int score_tempo(const Score *score);
+size_t cover_name_size(const void *blob, size_t size);
 int cover_sum(const unsigned char *pixels, int w, int h);
 END
     cat >album.c <<'END'
@@ -164,6 +167,10 @@ int score_parse(Score *score)
     return 0;
 }
 int score_tempo(const Score *score) { return score->bars ? 120 : 0; }
+size_t cover_name_size(const void *blob, size_t size)
+{
+    return size > 4 && memchr(blob, 0, size) ? strlen(blob) : 0;
+}
 int cover_sum(const unsigned char *pixels, int w, int h)
 {
     int sum = 0;
@@ -173,7 +180,8 @@ int cover_sum(const unsigned char *pixels, int w, int h)
 }
 END
     expect 0 vivo init
-    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo
+    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo cover_name_size
+    assert grep -q '^driver = cover_name_size(bytes(blob), ' vivo.conf
     assert grep -q '^driver = if score_parse(.* == 0$' vivo.conf
     assert grep -q '^driver = if note_parse(.*bytes(data).* == 0$' vivo.conf
     assert grep -q '^driver = if part = album_get_first(' vivo.conf
