@@ -73,3 +73,14 @@ char *build_cure_macro_folder(const char *log, const char *build)
         return NULL;
     return g_strconcat(command, build, NULL);
 }
+
+BuildStage build_failed_stage(const char *log)
+{
+    if (strstr(log, "autoreconf: error: "))
+        return BUILD_STAGE_GENERATING;
+    if (g_regex_match_simple("^configure: error: |^-- Configuring incomplete|"
+                             "^A full log can be found at .*meson-log",
+                             log, G_REGEX_RAW | G_REGEX_MULTILINE, 0))
+        return BUILD_STAGE_CONFIGURING;
+    return BUILD_STAGE_COMPILING;
+}

@@ -40,6 +40,7 @@ typedef struct {
     unsigned n_builds;
     char *cflags; /* with the cures of all builds so far, as the sources are the same */
     GError *first_failure;
+    BuildStage failed_stage;    /* of the last build that failed */
     BuildResult *without_hosts; /* the best such so far */
     bool has_build_file;
     bool has_linked_a_program; /* in any build */
@@ -87,6 +88,12 @@ static bool cure(Discovery *discovery, BuildResult *result)
     return build != NULL;
 }
 
+static BuildStage find_failed_stage(const Discovery *discovery)
+{
+    g_autofree char *log = files_read(workspace_log_path(discovery->workspace), NULL, NULL);
+    return build_failed_stage(log ? log : "");
+}
+
 /* The next build overwrites the log, so a copy is kept, and the message points to that. */
 static void note_failure(Discovery *discovery, const char *command, const GError *failure)
 {
@@ -121,6 +128,7 @@ static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GE
         }
         if (!cure(discovery, result)) {
             note_failure(discovery, result->build, failure);
+            discovery->failed_stage = find_failed_stage(discovery);
             return true;
         }
     }
@@ -262,11 +270,13 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
     return true;
 }
 
-/* Sets `*found` to the first build that has hosts, if any has. Those that fail go to `failed`. */
+/* Sets `*found` to the first build that has hosts, if any has. Those that fail while they compile
+ * go to `failed`. */
 static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArray *failed,
                         BuildResult **found, GError **error)
 {
     unsigned limit = BUILDS_MAX;
+    const BuildGuess *hopeless = NULL;
     for (unsigned i = 0; i < guesses->len && discovery->n_builds < limit && !*found; i++) {
         BuildGuess *guess = guesses->pdata[i];
         /* Compiling the sources one by one lacks the project's flags, so it comes last. */
@@ -282,11 +292,16 @@ static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArra
         /* With the library built, those would only find the same again. */
         if (has_library && (!guess->system || share_build_file(guess, best->guess)))
             continue;
+        if (hopeless && share_build_file(guess, hopeless))
+            continue;
         g_autoptr(BuildResult) result = NULL;
         if (!try_build(discovery, guess, guess->build, &result, error))
             return false;
-        if (!result) {
-            g_ptr_array_add(failed, guess);
+        if (!result && discovery->failed_stage == BUILD_STAGE_GENERATING) {
+            hopeless = guess;
+        } else if (!result) {
+            if (discovery->failed_stage == BUILD_STAGE_COMPILING)
+                g_ptr_array_add(failed, guess);
         } else if (has_hosts(discovery, result)) {
             *found = g_steal_pointer(&result);
         } else if (!best || (result->has_code && !has_library)) {
@@ -421,6 +436,10 @@ static bool discover(const Project *project, const Config *config, bool is_brief
                     "; " CONFINEMENT_REMEDY);
     g_autoptr(GPtrArray) guesses = list_guesses(&discovery);
     g_autoptr(BuildResult) result = choose_build(&discovery, guesses, error);
+    /* Later tries may have replaced it, and its objects are still in the cache. */
+    bool built;
+    if (result && !has_hosts(&discovery, result) && !run_build(&discovery, result, &built, error))
+        g_clear_pointer(&result, build_result_free);
     files_remove(objects, NULL);
     g_free(discovery.cflags);
     g_clear_error(&discovery.first_failure);

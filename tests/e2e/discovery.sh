@@ -213,6 +213,26 @@ gives_a_repository_to_a_build_that_asks_git_for_its_version() {
     refute test -e .git
 }
 
+tries_a_configure_script_that_cannot_be_made_only_once() {
+    use_project
+    write_makefile
+    printf 'AC_INIT(tally, 1)\nAC_MISSING_MACRO\nAC_OUTPUT\n' >configure.ac
+    discover
+    has_line 'build = make'
+    assert_equal "$(grep -c 'autoreconf.* failed' "$ERR")" 1
+}
+
+does_not_go_on_past_errors_in_a_build_that_cannot_be_configured() {
+    use_project
+    rm tool.c
+    printf 'libtally.a: tally.o\n\tar rcs $@ $^\n' >Makefile
+    printf 'project(tally C)\nmessage(FATAL_ERROR "no typesetter")\n' >CMakeLists.txt
+    discover
+    has_line 'build = make'
+    assert grep -q 'no typesetter' .vivo/logs/build-1.log
+    refute grep -q 'cmake.* -k' "$ERR"
+}
+
 builds_c_that_only_older_compilers_took() {
     use_project
     write_makefile
@@ -564,6 +584,8 @@ check turns_on_the_tests_of_a_build_in_a_subfolder
 check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
+check tries_a_configure_script_that_cannot_be_made_only_once
+check does_not_go_on_past_errors_in_a_build_that_cannot_be_configured
 check builds_c_that_only_older_compilers_took
 check makes_the_folder_that_aclocal_misses
 check goes_on_past_a_program_that_does_not_build
