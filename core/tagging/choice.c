@@ -246,7 +246,9 @@ GPtrArray *tag_propose(const Target *target, const Config *config)
     GPtrArray *proposed = harness_points_suggest(target, config);
     take_programs(target, NULL, entries, 0, n_distinct, proposed);
     take_distinct(target, NULL, candidates, FUNCTIONS_MAX, proposed);
-    /* These pay where the rest of the program is slow. */
+    /* These pay where the rest of the program is slow, so they leave that to the input point. */
+    for (guint i = 0; i < loaders->len; i++)
+        ((Suggestion *)loaders->pdata[i])->until = NULL;
     g_ptr_array_extend_and_steal(proposed, loaders);
     /* The other programs and functions take turns. */
     guint next_program = n_distinct;
