@@ -205,7 +205,7 @@ a_slow_build_is_left_to_the_next_campaign() {
     wait="while [ -n \"\$VIVO_PLAIN\" ] \&\& [ ! -e '$CASE/go' ]; do sleep 0.1; done"
     sed -i "s|^build = .*|build = $wait; make|" vivo.conf
     add_point tool.c:main @input '!'
-    background vivo fuzz --jobs 1 --seed 1 --json >"$CASE/summary"
+    background vivo fuzz --jobs 1 --seed 1 --json >"$CASE/summary" 2>"$ERR"
     wait_until has_ended_or_found 1
     expect 0 vivo stop
     wait_until has_ended "$PID"
