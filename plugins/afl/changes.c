@@ -299,6 +299,9 @@ static void insert_run(Mutant *mutant, const ChangeSources *sources)
     uint8_t byte = choose_byte(mutant, sources);
     if (at > 0 && random_one_in(3))
         byte = mutant->data[at - 1];
+    /* A last line or token has no end mark to stop at. */
+    if (random_one_in(4))
+        mutant->size = at;
     /* With little room, the run displaces the end. */
     insert_copies(mutant, at, (Bytes){&byte, 1}, choose_run_size(mutant->room - at));
 }
