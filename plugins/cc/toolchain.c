@@ -92,9 +92,11 @@ void toolchain_add(GPtrArray *argv, ...)
 
 void toolchain_add_sanitizers(const Toolchain *toolchain, GPtrArray *argv)
 {
-    /* Fortified functions abort on their own, with no report. */
+    /* Fortified functions abort on their own, with no report. And the optimiser would turn a test
+     * of a constant table's entry into one of the index, which then no sanitizer checks. */
     if (toolchain->address)
-        toolchain_add(argv, "-fsanitize=address", "-U_FORTIFY_SOURCE", NULL);
+        toolchain_add(argv, "-fsanitize=address", "-U_FORTIFY_SOURCE", "-mllvm",
+                      "-instcombine-maxarray-size=0", NULL);
     else if (toolchain->leak)
         toolchain_add(argv, "-fsanitize=leak", NULL);
     /* The two that are left out need the C++ library and RTTI, in every program. */

@@ -68,6 +68,19 @@ optimises_all_but_tests() {
     expect 0 vivo-cc -O2 tests/inline.c
 }
 
+keeps_the_read_of_a_table_that_the_optimiser_would_fold() {
+    cat >digits.c <<'END'
+static const signed char digits[128] = {[0 ... 47] = -1, [49 ... 127] = -1};
+int main(int argc, char **argv) { return !digits[(unsigned char)argv[argc - 1][0]]; }
+END
+    VIVO_SANITIZERS=address vivo-cc -O2 digits.c -o digits
+    "$(real_clang)" -O0 -fsanitize=address digits.c -o plain
+    for program in digits plain; do
+        run setarch -R "./$program" "$(printf '\201')"
+        assert_err global-buffer-overflow
+    done
+}
+
 reports_a_fault_once() {
     echo 'int f(void) { int unused; return 0; }' >warns.c
     expect 0 vivo-cc -Wall -c warns.c
@@ -277,6 +290,7 @@ builds_with_libtool() {
 check answers_questions_as_clang_does
 check prints_and_leaves_nothing_extra
 check optimises_all_but_tests
+check keeps_the_read_of_a_table_that_the_optimiser_would_fold
 check reports_a_fault_once
 check writes_the_dependencies_that_clang_would
 check reads_standard_input_and_response_files

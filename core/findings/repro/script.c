@@ -62,7 +62,7 @@ static void write_opening(const Script *script)
         "steady='setarch -R'\n"
         "$steady true 2>/dev/null || steady=\n"
         "export SANITIZE='-g -w -fno-omit-frame-pointer -fno-optimize-sibling-calls "
-        "-U_FORTIFY_SOURCE -fsanitize=address%s'\n\n",
+        "-mllvm -instcombine-maxarray-size=0 -U_FORTIFY_SOURCE -fsanitize=address%s'\n\n",
         comment, landmark, root, undefined ? ",undefined -fno-sanitize-recover=all" : "");
     failing_script_define(script->text, script->setup->crash);
 }
