@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/discovery/build_cures.h"
 #include "core/discovery/host_search.h"
+#include "core/discovery/loose_objects.h"
 #include "core/program/program.h"
 #include "core/project/confinement.h"
 #include "core/project/guess/guess.h"
@@ -26,6 +27,7 @@ typedef struct {
     bool has_more_hosts; /* to be searched for */
     bool has_code;
     bool has_programs;
+    bool objects_link; /* of sources that were compiled one by one: none is missing */
 } BuildResult;
 
 typedef struct {
@@ -202,16 +204,23 @@ static bool has_executable(const Program *program)
     return false;
 }
 
-static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
+static bool note_products(const Discovery *discovery, BuildResult *result, GError **error)
 {
-    if (!find_hosts(discovery, result, error))
-        return false;
     g_autoptr(Program) program =
         program_load(workspace_tree(discovery->workspace), discovery->task, error);
     if (!program)
         return false;
     result->has_code = program_n_functions(program) > 0;
     result->has_programs = has_executable(program);
+    return true;
+}
+
+static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
+{
+    if (!find_hosts(discovery, result, error) || !note_products(discovery, result, error))
+        return false;
+    if (!result->guess->system && result->has_code && !result->has_programs)
+        result->objects_link = loose_objects_link(discovery->workspace, discovery->task);
     return true;
 }
 
@@ -233,8 +242,15 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
     bool built;
     if (discovery->n_builds > 0)
         task_report(discovery->task, TASK_NOTE, "trying another build: %s", command);
-    if (!run_build(discovery, tried, &built, error) ||
-        (built && !examine_build(discovery, tried, error)))
+    if (!run_build(discovery, tried, &built, error))
+        return false;
+    /* Such a command also succeeds if it makes nothing. */
+    if (built && tried->is_tolerant) {
+        if (!note_products(discovery, tried, error))
+            return false;
+        built = tried->has_code;
+    }
+    if (built && !examine_build(discovery, tried, error))
         return false;
     discovery->has_linked_a_program |= tried->has_programs;
     *result = built ? g_steal_pointer(&tried) : NULL;
@@ -262,7 +278,7 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
         if (result && has_hosts(discovery, result)) {
             *found = g_steal_pointer(&result);
         } else if (result && result->has_code && !(best && best->has_code) &&
-                   (result->has_programs || !discovery->has_build_file)) {
+                   (result->has_programs || result->objects_link || !discovery->has_build_file)) {
             build_result_free(discovery->without_hosts);
             discovery->without_hosts = g_steal_pointer(&result);
         }
@@ -326,10 +342,10 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
         return found;
     const BuildResult *best = discovery->without_hosts;
     /* Sources compiled one by one may lack those that the real build generates, and would then only
-     * hide why that fails. They are taken to be whole if some program has been linked. */
-    bool is_whole =
-        best && best->has_code &&
-        (best->guess->system || discovery->has_linked_a_program || !discovery->has_build_file);
+     * hide why that fails. They are taken to be whole if they link, or some program has. */
+    bool is_whole = best && best->has_code &&
+                    (best->guess->system || best->objects_link || discovery->has_linked_a_program ||
+                     !discovery->has_build_file);
     if (best && (!discovery->first_failure || is_whole))
         return g_steal_pointer(&discovery->without_hosts);
     g_propagate_error(error, g_steal_pointer(&discovery->first_failure));

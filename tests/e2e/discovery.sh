@@ -283,6 +283,34 @@ keeps_a_library_that_links_although_its_build_fails_and_no_host_runs() {
     assert_err 'a campaign will synthesise drivers'
 }
 
+keeps_the_sources_that_link_if_a_binding_does_not_build() {
+    use_project
+    rm tool.c
+    echo '#include <no-such-language.h>' >binding.c
+    printf 'tally.so: tally.c binding.c\n\t$(CC) -shared $^ -o $@\n' >Makefile
+    discover
+    assert_err 'a part of the project does not build'
+    assert_err 'a campaign will synthesise drivers'
+}
+
+names_the_missing_tool_if_nothing_whole_is_built() {
+    use_project
+    echo 'int main(void) { return 0; }' >tool.c
+    echo 'int generated(void); int tally_more(void) { return generated(); }' >>tally.c
+    printf 'libtally.a:\n\tno-such-generator\n' >Makefile
+    expect 0 vivo init
+    expect 3 vivo build
+    assert_err 'no-such-generator'
+}
+
+builds_without_the_tests_that_the_default_target_runs() {
+    use_project
+    printf 'default: test\nall: tool\ntool: tally.o\ntest: tool\n\t./tool samples/sign.tl\n' >Makefile
+    discover
+    has_line 'build = make all'
+    has_line 'tests = make test'
+}
+
 keeps_the_sources_that_compile_if_there_is_no_build_file() {
     use_project
     rm tool.c
@@ -591,6 +619,9 @@ check makes_the_folder_that_aclocal_misses
 check goes_on_past_a_program_that_does_not_build
 check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
+check keeps_the_sources_that_link_if_a_binding_does_not_build
+check names_the_missing_tool_if_nothing_whole_is_built
+check builds_without_the_tests_that_the_default_target_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_configure_script_with_a_suffix
 check reports_the_first_failure_if_no_build_works

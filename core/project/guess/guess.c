@@ -194,6 +194,19 @@ static char *program_targets(const char *makefile)
     return g_string_free(found, false);
 }
 
+/* As in `default: test`. Tests may take hours, and have a step of their own. */
+static bool only_tests_by_default(const char *makefile)
+{
+    g_auto(GStrv) targets = build_text_targets(makefile);
+    if (!*targets || !g_strv_contains((const char *const *)targets + 1, "all"))
+        return false;
+    g_autofree char *first = g_regex_escape_string(*targets, -1);
+    g_autofree char *leads_to_tests =
+        g_strdup_printf("^%s[ \\t]*:[ \\t]*(test|check)[ \\t]*\\r?$", first);
+    return g_str_equal(*targets, "test") || g_str_equal(*targets, "check") ||
+           build_text_mentions(makefile, leads_to_tests);
+}
+
 static void guess_make(const Place *place, const char *makefile)
 {
     g_autofree char *text = build_file_text(place->path, makefile);
@@ -206,6 +219,10 @@ static void guess_make(const Place *place, const char *makefile)
         g_string_append(make, " CC=\"$CC\"");
     g_auto(GStrv) tests = test_commands_for_make(place->path, make->str, makefile);
     g_autofree char *targets = program_targets(text);
+    if (only_tests_by_default(text)) {
+        g_autofree char *only_programs = g_strconcat(make->str, targets, NULL);
+        add_guess(place, "make", "", only_programs, "-k", tests);
+    }
     g_autofree char *compile = parallel_make(place, make->str);
     if (*targets) {
         g_autofree char *first = g_strconcat(compile, " && ", NULL);

@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#define GUESS_BUILD_FOLDER "_build"
+
 typedef struct {
     const char *system; /* "autotools", "configure", "make", "CMake" or "Meson"; NULL if none */
     char *folder;       /* that holds the build file, relative to the root */

@@ -5,7 +5,6 @@
 #include "core/project/guess/guess.h"
 
 #define GUESS_JOBS "-j\"$(nproc)\""
-#define GUESS_BUILD_FOLDER "_build"
 
 /* build_files.c */
 
