@@ -5,6 +5,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/hash.h"
+#include "core/host/followed.h"
 #include "core/host/launch.h"
 #include "core/host/log.h"
 #include "core/host/stream_calls.h"
@@ -211,6 +212,28 @@ static bool is_test_program(const Function *entry)
            strstr(name, "test.") != NULL;
 }
 
+static bool deals_in_objects(const Signature *signature)
+{
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_POINTER && type->target->kind == TYPE_POINTER)
+            type = type->target;
+        if (type_is_object_pointer(type) && !type->target->is_const)
+            return true;
+    }
+    return type_is_object_pointer(signature->result);
+}
+
+/* A tool may only have refused its own input, and go on with a better one. */
+static bool may_use_other_results(const Point *point, const CallUse *use)
+{
+    const Program *program = target_program(point->target);
+    const Function *holder = program_find_id(program, use->frame);
+    const Function *called = program_find_id(program, use->function);
+    const Signature *signature = called ? program_signature(program, called) : NULL;
+    return holder && !is_test_program(holder) && signature && deals_in_objects(signature);
+}
+
 static AfterCall plan_after_call(const Reading *reading, const LoggedCall *logged)
 {
     const Point *point = reading->point;
@@ -219,7 +242,7 @@ static AfterCall plan_after_call(const Reading *reading, const LoggedCall *logge
     if (logged->header->use < REQUEST_USES_MAX)
         after.use = reading->request->uses[logged->header->use];
     /* No later call of the library has used the results. */
-    if (after.use.function && after.use.count == 0)
+    if (after.use.function && after.use.count == 0 && !may_use_other_results(point, &after.use))
         after.use.ends_early = true;
     if (point->until == POINT_UNTIL_RETURN)
         after.use.stream_calls = 1;

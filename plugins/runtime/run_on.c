@@ -45,7 +45,8 @@ bool run_on_is_other_result(uint64_t result)
 {
     const CallUse *use = &runtime_request->use;
     bool is_count = use->result > 1 && use->result <= COUNT_MAX;
-    if (is_count && result == 0)
+    bool is_object_for_null = use->result == 0 && (int64_t)result > COUNT_MAX;
+    if ((is_count && result == 0) || is_object_for_null)
         return false;
     return use->has_result && sign_of(result) != sign_of(use->result);
 }

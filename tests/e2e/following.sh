@@ -100,6 +100,22 @@ runs_on_while_the_host_uses_the_results() {
 }
 
 # The optimiser copies so short a test, once for when it is armed and once for when not.
+runs_on_in_a_tool_that_has_refused_its_own_input() {
+    use_fixture following
+    cat >tool.c <<'END'
+#include "following.h"
+#include <string.h>
+int main(int argc, char **argv)
+{
+    Pair *pair = pair_parse(argv[argc - 1], strlen(argv[argc - 1]));
+    return pair && pair_value_size(pair) > 9;
+}
+END
+    configure_hosts "./tool '#none'"
+    expect 0 vivo keep pair_parse
+    finds pair_parse SEGV pair_value_size
+}
+
 finds_its_call_again_in_a_test_of_one_line() {
     cat >sum.h <<'END'
 __attribute__((weak)) int sum(const char *text)
@@ -197,6 +213,7 @@ check fuzzes_a_loader_beside_a_slow_program
 check takes_similar_files_as_seeds
 check refuses_an_input_point_that_reads_nothing
 check runs_on_while_the_host_uses_the_results
+check runs_on_in_a_tool_that_has_refused_its_own_input
 check finds_its_call_again_in_a_test_of_one_line
 check stops_before_the_tests_that_follow
 check takes_the_failures_of_a_test_for_ordinary_ends
