@@ -6,13 +6,20 @@ make_vivo() {
     make -s -C "$BUILD/.." "$@"
 }
 
+# Compiling all a second time would take minutes. `make check-debian` does, from the archive.
+take_over_objects() {
+    eval "./configure -q $("$BUILD/../config.status" --config)"
+    mkdir build
+    for folder in gen obj guest; do cp -R "$BUILD/$folder" build; done
+}
+
 # The repository is made from the archive, so it has today's edits, and the sources need not be in git.
 install_from_a_clone() {
     tar -xzf "$(make_vivo dist)"
     mv vivo-* origin
     git -C origin init -q && git -C origin add -f . && git -C origin commit -qm all
     git clone -q "file://$PWD/origin" checkout
-    (cd checkout && ./configure -q --prefix="$SHARED/prefix" CFLAGS=-O0 && make -s -j2 install)
+    (cd checkout && take_over_objects && make -s -j2 install prefix="$SHARED/prefix")
     mv "$(make -s -C checkout deb)" vivo.deb
     rm -rf origin checkout
 }
@@ -50,6 +57,12 @@ installs_and_uninstalls() {
 
 runs_from_a_clone_that_is_gone() {
     does_its_job "$SHARED/prefix"
+    # Its objects come from this tree, which is not gone. Only the names of sources may lead here.
+    for program in "$SHARED"/prefix/bin/* "$SHARED"/prefix/lib/vivo/*; do
+        if strip -o stripped "$program" 2>/dev/null; then strings stripped; fi
+    done >strings
+    assert grep -q VIVO_ROOT strings
+    assert_equal "$(grep -F "$SOURCE" strings | grep -v '\.\([ch]\|inc\)$')" ''
 }
 
 runs_from_the_package() {
