@@ -59,6 +59,9 @@ static void synthesise(const Campaign *campaign, Task *task)
     if (kept > 0)
         task_report(campaign->task, TASK_NOTE, "synthesised %u driver%s for what no host reaches",
                     kept, text_plural(kept));
+    else if (results && results->len > 0)
+        task_report(campaign->task, TASK_NOTE,
+                    "no synthesised driver was of use; `vivo synth` says why");
 }
 
 static bool has_nothing_to_fuzz(const Campaign *campaign)

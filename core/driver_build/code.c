@@ -41,8 +41,14 @@ const char *code_mutable(DriverCode *code, const Type *type)
 
 bool code_include(DriverCode *code, const Function *function, const PlanStep *step, GError **error)
 {
-    bool is_declared = function->header && !function->is_static;
-    const char *unit = program_find_unit(code->program, function->unit)->file;
+    const Unit *built = program_find_unit(code->program, function->unit);
+    const char *unit = built->file;
+    /* A library in one header may be compiled only into its programs, any of which has all of it.
+     */
+    bool is_in_host = function->is_library && !built->is_library;
+    if (is_in_host && code->unit)
+        return true;
+    bool is_declared = function->header && !function->is_static && !is_in_host;
     const char *file = is_declared ? function->header : unit;
     if (!syntax_can_include(file))
         return plan_error(error, step,

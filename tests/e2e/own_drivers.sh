@@ -45,6 +45,20 @@ tries_drivers_after_the_functions_that_a_host_calls() {
     assert grep -q '^\[point "fuzz_tags_parse"\]' vivo.conf
 }
 
+drives_a_header_that_only_its_test_compiles() {
+    use_fixture unreached
+    {
+        echo '#ifdef TAGS_IMPLEMENTATION'
+        grep -v '"tags.h"' tags.c
+        echo '#endif'
+    } >>tags.h
+    rm tags.c
+    sed -i '1i #define TAGS_IMPLEMENTATION' host.c
+    printf '[project]\nbuild = cc host.c -o host\n[host "h"]\nrun = ./host\n' >vivo.conf
+    expect 1 vivo fuzz --jobs 1 --seed 1 --time 10m --stop-on-finding
+    assert_only_the_planted_bug
+}
+
 turns_to_drivers_if_every_point_fails() {
     use_fixture unreached
     cat >>tags.h <<'END'
@@ -351,6 +365,7 @@ END
 
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
+check drives_a_header_that_only_its_test_compiles
 check turns_to_drivers_if_every_point_fails
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check gives_a_function_objects_that_the_input_has_shaped
