@@ -60,9 +60,9 @@ runs_from_a_clone_that_is_gone() {
     # Its objects come from this tree, which is not gone. Only the names of sources may lead here.
     for program in "$SHARED"/prefix/bin/* "$SHARED"/prefix/lib/vivo/*; do
         if strip -o stripped "$program" 2>/dev/null; then strings stripped; fi
-    done >strings
-    assert grep -q VIVO_ROOT strings
-    assert_equal "$(grep -F "$SOURCE" strings | grep -v '\.\([ch]\|inc\)$')" ''
+    done >texts
+    assert grep -q VIVO_ROOT texts
+    assert_equal "$(grep -F "$SOURCE" texts | grep -v '\.\([ch]\|inc\)$')" ''
 }
 
 runs_from_the_package() {
