@@ -133,8 +133,6 @@ const GPtrArray *program_named(const Program *program, const char *name);
 /* `name` must live as long as the program. */
 void program_add_name(Program *program, Function *function, const char *name);
 
-bool function_is_mangled(const Function *function);
-
 /* With all its scopes and parameters. */
 FunctionName *function_full_name(const Function *function);
 

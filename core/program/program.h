@@ -193,6 +193,9 @@ const Function *program_find(const Program *program, const char *name, GError **
  * NULL if there is none. */
 const Function *program_find_in(const Program *program, const char *name, const char *file);
 
+/* Whether it has C++ linkage. */
+bool function_is_mangled(const Function *function);
+
 /* NULL if there is none. */
 const Function *program_find_id(const Program *program, uint64_t id);
 const Unit *program_find_unit(const Program *program, uint64_t id);

@@ -23,7 +23,7 @@ static bool has_cxx_entry(const Program *program, const Report *report)
         if (frame->owner != FRAME_LIBRARY)
             continue;
         const Function *entry = program_find_in(program, frame->qualified_name, frame->file);
-        return entry && g_str_has_prefix(entry->symbol, "_Z");
+        return entry && function_is_mangled(entry);
     }
     return false;
 }
