@@ -67,11 +67,8 @@ static bool is_asked(const Discovery *discovery, ConfigDiscover what)
 }
 
 /* Changes the result's cflags or build by what the log complains of. False if nothing helps. */
-static bool cure(Discovery *discovery, BuildResult *result)
+static bool cure(Discovery *discovery, BuildResult *result, const char *log)
 {
-    g_autofree char *log = files_read(workspace_log_path(discovery->workspace), NULL, NULL);
-    if (!log)
-        return false;
     char *cflags = build_cure_cflags(log, result->cflags, project_root(discovery->project));
     if (cflags) {
         g_free(discovery->cflags);
@@ -88,12 +85,6 @@ static bool cure(Discovery *discovery, BuildResult *result)
         result->build = build;
     }
     return build != NULL;
-}
-
-static BuildStage find_failed_stage(const Discovery *discovery)
-{
-    g_autofree char *log = files_read(workspace_log_path(discovery->workspace), NULL, NULL);
-    return build_failed_stage(log ? log : "");
 }
 
 /* The next build overwrites the log, so a copy is kept, and the message points to that. */
@@ -128,9 +119,10 @@ static bool run_build(Discovery *discovery, BuildResult *result, bool *built, GE
             g_propagate_error(error, g_steal_pointer(&failure));
             return false;
         }
-        if (!cure(discovery, result)) {
+        g_autofree char *log = files_read(workspace_log_path(discovery->workspace), NULL, NULL);
+        if (!log || !cure(discovery, result, log)) {
             note_failure(discovery, result->build, failure);
-            discovery->failed_stage = find_failed_stage(discovery);
+            discovery->failed_stage = build_failed_stage(log ? log : "");
             return true;
         }
     }
