@@ -15,7 +15,8 @@
 #define OWN_BLOCKS_MIN 3
 #define TELLING_EXECS_MIN 100
 
-/* A point with fewer executions a second replaces none that is so many times as fast. */
+/* A point below SLOW_RATE executions a second does not replace one that is SLOW_FACTOR times as
+ * fast. */
 #define SLOW_RATE 500
 #define SLOW_FACTOR 10
 

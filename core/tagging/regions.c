@@ -138,9 +138,9 @@ static int weigh_length(const Region *region, const ArgPath *length, const GPtrA
     bool counts_other_things = !related && name_has_word(last_name(length), " n num nb ");
     if (counts_other_things && fit.seen && !fit.exact && !fit.most && !adjacency(pointer, length))
         return 0;
-    /* As `x` in place(x, y, text), where the one text that was seen has 10 letters. */
     bool is_placed = adjacency(pointer, length) > 0;
     bool is_size = strstr(length->type->spelling, "size_t") != NULL;
+    /* As `x` in place(x, y, text), if the only text that was seen happens to have x letters. */
     if (region->all_text && !named && !related && !is_placed && !is_size && !fit.varies)
         return 0;
     /* Among a struct's many integers, one is likely to equal some length. */
