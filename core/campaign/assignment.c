@@ -53,6 +53,9 @@ static void on_needless(void *data, int64_t seed)
 static GBytes *on_other_seed(void *data)
 {
     PointRun *run = ((const Assignment *)data)->run;
+    const GPtrArray *samples = run->campaign->samples;
+    if (run->corpus.samples_tried < samples->len)
+        return g_bytes_ref(samples->pdata[run->corpus.samples_tried++]);
     return other_seeds_next(&run->corpus.others, run->campaign->store, run->name);
 }
 

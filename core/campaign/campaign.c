@@ -6,6 +6,7 @@
 #include "core/base/syntax.h"
 #include "core/campaign/internal.h"
 #include "core/discovery/discovery.h"
+#include "core/discovery/sample_contents.h"
 #include "core/findings/triage/triage.h"
 #include "core/project/doctor.h"
 #include "core/project/runs.h"
@@ -139,6 +140,8 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     campaign->phase = PHASE_FUZZING;
     config_watch_reread(campaign->config);
     status_load_totals(campaign);
+    campaign->samples =
+        sample_contents_read(project_root(campaign->project), target_tree(campaign->target));
     follow_points(campaign, config, campaign->jobs.has_fuzzed ? NULL : campaign_error(campaign));
     campaign->proof = start_background(campaign, &background_proving);
     campaign->minimizer = start_background(campaign, &background_minimizing);
@@ -152,6 +155,7 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
         sum_up_coverage(campaign, summary);
     }
     g_ptr_array_set_size(campaign->points.runs, 0);
+    g_clear_pointer(&campaign->samples, g_ptr_array_unref);
     campaign->steering.focus = NULL;
 }
 

@@ -30,6 +30,7 @@ typedef struct {
     GQueue unchecked_culled; /* the same, for afterwards */
     GHashTable *draws;       /* by seed id: how many the store has not been told of */
     GPtrArray *reculled;     /* seeds whose `is_culled` it has not been told of */
+    unsigned samples_tried;  /* of the campaign's */
     OtherSeeds others;
 } PointCorpus;
 
@@ -204,6 +205,7 @@ struct Campaign {
 
     /* These are made anew when vivo.conf asks for another build. */
     Target *target;
+    GPtrArray *samples; /* of GBytes, for every point to try: see sample_contents.h */
     Scheduler *scheduler;
     Bypassing bypassing;
     TriageThread *triage;

@@ -1,6 +1,7 @@
 /* The seeds of a point within a campaign, kept in step with the store and the scheduler. */
 
 #include "core/campaign/internal.h"
+#include "core/discovery/sample_contents.h"
 #include "core/program/blocks.h"
 
 void point_corpus_init(PointCorpus *corpus)
@@ -230,10 +231,17 @@ static void update_seed(Assignment *assignment, Seed *seed, const TracedInput *i
     schedule_seed(assignment->run, seed, &features);
 }
 
+static const char *origin_of(const Campaign *campaign, const TracedInput *input)
+{
+    if (sample_contents_include(campaign->samples, input->values))
+        return "sample";
+    return input->kind == TRACED_SHARED ? "shared" : "fuzzer";
+}
+
 static Seed *adopt_found(PointRun *run, const TracedInput *input)
 {
     Seed *seed = g_new0(Seed, 1);
-    seed->origin = g_strdup(input->kind == TRACED_SHARED ? "shared" : "fuzzer");
+    seed->origin = g_strdup(origin_of(run->campaign, input));
     seed->values = g_bytes_ref(input->values);
     seed->blocks = g_array_new(false, false, sizeof(uint32_t));
     return adopt_seed(run, seed);

@@ -204,15 +204,8 @@ static bool note_products(const Discovery *discovery, BuildResult *result, GErro
         return false;
     result->has_code = program_n_functions(program) > 0;
     result->has_programs = has_executable(program);
-    return true;
-}
-
-static bool examine_build(const Discovery *discovery, BuildResult *result, GError **error)
-{
-    if (!find_hosts(discovery, result, error) || !note_products(discovery, result, error))
-        return false;
     if (!result->guess->system && result->has_code && !result->has_programs)
-        result->objects_link = loose_objects_link(discovery->workspace, discovery->task);
+        result->objects_link = loose_objects_link(discovery->workspace, program, discovery->task);
     return true;
 }
 
@@ -242,7 +235,7 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
             return false;
         built = tried->has_code;
     }
-    if (built && !examine_build(discovery, tried, error))
+    if (built && !(find_hosts(discovery, tried, error) && note_products(discovery, tried, error)))
         return false;
     discovery->has_linked_a_program |= tried->has_programs;
     *result = built ? g_steal_pointer(&tried) : NULL;

@@ -1,7 +1,8 @@
 /* The objects of a library whose sources vivo has compiled one by one. */
 #pragma once
 
+#include "core/program/program.h"
 #include "core/project/workspace.h"
 
-/* Whether they need nothing but each other and the C library. */
-bool loose_objects_link(const Workspace *workspace, Task *task);
+/* Whether they need nothing but each other and installed libraries. */
+bool loose_objects_link(const Workspace *workspace, const Program *program, Task *task);

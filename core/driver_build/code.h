@@ -5,8 +5,11 @@
 #include "core/program/program.h"
 #include "core/project/config.h"
 
-/* The most elements that a buffer gets unless its plan says otherwise, and the size of a room. */
+/* The size of a room, and the most elements that a buffer gets beside one unless its plan says
+ * otherwise. */
 #define DRIVER_BUFFER 4096
+/* The most elements in a driver without a room. A length of 16 bits holds it. */
+#define DRIVER_LARGE_BUFFER 32767
 /* For output of which only the function knows the size. */
 #define DRIVER_UNSIZED_ROOM 65536
 

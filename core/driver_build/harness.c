@@ -65,15 +65,25 @@ char *driver_code_fuzz(const DriverCode *code)
     return list_inputs(code, false);
 }
 
-static char *constraint_of(const DriverInput *input)
+/* Blocks for output are sized for small inputs. Without one, whole sample files should fit. */
+static uint64_t bound_of(const DriverCode *code, const DriverInput *input)
+{
+    uint64_t bound = input->kind == INPUT_TEXT ? DRIVER_BUFFER : input->limit;
+    if (bound != DRIVER_BUFFER || input->has_own_limit || code->is_lazy || code->closing->len > 0)
+        return bound;
+    return DRIVER_LARGE_BUFFER;
+}
+
+static char *constraint_of(const DriverCode *code, const DriverInput *input)
 {
     if (is_file(input))
         return g_strdup_printf("is_file(%s)", input->name);
     if (input->kind == INPUT_TEXT)
-        return g_strdup_printf("string(%1$s) && count(%1$s) <= %2$d", input->name, DRIVER_BUFFER);
+        return g_strdup_printf("string(%1$s) && count(%1$s) <= %2$" G_GUINT64_FORMAT, input->name,
+                               bound_of(code, input));
     if (input->kind == INPUT_BUFFER)
         return g_strdup_printf("count(%s) == %s && %s <= %" G_GUINT64_FORMAT, input->name,
-                               input->count, input->count, input->limit);
+                               input->count, input->count, bound_of(code, input));
     if (input->is_implied || !(input->set || input->low))
         return NULL;
     if (input->set)
@@ -85,7 +95,7 @@ GStrv driver_code_require(const DriverCode *code)
 {
     GPtrArray *lines = g_ptr_array_new();
     for (guint i = 0; i < count_inputs(code); i++) {
-        char *line = constraint_of(input_at(code, i));
+        char *line = constraint_of(code, input_at(code, i));
         if (line)
             g_ptr_array_add(lines, line);
     }

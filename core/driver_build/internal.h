@@ -24,7 +24,8 @@ typedef struct {
     const char *set;        /* or its values, with commas between; or NULL */
     bool is_implied;        /* its type says as much as its bounds or set do */
     const char *count, *count_type;
-    uint64_t limit; /* of the count */
+    uint64_t limit;     /* of the count */
+    bool has_own_limit; /* the plan gives it */
     bool callee_owns;
 } DriverInput;
 

@@ -9,6 +9,7 @@
 #include "core/base/strings.h"
 #include "core/base/syntax.h"
 #include "core/base/text.h"
+#include "core/program/system_libraries.h"
 
 struct Library {
     const Workspace *workspace;
@@ -244,8 +245,9 @@ GStrv library_link_flags(const Library *library)
         if (((LibraryUnit *)library->units->pdata[i])->is_cxx)
             strings_add_once(words, g_strdup("-lstdc++"));
     }
-    strings_add_once(words, g_strdup("-lm"));
-    strings_add_once(words, g_strdup("-lpthread"));
+    g_auto(GStrv) installed = system_libraries_find(library->program);
+    for (char **flag = installed; *flag; flag++)
+        strings_add_once(words, g_strdup(*flag));
     return strings_end(words);
 }
 

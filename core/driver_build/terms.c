@@ -149,6 +149,7 @@ static DriverInput *add_buffer(const TermUse *use, uint64_t limit)
     }
     if (term->seed)
         input->seed = term->seed;
+    input->has_own_limit |= value_at(term, 0) != NULL;
     if (value_at(term, 0))
         input->limit = g_ascii_strtoull(value_at(term, 0), NULL, 0);
     else

@@ -289,8 +289,8 @@ bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError *
     g_autoptr(Point) point = point_new(round->target, round->config, candidate->name, &problem);
     candidate->trial = NULL;
     if (point)
-        candidate->trial =
-            driver_trial_run(point, candidate->entries, round->seeds, round->task, &problem);
+        candidate->trial = driver_trial_run(point, candidate->entries, round->seeds, round->samples,
+                                            round->task, &problem);
     const DriverTrial *trial = candidate->trial;
     if (task_cancelled(round->task, error))
         return false;

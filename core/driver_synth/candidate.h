@@ -48,7 +48,8 @@ typedef struct {
     const Catalog *catalog;
     Target *target; /* it has the candidates as points, as `config` does */
     const Config *config;
-    GPtrArray *seeds; /* see driver_trial_run() */
+    GPtrArray *seeds; /* for this and the next, see driver_trial_run() */
+    const GPtrArray *samples;
     bool is_last;
     Task *task;
 } TrialRound;

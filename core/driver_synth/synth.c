@@ -13,12 +13,13 @@
  * 6. gain.c drops the drivers that add no coverage. The rest are written to vivo.conf, and their
  * trials' inputs become their seeds. */
 #include "core/driver_synth/synth.h"
-#include "core/discovery/discovery.h"
 
 #include <string.h>
 
 #include "core/base/error.h"
 #include "core/base/syntax.h"
+#include "core/discovery/discovery.h"
+#include "core/discovery/sample_contents.h"
 #include "core/driver_synth/candidate.h"
 #include "core/driver_synth/choice.h"
 #include "core/driver_synth/export.h"
@@ -39,13 +40,15 @@ typedef struct {
     Catalog *catalog;
     HostCallPatterns *patterns;
     GPtrArray *candidates;
-    GPtrArray *seeds; /* of all trials so far */
+    GPtrArray *seeds;   /* of all trials so far */
+    GPtrArray *samples; /* of GBytes: files for each trial to try */
     GPtrArray *results;
 } SynthRun;
 
 static void synthesis_clear(SynthRun *synthesis)
 {
     g_clear_pointer(&synthesis->results, g_ptr_array_unref);
+    g_clear_pointer(&synthesis->samples, g_ptr_array_unref);
     g_ptr_array_unref(synthesis->seeds);
     g_clear_pointer(&synthesis->candidates, g_ptr_array_unref);
     call_patterns_free(synthesis->patterns);
@@ -114,6 +117,8 @@ static bool study_library(SynthRun *synthesis, GError **error)
     if (!synthesis->catalog)
         return false;
     synthesis->patterns = call_patterns_new(synthesis->catalog);
+    synthesis->samples =
+        sample_contents_read(project_root(synthesis->project), target_tree(synthesis->target));
     return true;
 }
 
@@ -223,8 +228,8 @@ static bool attempt(SynthRun *synthesis, bool is_last, GError **error)
     g_autoptr(Target) target = NULL;
     if (config)
         target = target_open(synthesis->project, config, synthesis->task, error);
-    TrialRound round = {synthesis->catalog, target,  config,
-                        synthesis->seeds,   is_last, synthesis->task};
+    TrialRound round = {synthesis->catalog, target,  config,         synthesis->seeds,
+                        synthesis->samples, is_last, synthesis->task};
     for (guint i = 0; target && i < synthesis->candidates->len; i++) {
         DriverCandidate *candidate = synthesis->candidates->pdata[i];
         if (candidate->is_settled)
@@ -257,8 +262,10 @@ static bool store_seeds(const SynthRun *synthesis, GError **error)
     for (guint i = 0; store && i < synthesis->candidates->len; i++) {
         const DriverCandidate *candidate = synthesis->candidates->pdata[i];
         for (guint j = 0; candidate_is_alive(candidate) && j < candidate->trial->seeds->len; j++) {
-            Seed seed = {.origin = (char *)"fuzzer",
-                         .values = candidate->trial->seeds->pdata[j],
+            GBytes *values = candidate->trial->seeds->pdata[j];
+            bool is_sample = sample_contents_include(synthesis->samples, values);
+            Seed seed = {.origin = (char *)(is_sample ? "sample" : "fuzzer"),
+                         .values = values,
                          .blocks = untraced};
             if (!corpus_add(store, candidate->name, NULL, &seed, error))
                 return false;

@@ -173,7 +173,7 @@ static bool may_go_on(const TrialRun *run)
 }
 
 /* Drivers of one library share their makers, and so the names of what those parse. */
-static bool run_all(TrialRun *run, const GPtrArray *seeds, GError **error)
+static bool run_all(TrialRun *run, const GPtrArray *seeds, const GPtrArray *samples, GError **error)
 {
     const ArgValues *host = host_call_values(run->call);
     g_autoptr(GPtrArray) first = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -181,6 +181,11 @@ static bool run_all(TrialRun *run, const GPtrArray *seeds, GError **error)
     g_ptr_array_add(first, g_bytes_new_static("", 0));
     for (guint i = 0; i < first->len; i++)
         g_ptr_array_add(run->queue, g_bytes_ref(first->pdata[i]));
+    for (guint i = 0; i < samples->len; i++) {
+        GBytes *input = arg_values_encode_bytes(run->point->spec, host, samples->pdata[i]);
+        if (input)
+            g_ptr_array_add(first, input);
+    }
     for (guint i = 0; i < seeds->len; i += seeds->len / BORROWED_MAX + 1)
         g_ptr_array_add(first, arg_values_encode(run->point->spec, host,
                                                  g_bytes_get_data(seeds->pdata[i], NULL)));
@@ -196,8 +201,8 @@ static bool run_all(TrialRun *run, const GPtrArray *seeds, GError **error)
     return true;
 }
 
-DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds, Task *task,
-                              GError **error)
+DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds,
+                              const GPtrArray *samples, Task *task, GError **error)
 {
     g_autoptr(Recording) recording = recording_new(point, NULL, task, error);
     if (!recording)
@@ -222,7 +227,7 @@ DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray 
                            .seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref)};
     TrialRun run = {point,  call,  entries,    task, runner, random,
                     tokens, queue, signatures, 0,    trial};
-    if (!run_all(&run, seeds, error))
+    if (!run_all(&run, seeds, samples, error))
         return NULL;
     for (guint i = 0; i < trial->seeds->len; i++)
         g_ptr_array_add(seeds, g_bytes_ref(trial->seeds->pdata[i]));

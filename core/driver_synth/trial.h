@@ -16,9 +16,10 @@ typedef struct {
 } DriverTrial;
 
 /* `entries` is of Function, of any program. It starts from `seeds`, which are as a trial's and may
- * be any driver's, and adds its own to them. An error means that the driver cannot be run. */
-DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds, Task *task,
-                              GError **error);
+ * be any driver's, and adds its own to them. It also tries `samples`, the contents of files as
+ * GBytes. An error means that the driver cannot be run. */
+DriverTrial *driver_trial_run(Point *point, const GPtrArray *entries, GPtrArray *seeds,
+                              const GPtrArray *samples, Task *task, GError **error);
 void driver_trial_free(DriverTrial *trial);
 
 /* "WHAT: heap-buffer-overflow in parse", as a new string. */

@@ -227,12 +227,7 @@ static GBytes *next_shared_input(const WorkerPlan *plan)
     if (!arg_values_find_bytes(host, &buffer))
         return NULL;
     g_autoptr(GBytes) bytes = plan->listener->other_seed(plan->data);
-    if (!bytes)
-        return NULL;
-    g_autoptr(ArgValues) mixed = arg_values_with_bytes(
-        host, buffer.name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    g_autoptr(ArgValues) values = mixed ? arg_values_conform(plan->point->spec, host, mixed) : NULL;
-    return values ? arg_values_encode(plan->point->spec, host, values) : NULL;
+    return bytes ? arg_values_encode_bytes(plan->point->spec, host, bytes) : NULL;
 }
 
 /* Each of the inputs so far is as likely to be among the donors. */

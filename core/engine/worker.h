@@ -34,7 +34,7 @@ typedef enum {
     TRACED_SEED,   /* one of the point's seeds */
     TRACED_ENTRY,  /* afl-fuzz has found it */
     TRACED_USEFUL, /* see PLUGIN_USEFUL; the worker does not check it unasked */
-    TRACED_SHARED, /* the same for another point's seed */
+    TRACED_SHARED, /* the same for another point's seed, or a sample file */
     TRACED_SLOW,   /* it was cut short while fuzzing, and has now run to its end */
     TRACED_FAULT,  /* a seed, with one of its allocations made to fail */
 } TracedKind;

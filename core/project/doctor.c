@@ -105,6 +105,22 @@ char *doctor_find_afl(GError **error)
     return path;
 }
 
+char *doctor_find_afl_samples(void)
+{
+    /* Where AFL++ installs them, and where Debian does. */
+    static const char *const places[] = {"share/afl/testcases",
+                                         "share/doc/afl++-doc/afl/testcases"};
+    g_autofree char *afl = doctor_find_afl(NULL);
+    g_autofree char *real = afl ? realpath(afl, NULL) : NULL;
+    for (size_t i = 0; real && i < G_N_ELEMENTS(places); i++) {
+        g_autofree char *relative = g_build_filename("../..", places[i], NULL);
+        g_autofree char *folder = g_canonicalize_filename(relative, real);
+        if (g_file_test(folder, G_FILE_TEST_IS_DIR))
+            return g_steal_pointer(&folder);
+    }
+    return NULL;
+}
+
 char *doctor_afl_version(const char *path)
 {
     ProcessSpec spec = {.argv = (const char *[]){path, "-h", NULL}, .timeout_us = PROBE_TIMEOUT_US};

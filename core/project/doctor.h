@@ -24,5 +24,8 @@ GPtrArray *doctor_run_checks(Task *task, GError **error);
  * nothing. */
 char *doctor_find_afl(GError **error);
 
+/* The folder of the sample files that come with that afl-fuzz, as a new string; or NULL. */
+char *doctor_find_afl_samples(void);
+
 /* What that afl-fuzz calls its version, such as "4.04c"; empty if it is not AFL++. */
 char *doctor_afl_version(const char *path);

@@ -146,9 +146,10 @@ bool corpus_set_culled(Store *store, int64_t seed, bool is_culled, GError **erro
 
 GPtrArray *corpus_of_other_points(Store *store, const char *point, int64_t *after, GError **error)
 {
-    g_autoptr(Query) query = query_new(
-        store, "SELECT id, point != :point AND origin != 'shared' AND id NOT IN culled_seeds"
-               " AS wanted, arguments FROM seeds WHERE id > :after ORDER BY id");
+    g_autoptr(Query) query =
+        query_new(store, "SELECT id, point != :point AND origin NOT IN ('shared', 'sample')"
+                         " AND id NOT IN culled_seeds AS wanted, arguments FROM seeds WHERE id > "
+                         ":after ORDER BY id");
     query_bind(query, ":point", point);
     query_bind(query, ":after", *after);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);

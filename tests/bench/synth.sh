@@ -44,7 +44,7 @@ build = $LIBRARY_BUILD && \$CC -O2 written_fuzzer.c $LIBRARY_LINK -lm -lpthread 
 run = ./written_fuzzer
 [point "LLVMFuzzerTestOneInput"]
 fuzz = data, size
-require = count(data) == size && size <= 4096
+require = count(data) == size && size <= 32767
 END
     vivo build >/dev/null 2>"$ERR" || fail "vivo build: $(tail -n 20 "$ERR")"
 }

@@ -358,3 +358,14 @@ bool arg_values_find_bytes(const ArgValues *values, ArgValue *value)
     }
     return found;
 }
+
+GBytes *arg_values_encode_bytes(const ArgSpec *spec, const ArgValues *host, GBytes *bytes)
+{
+    ArgValue buffer;
+    if (!arg_values_find_bytes(host, &buffer))
+        return NULL;
+    g_autoptr(ArgValues) mixed = arg_values_with_bytes(
+        host, buffer.name, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_autoptr(ArgValues) values = mixed ? arg_values_conform(spec, host, mixed) : NULL;
+    return values ? arg_values_encode(spec, host, values) : NULL;
+}

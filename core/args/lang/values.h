@@ -59,6 +59,10 @@ GBytes *arg_values_encode(const ArgSpec *spec, const ArgValues *host, const ArgV
  * cut to its bound. Those that were within them stay as they are. NULL if there are none. */
 ArgValues *arg_values_conform(const ArgSpec *spec, const ArgValues *host, const ArgValues *values);
 
+/* The fuzzer's input for the host's values with `bytes` in their largest buffer, brought within the
+ * constraints. NULL if they have no buffer, or if that cannot be done. */
+GBytes *arg_values_encode_bytes(const ArgSpec *spec, const ArgValues *host, GBytes *bytes);
+
 /* Scalar or element `index`. An unsigned 64-bit integer keeps its bits. */
 int64_t arg_value_integer(const ArgValue *value, size_t index);
 double arg_value_real(const ArgValue *value, size_t index);

@@ -9,6 +9,7 @@
 #include "core/findings/proof/host_command.h"
 #include "core/findings/proof/internal.h"
 #include "core/findings/repro/failing_script.h"
+#include "core/program/system_libraries.h"
 #include "plugins/wire/build_remark.h"
 
 #include <math.h>
@@ -245,7 +246,9 @@ static bool write_compile(const Script *script)
     write_compiler(script);
     for (guint i = 0; i < sources->len; i++)
         path_word(script->text, sources->pdata[i]);
-    g_string_append(script->text, " -lm -lpthread");
+    g_auto(GStrv) installed = system_libraries_find(script->program);
+    for (char **flag = installed; *flag; flag++)
+        word(script->text, "", *flag);
     write_program_run(script);
     return true;
 }
