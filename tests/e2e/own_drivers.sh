@@ -351,6 +351,25 @@ END
     assert_json ".points | any(.name == \"$2\" and .execs > 0)"
 }
 
+takes_a_write_past_a_buffer_of_guessed_size_for_misuse() {
+    echo 'int window_parse(unsigned char *window, const char *text);' >window.h
+    cat >window.c <<'END'
+#include "window.h"
+int window_parse(unsigned char *window, const char *text)
+{
+    if (window[0] && text[0] == 'L')
+        window[4096] = 0;
+    return window[1];
+}
+END
+    expect 0 vivo init
+    expect 0 vivo synth window_parse
+    assert grep -q '^driver = window_parse(frame(window)' vivo.conf
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo show "$(vivo findings --json | jq -r '.[0].id')"
+    assert_out 'whose size the driver has guessed'
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -375,4 +394,5 @@ check takes_the_cursor_of_a_pull_parser_from_its_initialiser
 check takes_a_name_that_nothing_opens_for_a_text
 check main_stays_the_hosts_when_a_driver_is_added host.c main
 check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
+check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check confines_its_own_drivers

@@ -124,7 +124,9 @@ static bool weigh_guessed_size(EvidenceTotal *total, const CrashObject *object)
         !strstr(total->state->input->report->kind, "-buffer-"))
         return false;
     bool is_guessed = object->size % DRIVER_UNSIZED_ROOM == 0;
-    if (!is_write(total->state->input->report))
+    /* A write past an output buffer of this size is a bug, since the library was told the size. */
+    if (!is_write(total->state->input->report) ||
+        g_strcmp0(object->maker->function, "fuzz_block") == 0)
         is_guessed = object->size % DRIVER_BUFFER == 0 && evidence_plan_has(total->state, "frame(");
     if (!object->size || !is_guessed)
         return false;
