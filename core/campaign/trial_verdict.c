@@ -20,7 +20,8 @@
 #define SLOW_RATE 500
 #define SLOW_FACTOR 10
 
-/* More would keep replacing each other's workers. */
+/* More would keep replacing each other's workers. Points that stay for their findings do not count,
+ * or they would leave no place for any other. */
 #define POINTS_MAX 8
 
 /* A point counts half when it has been fuzzed for this long without a gain. */
@@ -242,7 +243,8 @@ PointRun *trial_find_loser(const Campaign *campaign, char **reason)
         const PointRun *run = campaign->points.runs->pdata[i];
         n_tagged += run->tagged;
         n_sound += is_sound(run);
-        n_own += is_sound(run) && run->is_own && !run->trial.under_way;
+        n_own +=
+            is_sound(run) && run->is_own && !run->trial.under_way && !is_needed_for_findings(run);
     }
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];

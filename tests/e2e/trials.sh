@@ -87,6 +87,38 @@ END
     assert_json 'map(.kind) == ["global-buffer-overflow"]'
 }
 
+# write_counter NAME SLOTS: with fewer than 8 slots it has a bug.
+write_counter() {
+    echo "int $1(const char *text, unsigned long size);" >>counters.h
+    echo "$1(\"a\", 1);" >>calls
+    cat >>counters.c <<END
+int $1(const char *text, unsigned long size)
+{
+    static int slots[$2];
+    if (size > 1 && text[0] == '#')
+        slots[text[1] & 7]++;
+    else if (size > 1 && text[0] == '-')
+        slots[0]--;
+    return slots[0];
+}
+END
+}
+
+has_points() {
+    [ "$(grep -c '^\[point' vivo.conf)" = "$1" ]
+}
+
+points_with_findings_leave_room_for_others() {
+    for number in 1 2 3 4 5 6 7 8; do write_counter "parse_$number" 4; done
+    write_counter tally 8
+    printf '#include "counters.h"\nint main(void) { %s }\n' "$(cat calls)" >host.c
+    expect 0 vivo init --build 'cc -c counters.c && cc host.c counters.o -o host' --host ./host
+    background vivo fuzz --jobs 1 --seed 1
+    wait_until has_points 9
+    kill -TERM "$PID"
+    expect 1 wait "$PID"
+}
+
 sums_up_what_is_not_covered_and_why() {
     afresh ./host
     expect 0 vivo tag words_parse
@@ -159,6 +191,7 @@ check retires_what_adds_nothing_and_says_why
 check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
 check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
 check tries_a_text_again_with_a_terminator
+check points_with_findings_leave_room_for_others
 check sums_up_what_is_not_covered_and_why
 check finds_a_bug_in_a_function_that_was_not_among_the_first
 check leaves_the_points_of_the_user_alone
