@@ -106,7 +106,8 @@ static FilesVerdict add_source(const FilesEntry *entry, void *data, G_GNUC_UNUSE
     if (S_ISREG(entry->status.st_mode) && name_matches(entry->name, wanted) &&
         name_fits_a_command(entry->relative)) {
         CSource *source = g_new(CSource, 1);
-        *source = (CSource){g_strdup(entry->relative), c_source_role(entry->path)};
+        *source = (CSource){g_strdup(entry->relative), c_source_role(entry->path),
+                            (size_t)entry->status.st_size};
         g_ptr_array_add(data, source);
     }
     return FILES_CONTINUE;

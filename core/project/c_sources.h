@@ -16,6 +16,7 @@ typedef enum {
 typedef struct {
     char *path; /* relative to the folder */
     CSourceRole role;
+    size_t size;
 } CSource;
 
 /* Of CSource, in the order of their paths. Hidden folders, build folders and those that hold other

@@ -320,6 +320,17 @@ keeps_the_sources_that_compile_if_there_is_no_build_file() {
     assert_err 'a campaign will synthesise drivers'
 }
 
+runs_a_written_makefile_in_parallel_only_for_much_code() {
+    use_project
+    write_makefile
+    expect 0 vivo init
+    has_line 'build = make'
+    rm vivo.conf
+    seq -f '/* %g */' 20000 >>tally.c
+    expect 0 vivo init
+    has_line 'build = { make -j"$(nproc)" || true; } && make'
+}
+
 runs_a_configure_script_with_a_suffix() {
     use_project
     write_makefile
@@ -623,6 +634,7 @@ check keeps_the_sources_that_link_if_a_binding_does_not_build
 check names_the_missing_tool_if_nothing_whole_is_built
 check builds_without_the_tests_that_the_default_target_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
+check runs_a_written_makefile_in_parallel_only_for_much_code
 check runs_a_configure_script_with_a_suffix
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file

@@ -10,9 +10,10 @@
 #include "core/project/names.h"
 
 enum {
-    DEPTH_MAX = 2,      /* of a folder with a build file */
-    MANY_SOURCES = 40,  /* with headers */
-    SUBFOLDERS_MAX = 3, /* that are guessed for */
+    DEPTH_MAX = 2,          /* of a folder with a build file */
+    MANY_SOURCES = 40,      /* with headers */
+    MANY_BYTES = 100 << 10, /* in those */
+    SUBFOLDERS_MAX = 3,     /* that are guessed for */
 };
 
 /* A folder that may hold build files. */
@@ -58,7 +59,10 @@ static char *parallel_make(const Place *place, const char *make)
     if (build_file_exists(place->path, "Makefile.am"))
         return g_strconcat(make, " " GUESS_JOBS, NULL);
     g_autoptr(GPtrArray) sources = c_sources_scan(place->path);
-    if (sources->len < MANY_SOURCES)
+    size_t bytes = 0;
+    for (unsigned i = 0; i < sources->len; i++)
+        bytes += ((const CSource *)sources->pdata[i])->size;
+    if (sources->len < MANY_SOURCES && bytes < MANY_BYTES)
         return g_strdup(make);
     return g_strconcat("{ ", make, " " GUESS_JOBS " || true; } && ", make, NULL);
 }
