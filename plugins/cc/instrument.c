@@ -4,11 +4,10 @@
 #include "plugins/cc/checks.h"
 #include "plugins/cc/counters.h"
 #include "plugins/cc/deferred_assembly.h"
+#include "plugins/cc/forced_inlining.h"
 #include "plugins/cc/link_assertions.h"
 #include "plugins/cc/operand_hooks.h"
 #include "plugins/wire/observed.h"
-
-#define COPIED_BLOCKS_MAX 200
 
 /* Inline functions of the C and C++ libraries and of the compiler are not the project's code. */
 static const char *const toolchain_folders[] = {"/include/c++/", "/lib/clang/", "-linux-gnu/bits/",
@@ -134,21 +133,6 @@ static void strip_purity(LLVMValueRef function)
     }
 }
 
-/* Each copy of a function has its own hooks and the sanitizer's checks, so many copies of a large
- * one take minutes to compile. Code that builds only when inlined gets its way at the next level.
- */
-static void limit_forced_inlining(LLVMValueRef function)
-{
-    if (!ir_is_local(function) ||
-        !ir_attribute(function, LLVMAttributeFunctionIndex, "alwaysinline"))
-        return;
-    unsigned n_calls = 0;
-    IR_EACH_USE (use, function)
-        n_calls++;
-    if (n_calls > 1 && LLVMCountBasicBlocks(function) * (n_calls - 1) > COPIED_BLOCKS_MAX)
-        ir_remove_attribute(function, "alwaysinline");
-}
-
 /* Returns whether any is a stub. */
 static bool insert_observers(const Ir *ir, const UnitData *data,
                              const InstrumentedFunction *instrumented)
@@ -204,16 +188,15 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
 
 static void rewrite_unit(const Instrumenter *self)
 {
+    /* Code that builds only when it is inlined gets its way at the next level. */
+    if (self->options->level == ENTRY_HOOK_ALL)
+        forced_inlining_limit(self->ir);
     link_assertions_mark(self->ir);
     deferred_assembly_prepare(self->ir);
     UnitData data = unit_data_add(self->ir, self->functions, &self->model->header);
     bool has_stubs = false;
-    for (unsigned i = 0; i < self->functions->len; i++) {
-        const InstrumentedFunction *instrumented = self->functions->pdata[i];
-        if (self->options->level == ENTRY_HOOK_ALL)
-            limit_forced_inlining(instrumented->source->function);
-        has_stubs |= rewrite_function(self->ir, &data, instrumented);
-    }
+    for (unsigned i = 0; i < self->functions->len; i++)
+        has_stubs |= rewrite_function(self->ir, &data, self->functions->pdata[i]);
     if (has_stubs)
         operand_hooks_add_support(self->ir);
 }

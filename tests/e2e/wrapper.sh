@@ -68,16 +68,18 @@ optimises_all_but_tests() {
     expect 0 vivo-cc -O2 tests/inline.c
 }
 
-# shellcheck disable=SC2016 # awk's fields
-copies_a_large_forced_inline_function_only_for_one_caller() {
-    {
-        echo 'static inline __attribute__((always_inline)) void large(volatile int *n) {'
-        seq 150 | awk '{ print "if (*n == " $1 ") *n += " $1 ";" }'
-        echo '} void first(int *n) { large(n); }'
-    } | tee one.c >two.c
-    echo 'void second(int *n) { large(n + 1); }' >>two.c
-    vivo-cc -O1 -c one.c two.c
-    assert_equal "$(nm -A one.o two.o | awk -F: '/ t large$/ { print $1 }')" two.o
+# write_forced_inline NAME BRANCHES
+write_forced_inline() {
+    echo "static inline __attribute__((always_inline)) void $1(volatile int *n) {"
+    seq "$2" | sed 's/.*/if (*n == &) *n += &;/'
+    echo "} void call_$1(int *n) { $1(n); $1(n + 1); }"
+}
+
+inlines_by_force_only_what_is_small() {
+    write_forced_inline small 5 >unit.c
+    write_forced_inline large 50 >>unit.c
+    vivo-cc -O1 -c unit.c
+    assert_equal "$(nm unit.o | grep -Eo ' (small|large)$')" ' large'
 }
 
 keeps_the_read_of_a_table_that_the_optimiser_would_fold() {
@@ -302,7 +304,7 @@ builds_with_libtool() {
 check answers_questions_as_clang_does
 check prints_and_leaves_nothing_extra
 check optimises_all_but_tests
-check copies_a_large_forced_inline_function_only_for_one_caller
+check inlines_by_force_only_what_is_small
 check keeps_the_read_of_a_table_that_the_optimiser_would_fold
 check reports_a_fault_once
 check writes_the_dependencies_that_clang_would
