@@ -489,6 +489,10 @@ static const char *indirect_term(const CallParam *param)
     if (param->uses & USE_READ && held->target->is_char &&
         !(param->hints & (HINT_OUTPUT | HINT_LAST)) && !(param->uses & USE_NULL_TEST))
         return draft_format(param->draft, "&text(%s)", name_for(param));
+    /* A cursor into the output, which the function follows. */
+    if (param->uses & USE_READ && held->target->kind == TYPE_INT && !held->target->is_const &&
+        name_has_word(param->site->function->name, " put write emit render serialize "))
+        return draft_format(param->draft, "&room(%s, %d)", name_for(param), DRIVER_UNSIZED_ROOM);
     const char *made = NULL;
     if (param->uses & USE_READ && catalog_kind(held))
         made = draft_object(param->draft, param->site, param->index);

@@ -321,6 +321,12 @@ GPtrArray *tag_choose_some(const Target *target, const Config *config, unsigned 
     g_autoptr(GPtrArray) chosen = tag_choose(target, config, count);
     if (chosen->len > 0 || config_point_count(config) > 0)
         return g_steal_pointer(&chosen);
+    if (config_host_count(config) == 0 && !config_project(config)->tests.text) {
+        error_set(error, VIVO_ERROR_USAGE,
+                  "there is no host, and no driver of use; add a [host] that runs the library, or "
+                  "run `vivo synth`, which says what each driver lacks");
+        return NULL;
+    }
     error_set(error, VIVO_ERROR_USAGE,
               "no function that a host calls takes input that can be tagged safely; choose one "
               "from `vivo functions` and run `vivo tag FUNC`, add a host, or run `vivo synth`");

@@ -370,6 +370,22 @@ END
     assert_out 'whose size the driver has guessed'
 }
 
+gives_a_writer_room_behind_its_cursor() {
+    echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
+    echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
+    expect 0 vivo init
+    expect 0 vivo synth word_serialize
+    assert grep -q '^driver = word_serialize(&room(at, ' vivo.conf
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 2000
+}
+
+says_so_if_there_is_neither_host_nor_driver() {
+    echo 'int twice(int n) { return n > 0 ? 2 * n : 0; }' >twice.c
+    expect 0 vivo init
+    expect 2 vivo fuzz --execs 100
+    assert_err 'there is no host, and no driver of use'
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -395,4 +411,6 @@ check takes_a_name_that_nothing_opens_for_a_text
 check main_stays_the_hosts_when_a_driver_is_added host.c main
 check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
+check gives_a_writer_room_behind_its_cursor
+check says_so_if_there_is_neither_host_nor_driver
 check confines_its_own_drivers
