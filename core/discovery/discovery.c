@@ -7,6 +7,7 @@
 #include "core/discovery/host_search.h"
 #include "core/discovery/loose_objects.h"
 #include "core/program/program.h"
+#include "core/project/c_sources.h"
 #include "core/project/confinement.h"
 #include "core/project/guess/guess.h"
 #include "core/project/logs.h"
@@ -271,6 +272,18 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
     return true;
 }
 
+/* How many further builds are worth trying once one has made the library. */
+static unsigned count_builds_for_hosts(const Discovery *discovery)
+{
+    g_autoptr(GPtrArray) sources = c_sources_scan(project_root(discovery->project));
+    for (unsigned i = 0; i < sources->len; i++) {
+        CSourceRole role = ((const CSource *)sources->pdata[i])->role;
+        if (role == C_SOURCE_PROGRAM || role == C_SOURCE_HARNESS)
+            return BUILDS_AFTER_LIBRARY;
+    }
+    return 0;
+}
+
 /* Sets `*found` to the first build that has hosts, if any has. Those that fail while they compile
  * go to `failed`. */
 static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArray *failed,
@@ -307,7 +320,7 @@ static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArra
             *found = g_steal_pointer(&result);
         } else if (!best || (result->has_code && !has_library)) {
             if (result->has_code)
-                limit = discovery->n_builds + BUILDS_AFTER_LIBRARY;
+                limit = discovery->n_builds + count_builds_for_hosts(discovery);
             build_result_free(discovery->without_hosts);
             discovery->without_hosts = g_steal_pointer(&result);
         }

@@ -4,6 +4,7 @@
 
 #include "core/base/c_tokens.h"
 #include "core/base/files.h"
+#include "core/base/strings.h"
 #include "core/project/names.h"
 
 /* After a function's name: whether parameters and a body follow. */
@@ -142,8 +143,9 @@ GPtrArray *c_sources_header_folders(const GPtrArray *sources, unsigned limit)
         if (source->role != C_SOURCE_HEADER || name_is_for_other_system(source->path))
             continue;
         g_autofree char *folder = header_folder(source->path);
-        if (!g_ptr_array_find_with_equal_func(folders, folder, g_str_equal, NULL))
-            g_ptr_array_add(folders, g_steal_pointer(&folder));
+        if (g_str_has_prefix(folder, "src/"))
+            strings_add_once(folders, g_strdup("src"));
+        strings_add_once(folders, g_steal_pointer(&folder));
     }
     g_ptr_array_sort(folders, compare_depths);
     g_ptr_array_set_size(folders, (int)MIN(folders->len, limit));

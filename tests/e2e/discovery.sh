@@ -331,6 +331,24 @@ runs_a_written_makefile_in_parallel_only_for_much_code() {
     has_line 'build = { make -j"$(nproc)" || true; } && make'
 }
 
+finds_headers_that_are_named_from_the_source_folder() {
+    use_project
+    mkdir -p src/tally
+    mv tally.[ch] src/tally
+    sed -i 's,"tally.h","tally/tally.h",' src/tally/tally.c tool.c
+    discover
+    has_line 'run = .vivo-hosts/tool samples/sign.tl'
+}
+
+builds_once_if_no_source_has_a_main() {
+    use_project
+    rm tool.c
+    printf 'project(tally C)\nadd_library(tally tally.c)\n' >CMakeLists.txt
+    echo 'all: tally.o' >Makefile
+    discover
+    refute grep -q 'trying another build' "$ERR"
+}
+
 runs_a_configure_script_with_a_suffix() {
     use_project
     write_makefile
@@ -635,6 +653,8 @@ check names_the_missing_tool_if_nothing_whole_is_built
 check builds_without_the_tests_that_the_default_target_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_written_makefile_in_parallel_only_for_much_code
+check finds_headers_that_are_named_from_the_source_folder
+check builds_once_if_no_source_has_a_main
 check runs_a_configure_script_with_a_suffix
 check reports_the_first_failure_if_no_build_works
 check compiles_a_project_that_has_no_build_file
