@@ -169,7 +169,9 @@ static void choose_form(ProgramSearch *search, const GPtrArray *kinds)
                 continue;
             GuessedRun *run = run_form(search, &forms[f], kind, kind->files->pdata[0]);
             bool ignores_the_rest = as_argument && blocks_equal(run->blocks, as_argument);
-            dropped[f] = run->overdue;
+            bool crashes_anyway = search->bare->crashed && run->crashed &&
+                                  blocks_equal(run->blocks, search->bare->blocks);
+            dropped[f] = run->overdue || crashes_anyway;
             if (k == 0 && !run->crashed && !search->host->is_harness)
                 dropped[f] |=
                     ignores_its_input(search, run) || (ignores_the_rest && run->succeeded);

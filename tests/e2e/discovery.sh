@@ -106,6 +106,16 @@ runs_tests_that_ask_for_valgrind() {
     has_line 'tests = make check'
 }
 
+keeps_the_symbols_of_a_program_that_the_build_strips() {
+    use_project
+    write_makefile
+    printf '\tstrip -R .comment tool\n\tstrip -s tool -o copy\n' >>Makefile
+    discover
+    assert cmp .vivo/work/main/tree/tool .vivo/work/main/tree/copy
+    expect 0 nm .vivo/work/main/tree/tool
+    assert_out ' T main'
+}
+
 gives_a_decoder_what_its_program_has_encoded() {
     use_project
     rm -r samples
@@ -633,6 +643,7 @@ check gives_no_file_to_a_program_that_reads_none
 check finds_the_mode_in_the_usage_of_a_program_under_a_macro
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
 check runs_tests_that_ask_for_valgrind
+check keeps_the_symbols_of_a_program_that_the_build_strips
 check gives_a_decoder_what_its_program_has_encoded
 check compiles_an_example_whose_header_is_named_for_cxx
 check keeps_a_test_command_that_the_user_has_edited
