@@ -254,8 +254,9 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
                              is_form_of_called_wrapper(program, function));
     if (rank == HEADER_PRIVATE)
         return false;
+    /* A unit test may call what the library keeps to itself. */
     if (is_called_by_host(program, function))
-        return true;
+        return function->name[0] != '_' || rank >= best;
     return rank >= best && function->name[0] != '_' &&
            !program_is_private_method(program, function);
 }

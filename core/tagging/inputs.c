@@ -83,10 +83,23 @@ static bool is_cursor(const Region *region)
            (region->end || name_has_word(path_own_name(region->length), " avail left remaining "));
 }
 
-static InputForm input_of_member(const Region *region)
+/* A struct of just a pointer and its length is as good as two parameters. */
+static bool is_filled_slice(const InputEvidence *evidence, const Region *region)
+{
+    const Type *owner = path_owner(region->path)->type;
+    return owner->kind == TYPE_POINTER && owner->target->n_fields == 2 && region->length &&
+           region->seen && region->width == 1 && !region->all_text && !region->starts_blank &&
+           !(region->hints & HINT_OUTPUT) &&
+           !(words_of_variable(path_owner(region->path)->name) & HINT_OUTPUT) &&
+           !(evidence->verbs & (VERB_FILL | VERB_MANAGE));
+}
+
+static InputForm input_of_member(const InputEvidence *evidence, const Region *region)
 {
     if (!region->length && !region->end)
         return INPUT_NONE;
+    if (is_filled_slice(evidence, region))
+        return INPUT_BUFFER;
     if ((region->hints & (HINT_INPUT | HINT_OUTPUT)) == HINT_INPUT)
         return INPUT_HELD_BUFFER;
     if (!region->seen || (region->hints & HINT_OUTPUT))
@@ -231,7 +244,7 @@ InputForm input_of_region(const InputEvidence *evidence, const Region *region)
         (evidence->samples->len && !region->seen))
         return INPUT_NONE;
     if (path_owner(region->path))
-        return input_of_member(region);
+        return input_of_member(evidence, region);
     if (region->n_strings)
         return is_name_of_file(evidence, region) ? INPUT_NONE : INPUT_STRING_ARRAY;
     if (names_input_file(evidence, region))

@@ -68,6 +68,7 @@ fuzzes_data_in_a_struct_unless_other_members_describe_it() {
         'feed->next, feed->avail: count(feed->next) == feed->avail'
     proposes slice_sum \
         'slice->data, slice->size: count(slice->data) == slice->size && slice->size >= slice->pos'
+    proposes message_new 'blob->buffer, blob->len: count(blob->buffer) == blob->len'
     assert_equal "$(described picture_corner .suggestion.doubt)" \
         'other members of the struct may depend on its data'
     assert_equal "$(described item_parse .suggestion.doubt)" 'another pointer leads into its input'
@@ -129,7 +130,7 @@ knows_public_functions_that_are_hidden_inline_or_named_by_a_macro() {
     for function in lines_count lines_count_with forms_spare digits_sum digits_sum_n; do
         assert_equal "$function $(described "$function" .role)" "$function public"
     done
-    for function in count_references forms_unlisted digits_sum_one; do
+    for function in count_references forms_unlisted digits_sum_one _forms_inner; do
         assert_equal "$function $(described "$function" .role)" "$function internal"
     done
 }
