@@ -388,6 +388,13 @@ static bool write_compound(StepWriter *writer, const PlanStep *step)
     return condition && write_block(writer);
 }
 
+/* The optimiser sees all callers of a static function, and drops a result that none uses. */
+static bool may_lose_result(DriverCode *code, const PlanStep *step)
+{
+    return find_callee(code, step, NULL)->is_static &&
+           bind_call(code, step, NULL)->result->kind != TYPE_VOID;
+}
+
 static bool write_step(StepWriter *writer)
 {
     const PlanStep *step = writer->code->steps->pdata[writer->next++];
@@ -398,7 +405,7 @@ static bool write_step(StepWriter *writer)
     if (step->kind == STEP_CALL) {
         const char *call = write_value(writer, step);
         if (call && !step->target)
-            put(writer, "%s;", call);
+            put(writer, may_lose_result(writer->code, step) ? "FUZZ_KEEP(%s);" : "%s;", call);
         return call != NULL;
     }
     if (!write_compound(writer, step))

@@ -129,7 +129,7 @@ static GString *write_entry(const DriverCode *code, const char *const *includes,
     g_string_append_c(text, '\n');
     for (; !code->unit && *includes; includes++)
         g_string_append_printf(text, "#include \"%s\"\n%s", *includes, includes[1] ? "" : "\n");
-    g_string_append_printf(text, "%svoid %s(", code->helpers->str, code->name);
+    g_string_append_printf(text, "%sFUZZ_ENTRY void %s(", code->helpers->str, code->name);
     for (guint i = 0; i < count_inputs(code); i++) {
         const DriverInput *input = input_at(code, i);
         g_string_append(text, i ? ", " : "");

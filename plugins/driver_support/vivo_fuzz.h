@@ -13,6 +13,19 @@
 
 #define FUZZ_REST SIZE_MAX
 
+/* A driver makes no use of what the library computes. Where the optimiser can see that, it removes
+ * the reads and writes, and their bugs with them. */
+#ifdef __clang__
+#define FUZZ_ENTRY __attribute__((optnone, noinline))
+#else
+#define FUZZ_ENTRY __attribute__((optimize("O0")))
+#endif
+#define FUZZ_KEEP(call)                          \
+    do {                                         \
+        volatile __auto_type fuzz_kept = (call); \
+        (void)fuzz_kept;                         \
+    } while (0)
+
 /* What is left of an input. */
 typedef struct {
     const uint8_t *data;
