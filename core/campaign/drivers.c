@@ -1,4 +1,5 @@
-/* Drivers that nobody has asked for, synthesised once for each build.
+/* Drivers that nobody has asked for, synthesised in batches: one for each build, and another
+ * whenever the campaign has stalled.
  *
  * A thread synthesises them while the campaign goes on. They then belong to the build (see
  * drivers_proposed_path), so the target is opened once more, and trials.c finds them among its
@@ -15,6 +16,8 @@
 
 #define STALLED_SECONDS 5.0
 #define STALLED_SECONDS_BESIDE_TESTS 30.0
+#define STALLED_SECONDS_FOR_MORE 10.0
+#define DRIVERS_MAX 50
 #define EXECS_LEFT_MIN 20000 /* for which it is worth waiting */
 
 static uint64_t build_stamp(const Campaign *campaign)
@@ -45,17 +48,26 @@ bool synthesis_is_pending(const Campaign *campaign)
 }
 
 /* In any thread. A failure ends no campaign. */
-static void synthesise(const Campaign *campaign, Task *task)
+static void synthesise(Campaign *campaign, Task *task)
 {
+    Synthesis *synthesis = &campaign->synthesis;
+    SynthOptions options = {.unasked = true, .tried = synthesis->tried};
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) results =
-        synth_run(campaign->project, &(SynthOptions){.unasked = true}, task, &error);
-    if (!results && error->code != VIVO_ERROR_CANCELLED)
+    g_autoptr(GPtrArray) results = synth_run(campaign->project, &options, task, &error);
+    synthesis->ended_at = campaign_now();
+    bool is_cancelled = !results && error->code == VIVO_ERROR_CANCELLED;
+    if (!is_cancelled && (!results || results->len < SYNTH_TOP_DEFAULT))
+        synthesis->exhausted_for = build_stamp(campaign);
+    if (!results && !is_cancelled)
         task_report(campaign->task, TASK_WARNING, "no drivers were synthesised: %s",
                     error->message);
     unsigned kept = 0;
-    for (unsigned i = 0; results && i < results->len; i++)
-        kept += ((const SynthResult *)results->pdata[i])->kept;
+    for (unsigned i = 0; results && i < results->len; i++) {
+        const SynthResult *result = results->pdata[i];
+        kept += result->kept;
+        if (!result->kept)
+            g_ptr_array_add(synthesis->tried, g_strdup(result->point));
+    }
     if (kept > 0)
         task_report(campaign->task, TASK_NOTE, "synthesised %u driver%s for what no host reaches",
                     kept, text_plural(kept));
@@ -104,6 +116,28 @@ static bool is_due(const Campaign *campaign)
     return trials_are_through(campaign) || stalled >= STALLED_SECONDS;
 }
 
+static bool is_further_batch_due(const Campaign *campaign)
+{
+    const Synthesis *synthesis = &campaign->synthesis;
+    const Totals *totals = &campaign->totals;
+    const Config *proposed = target_proposed_drivers(campaign->target);
+    double since = MAX(MAX(totals->gained_at, totals->began), synthesis->ended_at);
+    if (campaign->options->execs || campaign_now() - since < STALLED_SECONDS_FOR_MORE ||
+        synthesis->exhausted_for == build_stamp(campaign) || !proposed ||
+        config_point_count(proposed) >= DRIVERS_MAX)
+        return false;
+    return trials_may_choose(campaign) && trials_are_through(campaign) &&
+           !suite_thread_is_running(campaign) && confinement_permits_guesses(campaign->project);
+}
+
+static void start_thread(Campaign *campaign)
+{
+    Synthesis *synthesis = &campaign->synthesis;
+    synthesis->task = task_new(NULL, NULL);
+    synthesis->has_ended = false;
+    synthesis->thread = g_thread_new("synthesis", run_thread, campaign);
+}
+
 static bool has_only_failed_points(const Campaign *campaign)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
@@ -124,16 +158,17 @@ void synthesis_review(Campaign *campaign)
             campaign->phase = PHASE_OUTDATED;
     }
     if (synthesis->thread || campaign->steering.paused || campaign->steering.focus ||
-        host_thread_is_pending(campaign) || !synthesis_is_pending(campaign))
+        host_thread_is_pending(campaign))
         return;
-    if (!campaign->jobs.has_fuzzed) {
+    if (!synthesis_is_pending(campaign)) {
+        if (campaign->phase == PHASE_FUZZING && is_further_batch_due(campaign))
+            start_thread(campaign);
+    } else if (!campaign->jobs.has_fuzzed) {
         synthesis->is_wanted_now = has_only_failed_points(campaign);
     } else if (campaign->options->execs && campaign->options->seconds == 0) {
         synthesis->is_wanted_now = trials_are_through(campaign);
     } else if (is_due(campaign)) {
-        synthesis->task = task_new(NULL, NULL);
-        synthesis->has_ended = false;
-        synthesis->thread = g_thread_new("synthesis", run_thread, campaign);
+        start_thread(campaign);
     }
     if (synthesis->is_wanted_now)
         campaign->phase = PHASE_OUTDATED;

@@ -136,6 +136,11 @@ typedef struct {
     int has_ended;   /* atomic */
     bool is_wanted_now;
     uint64_t sought_for; /* the stamp of the last build for which it has run */
+
+    /* These are the thread's while it runs. */
+    GPtrArray *tried;       /* the names of the drivers that were dropped */
+    uint64_t exhausted_for; /* the stamp of a build that has no further function for one */
+    double ended_at;
 } Synthesis;
 
 /* See suite_thread.c. */

@@ -254,13 +254,25 @@ static int common_prefix_length(const Function *a, const Function *b)
     return shared;
 }
 
+/* As string_from_number(n) does. */
+static bool takes_only_numbers(const Signature *signature)
+{
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        if (!type_is_scalar(param->type) || words_of_variable(param->name) & HINT_DESCRIPTOR)
+            return false;
+    }
+    return true;
+}
+
 /* An object that is parsed from memory can take any shape, and one with few arguments is the
  * likeliest to come out valid. */
 static int rate_maker(const Catalog *catalog, const Function *maker, const char *kind,
                       const Function *user)
 {
     const Signature *signature = signature_of(catalog, maker);
-    bool parses = catalog_parses(maker) || name_has_word(maker->name, " parser reader decoder ");
+    bool parses = (catalog_parses(maker) && !takes_only_numbers(signature)) ||
+                  name_has_word(maker->name, " parser reader decoder ");
     int product = catalog_product(catalog, maker, kind);
     int score = 3 * common_prefix_length(maker, user);
     if (maker->is_public)

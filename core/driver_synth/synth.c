@@ -17,6 +17,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/base/strings.h"
 #include "core/base/syntax.h"
 #include "core/discovery/discovery.h"
 #include "core/discovery/sample_contents.h"
@@ -150,16 +151,31 @@ static void add_candidate(SynthRun *synthesis, char *name, GPtrArray *entries, b
     g_ptr_array_add(synthesis->candidates, candidate);
 }
 
+static GPtrArray *list_tried(const SynthRun *synthesis)
+{
+    GPtrArray *names = g_ptr_array_new();
+    if (synthesis->options->tried)
+        g_ptr_array_extend(names, (GPtrArray *)synthesis->options->tried, NULL, NULL);
+    const Config *proposed = target_proposed_drivers(synthesis->target);
+    for (size_t i = 0; proposed && i < config_point_count(proposed); i++)
+        g_ptr_array_add(names, (char *)config_point(proposed, i)->name);
+    return names;
+}
+
 /* Most of the best functions may need state that a cautious driver cannot provide. */
 static GPtrArray *choose_plannable(const SynthRun *synthesis, unsigned count)
 {
-    g_autoptr(GPtrArray) best =
-        choice_best(synthesis->catalog, synthesis->config, PLANS_FOR_EACH_PLACE * count);
+    g_autoptr(GPtrArray) tried = list_tried(synthesis);
+    g_autoptr(GPtrArray) best = choice_best(synthesis->catalog, synthesis->config,
+                                            PLANS_FOR_EACH_PLACE * count + tried->len);
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = 0; i < best->len && chosen->len < count; i++) {
+        g_autofree char *name = choice_point_name(best->pdata[i]);
+        if (strings_contain(tried, name))
+            continue;
         GPtrArray *one = g_ptr_array_new();
         g_ptr_array_add(one, best->pdata[i]);
-        DriverCandidate *candidate = candidate_new(choice_point_name(best->pdata[i]), one, false);
+        DriverCandidate *candidate = candidate_new(g_steal_pointer(&name), one, false);
         candidate_plan(candidate, synthesis->catalog, synthesis->patterns);
         if (!candidate->failure)
             g_ptr_array_add(chosen, best->pdata[i]);

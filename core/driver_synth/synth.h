@@ -15,6 +15,7 @@ typedef struct {
     /* For a campaign. The drivers are cautious (see Catalog) and confined, and go to
      * drivers_proposed_path() instead of vivo.conf. */
     bool unasked;
+    const GPtrArray *tried; /* with that: the names of drivers not to try again, or NULL */
 } SynthOptions;
 
 /* What became of one driver. */

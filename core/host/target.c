@@ -473,10 +473,9 @@ const Config *target_proposed_drivers(const Target *target)
 
 bool target_lacks_proposed_drivers(const Target *target)
 {
-    if (target->proposed_drivers)
-        return false;
+    size_t known = target->proposed_drivers ? config_point_count(target->proposed_drivers) : 0;
     g_autoptr(Config) proposed = drivers_load_proposed(target->workspace);
-    return proposed && config_point_count(proposed) > 0;
+    return proposed && config_point_count(proposed) > known;
 }
 
 bool target_has_partial_suite(const Target *target)

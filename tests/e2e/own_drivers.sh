@@ -130,6 +130,10 @@ Track *track_new(void);
 int track_rate(const Track *track);
 typedef struct Note Note;
 Note *note_new(void);
+typedef struct Word Word;
+Word *word_from_number(int number);
+Word *word_from_text(const char *text, int style);
+int word_size(const Word *word);
 int note_parse(Note *note, const char *data, size_t size);
 int note_pitch(const Note *note);
 typedef struct Score Score;
@@ -168,6 +172,15 @@ int note_parse(Note *note, const char *data, size_t size)
     return 0;
 }
 int note_pitch(const Note *note) { return note->name == 'a' ? 440 : 0; }
+struct Word { int size; };
+Word *word_from_text(const char *text, int style)
+{
+    Word *word = malloc(sizeof *word);
+    word->size = strlen(text);
+    return word;
+}
+Word *word_from_number(int number) { return word_from_text(number ? "some" : "none", 0); }
+int word_size(const Word *word) { return word->size > 3 ? word->size : 0; }
 struct Score { char first; int bars; };
 Score *score_load(const char *data, size_t size)
 {
@@ -194,7 +207,8 @@ int cover_sum(const unsigned char *pixels, int w, int h)
 }
 END
     expect 0 vivo init
-    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo cover_name_size
+    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo cover_name_size word_size
+    assert grep -q '^driver = if .* = word_from_text(' vivo.conf
     assert grep -q '^driver = cover_name_size(bytes(blob), ' vivo.conf
     assert grep -q '^driver = if score_parse(.* == 0$' vivo.conf
     assert grep -q '^driver = if note_parse(.*bytes(data).* == 0$' vivo.conf
@@ -386,6 +400,28 @@ says_so_if_there_is_neither_host_nor_driver() {
     assert_err 'there is no host, and no driver of use'
 }
 
+# The first ten rank higher, as they touch more memory, and have no branch to keep a campaign busy.
+synthesises_further_drivers_when_it_has_stalled() {
+    for number in 0 1 2 3 4 5 6 7 8 9; do
+        echo "int copy_$number(const char *text);" >>many.h
+        echo "int copy_$number(const char *text) { return *text + *text + *text + *text; }" >>many.c
+    done
+    echo 'int rate(const char *text);' >>many.h
+    echo 'int rate(const char *text) { return "abc"[*text & 7]; }' >>many.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --time 2m --stop-on-finding
+    assert_equal "$(grep -c '^synthesised' "$ERR")" 2
+}
+
+keeps_the_reads_of_a_function_whose_result_a_driver_ignores() {
+    echo 'static int rate(const char *text) { return "abc"[*text & 7]; }
+int rate_twice(const char *text) { return 2 * "abc"[*text & 7]; }
+int rate_one(void) { return rate("a") * 0; }' >rate.c
+    expect 0 vivo init
+    expect 0 vivo synth rate rate_twice --json
+    assert_json 'map(select(.functions | length == 1).reason | test("buffer-overflow")) == [true, true]'
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -413,4 +449,6 @@ check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_writer_room_behind_its_cursor
 check says_so_if_there_is_neither_host_nor_driver
+check synthesises_further_drivers_when_it_has_stalled
+check keeps_the_reads_of_a_function_whose_result_a_driver_ignores
 check confines_its_own_drivers

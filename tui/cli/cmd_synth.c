@@ -84,7 +84,8 @@ static bool run_synth(Invocation *call, GError **error)
     for (int i = 0; i < call->argc; i++)
         functions[i] = call->argv[i];
     g_autoptr(GPtrArray) results = synth_run(
-        call->project, &(SynthOptions){functions, (unsigned)count, out, false}, call->task, error);
+        call->project, &(SynthOptions){.functions = functions, .top = (unsigned)count, .out = out},
+        call->task, error);
     if (!results)
         return false;
     report_files(call, results);
