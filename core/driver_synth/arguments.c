@@ -219,6 +219,8 @@ static const char *number_term(const CallParam *param)
     PlanDraft *draft = param->draft;
     if (param->type->kind == TYPE_INT && param->hints & HINT_DESCRIPTOR)
         return file_term(param);
+    if (name_has_word(param->field->name, " oflags oflag "))
+        return "0"; /* O_RDONLY */
     if (param->site->sample && param->type->kind != TYPE_FLOAT)
         return spell_integer(draft, param->type,
                              call_patterns_argument(param->site->sample, param->field));
@@ -447,6 +449,9 @@ static bool names_file(const CallParam *param)
     const SampleObject *passed = passed_object_of(param);
     bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
                     name_has_word(param->site->function->name, " file open ");
+    /* It may open the file through a table of callbacks. */
+    if (param->hints & HINT_PATH && name_has_word(param->site->function->name, " open "))
+        return true;
     return is_named && !name_has_word(param->field->name, " mode ") && opens_file(param);
 }
 

@@ -261,6 +261,26 @@ static bool learn_from_early_return(DriverCandidate *candidate)
            set_hint(&candidate->replan_hints.refuses_null);
 }
 
+/* A library that has not been started refuses every input, or crashes on it. */
+static bool learn_from_no_progress(DriverCandidate *candidate, const Catalog *catalog)
+{
+    const DriverTrial *trial = candidate->trial;
+    return (trial->paths < 3 || trial->clean == 0) &&
+           catalog_library_initialiser(catalog, candidate_entry(candidate)) &&
+           set_hint(&candidate->replan_hints.starts_library);
+}
+
+static bool learn_from_trial(DriverCandidate *candidate, const TrialRound *round)
+{
+    if (learn_from_no_progress(candidate, round->catalog))
+        return true;
+    if (candidate->trial->crashes->len)
+        return learn_from_crashes(candidate, round);
+    if (!candidate->trial->entered)
+        return learn_from_missed_entry(candidate, round->catalog);
+    return round->catalog->is_cautious && learn_from_early_return(candidate);
+}
+
 /* NULL if it is kept. A real bug lets some inputs pass, however soon it shows. */
 static char *find_drop_reason(const DriverCandidate *candidate, const Program *program)
 {
@@ -299,14 +319,7 @@ bool candidate_try(DriverCandidate *candidate, const TrialRound *round, GError *
             drop(candidate, without_place(problem));
         return true;
     }
-    bool has_new_hint = false;
-    if (!round->is_last && trial->crashes->len)
-        has_new_hint = learn_from_crashes(candidate, round);
-    else if (!round->is_last && !trial->entered)
-        has_new_hint = learn_from_missed_entry(candidate, round->catalog);
-    else if (!round->is_last && round->catalog->is_cautious)
-        has_new_hint = learn_from_early_return(candidate);
-    candidate->is_settled = !has_new_hint;
+    candidate->is_settled = round->is_last || !learn_from_trial(candidate, round);
     if (candidate->is_settled)
         candidate->failure = find_drop_reason(candidate, round->catalog->program);
     return true;

@@ -416,6 +416,35 @@ const Function *catalog_parsing_step(const Catalog *catalog, const char *kind)
     return NULL;
 }
 
+static bool initialises_library(const Catalog *catalog, const Function *function)
+{
+    const Signature *signature = signature_of(catalog, function);
+    g_autoptr(GPtrArray) words = words_split(function->name);
+    if (!function->is_public || signature->result->kind == TYPE_POINTER || words->len < 2 ||
+        !name_has_word(words->pdata[words->len - 1], " init initialize initialise "))
+        return false;
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        bool is_string =
+            type->kind == TYPE_POINTER && type->target->is_char && type->target->is_const;
+        if (!type_is_scalar(type) && !is_string)
+            return false;
+    }
+    return true;
+}
+
+const Function *catalog_library_initialiser(const Catalog *catalog, const Function *user)
+{
+    const Function *best = NULL;
+    for (guint i = 0; i < catalog->interface->len; i++) {
+        const Function *function = catalog->interface->pdata[i];
+        if (function != user && initialises_library(catalog, function) &&
+            common_prefix_length(function, user) > (best ? common_prefix_length(best, user) : 1))
+            best = function;
+    }
+    return best;
+}
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function)
 {
     const Signature *signature = signature_of(catalog, function);

@@ -62,6 +62,9 @@ const Function *catalog_loader(const Catalog *catalog, const char *kind);
  * `image_load(image, path)`; or NULL. */
 const Function *catalog_parsing_step(const Catalog *catalog, const char *kind);
 
+/* The function that sets up the library as a whole, and that is named most like `user`; or NULL. */
+const Function *catalog_library_initialiser(const Catalog *catalog, const Function *user);
+
 bool catalog_is_destructor(const Catalog *catalog, const Function *function);
 
 /* The destructor of a kind that goes best with `maker`, or NULL. */

@@ -518,6 +518,23 @@ static void write_group(PlanDraft *draft, GPtrArray *entries)
     close_to(draft, 0);
 }
 
+/* Its settings are not what is fuzzed, so a file of them is empty. */
+static void start_library(PlanDraft *draft, const Function *user)
+{
+    const Function *initialiser = catalog_library_initialiser(draft->catalog, user);
+    if (!initialiser || is_avoided(draft, initialiser))
+        return;
+    g_auto(CallWithProducts) planned = call_with_products_new(draft, initialiser, NULL);
+    for (size_t i = 0; i < planned.site.signature->n_params; i++) {
+        const Field *param = &planned.site.signature->params[i];
+        if (param->type->kind == TYPE_POINTER)
+            planned.site.arguments[i] =
+                words_of_variable(param->name) & HINT_PATH ? "\"/dev/null\"" : "\"\"";
+    }
+    arguments_complete(draft, &planned.site);
+    draft_add(draft, spell_call(draft, &planned.site));
+}
+
 GStrv planner_write(const Catalog *catalog, const HostCallPatterns *patterns, GPtrArray *entries,
                     const ReplanHints *replan_hints)
 {
@@ -529,6 +546,8 @@ GStrv planner_write(const Catalog *catalog, const HostCallPatterns *patterns, GP
     g_autoptr(GHashTable) settings = g_hash_table_new(g_str_hash, g_str_equal);
     PlanDraft draft = {catalog, patterns, replan_hints, texts,    names,
                        lines,   endings,  making,       settings, 0};
+    if (replan_hints->starts_library)
+        start_library(&draft, entries->pdata[0]);
     if (entries->len == 1)
         write_entry(&draft, entries->pdata[0], NULL, true);
     else

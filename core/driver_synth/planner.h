@@ -10,6 +10,7 @@ typedef struct {
     bool use_lazy_store;  /* a struct that the driver cannot declare takes lazy store */
     bool inverts_success; /* results tell success the other way round */
     bool refuses_null;    /* a parser that tests its struct for NULL does nothing without one */
+    bool starts_library;  /* it first calls the library's initialiser */
     bool is_plain;        /* it sets no options, repeats no call and follows no host */
 } ReplanHints;
 

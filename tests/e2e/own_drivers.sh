@@ -422,6 +422,37 @@ int rate_one(void) { return rate("a") * 0; }' >rate.c
     assert_json 'map(select(.functions | length == 1).reason | test("buffer-overflow")) == [true, true]'
 }
 
+starts_the_library_and_opens_a_file_for_reading() {
+    cat >tape.h <<'END'
+int tape_init(const char *settings_file, int rate);
+int tape_open(const char *pathname, int oflags);
+END
+    cat >tape.c <<'END'
+#include <fcntl.h>
+#include <unistd.h>
+#include "tape.h"
+static int (*opener)(const char *, int, ...);
+int tape_init(const char *settings_file, int rate)
+{
+    if (access(settings_file, R_OK) != 0 || rate < 8000)
+        return -1;
+    opener = open;
+    return 0;
+}
+int tape_open(const char *pathname, int oflags)
+{
+    char head[2] = {0};
+    if (!opener || read(opener(pathname, oflags), head, 2) != 2)
+        return -1;
+    return head[0] == '#' ? "abc"[head[1] & 7] : 0;
+}
+END
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) == [["tape_open", "global-buffer-overflow"]]'
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -451,4 +482,5 @@ check gives_a_writer_room_behind_its_cursor
 check says_so_if_there_is_neither_host_nor_driver
 check synthesises_further_drivers_when_it_has_stalled
 check keeps_the_reads_of_a_function_whose_result_a_driver_ignores
+check starts_the_library_and_opens_a_file_for_reading
 check confines_its_own_drivers
