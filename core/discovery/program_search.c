@@ -332,7 +332,8 @@ static GStrv find_modes(const char *usage)
 {
     g_autoptr(GRegex) regex = g_regex_new(
         "(?<![\\w-])(--(?!help)[a-z0-9]{2,4}|(--)?(decode|decompress|dump|info|parse|list|extract|"
-        "print|show|unpack|validate)|-[xtl](?=.*(?i:extract|list|test|dump)))(?![\\w=-])",
+        "print|show|unpack|validate)|-[xtl](?=\\||.*(?i:extract|list|test|dump))|(?<=\\|)-[xtl])(?!"
+        "[\\w=-])",
         G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GStrv modes = g_new0(char *, MODES_MAX + 1);

@@ -66,6 +66,7 @@ END
     has_no_key input
 }
 
+# finds_the_mode_in_the_usage_of_a_program_under_a_macro MODE CHOICES
 finds_the_mode_in_the_usage_of_a_program_under_a_macro() {
     use_project
     mv tool.c tool.h
@@ -77,14 +78,15 @@ finds_the_mode_in_the_usage_of_a_program_under_a_macro() {
 #if defined(WITH_MAIN)
 int main(int argc, char **argv)
 {
-    if (argc < 2 || strcmp(argv[1], "decode") != 0)
-        return puts("usage: modes [--help] info|decode FILE");
+    if (argc < 2 || strcmp(argv[1], "MODE") != 0)
+        return puts("usage: modes [--help] CHOICES FILE");
     return tool_main(argc - 1, argv + 1);
 }
 #endif
 END
+    sed -i "s/MODE/$1/; s/CHOICES/$2/" modes.c
     discover
-    has_line 'run = .vivo-hosts/modes decode samples/sign.tl'
+    has_line "run = .vivo-hosts/modes $1 samples/sign.tl"
     has_line 'source = modes.c'
 }
 
@@ -640,7 +642,8 @@ check finds_the_command_line 1 './tool samples/sign.tl'
 check finds_the_command_line 0 './tool < samples/sign.tl'
 check finds_the_command_line 2 './tool samples/sign.tl vivo-out.tl'
 check gives_no_file_to_a_program_that_reads_none
-check finds_the_mode_in_the_usage_of_a_program_under_a_macro
+check finds_the_mode_in_the_usage_of_a_program_under_a_macro decode 'info|decode'
+check finds_the_mode_in_the_usage_of_a_program_under_a_macro -t '-x|-t'
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
 check runs_tests_that_ask_for_valgrind
 check keeps_the_symbols_of_a_program_that_the_build_strips
