@@ -7,6 +7,7 @@
  * limit is one on executions, under which a busy machine should give the same result. */
 
 #include "core/base/error.h"
+#include "core/base/load.h"
 #include "core/base/text.h"
 #include "core/campaign/internal.h"
 #include "core/driver_synth/synth.h"
@@ -16,7 +17,6 @@
 
 #define STALLED_SECONDS 5.0
 #define STALLED_SECONDS_BESIDE_TESTS 30.0
-#define STALLED_SECONDS_FOR_MORE 10.0
 #define DRIVERS_MAX 50
 #define EXECS_LEFT_MIN 20000 /* for which it is worth waiting */
 
@@ -106,23 +106,34 @@ static void *run_thread(void *data)
     return NULL;
 }
 
+static double seconds_stalled(const Campaign *campaign)
+{
+    return campaign_now() - MAX(campaign->totals.gained_at, campaign->totals.began);
+}
+
 /* Tests that are yet to come may reach the same functions, and each batch of them makes the
  * synthesis begin again. */
 static bool is_due(const Campaign *campaign)
 {
-    double stalled = campaign_now() - MAX(campaign->totals.gained_at, campaign->totals.began);
+    double stalled = seconds_stalled(campaign);
     if (suite_thread_is_running(campaign))
         return stalled >= STALLED_SECONDS_BESIDE_TESTS;
     return trials_are_through(campaign) || stalled >= STALLED_SECONDS;
 }
 
+bool synthesis_wants_a_core(const Campaign *campaign)
+{
+    return campaign->synthesis.thread && campaign->jobs.count >= processor_count() &&
+           seconds_stalled(campaign) >= STALLED_SECONDS && trials_are_through(campaign) &&
+           !campaign->steering.focus;
+}
+
 static bool is_further_batch_due(const Campaign *campaign)
 {
     const Synthesis *synthesis = &campaign->synthesis;
-    const Totals *totals = &campaign->totals;
     const Config *proposed = target_proposed_drivers(campaign->target);
-    double since = MAX(MAX(totals->gained_at, totals->began), synthesis->ended_at);
-    if (campaign->options->execs || campaign_now() - since < STALLED_SECONDS_FOR_MORE ||
+    double stalled = MIN(seconds_stalled(campaign), campaign_now() - synthesis->ended_at);
+    if (campaign->options->execs || stalled < STALLED_SECONDS ||
         synthesis->exhausted_for == build_stamp(campaign) || !proposed ||
         config_point_count(proposed) >= DRIVERS_MAX)
         return false;

@@ -289,6 +289,9 @@ bool synthesis_run_if_needed(Campaign *campaign);
 void synthesis_review(Campaign *campaign);
 void synthesis_stop(Campaign *campaign);
 
+/* Whether a job is better left idle, since new drivers promise more than the points do. */
+bool synthesis_wants_a_core(const Campaign *campaign);
+
 /* Whether drivers may yet be added. */
 bool synthesis_is_pending(const Campaign *campaign);
 

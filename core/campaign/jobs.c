@@ -146,7 +146,10 @@ static void give_job(Campaign *campaign, Job *job, const Turn *turn)
 
 void jobs_assign(Campaign *campaign)
 {
-    for (unsigned i = 0; i < campaign->jobs.count; i++) {
+    unsigned count = campaign->jobs.count;
+    if (synthesis_wants_a_core(campaign))
+        count--;
+    for (unsigned i = 0; i < count; i++) {
         Job *job = &campaign->jobs.items[i];
         if (job->holder)
             continue;
