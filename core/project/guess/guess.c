@@ -12,7 +12,7 @@
 enum {
     DEPTH_MAX = 2,          /* of a folder with a build file */
     MANY_SOURCES = 40,      /* with headers */
-    MANY_BYTES = 100 << 10, /* in those */
+    MANY_BYTES = 100 << 10, /* without headers */
     SUBFOLDERS_MAX = 3,     /* that are guessed for */
 };
 
@@ -60,8 +60,11 @@ static char *parallel_make(const Place *place, const char *make)
         return g_strconcat(make, " " GUESS_JOBS, NULL);
     g_autoptr(GPtrArray) sources = c_sources_scan(place->path);
     size_t bytes = 0;
-    for (unsigned i = 0; i < sources->len; i++)
-        bytes += ((const CSource *)sources->pdata[i])->size;
+    for (unsigned i = 0; i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        if (source->role != C_SOURCE_HEADER)
+            bytes += source->size;
+    }
     if (sources->len < MANY_SOURCES && bytes < MANY_BYTES)
         return g_strdup(make);
     return g_strconcat("{ ", make, " " GUESS_JOBS " || true; } && ", make, NULL);
