@@ -286,25 +286,40 @@ static void keep_crashing_file(const ProgramSearch *search)
                     host->executable, path, workspace_tree(search->setting->workspace));
 }
 
-/* A test or an example may look for its data in the folder of its source. */
+/* NULL if the folder is the tree's root, or lies outside. */
+static GuessedRun *run_in_folder(const ProgramSearch *search, const char *folder)
+{
+    if (g_str_equal(folder, ".") || g_path_is_absolute(folder) || is_out_of_time(search))
+        return NULL;
+    g_autofree char *word = syntax_shell_word(folder);
+    g_autofree char *program = syntax_shell_word(search->host->executable);
+    g_autoptr(GString) command = g_string_new(NULL);
+    g_string_printf(command, "cd %s && ", word);
+    for (int i = 0; i < name_depth(folder); i++)
+        g_string_append(command, "../");
+    g_string_append(command, program);
+    return guessed_run_new(search->setting, command->str);
+}
+
+static bool covers_more(const GuessedRun *run, const GuessedRun *other)
+{
+    return run && !run->crashed && run->library_blocks->len > other->library_blocks->len;
+}
+
+/* A test or an example may look for its data from the folder of its source, or from its own. */
 static void adopt_bare_command(const ProgramSearch *search)
 {
     FoundHost *host = search->host;
-    g_autoptr(GuessedRun) at_home = NULL;
-    if (!g_str_equal(host->home, ".") && !g_path_is_absolute(host->home) &&
-        !is_out_of_time(search)) {
-        g_autofree char *home = syntax_shell_word(host->home);
-        g_autofree char *program = syntax_shell_word(host->executable);
-        g_autoptr(GString) command = g_string_new(NULL);
-        g_string_printf(command, "cd %s && ", home);
-        for (int i = 0; i < name_depth(host->home); i++)
-            g_string_append(command, "../");
-        g_string_append(command, program);
-        at_home = guessed_run_new(search->setting, command->str);
-    }
     const GuessedRun *run = search->bare;
-    if (at_home && !at_home->crashed && at_home->library_blocks->len > run->library_blocks->len)
+    g_autoptr(GuessedRun) at_home = run_in_folder(search, host->home);
+    if (covers_more(at_home, run))
         run = at_home;
+    g_autofree char *own_folder = g_path_get_dirname(host->executable);
+    g_autoptr(GuessedRun) in_own_folder = NULL;
+    if (!run->succeeded && !g_str_equal(own_folder, host->home))
+        in_own_folder = run_in_folder(search, own_folder);
+    if (covers_more(in_own_folder, run))
+        run = in_own_folder;
     /* A test may fail after useful work. A tool that fails has only missed its input. */
     bool has_bug = run->crashed && run->library_blocks->len > 0;
     if (run->library_blocks->len > 0 && (run->succeeded || host->is_test || has_bug))

@@ -93,7 +93,7 @@ END
 finds_the_tests_under_another_target_and_drops_those_that_run_nothing() {
     use_project
     write_makefile
-    printf 'check:\n\tfalse\nselftest: tool\n\t./tool samples/sign.tl\n' >>Makefile
+    printf 'check:\n\tfalse\nvaltest selftest: tool\n\t./tool samples/sign.tl\n' >>Makefile
     discover
     assert_err '`make check` is not used as the test suite'
     has_line 'tests = make selftest'
@@ -116,6 +116,22 @@ keeps_the_symbols_of_a_program_that_the_build_strips() {
     assert cmp .vivo/work/main/tree/tool .vivo/work/main/tree/copy
     expect 0 nm .vivo/work/main/tree/tool
     assert_out ' T main'
+}
+
+runs_an_example_from_the_folder_of_its_program() {
+    use_project
+    cat >tool.c <<'END'
+#include <stdio.h>
+#include "tally.h"
+int main(void)
+{
+    unsigned char data[64];
+    FILE *file = fopen("../samples/sign.tl", "rb");
+    return !file || tally_sum(data, fread(data, 1, sizeof data, file)) < 0;
+}
+END
+    discover
+    has_line 'run = cd .vivo-hosts && ../.vivo-hosts/tool'
 }
 
 gives_a_decoder_what_its_program_has_encoded() {
@@ -646,6 +662,7 @@ check finds_the_mode_in_the_usage_of_a_program_under_a_macro decode 'info|decode
 check finds_the_mode_in_the_usage_of_a_program_under_a_macro -t '-x|-t'
 check finds_the_tests_under_another_target_and_drops_those_that_run_nothing
 check runs_tests_that_ask_for_valgrind
+check runs_an_example_from_the_folder_of_its_program
 check keeps_the_symbols_of_a_program_that_the_build_strips
 check gives_a_decoder_what_its_program_has_encoded
 check compiles_an_example_whose_header_is_named_for_cxx

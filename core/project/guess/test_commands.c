@@ -14,9 +14,11 @@ static bool is_other_test_target(const char *target)
 {
     return !g_strv_contains(usual_targets, target) && !strchr(target, '.') &&
            build_text_mentions(target, "(?i)test|check|regress|verify|^run$|^unit") &&
-           !build_text_mentions(target, "(?i)clean|install|dist|valgrind|mem|cov|format|lint|style|"
-                                        "spell|fuzz|bench|san$|doc|cppcheck|latest|update|upload|"
-                                        "release|abi|qemu|cross|win|32");
+           !build_text_mentions(
+               target,
+               "(?i)clean|install|dist|valgrind|^val_?(test|check)|mem|cov|format|lint|style|"
+               "spell|fuzz|bench|san$|doc|cppcheck|latest|update|upload|"
+               "release|abi|qemu|cross|win|32");
 }
 
 /* Returns how many it added. */
