@@ -446,6 +446,8 @@ static bool opens_file(const CallParam *param)
 
 static bool names_file(const CallParam *param)
 {
+    if (param->uses & USE_PATH)
+        return true;
     const SampleObject *passed = passed_object_of(param);
     bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
                     name_has_word(param->site->function->name, " file open ");
@@ -481,8 +483,12 @@ static const char *scalars_term(const CallParam *param)
         return draft_format(draft, "%stext(%s%s)", ownership_prefix(param), seeded(param, name, -1),
                             constants);
     }
+    /* The seed goes into vivo.conf, so it must not run on into other memory. After a word of the
+     * command line comes the environment, which may hold secrets. */
+    const SampleObject *passed = passed_object_of(param);
+    int64_t seed_size = passed && passed->exact ? SEED_MAX : -1;
     return draft_format(draft, "%sframe(%s)", ownership_prefix(param),
-                        seeded(param, name, SEED_MAX));
+                        seeded(param, name, seed_size));
 }
 
 /* A place for a pointer: most are outputs, and some hold an object or a cursor. */

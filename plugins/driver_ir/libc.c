@@ -16,8 +16,10 @@ static const struct {
     {"-rn", " write send "},
     {"-wn", " read recv "},
     {"s-", " strlen strdup strchr strrchr atoi atol atoll atof strtol strtoul strtoll strtoull "
-           "strtod strtof puts getenv open open64 stat "},
-    {"s", " strcmp strcasecmp strcoll strstr strcasestr strspn strcspn strpbrk fopen fopen64 "},
+           "strtod strtof puts getenv stat "},
+    {"p-", " open open64 "},
+    {"ps", " fopen fopen64 gzopen "},
+    {"s", " strcmp strcasecmp strcoll strstr strcasestr strspn strcspn strpbrk "},
     {"tn", " strnlen strndup "},
     {"ttn", " strncmp strncasecmp "},
     {"os-", " strcpy stpcpy __strcpy_chk "},

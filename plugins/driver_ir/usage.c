@@ -53,6 +53,7 @@ static unsigned use_of_role(char role)
         ['w'] = USE_WRITE | USE_ARRAY,
         ['z'] = USE_WRITE | USE_ARRAY | USE_CLEAR,
         ['s'] = USE_READ | USE_ARRAY | USE_STRING,
+        ['p'] = USE_READ | USE_ARRAY | USE_STRING | USE_PATH,
         ['t'] = USE_READ | USE_ARRAY,
         ['o'] = USE_WRITE | USE_ARRAY,
         ['%'] = USE_READ | USE_ARRAY | USE_STRING | USE_FORMAT,

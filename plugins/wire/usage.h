@@ -22,5 +22,6 @@ typedef enum {
     USE_SIZE = 1 << 10, /* a number sizes an allocation */
     USE_FORMAT = 1 << 11,
     USE_INDEX = 1 << 12, /* a number is added to a pointer, or bounds another */
-    USE_ANY = (1 << 13) - 1,
+    USE_PATH = 1 << 13,  /* it names a file that is opened */
+    USE_ANY = (1 << 14) - 1,
 } Use;

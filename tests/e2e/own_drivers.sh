@@ -88,6 +88,7 @@ hands_a_file_to_a_loader_whatever_its_parameter_is_called() {
 typedef struct Table Table;
 Table *table_load(const char *which);
 int table_has(const Table *table, const char *key);
+int table_exists(const char *which);
 END
     cat >table.c <<'END'
 #include <stdio.h>
@@ -103,6 +104,7 @@ Table *table_load(const char *which)
         table->line[0] = '?';
     return table;
 }
+int table_exists(const char *which) { return which && table_load(which); }
 int table_has(const Table *table, const char *key)
 {
     for (const char *at = table->line; *key && *at; at++) {
@@ -115,7 +117,8 @@ END
     printf '#include "table.h"\nint main(void) { return !table_load("rows"); }\n' >host.c
     echo 'a b' >rows
     expect 0 vivo init --build 'cc -c table.c && cc host.c table.o -o host' --host ./host
-    expect 0 vivo synth table_has
+    expect 0 vivo synth table_has table_exists
+    assert grep -q '^driver = table_exists(file(which))' vivo.conf
     assert grep -q '^driver = .*table_load(file(which = "a b' vivo.conf
 }
 
@@ -453,6 +456,31 @@ END
     assert_json 'map([.function, .kind]) == [["tape_open", "global-buffer-overflow"]]'
 }
 
+copies_no_environment_into_a_seed() {
+    cat >rule.h <<'END'
+typedef struct Rule Rule;
+Rule *rule_parse(const unsigned char *source);
+int rule_size(const Rule *rule);
+END
+    cat >rule.c <<'END'
+#include <stdlib.h>
+#include "rule.h"
+struct Rule { int size; };
+Rule *rule_parse(const unsigned char *source)
+{
+    Rule *rule = calloc(1, sizeof *rule);
+    while (source[rule->size])
+        rule->size++;
+    return rule;
+}
+int rule_size(const Rule *rule) { return rule->size > 2 ? rule->size : 0; }
+END
+    printf '#include "rule.h"\nint main(int n, char **words) { return !rule_parse((void *)words[1]); }\n' >host.c
+    expect 0 vivo init --build 'cc -c rule.c && cc host.c rule.o -o host' --host './host word'
+    expect 0 vivo synth rule_size
+    assert grep -q '^driver = .*rule_parse(frame(source = "word"))' vivo.conf
+}
+
 confines_its_own_drivers() {
     use_fixture unreached
     rm host.c
@@ -483,4 +511,5 @@ check says_so_if_there_is_neither_host_nor_driver
 check synthesises_further_drivers_when_it_has_stalled
 check keeps_the_reads_of_a_function_whose_result_a_driver_ignores
 check starts_the_library_and_opens_a_file_for_reading
+check copies_no_environment_into_a_seed
 check confines_its_own_drivers
