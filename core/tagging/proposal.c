@@ -202,6 +202,23 @@ static void propose_limited_string(Proposal *proposal, const Region *region)
         proposal->doubt = "its length was that of a buffer with a shorter text in it";
 }
 
+/* Whether it may use room that the hosts' buffers have after the text. One that makes a struct of
+ * the text is taken for a parser that works in place. */
+static bool may_lengthen_text(const InputEvidence *evidence, const Region *region)
+{
+    const Type *result = program_signature(evidence->program, evidence->function)->result;
+    if (region->path->type->target->is_const || evidence->verbs & (VERB_PARSE | VERB_CONSUME) ||
+        (result->kind == TYPE_POINTER && result->target->kind == TYPE_STRUCT))
+        return false;
+    for (guint i = 0; i < evidence->samples->len; i++) {
+        const SampleObject *object = passed_object(evidence->samples, i, region->path);
+        if (object && object->exact && object->text > 0 &&
+            (int64_t)object->extent == object->text + 1)
+            return false;
+    }
+    return true;
+}
+
 static void propose_string(Proposal *proposal, const Region *region)
 {
     const char *name = region->path->name;
@@ -213,9 +230,7 @@ static void propose_string(Proposal *proposal, const Region *region)
     bound_size(proposal, region, size);
     if (!region->path->type->target->is_char && spare_integer(proposal->evidence, region, 0))
         proposal->doubt = "an integer beside its bytes may be their length";
-    /* It may use the room that the host's buffer has after the text. */
-    if (!region->path->type->target->is_const &&
-        !(proposal->evidence->verbs & (VERB_PARSE | VERB_CONSUME)))
+    if (may_lengthen_text(proposal->evidence, region))
         proposal->doubt = "it may write to its string";
 }
 

@@ -74,6 +74,13 @@ fuzzes_data_in_a_struct_unless_other_members_describe_it() {
     assert_equal "$(described item_parse .suggestion.doubt)" 'another pointer leads into its input'
 }
 
+fuzzes_a_writable_string_unless_the_function_may_lengthen_it() {
+    enter
+    proposes tree_create 'text: string(text)'
+    proposes slice_create 'text: string(text)'
+    assert_equal "$(described title_extend .suggestion.doubt)" 'it may write to its string'
+}
+
 fuzzes_an_array_of_strings_with_its_count() {
     enter
     proposes names_measure 'names, n: count(names) == n && n >= 1 && n <= 16'
@@ -141,6 +148,7 @@ check finds_a_bug_behind_a_flag_that_no_host_sets
 check combines_many_flags_but_never_one_that_replaces_the_length
 check fuzzes_a_length_for_which_hosts_pass_minus_one
 check fuzzes_data_in_a_struct_unless_other_members_describe_it
+check fuzzes_a_writable_string_unless_the_function_may_lengthen_it
 check fuzzes_an_array_of_strings_with_its_count
 check keeps_a_string_terminated_if_its_length_may_be_a_limit
 check passes_no_length_of_0_where_that_stands_for_another
