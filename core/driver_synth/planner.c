@@ -359,28 +359,44 @@ static bool may_take_over(const PlanDraft *draft, const PlannedCall *site, size_
             catalog_leads_to(catalog, site->function, (const char *[]){destructor->name, NULL}));
 }
 
+typedef struct {
+    const Function *maker;
+    const Function *destructor;
+} HandleFunctions;
+
+/* Among the functions whose names begin with the first `stem` letters of the user's. */
+static HandleFunctions find_handle_functions(const PlanDraft *draft, const Function *user,
+                                             size_t stem)
+{
+    const Catalog *catalog = draft->catalog;
+    HandleFunctions found = {0};
+    for (guint i = 0; i < catalog->interface->len; i++) {
+        const Function *function = catalog->interface->pdata[i];
+        const Signature *signature = program_signature(catalog->program, function);
+        if (strncmp(function->name, user->name, stem) != 0 || function == user ||
+            is_avoided(draft, function))
+            continue;
+        if (g_str_equal(signature->result->spelling, "void *") &&
+            name_has_word(function->name, " new create open "))
+            found.maker = function;
+        else if (catalog_is_destructor(catalog, function) &&
+                 g_str_equal(signature->params[0].type->spelling, "void *"))
+            found.destructor = function;
+    }
+    return found;
+}
+
 /* An interface that passes its objects as `void *` is known by the names of its functions. */
 static const char *make_handle(PlanDraft *draft, const PlannedCall *site, size_t param)
 {
     const Catalog *catalog = draft->catalog;
-    const char *own = strrchr(site->function->name, '_');
-    size_t stem = 0;
-    if (own)
-        stem = (size_t)(own - site->function->name) + 1;
-    const Function *maker = NULL, *destructor = NULL;
-    for (guint i = 0; stem && param == 0 && i < catalog->interface->len; i++) {
-        const Function *function = catalog->interface->pdata[i];
-        const Signature *signature = program_signature(catalog->program, function);
-        if (strncmp(function->name, site->function->name, stem) != 0 ||
-            function == site->function || is_avoided(draft, function))
-            continue;
-        if (g_str_equal(signature->result->spelling, "void *") &&
-            name_has_word(function->name, " new create open "))
-            maker = function;
-        else if (catalog_is_destructor(catalog, function) &&
-                 g_str_equal(signature->params[0].type->spelling, "void *"))
-            destructor = function;
+    const char *name = site->function->name;
+    HandleFunctions found = {0};
+    for (size_t stem = strlen(name); param == 0 && stem > 1 && !found.maker; stem--) {
+        if (name[stem - 1] == '_')
+            found = find_handle_functions(draft, site->function, stem);
     }
+    const Function *maker = found.maker, *destructor = found.destructor;
     if (!maker)
         return NULL;
     g_auto(CallWithProducts) planned = call_with_products_new(draft, maker, NULL);

@@ -137,6 +137,8 @@ typedef struct Word Word;
 Word *word_from_number(int number);
 Word *word_from_text(const char *text, int style);
 int word_size(const Word *word);
+void *mixer_create_context(void);
+int mixer_add_text(void *context, const char *text);
 int note_parse(Note *note, const char *data, size_t size);
 int note_pitch(const Note *note);
 typedef struct Score Score;
@@ -184,6 +186,9 @@ Word *word_from_text(const char *text, int style)
 }
 Word *word_from_number(int number) { return word_from_text(number ? "some" : "none", 0); }
 int word_size(const Word *word) { return word->size > 3 ? word->size : 0; }
+struct Mixer { int level, total; };
+void *mixer_create_context(void) { return calloc(1, sizeof(struct Mixer)); }
+int mixer_add_text(void *context, const char *text) { return ((struct Mixer *)context)->total += *text; }
 struct Score { char first; int bars; };
 Score *score_load(const char *data, size_t size)
 {
@@ -210,7 +215,9 @@ int cover_sum(const unsigned char *pixels, int w, int h)
 }
 END
     expect 0 vivo init
-    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo cover_name_size word_size
+    expect 0 vivo synth track_rate cover_sum note_pitch score_tempo cover_name_size word_size \
+        mixer_add_text
+    assert grep -q '^driver = if context = mixer_create_context()' vivo.conf
     assert grep -q '^driver = if .* = word_from_text(' vivo.conf
     assert grep -q '^driver = cover_name_size(bytes(blob), ' vivo.conf
     assert grep -q '^driver = if score_parse(.* == 0$' vivo.conf
