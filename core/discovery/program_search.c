@@ -303,7 +303,7 @@ static GuessedRun *run_in_folder(const ProgramSearch *search, const char *folder
 
 static bool covers_more(const GuessedRun *run, const GuessedRun *other)
 {
-    return run && !run->crashed && run->library_blocks->len > other->library_blocks->len;
+    return !run->crashed && run->library_blocks->len > other->library_blocks->len;
 }
 
 /* A test or an example may look for its data from the folder of its source, or from its own. */
@@ -312,13 +312,13 @@ static void adopt_bare_command(const ProgramSearch *search)
     FoundHost *host = search->host;
     const GuessedRun *run = search->bare;
     g_autoptr(GuessedRun) at_home = run_in_folder(search, host->home);
-    if (covers_more(at_home, run))
+    if (at_home && covers_more(at_home, run))
         run = at_home;
     g_autofree char *own_folder = g_path_get_dirname(host->executable);
     g_autoptr(GuessedRun) in_own_folder = NULL;
     if (!run->succeeded && !g_str_equal(own_folder, host->home))
         in_own_folder = run_in_folder(search, own_folder);
-    if (covers_more(in_own_folder, run))
+    if (in_own_folder && covers_more(in_own_folder, run))
         run = in_own_folder;
     /* A test may fail after useful work. A tool that fails has only missed its input. */
     bool has_bug = run->crashed && run->library_blocks->len > 0;
