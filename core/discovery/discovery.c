@@ -197,6 +197,14 @@ static bool has_executable(const Program *program)
     return false;
 }
 
+static bool find_whether_it_made_code(const Discovery *discovery, bool *has_code, GError **error)
+{
+    g_autoptr(Program) program =
+        program_load(workspace_tree(discovery->workspace), discovery->task, error);
+    *has_code = program && program_n_functions(program) > 0;
+    return program != NULL;
+}
+
 static bool note_products(const Discovery *discovery, BuildResult *result, GError **error)
 {
     g_autoptr(Program) program =
@@ -231,11 +239,8 @@ static bool try_build(Discovery *discovery, const BuildGuess *guess, const char 
     if (!run_build(discovery, tried, &built, error))
         return false;
     /* Such a command also succeeds if it makes nothing. */
-    if (built && tried->is_tolerant) {
-        if (!note_products(discovery, tried, error))
-            return false;
-        built = tried->has_code;
-    }
+    if (built && tried->is_tolerant && !find_whether_it_made_code(discovery, &built, error))
+        return false;
     if (built && !(find_hosts(discovery, tried, error) && note_products(discovery, tried, error)))
         return false;
     discovery->has_linked_a_program |= tried->has_programs;
