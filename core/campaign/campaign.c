@@ -249,7 +249,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
         .mailbox = mailbox_new(),
         .random = options->has_seed ? g_rand_new_with_seed(options->seed) : g_rand_new(),
         .config = config_watch_new(project, task),
-        .synthesis.tried = g_ptr_array_new_with_free_func(g_free),
+        .synthesis.dropped = g_ptr_array_new_with_free_func(g_free),
     };
     unsigned n_jobs = options->jobs ? options->jobs : default_jobs();
     points_init(&campaign.points, n_jobs);
@@ -259,7 +259,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
     suite_thread_stop(&campaign);
     jobs_clear(&campaign.jobs);
     points_clear(&campaign.points);
-    g_ptr_array_unref(campaign.synthesis.tried);
+    g_ptr_array_unref(campaign.synthesis.dropped);
     config_watch_free(campaign.config);
     g_rand_free(campaign.random);
     mailbox_free(campaign.mailbox);

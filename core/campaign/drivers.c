@@ -51,7 +51,7 @@ bool synthesis_is_pending(const Campaign *campaign)
 static void synthesise(Campaign *campaign, Task *task)
 {
     Synthesis *synthesis = &campaign->synthesis;
-    SynthOptions options = {.unasked = true, .tried = synthesis->tried};
+    SynthOptions options = {.unasked = true, .tried = synthesis->dropped};
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) results = synth_run(campaign->project, &options, task, &error);
     synthesis->ended_at = campaign_now();
@@ -66,7 +66,7 @@ static void synthesise(Campaign *campaign, Task *task)
         const SynthResult *result = results->pdata[i];
         kept += result->kept;
         if (!result->kept)
-            g_ptr_array_add(synthesis->tried, g_strdup(result->point));
+            g_ptr_array_add(synthesis->dropped, g_strdup(result->point));
     }
     if (kept > 0)
         task_report(campaign->task, TASK_NOTE, "synthesised %u driver%s for what no host reaches",

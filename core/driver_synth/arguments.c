@@ -448,12 +448,12 @@ static bool names_file(const CallParam *param)
 {
     if (param->uses & USE_PATH)
         return true;
-    const SampleObject *passed = passed_object_of(param);
-    bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
-                    name_has_word(param->site->function->name, " file open ");
     /* It may open the file through a table of callbacks. */
     if (param->hints & HINT_PATH && name_has_word(param->site->function->name, " open "))
         return true;
+    const SampleObject *passed = passed_object_of(param);
+    bool is_named = (passed && passed->names_file) || param->hints & HINT_PATH ||
+                    name_has_word(param->site->function->name, " file open ");
     return is_named && !name_has_word(param->field->name, " mode ") && opens_file(param);
 }
 
