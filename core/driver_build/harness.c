@@ -65,25 +65,30 @@ char *driver_code_fuzz(const DriverCode *code)
     return list_inputs(code, false);
 }
 
+static uint64_t small_bound_of(const DriverInput *input)
+{
+    return input->kind == INPUT_TEXT ? DRIVER_BUFFER : input->limit;
+}
+
 /* Blocks for output are sized for small inputs. Without one, whole sample files should fit. */
 static uint64_t bound_of(const DriverCode *code, const DriverInput *input)
 {
-    uint64_t bound = input->kind == INPUT_TEXT ? DRIVER_BUFFER : input->limit;
+    uint64_t bound = small_bound_of(input);
     if (bound != DRIVER_BUFFER || input->has_own_limit || code->is_lazy || code->closing->len > 0)
         return bound;
     return DRIVER_LARGE_BUFFER;
 }
 
-static char *constraint_of(const DriverCode *code, const DriverInput *input)
+static char *constraint_of(const DriverInput *input, uint64_t bound)
 {
     if (is_file(input))
         return g_strdup_printf("is_file(%s)", input->name);
     if (input->kind == INPUT_TEXT)
         return g_strdup_printf("string(%1$s) && count(%1$s) <= %2$" G_GUINT64_FORMAT, input->name,
-                               bound_of(code, input));
+                               bound);
     if (input->kind == INPUT_BUFFER)
         return g_strdup_printf("count(%s) == %s && %s <= %" G_GUINT64_FORMAT, input->name,
-                               input->count, input->count, bound_of(code, input));
+                               input->count, input->count, bound);
     if (input->is_implied || !(input->set || input->low))
         return NULL;
     if (input->set)
@@ -95,7 +100,8 @@ GStrv driver_code_require(const DriverCode *code)
 {
     GPtrArray *lines = g_ptr_array_new();
     for (guint i = 0; i < count_inputs(code); i++) {
-        char *line = constraint_of(code, input_at(code, i));
+        const DriverInput *input = input_at(code, i);
+        char *line = constraint_of(input, bound_of(code, input));
         if (line)
             g_ptr_array_add(lines, line);
     }
@@ -296,13 +302,25 @@ static void write_block_take(GString *text, const DriverInput *input, bool is_la
         g_string_append_printf(text, " = fuzz_take_text(&fuzz_input, %d);\n", is_last);
 }
 
+/* Version 1 wrote the small bound for every driver, so both bounds are vivo's own. */
+static bool is_own_constraint(const DriverCode *code, const char *line)
+{
+    for (guint i = 0; i < count_inputs(code); i++) {
+        const DriverInput *input = input_at(code, i);
+        g_autofree char *usual = constraint_of(input, bound_of(code, input));
+        g_autofree char *small = constraint_of(input, small_bound_of(input));
+        if (g_strcmp0(line, usual) == 0 || g_strcmp0(line, small) == 0)
+            return true;
+    }
+    return false;
+}
+
 /* The constraints that a user has added and that C reads as vivo does: numbers, compared. */
 static char *list_guards(const DriverCode *code, const ConfigList *require)
 {
-    g_auto(GStrv) own = driver_code_require(code);
     GString *guards = g_string_new(NULL);
     for (size_t i = 0; i < require->count; i++) {
-        if (g_strv_contains((const char *const *)own, require->items[i].text))
+        if (is_own_constraint(code, require->items[i].text))
             continue;
         g_auto(GStrv) terms = arg_split_constraints(require->items[i].text);
         for (char **term = terms; *term; term++) {

@@ -124,6 +124,19 @@ use_control_point() {
     sed -n '/^\[point "fuzz_gauge_control"\]/,/^$/p' "$SHARED/gauge/vivo.conf" >>vivo.conf
 }
 
+only_the_users_bounds_guard_an_exported_driver() {
+    echo 'int sum(const char *data, int size);' >sum.h
+    echo 'int sum(const char *data, int size) { return size > 1 && data[1] ? data[0] : 0; }' >sum.c
+    expect 0 vivo init
+    expect 0 vivo synth sum
+    sed -i 's/size <= 32767/size <= 4096/' vivo.conf
+    expect 0 vivo synth sum --out out
+    refute grep -q 'size <= ' out/fuzz_sum.c
+    sed -i 's/size <= 4096/size <= 100/' vivo.conf
+    expect 0 vivo synth sum --out out
+    assert grep -q 'if (size <= 100)' out/fuzz_sum.c
+}
+
 drivers_are_rebuilt_for_other_revisions() {
     use_control_point
     sed -i 's/size > sizeof sensor_name/size >= sizeof sensor_name/' src/protocol.c
@@ -207,6 +220,7 @@ check objects_are_made_as_hosts_make_them
 check trials_drop_what_is_useless_and_keep_early_bugs
 check lazy_store_and_leaks_yield_no_false_finding
 check exported_drivers_run_under_other_fuzzers
+check only_the_users_bounds_guard_an_exported_driver
 check drivers_are_rebuilt_for_other_revisions
 check a_running_campaign_takes_up_a_new_driver
 check a_broken_driver_fails_only_its_own_point
