@@ -54,7 +54,8 @@ char *build_cure_cflags(const char *log, const char *cflags, const char *root)
 char *build_cure_repository(const char *log, const char *build)
 {
     if (g_str_has_prefix(build, MAKE_REPOSITORY) ||
-        !g_regex_match_simple("not a git repository|from git\\b|git describe|\\.tarball-version",
+        !g_regex_match_simple("not a git repository|from git\\b|git describe|\\.tarball-version|"
+                              "AC_INIT should be called with package and version",
                               log, G_REGEX_CASELESS | G_REGEX_RAW, 0))
         return NULL;
     return g_strconcat(MAKE_REPOSITORY, build, NULL);

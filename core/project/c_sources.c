@@ -145,6 +145,9 @@ GPtrArray *c_sources_header_folders(const GPtrArray *sources, unsigned limit)
         g_autofree char *folder = header_folder(source->path);
         if (g_str_has_prefix(folder, "src/"))
             strings_add_once(folders, g_strdup("src"));
+        else if (!strchr(folder, '/') && !g_str_equal(folder, "src") &&
+                 !g_str_equal(folder, "include"))
+            strings_add_once(folders, g_strdup("."));
         strings_add_once(folders, g_steal_pointer(&folder));
     }
     g_ptr_array_sort(folders, compare_depths);

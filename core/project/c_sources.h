@@ -30,5 +30,6 @@ CSourceRole c_source_role(const char *path);
 GStrv c_source_entry_macros(const char *path);
 
 /* The folders that hold headers, as an array of relative paths: the shallowest first, and at most
- * `limit`. One that is named `include` or `src` counts also if the headers lie deeper. */
+ * `limit`. One that is named `include` or `src` counts also if the headers lie deeper, and so does
+ * the top one for `#include <name/header.h>`. */
 GPtrArray *c_sources_header_folders(const GPtrArray *sources, unsigned limit);

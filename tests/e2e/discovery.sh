@@ -241,6 +241,24 @@ gives_a_repository_to_a_build_that_asks_git_for_its_version() {
     refute test -e .git
 }
 
+gives_a_repository_to_a_script_that_prints_no_version_without_one() {
+    use_project
+    printf 'AC_INIT(tally, m4_esyscmd_s([git describe 2>/dev/null]))\nAM_INIT_AUTOMAKE(foreign)\n' >configure.ac
+    printf 'AC_PROG_CC\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n' >>configure.ac
+    printf 'bin_PROGRAMS = tool\ntool_SOURCES = tool.c tally.c\n' >Makefile.am
+    discover
+    assert grep -q '^build = .*git init.*autoreconf' vivo.conf
+}
+
+compiles_sources_that_include_their_headers_by_folder() {
+    mkdir tally
+    echo 'int tally_first(const char *text);' >tally/tally.h
+    printf '#include <tally/tally.h>\nint tally_first(const char *text) { return *text; }\n' >tally/tally.c
+    expect 0 vivo init
+    expect 0 vivo functions --json
+    assert_json 'map(.name) == ["tally_first"]'
+}
+
 tries_a_configure_script_that_cannot_be_made_only_once() {
     use_project
     write_makefile
@@ -672,6 +690,8 @@ check turns_on_the_tests_of_a_build_in_a_subfolder
 check names_the_option_that_an_empty_build_lacks
 check tries_the_projects_other_build
 check gives_a_repository_to_a_build_that_asks_git_for_its_version
+check gives_a_repository_to_a_script_that_prints_no_version_without_one
+check compiles_sources_that_include_their_headers_by_folder
 check tries_a_configure_script_that_cannot_be_made_only_once
 check does_not_go_on_past_errors_in_a_build_that_cannot_be_configured
 check builds_c_that_only_older_compilers_took
