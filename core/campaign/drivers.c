@@ -69,8 +69,9 @@ static void synthesise(Campaign *campaign, Task *task)
             g_ptr_array_add(synthesis->dropped, g_strdup(result->point));
     }
     if (kept > 0)
-        task_report(campaign->task, TASK_NOTE, "synthesised %u driver%s for what no host reaches",
-                    kept, text_plural(kept));
+        task_report(campaign->task, TASK_NOTE,
+                    "synthesised %u driver%s for what the hosts leave untried", kept,
+                    text_plural(kept));
     else if (results && results->len > 0)
         task_report(campaign->task, TASK_NOTE,
                     "no synthesised driver was of use; `vivo synth` says why");

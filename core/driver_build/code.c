@@ -360,6 +360,22 @@ static bool write_choose(StepWriter *writer, const PlanStep *step)
     return true;
 }
 
+static bool write_for(StepWriter *writer, const PlanStep *step)
+{
+    const Term *term = step->terms->pdata[0];
+    DriverInput *input = NULL;
+    if (term->kind == TERM_BYTES)
+        input = code_input(writer->code, INPUT_BUFFER, term->name, "const uint8_t");
+    if (!input)
+        return plan_error(writer->error, step,
+                          "`for` needs a buffer, as in `for c in bytes(data)`");
+    if (term->seed)
+        input->seed = term->seed;
+    put(writer, "for (size_t fuzz_at = 0; fuzz_at < %s; fuzz_at++) {", input->count);
+    put(writer, "    uint8_t %s = %s[fuzz_at];", step->target, input->name);
+    return write_block(writer);
+}
+
 static bool write_assignment(const StepWriter *writer, const PlanStep *step)
 {
     const Type *type = type_of_target(writer->code, step, writer->error);
@@ -378,6 +394,8 @@ static bool write_compound(StepWriter *writer, const PlanStep *step)
         return write_while(writer, step);
     if (step->kind == STEP_CHOOSE)
         return write_choose(writer, step);
+    if (step->kind == STEP_FOR)
+        return write_for(writer, step);
     if (step->kind == STEP_REPEAT) {
         put(writer, "for (int fuzz_round = 0; fuzz_round < %s; fuzz_round++) {", step->target);
         return write_block(writer);

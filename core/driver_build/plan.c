@@ -19,7 +19,8 @@ static const char *const term_words[] = {"any",   "range",  "oneof", "text", "by
                                          "sink",  "stub",   "lazy",  NULL};
 
 /* By StepKind, from STEP_BREAK on. */
-static const char *const step_words[] = {"break", "end", "if", "while", "repeat", "choose", NULL};
+static const char *const step_words[] = {"break",  "end",    "if",  "while",
+                                         "repeat", "choose", "for", NULL};
 
 typedef struct {
     char **next; /* the last token is empty */
@@ -230,6 +231,9 @@ static bool read_step(PlanReader *reader)
         return read_word(reader, is_value, "a number", &step->target);
     case STEP_CHOOSE:
         return read_word(reader, syntax_is_identifier, "a name", &step->target);
+    case STEP_FOR:
+        return read_word(reader, syntax_is_identifier, "a name", &step->target) &&
+               expect(reader, "in", "\"in\"") && read_term(reader);
     case STEP_BREAK:
         return expect(reader, "unless", "\"unless\"") && read_action(reader) && read_test(reader);
     default:

@@ -40,12 +40,15 @@ typedef enum {
     STEP_WHILE,
     STEP_REPEAT,
     STEP_CHOOSE,
+    STEP_FOR,
 } StepKind;
 
 typedef struct {
     StepKind kind;
     unsigned line;
-    char *target;   /* what is assigned or tested; the count of `repeat`; the input of `choose` */
+    /* What is assigned or tested; the count of `repeat`; the input of `choose`; the byte of `for`.
+     */
+    char *target;
     char *function; /* or NULL */
     GPtrArray *terms;
     char *test; /* "== 0", or NULL */

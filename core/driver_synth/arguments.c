@@ -312,6 +312,14 @@ static void complete_input_pair(const CallParam *buffer, const CallParam *length
     buffer->site->takes_input = true;
 }
 
+/* Its caller declares it, and a parser fills it. */
+static bool is_array_of_results(const CallParam *param)
+{
+    return param->type->target->kind == TYPE_STRUCT && !param->type->target->is_const &&
+           param->uses & USE_WRITE &&
+           (!(param->uses & USE_READ) || catalog_parses(param->site->function));
+}
+
 static void complete_pair(const CallParam *buffer, const CallParam *length)
 {
     PlanDraft *draft = buffer->draft;
@@ -334,7 +342,9 @@ static void complete_pair(const CallParam *buffer, const CallParam *length)
     }
 
     const char *count = name_for(length);
-    if (holds_pointers) {
+    if (holds_pointers && is_array_of_results(buffer)) {
+        complete_output_pair(buffer, length, name, count);
+    } else if (holds_pointers) {
         arguments[buffer->index] = "lazy()";
         arguments[length->index] =
             draft_format(draft, "%srange(%s = 1, 0, 8)", address_prefix(length), count);

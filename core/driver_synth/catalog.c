@@ -216,6 +216,16 @@ static bool initialises(const Catalog *catalog, const Function *function, int pa
     return is_output && (uses & USE_CLEAR || !(uses & (USE_READ | USE_KEEP)));
 }
 
+/* As in `struct word *words, size_t *num_words`. */
+static bool is_counted_array(const Catalog *catalog, const Function *function, size_t param)
+{
+    const Signature *signature = signature_of(catalog, function);
+    const Field *array = &signature->params[param];
+    return usage_of(catalog->usage, function, param) & USE_ARRAY &&
+           param + 1 < signature->n_params && words_of_variable(array[1].name) & HINT_LENGTH &&
+           words_are_related(array->name, array[1].name);
+}
+
 bool catalog_produces(const Catalog *catalog, const Function *function, int param)
 {
     const Signature *signature = signature_of(catalog, function);
@@ -227,7 +237,8 @@ bool catalog_produces(const Catalog *catalog, const Function *function, int para
     if (type->target->kind == TYPE_POINTER)
         return usage_of(catalog->usage, function, (size_t)param) & USE_WRITE &&
                creates(catalog, function);
-    return initialises(catalog, function, param);
+    return !is_counted_array(catalog, function, (size_t)param) &&
+           initialises(catalog, function, param);
 }
 
 int catalog_product(const Catalog *catalog, const Function *function, const char *kind)

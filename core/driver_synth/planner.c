@@ -450,6 +450,43 @@ static bool feeds_receiver(const PlanDraft *draft, const PlannedCall *site)
            !g_str_equal(site->arguments[receiver], "NULL");
 }
 
+/* The parameter through which a parser takes its input one byte at a time, or PARAM_NONE. */
+static int find_byte_param(const PlanDraft *draft, const PlannedCall *site)
+{
+    const Catalog *catalog = draft->catalog;
+    unsigned objects;
+    int receiver = catalog_receiver(catalog, site->function, &objects);
+    if (objects != 1 || !(usage_of(catalog->usage, site->function, (size_t)receiver) & USE_WRITE) ||
+        !(words_of_function(site->function->name) & (VERB_PARSE | VERB_CONSUME)) ||
+        name_has_word(site->function->name, " set "))
+        return PARAM_NONE;
+    int found = PARAM_NONE;
+    for (int i = 0; i < (int)site->signature->n_params; i++) {
+        const Field *param = &site->signature->params[i];
+        const Type *type = param->type;
+        if (i == receiver || (type->kind == TYPE_POINTER && !type->target->is_const))
+            continue;
+        bool is_byte = type->kind == TYPE_INT &&
+                       (type->size == 1 || name_has_word(param->name, " c ch byte "));
+        if (!is_byte || found != PARAM_NONE)
+            return PARAM_NONE;
+        found = i;
+    }
+    return found;
+}
+
+/* Such a parser has many results for going on, so only a negative one is taken for an error. */
+static void write_byte_loop(PlanDraft *draft, const PlannedCall *site, int param)
+{
+    open_block(draft, draft_format(draft, "for %s in bytes(%s)", site->arguments[param],
+                                   draft_name(draft, "data")));
+    const Type *result = site->signature->result;
+    if ((result->kind == TYPE_INT || result->kind == TYPE_ENUM) && result->is_signed)
+        draft_add(draft, draft_format(draft, "break unless %s >= 0", spell_call(draft, site)));
+    else
+        draft_add(draft, spell_call(draft, site));
+}
+
 /* `object`, unless NULL, is the receiver that several entry functions share. */
 static void write_entry(PlanDraft *draft, const Function *function, const char *object,
                         bool is_alone)
@@ -459,9 +496,14 @@ static void write_entry(PlanDraft *draft, const Function *function, const char *
     g_auto(CallWithProducts) planned = call_with_products_new(draft, function, NULL);
     if (object)
         planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
+    int byte = is_alone ? find_byte_param(draft, &planned.site) : PARAM_NONE;
+    if (byte != PARAM_NONE)
+        planned.site.arguments[byte] = draft_name(draft, planned.site.signature->params[byte].name);
     prepare_products(draft, &planned, PARAM_NONE, false);
     arguments_complete(draft, &planned.site);
-    if (planned.destructors->len && !has_parent(&planned.site)) {
+    if (byte != PARAM_NONE) {
+        write_byte_loop(draft, &planned.site, byte);
+    } else if (planned.destructors->len && !has_parent(&planned.site)) {
         write_call_with_products(draft, &planned);
     } else {
         bool repeats = is_alone && !planned.result && feeds_receiver(draft, &planned.site);

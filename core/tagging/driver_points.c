@@ -1,13 +1,30 @@
 #include "core/tagging/driver_points.h"
 
+#include "core/tagging/inputs.h"
 #include "core/tagging/suggestion.h"
 #include "core/tagging/words.h"
+
+/* Hosts give it room to spare, and only a driver tries it with too little. */
+static bool fills_sized_buffer(const Program *program, const Survey *survey,
+                               const Function *function)
+{
+    if (!program_signature(program, function))
+        return false;
+    g_auto(InputEvidence) evidence =
+        evidence_gather(program, function, survey_samples(survey, function->index));
+    for (guint i = 0; i < evidence.regions->len; i++) {
+        const Region *region = &g_array_index(evidence.regions, Region, i);
+        if (region->length && region->width == 1 && region_is_output_buffer(&evidence, region))
+            return true;
+    }
+    return false;
+}
 
 bool driver_points_want(const Program *program, const Survey *survey, const Function *function)
 {
     if (!function->is_public)
         return false;
-    if (!survey_calls(survey, function->index))
+    if (!survey_calls(survey, function->index) || fills_sized_buffer(program, survey, function))
         return true;
     if (!(words_of_function(function->name) & VERB_PARSE))
         return false;
@@ -33,7 +50,7 @@ GPtrArray *driver_points_suggest(const Target *target)
         const Function *entry = program_find(target_program(target), point->name, NULL);
         if (!entry || !driver || !driver->is_guessed)
             continue;
-        const char *reasons[] = {"it drives a public function that no host reaches", NULL};
+        const char *reasons[] = {"it drives a public function in a way that no host does", NULL};
         Suggestion *suggestion = g_new(Suggestion, 1);
         *suggestion = (Suggestion){
             .function = entry,

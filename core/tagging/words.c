@@ -71,15 +71,17 @@ static unsigned look_up(const WordGroup *glossary, size_t entries, const char *w
     return meanings;
 }
 
-/* Also takes two words run together: `inbuf`, `keylen`. */
+/* Also takes two words run together: `inbuf`, `keylen`, `bufsz`. */
 static unsigned noun_meaning(const char *word)
 {
     size_t length = strlen(word);
     unsigned meanings = look_up(nouns, G_N_ELEMENTS(nouns), word, length);
-    for (size_t cut = 1; !meanings && cut + 3 <= length; cut++) {
+    for (size_t cut = 1; !meanings && cut + 2 <= length; cut++) {
+        unsigned head = look_up(nouns, G_N_ELEMENTS(nouns), word, cut);
         unsigned tail = look_up(nouns, G_N_ELEMENTS(nouns), word + cut, length - cut);
-        if (tail & (HINT_LENGTH | HINT_DATA | HINT_PATH))
-            meanings = tail | look_up(nouns, G_N_ELEMENTS(nouns), word, cut);
+        bool is_telling = length - cut > 2 || (head && g_str_equal(word + cut, "sz"));
+        if (is_telling && tail & (HINT_LENGTH | HINT_DATA | HINT_PATH))
+            meanings = head | tail;
     }
     return meanings;
 }

@@ -403,6 +403,76 @@ gives_a_writer_room_behind_its_cursor() {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 2000
 }
 
+feeds_a_parser_that_takes_one_byte_at_a_time() {
+    echo 'struct line { int used; char text[12]; };
+void line_init(struct line *line);
+int line_feed(struct line *line, char c);' >line.h
+    echo '#include "line.h"
+void line_init(struct line *line) { line->used = 0; }
+int line_feed(struct line *line, char c) {
+    if (c == 0) return -1;
+    if (c == 10) line->used = 0; else line->text[line->used++] = c;
+    return line->used;
+}' >line.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000 --stop-on-finding
+    assert grep -q '^driver = for c in bytes(data)$' vivo.conf
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) == [["line_feed", "stack-buffer-overflow"]]'
+}
+
+gives_a_parser_an_array_for_its_results() {
+    echo '#include <stddef.h>
+struct word { const char *start; };
+int words_parse(const char *text, size_t len, struct word *words, size_t *num_words);
+int words_squeeze(char *buf, size_t *bufsz);' >words.h
+    echo '#include "words.h"
+int words_parse(const char *text, size_t len, struct word *words, size_t *num_words) {
+    size_t n = 0;
+    for (size_t i = 0; i < len && n < *num_words; i++)
+        if (text[i] == 32 && text[i + 1] != 32) words[n++].start = text + i;
+    *num_words = n;
+    return 0;
+}
+int words_squeeze(char *buf, size_t *bufsz) {
+    while (*bufsz > 0 && buf[*bufsz - 1] == 32) --*bufsz;
+    return 0;
+}' >words.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = .*words_parse(bytes(text), length(len, text), room(words, num_words), ' vivo.conf
+    expect 0 vivo findings --json
+    assert_json 'map(.function) == ["words_parse"]'
+}
+
+gives_little_room_to_a_printer_that_hosts_give_plenty() {
+    echo '#include <stddef.h>
+struct name { char text[9]; };
+struct name *name_parse(const char *text);
+int name_print(char *buf, size_t size, const struct name *name);' >name.h
+    echo '#include <stdlib.h>
+#include <string.h>
+#include "name.h"
+struct name *name_parse(const char *text) {
+    struct name *name = calloc(1, sizeof *name);
+    strncpy(name->text, text, 8);
+    return name;
+}
+int name_print(char *buf, size_t size, const struct name *name) {
+    size_t length = strlen(name->text);
+    if (length >= size) return -1;
+    memcpy(buf, name->text, length);
+    memcpy(buf + length, ";", 2);
+    return 0;
+}' >name.c
+    echo '#include "name.h"
+int main(void) { char line[80] = ""; return name_print(line, sizeof line, name_parse("ada")); }' >test.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .point]) == [["name_print", "fuzz_name_print"]]'
+}
+
 says_so_if_there_is_neither_host_nor_driver() {
     echo 'int twice(int n) { return n > 0 ? 2 * n : 0; }' >twice.c
     expect 0 vivo init
@@ -514,6 +584,9 @@ check main_stays_the_hosts_when_a_driver_is_added host.c main
 check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_writer_room_behind_its_cursor
+check feeds_a_parser_that_takes_one_byte_at_a_time
+check gives_a_parser_an_array_for_its_results
+check gives_little_room_to_a_printer_that_hosts_give_plenty
 check says_so_if_there_is_neither_host_nor_driver
 check synthesises_further_drivers_when_it_has_stalled
 check keeps_the_reads_of_a_function_whose_result_a_driver_ignores
