@@ -144,13 +144,8 @@ bool catalog_leads_to(const Catalog *catalog, const Function *function, const ch
     for (guint i = 0; i < closure->len; i++) {
         const Function *each =
             program_function(catalog->program, g_array_index(closure, uint32_t, i));
-        for (uint32_t j = 0; j < each->n_blocks; j++) {
-            const Block *block = program_block(catalog->program, each->first_block + j);
-            for (uint32_t k = 0; k < block->n_calls; k++) {
-                if (block->calls[k].name && g_strv_contains(names, block->calls[k].name))
-                    return true;
-            }
-        }
+        if (program_calls_any(catalog->program, each, names))
+            return true;
     }
     return false;
 }

@@ -6,11 +6,15 @@
 #define CALLS_A_SECOND 2e7
 #define SECONDS_MAX 8.0
 
+/* A host with threads is fuzzed by forking, which is about this much slower. */
+#define THREADS_SLOWDOWN 10
+
 typedef struct {
     uint32_t host;
     bool is_configured;
     uint64_t calls; /* of the point */
     double seconds;
+    bool starts_threads;
     GArray *functions; /* that it reaches, and no chosen host does */
 } Candidate;
 
@@ -32,6 +36,7 @@ static void add_functions_after_inputs(Candidate *candidate, const Survey *surve
 
 static Candidate describe_host(const Point *point, uint32_t host)
 {
+    static const char *const thread_starters[] = {"pthread_create", "thrd_create", NULL};
     const Survey *survey = target_survey(point->target);
     const Program *program = target_program(point->target);
     Candidate candidate = {
@@ -43,8 +48,12 @@ static Candidate describe_host(const Point *point, uint32_t host)
     bool is_input = arg_spec_is_input(point->spec);
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
         uint64_t calls = survey_host_calls(survey, host, i);
+        if (!calls)
+            continue;
+        const Function *function = program_function(program, i);
         candidate.seconds += (double)calls / CALLS_A_SECOND;
-        if (calls && !is_input && program_function(program, i)->is_library)
+        candidate.starts_threads |= program_calls_any(program, function, thread_starters);
+        if (!is_input && function->is_library)
             g_array_append_val(candidate.functions, i);
     }
     if (is_input)
@@ -54,7 +63,8 @@ static Candidate describe_host(const Point *point, uint32_t host)
 
 static double new_functions_a_second(const Candidate *candidate)
 {
-    return candidate->functions->len / (1 + candidate->seconds);
+    double rate = candidate->functions->len / (1 + candidate->seconds);
+    return candidate->starts_threads ? rate / THREADS_SLOWDOWN : rate;
 }
 
 /* Those of vivo.conf, then those that add most of the library, then those that call most. */

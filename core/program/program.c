@@ -250,6 +250,18 @@ const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_
     return &program->calls[loaded->calls[call]];
 }
 
+bool program_calls_any(const Program *program, const Function *function, const char *const *names)
+{
+    for (uint32_t i = 0; i < function->n_blocks; i++) {
+        const Block *block = program_block(program, function->first_block + i);
+        for (uint32_t j = 0; j < block->n_calls; j++) {
+            if (block->calls[j].name && g_strv_contains(names, block->calls[j].name))
+                return true;
+        }
+    }
+    return false;
+}
+
 /* Blocks are in source order, so a loop has an edge that leads back. */
 bool program_has_loop(const Program *program, uint32_t index)
 {

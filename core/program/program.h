@@ -171,6 +171,9 @@ uint64_t program_id(const Program *program);
 /* Of the function with this index, which may be PROGRAM_NONE. */
 bool program_has_loop(const Program *program, uint32_t index);
 
+/* Whether it calls a function with one of these names, which end in NULL. */
+bool program_calls_any(const Program *program, const Function *function, const char *const *names);
+
 uint32_t program_n_functions(const Program *program);
 uint32_t program_n_blocks(const Program *program);
 uint32_t program_n_edges(const Program *program);

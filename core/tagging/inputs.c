@@ -171,13 +171,8 @@ static bool opens_files(const Program *program, const Function *function, unsign
     static const char *const openers[] = {"fopen",  "fopen64", "freopen", "open",
                                           "open64", "openat",  "creat",   "opendir",
                                           "dlopen", "gzopen",  NULL};
-    for (uint32_t i = 0; i < function->n_blocks; i++) {
-        const Block *block = program_block(program, function->first_block + i);
-        for (uint32_t j = 0; j < block->n_calls; j++) {
-            if (block->calls[j].name && g_strv_contains(openers, block->calls[j].name))
-                return true;
-        }
-    }
+    if (program_calls_any(program, function, openers))
+        return true;
     for (uint32_t i = 0; depth > 0 && i < function->n_callees; i++) {
         if (opens_files(program, program_function(program, function->callees[i]), depth - 1))
             return true;

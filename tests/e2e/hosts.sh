@@ -66,6 +66,28 @@ a_host_with_threads_is_started_anew() {
     assert_json '.engine == "spawn" and (.engine_reason | contains("threads"))'
 }
 
+a_test_without_threads_is_preferred() {
+    cat >count.c <<'END'
+#include <pthread.h>
+#include <unistd.h>
+static void *idle(void *unused) { pause(); return unused; }
+void start_pool(void) { pthread_t thread; pthread_create(&thread, 0, idle, 0); }
+int count(const char *text) { int n = 0; while (*text) n += *text++ == ' '; return n; }
+END
+    cat >test.c <<'END'
+void start_pool(void);
+int count(const char *text);
+int main(int argc, char **argv) { if (argc > 2) start_pool(); return count(argv[1]) != 1; }
+END
+    # shellcheck disable=SC2016 # vivo sets CC
+    printf '%s\n' '[project]' 'build = $CC count.c test.c -pthread -o test' \
+        'tests = ./test "a b" threads; ./test "a b"' >vivo.conf
+    add_point count 'fuzz = text' 'require = string(text)'
+    finds_nothing count 100
+    show_status count
+    assert_json '.engine == "rewind"'
+}
+
 the_host_sees_what_was_written_to_a_buffer() {
     with_hosts './tool buffers'
     add_point to_upper 'fuzz = data' 'require = count(data) == size' 'until = exit'
@@ -305,6 +327,7 @@ check a_later_call_is_fuzzed_too
 check file_offsets_do_not_leak
 check a_log_outside_gets_only_the_hosts_own_lines
 check a_host_with_threads_is_started_anew
+check a_test_without_threads_is_preferred
 check the_host_sees_what_was_written_to_a_buffer
 check a_crash_after_the_return_is_the_hosts
 check integers_keep_their_top_half
