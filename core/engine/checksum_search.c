@@ -1,5 +1,7 @@
 #include "core/engine/checksum_search.h"
 
+#include <string.h>
+
 #include "core/args/lang/values.h"
 #include "core/engine/checksum_repair.h"
 #include "core/engine/comparison_probe.h"
@@ -27,6 +29,8 @@
 
 /* An input may fail a comparison of so many bytes, and yet show it to be a checksum. */
 #define WIDE_BYTES 3
+
+#define TEXT_DIGEST_MIN 20 /* characters, unless they are hexadecimal */
 
 typedef struct {
     ComparisonProbe probe;
@@ -137,6 +141,23 @@ static bool is_count(const GArray *run, const Lead *lead)
     return !rises || !falls || n_small_steps * 4 >= run->len * 3;
 }
 
+/* In compressed data a flip garbles a name as it would a digest. A digest in text is hexadecimal,
+ * or long. */
+static bool is_plain_word(const CheckComparison *comparison, unsigned side)
+{
+    const char *text = (const char *)comparison->operands[side];
+    size_t length = strnlen(text, comparison->sizes[side]);
+    if (comparison->is_integer || length + 1 < comparison->sizes[side] || length >= TEXT_DIGEST_MIN)
+        return false;
+    bool is_hexadecimal = length > 1;
+    for (size_t i = 0; i < length; i++) {
+        if (!g_ascii_isprint(text[i]))
+            return false;
+        is_hexadecimal &= g_ascii_isxdigit(text[i]);
+    }
+    return !is_hexadecimal;
+}
+
 /* A copy of the input changes in another byte with each flip, and a product of two fields seldom in
  * its lowest. A sum changes in that one always, and a hash in several. */
 static bool is_computed_from(const GArray *run, const Lead *lead)
@@ -157,7 +178,7 @@ static bool is_computed_from(const GArray *run, const Lead *lead)
     unsigned steady = changes[0]; /* how often the byte changes that does so most */
     for (size_t at = 1; !is_integer && at < CHECK_OPERAND_MAX; at++)
         steady = MAX(steady, changes[at]);
-    if (is_integer && is_count(run, lead))
+    if ((is_integer && is_count(run, lead)) || is_plain_word(lead->seen, lead->side))
         return false;
     if (run->len >= RUN_OF_WORDS && (is_integer || steady * 5 >= run->len))
         return true;
