@@ -259,7 +259,8 @@ static void take_indirect_calls(Campaign *campaign, const GArray *calls)
 static void note_gain(const Assignment *assignment, const TracedInput *input)
 {
     if (input->kind != TRACED_SHARED)
-        scheduler_count_gain(assignment->run->campaign->scheduler, assignment->run->number);
+        scheduler_count_gain(assignment->run->campaign->scheduler, assignment->run->number,
+                             input->result->blocks);
     if (assignment->context)
         assignment->context->seconds_without_gain = 0;
     if (!assignment->run->is_candidate)

@@ -32,6 +32,7 @@
  * FIRST_GAIN_SECONDS. */
 #define MEMORY_SECONDS 30.0
 #define FIRST_GAIN_SECONDS 5.0
+#define REPEATED_GAIN 0.05 /* of blocks that another point has found before */
 
 typedef struct {
     uint32_t number;
@@ -260,11 +261,23 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
         scheduler->minor_revisions++;
 }
 
-void scheduler_count_gain(Scheduler *scheduler, uint32_t point)
+static bool is_new_to_all_points(const Scheduler *scheduler, const GArray *blocks)
+{
+    const CoverageIndex *coverage_index = scheduler->coverage_index;
+    for (unsigned i = 0; i < blocks->len; i++) {
+        uint32_t block = g_array_index(blocks, uint32_t, i);
+        if (block < coverage_index->graph->n_blocks &&
+            !(coverage_index->marks[block] & MARK_SEEDED))
+            return true;
+    }
+    return false;
+}
+
+void scheduler_count_gain(Scheduler *scheduler, uint32_t point, const GArray *blocks)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
     if (scheduled)
-        scheduled->recent_gains++;
+        scheduled->recent_gains += is_new_to_all_points(scheduler, blocks) ? 1 : REPEATED_GAIN;
 }
 
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)

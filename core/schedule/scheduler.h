@@ -51,8 +51,9 @@ void scheduler_remove_point(Scheduler *scheduler, uint32_t point);
 void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray *blocks,
                         uint64_t nanoseconds, uint64_t draws);
 
-/* A mutant has covered a block that is new to the point. */
-void scheduler_count_gain(Scheduler *scheduler, uint32_t point);
+/* A mutant that is not yet a seed has run these blocks, of which some are new to the point. That
+ * counts for little if other points' seeds run them all. */
+void scheduler_count_gain(Scheduler *scheduler, uint32_t point, const GArray *blocks);
 
 /* The seed is not drawn again. What it covers stays covered. */
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id);

@@ -144,13 +144,29 @@ static void test_time_follows_reach_not_speed(void)
     g_assert_cmpfloat_with_epsilon(campaign.seconds[SPENT], 1, 0.3);
 }
 
+static void gain_each_second(Campaign *campaign, uint32_t point, const char *labels)
+{
+    g_autoptr(GArray) blocks = maze_blocks(campaign->program, text, labels);
+    for (int second = 0; second < 100; second++) {
+        scheduler_count_gain(campaign->scheduler, point, blocks);
+        run_for(campaign, 1);
+    }
+}
+
+static void test_what_another_point_has_found_is_a_small_gain(void)
+{
+    g_auto(Campaign) first = campaign_new(SCHEDULE_REACH, true);
+    g_auto(Campaign) second = campaign_new(SCHEDULE_REACH, true);
+    gain_each_second(&first, POOR, "p d");
+    gain_each_second(&second, POOR, "p r_gate");
+    g_assert_cmpfloat(scheduler_share(second.scheduler, RICH), >,
+                      2 * scheduler_share(first.scheduler, RICH));
+}
+
 static void test_points_that_gain_nothing_get_less(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
-    for (int second = 0; second < 100; second++) {
-        scheduler_count_gain(campaign.scheduler, POOR);
-        run_for(&campaign, 1);
-    }
+    gain_each_second(&campaign, POOR, "p p1");
     g_assert_cmpfloat(scheduler_share(campaign.scheduler, RICH), <, 0.3);
     g_assert_cmpfloat(scheduler_share(campaign.scheduler, POOR), >, 0.6);
     run_for(&campaign, 1000);
@@ -343,6 +359,8 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/time-follows-reach-not-speed", test_time_follows_reach_not_speed);
     g_test_add_func("/scheduler/points-that-gain-nothing-get-less",
                     test_points_that_gain_nothing_get_less);
+    g_test_add_func("/scheduler/what-another-point-has-found-is-a-small-gain",
+                    test_what_another_point_has_found_is_a_small_gain);
     g_test_add_func("/scheduler/controls-share-evenly", test_controls_share_evenly);
     g_test_add_func("/scheduler/pauses-earn-nothing", test_pauses_earn_nothing);
     g_test_add_func("/scheduler/overruns-are-repaid", test_overruns_are_repaid);
