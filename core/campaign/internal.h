@@ -108,6 +108,7 @@ struct Assignment {
 typedef struct {
     Job *items;
     unsigned count;
+    unsigned workers_max; /* with a job or without */
     WorkerPool *pool;
     GPtrArray *assignments;
     bool has_fuzzed;

@@ -1,9 +1,14 @@
 /* Giving the jobs to workers, a turn at a time. */
 
+#include "core/base/load.h"
 #include "core/campaign/internal.h"
 
-/* Each holds a frozen host, its servers and an afl-fuzz. */
-#define PARKED_MAX 6
+/* A new worker must first run all its point's seeds, so idle ones are kept while they take no more
+ * than a share of the memory. Each holds a frozen host, its servers and an afl-fuzz. */
+#define PARKED_MIN 6
+#define PARKED_MAX 40
+#define PARKED_MEMORY_SHARE 0.25
+#define WORKER_BYTES (150 << 20)
 
 /* A worker that had to be started again fuzzes for this many times as long as that took. */
 #define RESTART_TURN_FACTOR 5
@@ -23,9 +28,11 @@
 
 void jobs_init(Jobs *jobs, unsigned count, Mailbox *mailbox)
 {
+    unsigned affordable = (unsigned)((double)memory_size() * PARKED_MEMORY_SHARE / WORKER_BYTES);
     *jobs = (Jobs){
         .items = g_new0(Job, count),
         .count = count,
+        .workers_max = count + CLAMP(affordable, PARKED_MIN, PARKED_MAX),
         .pool = worker_pool_new(mailbox),
         .assignments = g_ptr_array_new(),
     };
@@ -46,7 +53,7 @@ static bool has_room_for_worker(const Jobs *jobs)
         if (assignment->context)
             live++;
     }
-    return live < jobs->count + PARKED_MAX;
+    return live < jobs->workers_max;
 }
 
 static bool may_run(const PointRun *run)
