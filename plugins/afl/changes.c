@@ -10,6 +10,7 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define PIECE_MAX 4096 /* that is copied within a mutant */
 #define WORD_MAX 32
+#define RECORD_MAX 256 /* that is appended */
 
 typedef struct {
     size_t at;
@@ -370,6 +371,18 @@ static void resize_record(Mutant *mutant, const ChangeSources *sources)
     }
 }
 
+/* Takes some field for an offset, and points it to a new record at the end. A record that lies in
+ * its own header cannot be mended, since each change breaks the header. */
+static void append_record(Mutant *mutant, const ChangeSources *sources)
+{
+    Piece field = choose_field(mutant, sources);
+    integer_store(mutant->data + field.at, field.size, random_one_in(2), mutant->size);
+    if (random_one_in(2))
+        mutant_replace(mutant, mutant->size, 0, tokens_choose(sources->tokens));
+    uint8_t byte = choose_byte(mutant, sources);
+    insert_copies(mutant, mutant->size, (Bytes){&byte, 1}, 1 + random_below(RECORD_MAX));
+}
+
 typedef struct {
     void (*make)(Mutant *mutant, const ChangeSources *sources);
     uint8_t in_binary; /* how often, in 128 */
@@ -379,13 +392,13 @@ typedef struct {
 #define WEIGHTS_SUM 128
 
 static const Change changes[] = {
-    {flip_bit, 11, 4},       {set_byte, 18, 13},    {insert_bytes, 6, 16},
+    {flip_bit, 11, 4},       {set_byte, 16, 13},    {insert_bytes, 6, 16},
     {add_to_field, 13, 3},   {set_field, 16, 2},    {set_decimal, 1, 5},
     {erase_piece, 9, 13},    {cut_end, 4, 5},       {keep_piece, 2, 4},
     {place_token, 14, 24},   {copy_piece, 7, 9},    {place_donors_piece, 10, 13},
     {take_donors_end, 4, 5}, {insert_run, 3, 5},    {overwrite_with_run, 3, 1},
     {repeat_piece, 2, 3},    {repeat_around, 1, 1}, {repeat_token, 1, 1},
-    {resize_record, 3, 1},
+    {resize_record, 3, 1},   {append_record, 2, 0},
 };
 
 static const Change *choose_change(bool is_text)

@@ -85,6 +85,7 @@ check finds_at_first_try read_markup heap-buffer-overflow
 check finds_at_first_try run_command heap-buffer-overflow
 check finds_at_first_try find_colour global-buffer-overflow
 check finds_at_first_try read_table heap-buffer-overflow
+check finds_at_first_try read_index heap-buffer-overflow
 check an_input_is_cut_off_within_a_keyword
 check a_large_seed_is_remarked_on_until_there_are_short_ones
 check seeds_and_their_pieces_go_to_other_points
