@@ -66,7 +66,8 @@ char *build_cure_macro_folder(const char *log, const char *build)
     g_autoptr(GRegex) missing = g_regex_new("^aclocal: .*couldn't open directory '(\\w[\\w./-]*)'",
                                             G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    if (!strstr(log, "aclocal failed") || !g_regex_match(missing, log, 0, &match))
+    bool is_fatal = strstr(log, "aclocal failed") || strstr(log, "aclocal: error: ");
+    if (!is_fatal || !g_regex_match(missing, log, 0, &match))
         return NULL;
     g_autofree char *folder = g_match_info_fetch(match, 1);
     g_autofree char *command = g_strdup_printf("mkdir -p %s && ", folder);

@@ -298,6 +298,16 @@ makes_the_folder_that_aclocal_misses() {
     assert grep -q '^build = mkdir -p m4 && .*autoreconf' vivo.conf
 }
 
+makes_that_folder_for_a_script_too() {
+    use_project
+    rm -f Makefile
+    printf 'AC_INIT(tally, 1)\nAM_INIT_AUTOMAKE(foreign)\nAC_PROG_CC\nAC_CONFIG_FILES(Makefile)\nAC_OUTPUT\n' >configure.ac
+    printf 'bin_PROGRAMS = tool\ntool_SOURCES = tool.c tally.c\n' >Makefile.am
+    echo 'aclocal -I . -I m4 && automake -a && autoconf' >autogen.sh
+    discover
+    assert grep -q '^build = mkdir -p m4 && .*autogen' vivo.conf
+}
+
 goes_on_past_a_program_that_does_not_build() {
     use_project
     printf '#include <no-such-toolkit.h>\nint main(void) {}\n' >viewer.c
@@ -455,7 +465,7 @@ takes_headers_for_the_library_and_not_a_program_below_them() {
     mkdir viewer
     echo '#include <no-such-toolkit.h>' >viewer/window.c
     { echo '#ifdef TALLY_IMPLEMENTATION' && grep -v include tally.c && echo '#endif'; } >>tally.h
-    printf '#include "tally.h"\n#ifdef TALLY_IMPLEMENTATION\nint tally_more;\n#endif\n' >tally_more.h
+    printf '#include "tally.h"\n#ifdef TALLY_MORE_IMPLEMENT\nint tally_more;\n#endif\n' >tally_more.h
     rm tally.c
     discover
     assert grep -q '^build = .* in tally_more.h; do' vivo.conf
@@ -696,6 +706,7 @@ check tries_a_configure_script_that_cannot_be_made_only_once
 check does_not_go_on_past_errors_in_a_build_that_cannot_be_configured
 check builds_c_that_only_older_compilers_took
 check makes_the_folder_that_aclocal_misses
+check makes_that_folder_for_a_script_too
 check goes_on_past_a_program_that_does_not_build
 check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs

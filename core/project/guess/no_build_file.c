@@ -28,7 +28,7 @@ static char *find_implementation_macro(const char *root, const char *header)
 {
     g_autofree char *text = build_file_text(root, header);
     g_auto(GStrv) names = build_text_find(
-        text, "^\\s*#\\s*if(?:def\\s+|\\s+defined\\s*\\(?\\s*)(\\w+_IMPL(?:EMENTATION)?)\\b");
+        text, "^\\s*#\\s*if(?:def\\s+|\\s+defined\\s*\\(?\\s*)(\\w+_IMPL(?:EMENT|EMENTATION)?)\\b");
     return g_strdup(*names);
 }
 
