@@ -64,6 +64,7 @@ typedef struct {
     char *usage;
     GuessedRun *bare;
     const SampleFile *crashing_file; /* the first on which it has crashed, or NULL */
+    char *crashing_command;          /* for that file, if it had run library code */
 
     /* The best run on a file so far. */
     GuessedRun *best;
@@ -103,8 +104,11 @@ static GuessedRun *run_form(ProgramSearch *search, const CommandForm *form, cons
     if (form->undo)
         g_string_append_printf(command, " | %s%s", search->program, form->undo);
     GuessedRun *run = guessed_run_new(search->setting, command->str);
-    if (run->crashed && !search->crashing_file && !search->bare->crashed)
+    if (run->crashed && !search->crashing_file && !search->bare->crashed) {
         search->crashing_file = file;
+        if (run->library_blocks->len > 0)
+            search->crashing_command = g_strdup(command->str);
+    }
     return run;
 }
 
@@ -278,12 +282,18 @@ static void keep_crashing_file(const ProgramSearch *search)
 {
     FoundHost *host = search->host;
     const char *path = search->crashing_file->path;
-    if (search->best || host->is_harness)
+    if (search->best || host->is_harness || search->crashing_command)
         g_ptr_array_add(host->inputs, g_strdup(path));
     else
         task_report(search->setting->task, TASK_WARNING,
                     "%s crashes on %s, and takes no other file; run it in %s to see why",
                     host->executable, path, workspace_tree(search->setting->workspace));
+}
+
+static void adopt_crashing_command(const ProgramSearch *search)
+{
+    g_autoptr(GuessedRun) run = guessed_run_new(search->setting, search->crashing_command);
+    adopt_command(search->host, run);
 }
 
 /* NULL if the folder is the tree's root, or lies outside. */
@@ -394,10 +404,13 @@ GStrv program_search(const RunSetting *setting, const GPtrArray *kinds, const Ti
         adopt_command(host, bare);
     else if (!host->is_harness && search.best)
         adopt_best_command(&search);
+    else if (!host->is_harness && search.crashing_command)
+        adopt_crashing_command(&search);
     else if (!host->is_harness && !host->mode)
         adopt_bare_command(&search);
     GStrv modes = find_modes(search.best && search.best->succeeded ? "" : search.usage);
     guessed_run_free(search.best);
     g_free(search.usage);
+    g_free(search.crashing_command);
     return modes;
 }

@@ -503,6 +503,17 @@ END
     assert_json 'map([.point, .function]) == [["pairs_make", "pairs_make"]]'
 }
 
+finds_the_bug_that_every_file_shows() {
+    use_project
+    write_makefile
+    sed -i '0,/^{$/s//{ *(volatile int *)0 = 0;/' tally.c
+    expect 0 vivo init
+    expect 2 vivo fuzz --jobs 1 --seed 1 --execs 1000
+    assert_err 'fails on every seed'
+    expect 0 vivo findings --json
+    assert_json 'map([.file, .kind]) == [["tally.c", "SEGV"]]'
+}
+
 keeps_a_file_that_crashes_a_program_as_a_seed() {
     use_project
     write_makefile
@@ -723,6 +734,7 @@ check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing
 check takes_headers_for_the_library_and_not_a_program_below_them
 check finds_the_bug_on_which_a_test_crashes_by_itself
+check finds_the_bug_that_every_file_shows
 check keeps_a_file_that_crashes_a_program_as_a_seed
 check puts_together_the_options_that_run_more_of_the_library
 check a_guessed_host_that_fails_later_blocks_nothing
