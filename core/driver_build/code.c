@@ -376,6 +376,59 @@ static bool write_for(StepWriter *writer, const PlanStep *step)
     return write_block(writer);
 }
 
+static const DriverInput *find_input(const DriverCode *code, const char *name)
+{
+    for (guint i = 0; i < code->inputs->len; i++) {
+        const DriverInput *input = code->inputs->pdata[i];
+        if (g_str_equal(input->name, name))
+            return input;
+    }
+    return NULL;
+}
+
+/* Within the loop, the input's name and count stand for one line. The library may keep a line, so
+ * all are freed last. */
+static void write_split_head(const StepWriter *writer, const DriverInput *input)
+{
+    DriverCode *code = writer->code;
+    const char *name = input->name;
+    bool is_text = input->kind == INPUT_TEXT;
+    if (is_text)
+        put(writer, "fuzz_lines_start(&%1$s_lines, %1$s, strlen((const char *)%1$s));", name);
+    else
+        put(writer, "fuzz_lines_start(&%1$s_lines, %1$s, %2$s * sizeof *%1$s);", name,
+            input->count);
+    put(writer, "while (fuzz_lines_next(&%s_lines, %d)) {", name, is_text);
+    put(writer, "    %1$s *%2$s = %2$s_lines.line;", input->type, name);
+    if (!is_text) {
+        put(writer, "    %1$s %2$s = (%1$s)(%3$s_lines.length / sizeof *%3$s);", input->count_type,
+            input->count, name);
+        put(writer, "    (void)%s;", input->count);
+    }
+    if (g_hash_table_insert(code->variables, (char *)code_format(code, "%s_lines", name), NULL)) {
+        g_string_append_printf(code->opening, "    FuzzLines %s_lines = {0};\n", name);
+        g_string_append_printf(code->closing, "    fuzz_lines_free(&%s_lines);\n", name);
+    }
+}
+
+/* Only the steps within tell the input's type, so those are written first. */
+static bool write_split(StepWriter *writer, const PlanStep *step)
+{
+    GString *body = writer->code->body;
+    size_t start = body->len;
+    if (!write_block(writer))
+        return false;
+    const DriverInput *input = find_input(writer->code, step->target);
+    if (!input || !input->type || (input->kind != INPUT_TEXT && input->kind != INPUT_BUFFER))
+        return plan_error(writer->error, step,
+                          "`split` needs the name of a `text` or of `bytes` in the steps within");
+    g_autofree char *block = g_strdup(body->str + start);
+    g_string_truncate(body, start);
+    write_split_head(writer, input);
+    g_string_append(body, block);
+    return true;
+}
+
 static bool write_assignment(const StepWriter *writer, const PlanStep *step)
 {
     const Type *type = type_of_target(writer->code, step, writer->error);
@@ -396,6 +449,8 @@ static bool write_compound(StepWriter *writer, const PlanStep *step)
         return write_choose(writer, step);
     if (step->kind == STEP_FOR)
         return write_for(writer, step);
+    if (step->kind == STEP_SPLIT)
+        return write_split(writer, step);
     if (step->kind == STEP_REPEAT) {
         put(writer, "for (int fuzz_round = 0; fuzz_round < %s; fuzz_round++) {", step->target);
         return write_block(writer);

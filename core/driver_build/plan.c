@@ -19,8 +19,8 @@ static const char *const term_words[] = {"any",   "range",  "oneof", "text", "by
                                          "sink",  "stub",   "lazy",  NULL};
 
 /* By StepKind, from STEP_BREAK on. */
-static const char *const step_words[] = {"break",  "end",    "if",  "while",
-                                         "repeat", "choose", "for", NULL};
+static const char *const step_words[] = {"break",  "end", "if",    "while", "repeat",
+                                         "choose", "for", "split", NULL};
 
 typedef struct {
     char **next; /* the last token is empty */
@@ -219,6 +219,10 @@ static bool read_step(PlanReader *reader)
 {
     PlanStep *step = reader->step;
     int known = find_word(step_words, *reader->next);
+    /* A library may have a function of that name, and a plan a variable. */
+    if (STEP_BREAK + known == STEP_SPLIT &&
+        (comes_second(reader, "(") || comes_second(reader, "=")))
+        known = -1;
     step->kind = STEP_CALL;
     if (known >= 0) {
         step->kind = STEP_BREAK + known;
@@ -230,6 +234,7 @@ static bool read_step(PlanReader *reader)
     case STEP_REPEAT:
         return read_word(reader, is_value, "a number", &step->target);
     case STEP_CHOOSE:
+    case STEP_SPLIT:
         return read_word(reader, syntax_is_identifier, "a name", &step->target);
     case STEP_FOR:
         return read_word(reader, syntax_is_identifier, "a name", &step->target) &&

@@ -41,13 +41,14 @@ typedef enum {
     STEP_REPEAT,
     STEP_CHOOSE,
     STEP_FOR,
+    STEP_SPLIT,
 } StepKind;
 
 typedef struct {
     StepKind kind;
     unsigned line;
-    /* What is assigned or tested; the count of `repeat`; the input of `choose`; the byte of `for`.
-     */
+    /* What is assigned or tested; the count of `repeat`; the input of `choose` or `split`; the byte
+     * of `for`. */
     char *target;
     char *function; /* or NULL */
     GPtrArray *terms;

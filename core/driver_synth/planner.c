@@ -255,6 +255,69 @@ static void parse_into(PlanDraft *draft, const Function *parser, const char *obj
     write_call_with_products(draft, &planned);
 }
 
+/* The parameter that names what a function puts into a table or a tree, or PARAM_NONE. */
+static int find_key_param(const Catalog *catalog, const Function *function)
+{
+    unsigned objects;
+    int receiver = catalog_receiver(catalog, function, &objects);
+    if (objects != 1 || !name_has_word(function->name, " insert add put set store ") ||
+        name_has_word(function->name, " find get has contains remove delete ") ||
+        catalog_produces(catalog, function, receiver) ||
+        usage_of(catalog->usage, function, (size_t)receiver) & USE_FREE)
+        return PARAM_NONE;
+    const Signature *signature = program_signature(catalog->program, function);
+    for (int i = 0; i < (int)signature->n_params; i++) {
+        const Field *param = &signature->params[i];
+        if (i != receiver && param->type->kind == TYPE_POINTER &&
+            name_has_word(param->name, " key word "))
+            return i;
+    }
+    return PARAM_NONE;
+}
+
+/* Writes a call for each line of the key. False if the function takes no such key. */
+static bool write_insertions(PlanDraft *draft, const PlannedCall *site)
+{
+    int key = find_key_param(draft->catalog, site->function);
+    const char *term = key == PARAM_NONE ? "" : site->arguments[key];
+    if (draft->replan_hints->is_plain ||
+        (!g_str_has_prefix(term, "text(") && !g_str_has_prefix(term, "bytes(")))
+        return false;
+    /* What the library frees cannot be passed twice. */
+    for (size_t i = 0; i < site->signature->n_params; i++) {
+        if (g_str_has_prefix(site->arguments[i], "+room(") ||
+            g_str_has_prefix(site->arguments[i], "+frame("))
+            return false;
+    }
+    const char *name = strchr(term, '(') + 1;
+    draft_add(draft, draft_format(draft, "split %.*s", (int)strcspn(name, " ,)"), name));
+    draft_add(draft, spell_call(draft, site));
+    draft_add(draft, "end");
+    return true;
+}
+
+/* An empty table shows little to a function that looks something up in it. */
+static void insert_into(PlanDraft *draft, const char *kind, const char *object,
+                        const Function *user)
+{
+    const GPtrArray *functions = catalog_dealing_in(draft->catalog, kind);
+    if (draft->making->len > 1 || find_key_param(draft->catalog, user) != PARAM_NONE ||
+        catalog_parses(user) || draft->replan_hints->is_plain)
+        return;
+    for (guint i = 0; i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        if (!function->is_public || is_avoided(draft, function) ||
+            find_key_param(draft->catalog, function) == PARAM_NONE)
+            continue;
+        g_auto(CallWithProducts) planned = call_with_products_new(draft, function, NULL);
+        planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
+        arguments_complete(draft, &planned.site);
+        if (!strstr(spell_call(draft, &planned.site), "lazy()") &&
+            write_insertions(draft, &planned.site))
+            return;
+    }
+}
+
 /* The calls that make an object: a host's, or else the best maker alone. */
 static GArray *choose_calls(const PlanDraft *draft, const char *kind, const Function *user)
 {
@@ -295,8 +358,12 @@ static const char *make_object(PlanDraft *draft, const char *kind, const Functio
     if (calls->len == 1 &&
         !(catalog_parses(first->function) && (planned.fills || planned.site.takes_input)))
         set_up(draft, kind, planned.wanted, user);
-    if (calls->len == 1 && !catalog_parses(first->function) && !planned.site.takes_input)
+    bool is_empty =
+        calls->len == 1 && !catalog_parses(first->function) && !planned.site.takes_input;
+    if (is_empty && catalog_loader(draft->catalog, kind))
         parse_into(draft, catalog_loader(draft->catalog, kind), planned.wanted, user);
+    else if (is_empty)
+        insert_into(draft, kind, planned.wanted, user);
     else if (calls->len == 1 && !name_has_word(first->function->name, " parse "))
         parse_into(draft, catalog_parsing_step(draft->catalog, kind), planned.wanted, user);
     g_ptr_array_set_size(draft->making, (gint)draft->making->len - 1);
@@ -505,7 +572,7 @@ static void write_entry(PlanDraft *draft, const Function *function, const char *
         write_byte_loop(draft, &planned.site, byte);
     } else if (planned.destructors->len && !has_parent(&planned.site)) {
         write_call_with_products(draft, &planned);
-    } else {
+    } else if (!is_alone || !write_insertions(draft, &planned.site)) {
         bool repeats = is_alone && !planned.result && feeds_receiver(draft, &planned.site);
         if (repeats)
             open_block(draft, "repeat " REPEATS);

@@ -107,6 +107,44 @@ static inline void *fuzz_take_text(FuzzInput *input, int is_last)
     return text;
 }
 
+#define FUZZ_LINES_MAX 256
+
+/* An input that is cut into lines, each of which gets a block of its own. */
+typedef struct {
+    FuzzInput rest;
+    void *line;
+    size_t length;
+    void *blocks[FUZZ_LINES_MAX];
+    size_t count;
+} FuzzLines;
+
+static inline void fuzz_lines_start(FuzzLines *lines, const void *data, size_t size)
+{
+    lines->rest.data = data;
+    lines->rest.size = size;
+}
+
+/* Whether there is another. With `is_text`, its block ends in a NUL. */
+static inline int fuzz_lines_next(FuzzLines *lines, int is_text)
+{
+    FuzzInput *rest = &lines->rest;
+    if (!rest->size || lines->count == FUZZ_LINES_MAX)
+        return 0;
+    const uint8_t *end = memchr(rest->data, '\n', rest->size);
+    lines->length = end ? (size_t)(end - rest->data) : rest->size;
+    lines->line = fuzz_block(lines->length + (is_text != 0), rest->data, lines->length);
+    lines->blocks[lines->count++] = lines->line;
+    rest->data += lines->length + (end != NULL);
+    rest->size -= lines->length + (end != NULL);
+    return 1;
+}
+
+static inline void fuzz_lines_free(FuzzLines *lines)
+{
+    while (lines->count)
+        free(lines->blocks[--lines->count]);
+}
+
 /* A temporary file, in the three forms in which a library may want it. */
 typedef struct {
     FILE *stream;

@@ -421,6 +421,32 @@ int line_feed(struct line *line, char c) {
     assert_json 'map([.function, .kind]) == [["line_feed", "stack-buffer-overflow"]]'
 }
 
+fills_a_table_before_it_looks_something_up() {
+    echo 'struct map { int count; const char **keys; };
+void map_init(struct map *map);
+void map_insert(struct map *map, const char *key);
+int map_find(const struct map *map, const char *key);' >map.h
+    echo '#include <stdlib.h>
+#include <string.h>
+#include "map.h"
+void map_init(struct map *map) { *map = (struct map){0, calloc(4, sizeof(char *))}; }
+void map_insert(struct map *map, const char *key) {
+    for (int i = 0; i < map->count; i++)
+        if (strcmp(map->keys[i], key) == 0) return;
+    if (map->count < 4) map->keys[map->count++] = key;
+}
+int map_find(const struct map *map, const char *key) {
+    for (int i = 0; map->keys[i]; i++)
+        if (strcmp(map->keys[i], key) == 0) return i;
+    return -1;
+}' >map.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 50000 --stop-on-finding
+    assert grep -q '^driver = split key$' vivo.conf
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .kind]) == [["map_find", "heap-buffer-overflow"]]'
+}
+
 gives_a_parser_an_array_for_its_results() {
     echo '#include <stddef.h>
 struct word { const char *start; };
@@ -585,6 +611,7 @@ check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
+check fills_a_table_before_it_looks_something_up
 check gives_a_parser_an_array_for_its_results
 check gives_little_room_to_a_printer_that_hosts_give_plenty
 check says_so_if_there_is_neither_host_nor_driver
