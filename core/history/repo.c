@@ -125,8 +125,6 @@ static bool find_repository(Repo *repo, const char *root, GError **error)
     repo->top = workdir ? realpath(workdir, NULL) : NULL;
     if (repo->top)
         repo->folder = g_strdup(files_relative(repo->top, root));
-    else
-        repo->folder = NULL;
     if (repo->folder)
         return true;
     return error_set(error, VIVO_ERROR_USAGE,

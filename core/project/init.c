@@ -10,8 +10,7 @@
 /* The first word that is neither an assignment nor something that only starts the program. */
 static char *program_name(const char *command)
 {
-    static const char *const starters[] = {"*=*", "-*",   "env",     "exec",
-                                           "sh",  "bash", "python*", NULL};
+    static const char *const starters[] = {"-*", "env", "exec", "sh", "bash", "python*", NULL};
     g_auto(GStrv) words = NULL;
     g_shell_parse_argv(command, NULL, &words, NULL);
     for (char **word = words; word && *word; word++) {

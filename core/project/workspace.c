@@ -328,7 +328,6 @@ static bool sync_and_build(Workspace *workspace, const WorkspaceRecipe *recipe,
 static bool workspace_build(Workspace *workspace, const WorkspaceRecipe *recipe, Task *task,
                             GError **error)
 {
-    workspace->build_failed = false;
     g_autoptr(Manifest) before = load_usable_manifest(workspace, recipe);
     g_autoptr(Manifest) after =
         manifest_scan(recipe->source, recipe->pristine, before, task, error);

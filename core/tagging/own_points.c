@@ -108,8 +108,7 @@ Config *own_point_preview(const Project *project, const Suggestion *suggestion, 
 static char *without_own_points(const char *text)
 {
     g_autoptr(Config) config = config_parse(text, strlen(text), NULL);
-    bool marked;
-    g_autoptr(GPtrArray) lines = config_syntax_split(text, strlen(text), &marked, NULL);
+    g_autoptr(GPtrArray) lines = config_syntax_split(text, strlen(text), NULL, NULL);
     if (!config || !lines)
         return NULL;
     GString *rest = g_string_new(NULL);

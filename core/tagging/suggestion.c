@@ -8,7 +8,7 @@
 
 static Suggestion *suggest_input_point(const Survey *survey, const Function *function)
 {
-    if (!survey || !input_choice_program_reads(survey, function))
+    if (!input_choice_program_reads(survey, function))
         return NULL;
     const char *fuzz[] = {ARG_INPUT_NAME, NULL};
     const char *reasons[] = {
@@ -30,15 +30,12 @@ static Suggestion *suggest(const Program *program, const Survey *survey, const F
     const Signature *signature = function->exempt ? NULL : program_signature(program, function);
     if (!signature)
         return NULL;
-    g_autoptr(GPtrArray) none = g_ptr_array_new();
     Suggestion *suggestion;
     if (g_str_equal(function->name, "main"))
         suggestion = suggest_input_point(survey, function);
-    else if (survey)
+    else
         suggestion = proposal_from_samples(program, function,
                                            survey_samples(survey, function->index), automatic);
-    else
-        suggestion = proposal_from_samples(program, function, none, automatic);
     if (suggestion)
         suggestion->function = function;
     return suggestion;
@@ -108,5 +105,5 @@ char *suggestion_require_text(const Suggestion *suggestion)
 char *suggestion_describe_passed(const Survey *survey, const Function *function,
                                  const ArgPath *path)
 {
-    return survey ? passed_describe(survey_samples(survey, function->index), path) : g_strdup("");
+    return passed_describe(survey_samples(survey, function->index), path);
 }

@@ -1,5 +1,5 @@
 /* What to fuzz in a function and under which constraints, from types, names and what the hosts
- * passed. Any thread may call these. `survey` may be NULL throughout. */
+ * passed. Any thread may call these. */
 #pragma once
 
 #include "core/args/lang/paths.h"

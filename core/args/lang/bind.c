@@ -142,9 +142,9 @@ static void link_length(Compiler *compiler, const Comparison *definition)
     if (operands->len != 1)
         return;
     const Expr *length = operands->pdata[0];
-    if (!length || length->kind != EXPR_VALUE || !operand_is_fuzzed(length) ||
-        operand_is_element(length) || definition->right->real ||
-        !expr_is_linear_in(definition->right, length) || length->node->draft->peer)
+    if (length->kind != EXPR_VALUE || !operand_is_fuzzed(length) || operand_is_element(length) ||
+        definition->right->real || !expr_is_linear_in(definition->right, length) ||
+        length->node->draft->peer)
         return;
     Wide bias = expr_map(compiler, definition->right, as_constant, &(int){0})->constant.integer;
     Wide one = expr_map(compiler, definition->right, as_constant, &(int){1})->constant.integer;

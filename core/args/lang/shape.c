@@ -149,8 +149,6 @@ static bool shape_scalar(Compiler *compiler, PathNode *node, NodeLocation locati
     draft->slot.bit_size = node->field.bit_size;
     if (node->fuzzed)
         draft->slot.source = own_bytes(location);
-    else
-        draft->slot.source = FROM_HOST;
     return true;
 }
 
