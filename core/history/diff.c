@@ -62,7 +62,7 @@ static const char *add_function(Hunk *hunk, const char *name)
 
 static GArray *outline_side(const DiffReader *reader, const git_diff_file *file, bool on_disk)
 {
-    bool is_code = name_is_unit(file->path) || name_is_header(file->path);
+    bool is_code = name_is_code(file->path);
     g_autoptr(git_blob) blob = NULL;
     if (is_code && !on_disk && git_blob_lookup(&blob, reader->repo->git, &file->id) == 0)
         return outline_new(git_blob_rawcontent(blob), git_blob_rawsize(blob));

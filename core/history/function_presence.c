@@ -66,8 +66,7 @@ static bool in_tree(FunctionPresence *presence, const git_tree *tree)
     for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
         const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
         const char *name = git_tree_entry_name(entry);
-        if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && !name_is_unit(name) &&
-            !name_is_header(name))
+        if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB && !name_is_code(name))
             continue;
         g_autofree char *hash = oid_format(git_tree_entry_id(entry));
         void *found;

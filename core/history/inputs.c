@@ -20,7 +20,7 @@ struct HostInputs {
 /* A program or a source of today would falsify the build of another day. */
 static bool is_data(const HostInputs *inputs, const char *path, const struct stat *status)
 {
-    if (name_is_unit(path) || name_is_header(path) || name_is_recipe(path) ||
+    if (name_is_code(path) || name_is_recipe(path) ||
         name_matches(path, (const char *[]){"*.[oa]", "*.l[oa]", "*.so", "*.so.*", NULL}))
         return false;
     if (!(status->st_mode & S_IXUSR))

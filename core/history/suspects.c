@@ -130,7 +130,7 @@ static Suspect weigh_change(const Clues *clues, const Change *change)
     }
     /* Of the other files, the sources are the likelier. */
     if (best.kind == SUSPECT_ELSEWHERE)
-        best.depth = !name_is_unit(change->hunk->file) && !name_is_header(change->hunk->file);
+        best.depth = !name_is_code(change->hunk->file);
     return best;
 }
 

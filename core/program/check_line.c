@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/base/error.h"
+#include "core/project/names.h"
 
 bool check_line_split(const char *text, char **place, char **words, GError **error)
 {
@@ -20,12 +21,6 @@ bool check_line_split(const char *text, char **place, char **words, GError **err
     return true;
 }
 
-static bool is_tail_of(const char *tail, const char *path)
-{
-    size_t before = strlen(path) - strlen(tail);
-    return g_str_has_suffix(path, tail) && (before == 0 || path[before - 1] == '/');
-}
-
 static const char *find_file(const Program *program, const char *tail, GError **error)
 {
     while (g_str_has_prefix(tail, "./"))
@@ -36,7 +31,7 @@ static const char *find_file(const Program *program, const char *tail, GError **
         const char *file = program_function(program, i)->file;
         if (g_str_equal(file, tail))
             return file;
-        if (!is_tail_of(tail, file))
+        if (!path_has_tail(file, tail))
             continue;
         if (found && !g_str_equal(found, file))
             other = found;

@@ -11,14 +11,15 @@
 #include "core/base/files.h"
 #include "core/base/install.h"
 #include "core/program/internal.h"
+#include "core/project/names.h"
 
 /* What build systems make to learn about the compiler, and what holds no build output. */
 static const char *const passed_over[] = {
     ".git",         "conftest",      "conftest.*", "CompilerIdC*", "CMakeDetermineCompilerABI*",
-    "CMakeScratch", "meson-private", "CMakeTmp",
+    "CMakeScratch", "meson-private", "CMakeTmp",   NULL,
 };
 
-static const char *const source_suffixes[] = {".c", ".cc", ".cpp", ".cxx", ".C"};
+static const char *const source_patterns[] = {"*.[cC]", "*.cc", "*.cpp", "*.cxx", NULL};
 static const char *const own_objects[] = {"vivo-runtime.o", "vivo-malloc.o"};
 
 typedef struct {
@@ -27,32 +28,14 @@ typedef struct {
     GHashTable *source_names; /* the base names of the tree's sources */
 } BuildScan;
 
-static bool is_passed_over(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(passed_over); i++) {
-        if (name[0] == passed_over[i][0] && g_pattern_match_simple(passed_over[i], name))
-            return true;
-    }
-    return false;
-}
-
-static bool is_source(const char *name)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(source_suffixes); i++) {
-        if (g_str_has_suffix(name, source_suffixes[i]))
-            return true;
-    }
-    return false;
-}
-
 static FilesVerdict visit(const FilesEntry *entry, void *data, GError **error)
 {
     BuildScan *scan = data;
     if (task_cancelled(scan->task, error))
         return FILES_FAIL;
-    if (is_passed_over(entry->name))
+    if (name_matches(entry->name, passed_over))
         return FILES_SKIP;
-    if (is_source(entry->name)) {
+    if (name_matches(entry->name, source_patterns)) {
         g_hash_table_add(scan->source_names, g_strdup(entry->name));
         return FILES_CONTINUE;
     }

@@ -3,6 +3,7 @@
 #include "core/base/spelling.h"
 #include "core/base/syntax.h"
 #include "core/program/internal.h"
+#include "core/project/names.h"
 
 #define MAX_OFFERED 8
 
@@ -62,9 +63,7 @@ static bool is_in_file(const Lookup *lookup, const Function *function)
     const char *tail = lookup->name->file;
     if (g_str_has_prefix(tail, "./"))
         tail += strlen("./");
-    size_t length = strlen(function->file), wanted = strlen(tail);
-    return g_str_has_suffix(function->file, tail) &&
-           (length == wanted || function->file[length - wanted - 1] == '/');
+    return path_has_tail(function->file, tail);
 }
 
 static bool is_in_scope(const Lookup *lookup, const Function *function)

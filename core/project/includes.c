@@ -46,9 +46,7 @@ static void read_directives(IncludeGraph *graph, const char *text, size_t size, 
 static FilesVerdict read_file(const FilesEntry *entry, void *data, G_GNUC_UNUSED GError **error)
 {
     IncludeGraph *graph = data;
-    bool is_unit = name_is_unit(entry->name);
-    bool is_source = is_unit || name_is_header(entry->name);
-    if (!is_source || !S_ISREG(entry->status.st_mode))
+    if (!name_is_code(entry->name) || !S_ISREG(entry->status.st_mode))
         return FILES_CONTINUE;
     size_t size;
     g_autofree char *text = files_read(entry->path, &size, NULL);
@@ -56,7 +54,7 @@ static FilesVerdict read_file(const FilesEntry *entry, void *data, G_GNUC_UNUSED
         return FILES_CONTINUE;
     char *path = g_string_chunk_insert(graph->paths, entry->path);
     read_directives(graph, text, size, path);
-    if (is_unit)
+    if (name_is_unit(entry->name))
         g_ptr_array_add(graph->units, path);
     return FILES_CONTINUE;
 }

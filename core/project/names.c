@@ -27,6 +27,11 @@ bool name_is_header(const char *path)
     return name_matches(path, headers);
 }
 
+bool name_is_code(const char *path)
+{
+    return name_is_unit(path) || name_is_header(path);
+}
+
 bool name_is_recipe(const char *path)
 {
     static const char *const recipes[] = {"*[Mm]akefile*",
@@ -69,6 +74,12 @@ bool path_has_word(const char *path, const char *const *words)
             return true;
     }
     return false;
+}
+
+bool path_has_tail(const char *path, const char *tail)
+{
+    size_t before = strlen(path) - strlen(tail);
+    return g_str_has_suffix(path, tail) && (before == 0 || path[before - 1] == '/');
 }
 
 bool name_is_for_other_system(const char *path)

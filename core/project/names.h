@@ -12,6 +12,9 @@ bool name_is_unit(const char *path);
 /* It is included by units. */
 bool name_is_header(const char *path);
 
+/* It is a unit or a header. */
+bool name_is_code(const char *path);
+
 /* It says how to build. */
 bool name_is_recipe(const char *path);
 
@@ -20,6 +23,9 @@ bool name_is_foreign_folder(const char *path);
 
 /* True if one of the lower-case `words` is a folder of the path or a word of a name in it. */
 bool path_has_word(const char *path, const char *const *words);
+
+/* Whether `tail` is the path, or its last parts. */
+bool path_has_tail(const char *path, const char *tail);
 
 /* Some part of the path says that it is for Windows or the like. */
 bool name_is_for_other_system(const char *path);

@@ -359,8 +359,7 @@ static Freshness compare_sources(const TreeSync *sync, const char *build)
 {
     g_autoptr(GPtrArray) differences = manifest_differences(sync->before, sync->after);
     for (guint i = 0; i < differences->len; i++) {
-        const char *relative = ((const ManifestEntry *)differences->pdata[i])->relative;
-        if (name_is_unit(relative) || name_is_header(relative))
+        if (name_is_code(((const ManifestEntry *)differences->pdata[i])->relative))
             return FRESHNESS_STALE;
     }
     if (differences->len == 0)
