@@ -84,6 +84,22 @@ const char *config_format_faults(ConfigFaults faults)
     return faults == CONFIG_FAULTS_ALLOCATIONS ? "allocations" : "none";
 }
 
+/* Sets bit N of `set` if the list in `text` has the Nth of `names`. Returns the first word that is
+ * none of them, as a new string; or NULL. */
+static char *read_word_set(const char *text, const char *const *names, unsigned *set)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    g_auto(GStrv) words = g_strsplit_set(lower, ", \t", -1);
+    *set = 0;
+    for (char **word = words; *word; word++) {
+        if (**word && !g_strv_contains(names, *word))
+            return g_strdup(*word);
+        for (unsigned i = 0; names[i]; i++)
+            *set |= (unsigned)g_str_equal(*word, names[i]) << i;
+    }
+    return NULL;
+}
+
 static bool parse_sanitizers(const char *text, const char **sanitizers, GError **error)
 {
     static const char *const names[] = {"address", "undefined", "leak", "none", NULL};
@@ -91,18 +107,13 @@ static bool parse_sanitizers(const char *text, const char **sanitizers, GError *
         "none", "address",      "undefined",      "address,undefined",
         "leak", "address,leak", "undefined,leak", "address,undefined,leak",
         "none"};
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    g_auto(GStrv) words = g_strsplit_set(lower, ", \t", -1);
-    unsigned set = 0;
-    for (char **word = words; *word; word++) {
-        if (**word && !g_strv_contains(names, *word)) {
-            g_autofree char *hint = spelling_hint(*word, names);
-            return error_set(error, VIVO_ERROR_USAGE,
-                             "no sanitizer \"%s\" among address, undefined, leak and none%s", *word,
-                             hint);
-        }
-        for (unsigned i = 0; names[i]; i++)
-            set |= (unsigned)g_str_equal(*word, names[i]) << i;
+    unsigned set;
+    g_autofree char *unknown = read_word_set(text, names, &set);
+    if (unknown) {
+        g_autofree char *hint = spelling_hint(unknown, names);
+        return error_set(error, VIVO_ERROR_USAGE,
+                         "no sanitizer \"%s\" among address, undefined, leak and none%s", unknown,
+                         hint);
     }
     if (set == 0 || set >= G_N_ELEMENTS(sets))
         return error_set(error, VIVO_ERROR_USAGE, "name either some sanitizers or \"none\"");
@@ -123,20 +134,13 @@ static const char *const discover_words[] = {"build", "tests", "hosts", "more-ho
 
 static bool parse_discover(const char *text, unsigned *discover, GError **error)
 {
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    g_auto(GStrv) words = g_strsplit_set(lower, ", \t", -1);
-    for (char **word = words; *word; word++) {
-        if (**word && !g_strv_contains(discover_words, *word)) {
-            g_autofree char *hint = spelling_hint(*word, discover_words);
-            return error_set(
-                error, VIVO_ERROR_USAGE,
-                "vivo can discover build, tests, hosts and more-hosts, but not \"%s\"%s", *word,
-                hint);
-        }
-        for (unsigned i = 0; discover_words[i]; i++)
-            *discover |= (unsigned)g_str_equal(*word, discover_words[i]) << i;
-    }
-    return true;
+    g_autofree char *unknown = read_word_set(text, discover_words, discover);
+    if (!unknown)
+        return true;
+    g_autofree char *hint = spelling_hint(unknown, discover_words);
+    return error_set(error, VIVO_ERROR_USAGE,
+                     "vivo can discover build, tests, hosts and more-hosts, but not \"%s\"%s",
+                     unknown, hint);
 }
 
 char *config_format_discover(unsigned discover)
