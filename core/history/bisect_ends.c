@@ -188,15 +188,7 @@ static void explain_no_crash(const BisectSteps *steps, GError **error)
 /* A crash among the ancestors of `newest` that are not ancestors of `clean`. */
 static uint32_t find_crash(BisectSteps *steps, uint32_t newest, uint32_t clean, GError **error)
 {
-    const Dag *dag = commit_graph_dag(steps->graph);
-    g_autofree bool *allowed = dag_ancestors(dag, newest);
-    g_autofree bool *early = NULL;
-    if (clean == DAG_NONE)
-        early = dag_set_new(dag);
-    else
-        early = dag_ancestors(dag, clean);
-    for (uint32_t node = 0; node < dag_size(dag); node++)
-        allowed[node] &= !early[node];
+    g_autofree bool *allowed = dag_range(commit_graph_dag(steps->graph), clean, newest);
     g_autoptr(GArray) nodes = nodes_new();
     uint32_t found = DAG_NONE;
     add_hints(steps, allowed, nodes);

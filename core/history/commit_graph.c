@@ -122,15 +122,10 @@ GArray *commit_graph_add_branches(CommitGraph *graph, Task *task, GError **error
 
 static GArray *list_between(const Dag *dag, uint32_t after, uint32_t last)
 {
-    g_autofree bool *early = NULL;
-    if (after == DAG_NONE)
-        early = dag_set_new(dag);
-    else
-        early = dag_ancestors(dag, after);
-    g_autofree bool *reached = dag_ancestors(dag, last);
+    g_autofree bool *in_range = dag_range(dag, after, last);
     GArray *nodes = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t node = 0; node <= last; node++) {
-        if (reached[node] && !early[node])
+        if (in_range[node])
             g_array_append_val(nodes, node);
     }
     return nodes;

@@ -83,6 +83,17 @@ bool *dag_descendants(const Dag *dag, uint32_t node)
     return set;
 }
 
+bool *dag_range(const Dag *dag, uint32_t after, uint32_t last)
+{
+    bool *set = dag_ancestors(dag, last);
+    if (after == DAG_NONE)
+        return set;
+    g_autofree bool *early = dag_ancestors(dag, after);
+    for (uint32_t node = 0; node <= after; node++)
+        set[node] &= !early[node];
+    return set;
+}
+
 uint32_t dag_merge_base(const Dag *dag, uint32_t left, uint32_t right)
 {
     g_autofree bool *of_left = dag_ancestors(dag, left);

@@ -25,6 +25,10 @@ bool *dag_set_new(const Dag *dag);
 bool *dag_ancestors(const Dag *dag, uint32_t node);
 bool *dag_descendants(const Dag *dag, uint32_t node);
 
+/* As git's AFTER..LAST: `last` and its ancestors, but for `after` and its ancestors. `after` may be
+ * DAG_NONE. */
+bool *dag_range(const Dag *dag, uint32_t after, uint32_t last);
+
 /* These add the ancestors, or the descendants, of a set's members to it. */
 void dag_add_ancestors(const Dag *dag, bool *set);
 void dag_add_descendants(const Dag *dag, bool *set);
