@@ -227,9 +227,10 @@ static bool replay_checkout(const ReplayAttempt *attempt, RevisionBuilds *builds
                             const Checkout *checkout, const Recipe *recipe, GError **error)
 {
     const History *history = attempt->history;
-    WorkspaceRecipe sources = {checkout->root, true, recipe->build,
-                               .cflags = config_project(history->config)->cflags.text,
-                               .sanitizers = config_project(history->config)->sanitizers};
+    WorkspaceRecipe sources = workspace_recipe(history->project, history->config);
+    sources.source = checkout->root;
+    sources.pristine = true;
+    sources.build = recipe->build;
     bool built = false;
     return host_inputs_carry(history->inputs, checkout->root, error) &&
            revision_builds_prepare(builds, &sources, config_project(history->config)->history_bytes,

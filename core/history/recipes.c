@@ -98,6 +98,8 @@ static uint64_t hash_recipe(const Recipe *recipe, const ConfigProject *project)
         g_string_append_printf(text, "\n%s\n%s\n%s\n%.0f", host->name, host->command,
                                host->stimulus ? host->stimulus : "", host->seconds * 1000);
     }
+    if (project->cflags.text)
+        g_string_append_printf(text, "\n%s", project->cflags.text);
     const int64_t limits[] = {project->record_time_us, project->tests_time_us};
     return hash_bytes(hash_text(text->str), limits, sizeof limits);
 }

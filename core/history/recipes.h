@@ -11,7 +11,7 @@ typedef struct {
     const char *build;
     const char *tests; /* empty for none */
     GPtrArray *hosts;  /* of Host */
-    uint64_t hash;     /* of these, the sanitizers and vivo's version */
+    uint64_t hash;     /* of these, the other settings of a build, and vivo's version */
 } Recipe;
 
 /* A section that names no commit is a usage error with its line. */

@@ -368,6 +368,24 @@ static void test_ranges_override_the_commands(void)
     assert_error_mentions(error, VIVO_ERROR_USAGE, "vivo.conf:3: unknown revision \"z\"");
 }
 
+static uint64_t hash_of_recipe(const Fixture *fixture, const char *settings)
+{
+    g_autoptr(Config) config = parse_config(settings);
+    g_autoptr(Recipes) recipes = recipes_new(fixture->repo, config, NULL);
+    g_autofree char *head = resolve(fixture, "HEAD");
+    g_autoptr(Recipe) recipe = recipes_find(recipes, head);
+    return recipe->hash;
+}
+
+static void test_settings_of_the_build_change_the_hash(void)
+{
+    g_auto(Fixture) fixture = fixture_new("save a", "r");
+    uint64_t plain = hash_of_recipe(&fixture, "");
+    g_assert_cmpuint(hash_of_recipe(&fixture, "cflags = -fcommon\n"), !=, plain);
+    g_assert_cmpuint(hash_of_recipe(&fixture, "sanitizers = undefined\n"), !=, plain);
+    g_assert_cmpuint(hash_of_recipe(&fixture, "ban = parse\n"), ==, plain);
+}
+
 static void test_inputs_are_carried_to_old_revisions(void)
 {
     g_auto(Fixture) fixture = fixture_new(
@@ -420,6 +438,8 @@ int main(int argc, char **argv)
     g_test_add_func("/outline/awkward-definitions-are-found", test_awkward_definitions_are_found);
     g_test_add_func("/outline/any-text", test_outline_of_any_text);
     g_test_add_func("/recipes/ranges-override-the-commands", test_ranges_override_the_commands);
+    g_test_add_func("/recipes/settings-of-the-build-change-the-hash",
+                    test_settings_of_the_build_change_the_hash);
     g_test_add_func("/inputs/are-carried-to-old-revisions",
                     test_inputs_are_carried_to_old_revisions);
     return g_test_run();
