@@ -38,6 +38,7 @@ static void test_mistakes_are_refused_with_their_cause(void)
         {"strm->i, strm->d", NULL, "share their bytes"},
         {"len", "len <= MAX_LEN", "for a macro, write its value"},
         {"mode", "mode in {FASST}", "did you mean \"FAST\"?"},
+        {"buf", "strem(buf)", "did you mean \"stream\"?"},
         {"buf", "strng(buf)", "did you mean \"string\"?"},
         {"len", "len <=", "expected a name or a number after \"len <=\""},
         {"len", "len", "expected ==, !="},

@@ -158,8 +158,8 @@ static void fail_unknown_name(TermParser *parser, const char *word, ArgPlace pla
 
 static void fail_unknown_function(TermParser *parser, const char *word, ArgPlace place)
 {
-    static const char *const functions[] = {"count",   "orig",     "string", "range",
-                                            "is_file", "nullable", "sizeof", NULL};
+    static const char *const functions[] = {"count",    "orig",   "string", "range", "is_file",
+                                            "nullable", "stream", "sizeof", NULL};
     if (g_strv_contains(functions, word)) {
         compiler_fail(parser->compiler, place, "%s() is a constraint of its own, not a number",
                       word);
@@ -168,7 +168,7 @@ static void fail_unknown_function(TermParser *parser, const char *word, ArgPlace
     g_autofree char *hint = spelling_hint(word, functions);
     const char *advice = hint;
     if (!*hint)
-        advice = "; there are count, orig, string, range, is_file and nullable";
+        advice = "; there are count, orig, string, range, is_file, nullable and stream";
     compiler_fail(parser->compiler, place, "no function \"%s\" in constraints%s", word, advice);
 }
 
