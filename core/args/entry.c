@@ -117,9 +117,7 @@ void writer_start(ValuesWriter *writer, ArgValues *out)
 
 bool writer_begin(ValuesWriter *writer, const ValueEntry *head, size_t instances)
 {
-    size_t counts = 0;
-    if (kind_has_counts(head->kind))
-        counts = align8(instances * 4);
+    size_t counts = counts_size(head->kind, instances);
     if (instances > ARG_VALUES_MAX ||
         writer->values->size + head->head_size + counts + SLACK > ARG_VALUES_MAX)
         return false;

@@ -56,6 +56,12 @@ static inline bool kind_has_counts(unsigned kind)
     return kind != ARG_SCALAR && kind != ARG_END;
 }
 
+/* What the counts take up in an entry, with their padding. */
+static inline size_t counts_size(unsigned kind, size_t instances)
+{
+    return kind_has_counts(kind) ? align8(instances * sizeof(uint32_t)) : 0;
+}
+
 static inline uint32_t count_elements(uint32_t count)
 {
     return count == ARG_NULL ? 0 : count;
@@ -83,8 +89,7 @@ static inline uint32_t *entry_counts(const ValueEntry *entry)
 
 static inline uint8_t *entry_data(const ValueEntry *entry)
 {
-    size_t counts = kind_has_counts(entry->kind) ? align8((size_t)entry->instances * 4) : 0;
-    return (uint8_t *)entry_counts(entry) + counts;
+    return (uint8_t *)entry_counts(entry) + counts_size(entry->kind, entry->instances);
 }
 
 const ValueEntry *entry_find(const ArgValues *values, const char *name);

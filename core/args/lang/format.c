@@ -75,21 +75,23 @@ static void append_number(GString *text, const ArgValue *value, size_t index)
         append_integer(text, bytes, value->width, value->number == ARG_SIGNED);
 }
 
+void arg_append_escaped(GString *text, uint8_t byte)
+{
+    static const char plain[] = "\n\r\t\"\\", escaped[] = "nrt\"\\";
+    const char *special = byte ? strchr(plain, byte) : NULL;
+    if (special)
+        g_string_append_printf(text, "\\%c", escaped[special - plain]);
+    else if (g_ascii_isprint(byte))
+        g_string_append_c(text, (char)byte);
+    else
+        g_string_append_printf(text, "\\x%02x", byte);
+}
+
 static void append_quoted(GString *text, const uint8_t *bytes, size_t size)
 {
-    static const char special[] = "\n\r\t\"\\", escapes[] = "nrt\"\\";
     g_string_append_c(text, '"');
-    for (size_t i = 0; i < size; i++) {
-        const char *found = NULL;
-        if (bytes[i])
-            found = strchr(special, bytes[i]);
-        if (found)
-            g_string_append_printf(text, "\\%c", escapes[found - special]);
-        else if (g_ascii_isprint(bytes[i]))
-            g_string_append_c(text, (char)bytes[i]);
-        else
-            g_string_append_printf(text, "\\x%02x", bytes[i]);
-    }
+    for (size_t i = 0; i < size; i++)
+        arg_append_escaped(text, bytes[i]);
     g_string_append_c(text, '"');
 }
 

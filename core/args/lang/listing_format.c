@@ -38,18 +38,6 @@ bool listing_leaves_out(const ArgSpec *spec, const ArgValues *host, const ArgVal
     return true;
 }
 
-static void append_character(GString *text, uint8_t byte)
-{
-    static const char plain[] = "\n\r\t\"\\", escaped[] = "nrt\"\\";
-    const char *special = byte ? strchr(plain, byte) : NULL;
-    if (special)
-        g_string_append_printf(text, "\\%c", escaped[special - plain]);
-    else if (g_ascii_isprint(byte))
-        g_string_append_c(text, (char)byte);
-    else
-        g_string_append_printf(text, "\\x%02x", byte);
-}
-
 static void append_strings(GString *text, const uint8_t *bytes, size_t size)
 {
     size_t at = 0;
@@ -60,7 +48,7 @@ static void append_strings(GString *text, const uint8_t *bytes, size_t size)
             length = (size_t)(newline + 1 - (bytes + at));
         g_string_append(text, length == size ? " \"" : "\n" INDENT "\"");
         for (size_t end = at + length; at < end; at++)
-            append_character(text, bytes[at]);
+            arg_append_escaped(text, bytes[at]);
         g_string_append_c(text, '"');
     } while (at < size);
 }

@@ -219,10 +219,7 @@ bool parser_need_elements(TermParser *parser, const PathNode *node, ArgPlace pla
         return compiler_fail(parser->compiler, place,
                              "%s is an array of unknown length, which cannot be fuzzed",
                              node->name);
-    if (type->target->kind == TYPE_VOID || type_is_stream(type))
-        return true;
-    if (type->target->kind == TYPE_FUNCTION || type->target->kind == TYPE_OPAQUE ||
-        !type->target->size || type->target->size > MAX_DATA)
+    if (!type_is_stream(type) && !type_has_layout(type->target))
         return compiler_fail(parser->compiler, place,
                              "%s is %s, and what that points at has no layout that can be used",
                              node->name, type->spelling);

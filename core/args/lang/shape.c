@@ -285,12 +285,6 @@ static bool points_at_many(const PathNode *node)
     return node->fuzzed && has_scalar_elements(node) && !(node->starred && target->size > 1);
 }
 
-static bool has_layout(const Type *type)
-{
-    return type->kind == TYPE_VOID || (type->kind != TYPE_FUNCTION && type->kind != TYPE_OPAQUE &&
-                                       type->size && type->size <= MAX_DATA);
-}
-
 static bool shape_pointer(Compiler *compiler, PathNode *node, NodeLocation location)
 {
     const Type *target = node->type->target;
@@ -306,12 +300,12 @@ static bool shape_pointer(Compiler *compiler, PathNode *node, NodeLocation locat
         draft_new(compiler, node, location, ROLE_END)->slot.kind = ARG_END;
         return true;
     }
-    if (node->fuzzed && !has_layout(target) && node->nullable) {
+    if (node->fuzzed && !type_has_layout(target) && node->nullable) {
         /* A handle or a callback is either NULL or the host's. */
         draft_new(compiler, node, location, ROLE_THROUGH)->slot.length = 1;
         return true;
     }
-    if (node->fuzzed && !has_layout(target))
+    if (node->fuzzed && !type_has_layout(target))
         return compiler_fail(compiler, node->place,
                              "%s is %s, which cannot be fuzzed; leave it out, and it keeps the "
                              "host's value",

@@ -1,5 +1,7 @@
 #include "core/args/lang/types.h"
 
+#include "core/args/layout.h"
+
 #define MAX_TYPES_SEARCHED 4096
 #define MAX_ANONYMOUS_DEPTH 8
 
@@ -17,6 +19,13 @@ bool type_is_stream(const Type *type)
     if (type->kind == TYPE_POINTER && type->target)
         tag = type->target->tag;
     return tag && (g_str_equal(tag, "_IO_FILE") || g_str_equal(tag, "FILE"));
+}
+
+bool type_has_layout(const Type *type)
+{
+    if (type->kind == TYPE_FUNCTION || type->kind == TYPE_OPAQUE)
+        return false;
+    return type->kind == TYPE_VOID || (type->size > 0 && type->size <= MAX_DATA);
 }
 
 ArgNumber type_number(const Type *type)

@@ -9,6 +9,9 @@ static inline bool type_is_record(const Type *type)
     return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION;
 }
 
+/* Whether a pointer to it can be followed: it is void, or data of a known size within the limit. */
+bool type_has_layout(const Type *type);
+
 /* The named members of a struct or union as Fields, those of anonymous members among them. */
 GArray *type_members(const Type *type);
 

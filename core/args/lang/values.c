@@ -68,9 +68,7 @@ static bool entry_is_valid(const ValueEntry *entry, size_t room)
     if (room < sizeof *entry || entry->size > room || entry->head_size < sizeof *entry ||
         entry->head_size % 8 || !has_valid_type(entry))
         return false;
-    size_t counts = 0;
-    if (kind_has_counts(entry->kind))
-        counts = align8((size_t)entry->instances * 4);
+    size_t counts = counts_size(entry->kind, entry->instances);
     if (entry->size != entry->head_size + counts + align8(entry->data_size) ||
         !has_valid_names(entry))
         return false;

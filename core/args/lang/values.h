@@ -74,7 +74,10 @@ bool arg_value_equal(const ArgValue *a, const ArgValue *b);
  * that is 0, it ends as `"GIF"... (812 bytes)`. */
 char *arg_value_format(const ArgValue *value, size_t limit);
 
-/* The same for one of `values`. The length of a stream is that of each call: `3 then 0`. */
+/* One byte as it stands between the quotes of such a line. */
+void arg_append_escaped(GString *text, uint8_t byte);
+
+/* arg_value_format for one of `values`. The length of a stream is that of each call: `3 then 0`. */
 char *arg_values_format_one(const ArgValues *values, const ArgValue *value, size_t limit);
 
 /* Of size_t: the sizes of the pieces between a stream's separators. Any other value has one. */
