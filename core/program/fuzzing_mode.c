@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "core/base/files.h"
 #include "core/program/internal.h"
 
 /* Sorted, and borrowed from the program. */
@@ -38,9 +37,8 @@ char *fuzzing_mode_find(const Program *program, unsigned *count)
     char *first = NULL;
     *count = 0;
     for (const GList *file = files; file; file = file->next) {
-        g_autofree char *path = g_canonicalize_filename(file->data, program->root);
-        g_autofree char *text = files_read(path, NULL, NULL);
-        if (!text || !strstr(text, FUZZING_MODE_MACRO))
+        g_autofree char *text = program_read_source(program, file->data);
+        if (!strstr(text, FUZZING_MODE_MACRO))
             continue;
         g_autoptr(GMatchInfo) match = NULL;
         int start;

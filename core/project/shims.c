@@ -16,8 +16,7 @@ static bool link_compiler(const char *folder, const char *name, GError **error)
     g_autofree char *path = g_build_filename(folder, name, NULL);
     if (symlink(compiler, path) == 0 || errno == EEXIST)
         return true;
-    return error_set(error, VIVO_ERROR_ENVIRONMENT, "cannot make the link %s: %s", path,
-                     g_strerror(errno));
+    return error_set_errno(error, "cannot make the link %s", path);
 }
 
 bool shims_link_installed_compilers(const char *folder, GError **error)

@@ -5,6 +5,7 @@
 #include "core/args/layout.h"
 #include "core/base/error.h"
 #include "core/base/spelling.h"
+#include "core/base/strings.h"
 #include "core/base/text.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
@@ -234,7 +235,7 @@ static bool refuse_name(const Parser *parser, const char *name, GError **error)
 /* Takes `name`. */
 static bool begin_value(Parser *parser, char *name, GError **error)
 {
-    bool is_repeated = g_ptr_array_find_with_equal_func(parser->names, name, g_str_equal, NULL);
+    bool is_repeated = strings_contain(parser->names, name);
     g_ptr_array_add(parser->names, name);
     if (is_repeated)
         return error_set(error, VIVO_ERROR_USAGE, "%s is given twice; remove one", name);

@@ -1,8 +1,8 @@
 /* The commands that may run a project's test suite. */
 #include <string.h>
 
+#include "core/base/strings.h"
 #include "core/project/guess/internal.h"
-#include "core/project/names.h"
 
 enum {
     TARGETS_MAX = 4 /* of one Makefile */
@@ -31,14 +31,11 @@ static unsigned add_targets(GStrvBuilder *commands, const char *make, const char
             g_ptr_array_add(chosen, (char *)*usual);
     }
     for (char **target = targets; *target && chosen->len < TARGETS_MAX; target++) {
-        if (is_other_test_target(*target) &&
-            !g_ptr_array_find_with_equal_func(chosen, *target, g_str_equal, NULL))
+        if (is_other_test_target(*target) && !strings_contain(chosen, *target))
             g_ptr_array_add(chosen, *target);
     }
-    for (unsigned i = 0; i < chosen->len; i++) {
-        g_autofree char *command = g_strconcat(make, " ", chosen->pdata[i], NULL);
-        g_strv_builder_add(commands, command);
-    }
+    for (unsigned i = 0; i < chosen->len; i++)
+        strings_add_format(commands, "%s %s", make, (const char *)chosen->pdata[i]);
     return chosen->len;
 }
 
@@ -60,9 +57,8 @@ GStrv test_commands_for_make(const char *folder, const char *make, const char *m
     if (build_file_exists(folder, "Makefile.am")) {
         g_autofree char *all = build_files_text(folder, (const char *[]){"*.am", NULL});
         g_autofree char *own = build_file_text(folder, "Makefile.am");
-        g_autofree char *check = g_strconcat(make, " check", NULL);
         if (build_text_mentions(all, "^\\s*(TESTS|check_PROGRAMS|check-local)\\b"))
-            g_strv_builder_add(commands, check);
+            strings_add_format(commands, "%s check", make);
         else
             add_targets(commands, make, own);
         return g_strv_builder_end(commands);
@@ -80,16 +76,13 @@ static GStrv cmake_commands(const char *folder, const char *place, const char *c
     g_autofree char *text =
         build_files_text(folder, (const char *[]){"CMakeLists.txt", "*.cmake", NULL});
     g_autoptr(GStrvBuilder) commands = g_strv_builder_new();
-    g_autofree char *ctest = g_strconcat("ctest --test-dir ", place, ctest_options, NULL);
     if (build_text_mentions(text, "(?i)\\b(add_test|enable_testing)\\s*\\(|\\(CTest\\)"))
-        g_strv_builder_add(commands, ctest);
+        strings_add_format(commands, "ctest --test-dir %s%s", place, ctest_options);
     /* Tests that are not part of the default build have a target of their own. */
     g_auto(GStrv) targets = build_text_find(
         text, "(?i)\\badd_custom_target\\s*\\(\\s*(check|tests|run[_-]?tests?)[\\s)]");
-    if (*targets) {
-        g_autofree char *make = g_strconcat("cmake --build ", place, " --target ", *targets, NULL);
-        g_strv_builder_add(commands, make);
-    }
+    if (*targets)
+        strings_add_format(commands, "cmake --build %s --target %s", place, *targets);
     return g_strv_builder_end(commands);
 }
 
