@@ -202,11 +202,10 @@ static bool read_counted(FrameReader *reader, int index, const uint8_t *address,
     } else if (slot->kind == ARG_FILE || slot->kind == ARG_STREAM) {
         *count = read_contents(reader, slot, address);
         return true;
+    } else if (slot->role == ROLE_THROUGH) {
+        *count = 1;
     } else {
-        if (slot->role == ROLE_THROUGH)
-            *count = 1;
-        else
-            *count = pointer_count(reader, index, elements);
+        *count = pointer_count(reader, index, elements);
     }
 
     size_t size = (size_t)count_elements(*count) * slot->width;

@@ -84,14 +84,14 @@ static bool write_blob(const CheckoutWriter *writer, const git_tree_entry *entry
         return repo_fail(writer->repo, error, "cannot read %s of %s", relative, writer->hash);
     git_filemode_t mode = git_tree_entry_filemode(entry);
     g_autofree char *target = NULL;
-    if (mode == GIT_FILEMODE_LINK)
-        target = g_strndup(git_blob_rawcontent(blob), git_blob_rawsize(blob));
     bool written;
-    if (target)
+    if (mode == GIT_FILEMODE_LINK) {
+        target = g_strndup(git_blob_rawcontent(blob), git_blob_rawsize(blob));
         written = symlink(target, path) == 0;
-    else
+    } else {
         written = write_file(writer, blob, relative, path,
                              mode == GIT_FILEMODE_BLOB_EXECUTABLE ? 0755 : 0644);
+    }
     if (written)
         return true;
     return error_set_errno(error, "cannot write %s", path);

@@ -97,10 +97,9 @@ EdgeKind condition_side_for(const ModelCondition *condition, uint64_t value)
     if (condition->type == OPERANDS_ARE_SIGNED)
         order = ((int64_t)left > (int64_t)right) - ((int64_t)left < (int64_t)right);
     const bool holds[RELATION_COUNT] = {
-        [RELATION_EQUAL] = order == 0,
-        [RELATION_UNEQUAL] = order != 0,
-        [RELATION_LESS] = order<0, [RELATION_AT_LEAST] = order >= 0, [RELATION_GREATER] = order> 0,
-        [RELATION_AT_MOST] = order <= 0,
+        [RELATION_EQUAL] = (order == 0),  [RELATION_UNEQUAL] = (order != 0),
+        [RELATION_LESS] = (order < 0),    [RELATION_AT_LEAST] = (order >= 0),
+        [RELATION_GREATER] = (order > 0), [RELATION_AT_MOST] = (order <= 0),
     };
     return holds[condition->relation] ? EDGE_TRUE : EDGE_FALSE;
 }

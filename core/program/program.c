@@ -96,13 +96,12 @@ static bool add_section(Program *program, LoadedModule *module, GBytes *section,
     uint64_t id;
     while (record_next(section, &offset, &start, &size, &id, &problem)) {
         LoadedUnit *unit = g_hash_table_lookup(program->units_by_id, &id);
-        ModelRecord *record = NULL;
-        if (!unit)
-            record = record_new(start, size, &problem);
-        if (problem)
-            break;
-        if (!unit)
+        if (!unit) {
+            ModelRecord *record = record_new(start, size, &problem);
+            if (!record)
+                break;
             unit = add_unit(program, record);
+        }
         if (g_ptr_array_find(unit->holders, module, NULL))
             continue;
         bool is_linked = module->module.kind <= MODULE_SHARED;
@@ -141,12 +140,11 @@ char *program_path(const Program *program, const char *file)
 char *program_name_file(const Program *program, const char *folder, const char *path)
 {
     /* Debug information names the place where the tree was built, and it may have moved. */
-    const ModelRecord *record = NULL;
-    if (program->units->len)
-        record = ((LoadedUnit *)program->units->pdata[0])->record;
     const char *built_in = program->root;
-    if (record)
+    if (program->units->len > 0) {
+        const ModelRecord *record = ((LoadedUnit *)program->units->pdata[0])->record;
         built_in = record->text + record->header->root;
+    }
     const char *base = built_in;
     if (folder && g_path_is_absolute(folder))
         base = folder;

@@ -100,11 +100,9 @@ static bool find_scopes(Dwarf_Die *scope, Dwarf_Addr address, GArray *chain, uns
 
 static const char *name_file(Symbolizer *symbolizer, Dwarf_Die *die, const char *path)
 {
-    g_autofree char *file = NULL;
-    if (path)
-        file = die_name_path(symbolizer->program, die, path);
-    if (!file)
+    if (!path)
         return NULL;
+    g_autofree char *file = die_name_path(symbolizer->program, die, path);
     const char *inside = NULL;
     if (symbolizer->other_tree)
         inside = files_relative(symbolizer->other_tree, file);

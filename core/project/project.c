@@ -58,11 +58,13 @@ static bool prepare_state(Project *project, GError **error)
     g_autofree char *version = project_state_path(project, "version");
     g_autofree char *number = g_strdup_printf("%d\n", STATE_VERSION);
     g_autofree char *ignore = project_state_path(project, ".gitignore");
-    return (g_file_test(version, G_FILE_TEST_EXISTS)
-                ? check_version(version, error)
-                : files_write_durably(version, number, -1, error)) &&
-           (g_file_test(ignore, G_FILE_TEST_EXISTS) ||
-            files_write_durably(ignore, "*\n", -1, error));
+    if (g_file_test(version, G_FILE_TEST_EXISTS)) {
+        if (!check_version(version, error))
+            return false;
+    } else if (!files_write_durably(version, number, -1, error)) {
+        return false;
+    }
+    return g_file_test(ignore, G_FILE_TEST_EXISTS) || files_write_durably(ignore, "*\n", -1, error);
 }
 
 Project *project_open(const char *folder, GError **error)

@@ -98,10 +98,11 @@ static bool place(const TreeSync *sync, const ManifestEntry *source, int64_t tim
     g_autofree char *path = copy_path(sync, source);
     if (S_ISDIR(source->status.st_mode))
         return place_folder(path, error);
-    return files_remove(path, error) &&
-           (source->link ? place_link(sync, source, path, error)
-                         : place_file(sync, source, path, error)) &&
-           set_time(path, time, error);
+    if (!files_remove(path, error))
+        return false;
+    bool placed = source->link ? place_link(sync, source, path, error)
+                               : place_file(sync, source, path, error);
+    return placed && set_time(path, time, error);
 }
 
 static bool is_named_in(const char *command, const char *relative)

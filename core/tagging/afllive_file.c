@@ -257,9 +257,12 @@ static bool read_until(const char *path, const json_t *root, ConfigUntil *until,
     if (!read_flag(member(root, "exit_on_ret"), &on_return))
         return error_set(error, VIVO_ERROR_USAGE, "%s: \"exit_on_ret\" must be true or false",
                          path);
-    *until = on_return ? (ConfigUntil){CONFIG_UNTIL_RETURN, 0}
-             : millis  ? (ConfigUntil){CONFIG_UNTIL_TIME, millis * 1000}
-                       : (ConfigUntil){CONFIG_UNTIL_EXIT, 0};
+    if (on_return)
+        *until = (ConfigUntil){CONFIG_UNTIL_RETURN, 0};
+    else if (millis > 0)
+        *until = (ConfigUntil){CONFIG_UNTIL_TIME, millis * 1000};
+    else
+        *until = (ConfigUntil){CONFIG_UNTIL_EXIT, 0};
     return true;
 }
 

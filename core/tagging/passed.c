@@ -171,8 +171,10 @@ char *passed_describe(const GPtrArray *samples, const ArgPath *path)
         if (!text || strings_contain(texts, text))
             continue;
         g_ptr_array_add(texts, g_steal_pointer(&text));
-        least = !least.known || is_less(path->type, passed, least) ? passed : least;
-        most = !most.known || is_less(path->type, most, passed) ? passed : most;
+        if (!least.known || is_less(path->type, passed, least))
+            least = passed;
+        if (!most.known || is_less(path->type, most, passed))
+            most = passed;
     }
     if (path->type->kind == TYPE_INT && texts->len > SHOWN_VALUES) {
         g_autofree char *low = describe_one(path, least), *high = describe_one(path, most);

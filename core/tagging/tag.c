@@ -211,9 +211,9 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
 {
     const Program *program = target_program(target);
     g_auto(Change) change = {0};
-    const Function *function = change_begin(&change, project, error)
-                                   ? find_meant(target, change.before, edit->function, error)
-                                   : NULL;
+    if (!change_begin(&change, project, error))
+        return NULL;
+    const Function *function = find_meant(target, change.before, edit->function, error);
     const Signature *signature = function ? point_signature(program, function, error) : NULL;
     if (!signature)
         return NULL;
@@ -223,8 +223,9 @@ char *tag_point(const Project *project, const Target *target, const TagEdit *edi
     if (!edit->fuzz && !(old && old->fuzz.text) &&
         !take_suggestion(&change, name, target, function, edit->automatic, error))
         return NULL;
-    g_autoptr(Config) after =
-        write_edit(change.edit, name, edit, error) ? config_edit_preview(change.edit, error) : NULL;
+    if (!write_edit(change.edit, name, edit, error))
+        return NULL;
+    g_autoptr(Config) after = config_edit_preview(change.edit, error);
     const ConfigPoint *point = after ? config_find_point(after, name) : NULL;
     g_autoptr(ArgSpec) spec = point ? compile_edited(signature, point, old, error) : NULL;
     if (!spec || !change_commit(&change, "tag", name, error))
@@ -287,9 +288,9 @@ bool tag_set_faults(const Project *project, const char *faults, GError **error)
 bool tag_remove(const Project *project, const char *name, GError **error)
 {
     g_auto(Change) change = {0};
-    const ConfigPoint *point = change_begin(&change, project, error)
-                                   ? tag_find_point(project, change.before, name, error)
-                                   : NULL;
+    if (!change_begin(&change, project, error))
+        return false;
+    const ConfigPoint *point = tag_find_point(project, change.before, name, error);
     if (!point)
         return false;
     /* Or it would come back. */
@@ -346,6 +347,7 @@ GPtrArray *tag_automatically(const Project *project, const Target *target, unsig
         const Suggestion *suggestion = chosen->pdata[i];
         suggestion_write(suggestion, change.edit, suggestion->function->display_name);
     }
-    return !chosen->len || change_commit(&change, "tag", "--auto", error) ? g_steal_pointer(&chosen)
-                                                                          : NULL;
+    if (chosen->len > 0 && !change_commit(&change, "tag", "--auto", error))
+        return NULL;
+    return g_steal_pointer(&chosen);
 }
