@@ -7,7 +7,7 @@
 typedef struct {
     uint64_t input;      /* see verdicts_hash_input */
     const char *sources; /* see checkout_identify */
-    uint64_t recipe;     /* see Recipe */
+    uint64_t recipe;     /* see Recipe and host_inputs_hash */
 } VerdictKey;
 
 uint64_t verdicts_hash_input(const Finding *finding, const Config *config);

@@ -6,7 +6,7 @@
  * taken once, however many modules hold it. The steps that follow are listed in internal.h. They
  * drop what an earlier build left behind, merge the copies of each function, tell library code
  * from the hosts', bind calls across units as the linker did, and find the public API.
- * TypeConverter are read from DWARF only when a signature is asked for. */
+ * Types are read from DWARF only when a signature is asked for. */
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/install.h"

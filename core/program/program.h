@@ -31,10 +31,9 @@ typedef struct {
     bool is_in_table; /* it is a string in a table that the function uses */
     bool is_bound;    /* the test is for less or more */
     bool is_bit;      /* the test is for this one bit of the parameter */
-    bool
-        is_default; /* it is 0, and the function then puts another value in the parameter's place */
-    int64_t value;  /* of an integer, sign-extended */
-    uint32_t param; /* the parameter that it is directly compared with, or PROGRAM_NONE */
+    bool is_default;  /* it is 0, for which the function takes another value */
+    int64_t value;    /* of an integer, sign-extended */
+    uint32_t param;   /* the parameter that it is directly compared with, or PROGRAM_NONE */
 } Constant;
 
 /* Copies of one static inline function, or of one source compiled twice, are one Function. */

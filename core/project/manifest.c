@@ -10,7 +10,7 @@
 #include "core/project/names.h"
 #include "core/project/project.h"
 
-/* Then for each source: five numbers and a path, with spaces between and a NUL after. */
+/* The file's first string. One follows for each source: five numbers and a path. */
 #define FORMAT "vivo manifest 1"
 
 /* A file that changed this recently could change again without getting another time. */

@@ -51,8 +51,8 @@ typedef struct {
 /* Where in its function a cause lies: see core/findings/replay/stretch.h. All 0 if unknown. */
 typedef struct {
     uint32_t stretch; /* its first line */
-    uint32_t previous, own,
-        next; /* hashes of the code on the cause's line, and on those beside it */
+    /* Hashes of the code on the cause's line, and on those beside it. */
+    uint32_t previous, own, next;
 } CauseSite;
 
 /* The allocation that vivo made fail before the crash. */

@@ -1,5 +1,6 @@
-/* Proposes points. A campaign tries them all in turn, so the order only decides how soon. Wrappers
- * of one parser all rank high; those come first that reach code which the earlier ones do not. */
+/* Proposes points. A campaign tries them all in turn, and of two that run the same code it keeps
+ * the earlier. Wrappers of one parser all rank high; those come first that reach code which the
+ * earlier ones do not. */
 #include "core/args/lang/spec.h"
 #include "core/project/c_sources.h"
 #include "core/reach/closure.h"

@@ -84,8 +84,7 @@ struct Expr {
     ExprKind kind;
     bool real;
     bool orig;
-    bool is_mask; /* a set of 0 and a mask, which also stands for all between that has no other bit
-                   */
+    bool is_mask; /* a set of 0 and a mask, which stands for all that has no other bit */
     OpCode op;
     Number constant;
     PathNode *node;
