@@ -96,12 +96,10 @@ static GBytes *read_file(ImportedFile *file)
         return NULL;
     }
     g_autoptr(GError) failure = NULL;
-    size_t size;
-    char *content = files_read(file->path, &size, &failure);
-    if (content)
-        return g_bytes_new_take(content, size);
-    file->problem = g_strdup(failure->message);
-    return NULL;
+    GBytes *content = files_read_bytes(file->path, &failure);
+    if (!content)
+        file->problem = g_strdup(failure->message);
+    return content;
 }
 
 /* `config` has the point. */

@@ -122,13 +122,6 @@ bool seed_draft_write(SeedDraft *draft, const Project *project, GError **error)
     return true;
 }
 
-static GBytes *read_file(const char *path, GError **error)
-{
-    size_t size;
-    char *content = files_read(path, &size, error);
-    return content ? g_bytes_new_take(content, size) : NULL;
-}
-
 static bool ends_in_newline(GBytes *bytes)
 {
     size_t size;
@@ -139,7 +132,7 @@ static bool ends_in_newline(GBytes *bytes)
 /* Most editors end the last line, whether the user wants that or not. */
 static GBytes *read_edited(const SeedDraft *draft, GError **error)
 {
-    g_autoptr(GBytes) content = read_file(draft->path, error);
+    g_autoptr(GBytes) content = files_read_bytes(draft->path, error);
     if (content && ends_in_newline(content) && !ends_in_newline(draft->written))
         return g_bytes_new_from_bytes(content, 0, g_bytes_get_size(content) - 1);
     return g_steal_pointer(&content);
@@ -381,7 +374,7 @@ static SeedRun *run_values(const ActionContext *context, const SeedDraft *draft,
 SeedRun *seed_draft_run(const ActionContext *context, const SeedDraft *draft, const char *path,
                         const GArray *known, GError **error)
 {
-    g_autoptr(GBytes) content = path ? read_file(path, error) : read_edited(draft, error);
+    g_autoptr(GBytes) content = path ? files_read_bytes(path, error) : read_edited(draft, error);
     if (!content)
         return NULL;
     bool is_listing = draft->is_listing;

@@ -57,6 +57,34 @@ char *files_read(const char *path, size_t *size, GError **error)
     return g_string_free(g_steal_pointer(&content), false);
 }
 
+GBytes *files_read_bytes(const char *path, GError **error)
+{
+    size_t size;
+    char *content = files_read(path, &size, error);
+    return content ? g_bytes_new_take(content, size) : NULL;
+}
+
+char *files_read_in(const char *folder, const char *path, size_t *size)
+{
+    g_autofree char *absolute = g_canonicalize_filename(path, folder);
+    return files_read(absolute, size, NULL);
+}
+
+char *files_read_line(const char *folder, const char *path, unsigned line)
+{
+    g_autofree char *text = files_read_in(folder, path, NULL);
+    if (!text || line == 0)
+        return NULL;
+    const char *start = text;
+    for (unsigned i = 1; i < line; i++) {
+        const char *end = strchr(start, '\n');
+        if (!end)
+            return NULL;
+        start = end + 1;
+    }
+    return g_strstrip(g_strndup(start, strcspn(start, "\n")));
+}
+
 char *files_tail(const char *path, unsigned count)
 {
     g_auto(AutoFd) fd = open(path, O_RDONLY | O_CLOEXEC);

@@ -20,6 +20,14 @@ bool files_write_all(int fd, const void *data, size_t size);
 /* The whole file with a NUL after it, or NULL. `size` may be NULL. */
 char *files_read(const char *path, size_t *size, GError **error);
 
+GBytes *files_read_bytes(const char *path, GError **error);
+
+/* files_read() of a path that is absolute, or relative to `folder`. */
+char *files_read_in(const char *folder, const char *path, size_t *size);
+
+/* One line of such a file, counted from 1, without the white space around it; or NULL. */
+char *files_read_line(const char *folder, const char *path, unsigned line);
+
 /* At most the last `count` lines of a file of any size; empty if it cannot be read. */
 char *files_tail(const char *path, unsigned count);
 

@@ -185,17 +185,8 @@ GPtrArray *blockers_find(Reach *reach, const char *point, uint32_t limit)
 
 char *blocker_source(const Blocker *blocker, const Program *program)
 {
-    g_autofree char *path = g_canonicalize_filename(blocker->function->file, program_root(program));
-    g_autofree char *text = files_read(path, NULL, NULL);
-    const char *start = blocker->line ? text : NULL;
-    for (uint32_t line = 1; start && line < blocker->line; line++) {
-        start = strchr(start, '\n');
-        if (start)
-            start++;
-    }
-    if (!start)
-        return g_strdup("");
-    return g_strstrip(g_strdelimit(g_strndup(start, strcspn(start, "\n")), "\t", ' '));
+    char *line = files_read_line(program_root(program), blocker->function->file, blocker->line);
+    return line ? g_strdelimit(line, "\t", ' ') : g_strdup("");
 }
 
 static void describe_side(GString *text, const Program *program, const Edge *side)

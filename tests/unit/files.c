@@ -73,6 +73,19 @@ static void test_the_tail_is_the_last_lines(void)
     g_assert_cmpstr(tail, ==, "99999\n100000");
 }
 
+static void test_a_line_is_read_by_its_number(void)
+{
+    g_autoptr(Scratch) folder = scratch_new();
+    scratch_run(folder, "printf 'one\\n\\t two \\r\\nthree' >a.c");
+    g_autofree char *second = files_read_line(folder, "a.c", 2);
+    g_autofree char *last = files_read_line(folder, "a.c", 3);
+    g_assert_cmpstr(second, ==, "two");
+    g_assert_cmpstr(last, ==, "three");
+    g_assert_null(files_read_line(folder, "a.c", 0));
+    g_assert_null(files_read_line(folder, "a.c", 4));
+    g_assert_null(files_read_line(folder, "b.c", 1));
+}
+
 static void test_shared_locks_keep_out_an_exclusive_one(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
@@ -104,6 +117,7 @@ int main(int argc, char **argv)
                     test_a_walk_is_sorted_and_follows_no_link);
     g_test_add_func("/files/relative-paths-end-at-a-slash", test_relative_paths_end_at_a_slash);
     g_test_add_func("/files/the-tail-is-the-last-lines", test_the_tail_is_the_last_lines);
+    g_test_add_func("/files/a-line-is-read-by-its-number", test_a_line_is_read_by_its_number);
     g_test_add_func("/files/shared-locks-keep-out-an-exclusive-one",
                     test_shared_locks_keep_out_an_exclusive_one);
     return g_test_run();

@@ -124,9 +124,7 @@ static bool is_told_size(const Overrun *overrun, const Function *function)
 
 static char *read_source(const Overrun *overrun, const char *file)
 {
-    g_autofree char *path =
-        g_canonicalize_filename(file, target_tree(overrun->setup->point->target));
-    return files_read(path, NULL, NULL);
+    return files_read_in(target_tree(overrun->setup->point->target), file, NULL);
 }
 
 /* The name in `char name[NAME_MAX]`, as a new string, or NULL. */

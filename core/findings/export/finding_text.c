@@ -179,21 +179,6 @@ static void write_report(Writer *writer)
     end_section(writer, SECTION_REPORT, "Report");
 }
 
-static char *source_line(const char *tree, const Frame *frame)
-{
-    g_autofree char *path = g_canonicalize_filename(frame->file, tree);
-    g_autofree char *text = files_read(path, NULL, NULL);
-    const char *at = text;
-    for (uint32_t i = 1; at && i < frame->line; i++) {
-        at = strchr(at, '\n');
-        at = at ? at + 1 : NULL;
-    }
-    if (!at || !frame->line)
-        return NULL;
-    at += strspn(at, " \t");
-    return g_strndup(at, MIN(strcspn(at, "\r\n"), MAX_SOURCE_COLUMNS));
-}
-
 static void write_frame(Writer *writer, guint number, const Frame *frame)
 {
     g_autofree char *label = g_strdup_printf("#%-2u ", number);
@@ -203,9 +188,13 @@ static void write_frame(Writer *writer, guint number, const Frame *frame)
         return;
     }
     attach_frame(add_line(writer, SECTION_LINE_FRAME, "%s%s", label, text), label, frame);
-    g_autofree char *source = writer->tree ? source_line(writer->tree, frame) : NULL;
+    if (!writer->tree)
+        return;
+    g_autofree char *source = files_read_line(writer->tree, frame->file, frame->line);
     if (source && *source)
-        attach_frame(add_line(writer, SECTION_LINE_SOURCE, "      | %s", source), NULL, frame);
+        attach_frame(
+            add_line(writer, SECTION_LINE_SOURCE, "      | %.*s", MAX_SOURCE_COLUMNS, source), NULL,
+            frame);
 }
 
 static void write_stack(Writer *writer, const GPtrArray *stack, const char *title)

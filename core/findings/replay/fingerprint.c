@@ -29,9 +29,8 @@ static uint64_t chain_text(uint64_t hash, const char *text)
 /* Of the code on some lines of a source, so that comments and layout do not count. */
 static uint64_t hash_code(const Sources *sources, const char *file, uint32_t first, uint32_t last)
 {
-    g_autofree char *path = g_canonicalize_filename(file, sources->tree);
     size_t size = 0;
-    g_autofree char *text = files_read(path, &size, NULL);
+    g_autofree char *text = files_read_in(sources->tree, file, &size);
     if (!text)
         return 0;
     uint64_t hash = 0;

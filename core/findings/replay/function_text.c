@@ -6,9 +6,8 @@
 
 FunctionText *function_text_read(const Function *function, const char *tree)
 {
-    g_autofree char *path = g_canonicalize_filename(function->file, tree);
     size_t size = 0;
-    char *source = files_read(path, &size, NULL);
+    char *source = files_read_in(tree, function->file, &size);
     if (!source)
         return NULL;
     FunctionText *text = g_new0(FunctionText, 1);
