@@ -22,7 +22,6 @@ struct OutputReader {
     GString *line;
     char previous; /* the last byte */
     GThread *thread;
-    GMutex lock; /* of `captured` */
     GString *captured;
 };
 
@@ -50,11 +49,9 @@ static void deliver(OutputReader *reader, char *data, size_t size)
     }
     if (!reader->captured)
         return;
-    g_mutex_lock(&reader->lock);
     if (reader->captured->len + size > MOST_CAPTURED)
         g_string_erase(reader->captured, 0, MOST_CAPTURED / 4);
     g_string_append_len(reader->captured, data, (gssize)size);
-    g_mutex_unlock(&reader->lock);
 }
 
 static void *output_reader_run(void *data)
@@ -84,7 +81,6 @@ OutputReader *output_reader_new(int source, int copy, Task *task, bool capture)
     reader->task = task;
     reader->line = g_string_new(NULL);
     reader->captured = capture ? g_string_new(NULL) : NULL;
-    g_mutex_init(&reader->lock);
     reader->thread = g_thread_new("output", output_reader_run, reader);
     return reader;
 }
@@ -101,10 +97,8 @@ char *output_reader_captured(OutputReader *reader)
 {
     if (!reader || !reader->captured)
         return g_strdup("");
-    g_mutex_lock(&reader->lock);
-    char *text = g_strdup(reader->captured->str);
-    g_mutex_unlock(&reader->lock);
-    return text;
+    output_reader_finish(reader);
+    return g_strdup(reader->captured->str);
 }
 
 void output_reader_free(OutputReader *reader)
@@ -118,6 +112,5 @@ void output_reader_free(OutputReader *reader)
     g_string_free(reader->line, true);
     if (reader->captured)
         g_string_free(reader->captured, true);
-    g_mutex_clear(&reader->lock);
     g_free(reader);
 }

@@ -12,7 +12,7 @@ OutputReader *output_reader_new(int source, int copy, Task *task, bool capture);
 /* Passes on what is in the pipe now, and ends the thread. It may be called again, or with NULL. */
 void output_reader_finish(OutputReader *reader);
 
-/* A copy of what was captured, with spaces for NULs. */
+/* Finishes, and returns a copy of what was captured, with spaces for NULs. */
 char *output_reader_captured(OutputReader *reader);
 
 void output_reader_free(OutputReader *reader);

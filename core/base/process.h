@@ -125,7 +125,7 @@ void process_stop(Process *process, int64_t grace_us, ProcessStatus *status);
  * The command itself may be among the killed, so this needs `linger`. */
 void process_prune(Process *process, pid_t survivor);
 
-/* A copy of the output captured so far: its last 16 MiB at most. */
+/* Once the command has ended: a copy of its captured output, the last 16 MiB at most. */
 char *process_output(Process *process);
 
 ProcessTree process_tree(const Process *process);
