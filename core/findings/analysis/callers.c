@@ -1,5 +1,6 @@
 #include "core/findings/analysis/callers.h"
 
+#include "core/findings/replay/scalar.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/regions.h"
 
@@ -45,16 +46,12 @@ HandedDown caller_hands_down(const AnalysisState *state, const ArgValue *value)
     const Function *outermost = caller_find_outermost(setup, setup->call);
     const Signature *signature = program_signature(replay_setup_program(setup), outermost);
     g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
-    const ArgPath *path = NULL;
-    for (guint i = 0; i < paths->len; i++) {
-        if (g_str_equal(((const ArgPath *)paths->pdata[i])->name, value->name))
-            path = paths->pdata[i];
-    }
+    const ArgPath *path = value_find_path(value, paths);
     if (outermost == setup->function || !outermost->is_public || !signature || !path)
         return HANDED_NOT;
 
     const Survey *survey = target_survey(setup->point->target);
-    const GPtrArray *inner = survey_samples(survey, setup->function->index);
+    const GPtrArray *inner = replay_setup_samples(setup);
     const GPtrArray *outer = survey_samples(survey, outermost->index);
     g_autoptr(GPtrArray) outer_paths = arg_paths(signature, 1);
     g_autoptr(GArray) regions = regions_find(outer_paths, outer);

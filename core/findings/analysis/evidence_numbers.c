@@ -31,18 +31,15 @@ static bool has_only_tested_bits(const Function *function, const ArgValue *value
 static bool is_value_of_its_type(const ReplaySetup *setup, const ArgValue *value)
 {
     g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 2);
-    for (guint i = 0; i < paths->len; i++) {
-        const ArgPath *path = paths->pdata[i];
-        if (!g_str_equal(path->name, value->name))
-            continue;
-        for (size_t j = 0; j < path->type->n_enumerators; j++) {
-            const Enumerator *enumerator = &path->type->enumerators[j];
-            if (enumerator->value == arg_value_integer(value, 0))
-                return !name_has_word(enumerator->name, " count max num last end invalid ");
-        }
-        return path->type->kind == TYPE_BOOL;
+    const ArgPath *path = value_find_path(value, paths);
+    if (!path)
+        return false;
+    for (size_t i = 0; i < path->type->n_enumerators; i++) {
+        const Enumerator *enumerator = &path->type->enumerators[i];
+        if (enumerator->value == arg_value_integer(value, 0))
+            return !name_has_word(enumerator->name, " count max num last end invalid ");
     }
-    return false;
+    return path->type->kind == TYPE_BOOL;
 }
 
 static bool is_listed_by_constraint(const Rules *rules, const ArgValue *value)

@@ -39,8 +39,7 @@ static bool weigh_stale_end(EvidenceTotal *total)
 {
     const AnalysisState *state = total->state;
     const ReplaySetup *setup = state->setup;
-    const GPtrArray *samples =
-        survey_samples(target_survey(setup->point->target), setup->function->index);
+    const GPtrArray *samples = replay_setup_samples(setup);
     g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 2);
     for (guint i = 0; i < paths->len; i++) {
         const ArgPath *buffer = paths->pdata[i];

@@ -199,18 +199,17 @@ static void guess_number(Guesser *guesser, const ArgValue *value)
 static void guess_enumerators(Guesser *guesser, const ArgValue *value)
 {
     g_autoptr(GPtrArray) paths = arg_paths(guesser->state->setup->signature, 2);
-    for (guint i = 0; i < paths->len; i++) {
-        const ArgPath *path = paths->pdata[i];
-        const Type *type = path->type;
-        if (!g_str_equal(path->name, value->name) || type->kind != TYPE_ENUM ||
-            !type->n_enumerators || type->n_enumerators > MAX_ENUMERATORS)
-            continue;
-        g_autoptr(GString) text = g_string_new(value->name);
-        for (size_t j = 0; j < type->n_enumerators; j++)
-            g_string_append_printf(text, "%s%s", j ? ", " : " in {", type->enumerators[j].name);
-        add_guess(guesser, DOUBT_STRUCTURE, g_string_append_c(text, '}')->str, NULL,
-                  "these are the values of its type");
-    }
+    const ArgPath *path = value_find_path(value, paths);
+    if (!path)
+        return;
+    const Type *type = path->type;
+    if (type->kind != TYPE_ENUM || !type->n_enumerators || type->n_enumerators > MAX_ENUMERATORS)
+        return;
+    g_autoptr(GString) text = g_string_new(value->name);
+    for (size_t i = 0; i < type->n_enumerators; i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : " in {", type->enumerators[i].name);
+    add_guess(guesser, DOUBT_STRUCTURE, g_string_append_c(text, '}')->str, NULL,
+              "these are the values of its type");
 }
 
 static char *format_element(const ArgValue *value, size_t index)

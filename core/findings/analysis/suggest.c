@@ -18,8 +18,7 @@ typedef struct {
 
 static bool is_always_there(const ReplaySetup *setup, const ArgPath *path)
 {
-    const GPtrArray *samples =
-        survey_samples(target_survey(setup->point->target), setup->function->index);
+    const GPtrArray *samples = replay_setup_samples(setup);
     for (guint i = 0; path->depth && i < samples->len; i++) {
         const Sample *sample = samples->pdata[i];
         uint64_t address = 0;

@@ -5,15 +5,11 @@
 #include "core/args/lang/spec.h"
 #include "core/findings/analysis/callers.h"
 #include "core/findings/analysis/crash_boundary.h"
+#include "core/findings/replay/scalar.h"
 #include "core/report/report_object.h"
 #include "core/tagging/passed.h"
 #include "core/tagging/regions.h"
 #include "core/tagging/words.h"
-
-static const GPtrArray *samples_of(const ReplaySetup *setup)
-{
-    return survey_samples(target_survey(setup->point->target), setup->function->index);
-}
 
 static bool is_terminated_text(const ArgValue *value)
 {
@@ -41,11 +37,11 @@ static bool is_mostly_text(const GPtrArray *samples, const Region *region)
 static bool was_always_text(const ReplaySetup *setup, const char *name)
 {
     g_autoptr(GPtrArray) paths = arg_paths(setup->signature, 1);
-    g_autoptr(GArray) regions = regions_find(paths, samples_of(setup));
+    g_autoptr(GArray) regions = regions_find(paths, replay_setup_samples(setup));
     for (guint i = 0; i < regions->len; i++) {
         const Region *region = &g_array_index(regions, Region, i);
         if (g_str_equal(region->path->name, name) &&
-            (region->all_text || is_mostly_text(samples_of(setup), region)))
+            (region->all_text || is_mostly_text(replay_setup_samples(setup), region)))
             return true;
     }
     for (guint i = 0; i < setup->recording->seeds->len; i++) {
@@ -196,12 +192,10 @@ static bool was_length_of(const GPtrArray *samples, const ArgPath *number, const
 bool terminator_has_length_too(const AnalysisState *state, const ArgValue *buffer)
 {
     g_autoptr(GPtrArray) paths = arg_paths(state->setup->signature, 1);
-    const ArgPath *own = NULL;
+    const ArgPath *own = value_find_path(buffer, paths);
+    if (!own)
+        return true;
     for (guint i = 0; i < paths->len; i++) {
-        if (g_str_equal(((const ArgPath *)paths->pdata[i])->name, buffer->name))
-            own = paths->pdata[i];
-    }
-    for (guint i = 0; own && i < paths->len; i++) {
         const ArgPath *path = paths->pdata[i];
         unsigned hints = words_of_variable(path_own_name(path));
         if (path->type->kind == TYPE_POINTER && hints & HINT_LAST)
@@ -209,10 +203,10 @@ bool terminator_has_length_too(const AnalysisState *state, const ArgValue *buffe
         if (path->type->kind != TYPE_INT)
             continue;
         bool is_named = path->name[0] != '*' && hints & HINT_LENGTH;
-        if (is_named || was_length_of(samples_of(state->setup), path, own))
+        if (is_named || was_length_of(replay_setup_samples(state->setup), path, own))
             return true;
     }
-    return own == NULL;
+    return false;
 }
 
 static bool takes_length(const Program *program, const Function *function)

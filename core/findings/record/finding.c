@@ -117,6 +117,15 @@ GPtrArray *finding_input_host_frames(const FindingInput *input)
     return host_stack_frames(input->host_stack);
 }
 
+bool frames_have_function(const GPtrArray *frames, const char *function)
+{
+    for (guint i = 0; i < frames->len; i++) {
+        if (g_strcmp0(((const Frame *)frames->pdata[i])->function, function) == 0)
+            return true;
+    }
+    return false;
+}
+
 const char *finding_note(const Finding *finding)
 {
     return finding->listed_note ? finding->listed_note : finding->note;

@@ -26,6 +26,9 @@ const ArgValues *finding_input_host_values(const FindingInput *input);
 GPtrArray *finding_input_host_frames(const FindingInput *input);
 GPtrArray *host_stack_frames(const char *stack); /* the same of HostCall.stack */
 
+/* Whether one of these Frames is in a function of that base name. */
+bool frames_have_function(const GPtrArray *frames, const char *function);
+
 /* That of vivo.verdicts, or else the store's, or NULL. */
 const char *finding_note(const Finding *finding);
 

@@ -14,15 +14,6 @@ typedef struct {
     unsigned fresh_hosts;
 } Search;
 
-static bool has_function(const GPtrArray *stack, const char *function)
-{
-    for (guint i = 0; i < stack->len; i++) {
-        if (g_strcmp0(((const Frame *)stack->pdata[i])->function, function) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* A host may give the library an allocator. That has returned by the time of the crash. */
 static bool is_for_library(const Report *report)
 {
@@ -30,7 +21,7 @@ static bool is_for_library(const Report *report)
         const Frame *frame = report->failed.stack->pdata[i];
         if (frame->owner == FRAME_LIBRARY)
             return true;
-        if (frame->owner == FRAME_HOST && has_function(report->stack, frame->function))
+        if (frame->owner == FRAME_HOST && frames_have_function(report->stack, frame->function))
             return false;
     }
     return false;

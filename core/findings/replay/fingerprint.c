@@ -149,15 +149,6 @@ static uint64_t hash_host(const Sources *sources, const FindingInput *input, con
                       config_project(config)->tests.text);
 }
 
-static bool is_among(const GPtrArray *frames, const Frame *frame)
-{
-    for (guint i = 0; i < frames->len; i++) {
-        if (g_strcmp0(((const Frame *)frames->pdata[i])->function, frame->function) == 0)
-            return true;
-    }
-    return false;
-}
-
 /* Whether an edit of the frame's function could be a repair. */
 static bool may_hold_the_bug(const Sources *sources, const FindingInput *input, const Frame *frame)
 {
@@ -167,7 +158,7 @@ static bool may_hold_the_bug(const Sources *sources, const FindingInput *input, 
         return true;
     if (sources->subject && sources->subject->is_library)
         return false;
-    if (!is_among(sources->callers, frame))
+    if (!frames_have_function(sources->callers, frame->function))
         return true;
     return g_str_equal(frame->function, finding_input_function(input)) &&
            !arg_list_is_input(input->fuzz);

@@ -215,6 +215,11 @@ RawContext replay_setup_raw(const ReplaySetup *setup)
     return (RawContext){setup->point->spec, replay_setup_host_values(setup), calls_max};
 }
 
+const GPtrArray *replay_setup_samples(const ReplaySetup *setup)
+{
+    return survey_samples(target_survey(setup->point->target), setup->function->index);
+}
+
 const Driver *replay_setup_driver(const ReplaySetup *setup)
 {
     return target_driver(setup->point->target, setup->point->name);

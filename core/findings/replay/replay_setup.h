@@ -49,6 +49,9 @@ const Program *replay_setup_program(const ReplaySetup *setup);
 const ArgValues *replay_setup_host_values(const ReplaySetup *setup);
 RawContext replay_setup_raw(const ReplaySetup *setup);
 
+/* Of Sample: the survey's, of the point's function. */
+const GPtrArray *replay_setup_samples(const ReplaySetup *setup);
+
 /* The point's driver, or NULL if its calls come from hosts. */
 const Driver *replay_setup_driver(const ReplaySetup *setup);
 

@@ -47,6 +47,16 @@ bool value_is_among(const ArgValue *value, const ArgValues *values)
     return arg_values_find(values, value->name, &own) && arg_value_equal(value, &own);
 }
 
+const ArgPath *value_find_path(const ArgValue *value, const GPtrArray *paths)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const ArgPath *path = paths->pdata[i];
+        if (g_str_equal(path->name, value->name))
+            return path;
+    }
+    return NULL;
+}
+
 WideInt value_measure(const ArgValue *value)
 {
     return scalar_is_integer(value) ? scalar_get(value, 0) : value->count;

@@ -2,6 +2,7 @@
  * Private to core/findings. */
 #pragma once
 
+#include "core/args/lang/paths.h"
 #include "core/args/lang/values.h"
 
 __extension__ typedef __int128 WideInt;
@@ -22,6 +23,9 @@ bool value_is_resizable(const ArgValue *value);
 
 /* Whether `values` has an equal value under its name. */
 bool value_is_among(const ArgValue *value, const ArgValues *values);
+
+/* The one of `paths`, from arg_paths(), that has its name; or NULL. */
+const ArgPath *value_find_path(const ArgValue *value, const GPtrArray *paths);
 
 /* What hosts passed: of an integer, its values; of a resizable value, its counts. */
 typedef struct {

@@ -144,16 +144,6 @@ typedef struct {
     GPtrArray *paths;
 } Assigner;
 
-static const ArgPath *find_path(const Assigner *assigner, const char *name)
-{
-    for (guint i = 0; i < assigner->paths->len; i++) {
-        const ArgPath *path = assigner->paths->pdata[i];
-        if (g_str_equal(path->name, name))
-            return path;
-    }
-    return NULL;
-}
-
 /* `path` may be NULL. */
 static bool is_assignable(const ArgPath *path)
 {
@@ -178,7 +168,7 @@ static char *write_cast(const ArgPath *path, const ArgValue *value)
 static bool assign_one(const Assigner *assigner, const ArgValue *value)
 {
     g_autofree char *expression = ctext_value(assigner->values, value);
-    const ArgPath *path = find_path(assigner, value->name);
+    const ArgPath *path = value_find_path(value, assigner->paths);
     g_autofree char *cast = write_cast(path, value);
     g_string_append(assigner->code, assigner->indent);
     if (!expression && value->kind != ARG_END) {

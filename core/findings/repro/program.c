@@ -34,8 +34,7 @@ static unsigned likeness(const ReplaySetup *setup, const Sample *sample)
 
 static const Sample *nearest_sample(const ReplaySetup *setup)
 {
-    const GPtrArray *samples =
-        survey_samples(target_survey(setup->point->target), setup->function->index);
+    const GPtrArray *samples = replay_setup_samples(setup);
     const Sample *nearest = NULL;
     for (guint i = 0; i < samples->len; i++) {
         const Sample *sample = samples->pdata[i];
