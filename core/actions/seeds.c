@@ -23,7 +23,7 @@ static bool write_seed(const Point *point, const Seed *seed, const char *folder,
     g_autofree char *name = g_strdup_printf("%06" G_GINT64_FORMAT "-%08x", seed->id,
                                             (unsigned)hash_bytes(0, data, size));
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return files_write(path, size ? data : "", (gssize)size, error);
+    return files_write(path, data, (gssize)size, error);
 }
 
 bool action_write_seeds(const ActionContext *context, const char *point, const char *folder,

@@ -1,5 +1,6 @@
 #include "core/actions/verdicts.h"
 
+#include "core/actions/findings.h"
 #include "core/findings/record/verdict_file.h"
 
 /* The report of an earlier vivo says too little for the file, until a new build replays it. */
@@ -15,9 +16,7 @@ static bool renew_report(const ActionContext *context, const char *id, GError **
 Finding *action_mark(const ActionContext *context, const char *id, const char *verdict,
                      const char *note, GError **error)
 {
-    if (!action_refresh(context, error))
-        return NULL;
-    g_autoptr(Finding) finding = finding_load(context->store, id, error);
+    g_autoptr(Finding) finding = action_load_finding(context, id, error);
     if (!finding)
         return NULL;
     if (verdict_file_exists(context->project) && !renew_report(context, finding->id, error))

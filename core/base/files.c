@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/base/error.h"
+#include "core/base/strings.h"
 #include "core/base/text.h"
 
 enum {
@@ -213,8 +214,7 @@ GStrv files_list(const char *folder, GError **error)
     }
     closedir(stream);
     g_ptr_array_sort(names, compare_names);
-    g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, false);
+    return strings_end(names);
 }
 
 bool files_remove(const char *path, GError **error)

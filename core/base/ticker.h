@@ -11,5 +11,3 @@ Ticker *ticker_new(int64_t interval_us, void (*tick)(void *data), void *data);
 
 /* Waits for a call that is under way. None follows. */
 void ticker_free(Ticker *ticker);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ticker, ticker_free)

@@ -28,5 +28,3 @@ bool block_graph_add_calls(BlockGraph *graph, const GArray *indirect_calls);
 
 /* True if the block ends in a choice between different blocks. */
 bool block_is_conditional(const Block *block);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(BlockGraph, block_graph_free)

@@ -1,5 +1,6 @@
 #include "core/store/checksums.h"
 
+#include "core/store/connection.h"
 #include "core/store/renumbering.h"
 
 void checksum_counts_add(ChecksumCounts *sum, ChecksumCounts more)
@@ -74,8 +75,7 @@ bool checksums_move_to(Store *store, const Program *program, GError **error)
     g_autoptr(GArray) rows = checksums_rows(store, program, error);
     if (!rows || !store_begin(store, error))
         return false;
-    g_autoptr(Query) removal = query_new(store, "DELETE FROM checksums");
-    bool ok = query_run(removal, error);
+    bool ok = store_run_script(store, "DELETE FROM checksums", error);
     for (unsigned i = 0; ok && i < rows->len; i++)
         ok = checksums_add(store, program, &g_array_index(rows, ChecksumRow, i), error);
     return store_end(store, ok, error);

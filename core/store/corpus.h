@@ -98,5 +98,3 @@ bool corpus_add_progress(Store *store, const char *point, const Progress *progre
 GArray *corpus_indirect_calls(Store *store, const Program *program, GError **error);
 bool corpus_add_indirect_calls(Store *store, const Program *program, const GArray *calls,
                                GError **error);
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Seed, seed_free)

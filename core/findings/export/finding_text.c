@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/files.h"
+#include "core/base/text.h"
 #include "core/findings/record/paths.h"
 #include "core/store/culprits.h"
 
@@ -156,7 +157,7 @@ static void write_summary(Writer *writer)
     add_plain(writer, "reproduced  %u of %u times in a fresh host", finding->reproduced,
               finding->runs);
     add_plain(writer, "seen        %" G_GUINT64_FORMAT " time%s, first %s, last %s", finding->count,
-              finding->count == 1 ? "" : "s", first, last);
+              text_plural(finding->count), first, last);
     add_plain(writer, "point       %s, fuzzing %s%s", finding->point, writer->input->fuzz,
               writer->input->minimized ? "; the input is minimised" : "");
     if (*require)
@@ -291,7 +292,7 @@ static char *describe_excluded(const ConstraintEffect *effect, const char *id)
         return g_strdup("1 finding (this one)");
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%u finding%s (", effect->excluded->len,
-                    effect->excluded->len == 1 ? "" : "s");
+                    text_plural(effect->excluded->len));
     for (guint i = 0; i < effect->excluded->len; i++)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)effect->excluded->pdata[i]);
     return g_string_free(g_string_append_c(text, ')'), false);

@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/hash.h"
+#include "core/base/strings.h"
 #include "core/driver_build/host_program.h"
 #include "core/findings/proof/host_command.h"
 #include "core/host/launch.h"
@@ -201,8 +202,7 @@ static GStrv extra_environment(const PlainBuild *build, const Host *host, const 
     if (host->command)
         g_ptr_array_add(extra, g_strconcat("TMPDIR=", target_tree(build->target),
                                            "/" LAUNCH_TEMP_FOLDER, NULL));
-    g_ptr_array_add(extra, NULL);
-    return (GStrv)g_ptr_array_free(extra, false);
+    return strings_end(extra);
 }
 
 /* The process removes `folder` when it is freed. */
@@ -213,7 +213,7 @@ static Process *start_host(const PlainBuild *build, const Delivery *delivery, co
     g_autofree char *input = g_build_filename(folder, "input", NULL);
     size_t size;
     const char *bytes = g_bytes_get_data(delivery->file, &size);
-    if (!files_write(input, size ? bytes : "", (gssize)size, error))
+    if (!files_write(input, bytes, (gssize)size, error))
         return NULL;
     g_autoptr(GStringChunk) paths = g_string_chunk_new(1024);
     g_autoptr(GArray) changes = g_array_new(false, false, sizeof(TreeChange));

@@ -2,7 +2,6 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
-#include "core/base/function_name.h"
 #include "core/base/process.h"
 #include "core/findings/replay/replay_setup.h"
 
@@ -20,14 +19,14 @@ static void add_quiet_command(GStrvBuilder *builder, const char *command)
 /* The innermost function of the program while the host waits. */
 static const Function *first_frame(const ReplaySetup *setup)
 {
-    const char *stack = setup->call->stack;
     if (!setup->call->input)
         return setup->function;
-    g_autofree char *name = g_strndup(stack, function_name_length(stack));
-    const char *place = stack + strlen(name);
-    place += strspn(place, " ");
-    g_autofree char *file = g_strndup(place, strcspn(place, ":"));
-    const Function *reader = program_find_in(replay_setup_program(setup), name, file);
+    g_autoptr(GPtrArray) frames = host_stack_frames(setup->call->stack);
+    if (frames->len == 0)
+        return setup->function;
+    const Frame *frame = frames->pdata[0];
+    const Function *reader =
+        program_find_in(replay_setup_program(setup), frame->qualified_name, frame->file);
     return reader ? reader : setup->function;
 }
 

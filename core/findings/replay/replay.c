@@ -2,6 +2,7 @@
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/findings/record/group.h"
 #include "core/findings/replay/cause.h"
 #include "core/findings/replay/failing_allocation.h"
@@ -97,7 +98,7 @@ static char *explain(const ReplayProgress *progress, const FindingInput *input)
         g_autofree char *crash = describe_crash(progress->trial->report);
         return g_strconcat(crash, where, NULL);
     }
-    return g_strdup_printf("no crash in %u run%s%s", progress->runs, progress->runs == 1 ? "" : "s",
+    return g_strdup_printf("no crash in %u run%s%s", progress->runs, text_plural(progress->runs),
                            where);
 }
 

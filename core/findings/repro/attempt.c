@@ -222,12 +222,10 @@ static bool attempt_patch(Search *search)
 {
     const ReplaySetup *setup = search->repro->setup;
     g_autofree char *runs = runs_folder(workspace_project(target_workspace(setup->point->target)));
-    FileLock *turn = NULL;
+    g_autoptr(FileLock) turn = NULL;
     if (repro_server(search->repro) && !search->failure)
         turn = file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure);
-    bool works = attempt_counts(search, false) || attempt_counts(search, true);
-    g_clear_pointer(&turn, file_lock_free);
-    return works;
+    return attempt_counts(search, false) || attempt_counts(search, true);
 }
 
 static ReproAttempts *conclude(Search *search, GError **error)

@@ -88,9 +88,8 @@ void failing_script_define(GString *script, const Report *crash)
         return;
     /* The sanitizer may spell a C++ function in another way. */
     const Frame *place = report_place(crash);
-    bool has_plain_name = place &&
-                          !place->function[strspn(place->function, SYNTAX_NAME_CHARACTERS)] &&
-                          !g_str_has_prefix(place->function, "_Z");
+    bool has_plain_name =
+        place && syntax_is_identifier(place->function) && !g_str_has_prefix(place->function, "_Z");
     g_autofree char *function = g_shell_quote(has_plain_name ? place->function : "");
     g_string_append_printf(script,
                            "# A malloc that fails at the call with the number FAIL_ALLOCATION.\n"

@@ -111,8 +111,7 @@ static char *sampled_value(const Builder *builder, size_t index)
     if (type->kind == TYPE_POINTER)
         return sampled_pointer(builder, index, word_at(bytes));
     if (type_is_scalar(type)) {
-        ArgNumber sign = type->is_signed ? ARG_SIGNED : ARG_UNSIGNED;
-        ArgValue value = {.number = type->kind == TYPE_FLOAT ? ARG_FLOAT : sign,
+        ArgValue value = {.number = type_number(type),
                           .width = (uint32_t)type->size,
                           .instances = 1,
                           .count = 1,
