@@ -155,6 +155,22 @@ static bool has_silent_watch(const GPtrArray *watches)
     return false;
 }
 
+/* `orders` may be NULL. Damaged values are passed over. */
+static bool run_values(const GPtrArray *watches, Runner *runner, GBytes *stored,
+                       const GArray *orders, GError **error)
+{
+    g_autoptr(ArgValues) values =
+        arg_values_load(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), NULL);
+    if (!values)
+        return true;
+    CheckedRun checked = {.orders = orders, .skips_coverage = true};
+    g_autoptr(ExecResult) result = runner_run_checked(runner, values, checked, error);
+    if (!result)
+        return false;
+    take_observations(watches, result->observations);
+    return true;
+}
+
 /* `orders` are for the seeds that get further while checks are forced. */
 static bool run_at_call(const GPtrArray *watches, Point *point, const HostCall *call,
                         const GPtrArray *seeds, const GArray *orders, Task *task, GError **error)
@@ -162,24 +178,23 @@ static bool run_at_call(const GPtrArray *watches, Point *point, const HostCall *
     g_autoptr(Runner) runner = runner_new(point, call, ENGINE_AUTO, task, error);
     if (!runner)
         return false;
+    if (seeds->len == 0)
+        return run_values(watches, runner, call->values, NULL, error);
     int64_t deadline = g_get_monotonic_time() + RUNNING_US;
-    for (unsigned i = 0; i < MAX(seeds->len, 1); i++) {
+    for (unsigned i = 0; i < seeds->len; i++) {
         if (i >= watches->len && g_get_monotonic_time() > deadline)
             break;
-        GBytes *stored = i < seeds->len ? ((const Seed *)seeds->pdata[i])->values : call->values;
-        g_autoptr(ArgValues) values =
-            arg_values_load(g_bytes_get_data(stored, NULL), g_bytes_get_size(stored), NULL);
-        CheckedRun checked = {.skips_coverage = true};
-        if (i < seeds->len && ((const Seed *)seeds->pdata[i])->opened)
-            checked.orders = orders;
-        g_autoptr(ExecResult) result =
-            values ? runner_run_checked(runner, values, checked, error) : NULL;
-        if (values && !result)
+        const Seed *seed = seeds->pdata[i];
+        if (!run_values(watches, runner, seed->values, seed->opened ? orders : NULL, error))
             return false;
-        if (result)
-            take_observations(watches, result->observations);
     }
     return true;
+}
+
+static void add_call(GPtrArray *calls, const HostCall *call)
+{
+    if (calls->len < CALLS_MAX && !g_ptr_array_find(calls, call, NULL))
+        g_ptr_array_add(calls, (void *)call);
 }
 
 /* A branch may need the state of one call, so further ones are tried while a watch sees nothing. */
@@ -193,14 +208,10 @@ static bool observe_point(const GPtrArray *watches, Point *point, const GArray *
     if (!seeds)
         return false;
     g_autoptr(GPtrArray) calls = g_ptr_array_new();
-    for (unsigned i = 0; i < seeds->len + recording->calls->len && calls->len < CALLS_MAX; i++) {
-        const HostCall *call =
-            i < seeds->len
-                ? recording_call_or_first(recording, ((const Seed *)seeds->pdata[i])->call)
-                : recording->calls->pdata[i - seeds->len];
-        if (!g_ptr_array_find(calls, call, NULL))
-            g_ptr_array_add(calls, (void *)call);
-    }
+    for (unsigned i = 0; i < seeds->len; i++)
+        add_call(calls, recording_call_or_first(recording, ((const Seed *)seeds->pdata[i])->call));
+    for (unsigned i = 0; i < recording->calls->len; i++)
+        add_call(calls, recording->calls->pdata[i]);
     for (unsigned i = 0; i < calls->len && has_silent_watch(watches); i++) {
         if (!run_at_call(watches, point, calls->pdata[i], seeds, orders, task, error))
             return false;

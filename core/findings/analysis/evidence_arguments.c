@@ -84,17 +84,21 @@ static bool weigh_lengths(EvidenceTotal *total)
 {
     const ArgValues *values = total->state->values;
     size_t count = arg_values_length(values);
-    for (size_t i = 0; i < count * count; i++) {
-        ArgValue length = arg_values_at(values, i / count),
-                 buffer = arg_values_at(values, i % count);
-        if (!crash_needs_overstated_length(total->state->tester, values,
-                                           total->state->setup->recording->seeds, &length, &buffer))
-            continue;
-        g_autofree char *number = scalar_format(scalar_get(&length, 0));
-        evidence_add(total, LEANING_MISUSE, 2 * STRONG,
-                     "it needs %s = %s with only %u elements in %s, a mismatch that no host makes",
-                     length.name, number, buffer.count, buffer.name);
-        return true;
+    for (size_t i = 0; i < count; i++) {
+        ArgValue length = arg_values_at(values, i);
+        for (size_t j = 0; j < count; j++) {
+            ArgValue buffer = arg_values_at(values, j);
+            if (!crash_needs_overstated_length(total->state->tester, values,
+                                               total->state->setup->recording->seeds, &length,
+                                               &buffer))
+                continue;
+            g_autofree char *number = scalar_format(scalar_get(&length, 0));
+            evidence_add(
+                total, LEANING_MISUSE, 2 * STRONG,
+                "it needs %s = %s with only %u elements in %s, a mismatch that no host makes",
+                length.name, number, buffer.count, buffer.name);
+            return true;
+        }
     }
     return false;
 }
