@@ -29,7 +29,7 @@ static void index_seed(Reach *reach, KnownSeed *seed)
                                     seed->blocks, seed->nanoseconds);
 }
 
-static void map_point(Reach *reach, KnownPoint *point)
+static void index_point(Reach *reach, KnownPoint *point)
 {
     if (point->point_coverage)
         coverage_index_remove_point(reach->coverage_index, point->point_coverage);
@@ -68,7 +68,7 @@ static void follow_config(Reach *reach, const Config *config)
         bool past_return = wanted->until.kind != CONFIG_UNTIL_RETURN;
         if (!point->point_coverage || point->past_return != past_return) {
             point->past_return = past_return;
-            map_point(reach, point);
+            index_point(reach, point);
         }
         g_ptr_array_add(points, point);
     }
@@ -108,7 +108,7 @@ static KnownSeed *add_seed(Reach *reach, KnownPoint *point, int64_t id, const ch
     return seed;
 }
 
-/* Other seeds cover all that a culled one does, so its point need not be mapped anew. */
+/* Other seeds cover all that a culled one does, so its point need not be indexed anew. */
 static void set_culled(Reach *reach, KnownSeed *seed, bool is_culled)
 {
     seed->is_culled = is_culled;
@@ -172,7 +172,7 @@ static void set_host_blocks(Reach *reach, KnownPoint *point, const GArray *block
         return;
     g_array_set_size(point->host_blocks, 0);
     g_array_append_vals(point->host_blocks, blocks->data, blocks->len);
-    map_point(reach, point);
+    index_point(reach, point);
 }
 
 static bool read_host_blocks(Reach *reach, Store *store, KnownPoint *point, GError **error)
@@ -203,7 +203,7 @@ static bool read_whole_store(Reach *reach, Store *store, GError **error)
 
 static bool follow_store(Reach *reach, Store *store, bool read_all, GError **error)
 {
-    uint64_t revision = store_revision(store), mapped = reach->coverage_index->revision;
+    uint64_t revision = store_revision(store), indexed = reach->coverage_index->revision;
     int64_t now = g_get_monotonic_time();
     if (read_all || (revision != reach->audited_revision && now >= reach->rest_until_us)) {
         if (!read_whole_store(reach, store, error))
@@ -211,7 +211,7 @@ static bool follow_store(Reach *reach, Store *store, bool read_all, GError **err
         /* If the reading found changes, its time was well spent, and the next may come sooner. */
         int64_t took = g_get_monotonic_time() - now;
         int64_t factor = 10;
-        if (reach->coverage_index->revision == mapped)
+        if (reach->coverage_index->revision == indexed)
             factor = AUDIT_REST_FACTOR;
         if (took > AUDIT_SLOW_US)
             reach->rest_until_us = now + factor * took;
@@ -241,7 +241,7 @@ bool reach_refresh(Reach *reach, const Config *config, Store *store, GError **er
     for (unsigned i = 0; i < reach->points->len; i++) {
         KnownPoint *point = reach->points->pdata[i];
         if (point->stale)
-            map_point(reach, point);
+            index_point(reach, point);
     }
     return ok;
 }

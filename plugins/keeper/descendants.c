@@ -15,7 +15,7 @@ typedef struct {
     bool ended;
 } ProcessEntry;
 
-static bool member_read(ProcessEntry *member, int proc, const char *name)
+static bool read_process(ProcessEntry *process, int proc, const char *name)
 {
     char text[512];
     snprintf(text, sizeof text, "%s/stat", name);
@@ -29,44 +29,44 @@ static bool member_read(ProcessEntry *member, int proc, const char *name)
     const char *fields = strrchr(text, ')');
     if (!fields || strlen(fields) < 5)
         return false;
-    member->pid = (pid_t)strtol(text, NULL, 10);
-    member->parent = (pid_t)strtol(fields + 4, NULL, 10);
-    member->ended = fields[2] == 'Z' || fields[2] == 'X';
+    process->pid = (pid_t)strtol(text, NULL, 10);
+    process->parent = (pid_t)strtol(fields + 4, NULL, 10);
+    process->ended = fields[2] == 'Z' || fields[2] == 'X';
     return true;
 }
 
 /* Not every kernel has /proc/PID/task/TID/children, so this reads all processes. */
 static ProcessEntry *list_processes(size_t *count)
 {
-    ProcessEntry *members = NULL;
+    ProcessEntry *processes = NULL;
     size_t room = 0;
     DIR *proc = opendir("/proc");
     *count = 0;
     for (const struct dirent *entry; proc && (entry = readdir(proc));) {
         if (*count == room) {
             room = 2 * room + 256;
-            ProcessEntry *larger = reallocarray(members, room, sizeof *members);
+            ProcessEntry *larger = reallocarray(processes, room, sizeof *processes);
             if (!larger)
                 break;
-            members = larger;
+            processes = larger;
         }
         if (entry->d_name[0] >= '1' && entry->d_name[0] <= '9')
-            *count += member_read(&members[*count], dirfd(proc), entry->d_name);
+            *count += read_process(&processes[*count], dirfd(proc), entry->d_name);
     }
     if (proc)
         closedir(proc);
-    return members;
+    return processes;
 }
 
 /* Moves the children of `parent` to the front part, of which `found` are there already. */
-static size_t gather_children(ProcessEntry *members, size_t count, size_t found, pid_t parent,
+static size_t gather_children(ProcessEntry *processes, size_t count, size_t found, pid_t parent,
                               pid_t spared)
 {
     for (size_t i = found; i < count; i++) {
-        if (members[i].parent == parent && members[i].pid != spared) {
-            ProcessEntry child = members[i];
-            members[i] = members[found];
-            members[found++] = child;
+        if (processes[i].parent == parent && processes[i].pid != spared) {
+            ProcessEntry child = processes[i];
+            processes[i] = processes[found];
+            processes[found++] = child;
         }
     }
     return found;
@@ -75,13 +75,13 @@ static size_t gather_children(ProcessEntry *members, size_t count, size_t found,
 size_t descendants_signal(int signal, pid_t spared)
 {
     size_t count;
-    ProcessEntry *members = list_processes(&count);
-    size_t found = gather_children(members, count, 0, getpid(), spared);
+    ProcessEntry *processes = list_processes(&count);
+    size_t found = gather_children(processes, count, 0, getpid(), spared);
     size_t living = 0;
     for (size_t i = 0; i < found; i++) {
-        found = gather_children(members, count, found, members[i].pid, spared);
-        living += kill(members[i].pid, signal) == 0 && !members[i].ended;
+        found = gather_children(processes, count, found, processes[i].pid, spared);
+        living += kill(processes[i].pid, signal) == 0 && !processes[i].ended;
     }
-    free(members);
+    free(processes);
     return living;
 }

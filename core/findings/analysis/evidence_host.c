@@ -205,7 +205,7 @@ static void weigh_later_call(EvidenceTotal *total)
 {
     const AnalysisState *state = total->state;
     g_autoptr(ReplayRun) run = crash_tester_confirm(state->tester, state->values);
-    const char *mistake = run ? guest_mistake(state->setup->point, run->shadow, run->report) : NULL;
+    const char *mistake = run ? guest_mistake(state->setup->point, run->result, run->report) : NULL;
     if (mistake)
         evidence_add(total, LEANING_MISUSE, DECISIVE, "the host %s", mistake);
 }

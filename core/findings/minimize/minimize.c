@@ -59,9 +59,9 @@ static ReplayRun *shrink_and_confirm(CrashTester *tester, const ArgValues *crash
                                      ArgValues **values)
 {
     *values = shrink_all(tester, crashing);
-    ReplayRun *trial = crash_tester_confirm(tester, *values);
-    if (trial)
-        return trial;
+    ReplayRun *run = crash_tester_confirm(tester, *values);
+    if (run)
+        return run;
     crash_tester_use_fresh_hosts(tester, seconds);
     g_free(*values);
     *values = shrink_all(tester, crashing);
@@ -83,8 +83,8 @@ static ArgValues *shrink_past_checksums(Store *store, CrashTester *tester,
     g_autoptr(ArgValues) small = shrink_all(forced_tester, crashing);
     *executions = crash_tester_executions(forced_tester);
     g_autoptr(ArgValues) repaired = past_checksums_repair(setup, bypasses, small);
-    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, repaired);
-    return trial ? g_steal_pointer(&repaired) : NULL;
+    g_autoptr(ReplayRun) run = crash_tester_confirm(tester, repaired);
+    return run ? g_steal_pointer(&repaired) : NULL;
 }
 
 /* The input that the best one was made from, or else that itself. */
@@ -120,11 +120,11 @@ static FindingInput *shrink_finding(Store *store, const Finding *finding, Target
     g_autoptr(ArgValues) smaller =
         shrink_past_checksums(store, tester, crashing, seconds, &forced_executions);
     g_autoptr(ArgValues) values = NULL;
-    g_autoptr(ReplayRun) trial =
+    g_autoptr(ReplayRun) run =
         shrink_and_confirm(tester, smaller ? smaller : crashing, seconds, &values);
     if (task_cancelled(task, error))
         return NULL;
-    if (!trial) {
+    if (!run) {
         error_set(error, VIVO_ERROR_ENVIRONMENT,
                   "finding %s does not crash steadily enough to be minimised; its input was left "
                   "as it is",
@@ -137,7 +137,7 @@ static FindingInput *shrink_finding(Store *store, const Finding *finding, Target
     measure(setup, original, &result->bytes_before, &result->changed_before);
     measure(setup, values, &result->bytes_after, &result->changed_after);
     result->executions = forced_executions + crash_tester_executions(tester);
-    g_autoptr(FindingInput) input = replay_setup_input(setup, values, trial);
+    g_autoptr(FindingInput) input = replay_setup_input(setup, values, run);
     input->minimized = true;
     if (!input->excluded_by && !config_find_point(config, input->point))
         input->excluded_by = g_strdup(best->excluded_by);

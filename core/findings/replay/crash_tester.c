@@ -94,10 +94,10 @@ static bool matches(const CrashTester *tester, const Report *report)
 ReplayRun *crash_tester_confirm(CrashTester *tester, const ArgValues *values)
 {
     tester->executions++;
-    g_autoptr(ReplayRun) trial = replay_setup_run(tester->setup, values, NULL);
-    if (!trial || !matches(tester, trial->report))
+    g_autoptr(ReplayRun) run = replay_setup_run(tester->setup, values, NULL);
+    if (!run || !matches(tester, run->report))
         return NULL;
-    return g_steal_pointer(&trial);
+    return g_steal_pointer(&run);
 }
 
 static void remember(CrashTester *tester, uint64_t signature, bool same)
@@ -114,17 +114,17 @@ static void start_runner(CrashTester *tester)
     tester->runner = runner_new(setup->point, setup->call, ENGINE_AUTO, setup->task, NULL);
     if (!tester->runner)
         return;
-    g_autoptr(ExecResult) shadow = runner_run(tester->runner, tester->crashing, NULL);
-    if (shadow && outcome_is_failure(shadow->outcome))
-        remember(tester, shadow->signature, true);
+    g_autoptr(ExecResult) result = runner_run(tester->runner, tester->crashing, NULL);
+    if (result && outcome_is_failure(result->outcome))
+        remember(tester, result->signature, true);
     else
         g_clear_pointer(&tester->runner, runner_free);
 }
 
 static bool ask_fresh_host(CrashTester *tester, const ArgValues *values)
 {
-    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, values);
-    return trial != NULL;
+    g_autoptr(ReplayRun) run = crash_tester_confirm(tester, values);
+    return run != NULL;
 }
 
 bool crash_tester_crashes(CrashTester *tester, const ArgValues *values)
@@ -133,22 +133,22 @@ bool crash_tester_crashes(CrashTester *tester, const ArgValues *values)
         return false;
     if (!tester->runner_tried && tester->executions >= FRESH_QUESTIONS)
         start_runner(tester);
-    g_autoptr(ExecResult) shadow = tester->runner ? runner_run(tester->runner, values, NULL) : NULL;
-    if (!shadow) {
+    g_autoptr(ExecResult) result = tester->runner ? runner_run(tester->runner, values, NULL) : NULL;
+    if (!result) {
         g_clear_pointer(&tester->runner, runner_free);
         return ask_fresh_host(tester, values);
     }
     tester->executions++;
-    if (!outcome_is_failure(shadow->outcome))
+    if (!outcome_is_failure(result->outcome))
         return false;
     void *known;
-    if (g_hash_table_lookup_extended(tester->signatures, &shadow->signature, NULL, &known))
+    if (g_hash_table_lookup_extended(tester->signatures, &result->signature, NULL, &known))
         return known != NULL;
-    g_autoptr(ReplayRun) trial = replay_setup_run(tester->setup, values, NULL);
-    if (!trial || !trial->report)
+    g_autoptr(ReplayRun) run = replay_setup_run(tester->setup, values, NULL);
+    if (!run || !run->report)
         return false;
-    bool same = matches(tester, trial->report);
-    remember(tester, shadow->signature, same);
+    bool same = matches(tester, run->report);
+    remember(tester, result->signature, same);
     return same;
 }
 

@@ -52,11 +52,11 @@ static ReplayRun *try_number(Search *search, const ArgValues *values, unsigned n
     if (!may_be_same_crash(search, moved))
         return NULL;
     search->fresh_hosts++;
-    g_autoptr(ReplayRun) trial = replay_setup_run(search->setup, moved, NULL);
-    if (!trial || !trial->report ||
-        !group_same_crash(search->known, trial->report, replay_setup_program(search->setup)))
+    g_autoptr(ReplayRun) run = replay_setup_run(search->setup, moved, NULL);
+    if (!run || !run->report ||
+        !group_same_crash(search->known, run->report, replay_setup_program(search->setup)))
         return NULL;
-    return g_steal_pointer(&trial);
+    return g_steal_pointer(&run);
 }
 
 static unsigned count_allocations(const ReplaySetup *setup, const ArgValues *values)

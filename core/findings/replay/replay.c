@@ -31,41 +31,40 @@ static char *describe_crash(const Report *report)
                            place->line);
 }
 
-static Verdict verdict_on(const ReplaySetup *setup, const FindingInput *input,
-                          const ReplayRun *trial)
+static Verdict verdict_on(const ReplaySetup *setup, const FindingInput *input, const ReplayRun *run)
 {
-    if (!trial->report)
+    if (!run->report)
         return VERDICT_CLEAN;
     /* What never reproduced left no report to compare with. */
     if (input->report->class == CRASH_UNKNOWN)
         return VERDICT_SAME_CRASH;
-    bool same = group_same_crash(input->report, trial->report, replay_setup_program(setup)) &&
-                !cause_has_moved(input->report, trial->report, setup->point->target);
+    bool same = group_same_crash(input->report, run->report, replay_setup_program(setup)) &&
+                !cause_has_moved(input->report, run->report, setup->point->target);
     return same ? VERDICT_SAME_CRASH : VERDICT_OTHER_CRASH;
 }
 
 /* The most telling execution so far: verdicts are declared in that order. */
 typedef struct {
     Verdict verdict;
-    ReplayRun *trial;
+    ReplayRun *run;
     const HostCall *call;
     unsigned runs;
     GError *failure; /* the first, if a call was not reached */
 } ReplayProgress;
 
-/* Takes `trial`. */
+/* Takes `run`. */
 static void take_run(ReplayProgress *progress, const ReplaySetup *setup, const FindingInput *input,
-                     ReplayRun *trial)
+                     ReplayRun *run)
 {
     progress->runs++;
-    Verdict verdict = verdict_on(setup, input, trial);
+    Verdict verdict = verdict_on(setup, input, run);
     if (verdict >= progress->verdict) {
-        replay_run_free(trial);
+        replay_run_free(run);
         return;
     }
-    replay_run_free(progress->trial);
+    replay_run_free(progress->run);
     progress->verdict = verdict;
-    progress->trial = trial;
+    progress->run = run;
     progress->call = setup->call;
 }
 
@@ -74,11 +73,11 @@ static void try_call(ReplayProgress *progress, ReplaySetup *setup, const Finding
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
     for (unsigned i = 0; i < replay_runs_needed(input) && progress->verdict != VERDICT_SAME_CRASH;
          i++) {
-        ReplayRun *trial =
+        ReplayRun *run =
             replay_setup_run(setup, values, progress->failure ? NULL : &progress->failure);
-        if (!trial)
+        if (!run)
             return;
-        take_run(progress, setup, input, trial);
+        take_run(progress, setup, input, run);
     }
     ReplayRun *moved = NULL;
     if (progress->verdict != VERDICT_SAME_CRASH)
@@ -89,13 +88,13 @@ static void try_call(ReplayProgress *progress, ReplaySetup *setup, const Finding
 
 static char *explain(const ReplayProgress *progress, const FindingInput *input)
 {
-    if (!progress->trial)
+    if (!progress->run)
         return g_strdup(progress->failure->message);
     const char *where = "";
     if (!g_str_equal(progress->call->key, input->call))
         where = "; the recorded call is gone, so others were tried";
-    if (progress->trial->report) {
-        g_autofree char *crash = describe_crash(progress->trial->report);
+    if (progress->run->report) {
+        g_autofree char *crash = describe_crash(progress->run->report);
         return g_strconcat(crash, where, NULL);
     }
     return g_strdup_printf("no crash in %u run%s%s", progress->runs, text_plural(progress->runs),
@@ -106,12 +105,12 @@ static Replay *conclude(const ReplayProgress *progress, const FindingInput *inpu
 {
     Replay *replay = g_new0(Replay, 1);
     replay->verdict = progress->verdict;
-    replay->obstacle = progress->trial ? OBSTACLE_NONE : OBSTACLE_NOT_REACHED;
+    replay->obstacle = progress->run ? OBSTACLE_NONE : OBSTACLE_NOT_REACHED;
     replay->reason = explain(progress, input);
     replay->runs = progress->runs;
-    if (progress->trial && progress->trial->shadow->blocks)
-        replay->blocks = g_array_ref(progress->trial->shadow->blocks);
-    const Report *report = progress->trial ? progress->trial->report : NULL;
+    if (progress->run && progress->run->result->blocks)
+        replay->blocks = g_array_ref(progress->run->result->blocks);
+    const Report *report = progress->run ? progress->run->report : NULL;
     if (report)
         replay->report = report_parse(report->text, strlen(report->text));
     return replay;
@@ -131,8 +130,8 @@ Replay *replay_setup_replay(ReplaySetup *setup, const FindingInput *input, Repla
     setup->call = progress.call;
     Replay *replay = task_cancelled(setup->task, error) ? NULL : conclude(&progress, input);
     if (replay && replay->report && crash)
-        *crash = g_steal_pointer(&progress.trial);
-    replay_run_free(progress.trial);
+        *crash = g_steal_pointer(&progress.run);
+    replay_run_free(progress.run);
     g_clear_error(&progress.failure);
     return replay;
 }

@@ -240,26 +240,26 @@ ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *value
 static ReplayRun *run_on_heap(const ReplaySetup *setup, const ArgValues *values, Heap heap,
                               GError **error)
 {
-    ExecResult *shadow =
+    ExecResult *result =
         shadow_run_on_heap(setup->point, setup->call, values, heap, setup->task, error);
-    if (!shadow)
+    if (!result)
         return NULL;
-    ReplayRun *trial = g_new0(ReplayRun, 1);
-    trial->shadow = shadow;
-    if (outcome_is_failure(shadow->outcome))
-        trial->report = report_symbolize(shadow->report, replay_setup_program(setup),
-                                         target_symbolizer(setup->point->target));
-    if (trial->report)
-        cause_note(&trial->report, setup->point, values);
-    if (trial->report && heap == HEAP_ARENA)
-        report_note_arena(&trial->report);
-    if (trial->report && (guest_failure_is_ordinary(setup->point, shadow, trial->report) ||
-                          failing_allocation_excuses(trial->report))) {
-        g_clear_pointer(&trial->report, report_free);
-        trial->host_gave_up = true;
-        shadow->outcome = OUTCOME_FINISHED;
+    ReplayRun *run = g_new0(ReplayRun, 1);
+    run->result = result;
+    if (outcome_is_failure(result->outcome))
+        run->report = report_symbolize(result->report, replay_setup_program(setup),
+                                       target_symbolizer(setup->point->target));
+    if (run->report)
+        cause_note(&run->report, setup->point, values);
+    if (run->report && heap == HEAP_ARENA)
+        report_note_arena(&run->report);
+    if (run->report && (guest_failure_is_ordinary(setup->point, result, run->report) ||
+                        failing_allocation_excuses(run->report))) {
+        g_clear_pointer(&run->report, report_free);
+        run->host_gave_up = true;
+        result->outcome = OUTCOME_FINISHED;
     }
-    return trial;
+    return run;
 }
 
 ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error)
@@ -270,7 +270,7 @@ ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, G
     if (!plain || plain->report || plain->host_gave_up || !has_arena)
         return g_steal_pointer(&plain);
     g_autoptr(ReplayRun) in_arena = run_on_heap(setup, values, HEAP_ARENA, NULL);
-    if (in_arena && (in_arena->shadow->outcome == OUTCOME_CRASHED || in_arena->host_gave_up))
+    if (in_arena && (in_arena->result->outcome == OUTCOME_CRASHED || in_arena->host_gave_up))
         return g_steal_pointer(&in_arena);
     return g_steal_pointer(&plain);
 }
@@ -280,13 +280,13 @@ Heap replay_heap_of(const Report *report)
     return report->from_arena ? HEAP_ARENA : HEAP_SANITIZER;
 }
 
-void replay_run_free(ReplayRun *trial)
+void replay_run_free(ReplayRun *run)
 {
-    if (!trial)
+    if (!run)
         return;
-    exec_result_free(trial->shadow);
-    report_free(trial->report);
-    g_free(trial);
+    exec_result_free(run->result);
+    report_free(run->report);
+    g_free(run);
 }
 
 static void note_point(FindingInput *input, const ReplaySetup *setup)
@@ -325,7 +325,7 @@ static bool tests_a_library(const ReplaySetup *setup)
 }
 
 FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *values,
-                                 const ReplayRun *trial)
+                                 const ReplayRun *run)
 {
     FindingInput *input = g_new0(FindingInput, 1);
     note_point(input, setup);
@@ -335,20 +335,18 @@ FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *valu
     input->input_path = g_strdup(setup->call->input);
     input->host_values = g_bytes_ref(setup->call->values);
     /* A replay may have had to fail another allocation. */
-    ArgValues *kept = trial
-                          ? arg_values_with_failing_allocation(values, trial->report->failed.number)
+    ArgValues *kept = run ? arg_values_with_failing_allocation(values, run->report->failed.number)
                           : arg_values_copy(values);
     input->values = g_bytes_new_take(kept, arg_values_size(kept));
 
-    const char *text = trial ? trial->report->text : "";
+    const char *text = run ? run->report->text : "";
     input->report = report_parse(text, strlen(text));
-    input->reproduced = trial != NULL;
+    input->reproduced = run != NULL;
     input->runs = 1;
-    if (trial && trial->shadow->inexact_call[0])
-        input->inexact_call = g_strdup(trial->shadow->inexact_call);
+    if (run && run->result->inexact_call[0])
+        input->inexact_call = g_strdup(run->result->inexact_call);
     /* Leaks are always found after the return, so that says nothing about them. */
-    input->after_return =
-        trial && trial->shadow->after_return && input->report->class != CRASH_LEAK;
+    input->after_return = run && run->result->after_return && input->report->class != CRASH_LEAK;
     input->in_host = guest_has_crashed(input->report) && tests_a_library(setup);
     input->fingerprint = fingerprint_take(input, setup->point->target, setup->config);
     input->last_command = input->fingerprint.command;
@@ -369,11 +367,11 @@ static unsigned runs_wanted(const FindingInput *input)
 void replay_setup_confirm(const ReplaySetup *setup, FindingInput *input)
 {
     while (input->runs < runs_wanted(input) && !task_cancelled(setup->task, NULL)) {
-        g_autoptr(ReplayRun) trial =
+        g_autoptr(ReplayRun) run =
             run_on_heap(setup, finding_input_values(input), replay_heap_of(input->report), NULL);
         input->runs++;
-        if (trial && trial->report &&
-            group_same_crash(input->report, trial->report, replay_setup_program(setup)))
+        if (run && run->report &&
+            group_same_crash(input->report, run->report, replay_setup_program(setup)))
             input->reproduced++;
     }
 }

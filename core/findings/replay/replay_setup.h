@@ -20,7 +20,7 @@ typedef struct {
 
 /* One execution in a fresh host. */
 typedef struct {
-    ExecResult *shadow;
+    ExecResult *result;
     Report *report;    /* NULL unless it failed */
     bool host_gave_up; /* its crash is no finding: see guest.h and failing_allocation.h */
 } ReplayRun;
@@ -61,14 +61,14 @@ ArgValues *replay_setup_conform(const ReplaySetup *setup, const ArgValues *value
 
 /* With the sanitizer's allocator. If that passes and the arena shows a crash, it is that run. */
 ReplayRun *replay_setup_run(const ReplaySetup *setup, const ArgValues *values, GError **error);
-void replay_run_free(ReplayRun *trial);
+void replay_run_free(ReplayRun *run);
 
 /* The heap on which a crash was seen. */
 Heap replay_heap_of(const Report *report);
 
-/* An input to keep, which has crashed once in one run; or with a NULL `trial`, has not crashed. */
+/* An input to keep, which has crashed once in one run; or with a NULL `run`, has not crashed. */
 FindingInput *replay_setup_input(const ReplaySetup *setup, const ArgValues *values,
-                                 const ReplayRun *trial);
+                                 const ReplayRun *run);
 
 /* Runs a new input again, until its `reproduced` and `runs` say how steady it is. */
 void replay_setup_confirm(const ReplaySetup *setup, FindingInput *input);

@@ -46,7 +46,7 @@ static GArray *list_reached(const Program *program, const GArray *bypasses,
     GArray *reached = bypasses_new();
     for (unsigned i = 0; i < bypasses->len; i++) {
         const Bypass *bypass = &g_array_index(bypasses, Bypass, i);
-        const GArray *blocks = failure->shadow->blocks;
+        const GArray *blocks = failure->result->blocks;
         /* A process that was killed has logged no blocks. */
         bool is_reached = blocks->len == 0 ||
                           blocks_contain(blocks, program_check(program, bypass->check)->block);

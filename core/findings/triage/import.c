@@ -112,11 +112,11 @@ static bool try_calls(Store *store, ReplaySetup *setup, GBytes *file,
     for (guint i = 0; i < MIN(calls->len, MAX_CALLS) && result->news == TRIAGE_NOTHING; i++) {
         setup->call = calls->pdata[i];
         g_autoptr(ArgValues) values = make_values(setup, file);
-        g_autoptr(ReplayRun) trial = values ? replay_setup_run(setup, values, NULL) : NULL;
+        g_autoptr(ReplayRun) run = values ? replay_setup_run(setup, values, NULL) : NULL;
         if (task_cancelled(setup->task, error))
             return false;
-        if (trial && trial->report &&
-            !triage_take_in_setup(store, setup, values, trial->shadow->outcome, result, error))
+        if (run && run->report &&
+            !triage_take_in_setup(store, setup, values, run->result->outcome, result, error))
             return false;
     }
     return true;

@@ -39,10 +39,10 @@ static bool host_alone_would_hide(const Report *report, const ArgValues *own)
 
 static char *find_remedy(const ReplaySetup *setup, const ReplayRun *run)
 {
-    if (run->shadow->inexact_call[0])
+    if (run->result->inexact_call[0])
         return g_strdup_printf("the sandbox refuses or cannot imitate its system call %s, so tag a "
                                "function that does without it",
-                               run->shadow->inexact_call);
+                               run->result->inexact_call);
     if (run->report->class == CRASH_HANG)
         return g_strdup("raise `timeout` if the call needs that long");
     if (run->report->class == CRASH_EXHAUSTION)

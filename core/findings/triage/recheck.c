@@ -47,10 +47,10 @@ static bool keep_input(const Recheck *recheck, const char *id, const FindingInpu
 
 /* The input takes on today's lines and names, so that new crashes are grouped with it. */
 static bool renew_input(const Recheck *recheck, const char *id, const FindingInput *input,
-                        const ReplaySetup *setup, const ReplayRun *trial, GError **error)
+                        const ReplaySetup *setup, const ReplayRun *run, GError **error)
 {
     g_autoptr(ArgValues) values = replay_setup_adapt(setup, finding_input_values(input));
-    g_autoptr(FindingInput) renewed = replay_setup_input(setup, values, trial);
+    g_autoptr(FindingInput) renewed = replay_setup_input(setup, values, run);
     renewed->row = input->row;
     renewed->reproduced = input->reproduced;
     renewed->runs = input->runs;

@@ -67,10 +67,10 @@ static FindingInput *crash_within_constraints(const FindingInput *input, Point *
     g_autoptr(ReplaySetup) setup =
         replay_setup_at(point, checker->rules, calls->pdata[0], config, task);
     g_autoptr(ArgValues) values = replay_setup_conform(setup, finding_input_values(input));
-    g_autoptr(ReplayRun) trial = values ? replay_setup_run(setup, values, NULL) : NULL;
-    if (!trial || !trial->report || !group_same_bug(input->report, trial->report))
+    g_autoptr(ReplayRun) run = values ? replay_setup_run(setup, values, NULL) : NULL;
+    if (!run || !run->report || !group_same_bug(input->report, run->report))
         return NULL;
-    FindingInput *conforming = replay_setup_input(setup, values, trial);
+    FindingInput *conforming = replay_setup_input(setup, values, run);
     replay_setup_confirm(setup, conforming);
     return conforming;
 }

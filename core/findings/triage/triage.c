@@ -18,14 +18,14 @@ static FindingInput *first_failure(const ReplaySetup *setup, const ArgValues *va
 {
     unsigned tries = outcome == OUTCOME_CRASHED ? FIRST_TRIES : 1;
     FindingInput *input = NULL;
-    for (unsigned run = 1; run <= tries && !input && !task_cancelled(setup->task, NULL); run++) {
-        g_autoptr(ReplayRun) trial = replay_setup_run(setup, values, NULL);
-        if (trial && trial->host_gave_up)
+    for (unsigned runs = 1; runs <= tries && !input && !task_cancelled(setup->task, NULL); runs++) {
+        g_autoptr(ReplayRun) run = replay_setup_run(setup, values, NULL);
+        if (run && run->host_gave_up)
             return NULL;
-        bool failed = trial && trial->report;
-        if (failed || (run == tries && outcome == OUTCOME_CRASHED)) {
-            input = replay_setup_input(setup, values, failed ? trial : NULL);
-            input->runs = run;
+        bool failed = run && run->report;
+        if (failed || (runs == tries && outcome == OUTCOME_CRASHED)) {
+            input = replay_setup_input(setup, values, failed ? run : NULL);
+            input->runs = runs;
         }
     }
     return input;
@@ -38,8 +38,8 @@ static ArgValues *adapt_failure(const ReplaySetup *setup, const ArgValues *value
     if (!args_failing_allocation(adapted))
         return g_steal_pointer(&adapted);
     g_autoptr(ArgValues) sound = arg_values_with_failing_allocation(adapted, 0);
-    g_autoptr(ReplayRun) trial = replay_setup_run(setup, sound, NULL);
-    if (trial && trial->report)
+    g_autoptr(ReplayRun) run = replay_setup_run(setup, sound, NULL);
+    if (run && run->report)
         return g_steal_pointer(&sound);
     return g_steal_pointer(&adapted);
 }
@@ -58,8 +58,8 @@ static FindingInput *simplify(const ReplaySetup *setup, const FindingInput *inpu
         shrink_scalars(tester, &values);
     if (arg_values_equal(values, original))
         return NULL;
-    g_autoptr(ReplayRun) trial = crash_tester_confirm(tester, values);
-    return trial ? replay_setup_input(setup, values, trial) : NULL;
+    g_autoptr(ReplayRun) run = crash_tester_confirm(tester, values);
+    return run ? replay_setup_input(setup, values, run) : NULL;
 }
 
 /* Replaces `*input` by the one to keep, with its rate. */
