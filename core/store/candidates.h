@@ -25,7 +25,7 @@ GPtrArray *candidates_list(Store *store, GError **error);
 /* Borrows from the list; NULL if it has none of that name. */
 const StoredCandidate *candidates_find(const GPtrArray *list, const char *point);
 
-/* Adds one as waiting, unless it is known. */
+/* Adds one as waiting. A known one only gets the new `fuzz`. */
 bool candidates_add(Store *store, const char *point, const char *fuzz, GError **error);
 
 /* Being retired counts as the end of a trial. A NULL `reason` keeps the last one. */

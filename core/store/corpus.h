@@ -9,7 +9,7 @@
 
 typedef struct {
     int64_t id;
-    char *origin;   /* "host", "tree", "user", "fuzzer", "shared" or "merged" */
+    char *origin;   /* "host", "tree", "user", "fuzzer", "sample", "shared" or "merged" */
     char *call;     /* the key of the call at which it was traced, or NULL */
     GBytes *values; /* ArgValues */
     GArray *blocks; /* sorted uint32_t; empty until it has run cleanly in this program */
@@ -42,8 +42,8 @@ bool corpus_count_draws(Store *store, int64_t seed, uint64_t draws, GError **err
 
 bool corpus_set_culled(Store *store, int64_t seed, bool is_culled, GError **error);
 
-/* Of GBytes: the values of the next few seeds of other points, but for culled and shared ones. It
- * looks at those whose id is above `*after`, and moves that on. */
+/* Of GBytes: the values of the next few seeds of other points, but for culled, sample and shared
+ * ones. It looks at those whose id is above `*after`, and moves that on. */
 GPtrArray *corpus_of_other_points(Store *store, const char *point, int64_t *after, GError **error);
 
 /* The blocks of one seed in a program: sorted uint32_t, perhaps none. */

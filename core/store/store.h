@@ -1,8 +1,7 @@
 /* .vivo/store.db, the SQLite database that the campaign writes and everything else reads.
  *
  * All SQL is in this folder. migrations/ makes the tables, and each of the other public headers has
- * typed functions for a few of them: corpus.h, campaign_state.h, requests.h, finding_rows.h,
- * finding_aliases.h, commit_replays.h and edits.h. What is stored is decided by their callers.
+ * typed functions for a few of them. What is stored is decided by their callers.
  *
  * A Store is one connection, for one thread at a time; open another for another thread. Only one
  * connection can write at a time, and the others wait, so keep transactions short and never run a

@@ -12,7 +12,7 @@ typedef struct {
     Rules *rules; /* what `point` was compiled from */
     const Function *function;
     const Signature *signature;
-    Recording *recording; /* NULL in a setup from replay_setup_at */
+    Recording *recording; /* replay_setup_at leaves it NULL */
     const HostCall *call; /* may be set to any other call of `recording` */
     bool exact;           /* the call that was asked for still exists */
     Report *crash;        /* as it is here; only in a setup from replay_setup_of_crash */

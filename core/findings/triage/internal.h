@@ -1,4 +1,4 @@
-/* The parts of triage that minimising uses too. Private to core/findings. */
+/* What the files of triage share, with each other and with minimising. Private to core/findings. */
 #pragma once
 
 #include "core/findings/replay/replay_setup.h"
