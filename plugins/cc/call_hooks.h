@@ -5,8 +5,7 @@
 #include "plugins/cc/unit_data.h"
 
 /* Each adds one hook, which runs only while the unit is comparing (the first) or watching. */
-void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call,
-                        const ByteComparer *comparer);
+void call_hooks_compare(const Ir *ir, const UnitData *data, LLVMValueRef call);
 void call_hooks_indirect(const Ir *ir, const UnitData *data, const IndirectCallSite *indirect);
 void call_hooks_setjmp(const Ir *ir, const UnitData *data, LLVMValueRef call);
 

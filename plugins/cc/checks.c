@@ -226,32 +226,16 @@ static LLVMValueRef guarded_helper(const Ir *ir, const char *hook, const LLVMVal
     return helper;
 }
 
-/* Returns how many arguments there are now. Sign extension would hide a short value's bytes. */
-static unsigned build_word_args(const Ir *ir, LLVMValueRef comparison, LLVMValueRef *args)
+/* Builds two arguments. Sign extension would hide a short value's bytes. */
+static void build_word_args(const Ir *ir, LLVMValueRef comparison, LLVMValueRef *args)
 {
     LLVMValueRef left = LLVMGetOperand(comparison, 0), right = LLVMGetOperand(comparison, 1);
     unsigned bits = 8 * MAX(comparison_width(left), comparison_width(right));
     LLVMTypeRef narrow = LLVMIntTypeInContext(ir->context, bits);
     left = LLVMBuildIntCast2(ir->builder, left, narrow, false, "");
     right = LLVMBuildIntCast2(ir->builder, right, narrow, false, "");
-    args[1] = LLVMBuildZExtOrBitCast(ir->builder, left, ir->i64, "");
-    args[2] = LLVMBuildZExtOrBitCast(ir->builder, right, ir->i64, "");
-    return 3;
-}
-
-static unsigned build_byte_args(const Ir *ir, LLVMValueRef call, const ByteComparer *comparer,
-                                LLVMValueRef *args)
-{
-    args[1] =
-        LLVMBuildPointerCast(ir->builder, LLVMGetOperand(call, comparer->first), ir->pointer, "");
-    args[2] =
-        LLVMBuildPointerCast(ir->builder, LLVMGetOperand(call, comparer->second), ir->pointer, "");
-    args[3] = LLVMConstAllOnes(ir->i64);
-    if (comparer->limit >= 0)
-        args[3] = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, comparer->limit), ir->i64,
-                                    false, "");
-    args[4] = ir_i32(ir, comparer->is_text);
-    return 5;
+    args[0] = LLVMBuildZExtOrBitCast(ir->builder, left, ir->i64, "");
+    args[1] = LLVMBuildZExtOrBitCast(ir->builder, right, ir->i64, "");
 }
 
 /* The comparison is still made, so that a sanitizer sees what it reads. */
@@ -259,13 +243,16 @@ static void switch_comparison(const Ir *ir, const UnitData *data, const CheckPla
 {
     LLVMValueRef comparison = check->instruction;
     LLVMValueRef next = LLVMGetNextInstruction(comparison);
-    const ByteComparer *comparer = comparison_byte_comparer(comparison);
     LLVMValueRef args[HOOK_ARGS_MAX] = {ir_address(ir, data->checks, check->number)};
     ir_build_before(ir, next);
-    unsigned n_args = comparer ? build_byte_args(ir, comparison, comparer, args)
-                               : build_word_args(ir, comparison, args);
-    LLVMValueRef helper =
-        guarded_helper(ir, comparer ? "__vivo_check_bytes" : "__vivo_check_words", args, n_args);
+    LLVMValueRef helper;
+    if (comparison_byte_comparer(comparison)) {
+        comparison_build_byte_args(ir, comparison, args + 1);
+        helper = guarded_helper(ir, "__vivo_check_bytes", args, 1 + COMPARISON_BYTE_ARGS);
+    } else {
+        build_word_args(ir, comparison, args + 1);
+        helper = guarded_helper(ir, "__vivo_check_words", args, 1 + 2);
+    }
 
     ir_build_before(ir, next);
     LLVMTypeRef type = LLVMTypeOf(comparison);

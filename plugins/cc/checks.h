@@ -9,7 +9,8 @@
 /* Whether a conditional branch gets a switch. The test of a loop gets none. */
 bool checks_switch_branch(LLVMValueRef branch);
 
-/* Whether the instruction tells if two values, neither of them constant, are equal. */
+/* Whether the instruction tells if two values are equal. Neither may be a constant, unless the
+ * other looks like a checksum. */
 bool checks_switch_comparison(LLVMValueRef instruction);
 
 /* Which target a branch takes if such a comparison, just before it, finds its operands equal: 0 or

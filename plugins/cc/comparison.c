@@ -43,6 +43,18 @@ const ByteComparer *comparison_byte_comparer(LLVMValueRef call)
     return NULL;
 }
 
+void comparison_build_byte_args(const Ir *ir, LLVMValueRef call, LLVMValueRef *args)
+{
+    const ByteComparer *comparer = comparison_byte_comparer(call);
+    args[0] = ir_build_pointer(ir, LLVMGetOperand(call, comparer->first));
+    args[1] = ir_build_pointer(ir, LLVMGetOperand(call, comparer->second));
+    args[2] = LLVMConstAllOnes(ir->i64);
+    if (comparer->limit >= 0)
+        args[2] = LLVMBuildIntCast2(ir->builder, LLVMGetOperand(call, comparer->limit), ir->i64,
+                                    false, "");
+    args[3] = ir_i32(ir, comparer->is_text);
+}
+
 bool comparison_is_word(LLVMValueRef value)
 {
     LLVMTypeRef type = LLVMTypeOf(value);

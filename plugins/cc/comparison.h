@@ -15,6 +15,12 @@ typedef struct {
 /* What a call calls, if it is one of those and has fitting arguments; else NULL. */
 const ByteComparer *comparison_byte_comparer(LLVMValueRef call);
 
+/* Builds what the hooks take of such a call: both addresses, the limit and `is_text`. */
+enum {
+    COMPARISON_BYTE_ARGS = 4
+};
+void comparison_build_byte_args(const Ir *ir, LLVMValueRef call, LLVMValueRef *args);
+
 /* Whether a value is an integer of at most 64 bits. */
 bool comparison_is_word(LLVMValueRef value);
 

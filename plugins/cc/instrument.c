@@ -171,7 +171,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
         LLVMValueRef comparison = instrumented->comparisons->pdata[i];
         const ByteComparer *comparer = comparison_byte_comparer(comparison);
         if (comparer)
-            call_hooks_compare(ir, data, comparison, comparer);
+            call_hooks_compare(ir, data, comparison);
         else
             operand_hooks_insert(ir, comparison);
         has_stubs |= !comparer;

@@ -212,6 +212,11 @@ void ir_build_before(const Ir *ir, LLVMValueRef instruction)
     LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(instruction));
 }
 
+LLVMValueRef ir_build_pointer(const Ir *ir, LLVMValueRef value)
+{
+    return LLVMBuildPointerCast(ir->builder, value, ir->pointer, "");
+}
+
 LLVMBasicBlockRef ir_block_after(const Ir *ir, LLVMBasicBlockRef block)
 {
     LLVMBasicBlockRef added =

@@ -85,6 +85,9 @@ LLVMValueRef ir_address(const Ir *ir, LLVMValueRef global, uint64_t offset);
 /* Builds before `instruction`, with its source location. */
 void ir_build_before(const Ir *ir, LLVMValueRef instruction);
 
+/* Builds a cast of any pointer to `ir->pointer`. */
+LLVMValueRef ir_build_pointer(const Ir *ir, LLVMValueRef value);
+
 /* A new block that lies after `block`. */
 LLVMBasicBlockRef ir_block_after(const Ir *ir, LLVMBasicBlockRef block);
 
