@@ -8,14 +8,11 @@
 
 bool checks_switch_branch(LLVMValueRef branch)
 {
-    static const char *const bodies[] = {"for.body", "while.body", "do.body"};
+    static const char *const bodies[] = {"for.body", "while.body", "do.body", NULL};
     if (!LLVMIsABranchInst(branch) || !LLVMIsConditional(branch) || comparison_is_loop_test(branch))
         return false;
-    const char *target = ir_name(LLVMBasicBlockAsValue(LLVMGetSuccessor(branch, 0)));
-    for (size_t i = 0; i < G_N_ELEMENTS(bodies); i++) {
-        if (g_str_has_prefix(target, bodies[i]))
-            return false;
-    }
+    if (ir_block_is_named(LLVMGetSuccessor(branch, 0), bodies))
+        return false;
     return !LLVMIsAConstant(LLVMGetCondition(branch));
 }
 

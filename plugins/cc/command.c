@@ -269,6 +269,11 @@ static char *find_library(const GPtrArray *folders, const char *name)
     return path;
 }
 
+const char *command_link_output(const Command *command)
+{
+    return command->output ? command->output : "a.out";
+}
+
 GPtrArray *command_linked_files(const Command *command)
 {
     GPtrArray *files = g_ptr_array_new_with_free_func(g_free);

@@ -50,6 +50,9 @@ void command_add_word(GPtrArray *argv, const Word *word);
 /* Likewise all words that have one of `roles`. */
 void command_add_words(GPtrArray *argv, const Command *command, unsigned roles);
 
+/* The file that a link writes. */
+const char *command_link_output(const Command *command);
+
 /* The objects and libraries that a link reads: those that it names, and those that -l finds in its
  * own -L folders. An array of strings. */
 GPtrArray *command_linked_files(const Command *command);

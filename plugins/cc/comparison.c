@@ -92,9 +92,8 @@ bool comparison_is_equality(LLVMValueRef compare)
 
 bool comparison_is_loop_test(LLVMValueRef instruction)
 {
-    const char *block = ir_name(LLVMBasicBlockAsValue(LLVMGetInstructionParent(instruction)));
-    return g_str_has_prefix(block, "for.cond") || g_str_has_prefix(block, "while.cond") ||
-           g_str_has_prefix(block, "do.cond");
+    static const char *const tests[] = {"for.cond", "while.cond", "do.cond", NULL};
+    return ir_block_is_named(LLVMGetInstructionParent(instruction), tests);
 }
 
 bool comparison_is_from_pointers(LLVMValueRef value)

@@ -28,8 +28,10 @@ static char *replace_suffix(const char *path, const char *suffix)
     return g_strdup_printf("%.*s%s", (int)length, path, suffix);
 }
 
-static char *default_object(const Word *source)
+static char *object_of(const Command *command, const Word *source)
 {
+    if (command->output)
+        return g_strdup(command->output);
     g_autofree char *name = g_path_get_basename(source->text);
     return replace_suffix(name, ".o");
 }
@@ -42,7 +44,7 @@ static void name_dependencies(GPtrArray *argv, const Command *command, const Wor
     if (!named && !command_has(command, "-MD") && !command_has(command, "-MMD") &&
         !command_has_prefix(command, "--write-"))
         return;
-    g_autofree char *target = command->output ? g_strdup(command->output) : default_object(source);
+    g_autofree char *target = object_of(command, source);
     g_autofree char *file = replace_suffix(target, ".d");
     if (!named && !command_has_prefix(command, "-MF"))
         toolchain_add(argv, "-MF", file, NULL);
@@ -197,8 +199,7 @@ int compile_command(const Toolchain *toolchain, const Command *command)
         const Word *word = &g_array_index(command->words, Word, i);
         if (word->role != WORD_SOURCE)
             continue;
-        g_autofree char *object =
-            command->output ? g_strdup(command->output) : default_object(word);
+        g_autofree char *object = object_of(command, word);
         int result = compile_source(toolchain, command, word, object);
         status = status ? status : result;
     }

@@ -148,9 +148,8 @@ static int successor_for_zero(LLVMValueRef compare)
 static bool replaces_length(const Constants *constants, LLVMBasicBlockRef block, uint32_t param)
 {
     LLVMValueRef address = g_array_index(constants->source->params, Parameter, param).address;
-    for (LLVMValueRef each = LLVMGetFirstInstruction(block); each;
-         each = LLVMGetNextInstruction(each)) {
-        LLVMValueRef callee = ir_is_call(each) ? ir_callee(each) : NULL;
+    IR_EACH_INSTRUCTION (each, block) {
+        LLVMValueRef callee = ir_callee(each);
         if ((callee && strstr(ir_name(callee), "strlen")) ||
             (LLVMIsAStoreInst(each) && LLVMGetOperand(each, 1) == address))
             return true;

@@ -177,13 +177,6 @@ static void add_many_edges(Flow *flow, FlowNode *node, LLVMValueRef slot)
     }
 }
 
-static bool is_named_like(LLVMBasicBlockRef block, const char *const *prefixes)
-{
-    while (*prefixes && !g_str_has_prefix(ir_name(LLVMBasicBlockAsValue(block)), *prefixes))
-        prefixes++;
-    return *prefixes != NULL;
-}
-
 /* For `if (!x)` clang tests x and swaps the targets, whose names still tell the source's sense. */
 static bool is_negated(LLVMBasicBlockRef first, LLVMBasicBlockRef second)
 {
@@ -191,7 +184,7 @@ static bool is_negated(LLVMBasicBlockRef first, LLVMBasicBlockRef second)
                                              "land.rhs", "lor.end",   NULL};
     static const char *const false_sides[] = {"if.else", "if.end",   "cond.false", "lor.lhs.false",
                                               "lor.rhs", "land.end", NULL};
-    return is_named_like(first, false_sides) && is_named_like(second, true_sides);
+    return ir_block_is_named(first, false_sides) && ir_block_is_named(second, true_sides);
 }
 
 static ModelEnd add_edges(Flow *flow, FlowNode *node)

@@ -92,6 +92,14 @@ const char *ir_name(LLVMValueRef value)
     return name[0] == '\1' ? name + 1 : name;
 }
 
+bool ir_block_is_named(LLVMBasicBlockRef block, const char *const *prefixes)
+{
+    const char *name = ir_name(LLVMBasicBlockAsValue(block));
+    while (*prefixes && !g_str_has_prefix(name, *prefixes))
+        prefixes++;
+    return *prefixes != NULL;
+}
+
 LLVMOpcode ir_opcode(LLVMValueRef value)
 {
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);

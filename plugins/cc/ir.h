@@ -43,6 +43,9 @@ GBytes *ir_bitcode(const Ir *ir);
 /* The symbol or local name; "" if there is none. */
 const char *ir_name(LLVMValueRef value);
 
+/* Whether clang's name for a block begins with one of `prefixes`, which end in NULL. */
+bool ir_block_is_named(LLVMBasicBlockRef block, const char *const *prefixes);
+
 /* The opcode of an instruction or a constant expression, else 0. */
 LLVMOpcode ir_opcode(LLVMValueRef value);
 

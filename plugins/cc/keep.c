@@ -83,7 +83,7 @@ bool keep_link(const Toolchain *toolchain, const Command *command)
     if (!toolchain->keep)
         return true;
     g_autoptr(GKeyFile) file = describe(toolchain, command, "link");
-    g_autofree char *output = name_path(toolchain, command->output ? command->output : "a.out");
+    g_autofree char *output = name_path(toolchain, command_link_output(command));
     set_text(file, "link", "output", output);
     set_words(file, "link", "inputs", command, WORD_SOURCE | WORD_INPUT | WORD_LINKER);
     return write_description(toolchain, "links", model_hash(0, output, strlen(output)), file);

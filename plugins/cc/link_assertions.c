@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "plugins/cc/toolchain.h"
+
 /* A mark is a local symbol whose name is this and the function's. */
 #define MARK "__vivo_assertion."
 #define NAME_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
@@ -41,12 +43,7 @@ static bool is_marked(const char *symbol, char *const *words)
 {
     g_autofree char *mark = g_strconcat(MARK, symbol, NULL);
     for (; *words; words++) {
-        g_autoptr(GMappedFile) file = g_file_test(*words, G_FILE_TEST_IS_REGULAR)
-                                          ? g_mapped_file_new(*words, FALSE, NULL)
-                                          : NULL;
-        if (file && g_mapped_file_get_length(file) > 0 &&
-            memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), mark,
-                   strlen(mark) + 1))
+        if (toolchain_file_has_name(*words, mark))
             return true;
     }
     return false;

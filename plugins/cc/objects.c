@@ -5,6 +5,11 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include "plugins/cc/command.h"
+
+static const char involving_other_files[] =
+    "-fprofile* -fstack-usage* -fsave-* -ftime-trace* -fpass-plugin* -MJ*";
+
 static bool includes_in_assembly(const char *path)
 {
     g_autofree char *text = NULL;
@@ -21,17 +26,6 @@ bool objects_depend_on_files(const char *source, const char *const *headers)
     return !g_file_test(source, G_FILE_TEST_IS_REGULAR) || includes_in_assembly(source);
 }
 
-static bool involves_other_files(const char *flag)
-{
-    static const char *const prefixes[] = {"-fprofile",    "-fstack-usage", "-fsave-",
-                                           "-ftime-trace", "-fpass-plugin", "-MJ"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++) {
-        if (g_str_has_prefix(flag, prefixes[i]))
-            return true;
-    }
-    return false;
-}
-
 char *objects_locate(const Toolchain *toolchain, const GPtrArray *argv, GBytes *bitcode)
 {
     struct stat clang;
@@ -40,7 +34,7 @@ char *objects_locate(const Toolchain *toolchain, const GPtrArray *argv, GBytes *
     g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA1);
     g_checksum_update(sum, (const guchar *)&clang.st_mtime, sizeof clang.st_mtime);
     for (guint i = 0; i < argv->len; i++) {
-        if (involves_other_files(argv->pdata[i]))
+        if (command_word_matches(involving_other_files, argv->pdata[i]))
             return NULL;
         g_checksum_update(sum, argv->pdata[i], (gssize)strlen(argv->pdata[i]) + 1);
     }

@@ -183,19 +183,10 @@ static bool is_given_away(LLVMValueRef variable)
 
 static void follow(OriginFinder *finder, LLVMValueRef value, bool is_changed);
 
-static uint32_t parameter_in(const SourceFunction *source, LLVMValueRef variable)
-{
-    for (uint32_t i = 0; i < source->params->len; i++) {
-        if (g_array_index(source->params, Parameter, i).address == variable)
-            return i;
-    }
-    return MODEL_NONE;
-}
-
 static void follow_store(OriginFinder *finder, LLVMValueRef store, bool is_changed)
 {
     LLVMValueRef value = LLVMGetOperand(store, 0);
-    uint32_t position = parameter_in(finder->source, LLVMGetOperand(store, 1));
+    uint32_t position = source_param_at(finder->source, LLVMGetOperand(store, 1));
     if (position != MODEL_NONE && LLVMIsAArgument(origins_strip_casts(value)))
         add(finder,
             (ModelOrigin){.kind = FROM_PARAMETER, .is_changed = is_changed, .number = position});

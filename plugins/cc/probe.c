@@ -59,16 +59,7 @@ ProbeKind probe_recognise(const Toolchain *toolchain, const Command *command)
     }
     if (g_strcmp0(command->output, "/dev/null") == 0 || parent_is_configure_script())
         return PROBE_OTHER;
-    return recognise_file(toolchain, command->output ? command->output : "a.out");
-}
-
-static bool is_instrumented(const char *path)
-{
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
-    if (!file || g_mapped_file_get_length(file) == 0)
-        return false;
-    return memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), MODEL_SECTION,
-                  sizeof MODEL_SECTION) != NULL;
+    return recognise_file(toolchain, command_link_output(command));
 }
 
 bool probe_links_instrumented_code(const Command *command)
@@ -77,7 +68,7 @@ bool probe_links_instrumented_code(const Command *command)
         return false;
     g_autoptr(GPtrArray) files = command_linked_files(command);
     for (unsigned i = 0; i < files->len; i++) {
-        if (is_instrumented(files->pdata[i]))
+        if (toolchain_file_has_name(files->pdata[i], MODEL_SECTION))
             return true;
     }
     return false;

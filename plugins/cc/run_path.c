@@ -16,8 +16,7 @@ static char *folder_in_tree(const Toolchain *toolchain, const char *path)
 
 void run_path_add(GPtrArray *argv, const Toolchain *toolchain, const Command *command)
 {
-    g_autofree char *origin =
-        folder_in_tree(toolchain, command->output ? command->output : "a.out");
+    g_autofree char *origin = folder_in_tree(toolchain, command_link_output(command));
     if (!origin)
         return;
     /* Relative, since hosts may run in a copy of the tree. */

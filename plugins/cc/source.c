@@ -151,13 +151,20 @@ uint32_t source_line(const SourceFunction *source, LLVMValueRef instruction)
     return LLVMDILocationGetLine(location);
 }
 
+uint32_t source_param_at(const SourceFunction *source, LLVMValueRef address)
+{
+    for (uint32_t i = 0; i < source->params->len; i++) {
+        if (g_array_index(source->params, Parameter, i).address == address)
+            return i;
+    }
+    return MODEL_NONE;
+}
+
 uint32_t source_param_of(const SourceFunction *source, LLVMValueRef value)
 {
     while (LLVMIsACastInst(value))
         value = LLVMGetOperand(value, 0);
-    for (uint32_t i = 0; LLVMIsALoadInst(value) && i < source->params->len; i++) {
-        if (g_array_index(source->params, Parameter, i).address == LLVMGetOperand(value, 0))
-            return i;
-    }
-    return MODEL_NONE;
+    if (!LLVMIsALoadInst(value))
+        return MODEL_NONE;
+    return source_param_at(source, LLVMGetOperand(value, 0));
 }

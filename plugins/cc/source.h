@@ -30,6 +30,9 @@ void source_free(SourceFunction *source);
 /* An instruction's line in the function's own file, or 0. */
 uint32_t source_line(const SourceFunction *source, LLVMValueRef instruction);
 
+/* The parameter that is kept at `address`, as its position; or MODEL_NONE. */
+uint32_t source_param_at(const SourceFunction *source, LLVMValueRef address);
+
 /* The parameter that `value` was loaded from, as its position; or MODEL_NONE. */
 uint32_t source_param_of(const SourceFunction *source, LLVMValueRef value);
 

@@ -202,6 +202,17 @@ int toolchain_exec(GPtrArray *argv)
     return toolchain_run(argv, -1, -1, NULL);
 }
 
+bool toolchain_file_has_name(const char *path, const char *name)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return false;
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, NULL);
+    if (!file || g_mapped_file_get_length(file) == 0)
+        return false;
+    return memmem(g_mapped_file_get_contents(file), g_mapped_file_get_length(file), name,
+                  strlen(name) + 1) != NULL;
+}
+
 char *toolchain_text(GBytes *text)
 {
     gsize size;

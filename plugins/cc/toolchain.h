@@ -51,6 +51,9 @@ int toolchain_feed(GPtrArray *argv, GBytes *input, GBytes **errors);
 /* Becomes the command. It returns an exit status if that fails. */
 int toolchain_exec(GPtrArray *argv);
 
+/* Whether it is a regular file that holds `name` with its NUL, as an object does its symbols. */
+bool toolchain_file_has_name(const char *path, const char *name);
+
 /* What a command wrote: as a new string, or to a stream. */
 char *toolchain_text(GBytes *text);
 void toolchain_print(GBytes *text, FILE *stream);
