@@ -13,8 +13,8 @@
 
 /* One run of a command. */
 typedef struct {
-    int argc; /* the arguments that are not options, without the command's name */
-    char **argv;
+    int argc;         /* the arguments that are not options, without the command's name */
+    char **argv;      /* ends in NULL */
     bool json;        /* --json was given */
     Task *task;       /* shows progress on standard error; SIGINT, SIGTERM and SIGHUP cancel it */
     Project *project; /* NULL for a command that is `projectless` */

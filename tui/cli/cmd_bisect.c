@@ -62,9 +62,6 @@ static void report_progress(const BisectProgress *progress, void *task)
 
 static json_t *hunk_to_json(const Hunk *hunk)
 {
-    json_t *functions = json_array();
-    for (char **name = hunk->functions; *name; name++)
-        json_array_append_new(functions, output_json_text(*name));
     json_t *lines = json_array();
     for (guint i = 0; i < hunk->lines->len; i++) {
         const DiffLine *line = &g_array_index(hunk->lines, DiffLine, i);
@@ -72,7 +69,8 @@ static json_t *hunk_to_json(const Hunk *hunk)
         json_array_append_new(lines, output_json_text(text));
     }
     return json_pack("{s:o, s:o, s:o, s:o}", "file", output_json_text(hunk->file), "header",
-                     output_json_text(hunk->header), "functions", functions, "lines", lines);
+                     output_json_text(hunk->header), "functions",
+                     output_json_texts(hunk->functions), "lines", lines);
 }
 
 static json_t *culprit_to_json(const FoundCommit *culprit)

@@ -32,12 +32,9 @@ static json_t *values_to_json(const ValuesSeen *seen)
 {
     if (!seen)
         return json_null();
-    json_t *values = json_array();
-    for (char **value = seen->values; *value; value++)
-        json_array_append_new(values, output_json_text(*value));
-    return json_pack("{so si so so si}", "values", values, "distinct", seen->n_values, "range",
-                     output_json_text(seen->range), "needs", output_json_text(seen->needed),
-                     "seeds", seen->n_seeds);
+    return json_pack("{so si so so si}", "values", output_json_texts(seen->values), "distinct",
+                     seen->n_values, "range", output_json_text(seen->range), "needs",
+                     output_json_text(seen->needed), "seeds", seen->n_seeds);
 }
 
 static json_t *blocker_to_json(const Listed *listed, const Blocker *blocker)

@@ -10,9 +10,7 @@ static bool run_debug(Invocation *call, GError **error)
     g_autoptr(DebugSession) session = action_debug(context, call->argv[0], error);
     if (!session)
         return false;
-    g_autofree const char **arguments = g_new0(const char *, call->argc);
-    for (int i = 1; i < call->argc; i++)
-        arguments[i - 1] = call->argv[i];
+    const char *const *arguments = (const char *const *)call->argv + 1;
     progress_clear();
     return debug_session_run(session, arguments, call->task, error);
 }

@@ -4,11 +4,9 @@
 
 static void print_json(const ExportResult *result, const char *folder)
 {
-    json_t *files = json_array();
-    for (const char *const *name = result->files; *name; name++)
-        json_array_append_new(files, json_string(*name));
     output_json(json_pack("{s:o, s:s, s:o, s:b}", "folder", output_json_text(folder), "form",
-                          export_form_name(result->form), "files", files, "proven",
+                          export_form_name(result->form), "files",
+                          output_json_texts((char *const *)result->files), "proven",
                           result->proven));
 }
 

@@ -32,21 +32,13 @@ static const char *role_of(const Function *function)
     return "host";
 }
 
-static json_t *strings_to_json(char *const *strings)
-{
-    json_t *array = json_array();
-    for (; *strings; strings++)
-        json_array_append_new(array, output_json_text(*strings));
-    return array;
-}
-
 static json_t *suggestion_to_json(const Suggestion *suggestion)
 {
     if (!suggestion)
         return json_null();
-    return json_pack("{so so so so}", "fuzz", strings_to_json(suggestion->fuzz), "require",
-                     strings_to_json(suggestion->require), "reasons",
-                     strings_to_json(suggestion->reasons), "doubt",
+    return json_pack("{so so so so}", "fuzz", output_json_texts(suggestion->fuzz), "require",
+                     output_json_texts(suggestion->require), "reasons",
+                     output_json_texts(suggestion->reasons), "doubt",
                      output_json_text(suggestion->doubt));
 }
 
@@ -75,7 +67,7 @@ static json_t *rank_to_json(const Listing *listing, const Rank *rank)
                      (int)rank->blocks, "calls", (json_int_t)rank->calls, "suggestion",
                      suggestion_to_json(suggestion), "score", rank->score, "role",
                      role_of(function), "exempt", output_json_text(function->exempt), "hosts",
-                     hosts_to_json(listing->survey, rank), "why", strings_to_json(why));
+                     hosts_to_json(listing->survey, rank), "why", output_json_texts(why));
 }
 
 static char *describe_hosts(const Survey *survey, const Rank *rank)

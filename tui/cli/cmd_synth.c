@@ -22,14 +22,11 @@ static void print_json(const GPtrArray *results)
     json_t *list = json_array();
     for (guint i = 0; i < results->len; i++) {
         const SynthResult *result = results->pdata[i];
-        json_t *functions = json_array();
-        for (char **name = result->functions; *name; name++)
-            json_array_append_new(functions, output_json_text(*name));
         json_array_append_new(
             list, json_pack("{so so sb so sb si so}", "point", output_json_text(result->point),
-                            "functions", functions, "kept", result->kept, "reason",
-                            output_json_text(result->reason), "lazy", result->invented, "blocks",
-                            (int)result->blocks, "file", output_json_text(result->file)));
+                            "functions", output_json_texts(result->functions), "kept", result->kept,
+                            "reason", output_json_text(result->reason), "lazy", result->invented,
+                            "blocks", (int)result->blocks, "file", output_json_text(result->file)));
     }
     output_json(list);
 }
@@ -80,9 +77,7 @@ static bool run_synth(Invocation *call, GError **error)
         return error_set(error, VIVO_ERROR_USAGE, "give either functions or --top, not both");
     if (out && !*out)
         return error_set(error, VIVO_ERROR_USAGE, "--out takes a folder");
-    g_autofree const char **functions = g_new0(const char *, call->argc + 1);
-    for (int i = 0; i < call->argc; i++)
-        functions[i] = call->argv[i];
+    const char *const *functions = (const char *const *)call->argv;
     g_autoptr(GPtrArray) results = synth_run(
         call->project, &(SynthOptions){.functions = functions, .top = (unsigned)count, .out = out},
         call->task, error);

@@ -43,12 +43,9 @@ static json_t *entry_to_json(const ListedVerdict *entry, char **ids)
         const ListedCrash *crash = entry->crashes->pdata[i];
         json_array_append_new(crashes, output_json_text(crash->signature));
     }
-    json_t *findings = json_array();
-    for (; *ids; ids++)
-        json_array_append_new(findings, output_json_text(*ids));
     return json_pack("{s:i, s:s, s:o, s:o, s:o}", "line", (int)entry->line, "verdict",
                      listed_verdict_name(entry), "note", output_json_text(entry->note), "crashes",
-                     crashes, "findings", findings);
+                     crashes, "findings", output_json_texts(ids));
 }
 
 static void print_json(const GPtrArray *list, const GPtrArray *findings)

@@ -32,15 +32,6 @@ static json_t *paths_to_json(const Finding *finding)
     return list;
 }
 
-static json_t *signatures_to_json(const Finding *finding)
-{
-    g_auto(GStrv) signatures = finding_signatures(finding);
-    json_t *list = json_array();
-    for (char **signature = signatures; *signature; signature++)
-        json_array_append_new(list, output_json_text(*signature));
-    return list;
-}
-
 static json_t *failed_allocation_to_json(const Report *report)
 {
     const Frame *place = report_failed_allocation_place(report);
@@ -83,7 +74,8 @@ json_t *finding_to_json(const Finding *finding)
     json_object_set_new(json, "fixed_by", culprit_to_json(finding, true));
     json_object_set_new(json, "category", json_string(category_name(finding->category)));
     json_object_set_new(json, "paths", paths_to_json(finding));
-    json_object_set_new(json, "signatures", signatures_to_json(finding));
+    g_auto(GStrv) signatures = finding_signatures(finding);
+    json_object_set_new(json, "signatures", output_json_texts(signatures));
     json_object_set_new(json, "failed_allocation", failed_allocation_to_json(input->report));
     return json;
 }

@@ -8,7 +8,7 @@ GArray *help_options(const Command *command)
                                       .description = "print the result as JSON"};
     GArray *options = g_array_new(false, false, sizeof(GOptionEntry));
     for (const GOptionEntry *option = command->options; option && option->long_name; option++) {
-        if (*option->long_name && !(option->flags & G_OPTION_FLAG_HIDDEN))
+        if (!(option->flags & G_OPTION_FLAG_HIDDEN))
             g_array_append_vals(options, option, 1);
     }
     if (command->json)

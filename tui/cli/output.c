@@ -38,6 +38,14 @@ json_t *output_json_text(const char *text)
     return valid ? json_string(valid) : json_null();
 }
 
+json_t *output_json_texts(char *const *texts)
+{
+    json_t *array = json_array();
+    for (; *texts; texts++)
+        json_array_append_new(array, output_json_text(*texts));
+    return array;
+}
+
 Table *table_new(const char *heading, ...)
 {
     Table *table = g_new0(Table, 1);

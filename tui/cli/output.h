@@ -14,6 +14,9 @@ void output_json(json_t *value);
 /* A JSON string from any bytes (those that are not UTF-8 are replaced); null for NULL. */
 json_t *output_json_text(const char *text);
 
+/* An array of such strings, from a list that ends in NULL. */
+json_t *output_json_texts(char *const *texts);
+
 /* Rows in aligned columns. */
 typedef struct Table Table;
 
