@@ -49,7 +49,8 @@ static void take_key(Dialog *dialog, Key key)
     } else if (key == INPUT_ENTER) {
         input_remember(prompt->input);
         workbench_set_dialog(dialog->workbench, NULL);
-        prompt->ops->accepted(prompt->data, input_text(prompt->input));
+        if (prompt->ops->accepted)
+            prompt->ops->accepted(prompt->data, input_text(prompt->input));
     } else if (input_key(prompt->input, key) && prompt->ops->changed) {
         prompt->no_match = !prompt->ops->changed(prompt->data, input_text(prompt->input));
     }

@@ -4,7 +4,7 @@
 #include "views/dialogs/input.h"
 #include "views/frame/dialog.h"
 
-/* Each callback gets the prompt's data, and all but `accepted` may be NULL. */
+/* Each callback gets the prompt's data, and any may be NULL. */
 typedef struct {
     const char *label; /* it also names the history */
     void (*accepted)(void *data, const char *text);

@@ -67,12 +67,7 @@ Line *line_repeat(Line *line, Style style, const char *text, int count)
 
 Line *line_append(Line *line, const Line *more)
 {
-    for (unsigned i = 0; i < more->runs->len; i++) {
-        LineRun run = g_array_index(more->runs, LineRun, i);
-        run.end += line->text->len;
-        g_array_append_val(line->runs, run);
-    }
-    g_string_append(line->text, more->text->str);
+    line_append_part(line, more, 0, more->text->len);
     return line;
 }
 

@@ -54,10 +54,6 @@ static bool search_again(void *data, const char *text)
     return view_set_needle(search->view, text);
 }
 
-static void keep_search(void *data G_GNUC_UNUSED, const char *text G_GNUC_UNUSED)
-{
-}
-
 static void drop_search(void *data)
 {
     const Search *search = data;
@@ -67,11 +63,8 @@ static void drop_search(void *data)
 
 void browse_search(View *view)
 {
-    static const PromptOps prompt = {.label = "/",
-                                     .accepted = keep_search,
-                                     .changed = search_again,
-                                     .cancelled = drop_search,
-                                     .free = g_free};
+    static const PromptOps prompt = {
+        .label = "/", .changed = search_again, .cancelled = drop_search, .free = g_free};
     Search search = {view, view_row(view)};
     view_set_needle(view, "");
     prompt_show(view_workbench(view), &prompt, "", g_memdup2(&search, sizeof search));

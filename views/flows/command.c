@@ -5,6 +5,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/base/spelling.h"
+#include "core/base/strings.h"
 #include "core/base/syntax.h"
 #include "views/dialogs/prompt.h"
 #include "views/flows/seed_editing.h"
@@ -168,8 +169,7 @@ static GStrv complete_command(void *workbench, const char *text, size_t cursor, 
         if (g_str_has_prefix(name, beginning + (*beginning == '\'')))
             g_ptr_array_add(words, syntax_shell_word(name));
     }
-    g_ptr_array_add(words, NULL);
-    return (GStrv)g_ptr_array_free(words, false);
+    return strings_end(words);
 }
 
 static void go_to_line(View *view, unsigned line)

@@ -152,6 +152,11 @@ size_t view_row(const View *view)
     return row_at(view, view->cursor);
 }
 
+uint64_t view_row_as_key(View *view G_GNUC_UNUSED, size_t row)
+{
+    return row;
+}
+
 static Line *render_cell(View *view, size_t row, int column, int width)
 {
     Line *line = line_new();
@@ -461,6 +466,12 @@ const SourceLink *view_link(View *view)
     if (!line->link.file)
         return NULL;
     return &line->link;
+}
+
+void selection_set_function(Selection *selection, const Function *function)
+{
+    if (function && function != selection->function)
+        *selection = (Selection){.function = function};
 }
 
 void view_selection(View *view, Selection *selection)

@@ -183,5 +183,11 @@ void view_position(const View *view, size_t *position, size_t *count);
 
 void view_draw(View *view, Area area);
 
+/* A `row_key` for a view whose rows keep their numbers. */
+uint64_t view_row_as_key(View *view, size_t row);
+
+/* Selects a function as a whole, unless it is NULL or a part of it is selected already. */
+void selection_set_function(Selection *selection, const Function *function);
+
 /* Whether `text`, which may be NULL, holds `word`, whatever the case. */
 bool view_text_has(const char *text, const char *word);

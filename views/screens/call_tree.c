@@ -91,11 +91,9 @@ static void follow_function(View *view, const Selection *selection)
 static void row_selection(View *view, Selection *selection)
 {
     const CallRow *row = row_at(view, view_row(view));
-    if (!row)
-        return;
-    const Function *function = program_function(view_session(view)->program, row->call.function);
-    if (function != selection->function)
-        *selection = (Selection){.function = function};
+    if (row)
+        selection_set_function(selection,
+                               program_function(view_session(view)->program, row->call.function));
 }
 
 /* A deep tree is indented less. Deeper still, all rows move left to leave room for the names around

@@ -98,8 +98,7 @@ static void function_selection(View *view, Selection *selection)
         return;
     const Function *function =
         program_function(view_session(view)->program, (uint32_t)graphs_selected(view));
-    if (function != selection->function)
-        *selection = (Selection){.function = function};
+    selection_set_function(selection, function);
 }
 
 void calls_toggle_all(View *view)

@@ -46,11 +46,6 @@ static const SwitchCase *row_at(View *view, size_t row)
     return &g_array_index(((CasesState *)view_state(view))->cases, SwitchCase, row);
 }
 
-static uint64_t row_identity(View *view G_GNUC_UNUSED, size_t row)
-{
-    return row;
-}
-
 static const Function *function_of(View *view)
 {
     return program_function(view_session(view)->program,
@@ -215,12 +210,6 @@ static void draw_footer(View *view, size_t index, Area area)
     widget_rule(area_row(area, area.height - 1), line, NULL);
 }
 
-static void open_cfg(View *view)
-{
-    if (row_at(view, view_row(view)))
-        workbench_open(view_workbench(view), &cfg_view, NULL);
-}
-
 static void explain_no_rows(View *view G_GNUC_UNUSED, Page *page)
 {
     page_add(page, ROLE_TEXT, "The switch is no longer in the build. q goes back.");
@@ -236,12 +225,12 @@ const ViewOps cases_view = {
     .clear = clear_cases,
     .follow = follow_switch,
     .selection = row_selection,
-    .enter = open_cfg,
+    .enter = cfg_open_for_row,
     .go_to_line = go_to_line,
     .columns = columns,
     .row_count = count_rows,
     .draw_cell = draw_row,
-    .row_key = row_identity,
+    .row_key = view_row_as_key,
     .sort_key = row_sort_key,
     .matches = row_matches,
     .filters = true,

@@ -154,6 +154,12 @@ static void block_selection(View *view, Selection *selection)
                              .block = block};
 }
 
+void cfg_open_for_row(View *view)
+{
+    if (view_row(view) != VIEW_NO_ROW)
+        workbench_open(view_workbench(view), &cfg_view, NULL);
+}
+
 void cfg_take_branch(View *view, int edge_kind)
 {
     Canvas *canvas = graphs_canvas(view);

@@ -60,12 +60,6 @@ static const Rank *rank_at(View *view, size_t row)
     return ranking_at(((Functions *)view_state(view))->ranking, row);
 }
 
-static void free_suggestion(void *suggestion)
-{
-    if (suggestion)
-        suggestion_free(suggestion);
-}
-
 static bool suggest(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
     const TagManyJob *batch = data;
@@ -102,7 +96,8 @@ static void request_suggestions(View *view)
         jobs_running(workbench_jobs(view_workbench(view)), &job, view))
         return;
     TagManyJob *batch = g_new0(TagManyJob, 1);
-    *batch = (TagManyJob){functions->wanted, g_ptr_array_new_with_free_func(free_suggestion)};
+    *batch = (TagManyJob){functions->wanted,
+                          g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free)};
     functions->wanted = g_ptr_array_new();
     view_start_job(view, &job, batch, NULL);
 }
@@ -160,7 +155,8 @@ static void load_functions(View *view, Changes changes)
                                .free = free_ranking_slot};
     Functions *functions = view_state(view);
     if (!functions->suggestions) {
-        functions->suggestions = g_hash_table_new_full(NULL, NULL, NULL, free_suggestion);
+        functions->suggestions =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)suggestion_free);
         functions->wanted = g_ptr_array_new();
         view_start_job(view, &job, g_new0(Ranking *, 1), NULL);
     } else if (changes & CHANGED_COVERAGE) {
@@ -252,11 +248,6 @@ static const char *function_name_at(View *view, size_t row)
     return rank_at(view, row)->function->display_name;
 }
 
-static uint64_t function_identity(View *view G_GNUC_UNUSED, size_t row)
-{
-    return row;
-}
-
 static void draw_function_detail(View *view, size_t row, Area area)
 {
     const Functions *functions = view_state(view);
@@ -281,9 +272,8 @@ static void draw_function_detail(View *view, size_t row, Area area)
 
 static void function_selection(View *view, Selection *selection)
 {
-    if (view_row(view) != VIEW_NO_ROW &&
-        rank_at(view, view_row(view))->function != selection->function)
-        *selection = (Selection){.function = rank_at(view, view_row(view))->function};
+    if (view_row(view) != VIEW_NO_ROW)
+        selection_set_function(selection, rank_at(view, view_row(view))->function);
 }
 
 static void open_calls(View *view)
@@ -317,7 +307,7 @@ const ViewOps functions_view = {
     .columns = columns,
     .row_count = count_functions,
     .draw_cell = draw_function,
-    .row_key = function_identity,
+    .row_key = view_row_as_key,
     .sort_key = function_key,
     .matches = function_matches,
     .row_name = function_name_at,

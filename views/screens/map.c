@@ -174,11 +174,6 @@ static SortKey row_sort_key(View *view, size_t index, int column)
     return keys[column];
 }
 
-static uint64_t row_identity(View *view G_GNUC_UNUSED, size_t row)
-{
-    return row;
-}
-
 static void add_name(View *view, size_t index, int width, Line *line)
 {
     const MapRow *row = row_at(view, index);
@@ -328,8 +323,8 @@ static void draw_detail(View *view, size_t index, Area area)
 static void row_selection(View *view, Selection *selection)
 {
     const MapRow *row = row_at(view, view_row(view));
-    if (row && row->function && row->function != selection->function)
-        *selection = (Selection){.function = row->function};
+    if (row)
+        selection_set_function(selection, row->function);
     ((MapState *)view_state(view))->left_at = selection->function;
 }
 
@@ -394,7 +389,7 @@ const ViewOps map_view = {
     .columns = columns,
     .row_count = count_rows,
     .draw_cell = draw_row,
-    .row_key = row_identity,
+    .row_key = view_row_as_key,
     .sort_key = row_sort_key,
     .matches = row_matches,
     .parent = parent_of,

@@ -447,17 +447,8 @@ static void follow_function(View *view, const Selection *selection)
 static void point_selection(View *view, Selection *selection)
 {
     const PointStatus *point = point_at(view, view_row(view));
-    const Function *function = NULL;
     if (point)
-        function = session_function(view_session(view), point->name, NULL);
-    if (function && function != selection->function)
-        *selection = (Selection){.function = function};
-}
-
-static void open_cfg(View *view)
-{
-    if (view_row(view) != VIEW_NO_ROW)
-        workbench_open(view_workbench(view), &cfg_view, NULL);
+        selection_set_function(selection, session_function(view_session(view), point->name, NULL));
 }
 
 void points_show_overlay(View *view)
@@ -465,7 +456,7 @@ void points_show_overlay(View *view)
     Workbench *workbench = view_workbench(view);
     session_set_coverage_filter(workbench_session(workbench),
                                 (CoverageFilter){.point = points_selected(workbench)});
-    open_cfg(view);
+    cfg_open_for_row(view);
 }
 
 void points_show_blocker(View *view)
@@ -507,7 +498,7 @@ const ViewOps points_view = {
     .clear = clear_points,
     .follow = follow_function,
     .selection = point_selection,
-    .enter = open_cfg,
+    .enter = cfg_open_for_row,
     .columns = columns,
     .row_count = count_points,
     .draw_cell = draw_point,

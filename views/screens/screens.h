@@ -38,6 +38,8 @@ void cases_open(View *view);
 
 extern const ViewOps cfg_view;
 
+/* Opens the CFG from a list, unless that is empty. */
+void cfg_open_for_row(View *view);
 /* Moves along the arrow of this EdgeKind, if the selected block has one. */
 void cfg_take_branch(View *view, int edge_kind);
 

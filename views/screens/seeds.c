@@ -217,8 +217,7 @@ static void seeds_selection(View *view, Selection *selection)
 {
     const Function *function =
         session_function(view_session(view), ((Seeds *)view_state(view))->point, NULL);
-    if (function && function != selection->function)
-        *selection = (Selection){.function = function};
+    selection_set_function(selection, function);
 }
 
 static bool change_point(View *view, Motion motion)
