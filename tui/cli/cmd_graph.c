@@ -98,9 +98,12 @@ static bool print_graph(const Invocation *call, const GraphData *data, GError **
 
 static bool run(Invocation *call, GError **error)
 {
-    g_autoptr(CoverageCommand) command =
-        check_usage(call->argv[0], error) ? coverage_command_open(call, point, error) : NULL;
-    g_autoptr(GPtrArray) findings = command ? findings_list(command->store, NULL, error) : NULL;
+    if (!check_usage(call->argv[0], error))
+        return false;
+    g_autoptr(CoverageCommand) command = coverage_command_open(call, point, error);
+    if (!command)
+        return false;
+    g_autoptr(GPtrArray) findings = findings_list(command->store, NULL, error);
     if (!findings)
         return false;
     if (seed && !reach_seed_point(command->reach, seed))

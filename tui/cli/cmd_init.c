@@ -145,7 +145,9 @@ static bool run_init(Invocation *call, GError **error)
         return false;
     settle_confinement(&commands);
     g_autoptr(AflLive) file = afllive ? afllive_load(afllive, call->task, error) : NULL;
-    g_autoptr(Config) written = !afllive || file ? write_commands(&commands, error) : NULL;
+    if (afllive && !file)
+        return false;
+    g_autoptr(Config) written = write_commands(&commands, error);
     if (!written || (unconfined && !keep_consent(error)))
         return false;
     g_autoptr(Config) config = file ? import_points(file, call->task, error) : config_ref(written);

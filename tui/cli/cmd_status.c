@@ -1,11 +1,13 @@
+#include "core/actions/context.h"
 #include "tui/cli/output.h"
 #include "tui/cli/points.h"
 
 static bool run_status(Invocation *call, GError **error)
 {
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Store) store = config ? store_open(project_state_folder(call->project), error) : NULL;
-    g_autoptr(Status) status = store ? status_read(call->project, config, store, error) : NULL;
+    g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
+    if (!context)
+        return false;
+    g_autoptr(Status) status = status_read(call->project, context->config, context->store, error);
     if (!status)
         return false;
     if (call->json) {

@@ -115,17 +115,19 @@ static bool set_faults_of_all(const Invocation *call, GError **error)
 
 static bool check_usage(const Invocation *call, guint64 *count, GError **error)
 {
-    if (!automatic)
-        return call->argc ||
-               error_set(error, VIVO_ERROR_USAGE,
+    if (!automatic && !call->argc)
+        return error_set(error, VIVO_ERROR_USAGE,
                          "name a function to tag, or give --auto; `vivo functions` lists them");
+    if (!automatic)
+        return true;
     if (amends_point() || faults)
         return error_set(
             error, VIVO_ERROR_USAGE,
             "--auto takes no other option; amend its points afterwards with `vivo tag FUNC`");
-    return !call->argc ||
-           g_ascii_string_to_unsigned(call->argv[0], 10, 1, MOST_AUTOMATIC, count, NULL) ||
-           error_set(error, VIVO_ERROR_USAGE, "--auto takes a number from 1 to %d, not \"%s\"",
+    if (!call->argc ||
+        g_ascii_string_to_unsigned(call->argv[0], 10, 1, MOST_AUTOMATIC, count, NULL))
+        return true;
+    return error_set(error, VIVO_ERROR_USAGE, "--auto takes a number from 1 to %d, not \"%s\"",
                      MOST_AUTOMATIC, call->argv[0]);
 }
 

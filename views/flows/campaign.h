@@ -9,7 +9,7 @@ void campaign_start(Workbench *workbench);
 /* Stops it, and then calls `then`, which may be NULL. */
 void campaign_stop(Workbench *workbench, void (*then)(Workbench *workbench));
 
-/* Stops it, or starts one as soon as there is a build and a point. */
+/* Stops it, or starts one as soon as there is a build. */
 void campaign_toggle(View *view);
 
 /* Each undoes itself when repeated. The last two are for the selected point. */

@@ -14,7 +14,7 @@ void finding_action_minimize(View *view);
 void finding_action_export(View *view);
 void finding_action_replay(View *view);
 
-/* Gives the terminal to gdb, in the build that is on show. */
+/* Likewise, and then gives the terminal to gdb. */
 void finding_action_debug(View *view);
 
 /* Runs it, and makes its path the overlay. */

@@ -1,4 +1,4 @@
-/* From a folder to a running campaign: the first run's questions, the build, the offer of points.
+/* From a folder to a running campaign: the first run's questions and the build.
  * It also keeps the build that is shown in step with the campaign's. */
 #pragma once
 
@@ -17,7 +17,7 @@ void startup_notify(Startup *startup, Changes changes);
 /* What stands in for a view until there is a program: the build's output, or why it failed. */
 void startup_draw(const Startup *startup, Area area);
 
-/* Starts a campaign as soon as there is a build and a point. */
+/* Starts a campaign as soon as there is a build. */
 void startup_fuzz(Startup *startup);
 
 /* Whether the campaign is one that this workbench has started. */

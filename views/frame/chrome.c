@@ -77,9 +77,10 @@ static Line *tab_line(const Chrome *chrome, int index, TabSize size)
     Style style = current ? ROLE_TAB : ROLE_BAR;
     Line *line = line_add(line_new(), current ? style : ROLE_BAR | STYLE_BOLD, "%s%c",
                           current ? "[" : " ", tab_key(index));
-    if (current || size < TABS_NUMBERS)
-        line_add(line, style, "%s%s", current || size < TABS_SHORT ? " " : "",
-                 current || size < TABS_SHORT ? ops->name : ops->short_name);
+    if (current || size < TABS_SHORT)
+        line_add(line, style, " %s", ops->name);
+    else if (size == TABS_SHORT)
+        line_add_text(line, style, ops->short_name);
     if (badge)
         line_add(line, style | STYLE_BOLD, "(%u)", badge);
     if (current)

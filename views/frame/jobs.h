@@ -25,8 +25,8 @@ ActionContext job_action_context(const JobContext *context);
 typedef struct {
     /* A reader is brief. Readers run one at a time, in order, and share a Store and a Reach. */
     bool reader;
-    bool revocable;      /* it changes nothing, so a cancellation holds even if it comes too late */
-    bool needs_no_store; /* it needs no store */
+    bool revocable; /* it changes nothing, so a cancellation holds even if it comes too late */
+    bool needs_no_store;
     bool (*run)(const JobContext *context, void *data, GError **error);
 
     /* On the main thread. Neither is called for a job that was dropped. Without `failed`, the

@@ -15,7 +15,7 @@ enum {
 
 static unsigned last_serial;
 
-unsigned finding_details_latest_edition(void)
+unsigned finding_details_last_serial(void)
 {
     return last_serial;
 }
@@ -161,14 +161,13 @@ Page *finding_details_page(const FindingDetails *details, const Session *session
         Line *line = page_add(page, look_of_finding(finding->state), "%u ✗ ", finding->line);
         sources_add_line(session->sources, line, finding->file, finding->line, true);
     }
-    size_t count;
-    if (brief)
-        count = G_N_ELEMENTS(brief_order);
-    else
-        count = G_N_ELEMENTS(full_order);
-    for (size_t i = 0; i < count; i++)
-        add_sections(page, details, (brief ? brief_order : full_order)[i], width, brief);
-    if (!brief)
-        add_bytes(page, finding, width);
+    if (brief) {
+        for (size_t i = 0; i < G_N_ELEMENTS(brief_order); i++)
+            add_sections(page, details, brief_order[i], width, brief);
+        return page;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(full_order); i++)
+        add_sections(page, details, full_order[i], width, brief);
+    add_bytes(page, finding, width);
     return page;
 }

@@ -18,7 +18,7 @@ FindingDetails *finding_details_new(const char *id, bool thorough);
 bool finding_details_read(const JobContext *context, void *data, GError **error);
 void finding_details_free(void *data);
 
-unsigned finding_details_latest_edition(void);
+unsigned finding_details_last_serial(void);
 
 /* What `vivo show` tells, with stack frames as links. `brief` is for a small pane: it keeps to
  * what decides between a bug and misuse. */

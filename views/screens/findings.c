@@ -35,8 +35,8 @@ typedef struct {
     GPtrArray *listed;               /* the session's */
     GPtrArray *list;                 /* the same findings, in the order of the rows */
     GHashTable *held_by_id;          /* of HeldPlace, until the view is opened again */
-    GHashTable *details_by_id;       /* by id */
-    unsigned stale_up_to;            /* the editions that a change has overtaken */
+    GHashTable *details_by_id;       /* of FindingDetails */
+    unsigned stale_up_to;            /* details up to this serial are older than a change */
     FindingDetailsCallback awaiting; /* the analysis of the selected finding; or NULL */
 } Findings;
 
@@ -89,7 +89,7 @@ static void take_details(void *view, void *data)
 }
 
 /* What is stored comes at once; then hosts are run for the rest. Outdated details stay on
- * show until its successor is complete. */
+ * show until the new ones are complete. */
 static void request_details(View *view)
 {
     static const JobOps job = {
@@ -110,7 +110,7 @@ static void on_selection(View *view)
     request_details(view);
 }
 
-static void draw_finding(View *view, size_t row, int column, int width G_GNUC_UNUSED, Line *line)
+static void draw_finding(View *view, size_t row, int column, int width, Line *line)
 {
     const Finding *finding = finding_at(view, row);
     bool may_be_bug = finding->state <= FINDING_FLAKY && finding->category < CATEGORY_LIMIT;
@@ -207,7 +207,7 @@ static void load_findings(View *view, Changes changes)
         findings->held_by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     arrange_rows(view);
     if (changes & (CHANGED_FINDINGS | CHANGED_CONFIG)) {
-        findings->stale_up_to = finding_details_latest_edition();
+        findings->stale_up_to = finding_details_last_serial();
         fit_columns(view);
         request_details(view);
     }

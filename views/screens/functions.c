@@ -45,7 +45,7 @@ typedef struct {
 typedef struct {
     GPtrArray *functions;
     GPtrArray *suggestions;
-} TagManyJob;
+} SuggestionsJob;
 
 static size_t count_functions(View *view)
 {
@@ -62,7 +62,7 @@ static const Rank *rank_at(View *view, size_t row)
 
 static bool suggest(const JobContext *context, void *data, GError **error G_GNUC_UNUSED)
 {
-    const TagManyJob *batch = data;
+    const SuggestionsJob *batch = data;
     for (unsigned i = 0; i < batch->functions->len; i++)
         g_ptr_array_add(batch->suggestions,
                         suggestion_new(target_program(context->target),
@@ -72,7 +72,7 @@ static bool suggest(const JobContext *context, void *data, GError **error G_GNUC
 
 static void take_batch(void *view, void *data)
 {
-    const TagManyJob *batch = data;
+    const SuggestionsJob *batch = data;
     for (unsigned i = 0; i < batch->functions->len; i++)
         g_hash_table_insert(((Functions *)view_state(view))->suggestions,
                             batch->functions->pdata[i],
@@ -81,7 +81,7 @@ static void take_batch(void *view, void *data)
 
 static void free_batch(void *data)
 {
-    TagManyJob *batch = data;
+    SuggestionsJob *batch = data;
     g_ptr_array_unref(batch->functions);
     g_ptr_array_unref(batch->suggestions);
     g_free(batch);
@@ -95,9 +95,9 @@ static void request_suggestions(View *view)
     if (functions->wanted->len == 0 ||
         jobs_running(workbench_jobs(view_workbench(view)), &job, view))
         return;
-    TagManyJob *batch = g_new0(TagManyJob, 1);
-    *batch = (TagManyJob){functions->wanted,
-                          g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free)};
+    SuggestionsJob *batch = g_new0(SuggestionsJob, 1);
+    *batch = (SuggestionsJob){functions->wanted,
+                              g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free)};
     functions->wanted = g_ptr_array_new();
     view_start_job(view, &job, batch, NULL);
 }

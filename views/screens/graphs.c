@@ -124,7 +124,8 @@ void graphs_redraw(View *view)
             true);
 }
 
-/* A roaming graph that has the node already, away from its edge, need not be laid out again. */
+/* A graph whose centre follows the selection is not laid out again if it has the node already, with
+ * all its successors. */
 static void show_place(View *view, GraphPlace place)
 {
     Graphs *graphs = view_state(view);
@@ -132,10 +133,11 @@ static void show_place(View *view, GraphPlace place)
     uint32_t node = GRAPH_NONE;
     if (graph)
         node = graph_find(graph, place.selected);
-    bool reusable = node != GRAPH_NONE &&
-                    (graphs->kind->centre_follows_selection
-                         ? graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE
-                         : place.centre == graphs->place.centre);
+    bool reusable = node != GRAPH_NONE;
+    if (reusable && graphs->kind->centre_follows_selection)
+        reusable = graph_find(graph, place.selected | GRAPH_FOLD_AFTER) == GRAPH_NONE;
+    else if (reusable)
+        reusable = place.centre == graphs->place.centre;
     if (!reusable) {
         if (graphs->placed &&
             function_of(view, place.centre) != function_of(view, graphs->place.centre)) {

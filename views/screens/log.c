@@ -19,7 +19,7 @@ typedef struct {
     char *name; /* of the log that is shown */
     uint64_t serial;
     GPtrArray *names;
-    Page *page; /* from a job, NULL if the edition is as it was */
+    Page *page; /* from a job, NULL if the log has not changed */
 } Log;
 
 static void clear_log(Log *log)
