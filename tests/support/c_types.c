@@ -10,7 +10,6 @@ const Type c_char = {TYPE_INT, "char", .size = 1, .is_signed = true, .is_char = 
 const Type c_const_char = {TYPE_INT,          "const char",     .size = 1,
                            .is_signed = true, .is_const = true, .is_char = true};
 const Type c_u8 = {TYPE_INT, "uint8_t", .size = 1};
-const Type c_const_u8 = {TYPE_INT, "const uint8_t", .size = 1, .is_const = true};
 const Type c_i16 = {TYPE_INT, "int16_t", .size = 2, .is_signed = true};
 const Type c_int = {TYPE_INT, "int", .size = 4, .is_signed = true};
 const Type c_unsigned = {TYPE_INT, "unsigned", .size = 4};

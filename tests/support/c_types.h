@@ -4,8 +4,8 @@
 
 #include "core/args/type.h"
 
-extern const Type c_void, c_bool, c_char, c_const_char, c_u8, c_const_u8, c_i16, c_int, c_unsigned,
-    c_i64, c_size, c_u128, c_float, c_double, c_long_double, c_file, c_opaque;
+extern const Type c_void, c_bool, c_char, c_const_char, c_u8, c_i16, c_int, c_unsigned, c_i64,
+    c_size, c_u128, c_float, c_double, c_long_double, c_file, c_opaque;
 
 const Type *c_pointer(const Type *target);
 const Type *c_array(const Type *element, uint64_t length);

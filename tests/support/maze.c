@@ -1,14 +1,10 @@
 #include "tests/support/maze.h"
 
 #include "core/base/hash.h"
+#include "core/program/blocks.h"
 #include "tests/support/sketch.h"
 
 #include <string.h>
-
-static int compare_blocks(const void *left, const void *right)
-{
-    return (int)(*(const uint32_t *)left - *(const uint32_t *)right);
-}
 
 uint32_t maze_block(const Program *program, const char *description, const char *label)
 {
@@ -29,7 +25,7 @@ GArray *maze_blocks(const Program *program, const char *description, const char 
         uint32_t block = maze_block(program, description, *name);
         g_array_append_val(blocks, block);
     }
-    g_array_sort(blocks, compare_blocks);
+    blocks_sort(blocks);
     return blocks;
 }
 
@@ -110,6 +106,6 @@ GArray *maze_walk(GRand *random, const Program *program, uint32_t function, unsi
             g_array_append_vals(pending,
                                 &program_function(program, block->calls[i].callee)->first_block, 1);
     }
-    g_array_sort(blocks, compare_blocks);
+    blocks_sort(blocks);
     return blocks;
 }
