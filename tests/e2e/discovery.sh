@@ -289,6 +289,15 @@ builds_c_that_only_older_compilers_took() {
     has_line 'build = make'
 }
 
+a_ban_before_the_first_build_tries_the_guesses_too() {
+    use_project
+    write_makefile
+    printf 'int shared;\n' | tee -a tally.c >>tool.c
+    expect 0 vivo init
+    expect 0 vivo ban tally_sum
+    assert grep -q '^cflags = .*-fcommon' vivo.conf
+}
+
 makes_the_folder_that_aclocal_misses() {
     use_project
     rm -f Makefile
@@ -716,6 +725,7 @@ check compiles_sources_that_include_their_headers_by_folder
 check tries_a_configure_script_that_cannot_be_made_only_once
 check does_not_go_on_past_errors_in_a_build_that_cannot_be_configured
 check builds_c_that_only_older_compilers_took
+check a_ban_before_the_first_build_tries_the_guesses_too
 check makes_the_folder_that_aclocal_misses
 check makes_that_folder_for_a_script_too
 check goes_on_past_a_program_that_does_not_build

@@ -9,6 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/discovery/discovery.h"
 #include "tui/cli/help.h"
 #include "tui/cli/option_words.h"
 #include "tui/cli/output.h"
@@ -79,6 +80,12 @@ static bool parse_options(const Command *command, char ***words, Invocation *cal
     call->json = json;
     *help = wants_help;
     return !folder || change_folder(folder, error);
+}
+
+Target *cli_open_target(const Invocation *call, GError **error)
+{
+    g_autoptr(Config) config = discovery_load_config(call->project, call->task, error);
+    return config ? target_open(call->project, config, call->task, error) : NULL;
 }
 
 static bool invoke(const Command *command, Invocation *call, GError **error)

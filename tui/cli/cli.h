@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/base/task.h"
+#include "core/host/target.h"
 #include "core/project/project.h"
 
 #include <glib.h>
@@ -42,6 +43,9 @@ const Command *const *cli_commands(void);
 
 /* NULL, with a usage error that offers the nearest name, if there is no such command. */
 const Command *cli_find_command(const char *name, GError **error);
+
+/* Builds the project where that is due. The guesses of `vivo init` are tried first. */
+Target *cli_open_target(const Invocation *call, GError **error);
 
 /* Runs a whole command line, and returns the exit status. */
 int cli_main(int argc, char **argv);

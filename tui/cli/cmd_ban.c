@@ -4,9 +4,7 @@
 
 static bool run_ban(Invocation *call, GError **error)
 {
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Target) target = cli_open_target(call, error);
     if (!target || !tag_ban(call->project, target_program(target), call->argv[0], error))
         return false;
     output_line("banned %s; remove its `ban` line from " CONFIG_FILE_NAME " to take that back",

@@ -2,7 +2,6 @@
 #include "core/base/error.h"
 #include "core/campaign/control.h"
 #include "core/coverage/bypassed.h"
-#include "core/discovery/discovery.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
 
@@ -76,14 +75,12 @@ static void print_list(const Invocation *call, const Config *config, const Reach
 }
 
 /* The build that a campaign is fuzzing, also if the checkout has changed since. */
-static Target *open_target(const ActionContext *context, GError **error)
+static Target *open_target(const Invocation *call, const Config *config, GError **error)
 {
-    Target *built = target_open_built(context->project, context->config, NULL);
-    if (built && control_running(context->project))
-        return built;
-    g_clear_pointer(&built, target_unref);
-    g_autoptr(Config) config = discovery_load_config(context->project, context->task, error);
-    return config ? target_open(context->project, config, context->task, error) : NULL;
+    Target *built = NULL;
+    if (control_running(call->project))
+        built = target_open_built(call->project, config, NULL);
+    return built ? built : cli_open_target(call, error);
 }
 
 static bool run_bypass(Invocation *call, GError **error)
@@ -92,7 +89,7 @@ static bool run_bypass(Invocation *call, GError **error)
         return error_set(error, VIVO_ERROR_USAGE,
                          "--remove needs FILE:LINE; `vivo bypass` lists what is bypassed");
     g_autoptr(ActionContext) context = action_context_open(call->project, call->task, error);
-    g_autoptr(Target) target = context ? open_target(context, error) : NULL;
+    g_autoptr(Target) target = context ? open_target(call, context->config, error) : NULL;
     g_autoptr(Reach) reach = target ? reach_new(target) : NULL;
     if (!reach || !reach_refresh(reach, context->config, context->store, error))
         return false;

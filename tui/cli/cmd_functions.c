@@ -1,6 +1,5 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "core/discovery/discovery.h"
 #include "core/tagging/ranking.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
@@ -197,9 +196,7 @@ static bool run_functions(Invocation *call, GError **error)
 {
     if (top < 0)
         return error_set(error, VIVO_ERROR_USAGE, "--top takes a positive number, not %d", top);
-    g_autoptr(Config) config = discovery_load_config(call->project, call->task, error);
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Target) target = cli_open_target(call, error);
     if (!target)
         return false;
     const Program *program = target_program(target);

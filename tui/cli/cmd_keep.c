@@ -4,9 +4,7 @@
 
 static bool run_keep(Invocation *call, GError **error)
 {
-    g_autoptr(Config) config = project_load_config(call->project, error);
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
+    g_autoptr(Target) target = cli_open_target(call, error);
     TagEdit edit = {.function = call->argv[0], .automatic = true};
     g_autofree char *name = target ? tag_point(call->project, target, &edit, NULL, error) : NULL;
     if (!name)

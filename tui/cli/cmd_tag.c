@@ -1,5 +1,4 @@
 #include "core/base/error.h"
-#include "core/discovery/discovery.h"
 #include "core/tagging/tag.h"
 #include "tui/cli/cli.h"
 #include "tui/cli/output.h"
@@ -136,16 +135,15 @@ static bool run_tag(Invocation *call, GError **error)
     if (faults && !call->argc && !automatic && !amends_point())
         return set_faults_of_all(call, error);
     guint64 count = TAG_AUTO_USUAL;
-    g_autoptr(Config) config = check_usage(call, &count, error)
-                                   ? discovery_load_config(call->project, call->task, error)
-                                   : NULL;
-    g_autoptr(Target) target =
-        config ? target_open(call->project, config, call->task, error) : NULL;
+    if (!check_usage(call, &count, error))
+        return false;
+    g_autoptr(Target) target = cli_open_target(call, error);
+    if (!target)
+        return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    return target &&
-           (automatic ? tag_best(call, target, count, names, error)
-                      : tag_named(call, target, names, error)) &&
-           show_points(call, names, error);
+    bool tagged = automatic ? tag_best(call, target, count, names, error)
+                            : tag_named(call, target, names, error);
+    return tagged && show_points(call, names, error);
 }
 
 const Command command_tag = {
