@@ -221,8 +221,7 @@ int link_command(const Toolchain *toolchain, const Command *command)
                  .is_shared = command_has(command, "-shared") || command_has(command, "--shared") ||
                               command_has_prefix(command, "-Wl,-shared"),
                  .with_malloc = toolchain->address,
-                 .with_files =
-                     !command_has(command, "-static") && !command_has(command, "-static-pie")};
+                 .with_files = true};
     int status = compile_sources(&link, folder);
     if (status == 0)
         status = link_objects(&link);

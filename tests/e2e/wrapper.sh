@@ -176,6 +176,8 @@ links_with() {
     write_project
     vivo-cc "$@" -ffunction-sections -Wl,--gc-sections lib.c tool.c -o tool
     assert_project_built ./tool
+    expect 0 nm tool
+    assert_out ' T fopen'
 }
 
 programs_behave_as_usual_outside_vivo() {
