@@ -168,11 +168,15 @@ void point_corpus_take_inputs(PointRun *run)
 void point_corpus_take_merged(PointRun *run)
 {
     PointCorpus *corpus = &run->corpus;
+    /* Or a point that finds nothing would read the others' seeds again and again. */
+    int64_t last_id = corpus_last_id(run->campaign->store);
     g_autoptr(GPtrArray) seeds =
         corpus_seeds(run->campaign->store, run->name, NULL, corpus->last_read, NULL);
+    if (seeds)
+        corpus->last_read = MAX(corpus->last_read, last_id);
     for (unsigned i = 0; seeds && i < seeds->len; i++) {
         const Seed *seed = seeds->pdata[i];
-        corpus->last_read = seed->id;
+        corpus->last_read = MAX(corpus->last_read, seed->id);
         if (point_corpus_find(corpus, seed->id))
             continue;
         if (g_str_equal(seed->origin, "merged"))

@@ -49,14 +49,23 @@ GPtrArray *corpus_seeds(Store *store, const char *point, const Program *program,
                         GError **error)
 {
     /* The plus keeps SQLite off the index by point, so that only the rows past `after` are read. */
-    g_autoptr(Query) query =
-        query_new(store, SELECT_SEEDS " WHERE +point = :point AND id > :after ORDER BY id");
+    const char *sql = SELECT_SEEDS " WHERE +point = :point AND id > :after ORDER BY id";
+    if (after == 0)
+        sql = SELECT_SEEDS
+            " WHERE id IN (SELECT id FROM seeds WHERE point = :point AND id > :after) ORDER BY id";
+    g_autoptr(Query) query = query_new(store, sql);
     query_bind(query, ":point", point);
     query_bind(query, ":after", after);
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)seed_free);
     while (query_next(query))
         g_ptr_array_add(seeds, read_seed(store, query, program));
     return query_finish(query, error) ? g_steal_pointer(&seeds) : NULL;
+}
+
+int64_t corpus_last_id(Store *store)
+{
+    g_autoptr(Query) query = query_new(store, "SELECT max(id) AS id FROM seeds");
+    return query_next(query) ? query_int(query, "id") : 0;
 }
 
 bool corpus_find_seed(Store *store, const char *point, const Program *program, int64_t id,

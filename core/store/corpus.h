@@ -29,6 +29,9 @@ bool seed_was_found(const Seed *seed);
 GPtrArray *corpus_seeds(Store *store, const char *point, const Program *program, int64_t after,
                         GError **error);
 
+/* Of all points' seeds; 0 if there is none, or the store cannot be read. */
+int64_t corpus_last_id(Store *store);
+
 /* `seed` gets the point's seed with this id, or NULL. */
 bool corpus_find_seed(Store *store, const char *point, const Program *program, int64_t id,
                       Seed **seed, GError **error);
