@@ -60,23 +60,36 @@ static bool reap(Keeper *keeper)
     return child == 0;
 }
 
-static void await_child(int64_t microseconds)
+/* Returns whether one has ended in that time. */
+static bool await_child(int64_t microseconds)
 {
     sigset_t child;
     sigemptyset(&child);
     sigaddset(&child, SIGCHLD);
-    sigtimedwait(&child, NULL,
-                 &(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000});
+    struct timespec limit = {microseconds / 1000000, microseconds % 1000000 * 1000};
+    return sigtimedwait(&child, NULL, &limit) == SIGCHLD;
 }
 
-/* It goes round again because a descendant may fork between the scan and the kill. */
+static void reap_until_quiet(Keeper *keeper, int64_t deadline)
+{
+    while (reap(keeper) && now_us() < deadline && await_child(RESCAN_US))
+        continue;
+}
+
+/* A scan reads all processes of the machine, and the command's group is usually all there is. It
+ * goes round again because a descendant may fork between the scan and the kill. */
 static void kill_descendants(Keeper *keeper, pid_t spared)
 {
     int64_t deadline = now_us() + KILL_PATIENCE_US;
+    if (!spared && keeper->command && !keeper->ended && kill(-keeper->command, SIGKILL) == 0)
+        reap_until_quiet(keeper, deadline);
     while (reap(keeper) && now_us() < deadline) {
         if (descendants_signal(SIGKILL, spared) == 0 && spared)
             break;
-        await_child(RESCAN_US);
+        if (spared)
+            await_child(RESCAN_US);
+        else
+            reap_until_quiet(keeper, deadline);
     }
     reap(keeper);
 }
