@@ -170,9 +170,19 @@ static bool describe_arena_access(Failure *failure, uintptr_t address, bool writ
     return true;
 }
 
+/* After a call through a bad pointer, no unwinder knows the frame. So the call is taken back. */
+static void return_to_caller(greg_t *registers)
+{
+    uintptr_t caller = *(const uintptr_t *)registers[REG_RSP];
+    if (!stack_module_span(caller).end)
+        return;
+    registers[REG_RIP] = (greg_t)(caller - 1);
+    registers[REG_RSP] += (greg_t)sizeof caller;
+}
+
 static void on_fault(int number, siginfo_t *info, void *data)
 {
-    const greg_t *registers = ((ucontext_t *)data)->uc_mcontext.gregs;
+    greg_t *registers = ((ucontext_t *)data)->uc_mcontext.gregs;
     uintptr_t address = (uintptr_t)info->si_addr;
     bool writing = registers[REG_ERR] & FAULT_WAS_WRITE;
     if (number == SIGSEGV && info->si_code == SEGV_ACCERR && writing && rewind_on_fault(address))
@@ -181,6 +191,8 @@ static void on_fault(int number, siginfo_t *info, void *data)
         return;
     if (!shadow_running())
         sys_exit(1);
+    if (number == SIGSEGV && address == (uintptr_t)registers[REG_RIP])
+        return_to_caller(registers);
     uintptr_t code = (uintptr_t)registers[REG_RIP];
     Failure failure = crash(sigabbrev_np(number), code, FRAMES_FROM_FAULT);
     if (number != SIGSEGV && number != SIGBUS)

@@ -88,6 +88,20 @@ END
     assert_json '.engine == "rewind"'
 }
 
+a_call_through_null_is_shown_at_its_caller() {
+    cat >calls.c <<'END'
+static int one(void) { return 1; }
+int (*handlers[2])(void) = {one};
+int dispatch(const char *text) { return handlers[*text == '!']() + 1; }
+END
+    echo 'int dispatch(const char *text); int main(void) { return dispatch("a") - 2; }' >main.c
+    echo 'main: calls.o' >Makefile
+    configure_hosts ./main
+    add_point dispatch 'fuzz = text' 'require = string(text)'
+    finds dispatch SEGV dispatch
+    assert_json '.[0].line == 3'
+}
+
 the_host_sees_what_was_written_to_a_buffer() {
     with_hosts './tool buffers'
     add_point to_upper 'fuzz = data' 'require = count(data) == size' 'until = exit'
@@ -328,6 +342,7 @@ check file_offsets_do_not_leak
 check a_log_outside_gets_only_the_hosts_own_lines
 check a_host_with_threads_is_started_anew
 check a_test_without_threads_is_preferred
+check a_call_through_null_is_shown_at_its_caller
 check the_host_sees_what_was_written_to_a_buffer
 check a_crash_after_the_return_is_the_hosts
 check integers_keep_their_top_half
