@@ -17,6 +17,9 @@
 
 #define STALLED_SECONDS 5.0
 #define STALLED_SECONDS_BESIDE_TESTS 30.0
+/* Of the campaign's time so far. Each batch restarts all workers, which takes longer the more
+ * points and seeds there are. */
+#define STALLED_PART 0.05
 #define DRIVERS_MAX 50
 #define EXECS_LEFT_MIN 20000 /* for which it is worth waiting */
 
@@ -134,7 +137,8 @@ static bool is_further_batch_due(const Campaign *campaign)
     const Synthesis *synthesis = &campaign->synthesis;
     const Config *proposed = target_proposed_drivers(campaign->target);
     double stalled = MIN(seconds_stalled(campaign), campaign_now() - synthesis->ended_at);
-    if (campaign->options->execs || stalled < STALLED_SECONDS ||
+    double least = MAX(STALLED_SECONDS, STALLED_PART * (campaign_now() - campaign->totals.began));
+    if (campaign->options->execs || stalled < least ||
         synthesis->exhausted_for == build_stamp(campaign) || !proposed ||
         config_point_count(proposed) >= DRIVERS_MAX)
         return false;
