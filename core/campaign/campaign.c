@@ -98,7 +98,7 @@ static void sum_up_points(Campaign *campaign, CampaignSummary *summary)
         if (!run->tagged && !run->is_own)
             continue;
         bool counts = run->tagged && !run->is_candidate && !run->failure;
-        if (counts && !run->has_fuzzed)
+        if (counts && !g_hash_table_contains(campaign->jobs.fuzzed_points, run->name))
             summary->unfuzzed_points++;
         else if (counts && run->inputs)
             summary->unchecked_seeds += point_corpus_count_unchecked(&run->corpus);

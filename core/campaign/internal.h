@@ -112,6 +112,7 @@ typedef struct {
     WorkerPool *pool;
     GPtrArray *assignments;
     bool has_fuzzed;
+    GHashTable *fuzzed_points; /* their names, under all targets */
 } Jobs;
 
 typedef struct {

@@ -35,11 +35,13 @@ void jobs_init(Jobs *jobs, unsigned count, Mailbox *mailbox)
         .workers_max = count + CLAMP(affordable, PARKED_MIN, PARKED_MAX),
         .pool = worker_pool_new(mailbox),
         .assignments = g_ptr_array_new(),
+        .fuzzed_points = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
     };
 }
 
 void jobs_clear(Jobs *jobs)
 {
+    g_hash_table_unref(jobs->fuzzed_points);
     g_ptr_array_unref(jobs->assignments);
     worker_pool_free(jobs->pool);
     g_free(jobs->items);
@@ -223,6 +225,7 @@ void jobs_begin_turn(Job *job)
     job->fuzzing = true;
     campaign->jobs.has_fuzzed = true;
     holder->run->has_fuzzed = true;
+    g_hash_table_add(campaign->jobs.fuzzed_points, g_strdup(holder->run->name));
     worker_begin_turn(holder->worker, &turn);
 }
 
