@@ -1,5 +1,6 @@
 /* Drivers that nobody has asked for, synthesised in batches: one for each build, and another
- * whenever the campaign has stalled.
+ * whenever the campaign has stalled. Those also drive what tests call, since a test may pass only
+ * objects that no input steers.
  *
  * A thread synthesises them while the campaign goes on. They then belong to the build (see
  * drivers_proposed_path), so the target is opened once more, and trials.c finds them among its
@@ -54,12 +55,13 @@ bool synthesis_is_pending(const Campaign *campaign)
 static void synthesise(Campaign *campaign, Task *task)
 {
     Synthesis *synthesis = &campaign->synthesis;
-    SynthOptions options = {.unasked = true, .tried = synthesis->dropped};
+    SynthOptions options = {
+        .unasked = true, .tried = synthesis->dropped, .drives_all = synthesis->is_further_batch};
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) results = synth_run(campaign->project, &options, task, &error);
     synthesis->ended_at = campaign_now();
     bool is_cancelled = !results && error->code == VIVO_ERROR_CANCELLED;
-    if (!is_cancelled && (!results || results->len < SYNTH_TOP_DEFAULT))
+    if (!is_cancelled && (!results || (options.drives_all && results->len < SYNTH_TOP_DEFAULT)))
         synthesis->exhausted_for = build_stamp(campaign);
     if (!results && !is_cancelled)
         task_report(campaign->task, TASK_WARNING, "no drivers were synthesised: %s",
@@ -97,6 +99,7 @@ bool synthesis_run_if_needed(Campaign *campaign)
     synthesis->is_wanted_now = false;
     if (!is_needed)
         return false;
+    synthesis->is_further_batch = false;
     synthesise(campaign, campaign->task);
     synthesis->sought_for = build_stamp(campaign);
     return target_lacks_proposed_drivers(campaign->target);
@@ -139,16 +142,17 @@ static bool is_further_batch_due(const Campaign *campaign)
     double stalled = MIN(seconds_stalled(campaign), campaign_now() - synthesis->ended_at);
     double least = MAX(STALLED_SECONDS, STALLED_PART * (campaign_now() - campaign->totals.began));
     if (campaign->options->execs || stalled < least ||
-        synthesis->exhausted_for == build_stamp(campaign) || !proposed ||
-        config_point_count(proposed) >= DRIVERS_MAX)
+        synthesis->exhausted_for == build_stamp(campaign) ||
+        (proposed && config_point_count(proposed) >= DRIVERS_MAX))
         return false;
     return trials_may_choose(campaign) && trials_are_through(campaign) &&
            !suite_thread_is_running(campaign) && confinement_permits_guesses(campaign->project);
 }
 
-static void start_thread(Campaign *campaign)
+static void start_thread(Campaign *campaign, bool is_further_batch)
 {
     Synthesis *synthesis = &campaign->synthesis;
+    synthesis->is_further_batch = is_further_batch;
     synthesis->task = task_new(NULL, NULL);
     synthesis->has_ended = false;
     synthesis->thread = g_thread_new("synthesis", run_thread, campaign);
@@ -178,13 +182,13 @@ void synthesis_review(Campaign *campaign)
         return;
     if (!synthesis_is_pending(campaign)) {
         if (campaign->phase == PHASE_FUZZING && is_further_batch_due(campaign))
-            start_thread(campaign);
+            start_thread(campaign, true);
     } else if (!campaign->jobs.has_fuzzed) {
         synthesis->is_wanted_now = has_only_failed_points(campaign);
     } else if (campaign->options->execs && campaign->options->seconds == 0) {
         synthesis->is_wanted_now = trials_are_through(campaign);
     } else if (is_due(campaign)) {
-        start_thread(campaign);
+        start_thread(campaign, false);
     }
     if (synthesis->is_wanted_now)
         campaign->phase = PHASE_OUTDATED;

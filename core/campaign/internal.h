@@ -140,6 +140,7 @@ typedef struct {
     uint64_t sought_for; /* the stamp of the last build for which it has run */
 
     /* These are the thread's while it runs. */
+    bool is_further_batch;
     GPtrArray *dropped;     /* the names of the drivers that were of no use */
     uint64_t exhausted_for; /* the stamp of a build that has no further function for one */
     double ended_at;

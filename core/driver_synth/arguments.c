@@ -342,14 +342,13 @@ static void complete_pair(const CallParam *buffer, const CallParam *length)
     }
 
     const char *count = name_for(length);
-    if (holds_pointers && is_array_of_results(buffer)) {
+    bool is_filled = holds_pointers ? is_array_of_results(buffer) : !is_cursor && is_output(buffer);
+    if (is_filled) {
         complete_output_pair(buffer, length, name, count);
     } else if (holds_pointers) {
         arguments[buffer->index] = "lazy()";
         arguments[length->index] =
             draft_format(draft, "%srange(%s = 1, 0, 8)", address_prefix(length), count);
-    } else if (!is_cursor && is_output(buffer)) {
-        complete_output_pair(buffer, length, name, count);
     } else {
         complete_input_pair(buffer, length, name, count, is_cursor);
     }

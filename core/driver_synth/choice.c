@@ -25,6 +25,13 @@ static const Rank *rank_of(const Catalog *catalog, const Function *function)
     return ranking_of(catalog->ranking, function->index);
 }
 
+static bool is_left_untried(const Catalog *catalog, const Function *function)
+{
+    if (catalog->is_cautious)
+        return driver_points_want(catalog->program, catalog->survey, function);
+    return !survey_calls(catalog->survey, function->index);
+}
+
 static int compare_functions(const void *left, const void *right, void *catalog)
 {
     const Function *a = *(Function *const *)left, *b = *(Function *const *)right;
@@ -39,10 +46,6 @@ static int compare_functions(const void *left, const void *right, void *catalog)
 static bool is_worth_driving(const Catalog *catalog, const Function *function)
 {
     if (!function->is_library || function->exempt)
-        return false;
-    if (catalog->is_cautious && !driver_points_want(catalog->program, catalog->survey, function))
-        return false;
-    if (!catalog->is_cautious && survey_calls(catalog->survey, function->index))
         return false;
     const Signature *signature = program_signature(catalog->program, function);
     if (!signature || !signature->n_params || catalog_is_destructor(catalog, function))
@@ -147,14 +150,29 @@ static void advance_best_form(const Catalog *catalog, GPtrArray *all, guint firs
     }
 }
 
-GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned count)
+static GPtrArray *rank_functions(const Catalog *catalog, bool includes_tried)
 {
-    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    GPtrArray *untried = g_ptr_array_new();
+    GPtrArray *tried = g_ptr_array_new();
     for (uint32_t i = 0; i < program_n_functions(catalog->program); i++) {
-        if (is_worth_driving(catalog, program_function(catalog->program, i)))
-            g_ptr_array_add(all, (void *)program_function(catalog->program, i));
+        const Function *function = program_function(catalog->program, i);
+        if (!is_worth_driving(catalog, function))
+            continue;
+        if (is_left_untried(catalog, function))
+            g_ptr_array_add(untried, (void *)function);
+        else if (includes_tried && function->is_public)
+            g_ptr_array_add(tried, (void *)function);
     }
-    g_ptr_array_sort_with_data(all, compare_functions, (void *)catalog);
+    g_ptr_array_sort_with_data(untried, compare_functions, (void *)catalog);
+    g_ptr_array_sort_with_data(tried, compare_functions, (void *)catalog);
+    g_ptr_array_extend_and_steal(untried, tried);
+    return untried;
+}
+
+GPtrArray *choice_best(const Catalog *catalog, const Config *config, bool includes_tried,
+                       unsigned count)
+{
+    g_autoptr(GPtrArray) all = rank_functions(catalog, includes_tried);
     GPtrArray *chosen = g_ptr_array_new();
     g_autoptr(GPtrArray) duplicates = g_ptr_array_new();
     g_autoptr(GPtrArray) closures =

@@ -4,8 +4,10 @@
 #include "core/driver_synth/catalog.h"
 
 /* Up to `count` Functions that no host reaches and that `config` has no driver for: public ones
- * first, by priority. One that leads to much the same code as a better one goes to the back. */
-GPtrArray *choice_best(const Catalog *catalog, const Config *config, unsigned count);
+ * first, by priority. One that leads to much the same code as a better one goes to the back.
+ * With `includes_tried`, the public ones that hosts reach follow. */
+GPtrArray *choice_best(const Catalog *catalog, const Config *config, bool includes_tried,
+                       unsigned count);
 
 /* Functions that one driver can call in turn: those that take the kind of object that most of
  * `entries` take, or else those of one file. With `widen` they need not be among `entries`.

@@ -1,4 +1,4 @@
-/* A plan while it is written: what planner.c, arguments.c and members.c share. */
+/* A plan while it is written: what planner.c, arguments.c, members.c and feeding.c share. */
 #pragma once
 
 #include "core/base/text.h"
@@ -26,11 +26,22 @@ typedef struct {
     bool takes_input;       /* it has been given a buffer or a string to read */
 } PlannedCall;
 
+/* It has no arguments yet. */
+PlannedCall planned_call_new(const PlanDraft *draft, const Function *function,
+                             const Sample *sample);
+void planned_call_clear(PlannedCall *site);
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(PlannedCall, planned_call_clear)
+
 /* These texts live as long as the draft. The second is a name that nothing else has. */
 #define draft_format(draft, ...) text_format_in((draft)->texts, __VA_ARGS__)
 const char *draft_name(PlanDraft *draft, const char *preferred);
 
 void draft_add(PlanDraft *draft, const char *line);
+const char *draft_spell_call(PlanDraft *draft, const PlannedCall *site);
+
+/* Whether an earlier trial has crashed in it. */
+bool draft_avoids(const PlanDraft *draft, const Function *function);
 
 /* Writes the calls that make an object for a parameter, and returns the argument. NULL if the
  * library has no way to make one. */
@@ -47,3 +58,20 @@ void members_fill(PlanDraft *draft, const char *variable, const Type *record);
 
 /* The same for only its input and output buffers, in the manner of `next_in` and `avail_in`. */
 void members_feed(PlanDraft *draft, const char *variable, const Type *record);
+
+/* The parameter through which a parser takes its input one byte at a time, or PARAM_NONE. */
+int feeding_byte_param(const PlanDraft *draft, const PlannedCall *site);
+
+/* Writes the loop over those bytes. Such a parser has many results for going on, so only a negative
+ * one is taken for an error. */
+void feeding_write_bytes(PlanDraft *draft, const PlannedCall *site, int param);
+
+/* For a function that works on what a parser of single bytes has left in the object. */
+void feeding_add_bytes(PlanDraft *draft, const char *kind, const char *object,
+                       const Function *user);
+
+/* Writes a call for each line of the key. False if the function takes no such key. */
+bool feeding_write_keys(PlanDraft *draft, const PlannedCall *site);
+
+/* An empty table shows little to a function that looks something up in it. */
+void feeding_add_keys(PlanDraft *draft, const char *kind, const char *object, const Function *user);

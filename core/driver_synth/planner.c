@@ -56,25 +56,35 @@ static void close_to(PlanDraft *draft, guint depth)
         draft_add(draft, g_ptr_array_steal_index(draft->endings, draft->endings->len - 1));
 }
 
-static bool is_avoided(const PlanDraft *draft, const Function *function)
+bool draft_avoids(const PlanDraft *draft, const Function *function)
 {
     return draft->replan_hints->avoided &&
            g_ptr_array_find(draft->replan_hints->avoided, function, NULL);
 }
 
+PlannedCall planned_call_new(const PlanDraft *draft, const Function *function, const Sample *sample)
+{
+    const Signature *signature = program_signature(draft->catalog->program, function);
+    return (PlannedCall){function, signature, sample, g_new0(const char *, signature->n_params + 1),
+                         false};
+}
+
+void planned_call_clear(PlannedCall *site)
+{
+    g_free(site->arguments);
+}
+
 static CallWithProducts call_with_products_new(const PlanDraft *draft, const Function *function,
                                                const Sample *sample)
 {
-    const Signature *signature = program_signature(draft->catalog->program, function);
-    return (CallWithProducts){
-        .site = {function, signature, sample, g_new0(const char *, signature->n_params + 1), false},
-        .checks = g_ptr_array_new(),
-        .destructors = g_ptr_array_new()};
+    return (CallWithProducts){.site = planned_call_new(draft, function, sample),
+                              .checks = g_ptr_array_new(),
+                              .destructors = g_ptr_array_new()};
 }
 
 static void call_with_products_clear(CallWithProducts *planned)
 {
-    g_free(planned->site.arguments);
+    planned_call_clear(&planned->site);
     g_ptr_array_unref(planned->checks);
     g_ptr_array_unref(planned->destructors);
 }
@@ -85,7 +95,7 @@ static void add_destructor(PlanDraft *draft, CallWithProducts *planned, const ch
                            const char *argument)
 {
     const Function *destructor = catalog_destructor(draft->catalog, kind, planned->site.function);
-    if (!destructor || is_avoided(draft, destructor))
+    if (!destructor || draft_avoids(draft, destructor))
         return;
     const Type *takes = program_signature(draft->catalog->program, destructor)->params[0].type;
     bool by_address = takes->target->kind == TYPE_POINTER;
@@ -153,7 +163,7 @@ static bool has_parent(const PlannedCall *site)
     return false;
 }
 
-static const char *spell_call(PlanDraft *draft, const PlannedCall *site)
+const char *draft_spell_call(PlanDraft *draft, const PlannedCall *site)
 {
     g_autofree char *arguments = g_strjoinv(", ", (char **)site->arguments);
     return draft_format(draft, "%s(%s)", site->function->display_name, arguments);
@@ -169,7 +179,7 @@ static const char *spell_test(PlanDraft *draft, const PlannedCall *site)
         test = (int32_t)sample->result ? "> 0" : "== 0";
     if (!test)
         return NULL;
-    return draft_format(draft, "%s%s%s", spell_call(draft, site), *test ? " " : "", test);
+    return draft_format(draft, "%s%s%s", draft_spell_call(draft, site), *test ? " " : "", test);
 }
 
 /* Writes the call, and leaves open the block in which its products live. One that draws the next
@@ -182,12 +192,12 @@ static void write_call_with_products(PlanDraft *draft, CallWithProducts *planned
                  catalog_receiver(draft->catalog, site->function, NULL) == 0 &&
                  !catalog_produces(draft->catalog, site->function, 0);
     if (planned->result)
-        open_block(draft,
-                   draft_format(draft, "if %s = %s", planned->result, spell_call(draft, site)));
+        open_block(draft, draft_format(draft, "if %s = %s", planned->result,
+                                       draft_spell_call(draft, site)));
     else if (test)
         open_block(draft, draft_format(draft, "%s %s", draws ? "while" : "if", test));
     else
-        draft_add(draft, spell_call(draft, site));
+        draft_add(draft, draft_spell_call(draft, site));
     draft->loops += draws;
     for (guint i = 0; i < planned->checks->len; i++)
         open_block(draft, draft_format(draft, "if %s", (const char *)planned->checks->pdata[i]));
@@ -201,7 +211,7 @@ static void write_setup(PlanDraft *draft, const Function *function, const Sample
     g_auto(CallWithProducts) planned = call_with_products_new(draft, function, sample);
     planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
     arguments_complete(draft, &planned.site);
-    draft_add(draft, spell_call(draft, &planned.site));
+    draft_add(draft, draft_spell_call(draft, &planned.site));
 }
 
 /* Memory is fuzzed faster than a file, and a callback gives nothing. */
@@ -224,7 +234,7 @@ static void set_up(PlanDraft *draft, const char *kind, const char *object, const
     for (guint i = 0; i < functions->len; i++) {
         const Function *function = functions->pdata[i];
         SetupKind setup;
-        if (function == user || is_avoided(draft, function))
+        if (function == user || draft_avoids(draft, function))
             setup = SETUP_NONE;
         else
             setup = catalog_setup(draft->catalog, function);
@@ -246,7 +256,7 @@ static void set_up(PlanDraft *draft, const char *kind, const char *object, const
 static void parse_into(PlanDraft *draft, const Function *parser, const char *object,
                        const Function *user)
 {
-    if (!parser || catalog_parses(user) || is_avoided(draft, parser) ||
+    if (!parser || catalog_parses(user) || draft_avoids(draft, parser) ||
         draft->replan_hints->is_plain || catalog_setup(draft->catalog, user) != SETUP_NONE)
         return;
     g_auto(CallWithProducts) planned = call_with_products_new(draft, parser, NULL);
@@ -255,79 +265,16 @@ static void parse_into(PlanDraft *draft, const Function *parser, const char *obj
     write_call_with_products(draft, &planned);
 }
 
-/* The parameter that names what a function puts into a table or a tree, or PARAM_NONE. */
-static int find_key_param(const Catalog *catalog, const Function *function)
-{
-    unsigned objects;
-    int receiver = catalog_receiver(catalog, function, &objects);
-    if (objects != 1 || !name_has_word(function->name, " insert add put set store ") ||
-        name_has_word(function->name, " find get has contains remove delete ") ||
-        catalog_produces(catalog, function, receiver) ||
-        usage_of(catalog->usage, function, (size_t)receiver) & USE_FREE)
-        return PARAM_NONE;
-    const Signature *signature = program_signature(catalog->program, function);
-    for (int i = 0; i < (int)signature->n_params; i++) {
-        const Field *param = &signature->params[i];
-        if (i != receiver && param->type->kind == TYPE_POINTER &&
-            name_has_word(param->name, " key word "))
-            return i;
-    }
-    return PARAM_NONE;
-}
-
-/* Writes a call for each line of the key. False if the function takes no such key. */
-static bool write_insertions(PlanDraft *draft, const PlannedCall *site)
-{
-    int key = find_key_param(draft->catalog, site->function);
-    const char *term = key == PARAM_NONE ? "" : site->arguments[key];
-    if (draft->replan_hints->is_plain ||
-        (!g_str_has_prefix(term, "text(") && !g_str_has_prefix(term, "bytes(")))
-        return false;
-    /* What the library frees cannot be passed twice. */
-    for (size_t i = 0; i < site->signature->n_params; i++) {
-        if (g_str_has_prefix(site->arguments[i], "+room(") ||
-            g_str_has_prefix(site->arguments[i], "+frame("))
-            return false;
-    }
-    const char *name = strchr(term, '(') + 1;
-    draft_add(draft, draft_format(draft, "split %.*s", (int)strcspn(name, " ,)"), name));
-    draft_add(draft, spell_call(draft, site));
-    draft_add(draft, "end");
-    return true;
-}
-
-/* An empty table shows little to a function that looks something up in it. */
-static void insert_into(PlanDraft *draft, const char *kind, const char *object,
-                        const Function *user)
-{
-    const GPtrArray *functions = catalog_dealing_in(draft->catalog, kind);
-    if (draft->making->len > 1 || find_key_param(draft->catalog, user) != PARAM_NONE ||
-        catalog_parses(user) || draft->replan_hints->is_plain)
-        return;
-    for (guint i = 0; i < functions->len; i++) {
-        const Function *function = functions->pdata[i];
-        if (!function->is_public || is_avoided(draft, function) ||
-            find_key_param(draft->catalog, function) == PARAM_NONE)
-            continue;
-        g_auto(CallWithProducts) planned = call_with_products_new(draft, function, NULL);
-        planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
-        arguments_complete(draft, &planned.site);
-        if (!strstr(spell_call(draft, &planned.site), "lazy()") &&
-            write_insertions(draft, &planned.site))
-            return;
-    }
-}
-
 /* The calls that make an object: a host's, or else the best maker alone. */
 static GArray *choose_calls(const PlanDraft *draft, const char *kind, const Function *user)
 {
     GArray *calls = call_patterns_of(draft->patterns, kind, user);
     g_autoptr(GPtrArray) makers = catalog_makers(draft->catalog, kind, user);
     if (calls->len && (draft->replan_hints->is_plain ||
-                       is_avoided(draft, g_array_index(calls, ObservedCall, 0).function)))
+                       draft_avoids(draft, g_array_index(calls, ObservedCall, 0).function)))
         g_array_set_size(calls, 0);
     for (guint i = 0; i < makers->len && !calls->len; i++) {
-        if (!is_avoided(draft, makers->pdata[i]))
+        if (!draft_avoids(draft, makers->pdata[i]))
             g_array_append_val(calls, ((ObservedCall){makers->pdata[i], NULL}));
     }
     return calls;
@@ -352,7 +299,7 @@ static const char *make_object(PlanDraft *draft, const char *kind, const Functio
                      planned.site.signature->params[product].type->target);
     for (guint i = 1; i < calls->len; i++) {
         const ObservedCall *call = &g_array_index(calls, ObservedCall, i);
-        if (!is_avoided(draft, call->function))
+        if (!draft_avoids(draft, call->function))
             write_setup(draft, call->function, call->sample, planned.wanted);
     }
     if (calls->len == 1 &&
@@ -363,9 +310,10 @@ static const char *make_object(PlanDraft *draft, const char *kind, const Functio
     if (is_empty && catalog_loader(draft->catalog, kind))
         parse_into(draft, catalog_loader(draft->catalog, kind), planned.wanted, user);
     else if (is_empty)
-        insert_into(draft, kind, planned.wanted, user);
+        feeding_add_keys(draft, kind, planned.wanted, user);
     else if (calls->len == 1 && !name_has_word(first->function->name, " parse "))
         parse_into(draft, catalog_parsing_step(draft->catalog, kind), planned.wanted, user);
+    feeding_add_bytes(draft, kind, planned.wanted, user);
     g_ptr_array_set_size(draft->making, (gint)draft->making->len - 1);
     return planned.wanted;
 }
@@ -393,7 +341,7 @@ static const char *borrow_object(PlanDraft *draft, const char *kind, const Funct
         return NULL;
     g_autoptr(GPtrArray) getters = catalog_getters(draft->catalog, kind);
     for (guint i = 0; i < getters->len; i++) {
-        if (is_avoided(draft, getters->pdata[i]))
+        if (draft_avoids(draft, getters->pdata[i]))
             continue;
         g_auto(CallWithProducts) planned = call_with_products_new(draft, getters->pdata[i], NULL);
         planned.result = draft_name(draft, "part");
@@ -441,7 +389,7 @@ static HandleFunctions find_handle_functions(const PlanDraft *draft, const Funct
         const Function *function = catalog->interface->pdata[i];
         const Signature *signature = program_signature(catalog->program, function);
         if (strncmp(function->name, user->name, stem) != 0 || function == user ||
-            is_avoided(draft, function))
+            draft_avoids(draft, function))
             continue;
         if (g_str_equal(signature->result->spelling, "void *") &&
             name_has_word(function->name, " new create open "))
@@ -517,43 +465,6 @@ static bool feeds_receiver(const PlanDraft *draft, const PlannedCall *site)
            !g_str_equal(site->arguments[receiver], "NULL");
 }
 
-/* The parameter through which a parser takes its input one byte at a time, or PARAM_NONE. */
-static int find_byte_param(const PlanDraft *draft, const PlannedCall *site)
-{
-    const Catalog *catalog = draft->catalog;
-    unsigned objects;
-    int receiver = catalog_receiver(catalog, site->function, &objects);
-    if (objects != 1 || !(usage_of(catalog->usage, site->function, (size_t)receiver) & USE_WRITE) ||
-        !(words_of_function(site->function->name) & (VERB_PARSE | VERB_CONSUME)) ||
-        name_has_word(site->function->name, " set "))
-        return PARAM_NONE;
-    int found = PARAM_NONE;
-    for (int i = 0; i < (int)site->signature->n_params; i++) {
-        const Field *param = &site->signature->params[i];
-        const Type *type = param->type;
-        if (i == receiver || (type->kind == TYPE_POINTER && !type->target->is_const))
-            continue;
-        bool is_byte = type->kind == TYPE_INT &&
-                       (type->size == 1 || name_has_word(param->name, " c ch byte "));
-        if (!is_byte || found != PARAM_NONE)
-            return PARAM_NONE;
-        found = i;
-    }
-    return found;
-}
-
-/* Such a parser has many results for going on, so only a negative one is taken for an error. */
-static void write_byte_loop(PlanDraft *draft, const PlannedCall *site, int param)
-{
-    open_block(draft, draft_format(draft, "for %s in bytes(%s)", site->arguments[param],
-                                   draft_name(draft, "data")));
-    const Type *result = site->signature->result;
-    if ((result->kind == TYPE_INT || result->kind == TYPE_ENUM) && result->is_signed)
-        draft_add(draft, draft_format(draft, "break unless %s >= 0", spell_call(draft, site)));
-    else
-        draft_add(draft, spell_call(draft, site));
-}
-
 /* `object`, unless NULL, is the receiver that several entry functions share. */
 static void write_entry(PlanDraft *draft, const Function *function, const char *object,
                         bool is_alone)
@@ -563,16 +474,16 @@ static void write_entry(PlanDraft *draft, const Function *function, const char *
     g_auto(CallWithProducts) planned = call_with_products_new(draft, function, NULL);
     if (object)
         planned.site.arguments[catalog_receiver(draft->catalog, function, NULL)] = object;
-    int byte = is_alone ? find_byte_param(draft, &planned.site) : PARAM_NONE;
+    int byte = is_alone ? feeding_byte_param(draft, &planned.site) : PARAM_NONE;
     if (byte != PARAM_NONE)
         planned.site.arguments[byte] = draft_name(draft, planned.site.signature->params[byte].name);
     prepare_products(draft, &planned, PARAM_NONE, false);
     arguments_complete(draft, &planned.site);
     if (byte != PARAM_NONE) {
-        write_byte_loop(draft, &planned.site, byte);
+        feeding_write_bytes(draft, &planned.site, byte);
     } else if (planned.destructors->len && !has_parent(&planned.site)) {
         write_call_with_products(draft, &planned);
-    } else if (!is_alone || !write_insertions(draft, &planned.site)) {
+    } else if (!is_alone || !feeding_write_keys(draft, &planned.site)) {
         bool repeats = is_alone && !planned.result && feeds_receiver(draft, &planned.site);
         if (repeats)
             open_block(draft, "repeat " REPEATS);
@@ -582,7 +493,7 @@ static void write_entry(PlanDraft *draft, const Function *function, const char *
         if (test)
             draft_add(draft, draft_format(draft, "break unless %s", test));
         else
-            draft_add(draft, spell_call(draft, &planned.site));
+            draft_add(draft, draft_spell_call(draft, &planned.site));
     }
     close_to(draft, depth);
     g_hash_table_remove_all(draft->settings);
@@ -631,7 +542,7 @@ static void write_group(PlanDraft *draft, GPtrArray *entries)
     draft->loops++;
     for (guint i = 0; i < entries->len;) {
         guint first = draft->lines->len;
-        if (!is_avoided(draft, entries->pdata[i]))
+        if (!draft_avoids(draft, entries->pdata[i]))
             write_entry(draft, entries->pdata[i], object, false);
         if (is_choosable(draft, first)) {
             i++;
@@ -647,7 +558,7 @@ static void write_group(PlanDraft *draft, GPtrArray *entries)
 static void start_library(PlanDraft *draft, const Function *user)
 {
     const Function *initialiser = catalog_library_initialiser(draft->catalog, user);
-    if (!initialiser || is_avoided(draft, initialiser))
+    if (!initialiser || draft_avoids(draft, initialiser))
         return;
     g_auto(CallWithProducts) planned = call_with_products_new(draft, initialiser, NULL);
     for (size_t i = 0; i < planned.site.signature->n_params; i++) {
@@ -657,7 +568,7 @@ static void start_library(PlanDraft *draft, const Function *user)
                 words_of_variable(param->name) & HINT_PATH ? "\"/dev/null\"" : "\"\"";
     }
     arguments_complete(draft, &planned.site);
-    draft_add(draft, spell_call(draft, &planned.site));
+    draft_add(draft, draft_spell_call(draft, &planned.site));
 }
 
 GStrv planner_write(const Catalog *catalog, const HostCallPatterns *patterns, GPtrArray *entries,

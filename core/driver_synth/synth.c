@@ -166,8 +166,9 @@ static GPtrArray *list_tried(const SynthRun *synthesis)
 static GPtrArray *choose_plannable(const SynthRun *synthesis, unsigned count)
 {
     g_autoptr(GPtrArray) tried = list_tried(synthesis);
-    g_autoptr(GPtrArray) best = choice_best(synthesis->catalog, synthesis->config,
-                                            PLANS_FOR_EACH_PLACE * count + tried->len);
+    g_autoptr(GPtrArray) best =
+        choice_best(synthesis->catalog, synthesis->config, synthesis->options->drives_all,
+                    PLANS_FOR_EACH_PLACE * count + tried->len);
     GPtrArray *chosen = g_ptr_array_new();
     for (guint i = 0; i < best->len && chosen->len < count; i++) {
         g_autofree char *name = choice_point_name(best->pdata[i]);
@@ -193,7 +194,7 @@ static GPtrArray *add_singles(SynthRun *synthesis, GError **error)
     if (synthesis->options->unasked)
         entries = choose_plannable(synthesis, top);
     else if (is_automatic(synthesis))
-        entries = choice_best(synthesis->catalog, synthesis->config, top);
+        entries = choice_best(synthesis->catalog, synthesis->config, false, top);
     else
         entries = find_named(synthesis, error);
     for (guint i = 0; entries && i < entries->len; i++) {

@@ -16,6 +16,7 @@ typedef struct {
      * drivers_proposed_path() instead of vivo.conf. */
     bool unasked;
     const GPtrArray *tried; /* with that: the names of drivers not to try again, or NULL */
+    bool drives_all;        /* with that: public functions that hosts call come last, but do come */
 } SynthOptions;
 
 /* What became of one driver. */

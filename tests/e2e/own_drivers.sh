@@ -507,6 +507,25 @@ says_so_if_there_is_neither_host_nor_driver() {
 }
 
 # The first ten rank higher, as they touch more memory, and have no branch to keep a campaign busy.
+drives_what_a_test_calls_with_no_input() {
+    echo 'struct line { int used; char text[12]; };
+void line_init(struct line *line);
+int line_add_char(struct line *line, char c);
+int line_name(const char *text);
+int line_digit(const struct line *line);' >line.h
+    echo '#include "line.h"
+void line_init(struct line *line) { *line = (struct line){0}; }
+int line_add_char(struct line *line, char c) { return line->used < 12 && (line->text[line->used++] = c); }
+int line_name(const char *text) { return *text == 97; }
+int line_digit(const struct line *line) { return "0123"[line->text[3] & 7]; }' >line.c
+    echo '#include "line.h"
+int main(void) { struct line l; line_init(&l); line_add_char(&l, 1); return line_name("b") + line_digit(&l) - 48; }' >test.c
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --time 2m --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .point]) == [["line_digit", "fuzz_line_digit"]]'
+}
+
 synthesises_further_drivers_when_it_has_stalled() {
     for number in 0 1 2 3 4 5 6 7 8 9; do
         echo "int copy_$number(const char *text);" >>many.h
@@ -615,6 +634,7 @@ check fills_a_table_before_it_looks_something_up
 check gives_a_parser_an_array_for_its_results
 check gives_little_room_to_a_printer_that_hosts_give_plenty
 check says_so_if_there_is_neither_host_nor_driver
+check drives_what_a_test_calls_with_no_input
 check synthesises_further_drivers_when_it_has_stalled
 check keeps_the_reads_of_a_function_whose_result_a_driver_ignores
 check starts_the_library_and_opens_a_file_for_reading
