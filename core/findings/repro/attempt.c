@@ -222,10 +222,12 @@ static bool attempt_patch(Search *search)
 {
     const ReplaySetup *setup = search->repro->setup;
     g_autofree char *runs = runs_folder(workspace_project(target_workspace(setup->point->target)));
-    g_autoptr(FileLock) turn = NULL;
+    FileLock *turn = NULL;
     if (repro_server(search->repro) && !search->failure)
         turn = file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure);
-    return attempt_counts(search, false) || attempt_counts(search, true);
+    bool works = attempt_counts(search, false) || attempt_counts(search, true);
+    g_clear_pointer(&turn, file_lock_free);
+    return works;
 }
 
 static ReproAttempts *conclude(Search *search, GError **error)
