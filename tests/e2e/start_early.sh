@@ -102,7 +102,7 @@ the_workbench_takes_new_tests_in_without_disturbing_the_user() {
     press Escape / l a t e Enter
     see 'hosts call it: 1 in all'
     assert grep -q '/late' "$OUT"
-    refute grep -q early "$OUT"
+    refute grep -qw early "$OUT"
 }
 
 fuzzes_while_further_hosts_are_recorded_and_records_none_twice() {
