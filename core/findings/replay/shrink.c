@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-#define SLIDE_COUNT 256 /* in a buffer this short, runs are removed from every offset */
-#define SLIDE_RUN 16
+#define SLIDE_COUNT 256  /* in a buffer this short, runs are removed from every offset */
+#define SLIDE_TRIES 4096 /* so the shorter it is, the longer those runs may be */
 #define FILLER 'A'
 
 typedef bool (*Shrinker)(CrashTester *tester, ArgValues **values, const char *name);
@@ -130,7 +130,10 @@ static bool shrink_buffer(CrashTester *tester, ArgValues **values, const char *n
     for (size_t run = (size_t)1 << g_bit_storage(count_of(*values, name)); run; run /= 2)
         changed |= remove_runs(tester, values, name, run, run);
     /* A record or a token can go only as a whole, and is seldom a power of two long. */
-    for (size_t run = SLIDE_RUN; run > 1 && count_of(*values, name) <= SLIDE_COUNT; run--)
+    size_t count = count_of(*values, name);
+    if (count == 0 || count > SLIDE_COUNT)
+        return changed;
+    for (size_t run = MIN(count, SLIDE_TRIES / count); run > 1; run--)
         changed |= remove_runs(tester, values, name, run, 1);
     return changed;
 }
