@@ -53,7 +53,9 @@ static void run_round(BackgroundThread *thread, void *state, bool is_last, GErro
             return;
         int64_t began_us = g_get_monotonic_time();
         has_worked = thread->ops->run_next(&thread->context, state, seconds, error);
-        thread->worked_us += g_get_monotonic_time() - began_us;
+        /* Looking through many findings would use up all that is saved for a build. */
+        if (has_worked)
+            thread->worked_us += g_get_monotonic_time() - began_us;
     }
 }
 
