@@ -66,8 +66,7 @@ bool args_decode(const ArgSpec *spec, const ArgValues *host, const uint8_t *inpu
                  ArgValues *out);
 
 /* The inverse, for values in this spec's shape. Returns the size, at most `capacity`. */
-size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
-                   uint8_t *input, size_t capacity);
+size_t args_encode(const ArgSpec *spec, const ArgValues *values, uint8_t *input, size_t capacity);
 
 /* Brings values from any spec or revision into this spec's shape: matched by name, else by
  * position and type, else the host's. Constraints are not enforced. Returns how many of the

@@ -57,10 +57,8 @@ static void encode_counted(Encoder *encoder, const Slot *slot, const ValueEntry 
     }
 }
 
-size_t args_encode(const ArgSpec *spec, const ArgValues *host, const ArgValues *values,
-                   uint8_t *input, size_t capacity)
+size_t args_encode(const ArgSpec *spec, const ArgValues *values, uint8_t *input, size_t capacity)
 {
-    (void)host;
     Encoder encoder = {input, capacity, spec->header_size};
     Entries entries;
     entries_index(&entries, spec, values);

@@ -183,9 +183,10 @@ GPtrArray *blockers_find(Reach *reach, const char *point, uint32_t limit)
     return blockers;
 }
 
-char *blocker_source(const Blocker *blocker, const Program *program)
+char *blocker_source(const Blocker *blocker)
 {
-    char *line = files_read_line(program_root(program), blocker->function->file, blocker->line);
+    char *line =
+        files_read_line(program_root(blocker->program), blocker->function->file, blocker->line);
     return line ? g_strdelimit(line, "\t", ' ') : g_strdup("");
 }
 

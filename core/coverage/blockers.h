@@ -66,7 +66,7 @@ int64_t blocker_first_seed(const Blocker *blocker);
 
 /* The branch's line of source in the built tree, trimmed but not escaped; "" if it cannot be
  * read. A new string. */
-char *blocker_source(const Blocker *blocker, const Program *program);
+char *blocker_source(const Blocker *blocker);
 
 /* The untaken sides in words: "true", "case RED, case BLUE..., default". A new string. */
 char *blocker_describe_sides(const Blocker *blocker);

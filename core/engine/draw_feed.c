@@ -205,7 +205,7 @@ static void put(DrawFeed *feed, Channel *channel, const Seed *seed, DrawKind kin
         const ArgValues *host = host_call_values(feed->plan->call);
         g_autoptr(ArgValues) values =
             arg_values_adapt(spec, host, g_bytes_get_data(seed->values, NULL), NULL);
-        draw->size = (uint32_t)args_encode(spec, host, values, draw->input, sizeof draw->input);
+        draw->size = (uint32_t)args_encode(spec, values, draw->input, sizeof draw->input);
         draw->nanoseconds = seed->nanoseconds;
     }
     commit_draw(feed, channel, (Booking){kind, seed ? seed->id : 0, booked_ns});

@@ -248,6 +248,15 @@ const CallSite *program_find_call(const Program *program, uint64_t unit, uint32_
     return &program->calls[loaded->calls[call]];
 }
 
+bool module_has_unit(const Module *module, uint64_t unit)
+{
+    for (uint32_t i = 0; i < module->n_units; i++) {
+        if (module->units[i]->id == unit)
+            return true;
+    }
+    return false;
+}
+
 bool program_calls_any(const Program *program, const Function *function, const char *const *names)
 {
     for (uint32_t i = 0; i < function->n_blocks; i++) {

@@ -186,6 +186,8 @@ const Edge *program_edge(const Program *program, uint32_t index);
 
 const Module *program_module(const Program *program, uint32_t index);
 
+bool module_has_unit(const Module *module, uint64_t unit);
+
 /* Looks up a name or a symbol, which "file.c:" may precede with any tail of the path. A C++ name
  * may have any number of its inner scopes, and its parameters. An unknown or an ambiguous name is a
  * usage error that offers the likely ones. */

@@ -265,20 +265,18 @@ void coverage_index_add_calls(CoverageIndex *coverage_index, const GArray *indir
     coverage_index->revision++;
 }
 
-GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index,
-                                const PointCoverage *point_coverage)
+GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index)
 {
     GPtrArray *seed_paths = g_ptr_array_new();
     for (unsigned i = 0; i < coverage_index->points->len; i++) {
         const PointCoverage *each = coverage_index->points->pdata[i];
-        if (!point_coverage || each == point_coverage)
-            g_ptr_array_extend(seed_paths, each->seed_paths, NULL, NULL);
+        g_ptr_array_extend(seed_paths, each->seed_paths, NULL, NULL);
     }
     return seed_paths;
 }
 
 Rarity *coverage_index_score(CoverageIndex *coverage_index)
 {
-    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index, NULL);
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index);
     return weights_score(coverage_index->graph, coverage_index->marks, seed_paths);
 }

@@ -45,9 +45,8 @@ void coverage_index_remove_path(CoverageIndex *coverage_index, PointCoverage *po
 
 void coverage_index_add_calls(CoverageIndex *coverage_index, const GArray *indirect_calls);
 
-/* The seed paths of one point, or with NULL of all. Free the array only. */
-GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index,
-                                const PointCoverage *point_coverage);
+/* The seed paths of all points. Free the array only. */
+GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index);
 
 /* Scores all seed paths against all coverage. */
 Rarity *coverage_index_score(CoverageIndex *coverage_index);

@@ -377,6 +377,11 @@ void report_free(Report *report)
     g_free(report);
 }
 
+bool report_is_out_of_bounds(const Report *report)
+{
+    return strstr(report->kind, "-buffer-") != NULL;
+}
+
 const Frame *report_place(const Report *report)
 {
     for (guint i = 0; i < report->stack->len; i++) {

@@ -98,6 +98,9 @@ void report_note_cause(Report **report, guint frame, const CauseSite *site);
 
 void report_free(Report *report);
 
+/* Whether it is of an access before or behind a buffer. */
+bool report_is_out_of_bounds(const Report *report);
+
 /* The innermost frame that is not foreign, or NULL. */
 const Frame *report_place(const Report *report);
 

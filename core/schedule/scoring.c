@@ -55,7 +55,7 @@ static void free_copy(void *data)
 
 static GPtrArray *copy_seed_paths(const CoverageIndex *index)
 {
-    g_autoptr(GPtrArray) originals = coverage_index_paths(index, NULL);
+    g_autoptr(GPtrArray) originals = coverage_index_paths(index);
     GPtrArray *copies = g_ptr_array_new_full(originals->len, free_copy);
     for (unsigned i = 0; i < originals->len; i++) {
         const SeedPath *original = originals->pdata[i];
@@ -107,7 +107,7 @@ double scoring_apply(const Scoring *scoring, CoverageIndex *index)
         SeedPath *copy = scoring->seed_paths->pdata[i];
         g_hash_table_insert(by_id, &copy->id, copy);
     }
-    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(index, NULL);
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(index);
     for (unsigned i = 0; i < seed_paths->len; i++) {
         SeedPath *seed_path = seed_paths->pdata[i];
         const SeedPath *copy = g_hash_table_lookup(by_id, &seed_path->id);

@@ -113,7 +113,7 @@ static void add_call(const void *frame, const ArgValues *host)
 
 void stream_begin(void *frame, const ArgValues *host, const ArgValues *values)
 {
-    size_t size = args_encode(request_spec(), host, values, stream.input, INPUT_MAX);
+    size_t size = args_encode(request_spec(), values, stream.input, INPUT_MAX);
     stream.next = stream.input;
     stream.end = stream.input + size;
     stream.object = stream_object(frame);

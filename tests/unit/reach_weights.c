@@ -289,7 +289,7 @@ static unsigned compare_with_naive(GRand *random, unsigned n_functions)
     }
     rarity_free(coverage_index_score(coverage_index));
 
-    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index, NULL);
+    g_autoptr(GPtrArray) seed_paths = coverage_index_paths(coverage_index);
     g_autoptr(GPtrArray) depths = g_ptr_array_new_with_free_func(g_free);
     unsigned total = 0;
     for (unsigned i = 0; i < seed_paths->len; i++)

@@ -39,7 +39,7 @@ static json_t *values_to_json(const ValuesSeen *seen)
 
 static json_t *blocker_to_json(const Listed *listed, const Blocker *blocker)
 {
-    g_autofree char *source = blocker_source(blocker, blocker->program);
+    g_autofree char *source = blocker_source(blocker);
     g_autofree char *sides = blocker_describe_sides(blocker);
     g_autofree char *command = remedy_command(blocker, listed->command->config);
     json_t *ids = json_array();
@@ -73,7 +73,7 @@ static void print_json(const Listed *listed)
 
 static void add_row(Table *table, const Listed *listed, const Blocker *blocker)
 {
-    g_autofree char *source = blocker_source(blocker, blocker->program);
+    g_autofree char *source = blocker_source(blocker);
     g_autofree char *sides = blocker_describe_sides(blocker);
     g_autofree char *action = remedy_label(&blocker->remedy);
     g_autofree char *outcome = blocker_describe(blocker);

@@ -306,7 +306,7 @@ GBytes *arg_values_encode(const ArgSpec *spec, const ArgValues *host, const ArgV
     /* An input adds at most a flag and a terminator to each count that is stored. */
     size_t capacity = 3 * (size_t)adapted->size;
     uint8_t *input = g_malloc(capacity);
-    size_t size = args_encode(spec, host, adapted, input, capacity);
+    size_t size = args_encode(spec, adapted, input, capacity);
     return g_bytes_new_take(g_realloc(input, size + 1), size);
 }
 

@@ -185,7 +185,7 @@ static void weigh_overrun(EvidenceTotal *total)
     const Report *report = state->input->report;
     g_autoptr(CrashObject) object = report_object(report);
     Overrun overrun = {state->setup, replay_setup_program(state->setup), report, object};
-    if (!strstr(report->kind, "-buffer-") || !object->size ||
+    if (!report_is_out_of_bounds(report) || !object->size ||
         !has_fixed_size_of_hosts(&overrun, state->input->after_return))
         return;
     if (library_knows_size(&overrun))
@@ -264,7 +264,7 @@ static void weigh_library_caller(EvidenceTotal *total)
     g_autoptr(CrashObject) object = report_object(report);
     Overrun overrun = {state->setup, replay_setup_program(state->setup), report, object};
     g_autoptr(GPtrArray) callers = finding_input_host_frames(input);
-    if (!strstr(report->kind, "-buffer-") || arg_spec_is_input(state->setup->point->spec))
+    if (!report_is_out_of_bounds(report) || arg_spec_is_input(state->setup->point->spec))
         return;
     for (guint i = 1; i < callers->len; i++) {
         const Frame *caller = callers->pdata[i];

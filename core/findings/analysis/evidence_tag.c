@@ -120,7 +120,7 @@ bool evidence_plan_has(const AnalysisState *state, const char *text)
 static bool weigh_guessed_size(EvidenceTotal *total, const CrashObject *object)
 {
     if (object->kind != OBJECT_HEAP || !object->maker || object->maker->owner != FRAME_HOST ||
-        !strstr(total->state->input->report->kind, "-buffer-"))
+        !report_is_out_of_bounds(total->state->input->report))
         return false;
     bool is_guessed = object->size % DRIVER_UNSIZED_ROOM == 0;
     /* A write past an output buffer of this size is a bug, since the library was told the size. */

@@ -111,7 +111,7 @@ static bool is_bad_access(const Report *report)
         "stack-use-after-return",
         NULL,
     };
-    return g_strv_contains(kinds, report->kind) || strstr(report->kind, "-buffer-") ||
+    return g_strv_contains(kinds, report->kind) || report_is_out_of_bounds(report) ||
            g_str_has_suffix(report->kind, "-param-overlap");
 }
 
@@ -275,7 +275,7 @@ static bool is_fault_of_object(const Report *report)
 {
     if (report->freed->len > 0)
         return true;
-    return strstr(report->kind, "-buffer-") && g_strcmp0(report->access, "write") == 0 &&
+    return report_is_out_of_bounds(report) && g_strcmp0(report->access, "write") == 0 &&
            report->stack->pdata[0] == report_place(report);
 }
 

@@ -54,15 +54,6 @@ static bool is_library_unit(const Sources *sources, const Unit *unit)
     return unit->is_library || (sources->subject && unit->id == sources->subject->unit);
 }
 
-static bool module_has_unit(const Module *module, uint64_t unit)
-{
-    for (uint32_t i = 0; i < module->n_units; i++) {
-        if (module->units[i]->id == unit)
-            return true;
-    }
-    return false;
-}
-
 /* A unit's id covers its source, its headers and its flags. Here and below, the hashes of a set are
  * added up, so that their order does not count. */
 static uint64_t hash_library(const Sources *sources)

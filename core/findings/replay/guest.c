@@ -133,7 +133,7 @@ bool guest_has_crashed(const Report *report)
         return false;
     g_autoptr(CrashObject) object = report_object(report);
     bool is_librarys = object->maker && object->maker->owner == FRAME_LIBRARY;
-    return !(is_librarys && has_library_frame(report) && strstr(report->kind, "-buffer-") &&
+    return !(is_librarys && has_library_frame(report) && report_is_out_of_bounds(report) &&
              has_sized_call_on_top(report));
 }
 

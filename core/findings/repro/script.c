@@ -177,22 +177,13 @@ static void write_launch(const Script *script, bool calls_point_alone)
         g_string_append_printf(script->text, " timeout -s ABRT %.0f", hang_seconds(script));
 }
 
-static bool module_has(const Module *module, uint64_t unit)
-{
-    for (uint32_t i = 0; i < module->n_units; i++) {
-        if (module->units[i]->id == unit)
-            return true;
-    }
-    return false;
-}
-
 /* The library's sources in the largest module that has the function. */
 static GPtrArray *library_sources(const Script *script)
 {
     const Module *home = NULL;
     for (uint32_t i = 0; i < program_n_modules(script->program); i++) {
         const Module *module = program_module(script->program, i);
-        if (module_has(module, script->setup->function->unit) &&
+        if (module_has_unit(module, script->setup->function->unit) &&
             (!home || module->n_units > home->n_units))
             home = module;
     }
