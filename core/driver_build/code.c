@@ -67,19 +67,25 @@ bool code_include(DriverCode *code, const Function *function, const PlanStep *st
     return true;
 }
 
-DriverInput *code_input(DriverCode *code, InputKind kind, const char *name, const char *type)
+static DriverInput *find_input(const DriverCode *code, const char *name)
 {
     for (guint i = 0; i < code->inputs->len; i++) {
         DriverInput *input = code->inputs->pdata[i];
-        if (!g_str_equal(input->name, name))
-            continue;
+        if (g_str_equal(input->name, name))
+            return input;
+    }
+    return NULL;
+}
+
+DriverInput *code_input(DriverCode *code, InputKind kind, const char *name, const char *type)
+{
+    DriverInput *input = find_input(code, name);
+    if (input) {
         if (!input->type)
             input->type = type;
-        if (input->kind != kind)
-            return NULL;
-        return input;
+        return input->kind == kind ? input : NULL;
     }
-    DriverInput *input = g_new(DriverInput, 1);
+    input = g_new(DriverInput, 1);
     *input = (DriverInput){.kind = kind, .name = name, .type = type};
     if (kind == INPUT_BUFFER) {
         input->count = code_format(code, "%s_count", name);
@@ -374,16 +380,6 @@ static bool write_for(StepWriter *writer, const PlanStep *step)
     put(writer, "for (size_t fuzz_at = 0; fuzz_at < %s; fuzz_at++) {", input->count);
     put(writer, "    uint8_t %s = %s[fuzz_at];", step->target, input->name);
     return write_block(writer);
-}
-
-static const DriverInput *find_input(const DriverCode *code, const char *name)
-{
-    for (guint i = 0; i < code->inputs->len; i++) {
-        const DriverInput *input = code->inputs->pdata[i];
-        if (g_str_equal(input->name, name))
-            return input;
-    }
-    return NULL;
 }
 
 /* Within the loop, the input's name and count stand for one line. The library may keep a line, so

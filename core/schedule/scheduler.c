@@ -261,13 +261,13 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
         scheduler->minor_revisions++;
 }
 
-static bool is_new_to_all_points(const Scheduler *scheduler, const GArray *blocks)
+/* Whether one of the blocks has none of the `wanted` marks. */
+static bool has_unmarked(const Scheduler *scheduler, const GArray *blocks, const uint8_t *marks,
+                         uint8_t wanted)
 {
-    const CoverageIndex *coverage_index = scheduler->coverage_index;
     for (unsigned i = 0; i < blocks->len; i++) {
         uint32_t block = g_array_index(blocks, uint32_t, i);
-        if (block < coverage_index->graph->n_blocks &&
-            !(coverage_index->marks[block] & MARK_SEEDED))
+        if (block < scheduler->coverage_index->graph->n_blocks && !(marks[block] & wanted))
             return true;
     }
     return false;
@@ -276,8 +276,11 @@ static bool is_new_to_all_points(const Scheduler *scheduler, const GArray *block
 void scheduler_count_gain(Scheduler *scheduler, uint32_t point, const GArray *blocks)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
-    if (scheduled)
-        scheduled->recent_gains += is_new_to_all_points(scheduler, blocks) ? 1 : REPEATED_GAIN;
+    if (!scheduled)
+        return;
+    bool is_new_to_all =
+        has_unmarked(scheduler, blocks, scheduler->coverage_index->marks, MARK_SEEDED);
+    scheduled->recent_gains += is_new_to_all ? 1 : REPEATED_GAIN;
 }
 
 void scheduler_drop_seed(Scheduler *scheduler, uint32_t point, int64_t id)
@@ -466,14 +469,8 @@ uint32_t scheduler_blocks_covered(const Scheduler *scheduler, uint32_t point)
 bool scheduler_would_gain(const Scheduler *scheduler, uint32_t point, const GArray *blocks)
 {
     const ScheduledPoint *scheduled = find_point(scheduler, point);
-    uint32_t n_blocks = scheduler->coverage_index->graph->n_blocks;
-    for (unsigned i = 0; scheduled && i < blocks->len; i++) {
-        uint32_t block = g_array_index(blocks, uint32_t, i);
-        if (block < n_blocks &&
-            !(scheduled->point_coverage->marks[block] & (MARK_HOST | MARK_SEEDED)))
-            return true;
-    }
-    return false;
+    return scheduled && has_unmarked(scheduler, blocks, scheduled->point_coverage->marks,
+                                     MARK_HOST | MARK_SEEDED);
 }
 
 const uint8_t *scheduler_marks(const Scheduler *scheduler, uint32_t point)
