@@ -69,7 +69,7 @@ static bool is_test_file(const char *file)
                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
-/* A test may include the library's sources. A C99 inline function may be defined nowhere else. */
+/* A test may include the library's sources. */
 static bool holds_only_tests(Instrumenter *self)
 {
     const char *checked = file_name(self, self->options->source);
@@ -79,8 +79,6 @@ static bool holds_only_tests(Instrumenter *self)
         const SourceFunction *source =
             ((const InstrumentedFunction *)self->functions->pdata[i])->source;
         const char *file = file_name(self, source->file);
-        if (LLVMGetLinkage(source->function) == LLVMAvailableExternallyLinkage)
-            return false;
         if (file != checked && !g_path_is_absolute(file) && !is_test_file(file))
             return false;
         checked = file;
@@ -152,6 +150,14 @@ static bool insert_observers(const Ir *ir, const UnitData *data,
     return has_stubs;
 }
 
+/* A C99 inline function may be defined nowhere else, by a project that counts on its being inlined.
+ * With its counters it can be too large for that. */
+static void keep_inline_definition(LLVMValueRef function)
+{
+    if (LLVMGetLinkage(function) == LLVMAvailableExternallyLinkage)
+        LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+}
+
 /* Returns whether it added a hook that needs operand_hooks_add_support(). */
 static bool rewrite_function(const Ir *ir, const UnitData *data,
                              const InstrumentedFunction *instrumented)
@@ -159,6 +165,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
     if (ir_attribute(instrumented->source->function, LLVMAttributeFunctionIndex, "naked"))
         return false;
     strip_purity(instrumented->source->function);
+    keep_inline_definition(instrumented->source->function);
     counters_insert(ir, data, instrumented);
     if (!instrumented->exempt)
         entry_insert(ir, data, instrumented);

@@ -68,6 +68,26 @@ optimises_all_but_tests() {
     expect 0 vivo-cc -O2 tests/inline.c
 }
 
+links_an_inline_function_that_has_no_external_definition() {
+    cat >digit.c <<'END'
+inline int digit(int c)
+{
+    if (c >= '0' && c <= '9')
+        return c - '0';
+    if (c >= 'a' && c <= 'f')
+        return c - 'a' + 10;
+    if (c >= 'A' && c <= 'F')
+        return c - 'A' + 10;
+    return 0;
+}
+int main(int argc, char **argv) { return argc == 2 ? digit(argv[1][0]) + digit(argv[1][1]) : 0; }
+END
+    expect 0 "$(real_clang)" -O2 digit.c -o plain
+    expect 0 vivo-cc -O2 digit.c -o digit
+    expect 12 ./plain a2
+    expect 12 setarch -R ./digit a2
+}
+
 # write_forced_inline NAME BRANCHES
 write_forced_inline() {
     echo "static inline __attribute__((always_inline)) void $1(volatile int *n) {"
@@ -306,6 +326,7 @@ builds_with_libtool() {
 check answers_questions_as_clang_does
 check prints_and_leaves_nothing_extra
 check optimises_all_but_tests
+check links_an_inline_function_that_has_no_external_definition
 check inlines_by_force_only_what_is_small
 check keeps_the_read_of_a_table_that_the_optimiser_would_fold
 check reports_a_fault_once
