@@ -159,6 +159,21 @@ static void fuzz_points(Campaign *campaign, CampaignSummary *summary)
     campaign->steering.focus = NULL;
 }
 
+/* Each once in a campaign. A tagged program shows its crash as that of a seed. */
+static void report_crashed_hosts(Campaign *campaign, Config *config)
+{
+    const Program *program = target_program(campaign->target);
+    const Survey *survey = target_survey(campaign->target);
+    const GArray *crashes = survey_crashes(survey);
+    for (guint i = 0; i < crashes->len; i++) {
+        CrashedProcess crashed = g_array_index(crashes, CrashedProcess, i);
+        const char *host = survey_host(survey, crashed.host)->name;
+        if (!is_tagged(config, program, program_function(program, crashed.main)) &&
+            g_hash_table_add(campaign->crashed_hosts, g_strdup(host)))
+            triage_thread_take_crashed_host(campaign->triage, config, campaign->target, crashed);
+    }
+}
+
 /* Known findings are replayed first. Under a limit on time, the thread gets those that would hold
  * the campaign up. */
 static bool start_triage(Campaign *campaign, GError **error)
@@ -175,6 +190,8 @@ static bool start_triage(Campaign *campaign, GError **error)
         return false;
     for (char **id = left; *id; id++)
         triage_thread_replay(campaign->triage, config, campaign->target, *id);
+    if (trials_may_choose(campaign))
+        report_crashed_hosts(campaign, config);
     return true;
 }
 
@@ -249,6 +266,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
         .mailbox = mailbox_new(),
         .random = options->has_seed ? g_rand_new_with_seed(options->seed) : g_rand_new(),
         .config = config_watch_new(project, task),
+        .crashed_hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .synthesis.dropped = g_ptr_array_new_with_free_func(g_free),
     };
     unsigned n_jobs = options->jobs ? options->jobs : default_jobs();
@@ -260,6 +278,7 @@ bool campaign_run(const Project *project, const CampaignOptions *options, Task *
     jobs_clear(&campaign.jobs);
     points_clear(&campaign.points);
     g_ptr_array_unref(campaign.synthesis.dropped);
+    g_hash_table_unref(campaign.crashed_hosts);
     config_watch_free(campaign.config);
     g_rand_free(campaign.random);
     mailbox_free(campaign.mailbox);

@@ -209,7 +209,8 @@ struct Campaign {
     GRand *random;
     ConfigWatch *config;
     Phase phase;
-    GError *failure; /* that ends it */
+    GError *failure;           /* that ends it */
+    GHashTable *crashed_hosts; /* the names of those that triage has been given */
 
     /* These are made anew when vivo.conf asks for another build. */
     Target *target;

@@ -20,6 +20,7 @@ typedef enum {
     DO_REPLAY,
     DO_NEW_CRASH,
     DO_CHECK,
+    DO_CRASHED_HOST,
     DO_NEW_HANG,
     DO_REPEAT
 } RequestKind;
@@ -37,8 +38,9 @@ typedef struct {
 typedef struct {
     RequestKind kind;
     Config *config;
-    Target *target; /* with DO_REPLAY, which has no point */
+    Target *target; /* with DO_REPLAY and DO_CRASHED_HOST, which have no point */
     char *finding;
+    CrashedProcess crashed;
     Point *point;
     PointInputs *inputs;
     const HostCall *call;
@@ -177,12 +179,24 @@ static bool replay(TriageThread *triage, const Request *request, GError **error)
                               triage->task, error);
 }
 
+static bool take_crashed_host(TriageThread *triage, const Request *request, GError **error)
+{
+    TriageResult result;
+    if (!triage_take_crashed_host(triage->store, request->config, request->target,
+                                  &request->crashed, &result, triage->task, error))
+        return false;
+    announce(triage, &result);
+    return true;
+}
+
 static bool examine(TriageThread *triage, const Request *request, GError **error)
 {
     if (request->kind == DO_RECLASSIFY)
         return reclassify(triage, request, error);
     if (request->kind == DO_REPLAY)
         return replay(triage, request, error);
+    if (request->kind == DO_CRASHED_HOST)
+        return take_crashed_host(triage, request, error);
     bool ok = request->group ? take_failure(triage, request, request->outcome, error)
                              : check(triage, request, error);
     if (!ok || request->kind == DO_CHECK)
@@ -245,6 +259,10 @@ static void note_undone(TriageThread *triage, const Request *request, const GErr
         return;
     if (request->kind == DO_REPLAY)
         task_report(triage->outer, TASK_WARNING, "cannot replay finding %s: %s", request->finding,
+                    error->message);
+    else if (request->kind == DO_CRASHED_HOST)
+        task_report(triage->outer, TASK_WARNING, "cannot look into the crash of host \"%s\": %s",
+                    survey_host(target_survey(request->target), request->crashed.host)->name,
                     error->message);
     else
         task_report(triage->outer, TASK_WARNING, "cannot look into a failure of %s: %s",
@@ -472,6 +490,18 @@ void triage_thread_replay(TriageThread *triage, Config *config, Target *target, 
 {
     Request request = {
         .kind = DO_REPLAY, .config = config, .target = target_ref(target), .finding = g_strdup(id)};
+    g_mutex_lock(&triage->lock);
+    add_request(triage, request);
+    g_mutex_unlock(&triage->lock);
+}
+
+void triage_thread_take_crashed_host(TriageThread *triage, Config *config, Target *target,
+                                     CrashedProcess crashed)
+{
+    Request request = {.kind = DO_CRASHED_HOST,
+                       .config = config,
+                       .target = target_ref(target),
+                       .crashed = crashed};
     g_mutex_lock(&triage->lock);
     add_request(triage, request);
     g_mutex_unlock(&triage->lock);

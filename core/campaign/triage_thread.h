@@ -57,5 +57,9 @@ void triage_thread_reclassify(TriageThread *triage, Config *config, Point *point
 /* Replays a known finding in this target. */
 void triage_thread_replay(TriageThread *triage, Config *config, Target *target, const char *id);
 
+/* See triage_take_crashed_host. */
+void triage_thread_take_crashed_host(TriageThread *triage, Config *config, Target *target,
+                                     CrashedProcess crashed);
+
 /* Whether a finding has become open since it began. */
 bool triage_thread_has_news(const TriageThread *triage);

@@ -18,6 +18,7 @@ struct Survey {
     GArray *indirect_calls;
     GPtrArray *processes; /* of InputReader, whatever they did with their inputs */
     GPtrArray *readers;   /* borrowed from those */
+    GArray *crashes;
     uint32_t n_processes;
 };
 
@@ -46,6 +47,7 @@ Survey *survey_new(const Program *program)
     survey->indirect_calls = g_array_new(false, false, sizeof(IndirectCall));
     survey->processes = g_ptr_array_new_with_free_func((GDestroyNotify)input_reader_free);
     survey->readers = g_ptr_array_new();
+    survey->crashes = g_array_new(false, false, sizeof(CrashedProcess));
     return survey;
 }
 
@@ -63,6 +65,7 @@ void survey_free(Survey *survey)
     g_ptr_array_unref(survey->runs);
     g_array_unref(survey->blocks);
     g_array_unref(survey->indirect_calls);
+    g_array_unref(survey->crashes);
     g_ptr_array_unref(survey->readers);
     g_ptr_array_unref(survey->processes);
     g_free(survey);
@@ -207,6 +210,12 @@ static void read_for_reader(const Reading *reading, InputReader *reader, LogReco
         read_input(reading, reader, record->body);
         return;
     }
+    if (record->kind == LOG_CRASHED) {
+        CrashedProcess crashed = {reader->host, reader->main};
+        if (crashed.main != PROGRAM_NONE)
+            g_array_append_val(reading->survey->crashes, crashed);
+        return;
+    }
     const uint64_t *id = log_take(&record->body, sizeof *id);
     const Function *function = id ? program_find_id(reading->survey->program, *id) : NULL;
     if (function)
@@ -233,7 +242,8 @@ static void find_readers(const Reading *reading)
     LogRecord record;
     uint32_t host;
     for (LogCursor cursor = log_cursor(reading->run->log); log_next(&cursor, &record);) {
-        if ((record.kind != LOG_INPUT && record.kind != LOG_REACHED) ||
+        if ((record.kind != LOG_INPUT && record.kind != LOG_REACHED &&
+             record.kind != LOG_CRASHED) ||
             !find_owner(reading, record.process, &host))
             continue;
         InputReader *reader = g_hash_table_lookup(by_process, GUINT_TO_POINTER(record.process));
@@ -347,6 +357,11 @@ const GArray *survey_blocks(const Survey *survey)
 const GPtrArray *survey_readers(const Survey *survey)
 {
     return survey->readers;
+}
+
+const GArray *survey_crashes(const Survey *survey)
+{
+    return survey->crashes;
 }
 
 const GArray *survey_indirect_calls(const Survey *survey)

@@ -29,6 +29,15 @@ const GArray *survey_blocks(const Survey *survey);
 /* Of InputReader: the processes that read an input and then called the library. */
 const GPtrArray *survey_readers(const Survey *survey);
 
+/* A process in which a sanitizer reported an error. */
+typedef struct {
+    uint32_t host;
+    uint32_t main; /* its program's main function */
+} CrashedProcess;
+
+/* Of CrashedProcess. */
+const GArray *survey_crashes(const Survey *survey);
+
 /* The paths of all that a host's processes read, as in InputReader. Free the array only. */
 GPtrArray *survey_host_inputs(const Survey *survey, const Host *host);
 

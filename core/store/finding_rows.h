@@ -57,6 +57,9 @@ typedef struct {
     char *text; /* the command that crashed, or why none did; or NULL. It is only for showing. */
 } Proof;
 
+/* In place of a `fuzz` list, where the host crashes by itself. */
+#define FINDING_FUZZES_NOTHING "(nothing)"
+
 /* One crashing input, with all that it takes to run it again without today's vivo.conf. */
 typedef struct {
     int64_t row;

@@ -225,6 +225,11 @@ void faults_take_over(void)
 /* In a fresh host the sanitizer goes on to its report and exits, which the sandbox then sees. */
 static void on_sanitizer_error(const Failure *failure)
 {
+    if (runtime_request && runtime_request->mode == REQUEST_SURVEY) {
+        /* The sanitizer ends the process without its exit handlers, which would log the hits. */
+        units_log_hits(false);
+        request_log(LOG_CRASHED, NULL, 0);
+    }
     if (!shadow_running())
         return;
     if (in_fresh_host() && !failure->in_arena)
@@ -235,9 +240,6 @@ static void on_sanitizer_error(const Failure *failure)
 
 void __asan_on_error(void)
 {
-    /* The sanitizer ends the process without its exit handlers, which would log these. */
-    if (runtime_request && runtime_request->mode == REQUEST_SURVEY)
-        units_log_hits(false);
     const char *kind = __asan_get_report_description();
     Failure failure =
         crash(kind ? kind : "address", (uintptr_t)__builtin_return_address(0), FRAMES_FROM_LIBRARY);

@@ -182,6 +182,7 @@ typedef enum {
     LOG_COMPARISON,  /* CheckComparison */
     LOG_ALLOCATIONS, /* uint32_t for each allocation of an execution: a hash of its stack */
     LOG_OBSERVED,    /* Observations */
+    LOG_CRASHED,     /* nothing: a sanitizer reports an error in the process */
 } LogKind;
 
 /* Records, and the parts within them, are padded to this. */

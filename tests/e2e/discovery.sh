@@ -512,6 +512,34 @@ END
     assert_json 'map([.point, .function]) == [["pairs_make", "pairs_make"]]'
 }
 
+finds_a_crash_of_a_test_that_no_argument_leads_to() {
+    use_project
+    write_makefile
+    cat >>tally.c <<'END'
+#include <stdlib.h>
+int *tally_totals(void) { return calloc(2, sizeof(int)); }
+int tally_third_total(const int *totals) { return totals[2]; }
+END
+    cat >totals_test.c <<'END'
+int *tally_totals(void);
+int tally_third_total(const int *totals);
+int main(void) { return tally_third_total(tally_totals()); }
+END
+    printf 'totals_test: tally.o\ncheck: totals_test\n\t./totals_test 2>totals.log\n' >>Makefile
+    expect 0 vivo init
+    expect 0 vivo ban tally_third_total
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 2000
+    expect 0 vivo findings --json
+    assert_json 'map(select(.function == "tally_third_total") | [.point, .state, .category]) ==
+        [["totals_test.c:main", "open", "bug"]]'
+    id=$(jq -r '.[] | select(.function == "tally_third_total") | .id' "$OUT")
+    expect 0 vivo show "$id"
+    assert_out 'crashes by itself, with nothing fuzzed'
+    expect 1 vivo replay "$id"
+    sed -i 's/calloc(2,/calloc(3,/' tally.c
+    expect 0 vivo replay "$id"
+}
+
 finds_the_bug_that_every_file_shows() {
     use_project
     write_makefile
@@ -744,6 +772,7 @@ check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing
 check takes_headers_for_the_library_and_not_a_program_below_them
 check finds_the_bug_on_which_a_test_crashes_by_itself
+check finds_a_crash_of_a_test_that_no_argument_leads_to
 check finds_the_bug_that_every_file_shows
 check keeps_a_file_that_crashes_a_program_as_a_seed
 check puts_together_the_options_that_run_more_of_the_library

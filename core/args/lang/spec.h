@@ -19,6 +19,7 @@ typedef struct {
     ArgLine fuzz;     /* paths, separated by commas */
     const ArgLine *require;
     size_t n_require;
+    bool fuzzes_nothing; /* there are no lines, and the spec has no values */
 } ArgSource;
 
 /* Where an error lies. */

@@ -145,17 +145,36 @@ static void weigh_visibility(EvidenceTotal *total)
                      function->qualified_name);
 }
 
+static void weigh_unchanged_host(EvidenceTotal *total)
+{
+    const FindingInput *input = total->state->input;
+    if (input->in_host)
+        evidence_add(total, LEANING_MISUSE, DECISIVE,
+                     "host \"%s\" crashes by itself, in its own code", input->host);
+    else
+        evidence_add(total, LEANING_BUG, STRONG,
+                     "host \"%s\" crashes by itself, with nothing fuzzed", input->host);
+}
+
+static void weigh_fuzzed_call(EvidenceTotal *total)
+{
+    weigh_place(total);
+    weigh_assertion(total);
+    if (!total->state->setup)
+        return;
+    evidence_weigh_host(total);
+    if (!evidence_weigh_tag(total))
+        evidence_weigh_arguments(total);
+    weigh_visibility(total);
+}
+
 void analysis_weigh_evidence(const AnalysisState *state)
 {
     EvidenceTotal total = {.state = state};
-    weigh_place(&total);
-    weigh_assertion(&total);
-    if (state->setup) {
-        evidence_weigh_host(&total);
-        if (!evidence_weigh_tag(&total))
-            evidence_weigh_arguments(&total);
-        weigh_visibility(&total);
-    }
+    if (g_str_equal(state->input->fuzz, FINDING_FUZZES_NOTHING))
+        weigh_unchanged_host(&total);
+    else
+        weigh_fuzzed_call(&total);
     bool is_mere_limit = evidence_weigh_limits(&total);
     if (total.balance < -WEAK)
         state->analysis->leaning = LEANING_MISUSE;

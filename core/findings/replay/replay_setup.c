@@ -311,11 +311,13 @@ static void note_point(FindingInput *input, const ReplaySetup *setup)
     }
 }
 
-/* A point in a program's own code makes that the subject. An input point is only a way in. */
+/* A point in a program's own code makes that the subject. An input point is only a way in,
+ * and so is the main function of a host that crashes by itself. */
 static bool tests_a_library(const ReplaySetup *setup)
 {
     const Program *program = replay_setup_program(setup);
-    if (!arg_spec_is_input(setup->point->spec))
+    if (!arg_spec_is_input(setup->point->spec) &&
+        !g_str_equal(setup->rules->fuzz, FINDING_FUZZES_NOTHING))
         return setup->function->is_library;
     for (uint32_t i = 0; i < program_n_functions(program); i++) {
         if (program_function(program, i)->is_library)

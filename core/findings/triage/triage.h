@@ -26,6 +26,13 @@ bool triage_take(Store *store, const Config *config, Point *point, const HostCal
                  const ArgValues *values, Outcome outcome, TriageResult *result, Task *task,
                  GError **error);
 
+/* Takes in the crash of a host that needs no fuzzing for it. The finding's point is the host's main
+ * function, with nothing fuzzed. The result is TRIAGE_NOTHING if a shadow execution does not show
+ * the crash. */
+bool triage_take_crashed_host(Store *store, const Config *config, Target *target,
+                              const CrashedProcess *crashed, TriageResult *result, Task *task,
+                              GError **error);
+
 /* Adds occurrences that were not taken in one by one. */
 bool triage_count(Store *store, const char *id, uint64_t occurrences, GError **error);
 
