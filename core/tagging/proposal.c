@@ -157,6 +157,18 @@ static void propose_counted(Proposal *proposal, const Region *region)
     bound_size(proposal, region, size);
 }
 
+static void propose_records(Proposal *proposal, const Region *region)
+{
+    const char *name = region->path->name, *count = region->length->name;
+    fuzz(proposal, region->length);
+    strings_add_format(proposal->require, "count(%s) == %s * %" G_GUINT64_FORMAT, name, count,
+                       region->record_size);
+    strings_add_format(proposal->reasons,
+                       "%s had %" G_GUINT64_FORMAT " bytes for each of %s in every call seen", name,
+                       region->record_size, count);
+    bound_size(proposal, region, count);
+}
+
 static bool has_only_library_callers(const InputEvidence *evidence)
 {
     const Function *function = evidence->function;
@@ -312,6 +324,8 @@ static void propose_region(Proposal *proposal, const Region *region, InputForm f
     }
     if (region->end)
         propose_range(proposal, region);
+    else if (region->record_size)
+        propose_records(proposal, region);
     else if (may_need_terminator(proposal, region))
         propose_limited_string(proposal, region);
     else if (region->length)

@@ -9,6 +9,7 @@
 #define ENOUGH 3
 #define BLANK_BYTES 64
 #define STRINGS_CHECKED 8
+#define RECORD_BYTES_MAX 32
 
 const ArgPath *path_owner(const ArgPath *path)
 {
@@ -196,6 +197,29 @@ static void find_factor(Region *region, const GPtrArray *paths, const GPtrArray 
     }
 }
 
+/* As `num_tags` in keep(const uint8_t *tags, int num_tags), with four bytes for each tag. */
+static uint64_t find_record_size(const Region *region, const GPtrArray *samples)
+{
+    const char *name = last_name(region->length);
+    g_autoptr(GPtrArray) words = words_split(name);
+    if (region->width != 1 || words->len < 2 || !name_has_word(name, " n num nb count cnt ") ||
+        name_has_word(name, " byte bytes char chars octet octets len length size "))
+        return 0;
+    uint64_t size = 0;
+    for (guint i = 0; i < samples->len; i++) {
+        const SampleObject *object = passed_object(samples, i, region->path);
+        int64_t count = passed_at(samples->pdata[i], region->length).integer;
+        if (!object || count <= 0)
+            continue;
+        if (!size)
+            size = object->extent / (uint64_t)count;
+        if (!object->exact || size < 2 || size > RECORD_BYTES_MAX ||
+            object->extent != size * (uint64_t)count)
+            return 0;
+    }
+    return size;
+}
+
 static void take_length(Region *region, const ArgPath *length, const GPtrArray *paths,
                         const GPtrArray *samples)
 {
@@ -203,6 +227,8 @@ static void take_length(Region *region, const ArgPath *length, const GPtrArray *
     find_factor(region, paths, samples);
     Fit fit = fit_length(region, length, region->factor, samples);
     region->length_is_exact = fit.seen && fit.exact == fit.seen;
+    if (!region->factor && !region->length_is_exact)
+        region->record_size = find_record_size(region, samples);
     region->length_is_loose = region->all_text && !fit.like_text && !fit.binary && !fit.to_the_end;
     region->length_passes_text = fit.past_text;
     region->length_may_be_chance = !fit.varies && !strstr(length->type->spelling, "size_t") &&

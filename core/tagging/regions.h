@@ -12,6 +12,7 @@ typedef struct {
 
     const ArgPath *length;     /* the integer that counts its elements, or NULL */
     const ArgPath *factor;     /* a second one that multiplies it, or NULL */
+    uint64_t record_size;      /* if it counts records of this many bytes; or 0 */
     bool length_is_exact;      /* in every sample it is the object's size, or its text's */
     bool length_is_loose;      /* in no sample is it the length of the text that the object holds */
     bool length_passes_text;   /* in some it goes beyond the NUL */
