@@ -119,6 +119,7 @@ typedef struct {
     GPtrArray *runs; /* of PointRun */
     GThreadPool *preparers;
     unsigned n_preparing;
+    double seconds_completing; /* spent on recording further hosts */
 } Points;
 
 typedef struct Candidate Candidate;
@@ -252,7 +253,7 @@ void points_init(Points *points, unsigned n_threads);
 void points_clear(Points *points);
 
 /* Has the hosts recorded that a point has begun without. */
-void points_complete_inputs(Points *points);
+void points_complete_inputs(Points *points, double seconds_so_far);
 PointRun *point_run_find(const Campaign *campaign, const char *name);
 PointRun *point_run_new(Campaign *campaign, const char *name);
 void point_run_follow(PointRun *run, Config *config, Point *point);
@@ -326,6 +327,9 @@ void bypassing_write(Campaign *campaign);
 
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);
+
+/* Whether a function's point has made too few executions while it ran on into its host. */
+bool trial_shows_slow_host(const PointRun *run);
 
 /* One of vivo's own points that is to be retired, with a new string that says why; or NULL. */
 PointRun *trial_find_loser(const Campaign *campaign, char **reason);

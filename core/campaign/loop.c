@@ -105,7 +105,7 @@ static void tick(Campaign *campaign)
     if (campaign->phase == PHASE_FUZZING)
         suite_thread_review(campaign);
     if (campaign->phase == PHASE_FUZZING && campaign->jobs.has_fuzzed && !campaign->steering.paused)
-        points_complete_inputs(&campaign->points);
+        points_complete_inputs(&campaign->points, campaign_now() - campaign->totals.began);
     review_points(campaign);
     if (campaign_now() - campaign->totals.reported_at < REPORT_SECONDS)
         return;

@@ -4,6 +4,11 @@
 #include "core/campaign/internal.h"
 #include "core/store/unexamined.h"
 
+/* The time for recording the hosts that points have begun without: this much at once, and then a
+ * part of all time. */
+#define COMPLETING_SECONDS 5.0
+#define COMPLETING_PART 0.15
+
 typedef struct {
     PointRun *run;
     Config *config;
@@ -138,6 +143,8 @@ static void finish_preparation(void *data)
     run->campaign->points.n_preparing--;
     if (!run->campaign->options->execs && !run->inputs)
         trials_charge(run, done->seconds);
+    if (run->inputs)
+        run->campaign->points.seconds_completing += done->seconds;
     if (run->preparing == done->task) {
         run->preparing = NULL;
         if (done->inputs)
@@ -181,8 +188,10 @@ static void start_preparation(PointRun *run, Config *config, Point *point, Input
 
 /* One at a time, and only for points that have passed their trial, as the hosts compete with the
  * fuzzing for the cores. */
-void points_complete_inputs(Points *points)
+void points_complete_inputs(Points *points, double seconds_so_far)
 {
+    if (points->seconds_completing > COMPLETING_SECONDS + COMPLETING_PART * seconds_so_far)
+        return;
     for (unsigned i = 0; i < points->runs->len && points->n_preparing == 0; i++) {
         PointRun *run = points->runs->pdata[i];
         if (run->inputs && run->inputs->recording->is_partial && !run->keeps_partial_inputs &&

@@ -65,6 +65,17 @@ bool trial_shows_wrong_tag(const PointRun *run)
     return execs >= WRONG_TAG_EXECS_MIN && (double)crashes >= WRONG_TAG_SHARE * (double)execs;
 }
 
+bool trial_shows_slow_host(const PointRun *run)
+{
+    /* A limit on executions should give the same result on a busy machine. */
+    if (run->campaign->options->execs || !run->inputs || run->failure)
+        return false;
+    const Point *point = run->inputs->point;
+    return point_runs_on(point) && !arg_spec_is_input(point->spec) &&
+           !arg_spec_is_stream(point->spec) &&
+           run->figures.execs - run->trial.began.execs < TELLING_EXECS_MIN;
+}
+
 static bool is_sound(const PointRun *run)
 {
     return run->tagged && run->inputs && !run->failure;

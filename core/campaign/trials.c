@@ -331,18 +331,29 @@ static bool start_candidate(Campaign *campaign, const Candidate *candidate, GErr
     return true;
 }
 
-/* A parser that looks at the NUL after its text fails on everything, which hides its other bugs. */
+/* Changes the tag by what its trial has shown, if that may help. Returns how it is now tried. */
+static const char *amend_suggestion(const PointRun *run, Suggestion *suggestion)
+{
+    /* A parser that looks at the NUL after its text fails on everything, which hides its other
+     * bugs. */
+    if (run->trial.tag_is_wrong && suggestion_add_terminator(suggestion))
+        return "with a NUL after its text; if it is not meant to need one, it reads past the end";
+    if (suggestion->until && trial_shows_slow_host(run)) {
+        suggestion->until = NULL;
+        return "only up to its return, since it is too slow with the rest of its host";
+    }
+    return NULL;
+}
+
 static bool retry_or_judge(PointRun *run, GError **error)
 {
     Campaign *campaign = run->campaign;
     const GList *link = find_in_queue(&campaign->trials, run->name);
     Candidate *candidate = link ? link->data : NULL;
-    if (!candidate || !run->trial.tag_is_wrong || !suggestion_add_terminator(candidate->suggestion))
+    const char *how = candidate ? amend_suggestion(run, candidate->suggestion) : NULL;
+    if (!how)
         return judge(run, error);
-    task_report(campaign->task, TASK_NOTE,
-                "%s is tried again with a NUL after its text; if it is not meant to need one, it "
-                "reads past the end",
-                run->name);
+    task_report(campaign->task, TASK_NOTE, "%s is tried again %s", run->name, how);
     if (!run->is_candidate && !own_point_remove(campaign->project, run->name, error))
         return false;
     run->is_candidate = false;

@@ -87,6 +87,40 @@ END
     assert_json 'map(.kind) == ["global-buffer-overflow"]'
 }
 
+ends_at_the_return_if_the_rest_of_the_host_is_slow() {
+    cat >sheet.h <<'END'
+#include <stddef.h>
+typedef struct { unsigned rows; } Sheet;
+void sheet_parse(Sheet *sheet, const char *text, size_t size);
+void sheet_render(Sheet *sheet);
+END
+    cat >sheet.c <<'END'
+#include "sheet.h"
+void sheet_parse(Sheet *sheet, const char *text, size_t size)
+{
+    for (size_t i = 0; i < size; i++) {
+        if (text[i] == ';')
+            sheet->rows++;
+    }
+}
+void sheet_render(Sheet *sheet)
+{
+    for (volatile unsigned i = 0; i < 100000000; i++)
+        sheet->rows += i;
+}
+END
+    cat >host.c <<'END'
+#include "sheet.h"
+int main(void) { Sheet sheet = {0}; sheet_parse(&sheet, "a;b", 3); sheet_render(&sheet); }
+END
+    expect 0 vivo init --build 'cc -c sheet.c && cc host.c sheet.o -o host' --host ./host
+    sed -i '/^\[project\]/a timeout = 20s' vivo.conf
+    background vivo fuzz --jobs 1 2>fuzz.log
+    wait_until grep -q 'sheet_parse is tried again only up to its return' fuzz.log
+    wait_until grep -q '^\[point "sheet_parse"\]' vivo.conf
+    refute grep -q '^until' vivo.conf
+}
+
 # write_counter NAME SLOTS: with fewer than 8 slots it has a bug.
 write_counter() {
     echo "int $1(const char *text, unsigned long size);" >>counters.h
@@ -191,6 +225,7 @@ check retires_what_adds_nothing_and_says_why
 check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
 check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
 check tries_a_text_again_with_a_terminator
+check ends_at_the_return_if_the_rest_of_the_host_is_slow
 check points_with_findings_leave_room_for_others
 check sums_up_what_is_not_covered_and_why
 check finds_a_bug_in_a_function_that_was_not_among_the_first
