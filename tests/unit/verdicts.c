@@ -70,6 +70,7 @@ static void test_wrong_tags(void)
     assert_judged("count_until", "at:a", "misuse");
     assert_judged("capitalise", "from:longer than the room", "misuse");
     assert_judged("stored_length", "text:a", "misuse");
+    assert_judged("count_commas", "text:a", "misuse");
 }
 
 static void test_a_driver_and_its_guesses(void)

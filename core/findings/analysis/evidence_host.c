@@ -242,6 +242,18 @@ static bool needs_member(const AnalysisState *state)
     return false;
 }
 
+/* Whether all that the point's caller can learn from it is a number. */
+static bool only_measures(const ReplaySetup *setup)
+{
+    const Signature *signature = setup->signature;
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_POINTER && !type->target->is_const)
+            return false;
+    }
+    return signature->result->kind == TYPE_INT;
+}
+
 static bool is_prepared_by(const AnalysisState *state, const CrashObject *object,
                            const Frame *caller, bool is_direct)
 {
@@ -249,8 +261,10 @@ static bool is_prepared_by(const AnalysisState *state, const CrashObject *object
         return false;
     if (object->maker->line <= caller->line && is_sized_for_own_values(state->setup, object))
         return true;
-    return is_direct && object->kind == OBJECT_HEAP && state->input->after_return &&
-           caller_calls_twice(state->setup, caller);
+    if (!is_direct || object->kind != OBJECT_HEAP || !state->input->after_return)
+        return false;
+    return caller_calls_twice(state->setup, caller) ||
+           (object->maker->line >= caller->line && only_measures(state->setup));
 }
 
 /* The library function that has called the point may have sized a buffer for the arguments that it
