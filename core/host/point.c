@@ -97,10 +97,8 @@ static ArgSpec *compile(const Signature *signature, const ConfigPoint *tagged, G
     g_autofree ArgLine *require = g_new(ArgLine, tagged->require.count + 1);
     for (size_t i = 0; i < tagged->require.count; i++)
         require[i] = (ArgLine){tagged->require.items[i].text, tagged->require.items[i].line};
-    ArgSource source = {.file = CONFIG_FILE_NAME,
-                        .fuzz = {tagged->fuzz.text, tagged->fuzz.line},
-                        .require = require,
-                        .n_require = tagged->require.count};
+    ArgSource source = {
+        CONFIG_FILE_NAME, {tagged->fuzz.text, tagged->fuzz.line}, require, tagged->require.count};
     if (!source.fuzz.text)
         source.fuzz = (ArgLine){"", tagged->line};
     return arg_spec_compile(signature, &source, NULL, error);

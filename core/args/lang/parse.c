@@ -305,7 +305,7 @@ static bool parse_line(Compiler *compiler, ArgLine line, int require)
 bool parse_source(Compiler *compiler)
 {
     const ArgSource *source = compiler->source;
-    if (!source->fuzzes_nothing && !parse_line(compiler, source->fuzz, -1))
+    if (!parse_line(compiler, source->fuzz, -1))
         return false;
     for (size_t i = 0; i < source->n_require; i++) {
         if (!parse_line(compiler, source->require[i], i))

@@ -98,11 +98,11 @@ const Signature *arg_input_signature(void)
     return &signature;
 }
 
-ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, ArgPlace *place,
-                          GError **error)
+static Compiler compiler_start(const Signature *signature, const ArgSource *source, ArgPlace *place,
+                               GError **error)
 {
     bool is_input = arg_list_is_input(source->fuzz.text);
-    g_auto(Compiler) compiler = {
+    return (Compiler){
         .signature = is_input ? arg_input_signature() : signature,
         .is_input = is_input,
         .source = source,
@@ -115,6 +115,19 @@ ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, A
         .error_place = place,
         .error = error,
     };
+}
+
+ArgSpec *arg_spec_new_empty(const Signature *signature)
+{
+    ArgSource no_lines = {0};
+    g_auto(Compiler) compiler = compiler_start(signature, &no_lines, NULL, NULL);
+    return emit_spec(&compiler);
+}
+
+ArgSpec *arg_spec_compile(const Signature *signature, const ArgSource *source, ArgPlace *place,
+                          GError **error)
+{
+    g_auto(Compiler) compiler = compiler_start(signature, source, place, error);
     if (!parse_source(&compiler) || !shape_slots(&compiler) || !bind_constraints(&compiler) ||
         !order_slots(&compiler) || !narrow_bounds(&compiler))
         return NULL;

@@ -19,7 +19,6 @@ typedef struct {
     ArgLine fuzz;     /* paths, separated by commas */
     const ArgLine *require;
     size_t n_require;
-    bool fuzzes_nothing; /* there are no lines, and the spec has no values */
 } ArgSource;
 
 /* Where an error lies. */
@@ -28,6 +27,9 @@ typedef struct {
     unsigned line;
     unsigned column; /* in bytes from the start of that text, from 1 */
 } ArgPlace;
+
+/* One that fuzzes nothing, and so has no values. */
+ArgSpec *arg_spec_new_empty(const Signature *signature);
 
 /* NULL, with a usage error, for bad syntax, an unknown name, a type error, a cycle or a
  * contradiction. `place` may be NULL. The spec borrows nothing; g_free releases it. */

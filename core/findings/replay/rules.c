@@ -63,7 +63,7 @@ uint64_t rules_hash(const Rules *rules)
 ArgSpec *rules_compile(const Rules *rules, const Signature *signature, GError **error)
 {
     if (g_str_equal(rules->fuzz, FINDING_FUZZES_NOTHING))
-        return arg_spec_compile(signature, &(ArgSource){.fuzzes_nothing = true}, NULL, error);
+        return arg_spec_new_empty(signature);
     ArgSpec *spec =
         arg_spec_compile_text(signature, rules->fuzz, (const char *const *)rules->require, error);
     if (spec)
