@@ -274,6 +274,17 @@ static const char *address_prefix(const CallParam *length)
     return length->type->kind == TYPE_POINTER ? "&" : "";
 }
 
+static bool takes_zero_for_default(const CallParam *param)
+{
+    g_autoptr(GPtrArray) constants =
+        usage_constants(param->draft->catalog->usage, param->site->function, param->index);
+    for (guint i = 0; i < constants->len; i++) {
+        if (((const Constant *)constants->pdata[i])->is_default)
+            return true;
+    }
+    return false;
+}
+
 static void complete_output_pair(const CallParam *buffer, const CallParam *length, const char *name,
                                  const char *count)
 {
@@ -285,8 +296,8 @@ static void complete_output_pair(const CallParam *buffer, const CallParam *lengt
     arguments[buffer->index] =
         draft_format(buffer->draft, "%sroom(%s, %s)", ownership_prefix(buffer), name, count);
     arguments[length->index] = draft_format(
-        buffer->draft, "%1$srange(%2$s = %3$" G_GUINT64_FORMAT ", 0, %3$" G_GUINT64_FORMAT ")",
-        address_prefix(length), count, most);
+        buffer->draft, "%1$srange(%2$s = %3$" G_GUINT64_FORMAT ", %4$d, %3$" G_GUINT64_FORMAT ")",
+        address_prefix(length), count, most, takes_zero_for_default(length) ? 1 : 0);
 }
 
 static void complete_input_pair(const CallParam *buffer, const CallParam *length, const char *name,
@@ -479,7 +490,8 @@ static const char *scalars_term(const CallParam *param)
         (element->is_char && param->hints & HINT_FORMAT && element->is_const))
         return "\"text\"";
     const char *name = name_for(param);
-    if (element->size > 1 && !(param->uses & (USE_ARRAY | USE_FREE)))
+    bool is_wide_string = element->is_const && type_is_wide_character(element);
+    if (element->size > 1 && !is_wide_string && !(param->uses & (USE_ARRAY | USE_FREE)))
         return draft_format(draft, param->uses & USE_READ ? "&any(%s)" : "&%s", name);
     if (is_output(param))
         return draft_format(draft, "%sroom(%s, %d)", ownership_prefix(param), name,

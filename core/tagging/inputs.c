@@ -219,6 +219,8 @@ static bool is_string(const InputEvidence *evidence, const Region *region)
     if ((region->hints & HINT_FORMAT) || region->hints == HINT_SETTING ||
         is_name_of_file(evidence, region))
         return false;
+    if (type_is_wide_character(region->path->type->target))
+        return is_const(region);
     if (!evidence->samples->len)
         return region->path->type->target->is_char && is_const(region);
     return region->path->type->target->kind != TYPE_VOID &&

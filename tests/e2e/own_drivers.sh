@@ -394,6 +394,21 @@ END
     assert_out 'whose size the driver has guessed'
 }
 
+gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more() {
+    echo '#include <wchar.h>
+int row_get(const wchar_t *title, char *out, int out_len);' >row.h
+    echo '#include "row.h"
+int row_get(const wchar_t *title, char *out, int out_len) {
+    if (!out_len) out_len = 80;
+    for (int i = 0; i < out_len; i++) out[i] = 1;
+    return wcslen(title) > 2;
+}' >row.c
+    expect 0 vivo init
+    expect 0 vivo synth row_get
+    assert grep -q '^driver = row_get(frame(title), room(out, out_len), range(out_len = 4096, 1, ' vivo.conf
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 2000
+}
+
 gives_a_writer_room_behind_its_cursor() {
     echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
     echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
@@ -628,6 +643,7 @@ check takes_a_name_that_nothing_opens_for_a_text
 check main_stays_the_hosts_when_a_driver_is_added host.c main
 check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
+check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
 check fills_a_table_before_it_looks_something_up

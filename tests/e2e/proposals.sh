@@ -118,6 +118,12 @@ sizes_a_buffer_whose_length_counts_records() {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 5000
 }
 
+keeps_a_wide_string_terminated() {
+    enter
+    proposes title_parse 'title: string(title)'
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 5000
+}
+
 takes_no_coincidence_for_a_length() {
     enter
     assert_equal "$(described context_parse .suggestion)" null
@@ -160,6 +166,7 @@ check keeps_a_string_terminated_if_its_length_may_be_a_limit
 check passes_no_length_of_0_where_that_stands_for_another
 check offers_a_terminator_that_lies_beyond_the_length
 check sizes_a_buffer_whose_length_counts_records
+check keeps_a_wide_string_terminated
 check takes_no_coincidence_for_a_length
 check never_fuzzes_the_name_of_a_file
 check knows_public_functions_that_are_hidden_inline_or_named_by_a_macro

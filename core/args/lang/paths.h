@@ -34,3 +34,6 @@ ArgNumber type_number(const Type *type);
 
 /* Whether it is `FILE *`. */
 bool type_is_stream(const Type *type);
+
+/* Whether it is `wchar_t` or the like, by its name. */
+bool type_is_wide_character(const Type *type);

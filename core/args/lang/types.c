@@ -13,6 +13,12 @@ bool type_is_scalar(const Type *type)
            type->size >= 1 && type->size <= 16;
 }
 
+bool type_is_wide_character(const Type *type)
+{
+    return type->kind == TYPE_INT && type->size > 1 &&
+           g_regex_match_simple("wchar|char(16|32)|uni_?char", type->spelling, G_REGEX_CASELESS, 0);
+}
+
 bool type_is_stream(const Type *type)
 {
     const char *tag = NULL;
