@@ -221,11 +221,28 @@ char *setting_constraint(const InputEvidence *evidence, const ArgPath *path)
     return format_set(path, values);
 }
 
+/* A wrapper may hand its length on under another name. */
+static bool callee_has_default_length(const Program *program, const Function *function)
+{
+    for (uint32_t i = 0; i < function->n_callees; i++) {
+        const Function *callee = program_function(program, function->callees[i]);
+        const Signature *signature = program_signature(program, callee);
+        for (uint32_t j = 0; signature && callee->is_public && j < callee->n_constants; j++) {
+            const Constant *constant = &callee->constants[j];
+            if (constant->is_default && constant->param < signature->n_params &&
+                words_of_integer(signature->params[constant->param].name) & HINT_LENGTH)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool setting_zero_is_default(const InputEvidence *evidence, const ArgPath *path)
 {
+    if (path->parent)
+        return false;
     g_autoptr(GArray) tested = g_array_new(false, false, sizeof(int64_t));
     Tests tests = {.values = tested};
-    if (!path->parent)
-        find_tests(&tests, evidence, path->name);
-    return tests.has_default;
+    find_tests(&tests, evidence, path->name);
+    return tests.has_default || callee_has_default_length(evidence->program, evidence->function);
 }
