@@ -23,7 +23,7 @@ static const WordGroup nouns[] = {
     {HINT_FIRST, " first begin beg start "},
     {HINT_CURSOR, " cur curr current cursor pos ptr pointer next p "},
     {HINT_LAST, " end last limit stop "},
-    {HINT_PATH, " path pathname filepath file filename fname dir directory "},
+    {HINT_PATH, " path pathname filepath file filename fname fn dir directory "},
     {HINT_FORMAT, " fmt format "},
     {HINT_CONTEXT, " ctx context state handle user userdata opaque cookie priv private self "},
     {HINT_DESCRIPTOR, " fd fildes "},

@@ -142,6 +142,7 @@ takes_no_coincidence_for_a_length() {
 never_fuzzes_the_name_of_a_file() {
     enter
     assert_equal "$(described report_make .suggestion)" null
+    assert_equal "$(described report_parse_index .suggestion)" null
     proposes report_load 'name: is_file(name)'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 500
 }
