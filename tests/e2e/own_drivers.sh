@@ -409,6 +409,15 @@ int row_get(const wchar_t *title, char *out, int out_len) {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 2000
 }
 
+drives_a_function_that_is_named_like_a_step() {
+    echo 'int split(const char *text);' >words.h
+    echo 'int split(const char *text) { return text[0] == 32 && text[1] == 33; }' >words.c
+    expect 0 vivo init
+    expect 0 vivo synth split
+    assert grep -q '^driver = split(text(' vivo.conf
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1000
+}
+
 gives_a_writer_room_behind_its_cursor() {
     echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
     echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
@@ -644,6 +653,7 @@ check main_stays_the_hosts_when_a_driver_is_added host.c main
 check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
+check drives_a_function_that_is_named_like_a_step
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
 check fills_a_table_before_it_looks_something_up
