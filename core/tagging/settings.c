@@ -67,11 +67,11 @@ static void add_tests(Tests *tests, const Function *function, uint32_t param)
 }
 
 /* A callee's parameter of the same name is taken to be the same. */
-static void find_tests(Tests *tests, const InputEvidence *evidence, const char *name)
+static void find_tests(Tests *tests, const Program *program, const Function *first,
+                       const char *name)
 {
-    const Program *program = evidence->program;
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
-    g_ptr_array_add(functions, (void *)evidence->function);
+    g_ptr_array_add(functions, (void *)first);
     for (guint i = 0; i < functions->len && i < FUNCTIONS_MAX; i++) {
         const Function *function = functions->pdata[i];
         add_tests(tests, function, find_parameter(program, function, name));
@@ -204,7 +204,7 @@ char *setting_constraint(const InputEvidence *evidence, const ArgPath *path)
 
     g_autoptr(GArray) tested = g_array_new(false, false, sizeof(int64_t));
     Tests tests = {.values = tested};
-    find_tests(&tests, evidence, path->name);
+    find_tests(&tests, evidence->program, evidence->function, path->name);
     if (kind != TYPE_BOOL && name_has_word(path->name, FLAG_WORDS) && !is_ever_negative &&
         !is_switch(path, &tests, passed_bits)) {
         uint64_t bits = has_writable_input(evidence) ? passed_bits : passed_bits | tests.bits;
@@ -221,16 +221,25 @@ char *setting_constraint(const InputEvidence *evidence, const ArgPath *path)
     return format_set(path, values);
 }
 
+static bool takes_zero_for_default(const Program *program, const Function *function,
+                                   const char *name)
+{
+    g_autoptr(GArray) tested = g_array_new(false, false, sizeof(int64_t));
+    Tests tests = {.values = tested};
+    find_tests(&tests, program, function, name);
+    return tests.has_default;
+}
+
 /* A wrapper may hand its length on under another name. */
 static bool callee_has_default_length(const Program *program, const Function *function)
 {
     for (uint32_t i = 0; i < function->n_callees; i++) {
         const Function *callee = program_function(program, function->callees[i]);
-        const Signature *signature = program_signature(program, callee);
-        for (uint32_t j = 0; signature && callee->is_public && j < callee->n_constants; j++) {
-            const Constant *constant = &callee->constants[j];
-            if (constant->is_default && constant->param < signature->n_params &&
-                words_of_integer(signature->params[constant->param].name) & HINT_LENGTH)
+        const Signature *signature = callee->is_public ? program_signature(program, callee) : NULL;
+        for (size_t j = 0; signature && j < signature->n_params; j++) {
+            const char *name = signature->params[j].name;
+            if (words_of_integer(name) & HINT_LENGTH &&
+                takes_zero_for_default(program, callee, name))
                 return true;
         }
     }
@@ -239,10 +248,7 @@ static bool callee_has_default_length(const Program *program, const Function *fu
 
 bool setting_zero_is_default(const InputEvidence *evidence, const ArgPath *path)
 {
-    if (path->parent)
-        return false;
-    g_autoptr(GArray) tested = g_array_new(false, false, sizeof(int64_t));
-    Tests tests = {.values = tested};
-    find_tests(&tests, evidence, path->name);
-    return tests.has_default || callee_has_default_length(evidence->program, evidence->function);
+    return !path->parent &&
+           (takes_zero_for_default(evidence->program, evidence->function, path->name) ||
+            callee_has_default_length(evidence->program, evidence->function));
 }
