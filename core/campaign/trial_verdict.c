@@ -254,8 +254,8 @@ PointRun *trial_find_loser(const Campaign *campaign, char **reason)
         const PointRun *run = campaign->points.runs->pdata[i];
         n_tagged += run->tagged;
         n_sound += is_sound(run);
-        n_own +=
-            is_sound(run) && run->is_own && !run->trial.under_way && !is_needed_for_findings(run);
+        /* After a restart the first points to run would give way to all that have not. */
+        n_own += is_sound(run) && may_retire(run);
     }
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];

@@ -142,6 +142,10 @@ has_points() {
     [ "$(grep -c '^\[point' vivo.conf)" = "$1" ]
 }
 
+has_judged() {
+    grep -q "^\\[point \"$1\"" vivo.conf || vivo status | grep -q "^$1  *retired"
+}
+
 points_with_findings_leave_room_for_others() {
     for number in 1 2 3 4 5 6 7 8; do write_counter "parse_$number" 4; done
     write_counter tally 8
@@ -151,6 +155,29 @@ points_with_findings_leave_room_for_others() {
     wait_until has_points 9
     kill -TERM "$PID"
     expect 1 wait "$PID"
+}
+
+# Sixteen small points stay for their findings, until those are fixed.
+a_large_point_does_not_give_way_to_small_ones_that_have_yet_to_run() {
+    for number in $(seq 16); do write_counter "parse_$number" 4; done
+    echo 'int parse_large(const char *text, unsigned long size);' >>counters.h
+    {
+        echo 'int parse_large(const char *text, unsigned long size) { volatile int sum = 0;'
+        for number in $(seq 40); do echo "if (size > 0 && text[0] == $number) sum += $number;"; done
+        echo 'return sum; }'
+    } >>counters.c
+    printf '#include "counters.h"\nint main(void) { %s parse_large("a", 1); }\n' "$(cat calls)" >host.c
+    expect 0 vivo init --build 'cc -c counters.c && cc host.c counters.o -o host' --host ./host
+    expect 0 vivo ban parse_large
+    background vivo fuzz --jobs 1 --seed 1
+    PATIENCE=180 wait_until has_points 16
+    kill -TERM "$PID"
+    expect 1 wait "$PID"
+    sed -i 's/slots\[4\]/slots[8]/' counters.c
+    sed -i '/^ban = /d' vivo.conf
+    background vivo fuzz --jobs 1 --seed 1 2>fuzz.log
+    PATIENCE=180 wait_until has_judged parse_large
+    assert grep -q '^\[point "parse_large"' vivo.conf
 }
 
 sums_up_what_is_not_covered_and_why() {
@@ -227,6 +254,7 @@ check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
 check tries_a_text_again_with_a_terminator
 check ends_at_the_return_if_the_rest_of_the_host_is_slow
 check points_with_findings_leave_room_for_others
+check a_large_point_does_not_give_way_to_small_ones_that_have_yet_to_run
 check sums_up_what_is_not_covered_and_why
 check finds_a_bug_in_a_function_that_was_not_among_the_first
 check leaves_the_points_of_the_user_alone
