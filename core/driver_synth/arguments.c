@@ -584,7 +584,8 @@ static void complete_pairs(PlanDraft *draft, PlannedCall *site)
         if (length.type->kind == TYPE_POINTER && !(length.uses & (USE_READ | USE_VALUE)))
             continue;
         if (draft->catalog->is_cautious &&
-            length_is_in_doubt(buffer.field, length.field, length.uses))
+            (length_is_in_doubt(buffer.field, length.field, length.uses) ||
+             length_may_count_elements(site->signature, buffer.field, length.field)))
             continue;
         const char *kind = catalog_kind(buffer.type);
         g_autoptr(GPtrArray) makers = NULL;

@@ -66,6 +66,19 @@ bool length_is_in_doubt(const Field *buffer, const Field *length, unsigned uses)
     return length < buffer && !(uses & USE_VALUE);
 }
 
+bool length_may_count_elements(const Signature *signature, const Field *buffer, const Field *length)
+{
+    if (buffer->type->target->size > 1 || !name_has_word(length->name, " n num count ") ||
+        name_has_word(length->name, " bytes "))
+        return false;
+    for (size_t i = 0; i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_ENUM && type->tag && name_has_word(type->tag, " format type "))
+            return true;
+    }
+    return false;
+}
+
 int *fields_pair(const Field *fields, size_t count, const unsigned *uses)
 {
     int *partners = g_new(int, count + 1);

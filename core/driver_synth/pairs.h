@@ -12,3 +12,8 @@ int *fields_pair(const Field *fields, size_t count, const unsigned *uses);
  * `code_size` is: nothing is indexed or bounded by it, and its name speaks of something else or it
  * comes first and is hardly used. `uses` is the length's sum of Use. */
 bool length_is_in_doubt(const Field *buffer, const Field *length, unsigned uses);
+
+/* Whether it may count elements whose size another parameter gives, as in
+ * swap(Format format, void *data, unsigned n). */
+bool length_may_count_elements(const Signature *signature, const Field *buffer,
+                               const Field *length);

@@ -418,6 +418,21 @@ drives_a_function_that_is_named_like_a_step() {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1000
 }
 
+takes_no_count_of_typed_elements_for_a_count_of_bytes() {
+    echo 'typedef enum { CELL_BYTE = 1, CELL_WORD = 4 } CellFormat;
+int cells_parse(CellFormat format, const unsigned char *data, unsigned n);' >cells.h
+    echo '#include "cells.h"
+int cells_parse(CellFormat format, const unsigned char *data, unsigned n) {
+    int sum = 0;
+    for (unsigned i = 0; i < n; i++)
+        if (data[format == CELL_WORD ? 4 * i : i] == 7) sum += i;
+    return sum;
+}' >cells.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = cells_parse(.*frame(data)' vivo.conf
+}
+
 gives_a_writer_room_behind_its_cursor() {
     echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
     echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
@@ -654,6 +669,7 @@ check main_stays_the_hosts_when_a_driver_is_added example.c example.c:main
 check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check drives_a_function_that_is_named_like_a_step
+check takes_no_count_of_typed_elements_for_a_count_of_bytes
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
 check fills_a_table_before_it_looks_something_up
