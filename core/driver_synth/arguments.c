@@ -214,6 +214,13 @@ static bool may_lead_out_of_buffer(const CallParam *param)
            param->site->signature->params[param->index - 1].type->kind == TYPE_POINTER;
 }
 
+/* As in parse_buffer(parser, len), where the caller has put the data into the parser's buffer. */
+static bool counts_data_given_before(const CallParam *param)
+{
+    return param->hints & HINT_LENGTH && (param->uses & (USE_INDEX | USE_SIZE)) == USE_INDEX &&
+           !param->site->takes_input && words_of_function(param->site->function->name) & VERB_PARSE;
+}
+
 static const char *number_term(const CallParam *param)
 {
     PlanDraft *draft = param->draft;
@@ -227,7 +234,8 @@ static const char *number_term(const CallParam *param)
     const char *name = name_for(param);
     if (param->type->kind != TYPE_INT)
         return draft_format(draft, "any(%s)", name);
-    if (draft->catalog->is_cautious && may_lead_out_of_buffer(param))
+    if (draft->catalog->is_cautious &&
+        (may_lead_out_of_buffer(param) || counts_data_given_before(param)))
         return "0";
     int spare = -1;
     const char *all = list_constants(param, 0, UINT64_MAX, &spare);

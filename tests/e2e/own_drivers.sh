@@ -433,6 +433,29 @@ int cells_parse(CellFormat format, const unsigned char *data, unsigned n) {
     assert grep -q '^driver = cells_parse(.*frame(data)' vivo.conf
 }
 
+makes_up_no_length_for_data_that_a_parser_holds() {
+    echo 'struct reader;
+struct reader *reader_new(const char *text);
+int reader_parse_held(struct reader *reader, int len);' >reader.h
+    echo '#include <stdlib.h>
+#include <string.h>
+#include "reader.h"
+struct reader { char *at, *end; };
+struct reader *reader_new(const char *text) {
+    struct reader *reader = malloc(sizeof *reader);
+    reader->at = reader->end = strdup(text);
+    return reader;
+}
+int reader_parse_held(struct reader *reader, int len) {
+    int spaces = 0;
+    for (reader->end += len; reader->at < reader->end; reader->at++)
+        if (*reader->at == 32) spaces++;
+    return spaces;
+}' >reader.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+}
+
 gives_a_writer_room_behind_its_cursor() {
     echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
     echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
@@ -670,6 +693,7 @@ check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check drives_a_function_that_is_named_like_a_step
 check takes_no_count_of_typed_elements_for_a_count_of_bytes
+check makes_up_no_length_for_data_that_a_parser_holds
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
 check fills_a_table_before_it_looks_something_up
