@@ -67,12 +67,12 @@ add_line_figures() {
 
 # add_finding_figures SIDE TRIAL
 add_finding_figures() {
-    print_verdicts "$2" | sort -u >"$SCRATCH/verdicts"
+    print_verdicts "$2" >"$SCRATCH/verdicts"
     add_figure "$1" bugs "$(grep "^bug$TAB" "$SCRATCH/verdicts" | cut -f 2 | sort -u | wc -l)"
     for verdict in false unjudged; do
         add_figure "$1" $verdict "$(grep -c "^$verdict$TAB" "$SCRATCH/verdicts")"
     done
-    sed "s/^/$SUBJECT$TAB$1$TAB/" "$SCRATCH/verdicts" >>"$SCRATCH/all-verdicts"
+    sort -u "$SCRATCH/verdicts" | sed "s/^/$SUBJECT$TAB$1$TAB/" >>"$SCRATCH/all-verdicts"
 }
 
 # add_time_figures SIDE TRIAL
