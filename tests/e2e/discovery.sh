@@ -509,7 +509,7 @@ END
     assert_err '`./pairs_test` crashes by itself'
     expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000 --stop-on-finding
     expect 0 vivo findings --json
-    assert_json 'map([.point, .function]) == [["pairs_make", "pairs_make"]]'
+    assert_json 'map([.function, .category]) == [["pairs_make", "bug"]]'
 }
 
 finds_a_crash_of_a_test_that_no_argument_leads_to() {
