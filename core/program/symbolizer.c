@@ -225,3 +225,32 @@ uint64_t symbolizer_find_symbol(Symbolizer *symbolizer, const char *module, cons
     }
     return 0;
 }
+
+/* `path` has the names of the scopes, and then the variable's. */
+static void add_definitions(Symbolizer *symbolizer, Dwarf_Die *scope, char **path, GArray *places)
+{
+    DIE_EACH_CHILD (die, scope) {
+        if (g_strcmp0(dwarf_diename(die), path[0]) != 0)
+            continue;
+        if (path[1]) {
+            add_definitions(symbolizer, die, path + 1, places);
+        } else if (dwarf_tag(die) == DW_TAG_variable && dwarf_hasattr(die, DW_AT_location)) {
+            SourceFrame place = {.file = name_file(symbolizer, die, die_file(die, DW_AT_decl_file)),
+                                 .line = (uint32_t)die_number(die, DW_AT_decl_line, 0)};
+            g_array_append_val(places, place);
+        }
+    }
+}
+
+SourceFrame symbolizer_find_variable(Symbolizer *symbolizer, const char *module, const char *name)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&symbolizer->lock);
+    const DebugImage *image = image_of(symbolizer, module);
+    g_auto(GStrv) path = g_strsplit(name, ".", -1);
+    g_autoptr(GArray) places = g_array_new(false, false, sizeof(SourceFrame));
+    Dwarf_Addr bias;
+    for (Dwarf_Die *unit = NULL;
+         path[0] && image->module && (unit = dwfl_nextcu(image->session, unit, &bias));)
+        add_definitions(symbolizer, unit, path, places);
+    return places->len == 1 ? g_array_index(places, SourceFrame, 0) : (SourceFrame){0};
+}

@@ -32,4 +32,8 @@ uint32_t symbolizer_function(Symbolizer *symbolizer, const char *module, uint64_
 /* Where a module's function of this name begins, as an offset; 0 if it has none. */
 uint64_t symbolizer_find_symbol(Symbolizer *symbolizer, const char *module, const char *name);
 
+/* Where a module defines a variable, which is "function.name" if it is static in a function. The
+ * file is NULL unless there is exactly one such place. */
+SourceFrame symbolizer_find_variable(Symbolizer *symbolizer, const char *module, const char *name);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Symbolizer, symbolizer_free)

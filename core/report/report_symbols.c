@@ -13,6 +13,7 @@
 typedef struct {
     const Program *program;
     Symbolizer *symbolizer;
+    const GPtrArray *crash_stack; /* as the sanitizer printed it */
     GString *text;
     unsigned depth;     /* the next frame's number */
     bool seek_loop;     /* frames are dropped until one's function has a loop */
@@ -100,6 +101,30 @@ static void write_address(Writer *writer, const Frame *raw)
     }
 }
 
+/* From clang 15 on, a report names the compiler's input as the place of a global variable, and
+ * vivo-cc feeds the compiler through a pipe. */
+static char *place_global_variable(const Writer *writer, const char *line)
+{
+    GString *placed = g_string_new(line);
+    const char *start = strstr(line, "global variable '");
+    const char *end = start ? strstr(start, "' defined in '<stdin>'") : NULL;
+    if (end)
+        start += strlen("global variable '");
+    g_autofree char *name = end && end > start ? g_strndup(start, end - start) : NULL;
+    for (guint i = 0; name && i < writer->crash_stack->len; i++) {
+        const Frame *frame = writer->crash_stack->pdata[i];
+        if (!frame->module)
+            continue;
+        SourceFrame source = symbolizer_find_variable(writer->symbolizer, frame->module, name);
+        if (source.file) {
+            g_autofree char *place = g_strdup_printf("%s:%u", source.file, source.line);
+            g_string_replace(placed, "<stdin>", g_strdelimit(place, "\n", '?'), 1);
+            break;
+        }
+    }
+    return g_string_free(placed, false);
+}
+
 static void write_line(Writer *writer, const char *line)
 {
     g_autoptr(Frame) frame = frame_parse(line);
@@ -111,11 +136,12 @@ static void write_line(Writer *writer, const char *line)
     writer->skip_point = false;
     writer->in_allocation = strstr(line, "allocated by thread") != NULL;
     const char *module = g_str_has_prefix(line, "SUMMARY: ") ? strstr(line, " (/") : NULL;
+    g_autofree char *placed = place_global_variable(writer, line);
     if (module && writer->place)
         g_string_append_printf(writer->text, "%.*s in %s\n", (int)(module - line), line,
                                writer->place);
     else
-        g_string_append_printf(writer->text, "%.*s\n", REPORT_MAX_LINE, line);
+        g_string_append_printf(writer->text, "%.*s\n", REPORT_MAX_LINE, placed);
 }
 
 static void write_output(Writer *writer, const Report *raw)
@@ -143,7 +169,8 @@ Report *report_symbolize(const char *text, const Program *program, Symbolizer *s
 {
     g_autoptr(Report) raw = report_parse(text, strlen(text));
     g_autoptr(GString) written = g_string_new(NULL);
-    Writer writer = {.program = program, .symbolizer = symbolizer, .text = written};
+    Writer writer = {
+        .program = program, .symbolizer = symbolizer, .crash_stack = raw->stack, .text = written};
     /* A hang is stopped at a random place, often in a helper of the loop that is to blame. */
     writer.seek_loop = raw->class == CRASH_HANG && stack_has_loop(&writer, raw->stack);
 
