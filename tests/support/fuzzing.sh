@@ -21,7 +21,7 @@ configure_hosts() {
 # The findings of the point are then in $OUT, with that one first.
 finds() {
     [ $# = 3 ] || fail 'finds takes POINT KIND FUNCTION'
-    expect 1 vivo fuzz --point "$1" --jobs 1 --seed 1 --execs 2000000 --stop-on-finding
+    expect 1 vivo fuzz --point "$1" --jobs 1 --seed 1 --execs 10000000 --stop-on-finding
     list_findings "$1"
     assert_equal "$(json '.[0] | "\(.state) \(.kind) in \(.function)"')" "open $2 in $3"
 }
