@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define OUTPUT_LINES 10 /* of the program's own, before the report */
+#define GLOBAL_NAME_START "global variable '"
 #define MAX_LINES 1000
 #define MAX_TEXT (REPORT_MAX_TEXT / 2)
 
@@ -103,26 +104,27 @@ static void write_address(Writer *writer, const Frame *raw)
 
 /* From clang 15 on, a report names the compiler's input as the place of a global variable, and
  * vivo-cc feeds the compiler through a pipe. */
-static char *place_global_variable(const Writer *writer, const char *line)
+static void place_global_variable(const Writer *writer, GString *line)
 {
-    GString *placed = g_string_new(line);
-    const char *start = strstr(line, "global variable '");
-    const char *end = start ? strstr(start, "' defined in '<stdin>'") : NULL;
-    if (end)
-        start += strlen("global variable '");
-    g_autofree char *name = end && end > start ? g_strndup(start, end - start) : NULL;
-    for (guint i = 0; name && i < writer->crash_stack->len; i++) {
+    const char *start = strstr(line->str, GLOBAL_NAME_START);
+    if (!start)
+        return;
+    start += strlen(GLOBAL_NAME_START);
+    const char *end = strstr(start, "' defined in '<stdin>'");
+    if (!end)
+        return;
+    g_autofree char *name = g_strndup(start, end - start);
+    for (guint i = 0; i < writer->crash_stack->len; i++) {
         const Frame *frame = writer->crash_stack->pdata[i];
         if (!frame->module)
             continue;
         SourceFrame source = symbolizer_find_variable(writer->symbolizer, frame->module, name);
         if (source.file) {
             g_autofree char *place = g_strdup_printf("%s:%u", source.file, source.line);
-            g_string_replace(placed, "<stdin>", g_strdelimit(place, "\n", '?'), 1);
-            break;
+            g_string_replace(line, "<stdin>", g_strdelimit(place, "\n", '?'), 1);
+            return;
         }
     }
-    return g_string_free(placed, false);
 }
 
 static void write_line(Writer *writer, const char *line)
@@ -136,12 +138,14 @@ static void write_line(Writer *writer, const char *line)
     writer->skip_point = false;
     writer->in_allocation = strstr(line, "allocated by thread") != NULL;
     const char *module = g_str_has_prefix(line, "SUMMARY: ") ? strstr(line, " (/") : NULL;
-    g_autofree char *placed = place_global_variable(writer, line);
-    if (module && writer->place)
+    if (module && writer->place) {
         g_string_append_printf(writer->text, "%.*s in %s\n", (int)(module - line), line,
                                writer->place);
-    else
-        g_string_append_printf(writer->text, "%.*s\n", REPORT_MAX_LINE, placed);
+        return;
+    }
+    g_autoptr(GString) placed = g_string_new(line);
+    place_global_variable(writer, placed);
+    g_string_append_printf(writer->text, "%.*s\n", REPORT_MAX_LINE, placed->str);
 }
 
 static void write_output(Writer *writer, const Report *raw)
