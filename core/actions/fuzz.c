@@ -2,12 +2,12 @@
 
 #include "core/campaign/activity.h"
 #include "core/campaign/control.h"
+#include "core/findings/record/finding.h"
 #include "core/findings/record/verdict_file.h"
 #include "core/fleet/machine.h"
 #include "core/history/base_check.h"
 #include "core/history/changed_coverage.h"
 #include "core/history/changed_lines.h"
-#include "core/store/finding_rows.h"
 
 typedef struct {
     const Project *project;
@@ -198,6 +198,8 @@ static bool count_findings(Store *store, const char *const *points, FuzzResult *
         if (finding->category >= CATEGORY_LIMIT &&
             g_strv_contains((const char *const *)open, finding->id))
             result->open_apart++;
+        if (finding_is_dismissed(finding) && (!points || g_strv_contains(points, finding->point)))
+            result->dismissed_findings++;
     }
     return true;
 }

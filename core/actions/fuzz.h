@@ -23,6 +23,7 @@ typedef struct {
     Status *status;
     unsigned open_findings; /* of the plan's points */
     unsigned open_apart;    /* those of them that are likely no bugs of the library's */
+    unsigned dismissed_findings;
 
     /* Each is NULL unless the plan asks for it. */
     const char *base;         /* the plan's `changed_since` */

@@ -97,6 +97,8 @@ static void announce(TriageThread *triage, const TriageResult *result)
         what = "reopened finding";
     else if (finding->state == FINDING_OPEN)
         what = "finding";
+    else if (finding_is_dismissed(finding))
+        what = "dismissed false positive";
     else if (finding->state == FINDING_FALSE_POSITIVE)
         what = "known false positive";
     g_autofree char *place =

@@ -30,7 +30,7 @@ static GPtrArray *sort_inputs(const Finding *finding)
     for (guint i = 0; i < finding->inputs->len; i++) {
         FindingInput *input = finding->inputs->pdata[i];
         bool is_steady = input->reproduced == input->runs && !input->untested;
-        if (i > 0 && (input->gone || input->excluded_by || !is_steady))
+        if (i > 0 && (input->gone || input->excluded_by || input->dismissed || !is_steady))
             continue;
         g_autofree char *signature = group_id(input->report, input->point);
         GPtrArray *inputs = g_hash_table_lookup(known, signature);

@@ -75,6 +75,7 @@ static FindingInput *read_input(const Query *query)
     input->proof.text = g_strdup(query_text(query, "proof_text"));
     input->leaning = MIN((uint64_t)query_int(query, "leaning"), LEANING_MISUSE);
     input->evidence = g_strdup(query_text(query, "evidence"));
+    input->dismissed = query_int(query, "dismissed");
     input->experiments = g_strdup(query_text(query, "experiments"));
     const char *report = query_text(query, "report");
     input->report = report_parse(report, strlen(report));
@@ -85,7 +86,7 @@ static Query *query_inputs(Store *store, const char *id)
 {
     Query *query = query_new(store, "SELECT * FROM finding_inputs WHERE finding = :finding"
                                     " ORDER BY gone, needs_bypass IS NOT NULL,"
-                                    " excluded_by IS NOT NULL, untested IS NOT NULL,"
+                                    " excluded_by IS NOT NULL, dismissed, untested IS NOT NULL,"
                                     " inexact_call IS NOT NULL,"
                                     " 1.0 * reproduced / max(runs, 1) DESC, invented,"
                                     " leaning = :misuse, leaning != :bug, after_return,"
@@ -129,14 +130,14 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     g_autoptr(Query) query = query_new(
         store,
         "INSERT OR REPLACE INTO finding_inputs (id, finding, require, parameters, report,"
-        " needs_bypass, bypasses, inexact_call, leaning, evidence,"
+        " needs_bypass, bypasses, inexact_call, leaning, evidence, dismissed,"
         " point, function, fuzz, until, until_us, timeout_us, sanitizers, invented, call,"
         " host, host_stack, host_arguments, arguments, in_host, after_return, reproduced,"
         " runs, build, gone, excluded_by, rules, minimized, command_hash, host_hash, library_hash,"
         " crash_hash, last_command_hash, untested, input_path, proof, proof_target, proof_text)"
         " VALUES (nullif(:row, 0), :finding,"
         " :require, :parameters, :report, :needs_bypass, :bypasses,"
-        " :inexact_call, :leaning, :evidence,"
+        " :inexact_call, :leaning, :evidence, :dismissed,"
         " :point, :function, :fuzz, :until, :until_us,"
         " :timeout_us, :sanitizers, :invented, :call, :host, :host_stack, :host_arguments,"
         " :arguments, :in_host, :after_return, :reproduced, :runs, :build, :gone,"
@@ -153,6 +154,7 @@ bool finding_input_write(Store *store, const char *id, int64_t row, const Findin
     query_bind(query, ":inexact_call", input->inexact_call);
     query_bind(query, ":leaning", input->leaning);
     query_bind(query, ":evidence", input->evidence);
+    query_bind(query, ":dismissed", input->dismissed);
     query_bind(query, ":point", input->point);
     query_bind(query, ":function", input->function);
     query_bind(query, ":fuzz", input->fuzz);
@@ -238,11 +240,12 @@ bool finding_input_write_replay(Store *store, const FindingInput *input, GError 
 }
 
 bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, const char *evidence,
-                                GError **error)
+                                bool dismissed, GError **error)
 {
-    g_autoptr(Query) query = query_new(
-        store,
-        "UPDATE finding_inputs SET leaning = :leaning, evidence = :evidence WHERE id = :row");
+    g_autoptr(Query) query =
+        query_new(store, "UPDATE finding_inputs SET leaning = :leaning, evidence = :evidence,"
+                         " dismissed = :dismissed WHERE id = :row");
+    query_bind(query, ":dismissed", dismissed);
     query_bind(query, ":leaning", leaning);
     query_bind(query, ":evidence", evidence);
     query_bind(query, ":row", row);

@@ -112,7 +112,8 @@ GStrv findings_list_open(Store *store, const char *const *points, GError **error
     g_autoptr(Query) query =
         query_new(store, "SELECT finding, i.point AS point FROM findings f JOIN finding_inputs i"
                          " ON finding = f.id WHERE state = :open"
-                         " AND (i.point = f.point OR (NOT gone AND i.excluded_by IS NULL))"
+                         " AND (i.point = f.point OR"
+                         " (NOT gone AND NOT dismissed AND i.excluded_by IS NULL))"
                          " ORDER BY class, finding");
     query_bind(query, ":open", FINDING_OPEN);
     g_autoptr(GPtrArray) ids = g_ptr_array_new_with_free_func(g_free);
@@ -161,11 +162,13 @@ GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error)
 {
     g_autoptr(Query) query =
         query_new(store, "SELECT f.id AS id FROM findings f JOIN finding_inputs i ON finding = f.id"
-                         " WHERE state <= :excluded AND NOT gone AND i.reproduced GROUP BY f.id"
+                         " WHERE (state <= :excluded OR (state = :false_positive AND NOT marked))"
+                         " AND NOT gone AND i.reproduced GROUP BY f.id"
                          " HAVING max(proof_target != :target)"
                          " AND NOT max(proof_target = :target AND proof = :proven)"
                          " ORDER BY state, proven, class, first_seen");
     query_bind(query, ":excluded", FINDING_EXCLUDED);
+    query_bind(query, ":false_positive", FINDING_FALSE_POSITIVE);
     query_bind(query, ":target", target);
     query_bind(query, ":proven", PROOF_PROVEN);
     return query_strings(query, "id", error);

@@ -11,7 +11,7 @@ typedef enum {
     FINDING_OPEN,
     FINDING_FLAKY,
     FINDING_EXCLUDED,
-    FINDING_FALSE_POSITIVE,
+    FINDING_FALSE_POSITIVE, /* marked so, or else dismissed: see FindingInput */
     FINDING_FIXED,
     FINDING_NEEDS_BYPASS, /* it crashes only while a check is forced */
 } FindingState;
@@ -96,6 +96,7 @@ typedef struct {
     Fingerprint fingerprint;
     Leaning leaning;
     char *evidence; /* a line for each item: its Leaning, a space and its text; NULL if unjudged */
+    bool dismissed; /* vivo chose the point, and the evidence shows that its call was wrong */
     char *experiments; /* what an analysis has learnt by running hosts, or NULL */
 
     /* Its last replay. */
@@ -181,8 +182,8 @@ GStrv findings_of_other_commands(Store *store, const char *host, uint64_t comman
 /* The ids of those with an input of `point` that was last checked against other rules. */
 GStrv findings_of_other_rules(Store *store, const char *point, uint64_t rules, GError **error);
 
-/* The ids of the open, flaky and excluded ones that are not proven in the target with this stamp,
- * and have an input that has not been tried there. The most serious come first. */
+/* The ids of the open, flaky, excluded and dismissed ones that are not proven in the target with
+ * this stamp, and have an input that has not been tried there. The most serious come first. */
 GStrv findings_awaiting_proof(Store *store, uint64_t target, GError **error);
 
 /* Sets `id` to the finding of the input whose report contains `text` and has the highest rating
@@ -227,7 +228,7 @@ bool finding_inputs_clear_minimized(Store *store, const char *id, GError **error
 bool finding_input_write_replay(Store *store, const FindingInput *input, GError **error);
 
 bool finding_input_set_evidence(Store *store, int64_t row, Leaning leaning, const char *evidence,
-                                GError **error);
+                                bool dismissed, GError **error);
 
 bool finding_input_set_experiments(Store *store, int64_t row, const char *text, GError **error);
 

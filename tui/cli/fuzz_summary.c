@@ -113,6 +113,9 @@ void fuzz_summary_print(const FuzzResult *result)
     if (result->open_apart)
         output_line("  %u likely misuse, host code, invented state or a mere limit",
                     result->open_apart);
+    if (result->dismissed_findings)
+        output_line("%u false positive%s of vivo's own making, dismissed: see `vivo findings`",
+                    result->dismissed_findings, text_plural(result->dismissed_findings));
     change_summary_print_findings(result);
     g_autofree char *next = choose_next_step(result);
     output_line("next: %s", next);
@@ -135,6 +138,7 @@ void fuzz_summary_print_json(const FuzzResult *result)
     g_autofree char *next = choose_next_step(result);
     json_object_set_new(object, "next_step", output_json_text(next));
     json_object_set_new(object, "untried_proofs", json_integer(summary->untried_proofs));
+    json_object_set_new(object, "dismissed_findings", json_integer(result->dismissed_findings));
     change_summary_add_json(result, object);
     output_json(object);
 }

@@ -127,10 +127,13 @@ void finding_action_mark(View *view)
 void finding_action_toggle_false_positive(View *view)
 {
     const Finding *finding = findings_selected(view_workbench(view));
-    bool marked = finding && finding->state == FINDING_FALSE_POSITIVE;
+    const char *verdict = "false-positive";
+    if (finding && finding_is_dismissed(finding))
+        verdict = "open";
+    else if (finding && finding->state == FINDING_FALSE_POSITIVE)
+        verdict = "auto";
     findings_hold_selected(view_workbench(view));
-    start_finding_job(job_for_selected(view_workbench(view), marked ? "auto" : "false-positive"),
-                      &mark_job, "marking");
+    start_finding_job(job_for_selected(view_workbench(view), verdict), &mark_job, "marking");
 }
 
 static bool run_join(const JobContext *context, void *data, GError **error)

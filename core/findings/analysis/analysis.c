@@ -6,6 +6,7 @@
 #include "core/findings/record/category.h"
 #include "core/findings/record/finding_write.h"
 #include "core/findings/replay/scalar.h"
+#include "core/tagging/own_points.h"
 
 #define SECONDS 10
 #define JUDGE_SECONDS 3
@@ -27,7 +28,7 @@ static void evidence_item_free(EvidenceItem *evidence)
     g_free(evidence);
 }
 
-static void suggestion_free(SuggestedConstraint *suggestion)
+static void suggested_constraint_free(SuggestedConstraint *suggestion)
 {
     g_free(suggestion->constraint);
     g_free(suggestion->reason);
@@ -92,7 +93,8 @@ static Analysis *analysis_new_empty(void)
     Analysis *analysis = g_new0(Analysis, 1);
     analysis->arguments = g_ptr_array_new_with_free_func((GDestroyNotify)argument_free);
     analysis->evidence = g_ptr_array_new_with_free_func((GDestroyNotify)evidence_item_free);
-    analysis->suggestions = g_ptr_array_new_with_free_func((GDestroyNotify)suggestion_free);
+    analysis->suggestions =
+        g_ptr_array_new_with_free_func((GDestroyNotify)suggested_constraint_free);
     return analysis;
 }
 
@@ -148,6 +150,17 @@ static void weigh_by_running(AnalysisState *state, ArgValues **values)
     analysis_weigh_evidence(state);
 }
 
+/* A wrong call at a point that vivo has chosen is vivo's mistake, and nothing for the user to look
+ * into. A user's point stays the user's to mend. */
+static bool should_dismiss(const AnalysisState *state)
+{
+    if (!state->analysis->is_surely_misuse)
+        return false;
+    const Config *config = state->setup->config;
+    return state->input->dismissed ||
+           own_point_is(config, config_find_point(config, state->input->point));
+}
+
 void analysis_judge(const ReplaySetup *setup, FindingInput *input)
 {
     g_autoptr(Recording) recording = recording_new(setup->point, NULL, setup->task, NULL);
@@ -166,6 +179,7 @@ void analysis_judge(const ReplaySetup *setup, FindingInput *input)
     if (task_cancelled(setup->task, NULL))
         return;
     input->leaning = analysis->leaning;
+    input->dismissed = should_dismiss(&state);
     g_free(input->evidence);
     input->evidence = write_evidence(analysis);
 }
@@ -177,7 +191,7 @@ static void store_evidence(Store *store, const AnalysisState *state)
     if (g_strcmp0(evidence, state->input->evidence) == 0 || !store_begin(store, NULL))
         return;
     bool ok = finding_input_set_evidence(store, state->input->row, state->analysis->leaning,
-                                         evidence, NULL) &&
+                                         evidence, should_dismiss(state), NULL) &&
               finding_update_state(store, state->finding->id, NULL);
     store_end(store, ok, NULL);
 }

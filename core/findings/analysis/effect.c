@@ -21,7 +21,7 @@ EffectInputs *effect_inputs_load(Store *store, const Program *program, const cha
     stored->findings = g_ptr_array_new_with_free_func((GDestroyNotify)finding_free);
     for (guint i = 0; i < listed->len; i++) {
         const Finding *summary = listed->pdata[i];
-        if (summary->marked || summary->state > FINDING_EXCLUDED)
+        if (summary->marked || summary->state > FINDING_FALSE_POSITIVE)
             continue;
         Finding *finding = finding_load(store, summary->id, error);
         if (!finding)

@@ -180,4 +180,6 @@ void analysis_weigh_evidence(const AnalysisState *state)
         state->analysis->leaning = LEANING_MISUSE;
     else if (total.balance > WEAK && !is_mere_limit)
         state->analysis->leaning = LEANING_BUG;
+    /* Two strong facts, against no more than that the function is public. */
+    state->analysis->is_surely_misuse = total.balance <= WEAK - 2 * STRONG;
 }

@@ -321,9 +321,12 @@ static void write_suggestions(Writer *writer, const Analysis *analysis)
 static void write_next_steps(Writer *writer, const Analysis *analysis)
 {
     const char *id = writer->finding->id;
-    if (writer->finding->state > FINDING_FLAKY)
+    bool is_dismissed = finding_is_dismissed(writer->finding);
+    if (writer->finding->state > FINDING_FLAKY && !is_dismissed)
         return;
-    if (analysis->leaning == LEANING_BUG) {
+    if (is_dismissed) {
+        add_plain(writer, "vivo mark %s open   if a real program may do this", id);
+    } else if (analysis->leaning == LEANING_BUG) {
         if (!writer->input->minimized)
             add_plain(writer, "vivo minimize %s     shrinks its input", id);
         add_plain(writer, "vivo bisect %s       finds the commit that introduced it", id);

@@ -149,11 +149,18 @@ char *finding_input_failed_allocation(const FindingInput *input)
     return g_strdup_printf("%s (%s:%u)", place->qualified_name, place->file, place->line);
 }
 
+bool finding_is_dismissed(const Finding *finding)
+{
+    return finding->state == FINDING_FALSE_POSITIVE && !finding->marked;
+}
+
 char *finding_remarks(const Finding *finding)
 {
     GString *text = g_string_new(NULL);
     if (finding->excluded_by)
         g_string_append_printf(text, ", by %s", finding->excluded_by);
+    if (finding_is_dismissed(finding))
+        g_string_append(text, ", dismissed by vivo");
     if (finding->needs_bypass)
         g_string_append_printf(text, ", only with %s bypassed", finding->needs_bypass);
     if (finding->proven)

@@ -38,6 +38,9 @@ char *finding_title(const Finding *finding);
 /* "grow (src/a.c:30)": where the allocation that had to fail is made. A new string, or NULL. */
 char *finding_input_failed_allocation(const FindingInput *input);
 
+/* Whether it is a false positive by vivo's own judgement. */
+bool finding_is_dismissed(const Finding *finding);
+
 /* What a reader must know beside the state, as a new string that may be empty: "by len <= 9",
  * "3 of 5 runs", "in host code, after the return", "invented state". */
 char *finding_remarks(const Finding *finding);

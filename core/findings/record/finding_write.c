@@ -94,6 +94,8 @@ static bool covers(const FindingInput *kept, const FindingInput *input)
         return false;
     if ((kept->excluded_by != NULL) != (input->excluded_by != NULL))
         return false;
+    if (kept->dismissed && !input->dismissed)
+        return false;
     if ((is_steady(input) && !is_steady(kept)) || (kept->needs_bypass && !input->needs_bypass))
         return false;
     return !is_more_current(input, kept) && !adds_proof(input, kept);
@@ -161,6 +163,7 @@ static void inherit_evidence(FindingInput *input, const GPtrArray *kept)
         if (g_str_equal(other->point, input->point)) {
             input->leaning = other->leaning;
             input->evidence = other->evidence;
+            input->dismissed = other->dismissed;
         }
     }
 }
@@ -202,14 +205,17 @@ bool finding_update_input(Store *store, const char *id, const FindingInput *inpu
     return store_end(store, ok, error);
 }
 
-static FindingState state_of(const FindingInput *best)
+static FindingState state_of(const Finding *finding)
 {
+    const FindingInput *best = finding_best_input(finding);
     if (best->gone)
         return FINDING_FIXED;
     if (best->needs_bypass)
         return FINDING_NEEDS_BYPASS;
     if (best->excluded_by)
         return FINDING_EXCLUDED;
+    if (best->dismissed && !category_is_proven_bug(finding, best->leaning))
+        return FINDING_FALSE_POSITIVE;
     return is_steady(best) ? FINDING_OPEN : FINDING_FLAKY;
 }
 
@@ -248,7 +254,7 @@ bool finding_save(Store *store, const Finding *finding, GError **error)
     const Frame *place = report_place(best->report);
     Finding row = *finding; /* it only borrows its strings */
     row.marked = verdict_holds(&finding->verdict, best);
-    row.state = row.marked ? finding->verdict.state : state_of(best);
+    row.state = row.marked ? finding->verdict.state : state_of(finding);
     apply_listed_verdict(&row, list);
     row.proven = finding_proving_input(finding) != NULL;
     /* A crash without vivo is neither chance nor the sandbox's doing, and needs no argument that

@@ -59,6 +59,7 @@ static bool renew_input(const Recheck *recheck, const char *id, const FindingInp
     renewed->proof.text = g_strdup(input->proof.text);
     renewed->leaning = input->leaning;
     renewed->evidence = g_strdup(input->evidence);
+    renewed->dismissed = input->dismissed;
     if (!renewed->evidence)
         analysis_judge(setup, renewed);
     /* Under their old names the values could not be held against today's constraints. */

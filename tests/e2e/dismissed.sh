@@ -1,0 +1,92 @@
+#!/bin/sh
+# False positives that vivo dismisses: those of a point that it has chosen itself.
+. "$(dirname "$0")/../support/fuzzing.sh"
+
+# number_read asserts a precondition that the host keeps.
+build() {
+    echo 'int number_read(const unsigned char *data, unsigned long size);' >number.h
+    cat >number.c <<'END'
+#include <assert.h>
+#include "number.h"
+int number_read(const unsigned char *data, unsigned long size)
+{
+    assert(size < 600);
+    int sum = 0;
+    for (unsigned long i = 0; i < size; i++) {
+        if (data[i] == '+')
+            sum++;
+        else if (data[i] == '-')
+            sum--;
+    }
+    return sum;
+}
+END
+    cat >host.c <<'END'
+#include "number.h"
+int main(void)
+{
+    static const unsigned char data[500] = "++-";
+    return number_read(data, 3) != 1 || number_read(data, sizeof data) != 1;
+}
+END
+    expect 0 vivo init --build 'cc -c number.c && ar rc libnumber.a number.o && cc host.c libnumber.a -o host' \
+        --host ./host
+    cp vivo.conf untagged.conf
+}
+
+afresh() {
+    cd "$SHARED" || exit
+    rm -f .vivo/store.db*
+    cp untagged.conf vivo.conf
+}
+
+fuzz_until_dismissed() {
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 50000
+    assert_err 'dismissed false positive'
+    assert_out "1 false positive of vivo's own making"
+    expect 0 vivo findings --json
+    assert_json 'map([.state, .marked, .category]) == [["false-positive", false, "misuse"]]'
+    id=$(json '.[0].id')
+}
+
+dismisses_a_wrong_call_at_its_own_point() {
+    afresh
+    fuzz_until_dismissed
+    expect 0 vivo show --wait "$id"
+    assert_out 'false-positive, dismissed by vivo'
+    assert_out 'states a precondition'
+    assert_out "vivo mark $id open"
+    expect 0 vivo minimize "$id"
+    expect 0 vivo findings --json
+    assert_json '.[0].state == "false-positive"'
+}
+
+keeps_it_dismissed_in_another_build() {
+    afresh
+    fuzz_until_dismissed
+    echo 'int number_none(void) { return 0; }' >>number.c
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1000
+}
+
+lets_the_user_overrule_that() {
+    afresh
+    fuzz_until_dismissed
+    expect 0 vivo mark "$id" open
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 1000
+    expect 0 vivo mark "$id" auto
+    expect 0 vivo findings --json
+    assert_json '.[0].state == "false-positive"'
+}
+
+dismisses_nothing_at_a_point_of_the_user() {
+    afresh
+    expect 0 vivo tag number_read
+    finds number_read assertion-failure number_read
+    assert_json '.[0].category == "misuse"'
+}
+
+shared build
+check dismisses_a_wrong_call_at_its_own_point
+check keeps_it_dismissed_in_another_build
+check lets_the_user_overrule_that
+check dismisses_nothing_at_a_point_of_the_user
