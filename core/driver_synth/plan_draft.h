@@ -1,4 +1,4 @@
-/* A plan while it is written: what planner.c, arguments.c, members.c and feeding.c share. */
+/* A plan while it is written: what planner.c, arguments*.c, members.c and feeding.c share. */
 #pragma once
 
 #include "core/base/text.h"

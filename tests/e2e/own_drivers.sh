@@ -456,6 +456,40 @@ int reader_parse_held(struct reader *reader, int len) {
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
 }
 
+begins_a_growing_array_with_no_items() {
+    echo 'struct item { int sign; };
+int list_parse(int *count, struct item **items, int sign, const char *text);' >list.h
+    echo '#include <stdlib.h>
+#include "list.h"
+int list_parse(int *count, struct item **items, int sign, const char *text) {
+    for (; *text == 43 || *text == 45; text++) {
+        *items = *items ? realloc(*items, (*count + 1) * sizeof **items) : malloc(sizeof **items);
+        (*items)[(*count)++].sign = *text == 43 ? sign : -sign;
+    }
+    return *count;
+}' >list.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = .*list_parse(&count, ' vivo.conf
+}
+
+makes_up_no_picture_without_pixels_or_colours() {
+    echo 'struct colour { unsigned char red, green, blue; };
+int picture_decode(const char *text, int width, struct colour *out, int out_count);' >picture.h
+    echo '#include <stdlib.h>
+#include "picture.h"
+int picture_decode(const char *text, int width, struct colour *out, int out_count) {
+    free(malloc(width));
+    out[0].red = 255 / width;
+    for (int i = 1; i < out_count && text[i - 1]; i++)
+        if (text[i - 1] == 114) out[i].red = 1; else if (text[i - 1] == 103) out[i].green = 1;
+    return 0;
+}' >picture.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = .*range(width = 1, 1, .*range(out_count = 4096, 1, ' vivo.conf
+}
+
 gives_a_writer_room_behind_its_cursor() {
     echo 'void word_serialize(unsigned char **at, const char *word);' >word.h
     echo 'void word_serialize(unsigned char **at, const char *word) { while (*word) *(*at)++ = *word++; }' >word.c
@@ -694,6 +728,8 @@ check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check drives_a_function_that_is_named_like_a_step
 check takes_no_count_of_typed_elements_for_a_count_of_bytes
 check makes_up_no_length_for_data_that_a_parser_holds
+check begins_a_growing_array_with_no_items
+check makes_up_no_picture_without_pixels_or_colours
 check gives_a_writer_room_behind_its_cursor
 check feeds_a_parser_that_takes_one_byte_at_a_time
 check fills_a_table_before_it_looks_something_up

@@ -1,5 +1,7 @@
 #include "core/args/lang/types.h"
 
+#include <string.h>
+
 #include "core/args/layout.h"
 
 #define MAX_TYPES_SEARCHED 4096
@@ -15,8 +17,15 @@ bool type_is_scalar(const Type *type)
 
 bool type_is_wide_character(const Type *type)
 {
-    return type->kind == TYPE_INT && type->size > 1 &&
-           g_regex_match_simple("wchar|char(16|32)|uni_?char", type->spelling, G_REGEX_CASELESS, 0);
+    static const char *const names[] = {"wchar", "char16", "char32", "unichar", "uni_char"};
+    if (type->kind != TYPE_INT || type->size <= 1)
+        return false;
+    g_autofree char *spelling = g_ascii_strdown(type->spelling, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (strstr(spelling, names[i]))
+            return true;
+    }
+    return false;
 }
 
 bool type_is_stream(const Type *type)
