@@ -28,7 +28,7 @@ typedef struct {
     bool has_more_hosts; /* to be searched for */
     bool has_code;
     bool has_programs;
-    bool objects_link; /* of sources that were compiled one by one: none is missing */
+    bool has_all_objects; /* of sources that were compiled one by one: see loose_objects.h */
 } BuildResult;
 
 typedef struct {
@@ -214,7 +214,8 @@ static bool note_products(const Discovery *discovery, BuildResult *result, GErro
     result->has_code = program_n_functions(program) > 0;
     result->has_programs = has_executable(program);
     if (!result->guess->system && result->has_code && !result->has_programs)
-        result->objects_link = loose_objects_link(discovery->workspace, program, discovery->task);
+        result->has_all_objects =
+            loose_objects_are_whole(discovery->workspace, program, discovery->task);
     return true;
 }
 
@@ -269,7 +270,8 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
         if (result && has_hosts(discovery, result)) {
             *found = g_steal_pointer(&result);
         } else if (result && result->has_code && !(best && best->has_code) &&
-                   (result->has_programs || result->objects_link || !discovery->has_build_file)) {
+                   (result->has_programs || result->has_all_objects ||
+                    !discovery->has_build_file)) {
             build_result_free(discovery->without_hosts);
             discovery->without_hosts = g_steal_pointer(&result);
         }
@@ -317,7 +319,9 @@ static bool try_guesses(Discovery *discovery, const GPtrArray *guesses, GPtrArra
         if (!try_build(discovery, guess, guess->build, &result, error))
             return false;
         if (!result && discovery->failed_stage == BUILD_STAGE_GENERATING) {
-            hopeless = guess;
+            /* A later guess may generate in another way than one that got further. */
+            if (i == 0 || !share_build_file(guess, guesses->pdata[i - 1]))
+                hopeless = guess;
         } else if (!result) {
             if (discovery->failed_stage == BUILD_STAGE_COMPILING)
                 g_ptr_array_add(failed, guess);
@@ -347,8 +351,8 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
     /* Sources compiled one by one may lack those that the real build generates, and would then only
      * hide why that fails. They are taken to be whole if they link, or some program has. */
     bool is_whole = best && best->has_code &&
-                    (best->guess->system || best->objects_link || discovery->has_linked_a_program ||
-                     !discovery->has_build_file);
+                    (best->guess->system || best->has_all_objects ||
+                     discovery->has_linked_a_program || !discovery->has_build_file);
     if (best && (!discovery->first_failure || is_whole))
         return g_steal_pointer(&discovery->without_hosts);
     g_propagate_error(error, g_steal_pointer(&discovery->first_failure));

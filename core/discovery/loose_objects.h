@@ -4,5 +4,5 @@
 #include "core/program/program.h"
 #include "core/project/workspace.h"
 
-/* Whether they need nothing but each other and installed libraries. */
-bool loose_objects_link(const Workspace *workspace, const Program *program, Task *task);
+/* Whether they are most of the library, and need nothing but each other and installed libraries. */
+bool loose_objects_are_whole(const Workspace *workspace, const Program *program, Task *task);

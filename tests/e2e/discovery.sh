@@ -268,6 +268,41 @@ tries_a_configure_script_that_cannot_be_made_only_once() {
     assert_equal "$(grep -c 'autoreconf.* failed' "$ERR")" 1
 }
 
+gives_no_option_that_a_script_would_take_for_its_opposite() {
+    use_project
+    cat >configure.ac <<'END'
+AC_INIT(tally, 1)
+AM_INIT_AUTOMAKE(foreign)
+AC_PROG_CC
+AC_ARG_ENABLE(man, [AS_HELP_STRING([--enable-man], [typeset (slowly), too])], man=yes, man=no)
+AC_ARG_ENABLE([doc], [  --disable-doc], [doc=no], [doc=yes])
+AC_ARG_ENABLE([java], [  --enable-java], [java=$enableval], [java=yes])
+test "$man$doc$java" = nonono || AC_MSG_ERROR(no typesetter)
+AC_CONFIG_FILES(Makefile)
+AC_OUTPUT
+END
+    printf 'bin_PROGRAMS = tool\ntool_SOURCES = tool.c tally.c\n' >Makefile.am
+    discover
+    assert grep -q '^build = .*configure --disable-doc --disable-java && make' vivo.conf
+}
+
+tries_the_defaults_although_only_the_projects_script_can_make_configure() {
+    use_project
+    cat >configure.ac <<'END'
+AC_INIT(tally, 1)
+AM_INIT_AUTOMAKE(foreign)
+AC_PROG_CC
+AC_ARG_ENABLE(examples)
+test "$enable_examples" != yes || AC_MSG_ERROR(no toolkit)
+AC_CONFIG_FILES(Makefile)
+AC_OUTPUT
+END
+    printf 'include made.am\nbin_PROGRAMS = tool\ntool_SOURCES = tool.c tally.c\n' >Makefile.am
+    echo 'touch made.am && autoreconf -fi' >autogen.sh
+    discover
+    assert grep -q '^build = .*autogen.*configure && make' vivo.conf
+}
+
 does_not_go_on_past_errors_in_a_build_that_cannot_be_configured() {
     use_project
     rm tool.c
@@ -362,6 +397,17 @@ names_the_missing_tool_if_nothing_whole_is_built() {
     use_project
     echo 'int main(void) { return 0; }' >tool.c
     echo 'int generated(void); int tally_more(void) { return generated(); }' >>tally.c
+    printf 'libtally.a:\n\tno-such-generator\n' >Makefile
+    expect 0 vivo init
+    expect 3 vivo build
+    assert_err 'no-such-generator'
+}
+
+names_the_missing_tool_if_only_a_small_part_compiles() {
+    use_project
+    rm tool.c
+    echo '#include "made.h"' >>tally.c
+    echo 'int first(const char *text) { return *text; }' >first.c
     printf 'libtally.a:\n\tno-such-generator\n' >Makefile
     expect 0 vivo init
     expect 3 vivo build
@@ -751,6 +797,8 @@ check gives_a_repository_to_a_build_that_asks_git_for_its_version
 check gives_a_repository_to_a_script_that_prints_no_version_without_one
 check compiles_sources_that_include_their_headers_by_folder
 check tries_a_configure_script_that_cannot_be_made_only_once
+check gives_no_option_that_a_script_would_take_for_its_opposite
+check tries_the_defaults_although_only_the_projects_script_can_make_configure
 check does_not_go_on_past_errors_in_a_build_that_cannot_be_configured
 check builds_c_that_only_older_compilers_took
 check a_ban_before_the_first_build_tries_the_guesses_too
@@ -761,6 +809,7 @@ check goes_on_past_errors_before_it_does_without_the_projects_flags
 check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
 check keeps_the_sources_that_link_if_a_binding_does_not_build
 check names_the_missing_tool_if_nothing_whole_is_built
+check names_the_missing_tool_if_only_a_small_part_compiles
 check builds_without_the_tests_that_the_default_target_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_written_makefile_in_parallel_only_for_much_code

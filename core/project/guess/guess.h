@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "core/project/c_sources.h"
+
 #define GUESS_BUILD_FOLDER "_build"
 
 typedef struct {
@@ -18,6 +20,9 @@ typedef struct {
 /* Of BuildGuess, the likeliest first. The last may have no system: it compiles the library's
  * sources one by one, and makes no program. */
 GPtrArray *guess_all(const char *root);
+
+/* Whether that last guess takes it for one of the library's sources. */
+bool guess_compiles_source(const CSource *source);
 
 /* The first of those, or one without a build. A `build` command that the user gave (or NULL) is
  * kept, and the tests are guessed to fit it. */

@@ -22,6 +22,12 @@ static bool belongs_to_library(const CSource *source)
     return !name_is_beside_library(source->path) && !name_is_for_other_system(source->path);
 }
 
+bool guess_compiles_source(const CSource *source)
+{
+    return source->role == C_SOURCE_PLAIN && belongs_to_library(source) &&
+           g_str_has_suffix(source->path, ".c");
+}
+
 /* A library in one header holds its code under a macro, which one source must define. NULL for any
  * other header. */
 static char *find_implementation_macro(const char *root, const char *header)
@@ -88,8 +94,7 @@ BuildGuess *guess_without_build_file(const char *root)
     for (unsigned i = 0; i < sources->len; i++) {
         const CSource *source = sources->pdata[i];
         has_programs |= source->role == C_SOURCE_PROGRAM || source->role == C_SOURCE_HARNESS;
-        if (source->role == C_SOURCE_PLAIN && belongs_to_library(source) &&
-            g_str_has_suffix(source->path, ".c")) {
+        if (guess_compiles_source(source)) {
             append_word(plain, "", source->path);
             n_plain++;
             plain_depth = MIN(plain_depth, name_depth(source->path));

@@ -129,14 +129,45 @@ char *options_for_meson(const char *folder, TestsOption tests)
     return g_string_free(options, false);
 }
 
-static void add_configure_options(GString *options, const char *text, const char *pattern,
+/* Of the arguments of an m4 macro, which `text` begins with; "" if there are fewer. */
+static char *macro_argument(const char *text, unsigned index)
+{
+    GString *argument = g_string_new(NULL);
+    unsigned at = 0;
+    int depth = 0;
+    for (const char *c = text; *c && !(depth == 0 && *c == ')'); c++) {
+        if (*c == '(' || *c == '[')
+            depth++;
+        else if (*c == ')' || *c == ']')
+            depth--;
+        if (depth == 0 && *c == ',')
+            at++;
+        else if (at == index)
+            g_string_append_c(argument, *c);
+    }
+    return g_string_free(argument, false);
+}
+
+/* Many a script acts on being given an option at all. There --disable-man does what --enable-man
+ * does, so only the form that the help names may be given. */
+static bool understands_option(const char *declaration, const char *prefix)
+{
+    g_autofree char *help = macro_argument(declaration, 1);
+    g_autofree char *if_given = macro_argument(declaration, 2);
+    return !strchr(if_given, '=') || strchr(if_given, '$') || strstr(help, prefix);
+}
+
+static void add_configure_options(GString *options, const char *text, const char *macro,
                                   const char *on, const char *off, TestsOption tests)
 {
-    g_auto(GStrv) names = build_text_find(text, pattern);
-    for (char **name = names; *name; name++) {
-        Wish wish = wish_for(*name, tests);
-        if (wish != WISH_NONE)
-            add_once(options, wish == WISH_ON ? on : off, *name, "");
+    g_autofree char *pattern = g_strdup_printf("(?s)\\b%1$s\\(\\s*(.*?)(?=\\b%1$s\\(|\\z)", macro);
+    g_auto(GStrv) declarations = build_text_find(text, pattern);
+    for (char **declaration = declarations; *declaration; declaration++) {
+        g_auto(GStrv) name = build_text_find(*declaration, "\\A\\[?([\\w-]+)");
+        Wish wish = *name ? wish_for(*name, tests) : WISH_NONE;
+        const char *prefix = wish == WISH_ON ? on : off;
+        if (wish != WISH_NONE && understands_option(*declaration, prefix))
+            add_once(options, prefix, *name, "");
     }
 }
 
@@ -161,10 +192,8 @@ char *options_for_configure(const char *folder, TestsOption tests)
 {
     g_autofree char *text = configure_source(folder);
     GString *options = g_string_new(NULL);
-    add_configure_options(options, text, "\\bAC_ARG_ENABLE\\(\\s*\\[?([\\w-]+)", "--enable-",
-                          "--disable-", tests);
-    add_configure_options(options, text, "\\bAC_ARG_WITH\\(\\s*\\[?([\\w-]+)", "--with-",
-                          "--without-", tests);
+    add_configure_options(options, text, "AC_ARG_ENABLE", "--enable-", "--disable-", tests);
+    add_configure_options(options, text, "AC_ARG_WITH", "--with-", "--without-", tests);
     /* Or libtool compiles each source twice. */
     if (build_text_mentions(text, "\\b(LT_INIT|A[CM]_PROG_LIBTOOL)\\b"))
         g_string_append(options, " --disable-shared --enable-static");
