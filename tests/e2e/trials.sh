@@ -9,7 +9,11 @@ ban = fuzz_words_read_block'
 build() {
     use_fixture trials
     configure_hosts ./host
-    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 40000
+    # On a busy machine the first points use up the executions while a candidate is got ready.
+    for _ in 1 2 3 4 5; do
+        expect 0 vivo fuzz --jobs 1 --seed 1 --execs 40000 --json
+        [ "$(json '.candidates | all(.state == "retired" or .state == "kept")')" = false ] || break
+    done
     cp vivo.conf tried.conf
     cp .vivo/store.db tried.db
 }
