@@ -10,6 +10,7 @@
 #include "core/base/install.h"
 #include "core/base/process.h"
 #include "core/project/build_progress.h"
+#include "core/project/build_remedy.h"
 #include "core/project/disk_space.h"
 #include "core/project/names.h"
 #include "core/project/shims.h"
@@ -24,7 +25,6 @@
 #define STATE_GROUP "workspace 1"
 
 enum {
-    COMMAND_NOT_FOUND = 127,
     LOG_LINES = 15,
     LOG_COLUMNS = 240,
     RETRY_MS = 100
@@ -215,17 +215,6 @@ GStrv workspace_environment(const Workspace *workspace)
     return prepend_variable(env, "GIT_CEILING_DIRECTORIES", workspace->folder, NULL);
 }
 
-static const char *build_remedy(const char *command, const ProcessStatus *status)
-{
-    if (status->exit_code != COMMAND_NOT_FOUND)
-        return "mend the sources, or `build` in " CONFIG_FILE_NAME
-               ": it must work with clang, in a copy of the project that holds no earlier build "
-               "output";
-    if (*command == '"' || *command == '\'')
-        return "write `build` in " CONFIG_FILE_NAME " without quotes around it";
-    return "install the missing program, or correct `build` in " CONFIG_FILE_NAME;
-}
-
 static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
                          const ProcessStatus *status, GError **error)
 {
@@ -238,10 +227,10 @@ static bool refuse_build(Workspace *workspace, const WorkspaceRecipe *recipe,
                                strlen(*line) > LOG_COLUMNS ? "..." : "");
     g_autofree char *shortage = disk_space_explain_failure(workspace->folder, workspace->log);
     workspace->build_failed = shortage == NULL;
+    g_autofree char *remedy = build_remedy(project_root(workspace->project), recipe->build, status);
     return error_set(error, VIVO_ERROR_ENVIRONMENT,
                      "the build failed: `%s` %s\n%sthe whole log is %s\n%s", recipe->build, ending,
-                     quoted->str, workspace->log,
-                     shortage ? shortage : build_remedy(recipe->build, status));
+                     quoted->str, workspace->log, shortage ? shortage : remedy);
 }
 
 static void report_remarks(const Workspace *workspace, Task *task)

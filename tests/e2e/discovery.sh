@@ -414,6 +414,15 @@ names_the_missing_tool_if_only_a_small_part_compiles() {
     assert_err 'no-such-generator'
 }
 
+names_a_submodule_that_is_not_checked_out() {
+    mkdir -p full 'third party/list'
+    touch full/README
+    printf '[submodule "a"]\r\n\tpath = full\r\n[submodule "b"]\r\n\tpath = third party/list \r\n' >.gitmodules
+    expect 0 vivo init --build 'cat third*/list/names.dat'
+    expect 3 vivo build
+    assert_err 'the submodule third party/list is empty'
+}
+
 builds_without_the_tests_that_the_default_target_runs() {
     use_project
     printf 'default: test\nall: tool\ntool: tally.o\ntest: tool\n\t./tool samples/sign.tl\n' >Makefile
@@ -810,6 +819,7 @@ check keeps_a_library_that_links_although_its_build_fails_and_no_host_runs
 check keeps_the_sources_that_link_if_a_binding_does_not_build
 check names_the_missing_tool_if_nothing_whole_is_built
 check names_the_missing_tool_if_only_a_small_part_compiles
+check names_a_submodule_that_is_not_checked_out
 check builds_without_the_tests_that_the_default_target_runs
 check keeps_the_sources_that_compile_if_there_is_no_build_file
 check runs_a_written_makefile_in_parallel_only_for_much_code
