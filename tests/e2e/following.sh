@@ -75,6 +75,28 @@ fuzzes_a_loader_beside_a_slow_program() {
     wait_until has_ended "$PID"
 }
 
+# The kernel would put the file among other mappings, in one of which the read may well land.
+sees_a_read_past_the_pages_of_a_mapped_file() {
+    cat >index.c <<'END'
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+int index_first(const char *path)
+{
+    struct stat status;
+    int fd = open(path, O_RDONLY);
+    if (fd < 0 || fstat(fd, &status) != 0 || status.st_size < 2)
+        return -1;
+    unsigned char *bytes = mmap(0, status.st_size, PROTECTION, MAP_PRIVATE, fd, 0);
+    return bytes[0] == 'F' ? bytes[8192] : 0;
+}
+END
+    echo 'int index_first(const char *); int main(int n, char **words) { return index_first(words[1]); }' >host.c
+    echo near >near.idx
+    expect 0 vivo init --build "cc '-DPROTECTION=$1' -c index.c && cc host.c index.o -o host" --host './host near.idx'
+    finds_by_itself index_first SEGV index_first
+}
+
 takes_similar_files_as_seeds() {
     with_host './tool save samples/first.memo new.out'
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1
@@ -210,6 +232,8 @@ check fuzzes_what_the_host_reads 'cat samples/first.memo | ./tool stdin'
 check treats_an_input_point_as_any_other
 check never_replaces_a_file_that_the_host_writes
 check fuzzes_a_loader_beside_a_slow_program
+check sees_a_read_past_the_pages_of_a_mapped_file PROT_READ
+check sees_a_read_past_the_pages_of_a_mapped_file 'PROT_READ|PROT_WRITE'
 check takes_similar_files_as_seeds
 check refuses_an_input_point_that_reads_nothing
 check runs_on_while_the_host_uses_the_results

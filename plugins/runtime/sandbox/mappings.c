@@ -12,6 +12,7 @@
 #include "plugins/runtime/watchdog.h"
 
 #define MADE_MAX 4096
+#define GUARDS_MAX 16
 #define CLEARED_MAX ((size_t)8 << 20)
 #define RESERVATION_MIN ((size_t)1 << 30)
 
@@ -24,6 +25,7 @@ static KEPT_STRUCT
 {
     Made *made; /* by this execution; they do not overlap */
     size_t count;
+    size_t n_guards;  /* among those; they stay until the execution ends */
     Span claimed[64]; /* from reservations, to which they go back */
     size_t n_claimed;
     long brk;
@@ -153,6 +155,28 @@ static long prepare_file(Syscall *call)
     return call->args[4] < 0 ? call_refuse(call, ENOMEM) : 0;
 }
 
+static bool wants_guard(const Syscall *call)
+{
+    return !(call->args[3] & (MAP_ANONYMOUS | MAP_FIXED | MAP_32BIT)) && !call->args[0] &&
+           mappings.n_guards < GUARDS_MAX;
+}
+
+static long map_before_guard(Syscall *call)
+{
+    size_t length = PAGE_UP((size_t)call->args[1]);
+    long area = SYS(mmap, NULL, length + MAPPED_FILE_GUARD_BYTES, PROT_NONE,
+                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (sys_failed(area))
+        return call_pass(call);
+    call->args[0] = area;
+    call->args[3] |= MAP_FIXED;
+    mappings.n_guards++;
+    Span whole = span_at(area, (long)(length + MAPPED_FILE_GUARD_BYTES));
+    drop(whole);
+    add(whole, false);
+    return call_pass(call);
+}
+
 long mappings_map(Syscall *call)
 {
     long flags = call->args[3];
@@ -167,7 +191,7 @@ long mappings_map(Syscall *call)
     long start = flags & MAP_ANONYMOUS ? 0 : prepare_file(call);
     if (start != 0)
         return start;
-    start = call_pass(call);
+    start = wants_guard(call) ? map_before_guard(call) : call_pass(call);
     if (!sys_failed(start)) {
         drop(span_at(start, call->args[1]));
         add(span_at(start, call->args[1]), counts);
@@ -236,6 +260,7 @@ void mappings_undo(void)
         SYS(munmap, span.start, span.end - span.start);
     }
     mappings.count = 0;
+    mappings.n_guards = 0;
     window_undo();
     for (; mappings.n_claimed > 0; mappings.n_claimed--) {
         Span span = mappings.claimed[mappings.n_claimed - 1];

@@ -19,7 +19,7 @@ static bool create(void)
 {
     long writable =
         SYS(mmap, NULL, WINDOW_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    long readable = SYS(mmap, NULL, WINDOW_BYTES + PAGE_BYTES, PROT_NONE,
+    long readable = SYS(mmap, NULL, WINDOW_BYTES + MAPPED_FILE_GUARD_BYTES, PROT_NONE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     /* With an old size of 0, mremap maps the same pages a second time. */
     if (sys_failed(writable) || sys_failed(readable) ||
