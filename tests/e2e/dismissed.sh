@@ -78,6 +78,31 @@ lets_the_user_overrule_that() {
     assert_json '.[0].state == "false-positive"'
 }
 
+# Each number is a guess at misuse. Two guesses make no certainty.
+dismisses_nothing_for_a_sum_of_guesses() {
+    echo 'int grid_parse(const char *text, int rows, int columns);' >grid.h
+    cat >grid.c <<'END'
+#include <stdlib.h>
+#include "grid.h"
+int grid_parse(const char *text, int rows, int columns)
+{
+    free(calloc(rows, columns));
+    char *cells = malloc(8);
+    int marks = 0;
+    for (; *text == '#' || *text == '.'; text++)
+        marks += *text == '#' ? 1 : 2;
+    cells[rows > 4 && columns > 4 ? 8 : 0] = 1;
+    marks += *(volatile char *)cells;
+    free(cells);
+    return marks;
+}
+END
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.state, .category]) == [["open", "misuse"]]'
+}
+
 dismisses_nothing_at_a_point_of_the_user() {
     afresh
     expect 0 vivo tag number_read
@@ -89,4 +114,5 @@ shared build
 check dismisses_a_wrong_call_at_its_own_point
 check keeps_it_dismissed_in_another_build
 check lets_the_user_overrule_that
+check dismisses_nothing_for_a_sum_of_guesses
 check dismisses_nothing_at_a_point_of_the_user

@@ -18,6 +18,8 @@ void evidence_add(EvidenceTotal *total, Leaning leaning, int weight, const char 
         total->balance += weight;
     else if (leaning == LEANING_MISUSE)
         total->balance -= weight;
+    if (leaning == LEANING_MISUSE && weight >= 2 * STRONG)
+        total->shows_wrong_call = true;
 }
 
 static void weigh_crash_on_file(EvidenceTotal *total, bool is_tool)
@@ -180,6 +182,7 @@ void analysis_weigh_evidence(const AnalysisState *state)
         state->analysis->leaning = LEANING_MISUSE;
     else if (total.balance > WEAK && !is_mere_limit)
         state->analysis->leaning = LEANING_BUG;
-    /* Two strong facts, against no more than that the function is public. */
-    state->analysis->is_surely_misuse = total.balance <= WEAK - 2 * STRONG;
+    /* Nothing may speak against it but that the function is public. */
+    state->analysis->is_surely_misuse =
+        total.shows_wrong_call && total.balance <= WEAK - 2 * STRONG;
 }
