@@ -328,6 +328,12 @@ void bypassing_write(Campaign *campaign);
 /* trial_verdict.c */
 bool trial_shows_wrong_tag(const PointRun *run);
 
+/* Whether its share of crashes says nothing yet. */
+bool trial_is_too_short(const PointRun *run);
+
+/* Open ones, or failures that may yet become such. The user needs the point to work on them. */
+bool trial_point_has_findings(const PointRun *run);
+
 /* Whether a function's point has made too few executions while it ran on into its host. */
 bool trial_shows_slow_host(const PointRun *run);
 

@@ -51,6 +51,11 @@ static bool crashes_on_most_host_values(const PointRun *run)
     return n_crashed > n_passed;
 }
 
+bool trial_is_too_short(const PointRun *run)
+{
+    return run->figures.execs - run->trial.began.execs < WRONG_TAG_EXECS_MIN;
+}
+
 bool trial_shows_wrong_tag(const PointRun *run)
 {
     /* It has found no input at all to start from. */
@@ -62,7 +67,7 @@ bool trial_shows_wrong_tag(const PointRun *run)
         return true;
     uint64_t execs = run->figures.execs - run->trial.began.execs;
     uint64_t crashes = run->figures.crashes - run->trial.began.crashes;
-    return execs >= WRONG_TAG_EXECS_MIN && (double)crashes >= WRONG_TAG_SHARE * (double)execs;
+    return !trial_is_too_short(run) && (double)crashes >= WRONG_TAG_SHARE * (double)execs;
 }
 
 bool trial_shows_slow_host(const PointRun *run)
@@ -189,8 +194,7 @@ static bool input_changes_nothing(const PointRun *run)
            run->inputs->recording->blocks->len;
 }
 
-/* The user needs the point to work on a finding, which a failure may yet become. */
-static bool is_needed_for_findings(const PointRun *run)
+bool trial_point_has_findings(const PointRun *run)
 {
     Store *store = run->campaign->store;
     g_autoptr(GPtrArray) unexamined = unexamined_list(store, run->name, NULL);
@@ -203,7 +207,7 @@ static bool may_retire(const PointRun *run)
 {
     bool is_known = run->has_fuzzed || run->failure || run->trial.tag_is_wrong;
     return run->tagged && run->is_own && is_known && !run->trial.under_way &&
-           !is_needed_for_findings(run);
+           !trial_point_has_findings(run);
 }
 
 /* NULL if it has no fault of its own. */

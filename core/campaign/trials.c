@@ -9,7 +9,7 @@
  * retired goes to the end of the queue, and its next trial is twice as long.
  *
  * The failures of a point on its first trial are held back until that is over, since a wrong tag
- * fails on nearly everything and is no finding. */
+ * fails on nearly everything and is no finding. A trial that a restart cuts short begins anew. */
 
 #include "core/args/lang/values.h"
 #include "core/base/error.h"
@@ -209,12 +209,20 @@ static void end_trial(PointRun *run)
     g_ptr_array_set_size(trial->held, 0);
 }
 
+static bool awaits_trial(const PointRun *run)
+{
+    if (run->figures.execs == 0)
+        return true;
+    g_autoptr(GPtrArray) stored = candidates_list(run->campaign->store, NULL);
+    const StoredCandidate *known = stored ? candidates_find(stored, run->name) : NULL;
+    return known && known->state == CANDIDATE_WAITING && trials_may_choose(run->campaign);
+}
+
 void trial_follow(PointRun *run, bool is_own)
 {
-    bool is_new = !run->tagged && run->figures.execs == 0;
     run->is_own = is_own;
     run->is_candidate = false;
-    if (is_own && is_new) {
+    if (is_own && !run->tagged && awaits_trial(run)) {
         begin_trial(run, 0);
     } else if (!is_own) {
         end_trial(run);
@@ -505,20 +513,23 @@ void trials_charge(PointRun *run, double seconds)
 }
 
 /* A driver's findings can be replayed in other builds only if vivo.conf has its plan. */
-static bool is_driver_with_crashes(const PointRun *run)
+static bool is_driver_with_findings(const PointRun *run)
 {
     const GList *link = find_in_queue(&run->campaign->trials, run->name);
     const Candidate *candidate = link ? link->data : NULL;
-    return candidate && candidate->suggestion->driver && run->figures.crashes > 0 &&
-           !run->trial.tag_is_wrong && !run->failure;
+    return candidate && candidate->suggestion->driver && !run->failure &&
+           trial_point_has_findings(run);
 }
 
 void trials_end(Campaign *campaign)
 {
     for (unsigned i = 0; i < campaign->points.runs->len; i++) {
         PointRun *run = campaign->points.runs->pdata[i];
+        /* What has failed so early will fail again in the next trial. */
+        if (campaign->phase == PHASE_OUTDATED && run->trial.under_way && trial_is_too_short(run))
+            g_ptr_array_set_size(run->trial.held, 0);
         end_trial(run);
-        if (run->is_candidate && is_driver_with_crashes(run))
+        if (run->is_candidate && is_driver_with_findings(run))
             keep(run, campaign_error(campaign));
         else if (run->is_candidate)
             set_state(campaign, run->name, CANDIDATE_WAITING, NULL);

@@ -65,6 +65,17 @@ takes_a_tag_that_fails_on_the_hosts_values_for_no_finding() {
     assert_retired words_read_block 'its tag is wrong'
 }
 
+begins_a_trial_anew_that_was_cut_short() {
+    afresh ./host
+    sed -i 's/^build = make$/&\nban = words_decode_padded/' vivo.conf
+    state="SELECT state FROM candidates WHERE point = 'words_parse'"
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 1500 --json
+    assert_json '.points[] | select(.name == "words_parse") | .execs > 0'
+    assert_equal "$(sqlite3 .vivo/store.db "$state")" 0
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 100000
+    assert_equal "$(sqlite3 .vivo/store.db "$state")" 2
+}
+
 tries_a_text_again_with_a_terminator() {
     cat >digits.c <<'END'
 #include <stddef.h>
@@ -255,6 +266,7 @@ shared build
 check retires_what_adds_nothing_and_says_why
 check takes_a_tag_that_fails_on_nearly_everything_for_no_finding
 check takes_a_tag_that_fails_on_the_hosts_values_for_no_finding
+check begins_a_trial_anew_that_was_cut_short
 check tries_a_text_again_with_a_terminator
 check ends_at_the_return_if_the_rest_of_the_host_is_slow
 check points_with_findings_leave_room_for_others
