@@ -4,6 +4,7 @@
 #include "core/base/files.h"
 #include "core/base/syntax.h"
 #include "core/tagging/passed.h"
+#include "core/tagging/regions.h"
 #include "core/tagging/words.h"
 
 #define CANDIDATES_MAX 48
@@ -11,13 +12,13 @@
 CallParam call_param_at(PlanDraft *draft, PlannedCall *site, size_t index)
 {
     const Field *field = &site->signature->params[index];
-    return (CallParam){draft,
-                       site,
-                       index,
-                       field,
-                       field->type,
-                       usage_of(draft->catalog->usage, site->function, index),
-                       words_of_variable(field->name)};
+    unsigned hints = words_of_variable(field->name);
+    if (index + 1 < site->signature->n_params &&
+        parameter_needs_format(field[1].type, field[1].name))
+        hints |= HINT_FORMAT;
+    return (CallParam){draft, site,        index,
+                       field, field->type, usage_of(draft->catalog->usage, site->function, index),
+                       hints};
 }
 
 const char *call_param_name(const CallParam *param)

@@ -365,6 +365,24 @@ static void pair_ends(GArray *regions, const GPtrArray *samples)
     }
 }
 
+bool parameter_needs_format(const Type *type, const char *name)
+{
+    if (strstr(type->spelling, "va_list"))
+        return true;
+    return type->kind == TYPE_POINTER && type->target->kind == TYPE_UNION &&
+           name_has_word(name, " args arguments argv params values vals ");
+}
+
+static bool is_format_of_next(const ArgPath *path, const GPtrArray *paths)
+{
+    for (guint i = 0; !path->parent && path->type->target->is_char && i < paths->len; i++) {
+        const ArgPath *next = paths->pdata[i];
+        if (!next->parent && next->param == path->param + 1)
+            return parameter_needs_format(next->type, next->name);
+    }
+    return false;
+}
+
 GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
 {
     GArray *regions = g_array_new(FALSE, FALSE, sizeof(Region));
@@ -376,6 +394,8 @@ GArray *regions_find(const GPtrArray *paths, const GPtrArray *samples)
             continue;
         Region region = {path, words_of_variable(path_own_name(path)),
                          .width = MAX(target->size, 1)};
+        if (is_format_of_next(path, paths))
+            region.hints |= HINT_FORMAT;
         observe(&region, samples);
         /* Weighing every pair of a large struct's members would be most of the work. */
         if (!path_owner(path) || region.seen || (region.hints & (HINT_INPUT | HINT_LAST)))

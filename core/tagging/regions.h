@@ -42,3 +42,7 @@ const char *path_own_name(const ArgPath *path);
 
 /* Parameters, and what they point at directly, belong to NULL; members belong to their struct. */
 const ArgPath *path_owner(const ArgPath *path);
+
+/* Whether it holds values of which only the string before it says the types and the number, as a
+ * va_list does. That string is a format, whatever its name. */
+bool parameter_needs_format(const Type *type, const char *name);

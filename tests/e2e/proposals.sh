@@ -38,6 +38,36 @@ fuzzes_settings_within_what_is_passed_and_tested_for() {
     assert_equal "$(described lines_count_with '.suggestion.fuzz | join(" ")')" 'text size'
 }
 
+leaves_a_string_alone_that_describes_the_values_after_it() {
+    cat >packet.c <<'END'
+#include <stdarg.h>
+#include <string.h>
+union value { int number; const char *text; };
+int packet_parse_array(const char *address, const char *kinds, const union value *args)
+{
+    return (int)strlen(address) + (*kinds == 'i' ? args->number : 0);
+}
+int packet_parse_list(const char *address, const char *kinds, va_list list)
+{
+    return packet_parse_array(address, kinds, &(union value){va_arg(list, int)});
+}
+END
+    cat >host.c <<'END'
+#include <stdarg.h>
+int packet_parse_list(const char *address, const char *kinds, va_list list);
+static int send(const char *address, const char *kinds, ...)
+{
+    va_list list;
+    va_start(list, kinds);
+    return packet_parse_list(address, kinds, list);
+}
+int main(void) { return send("volume", "i", 3) != 9; }
+END
+    expect 0 vivo init --build 'cc -c packet.c && cc host.c packet.o -o host' --host ./host
+    expect 0 vivo functions --json
+    assert_json 'map(select(.name | startswith("packet")).suggestion.fuzz) == [["address"], ["address"]]'
+}
+
 finds_a_bug_behind_a_flag_that_no_host_sets() {
     enter
     expect 0 vivo keep lines_count_with
@@ -158,6 +188,7 @@ knows_public_functions_that_are_hidden_inline_or_named_by_a_macro() {
 
 shared build
 check fuzzes_settings_within_what_is_passed_and_tested_for
+check leaves_a_string_alone_that_describes_the_values_after_it
 check finds_a_bug_behind_a_flag_that_no_host_sets
 check combines_many_flags_but_never_one_that_replaces_the_length
 check fuzzes_a_length_for_which_hosts_pass_minus_one
