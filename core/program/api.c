@@ -241,6 +241,18 @@ static bool is_form_of_called_wrapper(const Program *program, const Function *fu
     return false;
 }
 
+/* Such a function has been compiled only since its header was compiled whole. No helper is so. */
+static bool is_unused_in_header(const Program *program, const Function *function)
+{
+    for (uint32_t i = 0; i < function->n_callers; i++) {
+        const Function *caller = &program->functions[function->callers[i]];
+        if (caller != function && caller->is_library)
+            return false;
+    }
+    return function->is_library && function->is_static && !function->is_address_taken &&
+           function->name[0] != '_';
+}
+
 /* `best` is the rank of the best header that declares any of the library. */
 static bool is_public(const ApiSearch *api, const Function *function, HeaderRank best)
 {
@@ -248,6 +260,8 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
     HeaderRank rank = 0;
     if (function->header)
         rank = rank_of(api, function->header);
+    if (rank >= HEADER_PLAIN && is_unused_in_header(program, function))
+        return true;
     bool is_inline = function->is_library && function->is_static && rank == HEADER_PUBLIC;
     if (!can_be_called(api, function))
         return is_inline && (is_called_by_host(program, function) ||

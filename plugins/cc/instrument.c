@@ -158,6 +158,20 @@ static void keep_inline_definition(LLVMValueRef function)
         LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
 }
 
+/* With -femit-all-decls there are static functions that nothing else calls. The optimiser would
+ * drop them, and with them the types that a driver needs. */
+static void keep_unused_static(const Ir *ir, LLVMValueRef function)
+{
+    if (LLVMGetLinkage(function) != LLVMInternalLinkage)
+        return;
+    IR_EACH_USE (use, function) {
+        LLVMValueRef user = LLVMIsAInstruction(LLVMGetUser(use));
+        if (!user || LLVMGetBasicBlockParent(LLVMGetInstructionParent(user)) != function)
+            return;
+    }
+    ir_append_to_list(ir, "llvm.compiler.used", ir_address(ir, function, 0));
+}
+
 /* Returns whether it added a hook that needs operand_hooks_add_support(). */
 static bool rewrite_function(const Ir *ir, const UnitData *data,
                              const InstrumentedFunction *instrumented)
@@ -166,6 +180,7 @@ static bool rewrite_function(const Ir *ir, const UnitData *data,
         return false;
     strip_purity(instrumented->source->function);
     keep_inline_definition(instrumented->source->function);
+    keep_unused_static(ir, instrumented->source->function);
     counters_insert(ir, data, instrumented);
     if (!instrumented->exempt)
         entry_insert(ir, data, instrumented);

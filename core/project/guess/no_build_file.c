@@ -52,6 +52,14 @@ static bool is_included(const char *root, const GPtrArray *headers, const char *
     return false;
 }
 
+static void add_outermost(GString *files, const char *root, const GPtrArray *headers)
+{
+    for (unsigned i = 0; i < headers->len; i++) {
+        if (!is_included(root, headers, headers->pdata[i]))
+            append_word(files, "", headers->pdata[i]);
+    }
+}
+
 /* Only headers above `depth` count: the others belong to the sources beside them. */
 static void add_implementations(GString *macros, GString *files, const char *root,
                                 const GPtrArray *sources, int depth)
@@ -68,10 +76,28 @@ static void add_implementations(GString *macros, GString *files, const char *roo
         append_word(macros, "-D", macro);
         g_ptr_array_add(headers, source->path);
     }
-    for (unsigned i = 0; i < headers->len; i++) {
-        if (!is_included(root, headers, headers->pdata[i]))
-            append_word(files, "", headers->pdata[i]);
+    add_outermost(files, root, headers);
+}
+
+/* A library may be nothing but static functions in headers. The compiler drops those that nothing
+ * calls, unless it is told not to. */
+static void add_static_headers(GString *flags, GString *files, const char *root,
+                               const GPtrArray *sources)
+{
+    g_autoptr(GPtrArray) headers = g_ptr_array_new();
+    bool has_code = false;
+    for (unsigned i = 0; i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        if (!g_str_has_suffix(source->path, ".h") || !belongs_to_library(source))
+            continue;
+        g_autofree char *text = build_file_text(root, source->path);
+        has_code |= build_text_mentions(text, "\\bstatic\\s+_*inline|^static\\b[^;=]*\\)\\s*\\{");
+        g_ptr_array_add(headers, source->path);
     }
+    if (!has_code || headers->len > SOURCES_MAX)
+        return;
+    g_string_append(flags, " -femit-all-decls");
+    add_outermost(files, root, headers);
 }
 
 static char *compile_each(const char *files, const char *flags, const char *on_failure)
@@ -108,6 +134,8 @@ BuildGuess *guess_without_build_file(const char *root)
         return NULL;
     if (files->len == 0)
         g_string_assign(files, plain->str);
+    if (!files->len && !has_programs)
+        add_static_headers(flags, files, root, sources);
     if (!files->len && !has_programs)
         return NULL;
     g_autoptr(GPtrArray) folders = c_sources_header_folders(sources, HEADER_FOLDERS_MAX);
