@@ -94,11 +94,16 @@ static const Function *find_entry(const AnalysisState *state)
     const GPtrArray *stack = state->input->report->stack;
     if (!replay_setup_driver(state->setup))
         return state->setup->function;
+    /* A deep stack is cut before it gets to the driver. */
+    bool has_driver = false;
     for (guint i = stack->len; i-- > 0;) {
         const Frame *frame = stack->pdata[i];
+        if (frame->owner == FRAME_LIBRARY && !has_driver)
+            return NULL;
         if (frame->owner == FRAME_LIBRARY)
             return program_find_in(replay_setup_program(state->setup), frame->qualified_name,
                                    frame->file);
+        has_driver = true;
     }
     return NULL;
 }
