@@ -71,6 +71,11 @@ bool length_may_count_elements(const Signature *signature, const Field *buffer, 
     if (buffer->type->target->size > 1 || !name_has_word(length->name, " n num count ") ||
         name_has_word(length->name, " bytes "))
         return false;
+    /* As `num_vertices` beside `const void *vertices`. */
+    g_autoptr(GPtrArray) words = words_split(length->name);
+    if (buffer->type->target->kind == TYPE_VOID && words->len > 1 &&
+        !name_has_word(length->name, " byte chars octets len length size data "))
+        return true;
     for (size_t i = 0; i < signature->n_params; i++) {
         const Type *type = signature->params[i].type;
         if (type->kind == TYPE_ENUM && type->tag && name_has_word(type->tag, " format type "))

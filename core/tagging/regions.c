@@ -289,6 +289,20 @@ static void pair_string_arrays(GArray *regions, const GPtrArray *paths, const GP
 
 /* The best pairs go first, so a size goes to the error buffer that it fits and not to the string
  * that it stands beside. */
+/* As `array_len` is in put(const char *key, int *array, size_t array_len). */
+static bool is_named_after_other(const GArray *regions, const Region *region, const ArgPath *length)
+{
+    if (path_owner(length) || words_are_related(region->path->name, length->name))
+        return false;
+    for (guint i = 0; i < regions->len; i++) {
+        const ArgPath *other = g_array_index(regions, Region, i).path;
+        if (!other->parent && adjacency(other, length) == 2 &&
+            words_are_related(other->name, length->name))
+            return true;
+    }
+    return false;
+}
+
 static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArray *samples,
                          GHashTable *taken)
 {
@@ -303,7 +317,8 @@ static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArra
                      !(region->hints & HINT_CONTEXT) && (region->seen || !samples->len);
         for (guint j = 0; plausible && j < paths->len; j++) {
             const ArgPath *length = paths->pdata[j];
-            if (!may_count(region, length) || length->parent == region->path)
+            if (!may_count(region, length) || length->parent == region->path ||
+                is_named_after_other(regions, region, length))
                 continue;
             Pairing pairing = {region, length, weigh_length(region, length, samples)};
             if (pairing.weight >= ENOUGH)

@@ -71,6 +71,15 @@ static unsigned look_up(const WordGroup *glossary, size_t entries, const char *w
     return meanings;
 }
 
+/* As `inl` and `dstl`, but not `tol`. */
+static unsigned short_length_meaning(const char *word, size_t length)
+{
+    if (!g_str_has_suffix(word, "l") || (length < 4 && !g_str_equal(word, "inl")))
+        return 0;
+    unsigned head = look_up(nouns, G_N_ELEMENTS(nouns), word, length - 1);
+    return head & (HINT_INPUT | HINT_OUTPUT | HINT_DATA) ? head | HINT_LENGTH : 0;
+}
+
 /* Also takes two words run together: `inbuf`, `keylen`, `bufsz`. */
 static unsigned noun_meaning(const char *word)
 {
@@ -83,7 +92,7 @@ static unsigned noun_meaning(const char *word)
         if (is_telling && tail & (HINT_LENGTH | HINT_DATA | HINT_PATH))
             meanings = head | tail;
     }
-    return meanings;
+    return meanings ? meanings : short_length_meaning(word, length);
 }
 
 /* Also takes a verb with an ending: `parser`, `loadf`. */
@@ -158,7 +167,9 @@ bool words_are_related(const char *pointer, const char *length)
             unsigned meanings = noun_meaning(rest);
             bool is_known =
                 look_up(nouns, G_N_ELEMENTS(nouns), rest, strlen(rest)) || meanings & HINT_DATA;
-            if (!*rest || (meanings & HINT_LENGTH && is_known))
+            bool is_short_length =
+                g_str_equal(rest, "l") && short_length_meaning(word, strlen(word));
+            if (!*rest || is_short_length || (meanings & HINT_LENGTH && is_known))
                 return true;
         }
     }

@@ -59,6 +59,45 @@ drives_a_header_that_only_its_test_compiles() {
     assert_only_the_planted_bug
 }
 
+drives_a_header_of_static_functions_that_nothing_compiles() {
+    cat >pack.h <<'END'
+#include "pack_parts.h"
+static inline int pack_decode(const unsigned char *data, size_t size)
+{
+    int sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum += data[i] == '>' ? pack_next(data + i) : 1;
+    return sum;
+}
+END
+    printf '#include <stddef.h>\nstatic int pack_next(const unsigned char *at) { return at[1]; }\n' >pack_parts.h
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.point, .function, .category]) == [["fuzz_pack_decode", "pack_next", "bug"]]'
+    expect 0 vivo functions --json
+    assert_json '.[] | select(.name == "pack_next").role != "public"'
+}
+
+calls_a_crash_deep_in_a_recursion_a_bug() {
+    echo 'int nest_parse(const char *text);' >nest.h
+    cat >nest.c <<'END'
+#include <string.h>
+#include "nest.h"
+static int descend(const char *text, int depth)
+{
+    if (depth > 0)
+        return descend(text, depth - 1) % 7 + 1;
+    return *text == '(' ? text[strlen(text) + 1] : 0;
+}
+int nest_parse(const char *text) { return descend(text, 400); }
+END
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 100000 --stop-on-finding
+    expect 0 vivo findings --json
+    assert_json 'map([.function, .category]) == [["descend", "bug"]]'
+}
+
 turns_to_drivers_if_every_point_fails() {
     use_fixture unreached
     cat >>tags.h <<'END'
@@ -433,6 +472,20 @@ int cells_parse(CellFormat format, const unsigned char *data, unsigned n) {
     assert grep -q '^driver = cells_parse(.*frame(data)' vivo.conf
 }
 
+takes_no_count_of_untyped_records_for_a_count_of_bytes() {
+    echo 'int path_parse(const void *corners, int num_corners);' >path.h
+    echo '#include "path.h"
+int path_parse(const void *corners, int num_corners) {
+    int sum = 0;
+    for (int i = 0; i < num_corners; i++)
+        if (((const short *)corners)[i] == 7) sum += i;
+    return sum;
+}' >path.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = path_parse(frame(corners)' vivo.conf
+}
+
 makes_up_no_length_for_data_that_a_parser_holds() {
     echo 'struct reader;
 struct reader *reader_new(const char *text);
@@ -714,6 +767,8 @@ END
 check fuzzes_a_library_that_has_no_host
 check tries_drivers_after_the_functions_that_a_host_calls
 check drives_a_header_that_only_its_test_compiles
+check drives_a_header_of_static_functions_that_nothing_compiles
+check calls_a_crash_deep_in_a_recursion_a_bug
 check turns_to_drivers_if_every_point_fails
 check hands_a_file_to_a_loader_whatever_its_parameter_is_called
 check gives_a_function_objects_that_the_input_has_shaped
@@ -727,6 +782,7 @@ check takes_a_write_past_a_buffer_of_guessed_size_for_misuse
 check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check drives_a_function_that_is_named_like_a_step
 check takes_no_count_of_typed_elements_for_a_count_of_bytes
+check takes_no_count_of_untyped_records_for_a_count_of_bytes
 check makes_up_no_length_for_data_that_a_parser_holds
 check begins_a_growing_array_with_no_items
 check makes_up_no_picture_without_pixels_or_colours

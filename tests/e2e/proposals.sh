@@ -68,6 +68,17 @@ END
     assert_json 'map(select(.name | startswith("packet")).suggestion.fuzz) == [["address"], ["address"]]'
 }
 
+gives_a_string_no_length_that_is_named_after_an_array() {
+    echo '#include <string.h>
+int store_put(const char *key, int *array, size_t array_len) { return strlen(key) + array[array_len - 1]; }' >store.c
+    echo '#include <stddef.h>
+int store_put(const char *key, int *array, size_t array_len);
+int main(void) { return store_put("zero", &(int){0}, 1) != 4; }' >host.c
+    expect 0 vivo init --build 'cc -c store.c && cc host.c store.o -o host' --host ./host
+    expect 0 vivo functions --json
+    assert_json '.[] | select(.name == "store_put").suggestion | .fuzz == ["key"]'
+}
+
 finds_a_bug_behind_a_flag_that_no_host_sets() {
     enter
     expect 0 vivo keep lines_count_with
@@ -189,6 +200,7 @@ knows_public_functions_that_are_hidden_inline_or_named_by_a_macro() {
 shared build
 check fuzzes_settings_within_what_is_passed_and_tested_for
 check leaves_a_string_alone_that_describes_the_values_after_it
+check gives_a_string_no_length_that_is_named_after_an_array
 check finds_a_bug_behind_a_flag_that_no_host_sets
 check combines_many_flags_but_never_one_that_replaces_the_length
 check fuzzes_a_length_for_which_hosts_pass_minus_one

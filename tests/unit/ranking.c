@@ -52,6 +52,8 @@ static void test_names_hint_at_their_use(void)
     g_assert_cmphex(words_of_function("thread_start"), ==, 0);
     g_assert_true(words_are_related("next_in", "avail_in"));
     g_assert_true(words_are_related("key", "keylen"));
+    g_assert_true(words_are_related("src", "srcl") && words_of_integer("inl") & HINT_LENGTH);
+    g_assert_false(words_are_related("to", "tol") || words_of_integer("tol") & HINT_LENGTH);
     g_assert_false(words_are_related("next_in", "avail_out"));
     g_assert_false(words_are_related("s", "seplen"));
 }
