@@ -103,6 +103,48 @@ END
     assert_json 'map([.state, .category]) == [["open", "misuse"]]'
 }
 
+# with_callback LENGTH ACCESS: the library reports a word of that length, and the host does that.
+with_callback() {
+    cat >words.c <<END
+#include <stdlib.h>
+#include <string.h>
+int words_parse(const char *text, int (*report)(const char *word, size_t length))
+{
+    char *word = strdup(text);
+    int result = report(word, $1);
+    free(word);
+    return result;
+}
+END
+    cat >host.c <<END
+#include <stddef.h>
+int words_parse(const char *text, int (*report)(const char *word, size_t length));
+static volatile char seen[8];
+static int report(const char *word, size_t length) { return $2; }
+int main(void) { return words_parse("a word", report) < 0; }
+END
+    expect 0 vivo init --build 'cc -c words.c && ar rc libwords.a words.o && cc host.c libwords.a -o host' --host ./host
+    run vivo fuzz --jobs 1 --seed 1 --execs 50000
+    expect 0 vivo findings --json
+}
+
+dismisses_a_callback_that_overruns_its_own_array() {
+    with_callback 'strlen(word)' "seen[*word == '!' ? 8 : 0]"
+    assert_json 'map([.state, .category]) == [["false-positive", "host-code"]]'
+}
+
+keeps_a_callback_open_that_was_told_a_wrong_length() {
+    with_callback "strlen(word) + (*word == '!')" 'word[length]'
+    assert_json 'map([.state, .category]) == [["open", "host-code"]]'
+}
+
+keeps_an_assertion_open_that_checks_the_functions_own_work() {
+    cp "$SHARED"/number.[ch] "$SHARED/host.c" .
+    cp "$SHARED/untagged.conf" vivo.conf
+    sed -i '/assert(size/d; s/^    return sum;/    assert(sum < 0 || (unsigned long)sum <= size \/ 2 + 1);\n&/' number.c
+    expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
+}
+
 dismisses_nothing_at_a_point_of_the_user() {
     afresh
     expect 0 vivo tag number_read
@@ -115,4 +157,7 @@ check dismisses_a_wrong_call_at_its_own_point
 check keeps_it_dismissed_in_another_build
 check lets_the_user_overrule_that
 check dismisses_nothing_for_a_sum_of_guesses
+check dismisses_a_callback_that_overruns_its_own_array
+check keeps_a_callback_open_that_was_told_a_wrong_length
+check keeps_an_assertion_open_that_checks_the_functions_own_work
 check dismisses_nothing_at_a_point_of_the_user

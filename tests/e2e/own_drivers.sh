@@ -567,7 +567,7 @@ int line_feed(struct line *line, char c) {
     expect 1 vivo fuzz --jobs 1 --seed 1 --execs 20000 --stop-on-finding
     assert grep -q '^driver = for c in bytes(data)$' vivo.conf
     expect 0 vivo findings --json
-    assert_json 'map([.function, .kind]) == [["line_feed", "stack-buffer-overflow"]]'
+    assert_json 'map([.function, .kind, .category]) == [["line_feed", "stack-buffer-overflow", "bug"]]'
 }
 
 fills_a_table_before_it_looks_something_up() {

@@ -41,7 +41,7 @@ typedef struct {
 typedef struct {
     GPtrArray *arguments; /* of AnalyzedArgument */
     Leaning leaning;
-    bool is_surely_misuse;  /* more than a guess at the function's contract speaks for that */
+    bool is_surely_misuse;  /* one fact settles that, and not a sum of guesses */
     bool is_hosts_fault;    /* so a bound on the arguments would be no contract of the point's */
     GPtrArray *evidence;    /* of EvidenceItem */
     GPtrArray *suggestions; /* of SuggestedConstraint, the best first; none for a likely bug */

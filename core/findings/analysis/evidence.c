@@ -18,8 +18,6 @@ void evidence_add(EvidenceTotal *total, Leaning leaning, int weight, const char 
         total->balance += weight;
     else if (leaning == LEANING_MISUSE)
         total->balance -= weight;
-    if (leaning == LEANING_MISUSE && weight >= 2 * STRONG)
-        total->shows_wrong_call = true;
 }
 
 static void weigh_crash_on_file(EvidenceTotal *total, bool is_tool)
@@ -31,6 +29,15 @@ static void weigh_crash_on_file(EvidenceTotal *total, bool is_tool)
     else
         evidence_add(total, LEANING_UNCLEAR, 0,
                      "it crashes in host code, which may be written for its own data alone");
+}
+
+/* The library may have handed the host a stale pointer, or too large a length. */
+static bool may_fail_on_what_it_was_handed(const Report *report)
+{
+    g_autoptr(CrashObject) object = report_object(report);
+    if (report->class != CRASH_MEMORY || object->kind == OBJECT_GLOBAL)
+        return false;
+    return report->freed->len > 0 || !object->maker || object->maker->owner != FRAME_HOST;
 }
 
 static void weigh_place(EvidenceTotal *total)
@@ -56,6 +63,8 @@ static void weigh_place(EvidenceTotal *total)
             "it crashes in library code after %s has returned, when the host goes on to use its "
             "results",
             input->point);
+    if (input->in_host && may_fail_on_what_it_was_handed(input->report))
+        total->may_still_be_bug = true;
     if (input->report->failed.number)
         evidence_add(total, LEANING_BUG, STRONG,
                      "it needs an allocation to fail, as any can when memory is short");
@@ -81,6 +90,9 @@ static void weigh_assertion(EvidenceTotal *total)
                 total, LEANING_MISUSE, DECISIVE,
                 "the assertion `%s` checks the argument %s directly, so it states a precondition",
                 input->report->detail, input->parameters[value.param]);
+            /* With a local variable, it may as well check the function's own work. */
+            if (!expression_has_only(input->report->detail, input->parameters))
+                total->may_still_be_bug = true;
             return;
         }
     }
@@ -187,7 +199,6 @@ void analysis_weigh_evidence(const AnalysisState *state)
         state->analysis->leaning = LEANING_MISUSE;
     else if (total.balance > WEAK && !is_mere_limit)
         state->analysis->leaning = LEANING_BUG;
-    /* Nothing may speak against it but that the function is public. */
-    state->analysis->is_surely_misuse =
-        total.shows_wrong_call && total.balance <= WEAK - 2 * STRONG;
+    /* No sum of lesser facts comes near that. */
+    state->analysis->is_surely_misuse = total.balance < -DECISIVE / 2 && !total.may_still_be_bug;
 }

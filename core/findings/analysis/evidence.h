@@ -13,7 +13,7 @@ enum {
 typedef struct {
     const AnalysisState *state;
     int balance;             /* towards a bug */
-    bool shows_wrong_call;   /* one fact does so by itself, as a sum of guesses cannot */
+    bool may_still_be_bug;   /* although a fact is decisive for misuse */
     bool needs_number;       /* the crash needs an integer that is no length */
     bool needs_data;         /* the crash needs what is in a buffer */
     bool needs_callers_data; /* of one that a public function hands down as it got it */

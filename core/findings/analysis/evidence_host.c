@@ -162,13 +162,26 @@ static bool knows_size(const Overrun *overrun, const Function *function, const c
     return header && strstr(header, length);
 }
 
+static bool takes_struct_of_size(const Overrun *overrun, const Function *function)
+{
+    const Signature *signature = program_signature(overrun->program, function);
+    for (size_t i = 0; signature && i < signature->n_params; i++) {
+        const Type *type = signature->params[i].type;
+        if (type->kind == TYPE_POINTER && type->target->n_fields &&
+            type->target->size == overrun->object->size)
+            return true;
+    }
+    return false;
+}
+
 static bool library_knows_size(const Overrun *overrun)
 {
     g_autofree char *length = find_declared_length(overrun);
     for (guint i = 0; i < overrun->report->stack->len; i++) {
         const Function *function =
             frame_function(overrun->report->stack->pdata[i], overrun->program);
-        if (function && function->is_library && knows_size(overrun, function, length))
+        if (function && function->is_library &&
+            (knows_size(overrun, function, length) || takes_struct_of_size(overrun, function)))
             return true;
     }
     for (uint32_t i = 0; i < program_n_functions(overrun->program); i++) {

@@ -100,6 +100,21 @@ bool expression_mentions(const char *text, const char *name)
     return false;
 }
 
+bool expression_has_only(const char *text, char **names)
+{
+    static const char *const keywords[] = {"char",     "short", "int", "long",
+                                           "unsigned", "void",  NULL};
+    size_t length;
+    for (size_t at = 0; (length = next_variable(text, &at)); at += length) {
+        g_autofree char *word = g_strndup(text + at, length);
+        bool is_variable = g_ascii_islower(*word) && text[at + length] != '(' &&
+                           !g_str_has_suffix(word, "_t") && !g_strv_contains(keywords, word);
+        if (is_variable && !g_strv_contains((const char *const *)names, word))
+            return false;
+    }
+    return true;
+}
+
 bool signature_has_parameter(const Signature *signature, const char *name)
 {
     for (size_t i = 0; i < signature->n_params; i++) {

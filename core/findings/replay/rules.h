@@ -34,4 +34,7 @@ bool signature_has_parameter(const Signature *signature, const char *name);
 /* Whether `text` uses `name` as a variable, rather than as a member or part of a word. */
 bool expression_mentions(const char *text, const char *name);
 
+/* Whether all its variables are among `names`. Constants and types are told by their spelling. */
+bool expression_has_only(const char *text, char **names);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rules, rules_free)
