@@ -1,6 +1,8 @@
 /* Chooses the terms for a buffer and its length, or its end. */
 #include "core/driver_synth/call_param.h"
 
+#include <string.h>
+
 #include "core/args/lang/paths.h"
 #include "core/driver_synth/pairs.h"
 #include "core/tagging/words.h"
@@ -116,6 +118,23 @@ static void complete_pair(const CallParam *buffer, const CallParam *length)
     }
 }
 
+/* As in convert(char *out, const char *in, int maxlen), where no other length is there for `out`.
+ */
+static bool may_limit_earlier_output(const CallParam *buffer, const CallParam *length,
+                                     const int *partners)
+{
+    if (g_ascii_strncasecmp(length->field->name, "max", strlen("max")) != 0 ||
+        words_are_related(buffer->field->name, length->field->name))
+        return false;
+    for (size_t i = 0; i < buffer->index; i++) {
+        CallParam earlier = call_param_at(buffer->draft, buffer->site, i);
+        if (partners[i] < 0 && earlier.type->kind == TYPE_POINTER &&
+            earlier.type->target->size == 1 && call_param_is_output(&earlier))
+            return true;
+    }
+    return false;
+}
+
 void arguments_complete_pairs(PlanDraft *draft, PlannedCall *site)
 {
     size_t count = site->signature->n_params;
@@ -134,6 +153,7 @@ void arguments_complete_pairs(PlanDraft *draft, PlannedCall *site)
             continue;
         if (draft->catalog->is_cautious &&
             (length_is_in_doubt(buffer.field, length.field, length.uses) ||
+             may_limit_earlier_output(&buffer, &length, partners) ||
              length_may_count_elements(site->signature, buffer.field, length.field)))
             continue;
         const char *kind = catalog_kind(buffer.type);

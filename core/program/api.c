@@ -241,7 +241,7 @@ static bool is_form_of_called_wrapper(const Program *program, const Function *fu
     return false;
 }
 
-/* Such a function has been compiled only since its header was compiled whole. No helper is so. */
+/* A static function that the library itself never uses can only be there for its users. */
 static bool is_unused_in_header(const Program *program, const Function *function)
 {
     for (uint32_t i = 0; i < function->n_callers; i++) {

@@ -486,6 +486,18 @@ int path_parse(const void *corners, int num_corners) {
     assert grep -q '^driver = path_parse(frame(corners)' vivo.conf
 }
 
+takes_no_limit_on_the_output_for_the_length_of_the_input() {
+    echo 'void name_convert(char *out, const unsigned char *in, int maxlen);' >name.h
+    echo '#include "name.h"
+void name_convert(char *out, const unsigned char *in, int maxlen) {
+    for (; maxlen > 1 && (in[0] || in[1]); in += 2, maxlen--)
+        if (in[1]) *out++ = 63; else *out++ = in[0];
+}' >name.c
+    expect 0 vivo init
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
+    assert grep -q '^driver = name_convert(room(out, .*frame(in)' vivo.conf
+}
+
 makes_up_no_length_for_data_that_a_parser_holds() {
     echo 'struct reader;
 struct reader *reader_new(const char *text);
@@ -783,6 +795,7 @@ check gives_a_wide_string_its_end_and_no_room_of_0_that_stands_for_more
 check drives_a_function_that_is_named_like_a_step
 check takes_no_count_of_typed_elements_for_a_count_of_bytes
 check takes_no_count_of_untyped_records_for_a_count_of_bytes
+check takes_no_limit_on_the_output_for_the_length_of_the_input
 check makes_up_no_length_for_data_that_a_parser_holds
 check begins_a_growing_array_with_no_items
 check makes_up_no_picture_without_pixels_or_colours
