@@ -28,7 +28,7 @@ typedef struct {
     bool has_more_hosts; /* to be searched for */
     bool has_code;
     bool has_programs;
-    bool has_all_objects; /* of sources that were compiled one by one: see loose_objects.h */
+    bool objects_are_whole; /* of sources that were compiled one by one: see loose_objects.h */
 } BuildResult;
 
 typedef struct {
@@ -214,7 +214,7 @@ static bool note_products(const Discovery *discovery, BuildResult *result, GErro
     result->has_code = program_n_functions(program) > 0;
     result->has_programs = has_executable(program);
     if (!result->guess->system && result->has_code && !result->has_programs)
-        result->has_all_objects =
+        result->objects_are_whole =
             loose_objects_are_whole(discovery->workspace, program, discovery->task);
     return true;
 }
@@ -270,7 +270,7 @@ static bool try_past_errors(Discovery *discovery, const GPtrArray *failed, Build
         if (result && has_hosts(discovery, result)) {
             *found = g_steal_pointer(&result);
         } else if (result && result->has_code && !(best && best->has_code) &&
-                   (result->has_programs || result->has_all_objects ||
+                   (result->has_programs || result->objects_are_whole ||
                     !discovery->has_build_file)) {
             build_result_free(discovery->without_hosts);
             discovery->without_hosts = g_steal_pointer(&result);
@@ -349,9 +349,10 @@ static BuildResult *choose_build(Discovery *discovery, const GPtrArray *guesses,
         return found;
     const BuildResult *best = discovery->without_hosts;
     /* Sources compiled one by one may lack those that the real build generates, and would then only
-     * hide why that fails. They are taken to be whole if they link, or some program has. */
+     * hide why that fails. They are taken to be whole if they are most of the library and link, or
+     * if some program has linked. */
     bool is_whole = best && best->has_code &&
-                    (best->guess->system || best->has_all_objects ||
+                    (best->guess->system || best->objects_are_whole ||
                      discovery->has_linked_a_program || !discovery->has_build_file);
     if (best && (!discovery->first_failure || is_whole))
         return g_steal_pointer(&discovery->without_hosts);

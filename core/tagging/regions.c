@@ -287,8 +287,6 @@ static void pair_string_arrays(GArray *regions, const GPtrArray *paths, const GP
     }
 }
 
-/* The best pairs go first, so a size goes to the error buffer that it fits and not to the string
- * that it stands beside. */
 /* As `array_len` is in put(const char *key, int *array, size_t array_len). */
 static bool is_named_after_other(const GArray *regions, const Region *region, const ArgPath *length)
 {
@@ -303,6 +301,8 @@ static bool is_named_after_other(const GArray *regions, const Region *region, co
     return false;
 }
 
+/* The best pairs go first, so a size goes to the error buffer that it fits and not to the string
+ * that it stands beside. */
 static void pair_lengths(GArray *regions, const GPtrArray *paths, const GPtrArray *samples,
                          GHashTable *taken)
 {
