@@ -1,7 +1,8 @@
 /* Which of a library's functions are meant for its users: those that a public header declares, and
- * those that a host is seen to call. */
+ * those that a host is seen to call, but for those that the project keeps from installing. */
 #include "core/base/c_tokens.h"
 #include "core/program/declarations.h"
+#include "core/program/install_rules.h"
 #include "core/program/internal.h"
 #include "core/project/names.h"
 
@@ -16,6 +17,9 @@ static const char *const form_words[] = {"ex",    "ext",     "n",     "len",    
 
 #define SHORTEST_STEM 2
 
+/* Headers that declare less of what seems public are a part only, or those of a bundled library. */
+#define LEAST_INSTALLED_SHARE 0.25
+
 /* The better evidence ranks higher. */
 typedef enum {
     HEADER_PRIVATE = 1,
@@ -25,9 +29,10 @@ typedef enum {
 
 typedef struct {
     Program *program;
-    GHashTable *ranks;   /* of the headers, by name */
-    GHashTable *stems;   /* by Function whose name a macro makes: what its definition calls it */
-    GHashTable *showing; /* the modules in which some of the library's functions are not hidden */
+    GHashTable *ranks;     /* of the headers, by name */
+    GHashTable *stems;     /* by Function whose name a macro makes: what its definition calls it */
+    GHashTable *showing;   /* the modules in which some of the library's functions are not hidden */
+    GHashTable *installed; /* the functions that an installed header declares */
 } ApiSearch;
 
 static HeaderRank rank_of(const ApiSearch *api, const char *header)
@@ -35,16 +40,19 @@ static HeaderRank rank_of(const ApiSearch *api, const char *header)
     return GPOINTER_TO_UINT(g_hash_table_lookup(api->ranks, header));
 }
 
+/* The folders above the tree say nothing about the project. */
+static bool header_has_word(const char *header, const char *const *words)
+{
+    return path_has_word(g_path_is_absolute(header) ? strrchr(header, '/') : header, words);
+}
+
 static void note_header(ApiSearch *api, const char *header, bool host_includes_it)
 {
     HeaderRank rank = rank_of(api, header);
     if (rank == 0) {
-        const char *place = header;
-        if (g_path_is_absolute(header))
-            place = strrchr(header, '/');
-        if (path_has_word(place, private_words))
+        if (header_has_word(header, private_words))
             rank = HEADER_PRIVATE;
-        else if (path_has_word(place, public_words))
+        else if (header_has_word(header, public_words))
             rank = HEADER_PUBLIC;
         else
             rank = HEADER_PLAIN;
@@ -58,6 +66,14 @@ static bool is_header(const char *file)
 {
     const char *dot = strrchr(file, '.');
     return dot && dot[1] == 'h';
+}
+
+/* A folder such as include/ is often installed whole, by a rule that names no header. */
+static void note_if_installed(ApiSearch *api, Function *function, const char *header)
+{
+    if (header_has_word(header, public_words) ||
+        install_patterns_match(api->program->installed_headers, header))
+        g_hash_table_add(api->installed, function);
 }
 
 /* A function that is defined in a header is declared there. */
@@ -74,12 +90,14 @@ static void note_headers(ApiSearch *api, const LoadedUnit *unit)
         if (is_header(function->file)) {
             function->header = function->file;
             note_header(api, function->file, !unit->unit.is_library);
+            note_if_installed(api, function, function->file);
         }
     }
 }
 
-static void offer_header(const ApiSearch *api, Function *function, const char *header)
+static void offer_header(ApiSearch *api, Function *function, const char *header)
 {
+    note_if_installed(api, function, header);
     if (!function->is_static &&
         (!function->header || rank_of(api, function->header) < rank_of(api, header)))
         function->header = header;
@@ -275,12 +293,36 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
            !program_is_private_method(program, function);
 }
 
+/* A project's tests and tools include headers that its users never get. */
+static void keep_installed_public(const ApiSearch *api)
+{
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    unsigned n_installed = 0;
+    for (uint32_t i = 0; i < api->program->n_functions; i++) {
+        Function *function = &api->program->functions[i];
+        if (!function->is_public || !function->header)
+            continue;
+        if (g_hash_table_contains(api->installed, function))
+            n_installed++;
+        else
+            g_ptr_array_add(others, function);
+    }
+    if (n_installed < LEAST_INSTALLED_SHARE * (n_installed + others->len))
+        return;
+    for (guint i = 0; i < others->len; i++) {
+        Function *function = others->pdata[i];
+        function->is_public = false;
+        function->is_uninstalled = true;
+    }
+}
+
 void program_find_api(Program *program, bool read_headers)
 {
     g_autoptr(GHashTable) ranks = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) stems = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) showing = g_hash_table_new(NULL, NULL);
-    ApiSearch api = {program, ranks, stems, showing};
+    g_autoptr(GHashTable) installed = g_hash_table_new(NULL, NULL);
+    ApiSearch api = {program, ranks, stems, showing, installed};
     for (unsigned i = 0; i < program->units->len; i++) {
         if (is_driver_unit(program->units->pdata[i]))
             continue;
@@ -299,4 +341,6 @@ void program_find_api(Program *program, bool read_headers)
     }
     for (uint32_t i = 0; i < program->n_functions; i++)
         program->functions[i].is_public = is_public(&api, &program->functions[i], best);
+    if (program->installed_headers && program->installed_headers[0])
+        keep_installed_public(&api);
 }

@@ -59,7 +59,8 @@ struct Program {
     GHashTable *functions_by_id;
     GHashTable *functions_by_name; /* see program_named() */
     GStringChunk *strings;
-    Signatures *signatures; /* NULL if there are no files to read them from */
+    GStrv installed_headers; /* see install_rules_patterns(); may be NULL */
+    Signatures *signatures;  /* NULL if there are no files to read them from */
     CaseNames *case_names;
 };
 

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/base/files.h"
 #include "core/base/install.h"
+#include "core/program/install_rules.h"
 #include "core/program/internal.h"
 #include "core/project/names.h"
 
@@ -26,6 +27,7 @@ typedef struct {
     Program *program;
     Task *task;
     GHashTable *source_names; /* the base names of the tree's sources */
+    InstallRules *install_rules;
 } BuildScan;
 
 static FilesVerdict visit(const FilesEntry *entry, void *data, GError **error)
@@ -39,9 +41,14 @@ static FilesVerdict visit(const FilesEntry *entry, void *data, GError **error)
         g_hash_table_add(scan->source_names, g_strdup(entry->name));
         return FILES_CONTINUE;
     }
-    Binary *binary = NULL;
-    if (S_ISREG(entry->status.st_mode))
-        binary = binary_read(entry->path);
+    if (!S_ISREG(entry->status.st_mode))
+        return FILES_CONTINUE;
+    if (install_rules_may_be_in(entry->name)) {
+        g_autofree char *text = program_read_source(scan->program, entry->path);
+        install_rules_add(scan->install_rules, entry->name, text);
+        return FILES_CONTINUE;
+    }
+    Binary *binary = binary_read(entry->path);
     if (binary && !program_add_module(scan->program, entry->relative, binary, error))
         return FILES_FAIL;
     return FILES_CONTINUE;
@@ -163,9 +170,11 @@ Program *program_load_with(const char *root, const char *const *others, Task *ta
     }
     g_autoptr(Program) program = program_new(resolved);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    BuildScan scan = {program, task, names};
+    g_autoptr(InstallRules) install_rules = install_rules_new();
+    BuildScan scan = {program, task, names, install_rules};
     if (!files_walk(resolved, visit, &scan, error) || !add_others(program, others, error))
         return NULL;
+    program->installed_headers = install_rules_patterns(install_rules);
     forget_own_sources(names);
     for (unsigned i = 0; i < program->all_modules->len; i++)
         find_foreign(program->all_modules->pdata[i], names);

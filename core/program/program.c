@@ -48,6 +48,7 @@ void program_free(Program *program)
         return;
     g_clear_pointer(&program->signatures, signatures_free);
     case_names_free(program->case_names);
+    g_strfreev(program->installed_headers);
     g_string_chunk_free(program->strings);
     g_hash_table_unref(program->functions_by_name);
     g_hash_table_unref(program->functions_by_id);

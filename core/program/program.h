@@ -56,6 +56,7 @@ typedef struct {
     bool is_address_taken;
     bool is_library;         /* as opposed to host, test or example code */
     bool is_public;          /* library code that is meant for the library's users */
+    bool is_uninstalled;     /* it would be public, if a header that declares it were installed */
     uint32_t n_dereferences; /* loads and stores through pointers, not of its own locals */
     uint32_t n_memory_calls; /* calls of memcpy, strcpy, malloc and their kin */
     uint32_t first_block;    /* the entry; the other blocks follow it, in source order */

@@ -46,9 +46,22 @@ typedef enum {
     TIER_HOST,
 } Tier;
 
-static Tier tier_of(const Function *function)
+static bool has_running_host_caller(const Target *target, const Function *function)
 {
-    if (function->is_public)
+    for (uint32_t i = 0; i < function->n_callers; i++) {
+        const Function *caller = program_function(target_program(target), function->callers[i]);
+        if (!caller->is_library && survey_calls(target_survey(target), caller->index))
+            return true;
+    }
+    return false;
+}
+
+/* Users cannot call an uninstalled function, but a parser that has a test of its own is often one.
+ */
+static Tier tier_of(const Target *target, const Function *function)
+{
+    if (function->is_public ||
+        (function->is_uninstalled && has_running_host_caller(target, function)))
         return TIER_PUBLIC;
     return function->is_library ? TIER_INTERNAL : TIER_HOST;
 }
@@ -76,7 +89,7 @@ static void add_tier(const Target *target, const Ranking *ranking, Tier tier, GA
     const Survey *survey = target_survey(target);
     for (uint32_t i = 0; i < ranking_length(ranking) && candidates->len < FUNCTIONS_MAX; i++) {
         const Rank *rank = ranking_at(ranking, i);
-        if (!rank->calls || tier_of(rank->function) != tier ||
+        if (!rank->calls || tier_of(target, rank->function) != tier ||
             is_entry_of_program(rank->function) || target_driver(target, rank->function->name))
             continue;
         g_autoptr(Suggestion) suggestion =

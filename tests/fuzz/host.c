@@ -65,6 +65,7 @@ int main(G_GNUC_UNUSED int argc, char **argv)
     pass_files("seeds/names", probe_names);
     pass_files("seeds/dictionary", probe_dictionary);
     pass_files("seeds/plan", probe_plan);
+    pass_files("seeds/makefile", probe_makefile);
     pass_models(argv + 1);
     pass_copies();
     return 0;

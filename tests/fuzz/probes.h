@@ -17,6 +17,7 @@ void probe_source(const char *data, size_t size);
 void probe_names(const char *data, size_t size);
 void probe_dictionary(const char *data, size_t size);
 void probe_plan(const char *data, size_t size);
+void probe_makefile(const char *data, size_t size);
 
 /* The first line is a `fuzz` list for rich_signature(), and the others are `require` lines. */
 void probe_constraints(const char *data, size_t size);
