@@ -16,3 +16,6 @@ GStrv strings_end(GPtrArray *strings);
 
 /* Adds a copy of `text` to a vector, which may be NULL and may move. */
 void strings_append(GStrv *strings, const char *text);
+
+/* The first group of each match of a regular expression in lines of any bytes. */
+GStrv strings_find(const char *text, const char *pattern);

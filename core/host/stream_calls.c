@@ -1,7 +1,6 @@
 #include "core/host/stream_calls.h"
 
-#include <string.h>
-
+#include "core/args/lang/paths.h"
 #include "core/args/lang/values.h"
 #include "core/host/followed.h"
 #include "plugins/wire/unit.h"
@@ -12,7 +11,7 @@ const Field *stream_object_parameter(const Signature *signature)
     for (size_t i = 0; i < signature->n_params; i++) {
         const Field *parameter = &signature->params[i];
         if (!type_is_object_pointer(parameter->type) || parameter->type->target->is_const ||
-            strstr(parameter->type->spelling, "va_list"))
+            type_is_va_list(parameter->type))
             continue;
         if (parameter->type->target->kind != TYPE_VOID)
             return parameter;

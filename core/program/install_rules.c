@@ -16,7 +16,7 @@ struct InstallRules {
     GString *text; /* of the rules and the lists */
     /* Of GString by name: all the values that any Makefile gives it, under any condition. */
     GHashTable *variables;
-    GRegex *continuation, *assignment, *rule, *reference, *unknown_part;
+    GRegex *continuation, *assignment, *rule, *unknown_part;
 };
 
 static GRegex *compile(const char *pattern)
@@ -37,7 +37,6 @@ InstallRules *install_rules_new(void)
     self->continuation = compile("\\\\\r?\n");
     self->assignment = compile("^\\s*(?:export\\s+|override\\s+)?([\\w.-]+)\\s*[:+?!]*=(.*)");
     self->rule = compile("^([^\t#=:][^#=:]*):");
-    self->reference = compile("\\$[({]([\\w.-]+)");
     self->unknown_part = compile("\\$+(\\([\\w.-]+\\)|\\{[\\w.-]+\\}|\\w+)|%");
     return self;
 }
@@ -49,7 +48,6 @@ void install_rules_free(InstallRules *self)
     g_regex_unref(self->continuation);
     g_regex_unref(self->assignment);
     g_regex_unref(self->rule);
-    g_regex_unref(self->reference);
     g_regex_unref(self->unknown_part);
     g_free(self);
 }
@@ -112,11 +110,9 @@ void install_rules_add(InstallRules *self, const char *path, const char *text)
 /* Adds to `texts` the values of the variables that `text` uses, unless they are there. */
 static void add_used_values(const InstallRules *self, const char *text, GPtrArray *texts)
 {
-    g_autoptr(GMatchInfo) match = NULL;
-    g_regex_match(self->reference, text, 0, &match);
-    for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
-        g_autofree char *name = g_match_info_fetch(match, 1);
-        const GString *values = g_hash_table_lookup(self->variables, name);
+    g_auto(GStrv) names = strings_find(text, "\\$[({]([\\w.-]+)");
+    for (char **name = names; *name; name++) {
+        const GString *values = g_hash_table_lookup(self->variables, *name);
         if (values && !g_ptr_array_find(texts, values->str, NULL))
             g_ptr_array_add(texts, values->str);
     }

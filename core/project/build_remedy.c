@@ -1,6 +1,7 @@
 #include "core/project/build_remedy.h"
 
 #include "core/base/files.h"
+#include "core/base/strings.h"
 #include "core/project/project.h"
 
 #define COMMAND_NOT_FOUND 127
@@ -11,16 +12,12 @@ static char *find_empty_submodule(const char *root)
     g_autofree char *modules = files_read_in(root, ".gitmodules", NULL);
     if (!modules)
         return NULL;
-    g_autoptr(GRegex) key = g_regex_new("^\\s*path\\s*=\\s*\"?([^\"\\r\\n]*[^\"\\s])",
-                                        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(key, modules, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *path = g_match_info_fetch(match, 1);
-        g_autofree char *folder = g_build_filename(root, path, NULL);
+    g_auto(GStrv) paths = strings_find(modules, "^\\s*path\\s*=\\s*\"?([^\"\\r\\n]*[^\"\\s])");
+    for (char **path = paths; *path; path++) {
+        g_autofree char *folder = g_build_filename(root, *path, NULL);
         g_auto(GStrv) names = files_list(folder, NULL);
         if (!names || !*names)
-            return g_steal_pointer(&path);
+            return g_strdup(*path);
     }
     return NULL;
 }

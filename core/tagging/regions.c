@@ -382,7 +382,7 @@ static void pair_ends(GArray *regions, const GPtrArray *samples)
 
 bool parameter_needs_format(const Type *type, const char *name)
 {
-    if (strstr(type->spelling, "va_list"))
+    if (type_is_va_list(type))
         return true;
     return type->kind == TYPE_POINTER && type->target->kind == TYPE_UNION &&
            name_has_word(name, " args arguments argv params values vals ");

@@ -35,5 +35,8 @@ ArgNumber type_number(const Type *type);
 /* Whether it is `FILE *`. */
 bool type_is_stream(const Type *type);
 
+/* Whether it is `va_list` or a pointer to one, by its name. */
+bool type_is_va_list(const Type *type);
+
 /* Whether it is `wchar_t` or the like, by its name. */
 bool type_is_wide_character(const Type *type);

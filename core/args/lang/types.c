@@ -28,6 +28,11 @@ bool type_is_wide_character(const Type *type)
     return false;
 }
 
+bool type_is_va_list(const Type *type)
+{
+    return strstr(type->spelling, "va_list") != NULL;
+}
+
 bool type_is_stream(const Type *type)
 {
     const char *tag = NULL;

@@ -3,10 +3,9 @@
 #include <unistd.h>
 
 #include "core/base/files.h"
+#include "core/base/strings.h"
 #include "core/project/guess/internal.h"
 #include "core/project/names.h"
-
-#define REGEX_FLAGS (G_REGEX_RAW | G_REGEX_MULTILINE)
 
 bool build_file_exists(const char *folder, const char *name)
 {
@@ -45,20 +44,7 @@ char *build_files_text(const char *folder, const char *const *patterns)
 
 bool build_text_mentions(const char *text, const char *pattern)
 {
-    return g_regex_match_simple(pattern, text, REGEX_FLAGS, 0);
-}
-
-GStrv build_text_find(const char *text, const char *pattern)
-{
-    g_autoptr(GRegex) regex = g_regex_new(pattern, REGEX_FLAGS, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    g_autoptr(GStrvBuilder) found = g_strv_builder_new();
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *group = g_match_info_fetch(match, 1);
-        g_strv_builder_add(found, group);
-    }
-    return g_strv_builder_end(found);
+    return g_regex_match_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
 const char *build_file_own_makefile(const char *folder)
@@ -76,10 +62,10 @@ const char *build_file_own_makefile(const char *folder)
 
 GStrv build_text_targets(const char *makefile)
 {
-    g_auto(GStrv) rules = build_text_find(makefile, "^(\\w[\\w. -]*)[ \\t]*:(?!:?=)");
+    g_auto(GStrv) rules = strings_find(makefile, "^(\\w[\\w. -]*)[ \\t]*:(?!:?=)");
     g_autoptr(GStrvBuilder) targets = g_strv_builder_new();
     for (char **rule = rules; *rule; rule++) {
-        g_auto(GStrv) names = build_text_find(*rule, "(?<!\\S)(\\w\\S*)");
+        g_auto(GStrv) names = strings_find(*rule, "(?<!\\S)(\\w\\S*)");
         g_strv_builder_addv(targets, (const char **)names);
     }
     return g_strv_builder_end(targets);

@@ -19,9 +19,6 @@ char *build_files_text(const char *folder, const char *const *patterns);
 /* Patterns are regular expressions, in which ^ matches at each line. */
 bool build_text_mentions(const char *text, const char *pattern);
 
-/* The first group of each match. */
-GStrv build_text_find(const char *text, const char *pattern);
-
 /* The name of a Makefile that no tool wrote, or NULL. */
 const char *build_file_own_makefile(const char *folder);
 

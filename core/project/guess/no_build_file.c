@@ -1,6 +1,7 @@
 /* A build for a library that is a few sources, or one header, to be copied into other projects. */
 #include <string.h>
 
+#include "core/base/strings.h"
 #include "core/base/syntax.h"
 #include "core/project/c_sources.h"
 #include "core/project/guess/internal.h"
@@ -33,7 +34,7 @@ bool guess_compiles_source(const CSource *source)
 static char *find_implementation_macro(const char *root, const char *header)
 {
     g_autofree char *text = build_file_text(root, header);
-    g_auto(GStrv) names = build_text_find(
+    g_auto(GStrv) names = strings_find(
         text, "^\\s*#\\s*if(?:def\\s+|\\s+defined\\s*\\(?\\s*)(\\w+_IMPL(?:EMENT|EMENTATION)?)\\b");
     return g_strdup(*names);
 }

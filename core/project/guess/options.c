@@ -1,6 +1,7 @@
 /* Which of a build's options to change, judged by the words of their names. */
 #include <string.h>
 
+#include "core/base/strings.h"
 #include "core/project/guess/internal.h"
 #include "core/project/names.h"
 
@@ -84,7 +85,7 @@ char *options_for_cmake(const char *folder, TestsOption tests)
         build_files_text(folder, (const char *[]){"CMakeLists.txt", "*.cmake", NULL});
     GString *options = g_string_new(NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
-        g_auto(GStrv) declarations = build_text_find(text, patterns[i]);
+        g_auto(GStrv) declarations = strings_find(text, patterns[i]);
         for (char **declaration = declarations; *declaration; declaration++)
             add_cmake_option(options, *declaration, tests);
     }
@@ -120,7 +121,7 @@ char *options_for_meson(const char *folder, TestsOption tests)
         build_file_exists(folder, "meson.options") ? "meson.options" : "meson_options.txt";
     g_autofree char *text = build_file_text(folder, file);
     g_auto(GStrv) declarations =
-        build_text_find(text, "(?s)^option\\s*\\(\\s*'([\\w-]+'.*?)(?=^option|\\z)");
+        strings_find(text, "(?s)^option\\s*\\(\\s*'([\\w-]+'.*?)(?=^option|\\z)");
     GString *options = g_string_new(NULL);
     for (char **declaration = declarations; *declaration; declaration++)
         add_meson_option(options, *declaration, tests);
@@ -161,9 +162,9 @@ static void add_configure_options(GString *options, const char *text, const char
                                   const char *on, const char *off, TestsOption tests)
 {
     g_autofree char *pattern = g_strdup_printf("(?s)\\b%1$s\\(\\s*(.*?)(?=\\b%1$s\\(|\\z)", macro);
-    g_auto(GStrv) declarations = build_text_find(text, pattern);
+    g_auto(GStrv) declarations = strings_find(text, pattern);
     for (char **declaration = declarations; *declaration; declaration++) {
-        g_auto(GStrv) name = build_text_find(*declaration, "\\A\\[?([\\w-]+)");
+        g_auto(GStrv) name = strings_find(*declaration, "\\A\\[?([\\w-]+)");
         Wish wish = *name ? wish_for(*name, tests) : WISH_NONE;
         const char *prefix = wish == WISH_ON ? on : off;
         if (wish != WISH_NONE && understands_option(*declaration, prefix))
@@ -181,7 +182,7 @@ char *options_for_installed_parts(const char *folder)
 {
     g_autofree char *text = configure_source(folder);
     g_auto(GStrv) names =
-        build_text_find(text, "\\bAC_ARG_WITH\\(\\s*\\[?((external|system)[_-][\\w-]+)");
+        strings_find(text, "\\bAC_ARG_WITH\\(\\s*\\[?((external|system)[_-][\\w-]+)");
     GString *options = g_string_new(NULL);
     for (char **name = names; *name; name++)
         add_once(options, "--with-", *name, "");

@@ -79,8 +79,8 @@ static GStrv cmake_commands(const char *folder, const char *place, const char *c
     if (build_text_mentions(text, "(?i)\\b(add_test|enable_testing)\\s*\\(|\\(CTest\\)"))
         strings_add_format(commands, "ctest --test-dir %s%s", place, ctest_options);
     /* Tests that are not part of the default build have a target of their own. */
-    g_auto(GStrv) targets = build_text_find(
-        text, "(?i)\\badd_custom_target\\s*\\(\\s*(check|tests|run[_-]?tests?)[\\s)]");
+    g_auto(GStrv) targets =
+        strings_find(text, "(?i)\\badd_custom_target\\s*\\(\\s*(check|tests|run[_-]?tests?)[\\s)]");
     if (*targets)
         strings_add_format(commands, "cmake --build %s --target %s", place, *targets);
     return g_strv_builder_end(commands);
@@ -103,7 +103,7 @@ GStrv test_commands_for_meson(const char *folder, const char *place)
 /* With a generator for several configurations, ctest must be told which one was built. */
 static char *ctest_options(const char *build)
 {
-    g_auto(GStrv) named = build_text_find(build, "--config[ =](\\w+)");
+    g_auto(GStrv) named = strings_find(build, "--config[ =](\\w+)");
     const char *generator = g_getenv("CMAKE_GENERATOR");
     if (!generator || strstr(build, " -G"))
         generator = build;
@@ -115,12 +115,12 @@ static char *ctest_options(const char *build)
 GStrv test_commands_for_build(const char *root, const char *build)
 {
     if (build_text_mentions(build, "\\bcmake\\b")) {
-        g_auto(GStrv) places = build_text_find(build, "(?:-B ?|--build |\\bcd )([^\\s;&|)]+)");
+        g_auto(GStrv) places = strings_find(build, "(?:-B ?|--build |\\bcd )([^\\s;&|)]+)");
         g_autofree char *options = ctest_options(build);
         return cmake_commands(root, *places ? *places : ".", options);
     }
     if (build_text_mentions(build, "\\bmeson\\b")) {
-        g_auto(GStrv) places = build_text_find(build, "(?:-C ?|\\bsetup (?!-))([^\\s;&|)]+)");
+        g_auto(GStrv) places = strings_find(build, "(?:-C ?|\\bsetup (?!-))([^\\s;&|)]+)");
         return *places ? test_commands_for_meson(root, *places) : g_new0(char *, 1);
     }
     /* Elsewhere, or with another Makefile, the root's targets mean nothing. */
