@@ -32,7 +32,7 @@ static uint8_t *gather_facts(const Reach *reach, const char *point)
             facts[block] |= FACT_BYPASSED;
         else if (covered)
             facts[block] |= FACT_COVERED;
-        if (covered || marks[block] & MARK_REACHABLE)
+        if (coverage_index_is_within_reach(coverage_index, marks, block))
             facts[block] |= FACT_REACHABLE;
         uint32_t other_owners = coverage_index->owners[block] - covered;
         if (!point || other_owners > 0)

@@ -221,7 +221,7 @@ GArray *reach_seed_goals(Reach *reach, int64_t seed)
     g_autoptr(Sweep) sweep = sweep_new(reach->coverage_index->graph, reach->coverage_index->marks);
     sweep_start_beyond(sweep, 0, known->seed_path->path);
     size_t count;
-    const SweepVisit *visits = sweep_run(sweep, &count);
+    const SweepVisit *visits = sweep_run_outside_tests(sweep, &count);
     for (size_t i = 0; i < count; i++) {
         uint32_t block = visits[i].block, depth = visits[i].depth;
         uint32_t sharers = rarity_count(reach->rarity, block, depth);

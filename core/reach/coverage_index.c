@@ -33,13 +33,24 @@ static bool set_mark(uint8_t *marks, uint32_t block, unsigned mark)
     return newly_covered;
 }
 
+bool coverage_index_is_within_reach(const CoverageIndex *coverage_index, const uint8_t *marks,
+                                    uint32_t block)
+{
+    return marks[block] & MARKS_COVERED ||
+           (marks[block] & MARK_REACHABLE && !coverage_index->graph->in_test[block]);
+}
+
 static void mark_block(CoverageIndex *coverage_index, PointCoverage *point_coverage, uint32_t block,
                        BlockMark mark)
 {
-    if (set_mark(point_coverage->marks, block, mark)) {
+    uint8_t *marks = point_coverage->marks;
+    bool was_within_reach = coverage_index_is_within_reach(coverage_index, marks, block);
+    if (set_mark(marks, block, mark)) {
         point_coverage->covered++;
         coverage_index->owners[block]++;
     }
+    if (!was_within_reach && coverage_index_is_within_reach(coverage_index, marks, block))
+        point_coverage->reachable++;
     coverage_index->covered += set_mark(coverage_index->marks, block, mark);
 }
 
@@ -70,7 +81,6 @@ static void flood_reachable(CoverageIndex *coverage_index, PointCoverage *point_
             g_array_append_val(found, to);
         }
     }
-    point_coverage->reachable += found->len;
 }
 
 static void flood_path(CoverageIndex *coverage_index, PointCoverage *point_coverage,

@@ -14,7 +14,7 @@ typedef struct {
     GPtrArray *seed_paths; /* of SeedPath, in the order of their arrival */
     uint8_t *marks;        /* by block; MARK_HOST stands for the host's calls of this point */
     uint32_t covered;
-    uint32_t reachable;
+    uint32_t reachable; /* by coverage_index_is_within_reach() */
 } PointCoverage;
 
 typedef struct {
@@ -44,6 +44,10 @@ void coverage_index_remove_path(CoverageIndex *coverage_index, PointCoverage *po
                                 SeedPath *seed_path);
 
 void coverage_index_add_calls(CoverageIndex *coverage_index, const GArray *indirect_calls);
+
+/* Whether these marks have the block covered, or else reachable and in no test. */
+bool coverage_index_is_within_reach(const CoverageIndex *coverage_index, const uint8_t *marks,
+                                    uint32_t block);
 
 /* The seed paths of all points. Free the array only. */
 GPtrArray *coverage_index_paths(const CoverageIndex *coverage_index);

@@ -72,6 +72,19 @@ static void write_arcs(BlockGraph *graph)
     graph->first[graph->n_blocks] = arc - graph->arcs;
 }
 
+static bool *find_test_blocks(const Program *program)
+{
+    bool *in_test = g_new0(bool, program_n_blocks(program) + 1);
+    for (uint32_t i = 0; i < program_n_functions(program); i++) {
+        const Function *function = program_function(program, i);
+        if (function->is_library || !program_file_is_test(function->file))
+            continue;
+        for (uint32_t j = 0; j < function->n_blocks; j++)
+            in_test[function->first_block + j] = true;
+    }
+    return in_test;
+}
+
 BlockGraph *block_graph_new(const Program *program, const GArray *indirect_calls)
 {
     BlockGraph *graph = g_new0(BlockGraph, 1);
@@ -79,6 +92,7 @@ BlockGraph *block_graph_new(const Program *program, const GArray *indirect_calls
     graph->n_blocks = program_n_blocks(program);
     graph->first = g_new(uint32_t, graph->n_blocks + 1);
     graph->indirect_calls = g_array_new(FALSE, FALSE, sizeof(IndirectCall));
+    graph->in_test = find_test_blocks(program);
     merge_calls(graph, indirect_calls);
     write_arcs(graph);
     return graph;
@@ -89,6 +103,7 @@ void block_graph_free(BlockGraph *graph)
     if (!graph)
         return;
     g_array_unref(graph->indirect_calls);
+    g_free(graph->in_test);
     g_free(graph->arcs);
     g_free(graph->first);
     g_free(graph);

@@ -17,6 +17,9 @@ typedef struct {
     uint32_t *first; /* a block's arcs run from first[block] up to first[block + 1] */
     Arc *arcs;
     GArray *indirect_calls; /* of IndirectCall: sorted, each once */
+    /* By block: it is host code of a test or an example. What those leave uncovered is mostly their
+     * checks failing, so it is not worth reaching. */
+    bool *in_test;
 } BlockGraph;
 
 /* `indirect_calls` is of IndirectCall, or NULL. Those that are not in the program are ignored. */

@@ -190,3 +190,15 @@ const SweepVisit *sweep_run(Sweep *sweep, size_t *count)
     *count = kept;
     return sweep->visits;
 }
+
+const SweepVisit *sweep_run_outside_tests(Sweep *sweep, size_t *count)
+{
+    size_t all;
+    sweep_run(sweep, &all);
+    *count = 0;
+    for (size_t i = 0; i < all; i++) {
+        if (!sweep->graph->in_test[sweep->visits[i].block])
+            sweep->visits[(*count)++] = sweep->visits[i];
+    }
+    return sweep->visits;
+}

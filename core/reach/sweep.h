@@ -46,4 +46,7 @@ void sweep_start_at(Sweep *sweep, unsigned lane, uint32_t block);
  * order of depth; a lane visits a block once at most. */
 const SweepVisit *sweep_run(Sweep *sweep, size_t *count);
 
+/* The same, without the visits to blocks in tests. */
+const SweepVisit *sweep_run_outside_tests(Sweep *sweep, size_t *count);
+
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sweep, sweep_free)

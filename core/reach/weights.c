@@ -72,7 +72,7 @@ static const SweepVisit *sweep_batch(Sweep *sweep, const GPtrArray *seed_paths, 
         const SeedPath *seed_path = seed_paths->pdata[first + lane];
         sweep_start_beyond(sweep, lane, seed_path->path);
     }
-    return sweep_run(sweep, count);
+    return sweep_run_outside_tests(sweep, count);
 }
 
 Rarity *rarity_new(const BlockGraph *graph, const uint8_t *marks, const GPtrArray *seed_paths)

@@ -273,13 +273,25 @@ static bool has_unmarked(const Scheduler *scheduler, const GArray *blocks, const
     return false;
 }
 
+static GArray *without_tests(const BlockGraph *graph, const GArray *blocks)
+{
+    GArray *others = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (unsigned i = 0; i < blocks->len; i++) {
+        uint32_t block = g_array_index(blocks, uint32_t, i);
+        if (block < graph->n_blocks && !graph->in_test[block])
+            g_array_append_val(others, block);
+    }
+    return others;
+}
+
 void scheduler_count_gain(Scheduler *scheduler, uint32_t point, const GArray *blocks)
 {
     ScheduledPoint *scheduled = find_point(scheduler, point);
-    if (!scheduled)
+    g_autoptr(GArray) counted = without_tests(scheduler->coverage_index->graph, blocks);
+    if (!scheduler_would_gain(scheduler, point, counted))
         return;
     bool is_new_to_all =
-        has_unmarked(scheduler, blocks, scheduler->coverage_index->marks, MARK_SEEDED);
+        has_unmarked(scheduler, counted, scheduler->coverage_index->marks, MARK_SEEDED);
     scheduled->recent_gains += is_new_to_all ? 1 : REPEATED_GAIN;
 }
 

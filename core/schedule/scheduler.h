@@ -52,7 +52,7 @@ void scheduler_add_seed(Scheduler *scheduler, uint32_t point, int64_t id, GArray
                         uint64_t nanoseconds, uint64_t draws);
 
 /* A mutant that is not yet a seed has run these blocks, of which some are new to the point. That
- * counts for little if other points' seeds run them all. */
+ * counts for little if other points' seeds run them all, and for nothing if those lie in tests. */
 void scheduler_count_gain(Scheduler *scheduler, uint32_t point, const GArray *blocks);
 
 /* The seed is not drawn again. What it covers stays covered. */

@@ -8,7 +8,7 @@
 #define WORK_WITHOUT_THREAD 4000000
 
 struct Scoring {
-    BlockGraph graph; /* only its arcs */
+    BlockGraph graph; /* its arcs are a copy; it borrows what never changes */
     uint8_t *marks;
     GArray *wanted;
     GPtrArray *seed_paths;
@@ -41,6 +41,7 @@ static BlockGraph copy_arcs(const BlockGraph *graph)
     return (BlockGraph){
         .program = graph->program,
         .n_blocks = graph->n_blocks,
+        .in_test = graph->in_test,
         .first = g_memdup2(graph->first, (graph->n_blocks + 1) * sizeof *graph->first),
         .arcs = g_memdup2(graph->arcs, graph->first[graph->n_blocks] * sizeof *graph->arcs),
     };

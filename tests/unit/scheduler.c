@@ -320,6 +320,30 @@ static void test_counts_follow_the_removal_of_points(void)
     g_assert_false(scheduler_draw_seed(scheduler, 0, POOR, &id));
 }
 
+/* The first point leads to the checks of a test, and the second through one into the library. */
+static void test_code_of_tests_earns_no_time(void)
+{
+    static const char suite[] = "function checks file=tests/suite.c\n"
+                                " c -> c_exit c1 c2 c3\n c1\n c2\n c3\n c_exit\n"
+                                "function passes file=tests/suite.c\n"
+                                " p -> p_exit p1\n p1 calls parse\n p_exit\n"
+                                "function parse file=z.c\n z\n";
+    g_autoptr(Program) program = sketch_program(suite);
+    Scheduler *scheduler = scheduler_new(program, NULL, NULL, SCHEDULE_REACH, 7);
+    const char *paths[] = {"c c_exit", "p p_exit"};
+    for (uint32_t point = 0; point < G_N_ELEMENTS(paths); point++) {
+        g_autoptr(GArray) blocks = maze_blocks(program, suite, paths[point]);
+        scheduler_add_point(scheduler, point, point, false, NULL, true);
+        scheduler_add_seed(scheduler, point, point, blocks, 1000, 0);
+    }
+    int64_t id;
+    g_assert_true(scheduler_draw_seed(scheduler, 0, 0, &id));
+    g_assert_cmpfloat_with_epsilon(scheduler_share(scheduler, 0), 0.125, 1e-9);
+    g_assert_cmpuint(scheduler_blocks_reachable(scheduler, 0), ==, 2);
+    g_assert_cmpuint(scheduler_blocks_reachable(scheduler, 1), ==, 3);
+    scheduler_free(scheduler);
+}
+
 static void test_new_seeds_catch_up(void)
 {
     g_auto(Campaign) campaign = campaign_new(SCHEDULE_REACH, true);
@@ -377,6 +401,7 @@ int main(int argc, char **argv)
     g_test_add_func("/scheduler/counts-follow-the-removal-of-points",
                     test_counts_follow_the_removal_of_points);
     g_test_add_func("/scheduler/new-seeds-catch-up", test_new_seeds_catch_up);
+    g_test_add_func("/scheduler/code-of-tests-earns-no-time", test_code_of_tests_earns_no_time);
     g_test_add_func("/scheduler/draws-go-on-while-many-seeds-are-scored",
                     test_draws_go_on_while_many_seeds_are_scored);
     g_test_add_func("/scheduler/same-seed-same-draws", test_same_seed_same_draws);
