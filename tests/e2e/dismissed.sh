@@ -1,6 +1,7 @@
 #!/bin/sh
 # False positives that vivo dismisses: those of a point that it has chosen itself.
 . "$(dirname "$0")/../support/fuzzing.sh"
+. "$(dirname "$0")/../support/terminal.sh"
 
 # number_read asserts a precondition that the host keeps.
 build() {
@@ -76,6 +77,21 @@ lets_the_user_overrule_that() {
     expect 0 vivo mark "$id" auto
     expect 0 vivo findings --json
     assert_json '.[0].state == "false-positive"'
+}
+
+reopens_it_with_one_key_in_the_workbench() {
+    afresh
+    fuzz_until_dismissed
+    open_terminal 'vivo workbench --no-fuzz'
+    see EXEC/S
+    press 7
+    see number_read
+    press f
+    wait_until is_marked_open
+}
+
+is_marked_open() {
+    vivo findings --json | jq -e '.[0] | .state == "open" and .marked' >/dev/null
 }
 
 # Each number is a guess at misuse. Two guesses make no certainty.
@@ -156,6 +172,7 @@ shared build
 check dismisses_a_wrong_call_at_its_own_point
 check keeps_it_dismissed_in_another_build
 check lets_the_user_overrule_that
+check reopens_it_with_one_key_in_the_workbench
 check dismisses_nothing_for_a_sum_of_guesses
 check dismisses_a_callback_that_overruns_its_own_array
 check keeps_a_callback_open_that_was_told_a_wrong_length
