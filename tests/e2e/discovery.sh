@@ -590,6 +590,8 @@ END
     id=$(jq -r '.[] | select(.function == "tally_third_total") | .id' "$OUT")
     expect 0 vivo show "$id"
     assert_out 'crashes by itself, with nothing fuzzed'
+    expect 0 vivo export "$id" "$SCRATCH/self-crash" --json
+    assert_json '.form == "host" and (.files | sort) == ["report.md", "run.sh"]'
     expect 1 vivo replay "$id"
     sed -i 's/calloc(2,/calloc(3,/' tally.c
     expect 0 vivo replay "$id"

@@ -196,8 +196,10 @@ static bool run_export(const Export *export, ExportResult *result, GError **erro
 
 const char *export_form_name(ExportForm form)
 {
-    static const char *const names[] = {
-        [EXPORT_PROGRAM] = "program", [EXPORT_PATCH] = "patch", [EXPORT_INPUT] = "input"};
+    static const char *const names[] = {[EXPORT_PROGRAM] = "program",
+                                        [EXPORT_PATCH] = "patch",
+                                        [EXPORT_INPUT] = "input",
+                                        [EXPORT_HOST] = "host"};
     return names[form];
 }
 

@@ -51,6 +51,8 @@ static const char *describe_reproducer(const ReportContents *contents)
     if (form == EXPORT_INPUT)
         return "`" REPRO_SCRIPT
                "` builds the project, and runs the unchanged program on that file.";
+    if (form == EXPORT_HOST)
+        return "`" REPRO_SCRIPT "` builds the project, and runs the program that crashes.";
     if (contents->repro->setup->call->input)
         return "The program cannot be given another file, so `" REPRO_PATCH "` puts it in place.";
     return "The arguments rest on state that a program sets up, so `" REPRO_PATCH

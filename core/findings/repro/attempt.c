@@ -63,7 +63,9 @@ static bool is_same_crash(const Search *search, const ProcessStatus *status)
     const Frame *place = report_place(known);
     if (known->class == CRASH_HANG) {
         /* A server runs out of time whether it hangs or not. */
-        bool serves = search->result->form == EXPORT_PATCH && repro_server(search->repro);
+        bool serves =
+            (search->result->form == EXPORT_PATCH || search->result->form == EXPORT_HOST) &&
+            repro_server(search->repro);
         return status->exit_code == STATUS_TIMED_OUT &&
                (!serves ||
                 (seen->stack->len && may_hold(setup, seen->stack, setup->function->name)));
@@ -217,15 +219,31 @@ static bool attempt_counts(Search *search, bool at_entry)
     return false;
 }
 
-/* A server takes its turn with those of a running campaign, which want the same port. */
+static bool attempt_unchanged_host(Search *search)
+{
+    g_autofree char *script = search->failure ? NULL : repro_script(search->repro, SCRIPT_HOST);
+    if (!script || !write_file(search, REPRO_SCRIPT, script))
+        return false;
+    task_report(search->repro->setup->task, TASK_STEP, "trying the host in a fresh build");
+    search->result->form = EXPORT_HOST;
+    search->built = true;
+    return run_script(search, REPRO_SCRIPT);
+}
+
 static bool attempt_patch(Search *search)
+{
+    return attempt_counts(search, false) || attempt_counts(search, true);
+}
+
+/* A server takes its turn with those of a running campaign, which want the same port. */
+static bool attempt_in_turn(Search *search, bool (*attempt_with_host)(Search *))
 {
     const ReplaySetup *setup = search->repro->setup;
     g_autofree char *runs = runs_folder(workspace_project(target_workspace(setup->point->target)));
     FileLock *turn = NULL;
     if (repro_server(search->repro) && !search->failure)
         turn = file_lock_new(runs, FILE_LOCK_EXCLUSIVE, setup->task, &search->failure);
-    bool works = attempt_counts(search, false) || attempt_counts(search, true);
+    bool works = attempt_with_host(search);
     g_clear_pointer(&turn, file_lock_free);
     return works;
 }
@@ -242,10 +260,13 @@ static ReproAttempts *conclude(Search *search, GError **error)
 ReproAttempts *attempts_run(const Repro *repro, const char *folder, GError **error)
 {
     Search search = {.repro = repro, .folder = folder, .result = g_new0(ReproAttempts, 1)};
-    if (repro->setup->call->input)
-        search.result->works = attempt_deliveries(&search) || attempt_patch(&search);
+    if (g_str_equal(repro->setup->rules->fuzz, FINDING_FUZZES_NOTHING))
+        search.result->works = attempt_in_turn(&search, attempt_unchanged_host);
+    else if (repro->setup->call->input)
+        search.result->works =
+            attempt_deliveries(&search) || attempt_in_turn(&search, attempt_patch);
     else
-        search.result->works = attempt_program(&search) || attempt_patch(&search);
+        search.result->works = attempt_program(&search) || attempt_in_turn(&search, attempt_patch);
     return conclude(&search, error);
 }
 

@@ -41,6 +41,7 @@ typedef enum {
     SCRIPT_COMPILE, /* compiles the program with the library's sources */
     SCRIPT_LINK,    /* runs the project's build, and links the program with its libraries */
     SCRIPT_PATCH,   /* applies the patch, runs the project's build, and then the host */
+    SCRIPT_HOST,    /* the same with no patch */
 } ScriptKind;
 
 /* The finding's host if that is a server, which has a `time` or a `stimulus`; else NULL. */

@@ -391,6 +391,26 @@ const Host *repro_server(const Repro *repro)
     return host && (host->seconds > 0 || host->stimulus) ? host : NULL;
 }
 
+static void write_own_run(const Script *script, const Host *host)
+{
+    g_autofree char *command = host_command(script->setup->point->target, host);
+    if (repro_server(script->repro))
+        write_server_run(script, host);
+    else
+        write_host_run(script, host, command);
+}
+
+static bool write_unchanged_host(const Script *script)
+{
+    const Host *host = find_host(script->setup);
+    if (!host)
+        return false;
+    write_copy(script);
+    write_host_build(script, host, !host->command);
+    write_own_run(script, host);
+    return true;
+}
+
 static bool write_patch(const Script *script)
 {
     const Host *host = find_host(script->setup);
@@ -404,11 +424,7 @@ static bool write_patch(const Script *script)
     g_string_append(script->text, "unset " REPRO_OFF "\n");
     if (script->setup->call->input)
         write_input_copy(script);
-    g_autofree char *command = host_command(script->setup->point->target, host);
-    if (repro_server(script->repro))
-        write_server_run(script, host);
-    else
-        write_host_run(script, host, command);
+    write_own_run(script, host);
     return true;
 }
 
@@ -425,8 +441,10 @@ char *repro_input_script(const Repro *repro, const Delivery *delivery, bool with
 
 char *repro_script(const Repro *repro, ScriptKind kind)
 {
-    static bool (*const writers[])(const Script *) = {
-        [SCRIPT_COMPILE] = write_compile, [SCRIPT_LINK] = write_link, [SCRIPT_PATCH] = write_patch};
+    static bool (*const writers[])(const Script *) = {[SCRIPT_COMPILE] = write_compile,
+                                                      [SCRIPT_LINK] = write_link,
+                                                      [SCRIPT_PATCH] = write_patch,
+                                                      [SCRIPT_HOST] = write_unchanged_host};
     g_autoptr(GString) text = g_string_new(NULL);
     Script script = {repro, repro->setup, replay_setup_program(repro->setup), text};
     write_opening(&script);
