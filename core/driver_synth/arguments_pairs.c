@@ -118,8 +118,7 @@ static void complete_pair(const CallParam *buffer, const CallParam *length)
     }
 }
 
-/* As in convert(char *out, const char *in, int maxlen), where no other length is there for `out`.
- */
+/* As in convert(char *out, const char *in, int maxlen), where `out` has no other length. */
 static bool may_limit_earlier_output(const CallParam *buffer, const CallParam *length,
                                      const int *partners)
 {
@@ -151,9 +150,10 @@ void arguments_complete_pairs(PlanDraft *draft, PlannedCall *site)
                   length = call_param_at(draft, site, (size_t)partners[i]);
         if (length.type->kind == TYPE_POINTER && !(length.uses & (USE_READ | USE_VALUE)))
             continue;
+        if (may_limit_earlier_output(&buffer, &length, partners))
+            continue;
         if (draft->catalog->is_cautious &&
             (length_is_in_doubt(buffer.field, length.field, length.uses) ||
-             may_limit_earlier_output(&buffer, &length, partners) ||
              length_may_count_elements(site->signature, buffer.field, length.field)))
             continue;
         const char *kind = catalog_kind(buffer.type);
