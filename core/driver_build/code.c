@@ -483,6 +483,13 @@ static bool write_step(StepWriter *writer)
     return true;
 }
 
+/* The program may hold an earlier driver of the same name. */
+static bool is_name_taken(const Program *program, const char *name)
+{
+    const Function *function = program_find(program, name, NULL);
+    return function && !strstr(function->file, DRIVER_SOURCES "/");
+}
+
 DriverCode *driver_code_new(const Program *program, const char *name, const ConfigList *plan,
                             GError **error)
 {
@@ -504,7 +511,7 @@ DriverCode *driver_code_new(const Program *program, const char *name, const Conf
         .body = g_string_new(NULL),
         .closing = g_string_new(NULL),
     };
-    if (!syntax_is_identifier(name) || program_find(program, name, NULL)) {
+    if (!syntax_is_identifier(name) || is_name_taken(program, name)) {
         plan_error(error, steps->pdata[0],
                    "a point with a driver needs a name that C allows and no function has, such as "
                    "\"fuzz_parse\", not \"%s\"",

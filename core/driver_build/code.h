@@ -4,6 +4,11 @@
 
 #include "core/program/program.h"
 #include "core/project/config.h"
+#include "core/project/project.h"
+
+/* In the project and in the workspace's tree alike, so that one short name in a stack is true of
+ * both. A driver's own folder keeps the source of each plan. */
+#define DRIVER_SOURCES PROJECT_STATE_NAME "/drivers"
 
 /* The size of a room, and the most elements that a buffer gets beside one unless its plan says
  * otherwise. */

@@ -11,10 +11,6 @@
 /* In a driver's folder, written last: "plain", "lazy", or a line break and why it failed. */
 #define VERDICT "verdict.txt"
 
-/* In the project and in the workspace's tree alike, so that one short name in a stack is true of
- * both. A driver's own folder keeps the source of each plan. */
-#define SOURCES "drivers"
-
 typedef struct {
     const Workspace *workspace;
     Task *task;
@@ -78,7 +74,7 @@ static char *drivers_folder(const Workspace *workspace)
 
 static char *source_path(const char *root, const char *name)
 {
-    return g_strdup_printf("%s/" PROJECT_STATE_NAME "/" SOURCES "/%s.c", root, name);
+    return g_strdup_printf("%s/" DRIVER_SOURCES "/%s.c", root, name);
 }
 
 static bool put_source(const char *path, const char *text, GError **error)

@@ -36,7 +36,7 @@ typedef struct {
     const SynthOptions *options;
     Task *task;
     Config *config;
-    Target *target; /* without any driver */
+    Target *target; /* with no drivers but those that a campaign has proposed */
     Library *library;
     Catalog *catalog;
     HostCallPatterns *patterns;

@@ -496,6 +496,18 @@ void name_convert(char *out, const unsigned char *in, int maxlen) {
     expect 0 vivo init
     expect 0 vivo fuzz --jobs 1 --seed 1 --execs 20000
     assert grep -q '^driver = name_convert(room(out, .*frame(in)' vivo.conf
+    # Nor when it is asked for, in place of the one that the campaign has proposed.
+    expect 0 vivo untag fuzz_name_convert
+    expect 0 vivo synth name_convert
+    assert grep -q '^driver = name_convert(room(out, .*frame(in)' vivo.conf
+}
+
+writes_out_a_driver_that_a_campaign_has_kept() {
+    use_fixture unreached
+    expect 0 vivo init
+    expect 1 vivo fuzz --jobs 1 --seed 1 --time 10m --stop-on-finding
+    expect 0 vivo synth tags_parse --out harnesses
+    assert grep -q LLVMFuzzerTestOneInput harnesses/fuzz_tags_parse.c
 }
 
 makes_up_no_length_for_data_that_a_parser_holds() {
@@ -796,6 +808,7 @@ check drives_a_function_that_is_named_like_a_step
 check takes_no_count_of_typed_elements_for_a_count_of_bytes
 check takes_no_count_of_untyped_records_for_a_count_of_bytes
 check takes_no_limit_on_the_output_for_the_length_of_the_input
+check writes_out_a_driver_that_a_campaign_has_kept
 check makes_up_no_length_for_data_that_a_parser_holds
 check begins_a_growing_array_with_no_items
 check makes_up_no_picture_without_pixels_or_colours
