@@ -130,9 +130,9 @@ static bool is_called(const Function *function G_GNUC_UNUSED, bool hosts_call_it
     return hosts_call_it;
 }
 
-static bool is_public(const Function *function, bool hosts_call_it G_GNUC_UNUSED)
+static bool is_for_hosts(const Function *function, bool hosts_call_it G_GNUC_UNUSED)
 {
-    return function->is_public;
+    return function->is_public || function->is_uninstalled;
 }
 
 static bool is_pointed_to(const Function *function, bool hosts_call_it G_GNUC_UNUSED)
@@ -183,7 +183,7 @@ Cause *causes_find(const Reach *reach)
     search_from_branches(&search, CAUSE_HOST_BRANCH);
     search_from_functions(&search, CAUSE_NO_POINT, is_called_public);
     search_from_functions(&search, CAUSE_NO_POINT, is_called);
-    search_from_functions(&search, CAUSE_NO_HOST, is_public);
+    search_from_functions(&search, CAUSE_NO_HOST, is_for_hosts);
     search_from_branches(&search, CAUSE_ALLOCATION);
     search_from_branches(&search, CAUSE_EXCEPTION);
     search_from_functions(&search, CAUSE_POINTER, is_pointed_to);

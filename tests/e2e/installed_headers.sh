@@ -145,6 +145,8 @@ fuzzes_an_uninstalled_function_only_where_a_host_calls_it() {
     kill -TERM "$PID"
     expect 0 wait "$PID"
     assert_equal "$(tried)" 'fuzz_words_longest scan_word words_count'
+    expect 0 vivo map usage_parse
+    assert_out 'add a host that calls usage_parse'
 }
 
 check agrees_with_a_makefile
