@@ -491,6 +491,13 @@ reports_the_first_failure_if_no_build_works() {
     assert cmp vivo.conf before
 }
 
+supplies_a_header_that_an_unknown_build_system_would_write() {
+    use_project
+    sed -i '1i #include "tally_config.h"' tally.c tool.c
+    discover
+    has_line 'run = .vivo-hosts/tool samples/sign.tl'
+}
+
 compiles_a_project_that_has_no_build_file() {
     use_project
     mkdir examples
@@ -829,6 +836,7 @@ check finds_headers_that_are_named_from_the_source_folder
 check builds_once_if_no_source_has_a_main
 check runs_a_configure_script_with_a_suffix
 check reports_the_first_failure_if_no_build_works
+check supplies_a_header_that_an_unknown_build_system_would_write
 check compiles_a_project_that_has_no_build_file
 check builds_without_the_tests_if_they_need_what_is_missing
 check takes_headers_for_the_library_and_not_a_program_below_them

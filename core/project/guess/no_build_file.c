@@ -101,14 +101,58 @@ static void add_static_headers(GString *flags, GString *files, const char *root,
     add_outermost(files, root, headers);
 }
 
-static char *compile_each(const char *files, const char *flags, const char *on_failure)
+static bool has_source_named(const GPtrArray *sources, const char *name)
+{
+    for (unsigned i = 0; i < sources->len; i++) {
+        if (path_has_tail(((const CSource *)sources->pdata[i])->path, name))
+            return true;
+    }
+    return false;
+}
+
+/* A build system that vivo does not know would have written them. Empty ones often do. */
+static GPtrArray *find_missing_config_headers(const char *root, const GPtrArray *sources)
+{
+    GPtrArray *missing = g_ptr_array_new_with_free_func(g_free);
+    for (unsigned i = 0; i < sources->len; i++) {
+        const CSource *source = sources->pdata[i];
+        if (!belongs_to_library(source))
+            continue;
+        g_autofree char *text = build_file_text(root, source->path);
+        if (strstr(text, "HAVE_CONFIG_H"))
+            continue;
+        g_auto(GStrv) names = strings_find(text, "^#\\s*include\\s*\"([\\w-]*config\\.h)\"");
+        for (char **name = names; *name; name++) {
+            if (!has_source_named(sources, *name))
+                strings_add_once(missing, g_strdup(*name));
+        }
+    }
+    return missing;
+}
+
+/* The commands that come before any file is compiled. */
+static char *prepare_folder(const char *root, const GPtrArray *sources, GString *flags)
+{
+    g_autoptr(GPtrArray) missing = find_missing_config_headers(root, sources);
+    GString *commands = g_string_new("mkdir -p " GUESS_BUILD_FOLDER);
+    if (missing->len) {
+        g_string_append(commands, " && touch");
+        g_string_append(flags, " -idirafter " GUESS_BUILD_FOLDER);
+    }
+    for (unsigned i = 0; i < missing->len; i++)
+        append_word(commands, GUESS_BUILD_FOLDER "/", missing->pdata[i]);
+    return g_string_free(commands, false);
+}
+
+static char *compile_each(const char *preparation, const char *files, const char *flags,
+                          const char *on_failure)
 {
     if (!*files)
         return g_strdup("true");
-    return g_strdup_printf("mkdir -p " GUESS_BUILD_FOLDER " && for file in%s; do $CC%s -x c -c "
+    return g_strdup_printf("%s && for file in%s; do $CC%s -x c -c "
                            "\"$file\" -o \"" GUESS_BUILD_FOLDER
                            "/$(echo \"$file\" | tr / _).o\" || %s; done",
-                           files, flags, on_failure);
+                           preparation, files, flags, on_failure);
 }
 
 BuildGuess *guess_without_build_file(const char *root)
@@ -144,11 +188,12 @@ BuildGuess *guess_without_build_file(const char *root)
         if (!name_is_beside_library(folders->pdata[i]))
             append_word(flags, "-idirafter ", folders->pdata[i]);
     }
+    g_autofree char *preparation = prepare_folder(root, sources, flags);
     BuildGuess *guess = g_new(BuildGuess, 1);
-    *guess =
-        (BuildGuess){.folder = g_strdup("."),
-                     .build = compile_each(files->str, flags->str, "exit"),
-                     .tolerant = files->len ? compile_each(files->str, flags->str, "true") : NULL,
-                     .tests = g_new0(char *, 1)};
+    *guess = (BuildGuess){
+        .folder = g_strdup("."),
+        .build = compile_each(preparation, files->str, flags->str, "exit"),
+        .tolerant = files->len ? compile_each(preparation, files->str, flags->str, "true") : NULL,
+        .tests = g_new0(char *, 1)};
     return guess;
 }
