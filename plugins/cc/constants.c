@@ -128,13 +128,32 @@ static void visit_compare(Constants *constants, LLVMValueRef compare)
     }
 }
 
-/* The successor of a branch on the comparison that only 0 and less take; -1 if there is none. */
-static int successor_for_zero(LLVMValueRef compare)
+/* The same test with its operands exchanged. */
+static LLVMIntPredicate mirrored(LLVMIntPredicate test)
 {
-    LLVMValueRef value = LLVMGetOperand(compare, 1);
+    static const LLVMIntPredicate pairs[][2] = {{LLVMIntSLT, LLVMIntSGT},
+                                                {LLVMIntSLE, LLVMIntSGE},
+                                                {LLVMIntULT, LLVMIntUGT},
+                                                {LLVMIntULE, LLVMIntUGE}};
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        if (test == pairs[i][0])
+            return pairs[i][1];
+        if (test == pairs[i][1])
+            return pairs[i][0];
+    }
+    return test;
+}
+
+/* The successor of a branch on the comparison that only 0 and less take; -1 if there is none. The
+ * variable is the operand at `side`. */
+static int successor_for_zero(LLVMValueRef compare, unsigned side)
+{
+    LLVMValueRef value = LLVMGetOperand(compare, 1 - side);
     if (!LLVMIsAConstantInt(value) || !comparison_is_word(value))
         return -1;
     LLVMIntPredicate test = LLVMGetICmpPredicate(compare);
+    if (side == 1)
+        test = mirrored(test);
     int64_t number = LLVMConstIntGetSExtValue(value);
     if (number == 1)
         return test == LLVMIntSLT || test == LLVMIntULT ? 0 : -1;
@@ -163,8 +182,9 @@ static void visit_branch(Constants *constants, LLVMValueRef branch)
     LLVMValueRef compare = LLVMIsConditional(branch) ? LLVMGetCondition(branch) : NULL;
     if (!compare || !LLVMIsAICmpInst(compare))
         return;
-    uint32_t param = source_param_of(constants->source, LLVMGetOperand(compare, 0));
-    int successor = successor_for_zero(compare);
+    unsigned side = LLVMIsAConstantInt(LLVMGetOperand(compare, 0)) ? 1 : 0;
+    uint32_t param = source_param_of(constants->source, LLVMGetOperand(compare, side));
+    int successor = successor_for_zero(compare, side);
     if (param == MODEL_NONE || successor < 0)
         return;
     LLVMBasicBlockRef block = LLVMGetSuccessor(branch, (unsigned)successor);

@@ -141,6 +141,7 @@ passes_no_length_of_0_where_that_stands_for_another() {
     enter
     proposes title_hash 'title, title_size: count(title) == title_size && title_size >= 1'
     proposes label_hash 'label, length: count(label) == length && length >= 1'
+    proposes motto_hash 'motto, length: count(motto) == length && length >= 1'
     assert_equal "$(described value_put .suggestion.doubt)" \
         'its value came with a length of 0, so a type may tell its size'
 }
