@@ -5,9 +5,10 @@
 
 /* As a folder, or as a word of a file's name. */
 static const char *const test_words[] = {
-    "test",  "tests", "testing",    "testsuite", "unittest",   "unittests", "example", "examples",
-    "demo",  "demos", "bench",      "benchmark", "fuzz",       "fuzzer",    "fuzzers", "fuzzing",
-    "gtest", "gmock", "googletest", "cmocka",    "benchmarks", NULL,
+    "test",     "tests",   "testing", "testsuite", "unittest",   "unittests", "example",
+    "examples", "demo",    "demos",   "bench",     "benchmark",  "fuzz",      "fuzzer",
+    "fuzzers",  "fuzzing", "gtest",   "gmock",     "googletest", "cmocka",    "benchmarks",
+    "tinytest", "munit",   "minunit", "cutest",    "acutest",    "utest",     NULL,
 };
 
 /* The folders above the tree say nothing about the project. */
