@@ -161,6 +161,31 @@ keeps_an_assertion_open_that_checks_the_functions_own_work() {
     expect 1 vivo fuzz --jobs 1 --seed 1 --execs 200000 --stop-on-finding
 }
 
+dismisses_what_a_caller_asserts_of_its_own_call() {
+    echo 'int name_parse(const char *name); int table_open(void);' >table.h
+    cat >table.c <<'END'
+#include <assert.h>
+#include "table.h"
+int name_parse(const char *name)
+{
+    int letters = 0;
+    while (name[letters] >= 'a' && name[letters] <= 'z')
+        letters++;
+    return name[letters] == '!' ? -1 : letters;
+}
+int table_open(void)
+{
+    assert(name_parse("main") >= 0);
+    return 0;
+}
+END
+    printf '#include "table.h"\nint main(void) { return table_open(); }\n' >host.c
+    expect 0 vivo init --build 'cc -c table.c && ar rc libtable.a table.o && cc host.c libtable.a -o host' --host ./host
+    expect 0 vivo fuzz --jobs 1 --seed 1 --execs 50000
+    expect 0 vivo findings --json
+    assert_json 'map([.state, .function]) == [["false-positive", "table_open"]]'
+}
+
 dismisses_nothing_at_a_point_of_the_user() {
     afresh
     expect 0 vivo tag number_read
@@ -177,4 +202,5 @@ check dismisses_nothing_for_a_sum_of_guesses
 check dismisses_a_callback_that_overruns_its_own_array
 check keeps_a_callback_open_that_was_told_a_wrong_length
 check keeps_an_assertion_open_that_checks_the_functions_own_work
+check dismisses_what_a_caller_asserts_of_its_own_call
 check dismisses_nothing_at_a_point_of_the_user

@@ -313,6 +313,23 @@ static void weigh_library_caller(EvidenceTotal *total)
     }
 }
 
+/* As in assert(find(table, key)), where the caller knows its own key to be there. */
+static void weigh_asserted_result(EvidenceTotal *total, const Frame *place)
+{
+    const FindingInput *input = total->state->input;
+    const char *condition = input->report->detail;
+    if (input->report->class != CRASH_ASSERTION || !condition || !input->after_return ||
+        !expression_mentions(condition, finding_input_function(input)))
+        return;
+    g_autoptr(GPtrArray) callers = finding_input_host_frames(input);
+    if (callers->len > 1 &&
+        g_str_equal(((const Frame *)callers->pdata[1])->function, place->function))
+        evidence_add(total, LEANING_MISUSE, DECISIVE,
+                     "%s asserts `%s` of the arguments that it passed, and the tag has changed "
+                     "them behind its back",
+                     place->qualified_name, condition);
+}
+
 void evidence_weigh_host(EvidenceTotal *total)
 {
     const AnalysisState *state = total->state;
@@ -321,6 +338,7 @@ void evidence_weigh_host(EvidenceTotal *total)
         return;
     int before = total->balance;
     weigh_library_caller(total);
+    weigh_asserted_result(total, place);
     /* A tool must cope with any file. */
     if (state->setup->call->after.role != HOST_ROLE_TOOL) {
         weigh_overrun(total);
