@@ -123,7 +123,11 @@ keeps_a_folder_of_headers_that_is_installed_whole() {
     write_makefile
     mkdir include
     mv scan.h include
-    printf '\tcp -r include $(DESTDIR)/usr\nVPATH = include\nCFLAGS += -Iinclude\n' >>Makefile
+    cat >>Makefile <<'END'
+	cp -r include $(DESTDIR)/usr
+VPATH = include
+CFLAGS += -Iinclude
+END
     configure make ./host
     assert_equal "$(public_functions)" 'scan_spaces scan_word words_count words_longest'
 }
