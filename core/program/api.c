@@ -1,5 +1,5 @@
 /* Which of a library's functions are meant for its users: those that a public header declares, and
- * those that a host is seen to call, but for those that the project keeps from installing. */
+ * those that a host is seen to call. If the project installs headers, one must declare them. */
 #include "core/base/c_tokens.h"
 #include "core/program/declarations.h"
 #include "core/program/install_rules.h"
