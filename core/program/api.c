@@ -17,7 +17,7 @@ static const char *const form_words[] = {"ex",    "ext",     "n",     "len",    
 
 #define SHORTEST_STEM 2
 
-/* Headers that declare less of what seems public are a part only, or those of a bundled library. */
+/* Installed headers that declare less are a part only, or those of a bundled library. */
 #define LEAST_INSTALLED_SHARE 0.25
 
 /* The better evidence ranks higher. */
@@ -293,26 +293,35 @@ static bool is_public(const ApiSearch *api, const Function *function, HeaderRank
            !program_is_private_method(program, function);
 }
 
+/* Whether the installed headers declare enough of the functions that seem public, or of those among
+ * them that hosts call. One test that includes all of the library's headers makes most seem so. */
+static bool installs_enough(const ApiSearch *api, bool only_called)
+{
+    unsigned n_all = 0;
+    unsigned n_installed = 0;
+    for (uint32_t i = 0; i < api->program->n_functions; i++) {
+        const Function *function = &api->program->functions[i];
+        if (!function->is_public || !function->header ||
+            (only_called && !is_called_by_host(api->program, function)))
+            continue;
+        n_all++;
+        n_installed += g_hash_table_contains(api->installed, function);
+    }
+    return n_installed > 0 && n_installed >= LEAST_INSTALLED_SHARE * n_all;
+}
+
 /* A project's tests and tools include headers that its users never get. */
 static void keep_installed_public(const ApiSearch *api)
 {
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
-    unsigned n_installed = 0;
+    if (!installs_enough(api, false) && !installs_enough(api, true))
+        return;
     for (uint32_t i = 0; i < api->program->n_functions; i++) {
         Function *function = &api->program->functions[i];
-        if (!function->is_public || !function->header)
-            continue;
-        if (g_hash_table_contains(api->installed, function))
-            n_installed++;
-        else
-            g_ptr_array_add(others, function);
-    }
-    if (n_installed < LEAST_INSTALLED_SHARE * (n_installed + others->len))
-        return;
-    for (guint i = 0; i < others->len; i++) {
-        Function *function = others->pdata[i];
-        function->is_public = false;
-        function->is_uninstalled = true;
+        if (function->is_public && function->header &&
+            !g_hash_table_contains(api->installed, function)) {
+            function->is_public = false;
+            function->is_uninstalled = true;
+        }
     }
 }
 

@@ -118,6 +118,17 @@ takes_no_notice_of_rules_for_another_library() {
     assert_equal "$(public_functions)" 'scan_spaces scan_word usage_parse words_count words_longest'
 }
 
+is_not_misled_by_a_test_that_includes_many_private_functions() {
+    write_project
+    write_makefile
+    for number in $(seq 12); do
+        echo "int scan_$number(void);" >>scan.h
+        echo "int scan_$number(void) { return $number; }" >>words.c
+    done
+    configure make ./host
+    assert_equal "$(public_functions)" 'words_count words_longest'
+}
+
 keeps_a_folder_of_headers_that_is_installed_whole() {
     write_project
     write_makefile
@@ -158,5 +169,6 @@ check agrees_with_automake
 check agrees_with_cmake
 check agrees_with_meson
 check takes_no_notice_of_rules_for_another_library
+check is_not_misled_by_a_test_that_includes_many_private_functions
 check keeps_a_folder_of_headers_that_is_installed_whole
 check fuzzes_an_uninstalled_function_only_where_a_host_calls_it
