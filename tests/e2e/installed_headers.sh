@@ -17,7 +17,8 @@ int words_count(const char *text)
 {
     int count = 0;
     for (text += scan_spaces(text); *text; text += scan_spaces(text), count++)
-        text += scan_word(text);
+        while (*text && *text != ' ')
+            text++;
     return count;
 }
 int words_longest(const char *text)
